@@ -1,0 +1,39 @@
+export function plural(count: number, noun: string, nouns = `${noun}s`): string {
+  return `${count.toLocaleString("en-US")} ${count === 1 ? noun : nouns}`;
+}
+
+export function shorten(text: string, length: number): string {
+  return text.length <= length ? text : `${text.slice(0, length - 1)}…`;
+}
+
+/** A value as it is written in messages. Absent, null and "" all look different. */
+export function showValue(value: unknown): string {
+  return value === undefined ? "(absent)" : shorten(JSON.stringify(value), 120);
+}
+
+const MOST_LISTED = 12;
+
+/** The fix for a name that is not known: the likely slip if there is one, and else the choices. */
+export function suggest(name: string, known: readonly string[]): string {
+  if (known.length === 0) return "There are none to choose from.";
+  const [closest] = known
+    .map((option) => ({ option, distance: editDistance(shorten(name, 200).toLowerCase(), option.toLowerCase()) }))
+    .sort((a, b) => a.distance - b.distance);
+  if (closest && closest.distance <= Math.max(1, name.length / 3)) return `Did you mean "${closest.option}"?`;
+  const more = known.length > MOST_LISTED ? ` and ${known.length - MOST_LISTED} more` : "";
+  return `Use one of ${known.slice(0, MOST_LISTED).join(", ")}${more}.`;
+}
+
+/** Levenshtein distance, between two strings or two lists. */
+export function editDistance<Item>(a: ArrayLike<Item>, b: ArrayLike<Item>): number {
+  let previous = Array.from({ length: b.length + 1 }, (_, at) => at);
+  for (let i = 0; i < a.length; i++) {
+    const current = [i + 1];
+    for (let j = 0; j < b.length; j++) {
+      const replace = (previous[j] ?? 0) + (a[i] === b[j] ? 0 : 1);
+      current.push(Math.min(replace, (previous[j + 1] ?? 0) + 1, (current[j] ?? 0) + 1));
+    }
+    previous = current;
+  }
+  return previous[b.length] ?? 0;
+}
