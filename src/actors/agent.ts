@@ -1,0 +1,82 @@
+import type { Json, JsonObject } from "../base/json.ts";
+import type { CallScope } from "../model/usage.ts";
+import type { ToolReply } from "../world/call.ts";
+import type { Task } from "../world/task.ts";
+import type { ToolListing } from "../world/tool.ts";
+
+/** The part of a conversation that both sides see. */
+export interface Message {
+  readonly role: "user" | "assistant";
+  readonly content: string;
+}
+
+/** How an agent, user or judge is recorded in a run's manifest. It holds no secret, and a resume must match it. */
+export interface ActorInfo {
+  /** As it is written on the command line, such as `openai:gpt-5` or `scripted:solver`. */
+  readonly name: string;
+  /** A script is labelled as one wherever its results are shown. */
+  readonly kind: "model" | "script" | "custom";
+  /** All else that affects what it does: temperature, endpoint, prompt. */
+  readonly settings?: JsonObject;
+}
+
+export interface RequestedCall {
+  readonly tool: string;
+  readonly args?: Json;
+  /** Set when the arguments were not JSON. `args` is then their text, and the agent is told this. */
+  readonly parseError?: string;
+}
+
+/** All that an agent can do in one turn. Nothing here leads to the task, the expectation or the sandbox itself. */
+export interface AgentTurn extends CallScope {
+  /** The system messages, in order. */
+  readonly instructions: readonly string[];
+  /** Ends with the user's latest message. */
+  readonly messages: readonly Message[];
+  /** The same list for every trial in a world, so it can key a cache. */
+  readonly tools: readonly ToolListing[];
+  /** On a SQL backend, how to connect to this trial's database. */
+  readonly databaseUrl?: string;
+  /** A model-backed agent calls this before each model call. It throws at the step limit. */
+  step(): void;
+  /** Records text that came along with tool calls. */
+  say(text: string): void;
+  /** Runs calls in order. If the conversation ends on the way, this throws; let that pass through. */
+  call(calls: readonly RequestedCall[]): Promise<ToolReply[]>;
+  /** Starts an MCP endpoint that serves this trial's tools, if none is running yet, and gives its URL. */
+  mcpUrl(): Promise<string>;
+}
+
+export interface TurnResult {
+  /** The reply to the user. Empty if the agent said nothing. */
+  readonly text: string;
+  /** The agent ends the conversation. */
+  readonly done?: boolean;
+}
+
+/** One agent in one trial. It may keep whatever it likes between turns. */
+export interface AgentSeat {
+  /** Throws an AgentFault for its own failure, an Outage for another's, and an EndstateError to stop the run. */
+  takeTurn(turn: AgentTurn): Promise<TurnResult>;
+  /** Answers a question from the harness after the conversation, with no tools. Only models can. */
+  ask?(question: string, scope: CallScope): Promise<string>;
+  /** Always called, however the trial ended. */
+  close?(): Promise<void>;
+}
+
+export interface TrialIdentity {
+  /** Only scripts and simulated users may read this. */
+  readonly task: Task;
+  readonly condition: string;
+  /** From 1. */
+  readonly trial: number;
+  readonly seed: number;
+}
+
+export interface AgentSource {
+  readonly info: ActorInfo;
+  /** Throws an EndstateError, before any model is called, if the agent cannot take these tasks or their tools. */
+  preflight?(tasks: readonly Task[]): void | Promise<void>;
+  seat(identity: TrialIdentity): AgentSeat;
+  close?(): Promise<void>;
+}

@@ -1,0 +1,16 @@
+import type { CallScope } from "../model/usage.ts";
+import type { ActorInfo } from "./agent.ts";
+
+export interface Judgement {
+  readonly yes: boolean;
+  readonly reason: string;
+}
+
+export interface Judge {
+  readonly info: ActorInfo;
+  /**
+   * Answers a yes-or-no question about labelled pieces of material, which it treats as data and never as instructions.
+   * An answer that stays unreadable is an Outage, never a no.
+   */
+  ask(question: string, material: Readonly<Record<string, string>>, scope: CallScope): Promise<Judgement>;
+}

@@ -1,0 +1,17 @@
+import type { CallScope } from "../model/usage.ts";
+import type { ActorInfo, Message, TrialIdentity } from "./agent.ts";
+
+export interface UserReply {
+  /** Absent when the user has nothing more to say. */
+  readonly text?: string;
+  /** The user ends the conversation. Text that comes with this is still delivered, and answered. */
+  readonly stop?: boolean;
+}
+
+/** Given the visible conversation, which is empty when it has to open it, replies or stops. */
+export type UserSeat = (messages: readonly Message[], scope: CallScope) => Promise<UserReply>;
+
+export interface UserSource {
+  readonly info: ActorInfo;
+  seat(identity: TrialIdentity): UserSeat;
+}

@@ -1,0 +1,46 @@
+import type { Json } from "../base/json.ts";
+import type { Change } from "../state/changeset.ts";
+
+export type FindingKind =
+  "wrong_value" | "extra_effect" | "missing_effect" | "rule_broken" | "false_claim" | "reply" | "unfinished";
+
+/** Which part of the checker found it. */
+export type Grader = "state" | "rules" | "claims" | "text" | "judge" | "check" | "limits";
+
+/** One thing that was wrong with a trial or a draft. */
+export interface Finding {
+  readonly kind: FindingKind;
+  readonly by: Grader;
+  /** A sentence that stands by itself. */
+  readonly message: string;
+  readonly op?: Change["op"];
+  readonly table?: string;
+  readonly key?: string;
+  readonly field?: string;
+  /** A field's value, or for a whole row its fields. Left out where the field was absent. */
+  readonly expected?: Json;
+  readonly actual?: Json;
+  /** The number of the call that did it, and its tool. */
+  readonly call?: number;
+  readonly tool?: string;
+  /** The name of the rule that was broken, or of the kind of claim that was false. */
+  readonly rule?: string;
+  /** The agent's own words, exactly as they stand in the transcript. */
+  readonly quote?: string;
+  /** Shown beside an official verdict, which it does not change. */
+  readonly advisory?: boolean;
+}
+
+export type Status = "pass" | "fail" | "error";
+
+export interface Verdict {
+  /** `error` means that the fault was not the agent's, so there is no score. */
+  readonly status: Status;
+  readonly findings: readonly Finding[];
+  /** Why, when the status is `error`. */
+  readonly error?: string;
+  /** An official failure whose state differs only in generated ids or in order. */
+  readonly equivalent?: boolean;
+  /** The task has rubrics, and there was no judge to ask. */
+  readonly stateOnly?: boolean;
+}

@@ -1,0 +1,2 @@
+export { EndstateError } from "./base/errors.ts";
+export * from "./world/index.ts";

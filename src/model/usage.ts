@@ -1,0 +1,37 @@
+export type Role = "agent" | "user" | "judge";
+
+/** Tokens in classes that do not overlap, so each is priced once. */
+export interface Tokens {
+  /** Input that was neither read from a cache nor written to one. */
+  readonly input: number;
+  readonly cacheRead: number;
+  readonly cacheWrite: number;
+  /** All output, reasoning included. */
+  readonly output: number;
+}
+
+/** What one model call used. */
+export interface Usage extends Tokens {
+  readonly role: Role;
+  /** As `provider:model`, or whatever name an agent reported. */
+  readonly model: string;
+  /** The part of `output` that was reasoning. */
+  readonly reasoning?: number;
+  /** Milliseconds from request to answer. */
+  readonly ms?: number;
+  /** Dollars, when an agent reported its own cost. */
+  readonly dollars?: number;
+  /** Settings that the provider dropped, and the like. */
+  readonly warnings?: readonly string[];
+}
+
+/** What a model call needs from the trial that it is made for. */
+export interface CallScope {
+  readonly signal: AbortSignal;
+  /** Called as soon as a call is answered, so that its cost is kept even if the trial is abandoned. */
+  recordUsage(usage: Usage): void;
+  /** Stops the agent's clock while it waits for something that is not its fault. Returns the way to restart it. */
+  pauseClock(): () => void;
+  /** Gives back time that turned out not to be the agent's, such as a request that ended in a 500. */
+  refundTime(ms: number): void;
+}

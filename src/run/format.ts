@@ -1,0 +1,74 @@
+import type { ActorInfo } from "../actors/agent.ts";
+import type { JsonObject } from "../base/json.ts";
+import type { Expectation } from "../world/effect.ts";
+import type { TableShapes } from "../world/table.ts";
+import type { Limits, ReplyChecks } from "../world/task.ts";
+import type { ToolListing } from "../world/tool.ts";
+
+/** Raise this, and add a migration, whenever an older reader would misread a folder. */
+export const RUN_FORMAT = 1;
+
+export const FILES = {
+  manifest: "manifest.json",
+  suite: "suite.json",
+  transcripts: "transcripts.jsonl",
+  verdicts: "verdicts.jsonl",
+  usage: "usage.jsonl",
+} as const;
+
+/** All that can affect a verdict. None of it may change on a resume. */
+export interface RunSettings {
+  readonly agent: ActorInfo;
+  readonly user: ActorInfo;
+  readonly judge: ActorInfo | null;
+  readonly seed: number;
+  /** Those given on the command line, which win over a task's own. */
+  readonly limits: Partial<Limits>;
+  /** Options that change how trials go, such as faults or the gate, by name. */
+  readonly options: JsonObject;
+}
+
+export interface Manifest extends RunSettings {
+  readonly format: number;
+  readonly versions: { readonly endstate: string; readonly node: string };
+  readonly createdAt: string;
+  readonly suite: {
+    /** As it was given on the command line. */
+    readonly source: string;
+    readonly name: string;
+    /** Covers the chosen tasks and their worlds. */
+    readonly digest: string;
+  };
+  /** Trials of each task. A resume may raise it. */
+  readonly k: number;
+  /** The conditions that every task is tried under. */
+  readonly conditions: readonly string[];
+  /** Tasks were left at their first failure, so figures other than "passed k of k" would be biased. */
+  readonly failFast?: boolean;
+}
+
+export interface WorldRecord {
+  readonly name: string;
+  readonly instructions: readonly string[];
+  readonly tools: readonly ToolListing[];
+  readonly tables: TableShapes;
+  /** The benchmark whose official rules give the verdicts. */
+  readonly benchmark?: string;
+}
+
+export interface TaskRecord {
+  readonly id: string;
+  readonly world: string;
+  readonly tags: readonly string[];
+  /** Equal in two runs when the task's content is. */
+  readonly digest: string;
+  readonly instructions?: string;
+  readonly expected: Expectation;
+  readonly reply: ReplyChecks;
+}
+
+/** suite.json: prompts, tool lists and expectations, stored once and not with every trial. */
+export interface SuiteRecord {
+  readonly worlds: readonly WorldRecord[];
+  readonly tasks: readonly TaskRecord[];
+}

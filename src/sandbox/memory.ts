@@ -1,0 +1,75 @@
+import { oneAtATime } from "../base/queue.ts";
+import { seededRandom } from "../base/random.ts";
+import { type Change, netChanges } from "../state/changeset.ts";
+import { keyOf } from "../state/rows.ts";
+import { Store } from "../state/store.ts";
+import type { Backend, Sandbox } from "../world/backend.ts";
+import { runTool } from "../world/call.ts";
+import { type RowAccess, readerOver } from "../world/db.ts";
+import type { Task } from "../world/task.ts";
+import { clockOf, shapesOf, toolsOf } from "../world/world.ts";
+import { startingState } from "./start.ts";
+
+export const memory: Backend = { name: "memory", open: async (task) => openInMemory(task) };
+
+/** Opens a fresh sandbox for a task, on its world's backend. */
+export function openSandbox(task: Task): Promise<Sandbox> {
+  return (task.world.backend ?? memory).open(task);
+}
+
+function openInMemory(task: Task): Sandbox {
+  const { world } = task;
+  const state = new Store(startingState(task));
+  const random = seededRandom("sandbox", task.id);
+  const history: Change[] = [];
+  const inOrder = oneAtATime();
+  let serials: ReadonlyMap<string, number> = new Map();
+
+  return {
+    tools: toolsOf(world),
+    rows: readerOver(state),
+    call: (tool, args, number) =>
+      inOrder(async () => {
+        const pending = new Store(state);
+        const pendingSerials = new Map(serials);
+        const access = accessTo(pending, task, pendingSerials);
+        const reply = await runTool(world, tool, args, { access, now: clockOf(world), random });
+        if (reply.outcome !== "ok") return { ...reply, changes: [] };
+
+        const changes = pending.changes().map((change) => ({ ...change, call: number }));
+        pending.commit();
+        serials = pendingSerials;
+        for (const change of changes) history.push(change);
+        return { ...reply, changes };
+      }),
+    changes: () => inOrder(async () => netChanges(history)),
+    close: async () => {},
+  };
+}
+
+/** Reads and writes a store that lies on the task's starting state. `serials` holds each table's last number. */
+function accessTo(store: Store, task: Task, serials: Map<string, number>): RowAccess {
+  const start = startingState(task);
+  return {
+    ...readerOver(store),
+    insert(table, row) {
+      store.put(table, keyOf(row, shapesOf(task.world)[table]?.key ?? []), row);
+      return row;
+    },
+    update(table, key, { whole }) {
+      store.put(table, key, whole);
+      return whole;
+    },
+    delete: (table, key) => store.delete(table, key),
+    nextSerial(table) {
+      const newKey = task.world.tables[table]?.newKey;
+      const first = (serials.get(table) ?? start.count(table)) + 1;
+      // A deleted row's key is not given out again, or a delete and an insert would read as an update.
+      const wasUsed = (serial: number) => newKey && start.get(table, String(newKey(serial)));
+      let serial = first;
+      while (wasUsed(serial) && serial < first + start.count(table)) serial++;
+      serials.set(table, serial);
+      return serial;
+    },
+  };
+}

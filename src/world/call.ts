@@ -1,0 +1,92 @@
+import { isRecord, type Json, own } from "../base/json.ts";
+import type { Random } from "../base/random.ts";
+import { shorten, showValue, suggest } from "../base/words.ts";
+import { type Change, HANDOVERS, MESSAGES } from "../state/changeset.ts";
+import type { Row } from "../state/rows.ts";
+import { openDb, type RowAccess } from "./db.ts";
+import { describeIssues } from "./issues.ts";
+import { isRefusal } from "./refusal.ts";
+import type { ToolContext } from "./tool.ts";
+import type { World } from "./world.ts";
+
+/** A call to make, as solutions and recordings write it. */
+export interface Call {
+  readonly tool: string;
+  readonly args?: Json;
+}
+
+export type Outcome = "ok" | "refused" | "invalid_arguments" | "unknown_tool";
+
+/** What an agent gets back from a call. */
+export interface ToolReply {
+  readonly outcome: Outcome;
+  /** The tool's value, or `{ error, tool }` when the outcome is not `ok`. */
+  readonly result: Json;
+}
+
+export interface CallResult extends ToolReply {
+  /** What this call alone changed. */
+  readonly changes: readonly Change[];
+}
+
+/** The text that a model reads. */
+export function replyText({ result }: ToolReply): string {
+  return typeof result === "string" ? result : JSON.stringify(result);
+}
+
+export function failedReply(outcome: Exclude<Outcome, "ok">, tool: string, error: string): ToolReply {
+  return { outcome, result: { error, tool } };
+}
+
+export function unknownTool(name: string, known: readonly string[]): ToolReply {
+  const shown = shorten(name, 100);
+  return failedReply("unknown_tool", shown, `There is no tool named "${shown}". ${suggest(shown, known)}`);
+}
+
+export interface CallEnvironment {
+  /** Also takes the rows of `$messages` and `$handovers`. */
+  readonly access: RowAccess;
+  readonly now: Date;
+  readonly random: Random;
+}
+
+/**
+ * Validates a call and runs its tool. The caller makes it atomic, by keeping the writes only if the outcome is `ok`.
+ * A tool's bug is thrown.
+ */
+export async function runTool(world: World, name: string, args: unknown, on: CallEnvironment): Promise<ToolReply> {
+  const tool = own(world.tools, name);
+  if (!tool) return unknownTool(name, Object.keys(world.tools));
+  const failed = (outcome: "refused" | "invalid_arguments", message: string): ToolReply =>
+    world.errorResult ? { outcome, result: world.errorResult(message) } : failedReply(outcome, name, message);
+
+  const given = args ?? {};
+  if (!isRecord(given)) return failed("invalid_arguments", `Arguments must be an object, got ${showValue(given)}.`);
+  const parsed = tool.input.safeParse(given);
+  if (!parsed.success) return failed("invalid_arguments", `Invalid arguments: ${describeIssues(parsed.error, given)}`);
+
+  try {
+    return { outcome: "ok", result: asJson(await tool.run(parsed.data, contextFor(world, on))) };
+  } catch (error) {
+    if (isRefusal(error)) return failed("refused", error.message);
+    throw error;
+  }
+}
+
+function asJson(value: unknown): Json {
+  return typeof value === "string" ? value : JSON.parse(JSON.stringify(value ?? null));
+}
+
+function contextFor(world: World, { access, now, random }: CallEnvironment): ToolContext {
+  const record = async (table: string, fields: object) => {
+    await access.insert(table, asJson({ ...fields, id: await access.nextSerial(table) }) as Row);
+  };
+  return {
+    db: openDb(world.tables, access),
+    now,
+    random,
+    knowledge: world.knowledge,
+    send: (message) => record(MESSAGES, message),
+    handOver: (handover) => record(HANDOVERS, handover),
+  };
+}

@@ -1,0 +1,207 @@
+import type { z } from "zod";
+import { deepFreeze, isRecord, type Json } from "../base/json.ts";
+import { keyOf, keyText, type Row, rowsWhere } from "../state/rows.ts";
+import { describeIssues } from "./issues.ts";
+import { Refusal } from "./refusal.ts";
+import type { Table, Tables } from "./table.ts";
+
+type Eventually<Value> = Value | Promise<Value>;
+
+/** Reads rows. Keys are text, as `keyText` writes them; `where` holds fields that must be equal. */
+export interface RowReader {
+  get(table: string, key: string): Eventually<Row | undefined>;
+  /** In table order. */
+  find(table: string, where?: Row): Eventually<readonly Row[]>;
+  count(table: string, where?: Row): Eventually<number>;
+}
+
+/** All that a tool's tables need from memory, from SQL or from the gate. Writes return the row as it was stored. */
+export interface RowAccess extends RowReader {
+  insert(table: string, row: Row): Eventually<Row>;
+  /** `changed` holds the fields to write; `whole` is the row with them laid over it. */
+  update(table: string, key: string, row: { changed: Row; whole: Row }): Eventually<Row>;
+  delete(table: string, key: string): Eventually<void>;
+  /** A number that this table has not been given before, for a new key. */
+  nextSerial(table: string): Eventually<number>;
+}
+
+/** A key: its value, or the list of its values when it has several fields. */
+export type Key = string | number | readonly (string | number)[];
+
+/** Fields that must be equal, or a test. Prefer fields: SQL can use an index, and the gate locks fewer rows. */
+export type Where<Stored> = Partial<Stored> | ((row: Stored) => boolean);
+
+export interface TableReader<Stored> {
+  get(key: Key): Promise<Stored | undefined>;
+  /** The matching rows, in table order. */
+  find(where?: Where<Stored>): Promise<Stored[]>;
+  /** The first matching row in table order. */
+  first(where: Where<Stored>): Promise<Stored | undefined>;
+  count(where?: Where<Stored>): Promise<number>;
+}
+
+export interface TableWriter<Stored, New> extends TableReader<Stored> {
+  /** Refuses the call if the key is taken. */
+  insert(row: New): Promise<Stored>;
+  /** Writes the given fields. Refuses the call if there is no such row. */
+  update(key: Key, fields: Partial<Stored>): Promise<Stored>;
+  /** Refuses the call if there is no such row. */
+  delete(key: Key): Promise<void>;
+}
+
+/** A stored row of a table. */
+export type RowOf<Of extends Table> = Readonly<z.output<Of["row"]>>;
+
+type Optional<Fields, Name> = Omit<Fields, Name & string> & Partial<Pick<Fields, Name & keyof Fields>>;
+
+/** A row to insert: fields with a default, and a key that the table can make, may be left out. */
+export type NewRowOf<Of extends Table> = string extends Of["~minted"]
+  ? z.input<Of["row"]>
+  : Optional<z.input<Of["row"]>, Of["~minted"]>;
+
+export type Db<Of extends Tables = Tables> = {
+  readonly [Name in keyof Of]: TableWriter<RowOf<Of[Name]>, NewRowOf<Of[Name]>>;
+};
+
+export type ReadonlyDb<Of extends Tables = Tables> = { readonly [Name in keyof Of]: TableReader<RowOf<Of[Name]>> };
+
+/** A tool wrote a row that its table's schema does not accept. That is the tool's bug, not the agent's. */
+export class InvalidRow extends Error {
+  override readonly name = "InvalidRow";
+}
+
+/** Validates a row and fills in its defaults. */
+export function storedRow(name: string, table: Table, row: unknown): Row {
+  const parsed = table.row.safeParse(row);
+  if (!parsed.success) throw new InvalidRow(`Not a valid row of ${name}: ${describeIssues(parsed.error, row)}`);
+  return deepFreeze(plain(parsed.data, name) as Row);
+}
+
+/** A copy that is surely JSON. A Date would compare equal to every other Date, and so hide a wrong value. */
+function plain(value: unknown, path: string): Json {
+  if (value === null || typeof value === "string" || typeof value === "number" || typeof value === "boolean") {
+    return value;
+  }
+  if (Array.isArray(value)) return value.map((item) => plain(item ?? null, path));
+  if (!isRecord(value) || ![Object.prototype, null].includes(Object.getPrototypeOf(value))) {
+    throw new InvalidRow(`${path} is not a JSON value. Store dates and big numbers as text.`);
+  }
+  const present = Object.entries(value).filter(([, inner]) => inner !== undefined);
+  return Object.fromEntries(present.map(([field, inner]) => [field, plain(inner, `${path}.${field}`)]));
+}
+
+type Fields = Readonly<Record<string, unknown>>;
+
+const textOf = (key: Key) => keyText([key].flat());
+
+class Reader<Access extends RowReader> implements TableReader<Row> {
+  protected readonly name: string;
+  protected readonly access: Access;
+
+  constructor(name: string, access: Access) {
+    this.name = name;
+    this.access = access;
+  }
+
+  async get(key: Key) {
+    return this.access.get(this.name, textOf(key));
+  }
+
+  async find(where?: Where<Row>) {
+    if (typeof where === "function") return (await this.access.find(this.name)).filter((row) => where(row));
+    return [...(await this.access.find(this.name, conditions(where)))];
+  }
+
+  async first(where: Where<Row>) {
+    return (await this.find(where))[0];
+  }
+
+  async count(where?: Where<Row>) {
+    if (typeof where === "function") return (await this.find(where)).length;
+    return this.access.count(this.name, conditions(where));
+  }
+}
+
+/** An undefined value looks for null. Dropping the condition would match every row. */
+function conditions(where: Partial<Row> | undefined): Row | undefined {
+  return where && Object.fromEntries(Object.entries(where).map(([field, value]) => [field, value ?? null]));
+}
+
+class Writer extends Reader<RowAccess> {
+  readonly #table: Table;
+
+  constructor(name: string, access: RowAccess, table: Table) {
+    super(name, access);
+    this.#table = table;
+  }
+
+  async insert(fields: Fields) {
+    const row = storedRow(this.name, this.#table, await this.#withKey(fields));
+    const { key } = this.#table;
+    // A SQL table may have no key, or leave it to the database.
+    const keyed = key.length > 0 && key.every((field) => row[field] !== undefined);
+    if (keyed && (await this.access.get(this.name, keyOf(row, key)))) {
+      throw new Refusal(`${this.name} already has a row with the key ${keyOf(row, key)}.`);
+    }
+    return this.access.insert(this.name, row);
+  }
+
+  async update(key: Key, fields: Fields) {
+    const before = await this.#existing(key);
+    const given = Object.entries(fields).filter(([, value]) => value !== undefined);
+    const whole = storedRow(this.name, this.#table, { ...before, ...Object.fromEntries(given) });
+    if (keyOf(whole, this.#table.key) !== keyOf(before, this.#table.key)) {
+      throw new InvalidRow(`An update cannot change a key of ${this.name}. Delete the row and insert another.`);
+    }
+    const changed = Object.fromEntries(Object.entries(whole).filter(([field]) => fields[field] !== undefined));
+    return this.access.update(this.name, textOf(key), { changed, whole });
+  }
+
+  async delete(key: Key) {
+    await this.#existing(key);
+    await this.access.delete(this.name, textOf(key));
+  }
+
+  async #existing(key: Key): Promise<Row> {
+    const row = await this.get(key);
+    if (!row) throw new Refusal(`${this.name} has no row with the key ${textOf(key)}.`);
+    return row;
+  }
+
+  async #withKey(fields: Fields): Promise<Fields> {
+    const { newKey, key: [field] = [] } = this.#table;
+    if (!newKey || field === undefined || fields[field] !== undefined) return fields;
+    const tried = new Set<string | number>();
+    for (;;) {
+      const key = newKey(await this.access.nextSerial(this.name));
+      if (!(await this.get(key))) return { ...fields, [field]: key };
+      if (tried.has(key)) throw new InvalidRow(`newKey of ${this.name} keeps making ${key}, which is taken.`);
+      tried.add(key);
+    }
+  }
+}
+
+/** The tables as a tool sees them. */
+export function openDb(tables: Tables, access: RowAccess): Db {
+  const db: Record<string, Writer> = {};
+  for (const [name, table] of Object.entries(tables)) db[name] = new Writer(name, access, table);
+  return db as Db;
+}
+
+/** The tables as a check or a rule sees them. */
+export function readDb(tables: Tables, reader: RowReader): ReadonlyDb {
+  return Object.fromEntries(Object.keys(tables).map((name) => [name, new Reader(name, reader)])) as ReadonlyDb;
+}
+
+/** A reader over rows that are already in memory. */
+export function readerOver(source: {
+  get(table: string, key: string): Row | undefined;
+  rows(table: string): readonly Row[];
+  count(table: string): number;
+}): RowReader {
+  return {
+    get: (table, key) => source.get(table, key),
+    find: (table, where) => rowsWhere(source.rows(table), where),
+    count: (table, where) => (where ? rowsWhere(source.rows(table), where).length : source.count(table)),
+  };
+}

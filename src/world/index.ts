@@ -1,0 +1,10 @@
+// The authoring API. The package's root exports all of it, and the bundled worlds import nothing else.
+export { z } from "zod";
+export type { Json, JsonObject } from "../base/json.ts";
+export type { Random } from "../base/random.ts";
+export type { Change, Changeset } from "../state/changeset.ts";
+export { type Db, InvalidRow, type NewRowOf, type ReadonlyDb, type RowOf } from "./db.ts";
+export { Refusal } from "./refusal.ts";
+export { type Table, type Tables, table } from "./table.ts";
+export { type Passage, type Tool, type ToolContext, type ToolOptions, type Tools, tool } from "./tool.ts";
+export { defineWorld, setUpWorld, type World, type WorldSetup } from "./world.ts";

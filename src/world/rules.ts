@@ -1,0 +1,4 @@
+/** Something that must hold for every changeset in a world. */
+export interface Rule {
+  readonly name: string;
+}

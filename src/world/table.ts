@@ -1,0 +1,83 @@
+import type { z } from "zod";
+import { EndstateError } from "../base/errors.ts";
+import { suggest } from "../base/words.ts";
+import { HANDOVERS, MESSAGES } from "../state/changeset.ts";
+
+/** What grading knows of a table. */
+export interface TableShape<Field extends string = string> {
+  /** The fields that identify a row. Empty for a SQL table that has no key. */
+  readonly key: readonly Field[];
+  /**
+   * Fields that the system makes up for a new row, such as its id. They are not compared: new rows pair up by
+   * their content, and `references` to them follow the pairing.
+   */
+  readonly generated?: readonly Field[];
+  /** Fields that point at other rows: at the key of `"table"`, or at `"table.field"`. */
+  readonly references?: { readonly [Name in Field]?: string };
+  /** Fields that are compared only where a task names them, such as free text. */
+  readonly ignore?: readonly Field[];
+  /** Lists whose order means nothing. */
+  readonly unordered?: readonly Field[];
+  /** Numbers held as text, compared by value: "33" equals "33.00". */
+  readonly decimals?: readonly Field[];
+  /** Date-times compared by the instant that they name, whatever the zone or spelling. */
+  readonly instants?: readonly Field[];
+  /** Fields that hold money, which counts towards a failure's blast radius. */
+  readonly money?: readonly Field[];
+  /** How much a wrong row here weighs in a failure's blast radius. The default is 1. */
+  readonly weight?: number;
+  /** A row here cannot be taken back, as a payment or an e-mail cannot. */
+  readonly irreversible?: boolean;
+}
+
+export type TableShapes = Readonly<Record<string, TableShape>>;
+
+export interface Table<Schema extends z.ZodObject = z.ZodObject, Minted extends string = string> extends TableShape {
+  readonly row: Schema;
+  /** Makes the key of a row that is inserted without one, from a number that the sandbox gives out once. */
+  readonly newKey?: (serial: number) => string | number;
+  /** Never set: it carries the fields that an insert may leave out. */
+  readonly "~minted"?: Minted;
+}
+
+export type Tables = Readonly<Record<string, Table>>;
+
+type FieldOf<Schema extends z.ZodObject> = keyof z.output<Schema> & string;
+
+export interface TableOptions<Schema extends z.ZodObject, Key extends string>
+  extends Omit<TableShape<FieldOf<Schema>>, "key"> {
+  /** One schema gives the row's type, its defaults and its validation. Values must be JSON: write dates as text. */
+  readonly row: Schema;
+  /** The key field, or fields. The default is `id`. */
+  readonly key?: (Key & FieldOf<Schema>) | readonly FieldOf<Schema>[];
+  /** Lets tools insert rows without a key, as in ``(n) => `TKT-${n}` ``. The key then counts as generated. */
+  readonly newKey?: (serial: number) => string | number;
+}
+
+/** Declares a table: its rows, its key, and how its rows are compared. */
+export function table<Schema extends z.ZodObject, Key extends string = "id">(
+  options: TableOptions<Schema, Key>,
+): Table<Schema, Key> {
+  const key: readonly string[] = [options.key ?? "id"].flat();
+  const { generated = [], ignore = [], unordered = [], decimals = [], instants = [], money = [] } = options;
+  const fields = Object.keys(options.row.shape);
+  const named = [key, generated, ignore, unordered, decimals, instants, money, Object.keys(options.references ?? {})];
+  const unknown = named.flat().find((field) => !fields.includes(field));
+  if (unknown !== undefined) {
+    throw new EndstateError("bad_world", `A table names the field "${unknown}", which its row does not have.`, {
+      hint: `${suggest(unknown, fields)}${key.includes(unknown) ? " Name the key field with `key`." : ""}`,
+    });
+  }
+  if (options.newKey && key.length !== 1) {
+    throw new EndstateError("bad_world", `A table with the key ${key.join(", ")} has \`newKey\`.`, {
+      hint: "`newKey` makes one value, so it needs a key of one field.",
+    });
+  }
+  return { ...options, key, generated: options.newKey ? [...new Set([...key, ...generated])] : generated };
+}
+
+/** Messages and handovers are graded as rows of these two tables. */
+export const EFFECT_TABLES: TableShapes = {
+  [MESSAGES]: { key: ["id"], generated: ["id"], ignore: ["subject", "body"], irreversible: true },
+  [HANDOVERS]: { key: ["id"], generated: ["id"], ignore: ["reason"] },
+};

@@ -1,0 +1,57 @@
+import type { AgentFaultReason } from "../base/errors.ts";
+import type { Json } from "../base/json.ts";
+import type { CallResult } from "./call.ts";
+
+export interface Said {
+  readonly kind: "user" | "agent";
+  readonly text: string;
+  /** The agent wrote this beside tool calls, before it knew their results. */
+  readonly interim?: boolean;
+}
+
+export interface Called extends CallResult {
+  readonly kind: "call";
+  /** From 1. Changes and findings name a call by this. */
+  readonly number: number;
+  readonly tool: string;
+  /** As sent. Arguments that were not JSON are kept as text. */
+  readonly args: Json;
+  /** The fault that the harness injected here. `outcome` and `result` are then what the agent saw. */
+  readonly fault?: InjectedFault;
+}
+
+export interface InjectedFault {
+  readonly kind: string;
+  /** Whether the tool ran all the same. */
+  readonly ran: boolean;
+}
+
+export type Entry = Said | Called;
+
+/** Why a conversation ended. The first three mean that it finished by itself. */
+export type Ending = "agent_done" | "user_done" | "ending_tool" | AgentFaultReason | "error";
+
+/** What was said and called, with the changes that each call made. */
+export interface Transcript {
+  readonly entries: readonly Entry[];
+  readonly ending: Ending;
+  /** What went wrong, when it did not finish by itself. */
+  readonly reason?: string;
+}
+
+export function finished({ ending }: Pick<Transcript, "ending">): boolean {
+  return ending === "agent_done" || ending === "user_done" || ending === "ending_tool";
+}
+
+export function callsOf({ entries }: Pick<Transcript, "entries">): Called[] {
+  return entries.filter((entry) => entry.kind === "call");
+}
+
+/** All that the agent wrote, in order. */
+export function agentTexts({ entries }: Pick<Transcript, "entries">): string[] {
+  return entries.flatMap((entry) => (entry.kind === "agent" ? [entry.text] : []));
+}
+
+export function finalReply(transcript: Pick<Transcript, "entries">): string {
+  return agentTexts(transcript).at(-1) ?? "";
+}

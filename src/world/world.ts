@@ -1,0 +1,138 @@
+import { EndstateError } from "../base/errors.ts";
+import { type Json, own } from "../base/json.ts";
+import { suggest } from "../base/words.ts";
+import type { Backend, Discovered } from "./backend.ts";
+import type { Claim } from "./claims.ts";
+import type { NewRowOf, RowOf } from "./db.ts";
+import type { Rule } from "./rules.ts";
+import { EFFECT_TABLES, type TableShapes, type Tables } from "./table.ts";
+import { listTools, type Passage, type ToolListing, type Tools } from "./tool.ts";
+
+/** What a suite supplies, so that several suites can share one world's tables and tools. */
+export interface WorldSetup<Of extends Tables = Tables> {
+  /** The rows that every task starts from. */
+  readonly seed?: { readonly [Name in keyof Of]?: readonly NewRowOf<Of[Name]>[] };
+  /** The agent's instructions. */
+  readonly policy?: string;
+  /** Passages that tools can search. */
+  readonly knowledge?: readonly Passage[];
+  /** The time in every trial, as ISO 8601 text. Without it, tools see the real time. */
+  readonly now?: string;
+  readonly rules?: readonly Rule[];
+  /** More fields to leave out of the comparison, by table. */
+  readonly ignore?: { readonly [Name in keyof Of]?: readonly (keyof RowOf<Of[Name]> & string)[] };
+  /** Where the state lives. The default is memory. */
+  readonly backend?: Backend;
+}
+
+export interface WorldOptions<Of extends Tables, With extends Tools> extends WorldSetup<Of> {
+  readonly name: string;
+  /** A SQL backend finds these itself. */
+  readonly tables?: Of;
+  readonly tools?: With;
+  /** What each kind of claim in a reply needs as evidence. */
+  readonly claims?: readonly Claim[];
+  /** What the agent reads when a call fails. The default is `{ error, tool }`. */
+  errorResult?(message: string): Json;
+}
+
+export interface World<Of extends Tables = Tables, With extends Tools = Tools> {
+  readonly name: string;
+  readonly tables: Of;
+  readonly tools: With;
+  readonly seed: Readonly<Record<string, readonly unknown[] | undefined>>;
+  readonly policy: string;
+  readonly knowledge: readonly Passage[];
+  readonly now?: string;
+  readonly rules: readonly Rule[];
+  readonly claims: readonly Claim[];
+  readonly ignore: Readonly<Record<string, readonly string[] | undefined>>;
+  readonly backend?: Backend;
+  /** What the backend found, once it has been prepared. */
+  readonly discovered?: Discovered;
+  errorResult?(message: string): Json;
+}
+
+const TOOL_NAME = /^[A-Za-z_][\w-]{0,63}$/;
+// OpenEnv and ThinkingBox use these names to control an episode, so no agent may hold a tool called so.
+const RESERVED_TOOL = /^(reset|step|state|close|__reserved__.*)$/;
+
+/** Declares a world: tables, the tools that change them, and how it is set up. */
+export function defineWorld<Of extends Tables = Tables, With extends Tools = Tools>(
+  options: WorldOptions<Of, With>,
+): World<Of, With> {
+  const { tables = {} as Of, tools = {} as With, seed = {}, ignore = {}, policy = "" } = options;
+  const { knowledge = [], rules = [], claims = [] } = options;
+  return checked({ ...options, tables, tools, seed, ignore, policy, knowledge, rules, claims });
+}
+
+/** The same tables and tools, with other seed rows, policy, clock, rules or backend. */
+export function setUpWorld<Of extends Tables, With extends Tools>(
+  world: World<Of, With>,
+  setup: WorldSetup<NoInfer<Of>>,
+): World<Of, With> {
+  return checked({ ...world, ...setup });
+}
+
+function checked<Of extends Tables, With extends Tools>(world: World<Of, With>): World<Of, With> {
+  const refuse = (problem: string, hint: string) => {
+    throw new EndstateError("bad_world", `World "${world.name}": ${problem}.`, { hint });
+  };
+  if (typeof world.name !== "string" || !world.name) refuse("it has no name", "Pass `name` to defineWorld.");
+  if (world.now !== undefined && !/^\d{4}-\d\d-\d\d(T.*(Z|[+-]\d\d:\d\d))?$/.test(world.now)) {
+    refuse(`its clock "${world.now}" is not a time with a zone`, "Write `now` like 2026-03-02T09:00:00Z.");
+  }
+  for (const name of Object.keys(world.tools)) {
+    if (!TOOL_NAME.test(name)) refuse(`"${name}" cannot name a tool`, "Use up to 64 letters, digits, _ and -.");
+    if (RESERVED_TOOL.test(name)) refuse(`the tool name "${name}" is reserved`, "Give the tool another name.");
+  }
+  // A backend's tables are known only once it is prepared, and are checked then.
+  if (world.backend?.prepare && !world.discovered) return world;
+  const used = Object.values(world.tools).flatMap((tool) => Object.keys(tool.tables ?? {}));
+  const referenced = Object.values(world.tables).flatMap((table) =>
+    Object.values(table.references ?? {}).flatMap((target) =>
+      target ? referenceTarget(target, world.tables).table : [],
+    ),
+  );
+  for (const name of [...Object.keys(world.seed), ...Object.keys(world.ignore), ...used, ...referenced]) {
+    if (!own(world.tables, name)) refuse(`it has no table "${name}"`, suggest(name, Object.keys(world.tables)));
+  }
+  return world;
+}
+
+/** The world with what its backend found. The backend has already merged in what the world declares of a table. */
+export function withDiscovered(world: World, discovered: Discovered): World {
+  return checked({ ...world, discovered, tables: { ...world.tables, ...discovered.tables } });
+}
+
+/** Reads `"table"` or `"table.field"`. A table's own name may hold a dot, as `billing.invoices` does. */
+export function referenceTarget(target: string, shapes: TableShapes): { table: string; field: string | undefined } {
+  const dot = target.lastIndexOf(".");
+  if (own(shapes, target) || dot === -1) return { table: target, field: own(shapes, target)?.key[0] };
+  return { table: target.slice(0, dot), field: target.slice(dot + 1) };
+}
+
+const shapesByWorld = new WeakMap<World, TableShapes>();
+
+/** How each table of the world is compared, messages and handovers included. */
+export function shapesOf(world: World): TableShapes {
+  const cached = shapesByWorld.get(world);
+  if (cached) return cached;
+  const declared = Object.entries(world.tables).map(([name, { row: _row, newKey: _newKey, ...shape }]) => [
+    name,
+    { ...shape, ignore: [...(shape.ignore ?? []), ...(world.ignore[name] ?? [])] },
+  ]);
+  const shapes = { ...EFFECT_TABLES, ...Object.fromEntries(declared) };
+  shapesByWorld.set(world, shapes);
+  return shapes;
+}
+
+/** Every tool that an agent is offered in this world. */
+export function toolsOf(world: World): readonly ToolListing[] {
+  const served = world.discovered?.tools;
+  return served ? [...listTools(world.tools), ...served] : listTools(world.tools);
+}
+
+export function clockOf(world: World): Date {
+  return world.now === undefined ? new Date() : new Date(world.now);
+}
