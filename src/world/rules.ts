@@ -1,4 +1,80 @@
-/** Something that must hold for every changeset in a world. */
-export interface Rule {
+import type { JsonObject } from "../base/json.ts";
+import type { Change, Changeset } from "../state/changeset.ts";
+import type { Row } from "../state/rows.ts";
+import type { ReadonlyDb } from "./db.ts";
+import type { Tables } from "./table.ts";
+import type { Called } from "./transcript.ts";
+
+export type RuleKind = "states" | "permissions" | "limit" | "invariant";
+
+/** Who acts, when neither the host nor the test says. */
+export const DEFAULT_ACTOR = "agent";
+
+export interface RuleContext<Of extends Tables = Tables> {
+  /** The state with the changes applied. At the gate, this is the live data inside the committing transaction. */
+  readonly db: ReadonlyDb<Of>;
+  readonly changes: Changeset;
+  /** The calls that took effect. */
+  readonly calls: readonly Called[];
+  readonly actor: string;
+  /** What the host knows of this request, such as who is signed in. Empty in a test. */
+  readonly facts: JsonObject;
+  readonly now: Date;
+}
+
+export interface RowContext<Of extends Tables, Stored> extends RuleContext<Of> {
+  /** The row as it was. Absent for a new row. */
+  readonly before: Stored | undefined;
+}
+
+/** True when all is well. Otherwise false, or a sentence that tells the agent what to mend. */
+export type Answer = boolean | string | Promise<boolean | string>;
+
+export interface RuleOptions {
+  /** Names the rule in findings and receipts. */
   readonly name: string;
+  /** What the gate does when the rule is broken. The default is `reject`. A `review` rule never fails a test. */
+  readonly action?: "reject" | "review";
+  /** Added to each finding: what the agent should do instead. */
+  readonly hint?: string;
+}
+
+/** One way in which a rule was broken. */
+export interface Breach {
+  readonly message: string;
+  readonly change?: Change;
+  readonly field?: string;
+  /** The call at fault, where no change names it. */
+  readonly call?: number;
+}
+
+/** Something that must hold for every changeset in a world. `rulesFor` makes them. */
+export interface Rule extends RuleOptions {
+  readonly kind: RuleKind;
+  /** What it was made from, so that a receipt can name the version of the rules. */
+  readonly options: object;
+  /** The fields, by table, and the tools that it names. A misspelt name would silently switch the rule off. */
+  readonly names: {
+    readonly fields?: Readonly<Record<string, readonly string[]>>;
+    readonly tools?: readonly string[];
+  };
+  check(context: RuleContext): Promise<readonly Breach[]>;
+  /** Asked before a call at the gate, because a read cannot be taken back. */
+  mayCall?(tool: string, actor: string): boolean;
+}
+
+/** The part of a rule that every builder fills in the same way. */
+export function ruleBase(kind: RuleKind, options: RuleOptions) {
+  return { kind, options, name: options.name, action: options.action, hint: options.hint };
+}
+
+/** Anything but `true` is a breach, so a test that forgets to return lets nothing through. */
+export async function objection(answer: Answer, otherwise: string): Promise<string | undefined> {
+  const given = await answer;
+  if (given === true) return undefined;
+  return typeof given === "string" && given ? given : otherwise;
+}
+
+export function rowContext(context: RuleContext, change: Change): RowContext<Tables, Row> {
+  return { ...context, before: change.before };
 }

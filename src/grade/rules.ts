@@ -1,0 +1,85 @@
+import { messageOf } from "../base/errors.ts";
+import { type JsonObject, own } from "../base/json.ts";
+import { type Changeset, callThatWrote } from "../state/changeset.ts";
+import { type RowReader, readDb } from "../world/db.ts";
+import { type Breach, DEFAULT_ACTOR, type Rule } from "../world/rules.ts";
+import type { Called } from "../world/transcript.ts";
+import { clockOf, type World } from "../world/world.ts";
+import type { Finding } from "./finding.ts";
+
+export interface RuleCheck {
+  readonly world: World;
+  readonly changes: Changeset;
+  readonly calls: readonly Called[];
+  /** The state with the changes applied. */
+  readonly rows: RowReader;
+  readonly actor?: string;
+  readonly facts?: JsonObject;
+  /** Also run the rules that only ask for a review. A test has no reviewer, and needing one is no fault. */
+  readonly withReviews?: boolean;
+}
+
+/** The rules that a changeset breaks. A rule that throws is broken; a failure to read `rows` is thrown. */
+export async function checkRules(check: RuleCheck): Promise<Finding[]> {
+  const { world, changes, actor = DEFAULT_ACTOR, facts = {} } = check;
+  const rules = world.rules.filter(({ action }) => action !== "review" || check.withReviews);
+  if (rules.length === 0) return [];
+
+  const calls = check.calls.filter(tookEffect);
+  const failedReads: unknown[] = [];
+  const db = readDb(world.tables, noticingFailures(check.rows, failedReads));
+  const context = { db, changes, calls, actor, facts, now: clockOf(world) };
+  const findings: Finding[] = [];
+  for (const rule of rules) {
+    try {
+      for (const breach of await rule.check(context)) findings.push(findingOf(rule, breach, check.calls));
+    } catch (error) {
+      const message = `The rule "${rule.name}" could not be checked, so it denies: ${messageOf(error)}`;
+      findings.push({ kind: "rule_broken", by: "rules", rule: rule.name, ruleKind: rule.kind, message, threw: true });
+    }
+    // An outage says nothing about the changes, even if the rule caught it.
+    if (failedReads.length > 0) throw failedReads[0];
+  }
+  return findings;
+}
+
+/** After an injected fault, the outcome is only what the agent was told. */
+function tookEffect({ outcome, fault, changes }: Called): boolean {
+  return changes.length > 0 || (outcome === "ok" && (fault?.ran ?? true));
+}
+
+function noticingFailures(rows: RowReader, failures: unknown[]): RowReader {
+  const noticing = async <Value>(read: () => Value) => {
+    try {
+      return await read();
+    } catch (error) {
+      failures.push(error);
+      throw error;
+    }
+  };
+  return {
+    get: (table, key) => noticing(() => rows.get(table, key)),
+    find: (table, where) => noticing(() => rows.find(table, where)),
+    count: (table, where) => noticing(() => rows.count(table, where)),
+  };
+}
+
+function findingOf(rule: Rule, breach: Breach, calls: readonly Called[]): Finding {
+  const { change, field } = breach;
+  const call = breach.call ?? (change && callThatWrote(change, field));
+  const tool = calls.find(({ number }) => number === call)?.tool;
+  const actual = field === undefined ? undefined : own(change?.after, field);
+  return {
+    kind: "rule_broken",
+    by: "rules",
+    rule: rule.name,
+    ruleKind: rule.kind,
+    message: rule.hint ? `${breach.message} ${rule.hint}` : breach.message,
+    ...(change && { op: change.op, table: change.table, key: change.key }),
+    ...(field !== undefined && { field }),
+    ...(actual !== undefined && { actual }),
+    ...(call !== undefined && { call }),
+    ...(tool !== undefined && { tool }),
+    ...(rule.action === "review" && { review: true }),
+  };
+}

@@ -1,0 +1,57 @@
+import type { MESSAGES } from "../../state/changeset.ts";
+import type { Row } from "../../state/rows.ts";
+import type { RowOf } from "../db.ts";
+import type { Rule } from "../rules.ts";
+import type { Tables } from "../table.ts";
+import type { OutgoingMessage } from "../tool.ts";
+import {
+  type CallOptions,
+  type ChangesetOptions,
+  call,
+  changeset,
+  type InvariantOptions,
+  invariant,
+} from "./invariants.ts";
+import { type LimitOptions, limit, type TotalOptions, total } from "./limits.ts";
+import { type PermissionsOptions, permissions } from "./permissions.ts";
+import { type StatesOptions, states } from "./states.ts";
+
+type NameIn<Of> = keyof Of & string;
+type RowIn<Of extends Tables, Name> = Name extends keyof Of
+  ? RowOf<Of[Name]>
+  : Name extends typeof MESSAGES
+    ? OutgoingMessage
+    : Row;
+/** States are written as text, so a boolean field has "true" and "false", and an empty one "null". */
+type StateIn<Value> = Value extends string | number | boolean | null ? `${Value}` : Value extends undefined ? "null" : string;
+
+export interface RuleBuilders<Of extends Tables> {
+  /** A state machine on one field, with guards that may read other tables. */
+  states<Name extends NameIn<Of>, Field extends NameIn<RowOf<Of[Name]>>>(
+    options: StatesOptions<Of, RowOf<Of[Name]>, Name, Field, NoInfer<StateIn<RowOf<Of[Name]>[Field]>>>,
+  ): Rule;
+  /** Who may call, write, send and hand over what. All else is denied. */
+  permissions(options: PermissionsOptions<Of>): Rule;
+  /** The most rows, money, messages or calls in one request. */
+  limit<Name extends NameIn<Of> | typeof MESSAGES | undefined = undefined>(
+    options: LimitOptions<NoInfer<RowIn<Of, Name>>, Name>,
+  ): Rule;
+  /** The most that a table's rows may add up to, across all requests. */
+  total<Name extends NameIn<Of>>(options: TotalOptions<Of, NoInfer<RowOf<Of[Name]>>, Name>): Rule;
+  /** What must hold for each row that is inserted or updated, or each message that is sent. */
+  invariant<Name extends NameIn<Of> | typeof MESSAGES>(
+    options: InvariantOptions<Of, NoInfer<RowIn<Of, Name>>, Name>,
+  ): Rule;
+  /** What must hold for the arguments of each call of a tool. */
+  call(options: CallOptions<Of>): Rule;
+  /** What must hold for the changeset as a whole. */
+  changeset(options: ChangesetOptions<Of>): Rule;
+}
+
+const builders = { states, permissions, limit, total, invariant, call, changeset };
+
+/** The rule builders, typed from `tables`. Leave them out for tables that a SQL backend finds. */
+export function rulesFor<Of extends Tables = Tables>(_tables?: Of): RuleBuilders<Of> {
+  // Rows reach a rule from its world's tables, and defineWorld checks the names that it uses against those.
+  return builders as unknown as RuleBuilders<Of>;
+}

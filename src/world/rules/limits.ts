@@ -1,0 +1,142 @@
+import Big from "big.js";
+import { canonicalJson, isJsonObject, type Json, own } from "../../base/json.ts";
+import { showValue } from "../../base/words.ts";
+import { type Change, MESSAGES, rowOf } from "../../state/changeset.ts";
+import { type Row, rowsWhere } from "../../state/rows.ts";
+import { type Breach, type Rule, type RuleContext, type RuleOptions, ruleBase } from "../rules.ts";
+import type { Tables } from "../table.ts";
+
+/** A number, or a decimal as text. Sums are exact either way. */
+type Amount = number | string;
+
+interface Measure<Stored> extends RuleOptions {
+  /** Only what has these values counts. */
+  readonly where?: Partial<Stored>;
+  /** The field to add up. Without it, things are counted. */
+  readonly sum?: keyof Stored & string;
+  /** Keeps a separate total for each value of this field, or these fields. */
+  readonly per?: (keyof Stored & string) | readonly (keyof Stored & string)[];
+}
+
+export interface LimitOptions<Stored = Row, Name = string> extends Measure<Stored> {
+  /** The table whose changes count; `"$messages"` for messages. With neither this nor `tool`, all changed rows. */
+  readonly table?: Name;
+  readonly ops?: readonly Change["op"][];
+  /** Counts the calls of this tool instead. `where`, `sum` and `per` then name its arguments. */
+  readonly tool?: string;
+  readonly max: Amount;
+}
+
+export interface TotalOptions<Of extends Tables = Tables, Stored = Row, Name = string> extends Measure<Stored> {
+  readonly table: Name;
+  /** A function is given a row that added to the total. */
+  readonly max: Amount | ((row: Stored, context: RuleContext<Of>) => Amount | Promise<Amount>);
+}
+
+interface Share extends Pick<Breach, "change" | "call"> {
+  readonly row: Row;
+  readonly amount: Big;
+}
+
+export function limit(options: LimitOptions): Rule {
+  const { table, tool, sum } = options;
+  const max = new Big(options.max);
+  const things = tool ? `calls of ${tool}` : table === MESSAGES ? "messages" : `changed rows${table ? ` of ${table}` : ""}`;
+  return {
+    ...ruleBase("limit", options),
+    names: tool ? { tools: [tool] } : { fields: table ? { [table]: namedFields(options) } : {} },
+    check: async (context) =>
+      grouped(options, tool ? callShares(options, context) : changeShares(options, context)).flatMap(
+        ({ group, total, last: { change, call } }): Breach[] => {
+          if (total.lte(max)) return [];
+          const size = sum ? `${sum} adds up to ${total} over the ${things}` : `There are ${total} ${things}`;
+          return [{ message: `${size}${describe(group)}; the limit for one request is ${max}.`, change, call, field: sum }];
+        },
+      ),
+  };
+}
+
+export function total(options: TotalOptions): Rule {
+  const { table, sum, max } = options;
+  return {
+    ...ruleBase("limit", options),
+    names: { fields: { [table]: namedFields(options) } },
+    async check(context) {
+      const shares = context.changes
+        .filter((change) => change.table === table)
+        .flatMap((change): Share[] => [
+          ...(change.before ? [{ change, row: change.before, amount: amountOf(options, change.before).neg() }] : []),
+          ...(change.after ? [{ change, row: change.after, amount: amountOf(options, change.after) }] : []),
+        ]);
+      const breaches: Breach[] = [];
+      for (const { group, total: growth, last } of grouped(options, shares)) {
+        // A total that was already too high is not the fault of a change that does not raise it.
+        if (growth.lte(0)) continue;
+        const [rows, where] = [own(context.db, table), { ...options.where, ...group }];
+        if (!rows) throw new Error(`There is no table "${table}".`);
+        const reached = sum
+          ? ((await rows.find(where)) as Row[]).reduce((all, row) => all.plus(amountOf(options, row)), new Big(0))
+          : new Big(await rows.count(where));
+        const most = new Big(typeof max === "function" ? await max(last.row, context) : max);
+        if (reached.lte(most)) continue;
+        const size = sum ? `${sum} would add up to ${reached} over ${table}` : `${table} would hold ${reached} rows`;
+        const room = most.minus(reached.minus(growth));
+        const message = `${size}${describe(group)}; the limit is ${most}, which leaves room for ${room.gt(0) ? room : "no"} more.`;
+        breaches.push({ message, change: last.change, field: sum });
+      }
+      return breaches;
+    },
+  };
+}
+
+function namedFields({ where = {}, sum = [], per = [] }: Omit<Measure<Row>, "sum"> & { sum?: string | [] }): string[] {
+  return [Object.keys(where), sum, per].flat();
+}
+
+const counts = ({ where }: Measure<Row>, row: Row) => rowsWhere([row], where as Row | undefined).length > 0;
+
+function amountOf(measure: Measure<Row>, row: Row | undefined): Big {
+  if (!row || !counts(measure, row)) return new Big(0);
+  if (measure.sum === undefined) return new Big(1);
+  const value: Json = own(row, measure.sum) ?? 0;
+  if (typeof value === "number" || typeof value === "string") return new Big(value);
+  throw new TypeError(`${measure.sum} is ${showValue(value)}, which is not an amount.`);
+}
+
+// Sizes are absolute, so a negative amount cannot make room for a large one.
+function changeShares(options: LimitOptions, { changes }: RuleContext): Share[] {
+  const { table, ops, sum } = options;
+  return changes
+    .filter((change) => (table ? change.table === table : !change.table.startsWith("$")))
+    .filter((change) => ops?.includes(change.op) ?? true)
+    .filter(({ before, after }) => [before, after].some((row) => row && counts(options, row)))
+    .map((change) => ({
+      change,
+      row: rowOf(change),
+      amount: sum ? amountOf(options, change.after).minus(amountOf(options, change.before)).abs() : new Big(1),
+    }));
+}
+
+function callShares(options: LimitOptions, { calls }: RuleContext): Share[] {
+  return calls
+    .filter(({ tool }) => tool === options.tool)
+    .map(({ args, number }) => ({ call: number, row: isJsonObject(args) ? args : {} }))
+    .map((share) => ({ ...share, amount: amountOf(options, share.row).abs() }));
+}
+
+function grouped({ per = [] }: Measure<Row>, shares: readonly Share[]) {
+  const groups = new Map<string, { group: Row; total: Big; last: Share }>();
+  for (const share of shares) {
+    if (share.amount.eq(0)) continue;
+    const group = Object.fromEntries([per].flat().map((field) => [field, own(share.row, field) ?? null]));
+    const earlier = groups.get(canonicalJson(group));
+    const last = earlier && share.amount.lt(0) ? earlier.last : share;
+    groups.set(canonicalJson(group), { group, total: share.amount.plus(earlier?.total ?? 0), last });
+  }
+  return [...groups.values()];
+}
+
+function describe(group: Row): string {
+  const values = Object.entries(group).map(([field, value]) => `${field} ${showValue(value)}`);
+  return values.length > 0 ? ` with ${values.join(" and ")}` : "";
+}

@@ -1,0 +1,94 @@
+import { own, sameJson } from "../../base/json.ts";
+import type { Change } from "../../state/changeset.ts";
+import type { Row } from "../../state/rows.ts";
+import {
+  type Answer,
+  type Breach,
+  objection,
+  type RowContext,
+  type Rule,
+  type RuleContext,
+  type RuleOptions,
+  rowContext,
+  ruleBase,
+} from "../rules.ts";
+import type { Tables } from "../table.ts";
+
+export interface StatesOptions<
+  Of extends Tables = Tables,
+  Stored = Row,
+  Name = string,
+  Field = string,
+  State extends string = string,
+> extends RuleOptions {
+  readonly table: Name;
+  readonly field: Field;
+  /** The states that a new row may have. Without it, any. */
+  readonly initial?: readonly State[];
+  /** Where each state may lead. A state that is left out is final. Without it, every move is open. */
+  readonly moves?: { readonly [From in State]?: readonly State[] };
+  /** What must hold for a row to enter a state. A guard sees the row and the tables as the agent left them. */
+  readonly guards?: { readonly [To in State]?: (row: Stored, context: RowContext<Of, Stored>) => Answer };
+}
+
+export function states(options: StatesOptions): Rule {
+  return {
+    ...ruleBase("states", options),
+    names: { fields: { [options.table]: [options.field] } },
+    async check(context) {
+      const breaches: Breach[] = [];
+      for (const change of context.changes) {
+        if (change.table !== options.table) continue;
+        const message = await wrongMove(options, change, context);
+        if (message) breaches.push({ message, change, field: options.field });
+      }
+      return breaches;
+    },
+  };
+}
+
+async function wrongMove(options: StatesOptions, change: Change, context: RuleContext): Promise<string | undefined> {
+  const { table, field, initial, moves, guards } = options;
+  const { before, after, key } = change;
+  if (!after || (before && sameJson(before[field], after[field]))) return undefined;
+
+  const stateOf = (row: Row) => String(row[field] ?? null);
+  const open = (from: string | undefined) => (from === undefined ? initial : moves && (own(moves, from) ?? []));
+  const allowed = (from: string | undefined, to: string) => from === to || (open(from)?.includes(to) ?? true);
+  const [from, to] = [before && stateOf(before), stateOf(after)];
+
+  // Only the net move is kept, so a slip that was mended does not count. A longer way counts if each step was taken.
+  const steps = context.calls
+    .flatMap((call) => call.changes)
+    .flatMap((step) => (step.table === table && step.key === key && step.after ? stateOf(step.after) : []));
+  const way = allowed(from, to) ? [to] : wayThrough(from, [...steps, to], allowed);
+  if (!way) {
+    const choices = open(from) ?? [];
+    const instead = choices.length > 0 ? `It may be ${choices.map((state) => `"${state}"`).join(" or ")}.` : "";
+    return from === undefined
+      ? `${table} ${key} cannot start with ${field} "${to}". ${instead}`.trim()
+      : `${table} ${key} cannot go from ${field} "${from}" to "${to}". ${instead || `"${from}" is final.`}`;
+  }
+  for (const state of way) {
+    const guard = own(guards, state);
+    const reason = guard && (await objection(guard(after, rowContext(context, change)), "Its guard does not hold."));
+    if (reason) return `${table} ${key} cannot have ${field} "${state}". ${reason}`;
+  }
+  return undefined;
+}
+
+/** The shortest allowed way from `from` to the last of `steps` that uses only those steps, in their order. */
+function wayThrough(
+  from: string | undefined,
+  steps: readonly string[],
+  allowed: (from: string | undefined, to: string) => boolean,
+): readonly string[] | undefined {
+  const ways = new Map<string | undefined, readonly string[]>([[from, []]]);
+  for (const step of steps) {
+    for (const [state, way] of [...ways]) {
+      const known = ways.get(step);
+      if (allowed(state, step) && (!known || way.length + 1 < known.length)) ways.set(step, [...way, step]);
+    }
+  }
+  return ways.get(steps.at(-1));
+}
