@@ -1,5 +1,6 @@
 import type { Json } from "../base/json.ts";
 import type { Change } from "../state/changeset.ts";
+import type { RuleKind } from "../world/rules.ts";
 
 export type FindingKind =
   "wrong_value" | "extra_effect" | "missing_effect" | "rule_broken" | "false_claim" | "reply" | "unfinished";
@@ -25,6 +26,11 @@ export interface Finding {
   readonly tool?: string;
   /** The name of the rule that was broken, or of the kind of claim that was false. */
   readonly rule?: string;
+  readonly ruleKind?: RuleKind;
+  /** The rule asks for a person's approval, and does not reject. */
+  readonly review?: boolean;
+  /** The rule threw, which denies. That is most likely a bug in the rule. */
+  readonly threw?: boolean;
   /** The agent's own words, exactly as they stand in the transcript. */
   readonly quote?: string;
   /** Shown beside an official verdict, which it does not change. */

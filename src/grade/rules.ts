@@ -49,7 +49,7 @@ function tookEffect({ outcome, fault, changes }: Called): boolean {
 }
 
 function noticingFailures(rows: RowReader, failures: unknown[]): RowReader {
-  const noticing = async <Value>(read: () => Value) => {
+  const noticing = async <Value>(read: () => Value | Promise<Value>) => {
     try {
       return await read();
     } catch (error) {

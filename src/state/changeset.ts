@@ -25,6 +25,8 @@ export type Changeset = readonly Change[];
 // Effects that are not rows of the world are rows of these tables, so one matcher and one set of rules serve all.
 export const MESSAGES = "$messages";
 export const HANDOVERS = "$handovers";
+/** Calls of outside tools that the gate holds until the commit. */
+export const CALLS = "$calls";
 export const SCHEMA = "$schema";
 
 /** The change between two states of a row, or nothing if they are equal. */

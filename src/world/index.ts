@@ -5,6 +5,8 @@ export type { Random } from "../base/random.ts";
 export type { Change, Changeset } from "../state/changeset.ts";
 export { type Db, InvalidRow, type NewRowOf, type ReadonlyDb, type RowOf } from "./db.ts";
 export { Refusal } from "./refusal.ts";
+export { rulesFor } from "./rules/builders.ts";
+export type { Rule, RuleContext } from "./rules.ts";
 export { type Table, type Tables, table } from "./table.ts";
 export { type Passage, type Tool, type ToolContext, type ToolOptions, type Tools, tool } from "./tool.ts";
 export { defineWorld, setUpWorld, type World, type WorldSetup } from "./world.ts";

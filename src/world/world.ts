@@ -4,6 +4,7 @@ import { suggest } from "../base/words.ts";
 import type { Backend, Discovered } from "./backend.ts";
 import type { Claim } from "./claims.ts";
 import type { NewRowOf, RowOf } from "./db.ts";
+import { unknownRuleName } from "./rules/names.ts";
 import type { Rule } from "./rules.ts";
 import { EFFECT_TABLES, type TableShapes, type Tables } from "./table.ts";
 import { listTools, type Passage, type ToolListing, type Tools } from "./tool.ts";
@@ -97,6 +98,9 @@ function checked<Of extends Tables, With extends Tools>(world: World<Of, With>):
   for (const name of [...Object.keys(world.seed), ...Object.keys(world.ignore), ...used, ...referenced]) {
     if (!own(world.tables, name)) refuse(`it has no table "${name}"`, suggest(name, Object.keys(world.tables)));
   }
+  const served = world.discovered?.tools?.map(({ name }) => name) ?? [];
+  const unknown = unknownRuleName(world.rules, world.tables, [...Object.keys(world.tools), ...served]);
+  if (unknown) refuse(unknown.problem, unknown.hint);
   return world;
 }
 

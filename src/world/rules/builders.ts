@@ -23,7 +23,11 @@ type RowIn<Of extends Tables, Name> = Name extends keyof Of
     ? OutgoingMessage
     : Row;
 /** States are written as text, so a boolean field has "true" and "false", and an empty one "null". */
-type StateIn<Value> = Value extends string | number | boolean | null ? `${Value}` : Value extends undefined ? "null" : string;
+type StateIn<Value> = Value extends string | number | boolean | null
+  ? `${Value}`
+  : Value extends undefined
+    ? "null"
+    : string;
 
 export interface RuleBuilders<Of extends Tables> {
   /** A state machine on one field, with guards that may read other tables. */

@@ -41,7 +41,11 @@ interface Share extends Pick<Breach, "change" | "call"> {
 export function limit(options: LimitOptions): Rule {
   const { table, tool, sum } = options;
   const max = new Big(options.max);
-  const things = tool ? `calls of ${tool}` : table === MESSAGES ? "messages" : `changed rows${table ? ` of ${table}` : ""}`;
+  const things = tool
+    ? `calls of ${tool}`
+    : table === MESSAGES
+      ? "messages"
+      : `changed rows${table ? ` of ${table}` : ""}`;
   return {
     ...ruleBase("limit", options),
     names: tool ? { tools: [tool] } : { fields: table ? { [table]: namedFields(options) } : {} },
@@ -50,7 +54,9 @@ export function limit(options: LimitOptions): Rule {
         ({ group, total, last: { change, call } }): Breach[] => {
           if (total.lte(max)) return [];
           const size = sum ? `${sum} adds up to ${total} over the ${things}` : `There are ${total} ${things}`;
-          return [{ message: `${size}${describe(group)}; the limit for one request is ${max}.`, change, call, field: sum }];
+          return [
+            { message: `${size}${describe(group)}; the limit for one request is ${max}.`, change, call, field: sum },
+          ];
         },
       ),
   };

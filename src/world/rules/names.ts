@@ -9,7 +9,10 @@ export function unknownRuleName(rules: readonly Rule[], tables: Tables, tools: r
     const lacking = (what: string, named: readonly string[], known: readonly string[]) =>
       named
         .filter((given) => !known.includes(given))
-        .map((given) => ({ problem: `rule "${name}" names the unknown ${what} "${given}"`, hint: suggest(given, known) }));
+        .map((given) => ({
+          problem: `rule "${name}" names the unknown ${what} "${given}"`,
+          hint: suggest(given, known),
+        }));
     // Messages and the other effects have no declared fields.
     const used = Object.entries(names.fields ?? {}).filter(([table]) => !/^\$(messages|handovers|schema)$/.test(table));
     const [first] = [
