@@ -6,6 +6,7 @@ import {
   loadAll,
   mergeTag,
   parseEvents,
+  type TagDefinition,
   YAMLException,
 } from "js-yaml";
 import { EndstateError } from "../base/errors.ts";
@@ -24,14 +25,23 @@ export interface Document {
   readonly locate: Locate;
 }
 
-const schema = CORE_SCHEMA.withTags(mergeTag);
+const usualSchema = CORE_SCHEMA.withTags(mergeTag);
 
 /** Reads a YAML or JSON file. Several YAML documents in one file are read as a list, and an empty file as undefined. */
 export function readDocument(file: string): Document {
   return parseDocument(readText(file), file);
 }
 
-export function parseDocument(text: string, file: string): Document {
+export interface ParseOptions {
+  /** Read some kinds of value in another way than the core schema does. */
+  readonly tags?: readonly TagDefinition[];
+  /** For text that was cut out of `file`: the line there of each of its own lines. Both count from 1. */
+  readonly lineInFile?: (line: number) => number;
+}
+
+export function parseDocument(text: string, file: string, options: ParseOptions = {}): Document {
+  const { tags, lineInFile = (line) => line } = options;
+  const schema = tags ? usualSchema.withTags(tags) : usualSchema;
   let documents: unknown[];
   try {
     documents = loadAll(text, { schema, maxDepth: MAX_NESTING, maxAliases: MAX_ALIASES });
@@ -40,7 +50,7 @@ export function parseDocument(text: string, file: string): Document {
     const language = /\.json$/i.test(file) ? "JSON" : "YAML";
     throw new EndstateError(
       "bad_file",
-      `${file}:${(cause.mark?.line ?? 0) + 1}: broken ${language}: ${cause.reason}.`,
+      `${file}:${lineInFile((cause.mark?.line ?? 0) + 1)}: broken ${language}: ${cause.reason}.`,
       {
         hint: `Check the brackets, quotes and indentation here and just above.\n${cause.mark?.snippet ?? ""}`.trimEnd(),
         cause,
@@ -50,7 +60,7 @@ export function parseDocument(text: string, file: string): Document {
   const several = documents.length > 1;
   return {
     value: several ? documents : documents[0],
-    locate: (path) => `${file}:${lineAt(text, offsetOf(text, several ? path : [0, ...path]))}`,
+    locate: (path) => `${file}:${lineInFile(lineAt(text, offsetOf(text, several ? path : [0, ...path])))}`,
   };
 }
 
