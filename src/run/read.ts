@@ -1,0 +1,152 @@
+import { existsSync, statSync } from "node:fs";
+import { join } from "node:path";
+import { EndstateError, messageOf } from "../base/errors.ts";
+import { isRecord } from "../base/json.ts";
+import { readLines } from "../files/lines.ts";
+import { readText } from "../files/text.ts";
+import {
+  type TranscriptRecord,
+  type TrialId,
+  trialKey,
+  type UsageRecord,
+  type VerdictRecord,
+} from "../trial/records.ts";
+import { FILES, type Manifest, RUN_FORMAT, type SuiteRecord } from "./format.ts";
+import { TrialTable } from "./trial-table.ts";
+
+/** A run folder, opened for reading. Its lines are streamed, and never all held in memory. */
+export interface Run {
+  readonly folder: string;
+  readonly manifest: Manifest;
+  readonly suite: SuiteRecord;
+  /** For each trial, the line that counts. */
+  verdicts(): AsyncIterable<VerdictRecord>;
+  /** Every line in the order written, superseded ones too. */
+  verdictHistory(): AsyncIterable<VerdictRecord>;
+  /** Every model call, those of abandoned attempts too. */
+  usage(): AsyncIterable<UsageRecord>;
+  /** The transcripts that the counting verdicts are about. */
+  transcripts(): AsyncIterable<TranscriptRecord>;
+  transcriptsOf(ids: readonly TrialId[]): Promise<TranscriptRecord[]>;
+}
+
+export async function readRun(folder: string): Promise<Run> {
+  const manifest = readManifest(folder);
+  const suite = readJson(join(folder, FILES.suite));
+  if (!isRecord(suite) || !Array.isArray(suite.tasks) || !Array.isArray(suite.worlds)) {
+    throw damaged(join(folder, FILES.suite), "it does not list the run's tasks");
+  }
+
+  const lines = <Line>(name: string, required: string, wanted?: (text: string) => boolean) =>
+    recordsIn<Line>(join(folder, name), required, wanted);
+  const lastLine = new TrialTable();
+  const attempts = new TrialTable();
+  for await (const { record, number } of lines<VerdictRecord>(FILES.verdicts, "status")) {
+    // A resume may lower k. The trials past it stay in the files, and count again when k is raised.
+    if (record.trial > manifest.k) continue;
+    lastLine.set(record, number);
+    attempts.set(record, record.attempt);
+  }
+
+  async function* transcripts(wanted?: (text: string) => boolean) {
+    const seen = new TrialTable();
+    for await (const { record } of lines<TranscriptRecord>(FILES.transcripts, "entries", wanted)) {
+      if (attempts.get(record) !== record.attempt || seen.get(record)) continue;
+      seen.set(record, 1);
+      yield record;
+    }
+  }
+
+  return {
+    folder,
+    manifest,
+    suite: suite as unknown as SuiteRecord,
+    async *verdicts() {
+      for await (const { record, number } of lines<VerdictRecord>(FILES.verdicts, "status")) {
+        if (lastLine.get(record) === number) yield record;
+      }
+    },
+    async *verdictHistory() {
+      for await (const { record } of lines<VerdictRecord>(FILES.verdicts, "status")) yield record;
+    },
+    async *usage() {
+      for await (const { record } of lines<UsageRecord>(FILES.usage, "role")) yield record;
+    },
+    transcripts: () => transcripts(),
+    async transcriptsOf(ids) {
+      const keys = new Set(ids.map(trialKey));
+      const quoted = [...new Set(ids.map(({ task }) => JSON.stringify(task)))];
+      const found: TranscriptRecord[] = [];
+      if (keys.size === 0) return found;
+      // Most lines are about other tasks, and need not be parsed.
+      for await (const record of transcripts((text) => quoted.some((task) => text.includes(task)))) {
+        if (keys.has(trialKey(record)) && found.push(record) === keys.size) break;
+      }
+      return found;
+    },
+  };
+}
+
+export function readManifest(folder: string): Manifest {
+  const file = join(folder, FILES.manifest);
+  if (!existsSync(file)) {
+    const isFolder = statSync(folder, { throwIfNoEntry: false })?.isDirectory();
+    const why = isFolder ? `it has no ${FILES.manifest}` : isFolder === false ? "it is a file" : "it does not exist";
+    throw new EndstateError("bad_run_folder", `${folder} is not a run folder: ${why}.`, {
+      hint: "Name the folder that `endstate run` or `endstate import` wrote, the one given as --out.",
+    });
+  }
+  const manifest = readJson(file);
+  if (!isRecord(manifest) || typeof manifest.format !== "number") throw damaged(file, "it has no format version");
+  if (manifest.format > RUN_FORMAT) {
+    const message = `${folder} has run format ${manifest.format}, and this endstate reads formats up to ${RUN_FORMAT}.`;
+    throw new EndstateError("bad_run_folder", message, { hint: "Upgrade endstate to open it." });
+  }
+  const whole = typeof manifest.k === "number" && isRecord(manifest.agent) && Array.isArray(manifest.conditions);
+  if (!whole) throw damaged(file, "it lacks k, the agent or the conditions");
+  return manifest as unknown as Manifest;
+}
+
+function readJson(file: string): unknown {
+  if (!existsSync(file)) throw damaged(file, "it is missing");
+  const text = readText(file);
+  try {
+    return JSON.parse(text);
+  } catch (error) {
+    throw damaged(file, messageOf(error));
+  }
+}
+
+/** The records of an append-only file. A half-written last line, which a kill can leave, is passed over. */
+export async function* recordsIn<Line>(
+  file: string,
+  required: string,
+  wanted?: (text: string) => boolean,
+): AsyncGenerator<{ record: Line; number: number }> {
+  if (!existsSync(file)) return;
+  for await (const { text, number, complete } of readLines(file)) {
+    if (wanted && !wanted(text)) continue;
+    let record: unknown;
+    try {
+      record = JSON.parse(text);
+    } catch {
+      if (!complete) return;
+    }
+    if (
+      !isRecord(record) ||
+      typeof record.task !== "string" ||
+      !Number.isInteger(record.trial) ||
+      !(required in record)
+    ) {
+      const hint = "Restore the file from a copy, or delete that line and run again with --resume.";
+      throw new EndstateError("bad_run_folder", `${file}:${number}: this line is damaged.`, { hint });
+    }
+    yield { record: record as Line, number };
+  }
+}
+
+function damaged(file: string, why: string): EndstateError {
+  return new EndstateError("bad_run_folder", `${file} is damaged: ${why}.`, {
+    hint: "Restore it from a copy, or run again into a new folder.",
+  });
+}
