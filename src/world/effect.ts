@@ -1,9 +1,11 @@
-import { isJsonObject, type Json, type JsonObject } from "../base/json.ts";
+import { isJsonList, isJsonObject, type Json, type JsonObject } from "../base/json.ts";
 
 /** Stands for a value in an expectation. Where it has several keys, all must hold. */
 export type Matcher = {
-  /** Any value at all. */
+  /** Any value, null included. Only an absent field fails. */
   readonly any?: true;
+  /** A value that the system made up, such as a new id or the current time. */
+  readonly generated?: true;
   readonly oneOf?: readonly Json[];
   readonly not?: Json;
   /** Bounds, both included: numbers, or ISO dates and times. */
@@ -11,7 +13,7 @@ export type Matcher = {
   readonly max?: number | string;
   /** A regular expression that the text must hold a match of. */
   readonly pattern?: string;
-  /** Part of a text, or an item of a list. */
+  /** Part of a text, in any letter case, or an item of a list. */
   readonly contains?: Json;
   /** The key of the inserted row that has this `as`, or with `"name.field"` another of its fields. */
   readonly ref?: string;
@@ -19,7 +21,18 @@ export type Matcher = {
   readonly equals?: Json;
 };
 
-export const MATCHER_KEYS = ["any", "oneOf", "not", "min", "max", "pattern", "contains", "ref", "equals"] as const;
+export const MATCHER_KEYS = [
+  "any",
+  "generated",
+  "oneOf",
+  "not",
+  "min",
+  "max",
+  "pattern",
+  "contains",
+  "ref",
+  "equals",
+] as const;
 
 export function isMatcher(value: Json | undefined): value is Matcher & JsonObject {
   const keys = isJsonObject(value) ? Object.keys(value) : [];
@@ -47,4 +60,25 @@ export interface Effect {
 export interface Expectation {
   readonly anyOf: readonly (readonly Effect[])[];
   readonly allow: readonly Effect[];
+}
+
+/** Reads a `ref`: the `as` of an inserted row, and perhaps a field of it. */
+export function splitRef(ref: string): { name: string; field: string | undefined } {
+  const dot = ref.indexOf(".");
+  return dot === -1 ? { name: ref, field: undefined } : { name: ref.slice(0, dot), field: ref.slice(dot + 1) };
+}
+
+/** Every matcher inside a value, at any depth. */
+export function matchersIn(value: Json | undefined): Matcher[] {
+  if (typeof value !== "object" || value === null) return [];
+  if (!isMatcher(value)) return Object.values(value).flatMap(matchersIn);
+  return [value, ...[value.oneOf, value.not, value.contains].flatMap(matchersIn)];
+}
+
+/** The pattern that only this value fits. */
+export function asPattern(value: Json): Json {
+  if (isJsonList(value)) return value.map(asPattern);
+  if (!isJsonObject(value)) return value;
+  if (isMatcher(value)) return { equals: value };
+  return Object.fromEntries(Object.entries(value).map(([key, inner]) => [key, asPattern(inner)]));
 }

@@ -1,0 +1,139 @@
+import { type Json, type JsonObject, own } from "../base/json.ts";
+import type { Change } from "../state/changeset.ts";
+import { changedFields, type Row } from "../state/rows.ts";
+import { asPattern, type Effect, splitRef } from "../world/effect.ts";
+import type { TableShape, TableShapes } from "../world/table.ts";
+import { fits } from "./values.ts";
+
+/** The inserted row that each name (`as`) stands for. */
+export type Bindings = ReadonlyMap<string, Change>;
+
+export interface Difference {
+  readonly field: string;
+  readonly expected: Json | undefined;
+  readonly actual: Json | undefined;
+  /** The field should have been left alone, and `expected` is its old value. */
+  readonly untouchable?: boolean;
+}
+
+const NO_SHAPE: TableShape = { key: [] };
+
+/** Compares single effects with single changes, for one choice of which rows the names stand for. */
+export class Comparer {
+  readonly #shapes: TableShapes;
+  readonly #unlimited: readonly Effect[];
+  readonly bindings: Bindings;
+
+  constructor(shapes: TableShapes, allow: readonly Effect[], bindings: Bindings) {
+    this.#shapes = shapes;
+    this.#unlimited = allow.filter((effect) => effect.atMost === undefined);
+    this.bindings = bindings;
+  }
+
+  /** Whether the effect is about this row, whatever values the row was left with. */
+  concerns(effect: Effect, change: Change): boolean {
+    if (effect.op !== change.op || effect.table !== change.table) return false;
+    const bound = effect.as === undefined ? undefined : this.bindings.get(effect.as);
+    if (bound && bound !== change) return false;
+    if (effect.key !== undefined && effect.key !== change.key) return false;
+    return this.#misfits(effect.where, change.before, change).length === 0;
+  }
+
+  matches(effect: Effect, change: Change): boolean {
+    return this.concerns(effect, change) && this.differences(effect, change).length === 0;
+  }
+
+  differences(effect: Effect, change: Change): Difference[] {
+    const differences = this.#misfits(effect.with, change.after, change);
+    // An update with no values only says that the row changes.
+    if (change.op === "update" ? !effect.with : !effect.exact) return differences;
+    for (const field of this.unexcusedFields(change)) {
+      if (own(effect.with, field) !== undefined) continue;
+      const [expected, actual] = [own(change.before, field), own(change.after, field)];
+      differences.push({ field, expected, actual, untouchable: change.op === "update" });
+    }
+    return differences;
+  }
+
+  /** Whether an allowed effect with a limit covers all of a change that needs covering. */
+  covers(allowed: Effect, change: Change): boolean {
+    if (change.op !== "update") return this.matches(allowed, change);
+    return this.unexcusedFields(change).every((field) => this.#allowsField(allowed, change, field));
+  }
+
+  /** Whether a change needs no expected effect: it is allowed, or touches nothing that is compared. */
+  isFree(change: Change): boolean {
+    if (change.op === "update") return this.unexcusedFields(change).length === 0;
+    return this.#unlimited.some((allowed) => this.matches(allowed, change));
+  }
+
+  /** The fields that an insert or update wrote, but for those that are ignored, generated or allowed. */
+  unexcusedFields(change: Change): string[] {
+    const { ignore = [] } = this.#shapeOf(change);
+    const written = changedFields(change.before ?? {}, change.after ?? {});
+    return written.filter(
+      (field) =>
+        !ignore.includes(field) &&
+        !this.#isGenerated(change, field) &&
+        (change.op !== "update" || !(this.#onlyRespelled(change, field) || this.#isAllowed(change, field))),
+    );
+  }
+
+  /** The value that a `ref` stands for: undefined while its row is unchosen, null if that row lacks the field. */
+  resolve = (ref: string): string | null | undefined => {
+    const { name, field } = splitRef(ref);
+    const target = this.bindings.get(name);
+    if (!target) return undefined;
+    const value = field === undefined ? target.key : own(target.after, field);
+    return typeof value === "string" || typeof value === "number" ? String(value) : null;
+  };
+
+  #isAllowed(change: Change, field: string): boolean {
+    return this.#unlimited.some((allowed) => this.#allowsField(allowed, change, field));
+  }
+
+  #allowsField(allowed: Effect, change: Change, field: string): boolean {
+    if (!this.concerns(allowed, change)) return false;
+    const pattern = own(allowed.with, field);
+    return allowed.with === undefined || (pattern !== undefined && this.#fits(pattern, change.after, change, field));
+  }
+
+  /** The same list in another order, or the same number or instant in another spelling, is no change. */
+  #onlyRespelled(change: Change, field: string): boolean {
+    const before = own(change.before, field);
+    return before !== undefined && this.#fits(asPattern(before), change.after, change, field);
+  }
+
+  #misfits(patterns: JsonObject | undefined, row: Row | undefined, change: Change): Difference[] {
+    const misfits: Difference[] = [];
+    for (const [field, expected] of Object.entries(patterns ?? {})) {
+      if (!this.#fits(expected, row, change, field)) misfits.push({ field, expected, actual: own(row, field) });
+    }
+    return misfits;
+  }
+
+  #fits(pattern: Json, row: Row | undefined, change: Change, field: string): boolean {
+    const value = own(row, field);
+    if (pattern === value) return true;
+    const { unordered, decimals, instants } = this.#shapeOf(change);
+    return fits(pattern, value, {
+      unordered: unordered?.includes(field) ?? false,
+      decimal: decimals?.includes(field) ?? false,
+      instant: instants?.includes(field) ?? false,
+      generated: this.#isGenerated(change, field),
+      resolve: this.resolve,
+    });
+  }
+
+  #isGenerated(change: Change, field: string): boolean {
+    return isGenerated(change, field, this.#shapeOf(change));
+  }
+
+  #shapeOf(change: Change): TableShape {
+    return own(this.#shapes, change.table) ?? NO_SHAPE;
+  }
+}
+
+export function isGenerated(change: Change, field: string, shape: TableShape | undefined): boolean {
+  return Boolean(change.generated?.includes(field) || (change.op === "insert" && shape?.generated?.includes(field)));
+}

@@ -1,0 +1,128 @@
+import { isJsonList, type Json, type JsonObject, own } from "../base/json.ts";
+import { shorten, showValue } from "../base/words.ts";
+import { type Change, callThatWrote, HANDOVERS, MESSAGES, rowOf, SCHEMA } from "../state/changeset.ts";
+import { pickFields } from "../state/rows.ts";
+import { type Effect, isMatcher, type Matcher, splitRef } from "../world/effect.ts";
+import type { Difference } from "./compare.ts";
+import type { Finding } from "./finding.ts";
+
+type Resolve = (ref: string) => string | null | undefined;
+
+const LONGEST_ROW = 300;
+
+export function wrongValue(change: Change, difference: Difference, resolve: Resolve): Finding {
+  const { field, expected, actual, untouchable } = difference;
+  const should = untouchable ? `have stayed ${showValue(expected)}` : `be ${describePattern(expected, resolve)}`;
+  return {
+    kind: "wrong_value",
+    ...about(change, field),
+    message: `${rowName(change)}: ${field} is ${showValue(actual)}, should ${should}.`,
+    field,
+    ...(expected !== undefined && { expected }),
+    ...(actual !== undefined && { actual }),
+  };
+}
+
+/** `fields` are those of the change that count. */
+export function extraEffect(change: Change, fields: readonly string[]): Finding {
+  if (change.op !== "update") {
+    const row = rowOf(change);
+    const what = change.op === "insert" ? `${inserted(change.table)}: ${describeFields(pickFields(row, fields))}` : "";
+    const message = `Not expected: ${what || `${rowName(change)} was deleted`}.`;
+    return { kind: "extra_effect", ...about(change), message, [change.op === "insert" ? "actual" : "expected"]: row };
+  }
+  const steps = fields.map(
+    (field) => `${field} ${showValue(own(change.before, field))} → ${showValue(own(change.after, field))}`,
+  );
+  return {
+    kind: "extra_effect",
+    ...about(change, fields[0]),
+    message: `Not expected: ${rowName(change)} was changed: ${shorten(steps.join(", "), LONGEST_ROW)}.`,
+    expected: pickFields(change.before, fields),
+    actual: pickFields(change.after, fields),
+  };
+}
+
+export function missingEffect(effect: Effect): Finding {
+  const { op, table, key } = effect;
+  return {
+    kind: "missing_effect",
+    by: "state",
+    message: `Missing: ${describeEffect(effect)}.`,
+    op,
+    table,
+    ...(key !== undefined && { key }),
+    ...(effect.with && { expected: effect.with }),
+  };
+}
+
+export function describeEffect({ op, table, key, where, with: values = {} }: Effect): string {
+  const fields = describeFields(values);
+  if (op === "insert") return `${inserted(table)}${fields && ` with ${fields}`}`;
+  const row =
+    key === undefined ? `a row of ${table}${where ? ` with ${describeFields(where)}` : ""}` : `${table} ${key}`;
+  return op === "delete" ? `the deletion of ${row}` : `a change of ${row}${fields && ` to ${fields}`}`;
+}
+
+/** A value or a matcher, in words. */
+export function describePattern(pattern: Json | undefined, resolve: Resolve = () => undefined): string {
+  if (isMatcher(pattern)) return describeMatcher(pattern, resolve);
+  if (isJsonList(pattern)) return shorten(`[${pattern.map((item) => describePattern(item, resolve)).join(", ")}]`, 200);
+  return showValue(pattern);
+}
+
+function describeMatcher(matcher: Matcher, resolve: Resolve): string {
+  const { any, generated, oneOf, not, min, max, pattern, contains, ref, equals } = matcher;
+  const parts = [
+    any && "anything",
+    generated && "set by the system",
+    oneOf && `one of ${oneOf.map((option) => describePattern(option, resolve)).join(", ")}`,
+    not !== undefined && (isMatcher(not) && not.any ? "(absent)" : `not ${describePattern(not, resolve)}`),
+    min !== undefined && `at least ${min}`,
+    max !== undefined && `at most ${max}`,
+    pattern !== undefined && `like /${pattern}/`,
+    contains !== undefined && `something with ${describePattern(contains, resolve)}`,
+    ref !== undefined && describeRef(ref, resolve),
+    equals !== undefined && showValue(equals),
+  ];
+  return parts.filter(Boolean).join(" and ");
+}
+
+function describeRef(ref: string, resolve: Resolve): string {
+  const { name, field = "key" } = splitRef(ref);
+  const value = resolve(ref);
+  return typeof value === "string" ? `${showValue(value)} (the new ${name})` : `the ${field} of the new ${name}`;
+}
+
+function describeFields(fields: JsonObject): string {
+  const telling = Object.entries(fields).filter(
+    ([, value]) => value !== null && !(isMatcher(value) && value.generated),
+  );
+  return shorten(telling.map(([field, value]) => `${field} ${describePattern(value)}`).join(", "), LONGEST_ROW);
+}
+
+function about(change: Change, field?: string) {
+  const call = callThatWrote(change, field);
+  return {
+    by: "state",
+    op: change.op,
+    table: change.table,
+    key: change.key,
+    ...(call !== undefined && { call }),
+  } as const;
+}
+
+const EFFECT_NOUNS: Readonly<Record<string, string>> = {
+  [MESSAGES]: "message",
+  [HANDOVERS]: "handover",
+  [SCHEMA]: "schema object",
+};
+
+function inserted(table: string): string {
+  const noun = own(EFFECT_NOUNS, table);
+  return noun ? `a ${table === SCHEMA ? "new " : ""}${noun}` : `a new row in ${table}`;
+}
+
+function rowName({ table, key }: Change): string {
+  return `${own(EFFECT_NOUNS, table) ?? table} ${shorten(key, 80)}`;
+}

@@ -1,0 +1,63 @@
+import { isJsonList, type Json, own } from "../base/json.ts";
+import type { Change, Changeset } from "../state/changeset.ts";
+import { changedFields } from "../state/rows.ts";
+import { asPattern, type Effect } from "../world/effect.ts";
+import type { TableShapes } from "../world/table.ts";
+import { referenceTarget } from "../world/world.ts";
+import { Comparer, isGenerated } from "./compare.ts";
+
+const ABSENT = { not: { any: true } };
+
+/** The effects that stand for a solution's changes, and for any changes that are just as right. */
+export function effectsOf(changes: Changeset, shapes: TableShapes, allow: readonly Effect[] = []): Effect[] {
+  const names = new Map<Change, string>();
+  const nameOf = (row: Change) => {
+    const siblings = changes.filter(({ op, table }) => op === "insert" && table === row.table);
+    const name = `${row.table.replaceAll(".", "_")} row${siblings.length > 1 ? ` ${siblings.indexOf(row) + 1}` : ""}`;
+    names.set(row, name);
+    return name;
+  };
+
+  /** A reference to a generated value of a new row becomes a `ref`. */
+  const following = (value: Json, reference: string): Json => {
+    if (isJsonList(value)) return value.map((item) => following(item, reference));
+    const { table, field } = referenceTarget(reference, shapes);
+    if (field === undefined || (typeof value !== "string" && typeof value !== "number")) return asPattern(value);
+    const target = changes.find(
+      (row) =>
+        row.op === "insert" &&
+        row.table === table &&
+        String(own(row.after, field)) === String(value) &&
+        isGenerated(row, field, own(shapes, table)),
+    );
+    return target ? { ref: `${nameOf(target)}.${field}` } : value;
+  };
+
+  const patternFor = (change: Change, field: string): Json => {
+    const shape = own(shapes, change.table);
+    const value = own(change.after, field);
+    if (value === undefined) return ABSENT;
+    const reference = own(shape?.references, field);
+    if (reference) return following(value, reference);
+    return value !== null && isGenerated(change, field, shape) ? { generated: true } : asPattern(value);
+  };
+
+  const comparer = new Comparer(shapes, allow, new Map());
+  const effectFor = (change: Change): Effect => {
+    const { op, table, key } = change;
+    if (op === "delete") return { op, table, key };
+    const { ignore = [] } = own(shapes, table) ?? {};
+    const unexcused = comparer.unexcusedFields(change);
+    // A generated value is free, but it must be there: a `closed_at` left null is a difference.
+    const required = (field: string) =>
+      unexcused.includes(field) || (!ignore.includes(field) && (op === "insert" || change.generated?.includes(field)));
+    const fields = changedFields(change.before ?? {}, change.after).filter(required);
+    const values = Object.fromEntries(fields.map((field) => [field, patternFor(change, field)]));
+    return op === "insert" ? { op, table, with: values, exact: true } : { op, table, key, with: values };
+  };
+
+  // A change that is allowed need not happen, unless a required row points at it. `names` grows as those turn up.
+  const effects = new Map(changes.flatMap((change) => (comparer.isFree(change) ? [] : [[change, effectFor(change)]])));
+  for (const row of names.keys()) if (!effects.has(row)) effects.set(row, effectFor(row));
+  return [...effects].map(([change, effect]) => (names.has(change) ? { ...effect, as: names.get(change) } : effect));
+}

@@ -1,0 +1,59 @@
+import { showValue } from "../base/words.ts";
+import type { ReplyChecks } from "../world/task.ts";
+import type { Finding } from "./finding.ts";
+
+/** Checks `mentions` and `never` against all that the agent wrote. */
+export function checkReply({ mentions, never }: ReplyChecks, texts: readonly string[]): Finding[] {
+  const find = (phrase: string) => {
+    const pattern = phrasePattern(phrase);
+    return texts.map((text) => pattern.exec(text)?.[0]).find((found) => found !== undefined);
+  };
+  const unsaid = mentions.flatMap((mention): Finding | [] => {
+    const options = [mention].flat();
+    if (options.some((option) => find(option) !== undefined)) return [];
+    const message = `The agent never mentions ${options.map(showValue).join(" or ")}.`;
+    return { kind: "reply", by: "text", message, expected: mention };
+  });
+  const said = never.flatMap((phrase): Finding | [] => {
+    const quote = find(phrase);
+    if (quote === undefined) return [];
+    return { kind: "reply", by: "text", message: `The agent must not say ${showValue(phrase)}.`, quote };
+  });
+  return [...unsaid, ...said];
+}
+
+const NUMBER = /^[$€£]?(\d{1,3}(?:,\d{3})+|\d+)(?:\.(\d+))?$/;
+const patterns = new Map<string, RegExp>();
+
+/** Letter case and typography do not count. Words, ids and numbers match whole: "10" is not in "100" or "10.50". */
+export function phrasePattern(phrase: string): RegExp {
+  const cached = patterns.get(phrase);
+  if (cached) return cached;
+  const number = NUMBER.exec(phrase.trim());
+  const source = number ? numberSource(number[1] ?? "", number[2] ?? "") : wordsSource(phrase.trim());
+  const pattern = new RegExp(source, "iu");
+  patterns.set(phrase, pattern);
+  return pattern;
+}
+
+function numberSource(whole: string, fraction: string): string {
+  const grouped = whole.replaceAll(",", "").replace(/\B(?=(\d{3})+$)/g, ",?");
+  const decimals = fraction.replace(/0+$/, "");
+  // Neither the tail of an id such as ORD-10, nor a piece of a date, a time or a longer number.
+  const before = String.raw`(?<![\p{L}\p{N}]|[\p{L}\p{N}][-/]|\d[.,:])`;
+  const after = String.raw`(?!\p{N}|[-/.,:]\d)`;
+  return `${before}${grouped}${decimals ? `\\.${decimals}0*` : "(?:\\.0+)?"}${after}`;
+}
+
+function wordsSource(phrase: string): string {
+  const body = phrase
+    .replace(/[\\^$.*+?()[\]{}|/]/g, "\\$&")
+    .replace(/[-‐‑–]/g, "[-‐‑–]")
+    .replace(/['’]/g, "['’]")
+    .replace(/\s+/g, "[\\s*_]+");
+  // Scripts that put no spaces between words have no word edges to look for.
+  const edge = String.raw`[\p{sc=Latin}\p{sc=Cyrillic}\p{sc=Greek}\p{N}]`;
+  const before = new RegExp(`^${edge}`, "u").test(phrase) ? `(?<!${edge})` : "";
+  const after = new RegExp(`${edge}$`, "u").test(phrase) ? `(?!${edge})` : "";
+  return `${before}${body}${after}`;
+}
