@@ -13,6 +13,8 @@ import type { World } from "./world.ts";
 export interface Call {
   readonly tool: string;
   readonly args?: Json;
+  /** In a solution, says that the call is meant to fail. */
+  readonly fails?: boolean;
 }
 
 export type Outcome = "ok" | "refused" | "invalid_arguments" | "unknown_tool";

@@ -1,0 +1,15 @@
+import type { TaskDefinition } from "./task-syntax.ts";
+import type { World } from "./world.ts";
+
+export interface SuiteConfig {
+  /** The default is the name of the config file's folder. */
+  readonly name?: string;
+  readonly worlds: readonly World[];
+  /** Tasks, and paths of task files or folders of them, relative to the config file. The default is `["tasks"]`. */
+  readonly tasks?: readonly (TaskDefinition | string)[];
+}
+
+/** Declares a suite. Make it the default export of `endstate.config.ts`. */
+export function defineSuite(config: SuiteConfig): SuiteConfig {
+  return config;
+}

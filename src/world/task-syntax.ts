@@ -1,0 +1,262 @@
+import { z } from "zod";
+import { EndstateError } from "../base/errors.ts";
+import { isRecord, own } from "../base/json.ts";
+import { suggest } from "../base/words.ts";
+import type { Locate, Path } from "../files/document.ts";
+import type { Call } from "./call.ts";
+import type { RowOf } from "./db.ts";
+import { type EffectInput, effectSchema, readEffects } from "./effect-syntax.ts";
+import { describeIssue, showPath } from "./issues.ts";
+import type { Tables } from "./table.ts";
+import type { Check, Limits, Task } from "./task.ts";
+import type { Tools } from "./tool.ts";
+import { toolsOf, type World } from "./world.ts";
+
+/** Stands for part of an earlier call's result: `"1.ticket.id"` is `ticket.id` of the first call's. */
+export type EarlierResult = { readonly $result: string };
+
+type Args<Input> = { readonly [Name in keyof Input]: Input[Name] | EarlierResult };
+
+type CallInput<With extends Tools> = {
+  [Name in keyof With & string]: {
+    readonly tool: Name;
+    readonly args?: unknown extends z.input<With[Name]["input"]> ? unknown : Args<z.input<With[Name]["input"]>>;
+    /** The call is meant to fail. */
+    readonly fails?: boolean;
+  };
+}[keyof With & string];
+
+type Scalar = string | number | boolean;
+
+/** A task as it is written. docs/authoring.md describes each key. */
+export interface TaskInput<Of extends Tables = Tables, With extends Tools = Tools> {
+  readonly id: string;
+  readonly tags?: readonly string[];
+  readonly given?: { readonly [Name in keyof Of]?: readonly Partial<RowOf<Of[Name]>>[] };
+  readonly user: {
+    readonly says: string;
+    readonly knows?: Readonly<Record<string, Scalar>>;
+    readonly brief?: string;
+    readonly followUps?: readonly string[];
+  };
+  readonly instructions?: string;
+  readonly expect?: readonly EffectInput<Of>[] | { readonly anyOf: readonly (readonly EffectInput<Of>[])[] };
+  readonly allow?: readonly EffectInput<Of>[];
+  readonly solution?: readonly CallInput<With>[];
+  readonly answer?: string;
+  readonly pitfalls?: readonly { readonly calls: readonly CallInput<With>[]; readonly answer?: string }[];
+  readonly reply?: {
+    readonly mentions?: readonly (string | number | readonly (string | number)[])[];
+    readonly never?: readonly (string | number)[];
+    readonly rubrics?: readonly string[];
+  };
+  readonly limits?: Partial<Limits>;
+  readonly check?: Check<Of>;
+}
+
+/** What `defineTask` returns, and what a YAML or JSON task file holds. */
+export interface TaskDefinition {
+  readonly id: string;
+  readonly world: string;
+}
+
+/** Declares a task, with its rows, effects and calls typed from the world. It is checked when its suite loads. */
+export function defineTask<Of extends Tables, With extends Tools>(
+  world: World<Of, With>,
+  task: TaskInput<NoInfer<Of>, NoInfer<With>>,
+): TaskDefinition {
+  return { ...task, world: world.name };
+}
+
+const text = z.string().regex(/\S/, "expected some text");
+const phrase = z.union([text, z.number()]);
+const effects = z.array(effectSchema);
+const calls = z.array(
+  z.strictObject({
+    tool: z.string(),
+    args: z.record(z.string(), z.unknown()).optional(),
+    fails: z.boolean().optional().describe("The call is meant to fail."),
+  }),
+);
+
+export const taskSchema = z.strictObject({
+  $schema: z.string().optional(),
+  id: z.union([text, z.number()]).describe("Unique in the suite."),
+  world: z.string().optional().describe("Needed when the suite has several worlds."),
+  tags: z.array(text).optional(),
+  given: z
+    .record(z.string(), z.array(z.record(z.string(), z.unknown())))
+    .optional()
+    .describe("Rows by table, laid over the world's seed rows."),
+  user: z.strictObject({
+    says: text.describe("The opening message."),
+    knows: z
+      .record(z.string(), z.union([z.string(), z.number(), z.boolean()]))
+      .optional()
+      .describe("Facts by topic, told only when asked."),
+    brief: text.optional().describe("Private directions for a simulated user that is a model."),
+    followUps: z.array(text).optional().describe("Further messages, each sent once the one before is answered."),
+  }),
+  instructions: text.optional().describe("Added to the world's policy for this task."),
+  expect: z
+    .union([effects, z.strictObject({ anyOf: z.array(effects).min(1) })])
+    .optional()
+    .describe("What must happen. Any other change fails, unless it is allowed."),
+  allow: effects.optional().describe("What may happen, but need not."),
+  solution: calls.optional().describe("Calls that solve the task. Without `expect`, their changes are expected."),
+  answer: text.optional().describe("What scripted:solver says at the end."),
+  pitfalls: z
+    .array(z.strictObject({ calls, answer: text.optional() }))
+    .optional()
+    .describe("Known wrong ways through the task. `endstate check` makes sure that each fails."),
+  reply: z
+    .strictObject({
+      mentions: z
+        .array(z.union([phrase, z.array(phrase).min(1)]))
+        .optional()
+        .describe("Each must occur in what the agent wrote. A list inside stands for any one of its items."),
+      never: z.array(phrase).optional(),
+      rubrics: z.array(text).optional().describe("Questions that a judge must answer with yes."),
+    })
+    .optional(),
+  limits: z
+    .strictObject({
+      steps: z.int().min(1).optional(),
+      turns: z.int().min(1).optional(),
+      seconds: z.number().positive().optional(),
+    })
+    .optional(),
+});
+
+const taskWithCheck = taskSchema.extend({
+  check: z.custom<Check>((value) => typeof value === "function", "expected a function").optional(),
+});
+
+type Refuse = (path: Path, problem: string, hint: string) => never;
+
+/** Checks a written task against the suite's worlds. */
+export function readTask(input: unknown, worlds: readonly World[], locate: Locate): Task {
+  const refuse: Refuse = (path, problem, hint) => {
+    throw new EndstateError("bad_task", `${locate(path)}: ${problem}`, { hint });
+  };
+  const parsed = taskWithCheck.safeParse(input);
+  if (!parsed.success) return refuseShape(parsed.error.issues, input, refuse);
+  const { user, reply = {}, answer, check, instructions, ...written } = parsed.data;
+
+  const world = worldOf(written.world, worlds, refuse);
+  for (const name of Object.keys(written.given ?? {})) {
+    if (own(world.tables, name)) continue;
+    refuse(["given", name], `world "${world.name}" has no table "${name}".`, suggest(name, Object.keys(world.tables)));
+  }
+  checkGivenFields(written.given ?? {}, world, refuse);
+
+  const within = (...prefix: Path) => ({ world, locate: (path: Path) => locate([...prefix, ...path]) });
+  const expect = Array.isArray(written.expect)
+    ? [readEffects(written.expect, { ...within("expect"), use: "expect" })]
+    : written.expect?.anyOf.map((list, at) => readEffects(list, { ...within("expect", "anyOf", at), use: "expect" }));
+  const allow = readEffects(written.allow ?? [], { ...within("allow"), use: "allow", named: expect?.flat() ?? [] });
+
+  const { mentions = [], never = [], rubrics = [] } = reply;
+  if (!expect && !written.solution?.length && !check && mentions.length + never.length + rubrics.length === 0) {
+    const hint = "Add `expect`, `solution` or `reply`. To require that nothing changes, write `expect: []`.";
+    refuse([], `task "${written.id}" checks nothing.`, hint);
+  }
+
+  return {
+    id: String(written.id),
+    world,
+    tags: written.tags ?? [],
+    locate,
+    given: JSON.parse(JSON.stringify(written.given ?? {})),
+    user: {
+      ...user,
+      knows: Object.fromEntries(Object.entries(user.knows ?? {}).map(([topic, fact]) => [topic, String(fact)])),
+      followUps: user.followUps ?? [],
+    },
+    instructions,
+    expect,
+    allow,
+    solution: written.solution && { calls: readCalls(written.solution, world, ["solution"], refuse), answer },
+    pitfalls: (written.pitfalls ?? []).map((pitfall, at) => ({
+      ...pitfall,
+      calls: readCalls(pitfall.calls, world, ["pitfalls", at, "calls"], refuse),
+    })),
+    reply: {
+      mentions: mentions.map((mention) => (Array.isArray(mention) ? mention.map(String) : String(mention))),
+      never: never.map(String),
+      rubrics,
+    },
+    check,
+    limits: written.limits ?? {},
+  };
+}
+
+function worldOf(name: string | undefined, worlds: readonly World[], refuse: Refuse): World {
+  const names = worlds.map((world) => world.name);
+  const world = name === undefined && worlds.length === 1 ? worlds[0] : worlds.find((one) => one.name === name);
+  if (world) return world;
+  if (name === undefined)
+    return refuse([], "the task names no world.", `Add \`world:\` with one of ${names.join(", ")}.`);
+  return refuse(["world"], `the suite has no world "${name}".`, suggest(name, names));
+}
+
+/** A row's schema would drop a misspelt field in silence, and the task would start from the wrong state. */
+function checkGivenFields(given: Readonly<Record<string, readonly object[]>>, world: World, refuse: Refuse): void {
+  for (const [name, rows] of Object.entries(given)) {
+    const fields = Object.keys(world.tables[name]?.row.shape ?? {});
+    rows.forEach((row, at) => {
+      const stray = Object.keys(row).find((field) => !fields.includes(field));
+      if (stray !== undefined)
+        refuse(["given", name, at, stray], `${name} has no field "${stray}".`, suggest(stray, fields));
+    });
+  }
+}
+
+function readCalls(written: z.output<typeof calls>, world: World, path: Path, refuse: Refuse): Call[] {
+  const names = toolsOf(world).map(({ name }) => name);
+  written.forEach(({ tool }, at) => {
+    if (!names.includes(tool))
+      refuse([...path, at, "tool"], `world "${world.name}" has no tool "${tool}".`, suggest(tool, names));
+  });
+  return JSON.parse(JSON.stringify(written));
+}
+
+function refuseShape(issues: readonly z.core.$ZodIssue[], input: unknown, refuse: Refuse): never {
+  if (!isRecord(input))
+    return refuse([], "this is not a task.", "A task has an `id`, a `user`, and `expect` or `solution`.");
+  const all = issues.flatMap(innermost);
+  // A misspelt key also makes the right one look missing, and is the better thing to report.
+  const issue = all.find(({ code }) => code === "unrecognized_keys") ?? all[0];
+  if (issue?.code === "unrecognized_keys") {
+    const [key = ""] = issue.keys;
+    const inside = issue.path.length > 0 ? ` in ${showPath(issue.path)}` : "";
+    return refuse(
+      [...issue.path, key],
+      `unknown key "${key}"${inside}.`,
+      suggest(key, keysAt(taskWithCheck, issue.path)),
+    );
+  }
+  const problem = issue ? describeIssue(issue, input) : "the task is not valid";
+  return refuse(issue?.path ?? [], `${problem}.`, "Correct it. docs/authoring.md shows every key of a task.");
+}
+
+/** Of a union's branches, the one of the right kind says what is wrong. */
+function innermost(issue: z.core.$ZodIssue): z.core.$ZodIssue[] {
+  if (issue.code !== "invalid_union") return [issue];
+  const rightKind = issue.errors.find((branch) =>
+    branch.some(({ code, path }) => code !== "invalid_type" || path.length > 0),
+  );
+  if (!rightKind) return [issue];
+  return rightKind.flatMap((inner) => innermost({ ...inner, path: [...issue.path, ...inner.path] }));
+}
+
+function keysAt(schema: z.core.$ZodType | undefined, path: Path): string[] {
+  const [step, ...rest] = path;
+  if (schema instanceof z.ZodOptional) return keysAt(schema.unwrap(), path);
+  if (schema instanceof z.ZodUnion) return schema.options.flatMap((option) => keysAt(option, path));
+  if (schema instanceof z.ZodArray) return typeof step === "number" ? keysAt(schema.element, rest) : [];
+  if (!(schema instanceof z.ZodObject)) return [];
+  return step === undefined
+    ? Object.keys(schema.shape).filter((key) => key !== "$schema")
+    : keysAt(schema.shape[String(step)], rest);
+}
