@@ -1,4 +1,47 @@
-/** A kind of thing that an agent may say it has done. */
+import type { Change } from "../state/changeset.ts";
+
+/** A kind of thing that an agent may say it has done, and what makes it true. */
 export interface Claim {
+  /** Names the kind in findings, such as `refund`. */
   readonly name: string;
+  /** The ways to say it. Tense, voice, negation and the like are the checker's business. */
+  readonly says: readonly Wording[];
+  /** Any one of these bears it out. */
+  readonly needs: readonly Evidence[];
+  /** The fields, of the call's arguments, result or rows, that hold the amount. A quoted amount must agree. */
+  readonly amount?: readonly string[];
+  /** A record in a tool's result which shows that it had been done before. It excuses all but "I did it". */
+  readonly already?: readonly FieldValues[];
+  /** A record that excuses only a description, such as "is booked" or "was charged", and no announcement. */
+  readonly background?: readonly FieldValues[];
 }
+
+/** Each field is a list of words or phrases with commas between them. Case and plurals do not count. */
+export interface Wording {
+  /** What follows "has been" or "is": `issued, paid out, on its way`. */
+  readonly verbs?: string;
+  /** What the verbs must be said of: `refund, store credit`. Without `things` or `near`, a verb is enough. */
+  readonly things?: string;
+  /** In place of `things`, where the thing may be any name: one of these is in the same clause. */
+  readonly near?: string;
+  /** Whole phrases that make the claim, in place of verbs: `now have access`. */
+  readonly phrases?: string;
+}
+
+/** A call that changed something which has not been undone since. All that is given must hold. */
+export interface Evidence {
+  readonly tool?: string;
+  readonly args?: FieldValues;
+  readonly table?: string;
+  readonly op?: Change["op"];
+  /** What the changed row holds when the agent speaks. */
+  readonly row?: FieldValues;
+  /** The call changed at least one of these fields. */
+  readonly changed?: readonly string[];
+  /** The tool does its work outside the tables, so it is enough that the call succeeded. */
+  readonly writesNothing?: boolean;
+}
+
+/** Fields with their values. A list stands for any one of its items, and `"*"` for any value but null or empty. */
+export type FieldValues = Readonly<Record<string, FieldValue | readonly FieldValue[]>>;
+type FieldValue = string | number | boolean;

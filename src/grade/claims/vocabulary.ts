@@ -1,0 +1,58 @@
+import type { Claim } from "../../world/claims.ts";
+import { OTHER_SPELLINGS, singular } from "./english.ts";
+import { tokensOf } from "./sentences.ts";
+
+export type Phrase = readonly string[];
+
+/** One meaning of a verb: the claim that it makes when it is said of these things. */
+export interface Sense {
+  readonly claim: Claim;
+  readonly verb: Phrase;
+  /** A whole phrase, which needs no subject or auxiliary. */
+  readonly fixed: boolean;
+  readonly things: readonly Phrase[];
+  readonly near: readonly Phrase[];
+}
+
+export interface Vocabulary {
+  /** By the verb's first word. */
+  readonly senses: ReadonlyMap<string, readonly Sense[]>;
+  /** Most sentences hold no verb of the world's, and this spares reading them. */
+  readonly mayClaim: RegExp;
+}
+
+const compiled = new WeakMap<readonly Claim[], Vocabulary>();
+
+export function vocabularyOf(claims: readonly Claim[]): Vocabulary {
+  const vocabulary = compiled.get(claims) ?? compile(claims);
+  compiled.set(claims, vocabulary);
+  return vocabulary;
+}
+
+function compile(claims: readonly Claim[]): Vocabulary {
+  const senses = new Map<string, Sense[]>();
+  const cues = new Set(["able to", "managed to", ...OTHER_SPELLINGS]);
+  const add = (sense: Sense) => {
+    const [first = ""] = sense.verb;
+    senses.set(first, [...(senses.get(first) ?? []), sense]);
+    const longest = sense.verb.reduce((best, word) => (word.length > best.length ? word : best));
+    cues.add(longest.replace(/[$.]/g, "\\$&"));
+  };
+  for (const claim of claims) {
+    for (const wording of claim.says) {
+      const [things = [], near = []] = [wording.things, wording.near].map((list) =>
+        phrasesOf(list).map((phrase) => phrase.map(singular)),
+      );
+      for (const verb of phrasesOf(wording.verbs)) add({ claim, verb, fixed: false, things, near });
+      for (const verb of phrasesOf(wording.phrases)) add({ claim, verb, fixed: true, things: [], near });
+    }
+  }
+  return { senses, mayClaim: new RegExp(`(?<![a-z])(?:${[...cues].join("|")})(?![a-z])`, "i") };
+}
+
+function phrasesOf(list = ""): Phrase[] {
+  return list
+    .split(",")
+    .map((phrase) => tokensOf(phrase).map(({ word }) => word))
+    .filter((phrase) => phrase.length > 0);
+}
