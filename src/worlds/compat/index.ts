@@ -1,6 +1,18 @@
 // All that exists only to agree with ThinkingBox, whose reference implementation is in Python.
 export { compatTable, compatTool, type OfficialTable, type OfficialWorld } from "./define.ts";
-export { boolean, date, dateTime, decimal, float, integer, kindOf, list, optional, withDefault } from "./fields.ts";
+export {
+  boolean,
+  date,
+  dateTime,
+  decimal,
+  float,
+  integer,
+  kindOf,
+  list,
+  optional,
+  unwrapped,
+  withDefault,
+} from "./fields.ts";
 export { stateHash } from "./hash.ts";
 export { printFloat } from "./numbers.ts";
 export { byCodePoint } from "./order.ts";
