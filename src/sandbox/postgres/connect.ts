@@ -1,0 +1,131 @@
+import type { Client, CustomTypesConfig, QueryConfig } from "pg";
+import { EndstateError, messageOf, Outage, systemCode } from "../../base/errors.ts";
+import { isRecord, type Json } from "../../base/json.ts";
+import { redact } from "../../base/secrets.ts";
+import { type Connection, SqlError, type SqlFault } from "../sql/connection.ts";
+import { exactNumber, inUtc, parseExactly } from "../sql/values.ts";
+import { parseAddress, withoutPassword } from "./address.ts";
+import { postgresDialect } from "./dialect.ts";
+
+export interface PostgresConnection extends Connection {
+  /** Runs a `copy … from stdin` statement on rows in its text format. */
+  copyIn(statement: string, data: string): Promise<void>;
+  /** False once the server has hung up. */
+  alive(): boolean;
+}
+
+/** What decides how values are printed. The time zone is left alone, because it also decides what is stored. */
+export const OUTPUT_SETTINGS = [
+  "set datestyle = 'ISO'",
+  "set intervalstyle = 'postgres'",
+  "set extra_float_digits = 3",
+  "set bytea_output = 'hex'",
+];
+
+/** Throws an EndstateError, without the password, if the server cannot be reached or says no. */
+export async function connectPostgres(address: string | URL, name = "endstate"): Promise<PostgresConnection> {
+  const url = parseAddress(String(address));
+  const { default: pg } = await import("pg");
+  const named = new URL(url);
+  named.searchParams.set("application_name", name);
+  const client = new pg.Client({ connectionString: named.href, connectionTimeoutMillis: 15_000, keepAlive: true });
+  let alive = true;
+  let inTransaction = false;
+  const hungUp = () => {
+    alive = false;
+  };
+  client.on("error", hungUp).on("end", hungUp);
+  try {
+    await client.connect();
+    await client.query(OUTPUT_SETTINGS.join(";"));
+  } catch (cause) {
+    await client.end().catch(() => {});
+    throw unreachable(url, cause);
+  }
+  client.connection.on("readyForQuery", ({ status }: { status: string }) => {
+    inTransaction = status !== "I";
+  });
+  const types = jsonTypes(pg.types);
+
+  const guarded = async <Result>(work: () => Promise<Result>) => {
+    try {
+      return await work();
+    } catch (cause) {
+      const code = systemCode(cause) ?? "";
+      if (!(cause instanceof pg.DatabaseError) || /^(08(?!P01)|53|57P|58)/.test(code)) {
+        inTransaction &&= cause instanceof pg.DatabaseError && cause.severity === "ERROR";
+        throw new Outage(redact(`Postgres at ${withoutPassword(url)} failed: ${messageOf(cause)}`), { cause });
+      }
+      // An error arrives before the word on whether the transaction is still open.
+      await client.query("").catch(() => {});
+      throw new SqlError(faultOf(code), code, [cause.message, cause.detail].filter(Boolean).join(". "), { cause });
+    }
+  };
+
+  return {
+    dialect: postgresDialect,
+    query: (text, parameters = []) =>
+      guarded(async () => {
+        const values = parameters.map((value) => (isRecord(value) ? JSON.stringify(value) : value));
+        const query: QueryConfig & { queryMode: string } = { text, values, types, queryMode: "extended" };
+        return (await client.query(query)).rows;
+      }),
+    exec: (script) => guarded(async () => void (await client.query(script))),
+    copyIn: (statement, data) => guarded(() => copyIn(client, pg.Query, statement, data)),
+    inTransaction: () => alive && inTransaction,
+    alive: () => alive,
+    close: () => client.end().catch(() => {}),
+  };
+}
+
+function faultOf(code: string): SqlFault {
+  // P0001 is a trigger's `raise exception`, and 428C9 a write to a generated column.
+  if (/^(23|44|P0001|P0004|428C9)/.test(code)) return "constraint";
+  if (code.startsWith("22")) return "value";
+  return /^(40|55P03|57014)/.test(code) ? "contention" : "statement";
+}
+
+/** Results as JSON. The driver's own parsers make Dates, which lose microseconds, and round big numbers in JSON. */
+function jsonTypes(types: typeof import("pg").types): CustomTypesConfig {
+  const { BOOL, INT2, INT4, INT8, OID, FLOAT4, FLOAT8, JSONB, TIMESTAMP, TIMESTAMPTZ } = types.builtins;
+  const parsers = new Map<number, (text: string) => Json>([
+    [BOOL, (text) => text === "t"],
+    [TIMESTAMP, (text) => text.replace(" ", "T")],
+    [TIMESTAMPTZ, inUtc],
+  ]);
+  for (const type of [INT2, INT4, INT8, OID, FLOAT4, FLOAT8]) parsers.set(type, exactNumber);
+  for (const type of [types.builtins.JSON, JSONB]) parsers.set(type, parseExactly);
+  // Arrays of booleans, small integers, text and UUIDs.
+  for (const type of [1000, 1005, 1007, 1009, 1015, 2951]) parsers.set(type, types.getTypeParser(type));
+  return { getTypeParser: (type: number) => parsers.get(type) ?? String };
+}
+
+function copyIn(client: Client, Query: typeof import("pg").Query, statement: string, data: string): Promise<void> {
+  return new Promise((resolve, reject) => {
+    const query = Object.assign(new Query(statement), {
+      handleCopyInResponse(wire: { sendCopyFromChunk(chunk: Buffer): void; endCopyFrom(): void }) {
+        wire.sendCopyFromChunk(Buffer.from(data));
+        wire.endCopyFrom();
+      },
+    });
+    query.on("end", () => resolve()).on("error", reject);
+    client.query(query);
+  });
+}
+
+function unreachable(url: URL, cause: unknown): EndstateError {
+  const code = systemCode(cause) ?? "";
+  const reason = messageOf(cause) || code;
+  const hints: [boolean, string][] = [
+    [
+      code.startsWith("28") || /password/i.test(reason),
+      "Check the user and the password, in the URL or in PGPASSWORD.",
+    ],
+    [code === "3D000", "Name a database that exists, such as postgres, at the end of the URL."],
+    [code === "53300", "Close other connections, lower --concurrency, or raise max_connections."],
+    [/ssl|certificate/i.test(reason), "Check sslmode in the URL."],
+  ];
+  const hint = hints.find(([applies]) => applies)?.[1] ?? "Start the server, or correct the host and port in the URL.";
+  const message = redact(`Cannot connect to Postgres at ${withoutPassword(url)}: ${reason}`);
+  return new EndstateError("backend_unavailable", message, { hint, cause });
+}

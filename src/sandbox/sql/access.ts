@@ -1,0 +1,151 @@
+import { isJsonList, type Json } from "../../base/json.ts";
+import { oneAtATime } from "../../base/queue.ts";
+import { suggest } from "../../base/words.ts";
+import type { Row } from "../../state/rows.ts";
+import { InvalidRow, type RowAccess } from "../../world/db.ts";
+import { Refusal } from "../../world/refusal.ts";
+import { type Bind, type Connection, quote, ROW, recoverably, run, SqlError } from "./connection.ts";
+import { type Column, columnOf, type Schema, type SqlTable } from "./schema.ts";
+import { parseExactly } from "./values.ts";
+
+export interface SqlAccess extends RowAccess {
+  /** Runs any one statement, in its turn among the others. */
+  sql(statement: string, parameters?: readonly Json[]): Promise<Row[]>;
+}
+
+export interface AccessOptions {
+  /** Lets an insert give a value to a Postgres column that is `generated always as identity`. */
+  readonly overrideIdentity?: boolean;
+  /** Ends each `select` of rows, such as `for update`. */
+  readonly lock?: string;
+}
+
+/** Turns the database's no to a write into a Refusal. */
+export function refusalOr(error: unknown): unknown {
+  const declined = error instanceof SqlError && (error.fault === "constraint" || error.fault === "value");
+  return declined ? new Refusal(error.message, { cause: error }) : error;
+}
+
+/** Rows over a connection, in whatever transaction it is in. A refused statement leaves that transaction usable. */
+export function sqlAccess(connection: Connection, schema: Schema, options: AccessOptions = {}): SqlAccess {
+  const { dialect } = connection;
+  const inOrder = oneAtATime();
+  const serials = new Map<string, number>();
+  const attempt = (work: () => Promise<Row[]>) => inOrder(() => recoverably(connection, work));
+
+  const tableOf = (name: string) => {
+    const table = schema.sqlTables.get(name);
+    if (table) return table;
+    throw new InvalidRow(`The database has no table "${name}". ${suggest(name, [...schema.sqlTables.keys()])}`);
+  };
+
+  const whereClause = (table: SqlTable, where: Row | undefined, bind: Bind) => {
+    const conditions = fieldsOf(table, where ?? {}).map(([column, value]) =>
+      value === null ? `${quote(column.name)} is null` : dialect.equals(column, value, bind),
+    );
+    return conditions.length > 0 ? `where ${conditions.join(" and ")}` : "";
+  };
+
+  const read = (table: SqlTable, what: string, where: Row | undefined, rest = "") =>
+    attempt(() =>
+      run(
+        connection,
+        (bind) => `select ${what} from ${table.only} as ${ROW} ${whereClause(table, where, bind)} ${rest}`,
+      ),
+    ).catch((error: unknown) => {
+      // No row has "abc" in a column of numbers.
+      if (error instanceof SqlError && error.fault === "value" && where) return [];
+      throw error;
+    });
+
+  const write = async (table: SqlTable, statement: (bind: Bind) => string) => {
+    const [stored] = await attempt(() =>
+      run(connection, (bind) => `${statement(bind)} returning ${dialect.selection(table)}`),
+    ).catch((error: unknown) => Promise.reject(refusalOr(error)));
+    return stored && dialect.decode(table, stored);
+  };
+
+  const find = async (name: string, where?: Row) => {
+    const table = tableOf(name);
+    const rest = `${table.order && `order by ${table.order}`} ${options.lock ?? ""}`;
+    return (await read(table, dialect.selection(table), where, rest)).map((row) => dialect.decode(table, row));
+  };
+
+  const get = async (name: string, key: string) => {
+    const where = keyFields(tableOf(name), key);
+    return where && (await find(name, where))[0];
+  };
+
+  const count = async (name: string, where?: Row) =>
+    Number((await read(tableOf(name), "count(*) as n", where))[0]?.n ?? 0);
+
+  const byKey = (table: SqlTable, key: string, bind: Bind) => {
+    const where = keyFields(table, key);
+    if (!where) throw new InvalidRow(`${key} is not a key of ${table.name}.`);
+    return whereClause(table, where, bind);
+  };
+
+  return {
+    get,
+    find,
+    count,
+    async insert(name, row) {
+      const table = tableOf(name);
+      const fields = writable(table, row);
+      const names = fields.map(([column]) => quote(column.name)).join(", ");
+      const overriding = options.overrideIdentity && dialect.name === "postgres" ? "overriding system value" : "";
+      const stored = await write(table, (bind) => {
+        const values = fields.map(([column, value]) => dialect.encode(column, value, bind)).join(", ");
+        return `insert into ${table.sql} as ${ROW} ${names ? `(${names}) ${overriding} values (${values})` : "default values"}`;
+      });
+      // A trigger may have sent the row elsewhere.
+      return stored ?? row;
+    },
+    async update(name, key, { changed, whole }) {
+      const table = tableOf(name);
+      const fields = writable(table, changed).filter(([column]) => !table.key.includes(column.name));
+      if (fields.length === 0) return whole;
+      const stored = await write(table, (bind) => {
+        const set = fields.map(([column, value]) => `${quote(column.name)} = ${dialect.encode(column, value, bind)}`);
+        return `update ${table.only} as ${ROW} set ${set.join(", ")} ${byKey(table, key, bind)}`;
+      });
+      const left = stored ?? (await get(name, key));
+      if (!left) throw new Refusal(`${name} has no row with the key ${key}.`);
+      return left;
+    },
+    async delete(name, key) {
+      const table = tableOf(name);
+      await write(table, (bind) => `delete from ${table.only} as ${ROW} ${byKey(table, key, bind)}`);
+    },
+    async nextSerial(name) {
+      const counted = serials.has(name) ? 0 : await count(name);
+      const serial = (serials.get(name) ?? counted) + 1;
+      serials.set(name, serial);
+      return serial;
+    },
+    sql: (statement, parameters) =>
+      attempt(() => connection.query(statement, parameters)).catch((error: unknown) =>
+        Promise.reject(refusalOr(error)),
+      ),
+  };
+}
+
+function fieldsOf(table: SqlTable, row: Row): [Column, Json][] {
+  return Object.entries(row).map(([field, value]) => {
+    const column = columnOf(table, field);
+    if (column) return [column, value];
+    const known = table.columns.map(({ name }) => name);
+    throw new InvalidRow(`${table.name} has no column "${field}". ${suggest(field, known)}`);
+  });
+}
+
+function writable(table: SqlTable, row: Row): [Column, Json][] {
+  return fieldsOf(table, row).filter(([column]) => column.made !== "computed");
+}
+
+/** The fields that a key's text stands for, if it can be a key of this table. */
+export function keyFields({ key: fields }: SqlTable, key: string): Row | undefined {
+  const values = fields.length === 1 ? [key] : /^\[".*"\]$/s.test(key) ? parseExactly(key) : undefined;
+  if (!isJsonList(values) || values.length !== fields.length) return undefined;
+  return Object.fromEntries(fields.map((field, at) => [field, values[at] ?? null]));
+}

@@ -1,0 +1,67 @@
+import Big from "big.js";
+import { deepFreeze, isJsonList, type Json, own } from "../../base/json.ts";
+import type { Row } from "../../state/rows.ts";
+import { type Column, columnOf, type SqlTable } from "./schema.ts";
+
+const NUMERAL = /^-?\d+(\.\d+)?(e[+-]?\d+)?$/i;
+
+/** A number where JavaScript can hold it, and else its text: two values that differ must never read as equal. */
+export function exactNumber(text: string): number | string {
+  const number = Number(text);
+  if (/^-?\d+$/.test(text)) return Number.isSafeInteger(number) ? number + 0 : text;
+  return Number.isFinite(number) && NUMERAL.test(text) && new Big(text).eq(number) ? number + 0 : text;
+}
+
+/** `JSON.parse`, but a number that would be rounded is kept as text. */
+export function parseExactly(text: string): Json {
+  if (!/\d[\d.]{15}|\d[eE][+-]?\d{3}/.test(text)) return JSON.parse(text);
+  const token = /"[^"\\]*(?:\\.[^"\\]*)*"|-?\d[\d.eE+-]*/g;
+  return JSON.parse(text.replace(token, (found) => (found[0] === '"' ? found : JSON.stringify(exactNumber(found)))));
+}
+
+/** A Postgres time with a zone, in UTC and still to the microsecond. */
+export function inUtc(text: string): string {
+  const [, day, time, fraction = "", sign, hours, minutes = 0, seconds = 0] =
+    /^(\d{4}-\d\d-\d\d)[T ](\d\d:\d\d:\d\d)(\.\d+)?([+-])(\d\d)(?::(\d\d))?(?::(\d\d))?$/.exec(text) ?? [];
+  if (!sign) return text;
+  const offset = (Number(hours) * 3600 + Number(minutes) * 60 + Number(seconds)) * (sign === "-" ? -1000 : 1000);
+  return `${new Date(Date.parse(`${day}T${time}Z`) - offset).toISOString().slice(0, -5)}${fraction}Z`;
+}
+
+export function bytesAsText(bytes: Uint8Array): string {
+  return `\\x${Buffer.from(bytes).toString("hex")}`;
+}
+
+/** Gives each of a stored row's values the one form that its column has in rows. */
+export function settledRow(table: SqlTable, stored: Row): Row {
+  const fields: [string, Json][] = [];
+  for (const name of Object.keys(stored)) {
+    const value = own(stored, name) ?? null;
+    const column = columnOf(table, name);
+    // A column that was added since the schema was read changes no row until it holds something.
+    if (value === null && (!column || column.absentWhenNull)) continue;
+    fields.push([name, column ? settled(column, value) : value]);
+  }
+  return deepFreeze(Object.fromEntries(fields));
+}
+
+function settled(column: Column, value: Json): Json {
+  const { kind, declared, scale } = column;
+  if (kind === "json") return value;
+  if (isJsonList(value)) return value.map((item) => settled(column, item));
+  if (typeof value !== "string" && typeof value !== "number") return value;
+  if (kind === "boolean") return value === 0 || value === 1 ? value === 1 : value;
+  const text = String(value);
+  if (declared === "number" && NUMERAL.test(text)) return exactNumber(text);
+  if (kind === "decimal" && NUMERAL.test(text)) return new Big(text).toFixed(scale);
+  return declared === "string" ? text : value;
+}
+
+/** The JSON that a text column holds. Nothing stops a writer from storing other text there, which stays as it is. */
+export function parseOrKeep(value: Json): Json {
+  try {
+    return typeof value === "string" ? parseExactly(value) : value;
+  } catch {
+    return value;
+  }
+}

@@ -1,0 +1,101 @@
+import { z } from "zod";
+import type { Json } from "../../base/json.ts";
+import { type Connection, quote, SqlError } from "../sql/connection.ts";
+import { type Column, type Kind, madeBy, type SqlTable } from "../sql/schema.ts";
+
+const Listed = z.object({ name: z.string(), type: z.string(), wr: z.number(), sql: z.string().nullable() });
+const Field = z.object({
+  name: z.string(),
+  type: z.string(),
+  notnull: z.number(),
+  dflt_value: z.string().nullable(),
+  pk: z.number(),
+  hidden: z.number(),
+});
+const ForeignKey = z.object({ table: z.string(), from: z.string(), to: z.string().nullable(), seq: z.number() });
+const Indexed = z.object({ index: z.string(), name: z.string().nullable() });
+
+const KINDS: readonly [RegExp, Kind][] = [
+  [/BOOL/, "boolean"],
+  [/JSON/, "json"],
+  [/DATETIME|TIMESTAMP/, "instant"],
+  [/INT/, "integer"],
+  [/CHAR|CLOB|TEXT|UUID/, "text"],
+  [/BLOB/, "bytes"],
+  // SQLite keeps a DECIMAL as a float, so it is a number here too.
+  [/REAL|FLOA|DOUB|DEC|NUM/, "float"],
+];
+
+const sameName = (a: string, b: string) => a.toLowerCase() === b.toLowerCase();
+
+/** `database` names an attached database. Full-text indexes over other tables hold nothing of their own, and are left out. */
+export async function readSqliteSchema(connection: Connection, database = "main"): Promise<SqlTable[]> {
+  const select = async <Shape extends z.ZodType>(shape: Shape, sql: string, ...parameters: Json[]) =>
+    z.array(shape).parse(await connection.query(sql, [database, ...parameters]));
+  const listed = await select(
+    Listed,
+    `select l.name, l.type, l.wr, s.sql from pragma_table_list l join ${database}.sqlite_schema s on s.name = l.name
+     where l.schema = ?1 and l.type <> 'shadow' and s.type in ('table', 'view')
+       and l.name not glob 'sqlite_*' and l.name not glob '_endstate*' order by l.name`,
+  );
+  const triggers = await connection.query(`select tbl_name, sql from ${database}.sqlite_schema where type = 'trigger'`);
+
+  const found: (z.output<typeof Listed> & { fields: z.output<typeof Field>[]; primary: string[] })[] = [];
+  for (const table of listed) {
+    if (table.type === "virtual" && /\bcontent\s*=|\bfts\d(vocab|aux)\b/i.test(table.sql ?? "")) continue;
+    const fields = await select(Field, "select * from pragma_table_xinfo(?2, ?1) where hidden <> 1", table.name).catch(
+      (error: unknown) => {
+        // A view over a table that is gone, or a virtual table whose module is not loaded.
+        if (error instanceof SqlError && table.type !== "table") return [];
+        throw error;
+      },
+    );
+    const primary = fields.filter(({ pk }) => pk > 0).sort((a, b) => a.pk - b.pk);
+    if (fields.length > 0) found.push({ ...table, fields, primary: primary.map(({ name }) => name) });
+  }
+
+  const tables: SqlTable[] = [];
+  for (const { name, type, wr, fields, primary } of found) {
+    const foreignKeys = await select(ForeignKey, "select * from pragma_foreign_key_list(?2, ?1)", name);
+    const unique = await select(
+      Indexed,
+      `select l.name as "index", i.name from pragma_index_list(?2, ?1) l, pragma_index_info(l.name, ?1) i
+       where l."unique" and not l.partial order by l.seq desc, i.seqno`,
+      name,
+    );
+    const required = fields.filter(({ notnull }) => notnull).map((field) => field.name);
+    const uniqueKey = unique
+      .map(({ index }) => unique.filter((part) => part.index === index).map((part) => part.name ?? ""))
+      .find((names) => names.every((field) => required.includes(field)));
+    const ownTriggers = triggers.filter((trigger) => sameName(String(trigger.tbl_name), name));
+
+    const columns = fields.map((field): Column => {
+      const foreign = foreignKeys.find(({ from }) => sameName(from, field.name));
+      const parent = foreign && found.find((table) => sameName(table.name, foreign.table));
+      const target = parent?.fields.find((other) =>
+        sameName(other.name, foreign?.to ?? parent.primary[foreign?.seq ?? 0] ?? ""),
+      );
+      const isRowid = !wr && primary.length === 1 && field.pk === 1 && sameName(field.type, "integer");
+      const fallback = field.dflt_value ?? undefined;
+      return {
+        name: field.name,
+        type: field.type,
+        kind: KINDS.find(([pattern]) => pattern.test(field.type.toUpperCase()))?.[1] ?? "other",
+        nullable: !field.notnull && !field.pk,
+        default: fallback,
+        made: field.hidden ? "computed" : isRowid ? "serial" : madeBy(fallback),
+        setByTrigger: ownTriggers.some(({ sql }) => assigns(String(sql), field.name)),
+        references: parent && target && `${parent.name}.${target.name}`,
+      };
+    });
+    const key = primary.length > 0 ? primary : (uniqueKey ?? []);
+    const order = type === "view" ? "" : wr ? primary.map(quote).join(", ") : "_rowid_";
+    tables.push({ name, sql: quote(name), only: quote(name), columns, key, order, view: type === "view" });
+  }
+  return tables;
+}
+
+function assigns(trigger: string, column: string): boolean {
+  const assigned = trigger.matchAll(/(?:\bset|,)\s*["`[]?([^\s"`\]=,]+)["`\]]?\s*=/gi);
+  return [...assigned].some(([, name = ""]) => sameName(name, column));
+}

@@ -1,0 +1,98 @@
+import { statSync } from "node:fs";
+import { setTimeout as sleep } from "node:timers/promises";
+import { pathToFileURL } from "node:url";
+import { EndstateError, messageOf, Outage } from "../../base/errors.ts";
+import type { Json } from "../../base/json.ts";
+import { unreadable } from "../../files/text.ts";
+import { type Connection, SqlError, type SqlFault } from "../sql/connection.ts";
+import { splitStatements } from "../sql/statements.ts";
+import { bytesAsText, exactNumber } from "../sql/values.ts";
+import { sqliteDialect } from "./dialect.ts";
+import { Engine, type Request, type Stored } from "./engine.ts";
+
+const BUSY_WAIT_MS = 10_000;
+
+/** Opens a database file, with foreign keys on. Only `create` makes one that is missing. */
+export async function connectSqlite(file: string, mode: "read" | "write" | "create" = "write"): Promise<Connection> {
+  try {
+    if (mode !== "create") statSync(file);
+  } catch (cause) {
+    throw unreadable(file, cause);
+  }
+  const engine = Engine.shared();
+  const handle = engine.newHandle();
+  let inTransaction = false;
+  let closed = false;
+
+  const ask = async (request: Request, repeatable = true) => {
+    const deadline = Date.now() + BUSY_WAIT_MS;
+    for (let pause = 2; ; pause = Math.min(pause * 2, 100)) {
+      if (closed) throw new Outage(`The connection to ${file} is closed.`);
+      const answer = await engine.ask(request).catch((error: unknown) => {
+        inTransaction = false;
+        throw error;
+      });
+      inTransaction = answer.inTransaction === true;
+      if (!answer.error) return answer.rows;
+      const { code, message } = answer.error;
+      // SQLite's own wait for a lock would hold up every other connection, the one that has the lock included.
+      if (repeatable && /^SQLITE_BUSY(_RECOVERY)?$/.test(code) && Date.now() < deadline) await sleep(pause);
+      else if (/^SQLITE_(FULL|IOERR|NOMEM)/.test(code)) throw new Outage(`SQLite failed on ${file}: ${message}`);
+      else throw new SqlError(faultOf(code), code, message);
+    }
+  };
+
+  const connection: Connection = {
+    dialect: sqliteDialect,
+    async query(sql, parameters = []) {
+      // The library would run the first statement and drop the rest without a word.
+      if (!isOneStatement(sql)) throw new SqlError("statement", "SQLITE_MISUSE", "Run one statement at a time.");
+      const rows = await ask({ op: "query", handle, sql, parameters: parameters.map(toStored) });
+      return rows.map((row) => Object.fromEntries(Object.entries(row).map(([name, value]) => [name, toJson(value)])));
+    },
+    exec: async (sql) => void (await ask({ op: "exec", handle, sql }, isOneStatement(sql))),
+    inTransaction: () => inTransaction,
+    async close() {
+      closed = true;
+      inTransaction = false;
+      await engine.ask({ op: "close", handle }).catch(() => {});
+    },
+  };
+
+  try {
+    await ask({ op: "open", handle, path: mode === "read" ? readOnlyUri(file) : file });
+    await connection.query("select count(*) from sqlite_schema");
+    await connection.exec("pragma foreign_keys = on");
+  } catch (cause) {
+    await connection.close();
+    throw new EndstateError("backend_unavailable", `${file} cannot be opened with SQLite: ${messageOf(cause)}`, {
+      hint: "Name a SQLite database that you may read and that is not encrypted.",
+      cause,
+    });
+  }
+  return connection;
+}
+
+export const readOnlyUri = (file: string) => `${pathToFileURL(file).href}?mode=ro`;
+
+function isOneStatement(sql: string): boolean {
+  return splitStatements(sql, "sqlite").length === 1;
+}
+
+function faultOf(code: string): SqlFault {
+  if (code.startsWith("SQLITE_CONSTRAINT")) return "constraint";
+  if (/^SQLITE_(MISMATCH|TOOBIG)/.test(code)) return "value";
+  return /^SQLITE_(BUSY|LOCKED)/.test(code) ? "contention" : "statement";
+}
+
+/** The library binds every number as a float, which a text column would store as "5.0". */
+function toStored(value: Json): Stored {
+  if (typeof value === "boolean" || (typeof value === "number" && Number.isSafeInteger(value))) return BigInt(value);
+  return typeof value === "object" && value !== null ? JSON.stringify(value) : value;
+}
+
+function toJson(value: Stored): Json {
+  if (typeof value === "bigint") return exactNumber(String(value));
+  if (typeof value === "number") return Number.isFinite(value) ? value : String(value);
+  return value === null || typeof value === "string" ? value : bytesAsText(new Uint8Array(value));
+}

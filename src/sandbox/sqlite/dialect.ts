@@ -1,0 +1,51 @@
+import type { Json } from "../../base/json.ts";
+import { encodingOf } from "../../files/text.ts";
+import { type Dialect, quote } from "../sql/connection.ts";
+import { bytesAsText, parseOrKeep, settledRow } from "../sql/values.ts";
+import { readSqliteSchema } from "./catalog.ts";
+
+// The library cuts text at a NUL and aborts on bad UTF-8, so text travels in hex. Its first letter shows the encoding.
+const inHex = (name: string) =>
+  `case typeof(${name}) when 'text' then 't' || hex('t' || ${name}) when 'blob' then 'b' || hex(${name}) else ${name} end`;
+
+function fromHex(value: Json): Json {
+  if (typeof value !== "string" || !/^[tb]/.test(value)) return value;
+  const bytes = Buffer.from(value.slice(1), "hex");
+  if (value.startsWith("b")) return bytesAsText(bytes);
+  try {
+    return new TextDecoder(encodingOf(bytes), { fatal: true }).decode(bytes).slice(1);
+  } catch {
+    return bytesAsText(bytes.subarray(1));
+  }
+}
+
+export const sqliteDialect: Dialect = {
+  name: "sqlite",
+  begin: "begin immediate",
+  parameter: (position) => `?${position}`,
+  readSchema: (connection) => readSqliteSchema(connection),
+  selection: ({ columns }) => columns.map(({ name }, at) => `${inHex(quote(name))} as endstate_${at}`).join(", "),
+
+  decode(table, selected) {
+    const fields = table.columns.map(({ name, kind }, at) => {
+      const value = fromHex(selected[`endstate_${at}`] ?? null);
+      return [name, kind === "json" ? parseOrKeep(value) : value];
+    });
+    return settledRow(table, Object.fromEntries(fields));
+  },
+
+  encode({ kind }, value, bind) {
+    if (kind === "json" && value !== null) return bind(JSON.stringify(value));
+    const isHex = kind === "bytes" && typeof value === "string" && /^\\x([\da-f]{2})*$/i.test(value);
+    return isHex ? `unhex(${bind(value.slice(2))})` : bind(value);
+  },
+
+  equals(column, value, bind) {
+    const name = quote(column.name);
+    const given = sqliteDialect.encode(column, value, bind);
+    if (column.kind === "json") return `case when json_valid(${name}) then json(${name}) = json(${given}) end`;
+    // A column without a type does not take the text of a key for the number that it holds.
+    if (column.type === "" && typeof value === "string") return `${name} in (${given}, ${bind(parseOrKeep(value))})`;
+    return `${name} = ${given}`;
+  },
+};
