@@ -48,7 +48,7 @@ function tablePrinter(label: string, table: Table): TablePrinter["print"] {
   });
 }
 
-function onceIfFrozen<Key extends object, Value>(compute: (key: Key) => Value): (key: Key) => Value {
+export function onceIfFrozen<Key extends object, Value>(compute: (key: Key) => Value): (key: Key) => Value {
   const cache = new WeakMap<Key, Value>();
   return (key) => {
     const cached = cache.get(key);
