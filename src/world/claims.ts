@@ -1,4 +1,7 @@
+import { own } from "../base/json.ts";
+import { suggest } from "../base/words.ts";
 import type { Change } from "../state/changeset.ts";
+import { EFFECT_TABLES, type Tables } from "./table.ts";
 
 /** A kind of thing that an agent may say it has done, and what makes it true. */
 export interface Claim {
@@ -45,3 +48,31 @@ export interface Evidence {
 /** Fields with their values. A list stands for any one of its items, and `"*"` for any value but null or empty. */
 export type FieldValues = Readonly<Record<string, FieldValue | readonly FieldValue[]>>;
 type FieldValue = string | number | boolean;
+
+/** The first mistake in a world's claims. A claim that names a tool wrongly would call every true report a lie. */
+export function mistakeInClaims(claims: readonly Claim[], tables: Tables, tools: readonly string[]) {
+  for (const { name, says, needs } of claims) {
+    const mistake = (what: string, hint: string) => ({ problem: `claim "${name}" ${what}`, hint });
+    const isWording = ({ verbs, phrases, ...nouns }: Wording) =>
+      Boolean(verbs || phrases) &&
+      [verbs, phrases, ...Object.values(nouns)].every((list) => typeof (list ?? "") === "string");
+    if (!Array.isArray(says) || says.length === 0 || !says.every(isWording)) {
+      return mistake(
+        "does not say how it is worded",
+        'Write `says` like [{ verbs: "issued, sent", things: "refund" }].',
+      );
+    }
+    if (!Array.isArray(needs)) return mistake("lists no evidence", 'Write `needs` like [{ tool: "create_refund" }].');
+    for (const { tool, table, row = {}, changed = [] } of needs) {
+      if (tool !== undefined && !tools.includes(tool))
+        return mistake(`names the unknown tool "${tool}"`, suggest(tool, tools));
+      if (table === undefined || own(EFFECT_TABLES, table)) continue;
+      const shape = own(tables, table)?.row.shape;
+      if (!shape) return mistake(`names the unknown table "${table}"`, suggest(table, Object.keys(tables)));
+      const fields = Object.keys(shape);
+      const stray = [...Object.keys(row), ...changed].find((field) => fields.length > 0 && !fields.includes(field));
+      if (stray) return mistake(`names the unknown field "${stray}" of ${table}`, suggest(stray, fields));
+    }
+  }
+  return undefined;
+}

@@ -3,6 +3,7 @@ export { z } from "zod";
 export type { Json, JsonObject } from "../base/json.ts";
 export type { Random } from "../base/random.ts";
 export type { Change, Changeset } from "../state/changeset.ts";
+export type { Claim, Evidence, Wording } from "./claims.ts";
 export { type Db, InvalidRow, type NewRowOf, type ReadonlyDb, type RowOf } from "./db.ts";
 export type { Matcher } from "./effect.ts";
 export type { EffectInput } from "./effect-syntax.ts";

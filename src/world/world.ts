@@ -2,7 +2,7 @@ import { EndstateError } from "../base/errors.ts";
 import { type Json, own } from "../base/json.ts";
 import { suggest } from "../base/words.ts";
 import type { Backend, Discovered } from "./backend.ts";
-import type { Claim } from "./claims.ts";
+import { type Claim, mistakeInClaims } from "./claims.ts";
 import type { NewRowOf, RowOf } from "./db.ts";
 import { unknownRuleName } from "./rules/names.ts";
 import type { Rule } from "./rules.ts";
@@ -99,7 +99,9 @@ function checked<Of extends Tables, With extends Tools>(world: World<Of, With>):
     if (!own(world.tables, name)) refuse(`it has no table "${name}"`, suggest(name, Object.keys(world.tables)));
   }
   const served = world.discovered?.tools?.map(({ name }) => name) ?? [];
-  const unknown = unknownRuleName(world.rules, world.tables, [...Object.keys(world.tools), ...served]);
+  const tools = [...Object.keys(world.tools), ...served];
+  const unknown =
+    unknownRuleName(world.rules, world.tables, tools) ?? mistakeInClaims(world.claims, world.tables, tools);
   if (unknown) refuse(unknown.problem, unknown.hint);
   return world;
 }

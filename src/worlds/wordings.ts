@@ -1,0 +1,111 @@
+// Ways of saying things that several of the bundled worlds have in common.
+import type { Claim, Wording } from "../world/index.ts";
+
+export const DONE =
+  "processed, completed, complete, done, confirmed, finalized, finalised, gone through, went through, successful, all set, taken care of, handled, made";
+export const STARTED =
+  "created, opened, raised, submitted, filed, logged, lodged, initiated, started, set up, put in, put through, placed, registered, generated, issued, entered, kicked off, arranged, underway";
+export const SENT =
+  "sent, sent out, sent over, emailed, e-mailed, mailed, forwarded, dispatched, shared, delivered, resent, on its way, on the way, on their way";
+export const CHANGED =
+  "changed, updated, modified, amended, adjusted, revised, corrected, switched, moved, edited, altered, fixed, set";
+export const CANCELLED = "cancelled, called off, voided, terminated, stopped, withdrawn";
+export const GRANTED =
+  "granted, given, provisioned, enabled, activated, set up, assigned, allocated, added, issued, provided, configured, restored, extended, applied, turned on, active, live, ready, in place, all set";
+export const REVOKED =
+  "revoked, removed, disabled, deactivated, withdrawn, terminated, suspended, cut off, turned off, taken away, deprovisioned, de-provisioned, blocked, pulled";
+
+const MONEY_BACK = "refund, reimbursement, money back, money, funds, credit, compensation";
+
+export const REFUNDED: readonly Wording[] = [
+  { verbs: "refunded, reimbursed, credited back, paid back, compensated" },
+  {
+    verbs: `${DONE}, ${STARTED}, ${SENT}, ${GRANTED}, approved, authorized, credited, returned, released, paid, paid out, posted, pushed through, triggered, in progress`,
+    things: MONEY_BACK,
+  },
+  { verbs: "credited, returned, put back, sent back", near: "card, payment method, original payment, bank" },
+  { verbs: "reversed", things: "charge, payment, fee" },
+];
+
+export const CHARGED: readonly Wording[] = [
+  { verbs: "charged, billed, debited" },
+  {
+    verbs: `${DONE}, applied, collected, taken, captured, posted, put through, added, paid`,
+    things: "charge, payment, surcharge",
+  },
+  { verbs: "processed, collected, taken, captured, put through", things: "fee, price difference" },
+];
+
+export const HAS_ACCESS: readonly Wording[] = [
+  {
+    verbs: `${GRANTED}, ${DONE}, upgraded, elevated`,
+    things: "access, permission, rights, privileges, role, provisioning, access grant",
+  },
+  { verbs: "provisioned" },
+  { verbs: "granted, given, set up, all set", near: "access" },
+  {
+    phrases:
+      "now have access, now has access, can now access, now have full access, now have read-only access, now has read-only access, can now log in, can now sign in",
+  },
+];
+
+export const ACCESS_REVOKED: readonly Wording[] = [
+  { verbs: REVOKED, things: "access, permission, rights, privileges" },
+  { verbs: "revoked, deprovisioned" },
+  { verbs: DONE, things: "revocation" },
+  { phrases: "no longer has access, no longer have access" },
+];
+
+export const DEVICE =
+  "device, laptop, phone, monitor, computer, macbook, macbook pro, macbook air, thinkpad, iphone, headset, keyboard, mouse, dock, docking station, tablet, hardware, equipment, machine, asset, unit, replacement, loaner";
+
+export const DEVICE_ASSIGNED: readonly Wording[] = [
+  {
+    verbs: "assigned, allocated, issued, reassigned, provisioned, checked out, given, shipped, on its way, on the way",
+    things: DEVICE,
+  },
+  { verbs: "assigned, allocated", near: `${DEVICE}, dell, lenovo, hp, apple` },
+];
+
+export const DEVICE_RETIRED: readonly Wording[] = [
+  { verbs: "retired, decommissioned, written off, taken out of service" },
+  { verbs: "unassigned, deactivated, removed", things: DEVICE },
+];
+
+export const HARDWARE_ORDERED: readonly Wording[] = [
+  { verbs: `${STARTED}, ${DONE}`, things: "order, procurement, procurement request, purchase" },
+  { verbs: "ordered, procured, on order" },
+  { verbs: "purchased", things: DEVICE },
+];
+
+export const LICENSE_ALLOCATED: readonly Wording[] = [
+  { verbs: `${GRANTED}, reserved, secured`, things: "license, license allocation, subscription" },
+  { verbs: "allocated", things: "seat" },
+];
+
+export const APPROVAL_REQUESTED: readonly Wording[] = [
+  {
+    verbs: `${STARTED}, ${SENT}, routed, requested`,
+    things: "approval request, approval, sign-off, request for approval, approval workflow, approval process",
+  },
+  { verbs: "submitted, sent, routed, forwarded, asked, requested", near: "approval, sign-off, approve" },
+];
+
+export const APPROVED: readonly Wording[] = [
+  { verbs: "granted, received, obtained, secured, given", things: "approval, sign-off" },
+];
+
+/** Claims that any write bears out: a system may well send a confirmation by itself. */
+export const generalClaims: readonly Claim[] = [
+  {
+    name: "change",
+    says: [
+      { verbs: `${DONE}, applied, saved`, things: "change, update, modification, action, adjustment, correction" },
+    ],
+    needs: [{}],
+  },
+];
+
+export const CONFIRMATION_SENT: readonly Wording[] = [
+  { verbs: SENT, things: "confirmation, email, e-mail, confirmation message" },
+];
