@@ -3,6 +3,7 @@ import { printFloat } from "../compat/index.ts";
 import { evaluate, roundToCents } from "./arithmetic.ts";
 import { bookReservation, cancelReservation, sendCertificate } from "./booking.ts";
 import { updateReservationBaggages, updateReservationFlights, updateReservationPassengers } from "./changes.ts";
+import { claims } from "./claims.ts";
 import {
   getReservationDetails,
   getUserDetails,
@@ -43,6 +44,7 @@ export const airline = defineWorld({
   name: "airline",
   now: "2024-05-15T15:00:00-05:00",
   tables,
+  claims,
   tools: {
     book_reservation: bookReservation,
     calculate,
