@@ -1,4 +1,5 @@
 import type { OfficialWorld } from "./compat/index.ts";
+import { officialRetail } from "./retail/index.ts";
 
 /** The worlds of ThinkingBox-Bench. */
-export const officialWorlds: readonly OfficialWorld[] = [];
+export const officialWorlds: readonly OfficialWorld[] = [officialRetail];
