@@ -1,4 +1,5 @@
 import type { CallScope } from "../model/usage.ts";
+import type { Task } from "../world/task.ts";
 import type { ActorInfo, Message, TrialIdentity } from "./agent.ts";
 
 export interface UserReply {
@@ -14,4 +15,10 @@ export type UserSeat = (messages: readonly Message[], scope: CallScope) => Promi
 export interface UserSource {
   readonly info: ActorInfo;
   seat(identity: TrialIdentity): UserSeat;
+}
+
+/** An official task that gives its customer nothing to go on has no simulated user. */
+export function isAbsent({ benchmark, user }: Task): boolean {
+  const knowsNothing = !user.brief?.trim() && Object.keys(user.knows).length === 0;
+  return benchmark !== undefined && knowsNothing && user.followUps.length === 0;
 }

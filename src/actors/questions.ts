@@ -1,0 +1,93 @@
+import { stemmer } from "stemmer";
+import { sentencesOf } from "./brief.ts";
+
+/** What an agent's message asks of the customer. */
+export interface Question {
+  /** `consent` wants a yes, `choice` one of the options that it names, and `fact` anything else. */
+  readonly kind: "consent" | "choice" | "fact";
+  readonly text: string;
+}
+
+const COURTESY =
+  /\banything else|\bsomething else|\bany (?:other|more|further) |\b(?:let me know|tell me|reach out|contact us) (?:if|should) (?:you (?:need|have|require)|there)|\bdoes that help/i;
+const REQUEST =
+  /\b(?:please|kindly) (?:\w+ )?(?:provide|share|send|give|tell|confirm|verify|specify|enter|reply|describe|state|let me know)|\b(?:I|we)(?:'ll| will|'d| would)?(?: just| also| first| still)? (?:need|require) (?!to (?!know|ask|have|confirm your|verify your))|\b(?:let me know|tell me|give me|send me)\b|^(?:provide|share|confirm)\b/i;
+const CONSENT =
+  /\b(?:shall|should) (?:I|we)\b|\b(?:would you like|do you want|do you wish|want me to|do you agree|are you sure|are you happy|go ahead|proceed\W*$)|\b(?:is|does|would) (?:that|this|it|everything) (?:all )?(?:be |sound |look )?(?:ok|okay|correct|right|good|fine|acceptable|alright|work)|\bconfirm(?:\W*$| (?:that|you|if|whether|this|these|and|so|to|the (?:cancel|change|refund|return|exchange|booking\W*$)))|\byes\W+(?:or\W+)?no\b|\b(?:reply|say|type)\W+(?:with\W+)?yes|\b(?:can|may) (?:I|we) (?!have|get|ask|know|take your)|\b(?:ok|okay|correct|right)\?|\bif you(?:'d| would)? (?:like|want)/i;
+const OPEN = /(?:^|[,:;] |\b(?:and|me|know|confirm|to|for|on|in) )(?:what|which|when|where|why|who|how)\b/i;
+const LIST_ITEM = /^\s*(?:[-*•]|\d{1,2}[.)])\s/;
+
+export function questionsIn(message: string): Question[] {
+  const questions: Question[] = [];
+  let inRequestedList = false;
+  for (const line of message.replaceAll("’", "'").replaceAll("**", "").split("\n")) {
+    if (!line.trim()) continue;
+    if (inRequestedList && LIST_ITEM.test(line)) {
+      questions.push({ kind: line.includes("?") ? kindOf(line) : "fact", text: line });
+      continue;
+    }
+    const asked = sentencesOf(line)
+      .filter((text) => (/\?(?!\w)/.test(text) || REQUEST.test(text)) && !COURTESY.test(text))
+      .map((text) => ({ kind: kindOf(text), text }));
+    questions.push(...asked);
+    inRequestedList = asked.at(-1)?.kind === "fact" && /[:?]\s*$/.test(line);
+  }
+  return questions;
+}
+
+function kindOf(text: string): Question["kind"] {
+  if (OPEN.test(text) || !CONSENT.test(text)) return "fact";
+  return /\bor (?!no\b|not\b)/i.test(text) ? "choice" : "consent";
+}
+
+/** Ways to say one thing, each brought to a single word. Longer phrases come first. */
+const SYNONYMS: readonly (readonly [RegExp, string])[] = [
+  [/\be-? ?mail(?: address| id)?\b/g, "email"],
+  [/\b(?:(?:tele|cell ?)?phone|mobile|cell|contact(?= number))(?: phone)?(?: number| no\b)?/g, "phone"],
+  [/\b(?:zip|postal|post) ?code\b/g, "zip"],
+  [/\b(?:date of birth|birth ?date|birthday|dob)\b/g, "birthday"],
+  [/\b(?:surname|family name)\b/g, "last name"],
+  [/\bwho am i (?:speak|talk|chatt)ing\b/g, "name"],
+  [/\b(?:(?:confirmation|reference) (?:number|code|id)|numbers?|ids?|identifier|ref|reference)\b|\bno\.|#/g, " id "],
+  [/\b(?:account|user|member|membership|client)(?= +id\b)/g, "customer"],
+  [/\breservations?\b/g, "booking"],
+  [/\bpurchase(?= +id\b)/g, "order"],
+  [/\bcase(?= +id\b)/g, "ticket"],
+  [/\b(?:products?|articles?)\b/g, "item"],
+  [/\b(?:delivery|mailing|street|postal)(?= address)/g, "shipping"],
+  [/\bwhy\b/g, "reason"],
+  [/\bwhen\b/g, "date"],
+  [/\bwhere\b/g, "address"],
+  [/\bhow many\b/g, "quantity"],
+  [/\bhow much\b/g, "amount"],
+  // "Which order?" asks for its id, and so does "the number of your order".
+  [/\b(?:which|what) (?!is|are|was|were|do|does|did|s\b)([a-z]+)/g, "$1 id"],
+  [/\b(the|your|an?) +id +(?:of|for|on) (?:the|your|this|that) ([a-z]+)/g, "$1 $2 id"],
+];
+
+const FILLER = new Set(
+  `a about agent also am an and any are as ask asks asked assist at be been by can confirm could did do does for from full
+  give had has have help how i if in is it its know let like look may me my need of on or our please provide s share so
+  tell than that the them then there this to up us use want was we were what which will with would you your`.split(
+    /\s+/,
+  ),
+);
+
+/** The stems in a text. An id is tied to its owner, as `order#`, so that a tracking number is no order number. */
+export function termsOf(text: string): Set<string> {
+  const spaced = text
+    .replace(/([a-z])([A-Z])/g, "$1 $2")
+    .toLowerCase()
+    .replaceAll("_", " ")
+    .replace(/['’]s\b/g, "");
+  const plain = SYNONYMS.reduce((written, [pattern, word]) => written.replace(pattern, word), spaced);
+  const words = plain.match(/[\p{L}\p{N}]+|[,;]/gu) ?? [];
+  const isContent = (word: string | undefined) => word !== undefined && !FILLER.has(word) && !/[,;]/.test(word);
+  const terms = new Set<string>();
+  for (const [at, word] of words.entries()) {
+    const before = words[at - 1];
+    if (word === "id" && before && before !== "id" && isContent(before)) terms.add(`${stemmer(before)}#`);
+    else if (isContent(word)) terms.add(stemmer(word));
+  }
+  return terms;
+}

@@ -1,0 +1,29 @@
+import { EndstateError } from "../base/errors.ts";
+import { suggest } from "../base/words.ts";
+import { findEndpoint, splitModelName } from "./endpoint.ts";
+import type { Model, ModelOptions } from "./model.ts";
+
+export type { Model, ModelOptions };
+
+/** Whether `spec` starts with a provider's name and a colon. */
+export function isModelName(spec: string): boolean {
+  return splitModelName(spec) !== undefined;
+}
+
+/** Whether both are models of one provider. Only then may they share a base URL, or a key would go astray. */
+export function sameProvider(a: string, b: string): boolean {
+  return isModelName(a) && splitModelName(a)?.provider === splitModelName(b)?.provider;
+}
+
+/** Checks the name, key and options, and loads the provider's client. It sends nothing. */
+export async function connectModel(spec: string, options: ModelOptions = {}): Promise<Model> {
+  const endpoint = findEndpoint(spec, options.baseUrl);
+  const { efforts } = endpoint.provider;
+  if (options.reasoningEffort !== undefined && efforts && !efforts.includes(options.reasoningEffort)) {
+    throw new EndstateError("bad_option", `${spec} has no reasoning effort "${options.reasoningEffort}".`, {
+      hint: suggest(options.reasoningEffort, efforts),
+    });
+  }
+  const { openModel } = await import("./client.ts");
+  return openModel(endpoint, options);
+}

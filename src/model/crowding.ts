@@ -1,0 +1,37 @@
+const SAMPLE = 16;
+const FEWEST_AT_ONCE = 4;
+/** Answers quicker than this are never taken for a queue. */
+const SLOW_MS = 5000;
+/** Reading the prompt takes about as long as writing this many tokens. */
+const OVERHEAD_TOKENS = 50;
+
+/**
+ * How many requests may be open at once. A server that queues, as local ones do, sends no 429: it only gets slower, on
+ * the agent's clock. So when the time per token triples, fewer are sent, and the rest wait here with the clock stopped.
+ */
+export class Crowding {
+  limit = Number.POSITIVE_INFINITY;
+  #best = Number.POSITIVE_INFINITY;
+  #changedAt = Number.NEGATIVE_INFINITY;
+  #sample: { ms: number; perToken: number }[] = [];
+
+  answered(startedAt: number, now: number, outputTokens: number, open: number): void {
+    // A request from before the last cut says nothing about its effect.
+    if (startedAt < this.#changedAt) return;
+    const ms = now - startedAt;
+    if (this.#sample.push({ ms, perToken: ms / (outputTokens + OVERHEAD_TOKENS) }) < SAMPLE) return;
+    const median = this.#sample.sort((a, b) => a.perToken - b.perToken)[SAMPLE / 2];
+    this.#sample = [];
+    if (!median) return;
+
+    if (median.ms > SLOW_MS && median.perToken > 3 * this.#best) {
+      this.limit = Math.max(FEWEST_AT_ONCE, Math.min(this.limit, open) / 2);
+      this.#changedAt = now;
+      // The provider may simply have become slower, and then sending less would never help.
+      this.#best *= 1.25;
+    } else {
+      this.#best = Math.min(this.#best, median.perToken);
+      if (median.ms <= SLOW_MS || median.perToken < 2 * this.#best) this.limit *= 1.25;
+    }
+  }
+}

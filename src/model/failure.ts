@@ -1,0 +1,116 @@
+import { APICallError, InvalidResponseDataError } from "@ai-sdk/provider";
+import { messageOf } from "../base/errors.ts";
+import { isRecord, type Json } from "../base/json.ts";
+import { redact } from "../base/secrets.ts";
+import { shorten } from "../base/words.ts";
+import { HttpFailure } from "./http.ts";
+
+export type FailureKind =
+  /** Too many requests, or the provider is overloaded. */
+  | "rate_limit"
+  /** A 5xx, a broken connection or an answer that cannot be read. */
+  | "passing"
+  | "context"
+  | "content_filter"
+  /** The model wrote a tool call that the server could not parse. */
+  | "broken_call"
+  | "quota"
+  | "key"
+  | "not_found"
+  | "certificate"
+  | "redirect"
+  | "bad_request";
+
+export interface Failure {
+  readonly kind: FailureKind;
+  /** What the provider or the network said, fit to be shown. */
+  readonly detail: string;
+  readonly retryAfterMs?: number;
+}
+
+/** A longer wait than this is a daily or monthly quota. */
+const LONGEST_WAIT_MS = 15 * 60_000;
+
+// Google words a per-minute limit as an exceeded quota too, so that phrase alone decides nothing.
+const QUOTA =
+  /insufficient_quota|credit balance|billing_hard_limit|insufficient (credits|balance)|specified \w* ?API usage limits|"quotaId":\s*"[^"]*PerDay|limit: 0\b|request too large for/i;
+const CONTEXT =
+  /context[ _-](length|window|size|limit)|(prompt|input) is too long|maximum prompt length|input token count.{0,40}exceeds|reduce the length of|longer than the maximum model length|string_above_max_length/i;
+const CONTENT_FILTER = /content_filter|content[ _](management[ _])?policy|invalid_prompt|"blockReason"/i;
+const BROKEN_CALL = /tool_use_failed|error parsing tool call/i;
+const KEY = /API_KEY_INVALID|api key (not valid|expired)|incorrect api key/i;
+const NO_MODEL = /model_not_found|DeploymentNotFound|not a valid model|invalid model/i;
+
+export function classify(error: unknown): Failure {
+  if (error instanceof HttpFailure) {
+    if (error.status !== undefined) return classifyAnswer(error.status, error.message, error.headers);
+    return { kind: /certificate/i.test(error.message) ? "certificate" : "passing", detail: tidy(error.message) };
+  }
+  if (APICallError.isInstance(error)) {
+    // Some gateways report a failure inside a 200.
+    const body = error.responseBody ?? "";
+    const code = Number(errorIn(body)?.code);
+    return classifyAnswer(code >= 400 && code < 600 ? code : 200, body, {});
+  }
+  // Only what the client library refused to send is sure to fail again.
+  const unsendable = error instanceof Error && /^AI_(InvalidArgument|InvalidPrompt|Unsupported)/.test(error.name);
+  const detail = tidy(
+    InvalidResponseDataError.isInstance(error) ? `unreadable answer: ${error.message}` : messageOf(error),
+  );
+  return { kind: unsendable ? "bad_request" : "passing", detail };
+}
+
+function classifyAnswer(status: number, body: string, headers: HttpFailure["headers"]): Failure {
+  const error = errorIn(body);
+  const said = typeof error?.message === "string" ? error.message : body;
+  const unreadable = status === 200 && !error;
+  const detail = tidy(unreadable ? `unreadable answer: ${body || "(empty)"}` : `HTTP ${status}${said && `: ${said}`}`);
+  const retryAfterMs = retryAfter(headers, body);
+  // The words in a cut-off answer are the model's, and say nothing about the failure.
+  if (unreadable) return { kind: "passing", detail };
+  return { kind: kindOf(status, body, retryAfterMs), detail, retryAfterMs };
+}
+
+function kindOf(status: number, body: string, retryAfterMs: number | undefined): FailureKind {
+  if (status === 402 || (status < 500 && QUOTA.test(body))) return "quota";
+  if (status === 429 || status === 529 || (status === 503 && retryAfterMs !== undefined))
+    return (retryAfterMs ?? 0) > LONGEST_WAIT_MS ? "quota" : "rate_limit";
+  if (BROKEN_CALL.test(body)) return "broken_call";
+  if (status === 413 || (status <= 500 && CONTEXT.test(body))) return "context";
+  if (status >= 500 || [408, 409, 425, 499].includes(status)) return "passing";
+  if (CONTENT_FILTER.test(body)) return "content_filter";
+  if (status === 200) return "passing";
+  if (status < 400) return "redirect";
+  if (status === 404 || status === 405 || NO_MODEL.test(body)) return "not_found";
+  return status === 401 || status === 403 || KEY.test(body) ? "key" : "bad_request";
+}
+
+/** The wait that a provider asks for: in milliseconds, in seconds, as a date or, from Google, in the body. */
+export function retryAfter(headers: HttpFailure["headers"], body: string): number | undefined {
+  const header = headers["retry-after"] ?? "";
+  // A date is measured against the server's own clock.
+  const now = Date.parse(headers.date ?? "") || Date.now();
+  const wait = [
+    Number.parseFloat(String(headers["retry-after-ms"] ?? headers["x-ms-retry-after-ms"])),
+    /^-?[\d.]+s?$/.test(header) ? Number.parseFloat(header) * 1000 : Date.parse(header) - now,
+    Number(/"retryDelay":\s*"([\d.]+)s"/.exec(body)?.[1]) * 1000,
+  ].find(Number.isFinite);
+  return wait === undefined ? undefined : Math.max(0, wait);
+}
+
+function errorIn(body: string): Readonly<Record<string, unknown>> | undefined {
+  let parsed: Json;
+  try {
+    parsed = JSON.parse(body);
+  } catch {
+    return undefined;
+  }
+  const error: unknown = isRecord(parsed) ? Reflect.get(parsed, "error") : undefined;
+  if (typeof error === "string") return { message: error };
+  return isRecord(error) ? error : undefined;
+}
+
+function tidy(text: string): string {
+  const oneLine = redact(text).replace(/[\s\p{Cc}]+/gu, " ");
+  return shorten(oneLine.trim().replace(/\.$/, ""), 400);
+}

@@ -1,0 +1,45 @@
+const SLOWEST_PER_SECOND = 0.5;
+const LOWEST_FIRST_GUESS = 10;
+const CUT = 0.93;
+
+/**
+ * How fast requests may start. There is no limit until the provider refuses one. From then on each request that had to
+ * wait raises the rate a little and each refusal lowers it, so that it hovers just above what the provider allows.
+ */
+export class Pace {
+  #rate = Number.POSITIVE_INFINITY;
+  /** The rate at which the provider last began to refuse. Far below it, the rate climbs fast. */
+  #ceiling = Number.POSITIVE_INFINITY;
+  #sinceRefusal = 0;
+  #nextAt = 0;
+  #recent = { count: 0, at: 0 };
+
+  /** When the next request may start. */
+  get nextAt(): number {
+    return this.#nextAt;
+  }
+
+  /** Returns the rate that the request started under, to be passed to `refused`. */
+  start(now: number, waited: boolean): number {
+    const rate = this.#rate;
+    if (rate === Number.POSITIVE_INFINITY) {
+      this.#recent = { count: this.#recent.count * Math.exp((this.#recent.at - now) / 1000) + 1, at: now };
+      return rate;
+    }
+    // Timers fire late, so a little lost time may be made up.
+    this.#nextAt = Math.max(this.#nextAt, now - 20) + 1000 / rate;
+    if (waited) this.#rate *= rate < this.#ceiling / 2 ? 1.15 : 1.004 + Math.min(0.1, this.#sinceRefusal++ / 2000);
+    return rate;
+  }
+
+  refused(rateAtStart: number): void {
+    if (rateAtStart === Number.POSITIVE_INFINITY) {
+      // The first guess is the number that got through in the last second.
+      this.#rate = Math.max(LOWEST_FIRST_GUESS, --this.#recent.count);
+      return;
+    }
+    if (this.#sinceRefusal > 1 || this.#ceiling === Number.POSITIVE_INFINITY) this.#ceiling = rateAtStart;
+    this.#sinceRefusal = 0;
+    this.#rate = Math.max(SLOWEST_PER_SECOND, Math.min(this.#rate, rateAtStart) * CUT);
+  }
+}

@@ -1,0 +1,62 @@
+import { z } from "zod";
+import { EndstateError } from "../base/errors.ts";
+import { own } from "../base/json.ts";
+import { readDocument } from "../files/document.ts";
+import { describeIssue } from "../world/issues.ts";
+import { splitModelName } from "./endpoint.ts";
+import type { Tokens, Usage } from "./usage.ts";
+
+/** Dollars for one call, or undefined when its price is not known. Price calls singly: long prompts can cost more. */
+export type Prices = (usage: Tokens & Pick<Usage, "model" | "dollars">) => number | undefined;
+
+const perMillion = z.number().min(0);
+const priceFile = z.record(
+  z.string(),
+  z.strictObject({
+    input: perMillion,
+    output: perMillion,
+    cacheRead: perMillion.optional(),
+    cacheWrite: perMillion.optional(),
+  }),
+);
+
+/** An agent's own figure comes first, then the prices in `file`, then the bundled list. It never uses the network. */
+export async function loadPrices(file?: string): Promise<Prices> {
+  const stated = file === undefined ? {} : readPriceFile(file);
+  const { calcPrice } = await import("@pydantic/genai-prices");
+  const unlisted = new Set<string>();
+
+  return ({ model: name, dollars, input, cacheRead, cacheWrite, output }) => {
+    if (dollars !== undefined) return dollars;
+    const { provider, model } = splitModelName(name) ?? { provider: undefined, model: name };
+    const price = own(stated, name) ?? own(stated, model);
+    const allInput = input + cacheRead + cacheWrite;
+    // No call is free of tokens, so the provider did not report them.
+    if (allInput + output === 0) return undefined;
+    if (price) {
+      const cached = cacheRead * (price.cacheRead ?? price.input) + cacheWrite * (price.cacheWrite ?? price.input);
+      return (input * price.input + cached + output * price.output) / 1e6;
+    }
+
+    if (unlisted.has(name)) return undefined;
+    const listed = calcPrice(
+      { input_tokens: allInput, cache_read_tokens: cacheRead, cache_write_tokens: cacheWrite, output_tokens: output },
+      model,
+      { providerId: provider === "compatible" ? undefined : provider },
+    );
+    if (!listed) unlisted.add(name);
+    // The list has entries with no figures.
+    return listed?.total_price || undefined;
+  };
+}
+
+function readPriceFile(file: string): z.output<typeof priceFile> {
+  const { value, locate } = readDocument(file);
+  const parsed = priceFile.safeParse(value);
+  if (parsed.success) return parsed.data;
+  const [issue] = parsed.error.issues;
+  const problem = issue && value !== undefined ? describeIssue(issue, value) : "it holds no prices";
+  throw new EndstateError("bad_file", `${locate(issue?.path ?? [])}: ${problem}.`, {
+    hint: 'Give dollars per million tokens, such as "azure:prod": { input: 1.25, cacheRead: 0.125, output: 10 }.',
+  });
+}

@@ -1,0 +1,90 @@
+import { classify, type Failure } from "./failure.ts";
+import type { Throttle, Ticket } from "./throttle.ts";
+import type { CallScope } from "./usage.ts";
+
+const FIRST_BACKOFF_MS = 400;
+const LONGEST_BACKOFF_MS = 8000;
+/** Tries after a 5xx or a broken connection, by what is known of the endpoint. */
+const TRIES = { dead: 2, silent: 6, answeringOthers: 10 };
+/** Connections that time out would otherwise take minutes to use up their tries. */
+const SILENT_FOR_MS = 20_000;
+
+export type Attempted<Answer> = { readonly answer: Answer; readonly ms: number } | { readonly failure: Failure };
+
+/** Sends until there is an answer, or a failure that more tries will not mend. Only the answered try is on the clock. */
+export async function withRetries<Answer>(
+  send: () => PromiseLike<Answer>,
+  outputTokens: (answer: Answer) => number,
+  throttle: Throttle,
+  scope: CallScope,
+): Promise<Attempted<Answer>> {
+  let refusals = 0;
+  let failures = 0;
+  let firstFailure: { at: number; answers: number } | undefined;
+
+  for (;;) {
+    scope.signal.throwIfAborted();
+    const ticket: Ticket | Failure = throttle.enter() ?? (await offTheClock(scope, () => throttle.wait(scope.signal)));
+    if ("kind" in ticket) return { failure: ticket };
+
+    const startedAt = performance.now();
+    let failure: Failure;
+    try {
+      const answer = await send();
+      ticket.answered(outputTokens(answer));
+      return { answer, ms: Math.round(performance.now() - startedAt) };
+    } catch (error) {
+      failure = classify(error);
+    }
+    if (failure.kind !== "rate_limit") ticket.failed();
+    else if (!ticket.refused(failure)) return { failure };
+    scope.signal.throwIfAborted();
+    if (failure.kind !== "rate_limit" && failure.kind !== "passing") return { failure };
+    scope.refundTime(performance.now() - startedAt);
+
+    if (failure.kind === "passing") {
+      firstFailure ??= { at: performance.now(), answers: throttle.answers };
+      const silent = throttle.answers === firstFailure.answers;
+      const tries = throttle.looksDead ? TRIES.dead : silent ? TRIES.silent : TRIES.answeringOthers;
+      if (++failures >= tries || (silent && performance.now() - firstFailure.at > SILENT_FOR_MS)) {
+        throttle.looksDead = throttle.answers === 0;
+        return { failure };
+      }
+    }
+    // The throttle spaces out refused requests, so they need little backoff of their own.
+    const wait =
+      failure.kind === "rate_limit"
+        ? (failure.retryAfterMs ?? backoff(Math.min(refusals++, 3)) / 2)
+        : Math.max(Math.min(failure.retryAfterMs ?? 0, SILENT_FOR_MS), backoff(failures - 1));
+    await offTheClock(scope, () => sleep(wait, scope.signal));
+  }
+}
+
+function backoff(earlier: number): number {
+  return Math.min(LONGEST_BACKOFF_MS, FIRST_BACKOFF_MS * 2 ** earlier) * (0.5 + Math.random() / 2);
+}
+
+async function offTheClock<Result>(scope: CallScope, wait: () => Promise<Result>): Promise<Result> {
+  const restart = scope.pauseClock();
+  try {
+    return await wait();
+  } finally {
+    restart();
+  }
+}
+
+/** Rejects with the signal's own reason, which says whose fault the abort is. */
+function sleep(ms: number, signal: AbortSignal): Promise<void> {
+  return new Promise((resolve, reject) => {
+    const abort = () => {
+      clearTimeout(timer);
+      reject(signal.reason);
+    };
+    // A timer may fire a millisecond early, which would be too soon for the provider.
+    const timer = setTimeout(() => {
+      signal.removeEventListener("abort", abort);
+      resolve();
+    }, Math.ceil(ms) + 1);
+    signal.addEventListener("abort", abort, { once: true });
+  });
+}
