@@ -1,0 +1,98 @@
+import { isJsonList, isJsonObject, type Json, own } from "../../base/json.ts";
+import type { Random } from "../../base/random.ts";
+import type { Call } from "../../world/call.ts";
+import type { Task } from "../../world/task.ts";
+import { toolsOf } from "../../world/world.ts";
+
+export type SlipKind = "wrong_value" | "extra_effect" | "missing_effect";
+
+type Leaf = string | number | boolean;
+
+/** What a suite's solutions do. A value or a call from another task is a likelier mistake than a random one. */
+export interface Habits {
+  readonly values: ReadonlyMap<string, readonly Leaf[]>;
+  readonly calls: ReadonlyMap<string, readonly Call[]>;
+}
+
+const argumentId = (task: Task, tool: string, path: readonly string[]) => [task.world.name, tool, ...path].join("\0");
+
+export function habitsOf(suite: readonly Task[]): Habits {
+  const values = new Map<string, Leaf[]>();
+  const calls = new Map<string, Call[]>();
+  const add = <Item>(lists: Map<string, Item[]>, key: string, item: Item) => {
+    if (!lists.has(key)) lists.set(key, []);
+    lists.get(key)?.push(item);
+  };
+  for (const task of suite) {
+    for (const call of task.solution?.calls ?? []) {
+      if (!own(task.world.tools, call.tool)?.readOnly) add(calls, task.world.name, call);
+      for (const [path, value] of leavesOf(call.args)) add(values, argumentId(task, call.tool, path), value);
+    }
+  }
+  return { values, calls };
+}
+
+interface Material {
+  readonly task: Task;
+  /** For each call of the solution, whether it changed anything. */
+  readonly wrote: readonly boolean[];
+  readonly habits: Habits;
+  readonly random: Random;
+}
+
+const BORROWED_CALLS = 8;
+
+/** Edits of the solution that may turn out to be a slip of this kind. */
+export function candidateSlips(kind: SlipKind, material: Material): Call[][] {
+  const { task, wrote, habits, random } = material;
+  const calls = task.solution?.calls ?? [];
+  const writes = [...calls.entries()].filter(([at]) => wrote[at]);
+  switch (kind) {
+    case "missing_effect":
+      // Stopping early also drops the calls that depend on a dropped one.
+      return writes.flatMap(([at]) => [calls.toSpliced(at, 1), calls.slice(0, at)]);
+    case "extra_effect": {
+      const others = habits.calls.get(task.world.name) ?? [];
+      const borrowed = Array.from({ length: Math.min(BORROWED_CALLS, others.length) }, () => random.pick(others));
+      return [...writes.map(([, call]) => call), ...borrowed].map((call) => [...calls, call]);
+    }
+    case "wrong_value":
+      return writes.flatMap(([at, call]) =>
+        leavesOf(call.args).map(([path, value]) => {
+          const args = withLeaf(call.args, path, otherValue(call.tool, path, value, material));
+          return calls.with(at, { ...call, args });
+        }),
+      );
+  }
+}
+
+function otherValue(tool: string, path: readonly string[], value: Leaf, { task, habits, random }: Material): Leaf {
+  if (typeof value === "boolean") return !value;
+  if (typeof value === "number") return value === 0 ? random.pick([5, 10, 15]) : value * 2;
+  const seen = habits.values.get(argumentId(task, tool, path)) ?? [];
+  const others = seen.filter((other) => other !== value);
+  if (others.length > 0) return random.pick(others);
+  const schema = toolsOf(task.world).find(({ name }) => name === tool)?.inputSchema;
+  const choices = choicesAt(schema, path).filter((choice) => choice !== value);
+  return choices.length > 0 ? random.pick(choices) : `${value}1`;
+}
+
+function choicesAt(schema: Json | undefined, path: readonly string[]): string[] {
+  if (!isJsonObject(schema)) return [];
+  if (isJsonList(schema.anyOf)) return schema.anyOf.flatMap((option) => choicesAt(option, path));
+  const [step, ...rest] = path;
+  if (step === undefined) return isJsonList(schema.enum) ? schema.enum.filter((one) => typeof one === "string") : [];
+  return choicesAt(isJsonObject(schema.properties) ? own(schema.properties, step) : schema.items, rest);
+}
+
+function leavesOf(value: Json | undefined, path: readonly string[] = []): [readonly string[], Leaf][] {
+  if (value === undefined || value === null) return [];
+  if (typeof value !== "object") return [[path, value]];
+  return Object.entries(value).flatMap(([step, inner]) => (step === "$result" ? [] : leavesOf(inner, [...path, step])));
+}
+
+function withLeaf(value: Json | undefined, [step, ...rest]: readonly string[], leaf: Leaf): Json {
+  if (step === undefined) return leaf;
+  if (isJsonList(value)) return value.with(Number(step), withLeaf(value[Number(step)], rest, leaf));
+  return isJsonObject(value) ? { ...value, [step]: withLeaf(value[step], rest, leaf) } : leaf;
+}
