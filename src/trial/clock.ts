@@ -1,0 +1,59 @@
+// setTimeout fires at once when it is given more than this.
+const LONGEST_TIMER_MS = 2 ** 31 - 1;
+
+/** Counts the agent's own time. It starts paused, and runs only while nobody holds it. */
+export class AgentClock {
+  #remainingMs: number;
+  #holds = 1;
+  #runningSince = 0;
+  #timer: NodeJS.Timeout | undefined;
+  #stopped = false;
+  readonly #onExpiry: () => void;
+
+  constructor(seconds: number, onExpiry: () => void) {
+    this.#remainingMs = seconds * 1000;
+    this.#onExpiry = onExpiry;
+  }
+
+  /** Runs the clock for as long as `work` takes. */
+  async during<Result>(work: () => Promise<Result>): Promise<Result> {
+    this.#release();
+    try {
+      return await work();
+    } finally {
+      this.#hold();
+    }
+  }
+
+  pause = (): (() => void) => {
+    let held = true;
+    this.#hold();
+    return () => {
+      if (held) this.#release();
+      held = false;
+    };
+  };
+
+  refund = (ms: number): void => {
+    this.#hold();
+    this.#remainingMs += ms;
+    this.#release();
+  };
+
+  stop(): void {
+    this.#stopped = true;
+    clearTimeout(this.#timer);
+  }
+
+  #hold(): void {
+    if (this.#holds++ > 0) return;
+    clearTimeout(this.#timer);
+    this.#remainingMs -= performance.now() - this.#runningSince;
+  }
+
+  #release(): void {
+    if (--this.#holds > 0 || this.#stopped) return;
+    this.#runningSince = performance.now();
+    this.#timer = setTimeout(this.#onExpiry, Math.min(Math.max(this.#remainingMs, 0), LONGEST_TIMER_MS));
+  }
+}

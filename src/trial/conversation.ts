@@ -1,0 +1,215 @@
+import type { Message, RequestedCall, TurnResult } from "../actors/agent.ts";
+import type { UserSeat } from "../actors/user.ts";
+import { AgentFault, EndstateError, messageOf, Outage } from "../base/errors.ts";
+import { own } from "../base/json.ts";
+import { oneAtATime } from "../base/queue.ts";
+import { plural } from "../base/words.ts";
+import type { CallScope, Usage } from "../model/usage.ts";
+import type { Sandbox } from "../world/backend.ts";
+import { type CallResult, replyText, type ToolReply } from "../world/call.ts";
+import type { Limits, Task } from "../world/task.ts";
+import type { ToolListing } from "../world/tool.ts";
+import { type Ending, type Entry, finalReply, type Transcript } from "../world/transcript.ts";
+import { instructionsFor, offeredTools } from "./briefing.ts";
+import { AgentClock } from "./clock.ts";
+import { dispatch, isEndingTool } from "./dispatch.ts";
+
+export const MAX_TOOL_OUTPUT = 1_000_000;
+const TOOL_TIMEOUT_SECONDS = 600;
+
+export interface ConversationSetup {
+  readonly task: Task;
+  readonly sandbox: Sandbox;
+  readonly user: UserSeat;
+  readonly limits: Limits;
+  recordUsage(usage: Usage): void;
+}
+
+/** Thrown at whoever acts in a conversation that has ended. */
+export class ConversationOver extends Error {
+  override readonly name = "ConversationOver";
+}
+
+const OVER = new ConversationOver("The conversation is over.");
+
+/**
+ * One conversation: who may speak, the limits, and the record. It is driven from outside, by an agent's loop,
+ * a person or a remote client: `open`, then any calls, then `answer`, until it has an `ending`.
+ */
+export class Conversation {
+  readonly instructions: readonly string[];
+  readonly tools: readonly ToolListing[];
+  readonly entries: Entry[] = [];
+  readonly clock: AgentClock;
+  /** Its signal is aborted when the conversation ends. */
+  readonly scope: CallScope;
+  ending: Ending | undefined;
+  /** What was thrown, when the ending is `error`. */
+  failure: unknown;
+  userStoppedEarly = false;
+  turns = 0;
+
+  readonly #setup: ConversationSetup;
+  readonly #over = new AbortController();
+  readonly #inOrder = oneAtATime();
+  #reason: string | undefined;
+  #steps = 0;
+  #calls = 0;
+
+  constructor(setup: ConversationSetup) {
+    const { task, sandbox, limits, recordUsage } = setup;
+    this.#setup = setup;
+    this.instructions = instructionsFor(task);
+    this.tools = offeredTools(task, sandbox.tools);
+    this.clock = new AgentClock(limits.seconds, () =>
+      this.end("time_limit", `The agent took more than ${plural(limits.seconds, "second")}.`),
+    );
+    this.scope = {
+      signal: this.#over.signal,
+      recordUsage,
+      pauseClock: this.clock.pause,
+      refundTime: this.clock.refund,
+    };
+  }
+
+  get messages(): Message[] {
+    return this.entries.flatMap((entry) =>
+      entry.kind === "call" ? [] : { role: entry.kind === "user" ? "user" : "assistant", content: entry.text },
+    );
+  }
+
+  /** Records the user's opening message, and returns it. */
+  async open(): Promise<string> {
+    const text = this.#setup.task.user.says ?? (await this.#setup.user([], this.scope)).text;
+    if (text === undefined) throw new Outage("The simulated user did not open the conversation.");
+    this.entries.push({ kind: "user", text });
+    return text;
+  }
+
+  /** Counts one model call. */
+  step(): void {
+    this.#requireOpen();
+    if (++this.#steps > this.#setup.limits.steps) this.#outOfSteps("model call");
+  }
+
+  /** Records text that came along with tool calls. */
+  say(text: string): void {
+    if (text && !this.ending) this.entries.push({ kind: "agent", text, interim: true });
+  }
+
+  /** Runs calls in order. Throws ConversationOver if the conversation has ended before one of them. */
+  call(calls: readonly RequestedCall[]): Promise<ToolReply[]> {
+    return this.#inOrder(async () => {
+      this.#requireOpen();
+      const ender = calls.find(({ tool }) => isEndingTool(this.#setup.task, tool));
+      const replies: ToolReply[] = [];
+      for (const call of ender ? [ender] : calls) replies.push(await this.#run(call));
+      if (ender) throw OVER;
+      return replies;
+    });
+  }
+
+  /** Ends the agent's turn. Returns the user's next message, or nothing if the conversation is over. */
+  async answer({ text, done }: TurnResult): Promise<string | undefined> {
+    await this.settled();
+    if (this.ending) return undefined;
+    const { task, user, limits } = this.#setup;
+    const { doneMarker, userMayStop = true } = task.benchmark ?? {};
+    if (text) this.entries.push({ kind: "agent", text });
+    this.turns++;
+
+    if (done || (doneMarker && finalReply(this).trimEnd().endsWith(doneMarker))) return this.end("agent_done");
+    if (this.userStoppedEarly) return this.end("user_done");
+    const lastTurn = this.turns >= limits.turns;
+    const outOfTurns = () => this.end("turn_limit", `The matter was not settled in ${plural(limits.turns, "turn")}.`);
+    if (lastTurn && !userMayStop) return outOfTurns();
+
+    const reply = await user(this.messages, this.scope);
+    if (this.ending) return undefined;
+    if (!reply.text || (lastTurn && reply.stop)) return this.end("user_done");
+    if (lastTurn) return outOfTurns();
+    // "Yes, go ahead" and a stop in one message: the agent must still get to act on it.
+    this.userStoppedEarly = Boolean(reply.stop);
+    this.entries.push({ kind: "user", text: reply.text });
+    return reply.text;
+  }
+
+  /** The first ending stands. */
+  end(ending: Ending, reason?: string): undefined {
+    if (this.ending) return;
+    this.ending = ending;
+    this.#reason = reason;
+    this.clock.stop();
+    this.#over.abort(OVER);
+  }
+
+  /** Ends the conversation according to whose fault `error` is. */
+  fail(error: unknown): void {
+    if (this.ending) return;
+    if (!(error instanceof AgentFault)) this.failure = error;
+    this.end(error instanceof AgentFault ? error.reason : "error", messageOf(error));
+  }
+
+  /** Resolves once no call is under way, so that the transcript and the state agree. */
+  settled(): Promise<void> {
+    return this.#inOrder(async () => {});
+  }
+
+  transcript(): Transcript {
+    const reason = this.#reason;
+    return { entries: [...this.entries], ending: this.ending ?? "agent_done", ...(reason && { reason }) };
+  }
+
+  async #run(call: RequestedCall): Promise<ToolReply> {
+    this.#requireOpen();
+    // An agent that runs its own loop reports no steps, so its calls are counted in their place.
+    if (this.#steps === 0 && this.#calls >= this.#setup.limits.steps) this.#outOfSteps("tool call");
+    const reply = this.#record(call, withinOutputLimit(call.tool, await this.#onSandbox(call)));
+    const { task } = this.#setup;
+    const ends = isEndingTool(task, call.tool) || own(task.world.tools, call.tool)?.endsConversation;
+    if (ends && reply.outcome === "ok") this.end("ending_tool");
+    return reply;
+  }
+
+  async #onSandbox(call: RequestedCall): Promise<CallResult> {
+    const resume = this.clock.pause();
+    let timer: NodeJS.Timeout | undefined;
+    try {
+      return await new Promise<CallResult>((resolve, reject) => {
+        const hung = () => reject(new Outage(`it did not answer within ${TOOL_TIMEOUT_SECONDS} seconds.`));
+        timer = setTimeout(hung, TOOL_TIMEOUT_SECONDS * 1000);
+        dispatch(this.#setup.task, this.#setup.sandbox, call, this.#calls + 1).then(resolve, reject);
+      });
+    } catch (cause) {
+      // Recorded here, because an agent with its own loop may catch the throw and carry on.
+      const Kind = cause instanceof Outage ? Outage : Error;
+      const known = cause instanceof EndstateError || cause instanceof AgentFault;
+      this.fail(known ? cause : new Kind(`The tool ${call.tool} broke: ${messageOf(cause)}`, { cause }));
+      throw OVER;
+    } finally {
+      clearTimeout(timer);
+      resume();
+    }
+  }
+
+  #record({ tool, args = {} }: RequestedCall, result: CallResult): ToolReply {
+    this.entries.push({ kind: "call", number: ++this.#calls, tool, args, ...result });
+    return { outcome: result.outcome, result: result.result };
+  }
+
+  #outOfSteps(noun: string): never {
+    this.end("step_limit", `The agent was still going after ${plural(this.#setup.limits.steps, noun)}.`);
+    throw OVER;
+  }
+
+  #requireOpen(): void {
+    if (this.ending) throw OVER;
+  }
+}
+
+function withinOutputLimit(tool: string, result: CallResult): CallResult {
+  const { length } = replyText(result);
+  if (length <= MAX_TOOL_OUTPUT) return result;
+  const error = `The call ran, but its result has ${length} characters and the limit is ${MAX_TOOL_OUTPUT}. Ask for less.`;
+  return { ...result, result: { error, tool } };
+}

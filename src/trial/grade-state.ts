@@ -1,0 +1,43 @@
+import { effectsOf } from "../grade/expected.ts";
+import type { Finding } from "../grade/finding.ts";
+import { matchChanges } from "../grade/match.ts";
+import type { Changeset } from "../state/changeset.ts";
+import type { RowReader } from "../world/db.ts";
+import type { TableShape, TableShapes } from "../world/table.ts";
+import { shapesOf } from "../world/world.ts";
+import { gradedChanges, type PreparedTask } from "./prepare.ts";
+
+export interface StateVerdict {
+  readonly pass: boolean;
+  readonly findings: readonly Finding[];
+  /** The benchmark's own hash, for an official task. */
+  readonly hash?: string;
+  readonly equivalent?: true;
+}
+
+/** The state check alone. For an official task the hash decides, and the matcher only explains. */
+export async function gradeState(prepared: PreparedTask, changes: Changeset, rows: RowReader): Promise<StateVerdict> {
+  const { task, expected, solved } = prepared;
+  const hash = await task.benchmark?.hash(rows);
+  if (hash !== undefined && hash === solved?.hash) return { pass: true, findings: [], hash };
+
+  const graded = gradedChanges(task, changes);
+  const shapes = shapesOf(task.world);
+  const findings = matchChanges(graded, expected, shapes);
+  if (hash === undefined) return { pass: findings.length === 0, findings };
+  if (findings.length > 0) return { pass: false, findings, hash };
+  return { pass: false, findings: [harmlessDifference(graded, solved?.changes ?? [], shapes)], hash, equivalent: true };
+}
+
+/** Finds the first place where an equivalent state differs to the letter. */
+function harmlessDifference(changes: Changeset, official: Changeset, shapes: TableShapes): Finding {
+  const firstUnder = (stricter: Partial<TableShape>) => {
+    const strict = Object.fromEntries(Object.entries(shapes).map(([name, shape]) => [name, { ...shape, ...stricter }]));
+    return matchChanges(changes, { anyOf: [effectsOf(official, strict)], allow: [] }, strict)[0];
+  };
+  const byIds = firstUnder({ generated: [] });
+  const first = byIds ?? firstUnder({ generated: [], unordered: [] });
+  const only = byIds ? "generated ids" : first ? "the order of a list" : "the order of rows";
+  const message = `The state differs from the official one only in ${only}.${first ? ` ${first.message}` : ""}`;
+  return { ...first, kind: "wrong_value", by: "state", message };
+}

@@ -1,0 +1,131 @@
+import type { Judge } from "../actors/judge.ts";
+import { messageOf } from "../base/errors.ts";
+import { checkClaims } from "../grade/claims/index.ts";
+import type { Finding, Verdict } from "../grade/finding.ts";
+import { checkReply } from "../grade/reply.ts";
+import { checkRules } from "../grade/rules.ts";
+import type { CallScope } from "../model/usage.ts";
+import type { Changeset } from "../state/changeset.ts";
+import { type RowReader, readDb } from "../world/db.ts";
+import type { Task } from "../world/task.ts";
+import { agentTexts, callsOf, finalReply, finished, type Transcript } from "../world/transcript.ts";
+import { gradeState, type StateVerdict } from "./grade-state.ts";
+import type { PreparedTask } from "./prepare.ts";
+
+/** What a trial left behind. Grading reads it and never changes it. */
+export interface Evidence {
+  readonly transcript: Transcript;
+  readonly changes: Changeset;
+  readonly rows: RowReader;
+}
+
+export interface Judging {
+  readonly judge: Judge;
+  readonly scope: CallScope;
+}
+
+export interface Graded extends Verdict {
+  readonly state: StateVerdict;
+}
+
+/** Every check must hold: no text rescues a wrong state. Throws if a judge or a `check` function breaks. */
+export async function gradeTrial(prepared: PreparedTask, evidence: Evidence, judging?: Judging): Promise<Graded> {
+  const { task } = prepared;
+  const { benchmark, world } = task;
+  const { transcript, changes, rows } = evidence;
+  const calls = callsOf(transcript);
+  const state = await gradeState(prepared, changes, rows);
+
+  // An official verdict is given by the official rules alone. All else that we find stands beside it.
+  const ours = (findings: readonly Finding[]) => findings.map((finding) => (benchmark ? advisory(finding) : finding));
+  const findings = [
+    ...state.findings,
+    ...unfinished(task, transcript),
+    ...(benchmark?.checkTranscript?.(transcript, task) ?? []).map(replyFinding),
+    ...ours(await checkRules({ world, changes, calls, rows })),
+    ...ours(checkClaims({ world, transcript, instructions: knownWithoutCalls(task) })),
+    ...ours(checkReply(task.reply, agentTexts(transcript))),
+    ...(await runCheck(task, evidence)),
+  ];
+
+  // A trial that has failed already needs no paid opinion.
+  const counting = () => findings.filter((finding) => !finding.advisory);
+  const stateAloneFails = state.equivalent === true && counting().length === state.findings.length;
+  if (judging && counting().length === 0) findings.push(...(await askRubrics(task, transcript, judging)));
+  // The lenient score needs the rubrics too, but their findings, and their outages, cannot touch the official one.
+  const lenient = stateAloneFails && (await rubricsHold(task, transcript, judging));
+
+  return {
+    status: counting().length === 0 ? "pass" : "fail",
+    findings: findings.map((finding) => {
+      const tool = finding.call === undefined ? undefined : calls[finding.call - 1]?.tool;
+      return tool === undefined ? finding : { ...finding, tool };
+    }),
+    ...(lenient && { equivalent: true }),
+    ...(!judging && task.reply.rubrics.length > 0 && { stateOnly: true }),
+    state,
+  };
+}
+
+/** A replayed trial has no record of what the customer went on to say, so their facts count as told. */
+function knownWithoutCalls({ instructions, user }: Task): string[] {
+  return [instructions, user.brief, ...Object.values(user.knows)].filter((text) => text !== undefined);
+}
+
+const advisory = (finding: Finding): Finding => ({ ...finding, advisory: true });
+
+const replyFinding = (message: string): Finding => ({ kind: "reply", by: "text", message });
+
+function unfinished({ benchmark }: Task, transcript: Transcript): Finding[] {
+  if (finished(transcript)) return [];
+  const finding: Finding = {
+    kind: "unfinished",
+    by: "limits",
+    message: transcript.reason ?? "The agent did not finish.",
+  };
+  return [benchmark?.gradesUnfinished ? advisory(finding) : finding];
+}
+
+async function runCheck({ check, world }: Task, { transcript, changes, rows }: Evidence): Promise<Finding[]> {
+  if (!check) return [];
+  const failed = (message: string): Finding[] => [{ kind: "wrong_value", by: "check", message }];
+  try {
+    const answer = await check({ changes, transcript, db: readDb(world.tables, rows), reply: finalReply(transcript) });
+    if (answer === undefined || answer === true) return [];
+    if (answer === false) return failed("The task's check returned false.");
+    if (typeof answer === "string") return failed(answer || "The task's check failed.");
+    throw new TypeError("it must return true, false, a message or nothing");
+  } catch (cause) {
+    // node:assert, Chai and Vitest all use this name, and Jest attaches its result.
+    if (cause instanceof Error && (cause.name === "AssertionError" || "matcherResult" in cause))
+      return failed(cause.message);
+    throw new Error(`The task's check broke: ${messageOf(cause)}`, { cause });
+  }
+}
+
+async function askRubrics(task: Task, transcript: Transcript, { judge, scope }: Judging): Promise<Finding[]> {
+  // An official judge sees the last message and nothing else.
+  const material: Record<string, string> = task.benchmark
+    ? { message: finalReply(transcript) }
+    : {
+        conversation: transcript.entries
+          .flatMap((entry) => (entry.kind === "call" ? [] : `${entry.kind}: ${entry.text}`))
+          .join("\n\n"),
+      };
+  for (const rubric of task.reply.rubrics) {
+    const { yes, reason } = await judge.ask(rubric, material, scope);
+    if (!yes)
+      return [
+        { kind: "reply", by: "judge", message: `The judge answered no to: ${rubric} ${reason}`.trim(), rule: rubric },
+      ];
+  }
+  return [];
+}
+
+async function rubricsHold(task: Task, transcript: Transcript, judging: Judging | undefined): Promise<boolean> {
+  if (!judging) return true;
+  return askRubrics(task, transcript, judging).then(
+    (findings) => findings.length === 0,
+    () => false,
+  );
+}

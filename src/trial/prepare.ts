@@ -1,0 +1,102 @@
+import { EndstateError, messageOf, Outage } from "../base/errors.ts";
+import { shorten } from "../base/words.ts";
+import { effectsOf } from "../grade/expected.ts";
+import { matchChanges } from "../grade/match.ts";
+import { openSandbox } from "../sandbox/memory.ts";
+import type { Changeset } from "../state/changeset.ts";
+import type { Sandbox } from "../world/backend.ts";
+import { type Call, type CallResult, replyText } from "../world/call.ts";
+import type { Expectation } from "../world/effect.ts";
+import { looksFailed, playCalls } from "../world/script.ts";
+import type { Task } from "../world/task.ts";
+import { shapesOf } from "../world/world.ts";
+
+/** A task with its expectation worked out. */
+export interface PreparedTask {
+  readonly task: Task;
+  readonly expected: Expectation;
+  /** What the solution did, on a sandbox of its own. */
+  readonly solved?: Solved;
+}
+
+export interface Solved {
+  readonly results: readonly CallResult[];
+  readonly changes: Changeset;
+  /** For an official task, the hash that a trial must end with. */
+  readonly hash?: string;
+}
+
+export async function withSandbox<Result>(task: Task, use: (sandbox: Sandbox) => Promise<Result>): Promise<Result> {
+  const sandbox = await openSandbox(task);
+  try {
+    return await use(sandbox);
+  } finally {
+    await sandbox.close();
+  }
+}
+
+/** Replays the solution, and throws if the task has a defect that would make its verdicts wrong. */
+export async function prepareTask(task: Task): Promise<PreparedTask> {
+  const prepared = await solveTask(task);
+  const [defect] = solutionDefects(prepared);
+  if (defect) throw defect;
+  return prepared;
+}
+
+/** Works out the expectation without judging the solution. Opening the sandbox also checks the task's rows. */
+export function solveTask(task: Task): Promise<PreparedTask> {
+  return withSandbox(task, async (sandbox) => {
+    const { solution, benchmark, allow } = task;
+    if (!solution && !benchmark) return { task, expected: { anyOf: task.expect ?? [[]], allow } };
+
+    const results = await playCalls(solution?.calls ?? [], (tool, args, number) =>
+      sandbox.call(tool, args, number).catch((cause: unknown) => {
+        throw cause instanceof EndstateError ? cause : brokenTool(task, tool, number, cause);
+      }),
+    );
+    const changes = gradedChanges(task, await sandbox.changes());
+    const anyOf = task.expect ?? [effectsOf(changes, shapesOf(task.world), allow)];
+    return {
+      task,
+      expected: { anyOf, allow },
+      solved: { results, changes, hash: await benchmark?.hash(sandbox.rows) },
+    };
+  });
+}
+
+/** Official rules look at the world's tables alone, and not at messages or handovers. */
+export function gradedChanges({ benchmark, world }: Task, changes: Changeset): Changeset {
+  return benchmark ? changes.filter(({ table }) => Object.hasOwn(world.tables, table)) : changes;
+}
+
+function brokenTool(task: Task, tool: string, number: number, cause: unknown): EndstateError {
+  const message = `${task.locate(["solution", number - 1])}: in task "${task.id}", ${tool} threw: ${messageOf(cause)}`;
+  return cause instanceof Outage
+    ? new EndstateError("backend_unavailable", message, { hint: "Make sure that it is running, and try again.", cause })
+    : new EndstateError("bad_world", message, { hint: "Mend the tool. To decline a call, throw a Refusal.", cause });
+}
+
+/** The solution's calls that failed though they were not meant to, or the other way round. */
+export function surprisingCalls({ task, solved }: PreparedTask): { at: number; call: Call; result: CallResult }[] {
+  return (task.solution?.calls ?? []).flatMap((call, at) => {
+    const result = solved?.results[at];
+    return result && looksFailed(result) !== Boolean(call.fails) ? { at, call, result } : [];
+  });
+}
+
+export function solutionDefects(prepared: PreparedTask): EndstateError[] {
+  const { task, expected, solved } = prepared;
+  // Official rules pass over a failing solution call. `endstate check` still names it.
+  if (task.benchmark || !solved) return [];
+
+  const defects = surprisingCalls(prepared).map(({ at, call, result }) => {
+    const what = call.fails ? "succeeds, though it is marked `fails`" : `fails: ${shorten(replyText(result), 400)}`;
+    const message = `${task.locate(["solution", at])}: in task "${task.id}", the solution's call to ${call.tool} ${what}`;
+    const hint = `Correct its arguments or the task's rows${call.fails ? "" : ", or mark it `fails: true` if that is meant"}.`;
+    return new EndstateError("bad_task", message, { hint });
+  });
+  const [finding] = task.expect ? matchChanges(solved.changes, expected, shapesOf(task.world)) : [];
+  if (!finding) return defects;
+  const message = `${task.locate(["expect"])}: the solution of task "${task.id}" does not meet its \`expect\`. ${finding.message}`;
+  return [...defects, new EndstateError("bad_task", message, { hint: "Correct whichever of the two is wrong." })];
+}

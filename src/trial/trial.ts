@@ -1,0 +1,110 @@
+import type { AgentSource } from "../actors/agent.ts";
+import type { Judge } from "../actors/judge.ts";
+import type { UserSource } from "../actors/user.ts";
+import { EndstateError, messageOf, Outage } from "../base/errors.ts";
+import type { Verdict } from "../grade/finding.ts";
+import type { CallScope, Usage } from "../model/usage.ts";
+import { openSandbox } from "../sandbox/memory.ts";
+import type { Changeset } from "../state/changeset.ts";
+import type { Sandbox } from "../world/backend.ts";
+import type { Limits } from "../world/task.ts";
+import type { Transcript } from "../world/transcript.ts";
+import { limitsFor } from "./briefing.ts";
+import { Conversation } from "./conversation.ts";
+import { converse, type McpHost } from "./converse.ts";
+import { factsOf } from "./facts.ts";
+import { gradeTrial } from "./grade.ts";
+import type { PreparedTask } from "./prepare.ts";
+import type { TranscriptRecord, TrialId, UsageRecord, VerdictRecord } from "./records.ts";
+
+/** What all the trials of a run have in common. */
+export interface TrialSetup {
+  readonly agent: AgentSource;
+  readonly user: UserSource;
+  readonly judge?: Judge;
+  readonly seed: number;
+  readonly limits: Partial<Limits>;
+  readonly mcpHost?: McpHost;
+}
+
+export interface Attempt extends TrialId {
+  readonly attempt: number;
+}
+
+export interface AttemptControl {
+  /** Abandons the attempt, which then throws the signal's reason. */
+  readonly signal: AbortSignal;
+  recordUsage(usage: UsageRecord): void;
+}
+
+export interface AttemptResult {
+  readonly transcript: TranscriptRecord;
+  readonly verdict: VerdictRecord;
+  /** An outage cut the conversation short, so another attempt is no second roll. */
+  readonly retry: boolean;
+}
+
+/** One conversation on a fresh sandbox, graded. Only an EndstateError, which stops the run, or an abort is thrown. */
+export async function attemptTrial(
+  prepared: PreparedTask,
+  id: Attempt,
+  setup: TrialSetup,
+  control: AttemptControl,
+): Promise<AttemptResult> {
+  const { task } = prepared;
+  const { signal } = control;
+  const recordUsage = (usage: Usage) => control.recordUsage({ ...id, ...usage });
+  const started = performance.now();
+  let sandbox: Sandbox | undefined;
+  let conversation: Conversation | undefined;
+  let changes: Changeset = [];
+
+  const result = (transcript: Transcript, verdict: Verdict, retry = false): AttemptResult => ({
+    transcript: { ...id, ...transcript, changes, ...(conversation?.userStoppedEarly && { userStoppedEarly: true }) },
+    verdict: { ...id, ...verdict, facts: factsOf(transcript, changes, performance.now() - started) },
+    retry,
+  });
+  const abandon = () => conversation?.fail(signal.reason);
+  signal.addEventListener("abort", abandon);
+
+  try {
+    sandbox = await openSandbox(task);
+    signal.throwIfAborted();
+    const identity = { task, condition: id.condition, trial: id.trial, seed: setup.seed };
+    const limits = limitsFor(task, setup.limits);
+    conversation = new Conversation({ task, sandbox, user: setup.user.seat(identity), limits, recordUsage });
+    const agent = setup.agent.seat(identity);
+    try {
+      await converse(conversation, agent, { databaseUrl: sandbox.databaseUrl, mcpHost: setup.mcpHost });
+    } finally {
+      // Before the diff, so that a process of the agent's cannot write after it.
+      await agent.close?.();
+    }
+    if (conversation.ending === "error") throw conversation.failure;
+
+    changes = await sandbox.changes();
+    const transcript = conversation.transcript();
+    const judging = setup.judge && { judge: setup.judge, scope: scopeOffTheClock(signal, recordUsage) };
+    const { state: _state, ...verdict } = await gradeTrial(
+      prepared,
+      { transcript, changes, rows: sandbox.rows },
+      judging,
+    );
+    return result(transcript, verdict);
+  } catch (error) {
+    signal.throwIfAborted();
+    if (error instanceof EndstateError) throw error;
+    const transcript = conversation?.transcript() ?? { entries: [], ending: "error", reason: messageOf(error) };
+    const retry = error instanceof Outage && transcript.ending === "error";
+    return result(transcript, { status: "error", findings: [], error: messageOf(error) }, retry);
+  } finally {
+    signal.removeEventListener("abort", abandon);
+    // A verdict must not be lost to a failed clean-up. The backend removes what is left when it closes.
+    await sandbox?.close().catch(() => {});
+  }
+}
+
+/** For model calls made after the conversation, when the agent's clock no longer runs. */
+export function scopeOffTheClock(signal: AbortSignal, recordUsage: CallScope["recordUsage"]): CallScope {
+  return { signal, recordUsage, pauseClock: () => () => {}, refundTime: () => {} };
+}
