@@ -1,0 +1,90 @@
+import { closeSync, fstatSync, fsyncSync, ftruncateSync, openSync, readSync, writeSync } from "node:fs";
+import { EndstateError, messageOf, systemCode } from "../base/errors.ts";
+import { redact } from "../base/secrets.ts";
+
+const NEWLINE = 0x0a;
+
+export function cannotWrite(path: string, cause: unknown): EndstateError {
+  const full = ["ENOSPC", "EDQUOT", "EFBIG"].includes(systemCode(cause) ?? "");
+  return new EndstateError("cannot_write", `Cannot write ${path}: ${full ? "the disk is full" : messageOf(cause)}.`, {
+    hint: full
+      ? "Free some space, then run the same command with --resume. The trials that finished are kept."
+      : "Check the folder's permissions, or choose another with --out.",
+    cause,
+  });
+}
+
+/** A file of JSON lines. Each line is handed to the system before `append` returns, so a kill cannot lose it. */
+export class AppendFile {
+  readonly #path: string;
+  #descriptor: number | undefined;
+  #failure: EndstateError | undefined;
+
+  constructor(path: string) {
+    this.#path = path;
+    try {
+      mendTail(path);
+      this.#descriptor = openSync(path, "a");
+    } catch (cause) {
+      throw cannotWrite(path, cause);
+    }
+  }
+
+  append(record: object): void {
+    // After a partial write, another line would bury the torn one in the middle of the file.
+    if (this.#failure) throw this.#failure;
+    if (this.#descriptor === undefined) return;
+    const bytes = Buffer.from(`${redact(JSON.stringify(record))}\n`);
+    try {
+      for (let written = 0; written < bytes.length; ) written += writeSync(this.#descriptor, bytes, written);
+    } catch (cause) {
+      this.#failure = cannotWrite(this.#path, cause);
+      throw this.#failure;
+    }
+  }
+
+  close(): void {
+    const descriptor = this.#descriptor;
+    if (descriptor === undefined) return;
+    this.#descriptor = undefined;
+    try {
+      if (!this.#failure) fsyncSync(descriptor);
+    } catch (cause) {
+      throw cannotWrite(this.#path, cause);
+    } finally {
+      closeSync(descriptor);
+    }
+  }
+}
+
+/** Cuts off a last line that a kill left half-written, or ends one that lacks only its line break. */
+function mendTail(path: string): void {
+  closeSync(openSync(path, "a"));
+  const descriptor = openSync(path, "r+");
+  try {
+    const { size } = fstatSync(descriptor);
+    const tail = lastLine(descriptor, size);
+    if (tail.length === 0) return;
+    if (isJson(tail)) writeSync(descriptor, "\n", size);
+    else ftruncateSync(descriptor, size - tail.length);
+  } finally {
+    closeSync(descriptor);
+  }
+}
+
+function lastLine(descriptor: number, size: number): Buffer {
+  for (let length = Math.min(size, 2 ** 16); ; length = Math.min(size, length * 4)) {
+    const bytes = Buffer.alloc(length);
+    readSync(descriptor, bytes, 0, length, size - length);
+    const lineBreak = bytes.lastIndexOf(NEWLINE);
+    if (lineBreak !== -1 || length === size) return bytes.subarray(lineBreak + 1);
+  }
+}
+
+function isJson(bytes: Buffer): boolean {
+  try {
+    return typeof JSON.parse(bytes.toString()) === "object";
+  } catch {
+    return false;
+  }
+}

@@ -1,0 +1,56 @@
+import { digest } from "../state/digest.ts";
+import { instructionsFor, offeredTools } from "../trial/briefing.ts";
+import type { PreparedTask } from "../trial/prepare.ts";
+import type { Task } from "../world/task.ts";
+import { shapesOf, toolsOf, type World } from "../world/world.ts";
+import type { SuiteRecord, TaskRecord, WorldRecord } from "./format.ts";
+
+export interface DescribedSuite {
+  readonly record: SuiteRecord;
+  /** Covers all that the tasks and their worlds contribute to a verdict. */
+  readonly digest: string;
+}
+
+export function describeSuite(prepared: readonly PreparedTask[]): DescribedSuite {
+  const firstTasks = new Map<World, Task>();
+  for (const { task } of prepared) if (!firstTasks.has(task.world)) firstTasks.set(task.world, task);
+  const setups = new Map([...firstTasks.keys()].map((world) => [world, setupDigest(world)]));
+
+  const worlds = [...firstTasks.values()].map(describeWorld);
+  const tasks = prepared.map((one) => describeTask(one, setups.get(one.task.world)));
+  const behaviour = [...firstTasks.keys()].map(({ tools, rules, claims }) => [
+    Object.values(tools).map(({ run }) => String(run)),
+    [...rules, ...claims].map(({ name }) => name),
+  ]);
+  const solved = prepared.map(({ solved }) => solved?.hash);
+  return { record: { worlds, tasks }, digest: digest([worlds, behaviour, solved, tasks.map((task) => task.digest)]) };
+}
+
+function setupDigest({ name, seed, policy, knowledge, now, discovered }: World): string {
+  return digest([name, seed, policy, knowledge, now, discovered?.fingerprint]);
+}
+
+function describeWorld(task: Task): WorldRecord {
+  const { world, benchmark } = task;
+  return {
+    name: world.name,
+    instructions: instructionsFor({ ...task, instructions: undefined }),
+    tools: offeredTools(task, toolsOf(world)),
+    tables: shapesOf(world),
+    ...(benchmark && { benchmark: benchmark.name }),
+  };
+}
+
+function describeTask({ task, expected }: PreparedTask, setup: string | undefined): TaskRecord {
+  const { id, world, tags, given, user, instructions, expect, allow, solution, pitfalls, reply, limits, check } = task;
+  const content = [id, setup, given, user, instructions, expect, allow, solution, pitfalls, reply, limits];
+  return {
+    id,
+    world: world.name,
+    tags,
+    digest: digest([...content, check && String(check)]),
+    ...(instructions !== undefined && { instructions }),
+    expected,
+    reply,
+  };
+}

@@ -1,0 +1,134 @@
+import { setMaxListeners } from "node:events";
+import { setImmediate as nextTick } from "node:timers/promises";
+import type { TrialId, UsageRecord } from "../trial/records.ts";
+import type { Attempt, AttemptControl, AttemptResult } from "../trial/trial.ts";
+import type { Budget } from "./budget.ts";
+import type { Ledger } from "./ledger.ts";
+import type { RunWriter } from "./write.ts";
+
+// Each model call has been retried already, so one more attempt at the whole trial is enough.
+const ATTEMPTS = 2;
+// So many outages in a row mean that something is down, and the rest of the run would only wait for it.
+const OUTAGES_IN_A_ROW = 50;
+// Scripts never wait for anything, and would starve signals and the progress display.
+const BREATHE_EVERY_MS = 25;
+
+/** Runs one attempt, here or on a worker. */
+export type Executor = (attempt: Attempt, control: AttemptControl) => Promise<AttemptResult>;
+
+export interface Progress {
+  readonly planned: number;
+  readonly pass: number;
+  readonly fail: number;
+  readonly error: number;
+  readonly running: number;
+}
+
+export interface Schedule {
+  readonly tasks: readonly string[];
+  readonly conditions: readonly string[];
+  readonly k: number;
+  readonly concurrency: number;
+  /** Leaves a task at its first failure. */
+  readonly failFast?: boolean;
+  readonly budget?: Budget;
+  readonly signal?: AbortSignal;
+  onProgress?(progress: Progress): void;
+}
+
+/** Why a run ended before all its trials had been tried. */
+export type Stop = "interrupted" | "budget" | "outages";
+
+/** Runs every trial that the ledger has not settled, and writes each result as it comes. */
+export async function runTrials(
+  schedule: Schedule,
+  execute: Executor,
+  { writer, ledger }: { writer: RunWriter; ledger: Ledger },
+): Promise<Stop | undefined> {
+  const { budget, failFast, concurrency } = schedule;
+  const planned = schedule.tasks.length * schedule.conditions.length * schedule.k;
+  const halt = new AbortController();
+  setMaxListeners(0, halt.signal);
+  const interrupt = () => halt.abort(new Interrupted());
+  schedule.signal?.addEventListener("abort", interrupt);
+  if (schedule.signal?.aborted) interrupt();
+
+  let [running, errors, outages] = [0, 0, 0];
+  let onFinish = () => {};
+  const oneFinished = () =>
+    new Promise<void>((resolve) => {
+      onFinish = resolve;
+    });
+  const report = () => schedule.onProgress?.({ planned, ...ledger.counts, error: errors, running });
+
+  const recordUsage = (usage: UsageRecord) => {
+    try {
+      writer.addUsage(usage);
+      budget?.charge(usage);
+    } catch (error) {
+      halt.abort(error);
+    }
+  };
+
+  async function runOne(id: TrialId): Promise<void> {
+    for (let tries = 1; ; tries++) {
+      const { transcript, verdict, retry } = await execute(ledger.nextAttempt(id), {
+        signal: halt.signal,
+        recordUsage,
+      });
+      writer.addTranscript(transcript);
+      if (retry && tries < ATTEMPTS) continue;
+      writer.addVerdict(verdict);
+      ledger.settle(id, verdict.status);
+      if (verdict.status === "error") errors++;
+      outages = retry ? outages + 1 : 0;
+      return;
+    }
+  }
+
+  const affordable = () =>
+    budget?.admits({ running, finished: ledger.counts.pass + ledger.counts.fail + errors }) ?? true;
+  let stop: Stop | undefined;
+  let breathed = performance.now();
+  report();
+  for (const id of inOrder(schedule)) {
+    if (ledger.isSettled(id)) continue;
+    while (running >= concurrency || (running > 0 && !affordable())) await oneFinished();
+    if (performance.now() - breathed > BREATHE_EVERY_MS) breathed = await nextTick().then(() => performance.now());
+    if (failFast && ledger.hasFailed(id.task)) continue;
+    stop = !affordable() ? "budget" : outages >= OUTAGES_IN_A_ROW ? "outages" : undefined;
+    if (stop || halt.signal.aborted) break;
+    running++;
+    void runOne(id)
+      .catch((error: unknown) => halt.abort(error))
+      .then(() => {
+        running--;
+        report();
+        onFinish();
+      });
+  }
+  while (running > 0) await oneFinished();
+
+  schedule.signal?.removeEventListener("abort", interrupt);
+  if (!halt.signal.aborted) return stop;
+  if (halt.signal.reason instanceof Interrupted) return "interrupted";
+  throw halt.signal.reason;
+}
+
+class Interrupted extends Error {
+  override readonly name = "Interrupted";
+}
+
+/**
+ * A task's trials run together, so that they find its prompt in the provider's cache. With `failFast` they run
+ * a round apart instead, so that a failure is known before the next trial is paid for.
+ */
+function* inOrder({ tasks, conditions, k, failFast }: Schedule): Generator<TrialId> {
+  for (const condition of conditions) {
+    if (failFast) {
+      for (let trial = 1; trial <= k; trial++) for (const task of tasks) yield { task, condition, trial };
+    } else {
+      for (const task of tasks) for (let trial = 1; trial <= k; trial++) yield { task, condition, trial };
+    }
+  }
+}
