@@ -1,0 +1,72 @@
+import { existsSync } from "node:fs";
+import { basename, dirname, isAbsolute, join, resolve } from "node:path";
+import { EndstateError } from "../base/errors.ts";
+import { isRecord } from "../base/json.ts";
+import { suggest } from "../base/words.ts";
+import { importModule } from "../files/module.ts";
+import type { SuiteConfig } from "../world/suite-config.ts";
+import type { Suite } from "../world/task.ts";
+import { readTask } from "../world/task-syntax.ts";
+import { type World, withDiscovered } from "../world/world.ts";
+import { readTaskFiles, type WrittenTask, writtenInCode } from "./task-files.ts";
+
+const CONFIG_NAMES = ["ts", "mts", "js", "mjs", "cjs"].map((extension) => `endstate.config.${extension}`);
+const CONFIG_KEYS = ["name", "worlds", "tasks"];
+
+export function configIn(folder: string): string | undefined {
+  return CONFIG_NAMES.map((name) => join(folder, name)).find(existsSync);
+}
+
+/** Loads a user's own suite from its config file. */
+export async function loadProject(file: string): Promise<Suite> {
+  const config = checkedConfig((await importModule(file)).default, file);
+  const folder = dirname(file);
+  const written: WrittenTask[] = [];
+  for (const entry of config.tasks ?? ["tasks"]) {
+    if (typeof entry !== "string") written.push(writtenInCode(entry, file));
+    else for (const task of await readTaskFiles(isAbsolute(entry) ? entry : join(folder, entry))) written.push(task);
+  }
+  return assembleSuite(config.name ?? basename(resolve(folder)), config.worlds, written);
+}
+
+/** Prepares the worlds' backends, and checks the tasks against what they hold. */
+export async function assembleSuite(
+  name: string,
+  declared: readonly World[],
+  written: readonly WrittenTask[],
+): Promise<Suite> {
+  const backends = new Set(declared.flatMap(({ backend }) => backend ?? []));
+  const close = async () => {
+    await Promise.all([...backends].map((backend) => backend.close?.()));
+  };
+  try {
+    const worlds: World[] = [];
+    for (const world of declared) {
+      worlds.push(world.backend?.prepare ? withDiscovered(world, await world.backend.prepare(world)) : world);
+    }
+    return { name, tasks: written.map(({ input, locate }) => readTask(input, worlds, locate)), ungradable: [], close };
+  } catch (error) {
+    await close().catch(() => {});
+    throw error;
+  }
+}
+
+function checkedConfig(config: unknown, file: string): SuiteConfig {
+  const refuse = (problem: string, hint: string): never => {
+    throw new EndstateError("bad_file", `${file}: ${problem}.`, { hint });
+  };
+  const example = "End the file with `export default defineSuite({ worlds: [myWorld] })`.";
+  if (!isRecord(config) || !Array.isArray(config.worlds)) return refuse("its default export is not a suite", example);
+  const stray = Object.keys(config).find((key) => !CONFIG_KEYS.includes(key));
+  if (stray) refuse(`unknown key "${stray}" in defineSuite`, suggest(stray, CONFIG_KEYS));
+  if (config.tasks !== undefined && !Array.isArray(config.tasks))
+    refuse("`tasks` is not a list", 'Write it like ["tasks"].');
+
+  const names = config.worlds.map((world: unknown) =>
+    isRecord(world) && isRecord(world.seed) ? world.name : undefined,
+  );
+  if (names.length === 0 || names.includes(undefined)) refuse("`worlds` must list what defineWorld returns", example);
+  const twice = names.find((name, at) => names.indexOf(name) !== at);
+  if (twice) refuse(`two worlds are named "${twice}"`, "Give each world its own name.");
+  return config as unknown as SuiteConfig;
+}

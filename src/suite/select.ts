@@ -1,0 +1,52 @@
+import { EndstateError } from "../base/errors.ts";
+import { suggest } from "../base/words.ts";
+import type { Suite, Task } from "../world/task.ts";
+
+export interface Selection {
+  readonly world?: readonly string[];
+  /** Globs over task ids. */
+  readonly task?: readonly string[];
+  readonly tag?: readonly string[];
+}
+
+/** `*` stands for any text and `?` for one character. An id such as `file.py:test_1` also answers to `test_1`. */
+export function idMatcher(globs: readonly string[]): (id: string) => boolean {
+  const sources = globs.map((glob) =>
+    glob
+      .replace(/[\\^$.+()[\]{}|]/g, "\\$&")
+      .replace(/\*+/g, ".*")
+      .replaceAll("?", "."),
+  );
+  const pattern = new RegExp(`^(?:.*:)?(?:${sources.join("|")})$`, "s");
+  return (id) => pattern.test(id);
+}
+
+/** The chosen tasks. A choice that matches nothing is an error, so that a slip cannot shrink a run in silence. */
+export function selectTasks({ tasks, name }: Suite, { world = [], task = [], tag = [] }: Selection): readonly Task[] {
+  const narrow = (from: readonly Task[], flag: string, wanted: readonly string[], by: Criterion) => {
+    const tests = wanted.map((value) => {
+      const test = by.test(value);
+      if (from.some(test)) return test;
+      throw new EndstateError("bad_option", `${flag} ${value} matches no task of ${name}.`, {
+        hint: suggest(value, [...new Set(from.flatMap(by.known))]),
+      });
+    });
+    return tests.length === 0 ? from : from.filter((one) => tests.some((test) => test(one)));
+  };
+  return narrow(narrow(narrow(tasks, "--world", world, BY_WORLD), "--tag", tag, BY_TAG), "--task", task, BY_ID);
+}
+
+interface Criterion {
+  test(value: string): (task: Task) => boolean;
+  known(task: Task): readonly string[];
+}
+
+const BY_WORLD: Criterion = { test: (name) => (task) => task.world.name === name, known: (task) => [task.world.name] };
+const BY_TAG: Criterion = { test: (tag) => (task) => task.tags.includes(tag), known: (task) => task.tags };
+const BY_ID: Criterion = {
+  test(glob) {
+    const matches = idMatcher([glob]);
+    return (task) => matches(task.id);
+  },
+  known: (task) => [task.id.replace(/^.*:/, "")],
+};
