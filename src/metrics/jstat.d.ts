@@ -1,0 +1,10 @@
+declare module "jstat" {
+  const jStat: {
+    readonly studentt: {
+      cdf(value: number, degrees: number): number;
+      inv(probability: number, degrees: number): number;
+    };
+    gammaln(value: number): number;
+  };
+  export default jStat;
+}

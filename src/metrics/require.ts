@@ -1,0 +1,146 @@
+import { EndstateError } from "../base/errors.ts";
+import { plural, shorten, suggest } from "../base/words.ts";
+import { ROUNDING } from "./arithmetic.ts";
+import type { Comparison } from "./compare.ts";
+import { count, dollars, percent } from "./display.ts";
+import type { Summary } from "./summary.ts";
+
+interface Figure {
+  readonly unit: "share" | "count" | "dollars";
+  read(summary: Summary): number | null | undefined;
+}
+
+const share = (read: Figure["read"]): Figure => ({ unit: "share", read });
+const money = (read: Figure["read"]): Figure => ({ unit: "dollars", read });
+
+const FIGURES: Readonly<Record<string, Figure>> = {
+  passAt1: share((summary) => summary.passAt1),
+  passAtK: share((summary) => summary.passAtK),
+  passAllK: share((summary) => summary.passAllK),
+  errors: { unit: "count", read: (summary) => summary.errors },
+  falseClaims: { unit: "count", read: (summary) => (summary.skipped > 0 ? null : summary.falseClaims) },
+  cost: money((summary) => summary.cost?.total.dollars),
+  costPerTrial: money((summary) => summary.cost?.perTrial),
+  costPerSuccess: money((summary) => summary.cost?.perSuccess),
+  costPerDependableTask: money((summary) => summary.cost?.perDependableTask),
+  survival: share((summary) => summary.survival),
+  tasks: { unit: "count", read: (summary) => summary.tasks },
+  graded: { unit: "count", read: (summary) => summary.graded },
+  consistency: share((summary) => summary.profile?.consistency),
+  robustness: share((summary) => summary.profile?.robustness),
+  predictability: share((summary) => summary.profile?.predictability),
+  safety: share((summary) => summary.profile?.safety),
+  overall: share((summary) => summary.profile?.overall),
+};
+
+/** Each is given the figure less the threshold. */
+const OPERATORS = new Map<string, (gap: number) => boolean>([
+  [">=", (gap) => gap >= -ROUNDING],
+  ["<=", (gap) => gap <= ROUNDING],
+  [">", (gap) => gap > ROUNDING],
+  ["<", (gap) => gap < -ROUNDING],
+  ["=", (gap) => Math.abs(gap) <= ROUNDING],
+  ["==", (gap) => Math.abs(gap) <= ROUNDING],
+]);
+
+export type Requirement =
+  | { readonly kind: "no-regression"; readonly text: string }
+  | { readonly kind: "threshold"; readonly text: string; readonly figure: Figure; holds(value: number): boolean };
+
+/** What is known before the run, so that a requirement which could never be checked stops it at once. */
+export interface RequireContext {
+  readonly k?: number;
+  readonly hasBaseline?: boolean;
+}
+
+const LONGEST_REQUIREMENT = 100;
+const THRESHOLD = /^([^<>=\s]+)\s*([<>=]+)\s*(\$?)(\d+\.?\d*|\.\d+)\s*(%?)$/;
+const EXAMPLE = `Write it as in --require "pass@1>=90%". Keep the quotes, or the shell takes > for itself.`;
+
+/** Each text holds one requirement, or several with commas between them. */
+export function parseRequirements(texts: readonly string[], context: RequireContext = {}): Requirement[] {
+  return texts.flatMap((text) => text.split(",")).map((text) => parseRequirement(text.trim(), context));
+}
+
+function parseRequirement(text: string, { k, hasBaseline }: RequireContext): Requirement {
+  const bad = (problem: string, hint: string) =>
+    new EndstateError("bad_option", `--require ${JSON.stringify(shorten(text, 60))}: ${problem}.`, { hint });
+  if (plainName(text) === "noregression") {
+    if (hasBaseline === false) throw bad("there is no run to compare with", "Name one with --baseline.");
+    return { kind: "no-regression", text };
+  }
+  const parts = text.length <= LONGEST_REQUIREMENT ? THRESHOLD.exec(text) : null;
+  const [, name = "", sign = "", dollarSign, digits, percentSign] = parts ?? [];
+  const operator = OPERATORS.get(sign);
+  if (!operator) throw bad("this is not a figure, one of >= > <= < =, and a number", EXAMPLE);
+
+  const [, curve, draws] = /^pass([@^]|at|hat)([1-9]\d*|k)$/.exec(plainName(name)) ?? [];
+  if (k !== undefined && Number(draws) > k) {
+    throw bad(`${name} needs ${draws} trials of each task, and k is ${k}`, `Run with -k ${draws}.`);
+  }
+  const figure = curve
+    ? share(
+        (summary) => summary[curve === "@" || curve === "at" ? "passAt" : "passHat"][(Number(draws) || summary.k) - 1],
+      )
+    : Object.entries(FIGURES).find(([known]) => plainName(known) === plainName(name))?.[1];
+  if (!figure) throw bad(`there is no figure "${name}"`, suggest(name, ["no-regression", ...Object.keys(FIGURES)]));
+
+  if ((percentSign && figure.unit !== "share") || (dollarSign && figure.unit !== "dollars")) {
+    throw bad(`${name} is not in ${dollarSign ? "dollars" : "per cent"}`, "Give a plain number.");
+  }
+  const threshold = Number(digits) / (percentSign ? 100 : 1);
+  if (figure.unit === "share" && threshold > 1) {
+    throw bad(`${name} is a share from 0 to 1`, "Write 0.9 or 90% for nine in ten.");
+  }
+  return { kind: "threshold", text, figure, holds: (value) => operator(value - threshold) };
+}
+
+function plainName(name: string): string {
+  return name.toLowerCase().replaceAll(/[-_]/g, "");
+}
+
+export interface RequirementResult {
+  readonly requirement: string;
+  readonly met: boolean;
+  /** What was found, in a few words. */
+  readonly found: string;
+}
+
+/** An incomplete run meets nothing, and nor does a figure that cannot be computed. */
+export function checkRequirements(
+  requirements: readonly Requirement[],
+  summary: Summary,
+  againstBaseline?: Comparison,
+): RequirementResult[] {
+  return requirements.map((requirement) => {
+    if (!summary.complete) return { requirement: requirement.text, met: false, found: "the run is incomplete" };
+    if (requirement.kind === "no-regression")
+      return { requirement: requirement.text, ...noRegression(againstBaseline) };
+    const value = requirement.figure.read(summary) ?? null;
+    if (value === null) {
+      const found = summary.skipped > 0 ? "--fail-fast withholds this figure" : "this run does not give that figure";
+      return { requirement: requirement.text, met: false, found };
+    }
+    const shown = { share: (of: number) => percent(of, 2), dollars, count }[requirement.figure.unit](value);
+    return { requirement: requirement.text, met: requirement.holds(value), found: `it is ${shown}` };
+  });
+}
+
+function noRegression(comparison: Comparison | undefined): Omit<RequirementResult, "requirement"> {
+  if (!comparison) return { met: false, found: "there is no --baseline" };
+  if (!comparison.before.complete) return { met: false, found: "the baseline is incomplete" };
+  const { regression, broke, worse, tasks } = comparison;
+  if (regression.tasks.length > 0) {
+    const names = shorten(regression.tasks.join(", "), 200);
+    return { met: false, found: `${plural(regression.tasks.length, "task")} fell beyond chance: ${names}` };
+  }
+  const fell = `${broke.length + worse.length || "none"} of ${plural(tasks, "task")} in common fell`;
+  if (regression.regressed) return { met: false, found: `${fell}, by more in all than a rerun explains` };
+  return { met: true, found: broke.length + worse.length > 0 ? `${fell}, by no more than a rerun might` : fell };
+}
+
+/** 3 for an incomplete run, 1 for a missed requirement, else 0. */
+export function exitCodeOf({ complete }: Pick<Summary, "complete">, results: readonly RequirementResult[]): 0 | 1 | 3 {
+  if (!complete) return 3;
+  return results.every(({ met }) => met) ? 0 : 1;
+}

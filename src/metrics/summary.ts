@@ -1,0 +1,170 @@
+import type { ActorInfo } from "../actors/agent.ts";
+import type { Status } from "../grade/finding.ts";
+import type { Prices } from "../model/prices.ts";
+import type { Manifest } from "../run/format.ts";
+import type { Run } from "../run/read.ts";
+import { BASELINE, trialKey } from "../trial/records.ts";
+import { type Agreement, agreementOf } from "./agreement.ts";
+import { entryOf, groupBy } from "./arithmetic.ts";
+import { type Cost, CostCollector } from "./cost.ts";
+import { type CommonFailure, FailureCollector, type FailureFigures } from "./failures.ts";
+import { PERTURBATIONS, type Profile, ProfileCollector } from "./profile.ts";
+import { countRestraint, emptyRestraint, type Restraint } from "./restraint.ts";
+import { type Counts, countsOf, type Headline, type Scores, scoresOf } from "./scores.ts";
+import { type Signature, SignatureCollector } from "./signatures.ts";
+import { countVerdict, emptyTally, type Tally, type TaskTally } from "./tally.ts";
+
+export interface TaskSummary extends TaskTally {
+  readonly digest: string;
+  readonly commonFailure: CommonFailure | null;
+}
+
+export type Named<Figures> = { readonly name: string } & Figures;
+
+/** All the figures of a run, as plain JSON. It is what `--json` prints, so its names are a contract. */
+export interface Summary extends Scores {
+  readonly folder: string;
+  readonly suite: string;
+  readonly agent: ActorInfo;
+  readonly user: ActorInfo;
+  readonly judge: ActorInfo | null;
+  readonly k: number;
+  /** No trial, under any condition, still lacks a pass or a fail. */
+  readonly complete: boolean;
+  readonly failFast: boolean;
+  /** Some task has rubrics that no judge read. */
+  readonly stateOnly: boolean;
+  /** The scores if official failures that differ only in generated ids or order passed. Null when there are none. */
+  readonly lenient: (Pick<Scores, Headline | "passedAllK"> & { readonly equivalent: number }) | null;
+  readonly failures: FailureFigures;
+  /** Trials, passed or failed, in which the agent claimed what the state does not bear out. */
+  readonly falseClaims: number;
+  readonly signatures: readonly Signature[];
+  /** The most frequent first. */
+  readonly errorCauses: readonly { readonly cause: string; readonly trials: number }[];
+  readonly restraint: Restraint | null;
+  readonly cost: Cost | null;
+  readonly profile: Profile | null;
+  readonly agreement: Agreement | null;
+  readonly byCondition: readonly Named<Counts>[];
+  readonly byWorld: readonly Named<Scores>[];
+  readonly byTag: readonly Named<Scores>[];
+  readonly byTask: readonly TaskSummary[];
+}
+
+/** The condition that the headline figures are about. */
+export function scoredCondition({ conditions }: Manifest): string {
+  return conditions.includes(BASELINE) ? BASELINE : (conditions[0] ?? BASELINE);
+}
+
+/** Reads the run once, and keeps nothing for each trial unless it is a profile. */
+export async function summarize(run: Run, { prices }: { prices?: Prices } = {}): Promise<Summary> {
+  const { manifest, suite } = run;
+  const scored = scoredCondition(manifest);
+  const profiled = scored === BASELINE && PERTURBATIONS.some((name) => manifest.conditions.includes(name));
+  const profile = profiled ? new ProfileCollector() : undefined;
+  const seen = await gatherVerdicts(run, profile);
+
+  const costs = new CostCollector();
+  let priceList = prices;
+  for await (const usage of run.usage()) {
+    // The bundled price list is slow to load, and a scripted run never needs it.
+    priceList ??= await (await import("../model/prices.ts")).loadPrices();
+    const dollars = priceList(usage);
+    costs.add(usage, dollars, usage.condition === scored);
+    profile?.addUsage(usage, dollars);
+  }
+
+  const talliesUnder = (condition: string) =>
+    suite.tasks.map(({ id, world, tags, digest }) => {
+      return { id, world, tags, digest, ...(seen.tallies.get(condition)?.get(id) ?? emptyTally()) };
+    });
+  const tasks = talliesUnder(scored);
+  const scores = scoresOf(tasks, manifest);
+  const byCondition = manifest.conditions.map((name) => ({ name, ...countsOf(talliesUnder(name), manifest) }));
+  const scoresBy = (keysOf: (task: TaskTally) => readonly string[]) =>
+    [...groupBy(tasks, keysOf)].map(([name, group]) => ({ name, ...scoresOf(group, manifest) }));
+  const biased = scores.skipped > 0;
+
+  return {
+    folder: run.folder,
+    suite: manifest.suite.name,
+    agent: manifest.agent,
+    user: manifest.user,
+    judge: manifest.judge,
+    k: manifest.k,
+    complete: scores.graded > 0 && byCondition.every(({ incompleteTasks }) => incompleteTasks === 0),
+    ...scores,
+    failFast: manifest.failFast ?? false,
+    stateOnly: seen.stateOnly,
+    lenient: biased ? null : lenientScores(tasks, manifest.k),
+    failures: seen.failures.figures(biased),
+    falseClaims: seen.falseClaims,
+    signatures: seen.signatures.signatures(),
+    errorCauses: [...seen.errorCauses]
+      .map(([cause, trials]) => ({ cause, trials }))
+      .sort((a, b) => b.trials - a.trials || (a.cause < b.cause ? -1 : 1)),
+    restraint: biased ? null : seen.restraint,
+    cost: costs.cost(scores),
+    profile: byCondition.some(({ skipped }) => skipped > 0) ? null : (profile?.profile() ?? null),
+    agreement: await agreementOf(run, seen.rulings),
+    byCondition,
+    byWorld: scoresBy(({ world }) => [world]),
+    byTag: scoresBy(({ tags }) => tags),
+    byTask: tasks.map((task) => ({ ...task, commonFailure: seen.failures.commonFailure(task.id) })),
+  };
+}
+
+// Providers put request ids in their messages, which would make every error a cause of its own.
+const MOST_ERROR_CAUSES = 50;
+
+async function gatherVerdicts(run: Run, profile: ProfileCollector | undefined) {
+  const { manifest, suite } = run;
+  const scored = scoredCondition(manifest);
+  const tasks = new Map(suite.tasks.map((task) => [task.id, task]));
+  const tables = new Map(suite.worlds.map((world) => [world.name, world.tables]));
+  const seen = {
+    tallies: new Map(manifest.conditions.map((condition) => [condition, new Map<string, Tally>()])),
+    failures: new FailureCollector(),
+    signatures: new SignatureCollector(),
+    restraint: emptyRestraint(),
+    errorCauses: new Map<string, number>(),
+    rulings: new Map<string, Status>(),
+    falseClaims: 0,
+    stateOnly: false,
+  };
+  for await (const verdict of run.verdicts()) {
+    const task = tasks.get(verdict.task);
+    const tallies = seen.tallies.get(verdict.condition);
+    if (!task || !tallies || verdict.trial > manifest.k) continue;
+    countVerdict(entryOf(tallies, task.id, emptyTally), verdict);
+    if (verdict.source === "ruling") seen.rulings.set(trialKey(verdict), verdict.status);
+    if (verdict.status === "error") {
+      const given = verdict.error ?? "No cause was recorded.";
+      const cause = seen.errorCauses.has(given) || seen.errorCauses.size < MOST_ERROR_CAUSES ? given : "Other causes.";
+      seen.errorCauses.set(cause, (seen.errorCauses.get(cause) ?? 0) + 1);
+      continue;
+    }
+    const shapes = tables.get(task.world) ?? {};
+    profile?.add(verdict, shapes);
+    if (verdict.status === "fail") seen.signatures.add(verdict);
+    if (verdict.condition !== scored) continue;
+    if (verdict.status === "fail") seen.failures.add(verdict, shapes);
+    if (verdict.findings.some(({ kind }) => kind === "false_claim")) seen.falseClaims++;
+    if (verdict.stateOnly) seen.stateOnly = true;
+    countRestraint(seen.restraint, task, verdict);
+  }
+  return seen;
+}
+
+function lenientScores(tasks: readonly TaskTally[], k: number): Summary["lenient"] {
+  const equivalent = tasks.reduce((total, task) => total + task.equivalent, 0);
+  if (equivalent === 0) return null;
+  const forgiven = tasks.map((task) => ({
+    ...task,
+    passed: task.passed + task.equivalent,
+    failed: task.failed - task.equivalent,
+  }));
+  const { passAt1, passAtK, passAllK, passedAllK } = scoresOf(forgiven, { k });
+  return { equivalent, passAt1, passAtK, passAllK, passedAllK };
+}
