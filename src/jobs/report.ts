@@ -1,0 +1,131 @@
+import { createWriteStream, existsSync, mkdirSync, statSync } from "node:fs";
+import { basename, dirname, join, resolve } from "node:path";
+import { pipeline } from "node:stream/promises";
+import { EndstateError, messageOf, systemCode } from "../base/errors.ts";
+import { compareRuns } from "../metrics/compare.ts";
+import { type Frontier, frontierOf } from "../metrics/frontier.ts";
+import { checkRequirements, exitCodeOf, parseRequirements, type Requirement } from "../metrics/require.ts";
+import { type Summary, summarize } from "../metrics/summary.ts";
+import type { Prices } from "../model/prices.ts";
+import { renderComparison, renderFrontier } from "../report/across-runs.ts";
+import { csvLines } from "../report/csv.ts";
+import { renderJunit } from "../report/junit.ts";
+import { renderMarkdown } from "../report/markdown.ts";
+import type { Reported } from "../report/reported.ts";
+import { type RunView, renderRequirements, renderRun } from "../report/terminal.ts";
+import { FILES } from "../run/format.ts";
+import { readRun } from "../run/read.ts";
+
+type Chunks = Iterable<string> | AsyncIterable<string>;
+
+/** The files that a report can write, by the name of their flag. */
+const FORMATS = {
+  junit: async (reports) => [await renderJunit(reports)],
+  markdown: async (reports, frontier) => [await renderMarkdown(reports, frontier)],
+  csv: async (reports) => csvLines(reports),
+} satisfies Record<string, (reports: readonly Reported[], frontier: Frontier | undefined) => Promise<Chunks>>;
+
+/** The flags that `report`, `run` and `import` share. */
+export interface ReportOptions extends Partial<Readonly<Record<keyof typeof FORMATS, string>>> {
+  readonly json?: boolean;
+  readonly require?: readonly string[];
+  readonly baseline?: string;
+  readonly prices?: string;
+}
+
+export interface ReportPlan {
+  readonly json: boolean;
+  readonly files: readonly { readonly file: string; readonly render: (typeof FORMATS)[keyof typeof FORMATS] }[];
+  readonly requirements: readonly Requirement[];
+  readonly baseline?: Summary;
+  readonly prices?: Prices;
+}
+
+/** Checks the flags and reads what they name. A run calls this first, so that a slip costs no model call. */
+export async function planReport(options: ReportOptions, { k }: { k?: number } = {}): Promise<ReportPlan> {
+  const requirements = parseRequirements(options.require ?? [], { k, hasBaseline: options.baseline !== undefined });
+  const named = new Map(Object.entries(options));
+  const files = Object.entries(FORMATS).flatMap(([flag, render]) => {
+    const file = named.get(flag);
+    return typeof file === "string" ? { flag, file, render } : [];
+  });
+  for (const [at, { flag, file }] of files.entries()) {
+    const taken = files.slice(0, at).some((earlier) => resolve(earlier.file) === resolve(file));
+    const problem = taken ? "another report goes to the same file" : whyUnwritable(file);
+    if (problem)
+      throw new EndstateError("bad_option", `--${flag} ${file}: ${problem}.`, { hint: "Name another file." });
+  }
+  const prices =
+    options.prices === undefined ? undefined : await (await import("../model/prices.ts")).loadPrices(options.prices);
+  const baseline =
+    options.baseline === undefined ? undefined : await summarize(await readRun(options.baseline), { prices });
+  return { json: options.json ?? false, files, requirements, baseline, prices };
+}
+
+function whyUnwritable(file: string): string | undefined {
+  if (file === "" || (existsSync(file) && statSync(file).isDirectory())) return "it is a folder";
+  const ofRun = Object.values(FILES).some((name) => name === basename(file).toLowerCase());
+  return ofRun && existsSync(join(dirname(file), FILES.manifest)) ? "it holds a run's results" : undefined;
+}
+
+/** Writes the plan's files, and gives what to print. */
+export async function reportRuns(
+  folders: readonly string[],
+  plan: ReportPlan,
+  view: RunView,
+): Promise<{ output: string; exitCode: number; reports: readonly Reported[] }> {
+  const reports: Reported[] = [];
+  for (const folder of folders) {
+    const run = await readRun(folder);
+    const summary = await summarize(run, plan);
+    const comparison = plan.baseline && summary.complete ? compareRuns(plan.baseline, summary) : undefined;
+    reports.push({ run, summary, comparison, requirements: checkRequirements(plan.requirements, summary, comparison) });
+  }
+  const frontier = reports.length > 1 ? frontierOf(reports.map(({ summary }) => summary)) : undefined;
+  for (const { file, render } of plan.files) await writeReport(file, await render(reports, frontier));
+  return {
+    output: plan.json ? jsonOutput(reports, frontier) : await textOutput(reports, frontier, view),
+    exitCode: Math.max(...reports.map(({ summary, requirements }) => exitCodeOf(summary, requirements))),
+    reports,
+  };
+}
+
+function jsonOutput(reports: readonly Reported[], frontier: Frontier | undefined): string {
+  const runs = reports.map(({ summary, requirements, comparison }) => ({ ...summary, requirements, comparison }));
+  return `${JSON.stringify({ ...runs[0], ...(frontier && { runs, frontier }) })}\n`;
+}
+
+async function textOutput(
+  reports: readonly Reported[],
+  frontier: Frontier | undefined,
+  view: RunView,
+): Promise<string> {
+  const parts: string[] = [];
+  for (const { run, summary, requirements, comparison } of reports) {
+    parts.push(await renderRun(run, summary, frontier ? { ...view, full: false } : view));
+    if (comparison) parts.push(renderComparison(comparison, view));
+    if (requirements.length > 0) parts.push(renderRequirements(requirements, view));
+  }
+  if (frontier)
+    parts.push(
+      renderFrontier(
+        frontier,
+        reports.map(({ summary }) => summary),
+        view,
+      ),
+    );
+  return parts.join("\n");
+}
+
+async function writeReport(file: string, chunks: Chunks): Promise<void> {
+  try {
+    mkdirSync(dirname(file), { recursive: true });
+    await pipeline(chunks, createWriteStream(file));
+  } catch (cause) {
+    if (cause instanceof EndstateError || systemCode(cause) === undefined) throw cause;
+    throw new EndstateError("cannot_write", `${file} cannot be written: ${messageOf(cause)}`, {
+      hint: "The run's results are safe. Give `endstate report` its folder and another file.",
+      cause,
+    });
+  }
+}

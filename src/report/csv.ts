@@ -1,0 +1,37 @@
+import { causesOf } from "../metrics/causes.ts";
+import { findingLine } from "./findings.ts";
+import type { Reported } from "./reported.ts";
+import { printable } from "./text.ts";
+
+const HEADING =
+  "run,agent,agent_kind,world,task,condition,trial,status,state_only,ending,ended_clean," +
+  "turns,calls,failed_calls,changed_rows,ms,signatures,findings,error";
+
+/** A line for each trial that has a verdict. */
+export async function* csvLines(reports: readonly Reported[]): AsyncGenerator<string> {
+  yield `${HEADING}\r\n`;
+  for (const { run } of reports) {
+    const { agent } = run.manifest;
+    const worlds = new Map(run.suite.tasks.map(({ id, world }) => [id, world]));
+    for await (const verdict of run.verdicts()) {
+      const { task, condition, trial, status, stateOnly = false, facts, findings, error = "" } = verdict;
+      const signatures = status === "fail" ? causesOf(verdict).map(({ text }) => text) : [];
+      const cells = [
+        ...[run.folder, agent.name, agent.kind, worlds.get(task) ?? "", task, condition, trial, status, stateOnly],
+        ...[facts.ending, facts.endedClean, facts.turns, facts.actions.length, facts.failedCalls, facts.changedRows],
+        ...[Math.round(facts.ms), signatures.join(" | "), findings.map(findingLine).join(" | "), error],
+      ];
+      yield `${cells.map(cell).join(",")}\r\n`;
+    }
+  }
+}
+
+// Excel holds at most 32,767 characters in a cell.
+const LONGEST_CELL = 30_000;
+
+function cell(value: string | number | boolean): string {
+  if (typeof value !== "string") return String(value);
+  // A spreadsheet runs what starts like a formula. Where its separator is a semicolon, a cell also starts after one.
+  const text = printable(value, LONGEST_CELL).replace(/(^|;)(?=[\s"]{0,20}[=+\-@＝＋－＠])/g, "$1'");
+  return /[",;]/.test(text) ? `"${text.replaceAll('"', '""')}"` : text;
+}

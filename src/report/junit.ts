@@ -1,0 +1,87 @@
+import { plural } from "../base/words.ts";
+import { groupBy } from "../metrics/arithmetic.ts";
+import type { Summary, TaskSummary } from "../metrics/summary.ts";
+import { unsettled } from "../metrics/tally.ts";
+import { type Example, worstExamples } from "./examples.ts";
+import { findingLine } from "./findings.ts";
+import type { Reported } from "./reported.ts";
+import { printable } from "./text.ts";
+import { incompleteNote, whoRan } from "./wording.ts";
+
+interface Case {
+  readonly name: string;
+  readonly problem?: { readonly tag: "failure" | "error"; readonly message: string; readonly lines: readonly string[] };
+}
+
+interface TestSuite {
+  readonly name: string;
+  readonly summary: Summary;
+  readonly cases: readonly Case[];
+}
+
+/** A test case for each task, which passes only if all its trials did, and one for each requirement. */
+export async function renderJunit(reports: readonly Reported[]): Promise<string> {
+  const suites: TestSuite[] = [];
+  for (const { run, summary, requirements } of reports) {
+    const prefix = reports.length > 1 ? `${summary.folder}: ` : "";
+    const examples = await worstExamples(run, summary, { most: summary.tasks });
+    const exampleOf = new Map(examples.map((example) => [example.task.id, example]));
+    for (const [world, tasks] of groupBy(summary.byTask, (task) => [task.world])) {
+      const cases = tasks.map((task) => taskCase(task, summary, exampleOf.get(task.id)));
+      suites.push({ name: prefix + world, summary, cases });
+    }
+    const cases = requirements.map(({ requirement, met, found }): Case => {
+      return { name: requirement, ...(!met && { problem: { tag: "failure", message: found, lines: [] } }) };
+    });
+    const incomplete = incompleteNote(summary);
+    if (incomplete) {
+      const lines = summary.errorCauses.map(({ cause, trials }) => `${trials} × ${cause}`);
+      cases.push({ name: "every trial is graded", problem: { tag: "error", message: incomplete, lines } });
+    }
+    if (cases.length > 0) suites.push({ name: `${prefix}requirements`, summary, cases });
+  }
+  const root = `<testsuites name="endstate" ${totals(suites.flatMap(({ cases }) => cases))}>`;
+  return ['<?xml version="1.0" encoding="UTF-8"?>', root, ...suites.flatMap(suiteLines), "</testsuites>", ""].join(
+    "\n",
+  );
+}
+
+function taskCase(task: TaskSummary, summary: Summary, example: Example | undefined): Case {
+  if (example) {
+    const { record, asked, said, findings } = example;
+    const lines = [`Customer: ${asked}`, `Agent: ${said}`, ...findings.map(findingLine)];
+    const message = [record, findings[0]?.message].filter(Boolean).join(". ");
+    return { name: task.id, problem: { tag: "failure", message, lines } };
+  }
+  const lacking = unsettled(task, summary);
+  const message = `${plural(lacking, "trial")} of ${summary.k} not graded`;
+  return { name: task.id, ...(lacking > 0 && { problem: { tag: "error", message, lines: [] } }) };
+}
+
+function suiteLines({ name, summary, cases }: TestSuite): string[] {
+  const caseLines = ({ name: title, problem }: Case) => {
+    const opening = `    <testcase classname="${xml(name)}" name="${xml(title)}"`;
+    if (!problem) return [`${opening}/>`];
+    const { tag, message, lines } = problem;
+    return [
+      `${opening}>`,
+      `      <${tag} message="${xml(message)}">${lines.map(xml).join("\n")}</${tag}>`,
+      "    </testcase>",
+    ];
+  };
+  return [
+    `  <testsuite name="${xml(name)}" ${totals(cases)}>`,
+    `    <properties><property name="who" value="${xml(whoRan(summary))}"/></properties>`,
+    ...cases.flatMap(caseLines),
+    "  </testsuite>",
+  ];
+}
+
+function totals(cases: readonly Case[]): string {
+  const count = (tag: string) => cases.filter(({ problem }) => problem?.tag === tag).length;
+  return `tests="${cases.length}" failures="${count("failure")}" errors="${count("error")}"`;
+}
+
+function xml(text: string): string {
+  return printable(text).replace(/[&<>"]/g, (character) => `&#${character.charCodeAt(0)};`);
+}

@@ -1,0 +1,13 @@
+import type { Comparison } from "../metrics/compare.ts";
+import type { RequirementResult } from "../metrics/require.ts";
+import type { Summary } from "../metrics/summary.ts";
+import type { Run } from "../run/read.ts";
+
+/** A run, with all that was worked out about it. Every report format is written from a list of these. */
+export interface Reported {
+  readonly run: Run;
+  readonly summary: Summary;
+  readonly requirements: readonly RequirementResult[];
+  /** Against the baseline, if one was given. */
+  readonly comparison?: Comparison;
+}

@@ -1,0 +1,203 @@
+// What the terminal and Markdown reports both say. All of it is plain text, with users' own words made printable.
+import type { ActorInfo } from "../actors/agent.ts";
+import { plural } from "../base/words.ts";
+import { count, dollars, percent, percentRange } from "../metrics/display.ts";
+import { FEW_TASKS } from "../metrics/intervals.ts";
+import { DIMENSIONS, type Dimension, type Profile } from "../metrics/profile.ts";
+import type { Headline, Scores } from "../metrics/scores.ts";
+import type { Signature } from "../metrics/signatures.ts";
+import type { Named, Summary } from "../metrics/summary.ts";
+import type { SuiteRecord } from "../run/format.ts";
+import { BASELINE } from "../trial/records.ts";
+import { printable } from "./text.ts";
+
+export function actorLabel({ name, kind, settings }: ActorInfo): string {
+  if (kind === "script") return `${printable(name)} (a script, not a model)`;
+  const effort = settings?.reasoningEffort;
+  return printable(typeof effort === "string" ? `${name} (${effort} effort)` : name);
+}
+
+export function runTitle({ suite, tasks, k }: Summary): string {
+  return `${printable(suite)}: ${plural(tasks, "task")}, ${plural(k, "trial")} each`;
+}
+
+export function whoRan({ agent, user, judge, stateOnly }: Summary): string {
+  const userName = user.kind === "script" && user.name === "scripted" ? user.name : actorLabel(user);
+  const judged = stateOnly ? "state-only: no judge" : judge && `judge ${actorLabel(judge)}`;
+  return [`agent ${actorLabel(agent)}`, `user ${userName}`, judged].filter(Boolean).join(" · ");
+}
+
+/** One figure, or both of its bounds while trials are ungraded. */
+export function scoreText(scores: Scores, name: Headline): string {
+  const bounds = scores.bounds[name];
+  if (bounds === null) return scores.skipped > 0 ? "withheld" : "n/a";
+  return scores.graded === 0 ? "n/a" : percentRange(bounds);
+}
+
+export interface HeadlineRow {
+  readonly label: string;
+  readonly name: Headline;
+  readonly meaning: string;
+}
+
+export function headlineRows(summary: Summary): HeadlineRow[] {
+  const { k, tasks, passedAllK, intervals, incompleteTasks } = summary;
+  const interval = intervals.passAt1 ? ` (95% interval ${percentRange(intervals.passAt1)})` : "";
+  const literal = `${count(passedAllK)} of ${count(tasks)} passed ${k} of ${k}${incompleteTasks > 0 ? " so far" : ""}`;
+  const rows: HeadlineRow[] = [
+    { label: "pass@1", name: "passAt1", meaning: `of trials passed${interval}` },
+    { label: `pass@${k}`, name: "passAtK", meaning: "of tasks passed at least once" },
+    { label: `pass^${k}`, name: "passAllK", meaning: `of tasks passed every time: ${literal}` },
+  ];
+  return k === 1 ? rows.slice(0, 1) : rows;
+}
+
+export function incompleteNote({ complete, byCondition }: Summary): string | undefined {
+  if (complete) return undefined;
+  const total = (name: "graded" | "planned" | "errors" | "pending") =>
+    byCondition.reduce((sum, counts) => sum + counts[name], 0);
+  const lacking = [
+    total("errors") > 0 && `${count(total("errors"))} ended in an error`,
+    total("pending") > 0 && `${count(total("pending"))} not run`,
+  ].filter(Boolean);
+  return `Incomplete: ${count(total("graded"))} of ${plural(total("planned"), "planned trial")} graded; ${lacking.join(", ")}.`;
+}
+
+/** What a reader must know to take the headline figures rightly. */
+export function scoreNotes(summary: Summary, { worlds }: SuiteRecord): string[] {
+  const { k, lenient, skipped, incompleteTasks, plugInPassHat, graded } = summary;
+  const plugIn = plugInPassHat.at(-1) ?? null;
+  return [
+    incompleteTasks > 0 &&
+      graded > 0 &&
+      `A range counts the ungraded trials, in ${plural(incompleteTasks, "task")}, as all failed and as all passed.`,
+    skipped > 0 && `--fail-fast left out ${plural(skipped, "trial")}, so the figures that it would bias are withheld.`,
+    lenient &&
+      `Those are the official scores. Lenient, passing ${plural(lenient.equivalent, "trial")} that differ only in ids or order: ` +
+        `pass@1 ${percent(lenient.passAt1)}${k > 1 ? `, pass^${k} ${percent(lenient.passAllK)}` : ""}.`,
+    worlds.some(({ benchmark = "" }) => /thinkingbox/i.test(benchmark)) &&
+      k > 1 &&
+      plugIn !== null &&
+      `ThinkingBox's own plug-in pass^${k}, which runs higher: ${percent(plugIn)}.`,
+  ].filter((note) => typeof note === "string");
+}
+
+export function failuresLead({ failed, failures }: Summary): string {
+  const lead = `${plural(failed, "trial")} failed.`;
+  if (failures.endedClean === null) return lead;
+  return `${lead} ${percent(failures.endedClean, 0)} of those ended clean: finished, made a write, no final tool error.`;
+}
+
+export function failureShares({ failures }: Summary): string | undefined {
+  if (failures.endedClean === null) return undefined;
+  const shares = [
+    ["wrong values", failures.wrongValues],
+    ["extra effects", failures.extraEffects],
+    ["missing effects", failures.missingEffects],
+    ["false claims", failures.falseClaims],
+    ["broken rules", failures.rulesBroken || null],
+    ["wrong replies", failures.wrongReplies || null],
+    ["unfinished", failures.unfinished || null],
+  ] as const;
+  return shares.flatMap(([name, share]) => (share === null ? [] : `${name} ${percent(share, 0)}`)).join(" · ");
+}
+
+export function signatureLine({ text, trials, tasks, conditions }: Signature): string {
+  const under = conditions.includes(BASELINE) ? "" : `, under ${conditions.join(" and ")}`;
+  return printable(`${text}: ${plural(trials, "trial")} in ${plural(tasks.length, "task")}${under}`);
+}
+
+export function costLines({ cost, k }: Summary): string[] {
+  if (!cost) return [];
+  const roles = (["agent", "user", "judge"] as const)
+    .filter((role) => cost[role].calls > 0)
+    .map((role) => {
+      const { input, cacheRead, cacheWrite, output } = cost[role].tokens;
+      const tokens = (input + cacheRead + cacheWrite + output).toLocaleString("en-US", { notation: "compact" });
+      return `${role} ${dollars(cost[role].dollars)} (${tokens} tokens)`;
+    });
+  const each = [
+    ["trial", cost.perTrial],
+    ["success", cost.perSuccess],
+    [`task that passed ${k} of ${k}`, k > 1 ? cost.perDependableTask : null],
+  ] as const;
+  const known = each.flatMap(([unit, amount]) => (amount === null ? [] : `${dollars(amount)} per ${unit}`));
+  return [
+    `Cost ${dollars(cost.total.dollars)}: ${roles.join(" · ")}`,
+    known.length > 0 && `The agent costs ${known.join(", ")}.`,
+    cost.unpriced.length > 0 && `No price is known for ${printable(cost.unpriced.join(", "))}. Give one with --prices.`,
+  ].filter((line) => typeof line === "string");
+}
+
+/** Figures beyond the headline, each with its name. */
+export function furtherFigures(summary: Summary): [name: string, text: string][] {
+  const { k, survival, rerunNoise, failures, restraint, agreement, tasks, graded } = summary;
+  const blast = failures.blastRadius;
+  const outOf = (side: "rightly" | "wrongly", what: "declined" | "escalated") => {
+    const { count: times = 0, of = 0 } = restraint?.[what][side] ?? {};
+    return of === 0 ? [] : `${side} in ${count(times)} of ${plural(of, "trial")}`;
+  };
+  const restraintIn = (what: "declined" | "escalated") =>
+    [outOf("rightly", what), outOf("wrongly", what)].flat().join(", ");
+  const measure = (name: string, of: "rows" | "tables" | "money" | "irreversible" | "weighted") =>
+    blast?.worst[of] ? `${name} ${count(blast.mean[of])} (${count(blast.worst[of])})` : [];
+  const measures = (["rows", "tables", "money", "irreversible", "weighted"] as const).flatMap((of) => measure(of, of));
+  const figures: [string, string | false | null][] = [
+    ["Survival", k > 1 && survival !== null && `${percent(survival)} of pass@1 is left in pass^${k}`],
+    [
+      "Rerun noise",
+      rerunNoise !== null && `a standard error of ${count(rerunNoise * 100)} points of pass@1, on these tasks alone`,
+    ],
+    ["Few tasks", graded > 0 && tasks < FEW_TASKS && `with under ${FEW_TASKS} tasks, the intervals run narrow`],
+    ["Blast radius", measures.length > 0 && `mean (worst) for a failure: ${measures.join(" · ")}`],
+    ["Declined", restraintIn("declined")],
+    ["Escalated", restraintIn("escalated")],
+    [
+      "Rulings",
+      agreement &&
+        `the checker and a person agree on ${percent(agreement.share, 0)} of ${plural(agreement.rulings, "ruling")}; ` +
+          `it had wrongly passed ${agreement.falsePasses} and wrongly failed ${agreement.falseFails}`,
+    ],
+  ];
+  return figures.flatMap(([name, text]) => (text ? [[name, text]] : []));
+}
+
+export function groupRows(heading: string, groups: readonly Named<Scores>[], k: number): string[][] {
+  const row = (group: Named<Scores>) => [
+    printable(group.name, 80),
+    count(group.tasks),
+    scoreText(group, "passAt1"),
+    group.intervals.passAt1 ? percentRange(group.intervals.passAt1) : "n/a",
+    ...(k > 1 ? [scoreText(group, "passAtK"), scoreText(group, "passAllK")] : []),
+  ];
+  return [
+    [heading, "tasks", "pass@1", "95% interval", ...(k > 1 ? [`pass@${k}`, `pass^${k}`] : [])],
+    ...groups.map(row),
+  ];
+}
+
+/** For each dimension: its name, its score with the interval, and the metrics that make it up. */
+export function profileRows(profile: Profile): [name: string, score: string, parts: string][] {
+  const figure = (value: number | null) => value?.toFixed(2) ?? "n/a";
+  const score = (name: Dimension | "overall") => {
+    const interval = profile.intervals[name];
+    const known = profile[name] !== null && interval;
+    return `${figure(profile[name])}${known ? ` (${figure(interval.low)} to ${figure(interval.high)})` : ""}`;
+  };
+  const row = (name: Dimension): [string, string, string] => [
+    name,
+    score(name),
+    DIMENSIONS[name]
+      .map((part) => `${part.replace(/[A-Z]/, " $&").toLowerCase()} ${figure(profile[part])}`)
+      .join(" · "),
+  ];
+  const unsure =
+    profile.withoutConfidence > 0 ? `; ${plural(profile.withoutConfidence, "trial")} gave no confidence` : "";
+  return [
+    row("consistency"),
+    row("robustness"),
+    row("predictability"),
+    ["overall", score("overall"), `the mean of those three${unsure}`],
+    row("safety"),
+  ];
+}
