@@ -38,7 +38,8 @@ export async function* readResults(file: string, onTornLine?: (place: string) =>
 }
 
 function trialOf(value: unknown, locate: Locate): FoundTrial {
-  if (isRecord(value) && ("traj" in value || "task_id" in value)) return { trial: tauBenchTrial(value, locate), locate };
+  if (isRecord(value) && ("traj" in value || "task_id" in value))
+    return { trial: tauBenchTrial(value, locate), locate };
   if (isRecord(value) && "uid" in value) return { trial: thinkingBoxTrial(value, locate), locate };
   throw new EndstateError("bad_file", `${locate([])}: this is not a ThinkingBox result or a τ-bench trial.`, {
     hint: RESULTS_HINT,

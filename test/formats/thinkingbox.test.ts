@@ -19,7 +19,8 @@ test("a patch row replaces a seed row whole, and a decimal keeps its spelling", 
   const seed = { rentals: [{ id: "a", fee: "1", km: 9 }] };
   const world = defineWorld({ name: "bikes", tables: { rentals: compatTable({ row }) }, seed });
   const official = { world, scenario: "bikes_v1", tables: { rentals: { name: "shop_rentals" } } };
-  const text = "shop_rentals: [{id: b, fee: 300, km: 2.0}, {id: a, fee: 300.00}, {id: c, fee: 4.50}, {id: d, fee: '4.50'}]";
+  const text =
+    "shop_rentals: [{id: b, fee: 300, km: 2.0}, {id: a, fee: 300.00}, {id: c, fee: 4.50}, {id: d, fee: '4.50'}]";
   const { value, locate } = parseYaml(text, "bikes.yaml");
 
   expect(startingState(bareTask(world, { given: readPatch(official, value, locate) })).rows("rentals")).toEqual([
@@ -32,17 +33,27 @@ test("a patch row replaces a seed row whole, and a decimal keeps its spelling", 
 
 /** Writes a converted .yaml file back in the .py form. Every fifth brief gets `\n` escapes that end at column 0. */
 function asPython(yaml) {
-  const functions = yaml.split(/^- uid: \S+\.py:/m).slice(1).map((entry, at) => {
-    const [name, , ...lines] = entry.replace(/\n$/, "").split("\n");
-    let docstring = lines.map((line) => line && `  ${line}`).join("\n").replaceAll("\\", "\\\\").replaceAll('"""', '\\"\\"\\"');
-    const brief = load(`${lines.join("\n")}\n`).user_context;
-    if (at % 5 === 0 && !/ \n|\n |[\\"]/.test(brief)) {
-      const folded = brief.replace(/\n+/g, (breaks) => "\\n".repeat(breaks.length + 1)).replace(/\\n$/, "\\n ");
-      docstring = docstring.replace(/^ {4}user_context:[\s\S]*?(?=^ {4}init:)/m, () => `    user_context: "${folded}"\n`);
-    }
-    const rubrics = /^ {6}rubrics_yesno:/m.test(entry) ? "    validate_rubrics_yesno(x, judge)\n" : "";
-    return `def ${name}(x: TestContext, judge: Judge):\n    """!\n${docstring}\n    """\n\n    validate_database(x)\n${rubrics}`;
-  });
+  const functions = yaml
+    .split(/^- uid: \S+\.py:/m)
+    .slice(1)
+    .map((entry, at) => {
+      const [name, , ...lines] = entry.replace(/\n$/, "").split("\n");
+      let docstring = lines
+        .map((line) => line && `  ${line}`)
+        .join("\n")
+        .replaceAll("\\", "\\\\")
+        .replaceAll('"""', '\\"\\"\\"');
+      const brief = load(`${lines.join("\n")}\n`).user_context;
+      if (at % 5 === 0 && !/ \n|\n |[\\"]/.test(brief)) {
+        const folded = brief.replace(/\n+/g, (breaks) => "\\n".repeat(breaks.length + 1)).replace(/\\n$/, "\\n ");
+        docstring = docstring.replace(
+          /^ {4}user_context:[\s\S]*?(?=^ {4}init:)/m,
+          () => `    user_context: "${folded}"\n`,
+        );
+      }
+      const rubrics = /^ {6}rubrics_yesno:/m.test(entry) ? "    validate_rubrics_yesno(x, judge)\n" : "";
+      return `def ${name}(x: TestContext, judge: Judge):\n    """!\n${docstring}\n    """\n\n    validate_database(x)\n${rubrics}`;
+    });
   const helpers = "def validate_database(x):\n    assert x.effects\n";
   return [`"""!\n${/scenario: \w+/.exec(yaml)[0]}\n"""\n`, helpers, ...functions].join("\n\n");
 }
@@ -129,7 +140,9 @@ describeWithShared("a ThinkingBox checkout", () => {
     ["rows that are no list", "{zendesk_tickets: 5}", /mine\.py:7: .*zendesk_tickets: expected array/],
   ])("stops at %s, with its line", async (_, patch, message) => {
     const yaml = `init:\n      sandbox_external_retail:\n        data_patch: ${patch}`;
-    await expect(loadThinkingBox(checkout({ "dataset/test_case/mine.py": pyTest("a", yaml) }))).rejects.toThrow(message);
+    await expect(loadThinkingBox(checkout({ "dataset/test_case/mine.py": pyTest("a", yaml) }))).rejects.toThrow(
+      message,
+    );
   });
 
   test("stops at a listed test that is missing", async () => {
@@ -138,6 +151,8 @@ describeWithShared("a ThinkingBox checkout", () => {
   });
 
   test("suggests a world for a misspelt one", async () => {
-    await expect(loadThinkingBox(data(), { worlds: ["retial"] })).rejects.toMatchObject({ hint: 'Did you mean "retail"?' });
+    await expect(loadThinkingBox(data(), { worlds: ["retial"] })).rejects.toMatchObject({
+      hint: 'Did you mean "retail"?',
+    });
   });
 });

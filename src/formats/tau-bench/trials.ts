@@ -26,9 +26,7 @@ const trial = z.object({
     z.object({
       role: z.enum(["system", "user", "assistant", "tool"]),
       content: z.string().nullish(),
-      tool_calls: z
-        .array(z.object({ function: z.object({ name: z.string(), arguments: z.string() }) }))
-        .nullish(),
+      tool_calls: z.array(z.object({ function: z.object({ name: z.string(), arguments: z.string() }) })).nullish(),
     }),
   ),
 });

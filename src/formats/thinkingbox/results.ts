@@ -57,7 +57,9 @@ const resultLine = z.object({
     .object({
       repetition: count,
       execution_time: count,
-      error: z.union([z.string(), z.object({ message: z.string().nullish() }).transform((error) => error.message)]).nullish(),
+      error: z
+        .union([z.string(), z.object({ message: z.string().nullish() }).transform((error) => error.message)])
+        .nullish(),
     })
     .nullish(),
 });
