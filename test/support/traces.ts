@@ -2,10 +2,13 @@ import { readFileSync } from "node:fs";
 import { beforeAll, expect, test } from "vitest";
 import { isRecord } from "../../src/base/json.ts";
 import { loadThinkingBox } from "../../src/formats/thinkingbox/index.ts";
+import { effectsOf } from "../../src/grade/expected.ts";
+import { matchChanges } from "../../src/grade/match.ts";
 import { openSandbox } from "../../src/sandbox/memory.ts";
 import { changedFields, pickFields } from "../../src/state/rows.ts";
 import { z } from "../../src/world/index.ts";
 import { listTools } from "../../src/world/tool.ts";
+import { shapesOf } from "../../src/world/world.ts";
 import { stateHash } from "../../src/worlds/compat/index.ts";
 import { describeWithShared, shared } from "./needs.ts";
 
@@ -51,7 +54,7 @@ export function agreesWithReference(official) {
       expect(readFileSync(shared("worlds/README.md"), "utf8")).toContain(`| ${world.name} | \`${hash}\` |`);
     });
 
-    test.each(traces)("replays $place, a $kind trace of $task", async ({ task: id, steps, hash, pass }) => {
+    test.each(traces)("replays $place, a $kind trace of $task", async ({ task: id, kind, steps, hash, pass }) => {
       const task = tasks.get(id);
       const ours = await play(official, task, steps);
       ours.replies.forEach((reply, at) => {
@@ -64,6 +67,10 @@ export function agreesWithReference(official) {
       });
       const golden = await play(official, task, task.solution?.calls ?? []);
       expect({ hash: ours.hash, pass: ours.hash === golden.hash }).toEqual({ hash, pass });
+      // Findings agree with the hash, except that calls in another order may leave an equivalent state.
+      const shapes = shapesOf(world);
+      const findings = matchChanges(ours.changes, { anyOf: [effectsOf(golden.changes, shapes)], allow: [] }, shapes);
+      if (pass || kind !== "reordered") expect(findings.length === 0, JSON.stringify(findings)).toBe(pass);
       // A tool marked read-only is trusted by the gate and by the metrics.
       const writers = steps.filter((step) => step.changes).map(({ tool }) => tool);
       expect(writers.filter((tool) => world.tools[tool].readOnly)).toEqual([]);
@@ -75,7 +82,7 @@ async function play(official, task, calls) {
   const sandbox = await openSandbox(task);
   const replies = [];
   for (const { tool, args } of calls) replies.push(await sandbox.call(tool, args, replies.length + 1));
-  return { replies, hash: await stateHash(official, sandbox.rows) };
+  return { replies, changes: await sandbox.changes(), hash: await stateHash(official, sandbox.rows) };
 }
 
 /** A reply as the traces write it. */
