@@ -14,6 +14,7 @@ export {
   withDefault,
 } from "./fields.ts";
 export { stateHash } from "./hash.ts";
+export { readIsoDate, readIsoDateTime } from "./iso.ts";
 export { printFloat } from "./numbers.ts";
 export { byCodePoint } from "./order.ts";
 export { DAY, hasZone, instantOf, offsetForm, readDateTime, stamp, storedForm } from "./times.ts";
