@@ -1,7 +1,6 @@
 import { z } from "../../world/index.ts";
-import { compatTool, offsetForm } from "../compat/index.ts";
+import { compatTool, found, offsetForm } from "../compat/index.ts";
 import { sku } from "./arguments.ts";
-import { found } from "./rows.ts";
 import { tables } from "./tables.ts";
 
 export const check_inventory = compatTool({

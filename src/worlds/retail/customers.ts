@@ -1,7 +1,6 @@
 import { Refusal, type ToolContext, z } from "../../world/index.ts";
-import { compatTool, DAY, integer, offsetForm, optional, storedForm } from "../compat/index.ts";
+import { compatTool, DAY, found, freeId, integer, offsetForm, optional, storedForm } from "../compat/index.ts";
 import { customerId } from "./arguments.ts";
-import { found, freeId } from "./rows.ts";
 import { tables } from "./tables.ts";
 
 const MEMBERSHIP_TERM = 365 * DAY;

@@ -1,7 +1,6 @@
 import { z } from "../../world/index.ts";
-import { compatTool, hasZone, instantOf, offsetForm } from "../compat/index.ts";
+import { compatTool, found, hasZone, instantOf, offsetForm } from "../compat/index.ts";
 import { orderId } from "./arguments.ts";
-import { found } from "./rows.ts";
 import { tables } from "./tables.ts";
 
 const NO_DISCOUNT = { id: "", points_used: 0, loyalty_discount_applied: false, total_discount_amount: 0 };

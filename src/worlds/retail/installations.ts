@@ -1,7 +1,6 @@
 import { Refusal, z } from "../../world/index.ts";
-import { compatTool, dateTime, offsetForm, optional } from "../compat/index.ts";
+import { compatTool, dateTime, found, offsetForm, optional } from "../compat/index.ts";
 import { orderId } from "./arguments.ts";
-import { found } from "./rows.ts";
 import { tables } from "./tables.ts";
 
 const JOB_ID = "The installation job's id, such as JOB-00001234";

@@ -1,7 +1,6 @@
 import { Refusal, z } from "../../world/index.ts";
-import { compatTool, integer, offsetForm, stamp } from "../compat/index.ts";
+import { compatTool, found, freeId, integer, offsetForm, stamp } from "../compat/index.ts";
 import { address, customerId, orderId, sku } from "./arguments.ts";
-import { found, freeId } from "./rows.ts";
 import { shippingSpeed, tables } from "./tables.ts";
 
 export const get_order = compatTool({

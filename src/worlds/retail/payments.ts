@@ -1,7 +1,6 @@
 import { z } from "../../world/index.ts";
-import { compatTool, offsetForm, stamp } from "../compat/index.ts";
+import { compatTool, found, numbered, offsetForm, stamp } from "../compat/index.ts";
 import { customerId, dollars, orderId } from "./arguments.ts";
-import { found, numbered } from "./rows.ts";
 import { chargeReason, refundReason, tables } from "./tables.ts";
 
 export const get_payment_status = compatTool({

@@ -1,7 +1,6 @@
 import { z } from "../../world/index.ts";
-import { boolean, compatTool, offsetForm, stamp, withDefault } from "../compat/index.ts";
+import { boolean, compatTool, found, freeId, offsetForm, stamp, withDefault } from "../compat/index.ts";
 import { customerId, dollars, orderId } from "./arguments.ts";
-import { found, freeId } from "./rows.ts";
 import { returnReason, tables } from "./tables.ts";
 
 export const create_rma = compatTool({

@@ -1,7 +1,6 @@
 import { z } from "../../world/index.ts";
-import { boolean, compatTool, DAY, offsetForm, stamp } from "../compat/index.ts";
+import { boolean, compatTool, DAY, found, freeId, offsetForm, stamp } from "../compat/index.ts";
 import { address, orderId } from "./arguments.ts";
-import { found, freeId } from "./rows.ts";
 import { shippingSpeed, tables } from "./tables.ts";
 
 const SHIPPING_PRICES = { standard: 0, expedited: 15, next_day: 29.99 };

@@ -1,7 +1,6 @@
 import { z } from "../../world/index.ts";
-import { compatTool, instantOf, offsetForm, stamp } from "../compat/index.ts";
+import { compatTool, found, freeId, instantOf, offsetForm, stamp } from "../compat/index.ts";
 import { customerId, orderId, sku } from "./arguments.ts";
-import { found, freeId } from "./rows.ts";
 import { tables } from "./tables.ts";
 
 const ISSUES = {
