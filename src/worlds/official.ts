@@ -1,5 +1,6 @@
 import type { OfficialWorld } from "./compat/index.ts";
+import { officialNeobank } from "./neobank/index.ts";
 import { officialRetail } from "./retail/index.ts";
 
 /** The worlds of ThinkingBox-Bench. */
-export const officialWorlds: readonly OfficialWorld[] = [officialRetail];
+export const officialWorlds: readonly OfficialWorld[] = [officialRetail, officialNeobank];

@@ -3,7 +3,8 @@
 import { DAY, readDate } from "./times.ts";
 
 const CALENDAR_DATE = /^(\d{4})(-?)(\d\d)\2(\d\d)/;
-const WEEK_DATE = /^(\d{4})(?:-W(\d\d)(?:-(\d)(?!\d))?|W(\d\d)(\d(?!\d(?:\d\d)*(?!\d)))?)/;
+// A digit after the week is its day, unless what follows reads better as a time.
+const WEEK_DATE = /^(\d{4})(?:-W(\d\d)(?:-(\d)(?!\d))?|W(\d\d)(\d(?!(?:\d\d)+(?!\d)))?)/;
 const CLOCK = /^(\d\d)(?:(:?)(\d\d)(?:\2(\d\d)(?:[.,](\d+))?)?)?/;
 const HOUR = DAY / 24;
 
