@@ -37,3 +37,9 @@ export function editDistance<Item>(a: ArrayLike<Item>, b: ArrayLike<Item>): numb
   }
   return previous[b.length] ?? 0;
 }
+
+/** A path as it is written in a command for the user to copy. */
+export function quotedPath(path: string): string {
+  if (/^[\w./\\:-]+$/.test(path)) return path;
+  return /[$`"!]/.test(path) ? `'${path.replaceAll("'", "'\\''")}'` : `"${path}"`;
+}

@@ -1,2 +1,39 @@
 #!/usr/bin/env node
-export {};
+import { Command, CommanderError } from "commander";
+import { VERSION } from "../base/version.ts";
+import { addCompare } from "./commands/compare.ts";
+import { addInit } from "./commands/init.ts";
+import { addList } from "./commands/list.ts";
+import { addReplay } from "./commands/replay.ts";
+import { addReport } from "./commands/report.ts";
+import { addRun } from "./commands/run.ts";
+import { BAD_INPUT, exit, exitOnError } from "./exit.ts";
+
+const program = new Command("endstate")
+  .description("Grade an AI agent by the state it leaves, k times over, and keep its mistakes out of production.")
+  .version(VERSION)
+  .showHelpAfterError("Add --help to see what this command takes.")
+  .exitOverride()
+  .addHelpText(
+    "after",
+    `
+Try it, with no key and no download:
+  endstate run builtin --agent scripted:sloppy -k 20
+
+Exit codes: 0 done, 1 a --require was missed, 2 bad input or set-up, 3 incomplete.`,
+  );
+
+addRun(program);
+addReport(program);
+addCompare(program);
+addInit(program);
+addList(program);
+addReplay(program);
+
+try {
+  await program.parseAsync();
+} catch (error) {
+  // Commander has printed its own message.
+  if (error instanceof CommanderError) await exit(error.exitCode === 0 ? 0 : BAD_INPUT);
+  await exitOnError(error);
+}

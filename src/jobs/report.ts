@@ -15,6 +15,8 @@ import type { Reported } from "../report/reported.ts";
 import { type RunView, renderRequirements, renderRun } from "../report/terminal.ts";
 import { FILES } from "../run/format.ts";
 import { readRun } from "../run/read.ts";
+import { idMatcher } from "../suite/select.ts";
+import type { Io } from "./io.ts";
 
 type Chunks = Iterable<string> | AsyncIterable<string>;
 
@@ -31,6 +33,8 @@ export interface ReportOptions extends Partial<Readonly<Record<keyof typeof FORM
   readonly require?: readonly string[];
   readonly baseline?: string;
   readonly prices?: string;
+  /** Globs over the ids of the tasks whose failures come first. */
+  readonly show?: readonly string[];
 }
 
 export interface ReportPlan {
@@ -39,6 +43,7 @@ export interface ReportPlan {
   readonly requirements: readonly Requirement[];
   readonly baseline?: Summary;
   readonly prices?: Prices;
+  readonly show?: RunView["show"];
 }
 
 /** Checks the flags and reads what they name. A run calls this first, so that a slip costs no model call. */
@@ -59,7 +64,14 @@ export async function planReport(options: ReportOptions, { k }: { k?: number } =
     options.prices === undefined ? undefined : await (await import("../model/prices.ts")).loadPrices(options.prices);
   const baseline =
     options.baseline === undefined ? undefined : await summarize(await readRun(options.baseline), { prices });
-  return { json: options.json ?? false, files, requirements, baseline, prices };
+  return {
+    json: options.json ?? false,
+    files,
+    requirements,
+    baseline,
+    prices,
+    show: options.show && idMatcher(options.show),
+  };
 }
 
 function whyUnwritable(file: string): string | undefined {
@@ -68,12 +80,17 @@ function whyUnwritable(file: string): string | undefined {
   return ofRun && existsSync(join(dirname(file), FILES.manifest)) ? "it holds a run's results" : undefined;
 }
 
-/** Writes the plan's files, and gives what to print. */
-export async function reportRuns(
+export async function report(folders: readonly string[], options: ReportOptions, io: Io): Promise<number> {
+  return printReport(folders, await planReport(options), io, { full: true });
+}
+
+/** Writes the plan's files, prints the figures, and returns the exit code. */
+export async function printReport(
   folders: readonly string[],
   plan: ReportPlan,
-  view: RunView,
-): Promise<{ output: string; exitCode: number; reports: readonly Reported[] }> {
+  io: Io,
+  { full = false } = {},
+): Promise<number> {
   const reports: Reported[] = [];
   for (const folder of folders) {
     const run = await readRun(folder);
@@ -82,12 +99,10 @@ export async function reportRuns(
     reports.push({ run, summary, comparison, requirements: checkRequirements(plan.requirements, summary, comparison) });
   }
   const frontier = reports.length > 1 ? frontierOf(reports.map(({ summary }) => summary)) : undefined;
+  const view = { ...io.screen, full, show: plan.show };
+  io.print(plan.json ? jsonOutput(reports, frontier) : await textOutput(reports, frontier, view));
   for (const { file, render } of plan.files) await writeReport(file, await render(reports, frontier));
-  return {
-    output: plan.json ? jsonOutput(reports, frontier) : await textOutput(reports, frontier, view),
-    exitCode: Math.max(...reports.map(({ summary, requirements }) => exitCodeOf(summary, requirements))),
-    reports,
-  };
+  return Math.max(...reports.map(({ summary, requirements }) => exitCodeOf(summary, requirements)));
 }
 
 function jsonOutput(reports: readonly Reported[], frontier: Frontier | undefined): string {

@@ -8,6 +8,8 @@ import { isCodeFile } from "./task-files.ts";
 export interface SuiteRequest extends Selection {
   /** A folder or config file of the user's, a thinkingbox-data checkout, or a τ-bench folder. */
   readonly source: string;
+  /** Fixes the tasks of a suite that is generated. */
+  readonly seed?: number;
 }
 
 export interface OpenSuite extends Suite {

@@ -1,5 +1,5 @@
 import { EndstateError } from "../base/errors.ts";
-import { suggest } from "../base/words.ts";
+import { shorten, suggest } from "../base/words.ts";
 import type { Suite, Task } from "../world/task.ts";
 
 export interface Selection {
@@ -34,6 +34,19 @@ export function selectTasks({ tasks, name }: Suite, { world = [], task = [], tag
     return tests.length === 0 ? from : from.filter((one) => tests.some((test) => test(one)));
   };
   return narrow(narrow(narrow(tasks, "--world", world, BY_WORLD), "--tag", tag, BY_TAG), "--task", task, BY_ID);
+}
+
+/** Looks up the task that a file or a client names at `place`, by its id or by the part after the colon. */
+export function taskFinder(tasks: readonly Task[], { name, ungradable }: Suite): (id: string, place: string) => Task {
+  const byId = new Map(tasks.map((task) => [task.id, task]));
+  return (id, place) => {
+    const [task, ...others] = byId.has(id) ? [byId.get(id)] : tasks.filter((one) => one.id.endsWith(`:${id}`));
+    if (task && others.length === 0) return task;
+    const reason = ungradable.find((one) => one.id === id)?.reason;
+    const problem = reason ? `task "${id}" cannot be graded: ${reason}` : `${name} has no task "${shorten(id, 200)}"`;
+    const hint = reason ? "Leave that task out." : suggest(id, [...byId.keys()]);
+    throw new EndstateError("not_found", `${place}: ${problem}.`, { hint });
+  };
 }
 
 interface Criterion {

@@ -43,6 +43,21 @@ export async function prepareTask(task: Task): Promise<PreparedTask> {
   return prepared;
 }
 
+// Enough to hide the wait for a database, and few enough for any connection limit.
+const PREPARED_AT_ONCE = 4;
+
+/** The defect that is thrown is always that of the first task to have one. */
+export async function prepareTasks(tasks: readonly Task[]): Promise<PreparedTask[]> {
+  const prepared: PreparedTask[] = [];
+  for (let at = 0; at < tasks.length; at += PREPARED_AT_ONCE) {
+    for (const outcome of await Promise.allSettled(tasks.slice(at, at + PREPARED_AT_ONCE).map(prepareTask))) {
+      if (outcome.status === "rejected") throw outcome.reason;
+      prepared.push(outcome.value);
+    }
+  }
+  return prepared;
+}
+
 /** Works out the expectation without judging the solution. Opening the sandbox also checks the task's rows. */
 export function solveTask(task: Task): Promise<PreparedTask> {
   return withSandbox(task, async (sandbox) => {

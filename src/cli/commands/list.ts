@@ -1,0 +1,15 @@
+import type { Command } from "commander";
+import type { ListOptions } from "../../jobs/list.ts";
+import { addSuiteFlags, SUITE } from "../flags.ts";
+import { perform } from "../perform.ts";
+
+export function addList(program: Command): void {
+  const command = program
+    .command("list")
+    .description("Show a suite's tasks, or one task in full")
+    .argument("[suite]", SUITE, ".")
+    .option("--json", "print the worlds and tasks as JSON, and nothing else");
+  addSuiteFlags(command).action((source: string, options: Omit<ListOptions, "source">) =>
+    perform(async (io) => (await import("../../jobs/list.ts")).list({ ...options, source }, io)),
+  );
+}

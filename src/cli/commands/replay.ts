@@ -1,0 +1,16 @@
+import type { Command } from "commander";
+import type { ReplayOptions } from "../../jobs/replay.ts";
+import { addSuiteFlags, SUITE } from "../flags.ts";
+import { perform } from "../perform.ts";
+
+export function addReplay(program: Command): void {
+  const command = program
+    .command("replay")
+    .description("Run recorded calls, and grade the state that they leave")
+    .argument("<suite>", SUITE)
+    .argument("<file.jsonl>", "a trial on each line: { task, steps: [{ tool, args }], reply? }")
+    .option("--json", "print a line of JSON for each trial, and nothing else");
+  addSuiteFlags(command).action((source: string, file: string, options: Omit<ReplayOptions, "source">) =>
+    perform(async (io) => (await import("../../jobs/replay.ts")).replay(file, { ...options, source }, io)),
+  );
+}

@@ -1,0 +1,46 @@
+import type { Command } from "commander";
+import type { RunOptions } from "../../jobs/run.ts";
+import { addReportFlags, addSuiteFlags, numberFromZero, positiveNumber, SUITE, wholeNumber } from "../flags.ts";
+import { perform } from "../perform.ts";
+
+export function addRun(program: Command): void {
+  const command = program
+    .command("run")
+    .description("Run each task k times, and grade the state that the agent leaves")
+    .argument("<suite>", SUITE)
+    .requiredOption("--agent <agent>", "who is tested: see Agents below")
+    .option("-k <n>", "trials of each task (default: 5)", wholeNumber(1, 100_000))
+    .option("--out <dir>", "the run folder (default: a new one in endstate-runs)")
+    .option("--resume", "carry on the run in --out, or else the latest one like this");
+  addSuiteFlags(command)
+    .optionsGroup("Models:")
+    .option("--user <user>", "who plays the customer: a model, or `scripted` (default: the agent's model)")
+    .option("--judge <judge>", "who answers rubrics: a model, or `none` (default: the agent's model)")
+    .option("--base-url <url>", "where the agent's model is served")
+    .option("--temperature <t>", "the agent's sampling temperature", numberFromZero)
+    .option("--reasoning-effort <effort>", "the agent's reasoning effort, such as low or high")
+    .option("--max-tokens <n>", "the most tokens in one answer of the agent's", wholeNumber(1))
+    .optionsGroup("Limits:")
+    .option("--concurrency <n>", "the most trials at once (default: as many as the provider takes)", wholeNumber(1))
+    .option("--max-steps <n>", "model or tool calls in a trial (default: the task's, or 200)", wholeNumber(1))
+    .option("--max-turns <n>", "replies to the customer in a trial (default: the task's, or 20)", wholeNumber(1))
+    .option("--max-seconds <s>", "the agent's time in a trial (default: the task's, or 3600)", positiveNumber)
+    .option("--budget <dollars>", "start no trial that this would not cover", positiveNumber)
+    .option("--fail-fast", "leave a task at its first failure, when only k of k matters");
+  addReportFlags(command)
+    .addHelpText(
+      "after",
+      `
+Agents:
+  openai:MODEL, anthropic:MODEL, azure:DEPLOYMENT, google:MODEL
+  compatible:MODEL      any OpenAI-compatible server, with --base-url
+  ./agent.ts            your own agent, as a module
+  http://localhost:3000 your own agent, as an HTTP endpoint
+  "cmd:python agent.py" your own agent, as a command
+  scripted:solver, scripted:sloppy, scripted:idle
+                        scripts, not models, which need no key`,
+    )
+    .action((source: string, options: Omit<RunOptions, "source">) =>
+      perform(async (io) => (await import("../../jobs/run.ts")).run({ ...options, source }, io)),
+    );
+}

@@ -1,0 +1,64 @@
+import type { AgentSource } from "../actors/agent.ts";
+import type { Judge } from "../actors/judge.ts";
+import { scriptedAgent } from "../actors/scripted-agents/index.ts";
+import { scriptedUser } from "../actors/scripted-user.ts";
+import type { UserSource } from "../actors/user.ts";
+import { EndstateError } from "../base/errors.ts";
+import { connectModel, isModelName, type Model, type ModelOptions, sameProvider } from "../model/connect.ts";
+import type { Task } from "../world/task.ts";
+
+/** Who takes part, as the command line names them. The model options are the agent's. */
+export interface ActorOptions extends ModelOptions {
+  readonly agent: string;
+  readonly user?: string;
+  readonly judge?: string;
+}
+
+export interface Actors {
+  readonly agent: AgentSource;
+  readonly user: UserSource;
+  readonly judge?: Judge;
+}
+
+/** Checks names and keys, and calls no model. `tasks` is the whole suite. */
+export async function castActors(options: ActorOptions, tasks: readonly Task[]): Promise<Actors> {
+  const agentModel = isModelName(options.agent) ? options.agent : undefined;
+  const { user = agentModel ?? "scripted", judge = agentModel ?? "none" } = options;
+  // --base-url is for one provider, and another's key must not be sent there.
+  const served = [options.agent, user, judge].find(isModelName) ?? "";
+  const urlFor = (name: string) => (sameProvider(name, served) ? options.baseUrl : undefined);
+  return {
+    agent: await agentNamed(options, tasks),
+    user: await userNamed(user, urlFor(user)),
+    judge: await judgeNamed(judge, urlFor(judge)),
+  };
+}
+
+async function agentNamed(options: ActorOptions, tasks: readonly Task[]): Promise<AgentSource> {
+  const { agent, baseUrl, temperature, reasoningEffort, maxTokens } = options;
+  if (isModelName(agent)) {
+    const model = await connectModel(agent, { baseUrl, temperature, reasoningEffort, maxTokens });
+    return (await import("../actors/model-agent.ts")).modelAgent(model);
+  }
+  if (agent.startsWith("scripted:")) return scriptedAgent(agent, tasks);
+  throw new EndstateError("bad_option", `--agent ${agent} names no agent.`, {
+    hint: "Name a model such as openai:gpt-5, or a script such as scripted:solver.",
+  });
+}
+
+export async function userNamed(name: string, baseUrl?: string): Promise<UserSource> {
+  if (name === "scripted") return scriptedUser();
+  return (await import("../actors/model-user.ts")).modelUser(await modelFor("--user", name, "scripted", baseUrl));
+}
+
+export async function judgeNamed(name: string, baseUrl?: string): Promise<Judge | undefined> {
+  if (name === "none") return undefined;
+  return (await import("../actors/model-judge.ts")).modelJudge(await modelFor("--judge", name, "none", baseUrl));
+}
+
+function modelFor(flag: string, name: string, otherwise: string, baseUrl: string | undefined): Promise<Model> {
+  if (isModelName(name)) return connectModel(name, { baseUrl });
+  throw new EndstateError("bad_option", `${flag} ${name} names no model.`, {
+    hint: `Write provider:model, such as openai:gpt-5, or \`${otherwise}\`.`,
+  });
+}

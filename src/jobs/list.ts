@@ -1,0 +1,26 @@
+import { renderTask, renderTasks } from "../report/suite.ts";
+import { type SuiteRequest, withSuite } from "../suite/load.ts";
+import { solveTask } from "../trial/prepare.ts";
+import { toolsOf } from "../world/world.ts";
+import type { Io } from "./io.ts";
+
+export interface ListOptions extends SuiteRequest {
+  readonly json?: boolean;
+}
+
+export function list(options: ListOptions, io: Io): Promise<number> {
+  return withSuite(options, async ({ name, chosen, ungradable }) => {
+    const [only, ...others] = chosen;
+    if (options.json) {
+      const worlds = [...new Set(chosen.map(({ world }) => world))].map((world) => ({
+        name: world.name,
+        tables: Object.keys(world.tables),
+        tools: toolsOf(world).map((tool) => tool.name),
+      }));
+      const tasks = chosen.map(({ id, world, tags, user }) => ({ id, world: world.name, tags, says: user.says }));
+      io.print(`${JSON.stringify({ name, worlds, tasks, ungradable })}\n`);
+    } else if (only && others.length === 0 && options.task) io.print(renderTask(await solveTask(only), io.screen));
+    else io.print(renderTasks({ name, tasks: chosen, ungradable }, io.screen));
+    return 0;
+  });
+}

@@ -1,0 +1,128 @@
+import { z } from "zod";
+import { EndstateError, messageOf } from "../base/errors.ts";
+import type { Json } from "../base/json.ts";
+import { plural } from "../base/words.ts";
+import { parseJsonLine, readLines } from "../files/lines.ts";
+import type { Finding } from "../grade/finding.ts";
+import { renderFindings } from "../report/findings.ts";
+import { paint, printable, type Screen } from "../report/text.ts";
+import type { Change, Changeset } from "../state/changeset.ts";
+import { digest } from "../state/digest.ts";
+import { changedFields, pickFields } from "../state/rows.ts";
+import { type SuiteRequest, withSuite } from "../suite/load.ts";
+import { taskFinder } from "../suite/select.ts";
+import { type PreparedTask, prepareTasks } from "../trial/prepare.ts";
+import { type Recording, replayTrial } from "../trial/replay.ts";
+import { describeIssues } from "../world/issues.ts";
+import type { Task } from "../world/task.ts";
+import { callsOf } from "../world/transcript.ts";
+import type { Io } from "./io.ts";
+
+export interface ReplayOptions extends SuiteRequest {
+  readonly json?: boolean;
+}
+
+const lineSchema = z.object({
+  task: z.union([z.string(), z.number()]),
+  steps: z.array(z.object({ tool: z.string(), args: z.custom<Json>().optional() })),
+  reply: z.string().nullish(),
+});
+
+type RecordedLine = Omit<z.output<typeof lineSchema>, "task"> & { readonly task: Task; readonly number: number };
+
+/** A line of `replay --json`. `pass` is null when a tool broke, which is no verdict. */
+interface ReplayedLine {
+  readonly task: string;
+  readonly steps: readonly object[];
+  readonly hash: string | null;
+  readonly pass: boolean | null;
+  readonly findings: readonly Finding[];
+  readonly equivalent?: true;
+  readonly error?: string;
+}
+
+export function replay(file: string, options: ReplayOptions, io: Io): Promise<number> {
+  return withSuite(options, async (suite) => {
+    const lines = await readRecordedLines(file, taskFinder(suite.chosen, suite));
+    const tasks = await prepareTasks([...new Set(lines.map(({ task }) => task))]);
+    const prepared = new Map(tasks.map((one) => [one.task, one]));
+    const outcomes: (boolean | null)[] = [];
+    for (const line of lines) {
+      const task = prepared.get(line.task);
+      if (!task) continue;
+      const replayed = await replayLine(task, line).catch((error: unknown) => brokenLine(line, error));
+      outcomes.push(replayed.pass);
+      io.print(options.json ? `${JSON.stringify(replayed)}\n` : renderLine(replayed, line.number, io.screen));
+    }
+    const passed = outcomes.filter(Boolean).length;
+    if (!options.json) io.print(`\n${passed} of ${plural(lines.length, "trial")} left the right state.\n`);
+    return outcomes.includes(null) ? 3 : 0;
+  });
+}
+
+/** Reads the whole file first, so that a bad line is named before anything is printed. */
+async function readRecordedLines(file: string, find: (id: string, place: string) => Task): Promise<RecordedLine[]> {
+  const hint = 'Write each line like {"task": "id", "steps": [{"tool": "name", "args": {}}]}.';
+  const lines: RecordedLine[] = [];
+  for await (const line of readLines(file)) {
+    const place = `${file}:${line.number}`;
+    const value = parseJsonLine(line, file);
+    const parsed = lineSchema.safeParse(value);
+    if (!parsed.success)
+      throw new EndstateError("bad_file", `${place}: ${describeIssues(parsed.error, value)}`, { hint });
+    lines.push({ ...parsed.data, task: find(String(parsed.data.task), place), number: line.number });
+  }
+  if (lines.length === 0) throw new EndstateError("bad_file", `${file} holds no trial.`, { hint });
+  return lines;
+}
+
+async function replayLine(prepared: PreparedTask, { task, steps, reply }: RecordedLine): Promise<ReplayedLine> {
+  const entries: Recording["entries"] = [
+    ...(task.user.says === undefined ? [] : [{ kind: "user", text: task.user.says } as const]),
+    ...steps.map((step) => ({ kind: "call", ...step }) as const),
+    ...(reply ? [{ kind: "agent", text: reply } as const] : []),
+  ];
+  const { transcript, changes, graded } = await replayTrial(prepared, { entries, ending: "agent_done" });
+  const named = (table: string) => task.benchmark?.tableName(table) ?? table;
+  return {
+    task: task.id,
+    steps: callsOf(transcript).map(({ outcome, result, changes }) => ({
+      outcome,
+      result,
+      changes: changes.map((change) => inTraceForm(change, named(change.table))),
+    })),
+    hash: graded.state.hash ?? hashOf(changes),
+    pass: graded.state.pass,
+    findings: graded.findings
+      // A line with no reply says nothing of what the agent wrote.
+      .filter(({ kind }) => typeof reply === "string" || kind !== "reply")
+      .map((finding) => (finding.table === undefined ? finding : { ...finding, table: named(finding.table) })),
+    equivalent: graded.state.equivalent,
+  };
+}
+
+function brokenLine({ task }: RecordedLine, error: unknown): ReplayedLine {
+  if (error instanceof EndstateError) throw error;
+  return { task: task.id, steps: [], hash: null, pass: null, findings: [], error: messageOf(error) };
+}
+
+function inTraceForm({ op, key, before, after }: Change, table: string): object {
+  if (op === "delete") return { op, table, key };
+  if (op === "insert") return { op, table, key, row: after };
+  return { op, table, key, set: pickFields(after, changedFields(before, after)) };
+}
+
+/** Equal for two trials of a task when they left the same rows. */
+function hashOf(changes: Changeset): string {
+  return digest(changes.map(({ table, key, after }) => digest([table, key, after])).sort());
+}
+
+function renderLine({ task, pass, findings, error }: ReplayedLine, number: number, screen: Screen): string {
+  const mark = pass
+    ? paint(screen, "green", "✓")
+    : pass === null
+      ? paint(screen, "yellow", "!")
+      : paint(screen, "red", "✗");
+  const details = error ? [printable(error)] : renderFindings(findings, { ...screen, width: screen.width - 4 });
+  return `${[`${mark} line ${number}  ${printable(task)}`, ...details.map((line) => `    ${line}`)].join("\n")}\n`;
+}

@@ -1,0 +1,102 @@
+import { EndstateError } from "../base/errors.ts";
+import { plural, quotedPath } from "../base/words.ts";
+import { isModelName } from "../model/connect.ts";
+import type { Prices } from "../model/prices.ts";
+import { showProgress } from "../report/progress.ts";
+import { printable } from "../report/text.ts";
+import { Budget } from "../run/budget.ts";
+import { latestLike, newFolder, storedK } from "../run/folders.ts";
+import { Ledger } from "../run/ledger.ts";
+import { type Run, readRun } from "../run/read.ts";
+import { runTrials, type Stop } from "../run/schedule.ts";
+import { type RunPlan, startRun } from "../run/write.ts";
+import { withSuite } from "../suite/load.ts";
+import type { Suite } from "../world/task.ts";
+import type { Io } from "./io.ts";
+import { planReport, printReport, type ReportOptions } from "./report.ts";
+import { type ReadyTrials, type TrialOptions, withTrials } from "./trials.ts";
+
+export interface RunOptions extends TrialOptions, ReportOptions {
+  readonly k?: number;
+  readonly out?: string;
+  readonly resume?: boolean;
+  readonly concurrency?: number;
+  readonly budget?: number;
+  readonly failFast?: boolean;
+}
+
+const DEFAULT_K = 5;
+// A model's own throttle finds how many calls its provider takes. Nothing does that for a user's agent.
+const CONCURRENCY = { model: 256, other: 8 };
+
+const STOPPED: Readonly<Record<Stop, string>> = {
+  interrupted: "Interrupted. Every finished trial is kept: add --resume to carry on.",
+  budget: "The budget is used up. To carry on, raise --budget and add --resume.",
+  outages: "Stopped, because trial after trial met an outage. Once that is over, add --resume to carry on.",
+};
+
+export async function run(options: RunOptions, io: Io): Promise<number> {
+  const reportPlan = await planReport(options, { k: options.k ?? (options.resume ? undefined : DEFAULT_K) });
+  const signal = io.catchInterrupt();
+  const { folder, stop } = await withSuite(options, (suite) => {
+    noteUngradable(suite, io);
+    return withTrials(suite, options, (trials) => fillFolder(trials, options, { io, signal, ...reportPlan }));
+  });
+  const exitCode = await printReport([folder], reportPlan, io);
+  if (stop) io.note(`\n${STOPPED[stop]}`);
+  io.note(`\nSaved in ${folder}. For more: endstate report ${quotedPath(folder)}`);
+  return exitCode;
+}
+
+async function fillFolder(
+  trials: ReadyTrials,
+  options: RunOptions,
+  { io, signal, prices }: { io: Io; signal: AbortSignal; prices?: Prices },
+): Promise<{ folder: string; stop: Stop | undefined }> {
+  const { resume, failFast } = options;
+  const folder = options.out ?? (resume ? latestLike(trials.plan) : newFolder(trials.plan.agent.name));
+  const k = options.k ?? (resume ? storedK(folder) : undefined) ?? DEFAULT_K;
+  const plan: RunPlan = { ...trials.plan, k, failFast };
+  const budget = options.budget === undefined ? undefined : await budgetFor(plan, options.budget, prices);
+
+  const writer = startRun(folder, plan, { resume });
+  try {
+    const earlier = await readRun(folder);
+    const ledger = await Ledger.of(earlier);
+    await chargeEarlierCalls(budget, earlier);
+    const tasks = plan.suite.record.tasks.map(({ id }) => id);
+    const concurrency = options.concurrency ?? (isModelName(options.agent) ? CONCURRENCY.model : CONCURRENCY.other);
+    const progress = await showProgress(`${plural(tasks.length, "task")} × ${plural(k, "trial")}`, process.stderr);
+    const { conditions } = plan;
+    const schedule = { tasks, conditions, k, concurrency, failFast, budget, signal, onProgress: progress.update };
+    const settled = ledger.counts.pass + ledger.counts.fail;
+    if (settled > 0) io.note(`Resuming ${folder}, which holds ${plural(settled, "graded trial")}.`);
+    return { folder, stop: await runTrials(schedule, trials.execute, { writer, ledger }).finally(progress.close) };
+  } finally {
+    writer.close();
+  }
+}
+
+/** A price that is not known must not count as nothing, or the budget would never run out. */
+async function budgetFor({ agent, user, judge }: RunPlan, dollars: number, given?: Prices): Promise<Budget> {
+  const prices = given ?? (await (await import("../model/prices.ts")).loadPrices());
+  const priceOf = (usage: Parameters<Prices>[0]) => {
+    const price = prices(usage);
+    if (price !== undefined) return price;
+    throw new EndstateError("bad_option", `--budget cannot be kept: the cost of a call to ${usage.model} is unknown.`, {
+      hint: "Give its price with --prices, and use a provider that reports its tokens. Or leave out --budget.",
+    });
+  };
+  for (const actor of [agent, user, judge]) {
+    if (actor?.kind === "model") priceOf({ model: actor.name, input: 1000, cacheRead: 0, cacheWrite: 0, output: 1000 });
+  }
+  return new Budget(dollars, priceOf);
+}
+
+async function chargeEarlierCalls(budget: Budget | undefined, earlier: Run): Promise<void> {
+  if (budget) for await (const usage of earlier.usage()) budget.charge(usage);
+}
+
+export function noteUngradable({ ungradable }: Suite, io: Io): void {
+  for (const { id, reason } of ungradable) io.note(printable(`Left out, as it cannot be graded: ${id}: ${reason}.`));
+}

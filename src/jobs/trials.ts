@@ -1,0 +1,70 @@
+import { EndstateError } from "../base/errors.ts";
+import { describeSuite } from "../run/describe.ts";
+import type { Executor } from "../run/schedule.ts";
+import type { RunPlan } from "../run/write.ts";
+import type { OpenSuite, SuiteRequest } from "../suite/load.ts";
+import { prepareTasks } from "../trial/prepare.ts";
+import { BASELINE } from "../trial/records.ts";
+import { attemptTrial, type TrialSetup } from "../trial/trial.ts";
+import type { Task } from "../world/task.ts";
+import { type ActorOptions, castActors } from "./actors.ts";
+
+/** All that decides how a trial goes. It is plain data with no secret, so another process can set up the same trials. */
+export interface TrialOptions extends SuiteRequest, ActorOptions {
+  readonly seed: number;
+  readonly maxSteps?: number;
+  readonly maxTurns?: number;
+  readonly maxSeconds?: number;
+}
+
+export interface ReadyTrials {
+  readonly plan: Omit<RunPlan, "k" | "failFast">;
+  readonly execute: Executor;
+}
+
+/** Finds every mistake that can be found before a model is called, and then lets `use` run trials. */
+export async function withTrials<Result>(
+  suite: OpenSuite,
+  options: TrialOptions,
+  use: (trials: ReadyTrials) => Promise<Result>,
+): Promise<Result> {
+  const { agent, user, judge } = await castActors(options, suite.tasks);
+  try {
+    if (!judge) for (const task of suite.chosen) requireCheckWithoutJudge(task);
+    await agent.preflight?.(suite.chosen);
+    const prepared = await prepareTasks(suite.chosen);
+    const byId = new Map(prepared.map((one) => [one.task.id, one]));
+
+    const { source, seed, maxSteps: steps, maxTurns: turns, maxSeconds: seconds } = options;
+    const setup: TrialSetup = { agent, user, judge, seed, limits: { steps, turns, seconds } };
+    return await use({
+      plan: {
+        source,
+        name: suite.name,
+        suite: describeSuite(prepared),
+        agent: agent.info,
+        user: user.info,
+        judge: judge?.info ?? null,
+        seed,
+        limits: setup.limits,
+        options: {},
+        conditions: [BASELINE],
+      },
+      execute(attempt, control) {
+        const task = byId.get(attempt.task);
+        if (!task) throw new Error(`Task "${attempt.task}" is not one of this run's.`);
+        return attemptTrial(task, attempt, setup, control);
+      },
+    });
+  } finally {
+    await agent.close?.();
+  }
+}
+
+/** With no judge, a task that has only rubrics would pass an agent that does nothing. */
+function requireCheckWithoutJudge({ id, locate, benchmark, expect, solution, check, reply }: Task): void {
+  if (benchmark || expect || solution?.calls.length || check || reply.mentions.length + reply.never.length > 0) return;
+  throw new EndstateError("bad_task", `${locate(["reply"])}: task "${id}" has only rubrics, and there is no judge.`, {
+    hint: "Name a model with --judge, or give the task an `expect`.",
+  });
+}
