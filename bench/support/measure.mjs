@@ -13,12 +13,11 @@ export const OFFICIAL = path("../../../shared/thinkingbox-data");
 /** What a case returns when it cannot run without the official tasks. */
 export const NO_OFFICIAL = existsSync(OFFICIAL) ? undefined : "needs the data in ../shared";
 
+const SCRATCH = mkdtempSync(join(tmpdir(), "endstate-bench-"));
+process.on("exit", () => rmSync(SCRATCH, { recursive: true, force: true }));
+
 /** A folder that is removed when the case ends. */
-export function scratch() {
-  const folder = mkdtempSync(join(tmpdir(), "endstate-bench-"));
-  process.on("exit", () => rmSync(folder, { recursive: true, force: true }));
-  return folder;
-}
+export const scratch = () => mkdtempSync(join(SCRATCH, "case-"));
 
 /** Runs Node with `args`, and gives what it cost from start to exit. It throws unless the exit code is 0. */
 export async function measureNode(args, { cwd = scratch(), env = {} } = {}) {
