@@ -1,6 +1,7 @@
 import type { OfficialWorld } from "./compat/index.ts";
+import { officialInsurance } from "./insurance/index.ts";
 import { officialNeobank } from "./neobank/index.ts";
 import { officialRetail } from "./retail/index.ts";
 
 /** The worlds of ThinkingBox-Bench. */
-export const officialWorlds: readonly OfficialWorld[] = [officialRetail, officialNeobank];
+export const officialWorlds: readonly OfficialWorld[] = [officialRetail, officialInsurance, officialNeobank];
