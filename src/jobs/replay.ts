@@ -89,7 +89,7 @@ async function replayLine(prepared: PreparedTask, { task, steps, reply }: Record
     steps: callsOf(transcript).map(({ outcome, result, changes }) => ({
       outcome,
       result,
-      changes: changes.map((change) => inTraceForm(change, named(change.table))),
+      changes: changes.map((change) => inTraceForm(change, task)),
     })),
     hash: graded.state.hash ?? hashOf(changes),
     pass: graded.state.pass,
@@ -106,7 +106,10 @@ function brokenLine({ task }: RecordedLine, error: unknown): ReplayedLine {
   return { task: task.id, steps: [], hash: null, pass: null, findings: [], error: messageOf(error) };
 }
 
-function inTraceForm({ op, key, before, after }: Change, table: string): object {
+function inTraceForm(change: Change, { benchmark }: Task): object {
+  const { op, before, after } = change;
+  const table = benchmark?.tableName(change.table) ?? change.table;
+  const key = benchmark?.keyName?.(change.table, change.key) ?? change.key;
   if (op === "delete") return { op, table, key };
   if (op === "insert") return { op, table, key, row: after };
   return { op, table, key, set: pickFields(after, changedFields(before, after)) };

@@ -74,6 +74,8 @@ export interface Benchmark {
   hash(rows: RowReader): Promise<string>;
   /** The name that the benchmark's own files give a table. */
   tableName(table: string): string;
+  /** How the benchmark writes a row's key, if not as we do. */
+  keyName?(table: string, key: string): string;
   /** What the official rules find wrong with the conversation, a sentence each. */
   checkTranscript?(transcript: Transcript, task: Task): readonly string[];
 }

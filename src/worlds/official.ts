@@ -1,7 +1,13 @@
 import type { OfficialWorld } from "./compat/index.ts";
+import { officialConsulting } from "./consulting/index.ts";
 import { officialInsurance } from "./insurance/index.ts";
 import { officialNeobank } from "./neobank/index.ts";
 import { officialRetail } from "./retail/index.ts";
 
 /** The worlds of ThinkingBox-Bench. */
-export const officialWorlds: readonly OfficialWorld[] = [officialRetail, officialInsurance, officialNeobank];
+export const officialWorlds: readonly OfficialWorld[] = [
+  officialRetail,
+  officialInsurance,
+  officialNeobank,
+  officialConsulting,
+];

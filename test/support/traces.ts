@@ -59,7 +59,7 @@ export function agreesWithReference(official) {
       const ours = await play(official, task, steps);
       ours.replies.forEach((reply, at) => {
         const { tool, args, error = "ok", result, changes = [] } = steps[at];
-        expect(recorded(reply, tool, official, compare), `step ${at + 1}: ${tool} ${JSON.stringify(args)}`).toEqual({
+        expect(recorded(reply, tool, task, compare), `step ${at + 1}: ${tool} ${JSON.stringify(args)}`).toEqual({
           outcome: error,
           result,
           changes: byRow(changes),
@@ -86,10 +86,10 @@ async function play(official, task, calls) {
 }
 
 /** A reply as the traces write it. */
-function recorded({ outcome, result, changes }, tool, official, { searchTools, results, rows }) {
+function recorded({ outcome, result, changes }, tool, { benchmark }, { searchTools, results, rows }) {
   const hidden = [...(results["*"] ?? []), ...(results[tool] ?? [])];
-  const written = changes.flatMap(({ op, table: ourName, key, before, after }) => {
-    const table = official.tables[ourName].name;
+  const written = changes.flatMap(({ op, table: ourName, key: ourKey, before, after }) => {
+    const [table, key] = [benchmark.tableName(ourName), benchmark.keyName(ourName, ourKey)];
     if (op === "delete") return { op, table, key };
     if (op === "insert") return { op, table, key, row: without(rows[table] ?? [], after) };
     const set = without(rows[table] ?? [], pickFields(after, changedFields(before, after)));

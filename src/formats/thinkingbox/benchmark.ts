@@ -40,5 +40,9 @@ export function benchmarkOf(official: OfficialWorld): Benchmark {
     gradesUnfinished: true,
     hash: (rows) => stateHash(official, rows),
     tableName: (table) => own(official.tables, table)?.name ?? table,
+    keyName(table, key) {
+      const separator = own(official.tables, table)?.keySeparator;
+      return separator === undefined ? key : (JSON.parse(key) as string[]).join(separator);
+    },
   };
 }

@@ -18,6 +18,8 @@ export interface OfficialTable {
   readonly name: string;
   /** Its seed rows, as a path under the `toolslib` folder, written with `/`. */
   readonly seedFile: string;
+  /** For a key of several fields, what the benchmark writes between their values. */
+  readonly keySeparator?: string;
 }
 
 /** A bundled world, and what ties it to the benchmark's files. */
