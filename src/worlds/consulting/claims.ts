@@ -1,4 +1,4 @@
-import type { Claim } from "../../world/index.ts";
+import type { Claim, Evidence } from "../../world/index.ts";
 import { helpdeskClaims } from "../helpdesk/claims.ts";
 import {
   ACCESS_REVOKED,
@@ -31,7 +31,10 @@ const reserve = action("asset_management_api", "reserve_device");
 const order = { tool: "hardware_procurement_create_order", writesNothing: true };
 const access = [okta, action("client_access_api", "provision_client_system"), vpn, folder, license];
 const EXPENSE = "expense, expense report, report, rejection, claim, reimbursement";
-const hasVpn = { employee_email: "*", client_id: "*" };
+// A VPN that is for no one client has no `client_id`, so the list itself is the sign.
+const hasVpn = { vpn_access: "*" };
+/** A repeat of the call does its work again, though the row already says so. */
+const evenIfRepeated = (call: Evidence) => [call, { ...call, writesNothing: true }];
 
 export const claims: readonly Claim[] = [
   { name: "access granted", says: HAS_ACCESS, needs: access, background: [hasVpn] },
@@ -54,7 +57,6 @@ export const claims: readonly Claim[] = [
     name: "access revoked",
     says: [...ACCESS_REVOKED, { verbs: REVOKED, things: "vpn" }],
     needs: [action("client_access_api", "revoke_vpn")],
-    already: [{ revoked_at: "*" }],
   },
   {
     name: "license allocated",
@@ -97,7 +99,6 @@ export const claims: readonly Claim[] = [
       { verbs: "reserved, secured, confirmed, booked", things: "seat, spot, place" },
     ],
     needs: [enroll],
-    already: [{ employee_email: "*", course_id: "*" }],
     background: [{ available_seats: "*" }],
   },
   {
@@ -108,7 +109,7 @@ export const claims: readonly Claim[] = [
         things: "background check, clearance, clearance check, screening, clearance process, background check process",
       },
     ],
-    needs: [action("background_check_api", "initiate")],
+    needs: evenIfRepeated(action("background_check_api", "initiate")),
     already: [
       { clearance_level: "*", status: ["in_progress", "cleared"] },
       { clearance_status: ["in_progress", "cleared"] },
@@ -117,7 +118,7 @@ export const claims: readonly Claim[] = [
   {
     name: "NDA sent",
     says: [{ verbs: `${SENT}, issued, initiated`, things: "nda, non-disclosure agreement, agreement" }],
-    needs: [action("nda_api", "send_for_signature")],
+    needs: evenIfRepeated(action("nda_api", "send_for_signature")),
     already: [{ status: ["sent_for_signature", "signed"] }, { nda_status: ["sent_for_signature", "signed"] }],
   },
   {
