@@ -76,6 +76,21 @@ export function optional<Field extends z.ZodType>(field: Field, fallback: z.inpu
   return withDefault(field.meta({ title: undefined }).nullable(), fallback);
 }
 
+type Fields = Readonly<Record<string, z.ZodType>>;
+type AllOptional<Of extends Fields> = { -readonly [Name in keyof Of]: ReturnType<typeof optional<Of[Name]>> };
+
+/** Lets every field be null or left out. Descriptions move outwards, to where a model looks for them. */
+export function allOptional<Of extends Fields>(fields: Of | undefined): AllOptional<Of> {
+  const entries = Object.entries(fields ?? {}).map(([name, field]) => {
+    const { description } = field;
+    return [
+      name,
+      description ? optional(field.meta({ description: undefined })).describe(description) : optional(field),
+    ];
+  });
+  return Object.fromEntries(entries);
+}
+
 /** A list that is empty when left out. */
 export function list<Item extends z.ZodType>(item: Item) {
   return z.array(item).default([]);

@@ -1,6 +1,7 @@
 // All that exists only to agree with ThinkingBox, whose reference implementation is in Python.
 export { compatTable, compatTool, type OfficialTable, type OfficialWorld } from "./define.ts";
 export {
+  allOptional,
   boolean,
   date,
   dateTime,

@@ -1,7 +1,6 @@
 import { Refusal, type Tool, type ToolContext, z } from "../../world/index.ts";
-import { compatTool } from "../compat/index.ts";
+import { allOptional, compatTool } from "../compat/index.ts";
 import type { Fields } from "../helpdesk/differences.ts";
-import { allOptional } from "../helpdesk/tables.ts";
 import { tables } from "./tables.ts";
 
 /** What an action that only writes gives back. */

@@ -1,6 +1,6 @@
 import { z } from "../../world/index.ts";
-import { boolean, compatTool, integer } from "../compat/index.ts";
-import { allOptional, articles } from "./tables.ts";
+import { allOptional, boolean, compatTool, integer } from "../compat/index.ts";
+import { articles } from "./tables.ts";
 
 const MOST_RESULTS = 1000;
 

@@ -1,9 +1,9 @@
 // The `item` of a create or an update is read without regard to its table: it takes the shape that suits it best,
 // and keys outside that shape are lost. So an update with one bad value can succeed and change nothing.
 import { z } from "../../world/index.ts";
-import { boolean, integer, kindOf, unwrapped } from "../compat/index.ts";
+import { allOptional, boolean, integer, kindOf, unwrapped } from "../compat/index.ts";
 import type { Differences, Fields, Values } from "./differences.ts";
-import { allOptional, priority, role, status, ticketType } from "./tables.ts";
+import { priority, role, status, ticketType } from "./tables.ts";
 
 interface Shape {
   readonly title: string;

@@ -1,9 +1,8 @@
 import { z } from "../../world/index.ts";
-import { compatTool, integer } from "../compat/index.ts";
+import { allOptional, compatTool, integer } from "../compat/index.ts";
 import type { Differences, Values } from "./differences.ts";
 import { compareValues, fieldOf, rowFilter } from "./filter/evaluate.ts";
 import { existing, idArgument, LISTED_TABLES, recordsOf, SUPPORTED, tableArgument } from "./records.ts";
-import { allOptional } from "./tables.ts";
 
 const DEFAULT_PAGE = 512;
 

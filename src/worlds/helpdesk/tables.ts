@@ -1,5 +1,5 @@
 import { type Table, z } from "../../world/index.ts";
-import { boolean, compatTable, integer, list, optional, withDefault } from "../compat/index.ts";
+import { allOptional, boolean, compatTable, integer, list, optional, withDefault } from "../compat/index.ts";
 import type { Differences, Fields } from "./differences.ts";
 
 export const status = z.enum(["new", "open", "pending", "hold", "solved", "closed"]);
@@ -11,20 +11,6 @@ const text = z.string();
 const filled = z.string().min(1);
 const flag = (value: boolean) => withDefault(boolean(), value);
 const count = withDefault(integer(), 0);
-
-type AllOptional<Of extends Fields> = { -readonly [Name in keyof Of]: ReturnType<typeof optional<Of[Name]>> };
-
-/** Lets every field be null or left out. Descriptions move outwards, to where a model looks for them. */
-export function allOptional<Of extends Fields>(fields: Of | undefined): AllOptional<Of> {
-  const entries = Object.entries(fields ?? {}).map(([name, field]) => {
-    const { description } = field;
-    return [
-      name,
-      description ? optional(field.meta({ description: undefined })).describe(description) : optional(field),
-    ];
-  });
-  return Object.fromEntries(entries);
-}
 
 const ticket = z.object({
   id: text,

@@ -1,6 +1,5 @@
 import { z } from "../../world/index.ts";
-import { compatTool, found } from "../compat/index.ts";
-import { allOptional } from "../helpdesk/tables.ts";
+import { allOptional, compatTool, found } from "../compat/index.ts";
 import { bookingReference, customerId, groupId, hotelId, requireOne, stay } from "./arguments.ts";
 import { toCents } from "./money.ts";
 import { costOf, nightsOf, requireRealStay, roomsFree } from "./nights.ts";

@@ -1,7 +1,6 @@
 import Big from "big.js";
 import { type Db, Refusal, z } from "../../world/index.ts";
-import { boolean, compatTool } from "../compat/index.ts";
-import { allOptional } from "../helpdesk/tables.ts";
+import { allOptional, boolean, compatTool } from "../compat/index.ts";
 import { bookingReference, groupId, stay } from "./arguments.ts";
 import { sumOf, toCents } from "./money.ts";
 import { priceOf } from "./nights.ts";

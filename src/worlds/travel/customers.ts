@@ -1,6 +1,5 @@
 import { Refusal, z } from "../../world/index.ts";
-import { compatTool, dateTime, found, integer } from "../compat/index.ts";
-import { allOptional } from "../helpdesk/tables.ts";
+import { allOptional, compatTool, dateTime, found, integer } from "../compat/index.ts";
 import { customerId, requireOne } from "./arguments.ts";
 import { type Agency, sameInAnyCase } from "./rows.ts";
 import { STAMPS } from "./stamps.ts";

@@ -1,6 +1,5 @@
 import { type Db, type NewRowOf, Refusal, z } from "../../world/index.ts";
-import { compatTool, float, found, numbered } from "../compat/index.ts";
-import { allOptional } from "../helpdesk/tables.ts";
+import { allOptional, compatTool, float, found, numbered } from "../compat/index.ts";
 import { bookingReference, customerId, requireOne } from "./arguments.ts";
 import { toCents } from "./money.ts";
 import { type Booking, bookingWith, newestFirst } from "./rows.ts";
