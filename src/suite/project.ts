@@ -26,7 +26,7 @@ export async function loadProject(file: string): Promise<Suite> {
     if (typeof entry !== "string") written.push(writtenInCode(entry, file));
     else for (const task of await readTaskFiles(isAbsolute(entry) ? entry : join(folder, entry))) written.push(task);
   }
-  return assembleSuite(config.name ?? basename(resolve(folder)), config.worlds, written);
+  return assembleSuite(config.name ?? basename(resolve(folder)), config.worlds, written, folder);
 }
 
 /** Prepares the worlds' backends, and checks the tasks against what they hold. */
@@ -34,6 +34,7 @@ export async function assembleSuite(
   name: string,
   declared: readonly World[],
   written: readonly WrittenTask[],
+  folder?: string,
 ): Promise<Suite> {
   const backends = new Set(declared.flatMap(({ backend }) => backend ?? []));
   const close = async () => {
@@ -42,7 +43,7 @@ export async function assembleSuite(
   try {
     const worlds: World[] = [];
     for (const world of declared) {
-      worlds.push(world.backend?.prepare ? withDiscovered(world, await world.backend.prepare(world)) : world);
+      worlds.push(world.backend?.prepare ? withDiscovered(world, await world.backend.prepare(world, folder)) : world);
     }
     return { name, tasks: written.map(({ input, locate }) => readTask(input, worlds, locate)), ungradable: [], close };
   } catch (error) {

@@ -12,8 +12,9 @@ export interface Backend {
   /**
    * Called once, before tasks are read. It sets up what sandboxes are made from, and returns what the world did not
    * declare itself: the tables of a database, the tools of a server. Throws an EndstateError if it cannot.
+   * `folder` is the config file's, which paths are relative to.
    */
-  prepare?(world: World): Promise<Discovered>;
+  prepare?(world: World, folder?: string): Promise<Discovered>;
   /** A private copy of the world's seed rows with the task's laid over them. Waits if no more can be open at once. */
   open(task: Task): Promise<Sandbox>;
   /** Removes all that the backend created. */

@@ -157,6 +157,10 @@ function readEffect(written: WrittenEffect, world: World, refuse: Refuse): Effec
   if (!table && name !== SCHEMA) {
     refuse([verb], `world "${world.name}" has no table "${name}".`, suggest(name, Object.keys(world.tables)));
   }
+  if (verb === "update" && table?.key.length === 0) {
+    const hint = "A changed row of a table without a key is a `delete` and an `insert`. For a view, name its table.";
+    refuse([verb], `${name} has no key, so no row of it can be seen to be updated.`, hint);
+  }
   const fields = written.with && readValues(written.with, table, ["with"], refuse);
   const where = written.where && readValues(written.where, table, ["where"], refuse);
   const key = written.key === undefined ? keyIn(verb, fields, table) : keyText([written.key].flat());

@@ -1,0 +1,134 @@
+import { EndstateError, Outage } from "../../base/errors.ts";
+import { oneAtATime } from "../../base/queue.ts";
+import { digest } from "../../state/digest.ts";
+import type { Task } from "../../world/task.ts";
+import type { World } from "../../world/world.ts";
+import { closingOnFailure, type Host, requireTables, runMigrate, type SqlOptions } from "../sql/backend.ts";
+import { type Connection, SqlError } from "../sql/connection.ts";
+import type { TrialDatabase } from "../sql/sandbox.ts";
+import { discoverSchema } from "../sql/schema.ts";
+import { writeGiven, writeSeed } from "../sql/seed.ts";
+import { withoutPassword } from "./address.ts";
+import { loadSources, settingsOf } from "./load.ts";
+import { pooled, turnstile } from "./pool.ts";
+import { connectPatiently, Server } from "./server.ts";
+import { inSnapshot, installLog, type Untouched, type Watched, watch } from "./watch.ts";
+
+const COPIES_AHEAD = 4;
+const LOCK_WAIT = "3s";
+
+interface Plan extends SqlOptions {
+  readonly url: URL;
+  readonly sources: readonly string[];
+  readonly agentConnections: number;
+}
+
+export async function postgresHost(plan: Plan): Promise<Host> {
+  const server = await Server.connect(plan.url);
+  const perTrial = plan.agentConnections + 1;
+  const seats = Math.floor(server.freeConnections / perTrial);
+  if (seats < 1) {
+    await server.close();
+    const message = `Postgres at ${withoutPassword(plan.url)} has too few free connections for a trial, which needs ${perTrial}.`;
+    throw new EndstateError("backend_unavailable", message, {
+      hint: "Close other connections, raise max_connections or the role's limit, or lower `agentConnections`.",
+    });
+  }
+  const enter = turnstile(seats);
+  const oneComparison = oneAtATime();
+  const connections = new Set<Connection>();
+
+  return {
+    async build(world, folder) {
+      const { database, settings, watched, fingerprint } = await buildTemplate(server, plan, world, folder);
+      const copy = pooled(() => server.create(database, { settings }), Math.min(COPIES_AHEAD, seats));
+      let original: string | undefined;
+      const untouched: Untouched = (use) =>
+        oneComparison(async () => {
+          original ??= await copy().catch(asOutage);
+          const connection = await connectPatiently(server.addressOf(original)).catch(asOutage);
+          return inSnapshot(connection, () => use(connection)).finally(() => connection.close());
+        });
+
+      const open = async (task: Task): Promise<TrialDatabase> => {
+        const leave = await enter();
+        let name: string | undefined;
+        let connection: Connection | undefined;
+        let closing: Promise<void> | undefined;
+        const release = async () => {
+          if (connection) connections.delete(connection);
+          await connection?.close();
+          // The trial need not wait for the drop. Its seat is free once that has ended the agent's connections.
+          void (name ? server.drop(name) : Promise.resolve()).then(leave, leave);
+        };
+        const close = () => (closing ??= release());
+        return closingOnFailure({ close }, async () => {
+          name = await copy().catch(asOutage);
+          const url = server.addressOf(name);
+          connection = await connectPatiently(url).catch(asOutage);
+          connections.add(connection);
+          return { ...(await startTrial(connection, task, watched, untouched)), url: url.href, close };
+        });
+      };
+      return { schema: watched.schema, fingerprint, open };
+    },
+    async close() {
+      await Promise.all([...connections].map((connection) => connection.close()));
+      await server.close();
+    },
+  };
+}
+
+async function buildTemplate(server: Server, plan: Plan, world: World, folder: string) {
+  try {
+    const loaded = await loadSources(server, plan.sources, folder);
+    const { database } = loaded;
+    await server.configure(database, loaded.settings);
+    await runMigrate(plan, server.addressOf(database).href);
+    const connection = await connectPatiently(server.addressOf(database));
+    const finish = async () => {
+      const schema = requireTables(await discoverSchema(connection, world.tables), world);
+      await writeSeed(connection, schema, world);
+      return { watched: await installLog(connection, schema), settings: await settingsOf(connection) };
+    };
+    const { watched, settings } = await finish().finally(() => connection.close());
+    await server.seal(database);
+    return { database, settings, watched, fingerprint: digest([loaded.digest, watched.objects, settings]) };
+  } catch (cause) {
+    if (!(cause instanceof SqlError || cause instanceof Outage)) throw cause;
+    throw new EndstateError("backend_unavailable", `World "${world.name}" cannot be set up: ${cause.message}`, {
+      hint: "The server must stay up and have free space, and the role in `url` must own the tables.",
+      cause,
+    });
+  }
+}
+
+async function startTrial(connection: Connection, task: Task, watched: Watched, untouched: Untouched) {
+  const { schema } = watched;
+  await connection.exec(`set lock_timeout = '${LOCK_WAIT}'`);
+  await writeGiven(connection, schema, task);
+  const { record, difference } = await watch(connection, watched, untouched);
+
+  const unblocked = async <Result>(read: () => Promise<Result>) => {
+    try {
+      return await read();
+    } catch (error) {
+      if (!(error instanceof SqlError && error.fault === "contention")) throw error;
+      // Only DDL that was never committed keeps a reader out. It is no part of the state, so it can go.
+      await connection.query(
+        `select pg_terminate_backend(pid) from pg_locks where mode = 'AccessExclusiveLock' and locktype = 'relation'
+         and pid <> pg_backend_pid() and database = (select oid from pg_database where datname = current_database())`,
+      );
+      return read();
+    }
+  };
+  return { connection, schema, record, unblocked, difference: () => unblocked(difference) };
+}
+
+/** Once a run is under way, a server that is down or full may come back, so the trial is tried again. */
+function asOutage(cause: unknown): never {
+  if (cause instanceof EndstateError) throw new Outage(`${cause.message}. ${cause.hint}`, { cause });
+  throw cause instanceof SqlError
+    ? new Outage(`Postgres cannot copy the template: ${cause.message}`, { cause })
+    : cause;
+}

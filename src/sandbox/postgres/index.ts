@@ -1,0 +1,27 @@
+import { EndstateError } from "../../base/errors.ts";
+import type { Backend } from "../../world/backend.ts";
+import { type SqlOptions, sourcesIn, sqlBackend } from "../sql/backend.ts";
+import { parseAddress } from "./address.ts";
+import { postgresHost } from "./host.ts";
+
+export interface PostgresOptions extends SqlOptions {
+  /** The server that holds the trials' databases, as a role with CREATEDB. The database that it names is not written to. */
+  readonly url: string | undefined;
+  /** How many connections the agent may hold in one trial. Trials wait their turn to stay under `max_connections`. The default is 3. */
+  readonly agentConnections?: number;
+}
+
+/** Keeps a world's state in Postgres, a database for each trial. */
+export function postgres(options: PostgresOptions): Backend {
+  return sqlBackend("postgres", options, async () => {
+    const url = parseAddress(options?.url);
+    const sources = sourcesIn("postgres", options, ["url", "agentConnections"]);
+    const { agentConnections = 3 } = options;
+    if (!Number.isInteger(agentConnections) || agentConnections < 0) {
+      throw new EndstateError("bad_option", `postgres() cannot have ${agentConnections} agentConnections.`, {
+        hint: "Give a whole number: the size of your agent's connection pool, or 0 if it only calls tools.",
+      });
+    }
+    return postgresHost({ ...options, url, sources, agentConnections });
+  });
+}

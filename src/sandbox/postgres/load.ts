@@ -1,0 +1,118 @@
+import { EndstateError } from "../../base/errors.ts";
+import { digest } from "../../state/digest.ts";
+import { type Connection, recoverably, SqlError } from "../sql/connection.ts";
+import { kindOfSource, pathIn, readScripts, runScript, type Script } from "../sql/scripts.ts";
+import type { Statement } from "../sql/statements.ts";
+import { isPostgresUrl, parseAddress } from "./address.ts";
+import { connectPostgres, type PostgresConnection } from "./connect.ts";
+import { dumpDatabase, unpackArchive } from "./dump.ts";
+import { connectPatiently, type Server } from "./server.ts";
+
+export interface Loaded {
+  readonly database: string;
+  /** The source database's own settings, as `name=value`. */
+  readonly settings: readonly string[];
+  readonly digest: string;
+}
+
+/** Makes a new database that holds the sources. */
+export async function loadSources(server: Server, sources: readonly string[], folder: string): Promise<Loaded> {
+  const [first = "", ...rest] = sources;
+  const live = isPostgresUrl(first) ? await copyLive(server, parseAddress(first)) : undefined;
+  const scripts = [...(live?.scripts ?? [])];
+  for (const source of live ? rest : sources) scripts.push(...(await scriptsOf(source, folder)));
+
+  const database = live?.database ?? (await server.create("template0"));
+  for (const script of scripts) {
+    // A session each, because a dump leaves its search path empty.
+    const connection = await connectPatiently(server.addressOf(database));
+    try {
+      await runScript(script, "postgres", (statement) => execute(connection, database, statement));
+      if (connection.inTransaction()) await connection.exec("commit");
+    } finally {
+      await connection.close();
+    }
+  }
+  // pg_dump makes up a new \restrict key each time.
+  const texts = scripts.map(({ text }) => text.replace(/^\\(un)?restrict .*/gm, ""));
+  return { database, settings: live?.settings ?? [], digest: digest(texts) };
+}
+
+async function scriptsOf(source: string, folder: string): Promise<Script[]> {
+  if (source.includes("://")) {
+    throw new EndstateError("bad_option", "`from` holds a URL that cannot be used there.", {
+      hint: "Name one postgres:// database, first in `from`.",
+    });
+  }
+  const path = pathIn(folder, source);
+  const kind = kindOfSource(path);
+  if (kind === "sqlite") {
+    throw new EndstateError("bad_option", `${path} is a SQLite database.`, { hint: "Use the SQLite backend for it." });
+  }
+  return kind === "postgres archive" ? [await unpackArchive(path)] : readScripts(path);
+}
+
+/** What `alter database … set` has given the database that this connection is to. */
+export async function settingsOf(connection: Connection): Promise<string[]> {
+  const rows = await connection.query(
+    `select unnest(setconfig) as setting from pg_db_role_setting s join pg_database d on d.oid = s.setdatabase
+     where d.datname = current_database() and s.setrole = 0`,
+  );
+  return rows.map(({ setting }) => String(setting)).filter((text) => !text.startsWith("default_transaction_read_only"));
+}
+
+async function copyLive(server: Server, source: URL) {
+  const connection = await connectPostgres(source);
+  const describe = async () => {
+    const [facts = {}] = await connection.query(
+      `select datname::text as name, format('encoding %L lc_collate %L lc_ctype %L', pg_encoding_to_char(encoding),
+        datcollate, datctype) as locale from pg_database where datname = current_database()`,
+    );
+    return { name: String(facts.name), locale: String(facts.locale), settings: await settingsOf(connection) };
+  };
+  const { name, locale, settings } = await describe().finally(() => connection.close());
+  const unlessRejected = (otherwise: () => Promise<string>) => (error: unknown) =>
+    error instanceof SqlError ? otherwise() : Promise.reject(error);
+
+  try {
+    const scripts = [await dumpDatabase(source)];
+    // The server for sandboxes may not have the source's locale.
+    const database = await server
+      .create("template0", { options: locale })
+      .catch(unlessRejected(() => server.create("template0")));
+    return { database, scripts, settings };
+  } catch (error) {
+    const dumpless = error instanceof EndstateError && ["missing_dependency", "too_large"].includes(error.code);
+    const place = ({ host, searchParams }: URL) => [host, searchParams.get("host"), searchParams.get("port")].join();
+    if (!dumpless || place(source) !== place(server.url)) throw error;
+    // The server can copy a database of its own, but only one that no one is connected to.
+    const database = await server.create(name).catch(unlessRejected(() => Promise.reject(error)));
+    return { database, scripts: [], settings };
+  }
+}
+
+// These would reach beyond the new database. A dump made with --clean --create starts by dropping its source.
+const BEYOND = [
+  /^(create|drop|alter|comment\s+on)\s+(database|tablespace|subscription)\b/i,
+  /^(alter|drop)\s+(system|role|group|user(?!\s+mapping))\b/i,
+  /^(grant|revoke)\b[^;]*\bon\s+(database|tablespace)\b/i,
+  /^(reassign|drop)\s+owned\b/i,
+  /^\\(c|connect|restrict|unrestrict|echo|set\s+ON_ERROR_STOP|encoding|timing)\b/,
+];
+// The tables must stay ours, or they could not be watched.
+const OWNERSHIP = /^alter\s[^;,]*?(\([^;]*\))?\sowner\s+to\s+\S+\s*$|^set\s+session\s+authorization\b/i;
+// Roles and settings that this server lacks or already has, and rights that only a superuser has.
+const OPTIONAL = /^(grant|revoke|set|comment\s+on|alter\s+(default\s+privileges|database)|create\s+(role|user))\b/i;
+const HARMLESS_CODES = ["42704", "42710", "42501"];
+
+async function execute(connection: PostgresConnection, database: string, { sql, data }: Statement): Promise<void> {
+  if (data !== undefined) return connection.copyIn(sql, data);
+  const [, setting] = /^alter\s+database\s+(?:"[^"]+"|\S+)\s+(set\s+(?!tablespace\b).*)/is.exec(sql) ?? [];
+  if (!setting && (BEYOND.some((pattern) => pattern.test(sql)) || OWNERSHIP.test(sql))) return;
+  if (sql.startsWith("\\")) throw new SqlError("statement", "42601", "psql's own commands cannot be run");
+  const statement = setting ? `alter database ${database} ${setting}` : sql;
+  if (!OPTIONAL.test(statement)) return connection.exec(statement);
+  await recoverably(connection, () => connection.exec(statement)).catch((error: unknown) => {
+    if (!(error instanceof SqlError && HARMLESS_CODES.includes(error.code))) throw error;
+  });
+}

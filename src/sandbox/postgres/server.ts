@@ -1,0 +1,180 @@
+import { createHash, randomBytes } from "node:crypto";
+import { EndstateError } from "../../base/errors.ts";
+import { oneAtATime } from "../../base/queue.ts";
+import type { Row } from "../../state/rows.ts";
+import { closingOnFailure } from "../sql/backend.ts";
+import { quote, SqlError, transaction } from "../sql/connection.ts";
+import { addressOf, withoutPassword } from "./address.ts";
+import { connectPostgres, type PostgresConnection } from "./connect.ts";
+
+// The name is the proof that a database is ours: unlike a comment, it is there from the instant that the database is.
+// It holds a run's id and a checksum of that. While the run lives, it holds an advisory lock on its id.
+const OUR_NAME = /^endstate_([\da-f]{14})([\da-f]{8})_\d+$/;
+const checksum = (id: string) => createHash("sha256").update(`endstate sandbox 1 ${id}`).digest("hex").slice(0, 8);
+const lockOf = (id: string) => [Number.parseInt(id.slice(0, 7), 16), Number.parseInt(id.slice(7), 16)];
+
+const OLDEST_VERSION = 13;
+/** One to read a starting state on, and a few for whoever else uses the server. */
+const SPARE_CONNECTIONS = 3;
+
+const FACTS = `
+select r.rolname::text as role, r.rolcreatedb or r.rolsuper as may_create, pg_is_in_recovery() as standby,
+  current_setting('server_version_num')::int / 10000 as version,
+  least(
+    current_setting('max_connections')::int - current_setting('superuser_reserved_connections')::int
+      - coalesce(current_setting('reserved_connections', true)::int, 0) - (select sum(numbackends) from pg_stat_database),
+    case when r.rolconnlimit >= 0 and not r.rolsuper
+      then r.rolconnlimit - (select count(*) from pg_stat_activity where usesysid = r.oid) end
+  )::int as free
+from pg_roles r where r.rolname = current_user`;
+
+/** The server that holds the sandboxes. It creates and drops databases, and writes to none that it did not create. */
+export class Server {
+  static async connect(url: URL): Promise<Server> {
+    const server = new Server(url);
+    await closingOnFailure(server, () => server.#check());
+    return server;
+  }
+
+  readonly url: URL;
+  /** How many connections trials may have between them. */
+  freeConnections = 0;
+  readonly #id = randomBytes(7).toString("hex");
+  readonly #inOrder = oneAtATime();
+  readonly #created = new Set<string>();
+  #connection: PostgresConnection | undefined;
+  #version = 0;
+  #names = 0;
+  #closed = false;
+
+  private constructor(url: URL) {
+    this.url = url;
+  }
+
+  addressOf(database: string): URL {
+    return addressOf(this.url, database);
+  }
+
+  /** `options` follow the template in `create database`. `settings` are `name=value`, which a copy does not inherit. */
+  create(template: string, { options = "", settings = [] as readonly string[] } = {}): Promise<string> {
+    return this.#use(async (connection) => {
+      if (this.#closed) throw new Error("The Postgres backend is closed.");
+      const name = `endstate_${this.#id}${checksum(this.#id)}_${++this.#names}`;
+      // The default strategy writes every page to the log as well.
+      const strategy = this.#version >= 15 ? "strategy file_copy" : "";
+      this.#created.add(name);
+      await connection.exec(`create database ${name} template ${quote(template)} ${strategy} ${options}`);
+      for (const setting of settings) await configure(connection, name, setting);
+      return name;
+    });
+  }
+
+  configure(database: string, settings: readonly string[]): Promise<void> {
+    return this.#use(async (connection) => {
+      for (const setting of settings) await configure(connection, database, setting);
+    });
+  }
+
+  /** Keeps everyone out of a template, because it cannot be copied while anyone is connected. */
+  seal(database: string): Promise<void> {
+    return this.#use(async (connection) => {
+      await connection.exec(`alter database ${database} allow_connections false`);
+      const others = "select pg_terminate_backend(pid) from pg_stat_activity where datname = $1 and usename = user";
+      await connection.query(others, [database]);
+    });
+  }
+
+  drop(database: string): Promise<void> {
+    return this.#use(async (connection) => {
+      if (!this.#created.has(database)) return;
+      await connection.exec(`drop database if exists ${database} with (force)`);
+      this.#created.delete(database);
+    });
+  }
+
+  /** What cannot be dropped now is dropped by the next run. */
+  async close(): Promise<void> {
+    this.#closed = true;
+    await this.#inOrder(async () => {});
+    for (const database of this.#created) await this.drop(database).catch(() => {});
+    await this.#connection?.close();
+  }
+
+  #use<Result>(work: (connection: PostgresConnection) => Promise<Result>): Promise<Result> {
+    return this.#inOrder(async () => {
+      if (!this.#connection?.alive() && !(this.#closed && this.#created.size === 0)) {
+        this.#connection = await connectPatiently(this.url);
+        await this.#connection.query("select pg_advisory_lock_shared($1, $2)", lockOf(this.#id));
+      }
+      if (!this.#connection) throw new Error("The Postgres backend is closed.");
+      return work(this.#connection);
+    });
+  }
+
+  #check(): Promise<void> {
+    return this.#use(async (connection) => {
+      const [facts = {}] = await connection.query(FACTS);
+      this.#version = Number(facts.version);
+      this.freeConnections = Number(facts.free) - SPARE_CONNECTIONS;
+      const obstacle = obstacleIn(facts);
+      if (obstacle) {
+        const message = `Postgres at ${withoutPassword(this.url)} cannot hold sandboxes: ${obstacle.problem}.`;
+        throw new EndstateError("backend_unavailable", message, { hint: obstacle.hint });
+      }
+      await dropAbandoned(connection);
+    });
+  }
+}
+
+function obstacleIn({ role, may_create, standby, version }: Row): { problem: string; hint: string } | undefined {
+  const elsewhere = "set `url` to another server, such as a local one.";
+  if (Number(version) < OLDEST_VERSION) {
+    return { problem: `it is version ${version}`, hint: `Upgrade to ${OLDEST_VERSION} or later, or ${elsewhere}` };
+  }
+  if (standby) return { problem: "it is a read-only standby", hint: `Keep it in \`from\`, and ${elsewhere}` };
+  if (may_create) return undefined;
+  return {
+    problem: `the role ${role} lacks the CREATEDB right, and each trial needs a database of its own`,
+    hint: `Have an administrator run ALTER ROLE ${quote(String(role))} CREATEDB, or ${elsewhere}`,
+  };
+}
+
+/** Connects without the time limits and the read-only default that a role or a database may carry. */
+export async function connectPatiently(url: URL): Promise<PostgresConnection> {
+  const connection = await connectPostgres(url);
+  await closingOnFailure(connection, () =>
+    connection.exec(`select set_config(name, '0', false) from unnest(array['statement_timeout', 'lock_timeout',
+      'idle_session_timeout', 'idle_in_transaction_session_timeout', 'default_transaction_read_only']) as name
+      where current_setting(name, true) is not null`),
+  );
+  return connection;
+}
+
+async function configure(connection: PostgresConnection, database: string, setting: string): Promise<void> {
+  const [name = "", value = ""] = setting.split(/=(.*)/s);
+  await transaction(connection, async () => {
+    // Going through the session keeps a list, such as a search path, from being quoted as one item.
+    await connection.query("select set_config($1, $2, true)", [name, value]);
+    await connection.exec(`alter database ${database} set ${name.split(".").map(quote).join(".")} from current`);
+  }).catch((error: unknown) => {
+    // Only a superuser may make some settings, and another server may not know them.
+    if (!(error instanceof SqlError)) throw error;
+  });
+}
+
+/** Drops what this role's crashed runs have left. */
+async function dropAbandoned(connection: PostgresConnection): Promise<void> {
+  // Databases are listed before locks, so a run that starts in between is not taken for a dead one.
+  const owned = await connection.query(
+    "select datname::text as name from pg_database where pg_get_userbyid(datdba) = current_user",
+  );
+  const locks = await connection.query("select classid, objid from pg_locks where locktype = 'advisory'");
+  const held = new Set(locks.map(({ classid, objid }) => `${classid},${objid}`));
+  for (const { name } of owned) {
+    const [, id, sum] = OUR_NAME.exec(String(name)) ?? [];
+    if (!id || sum !== checksum(id) || held.has(lockOf(id).join())) continue;
+    await connection.exec(`drop database if exists ${name} with (force)`).catch((error: unknown) => {
+      if (!(error instanceof SqlError)) throw error;
+    });
+  }
+}

@@ -1,0 +1,115 @@
+import { EndstateError, messageOf } from "../../base/errors.ts";
+import { isRecord } from "../../base/json.ts";
+import { redact } from "../../base/secrets.ts";
+import { suggest } from "../../base/words.ts";
+import type { Backend } from "../../world/backend.ts";
+import type { Task } from "../../world/task.ts";
+import type { World } from "../../world/world.ts";
+import { type Settle, sqlSandbox, type TrialDatabase } from "./sandbox.ts";
+import type { Schema } from "./schema.ts";
+
+export interface SqlOptions {
+  /**
+   * What every trial starts from, in order: `.sql` files, folders of migrations, a dump or a database, which is only
+   * read. Paths are relative to the config file.
+   */
+  readonly from?: string | readonly string[];
+  /** Runs your own migration tool on the database that trials are copied from, once, after `from`. */
+  readonly migrate?: (databaseUrl: string) => unknown;
+  /** Waits for background work that the agent has queued. The changeset is read when it returns. */
+  readonly settle?: Settle;
+}
+
+/** A world's starting state, from which each trial's database is copied. */
+export interface Template {
+  readonly schema: Schema;
+  readonly fingerprint: string;
+  open(task: Task): Promise<TrialDatabase>;
+}
+
+/** Where databases are kept: a server, or a folder. */
+export interface Host {
+  /** `folder` is what paths are relative to. */
+  build(world: World, folder: string): Promise<Template>;
+  close(): Promise<void>;
+}
+
+export function sqlBackend(name: string, options: SqlOptions, start: () => Promise<Host>): Backend {
+  let host: Promise<Host> | undefined;
+  // Several worlds may share a backend. A prepared world is a copy, but keeps its name and its seed.
+  let templates: { world: World; template: Template }[] = [];
+  const templateOf = ({ name, seed }: World) =>
+    templates.find(({ world }) => world.name === name && world.seed === seed)?.template;
+
+  return {
+    name,
+    async prepare(world, folder = ".") {
+      host ??= start();
+      const template = templateOf(world) ?? (await (await host).build(world, folder));
+      templates.push({ world, template });
+      return { tables: template.schema.tables, fingerprint: template.fingerprint };
+    },
+    async open(task) {
+      const template = templateOf(task.world);
+      if (!template) throw new Error(`The ${name} backend is closed, or was not prepared for "${task.world.name}".`);
+      const database = await template.open(task);
+      return closingOnFailure(database, () => sqlSandbox(task, database, options.settle));
+    },
+    async close() {
+      const closing = host;
+      [host, templates] = [undefined, []];
+      await (await closing?.catch(() => undefined))?.close();
+    },
+  };
+}
+
+export async function closingOnFailure<Result>(
+  resource: { close(): Promise<void> },
+  work: () => Promise<Result>,
+): Promise<Result> {
+  try {
+    return await work();
+  } catch (error) {
+    await resource.close().catch(() => {});
+    throw error;
+  }
+}
+
+/** Checks what a config gave, which no compiler may have seen, and returns the sources as a list. */
+export function sourcesIn(name: string, options: SqlOptions, more: readonly string[] = []): string[] {
+  const refuse = (problem: string, hint: string): never => {
+    throw new EndstateError("bad_option", `${name}() ${problem}.`, { hint });
+  };
+  const example = 'Write it like { from: "schema.sql" }. If it comes from an environment variable, set that variable.';
+  if (!isRecord(options as unknown)) refuse("takes an object", example);
+  const known = ["from", "migrate", "settle", ...more];
+  const stray = Object.keys(options).find((key) => !known.includes(key));
+  if (stray) refuse(`has no option "${stray}"`, suggest(stray, known));
+  for (const hook of ["migrate", "settle"] as const) {
+    if (options[hook] !== undefined && typeof options[hook] !== "function") {
+      refuse(`needs a function for \`${hook}\``, "docs/databases.md has an example.");
+    }
+  }
+  const sources = [options.from ?? []].flat();
+  const named = sources.every((source) => typeof source === "string" && source !== "");
+  if (!named || (sources.length === 0 && !options.migrate)) refuse("has nothing to start `from`", example);
+  return sources;
+}
+
+export async function runMigrate({ migrate }: SqlOptions, databaseUrl: string): Promise<void> {
+  try {
+    await migrate?.(databaseUrl);
+  } catch (cause) {
+    throw new EndstateError("bad_world", redact(`The migrate hook failed: ${messageOf(cause)}`), {
+      hint: "Mend the migration. It must work on the database whose address the hook is given.",
+      cause,
+    });
+  }
+}
+
+export function requireTables(schema: Schema, world: World): Schema {
+  if (schema.sqlTables.size > 0) return schema;
+  throw new EndstateError("bad_world", `World "${world.name}": its database has no tables.`, {
+    hint: "Point `from` at your schema. A `migrate` hook must use the address that it is given.",
+  });
+}

@@ -1,0 +1,96 @@
+// A field that is marked as generated is not compared. So a time is marked only where the schema says that the clock
+// fills it in, and only if it is the time of the trial: `deleted_at = now()` on the wrong row must stay a finding.
+import { type Json, own } from "../../base/json.ts";
+import type { Change } from "../../state/changeset.ts";
+import { changedFields } from "../../state/rows.ts";
+import { type Connection, SqlError } from "./connection.ts";
+import { type Column, columnOf, type Schema } from "./schema.ts";
+
+/** The columns that ORMs stamp, without a default or a trigger to show for it. */
+const STAMP = /^((date_?)?(created|inserted|updated|modified)|last_?(updated?|modified))(_?(at|on))?$/i;
+const SLACK_MS = 1000;
+
+type Readings = ReadonlyMap<string, Json>;
+
+/** Notes the time, and returns a function that marks the fields that the database has made up since. */
+export async function watchClock(
+  connection: Connection,
+  schema: Schema,
+): Promise<(changes: readonly Change[]) => Promise<Change[]>> {
+  const onPostgres = connection.dialect.name === "postgres";
+  const expressionOf = (column: Column) =>
+    onPostgres ? `to_json((${column.default})::${column.type})` : `(${column.default})`;
+  // The server's clock and zone need not be ours.
+  const serverClocks = onPostgres ? ["to_json(now())", "to_json(localtimestamp)"] : [];
+  const defaults = [...schema.sqlTables.values()].flatMap(({ columns }) =>
+    columns.filter(({ made }) => made === "clock").map(expressionOf),
+  );
+  const expressions = [...new Set([...serverClocks, ...defaults])];
+  const started = Date.now();
+  const first = await evaluate(connection, expressions);
+
+  return async (changes) => {
+    const last = changes.length > 0 ? await evaluate(connection, expressions) : first;
+    const cameFrom = (expression: string, value: Json) => between(first.get(expression), value, last.get(expression));
+    const isNow = (value: Json) =>
+      serverClocks.some((clock) => cameFrom(clock, value)) ||
+      instantsIn(value).some((time) => time >= started - SLACK_MS && time <= Date.now() + SLACK_MS);
+
+    const isMadeUp = (column: Column | undefined, value: Json, op: Change["op"]) => {
+      // What a computed column is made from is compared.
+      if (column?.made === "computed") return true;
+      if (!column || value === null) return false;
+      if (op === "insert" && column.made === "clock" && cameFrom(expressionOf(column), value)) return true;
+      return (column.setByTrigger === true || STAMP.test(column.name)) && isNow(value);
+    };
+
+    return changes.map((change) => {
+      const table = schema.sqlTables.get(change.table);
+      if (!table || !change.after) return change;
+      const generated = changedFields(change.before ?? {}, change.after).filter((field) =>
+        isMadeUp(columnOf(table, field), own(change.after, field) ?? null, change.op),
+      );
+      return generated.length > 0 ? { ...change, generated } : change;
+    });
+  };
+}
+
+async function evaluate(connection: Connection, expressions: readonly string[]): Promise<Readings> {
+  if (expressions.length === 0) return new Map();
+  try {
+    const [row] = await connection.query(`select ${expressions.map((sql, at) => `${sql} as v${at}`).join(", ")}`);
+    return new Map(expressions.map((sql, at) => [sql, row?.[`v${at}`] ?? null]));
+  } catch (error) {
+    if (!(error instanceof SqlError)) throw error;
+    if (expressions.length === 1) return new Map();
+    // One default may call a function that has been dropped. The others still count.
+    const readings: [string, Json][] = [];
+    for (const sql of expressions) readings.push(...(await evaluate(connection, [sql])));
+    return new Map(readings);
+  }
+}
+
+function between(first: Json | undefined, value: Json, last: Json | undefined): boolean {
+  if (first == null || last == null) return false;
+  const [from, to] = [timeOf(first), timeOf(last)];
+  if (!Number.isNaN(from)) return readingsOf(value).some((time) => time >= from && time <= to);
+  if (Number.isNaN(Number(first))) return String(first) <= String(value) && String(value) <= String(last);
+  return Number(first) <= Number(value) && Number(value) <= Number(last);
+}
+
+const TIME = /^(\d{4}-\d\d-\d\d)(?:[T ](\d\d:\d\d[:.\d]*) ?(Z|[+-]\d\d:\d\d)?)?$/;
+
+function timeOf(value: Json, zone = "Z"): number {
+  const [, day, time = "00:00", given = zone] = TIME.exec(String(value)) ?? [];
+  return day ? Date.parse(`${day}T${time}${given}`) : Number.NaN;
+}
+
+/** A time without a zone is in UTC or, as some drivers would have it, in this machine's zone. */
+function readingsOf(value: Json): number[] {
+  return [timeOf(value), timeOf(value, "")];
+}
+
+/** A number may count seconds or milliseconds. */
+function instantsIn(value: Json): number[] {
+  return typeof value === "number" ? [value, value * 1000] : readingsOf(value);
+}

@@ -1,0 +1,183 @@
+import { EndstateError, messageOf, Outage } from "../../base/errors.ts";
+import type { Json } from "../../base/json.ts";
+import { oneAtATime } from "../../base/queue.ts";
+import { seededRandom } from "../../base/random.ts";
+import { redact } from "../../base/secrets.ts";
+import { type Change, HANDOVERS, MESSAGES } from "../../state/changeset.ts";
+import type { Row } from "../../state/rows.ts";
+import type { Sandbox } from "../../world/backend.ts";
+import { type CallResult, failedReply, runTool } from "../../world/call.ts";
+import { type RowAccess, type RowReader, readerOver } from "../../world/db.ts";
+import type { Task } from "../../world/task.ts";
+import { clockOf, toolsOf } from "../../world/world.ts";
+import { sqlAccess } from "./access.ts";
+import { attribute } from "./attribution.ts";
+import { type Connection, SqlError } from "./connection.ts";
+import { asAltered, type Counted, changesOf } from "./difference.ts";
+import { watchClock } from "./made-up.ts";
+import type { Schema, SqlTable } from "./schema.ts";
+
+/** One trial's database, with the task's rows in it. */
+export interface TrialDatabase {
+  readonly url: string;
+  readonly connection: Connection;
+  readonly schema: Schema;
+  /** Call it inside a transaction. Just before the commit, what it returns gives that transaction's writes. */
+  record(): Promise<() => Promise<Counted[]>>;
+  /** All that any connection has committed and, if the schema may have changed, the tables as they are now. */
+  difference(): Promise<{ changes: Change[]; tables?: readonly SqlTable[] }>;
+  /** Runs a read that a transaction which the agent has left open must not hold up. */
+  unblocked<Result>(read: () => Promise<Result>): Promise<Result>;
+  close(): Promise<void>;
+}
+
+export interface SettleContext {
+  /** The trial's database, as the agent was given it. */
+  readonly databaseUrl: string;
+  /** Runs one statement on that database. */
+  query(sql: string, parameters?: readonly Json[]): Promise<Row[]>;
+  /** Aborted when the time for settling is up. */
+  readonly signal: AbortSignal;
+}
+
+export type Settle = (context: SettleContext) => unknown;
+
+const SETTLE_SECONDS = 120;
+
+export async function sqlSandbox(task: Task, database: TrialDatabase, settle?: Settle): Promise<Sandbox> {
+  const { world } = task;
+  const { connection, schema } = database;
+  const random = seededRandom("sandbox", task.id);
+  const inOrder = oneAtATime();
+  const history: Change[] = [];
+  const markMadeUp = await watchClock(connection, schema);
+  let serials = await startingSerials(connection, schema);
+  let current = schema;
+
+  const attempt = async (tool: string, args: unknown, number: number): Promise<CallResult> => {
+    const pending = { serials: new Map(serials), sent: [] as Change[] };
+    await connection.exec(connection.dialect.begin);
+    const written = await database.record();
+    const access = accessForCall(sqlAccess(connection, schema), schema, history, pending);
+    const reply = await runTool(world, tool, args, { access, now: clockOf(world), random });
+    if (reply.outcome !== "ok") return { ...reply, changes: [] };
+
+    const rows = changesOf(await written());
+    await connection.exec("commit");
+    serials = pending.serials;
+    const changes = [...(await markMadeUp(rows)), ...pending.sent].map((change) => ({ ...change, call: number }));
+    for (const change of changes) history.push(change);
+    return { ...reply, changes };
+  };
+
+  const call = async (tool: string, args: unknown, number: number): Promise<CallResult> => {
+    try {
+      return await attempt(tool, args, number).finally(() => connection.inTransaction() && connection.exec("rollback"));
+    } catch (error) {
+      if (!(error instanceof SqlError)) throw error;
+      // A deferred constraint, a lock that the agent holds and a table that it has dropped are not the tool's bugs.
+      if (error.fault === "statement" && !(await database.difference()).tables) throw error;
+      const result = world.errorResult?.(error.message) ?? failedReply("refused", tool, error.message).result;
+      return { outcome: "refused", result, changes: [] };
+    }
+  };
+
+  const changes = async () => {
+    const { changes: found, tables } = await database.difference();
+    current = schema;
+    if (tables) {
+      const altered = tables.map((now) => [now.name, asAltered(schema.sqlTables.get(now.name), now)] as const);
+      current = { ...schema, sqlTables: new Map(altered) };
+    }
+    const sent = history.filter(({ table }) => isEffect(table));
+    return attribute([...(await markMadeUp(found)), ...sent], history, schema);
+  };
+
+  /** A table that the agent has dropped reads as empty, so that the trial is still graded. */
+  const read = <Result>(table: string, empty: Result, work: (rows: RowReader) => Result | Promise<Result>) =>
+    inOrder(async () =>
+      current.sqlTables.has(table) ? database.unblocked(async () => work(sqlAccess(connection, current))) : empty,
+    );
+  const sentRows = (table: string) =>
+    history.flatMap((change) => (change.table === table && change.after ? [change.after] : []));
+  const sent = readerOver({
+    rows: sentRows,
+    get: (table, key) => sentRows(table)[Number(key) - 1],
+    count: (table) => sentRows(table).length,
+  });
+
+  return {
+    tools: toolsOf(world),
+    databaseUrl: database.url,
+    rows: {
+      get: (table, key) =>
+        isEffect(table) ? sent.get(table, key) : read(table, undefined, (rows) => rows.get(table, key)),
+      find: (table, where) =>
+        isEffect(table) ? sent.find(table, where) : read(table, [], (rows) => rows.find(table, where)),
+      count: (table, where) =>
+        isEffect(table) ? sent.count(table, where) : read(table, 0, (rows) => rows.count(table, where)),
+    },
+    call: (tool, args, number) => inOrder(() => call(tool, args, number)),
+    async changes() {
+      if (settle) await settled(settle, database.url, (...statement) => inOrder(() => connection.query(...statement)));
+      return inOrder(changes);
+    },
+    close: () => database.close(),
+  };
+}
+
+const isEffect = (table: string) => table === MESSAGES || table === HANDOVERS;
+
+/** `newKey` counts on from the starting rows, as it does in memory. */
+async function startingSerials(connection: Connection, schema: Schema): Promise<ReadonlyMap<string, number>> {
+  const serials = new Map<string, number>();
+  for (const [name, { newKey }] of Object.entries(schema.tables)) {
+    if (newKey) serials.set(name, await sqlAccess(connection, schema).count(name));
+  }
+  return serials;
+}
+
+/** Keeps messages and handovers out of the database, and never gives out the key of a deleted row. */
+function accessForCall(
+  rows: RowAccess,
+  schema: Schema,
+  history: readonly Change[],
+  { serials, sent }: { serials: Map<string, number>; sent: Change[] },
+): RowAccess {
+  const deleted = new Set(history.filter(({ op }) => op === "delete").map(({ table, key }) => `${table}\0${key}`));
+  return {
+    ...rows,
+    insert(table, row) {
+      if (!isEffect(table)) return rows.insert(table, row);
+      sent.push({ op: "insert", table, key: String(row.id), after: row });
+      return row;
+    },
+    delete(table, key) {
+      deleted.add(`${table}\0${key}`);
+      return rows.delete(table, key);
+    },
+    nextSerial(table) {
+      const newKey = schema.tables[table]?.newKey;
+      const first = (serials.get(table) ?? 0) + 1;
+      let serial = first;
+      while (newKey && deleted.has(`${table}\0${newKey(serial)}`) && serial < first + deleted.size) serial++;
+      serials.set(table, serial);
+      return serial;
+    },
+  };
+}
+
+async function settled(settle: Settle, databaseUrl: string, query: SettleContext["query"]): Promise<void> {
+  const control = new AbortController();
+  const { signal } = control;
+  const timer = setTimeout(() => control.abort(new Error(`it took over ${SETTLE_SECONDS} s`)), SETTLE_SECONDS * 1000);
+  const late = new Promise((_, reject) => signal.addEventListener("abort", () => reject(signal.reason)));
+  try {
+    await Promise.race([settle({ databaseUrl, query, signal }), late]);
+  } catch (cause) {
+    if (cause instanceof EndstateError) throw cause;
+    throw new Outage(redact(`The settle hook failed: ${messageOf(cause)}`), { cause });
+  } finally {
+    clearTimeout(timer);
+  }
+}

@@ -1,0 +1,111 @@
+import { EndstateError, messageOf } from "../../base/errors.ts";
+import { isRecord, own } from "../../base/json.ts";
+import { suggest } from "../../base/words.ts";
+import { keyOf, pickFields, type Row } from "../../state/rows.ts";
+import { InvalidRow, storedRow } from "../../world/db.ts";
+import { isRefusal } from "../../world/refusal.ts";
+import type { Task } from "../../world/task.ts";
+import type { World } from "../../world/world.ts";
+import { type SqlAccess, sqlAccess } from "./access.ts";
+import { type Connection, quote, SqlError, transaction } from "./connection.ts";
+import type { Schema, SqlTable } from "./schema.ts";
+
+interface StartingRows {
+  readonly rows: Readonly<Record<string, readonly unknown[] | undefined>>;
+  readonly code: "bad_world" | "bad_task";
+  place(table?: string, at?: number): string;
+  /** What the database made up for each row the first time, so that every trial starts from the same keys. */
+  readonly madeUp: Map<string, Row>;
+}
+
+export function writeSeed(connection: Connection, schema: Schema, world: World): Promise<void> {
+  const place = (table?: string, at = 0) => `World "${world.name}", seed${table ? ` row ${at + 1} of ${table}` : ""}`;
+  return writeRows(connection, schema, { rows: world.seed, code: "bad_world", place, madeUp: new Map() });
+}
+
+const firstWrites = new WeakMap<Task, Promise<StartingRows>>();
+
+export async function writeGiven(connection: Connection, schema: Schema, task: Task): Promise<void> {
+  const earlier = await firstWrites.get(task)?.catch(() => undefined);
+  if (earlier) return writeRows(connection, schema, earlier);
+  const place = (table?: string, at = 0) => task.locate(table ? ["given", table, at] : ["given"]);
+  const given: StartingRows = { rows: task.given, code: "bad_task", place, madeUp: new Map() };
+  const writing = writeRows(connection, schema, given).then(() => given);
+  firstWrites.set(task, writing);
+  await writing;
+}
+
+export const hasGiven = (task: Task) => Object.values(task.given).some((rows) => rows.length > 0);
+
+async function writeRows(connection: Connection, schema: Schema, starting: StartingRows): Promise<void> {
+  const refuse = (place: string, cause: unknown) => {
+    if (!isRefusal(cause) && !(cause instanceof InvalidRow) && !(cause instanceof SqlError)) return cause;
+    const hint = "Correct the row. A new one needs each column that has no default, and the rows that it refers to.";
+    return new EndstateError(starting.code, `${place}: ${messageOf(cause)}`, { hint, cause });
+  };
+  let waiting = Object.entries(starting.rows).flatMap(([name, rows = []]) => {
+    const table = schema.sqlTables.get(name);
+    if (table) return rows.map((row, at) => ({ table, row, at }));
+    throw new EndstateError(starting.code, `${starting.place()}: the database has no table "${name}".`, {
+      hint: suggest(name, [...schema.sqlTables.keys()]),
+    });
+  });
+  if (waiting.length === 0) return;
+  const tables = new Set(waiting.map(({ table }) => table));
+  const access = sqlAccess(connection, schema, { overrideIdentity: true });
+  const onPostgres = connection.dialect.name === "postgres";
+
+  await transaction(connection, async () => {
+    // A row may come before the one that it refers to, so refused rows are tried again while any other gets in.
+    while (waiting.length > 0) {
+      const refused: typeof waiting = [];
+      let failure: unknown;
+      for (const one of waiting) {
+        const { table, row, at } = one;
+        const id = `${table.name}\0${at}`;
+        try {
+          if (!isRecord(row)) throw new InvalidRow("A row must be an object.");
+          const made = await writeRow(access, schema, table, row as Row, starting.madeUp.get(id));
+          starting.madeUp.set(id, made);
+        } catch (cause) {
+          if (!isRefusal(cause)) throw refuse(starting.place(table.name, at), cause);
+          failure ??= refuse(starting.place(table.name, at), cause);
+          refused.push(one);
+        }
+      }
+      if (onPostgres) for (const table of tables) await advanceSequences(connection, table);
+      if (refused.length === waiting.length) throw failure;
+      waiting = refused;
+    }
+  }).catch((cause: unknown) => Promise.reject(refuse(starting.place(), cause)));
+}
+
+/** Returns the values that the database made up. */
+async function writeRow(access: SqlAccess, schema: Schema, table: SqlTable, given: Row, madeUp?: Row): Promise<Row> {
+  const { name, key, columns } = table;
+  const declared = own(schema.tables, name);
+  const checked = (row: Row) => (declared ? storedRow(name, declared, row) : row);
+  const keyed = key.length > 0 && key.every((field) => given[field] !== undefined);
+  const earlier = keyed ? await access.get(name, keyOf(given, key)) : undefined;
+  if (earlier) {
+    const whole = checked({ ...earlier, ...given });
+    await access.update(name, keyOf(given, key), { changed: pickFields(whole, Object.keys(given)), whole });
+    return {};
+  }
+  const stored = await access.insert(name, { ...madeUp, ...checked(given) });
+  const varying = columns.filter(({ made }) => made === "random" || made === "clock").map((column) => column.name);
+  return pickFields(stored, varying);
+}
+
+/** A row that brings its own id leaves the sequence behind, and the agent's first insert would collide with it. */
+async function advanceSequences(connection: Connection, table: SqlTable): Promise<void> {
+  for (const column of table.columns.filter(({ made, kind }) => made === "serial" && kind === "integer")) {
+    const named = /^nextval\('(.*)'::regclass\)$/.exec(column.default ?? "")?.[1]?.replaceAll("''", "'") ?? null;
+    await connection.query(
+      `select setval(s.seqrelid, top) from pg_sequence s, (select max(${quote(column.name)}) as top from ${table.sql}) t
+       where s.seqrelid = coalesce($1, pg_get_serial_sequence($2, $3))::regclass and s.seqincrement > 0
+         and top between coalesce(pg_sequence_last_value(s.seqrelid), s.seqstart) and s.seqmax`,
+      [named, table.sql, column.name],
+    );
+  }
+}

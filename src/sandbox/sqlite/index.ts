@@ -1,0 +1,11 @@
+import type { Backend } from "../../world/backend.ts";
+import { type SqlOptions, sourcesIn, sqlBackend } from "../sql/backend.ts";
+import { sqliteHost } from "./host.ts";
+
+export type SqliteOptions = SqlOptions;
+
+/** Keeps a world's state in SQLite, a file for each trial. The agent's `databaseUrl` is that file's path. */
+export function sqlite(options: SqliteOptions): Backend {
+  const sources = sourcesIn("sqlite", options);
+  return sqlBackend("sqlite", options, () => sqliteHost(sources, options));
+}
