@@ -2,6 +2,7 @@ import { EndstateError } from "../base/errors.ts";
 import { describeSuite } from "../run/describe.ts";
 import type { Executor } from "../run/schedule.ts";
 import type { RunPlan } from "../run/write.ts";
+import type { RunningMcpHost } from "../serve/mcp-host.ts";
 import type { OpenSuite, SuiteRequest } from "../suite/load.ts";
 import { prepareTasks } from "../trial/prepare.ts";
 import { BASELINE } from "../trial/records.ts";
@@ -29,6 +30,7 @@ export async function withTrials<Result>(
   use: (trials: ReadyTrials) => Promise<Result>,
 ): Promise<Result> {
   const { agent, user, judge } = await castActors(options, suite.tasks);
+  const mcp = mcpHostOnDemand();
   try {
     if (!judge) for (const task of suite.chosen) requireCheckWithoutJudge(task);
     await agent.preflight?.(suite.chosen);
@@ -36,7 +38,7 @@ export async function withTrials<Result>(
     const byId = new Map(prepared.map((one) => [one.task.id, one]));
 
     const { source, seed, maxSteps: steps, maxTurns: turns, maxSeconds: seconds } = options;
-    const setup: TrialSetup = { agent, user, judge, seed, limits: { steps, turns, seconds } };
+    const setup: TrialSetup = { agent, user, judge, seed, limits: { steps, turns, seconds }, mcpHost: mcp.host };
     return await use({
       plan: {
         source,
@@ -58,7 +60,22 @@ export async function withTrials<Result>(
     });
   } finally {
     await agent.close?.();
+    await mcp.close();
   }
+}
+
+/** Most agents never ask for an MCP URL, and the SDK is slow to load. */
+function mcpHostOnDemand(): RunningMcpHost {
+  let started: Promise<RunningMcpHost> | undefined;
+  return {
+    async host(conversation) {
+      started ??= import("../serve/mcp-host.ts").then(({ startMcpHost }) => startMcpHost());
+      return (await started).host(conversation);
+    },
+    async close() {
+      await (await started?.catch(() => undefined))?.close();
+    },
+  };
 }
 
 /** With no judge, a task that has only rubrics would pass an agent that does nothing. */

@@ -1,0 +1,58 @@
+import { createHash, randomBytes, timingSafeEqual } from "node:crypto";
+import type { IncomingMessage } from "node:http";
+import { isIP } from "node:net";
+
+export const MAX_BODY_BYTES = 4 * 1024 * 1024;
+
+/** Why a request is turned away before any route sees it. */
+export interface Rejection {
+  readonly status: 403 | 413;
+  readonly detail: string;
+}
+
+export const TOO_LARGE: Rejection = { status: 413, detail: `The body is larger than ${MAX_BODY_BYTES} bytes.` };
+
+/** 192 random bits, safe in a URL. Holding one is the credential. */
+export function unguessable(): string {
+  return randomBytes(24).toString("base64url");
+}
+
+/** Takes the same time wherever the two differ. */
+export function sameSecret(given: string, secret: string): boolean {
+  const digest = (text: string) => createHash("sha256").update(text).digest();
+  return timingSafeEqual(digest(given), digest(secret));
+}
+
+export function isLoopback(hostname: string): boolean {
+  const name = withoutBrackets(hostname).toLowerCase();
+  return name === "localhost" || name === "::1" || (isIP(name) === 4 && name.startsWith("127."));
+}
+
+/**
+ * Keeps web pages out. A page can reach a local port by pointing a name of its own at it, which shows in `Host`,
+ * or by asking for it outright, which shows in `Origin`. An address in `Host` cannot have been rebound.
+ */
+export function checkHeaders({ headers }: IncomingMessage, allowedHosts: readonly string[]): Rejection | undefined {
+  const host = parseUrl(`http://${headers.host ?? ""}`);
+  const isAllowed = (name: string) =>
+    name === "localhost" || isIP(withoutBrackets(name)) !== 0 || allowedHosts.some((one) => one.toLowerCase() === name);
+  if (!host || !isAllowed(host.hostname)) {
+    return { status: 403, detail: "The Host header is not a name that this server was told to answer to." };
+  }
+  if (headers.origin !== undefined && !isSameHost(parseUrl(headers.origin), headers.host ?? "")) {
+    return { status: 403, detail: "Requests from a web page of another origin are refused." };
+  }
+  return Number(headers["content-length"]) > MAX_BODY_BYTES ? TOO_LARGE : undefined;
+}
+
+function isSameHost(origin: URL | undefined, host: string): boolean {
+  return origin !== undefined && origin.host === parseUrl(`${origin.protocol}//${host}`)?.host;
+}
+
+function parseUrl(text: string): URL | undefined {
+  return URL.canParse(text) ? new URL(text) : undefined;
+}
+
+function withoutBrackets(hostname: string): string {
+  return hostname.replace(/^\[(.*)\]$/, "$1");
+}
