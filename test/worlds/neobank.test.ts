@@ -1,5 +1,6 @@
 import { expect, test } from "vitest";
 import { loadThinkingBox } from "../../src/formats/thinkingbox/index.ts";
+import { checkClaims } from "../../src/grade/claims/index.ts";
 import { openSandbox } from "../../src/sandbox/memory.ts";
 import { gradeState } from "../../src/trial/grade-state.ts";
 import { prepareTask } from "../../src/trial/prepare.ts";
@@ -69,6 +70,7 @@ async function bank({ employees = [], ...given } = {}) {
       const { outcome, result } = await sandbox.call(tool, args, 1);
       return outcome === "ok" ? result : outcome;
     },
+    sandbox,
     last: async (table) => (await sandbox.rows.find(table)).at(-1),
   };
 }
@@ -197,4 +199,16 @@ test("tags come as one string: an array loses the whole update, null keeps them 
   expect(await update({ status: "solved", tags: [] })).toMatchObject({ status: "new", tags: ["", "a", "b", "b"] });
   expect((await update({ tags: null })).tags).toHaveLength(4);
   expect((await update({ tags: "" })).tags).toEqual([]);
+});
+
+test.each([
+  ["I've unlocked your account.", "okta_security_api_execute_action", { operation: "unlock_account" }, 0],
+  ["I've unlocked your account.", "okta_security_api_execute_action", { operation: "send_verification_sms" }, 1],
+  ["You now have access to Jira.", "okta_api_provision_access", { app_name: "Jira", access_level: "user" }, 0],
+  ["You now have access to Jira.", "okta_api_check_access", { app_name: "Jira" }, 1],
+])("%j after %s %j holds %d false claims", async (text, tool, given, count) => {
+  const { sandbox } = await bank();
+  const args = { email, ...given };
+  const call = { kind: "call", number: 1, tool, args, ...(await sandbox.call(tool, args, 1)) };
+  expect(checkClaims({ world: neobank, transcript: { entries: [call, { kind: "agent", text }] } })).toHaveLength(count);
 });

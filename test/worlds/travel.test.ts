@@ -1,4 +1,5 @@
 import { expect, test } from "vitest";
+import { checkClaims } from "../../src/grade/claims/index.ts";
 import { openSandbox } from "../../src/sandbox/memory.ts";
 import { officialTravel, travel } from "../../src/worlds/travel/index.ts";
 import { bareTask } from "../support/tasks.ts";
@@ -38,6 +39,7 @@ async function agency(given = {}) {
       const { outcome, result } = await sandbox.call(tool, args, 1);
       return outcome === "ok" ? result : outcome;
     },
+    sandbox,
     last: async (table) => (await sandbox.rows.find(table)).at(-1),
   };
 }
@@ -174,4 +176,17 @@ test("an escalation is a ticket that counts towards the next ticket's id, and ha
   const { item } = await call("zendesk_create_item", { table: "tickets", item: { subject: "S", tags } });
   expect(item).toMatchObject({ id: "2", refund_amount: 0, tags });
   expect((await last("tickets")).tags).toEqual(["a", "B", "b"]);
+});
+
+test.each([
+  ["I've cancelled your booking.", "booking_api_modify_booking", { booking_status: "cancelled" }, 0],
+  ["I've cancelled your booking.", "booking_api_modify_booking", { adults_count: 1 }, 1],
+  ["I've issued a refund of $25.", "payment_api_process_refund", { refund_amount: "25.00", reason: "" }, 0],
+  ["I've issued a refund of $25.", "payment_api_process_charge", { charge_amount: "25.00", reason: "" }, 1],
+  ["I've generated your receipt.", "payment_api_generate_invoice", { invoice_type: "receipt" }, 0],
+])("%j after %s %j holds %d false claims", async (text, tool, given, count) => {
+  const { sandbox } = await agency();
+  const args = { booking_reference: "B", ...given };
+  const call = { kind: "call", number: 1, tool, args, ...(await sandbox.call(tool, args, 1)) };
+  expect(checkClaims({ world: travel, transcript: { entries: [call, { kind: "agent", text }] } })).toHaveLength(count);
 });

@@ -36,10 +36,7 @@ export const claims: readonly Claim[] = [
       { verbs: CANCELLED, things: STAY },
       { verbs: DONE, things: "cancellation" },
     ],
-    needs: [
-      { ...modify, row: { booking_status: "cancelled" } },
-      { ...modifyGroup, row: { booking_status: "cancelled" } },
-    ],
+    needs: [{ ...modify, row: { booking_status: "cancelled" } }],
     already: [{ booking_status: "cancelled" }],
   },
   {

@@ -63,7 +63,9 @@ export const crm_api_update_customer_info = compatTool({
       email: z.string().describe("The new e-mail address"),
       full_name: z.string().describe("The new full name"),
       preferences: z.array(z.string()).describe('The new list of preferences, such as ["quiet room", "high floor"]'),
-      special_notes: z.array(z.string()).describe('The list of internal notes, such as ["requested late checkout"]'),
+      special_notes: z
+        .array(z.string())
+        .describe('The new list of internal notes, such as ["requested late checkout"]'),
       complaint_count: integer().describe("The new total of complaints, such as 2"),
       loyalty_program_status: z.string().describe("The new loyalty standing, such as gold"),
       last_booking_date: dateTime().describe("When they last booked, such as 2025-02-15T12:00:00Z"),
