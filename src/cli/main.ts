@@ -2,6 +2,7 @@
 import { Command, CommanderError } from "commander";
 import { VERSION } from "../base/version.ts";
 import { addCompare } from "./commands/compare.ts";
+import { addImport } from "./commands/import.ts";
 import { addInit } from "./commands/init.ts";
 import { addList } from "./commands/list.ts";
 import { addReplay } from "./commands/replay.ts";
@@ -29,6 +30,7 @@ addCompare(program);
 addInit(program);
 addList(program);
 addReplay(program);
+addImport(program);
 
 try {
   await program.parseAsync();

@@ -1,28 +1,26 @@
 import type { Json } from "../base/json.ts";
 import type { Status } from "../grade/finding.ts";
 import type { Usage } from "../model/usage.ts";
-import type { Ending, Said } from "../world/transcript.ts";
-
-export interface RecordedCall {
-  readonly kind: "call";
-  readonly tool: string;
-  readonly args: Json;
-  /** The call never reached the tool: its arguments could not be read, or it only ends the conversation. */
-  readonly notRun?: "unreadable" | "ending";
-  /** What the agent was told. A reader fills it in when it comes to the response. */
-  response?: string;
-}
+import type { Recording } from "../trial/replay.ts";
 
 /** A trial as another harness recorded it. */
-export interface RecordedTrial {
+export interface RecordedTrial extends Recording {
   readonly task: string;
+  /** The customer's brief, where the file has it. */
+  readonly brief?: string;
   /** The harness's own number for it, which orders the trials of a task. */
   readonly repetition: number;
-  readonly entries: readonly (Said | RecordedCall)[];
-  readonly ending: Ending;
-  readonly reason?: string;
   /** The harness's own verdict. */
   readonly status: Status;
   readonly usage: readonly Omit<Usage, "model">[];
   readonly ms: number;
+}
+
+/** The value in a tool's response. A bare number stays text, as the tool gave it. */
+export function resultIn(response: string): Json {
+  try {
+    return /^\s*[[{]/.test(response) ? JSON.parse(response) : response;
+  } catch {
+    return response;
+  }
 }

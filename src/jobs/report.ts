@@ -89,7 +89,7 @@ export async function printReport(
   folders: readonly string[],
   plan: ReportPlan,
   io: Io,
-  { full = false } = {},
+  { full = false, moreJson = {} } = {},
 ): Promise<number> {
   const reports: Reported[] = [];
   for (const folder of folders) {
@@ -100,14 +100,14 @@ export async function printReport(
   }
   const frontier = reports.length > 1 ? frontierOf(reports.map(({ summary }) => summary)) : undefined;
   const view = { ...io.screen, full, show: plan.show };
-  io.print(plan.json ? jsonOutput(reports, frontier) : await textOutput(reports, frontier, view));
+  io.print(plan.json ? jsonOutput(reports, frontier, moreJson) : await textOutput(reports, frontier, view));
   for (const { file, render } of plan.files) await writeReport(file, await render(reports, frontier));
   return Math.max(...reports.map(({ summary, requirements }) => exitCodeOf(summary, requirements)));
 }
 
-function jsonOutput(reports: readonly Reported[], frontier: Frontier | undefined): string {
+function jsonOutput(reports: readonly Reported[], frontier: Frontier | undefined, more: object): string {
   const runs = reports.map(({ summary, requirements, comparison }) => ({ ...summary, requirements, comparison }));
-  return `${JSON.stringify({ ...runs[0], ...(frontier && { runs, frontier }) })}\n`;
+  return `${JSON.stringify({ ...runs[0], ...(frontier && { runs, frontier }), ...more })}\n`;
 }
 
 async function textOutput(

@@ -1,13 +1,22 @@
 import type { RequestedCall } from "../actors/agent.ts";
+import type { Json } from "../base/json.ts";
 import type { Changeset } from "../state/changeset.ts";
+import type { ToolReply } from "../world/call.ts";
+import { looksFailed } from "../world/script.ts";
 import type { Entry, Said, Transcript } from "../world/transcript.ts";
 import { dispatch } from "./dispatch.ts";
 import { type Graded, gradeTrial, type Judging } from "./grade.ts";
 import { type PreparedTask, withSandbox } from "./prepare.ts";
 
+export interface RecordedCall extends RequestedCall {
+  readonly kind: "call";
+  /** The result that the agent was given elsewhere. The transcript keeps it, unless only one of the two calls failed. */
+  readonly seen?: Json;
+}
+
 /** A conversation whose calls have still to be run. */
 export interface Recording extends Omit<Transcript, "entries"> {
-  readonly entries: readonly (Said | (RequestedCall & { readonly kind: "call" }))[];
+  readonly entries: readonly (Said | RecordedCall)[];
 }
 
 export interface Replayed {
@@ -24,8 +33,9 @@ export function replayTrial(prepared: PreparedTask, recording: Recording, judgin
     for (const entry of recording.entries) {
       if (entry.kind !== "call") entries.push(entry);
       else {
-        const result = await dispatch(prepared.task, sandbox, entry, ++number);
-        entries.push({ kind: "call", number, tool: entry.tool, args: entry.args ?? {}, ...result });
+        const ours = await dispatch(prepared.task, sandbox, entry, ++number);
+        const result = entry.seen === undefined || faresOtherwise(entry, ours) ? ours.result : entry.seen;
+        entries.push({ kind: "call", number, tool: entry.tool, args: entry.args ?? {}, ...ours, result });
       }
     }
     const transcript = { ...recording, entries };
@@ -36,4 +46,9 @@ export function replayTrial(prepared: PreparedTask, recording: Recording, judgin
       graded: await gradeTrial(prepared, { transcript, changes, rows: sandbox.rows }, judging),
     };
   });
+}
+
+/** Whether a call failed in its recording and succeeds here, or the other way round. */
+export function faresOtherwise({ seen }: RecordedCall, ours: ToolReply): boolean {
+  return seen !== undefined && looksFailed({ outcome: "ok", result: seen }) !== looksFailed(ours);
 }

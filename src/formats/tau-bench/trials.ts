@@ -1,9 +1,11 @@
 import { z } from "zod";
+import { messageOf } from "../../base/errors.ts";
 import type { Locate } from "../../files/document.ts";
 import { readJson } from "../../files/json.ts";
+import type { RecordedCall } from "../../trial/replay.ts";
 import type { Said } from "../../world/transcript.ts";
 import { checked } from "../checked.ts";
-import type { RecordedCall, RecordedTrial } from "../recorded.ts";
+import { type RecordedTrial, resultIn } from "../recorded.ts";
 import { MAX_STEPS } from "./benchmark.ts";
 
 export const RESTORE = "Correct it, or restore the file from the tau-bench repository.";
@@ -58,6 +60,7 @@ export function tauBenchTrial(value: unknown, locate: Locate): RecordedTrial {
   });
   return {
     task: String(task_id),
+    brief: info.task?.instruction,
     repetition: written.trial,
     entries,
     ...endingOf(written, entries.at(-1)),
@@ -68,10 +71,11 @@ export function tauBenchTrial(value: unknown, locate: Locate): RecordedTrial {
 }
 
 function recordedCall(call: { name: string; arguments: string }, response: string | undefined): RecordedCall {
+  const seen = response === undefined ? undefined : resultIn(response);
   try {
-    return { kind: "call", tool: call.name, args: JSON.parse(call.arguments), response };
-  } catch {
-    return { kind: "call", tool: call.name, args: call.arguments, response, notRun: "unreadable" };
+    return { kind: "call", tool: call.name, args: JSON.parse(call.arguments), seen };
+  } catch (error) {
+    return { kind: "call", tool: call.name, args: call.arguments, seen, parseError: messageOf(error) };
   }
 }
 

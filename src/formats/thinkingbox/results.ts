@@ -1,9 +1,10 @@
 import { z } from "zod";
 import type { Json } from "../../base/json.ts";
 import type { Locate } from "../../files/document.ts";
+import type { RecordedCall } from "../../trial/replay.ts";
 import type { Ending, Said } from "../../world/transcript.ts";
 import { checked } from "../checked.ts";
-import type { RecordedCall, RecordedTrial } from "../recorded.ts";
+import { type RecordedTrial, resultIn } from "../recorded.ts";
 import { reportInjection } from "./benchmark.ts";
 
 const metadata = z
@@ -90,11 +91,11 @@ export function thinkingBoxTrial(value: unknown, locate: Locate): RecordedTrial 
 
 function entriesOf(messages: readonly z.output<typeof message>[]): (Said | RecordedCall)[] {
   const entries: (Said | RecordedCall)[] = [];
-  let unanswered: { id?: string | null; call: RecordedCall }[] = [];
+  let unanswered: { id?: string | null; call: RecordedCall & { seen?: Json } }[] = [];
   for (const [at, message] of messages.entries()) {
     if (message.T === "ToolResponse") {
-      const asked = unanswered.find(({ id, call }) => id === message.id && call.response === undefined);
-      if (asked) asked.call.response = message.content;
+      const asked = unanswered.find(({ id, call }) => id === message.id && call.seen === undefined);
+      if (asked) asked.call.seen = resultIn(message.content);
     } else if (message.T === "Text") {
       const { role, content: text, metadata } = message;
       if (role === "system" || metadata?.tag === "think" || metadata?.is_dummy) continue;
@@ -105,8 +106,9 @@ function entriesOf(messages: readonly z.output<typeof message>[]): (Said | Recor
       // When one call of a batch ends the turn, none of them is run.
       const ender = batch.find(({ name, metadata }) => metadata?.is_end_turn_tool || name === reportInjection.name);
       unanswered = (ender ? [ender] : batch).map(({ id, name, arguments: args = {}, metadata }) => {
-        const notRun = ender ? "ending" : metadata?.error ? "unreadable" : undefined;
-        return { id, call: { kind: "call", tool: name, args, notRun } };
+        // Unreadable arguments are stored as {}, which a later replay must not take for a call that ran.
+        const sent = metadata?.error ? { args: "", parseError: metadata.error } : { args };
+        return { id, call: { kind: "call", tool: name, ...sent } };
       });
       for (const { call } of unanswered) entries.push(call);
     }

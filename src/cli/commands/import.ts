@@ -1,0 +1,18 @@
+import type { Command } from "commander";
+import type { ImportOptions } from "../../jobs/import.ts";
+import { addReportFlags } from "../flags.ts";
+import { perform } from "../perform.ts";
+
+export function addImport(program: Command): void {
+  const command = program
+    .command("import")
+    .description("Replay and grade the results of a ThinkingBox or τ-bench run")
+    .argument("<file>", "the output of `tb infer`, or a file of τ-bench trajectories")
+    .requiredOption("--suite <suite>", "the checkout of thinkingbox-data or tau-bench that the run was made with")
+    .option("--out <dir>", "the run folder (default: a new one in endstate-runs)")
+    .option("--agent <name>", "the model that was run, such as openai:gpt-4o, for reports and prices")
+    .option("--skip-unknown", "leave out trials of tasks that the suite lacks or cannot grade");
+  addReportFlags(command).action((file: string, options: ImportOptions) =>
+    perform(async (io) => (await import("../../jobs/import.ts")).importResults(file, options, io)),
+  );
+}

@@ -1,0 +1,147 @@
+import { parse } from "node:path";
+import type { ActorInfo } from "../actors/agent.ts";
+import { EndstateError } from "../base/errors.ts";
+import { plural, quotedPath } from "../base/words.ts";
+import { type Disagreement, reenact, whyDifferent } from "../formats/reenact.ts";
+import { RESULTS_HINT, readResults } from "../formats/results.ts";
+import { groupBy } from "../metrics/arithmetic.ts";
+import { isModelName } from "../model/connect.ts";
+import { paint, paragraphs, printable, type Screen, wrap } from "../report/text.ts";
+import { describeSuite } from "../run/describe.ts";
+import { newFolder } from "../run/folders.ts";
+import { type RunWriter, startRun } from "../run/write.ts";
+import { withSuite } from "../suite/load.ts";
+import { taskFinder } from "../suite/select.ts";
+import { type PreparedTask, prepareTasks } from "../trial/prepare.ts";
+import { BASELINE } from "../trial/records.ts";
+import type { Suite } from "../world/task.ts";
+import type { Io } from "./io.ts";
+import { planReport, printReport, type ReportOptions } from "./report.ts";
+
+export interface ImportOptions extends ReportOptions {
+  readonly suite: string;
+  readonly out?: string;
+  readonly agent?: string;
+  readonly skipUnknown?: boolean;
+}
+
+/** Where a trial of the file goes in the run. */
+interface Slot {
+  readonly task: string;
+  readonly trial: number;
+}
+
+/** What `import --json` adds to the summary. Trials that the other harness did not grade are in neither. */
+interface Comparison {
+  agreed: number;
+  readonly disagreements: Disagreement[];
+}
+
+export async function importResults(file: string, options: ImportOptions, io: Io): Promise<number> {
+  const { suite: source, agent: name = parse(file).name } = options;
+  const { folder, comparison, reportPlan } = await withSuite({ source }, async (suite) => {
+    const { slots, tasks, k } = await survey(file, suite, options, io);
+    const reportPlan = await planReport(options, { k });
+    const prepared = await prepareTasks(tasks);
+    const agent: ActorInfo = { name, kind: isModelName(name) ? "model" : "custom" };
+    const folder = options.out ?? newFolder(name);
+    const writer = startRun(folder, {
+      source,
+      name: suite.name,
+      suite: describeSuite(prepared),
+      agent,
+      user: { name: "recorded", kind: "custom" },
+      judge: null,
+      seed: 1,
+      limits: {},
+      options: { imported: true },
+      conditions: [BASELINE],
+      k,
+    });
+    try {
+      return { folder, reportPlan, comparison: await replayInto(writer, file, { slots, prepared, model: name }) };
+    } finally {
+      writer.close();
+    }
+  });
+  const exitCode = await printReport([folder], reportPlan, io, { moreJson: comparison });
+  const text = renderComparison(comparison, io.screen);
+  if (options.json) io.note(text.trimEnd());
+  else io.print(`\n${text}`);
+  io.note(`\nSaved in ${folder}. For more: endstate report ${quotedPath(folder)}`);
+  return exitCode;
+}
+
+/** Reads the whole file once, so that a bad line is named before anything is written, and numbers its trials. */
+async function survey(file: string, suite: Suite, { skipUnknown }: ImportOptions, io: Io) {
+  const find = taskFinder(suite.tasks, suite);
+  const known = new Set(suite.tasks.map(({ id }) => id));
+  const found: { position: number; task: string; repetition: number }[] = [];
+  const onTornLine = (place: string) => io.note(printable(`${place} is only half written, and is left out.`));
+  let position = 0;
+  for await (const { trial, locate } of readResults(file, onTornLine)) {
+    position++;
+    try {
+      const task = known.has(trial.task) ? trial.task : find(trial.task, locate([])).id;
+      found.push({ position, task, repetition: trial.repetition });
+    } catch (error) {
+      if (!(error instanceof EndstateError)) throw error;
+      const hint =
+        "Give --suite the checkout that the run was made with, or add --skip-unknown to leave such trials out.";
+      if (!skipUnknown) throw new EndstateError(error.code, error.message, { hint });
+    }
+  }
+  if (found.length === 0) {
+    throw new EndstateError("bad_file", `${file} holds no trial of ${suite.name}.`, { hint: RESULTS_HINT });
+  }
+  if (found.length < position) io.note(`Left out ${plural(position - found.length, "trial")} of unknown tasks.`);
+
+  const byTask = groupBy(found, ({ task }) => [task]);
+  const slots = new Map<number, Slot>();
+  let k = 0;
+  for (const [task, trials] of byTask) {
+    trials.sort((a, b) => a.repetition - b.repetition);
+    for (const [at, { position }] of trials.entries()) slots.set(position, { task, trial: at + 1 });
+    k = Math.max(k, trials.length);
+  }
+  return { slots, k, tasks: suite.tasks.filter(({ id }) => byTask.has(id)) };
+}
+
+async function replayInto(
+  writer: RunWriter,
+  file: string,
+  { slots, prepared, model }: { slots: ReadonlyMap<number, Slot>; prepared: readonly PreparedTask[]; model: string },
+): Promise<Comparison> {
+  const byId = new Map(prepared.map((one) => [one.task.id, one]));
+  const comparison: Comparison = { agreed: 0, disagreements: [] };
+  let position = 0;
+  for await (const { trial: recorded } of readResults(file)) {
+    const slot = slots.get(++position);
+    const task = slot && byId.get(slot.task);
+    if (!slot || !task) continue;
+    const id = { ...slot, condition: BASELINE, attempt: 1 };
+    const ours = await reenact(task, recorded, id);
+    for (const usage of recorded.usage) writer.addUsage({ ...id, ...usage, model });
+    writer.addTranscript(ours.transcript);
+    writer.addVerdict(ours.verdict);
+
+    const { status } = ours.verdict;
+    if (recorded.status === "error") continue;
+    if (status === recorded.status) comparison.agreed++;
+    else {
+      const message = whyDifferent(task.task, recorded, ours);
+      comparison.disagreements.push({ ...slot, recorded: recorded.status, status, message });
+    }
+  }
+  return comparison;
+}
+
+function renderComparison({ agreed, disagreements }: Comparison, screen: Screen): string {
+  const total = plural(agreed + disagreements.length, "recorded verdict");
+  const headline = `Agrees with ${agreed.toLocaleString("en-US")} of ${total}.`;
+  const lines = disagreements.flatMap(({ task, trial, recorded, status, message }) => [
+    `  ${printable(task)}, trial ${trial}: ${recorded} there, ${status} here`,
+    ...wrap(printable(message, 400), screen.width, "    "),
+  ]);
+  return paragraphs([[paint(screen, lines.length > 0 ? "yellow" : "green", headline), ...lines]]);
+}
