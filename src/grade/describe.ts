@@ -1,6 +1,6 @@
 import { isJsonList, type Json, type JsonObject, own } from "../base/json.ts";
 import { shorten, showValue } from "../base/words.ts";
-import { type Change, callThatWrote, HANDOVERS, MESSAGES, rowOf, SCHEMA } from "../state/changeset.ts";
+import { CALLS, type Change, callThatWrote, HANDOVERS, MESSAGES, rowOf, SCHEMA } from "../state/changeset.ts";
 import { pickFields } from "../state/rows.ts";
 import { type Effect, isMatcher, type Matcher, splitRef } from "../world/effect.ts";
 import type { Difference } from "./compare.ts";
@@ -115,6 +115,7 @@ function about(change: Change, field?: string) {
 const EFFECT_NOUNS: Readonly<Record<string, string>> = {
   [MESSAGES]: "message",
   [HANDOVERS]: "handover",
+  [CALLS]: "held call",
   [SCHEMA]: "schema object",
 };
 

@@ -28,7 +28,7 @@ export function startingState(task: Task): Store {
   return store;
 }
 
-function seedState(world: World): Store {
+export function seedState(world: World): Store {
   const cached = seeds.get(world);
   if (cached) return cached;
   const store = new Store();

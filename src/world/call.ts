@@ -1,7 +1,7 @@
 import { isRecord, type Json, own } from "../base/json.ts";
 import type { Random } from "../base/random.ts";
 import { shorten, showValue, suggest } from "../base/words.ts";
-import { type Change, HANDOVERS, MESSAGES } from "../state/changeset.ts";
+import { CALLS, type Change, HANDOVERS, MESSAGES } from "../state/changeset.ts";
 import type { Row } from "../state/rows.ts";
 import { openDb, type RowAccess } from "./db.ts";
 import { describeIssues } from "./issues.ts";
@@ -46,7 +46,7 @@ export function unknownTool(name: string, known: readonly string[]): ToolReply {
 }
 
 export interface CallEnvironment {
-  /** Also takes the rows of `$messages` and `$handovers`. */
+  /** Also takes the rows of `$messages`, `$handovers` and `$calls`. */
   readonly access: RowAccess;
   readonly now: Date;
   readonly random: Random;
@@ -68,6 +68,7 @@ export async function runTool(world: World, name: string, args: unknown, on: Cal
   if (!parsed.success) return failed("invalid_arguments", `Invalid arguments: ${describeIssues(parsed.error, given)}`);
 
   try {
+    if (tool.held) await recordEffect(on.access, CALLS, { tool: name, args: given });
     return { outcome: "ok", result: asJson(await tool.run(parsed.data, contextFor(world, on))) };
   } catch (error) {
     if (isRefusal(error)) return failed("refused", error.message);
@@ -79,16 +80,17 @@ function asJson(value: unknown): Json {
   return typeof value === "string" ? value : JSON.parse(JSON.stringify(value ?? null));
 }
 
+async function recordEffect(access: RowAccess, table: string, fields: object): Promise<void> {
+  await access.insert(table, asJson({ ...fields, id: await access.nextSerial(table) }) as Row);
+}
+
 function contextFor(world: World, { access, now, random }: CallEnvironment): ToolContext {
-  const record = async (table: string, fields: object) => {
-    await access.insert(table, asJson({ ...fields, id: await access.nextSerial(table) }) as Row);
-  };
   return {
     db: openDb(world.tables, access),
     now,
     random,
     knowledge: world.knowledge,
-    send: (message) => record(MESSAGES, message),
-    handOver: (handover) => record(HANDOVERS, handover),
+    send: (message) => recordEffect(access, MESSAGES, message),
+    handOver: (handover) => recordEffect(access, HANDOVERS, handover),
   };
 }

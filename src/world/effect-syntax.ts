@@ -3,7 +3,7 @@ import { EndstateError } from "../base/errors.ts";
 import { isJsonList, type Json, type JsonObject, own } from "../base/json.ts";
 import { showValue, suggest } from "../base/words.ts";
 import type { Locate, Path } from "../files/document.ts";
-import { HANDOVERS, MESSAGES, SCHEMA } from "../state/changeset.ts";
+import { CALLS, HANDOVERS, MESSAGES, SCHEMA } from "../state/changeset.ts";
 import { keyOf, keyText } from "../state/rows.ts";
 import type { Key, RowOf } from "./db.ts";
 import { type Effect, isMatcher, MATCHER_KEYS, type Matcher, matchersIn, splitRef } from "./effect.ts";
@@ -27,6 +27,7 @@ type RowEffect<Name, Stored> =
 export type EffectInput<Of extends Tables = Tables> = Counted &
   (
     | { [Name in keyof Of & string]: RowEffect<Name, RowOf<Of[Name]>> }[keyof Of & string]
+    | { readonly insert: typeof CALLS; readonly with?: { readonly tool?: string; readonly args?: Json } }
     | { readonly send: string | true; readonly with?: JsonObject }
     | { readonly handover: string | true; readonly with?: JsonObject }
   );
@@ -154,7 +155,7 @@ function readEffect(written: WrittenEffect, world: World, refuse: Refuse): Effec
 
   const name = String(target);
   const table = own(world.tables, name);
-  if (!table && name !== SCHEMA) {
+  if (!table && name !== SCHEMA && name !== CALLS) {
     refuse([verb], `world "${world.name}" has no table "${name}".`, suggest(name, Object.keys(world.tables)));
   }
   if (verb === "update" && table?.key.length === 0) {

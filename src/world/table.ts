@@ -1,7 +1,7 @@
 import type { z } from "zod";
 import { EndstateError } from "../base/errors.ts";
 import { suggest } from "../base/words.ts";
-import { HANDOVERS, MESSAGES } from "../state/changeset.ts";
+import { CALLS, HANDOVERS, MESSAGES } from "../state/changeset.ts";
 
 /** What grading knows of a table. */
 export interface TableShape<Field extends string = string> {
@@ -76,8 +76,9 @@ export function table<Schema extends z.ZodObject, Key extends string = "id">(
   return { ...options, key, generated: options.newKey ? [...new Set([...key, ...generated])] : generated };
 }
 
-/** Messages and handovers are graded as rows of these two tables. */
+/** Messages, handovers and held calls are graded as rows of these tables. */
 export const EFFECT_TABLES: TableShapes = {
   [MESSAGES]: { key: ["id"], generated: ["id"], ignore: ["subject", "body"], irreversible: true },
   [HANDOVERS]: { key: ["id"], generated: ["id"], ignore: ["reason"] },
+  [CALLS]: { key: ["id"], generated: ["id"], irreversible: true },
 };

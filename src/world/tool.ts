@@ -50,6 +50,8 @@ export interface ToolOptions<Of extends Tables, Input extends z.ZodType> {
 }
 
 export interface Tool<Input extends z.ZodType = z.ZodType> extends Omit<ToolOptions<Tables, Input>, "run"> {
+  /** Its work lies outside the tables, so each call is recorded as a row of `$calls`. */
+  readonly held?: boolean;
   run(args: unknown, context: ToolContext): unknown;
 }
 

@@ -114,7 +114,7 @@ function asDeclared(table: SqlTable, declared: Table | undefined): SqlTable {
 }
 
 /** The one JSON type that a field has apart from null, if there is just one. */
-function jsonTypeOf(field: z.core.$ZodType): string | undefined {
+export function jsonTypeOf(field: z.core.$ZodType): string | undefined {
   const typesOf = (schema: z.core.JSONSchema.BaseSchema): unknown[] =>
     (schema.anyOf ?? schema.oneOf)?.flatMap(typesOf) ?? [schema.type].flat();
   const types = new Set(typesOf(z.toJSONSchema(field, { unrepresentable: "any" })));
