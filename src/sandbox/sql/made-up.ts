@@ -7,7 +7,7 @@ import { type Connection, SqlError } from "./connection.ts";
 import { type Column, columnOf, type Schema } from "./schema.ts";
 
 /** The columns that ORMs stamp, without a default or a trigger to show for it. */
-const STAMP = /^((date_?)?(created|inserted|updated|modified)|last_?(updated?|modified))(_?(at|on))?$/i;
+export const STAMP = /^((date_?)?(created|inserted|updated|modified)|last_?(updated?|modified))(_?(at|on))?$/i;
 const SLACK_MS = 1000;
 
 type Readings = ReadonlyMap<string, Json>;
@@ -91,6 +91,6 @@ function readingsOf(value: Json): number[] {
 }
 
 /** A number may count seconds or milliseconds. */
-function instantsIn(value: Json): number[] {
+export function instantsIn(value: Json): number[] {
   return typeof value === "number" ? [value, value * 1000] : readingsOf(value);
 }

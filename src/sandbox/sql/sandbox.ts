@@ -3,7 +3,7 @@ import type { Json } from "../../base/json.ts";
 import { oneAtATime } from "../../base/queue.ts";
 import { seededRandom } from "../../base/random.ts";
 import { redact } from "../../base/secrets.ts";
-import { type Change, HANDOVERS, MESSAGES } from "../../state/changeset.ts";
+import { CALLS, type Change, HANDOVERS, MESSAGES } from "../../state/changeset.ts";
 import type { Row } from "../../state/rows.ts";
 import type { Sandbox } from "../../world/backend.ts";
 import { type CallResult, failedReply, runTool } from "../../world/call.ts";
@@ -126,7 +126,7 @@ export async function sqlSandbox(task: Task, database: TrialDatabase, settle?: S
   };
 }
 
-const isEffect = (table: string) => table === MESSAGES || table === HANDOVERS;
+const isEffect = (table: string) => table === MESSAGES || table === HANDOVERS || table === CALLS;
 
 /** `newKey` counts on from the starting rows, as it does in memory. */
 async function startingSerials(connection: Connection, schema: Schema): Promise<ReadonlyMap<string, number>> {
