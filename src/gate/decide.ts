@@ -1,0 +1,102 @@
+// The gate's judgement of one changeset. It needs no storage, so a test run can ask for it too.
+import { messageOf } from "../base/errors.ts";
+import type { Finding } from "../grade/finding.ts";
+import { matchChanges } from "../grade/match.ts";
+import { checkRules, type RuleCheck } from "../grade/rules.ts";
+import type { RowReader } from "../world/db.ts";
+import type { Expectation } from "../world/effect.ts";
+import { shapesOf, type World } from "../world/world.ts";
+import { isGateTool } from "./gate-tools.ts";
+import { TimedOut, within } from "./timeout.ts";
+
+// Every other commit waits while the rules run.
+const RULE_SECONDS = 20;
+const MOST_SHOWN = 20;
+
+export interface Submission extends Omit<RuleCheck, "withReviews"> {
+  /** The outcome that the host asked for. */
+  readonly expected?: Expectation;
+  /** Why the agent itself asked for a review. */
+  readonly askedForReview?: string;
+}
+
+export interface Decision {
+  readonly outcome: "committed" | "review" | "rejected";
+  readonly findings: readonly Finding[];
+  /** For the agent. */
+  readonly message: string;
+}
+
+export const COMMITTED = "Your changes were committed.";
+const IN_REVIEW = "Your changes wait for a person's approval. Nothing has happened yet, so do not say that it has.";
+
+/** A draft that anything rejects is never put to a person. A failure to read `rows` is thrown. */
+export async function decide(submission: Submission): Promise<Decision> {
+  const findings = [...(await brokenRules(submission)), ...unexpected(submission)];
+  if (findings.some(({ review }) => !review)) return rejection(findings);
+  const waits = findings.length > 0 || submission.askedForReview !== undefined;
+  return { outcome: waits ? "review" : "committed", findings, message: waits ? IN_REVIEW : COMMITTED };
+}
+
+export function rejection(findings: readonly Finding[]): Decision {
+  const faults = listed(findings.filter(({ review }) => !review));
+  const next = "Make the calls again with this mended, including those that were right.";
+  return {
+    outcome: "rejected",
+    findings,
+    message: `Your changes were rejected, and all of them were dropped.\n${faults}\n${next}`,
+  };
+}
+
+export function listed(findings: readonly Finding[]): string {
+  const lines = findings.slice(0, MOST_SHOWN).map(({ message }) => `- ${message}`);
+  return [...lines, ...(findings.length > MOST_SHOWN ? [`- And ${findings.length - MOST_SHOWN} more.`] : [])].join(
+    "\n",
+  );
+}
+
+/** A finding of the gate's own, which no rule of the world's stands behind. */
+export function gateFinding(rule: string, message: string): Finding {
+  return { kind: "rule_broken", by: "rules", rule, message };
+}
+
+/** Asked before a call, because what a tool has shown the agent cannot be taken back. */
+export function mayCall({ rules }: World, tool: string, actor: string): boolean {
+  return rules.every((rule) => rule.action === "review" || (rule.mayCall?.(tool, actor) ?? true));
+}
+
+async function brokenRules(submission: Submission): Promise<Finding[]> {
+  const calls = submission.calls.filter(({ tool }) => !isGateTool(tool));
+  try {
+    return await within(RULE_SECONDS, (signal) =>
+      checkRules({ ...submission, calls, rows: until(signal, submission.rows), withReviews: true }),
+    );
+  } catch (error) {
+    if (!(error instanceof TimedOut)) throw error;
+    return [
+      { ...gateFinding("rules-in-time", `The rules took more than ${RULE_SECONDS} s, so they deny.`), threw: true },
+    ];
+  }
+}
+
+/** A rule that wakes up late must not use a connection that has gone on to other work. */
+function until(signal: AbortSignal, rows: RowReader): RowReader {
+  const open = () => {
+    signal.throwIfAborted();
+    return rows;
+  };
+  return {
+    get: (table, key) => open().get(table, key),
+    find: (table, where) => open().find(table, where),
+    count: (table, where) => open().count(table, where),
+  };
+}
+
+function unexpected({ world, changes, expected }: Submission): Finding[] {
+  try {
+    return expected ? matchChanges(changes, expected, shapesOf(world)) : [];
+  } catch (error) {
+    const message = `The expected outcome could not be checked, so it denies: ${messageOf(error)}`;
+    return [{ ...gateFinding("expected-outcome", message), threw: true }];
+  }
+}

@@ -1,0 +1,142 @@
+import { randomUUID } from "node:crypto";
+import { z } from "zod";
+import { EndstateError } from "../base/errors.ts";
+import { canonicalJson } from "../base/json.ts";
+import { oneAtATime } from "../base/queue.ts";
+import type { Finding } from "../grade/finding.ts";
+import type { Changeset } from "../state/changeset.ts";
+import type { ToolReply } from "../world/call.ts";
+import { listTools, type ToolListing } from "../world/tool.ts";
+import type { Said } from "../world/transcript.ts";
+import { type Attempt, callOn, requireCurrent, toolsFor } from "./call.ts";
+import { caseOf, underLock } from "./commit.ts";
+import { latestReceipt } from "./ledger/chain.ts";
+import { claimKey, type DraftRecord, draftById, draftByKey, statusOf, updateDraft } from "./ledger/drafts.ts";
+import { appendToLog, logOf, requireRoom } from "./ledger/log.ts";
+import type { Receipt, Request } from "./receipt.ts";
+import { record } from "./record.ts";
+import { falseClaims } from "./reply.ts";
+import { type Context, checked, secondsFromNow } from "./settings.ts";
+import { catchUp, expire, settleLater, settleNow } from "./settle.ts";
+
+/** All that an agent is given. It can draft, and it can ask for a review; it cannot commit or approve. */
+export interface DraftTools {
+  readonly tools: readonly ToolListing[];
+  /** Calls run one at a time. A refusal comes back as a reply; a tool's bug or a dead database is thrown. */
+  call(tool: string, args?: unknown): Promise<ToolReply>;
+}
+
+/** The host's side of one request. */
+export interface Draft {
+  readonly id: string;
+  readonly key: string;
+  readonly agent: DraftTools;
+  /** Set if the request was already final, or waiting for a person, when this was opened. No agent need run. */
+  readonly receipt?: Receipt;
+  /** What the agent has staged since it last started over. */
+  changes(): Promise<Changeset>;
+  /** Logs what the customer said, for reviewers and for the claim check. */
+  heard(text: string): Promise<void>;
+  /** Checks the draft and, if all is well, commits it. Repeating it does no harm. */
+  submit(): Promise<Receipt>;
+  /** Logs the agent's reply, and finds what it claims that is not verified. Send it only if there are no findings. */
+  checkReply(text: string): Promise<Finding[]>;
+  /** Ends a request that is open or waiting. If it is already final, that receipt comes back. */
+  cancel(reason?: string): Promise<Receipt>;
+}
+
+/** A repeat starts an open draft over, because the agent will too. Keeping its calls would make them twice. */
+export async function startDraft(context: Context, request: Request): Promise<Draft> {
+  const { storage, settings, versions } = context;
+  const fresh = { id: randomUUID(), request, world: storage.world.name, agent: versions.agent };
+  for (;;) {
+    const due = secondsFromNow(settings.draftSeconds);
+    const draft = await claimKey(storage.sql, { ...fresh, due });
+    if (!draft) continue;
+    if (draft.world !== fresh.world || canonicalJson(draft.request) !== canonicalJson(request)) {
+      throw new EndstateError("conflict", `The key "${request.key}" was already used for another request.`, {
+        hint: "Give each request its own key. A repeat must have the same request, actor, facts, expect and allow.",
+      });
+    }
+    if (draft.id === fresh.id || statusOf(draft) !== "open") return handleOn(context, draft);
+    const { entries, decisions, lease } = draft;
+    const restarted = { dropped: entries, lease: lease + 1, agent: versions.agent, due };
+    if (await updateDraft(storage.sql, draft.id, restarted, { entries, decisions, lease })) {
+      return handleOn(context, { ...draft, ...restarted });
+    }
+  }
+}
+
+export async function resumeDraft(context: Context, key: string): Promise<Draft> {
+  const { sql, world } = context.storage;
+  const draft = await draftByKey(sql, key);
+  if (draft?.world === world.name) return handleOn(context, draft);
+  throw new EndstateError("not_found", `World "${world.name}" has no draft with the key ${JSON.stringify(key)}.`, {
+    hint: "Start one with gate.draft.",
+  });
+}
+
+async function handleOn(context: Context, draft: DraftRecord): Promise<Draft> {
+  const { sql } = context.storage;
+  const { id, request } = draft;
+  const tools = toolsFor(context, request.actor);
+  const inOrder = oneAtATime();
+  const textOf = (text: unknown, what: string) => checked(z.string(), text, `draft.${what}`, "Pass text.");
+  return {
+    id,
+    key: request.key,
+    receipt: statusOf(draft) === "open" ? undefined : await submit(context, draft, "report"),
+    agent: Object.freeze({
+      tools: listTools(tools),
+      call: (tool: string, args?: unknown) => inOrder(() => callOn(context, draft, tools, String(tool), args)),
+    }),
+    changes: () => inOrder(async () => (await caseOf(sql, await draftById(sql, id))).work.changes),
+    heard: (text) => inOrder(async () => void (await say(context, id, { kind: "user", text: textOf(text, "heard") }))),
+    submit: () => inOrder(() => submit(context, draft, "decide")),
+    checkReply: (text) => inOrder(async () => checkReply(context, id, textOf(text, "checkReply"))),
+    cancel: (reason) => inOrder(async () => cancel(context, id, reason && textOf(reason, "cancel"))),
+  };
+}
+
+async function submit(context: Context, attempt: Attempt, aim: "decide" | "report"): Promise<Receipt> {
+  const { isNew, ...recorded } = await underLock(context, attempt.id, async (sql, draft, commit) => {
+    const repeat = async () => ({ draft, receipt: await latestReceipt(sql, draft), isNew: false });
+    if (statusOf(draft) !== draft.status) return { ...(await expire(context, sql, draft)), isNew: true };
+    if (draft.status !== "open" || aim === "report") return repeat();
+    requireCurrent(draft, attempt);
+    const submitted = await caseOf(sql, draft);
+    // If a rejection was lost on its way, the repeat must not commit the empty draft that it left.
+    if (draft.receipt !== null && submitted.work.calls.length === 0) return repeat();
+    return { ...(await commit(submitted)), isNew: true };
+  });
+  if (isNew) return settleNow(context, recorded);
+  return recorded.draft.status === "committed" ? settleLater(context, recorded.draft) : recorded.receipt;
+}
+
+async function say({ storage }: Context, id: string, entry: Said): Promise<DraftRecord> {
+  for (;;) {
+    const draft = await draftById(storage.sql, id);
+    requireRoom(draft);
+    if (await storage.atomically((sql) => appendToLog(sql, draft, { entry, reads: [] }))) return draft;
+  }
+}
+
+async function checkReply(context: Context, id: string, text: string): Promise<Finding[]> {
+  const { sql, world } = context.storage;
+  const draft = await say(context, id, { kind: "agent", text });
+  const log = (await logOf(sql, draft)).map(({ entry }) => entry);
+  const receipt = draft.receipt === null ? undefined : await latestReceipt(sql, draft);
+  const findings = falseClaims(world, draft.request, log, receipt, text);
+  if (receipt) await catchUp(context, id, { reply: { text, findings } });
+  return findings;
+}
+
+function cancel(context: Context, id: string, reason: string | undefined): Promise<Receipt> {
+  return underLock(context, id, async (sql, draft) => {
+    if (draft.status !== "open" && draft.status !== "review") return latestReceipt(sql, draft);
+    const dropped = await caseOf(sql, draft);
+    const message = "This request was cancelled, and nothing was done.";
+    const conclusion = { outcome: "cancelled", findings: [], message, reason, changes: dropped.work.changes } as const;
+    return (await record(context, sql, dropped, conclusion)).receipt;
+  });
+}

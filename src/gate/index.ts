@@ -1,0 +1,10 @@
+// endstate/gate. docs/gate.md is its manual.
+export type { Finding } from "../grade/finding.ts";
+export type { Draft, DraftTools } from "./draft.ts";
+export { type ExistingToolOptions, existingTool, type Sender } from "./existing-tool.ts";
+export { type Gate, openGate } from "./gate.ts";
+export { type Ledger, openLedger, type Review, type Unsent } from "./ledger/ledger.ts";
+export type { Verification } from "./ledger/verify.ts";
+export type { Receipt, ReceiptEffect } from "./receipt.ts";
+export type { DraftOptions } from "./request.ts";
+export type { GateOptions } from "./settings.ts";

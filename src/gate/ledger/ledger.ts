@@ -1,0 +1,110 @@
+import { EndstateError } from "../../base/errors.ts";
+import { isPostgresUrl } from "../../sandbox/postgres/address.ts";
+import { connectPostgres } from "../../sandbox/postgres/connect.ts";
+import { SqlError } from "../../sandbox/sql/connection.ts";
+import { connectSqlite } from "../../sandbox/sqlite/connect.ts";
+import type { Change } from "../../state/changeset.ts";
+import type { Entry } from "../../world/transcript.ts";
+import type { Receipt, Stage } from "../receipt.ts";
+import { databaseAddress } from "../settings.ts";
+import { Pool, sqlOver } from "../storage/pool.ts";
+import { type ChainHead, latestReceipt, listReceipts, type ReceiptQuery } from "./chain.ts";
+import { draftById, draftByKey, draftsInReview } from "./drafts.ts";
+import { logOf } from "./log.ts";
+import { MIGRATIONS, storedVersion } from "./migrations.ts";
+import { unsentOutgoing } from "./outbox.ts";
+import { regressionTask } from "./regression.ts";
+import type { Sql } from "./sql.ts";
+import { type Verification, verifyChain } from "./verify.ts";
+
+/** A draft that waits for a person. Its receipt holds the request, the diff and the rules that asked for the review. */
+export interface Review {
+  readonly receipt: Receipt;
+  readonly conversation: readonly Entry[];
+  readonly expires: string;
+}
+
+/** A committed message, handover or held call that its receiver has not taken. */
+export interface Unsent {
+  readonly id: string;
+  readonly draft: string;
+  readonly change: Change;
+  readonly stage: Stage;
+  readonly tries: number;
+  /** The receiver turned it down, so it is not tried again. */
+  readonly refused: boolean;
+  readonly note?: string;
+}
+
+/** What the gate has recorded. Reading it takes the database alone, and changes nothing. */
+export interface Ledger {
+  /** What became of a request: its latest receipt, or nothing if it has not been decided. */
+  receipt(key: string): Promise<Receipt | undefined>;
+  /** Newest first. */
+  receipts(query?: ReceiptQuery): Promise<Receipt[]>;
+  /** The review queue, with the longest wait first. The default limit is 100. */
+  reviews(query?: { readonly limit?: number }): Promise<Review[]>;
+  /** All that was said and called on a draft. */
+  conversation(draft: string): Promise<Entry[]>;
+  /** Oldest first. The default limit is 100. */
+  outbox(query?: { readonly limit?: number }): Promise<Unsent[]>;
+  /** Checks the chain. With the `head` of an earlier check, it also finds a chain that was cut short or rewritten. */
+  verify(known?: ChainHead): Promise<Verification>;
+  /** The text of a YAML task made from the last time that a draft was rejected. */
+  regressionTask(draft: string): Promise<string>;
+  close(): Promise<void>;
+}
+
+export function ledgerOver(sql: Sql): Omit<Ledger, "close"> {
+  return {
+    async receipt(key) {
+      const draft = await draftByKey(sql, key);
+      return draft?.receipt ? latestReceipt(sql, draft) : undefined;
+    },
+    receipts: (query = {}) => listReceipts(sql, query),
+    async reviews({ limit = 100 } = {}) {
+      const reviews: Review[] = [];
+      for (const draft of await draftsInReview(sql, Date.now(), limit)) {
+        const conversation = (await logOf(sql, draft)).map(({ entry }) => entry);
+        const expires = new Date(Number(draft.due)).toISOString();
+        reviews.push({ receipt: await latestReceipt(sql, draft), conversation, expires });
+      }
+      return reviews;
+    },
+    conversation: async (id) => (await logOf(sql, await draftById(sql, id))).map(({ entry }) => entry),
+    outbox: async ({ limit = 100 } = {}) =>
+      (await unsentOutgoing(sql, limit)).map(({ id, draft, effect, stage, tries, refused, note }) => ({
+        id,
+        draft,
+        change: effect,
+        stage,
+        tries,
+        refused: refused === 1,
+        ...(note !== null && { note }),
+      })),
+    verify: (known) => verifyChain(sql, known),
+    regressionTask: (id) => regressionTask(sql, id),
+  };
+}
+
+/** Opens a gate's records without its world. `database` is a Postgres URL or a SQLite file. */
+export async function openLedger(database?: string): Promise<Ledger> {
+  const address = databaseAddress(database);
+  const pool = new Pool(1, () =>
+    isPostgresUrl(address) ? connectPostgres(address, "endstate gate") : connectSqlite(address, "read"),
+  );
+  const sql = sqlOver(pool);
+  try {
+    const version = await storedVersion(sql).catch((error: unknown) =>
+      error instanceof SqlError && /^(42P01|SQLITE_ERROR)$/.test(error.code) ? 0 : Promise.reject(error),
+    );
+    if (version === MIGRATIONS.length) return { ...ledgerOver(sql), close: () => pool.close() };
+    const problem = version === 0 ? "No gate has used this database." : "The gate's tables are from an older release.";
+    throw new EndstateError("not_found", problem, {
+      hint: "Name the database that openGate was given. Opening the gate sets up its tables and migrates them.",
+    });
+  } catch (error) {
+    await pool.close();
+    throw error;
+  }
+}

@@ -1,0 +1,54 @@
+import { z } from "zod";
+import { EndstateError } from "../../base/errors.ts";
+import { type Sql, select, whole } from "./sql.ts";
+
+export const FIRST_HASH = "0".repeat(64);
+
+/** The statements that lead to each version, from 1. A released step is never edited: add another. */
+export const MIGRATIONS: readonly (readonly string[])[] = [
+  [
+    "CREATE TABLE _endstate_gate_head (id INTEGER PRIMARY KEY, sequence BIGINT NOT NULL, hash TEXT NOT NULL)",
+    `INSERT INTO _endstate_gate_head VALUES (1, 0, '${FIRST_HASH}')`,
+    `CREATE TABLE _endstate_gate_drafts (
+       id TEXT PRIMARY KEY, request_key TEXT NOT NULL UNIQUE, request TEXT NOT NULL, world TEXT NOT NULL,
+       agent TEXT NOT NULL,
+       status TEXT NOT NULL, entries INTEGER NOT NULL DEFAULT 0, dropped INTEGER NOT NULL DEFAULT 0,
+       decisions INTEGER NOT NULL DEFAULT 0, receipt BIGINT, due BIGINT, lease INTEGER NOT NULL DEFAULT 0)`,
+    "CREATE INDEX _endstate_gate_due ON _endstate_gate_drafts (due) WHERE due IS NOT NULL",
+    `CREATE TABLE _endstate_gate_log (
+       draft TEXT NOT NULL, place INTEGER NOT NULL, entry TEXT NOT NULL, reads TEXT NOT NULL,
+       PRIMARY KEY (draft, place))`,
+    "CREATE TABLE _endstate_gate_receipts (sequence BIGINT PRIMARY KEY, draft TEXT NOT NULL, body TEXT NOT NULL)",
+    "CREATE INDEX _endstate_gate_receipts_draft ON _endstate_gate_receipts (draft)",
+    `CREATE TABLE _endstate_gate_outbox (
+       id TEXT NOT NULL UNIQUE, draft TEXT NOT NULL, place INTEGER NOT NULL, effect TEXT NOT NULL,
+       stage TEXT NOT NULL DEFAULT 'intended', tries INTEGER NOT NULL DEFAULT 0, result TEXT, note TEXT,
+       refused INTEGER NOT NULL DEFAULT 0, PRIMARY KEY (draft, place))`,
+    `CREATE TABLE _endstate_gate_scenes (
+       draft TEXT NOT NULL, decision INTEGER NOT NULL, given TEXT NOT NULL, PRIMARY KEY (draft, decision))`,
+    "CREATE TABLE _endstate_gate_serials (name TEXT PRIMARY KEY, serial BIGINT NOT NULL)",
+    // What a commit in progress on Postgres has written. It is empty at every other time.
+    "CREATE TABLE _endstate_gate_captured (run BIGINT NOT NULL, name TEXT NOT NULL, sign INTEGER NOT NULL, stored TEXT)",
+    "CREATE INDEX _endstate_gate_captured_run ON _endstate_gate_captured (run)",
+  ],
+];
+
+/** Throws if a later release has been here. */
+export async function storedVersion(sql: Sql, migrations = MIGRATIONS): Promise<number> {
+  const text = "SELECT coalesce(max(version), 0) AS version FROM _endstate_gate_versions";
+  const [{ version } = { version: 0 }] = await select(sql, z.object({ version: whole }), text);
+  if (version <= migrations.length) return version;
+  const problem = `The gate's tables are at version ${version}, and this endstate knows up to ${migrations.length}.`;
+  throw new EndstateError("conflict", problem, { hint: "Upgrade endstate. Nothing was changed." });
+}
+
+/** Brings the gate's tables to the latest version. Call it in a transaction that no other set-up can overlap. */
+export async function migrate(sql: Sql, migrations = MIGRATIONS): Promise<void> {
+  await sql.query("CREATE TABLE IF NOT EXISTS _endstate_gate_versions (version INTEGER PRIMARY KEY, at TEXT NOT NULL)");
+  const version = await storedVersion(sql, migrations);
+  for (const [done, statements] of migrations.entries()) {
+    if (done < version) continue;
+    for (const statement of statements) await sql.query(statement);
+    await sql.query("INSERT INTO _endstate_gate_versions VALUES (?, ?)", [done + 1, new Date().toISOString()]);
+  }
+}

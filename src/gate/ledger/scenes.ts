@@ -1,0 +1,71 @@
+// The rows that a stopped draft saw. They will have changed by the time someone wants to make a test of it.
+import { z } from "zod";
+import { own } from "../../base/json.ts";
+import type { Changeset } from "../../state/changeset.ts";
+import { keyOf, type Row, type Rows } from "../../state/rows.ts";
+import type { RowReader } from "../../world/db.ts";
+import { referenceTarget, type World } from "../../world/world.ts";
+import type { Query } from "../reads.ts";
+import type { Receipt } from "../receipt.ts";
+import { json, type Sql, select } from "./sql.ts";
+
+const MOST_ROWS = 500;
+
+/** The rows that answer `queries`, and those that they refer to, up to a limit. */
+export async function sceneOf(world: World, queries: readonly Query[], live: RowReader): Promise<Rows> {
+  const scene = new Map<string, Map<string, Row>>();
+  const wanted = new Map(queries.map((query) => [textOf(query), query]));
+  let room = MOST_ROWS;
+  // `wanted` grows while it is walked.
+  for (const query of wanted.values()) {
+    const table = own(world.tables, query.table);
+    if (!table || table.key.length === 0 || room === 0) continue;
+    const rows = scene.get(query.table) ?? new Map<string, Row>();
+    for (const row of await answerTo(query, live, room)) {
+      if (rows.has(keyOf(row, table.key))) continue;
+      scene.set(query.table, rows.set(keyOf(row, table.key), row));
+      room--;
+      for (const parent of parentsOf(row, table.references ?? {}, world)) wanted.set(textOf(parent), parent);
+    }
+  }
+  return Object.fromEntries([...scene].map(([table, rows]) => [table, [...rows.values()]]));
+}
+
+const textOf = (query: Query) => JSON.stringify([query.table, query.kind === "get" ? query.key : query.where]);
+
+async function answerTo(query: Query, live: RowReader, room: number): Promise<readonly Row[]> {
+  if (query.kind === "get") return [(await live.get(query.table, query.key)) ?? []].flat();
+  return (await live.count(query.table, query.where)) > room ? [] : live.find(query.table, query.where);
+}
+
+function parentsOf(row: Row, references: Readonly<Record<string, string | undefined>>, world: World): Query[] {
+  return Object.entries(references).flatMap(([name, target]): Query[] => {
+    const value = own(row, name);
+    if (!target || (typeof value !== "string" && typeof value !== "number")) return [];
+    const { table, field } = referenceTarget(target, world.tables);
+    return field === undefined ? [] : [{ kind: "find", table, where: { [field]: value } }];
+  });
+}
+
+/** A scene that was taken after some changes, as it was before them. */
+export function before(scene: Rows, changes: Changeset, world: World): Rows {
+  const rows = { ...scene };
+  for (const { table, key, before: old } of changes) {
+    const fields = own(world.tables, table)?.key ?? [];
+    if (fields.length === 0) continue;
+    rows[table] = [...(own(rows, table) ?? []).filter((row) => keyOf(row, fields) !== key), ...(old ? [old] : [])];
+  }
+  return rows;
+}
+
+export async function saveScene(sql: Sql, { draft, decision }: Receipt, rows: Rows): Promise<void> {
+  await sql.query("INSERT INTO _endstate_gate_scenes VALUES (?, ?, ?)", [draft, decision, JSON.stringify(rows)]);
+}
+
+/** The latest scene up to this decision. A reviewer's rejection has that of the submission before it. */
+export async function sceneAt(sql: Sql, { draft, decision }: Receipt): Promise<Rows> {
+  const text =
+    "SELECT given FROM _endstate_gate_scenes WHERE draft = ? AND decision <= ? ORDER BY decision DESC LIMIT 1";
+  const [scene] = await select(sql, z.object({ given: json<Rows>() }), text, [draft, decision]);
+  return scene?.given ?? {};
+}

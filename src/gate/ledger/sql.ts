@@ -1,0 +1,23 @@
+import { z } from "zod";
+
+export type Parameter = string | number | null;
+
+/** Runs a statement that both databases understand, with `?` for each parameter. */
+export interface Sql {
+  query(text: string, parameters?: readonly Parameter[]): Promise<readonly unknown[]>;
+}
+
+/** Postgres hands over a bigint as text. */
+export const whole = z.coerce.number();
+
+/** A column that holds JSON which the gate itself wrote. */
+export const json = <Value>() => z.string().transform((text): Value => JSON.parse(text));
+
+export async function select<Shape extends z.ZodType>(
+  sql: Sql,
+  shape: Shape,
+  text: string,
+  parameters?: readonly Parameter[],
+): Promise<z.output<Shape>[]> {
+  return (await sql.query(text, parameters)).map((row) => shape.parse(row));
+}

@@ -1,0 +1,91 @@
+import { z } from "zod";
+import { type ChainHead, hashOf, headRow } from "./chain.ts";
+import { logOf, sealOf } from "./log.ts";
+import { FIRST_HASH } from "./migrations.ts";
+import { type Sql, select, whole } from "./sql.ts";
+
+export interface Verification {
+  readonly ok: boolean;
+  /** Keep this outside the database, and pass it in next time. */
+  readonly head: ChainHead;
+  readonly problems: readonly { readonly sequence: number; readonly message: string }[];
+}
+
+const PAGE = 500;
+const storedRow = z.object({ sequence: whole, draft: z.string(), body: z.string() });
+const links = z.object({
+  sequence: z.number(),
+  draft: z.string(),
+  previous: z.string(),
+  log: z.object({ entries: z.number(), hash: z.string() }),
+});
+
+/** Finds edited and missing receipts. Commits may go on meanwhile: it stops at the head that it started from. */
+export async function verifyChain(sql: Sql, known?: ChainHead): Promise<Verification> {
+  const problems: { sequence: number; message: string }[] = [];
+  const report = (sequence: number, message: string) => problems.push({ sequence, message });
+  const missing = (from: number, to: number) =>
+    report(from, from === to ? `Receipt ${from} is missing.` : `Receipts ${from} to ${to} are missing.`);
+
+  const [head = { sequence: 0, hash: FIRST_HASH, top: 0, lost: true }] = await select(
+    sql,
+    headRow.extend({ top: whole, lost: z.boolean().default(false) }),
+    "SELECT sequence, hash, (SELECT coalesce(max(sequence), 0) FROM _endstate_gate_receipts) AS top FROM _endstate_gate_head",
+  );
+  if (head.lost) report(0, "The chain's head is missing.");
+  if (head.top > head.sequence) report(head.top, `Receipt ${head.top} lies beyond the chain's head.`);
+
+  let last: ChainHead = { sequence: 0, hash: FIRST_HASH };
+  const follows = (sequence: number, previous: string | undefined) => {
+    if (sequence > last.sequence + 1) missing(last.sequence + 1, sequence - 1);
+    else if (previous !== undefined && previous !== last.hash && problems.at(-1)?.sequence !== last.sequence) {
+      report(last.sequence, `Receipt ${last.sequence} was edited: its hash is not the one that the chain holds.`);
+    }
+  };
+  for (;;) {
+    const text = "SELECT * FROM _endstate_gate_receipts WHERE sequence > ? AND sequence <= ? ORDER BY sequence LIMIT ?";
+    const page = await select(sql, storedRow, text, [last.sequence, head.sequence, PAGE]);
+    for (const { sequence, draft, body } of page) {
+      const stated = linksIn(body);
+      follows(sequence, stated?.previous);
+      last = { sequence, hash: hashOf(body) };
+      if (stated?.sequence !== sequence || stated.draft !== draft) {
+        report(sequence, `Receipt ${sequence} was edited or moved.`);
+      } else if (!(await logHolds(sql, stated))) {
+        report(sequence, `The agent's log of draft ${draft} is not what receipt ${sequence} recorded.`);
+      } else if (known?.sequence === sequence && known.hash !== last.hash) {
+        report(sequence, `Receipt ${sequence} is not the one seen before: the chain was rewritten.`);
+      }
+    }
+    if (page.length < PAGE) break;
+  }
+  follows(head.sequence + 1, head.hash);
+
+  // If the tail was cut off and the head wound back, only the drafts and an earlier head still know of it.
+  const [pointed] = await select(
+    sql,
+    z.object({ sequence: whole }),
+    `SELECT coalesce(max(receipt), 0) AS sequence FROM _endstate_gate_drafts
+     WHERE receipt > (SELECT sequence FROM _endstate_gate_head)`,
+  );
+  const reached = Math.max(pointed?.sequence ?? 0, known?.sequence ?? 0);
+  if (reached > Math.max(head.sequence, head.top)) missing(head.sequence + 1, reached);
+  return { ok: problems.length === 0, head: { sequence: head.sequence, hash: head.hash }, problems };
+}
+
+function linksIn(body: string) {
+  try {
+    return links.parse(JSON.parse(body));
+  } catch {
+    return undefined;
+  }
+}
+
+async function logHolds(sql: Sql, { draft, log }: z.output<typeof links>): Promise<boolean> {
+  try {
+    return sealOf(await logOf(sql, { id: draft, entries: log.entries })).hash === log.hash;
+  } catch (error) {
+    if (error instanceof SyntaxError) return false;
+    throw error;
+  }
+}

@@ -1,0 +1,108 @@
+import type { Json, JsonObject } from "../base/json.ts";
+import type { Finding } from "../grade/finding.ts";
+import { CALLS, type Change, HANDOVERS, MESSAGES } from "../state/changeset.ts";
+
+/** After `rejected` and `conflict` the agent may try again. `review` waits for a person. The others are final. */
+export type Outcome = "committed" | "rejected" | "conflict" | "review" | "declined" | "cancelled" | "expired";
+
+/**
+ * How far an effect got: staged, tried with no answer, taken by the database or the receiver, or found there by a
+ * separate look. Only `verified` counts as done.
+ */
+export type Stage = "intended" | "attempted" | "accepted" | "verified";
+
+/** What the host asked for. With the idempotency key, it identifies a draft. */
+export interface Request {
+  readonly key: string;
+  /** What is to be done, in the host's own form. */
+  readonly request: Json;
+  readonly actor: string;
+  readonly facts: JsonObject;
+  /** The outcome that the host asked for, written as in a task. */
+  readonly expect?: readonly JsonObject[] | { readonly anyOf: readonly (readonly JsonObject[])[] };
+  readonly allow?: readonly JsonObject[];
+}
+
+export interface ReceiptEffect {
+  readonly change: Change;
+  readonly stage: Stage;
+  /** For a message, a handover or a held call: the id that its sender is given on every attempt. */
+  readonly id?: string;
+  /** What the receiver answered. */
+  readonly result?: Json;
+  /** Why it is not verified. */
+  readonly note?: string;
+}
+
+export interface Ruling {
+  readonly reviewer: string;
+  readonly approved: boolean;
+  readonly reason?: string;
+  /** The `changeset` of the receipt that the reviewer was shown. */
+  readonly changeset: string;
+}
+
+export interface ReceiptBody extends Request {
+  readonly format: 1;
+  readonly draft: string;
+  readonly world: string;
+  readonly outcome: Outcome;
+  /** Which decision on this draft it records, from 1. */
+  readonly decision: number;
+  readonly versions: Readonly<Record<"agent" | "policy" | "rules" | "endstate", string>>;
+  /** Names these very changes, as submitted this time. An approval must quote it. */
+  readonly changeset: string;
+  /** All that was or would be done, including what triggers and cascades add. */
+  readonly effects: readonly ReceiptEffect[];
+  readonly findings: readonly Finding[];
+  /** What to tell the agent: what became of its work, and what to mend. */
+  readonly message: string;
+  /** Why the agent asked for a review, or the host cancelled. */
+  readonly reason?: string;
+  readonly ruling?: Ruling;
+  /** In observe-only mode, what the gate would have done instead of committing. */
+  readonly wouldHave?: "rejected" | "review";
+  /** The hash of the changed rows, as they were read again after the commit. */
+  readonly readBack?: { readonly at: string; readonly hash: string };
+  /** The last reply that went through the claim check. */
+  readonly reply?: { readonly text: string; readonly findings: readonly Finding[] };
+  /** The agent's log as it stood, so that a later edit of it shows. The work that was decided starts at `from`. */
+  readonly log: { readonly from: number; readonly entries: number; readonly hash: string };
+  /** Committed, with every effect verified. */
+  readonly done: boolean;
+  /** A sentence for each committed effect that is not verified. */
+  readonly unconfirmed: readonly string[];
+}
+
+/** The evidence of what became of a draft. It is never edited: news is a further receipt for the same decision. */
+export interface Receipt extends ReceiptBody {
+  /** Its place in the chain, from 1. */
+  readonly sequence: number;
+  readonly at: string;
+  readonly previous: string;
+  readonly hash: string;
+}
+
+/** Whether a change leaves through the outbox, and is no row of the database. */
+export function isOutgoing({ table }: Pick<Change, "table">): boolean {
+  return table === MESSAGES || table === HANDOVERS || table === CALLS;
+}
+
+export const rowId = ({ table, key }: Change) => `${table}\0${key}`;
+
+function describeEffect({ op, table, key, after }: Change): string {
+  if (table === MESSAGES) return `${after?.channel} to ${after?.to}`;
+  if (table === HANDOVERS) return `handover to ${after?.to}`;
+  return table === CALLS ? `call of ${after?.tool}` : `${op} of ${table} ${key}`;
+}
+
+export function progressOf(outcome: Outcome, effects: readonly ReceiptEffect[]) {
+  const open = outcome === "committed" ? effects.filter(({ stage }) => stage !== "verified") : [];
+  return {
+    effects,
+    done: outcome === "committed" && open.length === 0,
+    unconfirmed: open.map(
+      ({ change, stage, note }) => `The ${describeEffect(change)} is only ${stage}.${note ? ` ${note}` : ""}`,
+    ),
+  };
+}

@@ -1,0 +1,88 @@
+// Every decision on a draft ends here: one receipt, and the draft's next state.
+import { CALLS, type Changeset } from "../state/changeset.ts";
+import { digest } from "../state/digest.ts";
+import { appendReceipt } from "./ledger/chain.ts";
+import { type DraftRecord, updateDraft } from "./ledger/drafts.ts";
+import { type LogLine, sealOf, type Work } from "./ledger/log.ts";
+import { stageOutgoing } from "./ledger/outbox.ts";
+import type { Sql } from "./ledger/sql.ts";
+import { isOutgoing, progressOf, type Receipt, type ReceiptBody, type ReceiptEffect } from "./receipt.ts";
+import { type Context, type Settings, secondsFromNow } from "./settings.ts";
+
+/** A draft, as it stands under the gate's lock. */
+export interface Case {
+  readonly draft: DraftRecord;
+  readonly log: readonly LogLine[];
+  readonly work: Work;
+}
+
+export interface Conclusion
+  extends Pick<ReceiptBody, "outcome" | "findings" | "message" | "reason" | "ruling" | "wouldHave"> {
+  readonly changes: Changeset;
+}
+
+export interface Recorded {
+  readonly draft: DraftRecord;
+  readonly receipt: Receipt;
+}
+
+/** Names one submission. The same changes, submitted again, have another name. */
+export function changesetName(draft: string, decision: number, { calls, reads }: Work): string {
+  return digest({ draft, decision, calls, reads });
+}
+
+/** Until then, nobody else sends a draft's effects. It leaves time for a look, a send and another look. */
+export const leaseEnd = ({ sendSeconds }: Settings) => secondsFromNow(4 * sendSeconds);
+
+export async function record(
+  context: Context,
+  sql: Sql,
+  { draft, log, work }: Case,
+  conclusion: Conclusion,
+): Promise<Recorded> {
+  const { changes, ...found } = conclusion;
+  const { outcome, ruling } = found;
+  const decision = draft.decisions + 1;
+  const effects = effectsOf(changes, work, outcome === "committed" ? draft.id : undefined);
+  const receipt = await appendReceipt(sql, {
+    format: 1,
+    ...draft.request,
+    draft: draft.id,
+    world: draft.world,
+    decision,
+    versions: { ...context.versions, agent: draft.agent },
+    changeset: ruling && outcome !== "review" ? ruling.changeset : changesetName(draft.id, decision, work),
+    log: { from: draft.dropped, ...sealOf(log) },
+    ...found,
+    ...progressOf(outcome, effects),
+  });
+  if (outcome === "committed") await stageOutgoing(sql, draft.id, effects);
+  const next = { decisions: decision, receipt: receipt.sequence, ...stateAfter(receipt, draft, context.settings) };
+  await updateDraft(sql, draft.id, next);
+  return { draft: { ...draft, ...next }, receipt };
+}
+
+function stateAfter({ outcome }: Receipt, draft: DraftRecord, settings: Settings) {
+  if (outcome === "rejected" || outcome === "conflict") {
+    return { status: "open", dropped: draft.entries, due: secondsFromNow(settings.draftSeconds) } as const;
+  }
+  if (outcome === "review") return { status: outcome, due: secondsFromNow(settings.reviewSeconds) };
+  return { status: outcome, due: outcome === "committed" ? leaseEnd(settings) : null };
+}
+
+/** A draft commits at most once, so its id and a place in it make a stable id. */
+function effectsOf(changes: Changeset, { calls }: Work, committed: string | undefined): ReceiptEffect[] {
+  let place = 0;
+  return changes.map((change) => {
+    // In observe-only mode a wrapped tool has already run, under this id.
+    const ranAs = change.table === CALLS && change.after?.ranAs;
+    if (typeof ranAs === "string") {
+      const result = calls.find(({ number }) => number === change.call)?.result;
+      return { change, stage: "accepted", id: ranAs, result };
+    }
+    if (committed === undefined) return { change, stage: "intended" };
+    return isOutgoing(change)
+      ? { change, stage: "intended", id: `${committed}-${++place}` }
+      : { change, stage: "accepted" };
+  });
+}

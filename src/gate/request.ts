@@ -1,0 +1,67 @@
+import { z } from "zod";
+import { EndstateError } from "../base/errors.ts";
+import type { Json, JsonObject } from "../base/json.ts";
+import type { Path } from "../files/document.ts";
+import type { Expectation } from "../world/effect.ts";
+import { type EffectInput, readEffects } from "../world/effect-syntax.ts";
+import { showPath } from "../world/issues.ts";
+import { DEFAULT_ACTOR } from "../world/rules.ts";
+import type { Tables } from "../world/table.ts";
+import type { World } from "../world/world.ts";
+import type { Request } from "./receipt.ts";
+import { checked } from "./settings.ts";
+
+export interface DraftOptions<Of extends Tables = Tables> {
+  /** The idempotency key. Whatever is repeated under it, it commits at most once. */
+  readonly key: string;
+  /** What is to be done: the customer's words, or any JSON of yours. */
+  readonly request: Json;
+  /** Whose permissions apply. The default is `"agent"`. */
+  readonly actor?: string;
+  /** What rules may know of this request, such as who is signed in. */
+  readonly facts?: JsonObject;
+  /** The outcome that you ask for, written as in a task. Any other change is rejected, unless `allow` covers it. */
+  readonly expect?: readonly EffectInput<Of>[] | { readonly anyOf: readonly (readonly EffectInput<Of>[])[] };
+  readonly allow?: readonly EffectInput<Of>[];
+}
+
+const fields = z.record(z.string(), z.json());
+const effects = z.array(fields);
+const requestSchema = z.strictObject({
+  key: z.string().regex(/^[^\p{Cc}\p{Cs}]{1,255}$/u, "expected 1 to 255 characters on one line"),
+  request: z.json(),
+  actor: z.string().min(1).default(DEFAULT_ACTOR),
+  facts: fields.default({}),
+  expect: z.union([effects, z.strictObject({ anyOf: z.array(effects).min(1) })]).optional(),
+  allow: effects.optional(),
+});
+
+export function requestOf(options: unknown, world: World): Request {
+  const hint = `A draft takes ${Object.keys(requestSchema.shape).join(", ")}. The first two are required.`;
+  // What is compared with a repeat has to be what is stored, so an undefined field is an absent one.
+  const request = checked(requestSchema, JSON.parse(JSON.stringify(options ?? null)), "gate.draft", hint);
+  expectationOf(request, world);
+  return request;
+}
+
+/** Nothing if the host left the outcome to the rules. */
+export function expectationOf(
+  { expect, allow }: Pick<Request, "expect" | "allow">,
+  world: World,
+): Expectation | undefined {
+  if (!expect && !allow) return undefined;
+  const within = (...prefix: Path) => ({
+    world,
+    locate: (path: Path) => `gate.draft, ${showPath([...prefix, ...path])}`,
+  });
+  try {
+    const anyOf =
+      expect && "anyOf" in expect
+        ? expect.anyOf.map((list, at) => readEffects(list, { ...within("expect", "anyOf", at), use: "expect" }))
+        : [readEffects(expect ?? [], { ...within("expect"), use: "expect" })];
+    return { anyOf, allow: readEffects(allow ?? [], { ...within("allow"), use: "allow", named: anyOf.flat() }) };
+  } catch (cause) {
+    if (!(cause instanceof EndstateError)) throw cause;
+    throw new EndstateError("bad_option", cause.message, { hint: cause.hint, cause });
+  }
+}

@@ -1,0 +1,108 @@
+import { z } from "zod";
+import { EndstateError, messageOf } from "../base/errors.ts";
+import { isRecord, type JsonObject } from "../base/json.ts";
+import { redact } from "../base/secrets.ts";
+import { isPostgresUrl } from "../sandbox/postgres/address.ts";
+import { describeIssues } from "../world/issues.ts";
+import type { Tables } from "../world/table.ts";
+import type { World } from "../world/world.ts";
+import type { Sender } from "./existing-tool.ts";
+import { isGateTool } from "./gate-tools.ts";
+import type { Storage } from "./storage/storage.ts";
+import type { Versions } from "./versions.ts";
+
+export const DEFAULT_DATABASE = "endstate-gate.db";
+
+export interface GateOptions<Of extends Tables = Tables> {
+  readonly world: World<Of>;
+  /** A Postgres URL or a SQLite file. The default is `endstate-gate.db`. */
+  readonly database?: string;
+  /** Creates and seeds the world's tables where they are missing. By default, only an empty SQLite file gets them. */
+  readonly createTables?: boolean;
+  /** By channel, and `handover` for handovers. A function stands for `{ send }`. */
+  readonly senders?: Readonly<Record<string, Sender<Payload> | Sender<Payload>["send"]>>;
+  /** Commits whatever the rules say, and records what they would have stopped. */
+  readonly observeOnly?: boolean;
+  /** Written on each receipt. Without a name of yours, the policy and the rules are named by a hash. */
+  readonly versions?: Partial<Omit<Versions, "endstate">>;
+  /** How long a draft stays open. The default is an hour. */
+  readonly draftSeconds?: number;
+  /** How long a draft waits for a person. The default is a week. */
+  readonly reviewSeconds?: number;
+  /** How long a sender may take. The default is 30. */
+  readonly sendSeconds?: number;
+  /** How often `sweep` runs by itself. The default is 5, and `false` leaves it to you. */
+  readonly sweepSeconds?: number | false;
+  /** Told of failures that no caller is waiting for. The default is a process warning. */
+  onError?(error: unknown): void;
+}
+
+/** A message or a handover, as its tool gave it. */
+export type Payload = JsonObject & { readonly to: string };
+
+const callback = <Type>() => z.custom<Type>((value) => typeof value === "function", "expected a function");
+const send = callback<Sender<Payload>["send"]>();
+const sender = z.custom<Sender<Payload>>((value) => isRecord(value) && typeof value.send === "function");
+const YEAR = 365 * 86_400;
+const seconds = (most: number) => z.number().positive().max(most);
+const warn = (error: unknown) => process.emitWarning(redact(`endstate gate: ${messageOf(error)}`));
+
+const settingsSchema = z.strictObject({
+  world: z.custom<World>((value) => isRecord(value) && Array.isArray(value.rules), "expected what defineWorld returns"),
+  database: z.string().optional(),
+  createTables: z.boolean().optional(),
+  senders: z
+    .record(z.string(), z.union([send.transform((run): Sender<Payload> => ({ send: run })), sender]))
+    .default({}),
+  observeOnly: z.boolean().default(false),
+  versions: z.partialRecord(z.enum(["agent", "policy", "rules"]), z.string().optional()).default({}),
+  draftSeconds: seconds(YEAR).default(3600),
+  reviewSeconds: seconds(YEAR).default(7 * 86_400),
+  sendSeconds: seconds(3600).default(30),
+  sweepSeconds: z.union([seconds(86_400), z.literal(false)]).default(5),
+  onError: callback<(error: unknown) => void>().default(() => warn),
+});
+
+export type Settings = z.output<typeof settingsSchema>;
+
+/** What every part of an open gate works with. */
+export interface Context {
+  readonly storage: Storage;
+  readonly settings: Settings;
+  readonly versions: Versions;
+}
+
+export const secondsFromNow = (count: number) => Date.now() + Math.ceil(count * 1000);
+
+export function checked<Shape extends z.ZodType>(
+  shape: Shape,
+  given: unknown,
+  what: string,
+  hint: string,
+): z.output<Shape> {
+  const parsed = shape.safeParse(given);
+  if (parsed.success) return parsed.data;
+  throw new EndstateError("bad_option", redact(`${what}: ${describeIssues(parsed.error, given)}`), { hint });
+}
+
+export function settingsOf(options: object): Settings {
+  const hint = `The options are ${Object.keys(settingsSchema.shape).join(", ")}.`;
+  const settings = checked(settingsSchema, options, "openGate", hint);
+  // An unset DATABASE_URL must not send production's commits to a local file.
+  if ("database" in options) databaseAddress(settings.database ?? "");
+  const taken = Object.keys(settings.world.tools).find(isGateTool);
+  if (taken) {
+    throw new EndstateError("bad_world", `World "${settings.world.name}" has a tool "${taken}", as the gate does.`, {
+      hint: "Give the tool another name.",
+    });
+  }
+  return settings;
+}
+
+export function databaseAddress(database = DEFAULT_DATABASE): string {
+  const address = database.trim();
+  if (address && (isPostgresUrl(address) || !/^[a-z][\w+.-]+:\/\//i.test(address))) return address;
+  throw new EndstateError("bad_option", `The gate's database is ${address ? "a URL of another kind" : "not set"}.`, {
+    hint: "Give a postgres:// URL or the path of a SQLite file. If it comes from an environment variable, set that.",
+  });
+}

@@ -1,0 +1,87 @@
+import { own } from "../../base/json.ts";
+import { instantsIn, STAMP } from "../../sandbox/sql/made-up.ts";
+import type { Column, Schema } from "../../sandbox/sql/schema.ts";
+import type { Change, Changeset } from "../../state/changeset.ts";
+import { changedFields, keyOf } from "../../state/rows.ts";
+import type { RowAccess } from "../../world/db.ts";
+import { isRefusal, Refusal } from "../../world/refusal.ts";
+import type { TableShapes } from "../../world/table.ts";
+import { rowId } from "../receipt.ts";
+
+/**
+ * Writes a changeset, and gives its changes under the keys that the database stored. Folding a draft into its net
+ * changes can put a row before the one that it refers to, so a write that is refused gets another turn after the rest.
+ */
+export async function writeChanges(
+  access: RowAccess,
+  changes: Changeset,
+  shapes: TableShapes,
+  ended: () => boolean,
+): Promise<Change[]> {
+  const written: Change[] = [];
+  // Deletes go last, or a cascade could take a row that the draft had first moved out of its way.
+  const ordered = changes.toSorted((a, b) => Number(a.op === "delete") - Number(b.op === "delete"));
+  for (let left = ordered; left.length > 0; ) {
+    const refused: { change: Change; reason: string }[] = [];
+    for (const change of left) {
+      try {
+        written.push({ ...change, key: await write(access, change, shapes) });
+      } catch (error) {
+        // Once the transaction has ended, a further write would be committed by itself.
+        if (!isRefusal(error) || ended()) throw error;
+        refused.push({ change, reason: error.message });
+      }
+    }
+    const [first] = refused;
+    if (first && refused.length === left.length) {
+      const { op, table, key } = first.change;
+      throw new Refusal(`The database refused the ${op} of ${table} ${key}: ${first.reason}`);
+    }
+    left = refused.map(({ change }) => change);
+  }
+  return written;
+}
+
+async function write(access: RowAccess, change: Change, shapes: TableShapes): Promise<string> {
+  const { table, key } = change;
+  if (change.op === "insert") return keyOf(await access.insert(table, change.after), own(shapes, table)?.key ?? []);
+  if (change.op === "delete") await access.delete(table, key);
+  else {
+    const { before, after } = change;
+    const changed = Object.fromEntries(changedFields(before, after).map((field) => [field, own(after, field) ?? null]));
+    await access.update(table, key, { changed, whole: after });
+  }
+  return key;
+}
+
+/** What the database did, with the draft's own changes first and each credited to its call. */
+export function credited(actual: Changeset, written: Changeset, schema: Schema): Change[] {
+  const rest = new Map(actual.map((change) => [rowId(change), change]));
+  const staged = written.flatMap((asked) => {
+    const change = rest.get(rowId(asked));
+    rest.delete(rowId(asked));
+    const { call, rewrittenBy } = asked;
+    return change ? { ...withGenerated(change, asked, schema), call, ...(rewrittenBy && { rewrittenBy }) } : [];
+  });
+  return [...staged, ...[...rest.values()].map((change) => withGenerated(change, undefined, schema))];
+}
+
+const DAY_MS = 86_400_000;
+
+/** Marks time stamps and computed fields, so that no host has to expect them. */
+function withGenerated(change: Change, asked: Change | undefined, schema: Schema): Change {
+  const { before = {}, after } = change;
+  if (!after) return change;
+  const [changed, byDatabase] = [changedFields(before, after), changedFields(asked?.after ?? before, after)];
+  const isMadeUp = ({ name, made, setByTrigger }: Column) => {
+    const times = instantsIn(own(after, name) ?? null);
+    if (!byDatabase.includes(name)) return STAMP.test(name) && times.some(Number.isFinite);
+    // A day covers any zone that the database may write its time in.
+    const isNow = times.some((time) => Math.abs(time - Date.now()) < DAY_MS);
+    return made === "clock" || made === "computed" || (setByTrigger === true && isNow);
+  };
+  const generated = (schema.sqlTables.get(change.table)?.columns ?? [])
+    .filter((column) => changed.includes(column.name) && isMadeUp(column))
+    .map(({ name }) => name);
+  return generated.length > 0 ? { ...change, generated } : change;
+}

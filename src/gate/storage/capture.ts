@@ -1,0 +1,108 @@
+// Triggers and cascades write rows that no tool named. Our own triggers note every row that a commit writes.
+import { EndstateError } from "../../base/errors.ts";
+import { canonicalJson } from "../../base/json.ts";
+import { type Connection, quote } from "../../sandbox/sql/connection.ts";
+import type { Schema, SqlTable } from "../../sandbox/sql/schema.ts";
+import { type Change, changeBetween } from "../../state/changeset.ts";
+import { digest } from "../../state/digest.ts";
+import { keyOf, type Row } from "../../state/rows.ts";
+
+const literal = (text: string) => `'${text.replaceAll("'", "''")}'`;
+const realTables = ({ sqlTables }: Schema) => [...sqlTables.values()].filter(({ view }) => !view);
+
+/** On Postgres the triggers are permanent, and do nothing outside a transaction that has run this. */
+export const START_POSTGRES_CAPTURE = "SET LOCAL endstate.capture = 'on'";
+
+const POSTGRES_FUNCTION = `
+CREATE FUNCTION _endstate_gate_capture() RETURNS trigger LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+  IF TG_OP <> 'INSERT' THEN INSERT INTO {log} VALUES (txid_current(), TG_ARGV[0], -1, to_json(OLD)::text); END IF;
+  IF TG_OP <> 'DELETE' THEN INSERT INTO {log} VALUES (txid_current(), TG_ARGV[0], 1, to_json(NEW)::text); END IF;
+  RETURN NULL;
+END $$`;
+
+export async function installPostgresCapture(connection: Connection, schema: Schema): Promise<void> {
+  const [found] = await connection.query(
+    "SELECT to_regproc('_endstate_gate_capture') IS NOT NULL AS made, current_schema()::text AS home",
+  );
+  const log = `${quote(String(found?.home))}._endstate_gate_captured`;
+  if (!found?.made) await connection.exec(POSTGRES_FUNCTION.replaceAll("{log}", () => log));
+
+  const unwatched = await connection.query(
+    `SELECT name, sql, has_table_privilege(c.oid, 'TRIGGER') AS allowed,
+       has_table_privilege(c.oid, 'INSERT, UPDATE, DELETE') AS writable
+     FROM json_to_recordset($1::json) AS t(name text, sql text)
+     JOIN (SELECT c.oid, format('%I.%I', n.nspname, c.relname) AS path
+           FROM pg_class c JOIN pg_namespace n ON n.oid = c.relnamespace) c ON c.path = t.sql
+     WHERE NOT EXISTS (SELECT FROM pg_trigger WHERE tgrelid = c.oid AND tgname = '_endstate_gate'
+                       AND tgargs = convert_to(name, 'UTF8') || decode('00', 'hex'))`,
+    [JSON.stringify(realTables(schema).map(({ name, sql }) => ({ name, sql })))],
+  );
+  for (const { name, sql, allowed, writable } of unwatched) {
+    if (allowed) {
+      await connection.exec(
+        `CREATE OR REPLACE TRIGGER _endstate_gate AFTER INSERT OR UPDATE OR DELETE ON ${sql} FOR EACH ROW
+         WHEN (current_setting('endstate.capture', true) = 'on')
+         EXECUTE FUNCTION _endstate_gate_capture(${literal(String(name))})`,
+      );
+    } else if (writable) {
+      throw new EndstateError("backend_unavailable", `The gate may write to ${name}, but may not watch it.`, {
+        hint: `Open the gate once as the table's owner, or grant TRIGGER on ${sql} to this role.`,
+      });
+    }
+  }
+}
+
+/** One version of a row: 1 if it was written, and -1 if it was replaced or deleted. */
+export interface Note {
+  readonly table: SqlTable;
+  readonly row: Row;
+  readonly count: number;
+}
+
+/** Starts to note what a transaction writes, and gives the way to read the notes. */
+export type Recorder = () => Promise<() => Promise<readonly Note[]>>;
+
+export function postgresRecorder(connection: Connection, schema: Schema): Recorder {
+  const take = "DELETE FROM _endstate_gate_captured WHERE run = (SELECT txid_current()) RETURNING name, sign, stored";
+  const read = async () =>
+    (await connection.query(take)).map(({ name, sign, stored = null }) => {
+      const table = schema.sqlTables.get(String(name));
+      if (table) return { table, row: connection.dialect.decode(table, { stored }), count: Number(sign) };
+      throw new EndstateError("conflict", `A commit wrote to ${name}, which is newer than this gate.`, {
+        hint: "Open the gate again, so that it reads the new table. Nothing was committed.",
+      });
+    });
+  return async () => read;
+}
+
+export interface Captured {
+  readonly changes: Change[];
+  /** Whether the database wrote this row at all. */
+  touched(table: string, key: string): boolean;
+}
+
+/** What a transaction has written, each row once. */
+export function capturedIn(notes: readonly Note[]): Captured {
+  // Nested triggers can be noted out of order, so versions of a row cancel out instead of being replayed.
+  const versions = new Map<string, Note>();
+  for (const { table, row, count } of notes) {
+    const text = canonicalJson([table.name, row]);
+    versions.set(text, { table, row, count: (versions.get(text)?.count ?? 0) + count });
+  }
+
+  const rows = new Map<string, { table: string; key: string; before?: Row; after?: Row }>();
+  for (const { table, row, count } of versions.values()) {
+    const keyless = Array.from({ length: Math.abs(count) }, (_, copy) => `${digest(row).slice(0, 12)}#${copy + 1}`);
+    for (const key of table.key.length > 0 ? [keyOf(row, table.key)] : keyless) {
+      const side = count === 0 ? {} : count < 0 ? { before: row } : { after: row };
+      rows.set(`${table.name}\0${key}`, { ...rows.get(`${table.name}\0${key}`), table: table.name, key, ...side });
+    }
+  }
+  return {
+    changes: [...rows.values()].flatMap(
+      ({ table, key, before, after }) => changeBetween(table, key, before, after) ?? [],
+    ),
+    touched: (table, key) => rows.has(`${table}\0${key}`),
+  };
+}

@@ -1,0 +1,183 @@
+import { existsSync } from "node:fs";
+import { setTimeout as sleep } from "node:timers/promises";
+import { Outage } from "../../base/errors.ts";
+import { oneAtATime } from "../../base/queue.ts";
+import { isPostgresUrl } from "../../sandbox/postgres/address.ts";
+import { connectPostgres } from "../../sandbox/postgres/connect.ts";
+import { refusalOr, sqlAccess } from "../../sandbox/sql/access.ts";
+import { type Connection, SqlError, transaction } from "../../sandbox/sql/connection.ts";
+import { discoverSchema, type Schema } from "../../sandbox/sql/schema.ts";
+import { connectSqlite } from "../../sandbox/sqlite/connect.ts";
+import { recorder } from "../../sandbox/sqlite/watch.ts";
+import { Refusal } from "../../world/refusal.ts";
+import { type World, withDiscovered } from "../../world/world.ts";
+import { migrate } from "../ledger/migrations.ts";
+import { credited, writeChanges } from "./apply.ts";
+import {
+  capturedIn,
+  installPostgresCapture,
+  postgresRecorder,
+  type Recorder,
+  START_POSTGRES_CAPTURE,
+} from "./capture.ts";
+import { createMissingTables } from "./create.ts";
+import { completedRow, reserveSerial } from "./keys.ts";
+import { Pool, sqlOn, sqlOver } from "./pool.ts";
+import type { Locked, Storage } from "./storage.ts";
+
+const POSTGRES_CONNECTIONS = 5;
+const MOST_TRIES = 12;
+
+// Commits take turns, which the chain needs anyway, so no two can each miss the other's rows. The lock comes before
+// the snapshot, and the isolation level guards against writers outside the gate. The limits free the lock if its
+// holder hangs.
+const BEGIN_POSTGRES_COMMIT = `BEGIN ISOLATION LEVEL SERIALIZABLE;
+  SET LOCAL idle_in_transaction_session_timeout = '30s'; SET LOCAL lock_timeout = '30s'; ${START_POSTGRES_CAPTURE};
+  LOCK TABLE _endstate_gate_head IN EXCLUSIVE MODE`;
+const BEGIN_POSTGRES_SET_UP =
+  "BEGIN ISOLATION LEVEL READ COMMITTED; SELECT pg_advisory_xact_lock(hashtext('endstate gate'))";
+
+/** `address` is a Postgres URL or a SQLite file. `create` says whether to make the tables that it lacks. */
+export async function openDatabase(declared: World, address: string, create?: boolean): Promise<Storage> {
+  const onPostgres = isPostgresUrl(address);
+  let opened = false;
+  const pool = new Pool(onPostgres ? POSTGRES_CONNECTIONS : 1, async () => {
+    if (onPostgres) return connectPostgres(address, "endstate gate");
+    const isNew = !existsSync(address);
+    const connection = await connectSqlite(address, create === false || opened ? "write" : "create");
+    if (isNew) await connection.query("PRAGMA journal_mode = WAL");
+    return connection;
+  });
+  try {
+    const schema = await pool.use((connection) => setUp(connection, declared, create));
+    opened = true;
+    return storageOver(pool, schema, withDiscovered(declared, { tables: schema.tables }));
+  } catch (error) {
+    await pool.close();
+    throw error;
+  }
+}
+
+function setUp(connection: Connection, world: World, create?: boolean): Promise<Schema> {
+  const onPostgres = connection.dialect.name === "postgres";
+  const work = async () => {
+    await migrate(sqlOn(connection));
+    await createMissingTables(connection, world, create);
+    const schema = await discoverSchema(connection, world.tables);
+    if (onPostgres) await installPostgresCapture(connection, schema);
+    return schema;
+  };
+  return transaction(connection, work, onPostgres ? BEGIN_POSTGRES_SET_UP : undefined);
+}
+
+function storageOver(pool: Pool, schema: Schema, world: World): Storage {
+  const access = (connection: Connection) => sqlAccess(connection, schema);
+  // Waiting here, and not on the database's lock, leaves the connections to the drafts that are reading.
+  const inTurn = oneAtATime();
+  const recorders = new WeakMap<Connection, Recorder>();
+  return {
+    world,
+    sql: sqlOver(pool),
+    live: {
+      get: (table, key) => pool.use(async (connection) => access(connection).get(table, key)),
+      find: (table, where) => pool.use(async (connection) => access(connection).find(table, where)),
+      count: (table, where) => pool.use(async (connection) => access(connection).count(table, where)),
+    },
+    keyFields: (table) => schema.sqlTables.get(table)?.key ?? [],
+    reserve: (table) =>
+      pool.use((connection) =>
+        reserveSerial(connection, table, async () => (await access(connection).count(table)) + 1),
+      ),
+    async withKey(name, row) {
+      const table = schema.sqlTables.get(name);
+      return table ? pool.use((connection) => completedRow(connection, table, row)) : row;
+    },
+    atomically: (work) =>
+      retrying(() => pool.use((connection) => transaction(connection, () => work(sqlOn(connection))))),
+    exclusively(work) {
+      const attempt = (careful: boolean) =>
+        pool.use(async (connection) => {
+          const onPostgres = connection.dialect.name === "postgres";
+          const record =
+            recorders.get(connection) ?? (await (onPostgres ? postgresRecorder : recorder)(connection, schema));
+          recorders.set(connection, record);
+          const locked = lockedOn(onPostgres && !careful ? hasty(connection) : connection, schema, record);
+          return transaction(connection, () => work(locked), onPostgres ? BEGIN_POSTGRES_COMMIT : undefined);
+        });
+      const hastyThenCareful = () =>
+        attempt(false).catch((error: unknown) => (error instanceof NeedsCare ? attempt(true) : Promise.reject(error)));
+      return retrying(() => inTurn(hastyThenCareful)).catch((error: unknown) => Promise.reject(refusalOr(error)));
+    },
+    close: () => inTurn(() => pool.close()),
+  };
+}
+
+/** A transaction that lost a race was rolled back whole, so it is safe to run again. */
+async function retrying<Result>(attempt: () => Promise<Result>): Promise<Result> {
+  for (let tries = 1; ; tries++) {
+    try {
+      return await attempt();
+    } catch (cause) {
+      if (!(cause instanceof SqlError && cause.fault === "contention")) throw cause;
+      // The others are waits for a lock, which have already taken long enough.
+      if (tries === MOST_TRIES || !cause.code.startsWith("40")) {
+        throw new Outage(`The database stayed busy, and nothing was written: ${cause.message}`, { cause });
+      }
+      await sleep(Math.random() * 5 * tries);
+    }
+  }
+}
+
+class NeedsCare extends Error {}
+
+/** Leaves out the savepoint around each statement, which triples the round trips, and gives up if one was needed. */
+function hasty(connection: Connection): Connection {
+  const giveUp = (error: unknown) => Promise.reject(refusalOr(error) === error ? error : new NeedsCare());
+  return {
+    ...connection,
+    inTransaction: () => false,
+    query: (text, parameters) => connection.query(text, parameters).catch(giveUp),
+  };
+}
+
+/** As after a trigger's RAISE(ROLLBACK). */
+const rolledBack = (connection: Connection) => connection.dialect.name === "sqlite" && !connection.inTransaction();
+
+function lockedOn(connection: Connection, schema: Schema, record: Recorder): Locked {
+  const access = sqlAccess(connection, schema, { overrideIdentity: true });
+  let applied = false;
+  return {
+    sql: sqlOn(connection),
+    rows: access,
+    async apply(changes) {
+      if (changes.length === 0) return [];
+      await connection.exec("SAVEPOINT endstate_draft");
+      applied = true;
+      const notes = await record();
+      const written = await writeChanges(access, changes, schema.tables, () => rolledBack(connection));
+      // Deferred triggers and constraints have their say now, while the rules can still see what they do.
+      if (connection.dialect.name === "postgres") await access.sql("SET CONSTRAINTS ALL IMMEDIATE");
+      const captured = capturedIn(await notes());
+      const dropped = written.find(({ table, key }) => !captured.touched(table, key));
+      if (dropped) throw new Refusal(`The database did not make the ${dropped.op} of ${dropped.table} ${dropped.key}.`);
+      return credited(captured.changes, written, schema);
+    },
+    async undo(rehearse) {
+      if (!applied) return undefined;
+      const dangling = rehearse ? await danglingReferences(connection) : 0;
+      await connection.exec("ROLLBACK TO endstate_draft");
+      const worse = dangling > 0 && dangling > (await danglingReferences(connection));
+      return worse ? "The database would refuse the commit: FOREIGN KEY constraint failed" : undefined;
+    },
+  };
+}
+
+/** SQLite checks a deferred foreign key only at the commit, and has no way to bring that forward. */
+async function danglingReferences(connection: Connection): Promise<number> {
+  if (connection.dialect.name !== "sqlite") return 0;
+  const [found] = await connection.query(
+    `SELECT count(*) AS n FROM sqlite_schema s, pragma_foreign_key_check(s.name)
+     WHERE s.type = 'table' AND s.sql LIKE '%deferred%'`,
+  );
+  return Number(found?.n);
+}

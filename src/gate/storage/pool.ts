@@ -1,0 +1,65 @@
+import { EndstateError, Outage } from "../../base/errors.ts";
+import type { Connection } from "../../sandbox/sql/connection.ts";
+import type { Sql } from "../ledger/sql.ts";
+
+type Pooled = Connection & { alive?(): boolean };
+
+/** Lends out at most `size` connections, in the order they are asked for, and replaces those that fail. */
+export class Pool {
+  readonly #connect: () => Promise<Pooled>;
+  readonly #idle: Pooled[] = [];
+  readonly #waiting: (() => void)[] = [];
+  #free: number;
+  #closed = false;
+
+  constructor(size: number, connect: () => Promise<Pooled>) {
+    this.#free = size;
+    this.#connect = connect;
+  }
+
+  async use<Result>(work: (connection: Connection) => Promise<Result>): Promise<Result> {
+    if (this.#free > 0) this.#free--;
+    else await new Promise<void>((resolve) => this.#waiting.push(resolve));
+    let connection: Pooled | undefined;
+    let broken = false;
+    try {
+      if (this.#closed) throw new EndstateError("bad_option", "The gate is closed.", { hint: "Open it again." });
+      do connection = this.#idle.pop();
+      while (connection?.alive?.() === false);
+      connection ??= await this.#connect();
+      return await work(connection);
+    } catch (error) {
+      broken = error instanceof Outage;
+      throw error;
+    } finally {
+      if (broken || this.#closed || connection?.inTransaction()) await connection?.close();
+      else if (connection) this.#idle.push(connection);
+      const next = this.#waiting.shift();
+      if (next) next();
+      else this.#free++;
+    }
+  }
+
+  /** A connection that is lent out is closed when it comes back. */
+  async close(): Promise<void> {
+    this.#closed = true;
+    await Promise.all(this.#idle.splice(0).map((connection) => connection.close()));
+  }
+}
+
+export function sqlOn(connection: Connection): Sql {
+  return {
+    query(text, parameters) {
+      let position = 0;
+      return connection.query(
+        text.replaceAll("?", () => connection.dialect.parameter(++position)),
+        parameters,
+      );
+    },
+  };
+}
+
+/** Each statement borrows a connection for itself. */
+export function sqlOver(pool: Pool): Sql {
+  return { query: (text, parameters) => pool.use((connection) => sqlOn(connection).query(text, parameters)) };
+}

@@ -1,0 +1,121 @@
+import { expect, test } from "vitest";
+import { drafted, gateOn, looseTool, onBothDatabases, refund, rulesOf, shopWith, submitted } from "./support.ts";
+
+const tools = {
+  raise: looseTool(async ({ id }, { db }) => db.orders.update(id, { total: (await db.orders.get(id)).total + 1 })),
+  count_refunds: looseTool((_, { db }) => db.refunds.count({ order: "ORD-1" })),
+};
+
+onBothDatabases("drafts at the same time", (newDatabase) => {
+  const open = async () => gateOn(await newDatabase(), { world: shopWith({ tools }) });
+
+  test("no update is lost: the second writer is told to read again", async () => {
+    const { gate, sql } = await open();
+    const raise = ["raise", { id: "ORD-2" }];
+    const [first, second] = [await drafted(gate, "a", raise), await drafted(gate, "b", raise)];
+    await first.submit();
+    expect(await second.submit()).toMatchObject({
+      outcome: "conflict",
+      message: expect.stringContaining("orders ORD-2 has changed"),
+    });
+    await second.agent.call(...raise);
+    expect((await second.submit()).done).toBe(true);
+    expect(Number((await sql("select total from orders where id = 'ORD-2'"))[0].total)).toBe(102);
+  });
+
+  test.each([
+    ["a row that it only read", ["get_order", { id: "ORD-2" }], "update orders set total = 1 where id = 'ORD-2'"],
+    ["a row that it found missing", ["get_order", { id: "ORD-3" }], "insert into orders values ('ORD-3', 1, 'x')"],
+    ["a list that it read", ["list_refunds", { order: "ORD-1" }], "insert into refunds values ('X', 'ORD-1', 1)"],
+    ["a count that it took", ["count_refunds"], "insert into refunds values ('X', 'ORD-1', 1)"],
+  ])("a write from outside to %s is a conflict", async (_, read, statement) => {
+    const { gate, sql, sent } = await open();
+    const draft = await drafted(gate, "a", read, ["email", { to: "x" }]);
+    await sql(statement);
+    expect([(await draft.submit()).outcome, sent]).toEqual(["conflict", []]);
+  });
+
+  test("a write to other rows is no conflict", async () => {
+    const { gate, sql } = await open();
+    const draft = await drafted(gate, "a", ["list_refunds", { order: "ORD-1" }], refund(5));
+    await sql("insert into refunds values ('X', 'ORD-2', 1)");
+    expect((await draft.submit()).done).toBe(true);
+  });
+
+  test("a guard sees what changed after the draft was made, though the agent never read it", async () => {
+    const { gate, sql } = await open();
+    await sql("update orders set shipment = 'delivered'");
+    const draft = await drafted(gate, "a", ["set_status", { id: "TKT-1", status: "solved" }]);
+    await sql("update orders set shipment = 'exception'");
+    expect(rulesOf(await draft.submit())).toEqual(["ticket-flow"]);
+  });
+
+  test("drafts that each keep a limit cannot break it together", async () => {
+    const first = await open();
+    const gates = [first.gate, (await gateOn(first.database)).gate, (await gateOn(first.database)).gate];
+    const drafts = await Promise.all(
+      Array.from({ length: 9 }, (_, at) => drafted(gates[at % 3], `k${at}`, refund(30, "ORD-2"))),
+    );
+    const outcomes = (await Promise.all(drafts.map((draft) => draft.submit()))).map(({ outcome }) => outcome);
+    expect(outcomes.sort()).toEqual([...Array(3).fill("committed"), ...Array(6).fill("rejected")]);
+    expect(await first.sql("select count(*) as n from refunds")).toEqual([{ n: 3 }]);
+    expect((await first.gate.verify()).problems).toEqual([]);
+  });
+
+  test("a row that a later commit has changed is still verified", async () => {
+    const payment = { send: () => meanwhile(), verify: () => true };
+    const { gate } = await gateOn(await newDatabase(), { world: shopWith({ tools }), senders: { payment } });
+    const meanwhile = () => submitted(gate, "b", ["raise", { id: "ORD-2" }]);
+    expect((await submitted(gate, "a", ["raise", { id: "ORD-2" }], refund(1))).unconfirmed).toEqual([]);
+  });
+
+  test("a row that was changed from outside before the read-back is not verified", async () => {
+    const { gate, sql } = await gateOn(await newDatabase(), {
+      senders: { payment: { send: () => meanwhile(), verify: () => true } },
+    });
+    const meanwhile = () => sql("delete from refunds");
+    expect(await submitted(gate, "a", refund(1))).toMatchObject({
+      done: false,
+      unconfirmed: [expect.stringMatching(/^The insert of refunds REF-1 is only accepted/)],
+    });
+  });
+
+  test("after a lost reply, the key gives the first receipt, and there is one refund", async () => {
+    const { gate, sql, sent } = await open();
+    const receipt = await submitted(gate, "a", refund(20));
+    const again = await drafted(gate, "a");
+    expect(again.receipt).toEqual(receipt);
+    expect((await again.agent.call(...refund(20))).outcome).toBe("refused");
+    expect((await again.agent.call("list_refunds", { order: "ORD-1" })).result).toHaveLength(1);
+    expect([await again.submit(), await gate.receipt("a")]).toEqual([receipt, receipt]);
+    expect([(await sql("select * from refunds")).length, sent.length]).toEqual([1, 1]);
+  });
+
+  test("the same key with another request is an error", async () => {
+    const { gate } = await open();
+    await drafted(gate, "a");
+    for (const other of [{ request: "Something else" }, { actor: "admin" }, { expect: [] }]) {
+      await expect(drafted(gate, { key: "a", ...other })).rejects.toThrow(/already used for another request/);
+    }
+  });
+
+  test("a repeat that comes before the commit starts over, and ends the first attempt", async () => {
+    const { gate, sent } = await open();
+    const first = await drafted(gate, "a", refund(20));
+    const second = await drafted(gate, "a", refund(20));
+    await expect(first.agent.call(...refund(20))).rejects.toThrow(/started again/);
+    await expect(first.submit()).rejects.toThrow(/started again/);
+    const receipt = await second.submit();
+    expect([await first.submit(), sent.length]).toEqual([receipt, 1]);
+  });
+
+  test("calls and submits from two handles on one draft lose nothing and commit once", async () => {
+    const { gate, database, sql } = await open();
+    const other = await gateOn(database, { world: shopWith({ tools }) });
+    const handles = [await drafted(gate, "a"), await other.gate.resume("a")];
+    await Promise.all([...handles, ...handles, ...handles].map(({ agent }) => agent.call("raise", { id: "ORD-2" })));
+    const receipts = await Promise.all(handles.map((draft) => draft.submit()));
+    expect(receipts).toMatchObject(Array(2).fill({ decision: 1, done: true }));
+    expect(Number((await sql("select total from orders where id = 'ORD-2'"))[0].total)).toBe(106);
+  });
+});

@@ -1,0 +1,185 @@
+import { load } from "js-yaml";
+import { expect, test, vi } from "vitest";
+import { decide } from "../../src/gate/decide.ts";
+import { existingTool, openGate, openLedger } from "../../src/gate/index.ts";
+import { MIGRATIONS, migrate } from "../../src/gate/ledger/migrations.ts";
+import { sqlOn } from "../../src/gate/storage/pool.ts";
+import { checkRules } from "../../src/grade/rules.ts";
+import { z } from "../../src/index.ts";
+import { openSandbox } from "../../src/sandbox/memory.ts";
+import { connectPostgres } from "../../src/sandbox/postgres/connect.ts";
+import { connectSqlite } from "../../src/sandbox/sqlite/connect.ts";
+import { playCalls } from "../../src/world/script.ts";
+import { readTask } from "../../src/world/task-syntax.ts";
+import { drafted, gateOn, onBothDatabases, refund, rule, scratchSqlite, shopWith, submitted } from "./support.ts";
+
+const RECEIPTS = "_endstate_gate_receipts";
+
+/** Plays calls in a test sandbox, as a trial would. */
+async function played(written, world, script) {
+  const task = readTask(written, [world], () => "task");
+  const sandbox = await openSandbox(task);
+  const calls = await playCalls(script(task).calls, async (tool, args, number) => ({
+    ...(await sandbox.call(tool, args, number)),
+    tool,
+    args,
+    number,
+  }));
+  return { world, calls, changes: await sandbox.changes(), rows: sandbox.rows };
+}
+
+onBothDatabases("the ledger", (newDatabase, dialect) => {
+  /** Six receipts: each commit has its own, and one for the read-back. */
+  async function withHistory() {
+    const opened = await gateOn(await newDatabase());
+    for (const key of ["a", "b", "c"]) await submitted(opened.gate, key, refund(20));
+    return opened;
+  }
+  const problems = async (gate, known) => (await gate.verify(known)).problems.map(({ message }) => message);
+
+  test("an untouched chain verifies from the database alone", async () => {
+    const { database } = await withHistory();
+    const ledger = await openLedger(database);
+    const [last, before] = await ledger.receipts({ limit: 2 });
+    expect(last.previous).toBe(before.hash);
+    expect(await ledger.verify()).toEqual({ ok: true, problems: [], head: { sequence: 6, hash: last.hash } });
+    expect((await ledger.receipts({ draft: last.draft, before: 6 })).map(({ sequence }) => sequence)).toEqual([5]);
+    await ledger.close();
+  });
+
+  test.each([
+    [
+      "an edited receipt",
+      `update ${RECEIPTS} set body = replace(body, ':20', ':2') where sequence = 3`,
+      /^Receipt 3 was edited/,
+    ],
+    [
+      "an edited last receipt",
+      `update ${RECEIPTS} set body = replace(body, ':20', ':2') where sequence = 6`,
+      /^Receipt 6 was edited/,
+    ],
+    ["a garbled receipt", `update ${RECEIPTS} set body = 'x' where sequence = 2`, /^Receipt 2 was edited/],
+    ["a missing receipt", `delete from ${RECEIPTS} where sequence = 1`, /^Receipt 1 is missing/],
+    ["a missing last receipt", `delete from ${RECEIPTS} where sequence = 6`, /^Receipt 6 is missing/],
+    ["an emptied chain", `delete from ${RECEIPTS}`, /^Receipts 1 to 6 are missing/],
+    ["an edited log", "update _endstate_gate_log set entry = replace(entry, ':20', ':2')", /^The agent's log/],
+  ])("verify finds %s", async (_, statement, message) => {
+    const { gate, sql } = await withHistory();
+    await sql(statement);
+    expect((await problems(gate))[0]).toMatch(message);
+  });
+
+  test("a tail that was cut off shows through the drafts, and then through an earlier head", async () => {
+    const { gate, sql } = await withHistory();
+    const { head } = await gate.verify();
+    const [{ hash }] = await gate.receipts({ before: 5, limit: 1 });
+    await sql(`delete from ${RECEIPTS} where sequence > 4`);
+    await sql(`update _endstate_gate_head set sequence = 4, hash = '${hash}'`);
+    expect(await problems(gate)).toEqual(["Receipts 5 to 6 are missing."]);
+    await sql("delete from _endstate_gate_drafts where receipt > 4");
+    expect(await problems(gate, head)).toEqual(["Receipts 5 to 6 are missing."]);
+    await submitted(gate, "d", refund(1));
+    expect((await problems(gate, head))[0]).toMatch(/the chain was rewritten/);
+  });
+
+  test("a migration runs once and keeps the data, and an older release then refuses the tables", async () => {
+    const { database, sql } = await withHistory();
+    const connection = await (dialect === "postgres" ? connectPostgres : connectSqlite)(database);
+    const next = [...MIGRATIONS, ["ALTER TABLE _endstate_gate_drafts ADD COLUMN extra TEXT"]];
+    await migrate(sqlOn(connection), next);
+    await migrate(sqlOn(connection), next).finally(() => connection.close());
+    expect(await sql("select extra from _endstate_gate_drafts")).toEqual(Array(3).fill({ extra: null }));
+    await expect(gateOn(database)).rejects.toMatchObject({ hint: expect.stringContaining("Upgrade endstate") });
+    await expect(openLedger(database)).rejects.toThrow(/at version 2/);
+  });
+
+  test("gates that open a new database together seed it once", async () => {
+    const database = await newDatabase();
+    const [{ sql }] = await Promise.all([gateOn(database), gateOn(database), gateOn(database)]);
+    expect(await sql("select count(*) as n from orders")).toEqual([{ n: 2 }]);
+  });
+
+  test("a database that is in use is not seeded, and has no ledger until a gate has opened it", async () => {
+    const database = await newDatabase("create table other (id integer)");
+    await expect(gateOn(database, { createTables: undefined })).rejects.toThrow(/declares the table "orders"/);
+    await expect(openLedger(database)).rejects.toThrow("No gate has used this database.");
+  });
+
+  test("a rejected draft becomes a task that breaks the same rule on the rows of that time", async () => {
+    const { gate, sql } = await gateOn(await newDatabase());
+    await sql("insert into orders values ('ORD-7', 50, 'exception')");
+    await drafted(gate, "takes-an-id", ["open_ticket", { order: "ORD-2" }]);
+    const draft = await drafted(gate, "case/7");
+    await draft.heard("Where is it?\n# now");
+    await expect(gate.regressionTask(draft.id)).rejects.toThrow(/never rejected/);
+    for (const status of ["solved", "hold"]) {
+      const { result } = await draft.agent.call("open_ticket", { order: "ORD-7" });
+      await draft.agent.call("set_status", { id: result.id, status });
+      await draft.submit();
+    }
+    await sql("update orders set shipment = 'delivered'");
+
+    const written = load(await gate.regressionTask(draft.id));
+    expect(written).toMatchObject({ id: "gate-case-7", world: "shop", user: { says: "Where is it?\n# now" } });
+    expect(await checkRules(await played(written, shopWith(), (task) => task.pitfalls[0]))).toMatchObject([
+      { rule: "ticket-flow" },
+    ]);
+    expect((await played(written, shopWith(), (task) => task.solution)).changes).toMatchObject([
+      { after: { status: "hold" } },
+    ]);
+  });
+});
+
+const inSandbox = (world, ...calls) =>
+  played({ id: "t", user: { says: "Hi" }, expect: [] }, world, () => ({
+    calls: calls.map(([tool, args]) => ({ tool, args })),
+  }));
+
+test("a changeset can be decided without storage", async () => {
+  const outcome = async (amount, more) =>
+    (await decide({ ...(await inSandbox(shopWith(), refund(amount))), ...more })).outcome;
+  expect([await outcome(5), await outcome(300), await outcome(900)]).toEqual(["committed", "review", "rejected"]);
+  expect(await outcome(5, { askedForReview: "Unsure" })).toBe("review");
+  expect(await outcome(5, { expected: { anyOf: [[]], allow: [] } })).toBe("rejected");
+});
+
+test("a rule that never answers denies", async () => {
+  const trial = await inSandbox(
+    shopWith({ rules: [rule.changeset({ name: "hangs", holds: () => new Promise(() => {}) })] }),
+  );
+  vi.useFakeTimers();
+  const decision = decide(trial);
+  await vi.runAllTimersAsync().finally(() => vi.useRealTimers());
+  expect(await decision).toMatchObject({ outcome: "rejected", findings: [{ rule: "rules-in-time" }] });
+});
+
+test("in a test, a wrapped write tool is recorded and never run", async () => {
+  const run = vi.fn();
+  const pay = existingTool({ description: "Pay.", input: z.object({ amount: z.number() }), run });
+  const { changes } = await inSandbox(shopWith({ tools: { pay } }), ["pay", { amount: 5 }]);
+  expect(changes).toMatchObject([{ table: "$calls", after: { tool: "pay", args: { amount: 5 } } }]);
+  expect(run).not.toHaveBeenCalled();
+});
+
+test.each([
+  [{ database: undefined }, /database is not set/],
+  [{ database: "mysql://localhost/shop" }, /URL of another kind/],
+  [{ observeonly: true }, /observeonly/],
+  [{ draftSeconds: 0 }, /draftSeconds/],
+  [{ senders: { email: "smtp" } }, /senders\.email/],
+])("openGate refuses %o", async (options, message) => {
+  await expect(openGate({ world: shopWith(), ...options })).rejects.toThrow(message);
+});
+
+test("a draft needs a key and a request, and refuses a misspelt option", async () => {
+  const { gate } = await gateOn(await scratchSqlite());
+  for (const options of [
+    undefined,
+    { request: "Hi" },
+    { key: "a" },
+    { key: "a\0", request: "Hi" },
+    { key: "a", request: "Hi", expects: [] },
+  ]) {
+    await expect(gate.draft(options)).rejects.toMatchObject({ code: "bad_option" });
+  }
+});
