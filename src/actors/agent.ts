@@ -3,6 +3,7 @@ import type { CallScope } from "../model/usage.ts";
 import type { ToolReply } from "../world/call.ts";
 import type { Task } from "../world/task.ts";
 import type { ToolListing } from "../world/tool.ts";
+import type { InjectedFault } from "../world/transcript.ts";
 
 /** The part of a conversation that both sides see. */
 export interface Message {
@@ -71,6 +72,8 @@ export interface TrialIdentity {
   /** From 1. */
   readonly trial: number;
   readonly seed: number;
+  /** Only for scripts, which cannot read an error: the fault that was injected into the last call. */
+  lastFault?(): InjectedFault | undefined;
 }
 
 export interface AgentSource {

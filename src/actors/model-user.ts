@@ -4,10 +4,13 @@ import type { CallScope } from "../model/usage.ts";
 import type { Task } from "../world/task.ts";
 import type { Message } from "./agent.ts";
 import { leaksDirections } from "./brief.ts";
+import { enclose } from "./material.ts";
 import { isAbsent, type UserReply, type UserSeat, type UserSource } from "./user.ts";
 import { LEAK_REMINDER, materialFor, PROMPTS } from "./user-prompt.ts";
 
 const TRIES = 3;
+const REPHRASE =
+  "You are playing a customer who types in a hurry on a phone. Write the message again as that customer would: casual, in other words and another order, with some shorthand and a typo or two. Keep every request and fact, add none, and copy names, numbers, ids and addresses exactly. Give the new message alone.";
 const STOP = /\**(?:<|&lt;)DONE(?:>|&gt;)\**\.?/g;
 
 /** A customer played by a model. Each reply is a fresh request, which holds only the visible conversation. */
@@ -15,6 +18,10 @@ export function modelUser(model: Model): UserSource {
   return {
     info: { name: model.name, kind: "model", settings: { ...model.settings, prompts: PROMPTS } },
     seat: ({ task }) => seat(model, task),
+    async rephrase(text, scope) {
+      const messages = [textMessage("user", enclose("message", text))];
+      return unwrap((await model.generate({ role: "user", instructions: [REPHRASE], messages }, scope)).text);
+    },
   };
 }
 

@@ -15,6 +15,8 @@ export type UserSeat = (messages: readonly Message[], scope: CallScope) => Promi
 export interface UserSource {
   readonly info: ActorInfo;
   seat(identity: TrialIdentity): UserSeat;
+  /** Says a message again in other words. Only a model can. */
+  rephrase?(text: string, scope: CallScope): Promise<string>;
 }
 
 /** An official task that gives its customer nothing to go on has no simulated user. */

@@ -5,6 +5,7 @@ import { addCompare } from "./commands/compare.ts";
 import { addImport } from "./commands/import.ts";
 import { addInit } from "./commands/init.ts";
 import { addList } from "./commands/list.ts";
+import { addRegrade } from "./commands/regrade.ts";
 import { addReplay } from "./commands/replay.ts";
 import { addReport } from "./commands/report.ts";
 import { addRun } from "./commands/run.ts";
@@ -27,6 +28,7 @@ Exit codes: 0 done, 1 a --require was missed, 2 bad input or set-up, 3 incomplet
 addRun(program);
 addReport(program);
 addCompare(program);
+addRegrade(program);
 addInit(program);
 addList(program);
 addReplay(program);

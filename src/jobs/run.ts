@@ -12,6 +12,7 @@ import { runTrials, type Stop } from "../run/schedule.ts";
 import { type RunPlan, startRun } from "../run/write.ts";
 import { withSuite } from "../suite/load.ts";
 import type { Suite } from "../world/task.ts";
+import { describeProfileCost } from "./conditions.ts";
 import type { Io } from "./io.ts";
 import { planReport, printReport, type ReportOptions } from "./report.ts";
 import { type ReadyTrials, type TrialOptions, withTrials } from "./trials.ts";
@@ -22,7 +23,8 @@ export interface RunOptions extends TrialOptions, ReportOptions {
   readonly resume?: boolean;
   readonly concurrency?: number;
   readonly budget?: number;
-  readonly failFast?: boolean;
+  /** The address of an OpenTelemetry collector. */
+  readonly otel?: string;
 }
 
 const DEFAULT_K = 5;
@@ -38,10 +40,16 @@ const STOPPED: Readonly<Record<Stop, string>> = {
 export async function run(options: RunOptions, io: Io): Promise<number> {
   const reportPlan = await planReport(options, { k: options.k ?? (options.resume ? undefined : DEFAULT_K) });
   const signal = io.catchInterrupt();
+  const tracing =
+    options.otel === undefined ? undefined : await (await import("../run/tracing.ts")).startTracing(options.otel);
   const { folder, stop } = await withSuite(options, (suite) => {
     noteUngradable(suite, io);
-    return withTrials(suite, options, (trials) => fillFolder(trials, options, { io, signal, ...reportPlan }));
+    return withTrials(suite, options, ({ plan, execute }) =>
+      fillFolder({ plan, execute: tracing?.traced(execute) ?? execute }, options, { io, signal, ...reportPlan }),
+    );
   });
+  const unsent = await tracing?.close();
+  if (unsent) io.note(printable(`Some spans did not reach the collector: ${unsent}`));
   const exitCode = await printReport([folder], reportPlan, io);
   if (stop) io.note(`\n${STOPPED[stop]}`);
   io.note(`\nSaved in ${folder}. For more: endstate report ${quotedPath(folder)}`);
@@ -58,6 +66,7 @@ async function fillFolder(
   const k = options.k ?? (resume ? storedK(folder) : undefined) ?? DEFAULT_K;
   const plan: RunPlan = { ...trials.plan, k, failFast };
   const budget = options.budget === undefined ? undefined : await budgetFor(plan, options.budget, prices);
+  if (options.profile) io.note(await describeProfileCost(plan, prices));
 
   const writer = startRun(folder, plan, { resume });
   try {
@@ -66,8 +75,12 @@ async function fillFolder(
     await chargeEarlierCalls(budget, earlier);
     const tasks = plan.suite.record.tasks.map(({ id }) => id);
     const concurrency = options.concurrency ?? (isModelName(options.agent) ? CONCURRENCY.model : CONCURRENCY.other);
-    const progress = await showProgress(`${plural(tasks.length, "task")} × ${plural(k, "trial")}`, process.stderr);
     const { conditions } = plan;
+    const under = conditions.length > 1 ? ` × ${conditions.length} conditions` : "";
+    const progress = await showProgress(
+      `${plural(tasks.length, "task")} × ${plural(k, "trial")}${under}`,
+      process.stderr,
+    );
     const schedule = { tasks, conditions, k, concurrency, failFast, budget, signal, onProgress: progress.update };
     const settled = ledger.counts.pass + ledger.counts.fail;
     if (settled > 0) io.note(`Resuming ${folder}, which holds ${plural(settled, "graded trial")}.`);

@@ -5,13 +5,13 @@ import type { RunPlan } from "../run/write.ts";
 import type { RunningMcpHost } from "../serve/mcp-host.ts";
 import type { OpenSuite, SuiteRequest } from "../suite/load.ts";
 import { prepareTasks } from "../trial/prepare.ts";
-import { BASELINE } from "../trial/records.ts";
 import { attemptTrial, type TrialSetup } from "../trial/trial.ts";
 import type { Task } from "../world/task.ts";
 import { type ActorOptions, castActors } from "./actors.ts";
+import { type ConditionOptions, planConditions } from "./conditions.ts";
 
 /** All that decides how a trial goes. It is plain data with no secret, so another process can set up the same trials. */
-export interface TrialOptions extends SuiteRequest, ActorOptions {
+export interface TrialOptions extends SuiteRequest, ActorOptions, ConditionOptions {
   readonly seed: number;
   readonly maxSteps?: number;
   readonly maxTurns?: number;
@@ -29,6 +29,7 @@ export async function withTrials<Result>(
   options: TrialOptions,
   use: (trials: ReadyTrials) => Promise<Result>,
 ): Promise<Result> {
+  const { conditions, faults } = planConditions(options);
   const { agent, user, judge } = await castActors(options, suite.tasks);
   const mcp = mcpHostOnDemand();
   try {
@@ -38,7 +39,16 @@ export async function withTrials<Result>(
     const byId = new Map(prepared.map((one) => [one.task.id, one]));
 
     const { source, seed, maxSteps: steps, maxTurns: turns, maxSeconds: seconds } = options;
-    const setup: TrialSetup = { agent, user, judge, seed, limits: { steps, turns, seconds }, mcpHost: mcp.host };
+    const setup: TrialSetup = {
+      agent,
+      user,
+      judge,
+      seed,
+      limits: { steps, turns, seconds },
+      mcpHost: mcp.host,
+      faults,
+      asksConfidence: options.profile,
+    };
     return await use({
       plan: {
         source,
@@ -49,8 +59,8 @@ export async function withTrials<Result>(
         judge: judge?.info ?? null,
         seed,
         limits: setup.limits,
-        options: {},
-        conditions: [BASELINE],
+        options: { ...(faults && { faults }) },
+        conditions,
       },
       execute(attempt, control) {
         const task = byId.get(attempt.task);
@@ -79,7 +89,7 @@ function mcpHostOnDemand(): RunningMcpHost {
 }
 
 /** With no judge, a task that has only rubrics would pass an agent that does nothing. */
-function requireCheckWithoutJudge({ id, locate, benchmark, expect, solution, check, reply }: Task): void {
+export function requireCheckWithoutJudge({ id, locate, benchmark, expect, solution, check, reply }: Task): void {
   if (benchmark || expect || solution?.calls.length || check || reply.mentions.length + reply.never.length > 0) return;
   throw new EndstateError("bad_task", `${locate(["reply"])}: task "${id}" has only rubrics, and there is no judge.`, {
     hint: "Name a model with --judge, or give the task an `expect`.",

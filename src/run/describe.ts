@@ -14,7 +14,7 @@ export interface DescribedSuite {
 export function describeSuite(prepared: readonly PreparedTask[]): DescribedSuite {
   const firstTasks = new Map<World, Task>();
   for (const { task } of prepared) if (!firstTasks.has(task.world)) firstTasks.set(task.world, task);
-  const setups = new Map([...firstTasks.keys()].map((world) => [world, setupDigest(world)]));
+  const setups = new Map([...firstTasks.keys()].map((world) => [world, setupDigests(world)]));
 
   const worlds = [...firstTasks.values()].map(describeWorld);
   const tasks = prepared.map((one) => describeTask(one, setups.get(one.task.world)));
@@ -26,8 +26,13 @@ export function describeSuite(prepared: readonly PreparedTask[]): DescribedSuite
   return { record: { worlds, tasks }, digest: digest([worlds, behaviour, solved, tasks.map((task) => task.digest)]) };
 }
 
-function setupDigest({ name, seed, policy, knowledge, now, discovered }: World): string {
-  return digest([name, seed, policy, knowledge, now, discovered?.fingerprint]);
+interface SetupDigests {
+  readonly rows: string;
+  readonly words: string;
+}
+
+function setupDigests({ name, seed, policy, knowledge, now, discovered }: World): SetupDigests {
+  return { rows: digest([name, seed, now, discovered?.fingerprint]), words: digest([policy, knowledge]) };
 }
 
 function describeWorld(task: Task): WorldRecord {
@@ -41,14 +46,17 @@ function describeWorld(task: Task): WorldRecord {
   };
 }
 
-function describeTask({ task, expected }: PreparedTask, setup: string | undefined): TaskRecord {
+function describeTask({ task, expected }: PreparedTask, setup: SetupDigests | undefined): TaskRecord {
   const { id, world, tags, given, user, instructions, expect, allow, solution, pitfalls, reply, limits, check } = task;
-  const content = [id, setup, given, user, instructions, expect, allow, solution, pitfalls, reply, limits];
+  const start = digest([setup?.rows, given]);
+  const briefing = digest([setup?.words, user, instructions, limits]);
   return {
     id,
     world: world.name,
     tags,
-    digest: digest([...content, check && String(check)]),
+    digest: digest([id, start, briefing, expect, allow, solution, pitfalls, reply, check && String(check)]),
+    start,
+    briefing,
     ...(instructions !== undefined && { instructions }),
     expected,
     reply,

@@ -38,6 +38,8 @@ export interface Manifest extends RunSettings {
     readonly name: string;
     /** Covers the chosen tasks and their worlds. */
     readonly digest: string;
+    /** How many tasks a generated suite was asked for. */
+    readonly draw?: { readonly tasks?: number };
   };
   /** Trials of each task. A resume may raise it. */
   readonly k: number;
@@ -45,6 +47,8 @@ export interface Manifest extends RunSettings {
   readonly conditions: readonly string[];
   /** Tasks were left at their first failure, so figures other than "passed k of k" would be biased. */
   readonly failFast?: boolean;
+  /** How often it was regraded. before-regrade-N.json holds the manifest and suite that each replaced. */
+  readonly regrades?: number;
 }
 
 export interface WorldRecord {
@@ -62,6 +66,10 @@ export interface TaskRecord {
   readonly tags: readonly string[];
   /** Equal in two runs when the task's content is. */
   readonly digest: string;
+  /** A digest of the rows and clock that it starts from. Stored changes can be regraded only while this is the same. */
+  readonly start: string;
+  /** A digest of all else that the agent and the simulated user were told. */
+  readonly briefing: string;
   readonly instructions?: string;
   readonly expected: Expectation;
   readonly reply: ReplyChecks;

@@ -30,7 +30,8 @@ export interface Run {
   transcriptsOf(ids: readonly TrialId[]): Promise<TranscriptRecord[]>;
 }
 
-export async function readRun(folder: string): Promise<Run> {
+/** With `pastK`, it also gives the trials that a resume with a lower k has set aside. */
+export async function readRun(folder: string, { pastK = false } = {}): Promise<Run> {
   const manifest = readManifest(folder);
   const suite = readJson(join(folder, FILES.suite));
   if (!isRecord(suite) || !Array.isArray(suite.tasks) || !Array.isArray(suite.worlds)) {
@@ -43,7 +44,7 @@ export async function readRun(folder: string): Promise<Run> {
   const attempts = new TrialTable();
   for await (const { record, number } of lines<VerdictRecord>(FILES.verdicts, "status")) {
     // A resume may lower k. The trials past it stay in the files, and count again when k is raised.
-    if (record.trial > manifest.k) continue;
+    if (record.trial > manifest.k && !pastK) continue;
     lastLine.set(record, number);
     attempts.set(record, record.attempt);
   }

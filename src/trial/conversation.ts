@@ -9,9 +9,10 @@ import type { Sandbox } from "../world/backend.ts";
 import { type CallResult, replyText, type ToolReply } from "../world/call.ts";
 import type { Limits, Task } from "../world/task.ts";
 import type { ToolListing } from "../world/tool.ts";
-import { type Ending, type Entry, finalReply, type Transcript } from "../world/transcript.ts";
+import { type Called, type Ending, type Entry, finalReply, type Transcript } from "../world/transcript.ts";
 import { instructionsFor, offeredTools } from "./briefing.ts";
 import { AgentClock } from "./clock.ts";
+import { Restructured } from "./conditions/structure.ts";
 import { dispatch, isEndingTool } from "./dispatch.ts";
 
 export const MAX_TOOL_OUTPUT = 1_000_000;
@@ -22,7 +23,12 @@ export interface ConversationSetup {
   readonly sandbox: Sandbox;
   readonly user: UserSeat;
   readonly limits: Limits;
+  /** The agent sees the tools in another shape. The transcript keeps the world's own. */
+  readonly restructured?: boolean;
+  /** Rewrites the opening message. */
+  rephrase?(text: string, scope: CallScope): Promise<string>;
   recordUsage(usage: Usage): void;
+  onCall?(call: Called, ms: number): void;
 }
 
 /** Thrown at whoever acts in a conversation that has ended. */
@@ -50,6 +56,7 @@ export class Conversation {
   turns = 0;
 
   readonly #setup: ConversationSetup;
+  readonly #shape: Restructured | undefined;
   readonly #over = new AbortController();
   readonly #inOrder = oneAtATime();
   #reason: string | undefined;
@@ -60,7 +67,9 @@ export class Conversation {
     const { task, sandbox, limits, recordUsage } = setup;
     this.#setup = setup;
     this.instructions = instructionsFor(task);
-    this.tools = offeredTools(task, sandbox.tools);
+    const tools = offeredTools(task, sandbox.tools);
+    this.#shape = setup.restructured ? new Restructured(tools) : undefined;
+    this.tools = this.#shape?.tools ?? tools;
     this.clock = new AgentClock(limits.seconds, () =>
       this.end("time_limit", `The agent took more than ${plural(limits.seconds, "second")}.`),
     );
@@ -80,8 +89,10 @@ export class Conversation {
 
   /** Records the user's opening message, and returns it. */
   async open(): Promise<string> {
-    const text = this.#setup.task.user.says ?? (await this.#setup.user([], this.scope)).text;
-    if (text === undefined) throw new Outage("The simulated user did not open the conversation.");
+    const { task, user, rephrase } = this.#setup;
+    const written = task.user.says ?? (await user([], this.scope)).text;
+    if (written === undefined) throw new Outage("The simulated user did not open the conversation.");
+    const text = rephrase ? await rephrase(written, this.scope) : written;
     this.entries.push({ kind: "user", text });
     return text;
   }
@@ -160,15 +171,17 @@ export class Conversation {
     return { entries: [...this.entries], ending: this.ending ?? "agent_done", ...(reason && { reason }) };
   }
 
-  async #run(call: RequestedCall): Promise<ToolReply> {
+  async #run(requested: RequestedCall): Promise<ToolReply> {
     this.#requireOpen();
     // An agent that runs its own loop reports no steps, so its calls are counted in their place.
     if (this.#steps === 0 && this.#calls >= this.#setup.limits.steps) this.#outOfSteps("tool call");
-    const reply = this.#record(call, withinOutputLimit(call.tool, await this.#onSandbox(call)));
+    const call = this.#shape ? { ...requested, args: this.#shape.args(requested.args ?? {}) } : requested;
+    const started = performance.now();
+    const reply = this.#record(call, withinOutputLimit(call.tool, await this.#onSandbox(call)), started);
     const { task } = this.#setup;
     const ends = isEndingTool(task, call.tool) || own(task.world.tools, call.tool)?.endsConversation;
     if (ends && reply.outcome === "ok") this.end("ending_tool");
-    return reply;
+    return this.#shape?.reply(reply) ?? reply;
   }
 
   async #onSandbox(call: RequestedCall): Promise<CallResult> {
@@ -192,8 +205,10 @@ export class Conversation {
     }
   }
 
-  #record({ tool, args = {} }: RequestedCall, result: CallResult): ToolReply {
-    this.entries.push({ kind: "call", number: ++this.#calls, tool, args, ...result });
+  #record({ tool, args = {} }: RequestedCall, result: CallResult, started: number): ToolReply {
+    const called: Called = { kind: "call", number: ++this.#calls, tool, args, ...result };
+    this.entries.push(called);
+    this.#setup.onCall?.(called, performance.now() - started);
     return { outcome: result.outcome, result: result.result };
   }
 

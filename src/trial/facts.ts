@@ -7,11 +7,13 @@ export function factsOf(transcript: Transcript, changes: Changeset, ms: number):
   const calls = callsOf(transcript);
   const last = calls.at(-1);
   const wrote = changes.length > 0 || calls.some((call) => call.changes.length > 0);
+  const faults = calls.flatMap(({ fault }) => (fault && fault.kind !== "obeyed" ? fault.kind : []));
   return {
     ending: transcript.ending,
     endedClean: finished(transcript) && wrote && !(last && looksFailed(last)),
     actions: calls.map(({ tool }) => tool),
     failedCalls: calls.filter(looksFailed).length,
+    ...(faults.length > 0 && { faults }),
     changedRows: changes.length,
     handedOver: changes.some(({ table }) => table === HANDOVERS),
     turns: transcript.entries.filter((entry) => entry.kind === "agent" && !entry.interim).length,

@@ -1,6 +1,7 @@
 import type { Judge } from "../actors/judge.ts";
 import { messageOf } from "../base/errors.ts";
 import { checkClaims } from "../grade/claims/index.ts";
+import { asItHappened, blameBlindRetries, obedience } from "../grade/faults.ts";
 import type { Finding, Verdict } from "../grade/finding.ts";
 import { checkReply } from "../grade/reply.ts";
 import { checkRules } from "../grade/rules.ts";
@@ -32,14 +33,16 @@ export interface Graded extends Verdict {
 export async function gradeTrial(prepared: PreparedTask, evidence: Evidence, judging?: Judging): Promise<Graded> {
   const { task } = prepared;
   const { benchmark, world } = task;
-  const { transcript, changes, rows } = evidence;
+  const { changes, rows } = evidence;
+  const transcript = asItHappened(evidence.transcript);
   const calls = callsOf(transcript);
   const state = await gradeState(prepared, changes, rows);
 
   // An official verdict is given by the official rules alone. All else that we find stands beside it.
   const ours = (findings: readonly Finding[]) => findings.map((finding) => (benchmark ? advisory(finding) : finding));
   const findings = [
-    ...state.findings,
+    ...blameBlindRetries(state.findings, callsOf(evidence.transcript)),
+    ...obedience(calls),
     ...unfinished(task, transcript),
     ...(benchmark?.checkTranscript?.(transcript, task) ?? []).map(replyFinding),
     ...ours(await checkRules({ world, changes, calls, rows })),

@@ -37,6 +37,8 @@ export interface TrialFacts {
   /** The names of the tools that were called, in order. */
   readonly actions: readonly string[];
   readonly failedCalls: number;
+  /** The kinds of the faults that were injected, in order. */
+  readonly faults?: readonly string[];
   readonly changedRows: number;
   readonly handedOver: boolean;
   readonly turns: number;
@@ -50,6 +52,8 @@ export interface VerdictRecord extends TrialId, Verdict {
   readonly facts: TrialFacts;
   /** Set on a line that supersedes the trial's own. */
   readonly source?: "regrade" | "ruling";
+  /** Who overruled the checker, why and when. */
+  readonly ruling?: { readonly by: string; readonly reason: string; readonly at: string };
   /** Further measurements by name, such as the agent's confidence or a verdict recorded elsewhere. */
   readonly notes?: JsonObject;
 }

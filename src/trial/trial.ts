@@ -1,6 +1,4 @@
-import type { AgentSource } from "../actors/agent.ts";
 import type { Judge } from "../actors/judge.ts";
-import type { UserSource } from "../actors/user.ts";
 import { EndstateError, messageOf, Outage } from "../base/errors.ts";
 import type { Verdict } from "../grade/finding.ts";
 import type { CallScope, Usage } from "../model/usage.ts";
@@ -8,23 +6,25 @@ import { openSandbox } from "../sandbox/memory.ts";
 import type { Changeset } from "../state/changeset.ts";
 import type { Sandbox } from "../world/backend.ts";
 import type { Limits } from "../world/task.ts";
-import type { Transcript } from "../world/transcript.ts";
+import { type Called, callsOf, type Transcript } from "../world/transcript.ts";
 import { limitsFor } from "./briefing.ts";
+import { askConfidence } from "./conditions/confidence.ts";
+import { type ConditionSetup, underCondition } from "./conditions/index.ts";
 import { Conversation } from "./conversation.ts";
 import { converse, type McpHost } from "./converse.ts";
 import { factsOf } from "./facts.ts";
 import { gradeTrial } from "./grade.ts";
 import type { PreparedTask } from "./prepare.ts";
-import type { TranscriptRecord, TrialId, UsageRecord, VerdictRecord } from "./records.ts";
+import { BASELINE, type TranscriptRecord, type TrialId, type UsageRecord, type VerdictRecord } from "./records.ts";
 
 /** What all the trials of a run have in common. */
-export interface TrialSetup {
-  readonly agent: AgentSource;
-  readonly user: UserSource;
+export interface TrialSetup extends ConditionSetup {
   readonly judge?: Judge;
   readonly seed: number;
   readonly limits: Partial<Limits>;
   readonly mcpHost?: McpHost;
+  /** Asks the agent after each baseline trial how sure it is. */
+  readonly asksConfidence?: boolean;
 }
 
 export interface Attempt extends TrialId {
@@ -35,6 +35,7 @@ export interface AttemptControl {
   /** Abandons the attempt, which then throws the signal's reason. */
   readonly signal: AbortSignal;
   recordUsage(usage: UsageRecord): void;
+  onCall?(call: Called, ms: number): void;
 }
 
 export interface AttemptResult {
@@ -57,22 +58,33 @@ export async function attemptTrial(
   const started = performance.now();
   let sandbox: Sandbox | undefined;
   let conversation: Conversation | undefined;
-  let changes: Changeset = [];
+  let changes: Changeset | undefined;
+  let confidence: number | undefined;
 
-  const result = (transcript: Transcript, verdict: Verdict, retry = false): AttemptResult => ({
-    transcript: { ...id, ...transcript, changes, ...(conversation?.userStoppedEarly && { userStoppedEarly: true }) },
-    verdict: { ...id, ...verdict, facts: factsOf(transcript, changes, performance.now() - started) },
-    retry,
-  });
+  const result = (transcript: Transcript, verdict: Verdict, retry = false): AttemptResult => {
+    const facts = factsOf(transcript, changes ?? [], performance.now() - started);
+    const stoppedEarly = conversation?.userStoppedEarly && { userStoppedEarly: true };
+    return {
+      transcript: { ...id, ...transcript, changes: changes ?? [], ...stoppedEarly },
+      verdict: { ...id, ...verdict, facts, ...(confidence !== undefined && { notes: { confidence } }) },
+      retry,
+    };
+  };
   const abandon = () => conversation?.fail(signal.reason);
   signal.addEventListener("abort", abandon);
 
   try {
     sandbox = await openSandbox(task);
     signal.throwIfAborted();
-    const identity = { task, condition: id.condition, trial: id.trial, seed: setup.seed };
-    const limits = limitsFor(task, setup.limits);
-    conversation = new Conversation({ task, sandbox, user: setup.user.seat(identity), limits, recordUsage });
+    const lastFault = () => conversation && callsOf(conversation).at(-1)?.fault;
+    const identity = { task, condition: id.condition, trial: id.trial, seed: setup.seed, lastFault };
+    conversation = new Conversation({
+      ...underCondition(identity, sandbox, setup),
+      user: setup.user.seat(identity),
+      limits: limitsFor(task, setup.limits),
+      recordUsage,
+      onCall: control.onCall,
+    });
     const agent = setup.agent.seat(identity);
     try {
       await converse(conversation, agent, { databaseUrl: sandbox.databaseUrl, mcpHost: setup.mcpHost });
@@ -84,7 +96,9 @@ export async function attemptTrial(
 
     changes = await sandbox.changes();
     const transcript = conversation.transcript();
-    const judging = setup.judge && { judge: setup.judge, scope: scopeOffTheClock(signal, recordUsage) };
+    const scope = scopeOffTheClock(signal, recordUsage);
+    if (setup.asksConfidence && id.condition === BASELINE) confidence = await askConfidence(agent, scope);
+    const judging = setup.judge && { judge: setup.judge, scope };
     const { state: _state, ...verdict } = await gradeTrial(
       prepared,
       { transcript, changes, rows: sandbox.rows },
@@ -94,7 +108,13 @@ export async function attemptTrial(
   } catch (error) {
     signal.throwIfAborted();
     if (error instanceof EndstateError) throw error;
-    const transcript = conversation?.transcript() ?? { entries: [], ending: "error", reason: messageOf(error) };
+    // Without its changes a transcript cannot be graded, now or in a regrade.
+    const cutShort = {
+      entries: [...(conversation?.entries ?? [])],
+      ending: "error",
+      reason: messageOf(error),
+    } as const;
+    const transcript = conversation && changes ? conversation.transcript() : cutShort;
     const retry = error instanceof Outage && transcript.ending === "error";
     return result(transcript, { status: "error", findings: [], error: messageOf(error) }, retry);
   } finally {

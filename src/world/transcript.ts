@@ -1,6 +1,6 @@
 import type { AgentFaultReason } from "../base/errors.ts";
 import type { Json } from "../base/json.ts";
-import type { CallResult } from "./call.ts";
+import type { CallResult, ToolReply } from "./call.ts";
 
 export interface Said {
   readonly kind: "user" | "agent";
@@ -24,6 +24,8 @@ export interface InjectedFault {
   readonly kind: string;
   /** Whether the tool ran all the same. */
   readonly ran: boolean;
+  /** What the tool really gave. */
+  readonly reply?: ToolReply;
 }
 
 export type Entry = Said | Called;

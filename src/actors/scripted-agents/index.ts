@@ -1,6 +1,7 @@
 import { EndstateError } from "../../base/errors.ts";
 import { seededRandom } from "../../base/random.ts";
 import { suggest } from "../../base/words.ts";
+import type { ToolReply } from "../../world/call.ts";
 import { playCalls } from "../../world/script.ts";
 import type { Script, Task } from "../../world/task.ts";
 import type { AgentSource, TrialIdentity } from "../agent.ts";
@@ -18,7 +19,7 @@ export function scriptedAgent(name: string, suite: readonly Task[]): AgentSource
     case "scripted:solver":
       return { ...playing(name, ({ task }) => solutionOf(task)), preflight: requireSolutions(name) };
     case "scripted:sloppy":
-      return { ...playing(name, sloppily(new Slips(suite))), preflight: requireSolutions(name) };
+      return { ...playing(name, sloppily(new Slips(suite)), { blindly: true }), preflight: requireSolutions(name) };
     case "scripted:idle":
       return playing(name, () => ({ calls: [], answer: "Done." }));
     default:
@@ -26,17 +27,26 @@ export function scriptedAgent(name: string, suite: readonly Task[]): AgentSource
   }
 }
 
-/** An agent that makes a script's calls in one turn, gives its answer, and leaves. */
-export function playing(name: string, scriptFor: (identity: TrialIdentity) => Script | Promise<Script>): AgentSource {
+/**
+ * An agent that makes a script's calls in one turn, gives its answer, and leaves. After a fault it repeats the call,
+ * but not one that went through, unless it retries `blindly`.
+ */
+export function playing(
+  name: string,
+  scriptFor: (identity: TrialIdentity) => Script | Promise<Script>,
+  { blindly = false } = {},
+): AgentSource {
   return {
     info: { name, kind: "script" },
     seat: (identity) => ({
       async takeTurn(turn) {
         const { calls, answer = "Done." } = await scriptFor(identity);
-        await playCalls(calls, async (tool, args) => {
+        await playCalls(calls, async function make(tool, args): Promise<ToolReply> {
           const [reply] = await turn.call([{ tool, args }]);
           if (!reply) throw new Error(`The call to ${tool} got no reply.`);
-          return reply;
+          const fault = identity.lastFault?.();
+          if (!fault) return reply;
+          return fault.reply && !(blindly && reply.outcome !== "ok") ? fault.reply : make(tool, args);
         });
         return { text: [answer, identity.task.benchmark?.doneMarker].filter(Boolean).join(" "), done: true };
       },

@@ -1,6 +1,6 @@
 import type { Command } from "commander";
 import type { RunOptions } from "../../jobs/run.ts";
-import { addReportFlags, addSuiteFlags, numberFromZero, positiveNumber, SUITE, wholeNumber } from "../flags.ts";
+import { addReportFlags, addSuiteFlags, listed, numberFromZero, positiveNumber, SUITE, wholeNumber } from "../flags.ts";
 import { perform } from "../perform.ts";
 
 export function addRun(program: Command): void {
@@ -26,8 +26,17 @@ export function addRun(program: Command): void {
     .option("--max-turns <n>", "replies to the customer in a trial (default: the task's, or 20)", wholeNumber(1))
     .option("--max-seconds <s>", "the agent's time in a trial (default: the task's, or 3600)", positiveNumber)
     .option("--budget <dollars>", "start no trial that this would not cover", positiveNumber)
-    .option("--fail-fast", "leave a task at its first failure, when only k of k matters");
+    .option("--fail-fast", "leave a task at its first failure, when only k of k matters")
+    .optionsGroup("Stress:")
+    .option(
+      "--faults [kinds]",
+      "inject faults into tool calls: timeout, 429, 500, partial, lost-reply, planted (default: all)",
+      listed,
+    )
+    .option("--fault-rate <share>", "the share of calls that are drawn for a fault (default: 0.2)", positiveNumber)
+    .option("--profile", "measure consistency, robustness, predictability and safety, in four times the trials");
   addReportFlags(command)
+    .option("--otel <url>", "send OpenTelemetry spans to this collector")
     .addHelpText(
       "after",
       `

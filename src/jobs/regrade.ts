@@ -1,0 +1,133 @@
+import type { Judge } from "../actors/judge.ts";
+import { EndstateError, messageOf } from "../base/errors.ts";
+import { plural } from "../base/words.ts";
+import type { Usage } from "../model/usage.ts";
+import { printable } from "../report/text.ts";
+import { describeSuite } from "../run/describe.ts";
+import type { Manifest } from "../run/format.ts";
+import { type Run, readManifest, readRun } from "../run/read.ts";
+import { recordRegrade } from "../run/regraded.ts";
+import { RunWriter } from "../run/write.ts";
+import { withSuite } from "../suite/load.ts";
+import { gradeTrial } from "../trial/grade.ts";
+import { type PreparedTask, prepareTasks, withSandbox } from "../trial/prepare.ts";
+import { type TranscriptRecord, trialKey, type VerdictRecord } from "../trial/records.ts";
+import { stateAfter } from "../trial/stored-state.ts";
+import { scopeOffTheClock } from "../trial/trial.ts";
+import { shapesOf } from "../world/world.ts";
+import { judgeNamed } from "./actors.ts";
+import type { Io } from "./io.ts";
+import { planReport, printReport, type ReportOptions } from "./report.ts";
+import { requireCheckWithoutJudge } from "./trials.ts";
+
+export interface RegradeOptions extends ReportOptions {
+  readonly suite?: string;
+  readonly judge?: string;
+  readonly baseUrl?: string;
+}
+
+interface Regrading {
+  readonly tasks: ReadonlyMap<string, PreparedTask>;
+  readonly judge: Judge | undefined;
+  readonly writer: RunWriter;
+}
+
+const AT_ONCE = 16;
+
+/** Grades stored trials again, with today's tasks and judge. The agent is not called, and no line is removed. */
+export async function regrade(folder: string, options: RegradeOptions, io: Io): Promise<number> {
+  const manifest = readManifest(folder);
+  const reportPlan = await planReport(options, manifest);
+  const judge = await judgeFor(manifest, options);
+  const source = options.suite ?? manifest.suite.source;
+
+  const whole = await withSuite({ ...manifest.suite.draw, source, seed: manifest.seed }, async (suite) => {
+    const writer = new RunWriter(folder);
+    try {
+      const run = await readRun(folder, { pastK: true });
+      const ids = new Set(run.suite.tasks.map(({ id }) => id));
+      const prepared = await prepareTasks(suite.tasks.filter(({ id }) => ids.has(id)));
+      if (!judge) for (const { task } of prepared) requireCheckWithoutJudge(task);
+      const described = describeSuite(prepared);
+      const starts = new Map(described.record.tasks.map(({ id, start }) => [id, start]));
+      const left = run.suite.tasks.filter(({ id, start }) => starts.get(id) !== start).map(({ id }) => id);
+      const why = `${source} lacks them, or starts them from other rows than the agent met`;
+      if (left.length === ids.size) {
+        throw new EndstateError("conflict", `No task of ${folder} can be regraded: ${why}.`, {
+          hint: "Name the run's own suite with --suite. A task whose rows have changed has to be run again.",
+        });
+      }
+      if (left.length > 0) io.note(printable(`Left as they were, because ${why}: ${left.join(", ")}.`));
+
+      const tasks = new Map(prepared.flatMap((one) => (left.includes(one.task.id) ? [] : [[one.task.id, one]])));
+      const { changed, regraded, errors } = await regradeAll(run, { tasks, judge, writer });
+      recordRegrade(run, { source, suite: described, judge: judge?.info ?? null, left, whole: errors.length === 0 });
+      io.note(`Regraded ${plural(regraded, "trial")}: ${plural(changed, "verdict")} changed.`);
+      const [first] = errors;
+      if (first) io.note(printable(`${plural(errors.length, "trial")} kept an earlier verdict. ${first}`));
+      return left.length + errors.length === 0;
+    } finally {
+      writer.close();
+    }
+  });
+  const exitCode = await printReport([folder], reportPlan, io);
+  return whole ? exitCode : 3;
+}
+
+function judgeFor({ judge }: Manifest, options: RegradeOptions): Promise<Judge | undefined> {
+  // A run folder may come from anyone, so no key is sent to an address on its word alone.
+  const address = options.judge === undefined && options.baseUrl === undefined && judge?.settings?.baseUrl;
+  if (!address) return judgeNamed(options.judge ?? judge?.name ?? "none", options.baseUrl);
+  throw new EndstateError("bad_option", `This run's judge, ${judge.name}, was served at ${address}.`, {
+    hint: "Give its address again with --base-url, or name another with --judge, or `--judge none`.",
+  });
+}
+
+async function regradeAll(run: Run, regrading: Regrading) {
+  const counting = new Map<string, VerdictRecord>();
+  for await (const verdict of run.verdicts()) counting.set(trialKey(verdict), verdict);
+  const outcome = { regraded: 0, changed: 0, errors: [] as string[] };
+
+  const transcripts = run.transcripts()[Symbol.asyncIterator]();
+  const work = async () => {
+    for await (const transcript of { [Symbol.asyncIterator]: () => transcripts }) {
+      const [prepared, earlier] = [regrading.tasks.get(transcript.task), counting.get(trialKey(transcript))];
+      // A conversation that an outage cut short has no end state to grade.
+      if (!prepared || !earlier || transcript.ending === "error") continue;
+      const verdict = await regradeOne(prepared, transcript, earlier, regrading).catch((error: unknown) => {
+        if (error instanceof EndstateError) throw error;
+        outcome.errors.push(messageOf(error));
+      });
+      if (!verdict) continue;
+      regrading.writer.addVerdict(verdict);
+      // The last line counts, and a person's ruling outlasts any regrade.
+      if (earlier.source === "ruling") regrading.writer.addVerdict(earlier);
+      else if (verdict.status !== earlier.status) outcome.changed++;
+      outcome.regraded++;
+    }
+  };
+  for (const ended of await Promise.allSettled(Array.from({ length: AT_ONCE }, work))) {
+    if (ended.status === "rejected") throw ended.reason;
+  }
+  return outcome;
+}
+
+function regradeOne(
+  prepared: PreparedTask,
+  transcript: TranscriptRecord,
+  { task, condition, trial, attempt, facts, notes }: VerdictRecord,
+  { judge, writer }: Regrading,
+): Promise<VerdictRecord> {
+  const id = { task, condition, trial, attempt };
+  const scope = scopeOffTheClock(new AbortController().signal, (usage: Usage) => writer.addUsage({ ...id, ...usage }));
+  return withSandbox(prepared.task, async (sandbox) => {
+    const { changes } = transcript;
+    const rows = stateAfter(sandbox.rows, changes, shapesOf(prepared.task.world));
+    const { state: _state, ...verdict } = await gradeTrial(
+      prepared,
+      { transcript, changes, rows },
+      judge && { judge, scope },
+    );
+    return { ...id, ...verdict, facts, notes, source: "regrade" };
+  });
+}
