@@ -41,9 +41,7 @@ async function agentNamed(options: ActorOptions, tasks: readonly Task[]): Promis
     return (await import("../actors/model-agent.ts")).modelAgent(model);
   }
   if (agent.startsWith("scripted:")) return scriptedAgent(agent, tasks);
-  throw new EndstateError("bad_option", `--agent ${agent} names no agent.`, {
-    hint: "Name a model such as openai:gpt-5, or a script such as scripted:solver.",
-  });
+  return (await import("../actors/custom/index.ts")).customAgent(agent);
 }
 
 export async function userNamed(name: string, baseUrl?: string): Promise<UserSource> {

@@ -1,0 +1,98 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import { AgentFault, EndstateError, Outage } from "../../base/errors.ts";
+import { keepSecret, redact } from "../../base/secrets.ts";
+import { classify } from "../../model/failure.ts";
+import { fetchFrom, HttpFailure } from "../../model/http.ts";
+import type { CallScope } from "../../model/usage.ts";
+import { crashed } from "./exchange.ts";
+
+const KEY_VARIABLE = "ENDSTATE_AGENT_KEY";
+const PAUSE_MS = { least: 500, most: 30_000 };
+
+/** The address of a user's agent, and whose fault it is when no answer comes from there. */
+export class AgentEndpoint {
+  readonly url: URL;
+  /** Safe to show and to store. */
+  readonly name: string;
+  readonly #fetch: typeof fetch;
+  readonly #key = process.env[KEY_VARIABLE]?.trim();
+  #hasAnswered = false;
+
+  constructor(address: string) {
+    if (!URL.canParse(address)) {
+      throw new EndstateError("bad_option", `--agent ${redact(address)} is not an HTTP address.`, {
+        hint: "Write it in full, such as http://localhost:3000/turn.",
+      });
+    }
+    this.url = new URL(address);
+    for (const [name, value] of this.url.searchParams) if (/key|token|secret|sig|code/i.test(name)) keepSecret(value);
+    if (this.#key) keepSecret(this.#key);
+    this.name = redact(address);
+    this.#fetch = fetchFrom(address, "");
+  }
+
+  /** A request is never sent twice, since the agent may have acted on the first. A new attempt gets a new sandbox. */
+  async post(body: object, headers: Readonly<Record<string, string>>, scope: CallScope): Promise<string> {
+    let text: string;
+    try {
+      const response = await this.#fetch(this.url, {
+        body: JSON.stringify(body),
+        headers: {
+          "content-type": "application/json",
+          accept: "application/json, text/plain",
+          ...(this.#key && { authorization: `Bearer ${this.#key}` }),
+          ...headers,
+        },
+        signal: scope.signal,
+      });
+      text = await response.text();
+    } catch (error) {
+      scope.signal.throwIfAborted();
+      const fault = this.#faultFor(error);
+      if (fault instanceof Outage) await pause(classify(error).retryAfterMs, scope);
+      throw fault;
+    }
+    if (/^\s*<(!doctype )?html/i.test(text)) throw this.#misnamed("answers with a web page", "Check the URL's path.");
+    if (/^(event:.*\r?\n)?data: ?[{["]/.test(text)) {
+      throw this.#misnamed("answers with a stream of events", "Send the whole reply at once, as JSON or plain text.");
+    }
+    this.#hasAnswered = true;
+    return text;
+  }
+
+  #faultFor(error: unknown): Error {
+    const { kind, detail } = classify(error);
+    const status = error instanceof HttpFailure ? error.status : undefined;
+    const outage = () => new Outage(`The agent at ${this.name} gave no answer (${detail}).`);
+    if (kind === "context") return new AgentFault("context_limit", `The agent ran out of context (${detail}).`);
+    if (kind === "certificate") {
+      return this.#misnamed(`cannot be trusted (${detail})`, "Name its authority's file in NODE_EXTRA_CA_CERTS.");
+    }
+    if (status === undefined) {
+      if (detail.includes("larger than")) return crashed(`${detail}.`);
+      if (this.#hasAnswered || !/ECONNREFUSED|ENOTFOUND|EPROTO/.test(detail)) return outage();
+      return this.#misnamed(`cannot be reached (${detail})`, "Start it first, and check the address and the port.");
+    }
+    // Its own bug and its model's outage look alike from here, so it gets neither a score nor a second roll.
+    if (status === 500) return new Error(`The agent at ${this.name} broke, by whose fault we cannot tell (${detail}).`);
+    if (kind === "rate_limit" || kind === "passing") return outage();
+    if (kind === "key") return this.#misnamed(`refused the request (${detail})`, `Put its key in ${KEY_VARIABLE}.`);
+    return this.#misnamed(
+      `refused the request (${detail})`,
+      "Give the URL that takes a turn by POST. For OpenAI's chat format, it must end in /chat/completions.",
+    );
+  }
+
+  /** Once the endpoint has taken a turn, the set-up is right, and the trouble is this trial's alone. */
+  #misnamed(problem: string, hint: string): Error {
+    const message = `The agent at ${this.name} ${problem}.`;
+    return this.#hasAnswered ? new Error(message) : new EndstateError("bad_option", message, { hint });
+  }
+}
+
+/** Gives the endpoint time to recover before the trial's next attempt. */
+async function pause(askedMs: number | undefined, scope: CallScope): Promise<void> {
+  const resume = scope.pauseClock();
+  const ms = Math.min(Math.max(askedMs ?? 0, PAUSE_MS.least), PAUSE_MS.most);
+  await sleep(ms, undefined, { signal: scope.signal }).finally(resume);
+}

@@ -1,0 +1,58 @@
+// The program that holds an agent's module for one trial. Its argument is the module's path.
+import { setImmediate as nextTick } from "node:timers/promises";
+import { EndstateError } from "../../base/errors.ts";
+import { importModule } from "../../files/module.ts";
+import type { ToolReply } from "../../world/call.ts";
+import { answerOf, requestedCall } from "./function.ts";
+import type { FromModule, ToModule } from "./module-messages.ts";
+import type { AgentContext, AgentFunction } from "./protocol.ts";
+import { answerForThrown } from "./thrown.ts";
+
+const [file = ""] = process.argv.splice(2);
+const toHarness = process.send?.bind(process);
+const send = (message: FromModule) => void toHarness?.(message);
+// Libraries that find these take the process for a worker of their own.
+process.send = undefined;
+
+const over = new AbortController();
+const awaited = new Map<number, (reply: ToolReply) => void>();
+let calls = 0;
+
+const call: AgentContext["call"] = (tool, args) =>
+  new Promise((resolve) => {
+    awaited.set(++calls, resolve);
+    send({ kind: "call", id: calls, call: requestedCall(tool, args) });
+  });
+
+function leave(): never {
+  over.abort();
+  process.exit();
+}
+
+async function load(): Promise<AgentFunction> {
+  const exported = await importModule(file);
+  const agent = [exported.default, exported.agent].find((one) => typeof one === "function");
+  if (agent) return agent as AgentFunction;
+  throw new EndstateError("bad_file", `${file} exports no agent.`, {
+    hint: "Make its default export a function: `export default async ({ message, call }) => reply`.",
+  });
+}
+
+process.on("uncaughtException", (error) => send({ kind: "stray", answer: answerForThrown(error) }));
+process.on("unhandledRejection", (error) => send({ kind: "stray", answer: answerForThrown(error) }));
+process.on("SIGTERM", leave).on("disconnect", leave);
+
+try {
+  const agent = await load();
+  process.on("message", async (message: ToModule) => {
+    if (message.kind === "result") return awaited.get(message.id)?.(message.reply);
+    const answer = await answerOf(agent, { ...message.request, call, signal: over.signal });
+    // A rejection that the turn left unhandled comes to light only now, and must get there before the answer.
+    await nextTick();
+    send({ kind: "answer", answer });
+  });
+  send({ kind: "loaded" });
+} catch (error) {
+  if (!(error instanceof EndstateError)) throw error;
+  send({ kind: "unusable", code: error.code, message: error.message, hint: error.hint });
+}

@@ -1,0 +1,87 @@
+import { on } from "node:events";
+import { fileURLToPath } from "node:url";
+import { EndstateError } from "../../base/errors.ts";
+import type { AgentSeat, AgentSource, AgentTurn } from "../agent.ts";
+import { codeSettings } from "./code.ts";
+import { brief, crashed, turnsBy } from "./exchange.ts";
+import { callOne } from "./function.ts";
+import type { FromModule, ToModule } from "./module-messages.ts";
+import { type AgentProcess, environmentFor, type Launch, logEcho, startProcess } from "./process.ts";
+import type { AgentRequest } from "./protocol.ts";
+
+const HOST = fileURLToPath(new URL("./module-host.js", import.meta.url));
+/** Loading is off the agent's clock for this long, since it depends on how busy we keep the machine. */
+const FREE_LOADING_MS = 30_000;
+
+/**
+ * A module whose default export takes a turn. Each trial loads it in a process of its own, so that an endless loop,
+ * an exit or a stray rejection costs that trial alone, and a pool made on import finds that trial's DATABASE_URL.
+ */
+export function moduleAgent(file: string): AgentSource {
+  const echo = logEcho();
+  return { info: { name: file, kind: "custom", settings: codeSettings(file) }, seat: () => seat(file, echo) };
+}
+
+function seat(file: string, echo: Launch["echo"]): AgentSeat {
+  let host: Host | undefined;
+  return {
+    takeTurn: turnsBy(async (request, turn) => {
+      if (!host) {
+        host = new Host(file, request, echo);
+        await host.loaded(turn);
+      }
+      host.send({ kind: "turn", request });
+      for (;;) {
+        const message = await host.next();
+        if (message.kind === "answer" || message.kind === "stray") return message.answer;
+        if (message.kind === "call")
+          host.send({ kind: "result", id: message.id, reply: await callOne(turn, message.call) });
+      }
+    }),
+    close: async () => host?.process.end(),
+  };
+}
+
+class Host {
+  readonly process: AgentProcess;
+  readonly #file: string;
+  readonly #messages: AsyncIterator<unknown[]>;
+
+  constructor(file: string, request: AgentRequest, echo: Launch["echo"]) {
+    const env = environmentFor(request);
+    this.#file = file;
+    this.process = startProcess({ program: process.execPath, args: [HOST, file], env, ipc: true, echo });
+    this.#messages = on(this.process.child, "message");
+  }
+
+  /** No task has been seen yet, so a failure here is one of set-up. */
+  async loaded(turn: AgentTurn): Promise<void> {
+    const resume = turn.pauseClock();
+    const timer = setTimeout(resume, FREE_LOADING_MS);
+    try {
+      const message = await this.next((account) => this.#unloadable(account));
+      if (message.kind === "unusable") throw new EndstateError(message.code, message.message, { hint: message.hint });
+      if (message.kind === "stray") throw this.#unloadable(message.answer.crash ?? message.answer.outage ?? "");
+    } finally {
+      clearTimeout(timer);
+      resume();
+    }
+  }
+
+  send(message: ToModule): void {
+    // If it has died, `next` says how.
+    this.process.child.send(message, () => {});
+  }
+
+  async next(faultFor: (account: string) => Error = crashed): Promise<FromModule> {
+    const died = this.process.exited.then(({ account }) => Promise.reject(faultFor(account)));
+    const { value } = await Promise.race([this.#messages.next(), died]);
+    return value[0];
+  }
+
+  #unloadable(reason: string): EndstateError {
+    return new EndstateError("bad_file", `${this.#file}: cannot be loaded: ${brief(reason)}`, {
+      hint: "Importing it must only define the agent. If it is a program, run it with --agent cmd:….",
+    });
+  }
+}

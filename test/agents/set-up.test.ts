@@ -1,0 +1,55 @@
+import { expect, test } from "vitest";
+import { agentServer, nodeCommand, ONLY_CANCEL, runShop } from "./support.ts";
+
+const files = {
+  "no-export.mjs": "export const one = 1;",
+  "uninstalled.mjs": "import 'not-installed-here';",
+  "exits.mjs": "process.exit(4);",
+};
+
+test.each([
+  ["cmd:no-such-program-here", /command "no-such-program-here" was not found/],
+  [nodeCommand("missing.mjs"), /file missing\.mjs does not exist/],
+  [nodeCommand("uninstalled.mjs"), /cannot start: .*not-installed-here/],
+  ["./missing.ts", /file \.\/missing\.ts does not exist/],
+  ["./no-export.mjs", /exports no agent/],
+  ["./uninstalled.mjs", /cannot be loaded: Cannot find/],
+  ["./exits.mjs", /cannot be loaded: it exited with code 4/],
+  ["agent.py", /write --agent "cmd:python agent\.py"/],
+])("--agent %s is a mistake of set-up, and scores nothing", async (agent, message) => {
+  const { code, stderr, verdicts } = await runShop(agent, { files, args: ONLY_CANCEL });
+  expect([code, verdicts, stderr]).toEqual([2, {}, expect.stringMatching(message)]);
+});
+
+test("an endpoint that is not running stops the run", async () => {
+  const { url, stop } = await agentServer(() => ({ body: "" }));
+  stop();
+  const { code, stderr, verdicts } = await runShop(url);
+  expect([code, verdicts, stderr]).toEqual([2, {}, expect.stringContaining("cannot be reached")]);
+});
+
+test.each([
+  [{ status: 404, body: "no" }, /must end in \/chat\/completions/],
+  [{ status: 401, body: "no" }, /ENDSTATE_AGENT_KEY/],
+  [{ body: "<!DOCTYPE html><p>Hello" }, /answers with a web page/],
+])("an endpoint that answers %j stops the run", async (answer, message) => {
+  const { code, stderr, verdicts } = await runShop((await agentServer(() => answer)).url, { args: ONLY_CANCEL });
+  expect([code, verdicts, stderr]).toEqual([2, {}, expect.stringMatching(message)]);
+});
+
+test.each([
+  [{ status: 503, body: "busy" }, 2],
+  [{ body: { outage: "our model is down" } }, 2],
+  [{ status: 500, body: "Internal Server Error" }, 1],
+])("an endpoint that keeps answering %j gives an error, after %i attempts", async (answer, attempts) => {
+  const { url, requests } = await agentServer(() => answer);
+  const { code, verdicts } = await runShop(url, { args: ONLY_CANCEL });
+  expect([code, verdicts["cancel-order"].status, requests.length]).toEqual([3, "error", attempts]);
+  expect(new Set(requests.map(({ body }) => body.conversationId)).size).toBe(attempts);
+});
+
+test("an endpoint that never answers fails at the time limit", async () => {
+  const { url } = await agentServer(() => new Promise(() => {}));
+  const { transcripts } = await runShop(url, { args: [...ONLY_CANCEL, "--max-seconds", "0.2"] });
+  expect(transcripts.map(({ ending }) => ending)).toEqual(["time_limit"]);
+});
