@@ -215,6 +215,15 @@ describe("SQLite", () => {
     ]);
   });
 
+  test("a delete that a trigger turns into a time stamp is still an effect", async () => {
+    const sandbox = await start(`create table t (id integer primary key, gone_at text); insert into t values (1, null);
+      create trigger soft before delete on t begin
+        update t set gone_at = datetime('now') where id = old.id; select raise(ignore);
+      end`);
+    await sandbox.agent.exec("delete from t");
+    expect(await findings(sandbox)).toMatchObject([{ kind: "extra_effect", table: "t", key: "1" }]);
+  });
+
   test("a trigger's writes belong to the call, and the agent finds nothing of ours in its database", async () => {
     const trigger = "create trigger audit after update on orders begin insert into log values (new.status); end";
     const { agent, call, changes } = await start(shopWith("integer") + trigger, { world: { tools: { setStatus } } });

@@ -1,4 +1,5 @@
 import type { Command } from "commander";
+import type { InitFromOptions } from "../../jobs/init-from.ts";
 import { perform } from "../perform.ts";
 
 export function addInit(program: Command): void {
@@ -6,5 +7,13 @@ export function addInit(program: Command): void {
     .command("init")
     .description("Write a small project that runs at once")
     .argument("[dir]", "where to write it", ".")
-    .action((folder: string) => perform(async (io) => (await import("../../jobs/init.ts")).init(folder, io)));
+    .option("--from <database>", "use your own schema: a .sql file, migrations, a SQLite file or a postgres:// URL")
+    .option("--postgres <url>", "with --from, the Postgres server on which trials get their databases")
+    .action((folder: string, options: InitFromOptions) =>
+      perform(async (io) =>
+        options.from === undefined && options.postgres === undefined
+          ? (await import("../../jobs/init.ts")).init(folder, io)
+          : (await import("../../jobs/init-from.ts")).initFrom(folder, options, io),
+      ),
+    );
 }

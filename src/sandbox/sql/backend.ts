@@ -13,7 +13,7 @@ export interface SqlOptions {
    * What every trial starts from, in order: `.sql` files, folders of migrations, a dump or a database, which is only
    * read. Paths are relative to the config file.
    */
-  readonly from?: string | readonly string[];
+  readonly from?: string | readonly (string | undefined)[] | undefined;
   /** Runs your own migration tool on the database that trials are copied from, once, after `from`. */
   readonly migrate?: (databaseUrl: string) => unknown;
   /** Waits for background work that the agent has queued. The changeset is read when it returns. */
@@ -91,9 +91,10 @@ export function sourcesIn(name: string, options: SqlOptions, more: readonly stri
     }
   }
   const sources = [options.from ?? []].flat();
-  const named = sources.every((source) => typeof source === "string" && source !== "");
-  if (!named || (sources.length === 0 && !options.migrate)) refuse("has nothing to start `from`", example);
-  return sources;
+  const named = sources.filter((source) => typeof source === "string").filter(Boolean);
+  const unset = named.length < sources.length || (named.length === 0 && ("from" in options || !options.migrate));
+  if (unset) refuse("has nothing to start `from`", example);
+  return named;
 }
 
 export async function runMigrate({ migrate }: SqlOptions, databaseUrl: string): Promise<void> {

@@ -4,10 +4,12 @@ import { type Json, own } from "../../base/json.ts";
 import type { Change } from "../../state/changeset.ts";
 import { changedFields } from "../../state/rows.ts";
 import { type Connection, SqlError } from "./connection.ts";
-import { type Column, columnOf, type Schema } from "./schema.ts";
+import type { Column, Schema } from "./schema.ts";
 
 /** The columns that ORMs stamp, without a default or a trigger to show for it. */
-export const STAMP = /^((date_?)?(created|inserted|updated|modified)|last_?(updated?|modified))(_?(at|on))?$/i;
+const CREATED = /^(date_?)?(created|inserted)(_?(at|on))?$/i;
+const UPDATED = /^((date_?)?(updated|modified)|last_?(updated?|modified))(_?(at|on))?$/i;
+export const STAMP = new RegExp(`${CREATED.source}|${UPDATED.source}`, "i");
 const SLACK_MS = 1000;
 
 type Readings = ReadonlyMap<string, Json>;
@@ -36,20 +38,31 @@ export async function watchClock(
       serverClocks.some((clock) => cameFrom(clock, value)) ||
       instantsIn(value).some((time) => time >= started - SLACK_MS && time <= Date.now() + SLACK_MS);
 
-    const isMadeUp = (column: Column | undefined, value: Json, op: Change["op"]) => {
+    const isMadeUp = (column: Column, value: Json, isNew: boolean) => {
       // What a computed column is made from is compared.
-      if (column?.made === "computed") return true;
-      if (!column || value === null) return false;
-      if (op === "insert" && column.made === "clock" && cameFrom(expressionOf(column), value)) return true;
-      return (column.setByTrigger === true || STAMP.test(column.name)) && isNow(value);
+      if (column.made === "computed") return true;
+      if (value === null) return false;
+      if (isNew && column.made === "clock" && cameFrom(expressionOf(column), value)) return true;
+      const stamped = column.setByTrigger || UPDATED.test(column.name) || (isNew && CREATED.test(column.name));
+      return stamped && isNow(value);
     };
 
     return changes.map((change) => {
+      const { before, after } = change;
       const table = schema.sqlTables.get(change.table);
-      if (!table || !change.after) return change;
-      const generated = changedFields(change.before ?? {}, change.after).filter((field) =>
-        isMadeUp(columnOf(table, field), own(change.after, field) ?? null, change.op),
+      if (!table || !after) return change;
+      const written = changedFields(before ?? {}, after);
+      const madeUp = table.columns.filter(
+        (column) => written.includes(column.name) && isMadeUp(column, own(after, column.name) ?? null, !before),
       );
+      // A time that appears where there was none, with nothing else to show for it, is the change itself.
+      const isEvent = ({ name, made }: Column) =>
+        before &&
+        madeUp.length === written.length &&
+        own(before, name) == null &&
+        made !== "computed" &&
+        !UPDATED.test(name);
+      const generated = madeUp.filter((column) => !isEvent(column)).map(({ name }) => name);
       return generated.length > 0 ? { ...change, generated } : change;
     });
   };

@@ -69,7 +69,8 @@ export async function runScript(
       if (!(cause instanceof SqlError)) throw cause;
       const start = shorten(statement.sql.replace(/\s+/g, " ").replace(/(password\s*=?\s*)\S+/gi, "$1***"), 80);
       const message = `${name}:${lineAt(text, statement.offset)}: ${cause.message}, in: ${start}`;
-      const other = dialect === "sqlite" ? " If it is written for Postgres, use the Postgres backend." : "";
+      const other =
+        dialect === "sqlite" ? " If it is written for Postgres, use that backend (`init --postgres <url>`)." : "";
       throw new EndstateError("bad_world", redact(message), {
         hint: `Mend the statement. The scripts must run in order on an empty database.${other}`,
         cause,

@@ -48,7 +48,10 @@ async function load(draft: string, path: string, first: boolean): Promise<string
   const kind = kindOfSource(path);
   if (kind === "postgres archive" || (kind === "sqlite" && !first)) {
     throw new EndstateError("bad_option", `${path} cannot be loaded into this SQLite database.`, {
-      hint: kind === "sqlite" ? "Name one database file, first in `from`." : "Use the Postgres backend for it.",
+      hint:
+        kind === "sqlite"
+          ? "Name one database file, first in `from`."
+          : "Use the Postgres backend (`init --postgres <url>`).",
     });
   }
   if (kind === "sqlite") {

@@ -1,0 +1,118 @@
+import { basename, dirname, parse, relative, resolve, sep } from "node:path";
+import { EndstateError } from "../base/errors.ts";
+import { plural, quotedPath } from "../base/words.ts";
+import { databaseOf, isPostgresUrl, parseAddress, passwordOf, withoutPassword } from "../sandbox/postgres/address.ts";
+import { postgres } from "../sandbox/postgres/index.ts";
+import { sqlite } from "../sandbox/sqlite/index.ts";
+import type { Backend } from "../world/backend.ts";
+import { defineWorld, withDiscovered } from "../world/world.ts";
+import { findFirstTask, readCatalog } from "./first-task.ts";
+import { writeProject } from "./init.ts";
+import type { Io } from "./io.ts";
+import type { Catalog } from "./sample-rows.ts";
+import { configText, taskText, type WrittenBackend } from "./starter-files.ts";
+
+export interface InitFromOptions {
+  readonly from?: string;
+  readonly postgres?: string;
+}
+
+interface Plan {
+  readonly name: string;
+  readonly backend: Backend;
+  readonly written: WrittenBackend;
+  readonly notes: readonly string[];
+}
+
+/** Writes a project on the user's own schema, once a copy of it has been seen to work. */
+export async function initFrom(folder: string, options: InitFromOptions, io: Io): Promise<number> {
+  const { name, backend, written, notes } = planFor(folder, options);
+  try {
+    const declared = defineWorld({ name, backend });
+    const world = withDiscovered(declared, (await backend.prepare?.(declared)) ?? {});
+    const catalog = await readCatalog(world);
+    const first = await findFirstTask(world, catalog);
+    io.print(`Read ${plural([...catalog.sqlTables.values()].filter(({ view }) => !view).length, "table")}.\n`);
+    writeProject(
+      folder,
+      { "endstate.config.ts": configText(name, written, first), "tasks/first.yaml": taskText(first) },
+      io,
+    );
+    for (const note of [...notes, ...(written.name === "sqlite" ? dialectNotes(catalog) : [])]) io.print(`\n${note}\n`);
+
+    const run = `npx endstate run ${quotedPath(folder)} --agent`;
+    const script = first
+      ? `See a wrong row with a script that makes mistakes, which needs no key:\n  ${run} scripted:sloppy -k 20`
+      : `No row could be made up for this schema, so the first task only asks that nothing changes:\n  ${run} scripted:idle`;
+    io.print(`
+${script}
+
+Then with your own agent. It must connect to the trial's database, not to its usual one:
+  ${run} "cmd:python agent.py"    # reads DATABASE_URL
+  ${run} ./agent.ts               # is passed databaseUrl
+`);
+    return 0;
+  } finally {
+    await backend.close?.();
+  }
+}
+
+function planFor(folder: string, options: InitFromOptions): Plan {
+  const from = options.from?.replace(/^(sqlite3?:(\/\/\/)?|file:(\/\/(?=\/))?)/, "");
+  if (!from || (from.includes("://") && !isPostgresUrl(from))) {
+    throw new EndstateError(
+      "bad_option",
+      `--from names ${from ? "a kind of database that cannot be read" : "nothing"}.`,
+      {
+        hint: "Give it a .sql file, a folder of migrations, a SQLite file or a postgres:// URL.",
+      },
+    );
+  }
+  const live = isPostgresUrl(from);
+  const name = (live ? databaseOf(parseAddress(from)) : nameOfPath(from)) || "app";
+  const source = live ? urlInConfig(from) : { text: JSON.stringify(pathFrom(folder, from)), notes: [] };
+  const url = options.postgres ?? (live ? from : undefined);
+  if (url === undefined) {
+    return { name, backend: sqlite({ from }), written: { name: "sqlite", options: `from: ${source.text}` }, notes: [] };
+  }
+
+  const server = urlInConfig(url);
+  const shared = `Trials get their own databases on the same server, and the agent gets this role's password.
+If that server holds data that matters, set \`url\` in the config to another one.`;
+  return {
+    name,
+    backend: postgres({ url, from }),
+    written: { name: "postgres", options: `url: ${server.text}, from: ${source.text}` },
+    notes: [...new Set([...server.notes, ...source.notes]), ...(url === from ? [shared] : [])],
+  };
+}
+
+/** A config is committed, so it names the variable that holds a URL, or else the URL without its password. */
+function urlInConfig(text: string): { text: string; notes: string[] } {
+  const url = parseAddress(text);
+  const holders = Object.keys(process.env).filter((name) => /^[A-Z]\w*$/.test(name) && process.env[name] === text);
+  const variable = holders.includes("DATABASE_URL") ? "DATABASE_URL" : holders[0];
+  if (variable) return { text: `process.env.${variable}`, notes: [`The config reads the URL from ${variable}.`] };
+  const needsPassword = passwordOf(url) !== "" && passwordOf(url) !== process.env.PGPASSWORD;
+  const note = "The config holds no password. Before you run it, put the password in the variable PGPASSWORD.";
+  return { text: JSON.stringify(withoutPassword(url)), notes: needsPassword ? [note] : [] };
+}
+
+function pathFrom(folder: string, path: string): string {
+  return relative(resolve(folder), resolve(path)).replaceAll(sep, "/") || ".";
+}
+
+function nameOfPath(path: string): string {
+  const { name } = parse(resolve(path));
+  return /^(schema|structure|migrations?|dump|init|db|database)$/i.test(name) ? basename(dirname(resolve(path))) : name;
+}
+
+/** SQLite takes any word for a type, so a Postgres schema may load and then behave otherwise. */
+function dialectNotes({ sqlTables }: Catalog): string[] {
+  const types = [...sqlTables.values()].flatMap(({ columns }) => columns.map(({ type }) => type));
+  const foreign = types.find((type) => /^((big|small)?serial|timestamptz|bytea)$/i.test(type));
+  if (!foreign) return [];
+  return [
+    `This project uses SQLite, but the type ${foreign} is Postgres's. For Postgres, start again with --postgres <url>.`,
+  ];
+}

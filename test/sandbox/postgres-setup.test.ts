@@ -1,0 +1,224 @@
+import { execFileSync } from "node:child_process";
+import { randomBytes } from "node:crypto";
+import { once } from "node:events";
+import { readdirSync, readFileSync } from "node:fs";
+import { connect, createServer } from "node:net";
+import { join } from "node:path";
+import { expect, onTestFinished, test, vi } from "vitest";
+import { scriptedUser } from "../../src/actors/scripted-user.ts";
+import { AgentFault } from "../../src/base/errors.ts";
+import { openSandbox } from "../../src/sandbox/memory.ts";
+import { postgres } from "../../src/sandbox/postgres/index.ts";
+import { prepareTask } from "../../src/trial/prepare.ts";
+import { attemptTrial } from "../../src/trial/trial.ts";
+import { defineWorld } from "../../src/world/index.ts";
+import { endstate, scratch, startEndstate } from "../support/cli.ts";
+import { describeWithPostgres, postgresUrl, queryPostgres, scratchPostgres } from "../support/postgres.ts";
+import { tasksOn } from "./contract.ts";
+import { brief, onPostgres, sqlFile } from "./sql-support.ts";
+
+const { start, startOn, backend, outsider } = onPostgres;
+const SCHEMA = "create table orders (id serial primary key, status text); insert into orders (status) values ('new');";
+
+/** An ordinary role, which is dropped with its databases when the test ends. */
+async function newRole(rights = "createdb") {
+  const [name, password] = [`test_${randomBytes(6).toString("hex")}`, `${randomBytes(8).toString("hex")}/@ é`];
+  await queryPostgres(postgresUrl, `create role ${name} login password '${password}' ${rights}`);
+  const databases = async () => {
+    const owned = "select datname::text from pg_database where pg_get_userbyid(datdba) = $1 order by 1";
+    return (await queryPostgres(postgresUrl, owned, [name])).map(({ datname }) => datname);
+  };
+  onTestFinished(async () => {
+    for (const database of await databases())
+      await queryPostgres(postgresUrl, `drop database ${database} with (force)`);
+    await queryPostgres(postgresUrl, `drop role ${name}`);
+  });
+  const url = Object.assign(new URL(postgresUrl), { username: name, password: encodeURIComponent(password) }).href;
+  return { name, url, secret: password.slice(0, 16), databases };
+}
+
+/** The server behind a loopback port that can be shut, as if it had gone down. */
+async function behindSwitch() {
+  const { hostname, port } = new URL(postgresUrl);
+  const sockets = [];
+  const relay = createServer((client) => {
+    const server = connect(Number(port || 5432), hostname);
+    for (const socket of [client, server]) sockets.push(socket.setNoDelay().on("error", () => {}));
+    client.pipe(server).pipe(client);
+  }).listen(0, "127.0.0.1");
+  await once(relay, "listening");
+  const shut = () => {
+    relay.close();
+    for (const socket of sockets) socket.destroy();
+  };
+  onTestFinished(shut);
+  const role = await newRole();
+  return { ...role, url: Object.assign(new URL(role.url), { host: `127.0.0.1:${relay.address().port}` }).href, shut };
+}
+
+function project(more = "", sql = SCHEMA) {
+  return scratch({
+    "schema.sql": sql,
+    "endstate.config.mjs": `import { defineSuite, defineWorld } from "endstate";
+      import { postgres } from "endstate/postgres";
+      const backend = postgres({ url: process.env.APP_URL, from: "schema.sql", ${more} });
+      export default defineSuite({ worlds: [defineWorld({ name: "app", backend })] });`,
+    "tasks/idle.yaml": "id: idle\nuser: { says: Hello. }\nexpect: []",
+  });
+}
+
+const runArgs = (folder) => ["run", folder, "--agent", "scripted:idle", "-k", "2", "--out", join(folder, "out")];
+const run = (folder, url) => endstate(runArgs(folder), { env: { APP_URL: url } });
+
+describeWithPostgres("Postgres as a source", () => {
+  test("a live database is copied with its settings, and is never written to", async () => {
+    const from = await scratchPostgres(`create schema app; set search_path = app; ${SCHEMA}
+      do $$ begin execute format('alter database %I set search_path = app, public', current_database()); end $$`);
+    const user = await outsider(from);
+    const { agent, changes } = await startOn(postgres({ url: from, from }));
+    await agent.exec("insert into orders (status) values ('mine')");
+    expect(brief(await changes())).toEqual(["insert app.orders 2"]);
+    expect(await user.query("select * from orders")).toEqual([{ id: 1, status: "new" }]);
+    expect(await user.query("select nspname from pg_namespace where nspname ~ 'endstate'")).toEqual([]);
+  });
+
+  test("without pg_dump, an idle database is copied by its server, and a busy one asks for the program", async () => {
+    const from = await scratchPostgres(SCHEMA);
+    vi.stubEnv("PATH", scratch());
+    onTestFinished(() => vi.unstubAllEnvs());
+    expect(await (await startOn(postgres({ url: postgresUrl, from }))).rows.count("orders")).toBe(1);
+    await outsider(from);
+    await expect(startOn(postgres({ url: postgresUrl, from }))).rejects.toMatchObject({ code: "missing_dependency" });
+  });
+
+  test.each([["--format=custom"], ["--create", "--clean"]])(
+    "a dump made with %s loads for another role",
+    async (...flags) => {
+      const source =
+        await scratchPostgres(`${SCHEMA} insert into orders (status) values (e'tab\\t; \\\\.'); grant select on orders to public;
+      create function total(n numeric(9, 2), m int) returns int language sql as 'select 1'`);
+      const from = join(scratch(), "dump");
+      execFileSync("pg_dump", [...flags, `--file=${from}`, source]);
+      const { rows } = await startOn(postgres({ url: (await newRole()).url, from }));
+      expect(await rows.find("orders")).toEqual(await queryPostgres(source, "select * from orders"));
+    },
+  );
+
+  test("a dump that would drop and recreate its source leaves it alone, even for a superuser", async () => {
+    const source = await scratchPostgres(SCHEMA);
+    const from = sqlFile(execFileSync("pg_dump", ["--create", "--clean", source]));
+    await queryPostgres(source, "insert into orders (status) values ('since the dump')");
+    expect(await (await startOn(postgres({ url: postgresUrl, from }))).rows.count("orders")).toBe(1);
+    expect(await queryPostgres(source, "select count(*) as n from orders")).toEqual([{ n: 2 }]);
+  });
+
+  test("a migration tool may leave its connection open, and the seed comes after it", async () => {
+    const migrate = async (url) => (await outsider(url)).exec(SCHEMA);
+    const { agent } = await startOn(postgres({ url: postgresUrl, migrate }), {
+      world: { seed: { orders: [{ id: 7 }] } },
+    });
+    expect(await agent.query("insert into orders default values returning id")).toEqual([{ id: 8 }]);
+  });
+
+  test("rows that a policy would hide from a comparison are no verdict", async () => {
+    const { agent, changes } = await start(SCHEMA, { options: { url: (await newRole()).url } });
+    await agent.exec("vacuum full orders");
+    await agent.exec("alter table orders enable row level security, force row level security");
+    await expect(changes()).rejects.toThrow("row-level security");
+  });
+});
+
+describeWithPostgres("Postgres as a server", () => {
+  test("a run leaves no database behind, and no password in its files or output", async () => {
+    const { url, secret, databases } = await newRole();
+    const folder = project();
+    const { code, stdout, stderr } = await run(folder, url);
+    const files = readdirSync(join(folder, "out")).map((name) => readFileSync(join(folder, "out", name), "utf8"));
+    expect(code).toBe(0);
+    expect([stdout, stderr, ...files].join()).not.toContain(secret);
+    expect(await databases()).toEqual([]);
+  });
+
+  test("each fault of the set-up gives its cause and its fix, and nothing is scored", async () => {
+    const [down, limited, able] = [await behindSwitch(), await newRole("nocreatedb"), await newRole()];
+    down.shut();
+    const cases = [
+      [down, project(), /Cannot connect to Postgres at .*ECONNREFUSED.*\n.*fix: Start the server/],
+      [limited, project(), new RegExp(`lacks the CREATEDB right.*\n.*fix: .*ALTER ROLE "${limited.name}" CREATEDB`)],
+      [
+        able,
+        project("", `${SCHEMA}\nalter table nope add n int;`),
+        /schema.sql:2: relation "nope" does not exist.*\n.*fix: Mend/,
+      ],
+      [
+        able,
+        project("migrate(url) { throw new Error('cannot migrate ' + url) }"),
+        /migrate hook failed: cannot migrate postgres/,
+      ],
+      [
+        { ...able, url: able.url.replace(able.secret, `${able.secret}x`) },
+        project(),
+        /fix: Check the user and the password/,
+      ],
+    ];
+    for (const [{ url, secret, databases }, folder, message] of cases) {
+      const { code, stdout, stderr } = await run(folder, url);
+      expect({ code, stdout, stderr }).toEqual({ code: 2, stdout: "", stderr: expect.stringMatching(message) });
+      expect(stderr).not.toContain(secret);
+      expect(await databases()).toEqual([]);
+    }
+  });
+
+  test("a server that goes down under the agent is an error, not the agent's failure", async () => {
+    const { url, shut } = await behindSwitch();
+    const [task] = await tasksOn(defineWorld({ name: "app", backend: backend(SCHEMA, { url }) }), {});
+    const takeTurn = async () => {
+      shut();
+      throw new AgentFault("crashed", "connection refused");
+    };
+    const setup = { agent: { seat: () => ({ takeTurn }) }, user: scriptedUser(), seed: 0, limits: {} };
+    const prepared = await prepareTask(task);
+    const control = { signal: new AbortController().signal, recordUsage() {} };
+    const attempt = () =>
+      attemptTrial(prepared, { task: task.id, condition: "", trial: 1, attempt: 1 }, setup, control);
+    expect((await attempt()).verdict).toMatchObject({ status: "error", error: expect.stringContaining("Postgres at") });
+    expect(await attempt()).toMatchObject({
+      retry: true,
+      verdict: { error: expect.stringContaining("Start the server") },
+    });
+  });
+
+  test("the next run drops what a killed one left, but nothing of a live run's or of the user's", async () => {
+    const { name, url, databases } = await newRole();
+    const hang = "settle: () => new Promise(() => console.log('settling'))";
+    const killed = startEndstate(runArgs(project(hang)), { env: { APP_URL: url } });
+    await expect.poll(() => killed.output.stderr, { timeout: 60_000 }).toContain("settling");
+    const live = await start(SCHEMA, { options: { url } });
+    const prefix = new URL(live.url).pathname.slice(1, -2);
+    const theirs = (await databases()).filter((database) => !database.startsWith(prefix));
+    expect(theirs.length).toBeGreaterThan(1);
+
+    const lookalikes = [`${theirs[0]}_keep`, `endstate_${"0".repeat(22)}_1`];
+    for (const database of lookalikes) await queryPostgres(url, `create database ${database} template template0`);
+    killed.child.kill("SIGKILL");
+    const locks =
+      "select count(*) as n from pg_locks join pg_stat_activity using (pid) where locktype = 'advisory' and usename = $1";
+    await expect.poll(() => queryPostgres(url, locks, [name]), { timeout: 60_000 }).toEqual([{ n: 1 }]);
+
+    expect((await run(project(), url)).code).toBe(0);
+    expect((await databases()).filter((database) => !database.startsWith(prefix))).toEqual(lookalikes.sort());
+    expect(await live.changes()).toEqual([]);
+  });
+
+  test("trials wait their turn, so that an agent is never refused a connection", async () => {
+    const { url } = await newRole("createdb connection limit 12");
+    const [task] = await tasksOn(defineWorld({ name: "app", backend: backend(SCHEMA, { url }) }), {});
+    const trial = async () => {
+      const sandbox = await openSandbox(task);
+      for (const _ of [1, 2, 3]) await (await outsider(sandbox.databaseUrl)).exec("insert into orders default values");
+      return (await sandbox.changes().finally(() => sandbox.close())).length;
+    };
+    expect(await Promise.all(Array.from({ length: 12 }, trial))).toEqual(Array(12).fill(3));
+    await expect(start(SCHEMA, { options: { url, agentConnections: 20 } })).rejects.toThrow("too few free connections");
+  });
+});
