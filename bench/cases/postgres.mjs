@@ -36,7 +36,7 @@ async function shopWith(rows) {
     `create table orders (id serial primary key, status text not null, total numeric(9, 2), placed timestamptz default now());
      insert into orders (status, total) select 'placed', n % 1000 from generate_series(1, ${rows}) n;`,
   );
-  const world = defineWorld({ name: "shop", backend: postgres({ url, from }) });
+  const world = defineWorld({ name: "shop", backend: postgres({ url, from, agentConnections: 1 }) });
   const input = { id: "one", user: { says: "Hello." }, expect: [] };
   const suite = await assembleSuite("bench", [world], [{ input, locate: () => "bench" }]);
   return { rows: rows.toLocaleString("en-US"), suite, opening: [], reading: [], cloning: [] };

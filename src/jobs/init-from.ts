@@ -47,9 +47,10 @@ export async function initFrom(folder: string, options: InitFromOptions, io: Io)
     io.print(`
 ${script}
 
-Then with your own agent. It must connect to the trial's database, not to its usual one:
-  ${run} "cmd:python agent.py"    # reads DATABASE_URL
-  ${run} ./agent.ts               # is passed databaseUrl
+Then with your own agent.
+It must connect to DATABASE_URL, which is set to each trial's own ${written.name === "sqlite" ? "file" : "database"}:
+  ${run} "cmd:python agent.py"
+  ${run} ./agent.ts
 `);
     return 0;
   } finally {

@@ -71,7 +71,7 @@ export function sampleRows(catalog: Catalog, start: SqlTable, also: readonly str
   const rowsOf = (table: SqlTable, wanted: readonly string[] = []) => {
     const known = rows.get(table.name);
     if (known) return known;
-    const pair = [{}, {}];
+    const pair: Record<string, Json>[] = [{}, {}];
     rows.set(table.name, pair);
     const needed = ({ name, nullable, default: fallback, made }: Column) =>
       table.key.includes(name) || wanted.includes(name) || (!nullable && fallback === undefined && !made);

@@ -212,9 +212,10 @@ describeWithPostgres("Postgres as a server", () => {
 
   test("trials wait their turn, so that an agent is never refused a connection", async () => {
     const { url } = await newRole("createdb connection limit 12");
-    const [task] = await tasksOn(defineWorld({ name: "app", backend: backend(SCHEMA, { url }) }), {});
-    const trial = async () => {
-      const sandbox = await openSandbox(task);
+    const taskOn = async (name) => (await tasksOn(defineWorld({ name, backend: backend(SCHEMA, { url }) }), {}))[0];
+    const tasks = [await taskOn("one"), await taskOn("another")];
+    const trial = async (_, at) => {
+      const sandbox = await openSandbox(tasks[at % 2]);
       for (const _ of [1, 2, 3]) await (await outsider(sandbox.databaseUrl)).exec("insert into orders default values");
       return (await sandbox.changes().finally(() => sandbox.close())).length;
     };

@@ -30,6 +30,11 @@ export function databaseOf(url: URL): string {
   return percentDecoded(url.pathname.slice(1));
 }
 
+/** The same text for two URLs that name their server alike. */
+export function serverOf({ hostname, port, searchParams }: URL): string {
+  return `${searchParams.get("host") ?? hostname}:${searchParams.get("port") ?? (port || 5432)}`;
+}
+
 function percentDecoded(text: string): string {
   try {
     return decodeURIComponent(text);

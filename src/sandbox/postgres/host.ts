@@ -8,9 +8,9 @@ import { type Connection, SqlError } from "../sql/connection.ts";
 import type { TrialDatabase } from "../sql/sandbox.ts";
 import { discoverSchema } from "../sql/schema.ts";
 import { writeGiven, writeSeed } from "../sql/seed.ts";
-import { withoutPassword } from "./address.ts";
+import { serverOf, withoutPassword } from "./address.ts";
 import { loadSources, settingsOf } from "./load.ts";
-import { pooled, turnstile } from "./pool.ts";
+import { ConnectionBudget, pooled } from "./pool.ts";
 import { connectPatiently, Server } from "./server.ts";
 import { inSnapshot, installLog, type Untouched, type Watched, watch } from "./watch.ts";
 
@@ -26,17 +26,18 @@ interface Plan extends SqlOptions {
 export async function postgresHost(plan: Plan): Promise<Host> {
   const server = await Server.connect(plan.url);
   const perTrial = plan.agentConnections + 1;
-  const seats = Math.floor(server.freeConnections / perTrial);
+  const budget = ConnectionBudget.join(`${plan.url.username}@${serverOf(plan.url)}`, server.freeConnections);
+  const seats = Math.floor(budget.total / perTrial);
   if (seats < 1) {
+    budget.leave();
     await server.close();
     const message = `Postgres at ${withoutPassword(plan.url)} has too few free connections for a trial, which needs ${perTrial}.`;
     throw new EndstateError("backend_unavailable", message, {
       hint: "Close other connections, raise max_connections or the role's limit, or lower `agentConnections`.",
     });
   }
-  const enter = turnstile(seats);
   const oneComparison = oneAtATime();
-  const connections = new Set<Connection>();
+  const trials = new Set<() => Promise<void>>();
 
   return {
     async build(world, folder) {
@@ -51,30 +52,31 @@ export async function postgresHost(plan: Plan): Promise<Host> {
         });
 
       const open = async (task: Task): Promise<TrialDatabase> => {
-        const leave = await enter();
+        const leave = await budget.take(perTrial);
         let name: string | undefined;
         let connection: Connection | undefined;
         let closing: Promise<void> | undefined;
         const release = async () => {
-          if (connection) connections.delete(connection);
+          trials.delete(close);
           await connection?.close();
           // The trial need not wait for the drop. Its seat is free once that has ended the agent's connections.
           void (name ? server.drop(name) : Promise.resolve()).then(leave, leave);
         };
-        const close = () => (closing ??= release());
+        const close = (): Promise<void> => (closing ??= release());
         return closingOnFailure({ close }, async () => {
           name = await copy().catch(asOutage);
           const url = server.addressOf(name);
           connection = await connectPatiently(url).catch(asOutage);
-          connections.add(connection);
+          trials.add(close);
           return { ...(await startTrial(connection, task, watched, untouched)), url: url.href, close };
         });
       };
       return { schema: watched.schema, fingerprint, open };
     },
     async close() {
-      await Promise.all([...connections].map((connection) => connection.close()));
+      await Promise.all([...trials].map((close) => close()));
       await server.close();
+      budget.leave();
     },
   };
 }

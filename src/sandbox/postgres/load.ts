@@ -3,7 +3,7 @@ import { digest } from "../../state/digest.ts";
 import { type Connection, recoverably, SqlError } from "../sql/connection.ts";
 import { kindOfSource, pathIn, readScripts, runScript, type Script } from "../sql/scripts.ts";
 import type { Statement } from "../sql/statements.ts";
-import { isPostgresUrl, parseAddress } from "./address.ts";
+import { isPostgresUrl, parseAddress, serverOf } from "./address.ts";
 import { connectPostgres, type PostgresConnection } from "./connect.ts";
 import { dumpDatabase, unpackArchive } from "./dump.ts";
 import { connectPatiently, type Server } from "./server.ts";
@@ -66,11 +66,14 @@ async function copyLive(server: Server, source: URL) {
   const describe = async () => {
     const [facts = {}] = await connection.query(
       `select datname::text as name, format('encoding %L lc_collate %L lc_ctype %L', pg_encoding_to_char(encoding),
-        datcollate, datctype) as locale from pg_database where datname = current_database()`,
+        datcollate, datctype) as locale, exists (select from pg_stat_activity a
+          where a.datname = current_database() and usename is not null and pid <> pg_backend_pid()) as busy
+       from pg_database where datname = current_database()`,
     );
-    return { name: String(facts.name), locale: String(facts.locale), settings: await settingsOf(connection) };
+    const settings = await settingsOf(connection);
+    return { name: String(facts.name), locale: String(facts.locale), busy: facts.busy === true, settings };
   };
-  const { name, locale, settings } = await describe().finally(() => connection.close());
+  const { name, locale, busy, settings } = await describe().finally(() => connection.close());
   const unlessRejected = (otherwise: () => Promise<string>) => (error: unknown) =>
     error instanceof SqlError ? otherwise() : Promise.reject(error);
 
@@ -83,9 +86,9 @@ async function copyLive(server: Server, source: URL) {
     return { database, scripts, settings };
   } catch (error) {
     const dumpless = error instanceof EndstateError && ["missing_dependency", "too_large"].includes(error.code);
-    const place = ({ host, searchParams }: URL) => [host, searchParams.get("host"), searchParams.get("port")].join();
-    if (!dumpless || place(source) !== place(server.url)) throw error;
-    // The server can copy a database of its own, but only one that no one is connected to.
+    // The server can copy a database of its own that no one is connected to. Trying it on a busy one would keep
+    // new connections waiting.
+    if (!dumpless || busy || serverOf(source) !== serverOf(server.url)) throw error;
     const database = await server.create(name).catch(unlessRejected(() => Promise.reject(error)));
     return { database, scripts: [], settings };
   }

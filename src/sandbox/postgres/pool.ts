@@ -17,18 +17,50 @@ export function pooled<Item>(make: () => Promise<Item>, ahead: number): () => Pr
   };
 }
 
-/** Lets at most `count` through at once. Each gets a function to call when it is done. */
-export function turnstile(count: number): () => Promise<() => void> {
-  const waiting: (() => void)[] = [];
-  let free = count;
-  const leave = () => {
-    const next = waiting.shift();
-    if (next) next();
-    else free++;
-  };
-  return async () => {
-    if (free > 0) free--;
-    else await new Promise<void>((resolve) => waiting.push(resolve));
-    return leave;
-  };
+/** The connections that a server has free for trials. Backends in one process that share a server share these. */
+export class ConnectionBudget {
+  static readonly #inUse = new Map<string, ConnectionBudget>();
+
+  /** `free` counts only if no other backend is on this server yet. Call `leave` when done with it. */
+  static join(server: string, free: number): ConnectionBudget {
+    const budget = ConnectionBudget.#inUse.get(server) ?? new ConnectionBudget(server, free);
+    ConnectionBudget.#inUse.set(server, budget);
+    budget.#backends++;
+    return budget;
+  }
+
+  readonly total: number;
+  readonly #server: string;
+  readonly #waiting: { count: number; admit(): void }[] = [];
+  #free: number;
+  #backends = 0;
+
+  private constructor(server: string, free: number) {
+    this.#server = server;
+    this.total = free;
+    this.#free = free;
+  }
+
+  /** Waits in line for `count` connections, and returns the function that gives them back. */
+  async take(count: number): Promise<() => void> {
+    await new Promise<void>((admit) => {
+      this.#waiting.push({ count, admit });
+      this.#admit();
+    });
+    return () => {
+      this.#free += count;
+      this.#admit();
+    };
+  }
+
+  leave(): void {
+    if (--this.#backends === 0) ConnectionBudget.#inUse.delete(this.#server);
+  }
+
+  #admit(): void {
+    for (let [next] = this.#waiting; next && next.count <= this.#free; [next] = this.#waiting) {
+      this.#free -= next.count;
+      this.#waiting.shift()?.admit();
+    }
+  }
 }

@@ -26,7 +26,8 @@ export function writeSeed(connection: Connection, schema: Schema, world: World):
 const firstWrites = new WeakMap<Task, Promise<StartingRows>>();
 
 export async function writeGiven(connection: Connection, schema: Schema, task: Task): Promise<void> {
-  const earlier = await firstWrites.get(task)?.catch(() => undefined);
+  const first = firstWrites.get(task);
+  const earlier = first && (await first.catch(() => undefined));
   if (earlier) return writeRows(connection, schema, earlier);
   const place = (table?: string, at = 0) => task.locate(table ? ["given", table, at] : ["given"]);
   const given: StartingRows = { rows: task.given, code: "bad_task", place, madeUp: new Map() };
