@@ -1,6 +1,7 @@
 #!/usr/bin/env node
 import { Command, CommanderError } from "commander";
 import { VERSION } from "../base/version.ts";
+import { addCheck } from "./commands/check.ts";
 import { addCompare } from "./commands/compare.ts";
 import { addImport } from "./commands/import.ts";
 import { addInit } from "./commands/init.ts";
@@ -31,6 +32,7 @@ addCompare(program);
 addRegrade(program);
 addInit(program);
 addList(program);
+addCheck(program);
 addReplay(program);
 addImport(program);
 

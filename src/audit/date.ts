@@ -1,0 +1,38 @@
+import { solutionOf } from "../actors/scripted-agents/index.ts";
+import type { PreparedTask } from "../trial/prepare.ts";
+import { rehearse } from "../trial/rehearse.ts";
+import { defect, type Problem } from "./problem.ts";
+
+// Ten years on, and in another month, on another weekday and at another hour.
+const SHIFT_MS = ((10 * 365 + 100) * 24 + 7) * 3_600_000;
+
+/** Plays a solution that passes today again, years from now, against today's expectation. */
+export async function dateDependence(prepared: PreparedTask): Promise<Problem[]> {
+  const { task } = prepared;
+  const { world } = task;
+  const play = (on: PreparedTask) => rehearse(on, solutionOf(task));
+  // A backend must keep the real time, which it may clean up by, so there only the world's clock is moved.
+  if (world.backend && world.now !== undefined) return [];
+  const now = new Date(Date.now() + SHIFT_MS).toISOString();
+  const { verdict } = await (world.backend
+    ? play({ ...prepared, task: { ...task, world: { ...world, now } } })
+    : inTheFuture(() => play(prepared)));
+  if (verdict.status === "pass") return [];
+  const what = verdict.error ?? verdict.findings.find(({ advisory }) => !advisory)?.message;
+  return [defect(task, "date_dependent", `At another time the solution ends otherwise. ${what}`)];
+}
+
+/** Moves `Date` itself, so that a tool which passes over the world's clock is caught too. */
+async function inTheFuture<Result>(work: () => Promise<Result>): Promise<Result> {
+  const real = Date;
+  const now = () => real.now() + SHIFT_MS;
+  globalThis.Date = new Proxy(real, {
+    construct: (target, args, newTarget) => Reflect.construct(target, args.length > 0 ? args : [now()], newTarget),
+    get: (target, name) => (name === "now" ? now : Reflect.get(target, name)),
+  });
+  try {
+    return await work();
+  } finally {
+    globalThis.Date = real;
+  }
+}

@@ -1,0 +1,19 @@
+import { type Command, Option } from "commander";
+import type { CheckOptions } from "../../jobs/check.ts";
+import { addSuiteFlags, SUITE } from "../flags.ts";
+import { perform } from "../perform.ts";
+
+export function addCheck(program: Command): void {
+  const command = program
+    .command("check")
+    .description("Find the faults of a suite's tasks, with no model")
+    .argument("[suite]", SUITE, ".")
+    .option("--all", "show every problem, and not just the first of each kind")
+    .option("--json", "print every problem as JSON, and nothing else")
+    .addOption(
+      new Option("--require <condition>", "exit with 1 unless it holds").choices(["no-defects", "no-problems"]),
+    );
+  addSuiteFlags(command).action((source: string, options: Omit<CheckOptions, "source">) =>
+    perform(async (io) => (await import("../../jobs/check.ts")).check({ ...options, source }, io)),
+  );
+}
