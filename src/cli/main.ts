@@ -6,6 +6,7 @@ import { addCompare } from "./commands/compare.ts";
 import { addImport } from "./commands/import.ts";
 import { addInit } from "./commands/init.ts";
 import { addList } from "./commands/list.ts";
+import { addPlay } from "./commands/play.ts";
 import { addRegrade } from "./commands/regrade.ts";
 import { addReplay } from "./commands/replay.ts";
 import { addReport } from "./commands/report.ts";
@@ -33,6 +34,7 @@ addRegrade(program);
 addInit(program);
 addList(program);
 addCheck(program);
+addPlay(program);
 addReplay(program);
 addImport(program);
 

@@ -12,7 +12,7 @@ export async function playCalls<Reply extends ToolReply>(
   return replies;
 }
 
-function filledIn(value: Json, earlier: readonly ToolReply[]): Json {
+export function filledIn(value: Json, earlier: readonly ToolReply[]): Json {
   if (isJsonList(value)) return value.map((item) => filledIn(item, earlier));
   if (!isJsonObject(value)) return value;
   if (value.$result !== undefined) {

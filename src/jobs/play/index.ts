@@ -1,0 +1,104 @@
+import { createInterface } from "node:readline";
+import { EndstateError, messageOf } from "../../base/errors.ts";
+import { plural } from "../../base/words.ts";
+import { sameProvider } from "../../model/connect.ts";
+import { paint, printable, wrap } from "../../report/text.ts";
+import { type SuiteRequest, withSuite } from "../../suite/load.ts";
+import { judgeNamed, userNamed } from "../actors.ts";
+import type { Io } from "../io.ts";
+import { obey } from "./commands.ts";
+import { complete } from "./complete.ts";
+import { Session } from "./session.ts";
+
+export interface PlayOptions extends SuiteRequest {
+  readonly seed: number;
+  readonly user: string;
+  readonly judge: string;
+  readonly baseUrl?: string;
+}
+
+const PROMPT = "> ";
+const BAD_INPUT = 2;
+
+export async function play(options: PlayOptions, io: Io): Promise<number> {
+  const { source, seed, baseUrl } = options;
+  // --base-url is for one provider, and another's key must not be sent there.
+  const judgeUrl = options.user === "scripted" || sameProvider(options.judge, options.user) ? baseUrl : undefined;
+  const cast = { seed, user: await userNamed(options.user, baseUrl), judge: await judgeNamed(options.judge, judgeUrl) };
+  const signal = io.catchInterrupt();
+  return withSuite(options, async (suite) => {
+    const [task] = suite.chosen;
+    if (!task) return BAD_INPUT;
+    const session = await Session.start({ source, suite, cast, io }, task);
+    try {
+      const understood = await takeLines(session, signal);
+      if (session.verdictIsDue) await session.showVerdict();
+      return understood ? 0 : BAD_INPUT;
+    } finally {
+      await session.seat.close();
+    }
+  });
+}
+
+/** A person can mend a slip. Piped lines stop at the first, since the rest would build on it. */
+async function takeLines(session: Session, signal: AbortSignal): Promise<boolean> {
+  const { screen } = session;
+  const typed = process.stdin.isTTY === true;
+  const terminal = typed && process.stdout.isTTY === true;
+  const reader = createInterface({
+    input: process.stdin,
+    output: typed ? process.stdout : undefined,
+    terminal,
+    signal,
+    prompt: PROMPT,
+    historySize: 1000,
+    completer: (line: string) => complete(session, line),
+  });
+  let open = !signal.aborted;
+  reader.on("close", () => {
+    open = false;
+  });
+  reader.on("SIGINT", () => {
+    if (reader.line === "") return reader.close();
+    reader.write(null, { ctrl: true, name: "e" });
+    reader.write(null, { ctrl: true, name: "u" });
+  });
+  const prompt = () => typed && open && reader.prompt();
+
+  if (typed) {
+    const { length } = session.setup.suite.chosen;
+    const others = length > 1 ? ` /task lists all ${plural(length, "task")}.` : "";
+    session.remark(
+      `\nYou are the agent. Call a tool as TOOL name=value, and answer with /say. Tab completes; /help shows more.${others}`,
+    );
+  }
+  try {
+    prompt();
+    for await (const text of reader) {
+      const line = text.trim();
+      if (line === "/quit" || signal.aborted) return true;
+      if (line && !line.startsWith("#")) {
+        if (!typed) session.show(wrap(paint(screen, "bold", printable(line)), screen.width, PROMPT));
+        if (!(await attempt(session, line)) && !typed) return false;
+      }
+      prompt();
+    }
+    if (typed) session.show([""]);
+    return true;
+  } finally {
+    reader.close();
+  }
+}
+
+/** Nothing that goes wrong with one line may cost the moves made so far. */
+async function attempt(session: Session, line: string): Promise<boolean> {
+  const { screen, setup } = session;
+  try {
+    await obey(session, line);
+    return true;
+  } catch (error) {
+    const text = `${messageOf(error)}${error instanceof EndstateError ? ` ${error.hint}` : ""}`;
+    setup.io.note(wrap(printable(text), screen.width, paint(screen, "yellow", "! ")).join("\n"));
+    return false;
+  }
+}

@@ -1,0 +1,36 @@
+import { isJsonList, isJsonObject, type Json, own } from "../../base/json.ts";
+import { isGenerated } from "../../grade/compare.ts";
+import type { Called } from "../../world/transcript.ts";
+import { shapesOf, type World } from "../../world/world.ts";
+
+/** Arguments in which each id that an earlier call made up, and returned, is written as `{ $result }`. */
+export function withResultRefs(args: Json, earlier: readonly Called[], world: World): Json {
+  const refs = new Map<Json, string>();
+  for (const { number, changes, result } of earlier) {
+    for (const change of changes) {
+      const shape = own(shapesOf(world), change.table);
+      const field = shape?.key[0] ?? "";
+      const id = change.op === "insert" && isGenerated(change, field, shape) ? own(change.after, field) : undefined;
+      // A number could as well be a quantity, and a serial comes out the same each time anyway.
+      const path = typeof id === "string" && !/^\d+$/.test(id) ? pathTo(id, result) : undefined;
+      if (path && id) refs.set(id, [number, ...path].join("."));
+    }
+  }
+  const replaced = (value: Json): Json => {
+    if (isJsonList(value)) return value.map(replaced);
+    if (isJsonObject(value))
+      return Object.fromEntries(Object.entries(value).map(([name, inner]) => [name, replaced(inner)]));
+    const $result = refs.get(value);
+    return $result === undefined ? value : { $result };
+  };
+  return replaced(args);
+}
+
+function pathTo(id: string, value: Json): string[] | undefined {
+  if (typeof value !== "object" || value === null) return value === id ? [] : undefined;
+  for (const [step, inner] of Object.entries(value)) {
+    const rest = pathTo(id, inner);
+    if (rest) return [step, ...rest];
+  }
+  return undefined;
+}

@@ -1,0 +1,106 @@
+import { plural } from "../../base/words.ts";
+import { paint, printable, type Screen } from "../../report/text.ts";
+import type { OpenSuite } from "../../suite/load.ts";
+import { solveTask } from "../../trial/prepare.ts";
+import type { Task } from "../../world/task.ts";
+import type { Entry } from "../../world/transcript.ts";
+import type { Io } from "../io.ts";
+import { slip } from "./arguments.ts";
+import { type Cast, type Move, Seat } from "./seat.ts";
+import { callLines, customerLines, textLines, verdictLines } from "./show.ts";
+
+export interface SessionSetup {
+  /** The suite, as it was named on the command line. */
+  readonly source: string;
+  readonly suite: OpenSuite;
+  readonly cast: Cast;
+  readonly io: Io;
+}
+
+/** A sitting at the prompt: the seat that is taken now, and what has been shown of it. */
+export class Session {
+  readonly setup: SessionSetup;
+  readonly screen: Screen;
+  seat: Seat;
+  /** Moves were made since the verdict was last shown. */
+  verdictIsDue = false;
+
+  static async start(setup: SessionSetup, task: Task): Promise<Session> {
+    const session = new Session(setup, await Seat.open(await solveTask(task), setup.cast));
+    session.#introduce();
+    return session;
+  }
+
+  private constructor(setup: SessionSetup, seat: Seat) {
+    this.setup = setup;
+    this.screen = setup.io.screen;
+    this.seat = seat;
+  }
+
+  get task(): Task {
+    return this.seat.prepared.task;
+  }
+
+  /** A task that /new began has no expectation until it is saved. */
+  get isUnwritten(): boolean {
+    return !this.setup.suite.tasks.includes(this.task);
+  }
+
+  show(lines: readonly string[]): void {
+    this.setup.io.print(lines.map((line) => `${line}\n`).join(""));
+  }
+
+  remark(text: string): void {
+    this.show(textLines(text, this.screen).map((line) => paint(this.screen, "dim", line)));
+  }
+
+  async begin(task: Task): Promise<void> {
+    await this.moveTo(await Seat.open(await solveTask(task), this.setup.cast));
+    this.#introduce();
+  }
+
+  async moveTo(seat: Seat): Promise<void> {
+    const earlier = this.seat;
+    this.seat = seat;
+    this.verdictIsDue = seat.moves.length > 0;
+    await earlier.close();
+  }
+
+  async make(move: Move): Promise<void> {
+    const { conversation } = this.seat;
+    if (conversation.ending)
+      throw slip("The conversation is over.", "/undo takes back the last move, and /reset starts again.");
+    this.#showEntries(await this.seat.make(move));
+    this.verdictIsDue = true;
+    const { ending, reason } = conversation.transcript();
+    if (!conversation.ending) return;
+    this.remark(
+      reason ??
+        (ending === "user_done" ? "The customer has nothing more to say, and leaves." : "That ends the conversation."),
+    );
+    await this.showVerdict();
+  }
+
+  async showVerdict(): Promise<void> {
+    this.verdictIsDue = false;
+    if (this.seat.conversation.ending === "error") this.show([paint(this.screen, "yellow", "! error, so no verdict")]);
+    else if (this.isUnwritten) this.remark("This task expects nothing yet. /save NAME makes it expect what you did.");
+    else this.show(verdictLines(await this.seat.grade(), this.screen));
+  }
+
+  #introduce(): void {
+    const { task, screen } = this;
+    const { conversation, sandbox } = this.seat;
+    const about = `${task.world.name}, ${plural(conversation.tools.length, "tool")}`;
+    this.show([`${paint(screen, "bold", printable(task.id))}  ${paint(screen, "dim", printable(about))}`]);
+    if (sandbox.databaseUrl) this.remark(`Its database: ${sandbox.databaseUrl}`);
+    this.#showEntries(conversation.entries);
+  }
+
+  #showEntries(entries: readonly Entry[]): void {
+    for (const entry of entries) {
+      if (entry.kind === "call") this.show(callLines(entry, this.screen));
+      if (entry.kind === "user") this.show(customerLines(entry.text, this.screen));
+    }
+  }
+}
