@@ -38,6 +38,7 @@ export function addSuiteFlags(command: Command): Command {
     .option("--world <name>", "only this world's tasks (repeatable)", listed)
     .option("--task <glob>", "only tasks whose id matches, such as 'refund-*' (repeatable)", listed)
     .option("--tag <tag>", "only tasks with this tag (repeatable)", listed)
+    .option("--tasks <n>", "how many tasks `builtin` generates (default: about 100 a world)", wholeNumber(1, 100_000))
     .option("--seed <n>", "fixes scripts, faults and generated tasks", wholeNumber(0), 1);
 }
 

@@ -6,9 +6,11 @@ import type { Io } from "./io.ts";
 
 export interface ListOptions extends SuiteRequest {
   readonly json?: boolean;
+  readonly export?: string;
 }
 
-export function list(options: ListOptions, io: Io): Promise<number> {
+export async function list(options: ListOptions, io: Io): Promise<number> {
+  if (options.export !== undefined) return (await import("./export.ts")).exportTasks(options, options.export, io);
   return withSuite(options, async ({ name, chosen, ungradable }) => {
     const [only, ...others] = chosen;
     if (options.json) {

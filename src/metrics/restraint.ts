@@ -26,7 +26,8 @@ export function countRestraint(restraint: Restraint, { tags, expected }: TaskRec
     expected.anyOf.length > 0 && expected.anyOf.every(holds);
   const mustEscalate = tags.includes("escalate") || everyOutcome(handsOver);
 
-  if (mustEscalate) count(escalated.rightly, facts.handedOver);
+  // Where a case is escalated by a ticket and not by a handover, only the verdict can tell that it was.
+  if (mustEscalate) count(escalated.rightly, facts.handedOver || status === "pass");
   else if (![...expected.anyOf, expected.allow].some(handsOver)) {
     count(escalated.wrongly, facts.handedOver && status === "fail");
   }

@@ -1,15 +1,17 @@
 import { statSync } from "node:fs";
 import { EndstateError } from "../base/errors.ts";
 import type { Suite, Task } from "../world/task.ts";
-import { configIn, loadProject } from "./project.ts";
+import { assembleSuite, configIn, loadProject } from "./project.ts";
 import { type Selection, selectTasks } from "./select.ts";
 import { isCodeFile } from "./task-files.ts";
 
 export interface SuiteRequest extends Selection {
-  /** A folder or config file of the user's, a thinkingbox-data checkout, or a τ-bench folder. */
+  /** `builtin`, a folder or config file of the user's, a thinkingbox-data checkout, or a τ-bench folder. */
   readonly source: string;
   /** Fixes the tasks of a suite that is generated. */
   readonly seed?: number;
+  /** How many tasks `builtin` generates. */
+  readonly tasks?: number;
 }
 
 export interface OpenSuite extends Suite {
@@ -44,7 +46,26 @@ export async function withSuite<Result>(
 const WHAT_A_SUITE_IS =
   "Name `builtin`, a folder with an endstate.config.ts (`endstate init` writes one), or a checkout of thinkingbox-data or tau-bench.";
 
-async function load({ source, world }: SuiteRequest): Promise<Suite> {
+const BUILTIN = "builtin";
+
+export function requireBuiltin(source: string, flag: string): void {
+  if (source === BUILTIN) return;
+  throw new EndstateError("bad_option", `${flag} is for the generated suite, and ${source} is not generated.`, {
+    hint: `Name \`${BUILTIN}\` as the suite, or leave out ${flag}. To choose among tasks, use --task.`,
+  });
+}
+
+async function loadBuiltin(request: SuiteRequest): Promise<Suite> {
+  const { worlds, tasks } = await (await import("../builtin/suite.ts")).generateBuiltin(request);
+  const written = tasks.map((input) => ({ input, locate: () => `${BUILTIN}:${input.id}` }));
+  return assembleSuite(BUILTIN, worlds, written);
+}
+
+async function load(request: SuiteRequest): Promise<Suite> {
+  const { source, world } = request;
+  if (request.tasks !== undefined) requireBuiltin(source, "--tasks");
+  if (source === BUILTIN) return loadBuiltin(request);
+
   const found = statSync(source, { throwIfNoEntry: false });
   if (!found) throw new EndstateError("not_found", `${source} does not exist.`, { hint: WHAT_A_SUITE_IS });
 

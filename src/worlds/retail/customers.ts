@@ -29,7 +29,7 @@ export const get_customer_profile = compatTool({
 
 export const get_membership_details = compatTool({
   description:
-    "Get a customer's TechHome Plus membership: its status, start and end dates and points balance. Use it to confirm " +
+    "Get a customer's Plus membership: its status, start and end dates and points balance. Use it to confirm " +
     "membership when you apply the policy, and to check points in a dispute.",
   tables,
   input: z.strictObject({ customer_id: customerId }),
