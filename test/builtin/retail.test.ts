@@ -1,0 +1,4 @@
+import { testCompany } from "./harness.ts";
+import { retailSolver } from "./retail/solver.ts";
+
+testCompany("retail", retailSolver);
