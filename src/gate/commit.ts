@@ -4,7 +4,7 @@ import type { Rows } from "../state/rows.ts";
 import { isRefusal } from "../world/refusal.ts";
 import { COMMITTED, type Decision, decide, gateFinding, listed, rejection } from "./decide.ts";
 import { reasonForReview } from "./gate-tools.ts";
-import { type DraftRecord, draftById } from "./ledger/drafts.ts";
+import { type LockedDraft, lockedDraft } from "./ledger/chain.ts";
 import { logOf, workIn } from "./ledger/log.ts";
 import { before, saveScene, sceneOf } from "./ledger/scenes.ts";
 import type { Sql } from "./ledger/sql.ts";
@@ -28,11 +28,11 @@ export type Commit = (draft: Case, approval?: Approval) => Promise<Recorded>;
 export async function underLock<Result>(
   context: Context,
   id: string,
-  work: (sql: Sql, draft: DraftRecord, commit: Commit) => Promise<Result>,
+  work: (sql: Sql, draft: LockedDraft, commit: Commit) => Promise<Result>,
 ): Promise<Result> {
   const attempt = (refusal?: string) =>
     context.storage.exclusively(async (locked) =>
-      work(locked.sql, await draftById(locked.sql, id), (draft, approval) =>
+      work(locked.sql, await lockedDraft(locked.sql, id), (draft, approval) =>
         commit({ context, locked, approval, refusal }, draft),
       ),
     );
@@ -40,7 +40,7 @@ export async function underLock<Result>(
   return attempt().catch((error: unknown) => (isRefusal(error) ? attempt(error.message) : Promise.reject(error)));
 }
 
-export async function caseOf(sql: Sql, draft: DraftRecord): Promise<Case> {
+export async function caseOf(sql: Sql, draft: LockedDraft): Promise<Case> {
   const log = await logOf(sql, draft);
   return { draft, log, work: workIn(log.slice(draft.dropped)) };
 }

@@ -12,7 +12,7 @@ import { type Attempt, callOn, requireCurrent, toolsFor } from "./call.ts";
 import { caseOf, underLock } from "./commit.ts";
 import { latestReceipt } from "./ledger/chain.ts";
 import { claimKey, type DraftRecord, draftById, draftByKey, statusOf, updateDraft } from "./ledger/drafts.ts";
-import { appendToLog, logOf, requireRoom } from "./ledger/log.ts";
+import { appendToLog, logOf, requireRoom, workIn } from "./ledger/log.ts";
 import type { Receipt, Request } from "./receipt.ts";
 import { record } from "./record.ts";
 import { falseClaims } from "./reply.ts";
@@ -90,7 +90,11 @@ async function handleOn(context: Context, draft: DraftRecord): Promise<Draft> {
       tools: listTools(tools),
       call: (tool: string, args?: unknown) => inOrder(() => callOn(context, draft, tools, String(tool), args)),
     }),
-    changes: () => inOrder(async () => (await caseOf(sql, await draftById(sql, id))).work.changes),
+    changes: () =>
+      inOrder(async () => {
+        const current = await draftById(sql, id);
+        return workIn((await logOf(sql, current)).slice(current.dropped)).changes;
+      }),
     heard: (text) => inOrder(async () => void (await say(context, id, { kind: "user", text: textOf(text, "heard") }))),
     submit: () => inOrder(() => submit(context, draft, "decide")),
     checkReply: (text) => inOrder(async () => checkReply(context, id, textOf(text, "checkReply"))),
@@ -100,7 +104,7 @@ async function handleOn(context: Context, draft: DraftRecord): Promise<Draft> {
 
 async function submit(context: Context, attempt: Attempt, aim: "decide" | "report"): Promise<Receipt> {
   const { isNew, ...recorded } = await underLock(context, attempt.id, async (sql, draft, commit) => {
-    const repeat = async () => ({ draft, receipt: await latestReceipt(sql, draft), isNew: false });
+    const repeat = () => ({ draft, receipt: draft.latest(), isNew: false });
     if (statusOf(draft) !== draft.status) return { ...(await expire(context, sql, draft)), isNew: true };
     if (draft.status !== "open" || aim === "report") return repeat();
     requireCurrent(draft, attempt);
@@ -133,7 +137,7 @@ async function checkReply(context: Context, id: string, text: string): Promise<F
 
 function cancel(context: Context, id: string, reason: string | undefined): Promise<Receipt> {
   return underLock(context, id, async (sql, draft) => {
-    if (draft.status !== "open" && draft.status !== "review") return latestReceipt(sql, draft);
+    if (draft.status !== "open" && draft.status !== "review") return draft.latest();
     const dropped = await caseOf(sql, draft);
     const message = "This request was cancelled, and nothing was done.";
     const conclusion = { outcome: "cancelled", findings: [], message, reason, changes: dropped.work.changes } as const;

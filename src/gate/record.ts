@@ -1,17 +1,17 @@
 // Every decision on a draft ends here: one receipt, and the draft's next state.
 import { CALLS, type Changeset } from "../state/changeset.ts";
 import { digest } from "../state/digest.ts";
-import { appendReceipt } from "./ledger/chain.ts";
-import { type DraftRecord, updateDraft } from "./ledger/drafts.ts";
+import { appendReceipt, type LockedDraft } from "./ledger/chain.ts";
+import type { DraftRecord } from "./ledger/drafts.ts";
 import { type LogLine, sealOf, type Work } from "./ledger/log.ts";
 import { stageOutgoing } from "./ledger/outbox.ts";
 import type { Sql } from "./ledger/sql.ts";
-import { isOutgoing, progressOf, type Receipt, type ReceiptBody, type ReceiptEffect } from "./receipt.ts";
+import { isOutgoing, type Outcome, progressOf, type Receipt, type ReceiptBody, type ReceiptEffect } from "./receipt.ts";
 import { type Context, type Settings, secondsFromNow } from "./settings.ts";
 
 /** A draft, as it stands under the gate's lock. */
 export interface Case {
-  readonly draft: DraftRecord;
+  readonly draft: LockedDraft;
   readonly log: readonly LogLine[];
   readonly work: Work;
 }
@@ -44,7 +44,7 @@ export async function record(
   const { outcome, ruling } = found;
   const decision = draft.decisions + 1;
   const effects = effectsOf(changes, work, outcome === "committed" ? draft.id : undefined);
-  const receipt = await appendReceipt(sql, {
+  const content: ReceiptBody = {
     format: 1,
     ...draft.request,
     draft: draft.id,
@@ -55,14 +55,14 @@ export async function record(
     log: { from: draft.dropped, ...sealOf(log) },
     ...found,
     ...progressOf(outcome, effects),
-  });
+  };
+  const next = { decisions: decision, ...stateAfter(outcome, draft, context.settings) };
+  const receipt = await appendReceipt(sql, draft, content, next);
   if (outcome === "committed") await stageOutgoing(sql, draft.id, effects);
-  const next = { decisions: decision, receipt: receipt.sequence, ...stateAfter(receipt, draft, context.settings) };
-  await updateDraft(sql, draft.id, next);
-  return { draft: { ...draft, ...next }, receipt };
+  return { draft: { ...draft, ...next, receipt: receipt.sequence }, receipt };
 }
 
-function stateAfter({ outcome }: Receipt, draft: DraftRecord, settings: Settings) {
+function stateAfter(outcome: Outcome, draft: DraftRecord, settings: Settings) {
   if (outcome === "rejected" || outcome === "conflict") {
     return { status: "open", dropped: draft.entries, due: secondsFromNow(settings.draftSeconds) } as const;
   }

@@ -6,7 +6,6 @@ import type { Change, Changeset } from "../state/changeset.ts";
 import { digest } from "../state/digest.ts";
 import type { World } from "../world/world.ts";
 import { type Approval, underLock } from "./commit.ts";
-import { latestReceipt } from "./ledger/chain.ts";
 import { type DraftRecord, statusOf } from "./ledger/drafts.ts";
 import { logOf, workDecided } from "./ledger/log.ts";
 import type { Receipt, Ruling } from "./receipt.ts";
@@ -35,7 +34,7 @@ export async function rule(context: Context, id: string, approved: boolean, opti
 
   const recorded = await underLock(context, id, async (sql, draft, commit) => {
     requireWaiting(draft, ruling, world);
-    const shown = await latestReceipt(sql, draft);
+    const shown = draft.latest();
     const log = await logOf(sql, { id, entries: shown.log.entries });
     const work = workDecided(log, shown);
     if (ruling.changeset !== shown.changeset || shown.changeset !== changesetName(id, shown.decision, work)) {

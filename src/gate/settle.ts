@@ -2,7 +2,7 @@
 import { canonicalJson } from "../base/json.ts";
 import { caseOf, underLock } from "./commit.ts";
 import { deliver } from "./deliver.ts";
-import { appendReceipt, latestReceipt } from "./ledger/chain.ts";
+import { appendReceipt, type LockedDraft, latestReceipt, lockedDraft } from "./ledger/chain.ts";
 import { type DraftRecord, draftById, dueDrafts, statusOf, updateDraft } from "./ledger/drafts.ts";
 import { outgoingOf } from "./ledger/outbox.ts";
 import type { Sql } from "./ledger/sql.ts";
@@ -53,15 +53,16 @@ interface News {
 export function catchUp(context: Context, id: string, { done, reply }: News): Promise<Receipt> {
   return context.storage.exclusively(async (locked) => {
     const { sql } = locked;
-    const draft = await draftById(sql, id);
-    const last = await latestReceipt(sql, draft);
+    const draft = await lockedDraft(sql, id);
+    const last = draft.latest();
     const committed = last.outcome === "committed";
     const read = committed && !last.readBack ? await readBack(locked, context.storage.world, last) : last;
     const effects = committed && sendsAnything(last) ? await withOutbox(sql, id, read.effects) : read.effects;
     const next = { ...last, readBack: read.readBack, reply: reply ?? last.reply, ...progressOf(last.outcome, effects) };
-    const receipt = gist(next) === gist(last) ? last : await appendReceipt(sql, next);
-    await updateDraft(sql, id, { receipt: receipt.sequence, due: done?.lease === draft.lease ? done.due : draft.due });
-    return receipt;
+    const due = done?.lease === draft.lease ? done.due : draft.due;
+    if (gist(next) !== gist(last)) return appendReceipt(sql, draft, next, { due });
+    await updateDraft(sql, id, { due });
+    return last;
   });
 }
 
@@ -79,7 +80,7 @@ async function withOutbox(sql: Sql, draft: string, effects: readonly ReceiptEffe
   });
 }
 
-export async function expire(context: Context, sql: Sql, draft: DraftRecord): Promise<Recorded> {
+export async function expire(context: Context, sql: Sql, draft: LockedDraft): Promise<Recorded> {
   const waited = await caseOf(sql, draft);
   const message = "This request has expired, and nothing was done.";
   return record(context, sql, waited, { outcome: "expired", findings: [], message, changes: waited.work.changes });

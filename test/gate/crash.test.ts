@@ -10,7 +10,7 @@ import { scratch } from "../support/cli.ts";
 import { describeWithPostgres, queryPostgres, scratchPostgres } from "../support/postgres.ts";
 
 const WORKER = fileURLToPath(new URL("crash-worker.mjs", import.meta.url));
-const [DRAFTS, HOSTS, ACCOUNTS, LIMIT] = [200, 4, 20, 370];
+const [DRAFTS, HOSTS, ACCOUNTS, LIMIT] = [200, 4, 30, 370];
 
 /** Where a host may die, and the most times that it may pass there first. */
 const DEATHS = [
@@ -46,7 +46,9 @@ describeWithPostgres("200 concurrent drafts over shared rows, with hosts killed 
     const endings = await Promise.all(
       Array.from({ length: HOSTS }, async (_, at) => {
         const share = requests.slice((at * DRAFTS) / HOSTS, ((at + 1) * DRAFTS) / HOSTS);
-        const deaths = random.shuffle(DEATHS).map(([point, most]) => ({ point, count: random.int(most / 2, most) }));
+        const deaths = random
+          .shuffle(DEATHS.toSpliced(at, 1))
+          .map(([point, most]) => ({ point, count: random.int(most / 2, most) }));
         const ended = [];
         for (const dieAt of [...deaths, undefined]) {
           ended.push(await host({ database, mailbox, requests: share, dieAt, limit: LIMIT }));

@@ -1,5 +1,6 @@
+import { randomBytes } from "node:crypto";
 import { load } from "js-yaml";
-import { expect, test, vi } from "vitest";
+import { expect, onTestFinished, test, vi } from "vitest";
 import { decide } from "../../src/gate/decide.ts";
 import { existingTool, openGate, openLedger } from "../../src/gate/index.ts";
 import { MIGRATIONS, migrate } from "../../src/gate/ledger/migrations.ts";
@@ -11,7 +12,18 @@ import { connectPostgres } from "../../src/sandbox/postgres/connect.ts";
 import { connectSqlite } from "../../src/sandbox/sqlite/connect.ts";
 import { playCalls } from "../../src/world/script.ts";
 import { readTask } from "../../src/world/task-syntax.ts";
-import { drafted, gateOn, onBothDatabases, refund, rule, scratchSqlite, shopWith, submitted } from "./support.ts";
+import { describeWithPostgres, postgresUrl, queryPostgres, scratchPostgres } from "../support/postgres.ts";
+import {
+  drafted,
+  gateOn,
+  looseTool,
+  onBothDatabases,
+  refund,
+  rule,
+  scratchSqlite,
+  shopWith,
+  submitted,
+} from "./support.ts";
 
 const RECEIPTS = "_endstate_gate_receipts";
 
@@ -127,6 +139,38 @@ onBothDatabases("the ledger", (newDatabase, dialect) => {
     expect((await played(written, shopWith(), (task) => task.solution)).changes).toMatchObject([
       { after: { status: "hold" } },
     ]);
+  });
+});
+
+describeWithPostgres("the gate on Postgres", () => {
+  test("once its owner has set it up, a role that may only read and write can run it", async () => {
+    const role = `host_${randomBytes(8).toString("hex")}`;
+    await queryPostgres(postgresUrl, `create role ${role} login password '${role}'`);
+    onTestFinished(() => queryPostgres(postgresUrl, `drop role ${role}`));
+    const database = await scratchPostgres("revoke create on schema public from public");
+    const asHost = Object.assign(new URL(database), { username: role, password: role }).href;
+    await expect(gateOn(asHost)).rejects.toMatchObject({ code: "backend_unavailable" });
+
+    const { sql } = await gateOn(database);
+    await sql(`grant select, insert, update, delete on all tables in schema public to ${role}`);
+    expect((await submitted((await gateOn(asHost)).gate, "a", refund(5))).done).toBe(true);
+  });
+
+  test("no transaction is open while a tool, a reviewer or a receiver takes its time", async () => {
+    const database = await scratchPostgres();
+    const seen = [];
+    const look = async () => {
+      const open = "select 1 from pg_stat_activity where datname = current_database() and state like 'idle in%'";
+      seen.push(await queryPostgres(database, open));
+    };
+    const { gate } = await gateOn(database, {
+      world: shopWith({ tools: { look: looseTool(look) } }),
+      senders: { payment: look },
+    });
+    const { draft, changeset } = await submitted(gate, "a", refund(300), ["look"]);
+    await look();
+    await gate.approve(draft, { reviewer: "lead", changeset });
+    expect(seen).toEqual([[], [], []]);
   });
 });
 

@@ -3,7 +3,7 @@ import { z } from "zod";
 import { EndstateError } from "../../base/errors.ts";
 import { canonicalJson } from "../../base/json.ts";
 import type { Receipt, ReceiptBody } from "../receipt.ts";
-import { type DraftRecord, storable } from "./drafts.ts";
+import { type DraftRecord, draftRow, draftUpdate, noSuchDraft, type Progress, storable } from "./drafts.ts";
 import { type Sql, select, whole } from "./sql.ts";
 
 export const headRow = z.object({ sequence: whole, hash: z.string() });
@@ -21,15 +21,54 @@ const damaged = (what: string) =>
     hint: "Run `endstate gate verify`, and restore the gate's tables from a backup.",
   });
 
-/** Call it only while holding the gate's lock, or two receipts could claim one place. */
-export async function appendReceipt(sql: Sql, content: ReceiptBody): Promise<Receipt> {
-  const [head] = await select(sql, headRow, "SELECT sequence, hash FROM _endstate_gate_head");
-  if (!head) throw damaged("chain head");
-  const place = { sequence: head.sequence + 1, previous: head.hash, at: new Date().toISOString() };
-  const body = canonicalJson({ ...content, ...place, hash: undefined });
+/** A draft as it stands under the gate's lock, which keeps two receipts from claiming one place. */
+export interface LockedDraft extends DraftRecord {
+  readonly head: ChainHead;
+  latest(): Receipt;
+}
+
+const lockedRow = draftRow.extend({
+  sequence: whole.nullable(),
+  hash: z.string().nullable(),
+  body: z.string().nullable(),
+});
+
+export async function lockedDraft(sql: Sql, id: string): Promise<LockedDraft> {
+  const text = `SELECT d.*, h.sequence, h.hash, r.body FROM _endstate_gate_drafts d
+                LEFT JOIN _endstate_gate_head h ON h.id = 1 LEFT JOIN _endstate_gate_receipts r ON r.sequence = d.receipt
+                WHERE d.id = ?`;
+  const [found] = await select(sql, lockedRow, text, [storable(id)]);
+  if (!found) throw noSuchDraft(id);
+  const { sequence, hash, body, ...draft } = found;
+  if (sequence === null || hash === null) throw damaged("chain head");
+  const latest = () => {
+    if (body === null) throw damaged(`receipt ${draft.receipt}`);
+    return withHash(body);
+  };
+  return { ...draft, head: { sequence, hash }, latest };
+}
+
+/** Adds the draft's next receipt to the chain, and gives the draft its next state. */
+export async function appendReceipt(
+  sql: Sql,
+  { id, head }: LockedDraft,
+  content: ReceiptBody,
+  next: Progress,
+): Promise<Receipt> {
+  const sequence = head.sequence + 1;
+  const body = canonicalJson({
+    ...content,
+    sequence,
+    previous: head.hash,
+    at: new Date().toISOString(),
+    hash: undefined,
+  });
   const receipt = withHash(body);
-  await sql.query("INSERT INTO _endstate_gate_receipts VALUES (?, ?, ?)", [place.sequence, content.draft, body]);
-  await sql.query("UPDATE _endstate_gate_head SET sequence = ?, hash = ?", [place.sequence, receipt.hash]);
+  await sql.writeAll([
+    ["INSERT INTO _endstate_gate_receipts VALUES (?, ?, ?)", [sequence, id, body]],
+    ["UPDATE _endstate_gate_head SET sequence = ?, hash = ?", [sequence, receipt.hash]],
+    draftUpdate(id, { ...next, receipt: sequence }),
+  ]);
   return receipt;
 }
 

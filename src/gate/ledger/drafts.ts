@@ -2,11 +2,11 @@ import { z } from "zod";
 import { EndstateError } from "../../base/errors.ts";
 import { shorten } from "../../base/words.ts";
 import type { Outcome, Request } from "../receipt.ts";
-import { json, type Sql, select, whole } from "./sql.ts";
+import { json, type Sql, type Statement, select, whole } from "./sql.ts";
 
 export type DraftStatus = "open" | Exclude<Outcome, "rejected" | "conflict">;
 
-const draftRow = z.object({
+export const draftRow = z.object({
   id: z.string(),
   request: json<Request>(),
   world: z.string(),
@@ -47,7 +47,11 @@ export async function draftByKey(sql: Sql, key: string): Promise<DraftRecord | u
 export async function draftById(sql: Sql, id: string): Promise<DraftRecord> {
   const [draft] = await select(sql, draftRow, "SELECT * FROM _endstate_gate_drafts WHERE id = ?", [storable(id)]);
   if (draft) return draft;
-  throw new EndstateError("not_found", `There is no draft ${JSON.stringify(shorten(id, 80))}.`, {
+  throw noSuchDraft(id);
+}
+
+export function noSuchDraft(id: string): EndstateError {
+  return new EndstateError("not_found", `There is no draft ${JSON.stringify(shorten(id, 80))}.`, {
     hint: "Use the id that the review queue or a receipt gives.",
   });
 }
@@ -71,15 +75,18 @@ export async function dueDrafts(sql: Sql, world: string, now: number): Promise<s
   return (await select(sql, z.object({ id: z.string() }), text, [now, world])).map(({ id }) => id);
 }
 
-type Progress = Partial<Omit<DraftRecord, "id" | "request" | "world">>;
+export type Progress = Partial<Omit<DraftRecord, "id" | "request" | "world">>;
 
 /** Writes `fields` only if the draft still has the values of `expected`, and says whether it did. */
 export async function updateDraft(sql: Sql, id: string, fields: Progress, expected: Progress = {}): Promise<boolean> {
+  return (await sql.query(...draftUpdate(id, fields, expected))).length === 1;
+}
+
+export function draftUpdate(id: string, fields: Progress, expected: Progress = {}): Statement {
   const equal = (values: Progress) => Object.keys(values).map((column) => `${column} = ?`);
-  const rows = await sql.query(
+  return [
     `UPDATE _endstate_gate_drafts SET ${equal(fields).join(", ")}
      WHERE ${["id = ?", ...equal(expected)].join(" AND ")} RETURNING id`,
     [...Object.values(fields), id, ...Object.values(expected)],
-  );
-  return rows.length === 1;
+  ];
 }

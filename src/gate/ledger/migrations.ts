@@ -33,6 +33,9 @@ export const MIGRATIONS: readonly (readonly string[])[] = [
   ],
 ];
 
+export const CREATE_VERSIONS =
+  "CREATE TABLE IF NOT EXISTS _endstate_gate_versions (version INTEGER PRIMARY KEY, at TEXT NOT NULL)";
+
 /** Throws if a later release has been here. */
 export async function storedVersion(sql: Sql, migrations = MIGRATIONS): Promise<number> {
   const text = "SELECT coalesce(max(version), 0) AS version FROM _endstate_gate_versions";
@@ -44,7 +47,6 @@ export async function storedVersion(sql: Sql, migrations = MIGRATIONS): Promise<
 
 /** Brings the gate's tables to the latest version. Call it in a transaction that no other set-up can overlap. */
 export async function migrate(sql: Sql, migrations = MIGRATIONS): Promise<void> {
-  await sql.query("CREATE TABLE IF NOT EXISTS _endstate_gate_versions (version INTEGER PRIMARY KEY, at TEXT NOT NULL)");
   const version = await storedVersion(sql, migrations);
   for (const [done, statements] of migrations.entries()) {
     if (done < version) continue;

@@ -2,9 +2,13 @@ import { z } from "zod";
 
 export type Parameter = string | number | null;
 
+export type Statement = readonly [text: string, parameters: readonly Parameter[]];
+
 /** Runs a statement that both databases understand, with `?` for each parameter. */
 export interface Sql {
   query(text: string, parameters?: readonly Parameter[]): Promise<readonly unknown[]>;
+  /** Runs writes that do not depend on each other, in one round trip where the database can. */
+  writeAll(statements: readonly Statement[]): Promise<void>;
 }
 
 /** Postgres hands over a bigint as text. */

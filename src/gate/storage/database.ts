@@ -1,6 +1,6 @@
 import { existsSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
-import { Outage } from "../../base/errors.ts";
+import { EndstateError, Outage } from "../../base/errors.ts";
 import { oneAtATime } from "../../base/queue.ts";
 import { isPostgresUrl } from "../../sandbox/postgres/address.ts";
 import { connectPostgres } from "../../sandbox/postgres/connect.ts";
@@ -11,7 +11,7 @@ import { connectSqlite } from "../../sandbox/sqlite/connect.ts";
 import { recorder } from "../../sandbox/sqlite/watch.ts";
 import { Refusal } from "../../world/refusal.ts";
 import { type World, withDiscovered } from "../../world/world.ts";
-import { migrate } from "../ledger/migrations.ts";
+import { CREATE_VERSIONS, migrate } from "../ledger/migrations.ts";
 import { credited, writeChanges } from "./apply.ts";
 import {
   capturedIn,
@@ -54,13 +54,20 @@ export async function openDatabase(declared: World, address: string, create?: bo
     return storageOver(pool, schema, withDiscovered(declared, { tables: schema.tables }));
   } catch (error) {
     await pool.close();
-    throw error;
+    if (!(error instanceof SqlError)) throw error;
+    throw new EndstateError("backend_unavailable", `The gate could not set up its tables: ${error.message}`, {
+      hint: "Open it once as a role that may create tables and triggers. Nothing was changed.",
+      cause: error,
+    });
   }
 }
 
 function setUp(connection: Connection, world: World, create?: boolean): Promise<Schema> {
   const onPostgres = connection.dialect.name === "postgres";
   const work = async () => {
+    // Postgres asks for the right to create a table even if it is there, and a host's role may lack that.
+    const [found] = onPostgres ? await connection.query("SELECT to_regclass('_endstate_gate_versions') AS made") : [];
+    if (!found?.made) await connection.exec(CREATE_VERSIONS);
     await migrate(sqlOn(connection));
     await createMissingTables(connection, world, create);
     const schema = await discoverSchema(connection, world.tables);

@@ -48,18 +48,31 @@ export class Pool {
 }
 
 export function sqlOn(connection: Connection): Sql {
+  const query: Sql["query"] = (text, parameters) => {
+    let position = 0;
+    return connection.query(
+      text.replaceAll("?", () => connection.dialect.parameter(++position)),
+      parameters,
+    );
+  };
   return {
-    query(text, parameters) {
-      let position = 0;
-      return connection.query(
-        text.replaceAll("?", () => connection.dialect.parameter(++position)),
-        parameters,
-      );
+    query,
+    async writeAll(statements) {
+      if (connection.dialect.name === "postgres") {
+        const steps = statements.map(([text], at) => `step${at} AS (${text})`);
+        await query(
+          `WITH ${steps.join(", ")} SELECT`,
+          statements.flatMap(([, parameters]) => parameters),
+        );
+      } else for (const statement of statements) await query(...statement);
     },
   };
 }
 
 /** Each statement borrows a connection for itself. */
 export function sqlOver(pool: Pool): Sql {
-  return { query: (text, parameters) => pool.use((connection) => sqlOn(connection).query(text, parameters)) };
+  return {
+    query: (text, parameters) => pool.use((connection) => sqlOn(connection).query(text, parameters)),
+    writeAll: (statements) => pool.use((connection) => sqlOn(connection).writeAll(statements)),
+  };
 }
