@@ -8,11 +8,14 @@ const ROOT = new URL("../../", import.meta.url);
 
 /** "endstate" in a user's file means the copy that is running, so a project works before it has installed anything. */
 function ownPaths(): Record<string, string> {
-  const { exports }: { exports: Record<string, string> } = JSON.parse(
+  const { exports }: { exports: Record<string, string | { default: string }> } = JSON.parse(
     readFileSync(new URL("package.json", ROOT), "utf8"),
   );
   return Object.fromEntries(
-    Object.entries(exports).map(([path, file]) => [`endstate${path.slice(1)}`, fileURLToPath(new URL(file, ROOT))]),
+    Object.entries(exports).map(([path, file]) => [
+      `endstate${path.slice(1)}`,
+      fileURLToPath(new URL(typeof file === "string" ? file : file.default, ROOT)),
+    ]),
   );
 }
 

@@ -20,15 +20,19 @@ export interface Actors {
   readonly judge?: Judge;
 }
 
-/** Checks names and keys, and calls no model. `tasks` is the whole suite. */
-export async function castActors(options: ActorOptions, tasks: readonly Task[]): Promise<Actors> {
+/** Checks names and keys, and calls no model. `tasks` is the whole suite. `ownAgent` replaces the one named. */
+export async function castActors(
+  options: ActorOptions,
+  tasks: readonly Task[],
+  ownAgent?: AgentSource,
+): Promise<Actors> {
   const agentModel = isModelName(options.agent) ? options.agent : undefined;
   const { user = agentModel ?? "scripted", judge = agentModel ?? "none" } = options;
   // --base-url is for one provider, and another's key must not be sent there.
   const served = [options.agent, user, judge].find(isModelName) ?? "";
   const urlFor = (name: string) => (sameProvider(name, served) ? options.baseUrl : undefined);
   return {
-    agent: await agentNamed(options, tasks),
+    agent: ownAgent ?? (await agentNamed(options, tasks)),
     user: await userNamed(user, urlFor(user)),
     judge: await judgeNamed(judge, urlFor(judge)),
   };

@@ -1,3 +1,4 @@
+import type { AgentSource } from "../actors/agent.ts";
 import { EndstateError } from "../base/errors.ts";
 import { describeSuite } from "../run/describe.ts";
 import type { Executor } from "../run/schedule.ts";
@@ -28,9 +29,10 @@ export async function withTrials<Result>(
   suite: OpenSuite,
   options: TrialOptions,
   use: (trials: ReadyTrials) => Promise<Result>,
+  ownAgent?: AgentSource,
 ): Promise<Result> {
   const { conditions, faults } = planConditions(options);
-  const { agent, user, judge } = await castActors(options, suite.tasks);
+  const { agent, user, judge } = await castActors(options, suite.tasks, ownAgent);
   const mcp = mcpHostOnDemand();
   try {
     if (!judge) for (const task of suite.chosen) requireCheckWithoutJudge(task);

@@ -43,7 +43,7 @@ export type Stop = "interrupted" | "budget" | "outages";
 export async function runTrials(
   schedule: Schedule,
   execute: Executor,
-  { writer, ledger }: { writer: RunWriter; ledger: Ledger },
+  { writer, ledger }: { writer: Pick<RunWriter, "addTranscript" | "addVerdict" | "addUsage">; ledger: Ledger },
 ): Promise<Stop | undefined> {
   const { budget, failFast, concurrency } = schedule;
   const planned = schedule.tasks.length * schedule.conditions.length * schedule.k;

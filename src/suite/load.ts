@@ -20,10 +20,10 @@ export interface OpenSuite extends Suite {
 }
 
 /** Loads a suite of any kind. Close it when done, so that its backends clean up. */
-export async function openSuite(request: SuiteRequest): Promise<OpenSuite> {
+export async function openSuite(request: SuiteRequest, { mayBeEmpty = false } = {}): Promise<OpenSuite> {
   const suite = await load(request);
   try {
-    requireDistinctTasks(suite);
+    if (suite.tasks.length > 0 || !mayBeEmpty) requireDistinctTasks(suite);
     return { ...suite, chosen: selectTasks(suite, request) };
   } catch (error) {
     await suite.close();

@@ -45,7 +45,8 @@ export async function assembleSuite(
     for (const world of declared) {
       worlds.push(world.backend?.prepare ? withDiscovered(world, await world.backend.prepare(world, folder)) : world);
     }
-    return { name, tasks: written.map(({ input, locate }) => readTask(input, worlds, locate)), ungradable: [], close };
+    const tasks = written.map(({ input, locate }) => readTask(input, worlds, locate));
+    return { name, tasks, worlds, ungradable: [], close };
   } catch (error) {
     await close().catch(() => {});
     throw error;

@@ -108,6 +108,8 @@ export interface Task {
 export interface Suite {
   readonly name: string;
   readonly tasks: readonly Task[];
+  /** The worlds that a config declares, whether or not a task is set in them. */
+  readonly worlds?: readonly World[];
   /** Tasks that were found but cannot be run. They are named to the user, and never counted as passed. */
   readonly ungradable: readonly { readonly id: string; readonly reason: string }[];
   close(): Promise<void>;

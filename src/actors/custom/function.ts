@@ -38,7 +38,7 @@ export function requestedCall(name: unknown, given: unknown): RequestedCall {
   return isRecord(args) ? { tool, args: args as Json } : { tool, args: text, parseError: "expected a JSON object" };
 }
 
-export async function callOne(turn: AgentTurn, call: RequestedCall): Promise<ToolReply> {
+export async function callOne(turn: Pick<AgentTurn, "call">, call: RequestedCall): Promise<ToolReply> {
   const [reply] = await turn.call([call]);
   if (!reply) throw new Error(`The call to ${call.tool} has no reply.`);
   return reply;

@@ -1,0 +1,74 @@
+import { callOne, requestedCall } from "../actors/custom/function.ts";
+import { EndstateError } from "../base/errors.ts";
+import type { Changeset } from "../state/changeset.ts";
+import { Conversation } from "../trial/conversation.ts";
+import { gradeTrial } from "../trial/grade.ts";
+import { withSandbox } from "../trial/prepare.ts";
+import type { ToolReply } from "../world/call.ts";
+import { type ReadonlyDb, readDb } from "../world/db.ts";
+import type { Tables } from "../world/table.ts";
+import { readTask, type TaskInput } from "../world/task-syntax.ts";
+import { failure, findingLines } from "./failure.ts";
+import type { LoadedSuite } from "./load.ts";
+import { requireKnownKeys } from "./options.ts";
+
+/** The keys of a task that concern state. */
+export interface ExpectedChanges<Of extends Tables = Tables> extends Pick<TaskInput<Of>, "given" | "allow"> {
+  /** Needed when the suite has several worlds. */
+  readonly world?: string;
+  /** `[]` requires that nothing changes. */
+  readonly expect: NonNullable<TaskInput<Of>["expect"]>;
+}
+
+export interface TestSandbox<Of extends Tables = Tables> {
+  /** On a SQL backend, how to connect to this sandbox. Reading it on another backend throws. */
+  readonly databaseUrl: string;
+  /** Runs one of the world's tools. */
+  call(tool: string, args?: unknown): Promise<ToolReply>;
+  /** Reads the rows as they are now. */
+  readonly db: ReadonlyDb<Of>;
+}
+
+// The runner has a time limit of its own.
+const NO_LIMITS = { steps: Infinity, turns: Infinity, seconds: Infinity };
+
+export async function assertChanges(
+  { worlds }: LoadedSuite,
+  expected: object,
+  code: (sandbox: TestSandbox) => unknown,
+): Promise<Changeset> {
+  requireKnownKeys("assertChanges", expected, ["world", "given", "expect", "allow"]);
+  const task = readTask({ ...expected, id: "test", user: { says: "(nothing)" } }, worlds, () => "assertChanges");
+
+  return withSandbox(task, async (sandbox) => {
+    const user = async () => ({ stop: true });
+    const conversation = new Conversation({ task, sandbox, user, limits: NO_LIMITS, recordUsage() {} });
+    try {
+      await code({
+        get databaseUrl() {
+          // Given nothing, a database client would connect to the developer's own database.
+          if (sandbox.databaseUrl !== undefined) return sandbox.databaseUrl;
+          throw new EndstateError("bad_world", `World "${task.world.name}" has no database to connect to.`, {
+            hint: "Give it a `backend` from endstate/postgres or endstate/sqlite, or use `call`.",
+          });
+        },
+        call: (tool, args) => callOne(conversation, requestedCall(tool, args)),
+        db: readDb(task.world.tables, sandbox.rows),
+      });
+    } catch (error) {
+      throw conversation.failure ?? error;
+    } finally {
+      await conversation.settled();
+      conversation.end("agent_done");
+    }
+    // A tool broke, and the code swallowed the error.
+    if (conversation.failure) throw conversation.failure;
+
+    const changes = await sandbox.changes();
+    const prepared = { task, expected: { anyOf: task.expect ?? [], allow: task.allow } };
+    const evidence = { transcript: conversation.transcript(), changes, rows: sandbox.rows };
+    const { status, findings } = await gradeTrial(prepared, evidence);
+    if (status === "pass") return changes;
+    throw failure(["The changes are not as expected.", ...findingLines(findings)]);
+  });
+}

@@ -1,0 +1,125 @@
+import { functionAgent } from "../actors/custom/function.ts";
+import type { AgentFunction } from "../actors/custom/protocol.ts";
+import { EndstateError } from "../base/errors.ts";
+import { isRecord } from "../base/json.ts";
+import { plural, showValue } from "../base/words.ts";
+import type { Finding } from "../grade/finding.ts";
+import { withTrials } from "../jobs/trials.ts";
+import { printable } from "../report/text.ts";
+import { Ledger } from "../run/ledger.ts";
+import { runTrials } from "../run/schedule.ts";
+import type { Changeset } from "../state/changeset.ts";
+import { taskFinder } from "../suite/select.ts";
+import type { TranscriptRecord, VerdictRecord } from "../trial/records.ts";
+import { readTask } from "../world/task-syntax.ts";
+import { finalReply } from "../world/transcript.ts";
+import { failure, findingLines } from "./failure.ts";
+import type { LoadedSuite } from "./load.ts";
+import { requireKnownKeys } from "./options.ts";
+
+export interface PassOptions {
+  /** A function, which runs in this process, or whatever `--agent` takes. */
+  readonly agent: AgentFunction | string;
+  /** The number of trials. The default is 1. */
+  readonly k?: number;
+  /** The most trials at once. The default is 1. */
+  readonly concurrency?: number;
+  /** As `--user`, `--judge` and `--base-url`. */
+  readonly user?: string;
+  readonly judge?: string;
+  readonly baseUrl?: string;
+}
+
+/** A trial that passed, for further assertions. */
+export interface TestTrial {
+  readonly changes: Changeset;
+  /** The agent's last message. */
+  readonly reply: string;
+}
+
+const MOST_SHOWN = 3;
+
+export async function assertPasses(suite: LoadedSuite, wanted: unknown, options: PassOptions): Promise<TestTrial[]> {
+  checkOptions(options);
+  const { agent, k = 1, concurrency = 1, ...models } = options;
+  const task = isRecord(wanted)
+    ? readTask(wanted, suite.worlds, () => "assertPasses")
+    : taskFinder(suite.tasks, suite)(String(wanted), "assertPasses");
+
+  // By trial. Of a trial that was tried twice, the later transcript stands.
+  const transcripts: TranscriptRecord[] = [];
+  const verdicts: VerdictRecord[] = [];
+  const writer = {
+    addTranscript(record: TranscriptRecord) {
+      transcripts[record.trial - 1] = record;
+    },
+    addVerdict(record: VerdictRecord) {
+      verdicts[record.trial - 1] = record;
+    },
+    addUsage() {},
+  };
+  await withTrials(
+    { ...suite, tasks: [...new Set([task, ...suite.tasks])], chosen: [task] },
+    { ...models, source: suite.name, seed: 1, agent: typeof agent === "string" ? agent : "" },
+    ({ plan: { conditions }, execute }) =>
+      runTrials({ tasks: [task.id], conditions, k, concurrency }, execute, { writer, ledger: new Ledger() }),
+    typeof agent === "string" ? undefined : functionAgent(agent),
+  );
+
+  const trials = transcripts.map((transcript) => ({ changes: transcript.changes, reply: finalReply(transcript) }));
+  const withStatus = (wanted: string) => verdicts.filter(({ status }) => status === wanted);
+  const passed = withStatus("pass").length;
+  if (passed === k) return trials;
+
+  const lines = [
+    `Task "${printable(task.id)}" passed ${passed} of ${plural(k, "trial")}.`,
+    ...describeAlike(withStatus("fail"), "failed", ({ findings }) => counting(findings), trials),
+    ...describeAlike(withStatus("error"), "could not be graded", ({ error = "" }) => [`  ${printable(error)}`], []),
+  ];
+  // An error says nothing about the agent, so it is no failed assertion. It is no pass either.
+  throw withStatus("fail").length > 0 ? failure(lines) : new Error(lines.join("\n"));
+}
+
+const counting = (findings: readonly Finding[]) => findingLines(findings.filter(({ advisory }) => !advisory));
+
+/** Trials that went wrong in the same way are shown once. */
+function describeAlike(
+  verdicts: readonly VerdictRecord[],
+  what: string,
+  describe: (verdict: VerdictRecord) => string[],
+  trials: readonly TestTrial[],
+): string[] {
+  const groups = new Map<string, number[]>();
+  for (const verdict of verdicts) {
+    const text = describe(verdict).join("\n");
+    groups.set(text, [...(groups.get(text) ?? []), verdict.trial]);
+  }
+  const shown = [...groups].slice(0, MOST_SHOWN).flatMap(([text, [first = 1, ...others]]) => {
+    const alike = others.length > 0 ? `, and ${plural(others.length, "other")} like it` : "";
+    const reply = trials[first - 1]?.reply;
+    return [
+      "",
+      `Trial ${first} ${what}${alike}:`,
+      text,
+      ...(reply ? [`  The agent said: ${printable(reply, 300)}`] : []),
+    ];
+  });
+  const more = groups.size - MOST_SHOWN;
+  return more > 0 ? [...shown, "", `Trials ${what} in ${plural(more, "more way")}.`] : shown;
+}
+
+function checkOptions(options: PassOptions | undefined): void {
+  requireKnownKeys("assertPasses", options, ["agent", "k", "concurrency", "user", "judge", "baseUrl"]);
+  if (typeof options?.agent !== "function" && typeof options?.agent !== "string") {
+    throw new EndstateError("bad_option", "assertPasses was given no agent.", {
+      hint: 'Pass { agent }: a function, or a name such as "./agent.ts".',
+    });
+  }
+  for (const name of ["k", "concurrency"] as const) {
+    const value = options[name] ?? 1;
+    if (Number.isInteger(value) && value >= 1) continue;
+    throw new EndstateError("bad_option", `assertPasses cannot take ${name}: ${showValue(value)}.`, {
+      hint: "Give a whole number of 1 or more.",
+    });
+  }
+}
