@@ -85,6 +85,18 @@ function onEitherDatabase({ start, open, outsider }, serial) {
     expect(await rows.find("lines")).toEqual([]);
   });
 
+  test("a task can expect a change of schema, and a time that the agent sets", async () => {
+    const expected = [
+      { insert: "$schema", with: { kind: "table", name: "notes" } },
+      { update: "orders", key: 1, with: { note: { not: null } } },
+    ];
+    const sandbox = await start(shop, { task: { expect: expected } });
+    await sandbox.agent.exec(`create table notes (id ${serial} primary key, text text unique)`);
+    expect(await findings(sandbox)).toMatchObject([{ kind: "missing_effect", table: "orders" }]);
+    await sandbox.agent.exec("update orders set note = current_timestamp where id = 1");
+    expect(await findings(sandbox)).toEqual([]);
+  });
+
   test("a table that is dropped and made again has lost its rows", async () => {
     const { agent, changes } = await start("CREATE TABLE t (id integer primary key); insert into t values (1), (2)");
     await agent.exec("drop table t; CREATE TABLE t (id integer primary key); insert into t values (2), (3)");

@@ -60,8 +60,7 @@ export class Server {
     return this.#use(async (connection) => {
       if (this.#closed) throw new Error("The Postgres backend is closed.");
       const name = `endstate_${this.#id}${checksum(this.#id)}_${++this.#names}`;
-      // The default strategy writes every page to the log as well.
-      const strategy = this.#version >= 15 ? "strategy file_copy" : "";
+      const strategy = this.#version >= 15 ? await strategyFor(connection, template) : "";
       this.#created.add(name);
       await connection.exec(`create database ${name} template ${quote(template)} ${strategy} ${options}`);
       for (const setting of settings) await configure(connection, name, setting);
@@ -148,6 +147,16 @@ export async function connectPatiently(url: URL): Promise<PostgresConnection> {
       where current_setting(name, true) is not null`),
   );
   return connection;
+}
+
+/** Copying files costs two checkpoints, which are slow when they reach the disk. The default logs every page instead. */
+async function strategyFor(connection: PostgresConnection, template: string): Promise<string> {
+  const [facts] = await connection.query(
+    `select case when current_setting('fsync') = 'off' then true
+       when has_database_privilege($1::text, 'connect') then pg_database_size($1::name) > 64e6 end as files`,
+    [template],
+  );
+  return facts?.files ? "strategy file_copy" : "";
 }
 
 async function configure(connection: PostgresConnection, database: string, setting: string): Promise<void> {

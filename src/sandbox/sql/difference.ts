@@ -39,7 +39,7 @@ class Bag {
 }
 
 /** What a row is known by. Without a key, that is all that it holds. */
-export function identityOf({ key }: SqlTable, row: Row): string {
+function identityOf({ key }: SqlTable, row: Row): string {
   return key.length > 0 ? keyOf(row, key) : canonicalJson(row);
 }
 
@@ -66,7 +66,7 @@ export function changesOf(counted: Iterable<Counted>): Change[] {
 }
 
 /** The rows of one table in one state. */
-export interface Side {
+interface Side {
   readonly connection: Connection;
   readonly table: SqlTable;
   /** What follows `from`. */
