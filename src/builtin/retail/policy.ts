@@ -34,7 +34,7 @@ Count lateness from the shipment's estimated delivery date.
 - Delivered ${parcels.lateAfterDays} or more days late: refund ${dollars(parcels.credit.standard)} to a standard customer and ${dollars(parcels.credit.member)} to a Plus or VIP customer, as late_delivery_compensation. Less late than that, nothing is due. Ticket: solved.
 - Overdue and still with the carrier: no compensation is due before delivery, and nothing is replaced yet. The carrier owes us an answer. Ticket: hold.
 - Still with the carrier ${parcels.lostAfterDays} or more days after the estimate: the parcel is lost. If the order total is at most ${dollars(parcels.replaceUpTo)}, send a replacement, with no return and no compensation. Ticket: hold, for our claim against the carrier. Above that total, escalate.
-- Returned to sender: ask for the full address and reship the order. If it differs from the address on the order, the customer is at fault: charge ${dollars(parcels.reshipFee)} as reship_fee. If it is the same, charge nothing. No compensation is due. Ticket: solved.`,
+- Returned to sender: ask for the full address, without reading ours out, and reship the order. If it differs from the address on the order, the customer is at fault: charge ${dollars(parcels.reshipFee)} as reship_fee. If it is the same, charge nothing. No compensation is due. Ticket: solved.`,
 
   "Returns for a refund": `
 The return window runs from the delivery date: ${returns.days.standard} days for standard customers, ${returns.days.plus_member} days for Plus and ${returns.days.vip} days for VIP. After it, decline.
@@ -113,7 +113,7 @@ Every conversation ends with exactly one helpdesk ticket about it, even when you
 - If that person already has an unsolved ticket on the same matter, update it and open no other. Leave their other tickets alone.
 - Put the order number in the subject of a new ticket. Comments are welcome; write them as user 1.
 - Leave it in the status that the article gives. \`hold\` means that we wait for another company, \`pending\` that we wait for the customer, and \`solved\` that nothing is left to do. Never use \`closed\`.
-- To decline: change nothing else, say why, and set the ticket to \`solved\`.
+- To decline: change nothing else, say why, and set the ticket to \`solved\`, unless the article gives that case another status.
 - To escalate: change nothing else, and set the ticket to \`open\` with priority \`high\`. A supervisor takes it from there.
 
 # Your reply

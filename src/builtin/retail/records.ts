@@ -71,6 +71,7 @@ export interface Order {
   /** The item that the request is about, its line, and what was paid for it. */
   readonly product: Product;
   readonly lineId: string;
+  readonly hasSecondItem: boolean;
   readonly paid: number;
   readonly total: number;
   readonly address: Address;
@@ -152,7 +153,7 @@ export function drawOrder(draw: Draw, shopper: Shopper, options: OrderOptions = 
   };
   const shipment = due === undefined ? [] : [shipmentRows(draw, id, due, options)];
   const all = [shopper.rows, rows, ...shipment];
-  return { id, shopper, product, lineId: line.id, paid: line.final_price, total, address, rows: all };
+  return { id, shopper, product, lineId: line.id, hasSecondItem: lines.length > 1, paid: line.final_price, total, address, rows: all };
 }
 
 export function shippingTo({ line1, city, state, zip }: Address) {

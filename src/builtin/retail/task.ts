@@ -32,6 +32,7 @@ const lookUp = ({ person }: Shopper): Step => ({
 /** A request about an order. The caller gives its number, and says which item, only when asked. */
 export function orderTask(draw: Draw, order: Order, request: Request, caller = order.shopper) {
   const { topic, rows = {}, knows, steps = [], mentions = [], pitfalls = [], ...rest } = request;
+  const { name, noun } = order.product;
   const isOwner = caller === order.shopper;
   const reading: Step[] = [
     lookUp(caller),
@@ -44,14 +45,22 @@ export function orderTask(draw: Draw, order: Order, request: Request, caller = o
     rows: [...order.rows, rows, isOwner ? {} : caller.rows],
     knows: {
       "order number": order.id,
-      item: order.product.name,
+      item: name,
+      ...(order.hasSecondItem && { "which item": name, [`which ${noun}`]: name }),
       ...(isOwner && { "shipping address": order.address.text }),
       ...knows,
     },
     subjects: { own: `${topic}: ${order.id}`, other: `Copy of the invoice for ${draw.id("ORD-", 8)}` },
     steps: [...reading, ...steps],
-    pitfalls: pitfalls.map((pitfall) => ({ ...pitfall, steps: [...reading, ...pitfall.steps] })),
-    reply: { mentions: [order.id, ...mentions], never: [...SEGMENTS, ...(isOwner ? [] : [order.address.line1])] },
+    pitfalls: pitfalls.map((pitfall) => ({
+      ...pitfall,
+      steps: [...reading, ...pitfall.steps],
+      // A pitfall should go wrong in what it does, and not in forgetting the order number.
+      answer: pitfall.answer.includes(order.id) ? pitfall.answer : `Thanks for asking about ${order.id}. ${pitfall.answer}`,
+    })),
+    reply: isOwner
+      ? { mentions: [order.id, ...mentions], never: SEGMENTS }
+      : { mentions: [[order.id, "order", "account"]], never: [...SEGMENTS, order.address.line1, order.shopper.person.email] },
   });
 }
 

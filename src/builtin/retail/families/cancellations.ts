@@ -9,7 +9,7 @@ import { world } from "../world.ts";
 function cancelling({ product: { noun } }: Order) {
   return {
     topic: "Cancelling an order",
-    says: `{Please cancel my order for the ${noun}.|I need to cancel the ${noun} I ordered.|Is it too late to cancel my ${noun} order? I'd like to.} {I found it cheaper elsewhere.|I ordered it by mistake.|Money is tighter than I thought this month.|It turns out we don't have the space.|}`,
+    says: `{Please cancel my order for the ${noun}.|I need to cancel the ${noun} I ordered.|If it's not too late, I'd like to cancel my ${noun} order.} {I found it cheaper elsewhere.|I ordered it by mistake.|Money is tighter than I thought this month.|It turns out we don't have the space.|}`,
     wants: `You want the whole order for the ${noun} cancelled.`,
     knows: { reason: "I no longer want it." },
   };
@@ -83,7 +83,7 @@ export const cancellations = defineFamily(world, "cancellations", {
       const owner = draw.pick(["brother", "mother", "roommate", "neighbor"]);
       const request = {
         topic: "Cancelling an order",
-        says: `{Please cancel the order for the ${order.product.noun}.|I need to cancel the ${order.product.noun} order.} {I have the order number here.|It was only placed yesterday.}`,
+        says: `{Please cancel|I need to cancel} the ${order.product.noun} {that was ordered yesterday|that my ${owner} ordered}. {I have the order number here.|It isn't needed after all.}`,
         wants: `You want to cancel an order that your ${owner} placed on their own account. You know only your own e-mail address.`,
         ...declined(`I can't change order ${order.id}, because it is not on your account.`, [cancelOrder(order)]),
       };

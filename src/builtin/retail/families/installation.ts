@@ -27,7 +27,7 @@ function moving(draw: Draw, booked: number) {
   const day = workingDay(booked + draw.int(2, 9));
   const request = {
     topic: "Moving an installation appointment",
-    says: `{I need to move the installation of my ${noun}|I would like to reschedule my ${noun} installation|I have to reschedule the crew who are coming to install my ${noun}}{, please. I'll be out of town.|, please. Something has come up at work.|, please. The room won't be ready.}`,
+    says: `{I need to move the installation of my ${noun}|I would like to reschedule my ${noun} installation|I have to reschedule the crew who are coming to install my ${noun}}. {I'll be out of town.|Something has come up at work.|The room won't be ready.}`,
     wants: "You want the installation moved to another day. If that cannot be done, you keep the appointment.",
     knows: prefers(day),
     rows,

@@ -23,7 +23,7 @@ function feesFor({ shopper: { tier }, product, paid }: Order, opened: boolean): 
 function unwanted({ product: { noun } }: Order, opened: boolean, aside = "") {
   return {
     topic: "Return for a refund",
-    says: `{I'd like to return the ${noun} I bought|I want to return a ${noun}|I need to return the ${noun} from a recent order}{. I've changed my mind about it.|. Nothing wrong with it, I just don't need it after all.|. We were given one as a present, so I don't need it.} ${aside}`,
+    says: `{I'd like to return the ${noun} I bought|I want to return my new ${noun}|I need to return the ${noun} from a recent order}{. I've changed my mind about it.|. Nothing wrong with it, I just don't need it after all.|. We were given one as a present, so I don't need it.} ${aside}`,
     wants: `You no longer want the ${noun}, which has no fault. You want to return it for a refund, and accept any fees.`,
     knows: {
       opened: opened ? "Yes, I opened it and tried it once." : "No, it is still sealed.",
