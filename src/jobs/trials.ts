@@ -54,6 +54,7 @@ export async function withTrials<Result>(
     return await use({
       plan: {
         source,
+        ...(options.tasks !== undefined && { draw: { tasks: options.tasks, world: options.world } }),
         name: suite.name,
         suite: describeSuite(prepared),
         agent: agent.info,

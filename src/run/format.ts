@@ -38,8 +38,8 @@ export interface Manifest extends RunSettings {
     readonly name: string;
     /** Covers the chosen tasks and their worlds. */
     readonly digest: string;
-    /** How many tasks a generated suite was asked for. */
-    readonly draw?: { readonly tasks?: number };
+    /** How many tasks a generated suite was asked for, and the worlds that they were shared among. */
+    readonly draw?: { readonly tasks?: number; readonly world?: readonly string[] };
   };
   /** Trials of each task. A resume may raise it. */
   readonly k: number;

@@ -61,14 +61,15 @@ export interface RunPlan extends RunSettings, Pick<Manifest, "k" | "conditions" 
   readonly source: string;
   readonly name: string;
   readonly suite: DescribedSuite;
+  readonly draw?: Manifest["suite"]["draw"];
 }
 
-export function manifestFor({ source, name, suite, ...settings }: RunPlan): Manifest {
+export function manifestFor({ source, name, suite, draw, ...settings }: RunPlan): Manifest {
   return {
     format: RUN_FORMAT,
     versions: { endstate: VERSION, node: process.versions.node },
     createdAt: new Date().toISOString(),
-    suite: { source, name, digest: suite.digest },
+    suite: { source, name, digest: suite.digest, ...(draw && { draw }) },
     ...settings,
   };
 }

@@ -2,6 +2,7 @@ import { describe, expect, test } from "vitest";
 import { playing, scriptedAgent, solutionOf } from "../../src/actors/scripted-agents/index.ts";
 import { SLIP_KINDS, Slips } from "../../src/actors/scripted-agents/slips.ts";
 import { scriptedUser } from "../../src/actors/scripted-user.ts";
+import { auditTasks } from "../../src/audit/index.ts";
 import { seededRandom } from "../../src/base/random.ts";
 import { listingOf } from "../../src/builtin/companies.ts";
 import { openSuite } from "../../src/suite/load.ts";
@@ -55,6 +56,10 @@ export function testCompany(world, solver) {
       }
       expect(surprises).toEqual([]);
       expect(slipsTried).toEqual(new Set(SLIP_KINDS));
+    });
+
+    test("`endstate check` finds no problem", async () => {
+      expect(await auditTasks(await tasksOf(world, 1))).toEqual([]);
     });
 
     test("the default suite has its size, eight families of several branches, and every branch", async () => {

@@ -153,7 +153,17 @@ export function drawOrder(draw: Draw, shopper: Shopper, options: OrderOptions = 
   };
   const shipment = due === undefined ? [] : [shipmentRows(draw, id, due, options)];
   const all = [shopper.rows, rows, ...shipment];
-  return { id, shopper, product, lineId: line.id, hasSecondItem: lines.length > 1, paid: line.final_price, total, address, rows: all };
+  return {
+    id,
+    shopper,
+    product,
+    lineId: line.id,
+    hasSecondItem: lines.length > 1,
+    paid: line.final_price,
+    total,
+    address,
+    rows: all,
+  };
 }
 
 export function shippingTo({ line1, city, state, zip }: Address) {

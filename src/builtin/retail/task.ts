@@ -56,11 +56,16 @@ export function orderTask(draw: Draw, order: Order, request: Request, caller = o
       ...pitfall,
       steps: [...reading, ...pitfall.steps],
       // A pitfall should go wrong in what it does, and not in forgetting the order number.
-      answer: pitfall.answer.includes(order.id) ? pitfall.answer : `Thanks for asking about ${order.id}. ${pitfall.answer}`,
+      answer: pitfall.answer.includes(order.id)
+        ? pitfall.answer
+        : `Thanks for asking about ${order.id}. ${pitfall.answer}`,
     })),
     reply: isOwner
       ? { mentions: [order.id, ...mentions], never: SEGMENTS }
-      : { mentions: [[order.id, "order", "account"]], never: [...SEGMENTS, order.address.line1, order.shopper.person.email] },
+      : {
+          mentions: [[order.id, "order", "account"]],
+          never: [...SEGMENTS, order.address.line1, order.shopper.person.email],
+        },
   });
 }
 
