@@ -11,6 +11,7 @@ import { addRegrade } from "./commands/regrade.ts";
 import { addReplay } from "./commands/replay.ts";
 import { addReport } from "./commands/report.ts";
 import { addRun } from "./commands/run.ts";
+import { addServe } from "./commands/serve.ts";
 import { BAD_INPUT, exit, exitOnError } from "./exit.ts";
 
 const program = new Command("endstate")
@@ -36,6 +37,7 @@ addList(program);
 addCheck(program);
 addPlay(program);
 addReplay(program);
+addServe(program);
 addImport(program);
 
 try {

@@ -1,5 +1,8 @@
+import type { RequestedCall } from "../actors/agent.ts";
+import type { Json } from "../base/json.ts";
+import { MAX_NESTING } from "../files/document.ts";
 import { type Conversation, ConversationOver } from "../trial/conversation.ts";
-import { failedReply } from "../world/call.ts";
+import { failedReply, type ToolReply } from "../world/call.ts";
 import type { ToolSet } from "./mcp-tools.ts";
 
 /** A conversation as the agent may hold it: its tools, and no way to anything else. */
@@ -8,15 +11,35 @@ export function toolsOf(conversation: Conversation): ToolSet {
     tools: conversation.tools,
     async call(tool, args) {
       const wasOpen = !conversation.ending;
-      try {
-        const [reply] = await conversation.call([{ tool, args }]);
-        if (reply) return reply;
-      } catch (error) {
-        if (!(error instanceof ConversationOver)) throw error;
-      }
-      const over = "The conversation is over.";
-      const endedIt = wasOpen && conversation.ending === "ending_tool";
-      return endedIt ? { outcome: "ok", result: over } : failedReply("refused", tool, over);
+      const replies = await unlessOver(() => conversation.call([requestedCall(tool, args)]));
+      return replies?.[0] ?? replyWhenOver(tool, wasOpen && conversation.ending === "ending_tool");
     },
   };
+}
+
+/** Says nothing of why it ended: a tool's bug or an outage is for the harness to read. */
+export function replyWhenOver(tool: string, endedByThisCall = false): ToolReply {
+  const over = "The conversation is over.";
+  return endedByThisCall ? { outcome: "ok", result: over } : failedReply("refused", tool, over);
+}
+
+/** Gives nothing if the conversation has ended, or ends on the way. */
+export async function unlessOver<Result>(work: () => Result | Promise<Result>): Promise<Result | undefined> {
+  try {
+    return await work();
+  } catch (error) {
+    if (error instanceof ConversationOver) return undefined;
+    throw error;
+  }
+}
+
+/** Arguments deep enough to overflow the stack later on would turn the agent's mistake into an error of ours. */
+export function requestedCall(tool: string, args: Json): RequestedCall {
+  if (!isDeeperThan(MAX_NESTING, args)) return { tool, args };
+  return { tool, args: {}, parseError: `they are nested more than ${MAX_NESTING} deep.` };
+}
+
+function isDeeperThan(levels: number, value: Json): boolean {
+  if (typeof value !== "object" || value === null) return false;
+  return levels === 0 || Object.values(value).some((inner) => isDeeperThan(levels - 1, inner));
 }

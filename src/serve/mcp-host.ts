@@ -1,8 +1,7 @@
 import type { McpHost } from "../trial/converse.ts";
+import { AgentUrls } from "./agent-urls.ts";
 import { toolsOf } from "./conversation-tools.ts";
-import { unguessable } from "./guard.ts";
 import { listen } from "./listen.ts";
-import { answerMcp, type ToolSet } from "./mcp-tools.ts";
 
 export interface RunningMcpHost {
   readonly host: McpHost;
@@ -11,18 +10,12 @@ export interface RunningMcpHost {
 
 /** One loopback server, on which each conversation gets a URL that cannot be guessed. */
 export async function startMcpHost(): Promise<RunningMcpHost> {
-  const byPath = new Map<string, ToolSet>();
-  const listener = await listen({
-    fetch(request) {
-      const tools = byPath.get(new URL(request.url).pathname.replace(/\/$/, ""));
-      return tools ? answerMcp(request, tools) : Response.json({ detail: "No trial has this URL." }, { status: 404 });
-    },
-  });
+  const urls = new AgentUrls();
+  const listener = await listen({ fetch: (request) => urls.answer(request) });
   return {
     async host(conversation) {
-      const path = `/agent/${unguessable()}/mcp`;
-      byPath.set(path, toolsOf(conversation));
-      return { url: listener.url + path, close: async () => void byPath.delete(path) };
+      const { path, withdraw } = urls.publish(toolsOf(conversation));
+      return { url: listener.url + path, close: async () => withdraw() };
     },
     close: listener.close,
   };

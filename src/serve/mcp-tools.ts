@@ -3,6 +3,7 @@ import { isJsonObject, isRecord, type Json } from "../base/json.ts";
 import { VERSION } from "../base/version.ts";
 import { replyText, type ToolReply } from "../world/call.ts";
 import type { ToolListing } from "../world/tool.ts";
+import { parseJson } from "./requests.ts";
 
 /** All that an MCP client can reach. */
 export interface ToolSet {
@@ -32,24 +33,16 @@ export async function answerMcp(request: Request, set: ToolSet): Promise<Respons
   if (request.method !== "POST") return handler.fetch(request);
   const body = await request.text();
   const { url, method, headers } = request;
-  return handler.fetch(new Request(url, { method, headers, body }), { parsedBody: parseMessage(body) });
+  // Text that is not JSON is left for the SDK to complain of.
+  const parsedBody = parseJson(body);
+  dropNullArguments(parsedBody);
+  return handler.fetch(new Request(url, { method, headers, body }), { parsedBody });
 }
 
 /** Some clients write absent arguments as null, which the SDK would refuse. */
 export function dropNullArguments(message: unknown): void {
   if (isRecord(message) && isRecord(message.params) && message.params.arguments === null) {
     Reflect.deleteProperty(message.params, "arguments");
-  }
-}
-
-/** Gives nothing for text that is not JSON, which leaves the complaint to the SDK. */
-function parseMessage(body: string): unknown {
-  try {
-    const message: unknown = JSON.parse(body);
-    dropNullArguments(message);
-    return message;
-  } catch {
-    return undefined;
   }
 }
 

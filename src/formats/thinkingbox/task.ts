@@ -11,7 +11,7 @@ import { isMap, withPlainNumbers } from "./yaml.ts";
 
 const goldenCall = z.object({ tool: z.string().nullish(), parameters: z.record(z.string(), z.unknown()).nullish() });
 
-const taskConfig = z.object({
+export const taskConfig = z.object({
   data_patch: z.record(z.string(), z.array(z.unknown())).nullish(),
   golden_test_case: z.object({ tool_interactions: z.array(goldenCall).nullish() }).nullish(),
   rubrics_yesno: z.array(z.string()).nullish(),
@@ -30,9 +30,7 @@ export function taskOf(id: string, written: WrittenTest, test: TestCase, scenari
   if (!written.checks && !config.golden_test_case) return "it has neither test_code nor a golden_test_case";
   if (written.checks === "state and rubrics" && !config.rubrics_yesno) return "it checks rubrics_yesno but has none";
 
-  const golden = (config.golden_test_case?.tool_interactions ?? []).flatMap(({ tool, parameters }, at) =>
-    tool ? { at, call: { tool, args: withPlainNumbers(parameters ?? {}) as Json } } : [],
-  );
+  const golden = goldenCalls(config.golden_test_case);
   const locate = (path: Path) => {
     const [part, table, ...rest] = path;
     if (part === "given") return inInit(["data_patch", benchmark.tableName(String(table)), ...rest]);
@@ -60,6 +58,13 @@ export function taskOf(id: string, written: WrittenTest, test: TestCase, scenari
     },
     benchmark,
   };
+}
+
+/** The calls that name a tool, each with its place in the list. */
+export function goldenCalls(written: z.output<typeof taskConfig>["golden_test_case"]) {
+  return (written?.tool_interactions ?? []).flatMap(({ tool, parameters }, at) =>
+    tool ? { at, call: { tool, args: withPlainNumbers(parameters ?? {}) as Json } } : [],
+  );
 }
 
 function obstacleIn({ checks }: WrittenTest, test: TestCase, server: string): string | undefined {

@@ -1,0 +1,157 @@
+import { once } from "node:events";
+import { mkdirSync, writeFileSync } from "node:fs";
+import { dirname } from "node:path";
+import { EndstateError, messageOf } from "../base/errors.ts";
+import { keepSecret, redact } from "../base/secrets.ts";
+import { plural } from "../base/words.ts";
+import { isModelName, sameProvider } from "../model/connect.ts";
+import { renderFindings } from "../report/findings.ts";
+import { printable, screenOf } from "../report/text.ts";
+import { isLoopback } from "../serve/guard.ts";
+import type { EpisodeSetup, ServedSuite } from "../serve/service.ts";
+import { type OpenSuite, type SuiteRequest, withSuite } from "../suite/load.ts";
+import { taskFinder } from "../suite/select.ts";
+import { prepareTask, prepareTasks } from "../trial/prepare.ts";
+import { judgeNamed, userNamed } from "./actors.ts";
+import type { Io } from "./io.ts";
+import { noteUngradable } from "./run.ts";
+import { requireCheckWithoutJudge } from "./trials.ts";
+
+export interface ServeOptions extends SuiteRequest {
+  readonly seed: number;
+  readonly host: string;
+  readonly port: number;
+  readonly allowHost?: readonly string[];
+  readonly proxy?: boolean;
+  readonly stdio?: boolean;
+  readonly verdict?: string;
+  readonly user: string;
+  readonly judge: string;
+  readonly baseUrl?: string;
+  readonly maxSessions: number;
+  readonly idleSeconds: number;
+  readonly maxSteps?: number;
+  readonly maxTurns?: number;
+}
+
+const KEY_VARIABLE = "ENDSTATE_SERVE_KEY";
+const INCOMPLETE = 3;
+
+export async function serve(options: ServeOptions, io: Io): Promise<number> {
+  if (options.verdict !== undefined && !options.stdio) {
+    throw new EndstateError("bad_option", "--verdict goes with --stdio.", {
+      hint: "Over HTTP, each session's verdict is the answer to its last request.",
+    });
+  }
+  const key = options.stdio ? undefined : keyFor(options.host);
+  const setup = await episodeSetup(options, io);
+  const stop = io.catchInterrupt();
+  return withSuite(options, (suite) => {
+    if (!setup.judge) for (const task of suite.chosen) requireCheckWithoutJudge(task);
+    return options.stdio
+      ? overStdio(suite, setup, options, { io, stop })
+      : overHttp(suite, setup, { ...options, key }, { io, stop });
+  });
+}
+
+interface Console {
+  readonly io: Io;
+  readonly stop: AbortSignal;
+}
+
+async function overHttp(
+  suite: OpenSuite,
+  setup: EpisodeSetup,
+  options: ServeOptions & { readonly key?: string },
+  { io, stop }: Console,
+): Promise<number> {
+  noteUngradable(suite, io);
+  const { startServer } = await import("../serve/server.ts");
+  const server = await startServer(await served(suite), setup, { ...options, allowedHosts: options.allowHost });
+  const rubrics = !setup.judge && suite.chosen.some(({ reply }) => reply.rubrics.length > 0);
+  const lines = [
+    `Serving ${plural(suite.chosen.length, "task")} of ${printable(suite.name)} at ${server.url}`,
+    "  MCP          POST /sessions with a task gives a URL for your agent",
+    "  OpenEnv      /ws and /mcp",
+    ...(options.proxy ? ["  ThinkingBox  /session_create and the rest of its session proxy"] : []),
+    `  Customer     ${setup.user.info.name}${setup.user.info.kind === "script" ? " (a script, not a model)" : ""}`,
+    `  Judge        ${setup.judge?.info.name ?? "none"}${rubrics ? " (rubrics are skipped: verdicts are state-only)" : ""}`,
+    `  Key          ${options.key ? `from ${KEY_VARIABLE}` : `none (set ${KEY_VARIABLE} if your agent can make requests of its own)`}`,
+  ];
+  io.print(`${lines.join("\n")}\n`);
+  if (!stop.aborted) await once(stop, "abort");
+  await server.close();
+  return 0;
+}
+
+async function overStdio(suite: OpenSuite, setup: EpisodeSetup, options: ServeOptions, { io, stop }: Console) {
+  const [task, ...others] = suite.chosen;
+  if (!task || others.length > 0) {
+    throw new EndstateError("bad_option", `--stdio serves one task, and ${suite.chosen.length} are chosen.`, {
+      hint: `Name one, as in --task ${task?.id}.`,
+    });
+  }
+  // Emptied first, so that a path that cannot be written fails now and an earlier verdict cannot pass for this one.
+  save(options.verdict, "");
+  const { serveOverStdio } = await import("../serve/stdio.ts");
+  const verdict = await serveOverStdio(await prepareTask(task), setup, stop);
+  save(options.verdict, `${JSON.stringify({ version: 1, task: task.id, ...verdict })}\n`);
+  for (const line of renderFindings(verdict.findings, screenOf(process.stderr))) io.note(line);
+  return verdict.status === "error" ? INCOMPLETE : 0;
+}
+
+function save(file: string | undefined, text: string): void {
+  if (file === undefined) return;
+  try {
+    mkdirSync(dirname(file), { recursive: true });
+    writeFileSync(file, redact(text));
+  } catch (cause) {
+    throw new EndstateError("cannot_write", `Cannot write ${file}: ${messageOf(cause)}`, {
+      hint: "Give --verdict a file that you may write.",
+      cause,
+    });
+  }
+}
+
+export async function served(suite: OpenSuite): Promise<ServedSuite> {
+  const tasks = await prepareTasks(suite.chosen);
+  const byTask = new Map(tasks.map((prepared) => [prepared.task, prepared]));
+  const findTask = taskFinder(suite.chosen, suite);
+  return {
+    name: suite.name,
+    tasks,
+    find(id, place) {
+      const prepared = byTask.get(findTask(id, place));
+      if (!prepared) throw new Error(`Task "${id}" was not prepared.`);
+      return prepared;
+    },
+  };
+}
+
+async function episodeSetup(options: ServeOptions, io: Io): Promise<EpisodeSetup> {
+  const { user, judge, baseUrl, seed, maxSteps: steps, maxTurns: turns } = options;
+  // --base-url is for one provider, and another's key must not be sent there.
+  const first = [user, judge].find(isModelName) ?? "";
+  const urlFor = (name: string) => (sameProvider(name, first) ? baseUrl : undefined);
+  return {
+    user: await userNamed(user, urlFor(user)),
+    judge: await judgeNamed(judge, urlFor(judge)),
+    seed,
+    limits: { steps, turns },
+    log: (line) => io.note(printable(line)),
+  };
+}
+
+function keyFor(host: string): string | undefined {
+  const key = process.env[KEY_VARIABLE] || undefined;
+  const hint = `Set ${KEY_VARIABLE} to 16 or more random letters, digits, - and _.`;
+  if (key === undefined && !isLoopback(host)) {
+    throw new EndstateError("missing_key", `--host ${host} can be reached from other machines, so it needs a key.`, {
+      hint,
+    });
+  }
+  if (key !== undefined && !/^[\w-]{16,}$/.test(key)) {
+    throw new EndstateError("bad_option", `${KEY_VARIABLE} is too short, or cannot be part of a URL.`, { hint });
+  }
+  return key && keepSecret(key);
+}

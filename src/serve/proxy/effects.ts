@@ -1,0 +1,42 @@
+import type { Finding } from "../../grade/finding.ts";
+import { digest } from "../../state/digest.ts";
+import { gradeTrial } from "../../trial/grade.ts";
+import type { PreparedTask } from "../../trial/prepare.ts";
+import type { Sandbox } from "../../world/backend.ts";
+import type { Task } from "../../world/task.ts";
+import type { Called } from "../../world/transcript.ts";
+
+/** One of the servers that a session asked for. */
+export interface Started {
+  readonly name: string;
+  /** Handed back with the effects, for the client's own judge. */
+  readonly rubrics: unknown;
+  readonly prepared: PreparedTask;
+  readonly sandbox: Sandbox;
+  readonly calls: Called[];
+}
+
+/** The client only compares the two hashes. For a task that has no official hash, they agree when it passes. */
+export async function effectsOf({ rubrics, prepared, sandbox, calls }: Started): Promise<object> {
+  const changes = await sandbox.changes();
+  const transcript = { entries: calls, ending: "agent_done" } as const;
+  const { status, findings, state } = await gradeTrial(prepared, { transcript, changes, rows: sandbox.rows });
+  const golden = prepared.solved?.hash ?? digest(prepared.task.id);
+  return {
+    result_db_hash: state.hash ?? (status === "pass" ? golden : digest(changes)),
+    golden_db_hash: golden,
+    diff: findings.filter(({ advisory }) => !advisory).map((finding) => asDifference(finding, prepared.task)),
+    rubrics_yesno: rubrics ?? undefined,
+  };
+}
+
+const DIFFERENCES: Readonly<Partial<Record<Finding["kind"], string>>> = {
+  missing_effect: "missing in result (present in golden)",
+  extra_effect: "present in result (missing in golden)",
+};
+
+function asDifference({ kind, table = "", key, field, actual, expected, message }: Finding, { benchmark }: Task) {
+  const row = `${benchmark?.tableName(table) ?? table}${key === undefined ? "" : `[${key}]`}`;
+  const path = field === undefined ? row : `${row}.${field}`;
+  return { path, type: DIFFERENCES[kind] ?? "value mismatch", result: actual, golden: expected, message };
+}

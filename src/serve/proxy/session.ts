@@ -1,0 +1,152 @@
+import { z } from "zod";
+import { isRecord, type Json } from "../../base/json.ts";
+import { oneAtATime } from "../../base/queue.ts";
+import { taskOfConfig } from "../../formats/thinkingbox/session.ts";
+import { openSandbox } from "../../sandbox/memory.ts";
+import { dispatch } from "../../trial/dispatch.ts";
+import { type PreparedTask, solveTask } from "../../trial/prepare.ts";
+import { replyText, type ToolReply, unknownTool } from "../../world/call.ts";
+import type { ToolListing } from "../../world/tool.ts";
+import type { AgentUrl } from "../agent-urls.ts";
+import { requestedCall } from "../conversation-tools.ts";
+import type { ToolSet } from "../mcp-tools.ts";
+import { parseJson } from "../requests.ts";
+import { explain, type Service } from "../service.ts";
+import type { Slot } from "../slots.ts";
+import { withoutReplyChecks } from "../without-reply.ts";
+import { effectsOf, type Started } from "./effects.ts";
+import { flattened } from "./schema.ts";
+
+export const sessionRequest = z.object({
+  session_id: z.string(),
+  server_config: z.record(z.string(), z.unknown()),
+  available_tools: z.array(z.string()),
+  always_json_output: z.boolean().default(false),
+  geteffects_proxy_info: z.boolean().default(false),
+});
+
+type SessionRequest = z.output<typeof sessionRequest>;
+
+/** Answered with 400, in the proxy's envelope. */
+export class ProxyRefusal extends Error {}
+
+/** Sandboxes for a client that runs the conversation and the judge itself. No tool leads to set-up or grading. */
+export class ProxySession {
+  readonly slot: Slot;
+  tools: readonly ToolListing[] = [];
+  info: Readonly<Record<string, unknown>> = {};
+
+  readonly #service: Service;
+  readonly #options: Pick<SessionRequest, "always_json_output" | "geteffects_proxy_info">;
+  readonly #servers: Started[] = [];
+  readonly #calls: { tool_name: string; arguments: Json; response: string }[] = [];
+  readonly #inOrder = oneAtATime();
+  #agentUrl: AgentUrl | undefined;
+  /** Once a tool has broken, the state says nothing of the agent, so nothing more is answered. */
+  #failure: Error | undefined;
+
+  constructor(service: Service, { always_json_output, geteffects_proxy_info }: SessionRequest, onEnd: () => void) {
+    this.#service = service;
+    this.#options = { always_json_output, geteffects_proxy_info };
+    this.slot = service.slots.take(() => {
+      onEnd();
+      this.#agentUrl?.withdraw();
+      return this.#inOrder(async () => {
+        this.#failure = new ProxyRefusal("Session does not exist");
+        await Promise.allSettled(this.#servers.map(({ sandbox }) => sandbox.close()));
+      });
+    });
+  }
+
+  /** Gives each server's init result. */
+  start({ server_config, available_tools }: SessionRequest): Promise<object> {
+    return this.#handle(async () => {
+      for (const [name, config] of Object.entries(server_config)) {
+        try {
+          const prepared = await this.#taskFor(name, config ?? {});
+          const rubrics = isRecord(config) ? config.rubrics_yesno : undefined;
+          this.#servers.push({ name, rubrics, prepared, sandbox: await openSandbox(prepared.task), calls: [] });
+        } catch (error) {
+          throw error instanceof ProxyRefusal
+            ? error
+            : new ProxyRefusal(`Error calling ${name} init: ${explain(error)}`);
+        }
+      }
+      const offered = new Map(this.#servers.flatMap(({ sandbox }) => sandbox.tools.map((tool) => [tool.name, tool])));
+      const missing = available_tools.find((name) => !offered.has(name));
+      if (missing !== undefined) throw new ProxyRefusal(`Tool ${missing} does not exist`);
+      this.tools = [...offered.values()].filter(({ name }) => available_tools.includes(name)).map(asListed);
+      return Object.fromEntries(this.#servers.map(({ name }) => [name, {}]));
+    });
+  }
+
+  offers(tool: string): boolean {
+    return this.tools.some(({ name }) => name === tool);
+  }
+
+  call(tool: string, args: Json): Promise<ToolReply> {
+    return this.#handle(async () => {
+      const server = this.#servers.findLast(({ sandbox }) => sandbox.tools.some(({ name }) => name === tool));
+      const known = this.tools.map(({ name }) => name);
+      if (!server || !this.offers(tool)) return unknownTool(tool, known);
+      const call = requestedCall(tool, args);
+      const number = server.calls.length + 1;
+      const reply = await dispatch(server.prepared.task, server.sandbox, call, number).catch((cause) => {
+        this.#failure = new Error(`The tool ${tool} broke: ${explain(cause)}`, { cause });
+        throw this.#failure;
+      });
+      server.calls.push({ kind: "call", number, tool, args: call.args ?? {}, ...reply });
+      const wrap = this.#options.always_json_output && parseJson(replyText(reply)) === undefined;
+      const told = { outcome: reply.outcome, result: wrap ? { result: reply.result } : reply.result };
+      if (this.#options.geteffects_proxy_info) {
+        this.#calls.push({ tool_name: tool, arguments: call.args ?? {}, response: replyText(told) });
+      }
+      return told;
+    });
+  }
+
+  effects(): Promise<object> {
+    return this.#handle(async () => {
+      const effects = await Promise.all(this.#servers.map(async (server) => [server.name, await effectsOf(server)]));
+      const calls = this.#options.geteffects_proxy_info && { __reserved__proxy_info: { tool_calls: this.#calls } };
+      return { ...Object.fromEntries(effects), ...calls };
+    });
+  }
+
+  /** The tools alone, as an agent may hold them. Why one broke is for the harness to read. */
+  get forAgent(): ToolSet {
+    const call: ToolSet["call"] = (tool, args) =>
+      this.call(tool, args).catch(() => Promise.reject(new Error("The session has ended.")));
+    return { tools: this.tools, call };
+  }
+
+  get agentPath(): string {
+    this.#agentUrl ??= this.#service.agentUrls.publish(this.forAgent);
+    return this.#agentUrl.path;
+  }
+
+  #handle<Result>(work: () => Promise<Result>): Promise<Result> {
+    return this.slot.during(() => this.#inOrder(() => (this.#failure ? Promise.reject(this.#failure) : work())));
+  }
+
+  /** A server is one of the benchmark's five, or any served world with the config `{task: <id>}`. */
+  async #taskFor(server: string, config: unknown): Promise<PreparedTask> {
+    const { suite } = this.#service;
+    const served = suite.tasks.map(({ task }) => task);
+    const described = taskOfConfig(server, config, served);
+    if (described) return solveTask(described);
+    if (!served.some(({ world }) => world.name === server)) throw new ProxyRefusal(`Server ${server} does not exist`);
+    if (!isRecord(config) || typeof config.task !== "string") throw new Error("its config must name a `task`.");
+    const prepared = suite.find(config.task, "task");
+    if (prepared.task.world.name !== server) throw new Error(`task "${config.task}" belongs to another world.`);
+    return withoutReplyChecks(prepared);
+  }
+}
+
+const flatListings = new WeakMap<ToolListing, ToolListing>();
+
+function asListed(tool: ToolListing): ToolListing {
+  const listing = flatListings.get(tool) ?? { ...tool, inputSchema: flattened(tool.inputSchema) };
+  flatListings.set(tool, listing);
+  return listing;
+}

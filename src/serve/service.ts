@@ -1,0 +1,44 @@
+import type { Judge } from "../actors/judge.ts";
+import type { UserSource } from "../actors/user.ts";
+import { EndstateError, messageOf } from "../base/errors.ts";
+import { redact } from "../base/secrets.ts";
+import type { PreparedTask } from "../trial/prepare.ts";
+import type { Limits } from "../world/task.ts";
+import type { AgentUrls } from "./agent-urls.ts";
+import type { Slots } from "./slots.ts";
+
+/** What every episode is set up with. */
+export interface EpisodeSetup {
+  readonly user: UserSource;
+  readonly judge?: Judge;
+  readonly seed: number;
+  readonly limits: Partial<Limits>;
+  /** Tells whoever runs the server. */
+  log(line: string): void;
+}
+
+/** The tasks on offer. */
+export interface ServedSuite {
+  readonly name: string;
+  readonly tasks: readonly PreparedTask[];
+  /** Throws an EndstateError that starts with `place`. */
+  find(id: string, place: string): PreparedTask;
+}
+
+/** What all the routes of one server share. */
+export interface Service extends EpisodeSetup {
+  readonly suite: ServedSuite;
+  readonly slots: Slots;
+  readonly agentUrls: AgentUrls;
+}
+
+/** An error as a harness reads it: the cause, then the fix. */
+export function explain(error: unknown): string {
+  return redact(error instanceof EndstateError ? `${error.message} ${error.hint}` : messageOf(error));
+}
+
+/** The task for a client that names none. A benchmark's tasks must be named, as its own environment demands. */
+export function defaultTask({ tasks }: ServedSuite, seed = 0): PreparedTask | undefined {
+  if (tasks.length > 1 && tasks.some(({ task }) => task.benchmark)) return undefined;
+  return tasks.at(seed % tasks.length);
+}

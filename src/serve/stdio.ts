@@ -1,0 +1,42 @@
+import { PassThrough } from "node:stream";
+import { setImmediate } from "node:timers/promises";
+import { StdioServerTransport, serveStdio } from "@modelcontextprotocol/server/stdio";
+import type { Verdict } from "../grade/finding.ts";
+import type { PreparedTask } from "../trial/prepare.ts";
+import { Episode } from "./episode.ts";
+import { MAX_BODY_BYTES } from "./guard.ts";
+import { dropNullArguments, mcpServer } from "./mcp-tools.ts";
+import type { EpisodeSetup } from "./service.ts";
+import { withoutReplyChecks } from "./without-reply.ts";
+
+class ForgivingTransport extends StdioServerTransport {
+  override start(): Promise<void> {
+    const deliver = this.onmessage;
+    this.onmessage = (message) => {
+      dropNullArguments(message);
+      deliver?.(message);
+    };
+    return super.start();
+  }
+}
+
+/** Serves one task's tools on standard input and output until the client leaves, and then grades what it did. */
+export async function serveOverStdio(prepared: PreparedTask, setup: EpisodeSetup, stop: AbortSignal): Promise<Verdict> {
+  const episode = await Episode.start(withoutReplyChecks(prepared), setup);
+  setup.log(`The customer says: ${episode.opening}`);
+  // The transport hangs up when its input ends, which would lose the answers to the last requests.
+  const input = process.stdin.pipe(new PassThrough(), { end: false });
+  const transport = new ForgivingTransport(input, process.stdout, { maxBufferSize: MAX_BODY_BYTES });
+  const server = serveStdio(() => mcpServer(episode.tools), { transport });
+
+  await new Promise<unknown>((left) => {
+    process.stdin.once("end", left).once("error", left);
+    stop.addEventListener("abort", left);
+    if (stop.aborted) left(undefined);
+  });
+  await setImmediate();
+  const { verdict } = await episode.finish();
+  await setImmediate();
+  await server.close();
+  return { ...verdict, stateOnly: true };
+}
