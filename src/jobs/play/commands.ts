@@ -12,7 +12,7 @@ import { callsOf } from "../../world/transcript.ts";
 import { type Parameter, parametersOf, parseArguments, slip } from "./arguments.ts";
 import { idOf, saveTask } from "./save.ts";
 import type { Session } from "./session.ts";
-import { changeLines, fieldsOf, listLines, textLines, toolLines } from "./show.ts";
+import { changeLines, listLines, rowLines, textLines, toolLines } from "./show.ts";
 
 interface PromptCommand {
   /** What follows its name. Brackets mean that it may be left out. */
@@ -23,12 +23,15 @@ interface PromptCommand {
   choices?(session: Session): readonly string[];
 }
 
-const MOST_ROWS = 20;
-
 const toolNames = ({ seat }: Session) => seat.conversation.tools.map(({ name }) => name);
 
 export const COMMANDS: Readonly<Record<string, PromptCommand>> = {
   "/say": { takes: "TEXT", does: "Answer the customer", run: (session, text) => session.make({ text }) },
+  "/sql": {
+    takes: "STATEMENT",
+    does: "Run SQL on the trial's database, if it has one",
+    run: (session, sql) => session.query(sql),
+  },
   "/tools": { takes: "[NAME]", does: "List the tools, or show one's arguments", run: showTools, choices: toolNames },
   "/policy": {
     does: "Show what the agent is told",
@@ -60,12 +63,14 @@ export const COMMANDS: Readonly<Record<string, PromptCommand>> = {
   },
   "/solve": { does: "Start again and play the task's solution", run: playSolution },
   "/undo": {
-    does: "Take back the last call or message",
+    does: "Take back the last call, statement or message",
     async run(session) {
       const last = session.seat.moves.at(-1);
       if (!last) return session.remark("There is nothing to take back.");
       await session.moveTo(await session.seat.withoutLastMove());
-      session.remark(`Took back ${"tool" in last ? `the call to ${last.tool}` : "the last message"}.`);
+      session.remark(
+        `Took back ${"tool" in last ? `the call to ${last.tool}` : "sql" in last ? "the last statement" : "the last message"}.`,
+      );
     },
   },
   "/reset": { does: "Start again on a fresh sandbox", run: (session) => session.begin(session.task) },
@@ -152,9 +157,8 @@ async function showRows(session: Session, text: string): Promise<void> {
   }
   if (!tables.includes(table)) throw slip(`There is no table "${table}".`, suggest(table, tables));
   const found = await rows.find(table, parseArguments(text.slice(table.length).trim(), columnsOf(session, table)));
-  session.show(found.slice(0, MOST_ROWS).flatMap((row) => wrap(printable(fieldsOf(row)), screen.width, "  · ")));
+  session.show(rowLines(found, screen));
   if (found.length === 0) session.remark("No row.");
-  if (found.length > MOST_ROWS) session.remark(`and ${found.length - MOST_ROWS} more: pick some with name=value`);
 }
 
 function showResult(session: Session, number: string): void {

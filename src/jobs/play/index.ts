@@ -63,7 +63,14 @@ async function takeLines(session: Session, signal: AbortSignal): Promise<boolean
     reader.write(null, { ctrl: true, name: "e" });
     reader.write(null, { ctrl: true, name: "u" });
   });
-  const prompt = () => typed && open && reader.prompt();
+  // Lines that were pasted or typed ahead wait their turn, and are shown again beside their answers.
+  let waiting = 0;
+  let prompted = false;
+  reader.on("line", () => waiting++);
+  const prompt = () => {
+    prompted = typed && open && waiting === 0;
+    if (prompted) reader.prompt(true);
+  };
 
   if (typed) {
     const { length } = session.setup.suite.chosen;
@@ -75,10 +82,11 @@ async function takeLines(session: Session, signal: AbortSignal): Promise<boolean
   try {
     prompt();
     for await (const text of reader) {
+      waiting--;
       const line = text.trim();
       if (line === "/quit" || signal.aborted) return true;
       if (line && !line.startsWith("#")) {
-        if (!typed) session.show(wrap(paint(screen, "bold", printable(line)), screen.width, PROMPT));
+        if (!prompted) session.show(wrap(paint(screen, "bold", printable(line)), screen.width, PROMPT));
         if (!(await attempt(session, line)) && !typed) return false;
       }
       prompt();

@@ -9,7 +9,7 @@ import { parseDocument } from "../../files/document.ts";
 import { effectsOf } from "../../grade/expected.ts";
 import type { Finding } from "../../grade/finding.ts";
 import { checkReply } from "../../grade/reply.ts";
-import { HANDOVERS, MESSAGES } from "../../state/changeset.ts";
+import { type Changeset, HANDOVERS, MESSAGES, netChanges } from "../../state/changeset.ts";
 import { gradeState } from "../../trial/grade-state.ts";
 import { solveTask } from "../../trial/prepare.ts";
 import { rehearse } from "../../trial/rehearse.ts";
@@ -20,44 +20,53 @@ import { agentTexts, callsOf } from "../../world/transcript.ts";
 import { shapesOf } from "../../world/world.ts";
 import { slip } from "./arguments.ts";
 import type { Seat } from "./seat.ts";
+import { changesBeyond } from "./sql.ts";
 
 /** Writes what was done in a seat as a task, once that task is seen to load and pass. Returns what to know of it. */
 export async function saveTask(seat: Seat, file: string): Promise<string[]> {
-  const { task } = seat.prepared;
+  const { check } = seat.prepared.task;
   const changes = await seat.sandbox.changes();
-  const effects = effectsOf(changes, shapesOf(task.world), task.allow);
-  const written = { ...requestOf(seat, idOf(file)), ...outcomeOf(seat, effects) };
+  const { yaml, notes } = await draft(seat, changes, file);
+  write(file, yaml);
+  if (changes.length === 0) notes.push("It expects no change. Unless `reply` checks something, an idle agent passes.");
+  if (check) notes.push("YAML cannot hold the task's `check` function, so that is left out.");
+  return notes;
+}
 
-  const first = await tryOut({ ...written, ...scriptOf(seat) }, seat, file);
-  const varying = first.findings.filter(
-    ({ kind, by, op }) => kind === "wrong_value" && by === "state" && op !== "delete",
-  );
-  const loosened = {
-    ...written,
-    ...outcomeOf(
-      seat,
-      effects.map((effect) => withAnyValueAt(varying, effect)),
-    ),
-  };
-  const second = varying.length > 0 ? await tryOut({ ...loosened, ...scriptOf(seat) }, seat, file) : first;
-  const [finding] = second.findings;
-  if (!finding) {
-    write(file, second.yaml);
-    const fields = [...new Set(varying.map(({ table, field }) => `${table}.${field}`))];
-    return fields.length > 0
-      ? [`Any value is accepted in ${fields.join(", ")}, which came out otherwise in a second run.`]
-      : [];
+async function draft(seat: Seat, changes: Changeset, file: string): Promise<{ yaml: string; notes: string[] }> {
+  const { task } = seat.prepared;
+  const effects = effectsOf(changes, shapesOf(task.world), task.allow);
+  const trying = (expected: readonly Effect[], script: object) =>
+    tryOut({ ...requestOf(seat, idOf(file)), ...outcomeOf(seat, expected), ...script }, seat, file);
+
+  const exact = await trying(effects, scriptOf(seat));
+  if (exact.findings.length === 0) return { yaml: exact.yaml, notes: [] };
+  if (!callsAccountFor(changes, seat)) {
+    const { yaml } = await trying(effects, {});
+    return { yaml, notes: ["It has no `solution`, since the tool calls alone do not leave this state."] };
   }
 
-  // Rows that were written over another connection to the database are in no call.
-  if (!seat.sandbox.databaseUrl || finding.by !== "state") {
+  // The same calls left other values, such as times and random codes, which no agent could match either.
+  const varying = exact.findings.filter(({ kind, by }) => kind === "wrong_value" && by === "state");
+  const loose = await trying(
+    effects.map((effect) => withAnyValueAt(varying, effect)),
+    scriptOf(seat),
+  );
+  const [finding] = loose.findings;
+  if (finding) {
     throw slip(
       `Not saved, since the task would fail its own solution: ${finding.message}`,
       "Mend that after /undo or /reset.",
     );
   }
-  write(file, (await tryOut(written, seat, file)).yaml);
-  return ["It has no `solution`, since the calls alone do not leave this state."];
+  const fields = [...new Set(varying.map(({ table, field }) => `${table}.${field}`))].join(", ");
+  return { yaml: loose.yaml, notes: [`Any value is accepted in ${fields}, which came out otherwise in a second run.`] };
+}
+
+/** Rows that were written over another connection to the database are in no call. */
+function callsAccountFor(changes: Changeset, { conversation }: Seat): boolean {
+  const byCalls = netChanges(callsOf(conversation).flatMap((call) => call.changes));
+  return changes.length === byCalls.length && changesBeyond(byCalls, changes).length === 0;
 }
 
 export const idOf = (file: string) => basename(file, extname(file));

@@ -2,6 +2,8 @@ import type { RequestedCall } from "../../actors/agent.ts";
 import type { Judge } from "../../actors/judge.ts";
 import type { UserReply, UserSeat, UserSource } from "../../actors/user.ts";
 import { openSandbox } from "../../sandbox/memory.ts";
+import { closingOnFailure } from "../../sandbox/sql/backend.ts";
+import type { Row } from "../../state/rows.ts";
 import { limitsFor } from "../../trial/briefing.ts";
 import { Conversation, ConversationOver } from "../../trial/conversation.ts";
 import { type Graded, gradeTrial } from "../../trial/grade.ts";
@@ -13,9 +15,10 @@ import type { Call } from "../../world/call.ts";
 import { filledIn } from "../../world/script.ts";
 import { callsOf, type Entry } from "../../world/transcript.ts";
 import { withResultRefs } from "./refs.ts";
+import { runSql } from "./sql.ts";
 
-/** What the person in the agent's seat does: a call, or a message to the customer. */
-export type Move = Call | { readonly text: string };
+/** What the person in the agent's seat does: a call, a message to the customer, or a statement of SQL. */
+export type Move = Call | { readonly text: string } | { readonly sql: string };
 
 export interface Cast {
   readonly user: UserSource;
@@ -36,13 +39,8 @@ export class Seat {
   /** `said` is what a model in the customer's part replied before, which it then need not be asked again. */
   static async open(prepared: PreparedTask, cast: Cast, said: readonly UserReply[] = []): Promise<Seat> {
     const seat = new Seat(prepared, await openSandbox(prepared.task), cast, said);
-    try {
-      await seat.conversation.open();
-      return seat;
-    } catch (error) {
-      await seat.close();
-      throw error;
-    }
+    await closingOnFailure(seat, () => seat.conversation.open());
+    return seat;
   }
 
   private constructor(prepared: PreparedTask, sandbox: Sandbox, cast: Cast, said: readonly UserReply[]) {
@@ -60,7 +58,7 @@ export class Seat {
   }
 
   /** Returns what the move added to the transcript. Whatever goes wrong becomes the conversation's ending. */
-  async make(move: Move): Promise<Entry[]> {
+  async make(move: Exclude<Move, { sql: string }>): Promise<Entry[]> {
     const { conversation } = this;
     const before = conversation.entries.length;
     try {
@@ -72,6 +70,12 @@ export class Seat {
       if (!(error instanceof ConversationOver)) conversation.fail(error);
     }
     return conversation.entries.slice(before);
+  }
+
+  async query(sql: string): Promise<Row[]> {
+    const rows = await runSql(this.sandbox, sql);
+    this.moves.push({ sql });
+    return rows;
   }
 
   #recorded({ tool, args = {} }: Call): RequestedCall {
@@ -87,8 +91,10 @@ export class Seat {
     const kept = this.#replies.slice(0, opening + moves.filter((move) => "text" in move).length);
     // A script must go through its part again, to know where it is in it.
     const seat = await Seat.open(this.prepared, this.#cast, this.#cast.user.info.kind === "script" ? [] : kept);
-    for (const move of moves) await seat.make(move);
-    return seat;
+    return closingOnFailure(seat, async () => {
+      for (const move of moves) await ("sql" in move ? seat.query(move.sql) : seat.make(move));
+      return seat;
+    });
   }
 
   /** The verdict if the conversation ended now. */

@@ -6,8 +6,9 @@ import type { Task } from "../../world/task.ts";
 import type { Entry } from "../../world/transcript.ts";
 import type { Io } from "../io.ts";
 import { slip } from "./arguments.ts";
-import { type Cast, type Move, Seat } from "./seat.ts";
-import { callLines, customerLines, textLines, verdictLines } from "./show.ts";
+import { type Cast, Seat } from "./seat.ts";
+import { callLines, changeLines, customerLines, rowLines, textLines, verdictLines } from "./show.ts";
+import { changesBeyond } from "./sql.ts";
 
 export interface SessionSetup {
   /** The suite, as it was named on the command line. */
@@ -66,10 +67,20 @@ export class Session {
     await earlier.close();
   }
 
-  async make(move: Move): Promise<void> {
+  async query(sql: string): Promise<void> {
+    this.#requireOpen();
+    const { sandbox } = this.seat;
+    const earlier = await sandbox.changes();
+    const rows = await this.seat.query(sql);
+    const changes = changesBeyond(earlier, await sandbox.changes());
+    this.show([...rowLines(rows, this.screen), ...changes.flatMap((change) => changeLines(change, this.screen))]);
+    if (rows.length + changes.length === 0) this.remark("Done, with no row to show.");
+    this.verdictIsDue = true;
+  }
+
+  async make(move: Parameters<Seat["make"]>[0]): Promise<void> {
+    this.#requireOpen();
     const { conversation } = this.seat;
-    if (conversation.ending)
-      throw slip("The conversation is over.", "/undo takes back the last move, and /reset starts again.");
     this.#showEntries(await this.seat.make(move));
     this.verdictIsDue = true;
     const { ending, reason } = conversation.transcript();
@@ -86,6 +97,11 @@ export class Session {
     if (this.seat.conversation.ending === "error") this.show([paint(this.screen, "yellow", "! error, so no verdict")]);
     else if (this.isUnwritten) this.remark("This task expects nothing yet. /save NAME makes it expect what you did.");
     else this.show(verdictLines(await this.seat.grade(), this.screen));
+  }
+
+  #requireOpen(): void {
+    if (!this.seat.conversation.ending) return;
+    throw slip("The conversation is over.", "/undo takes back the last move, and /reset starts again.");
   }
 
   #introduce(): void {

@@ -12,6 +12,7 @@ import type { Called } from "../../world/transcript.ts";
 import { type Parameter, parametersOf } from "./arguments.ts";
 
 const MOST_RESULT_LINES = 12;
+const MOST_ROWS = 20;
 
 /** Text of any length, with its own line breaks. */
 export function textLines(text: string, { width }: Screen, lead = ""): string[] {
@@ -40,7 +41,7 @@ export function callLines(call: Called, screen: Screen): string[] {
 export function changeLines({ op, table, key, before, after }: Change, screen: Screen): string[] {
   const line = (style: Style, mark: string, detail: string) =>
     wrap(
-      `${paint(screen, style, printable(`${table} ${key}`))}  ${printable(detail)}`,
+      `${paint(screen, style, printable(`${table} ${key}`))}  ${printable(detail)}`.trimEnd(),
       screen.width,
       `  ${paint(screen, style, mark)} `,
     );
@@ -49,10 +50,19 @@ export function changeLines({ op, table, key, before, after }: Change, screen: S
   const steps = changedFields(before, after).map(
     (field) => `${field} ${showValue(own(before, field))} → ${showValue(own(after, field))}`,
   );
-  return line("yellow", "~", steps.join(", "));
+  const together = line("yellow", "~", steps.join(", "));
+  if (together.length === 1) return together;
+  return [...line("yellow", "~", ""), ...steps.flatMap((step) => wrap(printable(step), screen.width, "      "))];
 }
 
-export function fieldsOf(row: Row): string {
+export function rowLines(rows: readonly Row[], screen: Screen): string[] {
+  const lines = rows.slice(0, MOST_ROWS).flatMap((row) => wrap(printable(fieldsOf(row)), screen.width, "  · "));
+  return rows.length > MOST_ROWS
+    ? [...lines, paint(screen, "dim", `  and ${plural(rows.length - MOST_ROWS, "more row")}`)]
+    : lines;
+}
+
+function fieldsOf(row: Row): string {
   const filled = Object.entries(row).filter(([, value]) => value !== null);
   return filled.map(([field, value]) => `${field}=${showValue(value)}`).join(" ");
 }
