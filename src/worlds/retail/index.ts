@@ -3,6 +3,7 @@ import type { OfficialTable, OfficialWorld } from "../compat/index.ts";
 import { helpdesk } from "../helpdesk/index.ts";
 import { searchPolicy } from "../search/index.ts";
 import * as catalog from "./catalog.ts";
+import { claims } from "./claims.ts";
 import * as customers from "./customers.ts";
 import * as discounts from "./discounts.ts";
 import * as installations from "./installations.ts";
@@ -20,6 +21,7 @@ export const retail = defineWorld({
   name: "retail",
   now: "2025-10-01T13:00:00Z",
   tables: { ...tables, ...desk.tables },
+  claims,
   tools: {
     ...orders,
     ...shipping,
