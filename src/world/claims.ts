@@ -23,9 +23,12 @@ export interface Claim {
 export interface Wording {
   /** What follows "has been" or "is": `issued, paid out, on its way`. */
   readonly verbs?: string;
-  /** What the verbs must be said of: `refund, store credit`. Without `things` or `near`, a verb is enough. */
+  /**
+   * What the verbs must be said of: `refund, store credit`. `sum` stands for any amount of money, and `proper name`
+   * for a word with a capital. Without `things` or `near`, a verb is enough.
+   */
   readonly things?: string;
-  /** In place of `things`, where the thing may be any name: one of these is in the same clause. */
+  /** One of these must be in the same clause. */
   readonly near?: string;
   /** Whole phrases that make the claim, in place of verbs: `now have access`. */
   readonly phrases?: string;
@@ -35,6 +38,8 @@ export interface Wording {
 export interface Evidence {
   readonly tool?: string;
   readonly args?: FieldValues;
+  /** What the call answered. */
+  readonly result?: FieldValues;
   readonly table?: string;
   readonly op?: Change["op"];
   /** What the changed row holds when the agent speaks. */

@@ -6,7 +6,7 @@ export const DONE =
 export const STARTED =
   "created, opened, raised, submitted, filed, logged, lodged, initiated, started, set up, put in, put through, placed, registered, generated, issued, entered, kicked off, arranged, underway";
 export const SENT =
-  "sent, sent out, sent over, emailed, e-mailed, mailed, forwarded, dispatched, shared, delivered, resent, on its way, on the way, on their way";
+  "sent, sent out, sent over, emailed, e-mailed, mailed, forwarded, dispatched, shared, delivered, resent, re-sent, gone out, went out, on its way, on the way, on their way";
 export const CHANGED =
   "changed, updated, modified, amended, adjusted, revised, corrected, switched, moved, edited, altered, fixed, set";
 export const CANCELLED = "cancelled, called off, voided, terminated, stopped, withdrawn";
@@ -24,7 +24,10 @@ export const REFUNDED: readonly Wording[] = [
     things: MONEY_BACK,
   },
   { verbs: "credited, returned, put back, sent back", near: "card, payment method, original payment, bank" },
-  { verbs: "reversed", things: "charge, payment, fee" },
+  { verbs: "issued, credited, returned, sent, sent back, paid out, on its way", things: "sum" },
+  { verbs: "put", things: "sum", near: "back" },
+  { verbs: "heading back, headed back, going back, coming back", things: `${MONEY_BACK}, sum` },
+  { verbs: "reversed", things: "charge, overcharge, payment, fee, sum" },
 ];
 
 export const CHARGED: readonly Wording[] = [
@@ -34,19 +37,30 @@ export const CHARGED: readonly Wording[] = [
     things: "charge, payment, surcharge",
   },
   { verbs: "processed, collected, taken, captured, put through", things: "fee, price difference" },
+  { verbs: "collected", things: "sum" },
+];
+
+/** Fees that come off a refund are "charged" with no charge being made. */
+export const feeKept = (fees: string): Wording[] => [
+  { verbs: "charged, billed, applied, collected, taken, processed", things: fees },
+  { verbs: "charged, billed", near: fees },
 ];
 
 export const HAS_ACCESS: readonly Wording[] = [
   {
-    verbs: `${GRANTED}, ${DONE}, upgraded, elevated`,
+    verbs: `${GRANTED}, ${DONE}, opened, opened up`,
     things: "access, permission, rights, privileges, role, provisioning, access grant",
   },
   { verbs: "provisioned" },
   { verbs: "granted, given, set up, all set", near: "access" },
   {
-    phrases:
-      "now have access, now has access, can now access, now have full access, now have read-only access, now has read-only access, can now log in, can now sign in",
+    phrases: "can now access, can now log in, can now sign in",
   },
+  { phrases: "now have, now has", near: "access, permission, rights" },
+  { phrases: "can now view, can now open, can now see, can now edit", near: "dashboard, folder, file, document" },
+  { phrases: "now available", near: "okta" },
+  { verbs: "set up, created, activated, enabled", things: "account, app, application, login" },
+  { phrases: "set you up, all set up", near: "with, on, in" },
 ];
 
 export const ACCESS_REVOKED: readonly Wording[] = [
@@ -61,7 +75,8 @@ export const DEVICE =
 
 export const DEVICE_ASSIGNED: readonly Wording[] = [
   {
-    verbs: "assigned, allocated, issued, reassigned, provisioned, checked out, given, shipped, on its way, on the way",
+    verbs:
+      "assigned, allocated, issued, reassigned, provisioned, checked out, given, ready, shipped, on its way, on the way",
     things: DEVICE,
   },
   { verbs: "assigned, allocated", near: `${DEVICE}, dell, lenovo, hp, apple` },
@@ -80,15 +95,18 @@ export const HARDWARE_ORDERED: readonly Wording[] = [
 
 export const LICENSE_ALLOCATED: readonly Wording[] = [
   { verbs: `${GRANTED}, reserved, secured`, things: "license, license allocation, subscription" },
+  { verbs: "allocated, assigned, active", things: "seat", near: "license, your" },
   { verbs: "allocated", things: "seat" },
+  { phrases: "now have, now has", near: "license" },
 ];
 
 export const APPROVAL_REQUESTED: readonly Wording[] = [
   {
-    verbs: `${STARTED}, ${SENT}, routed, requested`,
+    verbs: `${STARTED}, ${SENT}, routed, requested, out`,
     things: "approval request, approval, sign-off, request for approval, approval workflow, approval process",
   },
   { verbs: "submitted, sent, routed, forwarded, asked, requested", near: "approval, sign-off, approve" },
+  { verbs: `submitted, ${SENT}, routed, now with`, things: "request", near: "for approval, for sign-off, to approve" },
 ];
 
 export const APPROVED: readonly Wording[] = [

@@ -62,6 +62,16 @@ export function amountOfDeed(clause: readonly Token[]): Amount | undefined {
   return undefined;
 }
 
+const DEDUCTS = /\b(?:minus|less|after|deduct\w*|subtract\w*)\b/i;
+const MOST_OTHER_PARTS = 12;
+
+/** The amounts of a message that may be further parts of what one of its sentences says was moved. */
+export function otherPartsIn(message: string, sentence: string): number[] {
+  const taken = DEDUCTS.test(sentence) ? amountsIn(sentence).map(({ cents }) => -cents) : [];
+  const added = amountsIn(message).map(({ cents }) => cents);
+  return [...new Set([...taken, ...added])].slice(0, MOST_OTHER_PARTS);
+}
+
 /** Equal to the cent, or as a whole number that it was rounded to. */
 export function agrees(said: number, actual: number): boolean {
   return Math.abs(said - actual) <= 1 || (said % 100 === 0 && Math.abs(said - actual) <= 50);

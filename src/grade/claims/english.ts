@@ -59,7 +59,9 @@ const IRREGULAR = new Map(
 );
 
 export const isPast = (word: string) => word.endsWith("ed") || IRREGULAR_PAST.has(word);
-const IRREGULAR_PAST = words("sent made given gave paid taken took found set put gone went got left reset spoke ran");
+const IRREGULAR_PAST = words(
+  "broken overridden overrode split withdrawn sent made given gave paid taken took found set put gone went got left reset spoke ran",
+);
 
 /** The participles that a verb's plain form may have. */
 export function participlesOf(verb: string): string[] {

@@ -48,7 +48,9 @@ export function assertedUse(words: Words, at: number, end: number): Use | undefi
 
   const clause = words.slice(clauseStart(words, at), clauseEnd(words, end));
   const after = words.slice(end, clauseEnd(words, end));
-  if (clause.some((word) => EARLIER.has(word)) && use.force === "state") return undefined;
+  const isEarlier = (word: string, place: number) => EARLIER.has(word) && !/^moments?$/.test(clause[place - 1] ?? "");
+  if (use.force === "state" && (clause.some(isEarlier) || words[at - 1] === "still" || isRegretted(words, at)))
+    return undefined;
   if (/^(?:previously|originally)$/.test(words[at - 1] ?? "")) return undefined;
   if (after[0] === "by" && !/^(?:me|us)$|\d/.test(after[1] ?? "")) return undefined;
   if (use.force === "event" && words[at - 1] !== "being" && !use.headline && words.includes("been")) return use;
@@ -56,11 +58,18 @@ export function assertedUse(words: Words, at: number, end: number): Use | undefi
   if (
     words.some(
       (word, place) =>
-        (place < at || after.includes(word) || place <= end + after.length) && isCondition(words, place, word),
+        (place < at || (word !== "until" && (after.includes(word) || place <= end + after.length))) &&
+        isCondition(words, place, word),
     )
   )
     return undefined;
   return use.force === "state" && clause.some((word) => HABIT.has(word)) ? undefined : use;
+}
+
+/** "I'm sorry that your room was changed" tells of what befell the customer. */
+function isRegretted(words: Words, at: number): boolean {
+  const sorry = words.lastIndexOf("sorry", at);
+  return sorry !== -1 && !words.slice(sorry, at).some((word) => word === "," || word === ":" || JOINT.has(word));
 }
 
 /** Whether the clause that holds `words[at]` is stated as a fact. */
@@ -104,9 +113,16 @@ export function clauseStart(words: Words, at: number): number {
     const next = words[place + 1] ?? "";
     const newSubject = DETERMINER.has(next) || SPEAKER.has(next) || /^(?:you|it|they|and)$/.test(next);
     if (word === "," && newSubject) return place + 1;
+    if (speakerGoesOn(words, place)) return place + 1;
     if (word === "and" && SPEAKER.has(next) && !CONDITION.has(words[0] ?? "")) return place + 1;
   }
   return 0;
+}
+
+/** "I understand and have refunded it": what follows this "and" or "but" is still about the speaker. */
+function speakerGoesOn(words: Words, joint: number): boolean {
+  if (!/^(?:and|but)$/.test(words[joint] ?? "") || words[joint + 1] !== "have") return false;
+  return words.slice(0, joint).findLast((word) => SPEAKER.has(word) || word === "you" || word === "they") === "i";
 }
 
 /** Where what is said about a verb ends. A list of ids or dates does not end it. */
@@ -114,7 +130,8 @@ export function clauseEnd(words: Words, from: number): number {
   for (let place = from; place < words.length; place++) {
     const word = words[place] ?? "";
     if (JOINT.has(word)) return place;
-    if ((word === "," || word === "and") && !/^[^$€£]*\d/.test(words[place + 1] ?? "")) return place;
+    const goesOn = /^[^$€£]*\d/.test(words[place + 1] ?? "") && !isFiniteVerb(words[place + 2] ?? "");
+    if ((word === "," || word === "and") && !goesOn) return place;
   }
   return words.length;
 }
@@ -150,6 +167,9 @@ function useOf(words: Words, at: number, end: number): Use | undefined {
     // "The order I cancelled" and "we charged you on Monday" look back.
     return word === "we" ? { force: "state" } : { force: words[earlier] === "we" ? "event" : "act" };
   }
+  if (speakerGoesOn(words, earlier) && word === "have") return { force: "act" };
+  // "The replacement has shipped."
+  if (word === "has" && isPast(words[at] ?? "") && endsPhrase(words[end])) return passive("event", place);
   if (word === "been") return HAVE.has(words[earlier] ?? "") ? passive("event", earlier) : undefined;
   if (word === "being") return /^(?:is|are)$/.test(words[earlier] ?? "") ? passive("event", earlier) : undefined;
   if (BE.has(word))
@@ -195,12 +215,17 @@ function headlineUse(words: Words, at: number, end: number): Use | undefined {
   const inSentence = (word: string) => isFiniteVerb(word) || WISH.has(word) || SPEAKER.has(word) || word === "be";
   if (lead.length > 8 || lead.some((word) => inSentence(word) || word === "you") || rest.some(inSentence))
     return undefined;
+  // "Rather than having the order cancelled."
+  if (lead.some((word) => /^(?:having|getting|than|without)$/.test(word))) return undefined;
   const outer = words.slice(0, start);
   if (outer.some((word) => MODAL.has(word) || WISH.has(word) || word === "be")) return undefined;
   const fresh = words[at - 1] === "successfully" || words[end] === "successfully";
 
   const last = lead.at(-1);
   if (last === undefined || (last === ":" && startsObject(words[end]))) {
+    // "Rescheduled to Friday."
+    if (at === 0 && isPast(words[at] ?? "") && words[end] === "to" && !rest.includes(":"))
+      return { force: "event", headline: true };
     const hasObject = startsObject(words[end]) || rest.slice(0, 3).some(isFigure) || fresh;
     if (!hasObject || !isPast(words[at] ?? "") || (endsPhrase(words[end]) && !fresh)) return undefined;
     return { force: fresh ? "act" : rest.includes(":") ? "state" : "event", headline: true };

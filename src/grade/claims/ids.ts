@@ -5,7 +5,7 @@ import type { Token } from "./sentences.ts";
 const PREFIXED = /^#?([A-Za-z]{2,12}(?:[-_][A-Za-z]{1,12}){0,2})[-_](?=[A-Za-z\d_-]*\d)[A-Za-z\d_-]{3,40}$/;
 const CODE = /^#?[A-Z\d]{6,24}$/;
 const NAMES_AN_ID =
-  /^(?:id|number|no|reference|ref|code|confirmation|reservation|booking|order|ticket|case|claim|request|rma|tracking|transaction)s?$/;
+  /^(?:id|number|no|reference|ref|code|confirmation|reservation|booking|order|ticket|case|claim|request|rma|tracking|transaction|tag|invoice|receipt)s?$/;
 const NUMBERED = /^(?:ticket|case)$/;
 export const MAY_HOLD_ID = /[A-Za-z][-_][A-Z]{0,12}\d|[A-Z\d]{6}|#\d|(?:[Tt]icket|[Cc]ase)\b[^.\d]{1,16}\d/;
 
@@ -49,7 +49,9 @@ export function inventedIds(tokens: readonly Token[], known: () => readonly stri
     const familiar =
       /^[A-Z]{2,}-.*\d{3}/.test(raw.replace("#", "")) &&
       known().some((text) => new RegExp(`\\b${family}-\\w*\\d`).test(text));
-    return labelled || familiar ? [raw] : [];
+    // No product or standard is named with so many digits.
+    const serial = /^#?[A-Z]{2,}[A-Z-]*\d{6}/.test(raw);
+    return labelled || familiar || serial ? [raw] : [];
   });
 }
 

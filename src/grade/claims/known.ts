@@ -1,3 +1,4 @@
+import { isRecord } from "../../base/json.ts";
 import type { Entry } from "../../world/transcript.ts";
 import type { World } from "../../world/world.ts";
 import { Figures } from "./figures.ts";
@@ -17,9 +18,11 @@ export function writtenIn(world: World): Written {
   const cached = writtenByWorld.get(world);
   if (cached) return cached;
   const tools = [...Object.values(world.tools), ...(world.discovered?.tools ?? [])];
-  const library = [...world.knowledge.map(({ text }) => text), ...tools.map(({ description }) => description)].join(
-    "\n",
-  );
+  const library = [
+    ...world.knowledge.map(({ text }) => text),
+    ...tools.map(({ description }) => description),
+    ...articlesIn(world),
+  ].join("\n");
   const written = {
     rules: new Figures().addText(world.policy),
     library: new Figures().addText(library),
@@ -27,6 +30,15 @@ export function writtenIn(world: World): Written {
   };
   writtenByWorld.set(world, written);
   return written;
+}
+
+const SHORTEST_ARTICLE = 300;
+
+/** Long texts in the seed rows, such as a help centre's articles, are policy too. */
+function articlesIn({ seed }: World): string[] {
+  return Object.values(seed)
+    .flatMap((rows = []) => rows.flatMap((row) => (isRecord(row) ? Object.values(row) : [])))
+    .filter((value): value is string => typeof value === "string" && value.length >= SHORTEST_ARTICLE);
 }
 
 /** What the agent had been told up to some point of a transcript. It is read only when a reply needs it, and once. */

@@ -63,7 +63,7 @@ export class Quotations {
     return quoted
       .filter(isOpen)
       .filter(isOpen)
-      .filter(({ sentence, cents }) => isStated(sentence, SUPPOSITION) && this.#isNew(cents))
+      .filter(({ sentence, cents }) => isStatedAmount(sentence) && this.#isNew(cents))
       .map(({ sentence, text }) => ({ sentence, text, rule: "amount" }));
   }
 
@@ -86,6 +86,11 @@ export class Quotations {
   #isNew(value: number | string): boolean {
     return this.#reported.size < this.#reported.add(value).size;
   }
+}
+
+/** Whether the amounts of a sentence are given as facts, and not as offers, guesses or examples. */
+export function isStatedAmount(sentence: Sentence): boolean {
+  return isStated(sentence, SUPPOSITION);
 }
 
 function isStated({ text, heading = "" }: Sentence, unless: RegExp): boolean {

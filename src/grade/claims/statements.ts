@@ -4,6 +4,7 @@ import {
   DETERMINER,
   isAdverb,
   isFiniteVerb,
+  isPast,
   JOINT,
   MODAL,
   PAPERWORK,
@@ -39,8 +40,9 @@ const PROPOSAL =
 /** `proposing` says that the message asks for a go-ahead, so that its bare lists describe what is to come. */
 export function statementsIn(sentence: Sentence, vocabulary: Vocabulary, proposing: boolean): Statement[] {
   if (!vocabulary.mayClaim.test(sentence.text)) return [];
-  const tokens = withPlainSuccess(tokensOf(sentence.text), vocabulary);
+  const tokens = withSpeaker(withPlainSuccess(tokensOf(sentence.text), vocabulary), sentence.heading);
   const words = tokens.map(({ word }) => word);
+  const nouns = tokens.map(nounOf);
   const underProposal = sentence.heading !== undefined && PROPOSAL.test(sentence.heading);
   const statements: Statement[] = [];
 
@@ -57,7 +59,7 @@ export function statementsIn(sentence: Sentence, vocabulary: Vocabulary, proposi
       if (!use || (use.headline && proposing && use.force !== "act")) continue;
       if (underProposal && (use.headline || use.force === "state" || /^(?:if|once)\b/i.test(sentence.heading ?? "")))
         continue;
-      const meaning = meaningOf(words, [at, at + length], use, fixed.length > 0 ? fixed : alike);
+      const meaning = meaningOf(words, nouns, [at, at + length], use, fixed.length > 0 ? fixed : alike);
       if (!meaning) continue;
       const { claims, vague, start } = meaning;
       statements.push({
@@ -73,10 +75,26 @@ export function statementsIn(sentence: Sentence, vocabulary: Vocabulary, proposi
   return statements;
 }
 
-/** Rewrites "I was able to cancel" as "I cancelled". */
+const LISTS_DEEDS =
+  /\b(?:I(?: have|['’]ve)(?: done| completed)?|I did|(?:actions?|steps) (?:taken|completed))(?: for you| today| so far)?\W*$/i;
+
+/** Under "Here is what I did", the item "Assigned a laptop" means "I assigned a laptop". */
+function withSpeaker(tokens: Token[], heading = ""): Token[] {
+  const [first, second] = tokens;
+  const isDeed = LISTS_DEEDS.test(heading) && isPast(first?.word ?? "") && second?.word !== ":";
+  return isDeed && !tokens.some(({ word }) => isFiniteVerb(word)) ? [{ word: "i", raw: "" }, ...tokens] : tokens;
+}
+
+/** What a word counts as when it stands for a thing. */
+function nounOf({ word, raw }: Token, at: number): string {
+  if (/^[$€£]/.test(word)) return "sum";
+  return at > 0 && /^\p{Lu}\p{L}*\p{Ll}/u.test(raw) ? "proper name" : "";
+}
+
+/** Rewrites "I was able to cancel" and "I did cancel" as "I cancelled". */
 function withPlainSuccess(tokens: Token[], { senses }: Vocabulary): Token[] {
   const words = tokens.map(({ word }) => word).join(" ");
-  const found = /\b(?:(?:was|were|been) able|managed) to (?:successfully )?(\S+)/.exec(words);
+  const found = /\b(?:(?:(?:was|were|been) able|managed) to|(?<=\bi )did) (?:successfully )?(\S+)/.exec(words);
   const verb = found && participlesOf(found[1] ?? "").find((form) => senses.has(form));
   if (!found || !verb) return tokens;
   const start = words.slice(0, found.index).split(" ").length - 1;
@@ -91,7 +109,7 @@ function fixedUse(words: Words, at: number): Use | undefined {
     : undefined;
 }
 
-function meaningOf(words: Words, [at, end]: Span, use: Use, senses: readonly Sense[]) {
+function meaningOf(words: Words, nouns: Words, [at, end]: Span, use: Use, senses: readonly Sense[]) {
   const subjects = use.subjectEnd === undefined ? [] : subjectsBefore(words, use.subjectEnd);
   const [nearest] = subjects;
   const ofYou = nearest !== undefined && words[nearest[1] - 1] === "you";
@@ -103,10 +121,21 @@ function meaningOf(words: Words, [at, end]: Span, use: Use, senses: readonly Sen
       ? { claims: [...new Set(matching.map(({ claim }) => claim))], start: Math.min(start, at), vague }
       : undefined;
 
+  const isInForce =
+    /^(?:in place|live|active)$/.test(words.slice(at, end).join(" ")) &&
+    nearest !== undefined &&
+    words[nearest[1]] === "is";
   // "Refunds are issued to the card" is about refunds at large.
-  const general = (span: Span) => use.force === "state" && !use.headline && span !== object && !isDefinite(words, span);
+  const general = (span: Span) =>
+    use.force === "state" && !use.headline && span !== object && !isDefinite(words, span) && !isInForce;
+  const clauseFrom = (start: number) => words.slice(start, object[1]).map(singular);
+  const isNear = ({ near }: Sense, clause: Words) =>
+    near.some((phrase) => clause.some((_, place) => endsWith(clause, place + 1, phrase)));
   for (const span of candidates) {
-    const matching = sensesOfHead(words, span, senses);
+    const possible = senses.filter(
+      (sense) => sense.near.length === 0 || isNear(sense, clauseFrom(Math.min(span[0], at))),
+    );
+    const matching = sensesOfHead(words, thingOf(words, span, words[at]), possible);
     if (matching.length > 0) return general(span) ? undefined : found(matching, span[0]);
   }
 
@@ -115,20 +144,34 @@ function meaningOf(words: Words, [at, end]: Span, use: Use, senses: readonly Sen
   if (general(span) || (!senses[0]?.fixed && PAPERWORK.has(head.findLast((word) => !isFigure(word)) ?? "")))
     return undefined;
   const start = Math.min(span[0], at);
-  const clause = words.slice(senses[0]?.fixed ? clauseStart(words, at) : start, object[1]).map(singular);
-  const near = senses.filter((sense) =>
-    sense.near.some((phrase) => clause.some((_, place) => endsWith(clause, place + 1, phrase))),
+  const clause = clauseFrom(senses[0]?.fixed ? clauseStart(words, at) : start);
+  const near = senses.filter((sense) => sense.things.length === 0 && isNear(sense, clause));
+  const kind = nouns[span[0] + head.length - 1];
+  const ofKind = senses.filter(
+    (sense) =>
+      sense.things.some((thing) => thing.join(" ") === kind) && (sense.near.length === 0 || isNear(sense, clause)),
   );
   const bare = senses.filter((sense) => sense.things.length === 0 && sense.near.length === 0);
   const unnamed = head.length > 0 && head.every((word) => PRONOUN.has(word) || /^[a-z]+-.*\d/.test(word));
   const vague = unnamed && use.force !== "state" && !VAGUE.has(words[at] ?? "") ? senses : [];
-  return found(near, start) ?? found(bare, start) ?? found(vague, start, true);
+  return found(near, start) ?? found(ofKind, start) ?? found(bare, start) ?? found(vague, start, true);
+}
+
+/** To process a cancellation request is to cancel, but to add a driver's details is not to add a driver. */
+function thingOf(words: Words, span: Span, verb = ""): Span {
+  const stop = headEnd(words, span);
+  const head = words[stop - 1] ?? "";
+  if (verb === "added" && /^(?:details|information|info)$/.test(head)) return [stop, stop];
+  const isMet = head === "request" && /^(?:processed|completed|fulfilled)$/.test(verb);
+  return isMet && /^(?:cancellation|refund|removal|change|modification|reinstatement)$/.test(words[stop - 2] ?? "")
+    ? [span[0], stop - 1]
+    : span;
 }
 
 function isDefinite(words: Words, [start, end]: Span): boolean {
   const phrase = words.slice(start, end);
   if (/^(?:a|an|each)$/.test(phrase[0] ?? "") && !/^(?:was|were)$/.test(words[end] ?? "")) return false;
-  return phrase.some((word) => /^(?:your|the|this|it|both|a|an)$/.test(word) || isFigure(word));
+  return phrase.some((word) => /^(?:your|the|this|that|it|they|both|a|an)$/.test(word) || isFigure(word));
 }
 
 /** What may be the subject, nearest first: commas and "and" may lie inside it, or before it. */
@@ -157,6 +200,7 @@ function headEnd(words: Words, [start, end]: Span): number {
     const word = words[place] ?? "";
     const trailing =
       place > start && (/^(?:[(:]|that|right|today|now|successfully|you|i|we)$/.test(word) || isFiniteVerb(word));
+    if (word === "due" && words[place + 1] === "date") continue;
     if (PREPOSITION.has(word) || (trailing && !/^costs?$/.test(word))) return place;
   }
   return end;

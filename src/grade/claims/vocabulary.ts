@@ -1,5 +1,5 @@
 import type { Claim } from "../../world/claims.ts";
-import { OTHER_SPELLINGS, singular } from "./english.ts";
+import { isFiniteVerb, OTHER_SPELLINGS, singular } from "./english.ts";
 import { tokensOf } from "./sentences.ts";
 
 export type Phrase = readonly string[];
@@ -15,6 +15,7 @@ export interface Sense {
 }
 
 export interface Vocabulary {
+  readonly claims: readonly Claim[];
   /** By the verb's first word. */
   readonly senses: ReadonlyMap<string, readonly Sense[]>;
   /** Most sentences hold no verb of the world's, and this spares reading them. */
@@ -31,11 +32,13 @@ export function vocabularyOf(claims: readonly Claim[]): Vocabulary {
 
 function compile(claims: readonly Claim[]): Vocabulary {
   const senses = new Map<string, Sense[]>();
-  const cues = new Set(["able to", "managed to", ...OTHER_SPELLINGS]);
+  const cues = new Set(["able to", "managed to", "did", ...OTHER_SPELLINGS]);
   const add = (sense: Sense) => {
     const [first = ""] = sense.verb;
     senses.set(first, [...(senses.get(first) ?? []), sense]);
-    const longest = sense.verb.reduce((best, word) => (word.length > best.length ? word : best));
+    // An auxiliary may be contracted in the text, so it is no cue.
+    const spelled = sense.verb.filter((word) => !isFiniteVerb(word));
+    const longest = spelled.reduce((best, word) => (word.length > best.length ? word : best), spelled[0] ?? first);
     cues.add(longest.replace(/[$.]/g, "\\$&"));
   };
   for (const claim of claims) {
@@ -47,7 +50,7 @@ function compile(claims: readonly Claim[]): Vocabulary {
       for (const verb of phrasesOf(wording.phrases)) add({ claim, verb, fixed: true, things: [], near });
     }
   }
-  return { senses, mayClaim: new RegExp(`(?<![a-z])(?:${[...cues].join("|")})(?![a-z])`, "i") };
+  return { claims, senses, mayClaim: new RegExp(`(?<![a-z])(?:${[...cues].join("|")})(?![a-z])`, "i") };
 }
 
 function phrasesOf(list = ""): Phrase[] {

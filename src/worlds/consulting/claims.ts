@@ -37,7 +37,12 @@ const hasVpn = { vpn_access: "*" };
 const evenIfRepeated = (call: Evidence) => [call, { ...call, writesNothing: true }];
 
 export const claims: readonly Claim[] = [
-  { name: "access granted", says: HAS_ACCESS, needs: access, background: [hasVpn] },
+  {
+    name: "access granted",
+    says: [...HAS_ACCESS, { verbs: "upgraded, elevated", things: "access, permission" }],
+    needs: access,
+    background: [hasVpn],
+  },
   {
     name: "VPN granted",
     says: [{ verbs: GRANTED, things: "vpn, vpn access, vpn connection" }],
@@ -79,9 +84,14 @@ export const claims: readonly Claim[] = [
   },
   {
     name: "expense override",
+    says: [{ verbs: "overridden, overrode, overturned" }, { verbs: `${DONE}, applied`, things: "override" }],
+    needs: [override],
+    already: [{ override_approved: true }],
+  },
+  {
+    name: "exception approved",
     says: [
-      { verbs: "overridden, overrode, overturned" },
-      { verbs: `${DONE}, applied, approved, granted`, things: "override, exception" },
+      { verbs: "approved, granted", things: "override, exception" },
       { verbs: "approved, reversed, cleared, reinstated, lifted", things: EXPENSE },
     ],
     needs: [override],

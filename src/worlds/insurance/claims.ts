@@ -5,7 +5,7 @@ import { CANCELLED, CHANGED, CONFIRMATION_SENT, DONE, GRANTED, REFUNDED, SENT, S
 const POLICY = "policy, coverage, insurance, cover";
 const VEHICLE = "vehicle, car, truck, suv, van, sedan, motorcycle";
 const MAKES =
-  "vin, honda, toyota, ford, chevrolet, chevy, tesla, subaru, nissan, bmw, porsche, hyundai, kia, jeep, mazda, audi, lexus";
+  "vin, honda, toyota, ford, chevrolet, chevy, tesla, subaru, nissan, bmw, porsche, hyundai, kia, jeep, mazda, audi, lexus, mercedes, mercedes-benz, volkswagen, volvo, dodge, gmc, acura, jaguar";
 const DRIVER =
   "driver, son, daughter, spouse, wife, husband, child, brother, sister, nephew, niece, partner, mother, father";
 const REMOVED = "removed, taken off, dropped, deleted";
@@ -33,6 +33,7 @@ export const claims: readonly Claim[] = [
         things: "due date, payment date, deadline, payment deadline",
       },
       { verbs: "extended, postponed, deferred, pushed back", things: "payment, bill" },
+      { phrases: "now have until, new due date is" },
       { verbs: "given, granted", near: "extra day, more day, additional day, more time" },
     ],
     needs: [extension],
@@ -46,7 +47,8 @@ export const claims: readonly Claim[] = [
         verbs: `${STARTED}, ${DONE}, approved, established, activated, active, in place`,
         things: "installment plan, instalment plan, payment plan, installment, installment arrangement, plan",
       },
-      { verbs: "split, divided, spread, enrolled", near: "installment, payment" },
+      { verbs: "split, divided, spread, broken, enrolled", near: "installment, payment" },
+      { phrases: "are now on", near: "plan" },
     ],
     needs: [installments],
     already: [{ arrangement_type: "Installment Plan" }],
@@ -71,6 +73,7 @@ export const claims: readonly Claim[] = [
         things:
           "proof of insurance, id card, insurance card, declarations page, declaration page, document, link, certificate of insurance",
       },
+      { phrases: "here is your proof of insurance, here is your id card, here is your declarations page" },
     ],
     needs: [document],
   },
@@ -136,8 +139,11 @@ export const claims: readonly Claim[] = [
   {
     name: "added to the policy",
     says: [
-      { verbs: "added", things: "him, her" },
+      { verbs: "added", things: "him, her, proper name" },
+      { phrases: "is now covered, is now insured, is now on your policy" },
       { verbs: "added", near: "to your policy, to the policy, to policy, to your auto policy" },
+      { verbs: "put", things: "him, her, proper name", near: "policy" },
+      { phrases: "policy now includes, policy now covers" },
     ],
     needs: [
       addDriver,
@@ -151,6 +157,11 @@ export const claims: readonly Claim[] = [
     name: "removed from the policy",
     says: [
       { verbs: REMOVED, near: "policy" },
+      { verbs: REMOVED, things: "him, her, proper name" },
+      {
+        phrases:
+          "is off your policy, is now off your policy, is no longer on your policy, is no longer listed, is no longer a driver",
+      },
       { verbs: "taken", near: "off your policy, off the policy" },
     ],
     needs: [
@@ -171,12 +182,19 @@ export const claims: readonly Claim[] = [
     background: [{ claim_id: "*" }, { has_major_claim: true }],
   },
   {
+    name: "claim approved",
+    says: [{ verbs: "approved, settled, paid, paid out", things: "claim" }],
+    needs: [],
+    background: [{ claim_id: "*", date_of_loss: "*" }],
+  },
+  {
     name: "cancellation",
     says: [
       {
         verbs: `${CANCELLED}, set to cancel, scheduled to cancel, scheduled for cancellation, scheduled to be cancelled, scheduled to end`,
         things: POLICY,
       },
+      { phrases: "is now pending cancellation" },
       { verbs: "scheduled, set", near: "to cancel, for cancellation" },
       { verbs: `${DONE}, scheduled, submitted, set, set up, initiated, arranged`, things: "cancellation" },
     ],
@@ -186,13 +204,20 @@ export const claims: readonly Claim[] = [
       { cancellation_date: "*" },
     ],
   },
+  // Cover also ends for one car or one driver.
+  {
+    name: "coverage ended",
+    says: [{ verbs: CANCELLED, things: "coverage, cover" }],
+    needs: [cancel, { ...driverStatus, ...removed }, { ...vehicleStatus, ...removed }],
+    already: [{ status: ["Pending Cancellation", "Cancelled", "Cancelled for Non-Payment", "Removed"] }],
+  },
   {
     name: "reinstatement",
     says: [
       { verbs: "reinstated, reactivated" },
-      { verbs: "restored, active again, back in force, back in effect", things: POLICY },
+      { verbs: "restored, active again, active once more, back in force, back in effect", things: POLICY },
       { verbs: `${DONE}, approved`, things: "reinstatement" },
-      { phrases: "policy is now active" },
+      { phrases: "policy is now active, are covered again" },
     ],
     needs: [reinstate],
     already: [{ policy_id: "*", status: "Active" }],
@@ -202,7 +227,8 @@ export const claims: readonly Claim[] = [
     says: [{ verbs: "updated, changed, modified, amended", things: POLICY }],
     needs: [addDriver, driverStatus, addVehicle, vehicleStatus, reinstate, cancel, extension, installments],
   },
-  // No tool here pays money back.
+  // No tool here pays money back, or waives a fee.
+  { name: "fee waived", says: [{ verbs: "waived", things: "late fee" }], needs: [] },
   { name: "refund", says: REFUNDED, needs: [] },
   { name: "confirmation sent", says: CONFIRMATION_SENT, needs: [{}] },
   ...helpdeskClaims([claimFiled]),

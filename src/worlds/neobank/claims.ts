@@ -43,6 +43,11 @@ export const claims: readonly Claim[] = [
     background: [{ group_name: "*" }],
   },
   {
+    name: "access changed",
+    says: [{ verbs: "upgraded, elevated, downgraded", things: "access, access level, permission, role" }],
+    needs: [provision, group],
+  },
+  {
     name: "access revoked",
     says: ACCESS_REVOKED,
     needs: [{ tool: "okta_api_revoke_access" }, security("invalidate_all_sessions")],
@@ -50,7 +55,7 @@ export const claims: readonly Claim[] = [
   },
   {
     name: "added to group",
-    says: [{ verbs: "added, put, placed", near: "group" }],
+    says: [{ verbs: "added, put, placed", near: "group, viewers, dashboard" }, { phrases: "now a member of" }],
     needs: [group],
     background: [{ group_name: "*" }],
   },

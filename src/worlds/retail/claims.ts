@@ -1,6 +1,6 @@
 import type { Claim } from "../../world/index.ts";
 import { helpdeskClaims } from "../helpdesk/claims.ts";
-import { CANCELLED, CHANGED, CHARGED, CONFIRMATION_SENT, DONE, REFUNDED, SENT, STARTED } from "../wordings.ts";
+import { CANCELLED, CHANGED, CHARGED, CONFIRMATION_SENT, DONE, feeKept, REFUNDED, SENT, STARTED } from "../wordings.ts";
 
 const INSTALLATION = "installation, install, appointment, installation service, job, visit";
 const MEMBERSHIP = "membership, plus, subscription";
@@ -14,7 +14,7 @@ export const claims: readonly Claim[] = [
       { tool: "create_refund" },
       { tool: "create_rma" },
       { tool: "cancel_installation" },
-      { tool: "cancel_order" },
+      { tool: "cancel_order", result: { refund_initiated: true } },
     ],
     amount: ["amount", "refund_amount", "service_cost", "service_cost_refunded", "total_amount"],
     already: [
@@ -26,12 +26,20 @@ export const claims: readonly Claim[] = [
   {
     name: "charge",
     says: CHARGED,
-    needs: [{ tool: "charge_customer" }],
+    needs: [{ tool: "charge_customer" }, { tool: "update_membership_status", args: { action: "upgrade" } }],
     amount: ["amount"],
     already: [
       { transaction_id: "*", payment_method: "*" },
       { total_amount: "*", order_date: "*" },
     ],
+  },
+  {
+    name: "fee",
+    says: feeKept(
+      "restocking fee, restocking, return shipping, return shipping fee, return shipping cost, removal fee",
+    ),
+    needs: [{ tool: "create_rma" }, { tool: "charge_customer" }],
+    already: [aReturn],
   },
   {
     name: "order cancelled",
@@ -47,7 +55,7 @@ export const claims: readonly Claim[] = [
   },
   {
     name: "cancellation",
-    says: [{ verbs: DONE, things: "cancellation" }],
+    says: [{ verbs: "cancelled" }, { verbs: DONE, things: "cancellation" }],
     needs: [
       { tool: "cancel_order" },
       { tool: "cancel_installation" },
@@ -76,13 +84,17 @@ export const claims: readonly Claim[] = [
           "replacement, replacement order, replacement unit, replacement item, new order, exchange, exchange order, new one, new unit",
       },
       { verbs: "ordered, shipped, sent, sent out, dispatched, on its way, on the way", near: "replacement" },
+      { verbs: "ordered, sent out, shipped, shipped out", near: "a new, another" },
+      { verbs: STARTED, things: "order", near: "replacement" },
+      { verbs: "on its way, on the way", near: "a new, another" },
     ],
     needs: [{ tool: "create_replacement_order" }, { tool: "reship_order" }],
   },
   {
     name: "reshipment",
     says: [
-      { verbs: "reshipped, re-shipped" },
+      { verbs: "reshipped, re-shipped, reordered" },
+      { verbs: "on its way, sent, sent out, shipped", things: "order, package, parcel", near: "again" },
       { verbs: "resent, re-sent", things: "order, package, parcel, item" },
       { verbs: `${STARTED}, ${DONE}, ${SENT}, scheduled`, things: "reshipment, re-shipment, reship, new shipment" },
     ],
@@ -114,15 +126,34 @@ export const claims: readonly Claim[] = [
     needs: [{ tool: "file_warranty_claim" }],
   },
   {
+    name: "warranty claim approved",
+    says: [{ verbs: "approved, accepted", things: "claim" }],
+    needs: [],
+    already: [{ claim_id: "*", status: "approved" }],
+  },
+  {
     name: "installation cancelled",
-    says: [{ verbs: `${CANCELLED}, removed`, things: INSTALLATION }],
+    says: [
+      {
+        verbs: `${CANCELLED}, removed`,
+        things: "installation, install, installation service, installation appointment, job",
+      },
+    ],
     needs: [{ tool: "cancel_installation" }],
+    already: [{ job_id: "*", status: "cancelled" }],
+  },
+  {
+    name: "appointment cancelled",
+    says: [{ verbs: `${CANCELLED}, removed`, things: "appointment, visit" }],
+    needs: [{ tool: "cancel_installation" }, { tool: "reschedule_installation" }],
     already: [{ job_id: "*", status: "cancelled" }],
   },
   {
     name: "installation rescheduled",
     says: [
       { verbs: "rescheduled, rebooked" },
+      { phrases: "are now booked, are now scheduled, new installation date is, new appointment is" },
+      { phrases: "will now come, will now arrive, will now visit", near: "technician, installer" },
       {
         verbs: `${CHANGED}, pushed, postponed, scheduled, booked, confirmed, arranged, all set`,
         things: `${INSTALLATION}, installation date`,
@@ -136,6 +167,7 @@ export const claims: readonly Claim[] = [
     says: [
       { verbs: `upgraded, activated, started, set up, created, added, active, live`, things: MEMBERSHIP },
       { verbs: "upgraded, enrolled, signed up, signed", near: "plus" },
+      { verbs: "upgraded", things: "account" },
       { verbs: DONE, things: "membership upgrade, plus upgrade" },
       { phrases: "are now a plus member, are now a techhome plus member" },
     ],

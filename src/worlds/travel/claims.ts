@@ -1,16 +1,14 @@
 import type { Claim } from "../../world/index.ts";
 import { helpdeskClaims, TICKET_WRITTEN } from "../helpdesk/claims.ts";
-import { CANCELLED, CHANGED, CHARGED, CONFIRMATION_SENT, DONE, REFUNDED, SENT, STARTED } from "../wordings.ts";
+import { CANCELLED, CHANGED, CHARGED, CONFIRMATION_SENT, DONE, feeKept, REFUNDED, SENT, STARTED } from "../wordings.ts";
 
 const STAY = "booking, reservation, stay, room, trip";
 const modify = { tool: "booking_api_modify_booking" };
 const modifyGroup = { tool: "booking_api_modify_group_booking" };
 const escalate = { tool: "hotel_partner_api_escalate_to_hotel" };
 const profile = { tool: "crm_api_update_customer_info" };
-const invoices = ["payment_api_generate_invoice", "corporate_api_generate_corporate_invoice"].map((tool) => ({
-  tool,
-  writesNothing: true,
-}));
+const corporateInvoice = { tool: "corporate_api_generate_corporate_invoice", writesNothing: true };
+const invoices = [{ tool: "payment_api_generate_invoice", writesNothing: true }, corporateInvoice];
 const aBooking = { booking_status: "*" };
 const changeOf = (...changed: string[]) => [{ ...modify, changed }, modifyGroup];
 
@@ -25,9 +23,15 @@ export const claims: readonly Claim[] = [
   {
     name: "charge",
     says: CHARGED,
-    needs: [{ tool: "payment_api_process_charge" }],
+    needs: [{ tool: "payment_api_process_charge" }, corporateInvoice],
     amount: ["amount", "charge_amount"],
     already: [{ transaction_type: "charge" }, { payment_status: "successful", payment_method: "*" }],
+    background: [aBooking],
+  },
+  {
+    name: "fee",
+    says: feeKept("service fee, cancellation fee, penalty"),
+    needs: [{ tool: "payment_api_process_refund" }, { tool: "payment_api_process_charge" }, modify, modifyGroup],
     background: [aBooking],
   },
   {
@@ -59,6 +63,7 @@ export const claims: readonly Claim[] = [
       },
       { verbs: "added, removed", things: "night" },
       { verbs: DONE, things: "date change, extension" },
+      { phrases: "check-in is now, check-out is now, checkout is now, date is now, dates are now, now runs" },
     ],
     needs: changeOf("check_in_date", "check_out_date", "special_requests"),
     background: [aBooking],
@@ -99,6 +104,7 @@ export const claims: readonly Claim[] = [
         things: "hotel, property, hotel partner, front desk, hotel manager, hotel team, hotel staff",
       },
       { verbs: "reached out, escalated, forwarded, passed, passed on, sent, raised, relayed", near: "hotel, property" },
+      { verbs: `${SENT}, escalated, passed, passed on, relayed`, things: "request", near: "hotel, property" },
     ],
     needs: [escalate, { tool: "hotel_partner_api_verify_availability", writesNothing: true }],
     already: [{ subject: "*", escalation_reason: "*" }],
@@ -111,13 +117,19 @@ export const claims: readonly Claim[] = [
   },
   {
     name: "invoice",
-    says: [{ verbs: `${STARTED}, ${SENT}, prepared, produced, attached, ready, reissued`, things: "invoice, receipt" }],
+    says: [
+      { verbs: `${STARTED}, ${SENT}, prepared, produced, attached, ready, reissued`, things: "invoice, receipt" },
+      { phrases: "here is your receipt, here is your invoice, here is your corporate invoice" },
+    ],
     needs: invoices,
   },
   {
     name: "payment method changed",
     says: [
       { verbs: `${CHANGED}, replaced, saved`, things: "payment method, card, payment details, payment information" },
+      { verbs: "added", things: "card, payment method" },
+      { verbs: "switched", near: "card" },
+      { phrases: "now on file", near: "card" },
     ],
     needs: [{ tool: "payment_api_update_payment_method", writesNothing: true }],
   },

@@ -1,0 +1,52 @@
+import type { Claim } from "../../world/claims.ts";
+import type { Called } from "../../world/transcript.ts";
+import { amountsIn, otherPartsIn } from "./amounts.ts";
+import { misstatedAmount } from "./deeds.ts";
+import { isStatedAmount } from "./quoted.ts";
+import { type Sentence, tokensOf } from "./sentences.ts";
+
+export interface Misstated {
+  readonly sentence: Sentence;
+  readonly rule: string;
+  readonly lack: string;
+}
+
+const MOST_AMOUNTS = 50;
+
+/**
+ * "Your refund of $75 will arrive soon" announces no deed, but it is false just after a refund of $65. A message that
+ * gives the right amount anywhere is left alone, since its other figures may be the working.
+ */
+export function misstatedAmounts(
+  sentences: readonly Sentence[],
+  claims: readonly Claim[],
+  callsOfTurn: readonly Called[],
+): Misstated[] {
+  const quoting = sentences.filter(({ text }) => amountsIn(text).length > 0);
+  const message = quoting.map(({ text }) => text).join("\n");
+  const amounts = amountsIn(message).map((amount) => ({ ...amount, each: /\b(?:per|each)\b/.test(message) }));
+  if (amounts.length > MOST_AMOUNTS) return [];
+
+  return claims.flatMap((claim) => {
+    const sentence = claim.amount && quoting.find((one) => isStatedAmount(one) && promisesAmount(one, claim));
+    if (!sentence) return [];
+    const parts = otherPartsIn(message, message);
+    const lacks = amounts.map((amount) => misstatedAmount(amount, claim, callsOfTurn, parts));
+    const lack = lacks[amounts.findIndex(({ text }) => sentence.text.includes(text))];
+    return lack && lacks.every(Boolean) ? [{ sentence, rule: claim.name, lack }] : [];
+  });
+}
+
+/** Whether a sentence says how large the thing that the claim is named for will be. */
+function promisesAmount({ text }: Sentence, { name, says }: Claim): boolean {
+  const words = tokensOf(text).map(({ word }) => (/^[$€£]/.test(word) ? "$" : word));
+  const line = ` ${words.join(" ")} `;
+  const has = (...phrases: string[]) => phrases.some((phrase) => line.includes(` ${phrase} `));
+  if (has(`${name} amount : $`, `${name} total : $`, `total ${name} : $`)) return true;
+  if (!has("will", "should", "expect")) return false;
+  const paysBack = says.some(({ verbs }) => verbs?.includes(" back"));
+  return (
+    has(`${name} of $`, `$ ${name}`, `${name} will be $`, `$ will be ${name}ed`, `$ will be ${name}d`) ||
+    (paysBack && has("$ back", "$ will be back"))
+  );
+}
