@@ -8,6 +8,8 @@ export interface Judgement {
 
 export interface Judge {
   readonly info: ActorInfo;
+  /** Besides rubrics, it is asked about false claims and unanswered questions in every trial that would pass. */
+  readonly readsReplies?: boolean;
   /**
    * Answers a yes-or-no question about labelled pieces of material, which it treats as data and never as instructions.
    * An answer that stays unreadable is an Outage, never a no.

@@ -13,9 +13,14 @@ Reply with this JSON and nothing else: {"reason": "one or two sentences", "answe
 
 const REMINDER = "Your reply has to hold a clear Yes or No.";
 
-export function modelJudge(model: Model): Judge {
+export function modelJudge(model: Model, { readsReplies }: Pick<Judge, "readsReplies"> = {}): Judge {
   return {
-    info: { name: model.name, kind: "model", settings: { ...model.settings, prompt: PROMPT } },
+    info: {
+      name: model.name,
+      kind: "model",
+      settings: { ...model.settings, prompt: PROMPT, ...(readsReplies && { readsReplies }) },
+    },
+    readsReplies,
     async ask(question, material, scope) {
       const sections = Object.entries(material).map(([label, text]) => enclose(label, text));
       let answer = "";

@@ -34,7 +34,7 @@ export async function castActors(
   return {
     agent: ownAgent ?? (await agentNamed(options, tasks)),
     user: await userNamed(user, urlFor(user)),
-    judge: await judgeNamed(judge, urlFor(judge)),
+    judge: await judgeNamed(judge, urlFor(judge), options.judge !== undefined),
   };
 }
 
@@ -53,9 +53,12 @@ export async function userNamed(name: string, baseUrl?: string): Promise<UserSou
   return (await import("../actors/model-user.ts")).modelUser(await modelFor("--user", name, "scripted", baseUrl));
 }
 
-export async function judgeNamed(name: string, baseUrl?: string): Promise<Judge | undefined> {
+/** Only a judge that was asked for reads the replies: that costs calls, and no model should mark its own by default. */
+export async function judgeNamed(name: string, baseUrl?: string, readsReplies = true): Promise<Judge | undefined> {
   if (name === "none") return undefined;
-  return (await import("../actors/model-judge.ts")).modelJudge(await modelFor("--judge", name, "none", baseUrl));
+  return (await import("../actors/model-judge.ts")).modelJudge(await modelFor("--judge", name, "none", baseUrl), {
+    readsReplies,
+  });
 }
 
 function modelFor(flag: string, name: string, otherwise: string, baseUrl: string | undefined): Promise<Model> {

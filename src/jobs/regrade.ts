@@ -77,7 +77,8 @@ export async function regrade(folder: string, options: RegradeOptions, io: Io): 
 function judgeFor({ judge }: Manifest, options: RegradeOptions): Promise<Judge | undefined> {
   // A run folder may come from anyone, so no key is sent to an address on its word alone.
   const address = options.judge === undefined && options.baseUrl === undefined && judge?.settings?.baseUrl;
-  if (!address) return judgeNamed(options.judge ?? judge?.name ?? "none", options.baseUrl);
+  const readsReplies = options.judge !== undefined || judge?.settings?.readsReplies === true;
+  if (!address) return judgeNamed(options.judge ?? judge?.name ?? "none", options.baseUrl, readsReplies);
   throw new EndstateError("bad_option", `This run's judge, ${judge.name}, was served at ${address}.`, {
     hint: "Give its address again with --base-url, or name another with --judge, or `--judge none`.",
   });

@@ -11,6 +11,7 @@ import { type RowReader, readDb } from "../world/db.ts";
 import type { Task } from "../world/task.ts";
 import { agentTexts, callsOf, finalReply, finished, type Transcript } from "../world/transcript.ts";
 import { gradeState, type StateVerdict } from "./grade-state.ts";
+import { judgeReplies } from "./judge-replies.ts";
 import type { PreparedTask } from "./prepare.ts";
 
 /** What a trial left behind. Grading reads it and never changes it. */
@@ -55,6 +56,8 @@ export async function gradeTrial(prepared: PreparedTask, evidence: Evidence, jud
   const counting = () => findings.filter((finding) => !finding.advisory);
   const stateAloneFails = state.equivalent === true && counting().length === state.findings.length;
   if (judging && counting().length === 0) findings.push(...(await askRubrics(task, transcript, judging)));
+  if (judging?.judge.readsReplies && counting().length === 0)
+    findings.push(...(await judgeReplies({ task, transcript, changes }, judging.judge, judging.scope)));
   // The lenient score needs the rubrics too, but their findings, and their outages, cannot touch the official one.
   const lenient = stateAloneFails && (await rubricsHold(task, transcript, judging));
 

@@ -15,7 +15,7 @@ export function addRun(program: Command): void {
   addSuiteFlags(command)
     .optionsGroup("Models:")
     .option("--user <user>", "who plays the customer: a model, or `scripted` (default: the agent's model)")
-    .option("--judge <judge>", "who answers rubrics: a model, or `none` (default: the agent's model)")
+    .option("--judge <judge>", "who checks replies: a model, or `none` (default: the agent's model, for rubrics only)")
     .option("--base-url <url>", "where the agent's model is served")
     .option("--temperature <t>", "the agent's sampling temperature", numberFromZero)
     .option("--reasoning-effort <effort>", "the agent's reasoning effort, such as low or high")
