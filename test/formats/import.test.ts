@@ -26,7 +26,7 @@ describeWithShared("import of τ-bench trajectories", () => {
     expect(code).toBe(0);
     expect(summary).toMatchObject({ tasks: 50, k: 4, graded: 200, errors: 0, agreed: 200, disagreements: [] });
     expect(summary.passHat.map((share) => share.toFixed(3))).toEqual(["0.420", "0.273", "0.220", "0.200"]);
-    expect(JSON.parse((await endstate(["report", "run", "--json"], { cwd })).stdout).passHat).toEqual(summary.passHat);
+    expect(JSON.parse((await endstate(["regrade", "run", "--json"], { cwd })).stdout).passHat).toEqual(summary.passHat);
   });
 
   test("grades the calls itself, and lists every reward that it disagrees with", async () => {
