@@ -1,4 +1,3 @@
-import { AssertionError } from "node:assert";
 import type { Finding } from "../grade/finding.ts";
 import { renderFindings } from "../report/findings.ts";
 
@@ -8,7 +7,11 @@ export function findingLines(findings: readonly Finding[]): string[] {
   return renderFindings(findings, PLAIN).map((line) => `  ${line}`);
 }
 
-/** The message is the diff, so there are no values for a runner to draw another from. */
+/** Not an AssertionError, which Jest would wrap in a diff of its own between two values that we do not have. */
+class AssertionFailure extends Error {
+  override readonly name = "AssertionFailure";
+}
+
 export function failure(lines: readonly string[]): Error {
-  return new AssertionError({ message: lines.join("\n"), operator: "fail" });
+  return new AssertionFailure(lines.join("\n"));
 }

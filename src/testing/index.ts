@@ -12,7 +12,7 @@ import { assertPasses, type PassOptions, type TestTrial } from "./trials.ts";
 
 export type { ExpectedChanges, PassOptions, TestSandbox, TestTrial };
 
-/** A suite inside a test runner. A wrong result throws an AssertionError; all else that goes wrong throws too. */
+/** A suite inside a test runner. A wrong result throws an AssertionFailure; all else that goes wrong throws too. */
 export interface TestSuite<Of extends Tables = Tables, With extends Tools = Tools> {
   /** Runs a task k times, and throws unless every trial passes. The task is one of the suite's ids, or written out. */
   assertPasses(task: string | TaskInput<Of, With> | TaskDefinition, options: PassOptions): Promise<TestTrial[]>;

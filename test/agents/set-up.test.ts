@@ -53,3 +53,10 @@ test("an endpoint that never answers fails at the time limit", async () => {
   const { transcripts } = await runShop(url, { args: [...ONLY_CANCEL, "--max-seconds", "0.2"] });
   expect(transcripts.map(({ ending }) => ending)).toEqual(["time_limit"]);
 });
+
+test("a command that dies of its model's rate limit gives an error, and not a fail", async () => {
+  const log = "Traceback (most recent call last):\\nopenai.RateLimitError: Error code: 429";
+  const files = { "limited.mjs": `console.error("${log}"); process.exitCode = 1;` };
+  const { code, verdicts } = await runShop(nodeCommand("limited.mjs"), { files, args: ONLY_CANCEL });
+  expect([code, verdicts["cancel-order"].error]).toEqual([3, expect.stringContaining("RateLimitError")]);
+});

@@ -35,8 +35,8 @@ const chat = {
       })),
     })),
   }),
-  write: ({ text, calls, signature, usage, finish }) => ({
-    id: "chat-1",
+  write: ({ text, calls, signature, usage, finish, id }) => ({
+    id: `chat-${id}`,
     choices: [
       {
         index: 0,

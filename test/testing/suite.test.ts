@@ -32,7 +32,7 @@ test("k passing trials come back with their changes", async () => {
 test("failed trials are counted, and shown once for each way of failing", async () => {
   const error = await thrownBy(open().assertPasses(task, { agent: inTurn(right, wrong, right, wrong), k: 4 }));
   expect([error.name, error.message]).toEqual([
-    "AssertionError",
+    "AssertionFailure",
     `Task "cancel" passed 2 of 4 trials.
 
 Trial 2 failed, and 1 other like it:
