@@ -2,7 +2,7 @@
 import { CALLS, type Changeset } from "../state/changeset.ts";
 import type { Rows } from "../state/rows.ts";
 import { isRefusal } from "../world/refusal.ts";
-import { COMMITTED, type Decision, decide, gateFinding, listed, rejection } from "./decide.ts";
+import { committedMessage, type Decision, decide, gateFinding, listed, rejection } from "./decide.ts";
 import { reasonForReview } from "./gate-tools.ts";
 import { type LockedDraft, lockedDraft } from "./ledger/chain.ts";
 import { logOf, workIn } from "./ledger/log.ts";
@@ -96,7 +96,7 @@ async function conclude(hearing: Hearing, { draft, log, work }: Case): Promise<C
     askedForReview: reason,
   });
   const { outcome, findings } = decision;
-  const committed = { outcome: "committed", findings, message: COMMITTED, changes, reason } as const;
+  const committed = { outcome: "committed", findings, message: committedMessage(changes), changes, reason } as const;
   if (outcome === "committed") return committed;
   if (outcome === "review" && approval?.covers(changes, decision)) return committed;
 

@@ -3,6 +3,7 @@ import { messageOf } from "../base/errors.ts";
 import type { Finding } from "../grade/finding.ts";
 import { matchChanges } from "../grade/match.ts";
 import { checkRules, type RuleCheck } from "../grade/rules.ts";
+import type { Changeset } from "../state/changeset.ts";
 import type { RowReader } from "../world/db.ts";
 import type { Expectation } from "../world/effect.ts";
 import { shapesOf, type World } from "../world/world.ts";
@@ -27,7 +28,9 @@ export interface Decision {
   readonly message: string;
 }
 
-export const COMMITTED = "Your changes were committed.";
+export const committedMessage = (changes: Changeset) =>
+  changes.length > 0 ? "Your changes were committed." : "The request is closed. You changed nothing.";
+
 const IN_REVIEW = "Your changes wait for a person's approval. Nothing has happened yet, so do not say that it has.";
 
 /** A draft that anything rejects is never put to a person. A failure to read `rows` is thrown. */
@@ -35,7 +38,11 @@ export async function decide(submission: Submission): Promise<Decision> {
   const findings = [...(await brokenRules(submission)), ...unexpected(submission)];
   if (findings.some(({ review }) => !review)) return rejection(findings);
   const waits = findings.length > 0 || submission.askedForReview !== undefined;
-  return { outcome: waits ? "review" : "committed", findings, message: waits ? IN_REVIEW : COMMITTED };
+  return {
+    outcome: waits ? "review" : "committed",
+    findings,
+    message: waits ? IN_REVIEW : committedMessage(submission.changes),
+  };
 }
 
 export function rejection(findings: readonly Finding[]): Decision {

@@ -3,6 +3,7 @@ import { z } from "zod";
 import { EndstateError } from "../base/errors.ts";
 import { canonicalJson } from "../base/json.ts";
 import { oneAtATime } from "../base/queue.ts";
+import { redact } from "../base/secrets.ts";
 import type { Finding } from "../grade/finding.ts";
 import type { Changeset } from "../state/changeset.ts";
 import type { ToolReply } from "../world/call.ts";
@@ -97,7 +98,7 @@ async function handleOn(context: Context, draft: DraftRecord): Promise<Draft> {
       }),
     heard: (text) => inOrder(async () => void (await say(context, id, { kind: "user", text: textOf(text, "heard") }))),
     submit: () => inOrder(() => submit(context, draft, "decide")),
-    checkReply: (text) => inOrder(async () => checkReply(context, id, textOf(text, "checkReply"))),
+    checkReply: (text) => inOrder(async () => checkReply(context, id, redact(textOf(text, "checkReply")))),
     cancel: (reason) => inOrder(async () => cancel(context, id, reason && textOf(reason, "cancel"))),
   };
 }

@@ -161,6 +161,17 @@ onBothDatabases("drafts", (newDatabase) => {
     expect(await census()).toEqual([1, 1, []]);
   });
 
+  test("a password in a result or a message is kept out of the log", async () => {
+    const url = "postgres://me:hunter2hunter2@localhost/shop";
+    const { gate } = await open({ world: shopWith({ tools: { leak: looseTool(() => ({ url })) } }) });
+    const draft = await drafted(gate, "a", ["leak"]);
+    await draft.heard(url);
+    expect((await draft.submit()).message).toContain("You changed nothing.");
+    await draft.checkReply(url);
+    const kept = JSON.stringify([await gate.conversation(draft.id), await gate.receipts()]);
+    expect(kept.match(/me:.*?@/g)).toEqual(Array(4).fill("me:***@"));
+  });
+
   test("awkward text is stored and hashed as it is", async () => {
     const { gate, sent } = await open();
     const text = "a\0b ? $1 '; drop table orders; -- \ud800 🙂";

@@ -1,6 +1,7 @@
 // The agent's log: what was said and called. Nothing that the checker found is kept here.
 import { z } from "zod";
 import { EndstateError } from "../../base/errors.ts";
+import { redact } from "../../base/secrets.ts";
 import { type Changeset, netChanges } from "../../state/changeset.ts";
 import { digest } from "../../state/digest.ts";
 import type { Called, Entry } from "../../world/transcript.ts";
@@ -31,9 +32,16 @@ export async function appendToLog(sql: Sql, draft: DraftRecord, line: LogLine, s
   const { id, entries, dropped, decisions, lease } = draft;
   const next = { entries: entries + 1, dropped: startOver ? entries + 1 : dropped };
   if (!(await updateDraft(sql, id, next, { entries, dropped, decisions, lease }))) return false;
-  const values = [id, entries, JSON.stringify(line.entry), JSON.stringify(line.reads)];
+  const values = [id, entries, JSON.stringify(withoutSecrets(line.entry)), JSON.stringify(line.reads)];
   await sql.query("INSERT INTO _endstate_gate_log (draft, place, entry, reads) VALUES (?, ?, ?, ?)", values);
   return true;
+}
+
+/** Arguments and changes stay as they are, because they are what gets checked and committed. */
+function withoutSecrets(entry: Entry): Entry {
+  if (entry.kind !== "call") return { ...entry, text: redact(entry.text) };
+  const hide = (_key: string, value: unknown) => (typeof value === "string" ? redact(value) : value);
+  return { ...entry, result: JSON.parse(JSON.stringify(entry.result, hide)) };
 }
 
 export function sealOf(log: readonly LogLine[]) {

@@ -28,12 +28,14 @@ import type { Locked, Storage } from "./storage.ts";
 const POSTGRES_CONNECTIONS = 5;
 const MOST_TRIES = 12;
 
+const BEFORE_DRAFT = "SAVEPOINT endstate_draft";
+
 // Commits take turns, which the chain needs anyway, so no two can each miss the other's rows. The lock comes before
 // the snapshot, and the isolation level guards against writers outside the gate. The limits free the lock if its
 // holder hangs.
 const BEGIN_POSTGRES_COMMIT = `BEGIN ISOLATION LEVEL SERIALIZABLE;
   SET LOCAL idle_in_transaction_session_timeout = '30s'; SET LOCAL lock_timeout = '30s'; ${START_POSTGRES_CAPTURE};
-  LOCK TABLE _endstate_gate_head IN EXCLUSIVE MODE`;
+  LOCK TABLE _endstate_gate_head IN EXCLUSIVE MODE; ${BEFORE_DRAFT}`;
 const BEGIN_POSTGRES_SET_UP =
   "BEGIN ISOLATION LEVEL READ COMMITTED; SELECT pg_advisory_xact_lock(hashtext('endstate gate'))";
 
@@ -158,7 +160,8 @@ function lockedOn(connection: Connection, schema: Schema, record: Recorder): Loc
     rows: access,
     async apply(changes) {
       if (changes.length === 0) return [];
-      await connection.exec("SAVEPOINT endstate_draft");
+      // On Postgres it came with the BEGIN, which saves a round trip.
+      if (connection.dialect.name === "sqlite") await connection.exec(BEFORE_DRAFT);
       applied = true;
       const notes = await record();
       const written = await writeChanges(access, changes, schema.tables, () => rolledBack(connection));
