@@ -32,7 +32,9 @@ export const EARLIER = words(`previously originally initially earlier ago yester
 /** Makes a description into news. */
 export const FRESH = words("successfully now just hereby");
 
-const ADVERB = words("also now just already then since both all indeed hereby therefore today first even still");
+const ADVERB = words(
+  "also now just already then since both all indeed hereby therefore today first even still too again",
+);
 const NOT_ADVERB = words("apply supply reply family july assembly");
 export const isAdverb = (word: string) => ADVERB.has(word) || (word.endsWith("ly") && !NOT_ADVERB.has(word));
 
