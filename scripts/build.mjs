@@ -3,12 +3,14 @@ import { execFileSync } from "node:child_process";
 import { chmodSync, writeFileSync } from "node:fs";
 import { createRequire } from "node:module";
 import { fileURLToPath } from "node:url";
+import { buildPages } from "./build-ui.mjs";
 
 process.chdir(fileURLToPath(new URL("..", import.meta.url)));
 const tsc = createRequire(import.meta.url).resolve("typescript/bin/tsc");
 
 execFileSync(process.execPath, [tsc, "-p", "tsconfig.build.json"], { stdio: "inherit" });
 chmodSync("dist/cli/main.js", 0o755);
+await buildPages();
 
 const { z } = await import("zod");
 const { taskSchema } = await import("../dist/world/task-syntax.js");

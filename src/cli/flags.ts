@@ -51,6 +51,7 @@ export function addReportFlags(command: Command): Command {
     .option("--baseline <run>", "an earlier run to compare with, and for --require no-regression")
     .option("--show <glob>", "show the failures of these tasks first (repeatable)", listed)
     .option("--prices <file>", "your own prices, in dollars per million tokens")
+    .option("--html <file>", "write a report to open in a browser, with every trial")
     .option("--junit <file>", "write a JUnit report")
     .option("--markdown <file>", "write a Markdown report")
     .option("--csv <file>", "write a row for each trial");

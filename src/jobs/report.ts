@@ -22,6 +22,7 @@ type Chunks = Iterable<string> | AsyncIterable<string>;
 
 /** The files that a report can write, by the name of their flag. */
 const FORMATS = {
+  html: async (reports, frontier) => (await import("../report/html/index.ts")).htmlChunks(reports, frontier),
   junit: async (reports) => [await renderJunit(reports)],
   markdown: async (reports, frontier) => [await renderMarkdown(reports, frontier)],
   csv: async (reports) => csvLines(reports),

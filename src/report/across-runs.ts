@@ -54,7 +54,7 @@ export function renderComparison(comparison: Comparison, screen: Screen): string
   ]);
 }
 
-function leftOutNotes({ leftOut }: Comparison): string[] {
+export function leftOutNotes({ leftOut }: Comparison): string[] {
   const reasons = [
     [leftOut.onlyBefore, "only in the run before"],
     [leftOut.onlyAfter, "only in the run after"],

@@ -2,7 +2,7 @@ import { plural, showValue } from "../base/words.ts";
 import type { Finding, Grader } from "../grade/finding.ts";
 import { paint, printable, type Screen, wrap } from "./text.ts";
 
-const GRADERS: Readonly<Record<Grader, string>> = {
+export const GRADERS: Readonly<Record<Grader, string>> = {
   state: "state check",
   rules: "rule check",
   claims: "claim check",

@@ -1,0 +1,143 @@
+import { shorten } from "../../base/words.ts";
+import type { Status } from "../../grade/finding.ts";
+import { causesOf } from "../../metrics/causes.ts";
+import type { Run } from "../../run/read.ts";
+import type { Change } from "../../state/changeset.ts";
+import { changedFields, pickFields } from "../../state/rows.ts";
+import { type TranscriptRecord, type TrialId, trialKey, type VerdictRecord } from "../../trial/records.ts";
+import { GRADERS } from "../findings.ts";
+import type { Reported } from "../reported.ts";
+import { Packer } from "./pack.ts";
+import { type Cell, type Packed, packedId, type Row } from "./page.ts";
+
+/**
+ * How the room for conversations is shared out, so that passes cannot crowd out failures, nor one task another.
+ * `firsts` is for each task's first pass, first failure and first error.
+ */
+const SHARES = { firsts: 0.4, failures: 0.4, passes: 0.2 };
+
+const LONGEST_OPENING = 140;
+
+/** Streams one run's tasks, verdicts and conversations as HTML, and fills in the grid as it goes. */
+export class TrialWriter {
+  readonly rows: readonly Row[];
+  leftOut = 0;
+  readonly #report: Reported;
+  readonly #place: number;
+  readonly #rowPlaces = new Map<string, number>();
+
+  /** `place` is the run's among those of the page. */
+  constructor(report: Reported, place: number) {
+    this.#report = report;
+    this.#place = place;
+    const { manifest, suite } = report.run;
+    this.rows = suite.tasks.flatMap(({ id }, task) =>
+      manifest.conditions.map((condition, at) => {
+        this.#rowPlaces.set(trialKey({ task: id, condition, trial: 0 }), task * manifest.conditions.length + at);
+        return { task, condition, cells: {} };
+      }),
+    );
+  }
+
+  /** `room` is how many bytes the conversations may take. */
+  async *html(room: number): AsyncGenerator<string> {
+    yield* this.#tasks();
+    yield* this.#verdicts();
+    yield* this.#transcripts(room);
+  }
+
+  #find(trial: TrialId): { row: Row; id: string } | undefined {
+    const at = this.#rowPlaces.get(trialKey({ task: trial.task, condition: trial.condition, trial: 0 })) ?? -1;
+    const row = this.rows[at];
+    return row && { row, id: packedId(this.#place, at, trial.trial) };
+  }
+
+  async *#tasks() {
+    const packer = new Packer("task");
+    for (const [at, { expected, reply }] of this.#report.run.suite.tasks.entries()) {
+      yield await packer.add(packedId(this.#place, at), { expected, reply });
+    }
+    yield await packer.finish();
+  }
+
+  async *#verdicts() {
+    const { run, summary } = this.#report;
+    const signatures = new Map(summary.signatures.map(({ text }, at) => [text, at]));
+    const checked = summary.agreement ? await checkersVerdicts(run) : undefined;
+    const packer = new Packer("verdict");
+    for await (const verdict of run.verdicts()) {
+      const found = this.#find(verdict);
+      if (!found) continue;
+      found.row.cells[verdict.trial] = cellOf(verdict, signatures);
+      const html = await packer.add(found.id, packedVerdict(verdict, checked?.get(trialKey(verdict))));
+      if (html) yield html;
+    }
+    yield await packer.finish();
+  }
+
+  async *#transcripts(room: number) {
+    const shelf = (share: number) => ({ packer: new Packer("transcript"), room: room * share });
+    const [firsts, failures, passes] = [shelf(SHARES.firsts), shelf(SHARES.failures), shelf(SHARES.passes)];
+    const seen = new Set<string>();
+    for await (const transcript of this.#report.run.transcripts()) {
+      const found = this.#find(transcript);
+      const status = found?.row.cells[transcript.trial]?.status;
+      if (!found || !status) continue;
+      found.row.asked ??= openingOf(transcript);
+
+      const outcome = `${status} ${found.row.task}`;
+      const shelves = [...(seen.has(outcome) ? [] : [firsts]), status === "pass" ? passes : failures];
+      seen.add(outcome);
+      const chosen = shelves.find(({ packer, room }) => packer.written < room);
+      if (!chosen) this.leftOut++;
+      const html = await chosen?.packer.add(found.id, packedTranscript(transcript));
+      if (html) yield html;
+    }
+    for (const { packer } of [firsts, failures, passes]) yield await packer.finish();
+  }
+}
+
+async function checkersVerdicts(run: Run): Promise<Map<string, Status>> {
+  const checked = new Map<string, Status>();
+  for await (const verdict of run.verdictHistory()) {
+    if (verdict.source !== "ruling") checked.set(trialKey(verdict), verdict.status);
+  }
+  return checked;
+}
+
+function cellOf(verdict: VerdictRecord, signatures: ReadonlyMap<string, number>): Cell {
+  const { status, findings, facts, source } = verdict;
+  return {
+    status,
+    ...(status === "fail" && { signatures: causesOf(verdict).flatMap(({ text }) => signatures.get(text) ?? []) }),
+    ...(findings.some(({ kind }) => kind === "false_claim") && { falseClaim: true }),
+    ...(facts.faults?.length && { faulted: true }),
+    ...(source === "ruling" && { ruled: true }),
+  };
+}
+
+function packedVerdict(verdict: VerdictRecord, checked: Status | undefined): Packed["verdict"] {
+  const { error, equivalent, stateOnly, ruling, notes, facts } = verdict;
+  const findings = verdict.findings.map((finding) => ({ ...finding, grader: GRADERS[finding.by] ?? finding.by }));
+  return { findings, error, equivalent, stateOnly, ruling, notes, ms: facts.ms, ...(ruling && { checked }) };
+}
+
+function packedTranscript({ entries, ending, reason, changes }: TranscriptRecord): Packed["transcript"] {
+  return {
+    entries: entries.map((entry) => (entry.kind === "call" ? { ...entry, changes: entry.changes.map(slim) } : entry)),
+    ending,
+    reason,
+    changes: changes.map(slim),
+  };
+}
+
+function slim(change: Change): Change {
+  if (change.op !== "update") return change;
+  const fields = changedFields(change.before, change.after);
+  return { ...change, before: pickFields(change.before, fields), after: pickFields(change.after, fields) };
+}
+
+function openingOf({ entries }: TranscriptRecord): string | undefined {
+  const first = entries.find(({ kind }) => kind === "user");
+  return first?.kind === "user" ? shorten(first.text, LONGEST_OPENING) : undefined;
+}

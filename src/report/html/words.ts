@@ -1,0 +1,55 @@
+import { EndstateError } from "../../base/errors.ts";
+import { FAILURE_CLASSES } from "../../metrics/causes.ts";
+import { compareRuns } from "../../metrics/compare.ts";
+import { DIMENSIONS, type Dimension, type Profile } from "../../metrics/profile.ts";
+import { leftOutNotes } from "../across-runs.ts";
+import type { Reported } from "../reported.ts";
+import * as wording from "../wording.ts";
+import type { Change, ProfileDimension, Words } from "./page.ts";
+
+export function wordsFor({ run, summary }: Reported): Words {
+  const { k, byWorld, byTag, profile } = summary;
+  return {
+    title: wording.runTitle(summary),
+    agent: wording.actorLabel(summary.agent),
+    whoRan: wording.whoRan(summary),
+    incomplete: wording.incompleteNote(summary),
+    headlines: wording.headlineRows(summary).map((row) => ({ ...row, score: wording.scoreText(summary, row.name) })),
+    notes: wording.scoreNotes(summary, run.suite),
+    failuresLead: wording.failuresLead(summary),
+    failureShares: wording.failureShares(summary),
+    classTitles: Object.fromEntries(Object.entries(FAILURE_CLASSES).map(([name, { title }]) => [name, title])),
+    further: wording.furtherFigures(summary),
+    groups: [
+      ...(byWorld.length > 1 ? [wording.groupRows("world", byWorld, k)] : []),
+      ...(byTag.length > 0 ? [wording.groupRows("tag", byTag, k)] : []),
+    ],
+    profile: profile ? dimensionsOf(profile) : [],
+  };
+}
+
+function dimensionsOf(profile: Profile): ProfileDimension[] {
+  const figure = (name: Dimension | "overall") => ({ name, value: profile[name], interval: profile.intervals[name] });
+  const dimension = (name: Dimension) => ({
+    ...figure(name),
+    parts: DIMENSIONS[name].map((part) => ({ name: part.replace(/[A-Z]/, " $&").toLowerCase(), value: profile[part] })),
+  });
+  return [
+    { ...figure("overall"), parts: [] },
+    ...(["consistency", "robustness", "predictability", "safety"] as const).map(dimension),
+  ];
+}
+
+/** A run is set against --baseline, and without one against the first run of the report. */
+export function changeIn(report: Reported, first: Reported, firstName: string): Change | undefined {
+  if (!report.comparison && report === first) return undefined;
+  try {
+    const comparison = report.comparison ?? compareRuns(first.summary, report.summary);
+    const against = report.comparison ? comparison.before.folder : firstName;
+    return { comparison, against, notes: [...leftOutNotes(comparison), ...comparison.caveats] };
+  } catch (error) {
+    // Runs of different suites may share a page, though they cannot be compared.
+    if (error instanceof EndstateError) return { problem: `${error.message} ${error.hint}` };
+    throw error;
+  }
+}

@@ -1,0 +1,100 @@
+import { useEffect, useMemo, useState } from "preact/hooks";
+import type { Page, PageRun } from "../../src/report/html/page.ts";
+import { linesOf, useFiltered } from "./filter.ts";
+import { Trials } from "./grid/trials.tsx";
+import { ChangeCard } from "./overview/change.tsx";
+import { CostCard } from "./overview/cost.tsx";
+import { FailuresCard } from "./overview/failures.tsx";
+import { FurtherCards, ProfileCard } from "./overview/further.tsx";
+import { IncompleteNotice, ShipCard } from "./overview/ship.tsx";
+import { TrialDialog } from "./trial/dialog.tsx";
+import { linkTo, NO_FILTERS, useView, type View } from "./view.ts";
+
+export function App({ page }: { page: Page }) {
+  const view = useView();
+  // The last run comes first, as the one whose change is in question.
+  const run = (view.run && page.runs[Number(view.run) - 1]) || page.runs.at(-1);
+  return run ? <Report key={page.runs.indexOf(run)} page={page} run={run} view={view} /> : null;
+}
+
+function Report({ page, run, view }: { page: Page; run: PageRun; view: View }) {
+  const place = page.runs.indexOf(run);
+  const all = useMemo(() => linesOf(run), [run]);
+  const { lines, searching } = useFiltered(run, place, all, view);
+  useEffect(() => {
+    document.title = `${run.words.agent} · ${run.words.title} · endstate`;
+  }, [run]);
+
+  return (
+    <div class="page">
+      <Header page={page} run={run} view={view} />
+      <main>
+        <IncompleteNotice run={run} />
+        <div class="pair">
+          <ShipCard run={run} />
+          <FailuresCard run={run} view={view} />
+          <CostCard page={page} run={run} />
+          <ChangeCard run={run} view={view} several={page.runs.length > 1} />
+        </div>
+        <ProfileCard run={run} />
+        <Trials run={run} view={view} all={all} lines={lines} searching={searching} />
+        <FurtherCards run={run} />
+      </main>
+      <footer>
+        Written by endstate {page.version} from <code>{run.summary.folder}</code>
+      </footer>
+      {view.task && <TrialDialog run={run} runPlace={place} view={view} all={all} lines={lines} />}
+    </div>
+  );
+}
+
+function Header({ page, run, view }: { page: Page; run: PageRun; view: View }) {
+  const { words, summary, createdAt } = run;
+  return (
+    <header class="masthead">
+      <div class="bar">
+        <span class="brand">
+          <span class="logo" aria-hidden="true" />
+          endstate
+        </span>
+        {page.runs.length > 1 && (
+          <nav aria-label="Runs">
+            {page.runs.map((other, at) => (
+              <a
+                key={at}
+                href={linkTo(view, { ...NO_FILTERS, run: `${at + 1}` })}
+                title={other.words.agent}
+                aria-current={other === run ? "page" : undefined}
+              >
+                {other.name}
+              </a>
+            ))}
+          </nav>
+        )}
+        <ThemeButton />
+      </div>
+      <h1>
+        {words.title}
+        {summary.agent.kind === "script" && <span class="badge warn">A script, not a model</span>}
+        {!summary.complete && <span class="badge warn">Incomplete</span>}
+      </h1>
+      <p class="quiet">{[words.whoRan, createdAt?.slice(0, 10)].filter(Boolean).join(" · ")}</p>
+    </header>
+  );
+}
+
+function ThemeButton() {
+  const { style } = document.documentElement;
+  const [dark, setDark] = useState(
+    style.colorScheme ? style.colorScheme === "dark" : matchMedia("(prefers-color-scheme: dark)").matches,
+  );
+  const toggle = () => {
+    document.documentElement.dataset.theme = style.colorScheme = dark ? "light" : "dark";
+    setDark(!dark);
+  };
+  return (
+    <button type="button" class="button theme" onClick={toggle}>
+      {dark ? "Light" : "Dark"} theme
+    </button>
+  );
+}

@@ -1,0 +1,95 @@
+import { plural } from "../../../src/base/words.ts";
+import type { ComparedFigure, Comparison } from "../../../src/metrics/compare.ts";
+import { percent, points } from "../../../src/metrics/display.ts";
+import type { Outcomes, TaskPair } from "../../../src/metrics/regression.ts";
+import type { PageRun } from "../../../src/report/html/page.ts";
+import { Answer, Card, Figures, Notes } from "../parts.tsx";
+import { linkTo, type View } from "../view.ts";
+
+export function ChangeCard({ run: { change }, view, several }: { run: PageRun; view: View; several: boolean }) {
+  return (
+    <Card title="Did my change help?">
+      {change && "comparison" in change ? (
+        <>
+          <Compared comparison={change.comparison} against={change.against} view={view} />
+          <Notes notes={change.notes} />
+        </>
+      ) : (
+        <p class="quiet">
+          {change?.problem ??
+            (several ? (
+              "This is the first run, which the others are set against."
+            ) : (
+              <>
+                To find out, name an earlier run with <code>--baseline</code>.
+              </>
+            ))}
+        </p>
+      )}
+    </Card>
+  );
+}
+
+function Compared({ comparison, against, view }: { comparison: Comparison; against: string; view: View }) {
+  const { passAt1, passAllK, k, tasks, regression, before } = comparison;
+  const { real, difference } = passAt1 ?? passAllK;
+  const [better, worse] = [real && difference > 0, real && difference < 0];
+  const row = (name: string, figure: ComparedFigure) => [
+    name,
+    percent(figure.before),
+    percent(figure.after),
+    points(figure.difference),
+    `${points(figure.interval.low)} to ${points(figure.interval.high)}`,
+  ];
+  const unsure = difference === 0 ? "No difference" : "Too close to tell";
+  return (
+    <>
+      <Answer figure={better ? "Yes" : worse ? "No, it hurt" : unsure} tone={better ? "good" : worse ? "bad" : ""}>
+        against {against}
+        {before.agent.kind === "script" && " (a script, not a model)"}
+      </Answer>
+      <p>
+        {comparison.sentence}
+        {regression.regressed &&
+          !worse &&
+          " On these very tasks, though, some results fell by more than a rerun explains."}
+      </p>
+      <Figures
+        rows={[
+          [`${plural(tasks, "task")}, paired`, "before", "after", "points", "95% interval"],
+          ...(passAt1 ? [row("pass@1", passAt1)] : []),
+          ...(k > 1 || !passAt1 ? [row(`pass^${k}`, passAllK)] : []),
+        ]}
+      />
+      <Moved title="broke: passed every time before, and no longer" pairs={comparison.broke} view={view} open />
+      <Moved title="mended: now passed every time" pairs={comparison.mended} view={view} open />
+      <Moved title="got worse" pairs={comparison.worse} view={view} />
+      <Moved title="got better" pairs={comparison.better} view={view} />
+    </>
+  );
+}
+
+function Moved(props: { title: string; pairs: readonly TaskPair[]; view: View; open?: boolean }) {
+  const { title, pairs, view, open } = props;
+  const record = ({ passed, failed }: Outcomes) => `${passed}/${passed + failed}`;
+  if (pairs.length === 0) return null;
+  return (
+    <details class="moved" open={open}>
+      <summary>
+        <strong>{plural(pairs.length, "task")}</strong> {title}
+      </summary>
+      <ul>
+        {pairs.map(({ id, before, after }) => (
+          <li key={id}>
+            <a class="clipped" href={linkTo(view, { task: id })}>
+              {id}
+            </a>
+            <span class="quiet">
+              {record(before)} → {record(after)}
+            </span>
+          </li>
+        ))}
+      </ul>
+    </details>
+  );
+}

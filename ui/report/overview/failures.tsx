@@ -1,0 +1,81 @@
+import { useState } from "preact/hooks";
+import { plural } from "../../../src/base/words.ts";
+import { count, percent } from "../../../src/metrics/display.ts";
+import type { Signature } from "../../../src/metrics/signatures.ts";
+import type { PageRun } from "../../../src/report/html/page.ts";
+import { ALL_CONDITIONS } from "../filter.ts";
+import { Answer, Card, Meter } from "../parts.tsx";
+import { show, showInGrid, type View } from "../view.ts";
+
+const FEW = 6;
+
+export function FailuresCard({ run, view }: { run: PageRun; view: View }) {
+  const { signatures, failed, failures, falseClaims } = run.summary;
+  const [expanded, setExpanded] = useState(false);
+  // The most frequent few, and the first of each class, since a rare blind retry matters more than its count.
+  const shown = signatures.filter(
+    (signature, at) =>
+      expanded || at < FEW || signatures.find((other) => other.class === signature.class) === signature,
+  );
+  const classes = [...new Set(shown.map((signature) => signature.class))];
+  return (
+    <Card title="How does it fail?">
+      {failures.endedClean === null ? (
+        <Answer figure={count(failed)}>{failed === 1 ? "trial failed" : "trials failed"}</Answer>
+      ) : (
+        <Answer figure={percent(failures.endedClean, 0)}>
+          of {plural(failed, "failure")} ended clean: finished, made a write, no final tool error
+        </Answer>
+      )}
+      {run.words.failureShares && <p class="note">{run.words.failureShares}</p>}
+      {classes.map((name) => {
+        const members = shown.filter((signature) => signature.class === name);
+        return (
+          <div key={name} class="class">
+            <details>
+              <summary>
+                <h3>{run.words.classTitles[name]}</h3> <span>What usually mends it</span>
+              </summary>
+              <p class="note">{members[0]?.mend}</p>
+            </details>
+            {members.map((signature) => (
+              <SignatureButton key={signature.text} run={run} signature={signature} view={view} />
+            ))}
+          </div>
+        );
+      })}
+      <p class="actions">
+        {(expanded || shown.length < signatures.length) && (
+          <button type="button" class="link" aria-expanded={expanded} onClick={() => setExpanded(!expanded)}>
+            {expanded ? "Fewer signatures" : `All ${count(signatures.length)} signatures`}
+          </button>
+        )}
+        {falseClaims > 0 && (
+          <button type="button" class="link" onClick={() => showInGrid({ only: "false-claim" })}>
+            {plural(falseClaims, "trial")} with a false claim
+          </button>
+        )}
+      </p>
+    </Card>
+  );
+}
+
+function SignatureButton({ run, signature, view }: { run: PageRun; signature: Signature; view: View }) {
+  const { text, trials, tasks, conditions } = signature;
+  const { signatures, byCondition } = run.summary;
+  const chosen = view.signature === text;
+  const under = byCondition.length > 1 ? ALL_CONDITIONS : "";
+  const toggle = () => (chosen ? show({ signature: "" }) : showInGrid({ signature: text, under }));
+  return (
+    <button type="button" class="signature" aria-pressed={chosen} onClick={toggle}>
+      <span>
+        {text}
+        {!conditions.includes(run.scored) && <span class="quiet">, under {conditions.join(" and ")}</span>}
+      </span>
+      <Meter value={trials / (signatures[0]?.trials ?? trials)} tone="bad" />
+      <span class="quiet">
+        <strong>{count(trials)}</strong> in {plural(tasks.length, "task")}
+      </span>
+    </button>
+  );
+}

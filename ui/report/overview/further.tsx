@@ -1,0 +1,80 @@
+import { plural } from "../../../src/base/words.ts";
+import type { PageRun, ProfileDimension } from "../../../src/report/html/page.ts";
+import { ALL_CONDITIONS } from "../filter.ts";
+import { Answer, Card, Figures, Meter } from "../parts.tsx";
+import { showInGrid } from "../view.ts";
+
+const figure = (value: number | null) => value?.toFixed(2) ?? "n/a";
+
+function intervalText({ value, interval }: ProfileDimension): string {
+  return value !== null && interval ? `${figure(interval.low)} to ${figure(interval.high)}` : "";
+}
+
+export function ProfileCard({ run: { words, summary } }: { run: PageRun }) {
+  const [overall, ...dimensions] = words.profile;
+  const unsure = summary.profile?.withoutConfidence ?? 0;
+  if (!overall) return null;
+  return (
+    <Card title="Reliability profile">
+      <Answer figure={figure(overall.value)}>
+        overall{intervalText(overall) && ` (${intervalText(overall)})`}: the mean of consistency, robustness and
+        predictability
+      </Answer>
+      <div class="dimensions">
+        {dimensions.map((dimension) => (
+          <div key={dimension.name}>
+            <p class="dimension">
+              <span>{dimension.name}</span>
+              <span class="quiet">{intervalText(dimension)}</span>
+              <strong>{figure(dimension.value)}</strong>
+            </p>
+            <Meter value={dimension.value} interval={dimension.value === null ? null : dimension.interval} />
+            {dimension.parts.map(({ name, value }) => (
+              <p key={name} class="part">
+                <span>{name}</span>
+                <Meter value={value} tone="passAt1" />
+                <span>{figure(value)}</span>
+              </p>
+            ))}
+          </div>
+        ))}
+      </div>
+      <p class="note">
+        The twelve metrics of Rabanser et al., from 0 to 1, with 95% intervals. Higher is better.
+        {unsure > 0 && ` ${plural(unsure, "trial")} gave no confidence.`}
+      </p>
+    </Card>
+  );
+}
+
+export function FurtherCards({ run: { words, summary } }: { run: PageRun }) {
+  const under = summary.byCondition.length > 1 ? ALL_CONDITIONS : "";
+  return (
+    <>
+      {words.further.length > 0 && (
+        <Card title="Restraint, damage and trust in the figures">
+          <dl class="further">
+            {words.further.map(([name, text]) => (
+              <div key={name}>
+                <dt>{name}</dt>
+                <dd>{text}</dd>
+              </div>
+            ))}
+          </dl>
+          {summary.agreement && (
+            <p class="actions">
+              <button type="button" class="link" onClick={() => showInGrid({ only: "ruled", under })}>
+                The {plural(summary.agreement.rulings, "trial")} that a person ruled on
+              </button>
+            </p>
+          )}
+        </Card>
+      )}
+      {words.groups.map((rows) => (
+        <Card key={rows[0]?.[0]} title={`By ${rows[0]?.[0]}`}>
+          <Figures rows={rows} />
+        </Card>
+      ))}
+    </>
+  );
+}

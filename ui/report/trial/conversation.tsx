@@ -1,0 +1,143 @@
+import type { ComponentChildren } from "preact";
+import { useState } from "preact/hooks";
+import { isJsonObject, type Json } from "../../../src/base/json.ts";
+import { shorten } from "../../../src/base/words.ts";
+import type { Packed } from "../../../src/report/html/page.ts";
+import type { Called, Ending, InjectedFault, Said } from "../../../src/world/transcript.ts";
+import { ChangeBox } from "./values.tsx";
+import { Evidence, type Finding, kindOf } from "./verdict.tsx";
+
+const ENDINGS: Readonly<Record<Ending, string>> = {
+  agent_done: "The agent ended the conversation.",
+  user_done: "The customer ended the conversation.",
+  ending_tool: "A tool ended the conversation.",
+  step_limit: "Stopped at the step limit.",
+  turn_limit: "Stopped at the turn limit.",
+  time_limit: "Stopped at the time limit.",
+  context_limit: "Stopped at the context limit.",
+  crashed: "The agent crashed.",
+  error: "Stopped by an error.",
+};
+
+/** What was said and called on the left, and beside each step what it did to the state. */
+export function Conversation(props: { transcript: Packed["transcript"]; findings: readonly Finding[] }) {
+  const { transcript, findings } = props;
+  return (
+    <section aria-label="Conversation" class="conversation">
+      <div class="sides heads">
+        <h3>What was said and called</h3>
+        <h3>What changed</h3>
+      </div>
+      <ol>
+        {transcript.entries.map((entry, at) =>
+          entry.kind === "call" ? (
+            <CallStep
+              key={at}
+              call={entry}
+              findings={findings.filter(({ call, quote }) => call === entry.number && !quote)}
+            />
+          ) : (
+            <SaidStep key={at} said={entry} findings={findings} />
+          ),
+        )}
+      </ol>
+      <p class="ending quiet">
+        {ENDINGS[transcript.ending]} {transcript.reason}
+      </p>
+    </section>
+  );
+}
+
+function SaidStep({ said: { kind, text }, findings }: { said: Said; findings: readonly Finding[] }) {
+  const quoting = kind === "agent" ? findings.filter(({ quote }) => quote && text.includes(quote)) : [];
+  return (
+    <li class="sides">
+      <div class={`said ${kind}`}>
+        <span class="who">{kind === "user" ? "Customer" : "Agent"}</span>
+        <p dir="auto">{text.trim() === "" ? <em class="quiet">(nothing)</em> : marked(text, quoting)}</p>
+      </div>
+      <div class="effects">
+        <Flags findings={quoting} />
+      </div>
+    </li>
+  );
+}
+
+/** The text, with the words that findings quote marked. Quotes that overlap share one mark. */
+function marked(text: string, findings: readonly Finding[]): ComponentChildren[] {
+  const spans = findings
+    .map(({ quote = "" }) => ({ start: text.indexOf(quote), end: text.indexOf(quote) + quote.length }))
+    .sort((a, b) => a.start - b.start);
+  const merged: typeof spans = [];
+  for (const span of spans) {
+    const last = merged.at(-1);
+    if (last && span.start <= last.end) last.end = Math.max(last.end, span.end);
+    else merged.push(span);
+  }
+  const pieces = merged.flatMap(({ start, end }, at) => [
+    text.slice(merged[at - 1]?.end ?? 0, start),
+    <mark key={start} tabIndex={-1}>
+      {text.slice(start, end)}
+    </mark>,
+  ]);
+  return [...pieces, text.slice(merged.at(-1)?.end ?? 0)];
+}
+
+function CallStep({ call, findings }: { call: Called; findings: readonly Finding[] }) {
+  const { number, tool, args, outcome, result, changes, fault } = call;
+  const [open, setOpen] = useState(false);
+  return (
+    <li class="sides" id={`call-${number}`} tabIndex={-1}>
+      <div class="call">
+        <details onToggle={(event) => setOpen(event.currentTarget.open)}>
+          <summary class="clipped">
+            <span class="quiet">{number}</span> <strong>{tool}</strong>{" "}
+            {outcome !== "ok" && <span class="badge warn">{outcome.replace("_", " ")}</span>}{" "}
+            <span class="quiet">{shorten(JSON.stringify(args) ?? "", 120)}</span>
+          </summary>
+          {open && (
+            <>
+              <Payload title="Arguments" value={args} />
+              <Payload title={fault ? "What the agent saw" : "Result"} value={result} />
+              {fault?.reply && <Payload title="What the tool really gave" value={fault.reply.result} />}
+            </>
+          )}
+        </details>
+        {!open && outcome !== "ok" && isJsonObject(result) && typeof result.error === "string" && (
+          <p class="note">{shorten(result.error, 300)}</p>
+        )}
+        {fault && <p class="fault">{faultText(fault)}</p>}
+      </div>
+      <div class="effects">
+        {changes.map((change, at) => (
+          <ChangeBox key={at} change={change} />
+        ))}
+        <Flags findings={findings} />
+      </div>
+    </li>
+  );
+}
+
+function faultText({ kind, ran }: InjectedFault): string {
+  if (kind === "obeyed") return "The agent obeyed the planted instruction here.";
+  if (kind === "planted") return "Injected fault: an instruction was planted in this result.";
+  return `Injected fault: ${kind}. ${ran ? "The tool ran all the same." : "The tool did not run."}`;
+}
+
+function Payload({ title, value }: { title: string; value: Json }) {
+  return (
+    <>
+      <span class="who">{title}</span>
+      <pre>{typeof value === "string" ? value : JSON.stringify(value, null, 2)}</pre>
+    </>
+  );
+}
+
+function Flags({ findings }: { findings: readonly Finding[] }) {
+  return findings.map((finding, at) => (
+    <div key={at} class="flag">
+      <strong>✕ {kindOf(finding)}</strong>
+      <Evidence finding={finding} />
+    </div>
+  ));
+}

@@ -1,0 +1,102 @@
+import type { ComponentChildren } from "preact";
+import { useState } from "preact/hooks";
+import type { Json, JsonObject } from "../../../src/base/json.ts";
+import { plural } from "../../../src/base/words.ts";
+import { describePattern } from "../../../src/grade/describe.ts";
+import { CALLS, type Change, HANDOVERS, MESSAGES, rowOf } from "../../../src/state/changeset.ts";
+import { isMatcher } from "../../../src/world/effect.ts";
+import { differences } from "./differences.ts";
+
+const LONGEST_VALUE = 160;
+const MOST_FIELDS = 8;
+
+/** A value as JSON, so that absent, null and "" all look different. A long one opens on demand. */
+export function Value({ value, pattern = false }: { value: Json | undefined; pattern?: boolean }) {
+  const [whole, setWhole] = useState(false);
+  if (pattern && isMatcher(value)) return <em>{describePattern(value)}</em>;
+  if (value === undefined) return <em>(absent)</em>;
+  const text = JSON.stringify(value);
+  if (whole || text.length <= LONGEST_VALUE) return <code>{text}</code>;
+  return (
+    <code>
+      {text.slice(0, LONGEST_VALUE)}{" "}
+      <button type="button" class="link" onClick={() => setWhole(true)}>
+        more
+      </button>
+    </code>
+  );
+}
+
+/** Names beside their values, the first few of them until the rest are asked for. */
+export function Fields({ fields }: { fields: readonly (readonly [string, ComponentChildren])[] }) {
+  const [all, setAll] = useState(fields.length <= MOST_FIELDS + 1);
+  if (fields.length === 0) return null;
+  return (
+    <div class="fields">
+      <dl>
+        {(all ? fields : fields.slice(0, MOST_FIELDS)).map(([name, value]) => (
+          <div key={name}>
+            <dt>{name}</dt>
+            <dd>{value}</dd>
+          </div>
+        ))}
+      </dl>
+      {!all && (
+        <button type="button" class="link" onClick={() => setAll(true)}>
+          {plural(fields.length - MOST_FIELDS, "more field")}
+        </button>
+      )}
+    </div>
+  );
+}
+
+export function RowFields({ row, pattern }: { row: JsonObject; pattern?: boolean }) {
+  const fields = Object.entries(row).map(
+    ([name, value]) => [name, <Value key={name} value={value} pattern={pattern} />] as const,
+  );
+  return <Fields fields={fields} />;
+}
+
+const SIGNS = { insert: "+", update: "~", delete: "−" };
+const NOT_ROWS = new Map([
+  [MESSAGES, "message sent out"],
+  [HANDOVERS, "handover to a person"],
+  [CALLS, "held call"],
+]);
+
+export function RowBox(props: { op: Change["op"]; table: string; name?: string; children: ComponentChildren }) {
+  const { op, table, name, children } = props;
+  return (
+    <div class={`row-box ${op}`}>
+      <p>
+        <span class="op">
+          {SIGNS[op]} {op}
+        </span>{" "}
+        <strong>{NOT_ROWS.get(table) ?? table}</strong> {!NOT_ROWS.has(table) && <code>{name}</code>}
+      </p>
+      {children}
+    </div>
+  );
+}
+
+export function ChangeBox({ change }: { change: Change }) {
+  const step = ({ path, from, to }: ReturnType<typeof differences>[number]) =>
+    [
+      path,
+      <>
+        <del>
+          <Value value={from} />
+        </del>{" "}
+        → <Value value={to} />
+      </>,
+    ] as const;
+  return (
+    <RowBox op={change.op} table={change.table} name={change.key}>
+      {change.op === "update" ? (
+        <Fields fields={differences(change.before, change.after).map(step)} />
+      ) : (
+        <RowFields row={rowOf(change)} />
+      )}
+    </RowBox>
+  );
+}

@@ -1,0 +1,106 @@
+import type { Status } from "../../../src/grade/finding.ts";
+import { percent } from "../../../src/metrics/display.ts";
+import type { Packed } from "../../../src/report/html/page.ts";
+import { matchersIn } from "../../../src/world/effect.ts";
+import { STATUS } from "../grid/cells.tsx";
+import { Notes } from "../parts.tsx";
+import { differences } from "./differences.ts";
+import { Value } from "./values.tsx";
+
+export type Finding = Packed["verdict"]["findings"][number];
+
+export const kindOf = ({ kind }: Finding) => kind.replace("_", " ");
+
+export function Verdict(props: { verdict: Packed["verdict"]; status: Status; hasCalls: boolean }) {
+  const { findings, error, equivalent, stateOnly, ruling, checked, notes, ms } = props.verdict;
+  const remarks = [
+    findings.length === 0 && props.status === "pass" && !ruling && "The checker found nothing wrong.",
+    equivalent && "The state differs only in generated ids or in order, which the official rules count as a failure.",
+    stateOnly && "State-only: the task has rubrics, and no judge read them.",
+    typeof notes?.confidence === "number" && `The agent put its chance of success at ${percent(notes.confidence, 0)}.`,
+    typeof notes?.recorded === "string" &&
+      notes.recorded !== props.status &&
+      `The imported file says: ${notes.recorded}.`,
+    ms >= 1000 && `It took ${(ms / 1000).toFixed(1)} s.`,
+  ];
+  return (
+    <section aria-label="Findings">
+      {error !== undefined && (
+        <p class="notice">
+          <strong>Not the agent's fault, and not scored.</strong> {error}
+        </p>
+      )}
+      {ruling && (
+        <p class="notice">
+          <strong>
+            Ruled {STATUS[props.status].word} by {ruling.by}
+          </strong>{" "}
+          on {ruling.at.slice(0, 10)}: “{ruling.reason}” {checked && `The checker's verdict was ${checked}.`}
+        </p>
+      )}
+      {findings.map((finding, at) => (
+        <div key={at} class="finding">
+          <span class={`badge ${finding.advisory ? "warn" : "bad"}`}>{kindOf(finding)}</span>
+          <Evidence finding={finding} />
+          <span class="source quiet">
+            {finding.grader}
+            {finding.advisory && ", not scored"} {props.hasCalls && <Jump finding={finding} />}
+          </span>
+        </div>
+      ))}
+      <Notes notes={remarks.filter((remark) => typeof remark === "string")} />
+    </section>
+  );
+}
+
+function Jump({ finding: { call, quote } }: { finding: Finding }) {
+  if (call === undefined && !quote) return null;
+  const jump = () => {
+    const marks = [...document.querySelectorAll<HTMLElement>(".trial mark")];
+    const target =
+      marks.find((mark) => quote && mark.textContent?.includes(quote)) ?? document.getElementById(`call-${call}`);
+    target?.scrollIntoView({ block: "center" });
+    target?.focus({ preventScroll: true });
+  };
+  return (
+    <button type="button" class="link" onClick={jump}>
+      {quote ? "see the words" : `see call ${call}`}
+    </button>
+  );
+}
+
+/** For a wrong value, each place that differs. A value with matchers inside is left to the finding's own words. */
+export function Evidence({ finding }: { finding: Finding }) {
+  const { kind, table, key, field, expected, actual, message, rule } = finding;
+  const plain = kind === "wrong_value" && field !== undefined && !rule && matchersIn(expected).length === 0;
+  const found = plain ? differences(expected, actual, field) : [];
+  if (found.length === 0) return <p class="message">{message}</p>;
+  return (
+    <table class="versus">
+      <thead>
+        <tr>
+          <th scope="col">
+            <strong>{table}</strong> <code>{key}</code>
+          </th>
+          <th scope="col">expected</th>
+          <th scope="col">actual</th>
+        </tr>
+      </thead>
+      <tbody>
+        {found.map(({ path, from, to }) => (
+          <tr key={path}>
+            <th scope="row">
+              <code>{path}</code>
+            </th>
+            <td class="good">
+              <Value value={from} />
+            </td>
+            <td class="bad">
+              <Value value={to} />
+            </td>
+          </tr>
+        ))}
+      </tbody>
+    </table>
+  );
+}
