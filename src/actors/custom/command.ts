@@ -1,4 +1,5 @@
 import { EndstateError, messageOf, Outage, systemCode } from "../../base/errors.ts";
+import { WINDOWS } from "../../base/process-tree.ts";
 import { redact } from "../../base/secrets.ts";
 import type { AgentSeat, AgentSource } from "../agent.ts";
 import { type Answer, readPrinted } from "./answer.ts";
@@ -6,7 +7,6 @@ import { codeSettings } from "./code.ts";
 import { parseCommandLine } from "./command-line.ts";
 import { brief, turnsBy } from "./exchange.ts";
 import { type AgentProcess, type Exit, environmentFor, logEcho, startProcess } from "./process.ts";
-import { WINDOWS } from "./process-tree.ts";
 
 const SCRIPT = /^[^-].*\.(py|[cm]?[jt]s|rb|sh|php|pl)$/;
 /** A shell's exit codes for a program that it cannot find or run. */

@@ -1,10 +1,11 @@
 import { type ChildProcess, spawn } from "node:child_process";
 import type { Readable } from "node:stream";
 import { stripVTControlCharacters } from "node:util";
+import { lastWords } from "../../base/last-words.ts";
+import { ProcessTree, WINDOWS } from "../../base/process-tree.ts";
 import { keepSecret, redact } from "../../base/secrets.ts";
 import { shorten } from "../../base/words.ts";
 import { crashed } from "./exchange.ts";
-import { ProcessTree, WINDOWS } from "./process-tree.ts";
 import type { AgentRequest } from "./protocol.ts";
 
 const MOST_OUTPUT_MB = 16;
@@ -91,15 +92,6 @@ export function startProcess({ program, args, env, ipc, echo }: Launch): AgentPr
       for (const stream of child.stdio) stream?.destroy();
     },
   };
-}
-
-/** The lines of a log that best say why a program died: the last, less stack frames. */
-function lastWords(log: string): string {
-  const lines = redact(stripVTControlCharacters(log))
-    .split("\n")
-    .filter((line) => /\w/.test(line) && !/^\s+at |^Node\.js v/.test(line));
-  const error = lines.findLast((line) => /^[\w.]*(Error|Exception)\b/.test(line));
-  return error ?? lines.slice(-3).join(" ").slice(-400);
 }
 
 function byLine(take: (line: string) => void): (text: string) => void {

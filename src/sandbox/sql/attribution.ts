@@ -1,14 +1,17 @@
 import { canonicalJson, own, sameJson } from "../../base/json.ts";
 import { type Change, callThatWrote, netChanges, rowOf } from "../../state/changeset.ts";
 import { changedFields } from "../../state/rows.ts";
-import type { Schema } from "./schema.ts";
 
 /**
  * Says which call made each change that was found in the database, and puts them in the order of the calls.
  * `history` is what the calls did. Whatever it does not explain came from another connection, and gets no call.
  */
-export function attribute(found: readonly Change[], history: readonly Change[], schema: Schema): Change[] {
-  const isKeyless = ({ table }: Change) => schema.sqlTables.get(table)?.key.length === 0;
+export function attribute(
+  found: readonly Change[],
+  history: readonly Change[],
+  hasNoKey: (table: string) => boolean,
+): Change[] {
+  const isKeyless = ({ table }: Change) => hasNoKey(table);
   const idOf = (change: Change) =>
     `${change.table}\0${isKeyless(change) ? change.op + canonicalJson(rowOf(change)) : change.key}`;
 

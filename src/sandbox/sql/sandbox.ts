@@ -90,7 +90,11 @@ export async function sqlSandbox(task: Task, database: TrialDatabase, settle?: S
       current = { ...schema, sqlTables: new Map(altered) };
     }
     const sent = history.filter(({ table }) => isEffect(table));
-    return attribute([...(await markMadeUp(found)), ...sent], history, schema);
+    return attribute(
+      [...(await markMadeUp(found)), ...sent],
+      history,
+      (table) => schema.sqlTables.get(table)?.key.length === 0,
+    );
   };
 
   /** A table that the agent has dropped reads as empty, so that the trial is still graded. */
