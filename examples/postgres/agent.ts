@@ -28,7 +28,8 @@ export default async function takeTurn({ instructions, messages }: AgentContext)
     history.push(message);
     for (const call of message.tool_calls) {
       if (call.type !== "function") continue;
-      const content = await pool.query(JSON.parse(call.function.arguments).sql).then(
+      const { sql }: { sql: string } = JSON.parse(call.function.arguments);
+      const content = await pool.query(sql).then(
         ({ rowCount, rows }) => JSON.stringify({ rowCount, rows }),
         (error: Error) => error.message,
       );

@@ -69,6 +69,21 @@ test("a command's turn ends when it exits, though a child holds its output open,
   expect(stillRunning(cwd)).toEqual([]);
 });
 
+test.runIf(process.platform === "linux")(
+  "a child in a session of its own is ended after its parent has crashed",
+  async () => {
+    // The calls give endstate turns of its event loop, however busy the machine is.
+    const misdeed = `startChildren(true);
+    for (let i = 0; i < 5; i++) {
+      await new Promise((resolve) => setTimeout(resolve, 100));
+      await callOverMcp(mcpUrl, "get_order", { id: "ORD-2210" });
+    }
+    process.exit(1);`;
+    const { cwd } = await runShop(AGENTS.command, { files: filesFor(misdeed), args: ONLY_LATE });
+    expect(stillRunning(cwd)).toEqual([]);
+  },
+);
+
 test.each([
   ["SIGINT", SPIN],
   ["SIGKILL", "startChildren(false); for (;;);"],
