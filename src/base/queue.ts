@@ -7,3 +7,18 @@ export function oneAtATime(): <Result>(work: () => Promise<Result>) => Promise<R
     return result;
   };
 }
+
+/** Returns a function that waits until fewer than `most` hold a turn, and then gives the way to end one's own. */
+export function takingTurns(most: number): () => Promise<() => void> {
+  const waiting: (() => void)[] = [];
+  let free = most;
+  return async () => {
+    if (free > 0) free--;
+    else await new Promise<void>((resolve) => waiting.push(resolve));
+    return () => {
+      const next = waiting.shift();
+      if (next) next();
+      else free++;
+    };
+  };
+}

@@ -58,7 +58,7 @@ function tableOf(world: World, name: string): Table {
   });
 }
 
-function validated(name: string, table: Table, row: unknown, place: () => string): Row {
+export function validated(name: string, table: Table, row: unknown, place: () => string): Row {
   try {
     return storedRow(name, table, row);
   } catch (cause) {

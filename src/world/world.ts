@@ -56,7 +56,7 @@ export interface World<Of extends Tables = Tables, With extends Tools = Tools> {
 
 const TOOL_NAME = /^[A-Za-z_][\w-]{0,63}$/;
 // OpenEnv and ThinkingBox use these names to control an episode, so no agent may hold a tool called so.
-const RESERVED_TOOL = /^(reset|step|state|close|__reserved__.*)$/;
+export const RESERVED_TOOL = /^(reset|step|state|close|__reserved__.*)$/;
 
 /** Declares a world: tables, the tools that change them, and how it is set up. */
 export function defineWorld<Of extends Tables = Tables, With extends Tools = Tools>(

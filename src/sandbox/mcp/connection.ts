@@ -1,0 +1,168 @@
+import { basename, resolve } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
+import {
+  type CallToolResult,
+  Client,
+  INVALID_PARAMS,
+  ProtocolError,
+  SdkError,
+  SdkErrorCode,
+  SSEClientTransport,
+  StreamableHTTPClientTransport,
+  type Transport,
+} from "@modelcontextprotocol/client";
+import { messageOf, Outage, systemCode } from "../../base/errors.ts";
+import type { Json, JsonObject } from "../../base/json.ts";
+import { keepSecret, redact } from "../../base/secrets.ts";
+import { VERSION } from "../../base/version.ts";
+import { shorten } from "../../base/words.ts";
+import { failedReply, type ToolReply } from "../../world/call.ts";
+import type { ToolListing } from "../../world/tool.ts";
+import { type ServerProcess, startServerProcess } from "./process.ts";
+import { DEFAULT_TIMEOUT_SECONDS, type McpServer } from "./server.ts";
+
+const RETRY_MS = 50;
+const GOODBYE_MS = 2000;
+
+/** A server that cannot be reached, has died or does not answer. */
+export class ServerDown extends Outage {
+  readonly problem: string;
+  readonly fix: string;
+
+  constructor(problem: string, fix: string, options?: ErrorOptions) {
+    super(`${problem} ${fix}`, options);
+    this.problem = problem;
+    this.fix = fix;
+  }
+}
+
+export interface Connection {
+  /** How messages name the server. */
+  readonly name: string;
+  /** All that it lists, hooks included. */
+  readonly tools: readonly ToolListing[];
+  /** `text` is the answer as the server wrote it. A failure of the server's is thrown. */
+  call(tool: string, args: Readonly<Record<string, unknown>>): Promise<ToolReply & { readonly text: string }>;
+  close(): Promise<void>;
+}
+
+/** Starts the server if it has a command, and connects. Throws ServerDown. */
+export async function connect(server: McpServer, folder: string, databaseUrl: string | undefined): Promise<Connection> {
+  const { command, url, timeoutSeconds = DEFAULT_TIMEOUT_SECONDS } = server;
+  const timeout = timeoutSeconds * 1000;
+  keepSecretsOf(server);
+  // Set last but for the config's own, so that a developer's real DATABASE_URL never reaches a trial's server.
+  const env = { ...process.env, ...(databaseUrl && { DATABASE_URL: databaseUrl }), ...server.env };
+  const child = command && startServerProcess(command, { cwd: resolve(folder, server.cwd ?? "."), env });
+  const name = nameOf(server);
+  let client: Client | undefined;
+  let transport: Transport | undefined;
+
+  const down = (what: string, cause: unknown) => {
+    const late = cause instanceof SdkError && cause.code === SdkErrorCode.RequestTimeout;
+    const why =
+      child?.death() ?? (late ? `no answer in ${timeoutSeconds} s. ${child?.lastWords() ?? ""}` : whyOf(cause));
+    const start = child ? "Run its command by hand to see why." : "Check that it is running, and its url and headers.";
+    const fix = late ? "If it is only slow, raise timeoutSeconds." : start;
+    return new ServerDown(redact(`${name} ${what}: ${why.trim().replace(/\.$/, "")}.`), fix, { cause });
+  };
+  const close = async () => {
+    if (transport instanceof StreamableHTTPClientTransport) {
+      await Promise.race([transport.terminateSession().catch(() => {}), sleep(GOODBYE_MS, undefined, { ref: false })]);
+    }
+    await client?.close().catch(() => {});
+    await child?.end();
+  };
+
+  try {
+    for (const deadline = Date.now() + timeout; !client; ) {
+      transport = url === undefined ? child?.transport : httpTransport(url, server);
+      client = await greet(transport, timeout, url !== undefined && Date.now() < deadline ? child : undefined);
+    }
+    const connected = client;
+    const { tools } = await connected.listTools(undefined, { timeout });
+    return {
+      name,
+      close,
+      tools: tools.map(({ name, description = "", inputSchema, annotations }) => ({
+        name,
+        description,
+        inputSchema: inputSchema as JsonObject,
+        ...(annotations?.readOnlyHint && { readOnly: true }),
+      })),
+      async call(tool, args) {
+        try {
+          // Not `callTool`, which reports a result that breaks the server's own schema as the caller's mistake.
+          const params = { name: tool, arguments: args };
+          return replyOf(tool, await connected.request({ method: "tools/call", params }, { timeout }));
+        } catch (cause) {
+          if (!(cause instanceof ProtocolError)) throw down(`stopped answering at ${tool}`, cause);
+          if (cause.code !== INVALID_PARAMS) throw new Error(redact(`${name} failed: ${cause.message}`), { cause });
+          return { ...failedReply("invalid_arguments", tool, cause.message), text: cause.message };
+        }
+      },
+    };
+  } catch (cause) {
+    const failure = down(child ? "did not start" : "cannot be reached", cause);
+    await close();
+    throw failure;
+  }
+}
+
+/** Gives nothing if `starting` may just not be listening yet. */
+async function greet(transport: Transport | undefined, timeout: number, starting: ServerProcess | undefined) {
+  if (!transport) throw new Error("it has neither a command nor a url");
+  const client = new Client({ name: "endstate", version: VERSION });
+  try {
+    await client.connect(transport, { timeout });
+    return client;
+  } catch (error) {
+    await client.close().catch(() => {});
+    if (!starting || starting.death() || !/ECONNREFUSED/.test(whyOf(error))) throw error;
+    await sleep(RETRY_MS);
+    return undefined;
+  }
+}
+
+function httpTransport(url: string, { headers, transport }: McpServer): Transport {
+  const Kind = transport === "sse" ? SSEClientTransport : StreamableHTTPClientTransport;
+  return new Kind(new URL(url), { requestInit: { headers } });
+}
+
+function replyOf(tool: string, { content, structuredContent, isError }: CallToolResult) {
+  const texts = content.map((block) => (block.type === "text" ? block.text : JSON.stringify(block)));
+  const text = texts.length === 0 && structuredContent ? JSON.stringify(structuredContent) : texts.join("\n");
+  return {
+    ...(isError ? failedReply("refused", tool, text) : { outcome: "ok" as const, result: jsonOrText(text) }),
+    text,
+  };
+}
+
+/** JSON is given as its value, so that `$result` and the claim checks can read it, unless that would round a number. */
+function jsonOrText(text: string): Json {
+  if (!/^\s*[[{]/.test(text) || /[:,[]\s*-?\d{16}/.test(text)) return text;
+  try {
+    return JSON.parse(text);
+  } catch {
+    return text;
+  }
+}
+
+/** Arguments and queries may hold a password, so they are left out. */
+function nameOf({ command, url = "" }: McpServer): string {
+  if (!command) return `The MCP server at ${new URL(url).origin}`;
+  const start = command.slice(0, 2).filter((part) => !part.includes("=") && !part.includes("://"));
+  return `The MCP server "${start.map((part) => basename(part)).join(" ")}"`;
+}
+
+function keepSecretsOf({ headers, env }: McpServer): void {
+  for (const [name, value] of Object.entries({ ...headers, ...env })) {
+    if (/authorization|cookie|key|token|secret|password/i.test(name)) keepSecret(value.replace(/^(Bearer|Basic) /, ""));
+  }
+}
+
+/** `fetch` keeps the reason for its failure in a cause. */
+function whyOf(error: unknown): string {
+  if (error instanceof Error && error.cause) return whyOf(error.cause);
+  return shorten(messageOf(error) || (systemCode(error) ?? "no reason was given"), 400);
+}

@@ -1,0 +1,158 @@
+import { randomUUID } from "node:crypto";
+import { EndstateError, Outage } from "../../base/errors.ts";
+import { isJsonObject, isRecord, type JsonObject, own, sameJson } from "../../base/json.ts";
+import { redact } from "../../base/secrets.ts";
+import { shorten } from "../../base/words.ts";
+import type { Row, Rows } from "../../state/rows.ts";
+import { readerOver } from "../../world/db.ts";
+import type { Task } from "../../world/task.ts";
+import type { World } from "../../world/world.ts";
+import { validated } from "../start.ts";
+import type { Connection } from "./connection.ts";
+import type { Watched } from "./sandbox.ts";
+import { changesBetween, identityOf, type State, stateOf } from "./state.ts";
+
+export const HOOK_PREFIX = "__reserved__";
+
+export interface HookOptions {
+  /**
+   * What `__reserved__init` is given. The starting rows are added to an object as `data_patch`; a function puts them
+   * wherever its server wants them.
+   */
+  readonly config?: JsonObject | ((rows: Rows) => JsonObject);
+  /** Picks the state out of what `__reserved__geteffects` returns. The default is its `result_db_state`, or all of it. */
+  readonly state?: (effects: JsonObject) => JsonObject;
+}
+
+/** ThinkingBox's three hooks, on one connection. */
+export class Hooks {
+  readonly #server: Connection;
+  readonly #world: World;
+  readonly #options: HookOptions;
+  readonly #sessionId = randomUUID();
+
+  constructor(server: Connection, world: World, options: HookOptions) {
+    this.#server = server;
+    this.#world = world;
+    this.#options = options;
+    if (this.#listing("geteffects")) return;
+    // With no state to read, every agent would seem to have done nothing.
+    throw new EndstateError(
+      "bad_world",
+      `${server.name} has no tool ${HOOK_PREFIX}geteffects to read its state with.`,
+      {
+        hint: "Give mcp() the `database` that the server writes to, or add the hook to the server.",
+      },
+    );
+  }
+
+  /** Gives the state that the server then starts from. */
+  async init(rows: Rows): Promise<State> {
+    const { config = {} } = this.#options;
+    const patch = Object.keys(rows).length > 0 && { data_patch: rows };
+    if (this.#listing("init")) {
+      await this.#ask("init", { config: typeof config === "function" ? config(rows) : { ...config, ...patch } });
+    }
+    return this.state();
+  }
+
+  async state(): Promise<State> {
+    const effects = await this.#ask("geteffects", {});
+    const whole = isJsonObject(effects.result_db_state) ? effects.result_db_state : effects;
+    const state = this.#options.state ? this.#options.state(effects) : whole;
+    if (isRecord(state)) return stateOf(state, this.#world.tables);
+    throw new EndstateError("bad_world", `World "${this.#world.name}": \`state\` did not return an object.`, {
+      hint: "Return the rows by table, such as { orders: effects.orders }.",
+    });
+  }
+
+  /** A failure here changes no verdict. */
+  async teardown(): Promise<void> {
+    if (this.#listing("teardown")) await this.#ask("teardown", {}).catch(() => {});
+  }
+
+  #listing(hook: string) {
+    return this.#server.tools.find(({ name }) => name === HOOK_PREFIX + hook);
+  }
+
+  async #ask(hook: string, args: object): Promise<JsonObject> {
+    const properties = this.#listing(hook)?.inputSchema.properties;
+    const session = isJsonObject(properties) && "session_id" in properties && { session_id: this.#sessionId };
+    const { outcome, text } = await this.#server.call(HOOK_PREFIX + hook, { ...args, ...session });
+    const answer = objectIn(text);
+    const status = answer?.status;
+    const failed = hook === "init" ? Object.keys(answer ?? {}).length > 0 && status !== "ok" : status === "error";
+    if (outcome === "ok" && answer && !failed) return answer;
+
+    const said = shorten(typeof answer?.message === "string" ? answer.message : text, 400);
+    const message = redact(`${this.#server.name} answered ${HOOK_PREFIX}${hook} with: ${said}`);
+    if (hook !== "init") throw new Outage(`${message} It must answer with its state, as a JSON object.`);
+    throw new EndstateError("bad_world", message, {
+      hint: 'Check `config` and the starting rows. On success the hook must return {} or {"status": "ok"}.',
+    });
+  }
+}
+
+function objectIn(text: string): JsonObject | undefined {
+  try {
+    // A number too long to hold exactly is kept as text, or two different ids could read as one.
+    const value = JSON.parse(text.replace(/"(?:[^"\\]|\\.)*"|-?\d[\d.eE+-]*/g, quotedIfUnsafe));
+    return isJsonObject(value) ? value : undefined;
+  } catch {
+    return undefined;
+  }
+}
+
+function quotedIfUnsafe(token: string): string {
+  return /^-?\d{16,}$/.test(token) && !Number.isSafeInteger(Number(token)) ? `"${token}"` : token;
+}
+
+/** The world's seed rows, each whole. */
+export function seedRows({ name: world, seed, tables }: World): Rows {
+  const whole = Object.entries(seed).map(([name, rows = []]) => {
+    const table = own(tables, name);
+    const place = (at: number) => () => `World "${world}", seed row ${at + 1}`;
+    return [name, rows.map((row, at) => (table ? validated(name, table, row, place(at)) : row))];
+  });
+  return Object.fromEntries(whole);
+}
+
+/** Sets the server up for a task. `usual` is its state with the seed alone, which completes the task's partial rows. */
+export async function watchHooks(hooks: Hooks, task: Task, usual: State): Promise<Watched> {
+  const { tables } = task.world;
+  const keyIn = (table: string, row: Row) => identityOf(row, own(tables, table)?.key ?? []);
+  const given = Object.entries(task.given).flatMap(([table, rows]) =>
+    rows.map((part, at) => {
+      const place = () => task.locate(["given", table, at]);
+      const earlier = usual.get(table)?.get(keyIn(table, part));
+      const shape = own(tables, table);
+      const row = { ...earlier, ...(shape ? validated(table, shape, { ...earlier, ...part }, place) : part) };
+      return { table, row, key: keyIn(table, row), earlier, place };
+    }),
+  );
+  const rows: Record<string, readonly Row[]> = { ...seedRows(task.world) };
+  for (const { table, row, key } of given) {
+    rows[table] = [...(own(rows, table) ?? []).filter((seed) => keyIn(table, seed) !== key), row];
+  }
+
+  const start = await hooks.init(rows);
+  for (const { table, row, key, earlier, place } of given) {
+    if (!sameJson(start.get(table)?.get(key), earlier) || sameJson(row, earlier)) continue;
+    throw new EndstateError("bad_task", `${place()}: the server did not take this row of ${table}.`, {
+      hint: "Its init hook must read `config.data_patch`. If it wants rows elsewhere, give mcp() a `config` function.",
+    });
+  }
+
+  let now = start;
+  return {
+    rows: readerOver({
+      get: (table, key) => now.get(table)?.get(key),
+      rows: (table) => [...(now.get(table)?.values() ?? [])],
+      count: (table) => now.get(table)?.size ?? 0,
+    }),
+    async changes() {
+      now = await hooks.state();
+      return changesBetween(start, now);
+    },
+  };
+}

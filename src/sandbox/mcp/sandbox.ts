@@ -1,0 +1,73 @@
+import { isRecord, own } from "../../base/json.ts";
+import { oneAtATime } from "../../base/queue.ts";
+import { showValue } from "../../base/words.ts";
+import { type Change, type Changeset, changeBetween } from "../../state/changeset.ts";
+import type { Sandbox } from "../../world/backend.ts";
+import { failedReply, type ToolReply, unknownTool } from "../../world/call.ts";
+import type { ToolListing } from "../../world/tool.ts";
+import type { World } from "../../world/world.ts";
+import { attribute } from "../sql/attribution.ts";
+import type { Connection } from "./connection.ts";
+
+/** Where a server's state can be seen: a database behind it, or its own hooks. */
+export type Watched = Pick<Sandbox, "rows" | "changes"> & Partial<Pick<Sandbox, "call">>;
+
+/** Calls go to the server. What each did is how the changeset after it differs from the one before. */
+export function servedSandbox(
+  world: World,
+  tools: readonly ToolListing[],
+  server: Connection,
+  watched: Watched,
+  close: () => Promise<void>,
+): Sandbox {
+  const inOrder = oneAtATime();
+  const history: Change[] = [];
+  const names = tools.map(({ name }) => name);
+  let soFar: Changeset = [];
+
+  const send = async (tool: string, args: unknown, number: number): Promise<ToolReply> => {
+    // Only what was offered is passed on, so no hook and no unlisted wrapper can be reached by name.
+    if (!names.includes(tool)) return unknownTool(tool, names);
+    if (own(world.tools, tool) && watched.call) return watched.call(tool, args, number);
+    const given = args ?? {};
+    if (isRecord(given)) return server.call(tool, given);
+    return failedReply("invalid_arguments", tool, `Arguments must be an object, got ${showValue(given)}.`);
+  };
+
+  return {
+    tools,
+    rows: watched.rows,
+    call: (tool, args, number) =>
+      inOrder(async () => {
+        const { outcome, result } = await send(tool, args, number);
+        // Even after a refusal: a server that is not ours may have kept half of its work.
+        const now = await watched.changes();
+        const changes = stepBetween(soFar, now).map((change) => ({ ...change, call: number }));
+        soFar = now;
+        for (const change of changes) history.push(change);
+        return { outcome, result, changes };
+      }),
+    changes: () =>
+      inOrder(async () =>
+        attribute(await watched.changes(), history, (table) => own(world.tables, table)?.key.length === 0),
+      ),
+    close,
+  };
+}
+
+/** The changes that lead from one net changeset to a later one of the same trial. */
+function stepBetween(earlier: Changeset, later: Changeset): Change[] {
+  const rowOf = ({ table, key }: Change) => `${table}\0${key}`;
+  const before = new Map(earlier.map((change) => [rowOf(change), change]));
+  const stillChanged = new Set(later.map(rowOf));
+  const undone = earlier
+    .filter((change) => !stillChanged.has(rowOf(change)))
+    .flatMap(({ table, key, before, after }) => changeBetween(table, key, after, before) ?? []);
+  const done = later.flatMap((change) => {
+    const { table, key, after, generated } = change;
+    const last = before.get(rowOf(change));
+    const step = changeBetween(table, key, last ? last.after : change.before, after);
+    return step ? { ...step, ...(generated && { generated }) } : [];
+  });
+  return [...undone, ...done];
+}
