@@ -62,4 +62,8 @@ describeIf(hasPartners && postgresUrl, `${NEEDS_PARTNERS}, and ENDSTATE_TEST_POS
   test("an agent that writes SQL on its own connection", async () => {
     await expectOnePassAndOneFail("postgres", "postgres/agent.ts", { DATABASE_URL: await scratchPostgres() });
   });
+
+  test("dbhub, a third-party MCP server", async () => {
+    await expectOnePassAndOneFail("dbhub", "openai:gpt-5", { DATABASE_URL: await scratchPostgres() });
+  });
 });
