@@ -42,6 +42,7 @@ function Report({ page, run, view }: { page: Page; run: PageRun; view: View }) {
       </main>
       <footer>
         Written by endstate {page.version} from <code>{run.summary.folder}</code>
+        {run.createdAt && `, a run folder of ${run.createdAt.slice(0, 10)}`}
       </footer>
       {view.task && <TrialDialog run={run} runPlace={place} view={view} all={all} lines={lines} />}
     </div>
@@ -49,7 +50,7 @@ function Report({ page, run, view }: { page: Page; run: PageRun; view: View }) {
 }
 
 function Header({ page, run, view }: { page: Page; run: PageRun; view: View }) {
-  const { words, summary, createdAt } = run;
+  const { words, summary } = run;
   return (
     <header class="masthead">
       <div class="bar">
@@ -78,18 +79,18 @@ function Header({ page, run, view }: { page: Page; run: PageRun; view: View }) {
         {summary.agent.kind === "script" && <span class="badge warn">A script, not a model</span>}
         {!summary.complete && <span class="badge warn">Incomplete</span>}
       </h1>
-      <p class="quiet">{[words.whoRan, createdAt?.slice(0, 10)].filter(Boolean).join(" · ")}</p>
+      <p class="quiet">{words.whoRan}</p>
     </header>
   );
 }
 
 function ThemeButton() {
-  const { style } = document.documentElement;
+  const { dataset } = document.documentElement;
   const [dark, setDark] = useState(
-    style.colorScheme ? style.colorScheme === "dark" : matchMedia("(prefers-color-scheme: dark)").matches,
+    dataset.theme ? dataset.theme === "dark" : matchMedia("(prefers-color-scheme: dark)").matches,
   );
   const toggle = () => {
-    document.documentElement.dataset.theme = style.colorScheme = dark ? "light" : "dark";
+    dataset.theme = dark ? "light" : "dark";
     setDark(!dark);
   };
   return (

@@ -18,12 +18,17 @@ interface TrialsProps {
 const FIRST_LINES = 60;
 const MORE_LINES = 600;
 
+/** Official ids begin with the file that holds the task. */
+const withoutFile = (id: string) => id.replace(/^[^:]*\.\w+:/, "");
+
 export function Trials({ run, view, all, lines, searching }: TrialsProps) {
   const [most, setMost] = useState(FIRST_LINES);
   const trials = lines.reduce((total, { matching }) => total + matching.length, 0);
   const tasks = new Set(lines.map(({ task }) => task)).size;
   const first = lines.find(({ matching }) => matching.length > 0);
-  const shortIds = run.summary.byTask.every(({ id }) => id.length <= 6);
+  const ids = run.summary.byTask.map(({ id }) => id);
+  const shortId = new Set(ids.map(withoutFile)).size === ids.length ? withoutFile : (id: string) => id;
+  const longestId = ids.reduce((longest, id) => Math.max(longest, shortId(id).length), 0);
   return (
     <section class="card" id="trials" tabIndex={-1} aria-label="Every trial">
       <div class="card-head">
@@ -34,12 +39,16 @@ export function Trials({ run, view, all, lines, searching }: TrialsProps) {
         <Legend all={all} k={run.summary.k} />
       </div>
       <Filters run={run} view={view} all={all} />
-      <ul class={`grid${shortIds ? " short-ids" : ""}${run.summary.k > 8 ? " wide" : ""}`} onKeyDown={moveFocus}>
+      <ul
+        class={`grid${longestId <= 6 ? " short-ids" : ""}${run.summary.k > 8 ? " wide" : ""}`}
+        style={{ "--longest-id": longestId }}
+        onKeyDown={moveFocus}
+      >
         {lines.slice(0, most).map((line) => (
           <li key={line.place}>
             <span class="task">
               <span class="id" title={line.task.id}>
-                <bdi>{line.task.id}</bdi>
+                <bdi>{shortId(line.task.id)}</bdi>
               </span>
               <span class="asked clipped" title={line.row.asked}>
                 {line.row.condition !== run.scored && <span class="badge">{line.row.condition}</span>} {line.row.asked}
@@ -47,7 +56,7 @@ export function Trials({ run, view, all, lines, searching }: TrialsProps) {
             </span>
             <Cells run={run} line={line} view={view} tabStop={line === first ? line.matching[0] : undefined} />
             <span class="tally">
-              {line.passed}/{run.summary.k}
+              {line.passed}/{line.passed + line.failed}
             </span>
           </li>
         ))}

@@ -28,7 +28,8 @@ function Spending({ cost, k }: { cost: Cost; k: number }) {
     { amount: cost.perTrial, unit: "trial" },
   ];
   const [first, ...others] = prices.filter(({ amount }) => amount !== null);
-  const roles = (["agent", "user", "judge", "total"] as const).filter((role) => cost[role].calls > 0);
+  const callers = (["agent", "user", "judge"] as const).filter((role) => cost[role].calls > 0);
+  const roles = callers.length > 1 ? [...callers, "total" as const] : callers;
   const row = (role: (typeof roles)[number]) => {
     const { calls, tokens } = cost[role];
     const read = tokens.input + tokens.cacheRead + tokens.cacheWrite;

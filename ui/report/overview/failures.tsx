@@ -10,7 +10,7 @@ import { show, showInGrid, type View } from "../view.ts";
 const FEW = 6;
 
 export function FailuresCard({ run, view }: { run: PageRun; view: View }) {
-  const { signatures, failed, failures, falseClaims } = run.summary;
+  const { signatures, failed, failures, falseClaims, byCondition } = run.summary;
   const [expanded, setExpanded] = useState(false);
   // The most frequent few, and the first of each class, since a rare blind retry matters more than its count.
   const shown = signatures.filter(
@@ -27,7 +27,10 @@ export function FailuresCard({ run, view }: { run: PageRun; view: View }) {
           of {plural(failed, "failure")} ended clean: finished, made a write, no final tool error
         </Answer>
       )}
-      {run.words.failureShares && <p class="note">{run.words.failureShares}</p>}
+      {run.words.failureShares && <Shares text={run.words.failureShares} />}
+      {signatures.length > 0 && byCondition.length > 1 && (
+        <p class="note">The causes below are counted under all conditions.</p>
+      )}
       {classes.map((name) => {
         const members = shown.filter((signature) => signature.class === name);
         return (
@@ -60,6 +63,16 @@ export function FailuresCard({ run, view }: { run: PageRun; view: View }) {
   );
 }
 
+function Shares({ text }: { text: string }) {
+  return (
+    <p class="shares">
+      {text.split(" · ").map((share) => (
+        <span key={share}>{share}</span>
+      ))}
+    </p>
+  );
+}
+
 function SignatureButton({ run, signature, view }: { run: PageRun; signature: Signature; view: View }) {
   const { text, trials, tasks, conditions } = signature;
   const { signatures, byCondition } = run.summary;
@@ -74,7 +87,7 @@ function SignatureButton({ run, signature, view }: { run: PageRun; signature: Si
       </span>
       <Meter value={trials / (signatures[0]?.trials ?? trials)} tone="bad" />
       <span class="quiet">
-        <strong>{count(trials)}</strong> in {plural(tasks.length, "task")}
+        <strong>{plural(trials, "trial")}</strong> in {plural(tasks.length, "task")}
       </span>
     </button>
   );

@@ -16,10 +16,12 @@ export function ProfileCard({ run: { words, summary } }: { run: PageRun }) {
   if (!overall) return null;
   return (
     <Card title="Reliability profile">
-      <Answer figure={figure(overall.value)}>
-        overall{intervalText(overall) && ` (${intervalText(overall)})`}: the mean of consistency, robustness and
-        predictability
-      </Answer>
+      {overall.value !== null && (
+        <Answer figure={figure(overall.value)}>
+          overall{intervalText(overall) && ` (${intervalText(overall)})`}: the mean of consistency, robustness and
+          predictability
+        </Answer>
+      )}
       <div class="dimensions">
         {dimensions.map((dimension) => (
           <div key={dimension.name}>
@@ -41,6 +43,7 @@ export function ProfileCard({ run: { words, summary } }: { run: PageRun }) {
       </div>
       <p class="note">
         The twelve metrics of Rabanser et al., from 0 to 1, with 95% intervals. Higher is better.
+        {overall.value === null && " There is no overall score while a dimension is missing."}
         {unsure > 0 && ` ${plural(unsure, "trial")} gave no confidence.`}
       </p>
     </Card>
@@ -52,7 +55,7 @@ export function FurtherCards({ run: { words, summary } }: { run: PageRun }) {
   return (
     <>
       {words.further.length > 0 && (
-        <Card title="Restraint, damage and trust in the figures">
+        <Card title="Beyond the pass rate">
           <dl class="further">
             {words.further.map(([name, text]) => (
               <div key={name}>

@@ -1,19 +1,23 @@
-import { count } from "../../../src/metrics/display.ts";
-import type { PageRun } from "../../../src/report/html/page.ts";
+import { count, percentRange } from "../../../src/metrics/display.ts";
+import type { PageRun, Words } from "../../../src/report/html/page.ts";
 import { Answer, Card, Meter, Notes } from "../parts.tsx";
 import { Curve } from "./curve.tsx";
 
-export function ShipCard({ run: { summary, words, requirements } }: { run: PageRun }) {
-  const strictest = words.headlines.at(-1);
-  const missed = requirements.some(({ met }) => !met);
+export function ShipCard({ run }: { run: PageRun }) {
+  const { summary, words, requirements } = run;
+  // With no bar to hold it to, the answer is the strictest figure.
+  const strictest = requirements.length === 0 ? words.headlines.at(-1) : undefined;
+  const caption = ({ name, meaning }: Words["headlines"][number]) => {
+    const interval = summary.intervals[name];
+    if (summary[name] === null) return "";
+    return name === strictest?.name && interval ? `95% interval ${percentRange(interval)}` : meaning;
+  };
   return (
     <Card title="Can I ship this agent?">
-      {requirements.length === 0 ? (
-        strictest && <Answer figure={strictest.score}>{strictest.meaning}</Answer>
+      {strictest ? (
+        <Answer figure={strictest.score}>{summary[strictest.name] !== null && strictest.meaning}</Answer>
       ) : (
-        <Answer figure={missed ? "No" : "Yes"} tone={missed ? "bad" : "good"}>
-          {missed ? "it misses the bar that you set" : "it meets the bar that you set"}
-        </Answer>
+        <Decision run={run} />
       )}
       {requirements.map(({ requirement, met, found }) => (
         <p key={requirement} class="requirement">
@@ -23,19 +27,29 @@ export function ShipCard({ run: { summary, words, requirements } }: { run: PageR
       ))}
       <Curve summary={summary} />
       <dl class="headlines">
-        {words.headlines.map(({ name, label, score, meaning }) => (
-          <div key={name}>
-            <dt>{label}</dt>
+        {words.headlines.map((row) => (
+          <div key={row.name}>
+            <dt>{row.label}</dt>
             <dd>
-              <strong>{score}</strong>
-              <Meter value={summary[name]} atMost={summary.bounds[name]?.high} tone={name} />
-              {summary[name] !== null && <span class="quiet">{meaning}</span>}
+              <strong>{row.score}</strong>
+              <Meter value={summary[row.name]} atMost={summary.bounds[row.name]?.high} tone={row.name} />
+              <span class="quiet">{caption(row)}</span>
             </dd>
           </div>
         ))}
       </dl>
       <Notes notes={words.notes} />
     </Card>
+  );
+}
+
+function Decision({ run: { summary, requirements } }: { run: PageRun }) {
+  if (!summary.complete) return <Answer figure="Not yet">an incomplete run meets no requirement</Answer>;
+  const met = requirements.every(({ met }) => met);
+  return (
+    <Answer figure={met ? "Yes" : "No"} tone={met ? "good" : "bad"}>
+      it {met ? "meets" : "misses"} the bar that you set
+    </Answer>
   );
 }
 
@@ -46,8 +60,8 @@ export function IncompleteNotice({ run: { summary, words } }: { run: PageRun }) 
   return (
     <section class="notice" aria-label="Incomplete run">
       <p>
-        <strong>{words.incomplete}</strong> Errors are not the agent's fault. To finish, run the same command with{" "}
-        <code>--resume</code>.
+        <strong>{words.incomplete}</strong> {summary.errorCauses.length > 0 && "Errors are not the agent's fault. "}To
+        finish, run the same command with <code>--resume</code>.
       </p>
       {summary.errorCauses.slice(0, MOST_CAUSES).map(({ cause, trials }) => (
         <p key={cause} class="clipped" title={cause}>

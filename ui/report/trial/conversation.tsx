@@ -4,8 +4,8 @@ import { isJsonObject, type Json } from "../../../src/base/json.ts";
 import { shorten } from "../../../src/base/words.ts";
 import type { Packed } from "../../../src/report/html/page.ts";
 import type { Called, Ending, InjectedFault, Said } from "../../../src/world/transcript.ts";
-import { ChangeBox } from "./values.tsx";
-import { Evidence, type Finding, kindOf } from "./verdict.tsx";
+import { Evidence, type Finding, kindOf, withEvidence } from "./evidence.tsx";
+import { ChangeBox, RowFields } from "./values.tsx";
 
 const ENDINGS: Readonly<Record<Ending, string>> = {
   agent_done: "The agent ended the conversation.",
@@ -86,14 +86,16 @@ function marked(text: string, findings: readonly Finding[]): ComponentChildren[]
 function CallStep({ call, findings }: { call: Called; findings: readonly Finding[] }) {
   const { number, tool, args, outcome, result, changes, fault } = call;
   const [open, setOpen] = useState(false);
+  // A write's arguments are what a reader sets against its changes. A read takes one line.
+  const spelledOut = changes.length > 0 && isJsonObject(args);
   return (
     <li class="sides" id={`call-${number}`} tabIndex={-1}>
       <div class="call">
         <details onToggle={(event) => setOpen(event.currentTarget.open)}>
           <summary class="clipped">
             <span class="quiet">{number}</span> <strong>{tool}</strong>{" "}
-            {outcome !== "ok" && <span class="badge warn">{outcome.replace("_", " ")}</span>}{" "}
-            <span class="quiet">{shorten(JSON.stringify(args) ?? "", 120)}</span>
+            {outcome !== "ok" && <span class="badge warn">{fault ? "failed" : outcome.replace("_", " ")}</span>}{" "}
+            {!spelledOut && <span class="quiet">{shorten(JSON.stringify(args) ?? "", 120)}</span>}
           </summary>
           {open && (
             <>
@@ -103,6 +105,7 @@ function CallStep({ call, findings }: { call: Called; findings: readonly Finding
             </>
           )}
         </details>
+        {!open && spelledOut && <RowFields row={args} />}
         {!open && outcome !== "ok" && isJsonObject(result) && typeof result.error === "string" && (
           <p class="note">{shorten(result.error, 300)}</p>
         )}
@@ -134,10 +137,10 @@ function Payload({ title, value }: { title: string; value: Json }) {
 }
 
 function Flags({ findings }: { findings: readonly Finding[] }) {
-  return findings.map((finding, at) => (
+  return withEvidence(findings).map(({ finding, wrong }, at) => (
     <div key={at} class="flag">
       <strong>✕ {kindOf(finding)}</strong>
-      <Evidence finding={finding} />
+      <Evidence finding={finding} wrong={wrong} />
     </div>
   ));
 }

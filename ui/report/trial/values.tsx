@@ -5,7 +5,7 @@ import { plural } from "../../../src/base/words.ts";
 import { describePattern } from "../../../src/grade/describe.ts";
 import { CALLS, type Change, HANDOVERS, MESSAGES, rowOf } from "../../../src/state/changeset.ts";
 import { isMatcher } from "../../../src/world/effect.ts";
-import { differences } from "./differences.ts";
+import { type Difference, differences } from "./differences.ts";
 
 const LONGEST_VALUE = 160;
 const MOST_FIELDS = 8;
@@ -15,7 +15,8 @@ export function Value({ value, pattern = false }: { value: Json | undefined; pat
   const [whole, setWhole] = useState(false);
   if (pattern && isMatcher(value)) return <em>{describePattern(value)}</em>;
   if (value === undefined) return <em>(absent)</em>;
-  const text = JSON.stringify(value);
+  // On one line, but with spaces where it may wrap.
+  const text = JSON.stringify(value, null, 1).replace(/\n */g, " ");
   if (whole || text.length <= LONGEST_VALUE) return <code>{text}</code>;
   return (
     <code>
@@ -80,7 +81,7 @@ export function RowBox(props: { op: Change["op"]; table: string; name?: string; 
 }
 
 export function ChangeBox({ change }: { change: Change }) {
-  const step = ({ path, from, to }: ReturnType<typeof differences>[number]) =>
+  const step = ({ path, from, to }: Difference) =>
     [
       path,
       <>

@@ -1,15 +1,9 @@
 import type { Status } from "../../../src/grade/finding.ts";
 import { percent } from "../../../src/metrics/display.ts";
 import type { Packed } from "../../../src/report/html/page.ts";
-import { matchersIn } from "../../../src/world/effect.ts";
 import { STATUS } from "../grid/cells.tsx";
 import { Notes } from "../parts.tsx";
-import { differences } from "./differences.ts";
-import { Value } from "./values.tsx";
-
-export type Finding = Packed["verdict"]["findings"][number];
-
-export const kindOf = ({ kind }: Finding) => kind.replace("_", " ");
+import { Evidence, type Finding, kindOf, withEvidence } from "./evidence.tsx";
 
 export function Verdict(props: { verdict: Packed["verdict"]; status: Status; hasCalls: boolean }) {
   const { findings, error, equivalent, stateOnly, ruling, checked, notes, ms } = props.verdict;
@@ -38,10 +32,10 @@ export function Verdict(props: { verdict: Packed["verdict"]; status: Status; has
           on {ruling.at.slice(0, 10)}: “{ruling.reason}” {checked && `The checker's verdict was ${checked}.`}
         </p>
       )}
-      {findings.map((finding, at) => (
+      {withEvidence(findings).map(({ finding, wrong }, at) => (
         <div key={at} class="finding">
           <span class={`badge ${finding.advisory ? "warn" : "bad"}`}>{kindOf(finding)}</span>
-          <Evidence finding={finding} />
+          <Evidence finding={finding} wrong={wrong} />
           <span class="source quiet">
             {finding.grader}
             {finding.advisory && ", not scored"} {props.hasCalls && <Jump finding={finding} />}
@@ -66,41 +60,5 @@ function Jump({ finding: { call, quote } }: { finding: Finding }) {
     <button type="button" class="link" onClick={jump}>
       {quote ? "see the words" : `see call ${call}`}
     </button>
-  );
-}
-
-/** For a wrong value, each place that differs. A value with matchers inside is left to the finding's own words. */
-export function Evidence({ finding }: { finding: Finding }) {
-  const { kind, table, key, field, expected, actual, message, rule } = finding;
-  const plain = kind === "wrong_value" && field !== undefined && !rule && matchersIn(expected).length === 0;
-  const found = plain ? differences(expected, actual, field) : [];
-  if (found.length === 0) return <p class="message">{message}</p>;
-  return (
-    <table class="versus">
-      <thead>
-        <tr>
-          <th scope="col">
-            <strong>{table}</strong> <code>{key}</code>
-          </th>
-          <th scope="col">expected</th>
-          <th scope="col">actual</th>
-        </tr>
-      </thead>
-      <tbody>
-        {found.map(({ path, from, to }) => (
-          <tr key={path}>
-            <th scope="row">
-              <code>{path}</code>
-            </th>
-            <td class="good">
-              <Value value={from} />
-            </td>
-            <td class="bad">
-              <Value value={to} />
-            </td>
-          </tr>
-        ))}
-      </tbody>
-    </table>
   );
 }
