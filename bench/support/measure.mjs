@@ -20,14 +20,19 @@ process.on("exit", () => rmSync(SCRATCH, { recursive: true, force: true }));
 export const scratch = () => mkdtempSync(join(SCRATCH, "case-"));
 
 /** Runs Node with `args`, and gives what it cost from start to exit. It throws unless the exit code is 0. */
-export async function measureNode(args, { cwd = scratch(), env = {} } = {}) {
+export async function measureNode(args, { cwd = scratch(), env = {}, meanwhile } = {}) {
   const usageFile = join(scratch(), "usage.json");
   const started = performance.now();
   const child = spawn(process.execPath, ["--require", path("report-usage.cjs"), ...args], {
     cwd,
     env: { ...process.env, BENCH_USAGE_FILE: usageFile, ...env },
   });
-  const [stdout, stderr, [code]] = await Promise.all([text(child.stdout), text(child.stderr), once(child, "close")]);
+  const [stdout, stderr, [code]] = await Promise.all([
+    text(child.stdout),
+    text(child.stderr),
+    once(child, "close"),
+    meanwhile?.(child),
+  ]);
   const seconds = (performance.now() - started) / 1000;
   if (code !== 0) throw new Error(`${args.join(" ")} exited with ${code}:\n${stderr}`);
   const usage = JSON.parse(readFileSync(usageFile, "utf8"));
