@@ -15,7 +15,7 @@ import type { ToolSet } from "./mcp-tools.ts";
 import { type EpisodeSetup, explain } from "./service.ts";
 
 /** What broke, when a verdict is `error`. */
-export type Stage = "tool" | "user" | "grader";
+type Stage = "tool" | "user" | "grader";
 
 export interface Outcome {
   readonly verdict: Verdict;

@@ -9,7 +9,7 @@ import { startServer } from "../../src/serve/server.ts";
 import { call, storeTask } from "../support/store.ts";
 
 export const REFUND = call("refund", { order: "O1", amount: 37 });
-export const BRIEF = "Secretly you want a voucher.";
+const BRIEF = "Secretly you want a voucher.";
 
 export const refundTask = storeTask({
   id: "refund",
