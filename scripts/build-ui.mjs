@@ -10,7 +10,7 @@ export async function buildPages() {
     const isBuilt = existsSync(stamp) && existsSync(`dist/ui/${name}.js`);
     if (isBuilt && JSON.parse(readFileSync(stamp, "utf8")).every((file) => changedAt(file) < changedAt(stamp)))
       continue;
-    const inputs = [...(await bundle(name)), "scripts/build-ui.mjs", "package-lock.json"];
+    const inputs = [...(await bundle(name)), "scripts/build-ui.mjs", "ui/tsconfig.json", "package-lock.json"];
     writeFileSync(stamp, JSON.stringify(inputs));
   }
 }

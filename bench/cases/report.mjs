@@ -64,7 +64,10 @@ async function measure(browser, name, folder, trials) {
   const used = await medianOf(3, () => use(browser, file));
   return [
     atMost(`${trials.toLocaleString("en-US")} ${name}, written`, written.seconds, 5, " s"),
-    { name: "peak memory of the writer", value: `${Math.round(written.megabytes)} MB` },
+    {
+      name: "its CPU time and peak memory",
+      value: `${written.cpuSeconds.toFixed(1)} s, ${Math.round(written.megabytes)} MB`,
+    },
     atMost("size of the file", statSync(file).size / 1e6, 25, " MB"),
     atMost("opened, and a trial shown", used.seconds, 2, " s"),
     { name: "a search of every conversation", value: `${used.searchSeconds.toFixed(1)} s` },

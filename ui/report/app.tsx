@@ -8,7 +8,7 @@ import { FailuresCard } from "./overview/failures.tsx";
 import { FurtherCards, ProfileCard } from "./overview/further.tsx";
 import { IncompleteNotice, ShipCard } from "./overview/ship.tsx";
 import { TrialDialog } from "./trial/dialog.tsx";
-import { linkTo, NO_FILTERS, useView, type View } from "./view.ts";
+import { linkTo, NO_FILTERS, NO_TRIAL, useView, type View, viewAt } from "./view.ts";
 
 export function App({ page }: { page: Page }) {
   const view = useView();
@@ -21,6 +21,12 @@ function Report({ page, run, view }: { page: Page; run: PageRun; view: View }) {
   const place = page.runs.indexOf(run);
   const all = useMemo(() => linesOf(run), [run]);
   const { lines, searching } = useFiltered(run, place, all, view);
+  // Thousands of squares are not drawn again for each trial that is opened.
+  const gridLink = linkTo(view, NO_TRIAL);
+  const trials = useMemo(
+    () => <Trials run={run} view={viewAt(gridLink)} all={all} lines={lines} searching={searching} />,
+    [run, gridLink, all, lines, searching],
+  );
   useEffect(() => {
     document.title = `${run.words.agent} · ${run.words.title} · endstate`;
   }, [run]);
@@ -37,7 +43,7 @@ function Report({ page, run, view }: { page: Page; run: PageRun; view: View }) {
           <ChangeCard run={run} view={view} several={page.runs.length > 1} />
         </div>
         <ProfileCard run={run} />
-        <Trials run={run} view={view} all={all} lines={lines} searching={searching} />
+        {trials}
         <FurtherCards run={run} />
       </main>
       <footer>

@@ -8,8 +8,10 @@ const BLANK = { run: "", ...NO_TRIAL, ...NO_FILTERS, order: "" };
 /** An empty text stands for the default. */
 export type View = Readonly<typeof BLANK>;
 
-function currentView(): View {
-  const given = new URLSearchParams(location.hash.slice(1));
+const currentView = () => viewAt(location.hash);
+
+export function viewAt(link: string): View {
+  const given = new URLSearchParams(link.slice(1));
   return { ...BLANK, ...Object.fromEntries([...given].filter(([name]) => Object.hasOwn(BLANK, name))) };
 }
 

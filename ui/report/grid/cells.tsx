@@ -9,7 +9,7 @@ export const STATUS = {
   none: { sign: "", word: "not run" },
 };
 
-const MOST_CELLS = 200;
+export const MOST_CELLS = 200;
 
 /** The part of a view that names a trial. */
 export function trialView({ scored }: PageRun, { task, row }: Line, trial: number) {

@@ -4,7 +4,7 @@ import { count } from "../../../src/metrics/display.ts";
 import type { PageRun } from "../../../src/report/html/page.ts";
 import type { Line } from "../filter.ts";
 import type { View } from "../view.ts";
-import { Cells, moveFocus, STATUS } from "./cells.tsx";
+import { Cells, MOST_CELLS, moveFocus, STATUS } from "./cells.tsx";
 import { Filters } from "./filters.tsx";
 
 interface TrialsProps {
@@ -16,13 +16,15 @@ interface TrialsProps {
 }
 
 const FIRST_LINES = 60;
-const MORE_LINES = 600;
+const FIRST_CELLS = 1200;
 
 /** Official ids begin with the file that holds the task. */
 const withoutFile = (id: string) => id.replace(/^[^:]*\.\w+:/, "");
 
 export function Trials({ run, view, all, lines, searching }: TrialsProps) {
-  const [most, setMost] = useState(FIRST_LINES);
+  const firstLines = Math.min(FIRST_LINES, Math.ceil(FIRST_CELLS / Math.min(run.summary.k, MOST_CELLS)));
+  const moreLines = firstLines * 10;
+  const [most, setMost] = useState(firstLines);
   const trials = lines.reduce((total, { matching }) => total + matching.length, 0);
   const tasks = new Set(lines.map(({ task }) => task)).size;
   const first = lines.find(({ matching }) => matching.length > 0);
@@ -64,8 +66,8 @@ export function Trials({ run, view, all, lines, searching }: TrialsProps) {
       {lines.length === 0 && !searching && <p class="empty">No trial matches.</p>}
       {lines.length > most && (
         <p class="actions">
-          <button type="button" class="button" onClick={() => setMost(most + MORE_LINES)}>
-            Show {count(Math.min(MORE_LINES, lines.length - most))} more
+          <button type="button" class="button" onClick={() => setMost(most + moreLines)}>
+            Show {count(Math.min(moreLines, lines.length - most))} more
           </button>
         </p>
       )}

@@ -26,7 +26,9 @@ export function Curve({ summary }: { summary: Summary }) {
         const xOf = (draw: number) => x((draw - 1) / (k - 1));
         const points = (curve: typeof passAt) => draws.map((draw) => `${xOf(draw)},${y(curve[draw - 1] ?? 0)}`);
         const [top, bottom] = [y(summary.passAtK ?? 0), y(summary.passAllK ?? 0)];
-        const spread = Math.max(0, LABEL_HEIGHT - (bottom - top)) / 2;
+        // Where the curves end close together, their labels move apart, but not out of the plot.
+        const upper = Math.max(y(1), Math.min(top, (top + bottom - LABEL_HEIGHT) / 2, y(0) - LABEL_HEIGHT));
+        const lower = Math.max(bottom, upper + LABEL_HEIGHT);
         const line = (name: Headline, curve: typeof passAt, sign: string, means: string, labelAt: number) => (
           <g class={`series ${name}`}>
             <polyline points={points(curve).join(" ")} />
@@ -45,8 +47,8 @@ export function Curve({ summary }: { summary: Summary }) {
         return (
           <>
             <polygon class="gap" points={[...points(passAt), ...points(passHat).reverse()].join(" ")} />
-            {line("passAtK", passAt, "@", "at least once", top - spread)}
-            {line("passAllK", passHat, "^", "every time", bottom + spread)}
+            {line("passAtK", passAt, "@", "at least once", upper)}
+            {line("passAllK", passHat, "^", "every time", lower)}
           </>
         );
       }}

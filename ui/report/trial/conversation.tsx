@@ -88,6 +88,7 @@ function CallStep({ call, findings }: { call: Called; findings: readonly Finding
   const [open, setOpen] = useState(false);
   // A write's arguments are what a reader sets against its changes. A read takes one line.
   const spelledOut = changes.length > 0 && isJsonObject(args);
+  const error = isJsonObject(result) ? result.error : result;
   return (
     <li class="sides" id={`call-${number}`} tabIndex={-1}>
       <div class="call">
@@ -106,9 +107,7 @@ function CallStep({ call, findings }: { call: Called; findings: readonly Finding
           )}
         </details>
         {!open && spelledOut && <RowFields row={args} />}
-        {!open && outcome !== "ok" && isJsonObject(result) && typeof result.error === "string" && (
-          <p class="note">{shorten(result.error, 300)}</p>
-        )}
+        {!open && outcome !== "ok" && typeof error === "string" && <p class="note">{shorten(error, 300)}</p>}
         {fault && <p class="fault">{faultText(fault)}</p>}
       </div>
       <div class="effects">
