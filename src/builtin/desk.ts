@@ -16,6 +16,11 @@ export interface Step<Of extends Tables = Tables, With extends Tools = Tools> {
 /** The ticket's fields that the policy fixes. The agent is free in all the others. */
 export type TicketState = JsonObject & { readonly status: "open" | "pending" | "hold" | "solved" };
 
+export const SOLVED = { status: "solved" } as const;
+export const PENDING = { status: "pending" } as const;
+export const HOLD = { status: "hold" } as const;
+export const ESCALATED = { status: "open", priority: "high" } as const;
+
 export interface Outcome<Of extends Tables, With extends Tools> {
   readonly steps: readonly Step<Of, With>[];
   readonly ticket: TicketState;

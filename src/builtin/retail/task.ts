@@ -1,14 +1,9 @@
-import { type DeskCase, deskTask, type Rows } from "../desk.ts";
+import { type DeskCase, deskTask, ESCALATED, type Rows, SOLVED } from "../desk.ts";
 import type { Draw } from "../generate/draw.ts";
 import { days } from "./policy.ts";
 import { drawShopper, type Order, type Shopper } from "./records.ts";
 import type { Step } from "./steps.ts";
 import type { Of, With } from "./world.ts";
-
-export const SOLVED = { status: "solved" } as const;
-export const PENDING = { status: "pending" } as const;
-export const HOLD = { status: "hold" } as const;
-export const ESCALATED = { status: "open", priority: "high" } as const;
 
 const DESK = { days, role: "a customer of Harrow & Finch, an online shop" };
 const SEGMENTS = ["opportunist", "bonus_hunter", "bonus hunter"];

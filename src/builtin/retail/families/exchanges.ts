@@ -1,3 +1,4 @@
+import { PENDING } from "../../desk.ts";
 import type { Draw } from "../../generate/draw.ts";
 import { defineFamily } from "../../generate/family.ts";
 import { dollars } from "../../generate/money.ts";
@@ -5,7 +6,7 @@ import type { Product } from "../catalog.ts";
 import { days, TERMS } from "../policy.ts";
 import { drawOrder, drawShopper, type Order } from "../records.ts";
 import { replace, takeBack } from "../steps.ts";
-import { escalated, orderTask, PENDING } from "../task.ts";
+import { escalated, orderTask } from "../task.ts";
 import { world } from "../world.ts";
 
 const { upTo } = TERMS.exchanges;
