@@ -26,6 +26,8 @@ import { Pool, sqlOn, sqlOver } from "./pool.ts";
 import type { Locked, Storage } from "./storage.ts";
 
 const POSTGRES_CONNECTIONS = 5;
+// Planning a short statement costs about as much as running it, and every other commit waits meanwhile.
+const PREPARED_STATEMENTS = 300;
 const MOST_TRIES = 12;
 
 const BEFORE_DRAFT = "SAVEPOINT endstate_draft";
@@ -44,7 +46,7 @@ export async function openDatabase(declared: World, address: string, create?: bo
   const onPostgres = isPostgresUrl(address);
   let opened = false;
   const pool = new Pool(onPostgres ? POSTGRES_CONNECTIONS : 1, async () => {
-    if (onPostgres) return connectPostgres(address, "endstate gate");
+    if (onPostgres) return connectPostgres(address, "endstate gate", { prepared: PREPARED_STATEMENTS });
     const isNew = !existsSync(address);
     const connection = await connectSqlite(address, create === false || opened ? "write" : "create");
     if (isNew) await connection.query("PRAGMA journal_mode = WAL");

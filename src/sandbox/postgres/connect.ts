@@ -22,8 +22,15 @@ export const OUTPUT_SETTINGS = [
   "set bytea_output = 'hex'",
 ];
 
-/** Throws an EndstateError, without the password, if the server cannot be reached or says no. */
-export async function connectPostgres(address: string | URL, name = "endstate"): Promise<PostgresConnection> {
+/**
+ * Throws an EndstateError, without the password, if the server cannot be reached or says no. The server keeps the plans
+ * of the first `prepared` statements that have parameters.
+ */
+export async function connectPostgres(
+  address: string | URL,
+  name = "endstate",
+  { prepared = 0 } = {},
+): Promise<PostgresConnection> {
   const url = parseAddress(String(address));
   const { default: pg } = await import("pg");
   const named = new URL(url);
@@ -47,6 +54,12 @@ export async function connectPostgres(address: string | URL, name = "endstate"):
   });
   const types = jsonTypes(pg.types);
 
+  const names = new Map<string, string>();
+  const nameOf = (text: string) => {
+    if (!names.has(text) && names.size < prepared) names.set(text, `endstate_${names.size}`);
+    return names.get(text);
+  };
+
   const guarded = async <Result>(work: () => Promise<Result>) => {
     try {
       return await work();
@@ -68,6 +81,7 @@ export async function connectPostgres(address: string | URL, name = "endstate"):
       guarded(async () => {
         const values = parameters.map((value) => (isRecord(value) ? JSON.stringify(value) : value));
         const query: QueryConfig & { queryMode: string } = { text, values, types, queryMode: "extended" };
+        if (values.length > 0) query.name = nameOf(text);
         return (await client.query(query)).rows;
       }),
     exec: (script) => guarded(async () => void (await client.query(script))),
