@@ -2,7 +2,8 @@
 import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { openGate } from "endstate/gate";
+// In your own project, import this from "endstate/gate".
+import { openGate } from "../../dist/gate/index.js";
 import { shop } from "./shop.mjs";
 
 // Stands in for a payment provider, which takes each id once.

@@ -1,5 +1,6 @@
 // A small shop: its tables, its tools, and the rules that the gate holds every draft to.
-import { defineWorld, Refusal, rulesFor, table, tool, z } from "endstate";
+// In your own project, import this from "endstate".
+import { defineWorld, Refusal, rulesFor, table, tool, z } from "../../dist/index.js";
 
 const tables = {
   orders: table({
