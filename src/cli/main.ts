@@ -12,6 +12,7 @@ import { addReplay } from "./commands/replay.ts";
 import { addReport } from "./commands/report.ts";
 import { addRun } from "./commands/run.ts";
 import { addServe } from "./commands/serve.ts";
+import { addWorker } from "./commands/worker.ts";
 import { BAD_INPUT, exit, exitOnError } from "./exit.ts";
 
 const program = new Command("endstate")
@@ -38,6 +39,7 @@ addCheck(program);
 addPlay(program);
 addReplay(program);
 addServe(program);
+addWorker(program);
 addImport(program);
 
 try {

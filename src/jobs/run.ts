@@ -5,15 +5,19 @@ import type { Prices } from "../model/prices.ts";
 import { showProgress } from "../report/progress.ts";
 import { printable } from "../report/text.ts";
 import { Budget } from "../run/budget.ts";
+import { localRunner, type Runner } from "../run/capacity.ts";
 import { latestLike, newFolder, storedK } from "../run/folders.ts";
 import { Ledger } from "../run/ledger.ts";
 import { type Run, readRun } from "../run/read.ts";
 import { runTrials, type Stop } from "../run/schedule.ts";
+import type { Tracing } from "../run/tracing.ts";
 import { type RunPlan, startRun } from "../run/write.ts";
 import { withSuite } from "../suite/load.ts";
+import type { UsageRecord } from "../trial/records.ts";
 import type { Suite } from "../world/task.ts";
 import { describeProfileCost } from "./conditions.ts";
 import type { Io } from "./io.ts";
+import type { RunQueue } from "./queue.ts";
 import { planReport, printReport, type ReportOptions } from "./report.ts";
 import { type ReadyTrials, type TrialOptions, withTrials } from "./trials.ts";
 
@@ -25,11 +29,11 @@ export interface RunOptions extends TrialOptions, ReportOptions {
   readonly budget?: number;
   /** The address of an OpenTelemetry collector. */
   readonly otel?: string;
+  /** The address of a Redis, through which workers take the trials. */
+  readonly queue?: string;
 }
 
 const DEFAULT_K = 5;
-// A model's own throttle finds how many calls its provider takes. Nothing does that for a user's agent.
-const CONCURRENCY = { model: 256, other: 8 };
 
 const STOPPED: Readonly<Record<Stop, string>> = {
   interrupted: "Interrupted. Every finished trial is kept: add --resume to carry on.",
@@ -42,12 +46,14 @@ export async function run(options: RunOptions, io: Io): Promise<number> {
   const signal = io.catchInterrupt();
   const tracing =
     options.otel === undefined ? undefined : await (await import("../run/tracing.ts")).startTracing(options.otel);
+  const queue =
+    options.queue === undefined ? undefined : await (await import("./queue.ts")).openQueue(options.queue, options, io);
   const { folder, stop } = await withSuite(options, (suite) => {
     noteUngradable(suite, io);
-    return withTrials(suite, options, ({ plan, execute }) =>
-      fillFolder({ plan, execute: tracing?.traced(execute) ?? execute }, options, { io, signal, ...reportPlan }),
+    return withTrials(suite, options, (trials) =>
+      fillFolder(trials, options, { io, signal, tracing, queue, ...reportPlan }),
     );
-  });
+  }).finally(queue?.close);
   const unsent = await tracing?.close();
   if (unsent) io.note(printable(`Some spans did not reach the collector: ${unsent}`));
   const exitCode = await printReport([folder], reportPlan, io);
@@ -56,10 +62,18 @@ export async function run(options: RunOptions, io: Io): Promise<number> {
   return exitCode;
 }
 
+interface Surroundings {
+  readonly io: Io;
+  readonly signal: AbortSignal;
+  readonly prices?: Prices;
+  readonly tracing?: Tracing;
+  readonly queue?: RunQueue;
+}
+
 async function fillFolder(
   trials: ReadyTrials,
   options: RunOptions,
-  { io, signal, prices }: { io: Io; signal: AbortSignal; prices?: Prices },
+  { io, signal, prices, tracing, queue }: Surroundings,
 ): Promise<{ folder: string; stop: Stop | undefined }> {
   const { resume, failFast } = options;
   const folder = options.out ?? (resume ? latestLike(trials.plan) : newFolder(trials.plan.agent.name));
@@ -74,17 +88,25 @@ async function fillFolder(
     const ledger = await Ledger.of(earlier);
     await chargeEarlierCalls(budget, earlier);
     const tasks = plan.suite.record.tasks.map(({ id }) => id);
-    const concurrency = options.concurrency ?? (isModelName(options.agent) ? CONCURRENCY.model : CONCURRENCY.other);
     const { conditions } = plan;
     const under = conditions.length > 1 ? ` × ${conditions.length} conditions` : "";
     const progress = await showProgress(
       `${plural(tasks.length, "task")} × ${plural(k, "trial")}${under}`,
       process.stderr,
     );
-    const schedule = { tasks, conditions, k, concurrency, failFast, budget, signal, onProgress: progress.update };
+    const schedule = { tasks, conditions, k, failFast, budget, signal, onProgress: progress.update };
     const settled = ledger.counts.pass + ledger.counts.fail;
     if (settled > 0) io.note(`Resuming ${folder}, which holds ${plural(settled, "graded trial")}.`);
-    return { folder, stop: await runTrials(schedule, trials.execute, { writer, ledger }).finally(progress.close) };
+    const runOn = ({ execute, capacity }: Runner) =>
+      runTrials({ ...schedule, capacity }, tracing?.traced(execute) ?? execute, { writer, ledger });
+    const recordLateUsage = (usage: UsageRecord) => {
+      writer.addUsage(usage);
+      budget?.charge(usage);
+    };
+    const running = queue
+      ? queue.dispatch(earlier, recordLateUsage, runOn)
+      : runOn(localRunner(trials.execute, isModelName(options.agent), options.concurrency));
+    return { folder, stop: await running.finally(progress.close) };
   } finally {
     writer.close();
   }

@@ -34,6 +34,10 @@ export class Throttle {
     this.#announce = announce;
   }
 
+  get waiting(): number {
+    return this.#waiting.size;
+  }
+
   /** A ticket, if there is no need to wait. */
   enter(): Ticket | undefined {
     return this.#waiting.size === 0 && this.#delay() <= 0 ? this.#ticket(false) : undefined;
@@ -133,6 +137,13 @@ export function throttleFor(endpoint: string): Throttle {
     });
   throttles.set(endpoint, throttle);
   return throttle;
+}
+
+/** How many calls of this process are held back, over all models. */
+export function callsWaiting(): number {
+  let count = 0;
+  for (const throttle of throttles.values()) count += throttle.waiting;
+  return count;
 }
 
 /**

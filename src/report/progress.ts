@@ -10,10 +10,18 @@ export interface ProgressDisplay {
   close(): void;
 }
 
+let erase: (() => void) | undefined;
+
+/** Call this before writing a line during a run, or the next redraw would wipe it out. */
+export function eraseProgress(): void {
+  erase?.();
+}
+
 /** On a terminal, one line that is redrawn and then erased. In a pipe, a plain line every ten seconds. */
 export async function showProgress(title: string, stream: NodeJS.WriteStream): Promise<ProgressDisplay> {
   const live = stream.isTTY && process.env.TERM !== "dumb";
   const redraw = live ? (await import("log-update")).createLogUpdate(stream, { showCursor: true }) : undefined;
+  erase = redraw?.clear;
   const started = performance.now();
   let doneAtStart: number | undefined;
   let latest: Progress | undefined;

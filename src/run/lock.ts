@@ -1,6 +1,6 @@
 import { randomUUID } from "node:crypto";
-import { readdirSync, rmSync, statSync, utimesSync, writeFileSync } from "node:fs";
-import { hostname } from "node:os";
+import { readdirSync, readFileSync, rmSync, statSync, utimesSync, writeFileSync } from "node:fs";
+import { hostname, uptime } from "node:os";
 import { join } from "node:path";
 import { EndstateError, systemCode } from "../base/errors.ts";
 import { digest } from "../state/digest.ts";
@@ -8,7 +8,7 @@ import { cannotWrite } from "./append-file.ts";
 
 const HEARTBEAT_MS = 10_000;
 const ABANDONED_AFTER_MS = 120_000;
-const LOCK_NAME = /^writer-(\w+)-(\d+)-[\w-]+\.lock$/;
+const LOCK_NAME = /^writer-(\w+)-(\d+)-(\d+)-[\w-]+\.lock$/;
 
 const heldHere = new Set<string>();
 
@@ -18,7 +18,7 @@ const heldHere = new Set<string>();
  */
 export function lockFolder(folder: string): () => void {
   const machine = digest(hostname()).slice(0, 8);
-  const mine = `writer-${machine}-${process.pid}-${randomUUID()}.lock`;
+  const mine = `writer-${machine}-${process.pid}-${processState(process.pid)?.startedAt ?? 0}-${randomUUID()}.lock`;
   const path = join(folder, mine);
   try {
     writeFileSync(path, "");
@@ -27,10 +27,14 @@ export function lockFolder(folder: string): () => void {
   }
 
   for (const name of readdirSync(folder)) {
-    const [, theirMachine, pid] = LOCK_NAME.exec(name) ?? [];
+    const [, theirMachine, pid, startedAt] = LOCK_NAME.exec(name) ?? [];
     if (name === mine || pid === undefined) continue;
     const beatAt = statSync(join(folder, name), { throwIfNoEntry: false })?.mtimeMs ?? 0;
-    const alive = theirMachine === machine ? isRunning(Number(pid), name) : Date.now() - beatAt < ABANDONED_AFTER_MS;
+    const silentMs = Date.now() - beatAt;
+    const alive =
+      theirMachine === machine
+        ? isRunning({ name, pid: Number(pid), startedAt, silentMs })
+        : silentMs < ABANDONED_AFTER_MS;
     if (alive) {
       rmSync(path);
       throw new EndstateError("conflict", `Another endstate (process ${pid}) is writing to ${folder}.`, {
@@ -49,13 +53,36 @@ export function lockFolder(folder: string): () => void {
   };
 }
 
-function isRunning(pid: number, lock: string): boolean {
+interface Lock {
+  readonly name: string;
+  readonly pid: number;
+  readonly startedAt: string | undefined;
+  readonly silentMs: number;
+}
+
+function isRunning({ name, pid, startedAt, silentMs }: Lock): boolean {
   // A restarted container gives the new process the old one's id.
-  if (pid === process.pid) return heldHere.has(lock);
+  if (pid === process.pid) return heldHere.has(name);
+  const state = processState(pid);
+  if (state) return !state.isZombie && state.startedAt === startedAt;
+  // Elsewhere, a reused id can be told only by a lock from before the machine started.
+  if (silentMs > uptime() * 1000 + ABANDONED_AFTER_MS) return false;
   try {
     return process.kill(pid, 0);
   } catch (error) {
     return systemCode(error) === "EPERM";
+  }
+}
+
+/** Linux only. A killed process keeps its id until its parent collects it, and then another may get that id. */
+function processState(pid: number): { isZombie: boolean; startedAt: string | undefined } | undefined {
+  try {
+    const stat = readFileSync(`/proc/${pid}/stat`, "utf8");
+    // They follow the program's name, which may hold spaces and brackets.
+    const fields = stat.slice(stat.lastIndexOf(")") + 2).split(" ");
+    return { isZombie: fields[0] === "Z", startedAt: fields[19] };
+  } catch {
+    return undefined;
   }
 }
 

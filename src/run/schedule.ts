@@ -3,6 +3,7 @@ import { setImmediate as nextTick } from "node:timers/promises";
 import type { TrialId, UsageRecord } from "../trial/records.ts";
 import type { Attempt, AttemptControl, AttemptResult } from "../trial/trial.ts";
 import type { Budget } from "./budget.ts";
+import type { Capacity } from "./capacity.ts";
 import type { Ledger } from "./ledger.ts";
 import type { RunWriter } from "./write.ts";
 
@@ -28,7 +29,7 @@ export interface Schedule {
   readonly tasks: readonly string[];
   readonly conditions: readonly string[];
   readonly k: number;
-  readonly concurrency: number;
+  readonly capacity: Capacity;
   /** Leaves a task at its first failure. */
   readonly failFast?: boolean;
   readonly budget?: Budget;
@@ -45,7 +46,7 @@ export async function runTrials(
   execute: Executor,
   { writer, ledger }: { writer: Pick<RunWriter, "addTranscript" | "addVerdict" | "addUsage">; ledger: Ledger },
 ): Promise<Stop | undefined> {
-  const { budget, failFast, concurrency } = schedule;
+  const { budget, failFast, capacity } = schedule;
   const planned = schedule.tasks.length * schedule.conditions.length * schedule.k;
   const halt = new AbortController();
   setMaxListeners(0, halt.signal);
@@ -54,10 +55,11 @@ export async function runTrials(
   if (schedule.signal?.aborted) interrupt();
 
   let [running, errors, outages] = [0, 0, 0];
-  let onFinish = () => {};
-  const oneFinished = () =>
+  let onChange = () => {};
+  capacity.onChange(() => onChange());
+  const somethingChanges = () =>
     new Promise<void>((resolve) => {
-      onFinish = resolve;
+      onChange = resolve;
     });
   const report = () => schedule.onProgress?.({ planned, ...ledger.counts, error: errors, running });
 
@@ -93,7 +95,7 @@ export async function runTrials(
   report();
   for (const id of inOrder(schedule)) {
     if (ledger.isSettled(id)) continue;
-    while (running >= concurrency || (running > 0 && !affordable())) await oneFinished();
+    while (running >= capacity.size || (running > 0 && !affordable())) await somethingChanges();
     if (performance.now() - breathed > BREATHE_EVERY_MS) breathed = await nextTick().then(() => performance.now());
     if (failFast && ledger.hasFailed(id.task)) continue;
     stop = !affordable() ? "budget" : outages >= OUTAGES_IN_A_ROW ? "outages" : undefined;
@@ -104,10 +106,10 @@ export async function runTrials(
       .then(() => {
         running--;
         report();
-        onFinish();
+        onChange();
       });
   }
-  while (running > 0) await oneFinished();
+  while (running > 0) await somethingChanges();
 
   schedule.signal?.removeEventListener("abort", interrupt);
   if (!halt.signal.aborted) return stop;

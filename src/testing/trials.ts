@@ -6,6 +6,7 @@ import { plural, showValue } from "../base/words.ts";
 import type { Finding } from "../grade/finding.ts";
 import { withTrials } from "../jobs/trials.ts";
 import { printable } from "../report/text.ts";
+import { Capacity } from "../run/capacity.ts";
 import { Ledger } from "../run/ledger.ts";
 import { runTrials } from "../run/schedule.ts";
 import type { Changeset } from "../state/changeset.ts";
@@ -62,7 +63,10 @@ export async function assertPasses(suite: LoadedSuite, wanted: unknown, options:
     { ...suite, tasks: [...new Set([task, ...suite.tasks])], chosen: [task] },
     { ...models, source: suite.name, seed: 1, agent: typeof agent === "string" ? agent : "" },
     ({ plan: { conditions }, execute }) =>
-      runTrials({ tasks: [task.id], conditions, k, concurrency }, execute, { writer, ledger: new Ledger() }),
+      runTrials({ tasks: [task.id], conditions, k, capacity: new Capacity(concurrency) }, execute, {
+        writer,
+        ledger: new Ledger(),
+      }),
     typeof agent === "string" ? undefined : functionAgent(agent),
   );
 

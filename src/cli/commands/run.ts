@@ -11,7 +11,8 @@ export function addRun(program: Command): void {
     .requiredOption("--agent <agent>", "who is tested: see Agents below")
     .option("-k <n>", "trials of each task (default: 5)", wholeNumber(1, 100_000))
     .option("--out <dir>", "the run folder (default: a new one in endstate-runs)")
-    .option("--resume", "carry on the run in --out, or else the latest one like this");
+    .option("--resume", "carry on the run in --out, or else the latest one like this")
+    .option("--queue <url>", "leave the trials to `endstate worker`s, through this Redis");
   addSuiteFlags(command)
     .optionsGroup("Models:")
     .option("--user <user>", "who plays the customer: a model, or `scripted` (default: the agent's model)")
@@ -21,7 +22,7 @@ export function addRun(program: Command): void {
     .option("--reasoning-effort <effort>", "the agent's reasoning effort, such as low or high")
     .option("--max-tokens <n>", "the most tokens in one answer of the agent's", wholeNumber(1))
     .optionsGroup("Limits:")
-    .option("--concurrency <n>", "the most trials at once (default: as many as the provider takes)", wholeNumber(1))
+    .option("--concurrency <n>", "the most trials at once (default: adapts to a model, and else 8)", wholeNumber(1))
     .option("--max-steps <n>", "model or tool calls in a trial (default: the task's, or 200)", wholeNumber(1))
     .option("--max-turns <n>", "replies to the customer in a trial (default: the task's, or 20)", wholeNumber(1))
     .option("--max-seconds <s>", "the agent's time in a trial (default: the task's, or 3600)", positiveNumber)

@@ -1,0 +1,58 @@
+import { callsWaiting } from "../model/throttle.ts";
+import type { Executor } from "./schedule.ts";
+
+const FOR_A_MODEL = { least: 64, most: 1000 };
+// A user's own agent makes its own model calls, so nothing here sees its provider's limits.
+const FOR_ANOTHER_AGENT = 8;
+
+/** How many trials may be under way at once. It can change during a run. */
+export class Capacity {
+  #size: number;
+  #onChange = () => {};
+
+  constructor(size: number) {
+    this.#size = size;
+  }
+
+  get size(): number {
+    return this.#size;
+  }
+
+  resize(size: number): void {
+    if (size === this.#size) return;
+    this.#size = size;
+    this.#onChange();
+  }
+
+  /** There is one listener: whoever starts the trials. */
+  onChange(listener: () => void): void {
+    this.#onChange = listener;
+  }
+}
+
+/** A way to run trials, and how many it can take. */
+export interface Runner {
+  readonly execute: Executor;
+  readonly capacity: Capacity;
+}
+
+/**
+ * Runs trials in this process. Unless `concurrency` is given, each answer of a model makes room for one more trial, and
+ * for one fewer while many calls wait for the provider: more trials would only let their cached prompts go cold.
+ */
+export function localRunner(execute: Executor, agentIsModel: boolean, concurrency?: number): Runner {
+  const capacity = new Capacity(concurrency ?? (agentIsModel ? FOR_A_MODEL.least : FOR_ANOTHER_AGENT));
+  if (concurrency !== undefined || !agentIsModel) return { execute, capacity };
+  return {
+    capacity,
+    execute: (attempt, control) =>
+      execute(attempt, {
+        ...control,
+        recordUsage(usage) {
+          control.recordUsage(usage);
+          const size = capacity.size + (callsWaiting() > capacity.size / 4 ? -1 : 1);
+          capacity.resize(Math.min(FOR_A_MODEL.most, Math.max(FOR_A_MODEL.least, size)));
+        },
+      }),
+  };
+}

@@ -1,0 +1,260 @@
+import { EndstateError, type ErrorCode } from "../../base/errors.ts";
+import { VERSION } from "../../base/version.ts";
+import { plural } from "../../base/words.ts";
+import { trialKey, type UsageRecord } from "../../trial/records.ts";
+import type { AttemptControl, AttemptResult } from "../../trial/trial.ts";
+import { Capacity, type Runner } from "../capacity.ts";
+import type { Executor } from "../schedule.ts";
+import { briefly, type Link, newId } from "./link.ts";
+import {
+  BEAT_MS,
+  CHANNELS,
+  type Job,
+  type Offer,
+  Pulse,
+  type Report,
+  type ToRun,
+  toEveryone,
+  toRun,
+} from "./protocol.ts";
+
+const WORKER_CLOSED_BEATS = 4;
+/** A job that nobody has claimed for so long, though there is room for it, is taken to be lost. */
+const UNCLAIMED_BEATS = 2;
+
+export interface Dispatch {
+  readonly folder: string;
+  readonly setup: unknown;
+  /** The most trials at once, over all workers. */
+  readonly concurrency?: number;
+  /** For a call whose trial is no longer waited for. It was paid for all the same. */
+  recordLateUsage(usage: UsageRecord): void;
+  note(line: string): void;
+}
+
+interface Member {
+  readonly id: string;
+  readonly name: string;
+  pulse: Pulse;
+  /** 0 while it is away. */
+  slots: number;
+  received: number;
+  hasLeft: boolean;
+}
+
+interface Ticket {
+  readonly job: Job;
+  readonly control: AttemptControl;
+  holder?: { readonly member: Member; readonly claim: number };
+  unclaimed: number;
+  resolve(result: AttemptResult): void;
+  reject(error: unknown): void;
+}
+
+/** The run's side of the queue: it hands trials to workers, and takes each result and each paid call once. */
+export class Dispatcher implements Runner {
+  // With no worker yet, one trial waits in the queue.
+  readonly capacity = new Capacity(1);
+  readonly #link: Link;
+  readonly #dispatch: Dispatch;
+  readonly #offer: Offer;
+  readonly #queue: ReturnType<Link["openQueue"]>;
+  readonly #members = new Map<string, Member>();
+  readonly #tickets = new Map<number, Ticket>();
+  #issued = 0;
+  #failure: unknown;
+  /** Set once the run has ended. */
+  #onAllLeft: (() => void) | undefined;
+
+  /** The caller must hold the folder's lock, since what earlier runs on it left in Redis is deleted. */
+  static async during<Result>(link: Link, dispatch: Dispatch, use: (runner: Runner) => Promise<Result>) {
+    await link.sweep(dispatch.folder);
+    const self = new Dispatcher(link, dispatch);
+    const stopListening = [
+      await link.listen(CHANNELS.run(self.#offer.run), toRun, (message) => self.#hear(message)),
+      await link.listen(CHANNELS.everyone, toEveryone, ({ kind }) => kind === "idle" && self.#advertise()),
+    ];
+    const timer = setInterval(() => self.#beat(), BEAT_MS);
+    self.#advertise();
+    try {
+      return await use(self);
+    } finally {
+      await self.#dismissWorkers();
+      clearInterval(timer);
+      for (const stop of stopListening) stop();
+      await self.#queue.close();
+      await link.sweep(dispatch.folder);
+    }
+  }
+
+  private constructor(link: Link, dispatch: Dispatch) {
+    this.#link = link;
+    this.#dispatch = dispatch;
+    this.#offer = { kind: "offer", run: newId(), folder: dispatch.folder, version: VERSION, setup: dispatch.setup };
+    this.#queue = link.openQueue(this.#offer);
+  }
+
+  readonly execute: Executor = async (attempt, control) => {
+    control.signal.throwIfAborted();
+    if (this.#failure) throw this.#failure;
+    const job = { ticket: ++this.#issued, attempt, reportCalls: control.onCall !== undefined };
+    const abandon = () => this.#tickets.get(job.ticket)?.reject(control.signal.reason);
+    control.signal.addEventListener("abort", abandon);
+    try {
+      return await new Promise<AttemptResult>((resolve, reject) => {
+        this.#tickets.set(job.ticket, { job, control, unclaimed: 0, resolve, reject });
+        this.#queue.add(job);
+      });
+    } finally {
+      this.#tickets.delete(job.ticket);
+      control.signal.removeEventListener("abort", abandon);
+    }
+  };
+
+  #hear(message: ToRun): void {
+    const member = "worker" in message ? this.#members.get(message.worker) : undefined;
+    member?.pulse.heard();
+    if (message.kind === "refusal") this.#dispatch.note(`Worker ${message.name} is refused. ${message.reason}`);
+    else if (message.kind === "beat") this.#hearBeat(message);
+    else if (member && message.kind === "claim") this.#answerClaim(member, message);
+    else if (member && message.kind === "report") this.#hearReport(member, message);
+  }
+
+  #hearBeat({ worker: id, name, slots, reported }: Extract<ToRun, { kind: "beat" }>): void {
+    const pulse = new Pulse();
+    const member = this.#members.get(id) ?? { id, name, pulse, slots: 0, received: 0, hasLeft: false };
+    this.#members.set(id, member);
+    member.pulse = pulse;
+    if (!member.hasLeft) {
+      if (member.slots === 0 && !this.#onAllLeft) this.#dispatch.note(`Worker ${name} joined.`);
+      this.#setSlots(member, slots);
+    }
+    // Messages keep their order, so a report that was sent before this beat and is not here is lost.
+    if (reported > member.received || this.#onAllLeft) void this.#confirm(member, reported > member.received);
+  }
+
+  #answerClaim(member: Member, { ticket: number, claim }: Extract<ToRun, { kind: "claim" }>): void {
+    const ticket = this.#tickets.get(number);
+    if (ticket && member.slots > 0) ticket.holder ??= { member, claim };
+    const granted = ticket !== undefined && isHeld(ticket, member, claim);
+    void this.#link.publish(CHANNELS.worker(member.id), { kind: "answer", claim, granted });
+  }
+
+  #hearReport(member: Member, { number, report }: Extract<ToRun, { kind: "report" }>): void {
+    // Any other is a repeat, or comes after a gap and will be sent again.
+    if (number !== member.received + 1) return;
+    member.received++;
+    try {
+      this.#accept(member, report);
+    } catch (error) {
+      this.#failure ??= error;
+      for (const ticket of this.#tickets.values()) ticket.reject(error);
+    }
+  }
+
+  #accept(member: Member, report: Report): void {
+    const ticket = "ticket" in report ? this.#tickets.get(report.ticket) : undefined;
+    switch (report.kind) {
+      case "usage":
+        if (ticket) ticket.control.recordUsage(report.usage);
+        else this.#dispatch.recordLateUsage(report.usage);
+        break;
+      case "call":
+        ticket?.control.onCall?.(report.call, report.ms);
+        break;
+      case "result":
+        // To take whichever result came first would favour short conversations.
+        if (ticket && isHeld(ticket, member, report.claim)) this.#settle(ticket, report.result);
+        break;
+      case "left":
+        member.hasLeft = true;
+        void this.#confirm(member);
+        this.#release(member, "left");
+        break;
+      case "fault":
+        throw new EndstateError(report.code as ErrorCode, `On worker ${member.name}: ${report.message}`, {
+          hint: report.hint,
+        });
+    }
+  }
+
+  #settle({ job, resolve }: Ticket, result: AttemptResult): void {
+    if ([result.transcript, result.verdict].some((record) => trialKey(record) !== trialKey(job.attempt))) {
+      throw new Error("A worker answered for another trial than the one that it was given.");
+    }
+    this.#tickets.delete(job.ticket);
+    resolve(result);
+  }
+
+  #beat(): void {
+    this.#advertise();
+    for (const member of this.#present()) {
+      void this.#confirm(member).then((listeners) => {
+        member.pulse.sent(listeners);
+        if (member.pulse.isGone(WORKER_CLOSED_BEATS)) this.#release(member, "is gone");
+        else if (listeners !== undefined && member === this.#present()[0]) this.#requeueLostJobs();
+      });
+    }
+  }
+
+  #requeueLostJobs(): void {
+    const unclaimed = [...this.#tickets.values()].filter(({ holder }) => !holder);
+    const room = this.#slots() - (this.#tickets.size - unclaimed.length);
+    for (const ticket of unclaimed.slice(0, Math.max(0, room))) {
+      if (++ticket.unclaimed >= UNCLAIMED_BEATS) this.#requeue(ticket);
+    }
+  }
+
+  #requeue(ticket: Ticket): void {
+    ticket.holder = undefined;
+    ticket.unclaimed = 0;
+    this.#queue.add(ticket.job);
+  }
+
+  #release(member: Member, what: string): void {
+    if (member.slots === 0) return;
+    this.#setSlots(member, 0);
+    const nobody = this.#present().length === 0;
+    if (nobody) this.#onAllLeft?.();
+    if (this.#onAllLeft) return;
+    const held = [...this.#tickets.values()].filter(({ holder }) => holder?.member === member);
+    for (const ticket of held) this.#requeue(ticket);
+    const again = held.length > 0 ? `, and ${plural(held.length, "trial")} will start again` : "";
+    this.#dispatch.note(`Worker ${member.name} ${what}${again}.${nobody ? " Waiting for another." : ""}`);
+  }
+
+  /** Waits for their last reports, which may hold calls that have been paid for. */
+  async #dismissWorkers(): Promise<void> {
+    const allLeft = new Promise<void>((resolve) => {
+      this.#onAllLeft = resolve;
+    });
+    for (const member of this.#present()) void this.#confirm(member);
+    if (this.#present().length > 0) await briefly(allLeft);
+  }
+
+  #advertise(): void {
+    if (!this.#onAllLeft) void this.#link.publish(CHANNELS.everyone, this.#offer);
+  }
+
+  #confirm({ id, received }: Member, resend = false): Promise<number | undefined> {
+    const ended = this.#onAllLeft !== undefined;
+    return this.#link.publish(CHANNELS.worker(id), { kind: "beat", received, resend, ended });
+  }
+
+  #setSlots(member: Member, slots: number): void {
+    member.slots = slots;
+    this.capacity.resize(Math.max(1, Math.min(this.#slots(), this.#dispatch.concurrency ?? Number.POSITIVE_INFINITY)));
+  }
+
+  #present(): Member[] {
+    return [...this.#members.values()].filter(({ slots }) => slots > 0);
+  }
+
+  #slots(): number {
+    return this.#present().reduce((sum, { slots }) => sum + slots, 0);
+  }
+}
+
+function isHeld({ holder }: Ticket, member: Member, claim: number): boolean {
+  return holder?.member === member && holder.claim === claim;
+}

@@ -1,0 +1,172 @@
+import { setMaxListeners } from "node:events";
+import { EndstateError, messageOf } from "../../base/errors.ts";
+import type { Runner } from "../capacity.ts";
+import { briefly, type Link, newId } from "./link.ts";
+import { BEAT_MS, CHANNELS, type Job, type Offer, Pulse, type Report, type ToWorker, toWorker } from "./protocol.ts";
+
+// To give up on a run throws away the trials under way, so a short break in its network is sat out.
+const RUN_CLOSED_BEATS = 15;
+
+export type ShiftEnd = "ended" | "gone" | "stopped";
+
+/** A reason for aborting a shift's signal: another run now writes the same folder. */
+export const SUPERSEDED = Symbol("superseded");
+
+export interface ShiftPlan {
+  readonly offer: Offer;
+  /** What the run calls this worker. */
+  readonly name: string;
+  readonly runner: Runner;
+  readonly signal: AbortSignal;
+}
+
+/** A worker's time on one run: it claims jobs, runs them, and keeps each report until the run has confirmed it. */
+export class Shift {
+  readonly #id = newId();
+  readonly #link: Link;
+  readonly #plan: ShiftPlan;
+  readonly #pulse = new Pulse();
+  readonly #halt = new AbortController();
+  readonly #running = new Set<Promise<void>>();
+  readonly #claims = new Map<number, { ticket: number; answer(granted: boolean): void }>();
+  readonly #unconfirmed = new Map<number, Report>();
+  #claimed = 0;
+  #reported = 0;
+  #finished = 0;
+  #fault: unknown;
+  #onRoom = () => {};
+  #onConfirmed = () => {};
+
+  /** Throws what stopped a trial, such as a wrong key, after telling the run. */
+  static work(link: Link, plan: ShiftPlan): Promise<{ end: ShiftEnd; trials: number }> {
+    return new Shift(link, plan).#work();
+  }
+
+  private constructor(link: Link, plan: ShiftPlan) {
+    this.#link = link;
+    this.#plan = plan;
+    setMaxListeners(0, this.#halt.signal);
+  }
+
+  async #work(): Promise<{ end: ShiftEnd; trials: number }> {
+    const { offer, runner, signal } = this.#plan;
+    const halted = new Promise((resolve) => this.#halt.signal.addEventListener("abort", resolve));
+    const stop = () => this.#end(signal.reason === SUPERSEDED ? "gone" : "stopped");
+    signal.addEventListener("abort", stop);
+    if (signal.aborted) stop();
+    const stopListening = await this.#link.listen(CHANNELS.worker(this.#id), toWorker, (heard) => this.#hear(heard));
+    const timer = setInterval(() => void this.#beat(), BEAT_MS);
+    void this.#beat();
+    runner.capacity.onChange(() => this.#onRoom());
+    const stopTaking = this.#link.takeJobs(offer, (job) => this.#take(job));
+
+    await halted;
+    const end: ShiftEnd = this.#halt.signal.reason;
+    for (const { answer } of this.#claims.values()) answer(false);
+    await Promise.all([stopTaking(), ...this.#running]);
+    this.#report({ kind: "left" });
+    if (end !== "gone") await briefly(this.#allConfirmed());
+    clearInterval(timer);
+    stopListening();
+    signal.removeEventListener("abort", stop);
+    // A run that was killed cannot tidy up, and one that ended may have done so before our last command.
+    if (end !== "stopped") await this.#link.sweep(offer.folder, offer.run);
+    if (this.#fault) throw this.#fault;
+    return { end, trials: this.#finished };
+  }
+
+  #end(end: ShiftEnd): void {
+    this.#halt.abort(end);
+  }
+
+  /** Resolves once there is room for another job, so that none waits here while another worker is free. */
+  async #take(job: Job): Promise<void> {
+    if (this.#halt.signal.aborted) return;
+    const running = this.#run(job).then(() => {
+      this.#running.delete(running);
+      this.#onRoom();
+    });
+    this.#running.add(running);
+    while (this.#running.size >= this.#plan.runner.capacity.size) {
+      await new Promise<void>((resolve) => {
+        this.#onRoom = resolve;
+      });
+    }
+  }
+
+  async #run({ ticket, attempt, reportCalls }: Job): Promise<void> {
+    const { signal } = this.#halt;
+    const claim = ++this.#claimed;
+    const granted = await new Promise<boolean>((answer) => {
+      this.#claims.set(claim, { ticket, answer });
+      this.#sendClaim(claim, ticket);
+    });
+    this.#claims.delete(claim);
+    if (!granted) return;
+    try {
+      const result = await this.#plan.runner.execute(attempt, {
+        signal,
+        recordUsage: (usage) => this.#report({ kind: "usage", ticket, usage }),
+        onCall: reportCalls ? (call, ms) => this.#report({ kind: "call", ticket, call, ms }) : undefined,
+      });
+      // Stopping may itself have changed how the trial ended.
+      signal.throwIfAborted();
+      this.#report({ kind: "result", ticket, claim, result });
+      this.#finished++;
+    } catch (error) {
+      if (signal.aborted) return;
+      const { code = "backend_unavailable", hint = "See that worker's output." } =
+        error instanceof EndstateError ? error : {};
+      this.#report({ kind: "fault", code, message: messageOf(error), hint });
+      this.#fault = error;
+      this.#end("ended");
+    }
+  }
+
+  #hear(message: ToWorker): void {
+    this.#pulse.heard();
+    if (message.kind === "answer") {
+      this.#claims.get(message.claim)?.answer(message.granted);
+      return;
+    }
+    for (const [number, report] of this.#unconfirmed) {
+      if (number <= message.received) this.#unconfirmed.delete(number);
+      else if (message.resend) this.#sendReport(number, report);
+    }
+    if (this.#unconfirmed.size === 0) this.#onConfirmed();
+    if (message.ended) this.#end("ended");
+  }
+
+  async #beat(): Promise<void> {
+    const { name, runner } = this.#plan;
+    const beat = { worker: this.#id, name, slots: runner.capacity.size, reported: this.#reported };
+    const listeners = this.#link.publish(this.#channel, { kind: "beat", ...beat });
+    for (const [claim, { ticket }] of this.#claims) this.#sendClaim(claim, ticket);
+    this.#pulse.sent(await listeners);
+    // Until it has claimed something there is nothing to lose, and the run may have ended while it was setting up.
+    if (this.#pulse.isGone(this.#claimed === 0 ? 2 : RUN_CLOSED_BEATS)) this.#end("gone");
+  }
+
+  #report(report: Report): void {
+    this.#unconfirmed.set(++this.#reported, report);
+    this.#sendReport(this.#reported, report);
+  }
+
+  #allConfirmed(): Promise<void> {
+    return new Promise((resolve) => {
+      this.#onConfirmed = resolve;
+    });
+  }
+
+  #sendReport(number: number, report: Report): void {
+    void this.#link.publish(this.#channel, { kind: "report", worker: this.#id, number, report });
+  }
+
+  #sendClaim(claim: number, ticket: number): void {
+    void this.#link.publish(this.#channel, { kind: "claim", worker: this.#id, ticket, claim });
+  }
+
+  get #channel(): string {
+    return CHANNELS.run(this.#plan.offer.run);
+  }
+}
