@@ -1,7 +1,7 @@
 import { existsSync, readFileSync } from "node:fs";
 import { resolve } from "node:path";
 import { fileURLToPath } from "node:url";
-import { EndstateError, messageOf } from "../base/errors.ts";
+import { EndstateError, isDiskFull, messageOf } from "../base/errors.ts";
 import { isRecord } from "../base/json.ts";
 
 const ROOT = new URL("../../", import.meta.url);
@@ -34,6 +34,10 @@ export async function importModule(file: string): Promise<Readonly<Record<string
     const place = placeIn(cause, path) ?? file;
     if (cause instanceof EndstateError) {
       throw new EndstateError(cause.code, `${place}: ${cause.message}`, { hint: cause.hint, cause });
+    }
+    if (isDiskFull(cause)) {
+      const hint = "Free some space: compiled files are cached in node_modules/.cache or the temporary folder.";
+      throw new EndstateError("cannot_write", `${file} cannot be loaded: the disk is full.`, { hint, cause });
     }
     const [problem] = messageOf(cause).split("\n");
     const missing = /Cannot find (module|package)/.test(problem ?? "");

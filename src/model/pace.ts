@@ -1,6 +1,8 @@
 const SLOWEST_PER_SECOND = 0.5;
 const LOWEST_FIRST_GUESS = 10;
 const CUT = 0.93;
+/** A refusal takes time to come back, so the rate must not run far ahead of the news. */
+const FASTEST_DOUBLING_S = 0.5;
 
 /**
  * How fast requests may start. There is no limit until the provider refuses one. From then on each request that had to
@@ -12,6 +14,7 @@ export class Pace {
   #ceiling = Number.POSITIVE_INFINITY;
   #sinceRefusal = 0;
   #nextAt = 0;
+  /** About how many requests got through in the last second. */
   #recent = { count: 0, at: 0 };
 
   /** When the next request may start. */
@@ -21,25 +24,33 @@ export class Pace {
 
   /** Returns the rate that the request started under, to be passed to `refused`. */
   start(now: number, waited: boolean): number {
-    const rate = this.#rate;
-    if (rate === Number.POSITIVE_INFINITY) {
-      this.#recent = { count: this.#recent.count * Math.exp((this.#recent.at - now) / 1000) + 1, at: now };
-      return rate;
-    }
+    const rate = this.count(now);
+    if (rate === Number.POSITIVE_INFINITY) return rate;
     // Timers fire late, so a little lost time may be made up.
     this.#nextAt = Math.max(this.#nextAt, now - 20) + 1000 / rate;
-    if (waited) this.#rate *= rate < this.#ceiling / 2 ? 1.15 : 1.004 + Math.min(0.1, this.#sinceRefusal++ / 2000);
+    if (!waited) return rate;
+    const step = rate < this.#ceiling / 2 ? 1.15 : 1.004 + Math.min(0.1, this.#sinceRefusal++ / 2000);
+    this.#rate *= Math.min(step, 2 ** (1 / rate / FASTEST_DOUBLING_S));
     return rate;
   }
 
-  refused(rateAtStart: number): void {
+  /** As `start`, for a request that the pace did not hold back. */
+  count(now: number): number {
+    this.#recent = { count: this.#recent.count * Math.exp((this.#recent.at - now) / 1000) + 1, at: now };
+    return this.#rate;
+  }
+
+  refused(rateAtStart: number, startedAt: number): void {
+    this.#recent.count -= Math.exp((startedAt - this.#recent.at) / 1000);
+    const gotThrough = this.#recent.count;
     if (rateAtStart === Number.POSITIVE_INFINITY) {
-      // The first guess is the number that got through in the last second.
-      this.#rate = Math.max(LOWEST_FIRST_GUESS, --this.#recent.count);
+      this.#rate = Math.max(LOWEST_FIRST_GUESS, gotThrough);
       return;
     }
     if (this.#sinceRefusal > 1 || this.#ceiling === Number.POSITIVE_INFINITY) this.#ceiling = rateAtStart;
     this.#sinceRefusal = 0;
-    this.#rate = Math.max(SLOWEST_PER_SECOND, Math.min(this.#rate, rateAtStart) * CUT);
+    // The many refusals of one overshoot must not add up to a rate far below what gets through.
+    const floor = Math.min(this.#rate, CUT * rateAtStart, gotThrough);
+    this.#rate = Math.max(SLOWEST_PER_SECOND, floor, Math.min(this.#rate, rateAtStart) * CUT);
   }
 }

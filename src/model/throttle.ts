@@ -1,5 +1,6 @@
 import { Crowding } from "./crowding.ts";
 import type { Failure } from "./failure.ts";
+import { OpenLimit } from "./open-limit.ts";
 import { Pace } from "./pace.ts";
 
 /** How long a provider may refuse everything. One that has answered before gets time for a minute's quota to refill. */
@@ -23,6 +24,7 @@ export class Throttle {
   looksDead = false;
   readonly #pace = new Pace();
   readonly #crowding = new Crowding();
+  readonly #openLimit = new OpenLimit();
   readonly #waiting = new Set<(outcome: Ticket | Failure) => void>();
   readonly #announce: (ms: number) => void;
   #open = 0;
@@ -69,7 +71,10 @@ export class Throttle {
 
   #delay(): number {
     if (this.#open >= this.#crowding.limit) return Number.POSITIVE_INFINITY;
-    return Math.max(this.#pausedUntil, this.#pace.nextAt) - performance.now();
+    const now = performance.now();
+    const limit = this.#openLimit.at(now);
+    if (!limit) return Math.max(this.#pausedUntil, this.#pace.nextAt) - now;
+    return Math.max(this.#pausedUntil, this.#open < limit.open ? now : limit.until) - now;
   }
 
   #admit(): void {
@@ -86,8 +91,8 @@ export class Throttle {
 
   #ticket(waited: boolean): Ticket {
     const startedAt = performance.now();
-    const rate = this.#pace.start(startedAt, waited);
-    this.#open++;
+    const rate = this.#openLimit.at(startedAt) ? this.#pace.count(startedAt) : this.#pace.start(startedAt, waited);
+    const others = this.#open++;
     const close = () => {
       this.#open--;
       this.#admit();
@@ -97,11 +102,13 @@ export class Throttle {
         this.answers++;
         this.looksDead = false;
         this.#stall = undefined;
-        this.#crowding.answered(startedAt, performance.now(), outputTokens, this.#open);
+        this.#openLimit.answered(others);
+        this.#crowding.answered(startedAt, performance.now(), outputTokens, others + 1);
         close();
       },
       refused: (failure) => {
-        this.#pace.refused(rate);
+        this.#pace.refused(rate, startedAt);
+        this.#openLimit.refused(performance.now(), others);
         const hopeless = this.#isHopeless(Number.isFinite(rate));
         const pause = (failure.retryAfterMs ?? 0) - ROUNDING_MS;
         if (hopeless) for (const waiter of this.#waiting) waiter(failure);

@@ -1,11 +1,11 @@
 import { closeSync, fstatSync, fsyncSync, ftruncateSync, openSync, readSync, writeSync } from "node:fs";
-import { EndstateError, messageOf, systemCode } from "../base/errors.ts";
+import { EndstateError, isDiskFull, messageOf } from "../base/errors.ts";
 import { redact } from "../base/secrets.ts";
 
 const NEWLINE = 0x0a;
 
 export function cannotWrite(path: string, cause: unknown): EndstateError {
-  const full = ["ENOSPC", "EDQUOT", "EFBIG"].includes(systemCode(cause) ?? "");
+  const full = isDiskFull(cause);
   return new EndstateError("cannot_write", `Cannot write ${path}: ${full ? "the disk is full" : messageOf(cause)}.`, {
     hint: full
       ? "Free some space, then run the same command with --resume. The trials that finished are kept."

@@ -31,7 +31,11 @@ describeIf(process.platform !== "win32", "needs a limit on file size")("a full d
     const cwd = shopProject();
     const args = ["run", ".", "--agent", "scripted:sloppy", "-k", "100", "--json", "--out"];
     const limited = ["-c", `ulimit -f ${blocks} && exec "$@"`, "sh", process.execPath, bin, ...args, "out"];
-    const { status, stderr } = spawnSync("sh", limited, { cwd, encoding: "utf8" });
+    const { status, stderr } = spawnSync("/bin/sh", limited, {
+      cwd,
+      encoding: "utf8",
+      env: { JITI_FS_CACHE: "false" },
+    });
     expect([status, stderr]).toEqual([
       2,
       expect.stringContaining(`${file}: the disk is full.\n  fix: Free some space`),
