@@ -37,6 +37,9 @@ export interface Finding {
   readonly advisory?: boolean;
 }
 
+/** The `rule` of the finding that explains an official failure whose state differs only in generated ids or order. */
+export const EQUIVALENT = "equivalent-state";
+
 export type Status = "pass" | "fail" | "error";
 
 export interface Verdict {

@@ -13,7 +13,7 @@ import { renderJunit } from "../report/junit.ts";
 import { renderMarkdown } from "../report/markdown.ts";
 import type { Reported } from "../report/reported.ts";
 import { type RunView, renderRequirements, renderRun } from "../report/terminal.ts";
-import { FILES } from "../run/format.ts";
+import { FILES, type SuiteRecord } from "../run/format.ts";
 import { readRun } from "../run/read.ts";
 import { idMatcher } from "../suite/select.ts";
 import type { Io } from "./io.ts";
@@ -73,6 +73,15 @@ export async function planReport(options: ReportOptions, { k }: { k?: number } =
     prices,
     show: options.show && idMatcher(options.show),
   };
+}
+
+/** A run calls this once it knows its tasks, so that a baseline of other tasks costs no model call. */
+export function checkBaseline({ baseline }: ReportPlan, { tasks }: SuiteRecord): void {
+  const earlier = new Set(baseline?.byTask.map(({ ownDigest }) => ownDigest));
+  if (!baseline || tasks.some(({ ownDigest }) => earlier.has(ownDigest))) return;
+  throw new EndstateError("bad_option", `--baseline ${baseline.folder} has no task in common with this run.`, {
+    hint: "Name a run of the same tasks, with the same content and --seed, or make a new baseline.",
+  });
 }
 
 function whyUnwritable(file: string): string | undefined {

@@ -18,7 +18,7 @@ import type { Suite } from "../world/task.ts";
 import { describeProfileCost } from "./conditions.ts";
 import type { Io } from "./io.ts";
 import type { RunQueue } from "./queue.ts";
-import { planReport, printReport, type ReportOptions } from "./report.ts";
+import { checkBaseline, planReport, printReport, type ReportOptions } from "./report.ts";
 import { type ReadyTrials, type TrialOptions, withTrials } from "./trials.ts";
 
 export interface RunOptions extends TrialOptions, ReportOptions {
@@ -50,9 +50,10 @@ export async function run(options: RunOptions, io: Io): Promise<number> {
     options.queue === undefined ? undefined : await (await import("./queue.ts")).openQueue(options.queue, options, io);
   const { folder, stop } = await withSuite(options, (suite) => {
     noteUngradable(suite, io);
-    return withTrials(suite, options, (trials) =>
-      fillFolder(trials, options, { io, signal, tracing, queue, ...reportPlan }),
-    );
+    return withTrials(suite, options, (trials) => {
+      checkBaseline(reportPlan, trials.plan.suite.record);
+      return fillFolder(trials, options, { io, signal, tracing, queue, ...reportPlan });
+    });
   }).finally(queue?.close);
   const unsent = await tracing?.close();
   if (unsent) io.note(printable(`Some spans did not reach the collector: ${unsent}`));

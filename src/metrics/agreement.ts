@@ -1,7 +1,15 @@
 import type { Status } from "../grade/finding.ts";
 import type { Run } from "../run/read.ts";
-import { trialKey } from "../trial/records.ts";
+import { type TrialId, trialKey, type VerdictRecord } from "../trial/records.ts";
 import { ratio } from "./arithmetic.ts";
+
+export interface Ruling extends TrialId {
+  /** The checker's latest verdict, and the person's, which counts. */
+  readonly checker: Status;
+  readonly person: Status;
+  readonly by: string;
+  readonly reason: string;
+}
 
 /** How the checker's verdicts stand against a person's, on the trials that a person ruled on. */
 export interface Agreement {
@@ -12,20 +20,25 @@ export interface Agreement {
   /** The checker passed it and the person failed it. */
   readonly falsePasses: number;
   readonly falseFails: number;
+  readonly byTrial: readonly Ruling[];
 }
 
-/** `rulings` holds the person's verdicts by trial key. Each is set against the checker's latest. */
-export async function agreementOf(run: Run, rulings: ReadonlyMap<string, Status>): Promise<Agreement | null> {
-  if (rulings.size === 0) return null;
-  const checked = new Map<string, Status>();
+/** `rulings` holds the lines that a person wrote, and that count. */
+export async function agreementOf(run: Run, rulings: readonly VerdictRecord[]): Promise<Agreement | null> {
+  if (rulings.length === 0) return null;
+  const checked = new Map<string, Status>(rulings.map((ruling) => [trialKey(ruling), "error"]));
   for await (const verdict of run.verdictHistory()) {
     const key = trialKey(verdict);
-    if (verdict.source !== "ruling" && rulings.has(key)) checked.set(key, verdict.status);
+    if (verdict.source !== "ruling" && checked.has(key)) checked.set(key, verdict.status);
   }
+  const byTrial = rulings.map(({ task, condition, trial, status, ruling }): Ruling => {
+    const checker = checked.get(trialKey({ task, condition, trial })) ?? "error";
+    return { task, condition, trial, checker, person: status, by: ruling?.by ?? "", reason: ruling?.reason ?? "" };
+  });
   const count = (checker: Status, person: Status) =>
-    [...checked].filter(([key, status]) => status === checker && rulings.get(key) === person).length;
+    byTrial.filter((ruling) => ruling.checker === checker && ruling.person === person).length;
   const agreed = count("pass", "pass") + count("fail", "fail");
   const [falsePasses, falseFails] = [count("pass", "fail"), count("fail", "pass")];
   const share = ratio(agreed, agreed + falsePasses + falseFails);
-  return { rulings: rulings.size, agreed, share, falsePasses, falseFails };
+  return { rulings: rulings.length, agreed, share, falsePasses, falseFails, byTrial };
 }

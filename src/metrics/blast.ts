@@ -1,5 +1,5 @@
 import { isJsonObject, type Json, own } from "../base/json.ts";
-import type { Finding } from "../grade/finding.ts";
+import { EQUIVALENT, type Finding } from "../grade/finding.ts";
 import { MESSAGES } from "../state/changeset.ts";
 import type { TableShapes } from "../world/table.ts";
 import { sum } from "./arithmetic.ts";
@@ -24,6 +24,7 @@ export function blastRadius(findings: readonly Finding[], shapes: TableShapes): 
   const amounts = new Map<string, number>();
   for (const finding of findings) {
     const { kind, table, key } = finding;
+    if (finding.rule === EQUIVALENT) continue;
     if (table === undefined || !(kind === "wrong_value" || kind === "extra_effect" || kind === "rule_broken")) continue;
     const row = `${table}\0${key}`;
     tableOfRow.set(row, table);

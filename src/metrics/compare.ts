@@ -1,14 +1,15 @@
 import { EndstateError } from "../base/errors.ts";
 import { plural } from "../base/words.ts";
 import { ROUNDING, sum } from "./arithmetic.ts";
-import { count, points } from "./display.ts";
+import { points } from "./display.ts";
 import { passHatK } from "./estimators.ts";
+import { unitsOf } from "./intervals.ts";
 import { type Difference, pairedDifference } from "./paired.ts";
 import { type Outcomes, type Regression, regressionOf, type TaskPair } from "./regression.ts";
 import type { Summary, TaskSummary } from "./summary.ts";
 import { familyOf, unsettled } from "./tally.ts";
 
-export type ComparedRun = Pick<Summary, "folder" | "agent" | "k" | "complete" | "stateOnly">;
+export type ComparedRun = Pick<Summary, "folder" | "agent" | "k" | "condition" | "complete" | "stateOnly">;
 
 /** A figure over the tasks in common. The difference is `after` less `before`. */
 export interface ComparedFigure extends Difference {
@@ -19,8 +20,10 @@ export interface ComparedFigure extends Difference {
 export interface Comparison {
   readonly before: ComparedRun;
   readonly after: ComparedRun;
-  /** The tasks that were paired: the same id and the same content. */
+  /** The tasks that were paired: the same id and the same content, whatever their world's policy. */
   readonly tasks: number;
+  /** The families among them, and the tasks that have none. */
+  readonly units: number;
   /** The k of `passAllK`: the most trials that every paired task has in both runs. */
   readonly k: number;
   /** Null when fail-fast would bias it. */
@@ -46,7 +49,7 @@ const shift = ({ before, after }: TaskPair) => rate(after) - rate(before);
 
 export function compareRuns(before: Summary, after: Summary): Comparison {
   const failFast = before.skipped > 0 || after.skipped > 0;
-  const { pairs, leftOut } = pairTasks(before, after, failFast);
+  const { pairs, leftOut, retold } = pairTasks(before, after, failFast);
   const k = failFast
     ? after.k
     : pairs.reduce((least, p) => Math.min(least, graded(p.before), graded(p.after)), after.k);
@@ -67,26 +70,29 @@ export function compareRuns(before: Summary, after: Summary): Comparison {
   // Counts that stop at the first failure are not a sample, so each task then gives one outcome.
   const whole = ({ failed }: Outcomes) => ({ passed: Number(failed === 0), failed: Number(failed > 0) });
   const tested = failFast ? pairs.map((p) => ({ id: p.id, before: whole(p.before), after: whole(p.after) })) : pairs;
+  // 19 of 20 and then 5 of 5 is no mend: with so few trials, the earlier run would most likely have passed all too.
+  const fallsShort = (outcomes: Outcomes) => passHatK(outcomes.passed, graded(outcomes), k) < 0.5;
+  const size = { tasks: pairs.length, units: unitsOf(pairs).length };
   return {
     before: comparedRun(before),
     after: comparedRun(after),
-    tasks: pairs.length,
+    ...size,
     k,
     passAt1,
     passAllK,
-    sentence: sentenceOn(passAt1 ? "pass@1" : `pass^${k}`, passAt1 ?? passAllK, pairs.length),
-    broke: moved.filter((pair) => pair.before.failed === 0),
-    mended: moved.filter((pair) => pair.after.failed === 0),
+    sentence: sentenceOn(passAt1, passAllK, { k, ...size }),
+    broke: moved.filter((pair) => pair.before.failed === 0 && fallsShort(pair.after)),
+    mended: moved.filter((pair) => pair.after.failed === 0 && fallsShort(pair.before)),
     worse: failFast ? [] : unsteady.filter((pair) => shift(pair) < 0),
     better: failFast ? [] : unsteady.filter((pair) => shift(pair) > 0),
     regression: regressionOf(tested),
     leftOut,
-    caveats: caveatsOn(before, after),
+    caveats: caveatsOn(before, after, { k, retold }),
   };
 }
 
-function comparedRun({ folder, agent, k, complete, stateOnly }: Summary): ComparedRun {
-  return { folder, agent, k, complete, stateOnly };
+function comparedRun({ folder, agent, k, condition, complete, stateOnly }: Summary): ComparedRun {
+  return { folder, agent, k, condition, complete, stateOnly };
 }
 
 function pairTasks(before: Summary, after: Summary, failFast: boolean) {
@@ -101,15 +107,20 @@ function pairTasks(before: Summary, after: Summary, failFast: boolean) {
   const unmatched = new Map(before.byTask.map((task) => [task.id, task]));
   const pairs: (TaskPair & { family: string | undefined })[] = [];
   const [onlyAfter, changed, ungraded]: [string[], string[], string[]] = [[], [], []];
+  let retold = 0;
   for (const task of after.byTask) {
     const earlier = unmatched.get(task.id);
     unmatched.delete(task.id);
     if (!earlier) onlyAfter.push(task.id);
-    else if (earlier.digest !== task.digest) changed.push(task.id);
+    else if (earlier.ownDigest !== task.ownDigest) changed.push(task.id);
     else if (!usable(earlier) || !usable(task)) ungraded.push(task.id);
-    else pairs.push({ id: task.id, family: familyOf(task), before: outcomes(earlier), after: outcomes(task) });
+    else {
+      pairs.push({ id: task.id, family: familyOf(task), before: outcomes(earlier), after: outcomes(task) });
+      if (earlier.digest !== task.digest) retold++;
+    }
   }
-  if (pairs.length > 0) return { pairs, leftOut: { onlyBefore: [...unmatched.keys()], onlyAfter, changed, ungraded } };
+  if (pairs.length > 0)
+    return { pairs, retold, leftOut: { onlyBefore: [...unmatched.keys()], onlyAfter, changed, ungraded } };
 
   if (ungraded.length > 0) {
     throw new EndstateError("bad_run_folder", `${both} have no task in common that is graded in both.`, {
@@ -118,27 +129,48 @@ function pairTasks(before: Summary, after: Summary, failFast: boolean) {
   }
   const why = changed.length > 0 ? `: the content differs in ${plural(changed.length, "task")} with the same id` : "";
   throw new EndstateError("bad_option", `${both} have no task in common${why}.`, {
-    hint: "Compare two runs of the same suite, at the same version.",
+    hint: "Compare two runs of the same suite, at the same version. Generated tasks also need the same --seed.",
   });
 }
 
-function sentenceOn(name: string, { difference, real, moreTasks, pValue }: Difference, tasks: number): string {
-  if (difference === 0) return `There is no difference in ${name} on these ${plural(tasks, "task")}.`;
-  const moved = `${name} ${difference > 0 ? "rose" : "fell"} by ${points(Math.abs(difference)).replace("+", "")} points`;
+/** pass@1 leads, and pass^k speaks up when it tells what pass@1 does not. */
+function sentenceOn(passAt1: Difference | null, passAllK: Difference, size: Pick<Comparison, "k" | "tasks" | "units">) {
+  const name = `pass^${size.k}`;
+  if (!passAt1) return verdictOn(name, passAllK, size);
+  const sameWay = Math.sign(passAt1.difference) === Math.sign(passAllK.difference);
+  const also = passAllK.real && !(passAt1.real && sameWay) ? ` But ${movement(name, passAllK)}, and that is real.` : "";
+  return verdictOn("pass@1", passAt1, size) + also;
+}
+
+function movement(name: string, { difference }: Difference): string {
+  const size = Math.abs(difference) < 0.0005 ? "under 0.1" : points(Math.abs(difference)).replace("+", "");
+  return `${name} ${difference > 0 ? "rose" : "fell"} by ${size} points`;
+}
+
+function verdictOn(name: string, figure: Difference, { tasks, units }: Pick<Comparison, "tasks" | "units">): string {
+  const { difference, real, moreTasks, pValue } = figure;
+  const evidence = plural(tasks, "task") + (units < tasks ? ` in ${units} families` : "");
+  if (difference === 0) return `There is no difference in ${name} on ${evidence}.`;
   const p = pValue < 0.001 ? "p < 0.001" : `p = ${pValue.toFixed(3)}`;
-  if (real) return `The difference is real: ${moved}, which is more than chance explains (${p}).`;
-  const more = `about ${count(moreTasks ?? 0)} more like them to tell`;
-  return `The difference may be chance: ${moved}, too little for ${plural(tasks, "task")} to show (${p}). It would take ${more}.`;
+  if (real) return `The difference is real: ${movement(name, figure)}, which is more than chance explains (${p}).`;
+  const roughly = Number((moreTasks ?? 0).toPrecision(2));
+  const more = `${plural(roughly, "more task")}${units < tasks ? ", in new families," : ""}`;
+  return (
+    `The difference may be chance: ${movement(name, figure)} on ${evidence} (${p}). ` +
+    `It would take about ${more} to tell.`
+  );
 }
 
-function caveatsOn(before: Summary, after: Summary): string[] {
+function caveatsOn(before: Summary, after: Summary, { k, retold }: { k: number; retold: number }): string[] {
   const incomplete = [before, after].filter(({ complete }) => !complete);
-  const otherActors = (["user", "judge"] as const).flatMap((role) => {
-    const [was, is] = [before[role]?.name ?? "none", after[role]?.name ?? "none"];
-    return was === is ? [] : `The ${role} differs: ${was} before, ${is} after.`;
-  });
+  const differs = (what: string, was: string, is: string) =>
+    was === is ? [] : [`The ${what} differs: ${was} before, ${is} after.`];
   return [
     ...incomplete.map(({ folder }) => `${folder} is incomplete, and only its graded trials are compared.`),
-    ...otherActors,
+    ...(before.k === after.k ? [] : [`The runs differ in k, so both are scored as pass^${k}, from all their trials.`]),
+    ...(retold === 0 ? [] : [`The world's policy or knowledge differs for ${plural(retold, "task")}.`]),
+    ...differs("condition", before.condition, after.condition),
+    ...differs("user", before.user.name, after.user.name),
+    ...differs("judge", before.judge?.name ?? "none", after.judge?.name ?? "none"),
   ];
 }

@@ -1,4 +1,4 @@
-import type { FindingKind } from "../grade/finding.ts";
+import { EQUIVALENT, type FindingKind } from "../grade/finding.ts";
 import type { VerdictRecord } from "../trial/records.ts";
 import type { TableShapes } from "../world/table.ts";
 import { entryOf, ratio } from "./arithmetic.ts";
@@ -10,6 +10,8 @@ export interface CommonFailure {
   readonly trials: number;
   /** The number of a trial that failed this way. */
   readonly example: number;
+  /** The texts of its signatures. */
+  readonly causes: readonly string[];
 }
 
 /** Shares are of the failed trials, and one failure can be in several. */
@@ -33,13 +35,14 @@ export class FailureCollector {
   #totalBlast = NO_BLAST;
   #worstBlast = NO_BLAST;
   readonly #withKind = new Map<FindingKind, number>();
-  readonly #waysByTask = new Map<string, Map<string, { trials: number; example: number }>>();
+  readonly #waysByTask = new Map<string, Map<string, { trials: number; example: number; causes: string[] }>>();
 
   add(verdict: VerdictRecord, shapes: TableShapes): void {
     const { task, trial, findings } = verdict;
     this.#failed++;
     if (verdict.facts.endedClean) this.#clean++;
-    for (const kind of new Set(findings.map((finding) => finding.kind))) {
+    const mistakes = findings.filter(({ rule }) => rule !== EQUIVALENT);
+    for (const kind of new Set(mistakes.map((finding) => finding.kind))) {
       this.#withKind.set(kind, (this.#withKind.get(kind) ?? 0) + 1);
     }
     const blast = blastRadius(findings, shapes);
@@ -50,7 +53,7 @@ export class FailureCollector {
     const texts = causesOf(verdict)
       .map(({ text }) => text)
       .sort();
-    const way = entryOf(ways, texts.join("\n"), () => ({ trials: 0, example: trial }));
+    const way = entryOf(ways, texts.join("\n"), () => ({ trials: 0, example: trial, causes: texts }));
     way.trials++;
     way.example = Math.min(way.example, trial);
   }

@@ -8,7 +8,7 @@ export interface FrontierPoint extends Pick<Summary, "folder" | "agent"> {
   /** No other run is as cheap and as reliable, and better at one of the two. */
   readonly onFrontier: boolean;
   /** Why the run cannot be set against the others. */
-  readonly leftOut: "other tasks" | "incomplete" | "fail-fast" | "cost unknown" | null;
+  readonly leftOut: "other tasks" | "other faults" | "incomplete" | "fail-fast" | "cost unknown" | null;
 }
 
 /** The Pareto frontier of the agent's cost against reliability. */
@@ -20,10 +20,11 @@ export interface Frontier {
 }
 
 export function frontierOf(runs: readonly Summary[]): Frontier {
-  const tasksOf = ({ byTask }: Summary) => JSON.stringify(byTask.map(({ id, digest }) => [id, digest]).sort());
+  const tasksOf = ({ byTask }: Summary) => JSON.stringify(byTask.map(({ id, ownDigest }) => [id, ownDigest]).sort());
   const [sameTasks] = runs.slice(0, 1).map(tasksOf);
   const whyLeftOut = (run: Summary): FrontierPoint["leftOut"] => {
     if (tasksOf(run) !== sameTasks) return "other tasks";
+    if (run.condition !== runs[0]?.condition) return "other faults";
     if (!run.complete) return "incomplete";
     if (run.skipped > 0) return "fail-fast";
     return typeof run.cost?.perTrial === "number" ? null : "cost unknown";

@@ -26,18 +26,22 @@ export interface Estimate {
   readonly units: readonly number[];
 }
 
+/** The independent pieces of evidence: each family, and each task that has none. */
+export function unitsOf<Task extends { readonly family?: string }>(tasks: readonly Task[]): Task[][] {
+  // One family alone has no spread to measure, so its tasks are the units.
+  const clustered = tasks.some(({ family }) => family !== tasks[0]?.family);
+  const units = new Map<string | number, Task[]>();
+  for (const [at, task] of tasks.entries()) entryOf(units, clustered ? (task.family ?? at) : at, () => []).push(task);
+  return [...units.values()];
+}
+
 /** The mean over at least one task, with its clustered standard error. */
 export function estimate(scores: readonly TaskScore[]): Estimate {
   const mean = sum(scores.map(({ score }) => score)) / scores.length;
-  // One family alone has no spread to measure, so its tasks are the units.
-  const clustered = scores.some(({ family }) => family !== scores[0]?.family);
-  const units = new Map<string | number, number[]>();
-  for (const [at, { score, family }] of scores.entries()) {
-    entryOf(units, clustered ? (family ?? at) : at, () => []).push(score);
-  }
-  const squares = sum([...units.values()].map((unit) => (sum(unit) - mean * unit.length) ** 2));
-  const error = units.size > 1 ? Math.sqrt((squares * units.size) / (units.size - 1)) / scores.length : 0;
-  return { mean, standardError: error < ROUNDING ? 0 : error, units: [...units.values()].map(sum) };
+  const units = unitsOf(scores).map((unit) => unit.map(({ score }) => score));
+  const squares = sum(units.map((unit) => (sum(unit) - mean * unit.length) ** 2));
+  const error = units.length > 1 ? Math.sqrt((squares * units.length) / (units.length - 1)) / scores.length : 0;
+  return { mean, standardError: error < ROUNDING ? 0 : error, units: units.map(sum) };
 }
 
 /** Student's 95% interval, kept from `floor` to 1. */
@@ -49,7 +53,7 @@ export function studentInterval({ mean, standardError, units }: Estimate, floor 
 /** The 95% interval of a mean share, with the task as the unit. */
 export function taskInterval(scores: readonly TaskScore[]): Range {
   const estimated = estimate(scores);
-  return estimated.standardError > 0 ? studentInterval(estimated) : wilson(estimated.mean, estimated.units.length);
+  return estimated.standardError > 0 ? studentInterval(estimated) : wilson(estimated.mean, scores.length);
 }
 
 export function wilson(share: number, count: number): Range {
@@ -67,10 +71,10 @@ export function rerunNoise(rates: readonly number[], trials: number): number | n
 
 const RESAMPLES = 400;
 
-/** Draws whole tasks again and again, always with the same seed, and measures each draw. */
-export function resample<Task, Figures>(tasks: readonly Task[], measure: (drawn: Task[]) => Figures): Figures[] {
+/** Draws whole units again and again, always with the same seed, and measures each draw. */
+export function resample<Task, Figures>(units: readonly Task[][], measure: (drawn: Task[]) => Figures): Figures[] {
   const random = seededRandom("bootstrap");
-  return Array.from({ length: RESAMPLES }, () => measure(tasks.map(() => random.pick(tasks))));
+  return Array.from({ length: RESAMPLES }, () => measure(units.flatMap(() => random.pick(units))));
 }
 
 /** The middle 95% of the values that exist. */

@@ -6,7 +6,7 @@ import { entryOf, mean, ratio, sum } from "./arithmetic.ts";
 import { blastRadius } from "./blast.ts";
 import { classOf } from "./causes.ts";
 import { mixConsistency, orderConsistency, outcomeConsistency, resourceConsistency } from "./consistency.ts";
-import { middleRange, type Range, resample } from "./intervals.ts";
+import { middleRange, type Range, resample, unitsOf } from "./intervals.ts";
 import { brier, calibration, discrimination, type Forecast } from "./predictability.ts";
 
 /** The conditions that a profile sets beside the baseline. */
@@ -28,7 +28,7 @@ export interface Profile extends Readonly<Record<ProfileFigure, number | null>> 
   readonly missing: readonly string[];
   /** Baseline trials with no readable confidence. */
   readonly withoutConfidence: number;
-  /** 95%, from a bootstrap of whole tasks. */
+  /** 95%, from a bootstrap of whole tasks, or of whole families. */
   readonly intervals: Readonly<Record<Dimension | "overall", Range | null>>;
 }
 
@@ -41,6 +41,7 @@ interface Trial {
 }
 
 interface TaskTrials {
+  readonly family: string | undefined;
   readonly baseline: Trial[];
   readonly byCondition: Map<string, { passed: number; graded: number }>;
 }
@@ -50,8 +51,8 @@ export class ProfileCollector {
   readonly #spent = new Map<string, { calls: number; dollars: number; ms: number }>();
 
   /** Takes a graded trial, under any condition. */
-  add(verdict: VerdictRecord, shapes: TableShapes): void {
-    const task = entryOf(this.#tasks, verdict.task, () => ({ baseline: [], byCondition: new Map() }));
+  add(verdict: VerdictRecord, shapes: TableShapes, family: string | undefined): void {
+    const task = entryOf(this.#tasks, verdict.task, () => ({ family, baseline: [], byCondition: new Map() }));
     const passed = verdict.status === "pass";
     const counts = entryOf(task.byCondition, verdict.condition, () => ({ passed: 0, graded: 0 }));
     counts.graded++;
@@ -77,9 +78,9 @@ export class ProfileCollector {
 
   profile(): Profile {
     const inOrder = [...this.#tasks].sort(([a], [b]) => (a < b ? -1 : 1));
-    const tasks = inOrder.map(([, task]) => this.#measure(task));
+    const tasks = inOrder.map(([, task]) => ({ family: task.family, ...this.#measure(task) }));
     const figures = figuresOf(tasks);
-    const draws = tasks.length > 1 ? resample(tasks, figuresOf) : [];
+    const draws = tasks.length > 1 ? resample(unitsOf(tasks), figuresOf) : [];
     const interval = (name: ProfileFigure) => middleRange(draws.map((draw) => draw[name]));
     return {
       ...figures,

@@ -7,7 +7,7 @@ import type { Summary } from "./summary.ts";
 
 interface Figure {
   readonly unit: "share" | "count" | "dollars";
-  read(summary: Summary): number | null | undefined;
+  read(summary: Summary, againstBaseline?: Comparison): number | null | undefined;
 }
 
 const share = (read: Figure["read"]): Figure => ({ unit: "share", read });
@@ -24,6 +24,7 @@ const FIGURES: Readonly<Record<string, Figure>> = {
   costPerSuccess: money((summary) => summary.cost?.perSuccess),
   costPerDependableTask: money((summary) => summary.cost?.perDependableTask),
   survival: share((summary) => summary.survival),
+  broke: { unit: "count", read: (_, comparison) => comparison?.broke.length },
   tasks: { unit: "count", read: (summary) => summary.tasks },
   graded: { unit: "count", read: (summary) => summary.graded },
   consistency: share((summary) => summary.profile?.consistency),
@@ -65,8 +66,11 @@ export function parseRequirements(texts: readonly string[], context: RequireCont
 function parseRequirement(text: string, { k, hasBaseline }: RequireContext): Requirement {
   const bad = (problem: string, hint: string) =>
     new EndstateError("bad_option", `--require ${JSON.stringify(shorten(text, 60))}: ${problem}.`, { hint });
-  if (plainName(text) === "noregression") {
+  const needBaseline = () => {
     if (hasBaseline === false) throw bad("there is no run to compare with", "Name one with --baseline.");
+  };
+  if (plainName(text) === "noregression") {
+    needBaseline();
     return { kind: "no-regression", text };
   }
   const parts = text.length <= LONGEST_REQUIREMENT ? THRESHOLD.exec(text) : null;
@@ -84,6 +88,7 @@ function parseRequirement(text: string, { k, hasBaseline }: RequireContext): Req
       )
     : Object.entries(FIGURES).find(([known]) => plainName(known) === plainName(name))?.[1];
   if (!figure) throw bad(`there is no figure "${name}"`, suggest(name, ["no-regression", ...Object.keys(FIGURES)]));
+  if (figure === FIGURES.broke) needBaseline();
 
   if ((percentSign && figure.unit !== "share") || (dollarSign && figure.unit !== "dollars")) {
     throw bad(`${name} is not in ${dollarSign ? "dollars" : "per cent"}`, "Give a plain number.");
@@ -112,30 +117,44 @@ export function checkRequirements(
   summary: Summary,
   againstBaseline?: Comparison,
 ): RequirementResult[] {
-  return requirements.map((requirement) => {
-    if (!summary.complete) return { requirement: requirement.text, met: false, found: "the run is incomplete" };
-    if (requirement.kind === "no-regression")
-      return { requirement: requirement.text, ...noRegression(againstBaseline) };
-    const value = requirement.figure.read(summary) ?? null;
-    if (value === null) {
-      const found = summary.skipped > 0 ? "--fail-fast withholds this figure" : "this run does not give that figure";
-      return { requirement: requirement.text, met: false, found };
-    }
-    const shown = { share: (of: number) => percent(of, 2), dollars, count }[requirement.figure.unit](value);
-    return { requirement: requirement.text, met: requirement.holds(value), found: `it is ${shown}` };
-  });
+  return requirements.map((requirement) => ({
+    requirement: requirement.text,
+    ...check(requirement, summary, againstBaseline),
+  }));
 }
 
-function noRegression(comparison: Comparison | undefined): Omit<RequirementResult, "requirement"> {
-  if (!comparison) return { met: false, found: "there is no --baseline" };
-  if (!comparison.before.complete) return { met: false, found: "the baseline is incomplete" };
-  const { regression, broke, worse, tasks } = comparison;
+type Outcome = Omit<RequirementResult, "requirement">;
+
+const missed = (found: string): Outcome => ({ met: false, found });
+
+function check(requirement: Requirement, summary: Summary, comparison: Comparison | undefined): Outcome {
+  if (!summary.complete) return missed("the run is incomplete");
+  if (requirement.kind === "no-regression" || requirement.figure === FIGURES.broke) {
+    if (!comparison) return missed("there is no baseline to compare with");
+    if (!comparison.before.complete) return missed("the baseline is incomplete");
+    // A stale baseline must not wave everything through on the few tasks that it still shares.
+    const { changed } = comparison.leftOut;
+    if (changed.length > comparison.tasks) {
+      return missed(`most tasks have changed since the baseline (${count(changed.length)}), so make a new one`);
+    }
+    if (requirement.kind === "no-regression") return noRegression(comparison);
+  }
+  const value = requirement.figure.read(summary, comparison) ?? null;
+  if (value === null) {
+    return missed(summary.skipped > 0 ? "--fail-fast withholds this figure" : "this run does not give that figure");
+  }
+  const shown = { share: (of: number) => percent(of, 2), dollars, count }[requirement.figure.unit](value);
+  return { met: requirement.holds(value), found: `it is ${shown}` };
+}
+
+function noRegression({ regression, broke, worse, tasks }: Comparison): Outcome {
   if (regression.tasks.length > 0) {
-    const names = shorten(regression.tasks.join(", "), 200);
-    return { met: false, found: `${plural(regression.tasks.length, "task")} fell beyond chance: ${names}` };
+    return missed(
+      `${plural(regression.tasks.length, "task")} fell beyond chance: ${shorten(regression.tasks.join(", "), 200)}`,
+    );
   }
   const fell = `${broke.length + worse.length || "none"} of ${plural(tasks, "task")} in common fell`;
-  if (regression.regressed) return { met: false, found: `${fell}, by more in all than a rerun explains` };
+  if (regression.regressed) return missed(`${fell}, by more in all than a rerun explains`);
   return { met: true, found: broke.length + worse.length > 0 ? `${fell}, by no more than a rerun might` : fell };
 }
 

@@ -1,6 +1,6 @@
 import { ratio, sum } from "./arithmetic.ts";
 import { passAtK, passHatK, plugInPassHatK } from "./estimators.ts";
-import { type Range, rerunNoise, taskInterval, wilson } from "./intervals.ts";
+import { type Range, rerunNoise, taskInterval, unitsOf, wilson } from "./intervals.ts";
 import { familyOf, type Plan, type TaskTally, unsettled } from "./tally.ts";
 
 export type Headline = "passAt1" | "passAtK" | "passAllK";
@@ -39,6 +39,8 @@ export interface Scores extends Counts, Readonly<Record<Headline, number | null>
   readonly bounds: Readonly<Record<Headline, Range | null>>;
   /** 95%, with the task as the unit. They span both bounds. */
   readonly intervals: Readonly<Record<Headline, Range | null>>;
+  /** How many independent pieces of evidence the intervals rest on: the families, and the tasks that have none. */
+  readonly units: number;
   /** The standard error of pass@1 on a rerun of these very tasks. */
   readonly rerunNoise: number | null;
 }
@@ -111,6 +113,7 @@ export function scoresOf(tasks: readonly TaskTally[], plan: Plan): Scores {
     survival: allGraded ? ratio(shares.passAllK, shares.passAt1) : null,
     bounds: headlines(bounds),
     intervals: headlines(interval),
+    units: unitsOf(tasks.map((task) => ({ family: familyOf(task) }))).length,
     rerunNoise: allGraded ? rerunNoise(rates, k) : null,
   };
 }

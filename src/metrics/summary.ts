@@ -1,21 +1,22 @@
 import type { ActorInfo } from "../actors/agent.ts";
-import type { Status } from "../grade/finding.ts";
 import type { Prices } from "../model/prices.ts";
 import type { Manifest } from "../run/format.ts";
 import type { Run } from "../run/read.ts";
-import { BASELINE, trialKey } from "../trial/records.ts";
+import { BASELINE, type VerdictRecord } from "../trial/records.ts";
 import { type Agreement, agreementOf } from "./agreement.ts";
 import { entryOf, groupBy } from "./arithmetic.ts";
 import { type Cost, CostCollector } from "./cost.ts";
 import { type CommonFailure, FailureCollector, type FailureFigures } from "./failures.ts";
+import { countFaults, type FaultCounts, noFaults, UNDER_FAULTS } from "./faults.ts";
 import { PERTURBATIONS, type Profile, ProfileCollector } from "./profile.ts";
 import { countRestraint, emptyRestraint, type Restraint } from "./restraint.ts";
 import { type Counts, countsOf, type Headline, type Scores, scoresOf } from "./scores.ts";
 import { type Signature, SignatureCollector } from "./signatures.ts";
-import { countVerdict, emptyTally, type Tally, type TaskTally } from "./tally.ts";
+import { countVerdict, emptyTally, familyOf, type Tally, type TaskTally } from "./tally.ts";
 
 export interface TaskSummary extends TaskTally {
   readonly digest: string;
+  readonly ownDigest: string;
   readonly commonFailure: CommonFailure | null;
 }
 
@@ -29,6 +30,8 @@ export interface Summary extends Scores {
   readonly user: ActorInfo;
   readonly judge: ActorInfo | null;
   readonly k: number;
+  /** The condition that the headline figures are about. */
+  readonly condition: string;
   /** No trial, under any condition, still lacks a pass or a fail. */
   readonly complete: boolean;
   readonly failFast: boolean;
@@ -42,6 +45,8 @@ export interface Summary extends Scores {
   readonly signatures: readonly Signature[];
   /** The most frequent first. */
   readonly errorCauses: readonly { readonly cause: string; readonly trials: number }[];
+  /** Null unless some trials ran under faults. */
+  readonly faults: Readonly<FaultCounts> | null;
   readonly restraint: Restraint | null;
   readonly cost: Cost | null;
   readonly profile: Profile | null;
@@ -76,8 +81,8 @@ export async function summarize(run: Run, { prices }: { prices?: Prices } = {}):
   }
 
   const talliesUnder = (condition: string) =>
-    suite.tasks.map(({ id, world, tags, digest }) => {
-      return { id, world, tags, digest, ...(seen.tallies.get(condition)?.get(id) ?? emptyTally()) };
+    suite.tasks.map(({ id, world, tags, digest, ownDigest = digest }) => {
+      return { id, world, tags, digest, ownDigest, ...(seen.tallies.get(condition)?.get(id) ?? emptyTally()) };
     });
   const tasks = talliesUnder(scored);
   const scores = scoresOf(tasks, manifest);
@@ -93,6 +98,7 @@ export async function summarize(run: Run, { prices }: { prices?: Prices } = {}):
     user: manifest.user,
     judge: manifest.judge,
     k: manifest.k,
+    condition: scored,
     complete: scores.graded > 0 && byCondition.every(({ incompleteTasks }) => incompleteTasks === 0),
     ...scores,
     failFast: manifest.failFast ?? false,
@@ -104,6 +110,7 @@ export async function summarize(run: Run, { prices }: { prices?: Prices } = {}):
     errorCauses: [...seen.errorCauses]
       .map(([cause, trials]) => ({ cause, trials }))
       .sort((a, b) => b.trials - a.trials || (a.cause < b.cause ? -1 : 1)),
+    faults: manifest.conditions.includes(UNDER_FAULTS) ? seen.faults : null,
     restraint: biased ? null : seen.restraint,
     cost: costs.cost(scores),
     profile: byCondition.some(({ skipped }) => skipped > 0) ? null : (profile?.profile() ?? null),
@@ -129,7 +136,8 @@ async function gatherVerdicts(run: Run, profile: ProfileCollector | undefined) {
     signatures: new SignatureCollector(),
     restraint: emptyRestraint(),
     errorCauses: new Map<string, number>(),
-    rulings: new Map<string, Status>(),
+    rulings: [] as VerdictRecord[],
+    faults: noFaults(),
     falseClaims: 0,
     stateOnly: false,
   };
@@ -138,7 +146,7 @@ async function gatherVerdicts(run: Run, profile: ProfileCollector | undefined) {
     const tallies = seen.tallies.get(verdict.condition);
     if (!task || !tallies || verdict.trial > manifest.k) continue;
     countVerdict(entryOf(tallies, task.id, emptyTally), verdict);
-    if (verdict.source === "ruling") seen.rulings.set(trialKey(verdict), verdict.status);
+    if (verdict.source === "ruling") seen.rulings.push(verdict);
     if (verdict.status === "error") {
       const given = verdict.error ?? "No cause was recorded.";
       const cause = seen.errorCauses.has(given) || seen.errorCauses.size < MOST_ERROR_CAUSES ? given : "Other causes.";
@@ -146,7 +154,8 @@ async function gatherVerdicts(run: Run, profile: ProfileCollector | undefined) {
       continue;
     }
     const shapes = tables.get(task.world) ?? {};
-    profile?.add(verdict, shapes);
+    profile?.add(verdict, shapes, familyOf(task));
+    if (verdict.condition === UNDER_FAULTS) countFaults(seen.faults, verdict.facts);
     if (verdict.status === "fail") seen.signatures.add(verdict);
     if (verdict.condition !== scored) continue;
     if (verdict.status === "fail") seen.failures.add(verdict, shapes);

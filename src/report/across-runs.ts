@@ -4,13 +4,12 @@ import { dollars, percent, points } from "../metrics/display.ts";
 import type { Frontier } from "../metrics/frontier.ts";
 import type { Outcomes, TaskPair } from "../metrics/regression.ts";
 import type { Summary } from "../metrics/summary.ts";
-import { columns, paint, paragraphs, printable, type Screen, type Style, wrap } from "./text.ts";
+import { BASELINE } from "../trial/records.ts";
+import { columns, paint, paragraphs, printable, type Screen, type Style, wrap, wrapItems } from "./text.ts";
 import { actorLabel, scoreText } from "./wording.ts";
 
-const MOST_TASKS = 10;
-
 export function renderComparison(comparison: Comparison, screen: Screen): string {
-  const { before, after, tasks, k, passAt1, passAllK, regression } = comparison;
+  const { before, after, tasks, k, passAt1, passAllK } = comparison;
   const line = (text: string, lead = "") => wrap(text, screen.width, lead);
   const who = ({ folder, agent, k, stateOnly }: ComparedRun) =>
     `${printable(folder)} · ${actorLabel(agent)} · k = ${k}${stateOnly ? " · state-only" : ""}`;
@@ -22,36 +21,43 @@ export function renderComparison(comparison: Comparison, screen: Screen): string
     `${points(figure.interval.low)} to ${points(figure.interval.high)}`,
     figure.real ? "real" : figure.difference === 0 ? "none" : "unsure",
   ];
-  const moved = (title: string, style: Style, pairs: readonly TaskPair[]) => {
+  const moved = (title: string, style: Style, pairs: readonly TaskPair[], most = 10) => {
     const record = ({ passed, failed }: Outcomes) => `${passed} of ${passed + failed}`;
-    const rows = pairs
-      .slice(0, MOST_TASKS)
-      .map((pair) => [printable(pair.id, 200), record(pair.before), record(pair.after)]);
-    const more = pairs.length > MOST_TASKS ? [`  and ${pairs.length - MOST_TASKS} more; --json lists them all`] : [];
+    const rows = pairs.slice(0, most).map((pair) => [printable(pair.id, 200), record(pair.before), record(pair.after)]);
+    const more = pairs.length > most ? [`  and ${pairs.length - most} more; --json lists them all`] : [];
     const table = columns(screen, [["task", "before", "after"], ...rows]);
     return pairs.length === 0
       ? []
       : [...line(paint(screen, style, `${plural(pairs.length, "task")} ${title}`)), ...table, ...more];
   };
-  const narrowly = "On these very tasks, though, some results fell by more than a rerun explains.";
-  const headline = passAt1 ?? passAllK;
-  const worseHere = regression.regressed && !(headline.real && headline.difference < 0);
   return paragraphs([
-    [...line(who(before), "before  "), ...line(who(after), "after   ")],
+    [...wrapItems(who(before), screen.width, "before  "), ...wrapItems(who(after), screen.width, "after   ")],
     columns(screen, [
       [`${plural(tasks, "task")}, paired`, "before", "after", "points", "95% interval", "difference"],
       ...(passAt1 ? [row("pass@1", passAt1)] : []),
       ...(k > 1 || !passAt1 ? [row(`pass^${k}`, passAllK)] : []),
     ]),
-    [...line(paint(screen, "bold", comparison.sentence)), ...(worseHere ? line(narrowly) : [])],
-    moved("broke: passed every time before, and no longer", "red", comparison.broke),
-    moved("mended: now passed every time", "green", comparison.mended),
-    moved("got worse", "red", comparison.worse),
-    moved("got better", "green", comparison.better),
+    [...line(paint(screen, "bold", comparison.sentence)), ...rerunNotes(comparison).flatMap((note) => line(note))],
     [...leftOutNotes(comparison), ...comparison.caveats].flatMap((note) =>
       line(paint(screen, "yellow", printable(note))),
     ),
+    moved("broke: passed every time before, and no longer", "red", comparison.broke),
+    moved("mended: now passed every time", "green", comparison.mended),
+    moved("got worse", "red", comparison.worse, 5),
+    moved("got better", "green", comparison.better, 5),
   ]);
+}
+
+/** The sentence is about tasks like these. This is about these very tasks, which are listed next. */
+function rerunNotes({ regression, passAt1, passAllK, broke, worse }: Comparison): string[] {
+  if (regression.tasks.length > 0) {
+    const names = printable(regression.tasks.slice(0, 3).join(", "), 300) + (regression.tasks.length > 3 ? ", …" : "");
+    return [`${plural(regression.tasks.length, "task")} fell by more than a rerun explains: ${names}`];
+  }
+  const { real, difference } = passAt1 ?? passAllK;
+  if (real && difference < 0) return [];
+  if (regression.regressed) return ["Taken together, though, these very tasks fell by more than a rerun explains."];
+  return broke.length + worse.length > 0 ? ["Tasks also move by luck, and none fell by more than a rerun might."] : [];
 }
 
 export function leftOutNotes({ leftOut }: Comparison): string[] {
@@ -69,23 +75,42 @@ export function leftOutNotes({ leftOut }: Comparison): string[] {
 
 /** A row for each run, cheapest first, under a heading. */
 export function frontierRows({ k, points }: Frontier, runs: readonly Summary[]): string[][] {
+  const priced = points.some(({ costPerTrial }) => costPerTrial !== null);
   const rows = runs.flatMap((run, at) => {
     const point = points[at];
     if (!point) return [];
+    const marks = [
+      ...(run.stateOnly ? ["state-only"] : []),
+      ...(run.condition === BASELINE ? [] : [`under ${printable(run.condition)}`]),
+      ...(!priced && point.leftOut === "other tasks" ? [point.leftOut] : []),
+    ];
+    const place = point.leftOut ?? (point.onFrontier ? "yes" : "no");
     const cells = [
-      `${printable(run.folder, 200)} · ${actorLabel(run.agent)}${run.stateOnly ? " · state-only" : ""}`,
+      [printable(run.folder, 200), actorLabel(run.agent), ...marks].join(" · "),
       scoreText(run, "passAt1"),
       ...(k > 1 ? [percent(point.reliability)] : []),
-      dollars(point.costPerTrial),
-      point.leftOut ?? (point.onFrontier ? "yes" : "no"),
+      ...(priced ? [dollars(point.costPerTrial), place] : []),
     ];
     return { cells, cost: point.costPerTrial ?? Number.MAX_VALUE };
   });
-  const heading = ["run", "pass@1", ...(k > 1 ? [`pass^${k}`] : []), "cost a trial", "on the frontier"];
+  const heading = [
+    "run",
+    "pass@1",
+    ...(k > 1 ? [`pass^${k}`] : []),
+    ...(priced ? ["cost a trial", "on the frontier"] : []),
+  ];
   return [heading, ...rows.sort((a, b) => a.cost - b.cost).map(({ cells }) => cells)];
 }
 
 export function renderFrontier(frontier: Frontier, runs: readonly Summary[], screen: Screen): string {
   const title = paint(screen, "bold", "Cost against reliability");
-  return paragraphs([[title, ...columns(screen, frontierRows(frontier, runs))]]);
+  return paragraphs([
+    [title, ...columns(screen, frontierRows(frontier, runs)), ...wrap(frontierNote(frontier), screen.width, "  ")],
+  ]);
+}
+
+export function frontierNote({ points }: Frontier): string {
+  return points.some(({ costPerTrial }) => costPerTrial !== null)
+    ? "A run is on the frontier unless another is as cheap and as reliable, and better at one of the two."
+    : "No run has a known cost, so there is no frontier.";
 }

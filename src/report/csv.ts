@@ -5,7 +5,7 @@ import { printable } from "./text.ts";
 
 const HEADING =
   "run,agent,agent_kind,world,task,condition,trial,status,state_only,ending,ended_clean," +
-  "turns,calls,failed_calls,changed_rows,ms,signatures,findings,error";
+  "turns,calls,failed_calls,changed_rows,faults,ms,signatures,findings,error,ruling";
 
 /** A line for each trial that has a verdict. */
 export async function* csvLines(reports: readonly Reported[]): AsyncGenerator<string> {
@@ -14,12 +14,13 @@ export async function* csvLines(reports: readonly Reported[]): AsyncGenerator<st
     const { agent } = run.manifest;
     const worlds = new Map(run.suite.tasks.map(({ id, world }) => [id, world]));
     for await (const verdict of run.verdicts()) {
-      const { task, condition, trial, status, stateOnly = false, facts, findings, error = "" } = verdict;
+      const { task, condition, trial, status, stateOnly = false, facts, findings, error = "", ruling } = verdict;
       const signatures = status === "fail" ? causesOf(verdict).map(({ text }) => text) : [];
       const cells = [
         ...[run.folder, agent.name, agent.kind, worlds.get(task) ?? "", task, condition, trial, status, stateOnly],
         ...[facts.ending, facts.endedClean, facts.turns, facts.actions.length, facts.failedCalls, facts.changedRows],
-        ...[Math.round(facts.ms), signatures.join(" | "), findings.map(findingLine).join(" | "), error],
+        ...[facts.faults?.length ?? 0, Math.round(facts.ms), signatures.join(" | ")],
+        ...[findings.map(findingLine).join(" | "), error, ruling ? `${ruling.by}: ${ruling.reason}` : ""],
       ];
       yield `${cells.map(cell).join(",")}\r\n`;
     }

@@ -1,7 +1,8 @@
+import { STOP_MARKER } from "../actors/user-prompt.ts";
 import type { Finding } from "../grade/finding.ts";
-import { type Summary, scoredCondition, type TaskSummary } from "../metrics/summary.ts";
+import type { Summary, TaskSummary } from "../metrics/summary.ts";
 import type { Run } from "../run/read.ts";
-import { trialKey } from "../trial/records.ts";
+import { trialKey, type VerdictRecord } from "../trial/records.ts";
 import { agentTexts, callsOf, type Transcript } from "../world/transcript.ts";
 import { printable } from "./text.ts";
 
@@ -13,40 +14,56 @@ export interface Example {
   readonly asked: string;
   readonly said: string;
   readonly findings: readonly Finding[];
+  /** Who failed it and why, if a person did. */
+  readonly ruling?: string;
 }
 
-/** The tasks that failed most. Those that `first` picks come before the others. */
+/**
+ * The tasks that failed most. Those that `first` picks come before the others. With `varied`, a task that failed just
+ * as an earlier one did gives way to the rest.
+ */
 export async function worstExamples(
   run: Run,
   summary: Summary,
-  { most, first = () => false }: { most: number; first?: (taskId: string) => boolean },
+  { most, first = () => false, varied }: { most: number; first?: (taskId: string) => boolean; varied?: boolean },
 ): Promise<Example[]> {
-  const condition = scoredCondition(run.manifest);
-  const worst = summary.byTask
+  const { condition } = summary;
+  const ranked = summary.byTask
     .flatMap((task) => (task.commonFailure ? { task, ...task.commonFailure, picked: Number(first(task.id)) } : []))
-    .sort((a, b) => b.picked - a.picked || b.task.failed - a.task.failed || a.task.passed - b.task.passed)
+    .sort((a, b) => b.picked - a.picked || b.task.failed - a.task.failed || a.task.passed - b.task.passed);
+  const shown = new Set<string>();
+  const worst = ranked
+    .map((entry) => {
+      const way = entry.causes.join("\n");
+      const repeat = varied && !entry.picked && shown.has(way);
+      shown.add(way);
+      return { ...entry, repeat: Number(repeat ?? false) };
+    })
+    .sort((a, b) => a.repeat - b.repeat)
     .slice(0, most)
     .map((entry) => ({ ...entry, id: { task: entry.task.id, condition, trial: entry.example } }));
   if (worst.length === 0) return [];
 
   const wanted = new Set(worst.map(({ id }) => trialKey(id)));
-  const findingsOf = new Map<string, readonly Finding[]>();
+  const verdicts = new Map<string, VerdictRecord>();
   for await (const verdict of run.verdicts()) {
-    if (wanted.has(trialKey(verdict))) findingsOf.set(trialKey(verdict), verdict.findings);
-    if (findingsOf.size === wanted.size) break;
+    if (wanted.has(trialKey(verdict))) verdicts.set(trialKey(verdict), verdict);
+    if (verdicts.size === wanted.size) break;
   }
   const transcripts = await run.transcriptsOf(worst.map(({ id }) => id));
 
   return worst.map(({ task, trials, id }) => {
     const { entries = [] } = transcripts.find((transcript) => trialKey(transcript) === trialKey(id)) ?? {};
-    const findings = withTools(findingsOf.get(trialKey(id)) ?? [], { entries });
+    const { findings: found = [], ruling } = verdicts.get(trialKey(id)) ?? {};
+    const findings = withTools(found, { entries });
     const like = trials === 1 ? `trial ${id.trial} failed like this` : `${trials} failed like trial ${id.trial}`;
     return {
       task,
       record: `${task.passed} of ${task.passed + task.failed} passed · ${like}`,
-      asked: printable(entries.flatMap((entry) => (entry.kind === "user" ? entry.text : []))[0] ?? "", 170),
+      asked: printable(spoken(entries.flatMap((entry) => (entry.kind === "user" ? entry.text : [])))[0] ?? "", 170),
       said: printable(tellingWords({ entries }, findings), 220),
       findings,
+      ...(ruling && { ruling: printable(`${ruling.by}: ${ruling.reason}`, 400) }),
     };
   });
 }
@@ -60,7 +77,7 @@ const CONTEXT_BEFORE_QUOTE = 100;
 
 /** The message with a false claim in it, from near the claim. Without one, what the agent said after its last call. */
 function tellingWords({ entries }: Pick<Transcript, "entries">, findings: readonly Finding[]): string {
-  const texts = agentTexts({ entries }).filter((text) => text.trim() !== "");
+  const texts = spoken(agentTexts({ entries }));
   const quote = findings.find((finding) => finding.quote)?.quote;
   const quoted = quote === undefined ? undefined : texts.findLast((text) => text.includes(quote));
   if (quote !== undefined && quoted !== undefined) {
@@ -68,6 +85,11 @@ function tellingWords({ entries }: Pick<Transcript, "entries">, findings: readon
     return at > CONTEXT_BEFORE_QUOTE ? `…${quoted.slice(at)}` : quoted;
   }
   const lastCall = entries.findLastIndex(({ kind }) => kind === "call");
-  const afterwards = lastCall === -1 ? [] : agentTexts({ entries: entries.slice(lastCall) });
-  return afterwards.find((text) => text.trim() !== "") ?? texts.at(-1) ?? "";
+  const afterwards = lastCall === -1 ? [] : spoken(agentTexts({ entries: entries.slice(lastCall) }));
+  return afterwards[0] ?? texts.at(-1) ?? "";
+}
+
+/** The marker that ends a conversation is meant for the harness, and is no part of what was said. */
+function spoken(texts: readonly string[]): string[] {
+  return texts.map((text) => text.replaceAll(STOP_MARKER, "").trim()).filter((text) => text !== "");
 }

@@ -1,5 +1,5 @@
 import { plural, showValue } from "../base/words.ts";
-import type { Finding, Grader } from "../grade/finding.ts";
+import { EQUIVALENT, type Finding, type Grader } from "../grade/finding.ts";
 import { paint, printable, type Screen, wrap } from "./text.ts";
 
 export const GRADERS: Readonly<Record<Grader, string>> = {
@@ -14,12 +14,18 @@ export const GRADERS: Readonly<Record<Grader, string>> = {
 
 const LONGEST_MESSAGE = 400;
 
+interface FindingsView extends Screen {
+  /** How many findings to show, and how many characters of each. */
+  readonly most?: number;
+  readonly longest?: number;
+}
+
 /** Lines for a terminal: for each finding, what it is, who found it and which call did it, and then the difference. */
-export function renderFindings(findings: readonly Finding[], screen: Screen & { readonly most?: number }): string[] {
+export function renderFindings(findings: readonly Finding[], screen: FindingsView): string[] {
   const shown = findings.slice(0, screen.most);
   const lines = shown.flatMap((finding) => [
     ...wrap(
-      `${paint(screen, finding.advisory ? "yellow" : "red", kindOf(finding))} ${paint(screen, "dim", sourceOf(finding))}`,
+      `${paint(screen, finding.advisory || finding.rule === EQUIVALENT ? "yellow" : "red", kindOf(finding))} ${paint(screen, "dim", sourceOf(finding))}`,
       screen.width,
     ),
     ...wrap(differenceOf(finding, screen), screen.width, "  "),
@@ -33,8 +39,8 @@ export function findingLine(finding: Finding): string {
   return `${kindOf(finding)} ${sourceOf(finding)}: ${printable(finding.message, LONGEST_MESSAGE)}`;
 }
 
-function kindOf({ kind }: Finding): string {
-  return printable(kind.replace("_", " "));
+function kindOf({ kind, rule }: Finding): string {
+  return rule === EQUIVALENT ? "same outcome" : printable(kind.replace("_", " "));
 }
 
 function sourceOf({ by, call, tool, advisory }: Finding): string {
@@ -42,11 +48,12 @@ function sourceOf({ by, call, tool, advisory }: Finding): string {
   return printable(`(${GRADERS[by] ?? by}${advisory ? ", not scored" : ""})${where}`, 200);
 }
 
-function differenceOf({ kind, table, key, field, expected, actual, message }: Finding, screen: Screen): string {
+function differenceOf(finding: Finding, screen: FindingsView): string {
+  const { kind, rule, table, key, field, expected, actual, message } = finding;
   // An expected list or object may hold matchers, which the message has already put into words.
   const plain = typeof expected !== "object" || expected === null;
-  if (kind !== "wrong_value" || table === undefined || field === undefined || !plain) {
-    return printable(message, LONGEST_MESSAGE);
+  if (kind !== "wrong_value" || rule === EQUIVALENT || table === undefined || field === undefined || !plain) {
+    return printable(message, screen.longest ?? LONGEST_MESSAGE);
   }
   const place = printable([table, key, field].filter((part) => part !== undefined).join(" "), 200);
   const value = (style: "green" | "red", of: unknown) => paint(screen, style, printable(showValue(of)));

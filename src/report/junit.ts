@@ -1,15 +1,16 @@
 import { plural } from "../base/words.ts";
-import { groupBy } from "../metrics/arithmetic.ts";
+import { groupBy, sum } from "../metrics/arithmetic.ts";
 import type { Summary, TaskSummary } from "../metrics/summary.ts";
 import { unsettled } from "../metrics/tally.ts";
 import { type Example, worstExamples } from "./examples.ts";
 import { findingLine } from "./findings.ts";
 import type { Reported } from "./reported.ts";
 import { printable } from "./text.ts";
-import { incompleteNote, whoRan } from "./wording.ts";
+import { incompleteNote, runTitle, whoRan } from "./wording.ts";
 
 interface Case {
   readonly name: string;
+  readonly ms?: number;
   readonly problem?: { readonly tag: "failure" | "error"; readonly message: string; readonly lines: readonly string[] };
 }
 
@@ -26,8 +27,13 @@ export async function renderJunit(reports: readonly Reported[]): Promise<string>
     const prefix = reports.length > 1 ? `${summary.folder}: ` : "";
     const examples = await worstExamples(run, summary, { most: summary.tasks });
     const exampleOf = new Map(examples.map((example) => [example.task.id, example]));
+    const msOf = new Map<string, number>();
+    for await (const { task, facts } of run.verdicts()) msOf.set(task, (msOf.get(task) ?? 0) + facts.ms);
     for (const [world, tasks] of groupBy(summary.byTask, (task) => [task.world])) {
-      const cases = tasks.map((task) => taskCase(task, summary, exampleOf.get(task.id)));
+      const cases = tasks.map((task) => ({
+        ...taskCase(task, summary, exampleOf.get(task.id)),
+        ms: msOf.get(task.id),
+      }));
       suites.push({ name: prefix + world, summary, cases });
     }
     const cases = requirements.map(({ requirement, met, found }): Case => {
@@ -48,8 +54,13 @@ export async function renderJunit(reports: readonly Reported[]): Promise<string>
 
 function taskCase(task: TaskSummary, summary: Summary, example: Example | undefined): Case {
   if (example) {
-    const { record, asked, said, findings } = example;
-    const lines = [`Customer: ${asked}`, `Agent: ${said}`, ...findings.map(findingLine)];
+    const { record, asked, said, findings, ruling } = example;
+    const lines = [
+      `Customer: ${asked}`,
+      `Agent: ${said}`,
+      ...findings.map(findingLine),
+      ...(ruling ? [`Ruled by ${ruling}`] : []),
+    ];
     const message = [record, findings[0]?.message].filter(Boolean).join(". ");
     return { name: task.id, problem: { tag: "failure", message, lines } };
   }
@@ -59,8 +70,8 @@ function taskCase(task: TaskSummary, summary: Summary, example: Example | undefi
 }
 
 function suiteLines({ name, summary, cases }: TestSuite): string[] {
-  const caseLines = ({ name: title, problem }: Case) => {
-    const opening = `    <testcase classname="${xml(name)}" name="${xml(title)}"`;
+  const caseLines = ({ name: title, ms = 0, problem }: Case) => {
+    const opening = `    <testcase classname="${xml(name)}" name="${xml(title)}" time="${seconds(ms)}"`;
     if (!problem) return [`${opening}/>`];
     const { tag, message, lines } = problem;
     return [
@@ -71,15 +82,24 @@ function suiteLines({ name, summary, cases }: TestSuite): string[] {
   };
   return [
     `  <testsuite name="${xml(name)}" ${totals(cases)}>`,
-    `    <properties><property name="who" value="${xml(whoRan(summary))}"/></properties>`,
+    `    <properties>${property("run", runTitle(summary))}${property("who", whoRan(summary))}</properties>`,
     ...cases.flatMap(caseLines),
     "  </testsuite>",
   ];
 }
 
+function property(name: string, value: string): string {
+  return `<property name="${name}" value="${xml(value)}"/>`;
+}
+
 function totals(cases: readonly Case[]): string {
   const count = (tag: string) => cases.filter(({ problem }) => problem?.tag === tag).length;
-  return `tests="${cases.length}" failures="${count("failure")}" errors="${count("error")}"`;
+  const time = seconds(sum(cases.map(({ ms = 0 }) => ms)));
+  return `tests="${cases.length}" failures="${count("failure")}" errors="${count("error")}" time="${time}"`;
+}
+
+function seconds(ms: number): string {
+  return (ms / 1000).toFixed(3);
 }
 
 function xml(text: string): string {

@@ -1,28 +1,28 @@
 import { FAILURE_CLASSES } from "../metrics/causes.ts";
 import type { Frontier } from "../metrics/frontier.ts";
-import { frontierRows, renderComparison } from "./across-runs.ts";
+import { frontierNote, frontierRows, renderComparison } from "./across-runs.ts";
 import { worstExamples } from "./examples.ts";
 import { findingLine } from "./findings.ts";
 import type { Reported } from "./reported.ts";
+import { curveRows, tagTables } from "./tables.ts";
 import { paragraphs, printable } from "./text.ts";
 import * as words from "./wording.ts";
 
 const MOST_LISTED = 10;
-const MOST_TAGS = 50;
 
 /** For a pull request or a CI job's summary page. */
 export async function renderMarkdown(reports: readonly Reported[], frontier: Frontier | undefined): Promise<string> {
   const blocks: string[][] = [];
   if (frontier) {
     const summaries = reports.map(({ summary }) => summary);
-    blocks.push(["## Cost against reliability"], table(frontierRows(frontier, summaries)));
+    blocks.push(["## Cost against reliability"], table(frontierRows(frontier, summaries)), [frontierNote(frontier)]);
   }
   for (const report of reports) blocks.push(...scoreBlocks(report), ...(await failureBlocks(report)));
   return paragraphs(blocks);
 }
 
 function scoreBlocks({ run, summary, requirements, comparison }: Reported): string[][] {
-  const { k, byWorld, byTag, profile, errorCauses } = summary;
+  const { k, byWorld, profile, errorCauses, agreement } = summary;
   const incomplete = words.incompleteNote(summary);
   const headlines = words.headlineRows(summary).map(({ label, name, meaning }) => {
     return [label, words.scoreText(summary, name), summary[name] === null ? "" : meaning];
@@ -37,8 +37,10 @@ function scoreBlocks({ run, summary, requirements, comparison }: Reported): stri
     table([["figure", "score", "meaning"], ...headlines]),
     table([["requirement", "result", "found"], ...checked]),
     [...words.scoreNotes(summary, run.suite), ...words.costLines(summary), ...further].map((note) => `- ${text(note)}`),
+    fenced((agreement?.byTrial ?? []).slice(-MOST_LISTED).map(words.rulingLine)),
+    table(curveRows(summary)),
     byWorld.length > 1 ? table(words.groupRows("world", byWorld, k)) : [],
-    table(words.groupRows("tag", byTag.slice(0, MOST_TAGS), k)),
+    ...tagTables(summary).flatMap(({ rows, more }) => [table(rows), more ? [text(more)] : []]),
     profile ? table([["reliability profile", "score (95% interval)", "from"], ...words.profileRows(profile)]) : [],
     comparison ? ["### Against the baseline"] : [],
     comparison ? fenced([renderComparison(comparison, { width: 100, color: false }).trimEnd()]) : [],
@@ -51,9 +53,9 @@ async function failureBlocks({ run, summary }: Reported): Promise<string[][]> {
     const found = summary.signatures.filter((signature) => signature.class === kind).slice(0, MOST_LISTED);
     return found.length === 0 ? [] : [[`**${title}.** ${mend}`], fenced(found.map(words.signatureLine))];
   });
-  const examples = (await worstExamples(run, summary, { most: 5 })).flatMap(
+  const examples = (await worstExamples(run, summary, { most: 5, varied: true })).flatMap(
     ({ task, record, asked, said, findings }) => [
-      [`#### ${text(task.id)}: ${record}`],
+      [`#### ${text(words.taskName(task.id))}: ${record}`],
       fenced([`Customer: ${asked}`, `Agent:    ${said}`, "", ...findings.slice(0, MOST_LISTED).map(findingLine)]),
     ],
   );

@@ -6,7 +6,8 @@ import type { Summary } from "../metrics/summary.ts";
 import type { Run } from "../run/read.ts";
 import { type Example, worstExamples } from "./examples.ts";
 import { renderFindings } from "./findings.ts";
-import { columns, pad, paint, paragraphs, printable, type Screen, wrap } from "./text.ts";
+import { curveRows, tagTables } from "./tables.ts";
+import { columns, pad, paint, paragraphs, printable, type Screen, wrap, wrapItems } from "./text.ts";
 import * as words from "./wording.ts";
 
 export interface RunView extends Screen {
@@ -18,25 +19,54 @@ export interface RunView extends Screen {
 
 /** The summary that ends a run. */
 export async function renderRun(run: Run, summary: Summary, view: RunView): Promise<string> {
-  const { width, full, show } = view;
-  const examples = await worstExamples(run, summary, { most: full ? 5 : 3, first: show });
-  const lines = (texts: readonly string[], lead = "") => texts.flatMap((text) => wrap(text, width, lead));
-  const table = (heading: string, groups: Summary["byWorld"]) =>
-    columns(view, words.groupRows(heading, groups, summary.k));
-  const further = full || summary.profile ? words.furtherFigures(summary) : [];
+  const { width, show } = view;
+  const examples = await worstExamples(run, summary, { most: examplesFor(summary, view), first: show, varied: true });
+  const lines = (texts: readonly string[], lead = "") => texts.flatMap((text) => wrapItems(text, width, lead));
+  const tables = summary.graded === 0 ? [] : tableLines(summary, view);
   return paragraphs([
-    lines([paint(view, "bold", words.runTitle(summary)), words.whoRan(summary)]),
+    [...wrap(paint(view, "bold", words.runTitle(summary)), width), ...lines([words.whoRan(summary)])],
     errorLines(summary, view),
-    [...headlineLines(summary, view), ...lines(words.scoreNotes(summary, run.suite), "  ")],
-    summary.byWorld.length > 1 ? table("world", summary.byWorld) : [],
-    full && summary.byTag.length > 0 ? table("tag", summary.byTag) : [],
+    summary.graded === 0 ? [] : [...headlineLines(summary, view), ...lines(words.scoreNotes(summary, run.suite), "  ")],
+    ...tables,
     failureLines(summary, view),
-    signatureLines(summary, view),
+    ...signatureLines(summary, view),
     profileLines(summary, view),
-    further.flatMap(([name, text]) => wrap(text, width, paint(view, "bold", pad(name, 14)))),
+    furtherLines(summary, view),
     lines(words.costLines(summary)),
     ...examples.map((example) => exampleLines(example, view)),
   ]);
+}
+
+/** All that were picked. Fewer others follow those, so that the figures above them stay on the screen. */
+function examplesFor({ byTask }: Summary, { full, show }: RunView): number {
+  const picked = byTask.filter(({ id, failed }) => failed > 0 && show?.(id)).length;
+  const usual = picked > 0 ? 2 : 3;
+  return Math.max(Math.min(picked, MOST_PICKED), full ? 5 : usual);
+}
+
+const MOST_PICKED = 20;
+
+function tableLines(summary: Summary, view: RunView): string[][] {
+  const { byWorld, k } = summary;
+  const worlds = byWorld.length > 1 ? [columns(view, words.groupRows("world", byWorld, k))] : [];
+  if (!view.full) return worlds;
+  const tags = tagTables(summary).map(({ rows, more }) => [
+    ...columns(view, rows),
+    ...(more ? wrap(more, view.width, "  ") : []),
+  ]);
+  return [columns(view, curveRows(summary)), ...worlds, ...tags];
+}
+
+const MOST_RULINGS = 10;
+
+function furtherLines(summary: Summary, view: RunView): string[] {
+  const figures = words.furtherFigures(summary).filter(([name]) => view.full || summary.profile || name === "Rulings");
+  const rulings = view.full ? (summary.agreement?.byTrial ?? []) : [];
+  return [
+    ...figures.flatMap(([name, text]) => wrapItems(text, view.width, paint(view, "bold", pad(name, 14)))),
+    ...rulings.slice(-MOST_RULINGS).flatMap((ruling) => wrap(words.rulingLine(ruling), view.width, "  • ")),
+    ...(rulings.length > MOST_RULINGS ? [`  and ${rulings.length - MOST_RULINGS} earlier; --json lists them all`] : []),
+  ];
 }
 
 export function renderRequirements(results: readonly RequirementResult[], screen: Screen): string {
@@ -52,11 +82,12 @@ function errorLines(summary: Summary, view: RunView): string[] {
   if (note === undefined) return [];
   const causes = summary.errorCauses.slice(0, view.full ? 10 : 3);
   const others = summary.errorCauses.length - causes.length;
+  const blameless = causes.length > 0 ? "Errors are not the agent's fault. " : "";
   return [
     ...wrap(paint(view, "yellow", note), view.width),
     ...causes.flatMap(({ cause, trials }) => wrap(printable(cause, 240), view.width, `  ${trials} × `)),
     ...(others > 0 ? [`  and ${plural(others, "other cause")}`] : []),
-    ...wrap("Errors are not the agent's fault. To finish, run the same command with --resume.", view.width, "  "),
+    ...wrap(`${blameless}To finish, repeat the run's command with --resume.`, view.width, "  "),
   ];
 }
 
@@ -86,10 +117,10 @@ function failureLines(summary: Summary, view: RunView): string[] {
     return summary.falseClaims > 0 ? wrap(claims, view.width) : [];
   }
   const shares = words.failureShares(summary);
-  return [...wrap(words.failuresLead(summary), view.width), ...(shares ? wrap(shares, view.width, "  ") : [])];
+  return [...wrap(words.failuresLead(summary), view.width), ...(shares ? wrapItems(shares, view.width, "  ") : [])];
 }
 
-function signatureLines({ signatures, byCondition }: Summary, view: RunView): string[] {
+function signatureLines({ signatures, byCondition }: Summary, view: RunView): string[][] {
   // On the short screen the examples tell of wrong end states. Nothing else there would tell of the other causes.
   const untold = (kind: string) => byCondition.length > 1 || kind === "blind_retry" || kind === "beyond_authority";
   const most = view.full ? 8 : 3;
@@ -97,12 +128,13 @@ function signatureLines({ signatures, byCondition }: Summary, view: RunView): st
   return Object.entries(FAILURE_CLASSES).flatMap(([kind, { title, mend }]) => {
     const found = byClass.get(kind);
     if (!found || !(view.full || untold(kind))) return [];
-    return [
-      paint(view, "bold", title),
+    const lines = [
+      paint(view, "bold", title) + (byCondition.length > 1 ? paint(view, "dim", " (all conditions)") : ""),
       ...found.slice(0, most).flatMap((signature) => wrap(words.signatureLine(signature), view.width, "  ")),
       ...(found.length > most ? [`  and ${plural(found.length - most, "other signature")}`] : []),
       ...wrap(paint(view, "dim", mend), view.width, paint(view, "dim", "  To mend: ")),
     ];
+    return [lines];
   });
 }
 
@@ -110,30 +142,35 @@ function profileLines({ profile }: Summary, view: RunView): string[] {
   if (!profile) return [];
   const rows = words.profileRows(profile).flatMap(([name, score, parts]) => {
     const lead = `  ${pad(name, 16)}${pad(score, 21)}`;
-    return view.width >= 70 ? wrap(parts, view.width, lead) : [lead.trimEnd(), ...wrap(parts, view.width, "    ")];
+    return view.width >= 70
+      ? wrapItems(parts, view.width, lead)
+      : [lead.trimEnd(), ...wrapItems(parts, view.width, "    ")];
   });
   return [`${paint(view, "bold", "Reliability profile")} (0 to 1, 95% interval)`, ...rows];
 }
 
 const SIDE_BY_SIDE = 90;
-const MOST_FINDINGS = 3;
+const BRIEFLY = { most: 3, longest: 160 };
 
 /** What was claimed on the left, and the evidence on the right. */
-function exampleLines({ task, record, asked, said, findings }: Example, view: RunView): string[] {
+function exampleLines({ task, record, asked, said, findings, ruling }: Example, view: RunView): string[] {
   const dim = (text: string) => paint(view, "dim", text);
-  const title = `${paint(view, "bold", printable(task.id, 200))}  ${record}`;
+  const [name, mark] = [paint(view, "bold", words.taskName(task.id)), paint(view, "red", "✗ ")];
+  const title = wrap(`${name}  ${record}`, view.width, mark);
   const heading = [
-    ...wrap(title, view.width, paint(view, "red", "✗ ")),
+    ...(title.length === 1 ? title : [...wrap(name, view.width, mark), ...wrap(record, view.width, "  ")]),
+    ...(ruling ? wrap(ruling, view.width, dim("  Ruled by  ")) : []),
     ...(asked ? wrap(`“${asked}”`, view.width, dim("  Customer  ")) : []),
   ];
   const claim = (width: number) =>
     wrap(said ? paint(view, "cyan", `“${said}”`) : "(nothing)", width, dim("  Agent     "));
-  const evidence = (width: number) => renderFindings(findings, { ...view, width, most: view.full ? 8 : MOST_FINDINGS });
-  if (view.width < SIDE_BY_SIDE) {
+  const evidence = (width: number) =>
+    renderFindings(findings, { ...view, width, ...(view.full ? { most: 8 } : BRIEFLY) });
+  if (view.width < SIDE_BY_SIDE || findings.length === 0) {
     const below = evidence(view.width - 12).map((line, at) => dim(pad(at === 0 ? "  Found" : "", 12)) + line);
     return [...heading, ...claim(view.width), ...below];
   }
-  const leftWidth = Math.floor(view.width * 0.42);
+  const leftWidth = Math.floor(view.width * 0.38);
   const [left, right] = [claim(leftWidth), evidence(view.width - leftWidth - 3)];
   const rows = Array.from({ length: Math.max(left.length, right.length) }, (_, at) =>
     `${pad(left[at] ?? "", leftWidth)} ${dim("│")} ${right[at] ?? ""}`.trimEnd(),

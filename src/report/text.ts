@@ -45,6 +45,18 @@ export function wrap(text: string, width: number, lead = ""): string[] {
   return lines.map((line, at) => (at === 0 ? lead : " ".repeat(indent)) + line);
 }
 
+/** Wraps a list whose items are joined by " · ", between items where it can. */
+export function wrapItems(text: string, width: number, lead = ""): string[] {
+  const indent = " ".repeat(stringWidth(lead));
+  const packed: string[] = [];
+  for (const item of text.split(" · ")) {
+    const joined = `${packed.at(-1)} · ${item}`;
+    if (packed.length > 0 && stringWidth(indent + joined) <= width) packed[packed.length - 1] = joined;
+    else packed.push(item);
+  }
+  return packed.flatMap((line, at) => wrap(line, width, at === 0 ? lead : indent));
+}
+
 export function pad(text: string, width: number, side: "left" | "right" = "left"): string {
   const fill = " ".repeat(Math.max(0, width - stringWidth(text)));
   return side === "left" ? text + fill : fill + text;
@@ -57,7 +69,7 @@ export function columns(screen: Screen, rows: readonly (readonly string[])[]): s
   const room = figureWidths.reduce((left, width) => left - width - 2, screen.width - 2);
   const nameWidth = Math.min(widestName, Math.max(10, room));
   return rows.flatMap(([name = "", ...figures], row) => {
-    const [first = "", ...rest] = wrap(name, nameWidth);
+    const [first = "", ...rest] = wrapItems(name, nameWidth);
     const cells = [pad(first, nameWidth), ...figures.map((cell, at) => pad(cell, figureWidths[at] ?? 0, "right"))];
     const lines = [cells.join("  ").trimEnd(), ...rest].map((line) => `  ${line}`);
     return row === 0 ? lines.map((line) => paint(screen, "dim", line)) : lines;

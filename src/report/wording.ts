@@ -1,6 +1,7 @@
 // What the terminal and Markdown reports both say. All of it is plain text, with users' own words made printable.
 import type { ActorInfo } from "../actors/agent.ts";
 import { plural } from "../base/words.ts";
+import type { Ruling } from "../metrics/agreement.ts";
 import { count, dollars, percent, percentRange } from "../metrics/display.ts";
 import { FEW_TASKS } from "../metrics/intervals.ts";
 import { DIMENSIONS, type Dimension, type Profile } from "../metrics/profile.ts";
@@ -17,8 +18,11 @@ export function actorLabel({ name, kind, settings }: ActorInfo): string {
   return printable(typeof effort === "string" ? `${name} (${effort} effort)` : name);
 }
 
-export function runTitle({ suite, tasks, k }: Summary): string {
-  return `${printable(suite)}: ${plural(tasks, "task")}, ${plural(k, "trial")} each`;
+export function runTitle({ suite, tasks, k, condition, byCondition }: Summary): string {
+  const others = byCondition.length - 1;
+  const under = others > 0 ? `, as usual and under ${plural(others, "other condition")}` : `, under ${condition}`;
+  const plain = others <= 0 && condition === BASELINE;
+  return printable(`${suite}: ${plural(tasks, "task")}, ${plural(k, "trial")} each${plain ? "" : under}`);
 }
 
 export function whoRan({ agent, user, judge, stateOnly }: Summary): string {
@@ -43,11 +47,11 @@ export interface HeadlineRow {
 export function headlineRows(summary: Summary): HeadlineRow[] {
   const { k, tasks, passedAllK, intervals, incompleteTasks } = summary;
   const interval = intervals.passAt1 ? ` (95% interval ${percentRange(intervals.passAt1)})` : "";
-  const literal = `${count(passedAllK)} of ${count(tasks)} passed ${k} of ${k}${incompleteTasks > 0 ? " so far" : ""}`;
+  const literal = `${count(passedAllK)} of ${count(tasks)}${incompleteTasks > 0 ? " so far" : ""}`;
   const rows: HeadlineRow[] = [
     { label: "pass@1", name: "passAt1", meaning: `of trials passed${interval}` },
     { label: `pass@${k}`, name: "passAtK", meaning: "of tasks passed at least once" },
-    { label: `pass^${k}`, name: "passAllK", meaning: `of tasks passed every time: ${literal}` },
+    { label: `pass^${k}`, name: "passAllK", meaning: `of tasks passed all ${k} times (${literal})` },
   ];
   return k === 1 ? rows.slice(0, 1) : rows;
 }
@@ -60,6 +64,7 @@ export function incompleteNote({ complete, byCondition }: Summary): string | und
     total("errors") > 0 && `${count(total("errors"))} ended in an error`,
     total("pending") > 0 && `${count(total("pending"))} not run`,
   ].filter(Boolean);
+  if (total("planned") === 0) return "Incomplete: the run has no tasks.";
   return `Incomplete: ${count(total("graded"))} of ${plural(total("planned"), "planned trial")} graded; ${lacking.join(", ")}.`;
 }
 
@@ -68,12 +73,13 @@ export function scoreNotes(summary: Summary, { worlds }: SuiteRecord): string[] 
   const { k, lenient, skipped, incompleteTasks, plugInPassHat, graded } = summary;
   const plugIn = plugInPassHat.at(-1) ?? null;
   return [
+    faultsNote(summary),
     incompleteTasks > 0 &&
       graded > 0 &&
       `A range counts the ungraded trials, in ${plural(incompleteTasks, "task")}, as all failed and as all passed.`,
     skipped > 0 && `--fail-fast left out ${plural(skipped, "trial")}, so the figures that it would bias are withheld.`,
     lenient &&
-      `Those are the official scores. Lenient, passing ${plural(lenient.equivalent, "trial")} that differ only in ids or order: ` +
+      `Those are the official scores. Lenient, passing ${plural(lenient.equivalent, "trial")} whose state differs only in ids or order: ` +
         `pass@1 ${percent(lenient.passAt1)}${k > 1 ? `, pass^${k} ${percent(lenient.passAllK)}` : ""}.`,
     worlds.some(({ benchmark = "" }) => /thinkingbox/i.test(benchmark)) &&
       k > 1 &&
@@ -82,10 +88,21 @@ export function scoreNotes(summary: Summary, { worlds }: SuiteRecord): string[] 
   ].filter((note) => typeof note === "string");
 }
 
+function faultsNote({ faults }: Summary): string | undefined {
+  if (!faults || faults.trials === 0) return undefined;
+  const { fired, trialsHit, trials, byKind } = faults;
+  if (fired === 0) return "No fault fired, so this says nothing about how the agent copes with one.";
+  const kinds = Object.entries(byKind)
+    .sort(([a, many], [b, more]) => more - many || (a < b ? -1 : 1))
+    .map(([kind, times]) => `${/^\d+$/.test(kind) ? "HTTP " : ""}${kind} ×${count(times)}`);
+  const where = `in ${count(trialsHit)} of ${plural(trials, "trial")}`;
+  return printable(`${plural(fired, "fault")} fired, ${where}: ${kinds.join(", ")}.`);
+}
+
 export function failuresLead({ failed, failures }: Summary): string {
   const lead = `${plural(failed, "trial")} failed.`;
   if (failures.endedClean === null) return lead;
-  return `${lead} ${percent(failures.endedClean, 0)} of those ended clean: finished, made a write, no final tool error.`;
+  return `${lead} ${percent(failures.endedClean, 0)} ended clean: finished, made a write, no final tool error.`;
 }
 
 export function failureShares({ failures }: Summary): string | undefined {
@@ -114,7 +131,8 @@ export function costLines({ cost, k }: Summary): string[] {
     .map((role) => {
       const { input, cacheRead, cacheWrite, output } = cost[role].tokens;
       const tokens = (input + cacheRead + cacheWrite + output).toLocaleString("en-US", { notation: "compact" });
-      return `${role} ${dollars(cost[role].dollars)} (${tokens} tokens)`;
+      const paid = cost[role].dollars;
+      return paid === null ? `${role} ${tokens} tokens` : `${role} ${dollars(paid)} (${tokens} tokens)`;
     });
   const each = [
     ["trial", cost.perTrial],
@@ -125,14 +143,19 @@ export function costLines({ cost, k }: Summary): string[] {
   return [
     `Cost ${dollars(cost.total.dollars)}: ${roles.join(" · ")}`,
     known.length > 0 && `The agent costs ${known.join(", ")}.`,
-    cost.unpriced.length > 0 && `No price is known for ${printable(cost.unpriced.join(", "))}. Give one with --prices.`,
+    cost.unpriced.length > 0 &&
+      `The price or the tokens of ${printable(cost.unpriced.join(", "))} are unknown. --prices gives a price.`,
   ].filter((line) => typeof line === "string");
 }
 
 /** Figures beyond the headline, each with its name. */
 export function furtherFigures(summary: Summary): [name: string, text: string][] {
-  const { k, survival, rerunNoise, failures, restraint, agreement, tasks, graded } = summary;
+  const { k, survival, rerunNoise, failures, restraint, tasks, units, graded } = summary;
   const blast = failures.blastRadius;
+  const basis = [
+    units < tasks && `each of the ${units} families of tasks counts as one piece of evidence`,
+    units < FEW_TASKS && `with under ${FEW_TASKS} ${units < tasks ? "families" : "tasks"}, they can run narrow`,
+  ].filter(Boolean);
   const outOf = (side: "rightly" | "wrongly", what: "declined" | "escalated") => {
     const { count: times = 0, of = 0 } = restraint?.[what][side] ?? {};
     return of === 0 ? [] : `${side} in ${count(times)} of ${plural(of, "trial")}`;
@@ -148,30 +171,48 @@ export function furtherFigures(summary: Summary): [name: string, text: string][]
       "Rerun noise",
       rerunNoise !== null && `a standard error of ${count(rerunNoise * 100)} points of pass@1, on these tasks alone`,
     ],
-    ["Few tasks", graded > 0 && tasks < FEW_TASKS && `with under ${FEW_TASKS} tasks, the intervals run narrow`],
-    ["Blast radius", measures.length > 0 && `mean (worst) for a failure: ${measures.join(" · ")}`],
+    ["Intervals", graded > 0 && basis.join("; ")],
+    ["Blast radius", measures.length > 0 && `the mean (and worst) of a failure: ${measures.join(" · ")}`],
     ["Declined", restraintIn("declined")],
     ["Escalated", restraintIn("escalated")],
-    [
-      "Rulings",
-      agreement &&
-        `the checker and a person agree on ${percent(agreement.share, 0)} of ${plural(agreement.rulings, "ruling")}; ` +
-          `it had wrongly passed ${agreement.falsePasses} and wrongly failed ${agreement.falseFails}`,
-    ],
+    ["Rulings", agreementText(summary) ?? null],
   ];
   return figures.flatMap(([name, text]) => (text ? [[name, text]] : []));
 }
 
+/** Nothing for a run in which nobody ruled. */
+export function agreementText({ agreement }: Summary): string | undefined {
+  if (!agreement) return undefined;
+  const { rulings, agreed, share, falsePasses, falseFails } = agreement;
+  const ruled = `a person ruled on ${plural(rulings, "trial")}`;
+  if (share === null) return `${ruled} that the checker had not graded`;
+  const agree = `agreed with the checker on ${agreed} (${percent(share, 0)})`;
+  return `${ruled}, and ${agree}; it had wrongly passed ${falsePasses} and wrongly failed ${falseFails}`;
+}
+
+/** τ-bench's ids are bare numbers. */
+export function taskName(id: string): string {
+  return printable(/^\d+$/.test(id) ? `task ${id}` : id, 200);
+}
+
+export function rulingLine({ task, condition, trial, checker, person, by, reason }: Ruling): string {
+  const which = `${taskName(task)}, trial ${trial}${condition === BASELINE ? "" : ` under ${condition}`}`;
+  const change = checker === person ? `${person} upheld` : `${checker} → ${person}`;
+  return printable(`${which}: ${change}, by ${by}: “${reason}”`, 600);
+}
+
 export function groupRows(heading: string, groups: readonly Named<Scores>[], k: number): string[][] {
+  // Each figure of an incomplete run is a range already, and one more would not fit.
+  const ranges = groups.some(({ incompleteTasks }) => incompleteTasks > 0);
   const row = (group: Named<Scores>) => [
     printable(group.name, 80),
     count(group.tasks),
     scoreText(group, "passAt1"),
-    group.intervals.passAt1 ? percentRange(group.intervals.passAt1) : "n/a",
+    ...(ranges ? [] : [group.intervals.passAt1 ? percentRange(group.intervals.passAt1) : "n/a"]),
     ...(k > 1 ? [scoreText(group, "passAtK"), scoreText(group, "passAllK")] : []),
   ];
   return [
-    [heading, "tasks", "pass@1", "95% interval", ...(k > 1 ? [`pass@${k}`, `pass^${k}`] : [])],
+    [heading, "tasks", "pass@1", ...(ranges ? [] : ["95% interval"]), ...(k > 1 ? [`pass@${k}`, `pass^${k}`] : [])],
     ...groups.map(row),
   ];
 }

@@ -50,11 +50,13 @@ function describeTask({ task, expected }: PreparedTask, setup: SetupDigests | un
   const { id, world, tags, given, user, instructions, expect, allow, solution, pitfalls, reply, limits, check } = task;
   const start = digest([setup?.rows, given]);
   const briefing = digest([setup?.words, user, instructions, limits]);
+  const checks = [expect, allow, solution, pitfalls, reply, check && String(check)];
   return {
     id,
     world: world.name,
     tags,
-    digest: digest([id, start, briefing, expect, allow, solution, pitfalls, reply, check && String(check)]),
+    digest: digest([id, start, briefing, ...checks]),
+    ownDigest: digest([id, start, user, instructions, limits, ...checks]),
     start,
     briefing,
     ...(instructions !== undefined && { instructions }),

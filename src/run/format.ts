@@ -66,6 +66,8 @@ export interface TaskRecord {
   readonly tags: readonly string[];
   /** Equal in two runs when the task's content is. */
   readonly digest: string;
+  /** The same, less its world's policy and knowledge. Runs are compared on the tasks for which this is equal. */
+  readonly ownDigest: string;
   /** A digest of the rows and clock that it starts from. Stored changes can be regraded only while this is the same. */
   readonly start: string;
   /** A digest of all else that the agent and the simulated user were told. */

@@ -103,8 +103,16 @@ export function readManifest(folder: string): Manifest {
     const message = `${folder} has run format ${manifest.format}, and this endstate reads formats up to ${RUN_FORMAT}.`;
     throw new EndstateError("bad_run_folder", message, { hint: "Upgrade endstate to open it." });
   }
-  const whole = typeof manifest.k === "number" && isRecord(manifest.agent) && Array.isArray(manifest.conditions);
-  if (!whole) throw damaged(file, "it lacks k, the agent or the conditions");
+  const named = (part: unknown) => isRecord(part) && typeof part.name === "string";
+  const [lacking] =
+    Object.entries({
+      k: Number.isInteger(manifest.k) && Number(manifest.k) >= 1,
+      suite: named(manifest.suite),
+      agent: named(manifest.agent),
+      user: named(manifest.user),
+      conditions: Array.isArray(manifest.conditions),
+    }).find(([, whole]) => !whole) ?? [];
+  if (lacking) throw damaged(file, `"${lacking}" is missing or wrong`);
   return manifest as unknown as Manifest;
 }
 
@@ -137,13 +145,18 @@ export async function* recordsIn<Line>(
       !isRecord(record) ||
       typeof record.task !== "string" ||
       !Number.isInteger(record.trial) ||
-      !(required in record)
+      !(required in record) ||
+      (required === "status" && !isVerdict(record))
     ) {
       const hint = "Restore the file from a copy, or delete that line and run again with --resume.";
       throw new EndstateError("bad_run_folder", `${file}:${number}: this line is damaged.`, { hint });
     }
     yield { record: record as Line, number };
   }
+}
+
+function isVerdict({ status, findings, facts }: Record<string, unknown>): boolean {
+  return (status === "pass" || status === "fail" || status === "error") && Array.isArray(findings) && isRecord(facts);
 }
 
 function damaged(file: string, why: string): EndstateError {

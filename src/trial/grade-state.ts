@@ -1,5 +1,5 @@
 import { effectsOf } from "../grade/expected.ts";
-import type { Finding } from "../grade/finding.ts";
+import { EQUIVALENT, type Finding } from "../grade/finding.ts";
 import { matchChanges } from "../grade/match.ts";
 import type { Changeset } from "../state/changeset.ts";
 import type { RowReader } from "../world/db.ts";
@@ -38,6 +38,7 @@ function harmlessDifference(changes: Changeset, official: Changeset, shapes: Tab
   const byIds = firstUnder({ generated: [] });
   const first = byIds ?? firstUnder({ generated: [], unordered: [] });
   const only = byIds ? "generated ids" : first ? "the order of a list" : "the order of rows";
-  const message = `The state differs from the official one only in ${only}.${first ? ` ${first.message}` : ""}`;
-  return { ...first, kind: "wrong_value", by: "state", message };
+  const where = first?.table === undefined ? "" : `, first in ${[first.table, first.field].filter(Boolean).join(".")}`;
+  const message = `The outcome is right, but official rules fail it: the state differs only in ${only}${where}.`;
+  return { ...first, kind: "wrong_value", by: "state", rule: EQUIVALENT, message };
 }

@@ -5,10 +5,7 @@ import { passAtK, passHatK, plugInPassHatK } from "../../src/metrics/estimators.
 import { estimate, taskInterval, wilson } from "../../src/metrics/intervals.ts";
 import { scoresOf } from "../../src/metrics/scores.ts";
 import { passing, summaryOf, tasksPassing, wrongStatus } from "../support/runs.ts";
-
-const near = (value) => expect.closeTo(value, 5.7);
-const range = (low, high) => ({ low: near(low), high: near(high) });
-const A = [5, 5, 4, 3, 1, 0, 5, 2];
+import { A, drawPasses, drawRate, near, range } from "../support/vectors.ts";
 
 describe("estimators", () => {
   test.each([
@@ -67,7 +64,7 @@ describe("intervals", () => {
     expect(estimate(scores).standardError).toEqual(near(0.218325));
     const tasks = Object.fromEntries(A.map((c, at) => [`t${at}`, { trials: passing(c, 5), tags: [family(at)] }]));
     const summary = await summaryOf(tasks);
-    expect(summary.intervals.passAt1).toEqual(range(0, 1));
+    expect(summary).toMatchObject({ units: 3, intervals: { passAt1: range(0, 1) } });
     expect(summary.byTag[0].intervals.passAt1.low).toBeGreaterThan(0.6);
   });
 
@@ -94,13 +91,7 @@ describe("intervals", () => {
       const runs = 1000;
       let covered = 0;
       for (let run = 0; run < runs; run++) {
-        const scores = Array.from({ length: count }, () => {
-          // Beta(½, ½), whose mean is ½: most tasks are nearly always passed, or nearly never.
-          const rate = Math.sin((random.next() * Math.PI) / 2) ** 2;
-          let passed = 0;
-          for (let trial = 0; trial < k; trial++) passed += Number(random.chance(rate));
-          return { score: passAtK(passed, k, 1) };
-        });
+        const scores = Array.from({ length: count }, () => ({ score: drawPasses(random, drawRate(random), k) / k }));
         const { low, high } = taskInterval(scores);
         covered += Number(low <= 0.5 && 0.5 <= high);
       }
@@ -109,6 +100,27 @@ describe("intervals", () => {
     },
     30_000,
   );
+
+  test("with 40 families of unequal size it covers as often, where ignoring the families would not", () => {
+    const random = seededRandom("families");
+    const runs = 1000;
+    const covered = { grouped: 0, ungrouped: 0 };
+    for (let run = 0; run < runs; run++) {
+      const scores = Array.from({ length: 40 }, (_, at) => {
+        const rate = drawRate(random);
+        return Array.from({ length: 8 + (at % 9) }, () => ({
+          score: drawPasses(random, rate, 5) / 5,
+          family: `${at}`,
+        }));
+      }).flat();
+      const covers = ({ low, high }) => Number(low <= 0.5 && 0.5 <= high);
+      covered.grouped += covers(taskInterval(scores));
+      covered.ungrouped += covers(taskInterval(scores.map(({ score }) => ({ score }))));
+    }
+    expect(covered.grouped / runs).toBeGreaterThanOrEqual(0.93);
+    expect(covered.grouped / runs).toBeLessThanOrEqual(0.97);
+    expect(covered.ungrouped / runs).toBeLessThan(0.6);
+  });
 });
 
 describe("a run's summary", () => {

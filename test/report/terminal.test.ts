@@ -1,6 +1,7 @@
 import { stripVTControlCharacters } from "node:util";
 import stringWidth from "string-width";
 import { expect, test } from "vitest";
+import { EQUIVALENT } from "../../src/grade/finding.ts";
 import { percent } from "../../src/metrics/display.ts";
 import { summarize } from "../../src/metrics/summary.ts";
 import { renderRun } from "../../src/report/terminal.ts";
@@ -29,22 +30,69 @@ test("the screen shows who ran, the scores, and a failure's row beside what the 
 
       pass@1  █████████████░░░░░░░   62.5% of trials passed (95% interval 0.0% to 100.0%)
       pass@4  ████████████████████  100.0% of tasks passed at least once
-      pass^4  ██████████░░░░░░░░░░   50.0% of tasks passed every time: 1 of 2 passed 4 of 4
+      pass^4  ██████████░░░░░░░░░░   50.0% of tasks passed all 4 times (1 of 2)
 
-    3 trials failed. 100% of those ended clean: finished, made a write, no final tool error.
+    3 trials failed. 100% ended clean: finished, made a write, no final tool error.
       wrong values 100% · extra effects 0% · missing effects 0% · false claims 67%
 
     ✗ mixer  1 of 4 passed · 3 failed like trial 2
       Customer  “Where is it?”
-      Agent     “All done.”                    │ wrong value (state check) at call 1, update_ticket
-                                               │   tickets T-1 status: expected "hold", actual "solved"
+      Agent     “All done.”                │ wrong value (state check) at call 1, update_ticket
+                                           │   tickets T-1 status: expected "hold", actual "solved"
     "
   `);
 });
 
 test("the tasks that `show` picks come first, then those that failed most", async () => {
   const shown = await screen({ a: "PPF", b: "FFF", c: "PFF", d: "PPF" }, {}, { show: (id) => id === "d" });
-  expect(shown.match(/(?<=✗ )\w/g)).toEqual(["d", "b", "c"]);
+  expect(shown.match(/(?<=✗ )\w/g)).toEqual(["d", "b"]);
+});
+
+test("a task that failed in a new way comes before one more that failed in the same way", async () => {
+  const other = { status: "fail", findings: [{ ...wrongStatus, field: "priority" }] };
+  const shown = await screen({ a: "FFF", b: "FFF", c: "FFF", d: ["P", "P", other] });
+  expect(shown.match(/(?<=✗ )\w/g)).toEqual(["a", "d", "b"]);
+});
+
+test("a run that was only stopped does not speak of errors", async () => {
+  const shown = await screen({ a: "PP", b: "P" });
+  expect(shown).toContain("Incomplete: 3 of 4 planned trials graded; 1 not run.");
+  expect(shown).not.toMatch(/error/i);
+});
+
+test("a run under faults says so, and how many fired", async () => {
+  const trial = (faults) => ({ status: "pass", condition: "faults", facts: { faults } });
+  const options = { manifest: { conditions: ["faults"] } };
+  const shown = await screen({ a: [trial(["429", "lost-reply", "429"]), trial([])] }, options);
+  expect(shown).toMatch(/^tasks: 1 task, 2 trials each, under faults\n/);
+  expect(shown).toContain("3 faults fired, in 1 of 2 trials: HTTP 429 ×2, lost-reply ×1.");
+  expect(await screen({ a: [trial([])] }, options)).toContain("No fault fired");
+});
+
+test("a ruling is shown with its reason, and with how often the checker agreed", async () => {
+  const ruling = { by: "qa", reason: "The tone was rude." };
+  const later = [{ task: "a", status: "fail", source: "ruling", ruling }];
+  const shown = await screen({ a: "PP" }, { later }, { full: true, width: 120 });
+  expect(shown).toContain("a person ruled on 1 trial, and agreed with the checker on 0 (0%)");
+  expect(shown).toContain("a, trial 1: pass → fail, by qa: “The tone was rude.”");
+  expect(shown).toContain("Ruled by  qa: The tone was rude.");
+});
+
+test("an equivalent state does not read as a mistake, and the stop marker is not speech", async () => {
+  const findings = [{ ...wrongStatus, rule: EQUIVALENT, message: "The outcome is right." }];
+  const shown = await screen({ 7: [{ status: "fail", equivalent: true, findings, said: "Sorted. <DONE>" }] });
+  expect(shown).toMatch(/✗ task 7.*“Sorted\.” .*same outcome.*The outcome is right/s);
+  expect(shown).not.toMatch(/expected|DONE/);
+});
+
+test("hundreds of tags take a few lines, with the weakest first, and fit even as ranges", async () => {
+  const task = (at) => ({ trials: at === 250 ? "FFF" : "PPE", tags: [`branch:b${at}`, `family:f${at % 3}`] });
+  const tasks = Object.fromEntries(Array.from({ length: 300 }, (_, at) => [`t${at}`, task(at)]));
+  const shown = await screen(tasks, {}, { full: true, width: 80 });
+  expect(shown).toMatch(/branch +tasks.*\n +b250 /);
+  expect(shown).toContain("These are the weakest 8 of 300");
+  expect(shown.split("\n").length).toBeLessThan(60);
+  expect(shown).not.toMatch(/^.{81}/m);
 });
 
 test("an incomplete run shows both bounds, the counts and the cause", async () => {

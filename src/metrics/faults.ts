@@ -1,0 +1,24 @@
+import type { TrialFacts } from "../trial/records.ts";
+
+/** The condition whose trials have faults put between the agent and its tools. */
+export const UNDER_FAULTS = "faults";
+
+/** What was injected into the graded trials that ran under faults. */
+export interface FaultCounts {
+  fired: number;
+  /** The trials that met at least one. */
+  trialsHit: number;
+  trials: number;
+  readonly byKind: Record<string, number>;
+}
+
+export function noFaults(): FaultCounts {
+  return { fired: 0, trialsHit: 0, trials: 0, byKind: {} };
+}
+
+export function countFaults(counts: FaultCounts, { faults = [] }: TrialFacts): void {
+  counts.trials++;
+  counts.fired += faults.length;
+  if (faults.length > 0) counts.trialsHit++;
+  for (const kind of faults) counts.byKind[kind] = (counts.byKind[kind] ?? 0) + 1;
+}
