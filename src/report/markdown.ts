@@ -77,5 +77,5 @@ function fenced(lines: readonly string[]): string[] {
 }
 
 function text(plain: string): string {
-  return printable(plain).replace(/[\\`*_[\]<>|&~$#]|:(?=\/\/)|(?<=www)\./gi, "\\$&");
+  return printable(plain).replace(/[\\`*_[\]<>|&~$#]|(?<=\/)\/|(?<=www)\./gi, "\\$&");
 }

@@ -26,7 +26,7 @@ const WEAKEST_OF_MANY = 8;
 
 /** A table for each kind of tag, such as `family:`, with the weakest tags first. `more` tells what it leaves out. */
 export function tagTables({ byTag, k }: Summary): { rows: string[][]; more?: string }[] {
-  const kindOf = (name: string) => /^[^:]+:(?=.)/.exec(name)?.[0] ?? "";
+  const kindOf = (name: string) => /^[\w-]+:(?=.)/.exec(name)?.[0] ?? "";
   const kinds = groupBy(byTag, ({ name }) => [kindOf(name)]);
   const sorted = kinds.size > MOST_KINDS ? new Map([["", [...byTag]]]) : kinds;
   return [...sorted].map(([kind, tags]) => {

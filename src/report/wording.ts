@@ -1,7 +1,7 @@
 // What the terminal and Markdown reports both say. All of it is plain text, with users' own words made printable.
 import type { ActorInfo } from "../actors/agent.ts";
 import { plural } from "../base/words.ts";
-import type { Ruling } from "../metrics/agreement.ts";
+import type { Agreement, Ruling } from "../metrics/agreement.ts";
 import { count, dollars, percent, percentRange } from "../metrics/display.ts";
 import { FEW_TASKS } from "../metrics/intervals.ts";
 import { DIMENSIONS, type Dimension, type Profile } from "../metrics/profile.ts";
@@ -175,19 +175,15 @@ export function furtherFigures(summary: Summary): [name: string, text: string][]
     ["Blast radius", measures.length > 0 && `the mean (and worst) of a failure: ${measures.join(" · ")}`],
     ["Declined", restraintIn("declined")],
     ["Escalated", restraintIn("escalated")],
-    ["Rulings", agreementText(summary) ?? null],
+    ["Rulings", summary.agreement && agreementText(summary.agreement)],
   ];
   return figures.flatMap(([name, text]) => (text ? [[name, text]] : []));
 }
 
-/** Nothing for a run in which nobody ruled. */
-export function agreementText({ agreement }: Summary): string | undefined {
-  if (!agreement) return undefined;
-  const { rulings, agreed, share, falsePasses, falseFails } = agreement;
-  const ruled = `a person ruled on ${plural(rulings, "trial")}`;
-  if (share === null) return `${ruled} that the checker had not graded`;
-  const agree = `agreed with the checker on ${agreed} (${percent(share, 0)})`;
-  return `${ruled}, and ${agree}; it had wrongly passed ${falsePasses} and wrongly failed ${falseFails}`;
+function agreementText({ rulings, share, falsePasses, falseFails }: Agreement): string {
+  if (share === null) return `a person ruled on ${plural(rulings, "trial")} that the checker had not graded`;
+  const wrong = `the checker had wrongly passed ${falsePasses} and wrongly failed ${falseFails}`;
+  return `the checker and a person agree on ${percent(share, 0)} of ${plural(rulings, "ruling")}; ${wrong}`;
 }
 
 /** τ-bench's ids are bare numbers. */

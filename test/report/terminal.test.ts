@@ -73,7 +73,7 @@ test("a ruling is shown with its reason, and with how often the checker agreed",
   const ruling = { by: "qa", reason: "The tone was rude." };
   const later = [{ task: "a", status: "fail", source: "ruling", ruling }];
   const shown = await screen({ a: "PP" }, { later }, { full: true, width: 120 });
-  expect(shown).toContain("a person ruled on 1 trial, and agreed with the checker on 0 (0%)");
+  expect(shown).toContain("the checker and a person agree on 0% of 1 ruling");
   expect(shown).toContain("a, trial 1: pass → fail, by qa: “The tone was rude.”");
   expect(shown).toContain("Ruled by  qa: The tone was rude.");
 });
