@@ -17,7 +17,10 @@ export interface Listing {
 }
 
 // In the order retail (98), travel (104), insurance (100), neobank (104), consulting (101).
-export const COMPANIES: readonly Listing[] = [{ name: "retail", tasks: 98, load: () => import("./retail/index.ts") }];
+export const COMPANIES: readonly Listing[] = [
+  { name: "retail", tasks: 98, load: () => import("./retail/index.ts") },
+  { name: "travel", tasks: 104, load: () => import("./travel/index.ts") },
+];
 
 export function listingOf(name: string): Listing {
   const listing = COMPANIES.find((company) => company.name === name);

@@ -1,0 +1,4 @@
+import { testCompany } from "./harness.ts";
+import { travelSolver } from "./travel/solver.ts";
+
+testCompany("travel", travelSolver);
