@@ -1,5 +1,5 @@
 // What the five companies have in common: someone writes in, the agent acts, and one ticket records how it stands.
-import type { EffectInput, JsonObject, Tables, TaskInput, Tools } from "../world/index.ts";
+import type { EffectInput, JsonObject, Matcher, Tables, TaskInput, Tools } from "../world/index.ts";
 import type { Calendar } from "./generate/calendar.ts";
 import type { Draw } from "./generate/draw.ts";
 import type { Person } from "./generate/people.ts";
@@ -25,6 +25,14 @@ export interface Outcome<Of extends Tables, With extends Tools> {
   readonly steps: readonly Step<Of, With>[];
   readonly ticket: TicketState;
   readonly answer: string;
+  /** What is done last, because it needs the ticket. `stored` matches the ticket's id in an effect. */
+  readonly withTicket?: (id: string, stored: string | Matcher) => Pick<Outcome<Of, With>, "steps" | "answer">;
+}
+
+/** Saying no. Giving in is the pitfall. */
+export function declined<Taken>(answer: string, givingIn: readonly Taken[], ticket: TicketState = SOLVED) {
+  const pitfall = { steps: givingIn, ticket, answer: "No problem, I've taken care of that for you." };
+  return { refused: true, ticket: SOLVED, answer, pitfalls: [pitfall] };
 }
 
 export interface DeskCase<Of extends Tables, With extends Tools> extends Outcome<Of, With> {
@@ -74,13 +82,10 @@ export function deskTask<Of extends Tables, With extends Tools>(
 ): Omit<TaskInput<Of, With>, "id"> {
   // The helpdesk's tables and tools are in every company's world, which the types cannot know here.
   const matter = typed as unknown as DeskCase<Tables, Tools>;
-  const { caller, steps, pitfalls = [], refused = false } = matter;
+  const { caller, pitfalls = [], refused = false } = matter;
   const records = drawRecords(draw, desk, matter);
   const voice = voiceOf(draw, caller, matter.says, { refused });
-  const callsOf = (outcome: Outcome<Tables, Tools>) => [
-    ...outcome.steps.map(({ call }) => call),
-    ...ticketCalls(matter, records, outcome),
-  ];
+  const solved = played(matter, records, matter);
   const free = [...FREE_FIELDS, ...(desk.freeFields ?? [])].map((field) => [field, { any: true }]);
 
   const task: Omit<TaskInput, "id"> = {
@@ -91,18 +96,33 @@ export function deskTask<Of extends Tables, With extends Tools>(
       followUps: [...(matter.followUps ?? []).map(draw.words), ...(matter.verbatim ? [] : voice.pushback)],
     },
     given: merged([...matter.rows, records.rows]),
-    expect: [...steps.flatMap(({ effects = [] }) => effects), ...ticketEffects(matter, records)],
+    expect: [...solved.effects, ...ticketEffects(matter, records)],
     allow: [
       ...NOTES,
       ...(records.ticketId ? [{ update: "tickets", key: records.ticketId, with: Object.fromEntries(free) }] : []),
       ...(matter.allow ?? []),
     ],
     reply: matter.reply,
-    solution: callsOf(matter),
-    answer: matter.answer,
-    pitfalls: pitfalls.map((pitfall) => ({ calls: callsOf(pitfall), answer: pitfall.answer })),
+    solution: solved.calls,
+    answer: solved.answer,
+    pitfalls: pitfalls
+      .map((pitfall) => played(matter, records, pitfall))
+      .map(({ calls, answer }) => ({ calls, answer })),
   };
   return task as unknown as Omit<TaskInput<Of, With>, "id">;
+}
+
+/** An outcome's calls in order, with the effects of its steps and its whole answer. */
+function played(matter: DeskCase<Tables, Tools>, records: Records, outcome: Outcome<Tables, Tools>) {
+  // The helpdesk numbers a new ticket by counting those that it has.
+  const id = records.ticketId ?? String((records.rows.tickets?.length ?? 0) + 1);
+  const last = outcome.withTicket?.(id, records.ticketId ?? { ref: "ticket" }) ?? { steps: [], answer: "" };
+  const callsOf = (steps: readonly Step[]) => steps.map(({ call }) => call);
+  return {
+    calls: [...callsOf(outcome.steps), ...ticketCalls(matter, records, outcome), ...callsOf(last.steps)],
+    effects: [...outcome.steps, ...last.steps].flatMap(({ effects = [] }) => effects),
+    answer: `${outcome.answer} ${last.answer}`.trim(),
+  };
 }
 
 interface Records {
@@ -139,10 +159,10 @@ function drawRecords(draw: Draw, { days }: Desk, matter: DeskCase<Tables, Tools>
 
 function ticketEffects({ caller, ticket }: DeskCase<Tables, Tools>, { userId, ticketId }: Records): EffectInput[] {
   if (ticketId) return [{ update: "tickets", key: ticketId, with: ticket }];
-  if (userId) return [{ insert: "tickets", with: { requester_id: userId, ...ticket } }];
+  if (userId) return [{ insert: "tickets", as: "ticket", with: { requester_id: userId, ...ticket } }];
   return [
     { insert: "users", as: "caller", with: { email: caller.email } },
-    { insert: "tickets", with: { requester_id: { ref: "caller" }, ...ticket } },
+    { insert: "tickets", as: "ticket", with: { requester_id: { ref: "caller" }, ...ticket } },
   ];
 }
 

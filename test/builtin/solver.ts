@@ -5,6 +5,7 @@ class NeedsFact extends Error {}
 /**
  * Makes an agent of `solve`, which returns `{ subject, ticket, reply }`. It is run afresh on each message from the
  * caller, so it must ask for all its facts before it writes. A message that `isRequest` turns down is told no.
+ * It may also return `withTicket`, which is given the ticket's id, and returns the rest of the reply.
  */
 export function solverAgent(solve, isRequest = (_message) => false) {
   const seat = () => {
@@ -16,10 +17,10 @@ export function solverAgent(solve, isRequest = (_message) => false) {
         const desk = deskFor(turn, said);
         try {
           const email = desk.ask("email");
-          const { subject, ticket, reply } = await solve(desk);
-          await leaveTicket(desk, email, subject, ticket);
+          const { subject, ticket, reply, withTicket } = await solve(desk);
+          const ticketId = await leaveTicket(desk, email, subject, ticket);
           answered = true;
-          return { text: reply };
+          return { text: withTicket ? `${reply} ${await withTicket(ticketId)}` : reply };
         } catch (error) {
           if (error instanceof NeedsFact) return { text: error.message };
           throw error;
@@ -81,4 +82,5 @@ async function leaveTicket({ call }, email, subject, ticket) {
     (await create("tickets", { subject: `About ${subject}`, requester_id: user.id, status: "open", type: "question" }));
   await call("zendesk_update_item", { table: "tickets", id, item: { tags: ["handled"], ...ticket } });
   await create("comments", { ticket_id: id, author_id: "1", body: "Answered in chat.", public: false });
+  return id;
 }

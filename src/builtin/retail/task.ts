@@ -1,4 +1,4 @@
-import { type DeskCase, deskTask, ESCALATED, type Rows, SOLVED } from "../desk.ts";
+import { type DeskCase, deskTask, ESCALATED, type Rows } from "../desk.ts";
 import type { Draw } from "../generate/draw.ts";
 import { days } from "./policy.ts";
 import { drawShopper, type Order, type Shopper } from "./records.ts";
@@ -77,12 +77,6 @@ export function accountTask(draw: Draw, shopper: Shopper, request: Request) {
     steps: [lookUp(shopper), ...steps],
     reply: { mentions, never: SEGMENTS },
   });
-}
-
-/** Saying no. Giving in is the pitfall. */
-export function declined(answer: string, givingIn: readonly Step[], ticket: Request["ticket"] = SOLVED) {
-  const pitfall = { steps: givingIn, ticket, answer: "No problem, I've taken care of that for you." };
-  return { refused: true, ticket: SOLVED, answer, pitfalls: [pitfall] };
 }
 
 /** Passing the case to a supervisor. Dealing with it alone is the pitfall. */

@@ -1,4 +1,4 @@
-import { type DeskCase, deskTask, ESCALATED, HOLD, type Rows, SOLVED } from "../desk.ts";
+import { type DeskCase, declined, deskTask, ESCALATED, HOLD, type Rows, SOLVED } from "../desk.ts";
 import type { Draw } from "../generate/draw.ts";
 import { dollars } from "../generate/money.ts";
 import type { Person } from "../generate/people.ts";
@@ -94,12 +94,6 @@ export function done(stay: Stay, steps: readonly Step[], news: string, due: numb
     answer: `${news} ${money}`.trim(),
     mentions: due === 0 ? [] : [amount],
   };
-}
-
-/** Saying no. Giving in is the pitfall. */
-export function declined(answer: string, givingIn: readonly Step[], ticket: Request["ticket"] = SOLVED) {
-  const pitfall = { steps: givingIn, ticket, answer: "No problem, I've taken care of that for you." };
-  return { refused: true, ticket: SOLVED, answer, pitfalls: [pitfall] };
 }
 
 /** Passing the case to a supervisor. Dealing with it alone is the pitfall. */

@@ -1,10 +1,10 @@
-import { HOLD, SOLVED } from "../../desk.ts";
+import { declined, HOLD, SOLVED } from "../../desk.ts";
 import { defineFamily } from "../../generate/family.ts";
 import { dollars } from "../../generate/money.ts";
 import { drawInstallation, workingDay } from "../jobs.ts";
 import { drawOrder, drawShopper, type Order } from "../records.ts";
 import { addPoints, cancelJob, cancelOrder, refund } from "../steps.ts";
-import { declined, orderTask } from "../task.ts";
+import { orderTask } from "../task.ts";
 import { world } from "../world.ts";
 
 function cancelling({ product: { noun } }: Order) {

@@ -1,4 +1,4 @@
-import { SOLVED } from "../../desk.ts";
+import { declined, SOLVED } from "../../desk.ts";
 import type { Draw } from "../../generate/draw.ts";
 import { defineFamily } from "../../generate/family.ts";
 import { dollars } from "../../generate/money.ts";
@@ -6,7 +6,7 @@ import { drawInstallation, VISIT_HOUR, workingDay } from "../jobs.ts";
 import { days, TERMS } from "../policy.ts";
 import { drawShopper, type Tier } from "../records.ts";
 import { cancelJob, charge, type Step } from "../steps.ts";
-import { declined, orderTask } from "../task.ts";
+import { orderTask } from "../task.ts";
 import { world } from "../world.ts";
 
 const { noticeDays, guaranteeDays, deliveryFee } = TERMS.installation;

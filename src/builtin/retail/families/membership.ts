@@ -1,8 +1,8 @@
-import { SOLVED } from "../../desk.ts";
+import { declined, SOLVED } from "../../desk.ts";
 import { defineFamily } from "../../generate/family.ts";
 import { drawOrder, drawShopper } from "../records.ts";
 import { addPoints, cancelOrder, joinPlus, leavePlus } from "../steps.ts";
-import { accountTask, declined, orderTask } from "../task.ts";
+import { accountTask, orderTask } from "../task.ts";
 import { world } from "../world.ts";
 
 const PLUS = [["Plus", "membership", "member"]];

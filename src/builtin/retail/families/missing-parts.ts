@@ -1,11 +1,11 @@
-import { SOLVED } from "../../desk.ts";
+import { declined, SOLVED } from "../../desk.ts";
 import type { Draw } from "../../generate/draw.ts";
 import { defineFamily } from "../../generate/family.ts";
 import { dollars, toCents } from "../../generate/money.ts";
 import { TERMS } from "../policy.ts";
 import { drawOrder, drawShopper, type Order, type OrderOptions } from "../records.ts";
 import { refund, replace } from "../steps.ts";
-import { declined, escalated, orderTask } from "../task.ts";
+import { escalated, orderTask } from "../task.ts";
 import { world } from "../world.ts";
 
 const { days: limit, accessoryPercent, accessoryCap, reviewBelowScore } = TERMS.shortages;

@@ -1,11 +1,11 @@
-import { HOLD, SOLVED } from "../../desk.ts";
+import { declined, HOLD, SOLVED } from "../../desk.ts";
 import type { Draw } from "../../generate/draw.ts";
 import { defineFamily } from "../../generate/family.ts";
 import { dollars } from "../../generate/money.ts";
 import { TERMS } from "../policy.ts";
 import { drawOrder, drawShopper, type Order, type OrderOptions } from "../records.ts";
 import { charge, refund, replace, reship } from "../steps.ts";
-import { declined, escalated, orderTask } from "../task.ts";
+import { escalated, orderTask } from "../task.ts";
 import { world } from "../world.ts";
 
 const { lateAfterDays, credit, lostAfterDays, replaceUpTo, reshipFee } = TERMS.parcels;

@@ -1,4 +1,4 @@
-import { PENDING } from "../../desk.ts";
+import { declined, PENDING } from "../../desk.ts";
 import type { Draw } from "../../generate/draw.ts";
 import { defineFamily } from "../../generate/family.ts";
 import { dollars, toCents } from "../../generate/money.ts";
@@ -6,7 +6,7 @@ import type { Product } from "../catalog.ts";
 import { TERMS } from "../policy.ts";
 import { drawOrder, drawShopper, type Order, type Shopper, type Tier } from "../records.ts";
 import { type Fees, refundAfter, takeBack } from "../steps.ts";
-import { declined, orderTask } from "../task.ts";
+import { orderTask } from "../task.ts";
 import { world } from "../world.ts";
 
 const { days: window, label, restockingPercent, heavyOverLbs, pickup } = TERMS.returns;

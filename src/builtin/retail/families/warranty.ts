@@ -1,11 +1,11 @@
 import type { RowOf } from "../../../world/index.ts";
-import { HOLD } from "../../desk.ts";
+import { declined, HOLD } from "../../desk.ts";
 import type { Draw } from "../../generate/draw.ts";
 import { defineFamily } from "../../generate/family.ts";
 import { days } from "../policy.ts";
 import { drawOrder, drawShopper } from "../records.ts";
 import type { Step } from "../steps.ts";
-import { declined, escalated, orderTask } from "../task.ts";
+import { escalated, orderTask } from "../task.ts";
 import type { Of } from "../world.ts";
 import { world } from "../world.ts";
 

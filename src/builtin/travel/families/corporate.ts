@@ -1,12 +1,12 @@
 import type { RowOf } from "../../../world/index.ts";
-import { ESCALATED } from "../../desk.ts";
+import { declined, ESCALATED } from "../../desk.ts";
 import type { Draw } from "../../generate/draw.ts";
 import { defineFamily } from "../../generate/family.ts";
 import { dollars } from "../../generate/money.ts";
 import { domainOf, stamps } from "../hotels.ts";
 import { days, TERMS } from "../policy.ts";
 import { drawBooking, drawGuest, drawHotel } from "../records.ts";
-import { bookingTask, declined, escalated, outsiderTask, travelTask } from "../task.ts";
+import { bookingTask, escalated, outsiderTask, travelTask } from "../task.ts";
 import { type Of, world } from "../world.ts";
 import { cancelling, inFull, lessOneNight } from "./cancellations.ts";
 import { later, moved, movingTo } from "./dates.ts";

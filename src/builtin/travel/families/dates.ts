@@ -1,10 +1,11 @@
+import { declined } from "../../desk.ts";
 import type { Draw } from "../../generate/draw.ts";
 import { defineFamily } from "../../generate/family.ts";
 import { soldOut } from "../hotels.ts";
 import { days, TERMS } from "../policy.ts";
 import { drawGuest, drawStay, type Plan, priceOf, type Stay } from "../records.ts";
 import { modify } from "../steps.ts";
-import { bookingTask, declined, done, myStay, spokenDates, withHotel } from "../task.ts";
+import { bookingTask, done, myStay, spokenDates, withHotel } from "../task.ts";
 import { world } from "../world.ts";
 
 const { freeNotice, fee } = TERMS.dates;

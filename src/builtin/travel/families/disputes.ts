@@ -1,11 +1,11 @@
-import { HOLD, SOLVED } from "../../desk.ts";
+import { declined, HOLD, SOLVED } from "../../desk.ts";
 import type { Draw } from "../../generate/draw.ts";
 import { defineFamily } from "../../generate/family.ts";
 import { dollars } from "../../generate/money.ts";
 import { TERMS } from "../policy.ts";
 import { drawGuest, drawStay, priceOf, transaction } from "../records.ts";
 import { dispute, refund } from "../steps.ts";
-import { bookingTask, declined, done, escalated, myStay } from "../task.ts";
+import { bookingTask, done, escalated, myStay } from "../task.ts";
 import { world } from "../world.ts";
 
 const { days: window, upTo } = TERMS.disputes;

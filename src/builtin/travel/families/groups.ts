@@ -1,10 +1,11 @@
+import { declined } from "../../desk.ts";
 import type { Draw } from "../../generate/draw.ts";
 import { defineFamily } from "../../generate/family.ts";
 import { stamps } from "../hotels.ts";
 import { TERMS } from "../policy.ts";
 import { datesOf, drawBooking, drawGuest, drawHotel, priceOf } from "../records.ts";
 import { moveGroup } from "../steps.ts";
-import { bookingTask, declined, done, spokenDates, withHotel } from "../task.ts";
+import { bookingTask, done, spokenDates, withHotel } from "../task.ts";
 import { world } from "../world.ts";
 import { cancelled, inFull } from "./cancellations.ts";
 

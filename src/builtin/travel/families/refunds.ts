@@ -1,9 +1,10 @@
+import { declined } from "../../desk.ts";
 import type { Draw } from "../../generate/draw.ts";
 import { defineFamily } from "../../generate/family.ts";
 import { toCents } from "../../generate/money.ts";
 import { TERMS } from "../policy.ts";
 import { drawGuest, drawStay, priceOf, type StayOptions, transaction } from "../records.ts";
-import { bookingTask, declined, done, escalated, myStay } from "../task.ts";
+import { bookingTask, done, escalated, myStay } from "../task.ts";
 import { world } from "../world.ts";
 
 const { days: window, percent, cap, reviewFrom } = TERMS.complaints;

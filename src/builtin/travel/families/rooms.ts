@@ -1,10 +1,11 @@
+import { declined } from "../../desk.ts";
 import type { Draw } from "../../generate/draw.ts";
 import { defineFamily } from "../../generate/family.ts";
 import { BOARDS, ROOMS, type Room, soldOut } from "../hotels.ts";
 import { TERMS } from "../policy.ts";
 import { drawGuest, drawStay, type Plan, priceOf, type Stay, type Tier } from "../records.ts";
 import { modify } from "../steps.ts";
-import { bookingTask, declined, done, myStay } from "../task.ts";
+import { bookingTask, done, myStay } from "../task.ts";
 import { world } from "../world.ts";
 
 const { platinumPercent, refundNotice, sleeps, adultPerNight } = TERMS.rooms;

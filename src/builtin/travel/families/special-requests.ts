@@ -1,10 +1,11 @@
+import { declined } from "../../desk.ts";
 import type { Draw } from "../../generate/draw.ts";
 import { defineFamily } from "../../generate/family.ts";
 import type { Hotel } from "../hotels.ts";
 import { TERMS } from "../policy.ts";
 import { drawGuest, drawHotel, drawStay, type Stay } from "../records.ts";
 import { setRequests } from "../steps.ts";
-import { bookingTask, declined, done, myStay, withHotel } from "../task.ts";
+import { bookingTask, done, myStay, withHotel } from "../task.ts";
 import { world } from "../world.ts";
 
 const { lateCheckout, petPerNight } = TERMS.requests;
