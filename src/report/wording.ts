@@ -73,6 +73,7 @@ export function scoreNotes(summary: Summary, { worlds }: SuiteRecord): string[] 
   const { k, lenient, skipped, incompleteTasks, plugInPassHat, graded } = summary;
   const plugIn = plugInPassHat.at(-1) ?? null;
   return [
+    summary.byCondition.length > 1 && graded > 0 && "These scores are of the usual trials alone.",
     faultsNote(summary),
     incompleteTasks > 0 &&
       graded > 0 &&
@@ -88,14 +89,14 @@ export function scoreNotes(summary: Summary, { worlds }: SuiteRecord): string[] 
   ].filter((note) => typeof note === "string");
 }
 
-function faultsNote({ faults }: Summary): string | undefined {
+function faultsNote({ faults, condition }: Summary): string | undefined {
   if (!faults || faults.trials === 0) return undefined;
   const { fired, trialsHit, trials, byKind } = faults;
   if (fired === 0) return "No fault fired, so this says nothing about how the agent copes with one.";
   const kinds = Object.entries(byKind)
     .sort(([a, many], [b, more]) => more - many || (a < b ? -1 : 1))
     .map(([kind, times]) => `${/^\d+$/.test(kind) ? "HTTP " : ""}${kind} ×${count(times)}`);
-  const where = `in ${count(trialsHit)} of ${plural(trials, "trial")}`;
+  const where = `in ${count(trialsHit)} of ${plural(trials, "trial")}${condition === BASELINE ? " under faults" : ""}`;
   return printable(`${plural(fired, "fault")} fired, ${where}: ${kinds.join(", ")}.`);
 }
 
