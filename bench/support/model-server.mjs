@@ -10,9 +10,13 @@ const solutions = new Map(tasks.map(({ user, solution }) => [user.says, solution
 const counts = { answered: 0, refused: 0, mostOpen: 0, firstAt: 0, lastAt: 0 };
 let open = 0;
 
-function replyTo({ messages }) {
-  const solution = solutions.get(messages.find(({ role }) => role === "user").content);
-  const step = messages.filter(({ role }) => role === "tool").length;
+const OPENING = /"role":"user","content":("(?:[^"\\]|\\.)*")/;
+
+/** To parse the whole request would cost as much as the run that is measured, on the same processors. */
+function replyTo(body) {
+  const conversation = body.toString("utf8", body.indexOf('"role":"user"'), body.indexOf('],"tools":['));
+  const solution = solutions.get(JSON.parse(OPENING.exec(conversation)[1]));
+  const step = conversation.split('"role":"tool"').length - 1;
   const steps = callsPerTrial === undefined ? solution.length : callsPerTrial - 1;
   const { tool, args } = solution[step % solution.length] ?? { tool: "no_such_tool", args: {} };
   const call = { id: `call_${step}`, type: "function", function: { name: tool, arguments: JSON.stringify(args) } };
@@ -43,7 +47,7 @@ function record({ messages, tools, ...rest }) {
     if (!parts.has(text)) parts.set(text, parts.size);
     return parts.get(text);
   };
-  recorded.push({ ...rest, tools: numberOf(tools), messages: messages.map(numberOf) });
+  recorded.push({ ...rest, messages: messages.map(numberOf), tools: numberOf(tools) });
 }
 
 const server = createServer({ keepAliveTimeout: 60_000 }, (request, response) => {
@@ -57,8 +61,8 @@ const server = createServer({ keepAliveTimeout: 60_000 }, (request, response) =>
       return response.writeHead(429, { "retry-after": "1" }).end('{"error":{"message":"Rate limit reached."}}');
     }
     counts.mostOpen = Math.max(counts.mostOpen, ++open);
-    const body = JSON.parse(Buffer.concat(chunks));
-    if (recordTo) record(body);
+    const body = Buffer.concat(chunks);
+    if (recordTo) record(JSON.parse(body));
     const answer = (text) => {
       open--;
       counts.answered++;

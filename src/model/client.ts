@@ -1,4 +1,9 @@
-import type { LanguageModelV3GenerateResult as Generated, LanguageModelV3 } from "@ai-sdk/provider";
+import type {
+  LanguageModelV3CallOptions as Call,
+  LanguageModelV3GenerateResult as Generated,
+  LanguageModelV3,
+  LanguageModelV3FunctionTool as Tool,
+} from "@ai-sdk/provider";
 import type { ToolListing } from "../world/tool.ts";
 import type { Endpoint } from "./endpoint.ts";
 import type { Failure } from "./failure.ts";
@@ -7,6 +12,7 @@ import { fetchFrom, HttpFailure } from "./http.ts";
 import type { Model, ModelMessage, ModelOptions, ModelRequest } from "./model.ts";
 import { readReply, readUsage, unparsedCall } from "./reply.ts";
 import { withRetries } from "./retry.ts";
+import { Shorthand } from "./shorthand.ts";
 import { throttleFor } from "./throttle.ts";
 import { adaptTools, type Toolbox } from "./toolbox.ts";
 import type { CallScope } from "./usage.ts";
@@ -17,8 +23,12 @@ const CACHE_MARK = { anthropic: { cacheControl: { type: "ephemeral" } } };
 export async function openModel(endpoint: Endpoint, options: ModelOptions): Promise<Model> {
   const { name, url, provider } = endpoint;
   const { temperature, reasoningEffort, maxTokens } = options;
-  const access = { baseURL: url, apiKey: endpoint.key, fetch: fetchFrom(url, endpoint.query) };
-  const client = await provider.open(endpoint.model, access, reasoningEffort);
+  const shorthand = new Shorthand();
+  const open = (fetch: typeof globalThis.fetch) =>
+    provider.open(endpoint.model, { baseURL: url, apiKey: endpoint.key, fetch }, reasoningEffort);
+  const client = await open(fetchFrom(url, endpoint.query, shorthand.expand));
+  const dryClient = await open((_url, init) => Promise.reject(new Unsent(String(init?.body))));
+  const standIns = new WeakMap<Tool[], Promise<Tool[]>>();
   // Providers set their limits by model.
   const throttle = throttleFor(`${url} ${endpoint.model}`);
   const toolboxes = { official: new WeakMap<object, Toolbox>(), own: new WeakMap<object, Toolbox>() };
@@ -32,16 +42,23 @@ export async function openModel(endpoint: Endpoint, options: ModelOptions): Prom
     return toolbox;
   }
 
+  function standInFor(tools: Tool[], call: Call, settled: LanguageModelV3): Promise<Tool[]> {
+    const dry = settled === client.api ? dryClient.api : (dryClient.olderApi ?? dryClient.api);
+    const standIn = standIns.get(tools) ?? shorthand.forTools(tools, (tools) => bodyOf(dry, { ...call, tools }));
+    standIns.set(tools, standIn);
+    return standIn;
+  }
+
   async function send(request: ModelRequest, { offered }: Toolbox, abortSignal: AbortSignal): Promise<Generated> {
     const call = {
-      prompt: promptFor(request, provider.dialect === "anthropic" && request.role === "agent"),
+      prompt: promptFor(request, shorthand, provider.dialect === "anthropic" && request.role === "agent"),
       ...(offered.length > 0 && { tools: offered }),
       temperature,
       maxOutputTokens: maxTokens,
       providerOptions: client.options(offered.length > 0 && request.official === true),
       abortSignal,
     };
-    if (api) return api.doGenerate(call);
+    if (api) return api.doGenerate(call.tools ? { ...call, tools: await standInFor(call.tools, call, api) } : call);
 
     // The first answer settles which API this server has.
     const settleOn = async (candidate: LanguageModelV3) => {
@@ -92,9 +109,30 @@ export async function openModel(endpoint: Endpoint, options: ModelOptions): Prom
   };
 }
 
+/** What a client that is only asked to show its request throws in place of sending it. */
+class Unsent {
+  readonly body: string;
+
+  constructor(body: string) {
+    this.body = body;
+  }
+}
+
+/** It is empty if the client refuses the call, and the real call then says why. */
+async function bodyOf(dry: LanguageModelV3, call: Call): Promise<string> {
+  try {
+    await dry.doGenerate(call);
+  } catch (thrown) {
+    if (thrown instanceof Unsent) return thrown.body;
+  }
+  return "{}";
+}
+
 /** Anthropic caches up to a mark: one after the instructions, for all trials, and one at the end, for the next step. */
-function promptFor({ instructions, messages }: ModelRequest, markCache: boolean): ModelMessage[] {
-  const system = instructions.filter((text) => text.trim()).map((content) => ({ role: "system", content }) as const);
+function promptFor({ instructions, messages }: ModelRequest, shorthand: Shorthand, markCache: boolean): ModelMessage[] {
+  const system = instructions
+    .filter((text) => text.trim())
+    .map((text) => ({ role: "system", content: shorthand.forText(text) }) as const);
   const prompt = [...system, ...messages];
   if (!markCache) return prompt;
   const marked = [system.length - 1, prompt.length - 1];

@@ -27,16 +27,20 @@ export class HttpFailure extends Error {
  * The fetch that providers are given. Node's own gives up after five minutes without an answer, ignores proxies and
  * costs more. This one follows no redirect, so a key goes only where it was meant to.
  */
-export function fetchFrom(baseUrl: string, query: string): typeof fetch {
+export function fetchFrom(
+  baseUrl: string,
+  query: string,
+  encode = (body: string): Buffer[] => [Buffer.from(body)],
+): typeof fetch {
   const send = sender(new URL(baseUrl));
   return (input, init) =>
     new Promise((resolve, reject) => {
       const url = new URL(String(input));
       if (query) for (const [name, value] of new URLSearchParams(query)) url.searchParams.set(name, value);
-      const body = Buffer.from(String(init?.body ?? ""));
+      const body = encode(String(init?.body ?? ""));
       const given = init?.headers;
       const headers = given instanceof Headers || Array.isArray(given) ? Object.fromEntries(given) : given;
-      const request = send(url, { ...headers, "content-length": body.length });
+      const request = send(url, { ...headers, "content-length": body.reduce((sum, { length }) => sum + length, 0) });
 
       const signal = init?.signal;
       const abort = () => request.destroy(new Error("aborted"));
@@ -60,7 +64,8 @@ export function fetchFrom(baseUrl: string, query: string): typeof fetch {
           else reject(new HttpFailure(Buffer.concat(chunks).toString(), status, response.headers));
         });
       });
-      request.end(body);
+      for (const part of body) request.write(part);
+      request.end();
       if (signal?.aborted) abort();
     });
 }
