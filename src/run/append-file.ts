@@ -1,4 +1,4 @@
-import { closeSync, fstatSync, fsyncSync, ftruncateSync, openSync, readSync, writeSync } from "node:fs";
+import { closeSync, fstatSync, fsyncSync, ftruncateSync, openSync, readSync, writeFileSync, writeSync } from "node:fs";
 import { EndstateError, isDiskFull, messageOf } from "../base/errors.ts";
 import { redact } from "../base/secrets.ts";
 
@@ -34,9 +34,10 @@ export class AppendFile {
     // After a partial write, another line would bury the torn one in the middle of the file.
     if (this.#failure) throw this.#failure;
     if (this.#descriptor === undefined) return;
-    const bytes = Buffer.from(`${redact(JSON.stringify(record))}\n`);
+    const line = `${redact(JSON.stringify(record))}\n`;
     try {
-      for (let written = 0; written < bytes.length; ) written += writeSync(this.#descriptor, bytes, written);
+      // Unlike writeSync, this goes on after a partial write.
+      writeFileSync(this.#descriptor, line);
     } catch (cause) {
       this.#failure = cannotWrite(this.#path, cause);
       throw this.#failure;

@@ -33,14 +33,14 @@ function openInMemory(task: Task): Sandbox {
         const pending = new Store(state);
         const pendingSerials = new Map(serials);
         const access = accessTo(pending, task, pendingSerials);
-        const reply = await runTool(world, tool, args, { access, now: clockOf(world), random });
-        if (reply.outcome !== "ok") return { ...reply, changes: [] };
+        const { outcome, result } = await runTool(world, tool, args, { access, now: clockOf(world), random });
+        if (outcome !== "ok") return { outcome, result, changes: [] };
 
         const changes = pending.changes().map((change) => ({ ...change, call: number }));
         pending.commit();
         serials = pendingSerials;
         for (const change of changes) history.push(change);
-        return { ...reply, changes };
+        return { outcome, result, changes };
       }),
     changes: () => inOrder(async () => netChanges(history)),
     close: async () => {},
@@ -50,8 +50,11 @@ function openInMemory(task: Task): Sandbox {
 /** Reads and writes a store that lies on the task's starting state. `serials` holds each table's last number. */
 function accessTo(store: Store, task: Task, serials: Map<string, number>): RowAccess {
   const start = startingState(task);
+  const { get, find, count } = readerOver(store);
   return {
-    ...readerOver(store),
+    get,
+    find,
+    count,
     insert(table, row) {
       store.put(table, keyOf(row, shapesOf(task.world)[table]?.key ?? []), row);
       return row;

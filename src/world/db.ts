@@ -1,5 +1,5 @@
 import type { z } from "zod";
-import { deepFreeze, isRecord, type Json } from "../base/json.ts";
+import { isRecord, type Json } from "../base/json.ts";
 import { keyOf, keyText, type Row, rowsWhere } from "../state/rows.ts";
 import { describeIssues } from "./issues.ts";
 import { Refusal } from "./refusal.ts";
@@ -74,20 +74,27 @@ export class InvalidRow extends Error {
 export function storedRow(name: string, table: Table, row: unknown): Row {
   const parsed = table.row.safeParse(row);
   if (!parsed.success) throw new InvalidRow(`Not a valid row of ${name}: ${describeIssues(parsed.error, row)}`);
-  return deepFreeze(plain(parsed.data, name) as Row);
+  return frozenCopy(parsed.data, name) as Row;
 }
 
 /** A copy that is surely JSON. A Date would compare equal to every other Date, and so hide a wrong value. */
-function plain(value: unknown, path: string): Json {
-  if (value === null || typeof value === "string" || typeof value === "number" || typeof value === "boolean") {
-    return value;
-  }
-  if (Array.isArray(value)) return value.map((item) => plain(item ?? null, path));
+function frozenCopy(value: unknown, path: string): Json {
+  if (isScalar(value)) return value;
+  if (Array.isArray(value)) return Object.freeze(value.map((item) => frozenCopy(item ?? null, path)));
   if (!isRecord(value) || ![Object.prototype, null].includes(Object.getPrototypeOf(value))) {
     throw new InvalidRow(`${path} is not a JSON value. Store dates and big numbers as text.`);
   }
-  const present = Object.entries(value).filter(([, inner]) => inner !== undefined);
-  return Object.fromEntries(present.map(([field, inner]) => [field, plain(inner, `${path}.${field}`)]));
+  const copy: Record<string, unknown> = { ...value };
+  for (const field of Object.keys(copy)) {
+    const inner = copy[field];
+    if (inner === undefined) delete copy[field];
+    else if (!isScalar(inner)) copy[field] = frozenCopy(inner, `${path}.${field}`);
+  }
+  return Object.freeze(copy) as Row;
+}
+
+function isScalar(value: unknown): value is null | string | number | boolean {
+  return value === null || typeof value === "string" || typeof value === "number" || typeof value === "boolean";
 }
 
 type Fields = Readonly<Record<string, unknown>>;

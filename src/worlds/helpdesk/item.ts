@@ -101,30 +101,39 @@ function bestOf(shapes: readonly z.ZodObject[]) {
     .unknown()
     .meta({ anyOf })
     .transform((item, context): Values => {
-      const readings = shapes.map((shape) => readAs(shape, item));
-      // The sort is stable, so the earlier shape wins what is still a tie.
-      readings.sort((a, b) => b.owned - a.owned || Number(a.converted) - Number(b.converted));
-      const winner = readings.find(({ given }) => given)?.given;
-      if (winner) return winner;
-      for (const { path, message } of readings[0]?.issues ?? []) context.addIssue({ code: "custom", path, message });
+      const entries = Object.entries(item ?? {});
+      const ranked = shapes
+        .map((shape) => ({ shape, sent: entries.filter(([key]) => Object.hasOwn(shape.shape, key)) }))
+        // The sort is stable, so the earlier shape wins what is still a tie.
+        .sort((a, b) => b.sent.length - a.sent.length);
+      let winner: Reading | undefined;
+      for (const { shape, sent } of ranked) {
+        if (winner && (!winner.converted || sent.length < winner.owned)) break;
+        const reading = readAs(shape, item, sent);
+        if (reading && (!winner || !reading.converted)) winner = reading;
+      }
+      if (winner) return winner.given;
+      const issues = ranked[0]?.shape.safeParse(item).error?.issues ?? [];
+      for (const { path, message } of issues) context.addIssue({ code: "custom", path, message });
       return z.NEVER;
     });
 }
 
-function readAs(shape: z.ZodObject, item: unknown) {
-  const sent = Object.entries(item ?? {}).filter(([key]) => Object.hasOwn(shape.shape, key));
-  const { data, error } = shape.safeParse(item);
+interface Reading {
+  /** How many of the keys that were sent the shape owns. The most wins, and then a shape that converts nothing. */
+  readonly owned: number;
+  readonly converted: boolean;
+  readonly given: Values;
+}
+
+function readAs(shape: z.ZodObject, item: unknown, sent: readonly [string, unknown][]): Reading | undefined {
+  const { data } = shape.safeParse(item);
+  if (!data) return undefined;
   const wasConverted = ([key, value]: [string, unknown]) => {
     const field = shape.shape[key];
     if (value === null) return false;
-    return (
-      unwrapped(field) instanceof z.ZodEnum || (kindOf(field) !== undefined && typeof value !== typeof data?.[key])
-    );
+    return unwrapped(field) instanceof z.ZodEnum || (kindOf(field) !== undefined && typeof value !== typeof data[key]);
   };
-  return {
-    owned: sent.length,
-    converted: data !== undefined && sent.some(wasConverted),
-    given: data && Object.fromEntries(sent.map(([key]) => [key, data[key]])),
-    issues: error?.issues,
-  };
+  const given = Object.fromEntries(sent.map(([key]) => [key, data[key]]));
+  return { owned: sent.length, converted: sent.some(wasConverted), given };
 }
