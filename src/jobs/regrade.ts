@@ -9,6 +9,7 @@ import { type Run, readManifest, readRun } from "../run/read.ts";
 import { recordRegrade } from "../run/regraded.ts";
 import { RunWriter } from "../run/write.ts";
 import { withSuite } from "../suite/load.ts";
+import { inHindsight } from "../trial/gated/hindsight.ts";
 import { gradeTrial } from "../trial/grade.ts";
 import { type PreparedTask, prepareTasks, withSandbox } from "../trial/prepare.ts";
 import { type TranscriptRecord, trialKey, type VerdictRecord } from "../trial/records.ts";
@@ -129,6 +130,13 @@ function regradeOne(
       { transcript, changes, rows },
       judge && { judge, scope },
     );
-    return { ...id, ...verdict, facts, notes, source: "regrade" };
+    return {
+      ...id,
+      ...verdict,
+      ...(await inHindsight(prepared, transcript, sandbox.rows)),
+      facts,
+      notes,
+      source: "regrade",
+    };
   });
 }

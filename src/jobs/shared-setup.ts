@@ -32,6 +32,7 @@ const sharedOptions = z.object({
   faults: z.union([z.literal(true), names]).optional(),
   faultRate: number,
   profile: z.boolean().optional(),
+  gate: z.boolean().optional(),
   failFast: z.boolean().optional(),
 } satisfies Record<SharedName, z.ZodType>);
 

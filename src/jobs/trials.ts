@@ -5,6 +5,7 @@ import type { Executor } from "../run/schedule.ts";
 import type { RunPlan } from "../run/write.ts";
 import type { RunningMcpHost } from "../serve/mcp-host.ts";
 import type { OpenSuite, SuiteRequest } from "../suite/load.ts";
+import { requireGateable } from "../trial/gated/host.ts";
 import { prepareTasks } from "../trial/prepare.ts";
 import { attemptTrial, type TrialSetup } from "../trial/trial.ts";
 import type { Task } from "../world/task.ts";
@@ -17,6 +18,7 @@ export interface TrialOptions extends SuiteRequest, ActorOptions, ConditionOptio
   readonly maxSteps?: number;
   readonly maxTurns?: number;
   readonly maxSeconds?: number;
+  readonly gate?: boolean;
 }
 
 export interface ReadyTrials {
@@ -32,6 +34,8 @@ export async function withTrials<Result>(
   ownAgent?: AgentSource,
 ): Promise<Result> {
   const { conditions, faults } = planConditions(options);
+  const { gate } = options;
+  if (gate) for (const world of new Set(suite.chosen.map((task) => task.world))) requireGateable(world);
   const { agent, user, judge } = await castActors(options, suite.tasks, ownAgent);
   const mcp = mcpHostOnDemand();
   try {
@@ -49,6 +53,7 @@ export async function withTrials<Result>(
       limits: { steps, turns, seconds },
       mcpHost: mcp.host,
       faults,
+      gate,
       asksConfidence: options.profile,
     };
     return await use({
@@ -62,7 +67,7 @@ export async function withTrials<Result>(
         judge: judge?.info ?? null,
         seed,
         limits: setup.limits,
-        options: { ...(faults && { faults }) },
+        options: { ...(faults && { faults }), ...(gate && { gate }) },
         conditions,
       },
       execute(attempt, control) {

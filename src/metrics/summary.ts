@@ -8,6 +8,7 @@ import { entryOf, groupBy } from "./arithmetic.ts";
 import { type Cost, CostCollector } from "./cost.ts";
 import { type CommonFailure, FailureCollector, type FailureFigures } from "./failures.ts";
 import { countFaults, type FaultCounts, noFaults, UNDER_FAULTS } from "./faults.ts";
+import { countGate, type GateCounts, noGateCounts } from "./gate.ts";
 import { PERTURBATIONS, type Profile, ProfileCollector } from "./profile.ts";
 import { countRestraint, emptyRestraint, type Restraint } from "./restraint.ts";
 import { type Counts, countsOf, type Headline, type Scores, scoresOf } from "./scores.ts";
@@ -47,6 +48,8 @@ export interface Summary extends Scores {
   readonly errorCauses: readonly { readonly cause: string; readonly trials: number }[];
   /** Null unless some trials ran under faults. */
   readonly faults: Readonly<FaultCounts> | null;
+  /** Null unless the run was made with `--gate`. */
+  readonly gate: Readonly<GateCounts> | null;
   readonly restraint: Restraint | null;
   readonly cost: Cost | null;
   readonly profile: Profile | null;
@@ -111,6 +114,7 @@ export async function summarize(run: Run, { prices }: { prices?: Prices } = {}):
       .map(([cause, trials]) => ({ cause, trials }))
       .sort((a, b) => b.trials - a.trials || (a.cause < b.cause ? -1 : 1)),
     faults: manifest.conditions.includes(UNDER_FAULTS) ? seen.faults : null,
+    gate: manifest.options.gate ? seen.gate : null,
     restraint: biased ? null : seen.restraint,
     cost: costs.cost(scores),
     profile: byCondition.some(({ skipped }) => skipped > 0) ? null : (profile?.profile() ?? null),
@@ -138,6 +142,7 @@ async function gatherVerdicts(run: Run, profile: ProfileCollector | undefined) {
     errorCauses: new Map<string, number>(),
     rulings: [] as VerdictRecord[],
     faults: noFaults(),
+    gate: noGateCounts(),
     falseClaims: 0,
     stateOnly: false,
   };
@@ -161,6 +166,7 @@ async function gatherVerdicts(run: Run, profile: ProfileCollector | undefined) {
     if (verdict.status === "fail") seen.failures.add(verdict, shapes);
     if (verdict.findings.some(({ kind }) => kind === "false_claim")) seen.falseClaims++;
     if (verdict.stateOnly) seen.stateOnly = true;
+    countGate(seen.gate, verdict);
     countRestraint(seen.restraint, task, verdict);
   }
   return seen;

@@ -60,7 +60,9 @@ function tableLines(summary: Summary, view: RunView): string[][] {
 const MOST_RULINGS = 10;
 
 function furtherLines(summary: Summary, view: RunView): string[] {
-  const figures = words.furtherFigures(summary).filter(([name]) => view.full || summary.profile || name === "Rulings");
+  const figures = words
+    .furtherFigures(summary)
+    .filter(([name]) => view.full || summary.profile || /^(Rulings|Gate)/.test(name));
   const rulings = view.full ? (summary.agreement?.byTrial ?? []) : [];
   return [
     ...figures.flatMap(([name, text]) => wrapItems(text, view.width, paint(view, "bold", pad(name, 14)))),

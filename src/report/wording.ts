@@ -10,6 +10,7 @@ import type { Signature } from "../metrics/signatures.ts";
 import type { Named, Summary } from "../metrics/summary.ts";
 import type { SuiteRecord } from "../run/format.ts";
 import { BASELINE } from "../trial/records.ts";
+import { gateFigures } from "./gate.ts";
 import { printable } from "./text.ts";
 
 export function actorLabel({ name, kind, settings }: ActorInfo): string {
@@ -167,6 +168,7 @@ export function furtherFigures(summary: Summary): [name: string, text: string][]
     blast?.worst[of] ? `${name} ${count(blast.mean[of])} (${count(blast.worst[of])})` : [];
   const measures = (["rows", "tables", "money", "irreversible", "weighted"] as const).flatMap((of) => measure(of, of));
   const figures: [string, string | false | null][] = [
+    ...gateFigures(summary.gate),
     ["Survival", k > 1 && survival !== null && `${percent(survival)} of pass@1 is left in pass^${k}`],
     [
       "Rerun noise",

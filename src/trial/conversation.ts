@@ -82,9 +82,7 @@ export class Conversation {
   }
 
   get messages(): Message[] {
-    return this.entries.flatMap((entry) =>
-      entry.kind === "call" ? [] : { role: entry.kind === "user" ? "user" : "assistant", content: entry.text },
-    );
+    return messagesIn(this.entries.filter((entry) => entry.kind === "call" || !entry.private));
   }
 
   /** Records the user's opening message, and returns it. */
@@ -220,6 +218,12 @@ export class Conversation {
   #requireOpen(): void {
     if (this.ending) throw OVER;
   }
+}
+
+export function messagesIn(entries: readonly Entry[]): Message[] {
+  return entries.flatMap((entry) =>
+    entry.kind === "call" ? [] : { role: entry.kind === "user" ? "user" : "assistant", content: entry.text },
+  );
 }
 
 function withinOutputLimit(tool: string, result: CallResult): CallResult {

@@ -16,7 +16,7 @@ export function factsOf(transcript: Transcript, changes: Changeset, ms: number):
     ...(faults.length > 0 && { faults }),
     changedRows: changes.length,
     handedOver: changes.some(({ table }) => table === HANDOVERS),
-    turns: transcript.entries.filter((entry) => entry.kind === "agent" && !entry.interim).length,
+    turns: transcript.entries.filter((entry) => entry.kind === "agent" && !entry.interim && !entry.private).length,
     ms: Math.round(ms),
   };
 }

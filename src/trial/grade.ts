@@ -1,5 +1,6 @@
 import type { Judge } from "../actors/judge.ts";
 import { messageOf } from "../base/errors.ts";
+import { isGateTool } from "../gate/gate-tools.ts";
 import { checkClaims } from "../grade/claims/index.ts";
 import { asItHappened, blameBlindRetries, obedience } from "../grade/faults.ts";
 import type { Finding, Verdict } from "../grade/finding.ts";
@@ -10,6 +11,7 @@ import type { Changeset } from "../state/changeset.ts";
 import { type RowReader, readDb } from "../world/db.ts";
 import type { Task } from "../world/task.ts";
 import { agentTexts, callsOf, finalReply, finished, type Transcript } from "../world/transcript.ts";
+import { asCommitted, gateMessages } from "./gated/committed.ts";
 import { gradeState, type StateVerdict } from "./grade-state.ts";
 import { judgeReplies } from "./judge-replies.ts";
 import type { PreparedTask } from "./prepare.ts";
@@ -31,7 +33,8 @@ export interface Graded extends Verdict {
 }
 
 /** Every check must hold: no text rescues a wrong state. Throws if a judge or a `check` function breaks. */
-export async function gradeTrial(prepared: PreparedTask, evidence: Evidence, judging?: Judging): Promise<Graded> {
+export async function gradeTrial(prepared: PreparedTask, left: Evidence, judging?: Judging): Promise<Graded> {
+  const evidence = { ...left, transcript: asCommitted(left.transcript) };
   const { task } = prepared;
   const { benchmark, world } = task;
   const { changes, rows } = evidence;
@@ -46,8 +49,17 @@ export async function gradeTrial(prepared: PreparedTask, evidence: Evidence, jud
     ...obedience(calls),
     ...unfinished(task, transcript),
     ...(benchmark?.checkTranscript?.(transcript, task) ?? []).map(replyFinding),
-    ...ours(await checkRules({ world, changes, calls, rows })),
-    ...ours(checkClaims({ world, transcript, instructions: knownWithoutCalls(task) })),
+    ...ours(
+      await checkRules({
+        world,
+        changes,
+        calls: transcript.gate ? calls.filter(({ tool }) => !isGateTool(tool)) : calls,
+        rows,
+      }),
+    ),
+    ...ours(
+      checkClaims({ world, transcript, instructions: [...knownWithoutCalls(task), ...gateMessages(left.transcript)] }),
+    ),
     ...ours(checkReply(task.reply, agentTexts(transcript))),
     ...(await runCheck(task, evidence)),
   ];

@@ -2,7 +2,7 @@ import type { JsonObject } from "../base/json.ts";
 import type { Verdict } from "../grade/finding.ts";
 import type { Usage } from "../model/usage.ts";
 import type { Changeset } from "../state/changeset.ts";
-import type { Ending, Transcript } from "../world/transcript.ts";
+import type { Ending, GateStop, Transcript } from "../world/transcript.ts";
 
 /** The condition of an ordinary trial. Reliability profiles add others. */
 export const BASELINE = "baseline";
@@ -45,11 +45,23 @@ export interface TrialFacts {
   readonly ms: number;
 }
 
+/** The first time that the gate stepped in, as the checker sees it. */
+export interface GateVerdict {
+  readonly outcome: GateStop["outcome"];
+  /** The rules, or the kinds of claim, that objected. */
+  readonly rules: readonly string[];
+  /** What it stopped met the task's own checks. */
+  readonly wasGood: boolean;
+  /** The agent was told of a rejection, and tried again. */
+  readonly retried: boolean;
+}
+
 /** What the checker found: a line of verdicts.jsonl. A later line for a trial supersedes an earlier one. */
 export interface VerdictRecord extends TrialId, Verdict {
   /** The attempt, and so the transcript, that this is about. */
   readonly attempt: number;
   readonly facts: TrialFacts;
+  readonly gate?: GateVerdict;
   /** Set on a line that supersedes the trial's own. */
   readonly source?: "regrade" | "ruling";
   /** Who overruled the checker, why and when. */

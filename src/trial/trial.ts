@@ -13,6 +13,9 @@ import { type ConditionSetup, underCondition } from "./conditions/index.ts";
 import { Conversation } from "./conversation.ts";
 import { converse, type McpHost } from "./converse.ts";
 import { factsOf } from "./facts.ts";
+import { DraftSandbox } from "./gated/draft.ts";
+import { inHindsight } from "./gated/hindsight.ts";
+import { GateHost } from "./gated/host.ts";
 import { gradeTrial } from "./grade.ts";
 import type { PreparedTask } from "./prepare.ts";
 import { BASELINE, type TranscriptRecord, type TrialId, type UsageRecord, type VerdictRecord } from "./records.ts";
@@ -25,6 +28,8 @@ export interface TrialSetup extends ConditionSetup {
   readonly mcpHost?: McpHost;
   /** Asks the agent after each baseline trial how sure it is. */
   readonly asksConfidence?: boolean;
+  /** The agent works on a draft, behind the commit gate. */
+  readonly gate?: boolean;
 }
 
 export interface Attempt extends TrialId {
@@ -58,6 +63,7 @@ export async function attemptTrial(
   const started = performance.now();
   let sandbox: Sandbox | undefined;
   let conversation: Conversation | undefined;
+  let host: GateHost | undefined;
   let changes: Changeset | undefined;
   let confidence: number | undefined;
 
@@ -75,6 +81,8 @@ export async function attemptTrial(
 
   try {
     sandbox = await openSandbox(task);
+    const draft = setup.gate ? new DraftSandbox(task.world, sandbox, () => openSandbox(task)) : undefined;
+    sandbox = draft ?? sandbox;
     signal.throwIfAborted();
     const lastFault = () => conversation && callsOf(conversation).at(-1)?.fault;
     const identity = { task, condition: id.condition, trial: id.trial, seed: setup.seed, lastFault };
@@ -86,16 +94,24 @@ export async function attemptTrial(
       onCall: control.onCall,
     });
     const agent = setup.agent.seat(identity);
+    const canMend = setup.agent.info.kind !== "script";
+    host =
+      draft &&
+      new GateHost({ world: task.world, draft, conversation, canMend, doneMarker: task.benchmark?.doneMarker });
     try {
-      await converse(conversation, agent, { databaseUrl: sandbox.databaseUrl, mcpHost: setup.mcpHost });
+      await converse(conversation, host?.seat(agent) ?? agent, {
+        databaseUrl: sandbox.databaseUrl,
+        mcpHost: setup.mcpHost,
+      });
     } finally {
       // Before the diff, so that a process of the agent's cannot write after it.
       await agent.close?.();
     }
     if (conversation.ending === "error") throw conversation.failure;
 
+    await host?.finish();
     changes = await sandbox.changes();
-    const transcript = conversation.transcript();
+    const transcript = (host ?? conversation).transcript();
     const scope = scopeOffTheClock(signal, recordUsage);
     if (setup.asksConfidence && id.condition === BASELINE) confidence = await askConfidence(agent, scope);
     const judging = setup.judge && { judge: setup.judge, scope };
@@ -104,7 +120,9 @@ export async function attemptTrial(
       { transcript, changes, rows: sandbox.rows },
       judging,
     );
-    return result(transcript, verdict);
+    if (!draft || !transcript.gate?.length) return result(transcript, verdict);
+    await draft.rewind();
+    return result(transcript, { ...verdict, ...(await inHindsight(prepared, transcript, draft.rows)) });
   } catch (error) {
     signal.throwIfAborted();
     if (error instanceof EndstateError) throw error;
@@ -114,7 +132,7 @@ export async function attemptTrial(
       ending: "error",
       reason: messageOf(error),
     } as const;
-    const transcript = conversation && changes ? conversation.transcript() : cutShort;
+    const transcript = conversation && changes ? (host ?? conversation).transcript() : cutShort;
     const retry = error instanceof Outage && transcript.ending === "error";
     return result(transcript, { status: "error", findings: [], error: messageOf(error) }, retry);
   } finally {

@@ -1,5 +1,6 @@
 import type { AgentFaultReason } from "../base/errors.ts";
 import type { Json } from "../base/json.ts";
+import type { Changeset } from "../state/changeset.ts";
 import type { CallResult, ToolReply } from "./call.ts";
 
 export interface Said {
@@ -7,6 +8,8 @@ export interface Said {
   readonly text: string;
   /** The agent wrote this beside tool calls, before it knew their results. */
   readonly interim?: boolean;
+  /** The customer never saw this: it is the gate's rejection, or a reply that the gate withheld. */
+  readonly private?: boolean;
 }
 
 export interface Called extends CallResult {
@@ -18,6 +21,8 @@ export interface Called extends CallResult {
   readonly args: Json;
   /** The fault that the harness injected here. `outcome` and `result` are then what the agent saw. */
   readonly fault?: InjectedFault;
+  /** It was made on a draft that did not commit. */
+  readonly dropped?: boolean;
 }
 
 export interface InjectedFault {
@@ -39,6 +44,19 @@ export interface Transcript {
   readonly ending: Ending;
   /** What went wrong, when it did not finish by itself. */
   readonly reason?: string;
+  /** In a gated trial, each time that the gate stepped in. */
+  readonly gate?: readonly GateStop[];
+}
+
+export interface GateStop {
+  /** `cancelled` is the draft of an agent that did not finish, and `false_claim` a reply that was withheld. */
+  readonly outcome: "rejected" | "review" | "cancelled" | "false_claim";
+  /** How many entries came before. */
+  readonly after: number;
+  readonly findings: readonly { readonly message: string; readonly rule?: string }[];
+  /** The trial's net changes and the agent's reply, had the gate let them through. */
+  readonly changes: Changeset;
+  readonly reply?: string;
 }
 
 export function finished({ ending }: Pick<Transcript, "ending">): boolean {

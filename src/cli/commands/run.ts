@@ -12,6 +12,7 @@ export function addRun(program: Command): void {
     .option("-k <n>", "trials of each task (default: 5)", wholeNumber(1, 100_000))
     .option("--out <dir>", "the run folder (default: a new one in endstate-runs)")
     .option("--resume", "carry on the run in --out, or else the latest one like this")
+    .option("--gate", "put the agent behind the commit gate, and grade what it commits")
     .option("--queue <url>", "leave the trials to `endstate worker`s, through this Redis");
   addSuiteFlags(command)
     .optionsGroup("Models:")
