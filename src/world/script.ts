@@ -12,11 +12,11 @@ export async function playCalls<Reply extends ToolReply>(
   return replies;
 }
 
-export function refersBack(value: Json): boolean {
+function refersBack(value: Json): boolean {
   return typeof value === "object" && value !== null && ("$result" in value || Object.values(value).some(refersBack));
 }
 
-function filledIn(value: Json, earlier: readonly ToolReply[]): Json {
+export function filledIn(value: Json, earlier: readonly ToolReply[]): Json {
   if (!refersBack(value)) return value;
   if (isJsonList(value)) return value.map((item) => filledIn(item, earlier));
   if (!isJsonObject(value)) return value;
