@@ -20,6 +20,7 @@ export interface Listing {
 export const COMPANIES: readonly Listing[] = [
   { name: "retail", tasks: 98, load: () => import("./retail/index.ts") },
   { name: "travel", tasks: 104, load: () => import("./travel/index.ts") },
+  { name: "insurance", tasks: 100, load: () => import("./insurance/index.ts") },
 ];
 
 export function listingOf(name: string): Listing {
