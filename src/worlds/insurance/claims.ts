@@ -185,6 +185,7 @@ export const claims: readonly Claim[] = [
     name: "claim approved",
     says: [{ verbs: "approved, settled, paid, paid out", things: "claim" }],
     needs: [],
+    already: [{ claim_stage: "Closed – Paid" }],
     background: [{ claim_id: "*", date_of_loss: "*" }],
   },
   {
