@@ -84,7 +84,7 @@ export const claimStatus = defineFamily(world, "claim-status", {
     difficulty: "easy",
     task(draw) {
       const { cover, request, news } = asking(draw, "Closed – Paid", draw.int(20, 50));
-      return policyTask(draw, cover, { ...request, ticket: SOLVED, answer: news });
+      return policyTask(draw, cover, { ...request, ticket: SOLVED, answer: `${news} Your claim has been paid.` });
     },
   },
   appeal: {

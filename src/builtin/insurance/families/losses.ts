@@ -90,6 +90,7 @@ function reporting(draw: Draw, options: Options = {}) {
     knows: {
       date: spokenDate(-daysAgo),
       city: place,
+      "who was driving": isLent ? "My neighbor." : kind === "hail" || kind === "theft" ? "Nobody." : "I was.",
       location: place,
       "where it happened": place,
       "police report": report ?? "There is none so far.",

@@ -27,7 +27,7 @@ function newRoom(room: Room, says: string) {
   return {
     topic,
     says,
-    wants: `The room type that you want is a ${name}.`,
+    wants: `The room type that you want to upgrade or switch to is a ${name}.`,
     knows: { "room type": name, "which room": name },
   };
 }
@@ -55,7 +55,7 @@ function joining(draw: Draw, stay: Stay, isAdult: boolean) {
       topic,
       says: `{My ${who} is joining me after all.|Change of plan: my ${who} is joining the trip.} {Please add one guest to ${myStay(stay)}.|Can you add one guest to ${myStay(stay)}?}`,
       wants: `The added guest is your ${who}, who is ${age}, and will share the room.`,
-      knows: { age, "adult or child": age },
+      knows: { age, "how old": age, "adult or child": age },
     },
   };
 }
