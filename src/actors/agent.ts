@@ -1,4 +1,4 @@
-import type { Json, JsonObject } from "../base/json.ts";
+import { isTooDeep, type Json, type JsonObject, TOO_DEEP } from "../base/json.ts";
 import type { CallScope } from "../model/usage.ts";
 import type { ToolReply } from "../world/call.ts";
 import type { Task } from "../world/task.ts";
@@ -26,6 +26,11 @@ export interface RequestedCall {
   readonly args?: Json;
   /** Set when the arguments were not JSON. `args` is then their text, and the agent is told this. */
   readonly parseError?: string;
+}
+
+/** Arguments deep enough to overflow the stack later on would turn the agent's mistake into an error of ours. */
+export function boundedCall(tool: string, args: Json): RequestedCall {
+  return isTooDeep(args) ? { tool, args: {}, parseError: `they are ${TOO_DEEP}.` } : { tool, args };
 }
 
 /** All that an agent can do in one turn. Nothing here leads to the task, the expectation or the sandbox itself. */

@@ -39,3 +39,13 @@ export function deepFreeze<Value>(value: Value): Value {
   for (const inner of Object.values(value)) deepFreeze(inner);
   return Object.freeze(value);
 }
+
+/** Far deeper values would overflow the stack of whatever walks them. */
+export const MAX_NESTING = 100;
+
+export const TOO_DEEP = `nested more than ${MAX_NESTING} deep`;
+
+export function isTooDeep(value: unknown, levels = MAX_NESTING): boolean {
+  if (typeof value !== "object" || value === null) return false;
+  return levels === 0 || Object.values(value).some((inner) => isTooDeep(inner, levels - 1));
+}

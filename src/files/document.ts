@@ -10,10 +10,14 @@ import {
   YAMLException,
 } from "js-yaml";
 import { EndstateError } from "../base/errors.ts";
+import { MAX_NESTING } from "../base/json.ts";
+import { plural } from "../base/words.ts";
+import { requireBoundedAliases, tooDeep } from "./bounds.ts";
+import { likelySlip } from "./slips.ts";
 import { lineAt, readText } from "./text.ts";
 
-export const MAX_NESTING = 100;
-export const MAX_ALIASES = 10_000;
+const MAX_ALIASES = 10_000;
+const MAX_MERGED_KEYS = 500_000;
 
 export type Path = readonly PropertyKey[];
 
@@ -44,19 +48,39 @@ export function parseDocument(text: string, file: string, options: ParseOptions 
   const schema = tags ? usualSchema.withTags(tags) : usualSchema;
   let documents: unknown[];
   try {
-    documents = loadAll(text, { schema, maxDepth: MAX_NESTING, maxAliases: MAX_ALIASES });
+    documents = loadAll(text, {
+      schema,
+      maxDepth: MAX_NESTING,
+      maxAliases: MAX_ALIASES,
+      maxTotalMergeKeys: MAX_MERGED_KEYS,
+    });
   } catch (cause) {
     if (!(cause instanceof YAMLException)) throw cause;
+    const line = (cause.mark?.line ?? 0) + 1;
+    const place = `${file}:${lineInFile(line)}`;
+    if (cause.reason.includes("maxDepth")) throw tooDeep(place);
+    if (cause.reason.includes("maxAliases")) {
+      throw new EndstateError(
+        "too_large",
+        `${place}: the file has more than ${plural(MAX_ALIASES, "alias", "aliases")}.`,
+        {
+          hint: "Split it into several files.",
+        },
+      );
+    }
+    if (cause.reason.includes("maxTotalMergeKeys")) {
+      throw new EndstateError("too_large", `${place}: \`<<\` merges more than ${plural(MAX_MERGED_KEYS, "key")}.`, {
+        hint: "Split it into several files.",
+      });
+    }
     const language = /\.json$/i.test(file) ? "JSON" : "YAML";
-    throw new EndstateError(
-      "bad_file",
-      `${file}:${lineInFile((cause.mark?.line ?? 0) + 1)}: broken ${language}: ${cause.reason}.`,
-      {
-        hint: `Check the brackets, quotes and indentation here and just above.\n${cause.mark?.snippet ?? ""}`.trimEnd(),
-        cause,
-      },
-    );
+    const fix = likelySlip(text, line) ?? "Check the brackets, quotes and indentation here and just above.";
+    throw new EndstateError("bad_file", `${place}: broken ${language}: ${cause.reason}.`, {
+      hint: `${fix}\n${cause.mark?.snippet ?? ""}`.trimEnd(),
+      cause,
+    });
   }
+  if (text.includes("&") && text.includes("*")) requireBoundedAliases(documents, text.length, file);
   const several = documents.length > 1;
   return {
     value: several ? documents : documents[0],

@@ -1,6 +1,9 @@
 import { createReadStream } from "node:fs";
 import { EndstateError, messageOf } from "../base/errors.ts";
-import { encodingOf, MAX_FILE_BYTES, unreadable } from "./text.ts";
+import { isTooDeep } from "../base/json.ts";
+import { MAX_RECORD_NESTING, tooDeep } from "./bounds.ts";
+import { likelySlip } from "./slips.ts";
+import { encodingOf, MAX_FILE_BYTES, notText, unreadable, withNewlines } from "./text.ts";
 
 export interface Line {
   readonly text: string;
@@ -15,9 +18,18 @@ export async function* readLines(file: string): AsyncGenerator<Line> {
   let decoder: InstanceType<typeof TextDecoder> | undefined;
   let rest = "";
   let number = 0;
+  let afterReturn = false;
   for await (const chunk of chunksOf(file)) {
-    decoder ??= new TextDecoder(encodingOf(chunk));
-    const pieces = decoder.decode(chunk, { stream: true }).split("\n");
+    decoder ??= new TextDecoder(encodingOf(chunk), { fatal: true });
+    let decoded: string;
+    try {
+      decoded = decoder.decode(chunk, { stream: true });
+    } catch (cause) {
+      throw notText(chunk, decoder.encoding, file, { linesBefore: number, cause });
+    }
+    // A chunk may end between the two halves of a CRLF.
+    const pieces = withNewlines(afterReturn ? decoded.replace(/^\n/, "") : decoded).split("\n");
+    afterReturn = decoded.endsWith("\r");
     pieces[0] = rest + pieces[0];
     rest = pieces.pop() ?? "";
     for (const text of pieces) {
@@ -42,12 +54,16 @@ async function* chunksOf(file: string): AsyncGenerator<Buffer> {
 }
 
 export function parseJsonLine({ text, number }: Line, file: string): unknown {
+  let value: unknown;
   try {
-    return JSON.parse(text);
+    value = JSON.parse(text);
   } catch (cause) {
+    const inList = /^\s*\[\s*$/.test(text) ? ", without a list around them" : "";
     throw new EndstateError("bad_file", `${file}:${number}: this line is not JSON: ${messageOf(cause)}`, {
-      hint: "Write one whole JSON object on each line.",
+      hint: likelySlip(text, 1) ?? `Write one whole JSON object on each line${inList}.`,
       cause,
     });
   }
+  if (isTooDeep(value, MAX_RECORD_NESTING)) throw tooDeep(`${file}:${number}`, MAX_RECORD_NESTING);
+  return value;
 }

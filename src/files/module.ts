@@ -1,8 +1,9 @@
-import { existsSync, readFileSync } from "node:fs";
-import { resolve } from "node:path";
+import { readFileSync } from "node:fs";
+import { extname, resolve } from "node:path";
 import { fileURLToPath } from "node:url";
 import { EndstateError, isDiskFull, messageOf } from "../base/errors.ts";
 import { isRecord } from "../base/json.ts";
+import { encodingOf, readText } from "./text.ts";
 
 const ROOT = new URL("../../", import.meta.url);
 
@@ -22,10 +23,15 @@ function ownPaths(): Record<string, string> {
 /** Imports a user's TypeScript or JavaScript file, and returns its exports. */
 export async function importModule(file: string): Promise<Readonly<Record<string, unknown>>> {
   const path = resolve(file);
-  if (!existsSync(path)) throw new EndstateError("not_found", `${file} does not exist.`, { hint: "Check the path." });
+  const text = readText(file);
   const { createJiti } = await import("jiti");
   try {
-    const loaded = await createJiti(import.meta.url, { alias: ownPaths(), interopDefault: false }).import(path);
+    const jiti = createJiti(import.meta.url, { alias: ownPaths(), interopDefault: false });
+    const ext = extname(path).toLowerCase();
+    // Node itself reads only UTF-8, and knows extensions only in lower case.
+    const loaded = await (path.endsWith(ext) && encodingOf(readFileSync(path)) === "utf-8"
+      ? jiti.import(path)
+      : jiti.evalModule(text, { filename: path.slice(0, -ext.length) + ext, async: true, forceTranspile: true }));
     // A CommonJS file's `module.exports` is its default export.
     return isRecord(loaded) && (loaded.__esModule || Symbol.toStringTag in loaded)
       ? loaded

@@ -41,20 +41,32 @@ export function encodingOf([first, second]: Uint8Array): "utf-8" | "utf-16le" | 
   return "utf-8";
 }
 
-export function decodeText(bytes: Uint8Array, file: string): string {
+function decodeText(bytes: Uint8Array, file: string): string {
   const encoding = encodingOf(bytes);
   try {
-    const text = new TextDecoder(encoding, { fatal: true }).decode(bytes);
-    return text.includes("\r") ? text.replace(/\r\n?/g, "\n") : text;
+    return withNewlines(new TextDecoder(encoding, { fatal: true }).decode(bytes));
   } catch (cause) {
-    // Guessing a legacy code page could silently change an expected value.
-    const lossy = new TextDecoder(encoding).decode(bytes);
-    const line = lineAt(lossy, lossy.indexOf("\uFFFD"));
-    throw new EndstateError("bad_file", `${file}:${line}: this is not ${encoding.toUpperCase()} text.`, {
-      hint: "Save the file as UTF-8.",
-      cause,
-    });
+    throw notText(bytes, encoding, file, { cause });
   }
+}
+
+export function withNewlines(text: string): string {
+  return text.includes("\r") ? text.replace(/\r\n?/g, "\n") : text;
+}
+
+/** Guessing a legacy code page could silently change an expected value. */
+export function notText(
+  bytes: Uint8Array,
+  encoding: string,
+  file: string,
+  { linesBefore = 0, cause }: { linesBefore?: number; cause: unknown },
+): EndstateError {
+  const lossy = withNewlines(new TextDecoder(encoding).decode(bytes));
+  const line = linesBefore + lineAt(lossy, lossy.indexOf("\uFFFD"));
+  return new EndstateError("bad_file", `${file}:${line}: this is not ${encoding.toUpperCase()} text.`, {
+    hint: `Save the file as ${/\.csv$/i.test(file) ? '"CSV UTF-8"' : "UTF-8"}.`,
+    cause,
+  });
 }
 
 /** The line, from 1, that holds the character at `offset`. */

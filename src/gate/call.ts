@@ -1,7 +1,7 @@
 // One tool call on a draft.
 import { randomUUID } from "node:crypto";
 import { EndstateError } from "../base/errors.ts";
-import { type Json, own } from "../base/json.ts";
+import { isTooDeep, type Json, own, TOO_DEEP } from "../base/json.ts";
 import { seededRandom } from "../base/random.ts";
 import { shorten } from "../base/words.ts";
 import { CALLS, type Change, netChanges } from "../state/changeset.ts";
@@ -48,6 +48,7 @@ export async function callOn(
   given: unknown,
 ): Promise<ToolReply> {
   const { storage } = context;
+  if (isTooDeep(given)) return failedReply("invalid_arguments", shorten(name, 100), `The arguments are ${TOO_DEEP}.`);
   const args: Json = JSON.parse(JSON.stringify(given ?? {}));
   const ranAs = context.settings.observeOnly ? randomUUID() : undefined;
   const world = { ...storage.world, tools: observed(offered, name, ranAs) };

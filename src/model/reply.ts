@@ -6,7 +6,7 @@ import type {
   SharedV3Warning,
 } from "@ai-sdk/provider";
 import { messageOf } from "../base/errors.ts";
-import { isJsonObject, type Json } from "../base/json.ts";
+import { isJsonObject, isTooDeep, type Json, TOO_DEEP } from "../base/json.ts";
 import { showValue } from "../base/words.ts";
 import { type ModelCall, type ModelMessage, type ModelReply, textMessage } from "./model.ts";
 import type { Provider } from "./providers.ts";
@@ -85,6 +85,7 @@ function readCall(part: LanguageModelV3ToolCall, toolbox: Toolbox) {
 function parseArguments(text: string): { args: Json; parseError?: string } {
   try {
     const args: Json = JSON.parse(text);
+    if (isTooDeep(args)) return { args: text, parseError: `they are ${TOO_DEEP}` };
     return isJsonObject(args) ? { args } : { args: text, parseError: `expected an object, got ${showValue(args)}` };
   } catch (error) {
     return { args: text, parseError: text.trim() ? messageOf(error) : "the arguments are empty; send {} for none" };

@@ -1,6 +1,17 @@
-import { closeSync, fstatSync, fsyncSync, ftruncateSync, openSync, readSync, writeFileSync, writeSync } from "node:fs";
+import {
+  closeSync,
+  fstatSync,
+  fsyncSync,
+  ftruncateSync,
+  openSync,
+  readSync,
+  renameSync,
+  writeFileSync,
+  writeSync,
+} from "node:fs";
 import { EndstateError, isDiskFull, messageOf } from "../base/errors.ts";
 import { redact } from "../base/secrets.ts";
+import { encodingOf, readText } from "../files/text.ts";
 
 const NEWLINE = 0x0a;
 
@@ -23,6 +34,7 @@ export class AppendFile {
   constructor(path: string) {
     this.#path = path;
     try {
+      restoreEncoding(path);
       mendTail(path);
       this.#descriptor = openSync(path, "a");
     } catch (cause) {
@@ -58,9 +70,23 @@ export class AppendFile {
   }
 }
 
+/** An editor or PowerShell may have saved the file as UTF-16, or with bare CRs. Appending to that would spoil it. */
+function restoreEncoding(path: string): void {
+  const descriptor = openSync(path, "a+");
+  try {
+    const start = Buffer.alloc(2);
+    readSync(descriptor, start, 0, 2, 0);
+    const { size } = fstatSync(descriptor);
+    if (size < 2 || (encodingOf(start) === "utf-8" && !lastLine(descriptor, size).includes("\r"))) return;
+  } finally {
+    closeSync(descriptor);
+  }
+  writeFileSync(`${path}.new`, readText(path), { flush: true });
+  renameSync(`${path}.new`, path);
+}
+
 /** Cuts off a last line that a kill left half-written, or ends one that lacks only its line break. */
 function mendTail(path: string): void {
-  closeSync(openSync(path, "a"));
   const descriptor = openSync(path, "r+");
   try {
     const { size } = fstatSync(descriptor);
@@ -84,7 +110,7 @@ function lastLine(descriptor: number, size: number): Buffer {
 
 function isJson(bytes: Buffer): boolean {
   try {
-    return typeof JSON.parse(bytes.toString()) === "object";
+    return typeof JSON.parse(bytes.toString().trim()) === "object";
   } catch {
     return false;
   }

@@ -1,6 +1,4 @@
-import type { RequestedCall } from "../actors/agent.ts";
-import type { Json } from "../base/json.ts";
-import { MAX_NESTING } from "../files/document.ts";
+import { boundedCall } from "../actors/agent.ts";
 import { type Conversation, ConversationOver } from "../trial/conversation.ts";
 import { failedReply, type ToolReply } from "../world/call.ts";
 import type { ToolSet } from "./mcp-tools.ts";
@@ -11,7 +9,7 @@ export function toolsOf(conversation: Conversation): ToolSet {
     tools: conversation.tools,
     async call(tool, args) {
       const wasOpen = !conversation.ending;
-      const replies = await unlessOver(() => conversation.call([requestedCall(tool, args)]));
+      const replies = await unlessOver(() => conversation.call([boundedCall(tool, args)]));
       return replies?.[0] ?? replyWhenOver(tool, wasOpen && conversation.ending === "ending_tool");
     },
   };
@@ -31,15 +29,4 @@ export async function unlessOver<Result>(work: () => Result | Promise<Result>): 
     if (error instanceof ConversationOver) return undefined;
     throw error;
   }
-}
-
-/** Arguments deep enough to overflow the stack later on would turn the agent's mistake into an error of ours. */
-export function requestedCall(tool: string, args: Json): RequestedCall {
-  if (!isDeeperThan(MAX_NESTING, args)) return { tool, args };
-  return { tool, args: {}, parseError: `they are nested more than ${MAX_NESTING} deep.` };
-}
-
-function isDeeperThan(levels: number, value: Json): boolean {
-  if (typeof value !== "object" || value === null) return false;
-  return levels === 0 || Object.values(value).some((inner) => isDeeperThan(levels - 1, inner));
 }

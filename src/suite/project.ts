@@ -1,4 +1,4 @@
-import { existsSync } from "node:fs";
+import { readdirSync, statSync } from "node:fs";
 import { basename, dirname, isAbsolute, join, resolve } from "node:path";
 import { EndstateError } from "../base/errors.ts";
 import { isRecord } from "../base/json.ts";
@@ -14,7 +14,9 @@ const CONFIG_NAMES = ["ts", "mts", "js", "mjs", "cjs"].map((extension) => `endst
 const CONFIG_KEYS = ["name", "worlds", "tasks"];
 
 export function configIn(folder: string): string | undefined {
-  return CONFIG_NAMES.map((name) => join(folder, name)).find(existsSync);
+  const names = statSync(folder, { throwIfNoEntry: false })?.isDirectory() ? readdirSync(folder) : [];
+  const [found] = CONFIG_NAMES.flatMap((wanted) => names.filter((name) => name.toLowerCase() === wanted));
+  return found && join(folder, found);
 }
 
 /** Loads a user's own suite from its config file. */

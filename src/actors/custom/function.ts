@@ -1,6 +1,7 @@
-import { isRecord, type Json } from "../../base/json.ts";
+import { isRecord, isTooDeep, type Json } from "../../base/json.ts";
 import type { ToolReply } from "../../world/call.ts";
 import type { AgentSource, AgentTurn, RequestedCall } from "../agent.ts";
+import { boundedCall } from "../agent.ts";
 import { type Answer, jsonIn, readAnswer } from "./answer.ts";
 import { turnsBy } from "./exchange.ts";
 import type { AgentContext, AgentFunction } from "./protocol.ts";
@@ -33,9 +34,10 @@ export async function answerOf(agent: AgentFunction, context: AgentContext): Pro
 /** Arguments may be a value, or JSON text as a model wrote it. */
 export function requestedCall(name: unknown, given: unknown): RequestedCall {
   const tool = String(name);
+  if (isTooDeep(given)) return boundedCall(tool, given as Json);
   const text = typeof given === "string" ? given.trim() || "{}" : JSON.stringify(given ?? {});
   const args = jsonIn(text);
-  return isRecord(args) ? { tool, args: args as Json } : { tool, args: text, parseError: "expected a JSON object" };
+  return isRecord(args) ? boundedCall(tool, args as Json) : { tool, args: text, parseError: "expected a JSON object" };
 }
 
 export async function callOne(turn: Pick<AgentTurn, "call">, call: RequestedCall): Promise<ToolReply> {

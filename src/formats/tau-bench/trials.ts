@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { boundedCall } from "../../actors/agent.ts";
 import { messageOf } from "../../base/errors.ts";
 import type { Locate } from "../../files/document.ts";
 import { readJson } from "../../files/json.ts";
@@ -73,7 +74,7 @@ export function tauBenchTrial(value: unknown, locate: Locate): RecordedTrial {
 function recordedCall(call: { name: string; arguments: string }, response: string | undefined): RecordedCall {
   const seen = response === undefined ? undefined : resultIn(response);
   try {
-    return { kind: "call", tool: call.name, args: JSON.parse(call.arguments), seen };
+    return { kind: "call", ...boundedCall(call.name, JSON.parse(call.arguments)), seen };
   } catch (error) {
     return { kind: "call", tool: call.name, args: call.arguments, seen, parseError: messageOf(error) };
   }

@@ -27,10 +27,10 @@ export function checkoutRoot(folder: string): string | undefined {
 
 /** The released tests in their order, or with no release list every test. Files that are not `wanted` stay unread. */
 export function findTests(root: string, wanted: (fileName: string) => boolean): FoundTest[] {
-  const list = filesUnder(join(root, RELEASE)).find((file) => /^testlist.*\.ya?ml$/.test(basename(file)));
+  const list = filesUnder(join(root, RELEASE)).find((file) => /^testlist.*\.ya?ml$/i.test(basename(file)));
   if (list) return listedTests(list, root, wanted);
   return filesUnder(testFolder(root))
-    .filter((file) => /(?<!\.meta)\.(py|yaml)$/.test(file) && basename(file) !== "conftest.yaml")
+    .filter((file) => /(?<!\.meta)\.(py|ya?ml)$/i.test(file) && !/^conftest\.ya?ml$/i.test(basename(file)))
     .filter((file) => !basename(file).startsWith(".") && wanted(basename(file)))
     .flatMap((file) => [...testsIn(file)].map(([id, read]) => ({ id, read })));
 }
@@ -68,7 +68,7 @@ function fileNamed(name: string, root: string, place: () => string): string {
 }
 
 function testsIn(file: string): Map<string, () => WrittenTest> {
-  const tests = (file.endsWith(".py") ? testsInPython : testsInYaml)(readText(file), file);
+  const tests = (/\.py$/i.test(file) ? testsInPython : testsInYaml)(readText(file), file);
   // A test that was converted from a .py file carries its full id already.
   return new Map([...tests].map(([name, read]) => [name.includes(":") ? name : `${basename(file)}:${name}`, read]));
 }

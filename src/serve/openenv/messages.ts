@@ -1,9 +1,9 @@
 import type { RequestedCall } from "../../actors/agent.ts";
+import { boundedCall } from "../../actors/agent.ts";
 import type { Json } from "../../base/json.ts";
 import { isEndingTool } from "../../trial/dispatch.ts";
 import { replyText } from "../../world/call.ts";
 import type { Called } from "../../world/transcript.ts";
-import { requestedCall } from "../conversation-tools.ts";
 import type { Episode } from "../episode.ts";
 import type { ToolCall } from "./actions.ts";
 
@@ -20,7 +20,7 @@ const sentWith = new WeakMap<object, { readonly id: string; readonly batch: read
 export function callsFor(written: readonly ToolCall[]): RequestedCall[] {
   const batch: Sent[] = [];
   return written.map(({ name, arguments: given, call_id: id, parse_error }) => {
-    const call = requestedCall(name, { ...given } as Json);
+    const call = boundedCall(name, { ...given } as Json);
     batch.push({ id, name, arguments: call.args ?? {} });
     sentWith.set(Object(call.args), { id, batch });
     return parse_error ? { ...call, parseError: parse_error } : call;

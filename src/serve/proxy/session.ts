@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { boundedCall } from "../../actors/agent.ts";
 import { isRecord, type Json } from "../../base/json.ts";
 import { oneAtATime } from "../../base/queue.ts";
 import { taskOfConfig } from "../../formats/thinkingbox/session.ts";
@@ -8,7 +9,6 @@ import { type PreparedTask, solveTask } from "../../trial/prepare.ts";
 import { replyText, type ToolReply, unknownTool } from "../../world/call.ts";
 import type { ToolListing } from "../../world/tool.ts";
 import type { AgentUrl } from "../agent-urls.ts";
-import { requestedCall } from "../conversation-tools.ts";
 import type { ToolSet } from "../mcp-tools.ts";
 import { parseJson } from "../requests.ts";
 import { explain, type Service } from "../service.ts";
@@ -89,7 +89,7 @@ export class ProxySession {
       const server = this.#servers.findLast(({ sandbox }) => sandbox.tools.some(({ name }) => name === tool));
       const known = this.tools.map(({ name }) => name);
       if (!server || !this.offers(tool)) return unknownTool(tool, known);
-      const call = requestedCall(tool, args);
+      const call = boundedCall(tool, args);
       const number = server.calls.length + 1;
       const reply = await dispatch(server.prepared.task, server.sandbox, call, number).catch((cause) => {
         this.#failure = new Error(`The tool ${tool} broke: ${explain(cause)}`, { cause });
