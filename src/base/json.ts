@@ -1,4 +1,6 @@
+/** A value that JSON can hold. Rows, arguments and results are made of these. */
 export type Json = null | boolean | number | string | readonly Json[] | JsonObject;
+/** A JSON value with named fields. */
 export type JsonObject = { readonly [key: string]: Json };
 
 export function isRecord(value: unknown): value is Readonly<Record<string, unknown>> {

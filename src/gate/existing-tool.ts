@@ -19,6 +19,7 @@ export interface Sender<Payload> {
   verify?(payload: Payload, attempt: Attempt & { readonly result?: Json }): boolean | Promise<boolean>;
 }
 
+/** What `existingTool` takes. */
 export interface ExistingToolOptions<Args> extends Pick<Sender<Args>, "verify"> {
   readonly description: string;
   /** A zod schema, or a JSON Schema. */

@@ -23,6 +23,7 @@ export interface Request {
   readonly allow?: readonly JsonObject[];
 }
 
+/** One change on a receipt, and how far it has got. */
 export interface ReceiptEffect {
   readonly change: Change;
   readonly stage: Stage;

@@ -11,6 +11,7 @@ import type { World } from "../world/world.ts";
 import type { Request } from "./receipt.ts";
 import { checked } from "./settings.ts";
 
+/** The request that a draft is opened for. */
 export interface DraftOptions<Of extends Tables = Tables> {
   /** The idempotency key. Whatever is repeated under it, it commits at most once. */
   readonly key: string;

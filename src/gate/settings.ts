@@ -13,6 +13,7 @@ import type { Versions } from "./versions.ts";
 
 export const DEFAULT_DATABASE = "endstate-gate.db";
 
+/** What `openGate` takes. */
 export interface GateOptions<Of extends Tables = Tables> {
   readonly world: World<Of>;
   /** A Postgres URL or a SQLite file. The default is `endstate-gate.db`. */

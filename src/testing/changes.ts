@@ -20,6 +20,7 @@ export interface ExpectedChanges<Of extends Tables = Tables> extends Pick<TaskIn
   readonly expect: NonNullable<TaskInput<Of>["expect"]>;
 }
 
+/** The sandbox that `assertChanges` hands to your code. */
 export interface TestSandbox<Of extends Tables = Tables> {
   /** On a SQL backend, how to connect to this sandbox. Reading it on another backend throws. */
   readonly databaseUrl: string;

@@ -18,6 +18,7 @@ import { failure, findingLines } from "./failure.ts";
 import type { LoadedSuite } from "./load.ts";
 import { requireKnownKeys } from "./options.ts";
 
+/** The agent that `assertPasses` runs, and how. */
 export interface PassOptions {
   /** A function, which runs in this process, or whatever `--agent` takes. */
   readonly agent: AgentFunction | string;

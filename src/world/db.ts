@@ -59,10 +59,12 @@ export type NewRowOf<Of extends Table> = string extends Of["~minted"]
   ? z.input<Of["row"]>
   : Optional<z.input<Of["row"]>, Of["~minted"]>;
 
+/** A world's tables, as a tool reads and writes them. */
 export type Db<Of extends Tables = Tables> = {
   readonly [Name in keyof Of]: TableWriter<RowOf<Of[Name]>, NewRowOf<Of[Name]>>;
 };
 
+/** A world's tables, as a rule or a check reads them. */
 export type ReadonlyDb<Of extends Tables = Tables> = { readonly [Name in keyof Of]: TableReader<RowOf<Of[Name]>> };
 
 /** A tool wrote a row that its table's schema does not accept. That is the tool's bug, not the agent's. */

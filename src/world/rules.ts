@@ -10,6 +10,7 @@ export type RuleKind = "states" | "permissions" | "limit" | "invariant";
 /** Who acts, when neither the host nor the test says. */
 export const DEFAULT_ACTOR = "agent";
 
+/** What a rule looks at. */
 export interface RuleContext<Of extends Tables = Tables> {
   /** The state with the changes applied. At the gate, this is the live data inside the committing transaction. */
   readonly db: ReadonlyDb<Of>;

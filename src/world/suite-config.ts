@@ -1,6 +1,7 @@
 import type { TaskDefinition } from "./task-syntax.ts";
 import type { World } from "./world.ts";
 
+/** What `defineSuite` takes. */
 export interface SuiteConfig {
   /** The default is the name of the config file's folder. */
   readonly name?: string;

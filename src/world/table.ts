@@ -32,6 +32,7 @@ export interface TableShape<Field extends string = string> {
 
 export type TableShapes = Readonly<Record<string, TableShape>>;
 
+/** What `table` returns. */
 export interface Table<Schema extends z.ZodObject = z.ZodObject, Minted extends string = string> extends TableShape {
   readonly row: Schema;
   /** Makes the key of a row that is inserted without one, from a number that the sandbox gives out once. */
@@ -40,6 +41,7 @@ export interface Table<Schema extends z.ZodObject = z.ZodObject, Minted extends 
   readonly "~minted"?: Minted;
 }
 
+/** Tables by name. */
 export type Tables = Readonly<Record<string, Table>>;
 
 type FieldOf<Schema extends z.ZodObject> = keyof z.output<Schema> & string;

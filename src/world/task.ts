@@ -37,6 +37,7 @@ export interface Limits {
   readonly seconds: number;
 }
 
+/** What a task's `check` looks at, once the trial is over. */
 export interface CheckContext<Of extends Tables = Tables> {
   readonly changes: Changeset;
   /** The state that the trial left. */

@@ -18,6 +18,7 @@ export type OutgoingMessage = JsonObject & {
   readonly to: string;
 };
 
+/** What a tool's `run` is given beside its arguments. */
 export interface ToolContext<Of extends Tables = Tables> {
   readonly db: Db<Of>;
   /** The world's clock. */
@@ -32,6 +33,7 @@ export interface ToolContext<Of extends Tables = Tables> {
   handOver(handover: { readonly to: string; readonly reason?: string }): Promise<void>;
 }
 
+/** What `tool` takes. */
 export interface ToolOptions<Of extends Tables, Input extends z.ZodType> {
   /** What the model is told. */
   readonly description: string;
@@ -49,12 +51,14 @@ export interface ToolOptions<Of extends Tables, Input extends z.ZodType> {
   run(args: z.output<Input>, context: ToolContext<Of>): unknown;
 }
 
+/** What `tool` returns. */
 export interface Tool<Input extends z.ZodType = z.ZodType> extends Omit<ToolOptions<Tables, Input>, "run"> {
   /** Its work lies outside the tables, so each call is recorded as a row of `$calls`. */
   readonly held?: boolean;
   run(args: unknown, context: ToolContext): unknown;
 }
 
+/** Tools by the names that an agent calls them by. */
 export type Tools = Readonly<Record<string, Tool>>;
 
 /** Declares a tool. A call is atomic: if it throws, nothing that it wrote stays. */

@@ -37,6 +37,7 @@ export interface WorldOptions<Of extends Tables, With extends Tools> extends Wor
   errorResult?(message: string): Json;
 }
 
+/** What `defineWorld` and `setUpWorld` return. */
 export interface World<Of extends Tables = Tables, With extends Tools = Tools> {
   readonly name: string;
   readonly tables: Of;

@@ -20,6 +20,7 @@ export interface Branch<Of extends Tables = Tables, With extends Tools = Tools> 
   task(draw: Draw): Omit<TaskInput<Of, With>, "id">;
 }
 
+/** What `defineFamily` returns. */
 export interface Family {
   readonly world: string;
   readonly name: string;

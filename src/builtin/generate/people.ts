@@ -1,5 +1,6 @@
 import type { Random } from "../../base/random.ts";
 
+/** A made-up customer. */
 export interface Person {
   readonly first: string;
   readonly last: string;
@@ -8,6 +9,7 @@ export interface Person {
   readonly phone: string;
 }
 
+/** A made-up street address. */
 export interface Address {
   readonly line1: string;
   readonly city: string;

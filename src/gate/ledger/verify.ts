@@ -4,6 +4,7 @@ import { logOf, sealOf } from "./log.ts";
 import { FIRST_HASH } from "./migrations.ts";
 import { type Sql, select, whole } from "./sql.ts";
 
+/** The result of checking the chain of receipts. */
 export interface Verification {
   readonly ok: boolean;
   /** Keep this outside the database, and pass it in next time. */

@@ -7,6 +7,7 @@ import { RESERVED_TOOL, type World } from "../../world/world.ts";
 import { HOOK_PREFIX, type HookOptions } from "./hooks.ts";
 import type { ListedServer, McpServer, McpTrial } from "./server.ts";
 
+/** What `mcp` takes: the server, and how its state is set and read. */
 export interface McpOptions extends HookOptions {
   readonly server: McpServer | ListedServer | ((trial: McpTrial) => McpServer);
   /** The SQL backend that the server writes to. Without one, its state is read through ThinkingBox's hooks. */

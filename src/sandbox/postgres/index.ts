@@ -4,6 +4,7 @@ import { type SqlOptions, sourcesIn, sqlBackend } from "../sql/backend.ts";
 import { parseAddress } from "./address.ts";
 import { postgresHost } from "./host.ts";
 
+/** What `postgres` takes: the server, and where the schema and rows come from. */
 export interface PostgresOptions extends SqlOptions {
   /** The server that holds the trials' databases, as a role with CREATEDB. The database that it names is not written to. */
   readonly url: string | undefined;

@@ -2,6 +2,7 @@ import type { Backend } from "../../world/backend.ts";
 import { type SqlOptions, sourcesIn, sqlBackend } from "../sql/backend.ts";
 import { sqliteHost } from "./host.ts";
 
+/** What `sqlite` takes: where the schema and rows come from. */
 export type SqliteOptions = SqlOptions;
 
 /** Keeps a world's state in SQLite, a file for each trial. The agent's `databaseUrl` is that file's path. */
