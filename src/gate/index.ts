@@ -1,6 +1,7 @@
 // endstate/gate. docs/gate.md is its manual.
 export type { Finding } from "../grade/finding.ts";
 export type { Draft, DraftTools } from "./draft.ts";
+export { type ExistingServer, type ExistingServerOptions, existingServer } from "./existing-server.ts";
 export { type ExistingToolOptions, existingTool, type Sender } from "./existing-tool.ts";
 export { type Gate, openGate } from "./gate.ts";
 export { type Ledger, openLedger, type Review, type Unsent } from "./ledger/ledger.ts";

@@ -91,7 +91,7 @@ export function isOutgoing({ table }: Pick<Change, "table">): boolean {
 
 export const rowId = ({ table, key }: Change) => `${table}\0${key}`;
 
-function describeEffect({ op, table, key, after }: Change): string {
+export function describeEffect({ op, table, key, after }: Change): string {
   if (table === MESSAGES) return `${after?.channel} to ${after?.to}`;
   if (table === HANDOVERS) return `handover to ${after?.to}`;
   return table === CALLS ? `call of ${after?.tool}` : `${op} of ${table} ${key}`;

@@ -11,6 +11,11 @@ export interface AgentUrl {
 /** The URLs that agents are given. Each leads to one set of tools, and is the only credential for it. */
 export class AgentUrls {
   readonly #byPath = new Map<string, ToolSet>();
+  readonly #unknown: string;
+
+  constructor(unknown = "No trial has this URL.") {
+    this.#unknown = unknown;
+  }
 
   publish(tools: ToolSet): AgentUrl {
     const path = `${AGENT_PATHS}${unguessable()}/mcp`;
@@ -20,6 +25,6 @@ export class AgentUrls {
 
   async answer(request: Request): Promise<Response> {
     const tools = this.#byPath.get(new URL(request.url).pathname.replace(/\/$/, ""));
-    return tools ? answerMcp(request, tools) : Response.json({ detail: "No trial has this URL." }, { status: 404 });
+    return tools ? answerMcp(request, tools) : Response.json({ detail: this.#unknown }, { status: 404 });
   }
 }

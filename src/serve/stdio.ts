@@ -5,7 +5,7 @@ import type { Verdict } from "../grade/finding.ts";
 import type { PreparedTask } from "../trial/prepare.ts";
 import { Episode } from "./episode.ts";
 import { MAX_BODY_BYTES } from "./guard.ts";
-import { dropNullArguments, mcpServer } from "./mcp-tools.ts";
+import { dropNullArguments, mcpServer, type ToolSet } from "./mcp-tools.ts";
 import type { EpisodeSetup } from "./service.ts";
 import { withoutReplyChecks } from "./without-reply.ts";
 
@@ -24,10 +24,16 @@ class ForgivingTransport extends StdioServerTransport {
 export async function serveOverStdio(prepared: PreparedTask, setup: EpisodeSetup, stop: AbortSignal): Promise<Verdict> {
   const episode = await Episode.start(withoutReplyChecks(prepared), setup);
   setup.log(`The customer says: ${episode.opening}`);
+  const { verdict } = await toolsOverStdio(episode.tools, stop, () => episode.finish());
+  return { ...verdict, stateOnly: true };
+}
+
+/** Serves tools until the client leaves. `finish` waits for the calls that are still running, and gives the result. */
+export async function toolsOverStdio<Result>(tools: ToolSet, stop: AbortSignal, finish: () => Promise<Result>) {
   // The transport hangs up when its input ends, which would lose the answers to the last requests.
   const input = process.stdin.pipe(new PassThrough(), { end: false });
   const transport = new ForgivingTransport(input, process.stdout, { maxBufferSize: MAX_BODY_BYTES });
-  const server = serveStdio(() => mcpServer(episode.tools), { transport });
+  const server = serveStdio(() => mcpServer(tools), { transport });
 
   await new Promise<unknown>((left) => {
     process.stdin.once("end", left).once("error", left);
@@ -35,8 +41,8 @@ export async function serveOverStdio(prepared: PreparedTask, setup: EpisodeSetup
     if (stop.aborted) left(undefined);
   });
   await setImmediate();
-  const { verdict } = await episode.finish();
+  const result = await finish();
   await setImmediate();
   await server.close();
-  return { ...verdict, stateOnly: true };
+  return result;
 }

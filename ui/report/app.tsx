@@ -1,4 +1,4 @@
-import { useEffect, useMemo, useState } from "preact/hooks";
+import { useEffect, useMemo } from "preact/hooks";
 import type { Page, PageRun } from "../../src/report/html/page.ts";
 import { linesOf, useFiltered } from "./filter.ts";
 import { Trials } from "./grid/trials.tsx";
@@ -7,6 +7,7 @@ import { CostCard } from "./overview/cost.tsx";
 import { FailuresCard } from "./overview/failures.tsx";
 import { FurtherCards, ProfileCard } from "./overview/further.tsx";
 import { IncompleteNotice, ShipCard } from "./overview/ship.tsx";
+import { Brand, ThemeButton } from "./parts.tsx";
 import { TrialDialog } from "./trial/dialog.tsx";
 import { linkTo, NO_FILTERS, NO_TRIAL, useView, type View, viewAt } from "./view.ts";
 
@@ -60,10 +61,7 @@ function Header({ page, run, view }: { page: Page; run: PageRun; view: View }) {
   return (
     <header class="masthead">
       <div class="bar">
-        <span class="brand">
-          <span class="logo" aria-hidden="true" />
-          endstate
-        </span>
+        <Brand />
         {page.runs.length > 1 && (
           <nav aria-label="Runs">
             {page.runs.map((other, at) => (
@@ -87,21 +85,5 @@ function Header({ page, run, view }: { page: Page; run: PageRun; view: View }) {
       </h1>
       <p class="quiet">{words.whoRan}</p>
     </header>
-  );
-}
-
-function ThemeButton() {
-  const { dataset } = document.documentElement;
-  const [dark, setDark] = useState(
-    dataset.theme ? dataset.theme === "dark" : matchMedia("(prefers-color-scheme: dark)").matches,
-  );
-  const toggle = () => {
-    dataset.theme = dark ? "light" : "dark";
-    setDark(!dark);
-  };
-  return (
-    <button type="button" class="button theme" onClick={toggle}>
-      {dark ? "Light" : "Dark"} theme
-    </button>
   );
 }

@@ -1,5 +1,6 @@
 // Small pieces that several parts of the page share.
 import type { ComponentChildren } from "preact";
+import { useState } from "preact/hooks";
 import type { Range } from "../../src/metrics/intervals.ts";
 
 export function Card(props: { title: string; class?: string; children: ComponentChildren }) {
@@ -71,4 +72,29 @@ export function Notes({ notes }: { notes: readonly string[] }) {
       {note}
     </p>
   ));
+}
+
+export function Brand() {
+  return (
+    <span class="brand">
+      <span class="logo" aria-hidden="true" />
+      endstate
+    </span>
+  );
+}
+
+export function ThemeButton() {
+  const { dataset } = document.documentElement;
+  const [dark, setDark] = useState(
+    dataset.theme ? dataset.theme === "dark" : matchMedia("(prefers-color-scheme: dark)").matches,
+  );
+  const toggle = () => {
+    dataset.theme = dark ? "light" : "dark";
+    setDark(!dark);
+  };
+  return (
+    <button type="button" class="button theme" onClick={toggle}>
+      {dark ? "Light" : "Dark"} theme
+    </button>
+  );
 }

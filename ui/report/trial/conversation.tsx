@@ -2,8 +2,7 @@ import type { ComponentChildren } from "preact";
 import { useState } from "preact/hooks";
 import { isJsonObject, type Json } from "../../../src/base/json.ts";
 import { shorten } from "../../../src/base/words.ts";
-import type { Packed } from "../../../src/report/html/page.ts";
-import type { Called, Ending, InjectedFault, Said } from "../../../src/world/transcript.ts";
+import type { Called, Ending, InjectedFault, Said, Transcript } from "../../../src/world/transcript.ts";
 import { Evidence, type Finding, kindOf, withEvidence } from "./evidence.tsx";
 import { ChangeBox, RowFields } from "./values.tsx";
 
@@ -19,8 +18,11 @@ const ENDINGS: Readonly<Record<Ending, string>> = {
   error: "Stopped by an error.",
 };
 
+/** A draft's conversation has no ending. */
+type Shown = Pick<Transcript, "entries"> & Partial<Transcript>;
+
 /** What was said and called on the left, and beside each step what it did to the state. */
-export function Conversation(props: { transcript: Packed["transcript"]; findings: readonly Finding[] }) {
+export function Conversation(props: { transcript: Shown; findings: readonly Finding[] }) {
   const { transcript, findings } = props;
   return (
     <section aria-label="Conversation" class="conversation">
@@ -41,9 +43,11 @@ export function Conversation(props: { transcript: Packed["transcript"]; findings
           ),
         )}
       </ol>
-      <p class="ending quiet">
-        {ENDINGS[transcript.ending]} {transcript.reason}
-      </p>
+      {transcript.ending && (
+        <p class="ending quiet">
+          {ENDINGS[transcript.ending]} {transcript.reason}
+        </p>
+      )}
     </section>
   );
 }

@@ -1,5 +1,5 @@
-import type { ComponentChildren } from "preact";
-import { useState } from "preact/hooks";
+import { type ComponentChildren, createContext } from "preact";
+import { useContext, useState } from "preact/hooks";
 import type { Json, JsonObject } from "../../../src/base/json.ts";
 import { plural } from "../../../src/base/words.ts";
 import { describePattern } from "../../../src/grade/describe.ts";
@@ -9,14 +9,21 @@ import { type Difference, differences } from "./differences.ts";
 
 const LONGEST_VALUE = 160;
 const MOST_FIELDS = 8;
+// These would show an amount or an address in another order than it has.
+const DIRECTION_MARKS = /[\u202a-\u202e\u2066-\u2069]/g;
+
+/** Where it is true, no value or field is folded away. */
+export const Unabridged = createContext(false);
 
 /** A value as JSON, so that absent, null and "" all look different. A long one opens on demand. */
 export function Value({ value, pattern = false }: { value: Json | undefined; pattern?: boolean }) {
-  const [whole, setWhole] = useState(false);
+  const [whole, setWhole] = useState(useContext(Unabridged));
   if (pattern && isMatcher(value)) return <em>{describePattern(value)}</em>;
   if (value === undefined) return <em>(absent)</em>;
   // On one line, but with spaces where it may wrap.
-  const text = JSON.stringify(value, null, 1).replace(/\n */g, " ");
+  const text = JSON.stringify(value, null, 1)
+    .replace(/\n */g, " ")
+    .replace(DIRECTION_MARKS, (mark) => `\\u${mark.charCodeAt(0).toString(16)}`);
   if (whole || text.length <= LONGEST_VALUE) return <code>{text}</code>;
   return (
     <code>
@@ -30,7 +37,7 @@ export function Value({ value, pattern = false }: { value: Json | undefined; pat
 
 /** Names beside their values, the first few of them until the rest are asked for. */
 export function Fields({ fields }: { fields: readonly (readonly [string, ComponentChildren])[] }) {
-  const [all, setAll] = useState(fields.length <= MOST_FIELDS + 1);
+  const [all, setAll] = useState(useContext(Unabridged) || fields.length <= MOST_FIELDS + 1);
   if (fields.length === 0) return null;
   return (
     <div class="fields">

@@ -1,0 +1,110 @@
+import { type Command, Option } from "commander";
+import { listed, repeated, wholeNumber } from "../flags.ts";
+import { perform } from "../perform.ts";
+
+const DRAFT = "a draft's id, or its key";
+const KEY = "the request's idempotency key";
+
+const reading = () => import("../../jobs/gate/read.ts");
+const deciding = () => import("../../jobs/gate/decide.ts");
+const serving = () => import("../../jobs/gate/serve.ts");
+
+export function addGate(program: Command): void {
+  const gate = program
+    .command("gate")
+    .description("Review drafts, read and verify receipts, and serve the commit gate")
+    .addHelpText(
+      "after",
+      `
+Name your gate in endstate.gate.ts, whose default export is what you pass to openGate.
+The commands that only read need no more than --database.`,
+    );
+  addQueue(gate.commandsGroup("The review queue:"));
+  addRecords(gate.commandsGroup("What happened:"));
+  addHost(gate.commandsGroup("For an agent that speaks MCP:"));
+}
+
+function subcommand(gate: Command, name: string, description: string): Command {
+  return gate
+    .command(name)
+    .description(description)
+    .option("--config <file>", "a module that exports the gate's options (default: endstate.gate.ts, if it is here)")
+    .option("--database <address>", "a Postgres URL or a SQLite file, in place of that module's")
+    .option("--json", "print JSON, and nothing else");
+}
+
+const limit = () => new Option("--limit <n>", "the most to list").argParser(wholeNumber(1, 10_000)).default(100);
+
+function withAddress(command: Command, port: number): Command {
+  return command
+    .option("--port <n>", "the port, or 0 for any free one", wholeNumber(0, 65_535), port)
+    .option("--host <address>", "where to listen", "127.0.0.1")
+    .option("--allow-host <name>", "a host name that clients may use for this server (repeatable)", listed);
+}
+
+function withRuling(command: Command): Command {
+  return command
+    .argument("<draft>", DRAFT)
+    .requiredOption("--changeset <hash>", "the changeset that `gate show` printed")
+    .requiredOption("--reviewer <name>", "your name, for the receipt");
+}
+
+function addQueue(gate: Command): void {
+  subcommand(gate, "list", "List the drafts that wait for a person")
+    .addOption(limit())
+    .action((options) => perform(async (io) => (await reading()).list(options, io)));
+  subcommand(gate, "show", "Show a draft's request, rules, changes and conversation")
+    .argument("<draft>", DRAFT)
+    .action((draft, options) => perform(async (io) => (await reading()).show(draft, options, io)));
+  withRuling(subcommand(gate, "approve", "Commit a waiting draft; exit with 1 if it no longer passes"))
+    .option("--reason <text>", "why")
+    .action((draft, options) => perform(async (io) => (await deciding()).approve(draft, options, io)));
+  withRuling(subcommand(gate, "reject", "End a waiting draft, with nothing done"))
+    .requiredOption("--reason <text>", "why")
+    .action((draft, options) => perform(async (io) => (await deciding()).reject(draft, options, io)));
+  subcommand(gate, "save", "Save a rejected draft as a regression task")
+    .argument("<draft>", DRAFT)
+    .argument("<file>", "a new YAML file")
+    .action((draft, file, options) => perform(async (io) => (await reading()).save(draft, file, options, io)));
+  withAddress(subcommand(gate, "review", "Serve the queue as a web page"), 8100)
+    .option("--reviewer <name>", "print a sign-in link for this person (repeatable)", repeated)
+    .addHelpText("after", "\nFor keys that last, or beyond loopback, set ENDSTATE_GATE_REVIEWERS to name=key,name=key.")
+    .action((options) => perform(async (io) => (await serving()).review(options, io)));
+}
+
+function addRecords(gate: Command): void {
+  subcommand(gate, "receipts", "List receipts, newest first")
+    .argument("[draft]", DRAFT)
+    .addOption(limit())
+    .option("--before <n>", "only receipts with a lower number", wholeNumber(1))
+    .action((draft, options) => perform(async (io) => (await reading()).receipts(draft, options, io)));
+  subcommand(gate, "outbox", "List what is committed and has not reached its receiver")
+    .addOption(limit())
+    .action((options) => perform(async (io) => (await reading()).outbox(options, io)));
+  subcommand(gate, "verify", "Check the chain of receipts; exit with 1 if one is edited or missing")
+    .option("--head <n:hash>", "the head that an earlier check printed, which also finds a rebuilt chain")
+    .action((options) => perform(async (io) => (await reading()).verify(options, io)));
+}
+
+function addHost(gate: Command): void {
+  withAddress(subcommand(gate, "serve", "Serve drafts to agents over MCP"), 8200)
+    .addOption(
+      new Option("--stdio <key>", "serve this open draft on standard input and output, and no port").conflicts([
+        "port",
+        "host",
+        "allowHost",
+        "json",
+      ]),
+    )
+    .addHelpText("after", "\nOver HTTP, set ENDSTATE_GATE_KEY to the host's key. Keep it from the agent.")
+    .action((options) => perform(async (io) => (await serving()).serve(options, io)));
+  subcommand(gate, "open", "Open a draft, for `gate serve --stdio`")
+    .argument("<key>", KEY)
+    .requiredOption("--request <text>", "what is to be done")
+    .option("--with <file>", "a YAML or JSON file with the draft's actor, facts, expect and allow")
+    .action((key, options) => perform(async (io) => (await deciding()).open(key, options, io)));
+  subcommand(gate, "submit", "Check a draft and commit it; exit with 1 unless it is committed")
+    .argument("<key>", KEY)
+    .option("--reply <text>", "the agent's reply; also exit with 1 if it claims what is not verified")
+    .action((key, options) => perform(async (io) => (await deciding()).submit(key, options, io)));
+}

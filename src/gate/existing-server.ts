@@ -1,0 +1,123 @@
+// An MCP server's tools, as tools that the gate holds.
+import { EndstateError } from "../base/errors.ts";
+import { isJsonList, isJsonObject, type JsonObject, own } from "../base/json.ts";
+import { suggest } from "../base/words.ts";
+import type { Connection } from "../sandbox/mcp/connection.ts";
+import { checkedServer, type McpServer } from "../sandbox/mcp/server.ts";
+import { Refusal } from "../world/refusal.ts";
+import type { ToolListing, Tools } from "../world/tool.ts";
+import { existingTool, type Sender } from "./existing-tool.ts";
+
+export interface ExistingServerOptions extends McpServer {
+  /** The tools that the agent may call. The default is all that the server lists. */
+  readonly tools?: readonly string[];
+  /** The tools that change nothing, and so run at once. The default is those that the server marks as read-only. */
+  readonly readOnly?: readonly string[];
+  /** The argument in which the server's writes take an idempotency key. The gate fills it in, and agents never see it. */
+  readonly idArgument?: string;
+  /** By tool: asks whether a held call has taken effect. */
+  readonly verify?: Readonly<Record<string, Sender<JsonObject>["verify"]>>;
+}
+
+export interface ExistingServer {
+  readonly tools: Tools;
+  /** Hangs up, and ends the server if it was started here. */
+  close(): Promise<void>;
+}
+
+/** Connects to an MCP server and wraps each of its tools as `existingTool` does. */
+export async function existingServer(options: ExistingServerOptions): Promise<ExistingServer> {
+  const { tools: wanted, readOnly, idArgument, verify = {}, ...address } = options;
+  const link = await linkTo(checkedServer(address));
+
+  const wrap = (listing: ToolListing) => {
+    const { name, description, inputSchema } = listing;
+    const reads = readOnly?.includes(name) ?? listing.readOnly;
+    const keyedBy = !reads && idArgument !== undefined && takes(listing, idArgument) ? idArgument : undefined;
+    return existingTool({
+      description,
+      input: keyedBy === undefined ? inputSchema : without(inputSchema, keyedBy),
+      readOnly: reads,
+      verify: own(verify, name),
+      async run(args, { id }) {
+        const reply = await link.call(name, keyedBy === undefined ? args : { ...args, [keyedBy]: id });
+        if (reply.outcome !== "ok") throw new Refusal(reply.text);
+        return reply.result;
+      },
+    });
+  };
+
+  try {
+    requireKnown(link.tools, options);
+    const offered = link.tools.filter(({ name }) => wanted?.includes(name) ?? true);
+    return { tools: Object.fromEntries(offered.map((listing) => [listing.name, wrap(listing)])), close: link.close };
+  } catch (error) {
+    await link.close();
+    throw error;
+  }
+}
+
+function requireKnown(listed: readonly ToolListing[], options: ExistingServerOptions): void {
+  const { tools = [], readOnly = [], verify = {}, idArgument } = options;
+  const names = listed.map(({ name }) => name);
+  const unknown = [...tools, ...readOnly, ...Object.keys(verify)].find((name) => !names.includes(name));
+  if (unknown !== undefined) {
+    throw new EndstateError("bad_option", `existingServer: the server has no tool "${unknown}".`, {
+      hint: suggest(unknown, names),
+    });
+  }
+  if (idArgument !== undefined && !listed.some((listing) => takes(listing, idArgument))) {
+    throw new EndstateError("bad_option", `existingServer: none of the server's tools takes "${idArgument}".`, {
+      hint: "Give `idArgument` as the server spells it, or leave it out.",
+    });
+  }
+}
+
+function takes({ inputSchema: { properties } }: ToolListing, argument: string): boolean {
+  return isJsonObject(properties) && Object.hasOwn(properties, argument);
+}
+
+function without(schema: JsonObject, argument: string): JsonObject {
+  const { properties, required } = schema;
+  const others = Object.entries(isJsonObject(properties) ? properties : {}).filter(([name]) => name !== argument);
+  return {
+    ...schema,
+    properties: Object.fromEntries(others),
+    ...(isJsonList(required) && { required: required.filter((name) => name !== argument) }),
+  };
+}
+
+/** A gate outlives its server's restarts, so the call after a failure connects anew. No call is repeated here. */
+async function linkTo(server: McpServer): Promise<Omit<Connection, "name">> {
+  const { connect, ServerDown } = await import("../sandbox/mcp/connection.ts");
+  const open = () => connect(server, process.cwd(), undefined);
+  const first = await open().catch((cause: unknown) => {
+    if (!(cause instanceof ServerDown)) throw cause;
+    throw new EndstateError("backend_unavailable", cause.problem, { hint: cause.fix, cause });
+  });
+  let current: Promise<Connection> | undefined = Promise.resolve(first);
+  let closed = false;
+  const hangUp = async () => {
+    const old = current;
+    current = undefined;
+    await (await old?.catch(() => undefined))?.close();
+  };
+  return {
+    tools: first.tools,
+    async call(tool, args) {
+      if (closed) throw new Error(`${first.name} has been closed.`);
+      current ??= open();
+      const used = current;
+      try {
+        return await (await used).call(tool, args);
+      } catch (error) {
+        if (error instanceof ServerDown && current === used) await hangUp();
+        throw error;
+      }
+    },
+    close() {
+      closed = true;
+      return hangUp();
+    },
+  };
+}

@@ -1,0 +1,120 @@
+// The review page, and the routes behind it.
+import { readFileSync } from "node:fs";
+import { z } from "zod";
+import { redact } from "../../base/secrets.ts";
+import type { Gate } from "../../gate/gate.ts";
+import type { Review } from "../../gate/ledger/ledger.ts";
+import { sameSecret } from "../guard.ts";
+import { type Listener, type ListenOptions, listen } from "../listen.ts";
+import { bodyOf } from "../requests.ts";
+import { bearerOf, jsonRoutes, unauthorized } from "./routes.ts";
+
+export interface Reviewer {
+  readonly name: string;
+  readonly key: string;
+}
+
+export interface ReviewServerOptions extends Pick<ListenOptions, "host" | "port" | "allowedHosts"> {
+  readonly reviewers: readonly Reviewer[];
+  log(line: string): void;
+}
+
+/** What the page is sent. It ships with this server, so the routes are not public. */
+export interface Queue {
+  readonly reviewer: string;
+  readonly reviews: readonly Review[];
+  readonly more: boolean;
+}
+
+const MOST_SHOWN = 100;
+
+const POLICY = [
+  "default-src 'none'",
+  "script-src 'self'",
+  "style-src 'self'",
+  "connect-src 'self'",
+  "img-src data:",
+  "base-uri 'none'",
+  "form-action 'none'",
+  "frame-ancestors 'none'",
+  "require-trusted-types-for 'script'",
+];
+
+const HEADERS = {
+  "content-security-policy": POLICY.join("; "),
+  "cache-control": "no-store",
+  "cross-origin-opener-policy": "same-origin",
+  "cross-origin-resource-policy": "same-origin",
+  "referrer-policy": "same-origin",
+  "x-content-type-options": "nosniff",
+};
+
+const PAGE = `<!doctype html>
+<html lang="en">
+<head>
+<meta charset="utf-8">
+<meta name="viewport" content="width=device-width, initial-scale=1">
+<title>Review queue · endstate</title>
+<link rel="icon" href="data:,">
+<link rel="stylesheet" href="review.css">
+<script defer src="review.js"></script>
+</head>
+<body><noscript>The review queue needs JavaScript.</noscript></body>
+</html>
+`;
+
+/** The key travels in a header and never in a cookie, which a browser would also send to every other local port. */
+export function startReviewServer(gate: Gate, options: ReviewServerOptions): Promise<Listener> {
+  const built = (name: string) => readFileSync(new URL(`../../../dist/ui/${name}`, import.meta.url), "utf8");
+  const files = new Map([
+    ["/", { type: "text/html", text: PAGE }],
+    ["/review.js", { type: "text/javascript", text: built("review.js") }],
+    ["/review.css", { type: "text/css", text: built("review.css") }],
+  ]);
+  const app = reviewRoutes(gate, options.log);
+
+  const route = (request: Request) => {
+    const file = request.method === "GET" && files.get(new URL(request.url).pathname);
+    if (file) return new Response(file.text, { headers: { "content-type": `${file.type}; charset=utf-8` } });
+    if (/^(cross|same)-site$/.test(request.headers.get("sec-fetch-site") ?? "")) {
+      return Response.json({ detail: "Requests from another site are refused." }, { status: 403 });
+    }
+    const reviewer = options.reviewers.find(({ key }) => sameSecret(bearerOf(request), key));
+    return reviewer ? app.fetch(request, { reviewer: reviewer.name }) : unauthorized("That is not a reviewer's key.");
+  };
+  return listen({
+    ...options,
+    async fetch(request) {
+      const response = await route(request);
+      for (const [name, value] of Object.entries(HEADERS)) response.headers.set(name, value);
+      return response;
+    },
+  });
+}
+
+const approval = z.strictObject({ changeset: z.string(), reason: z.string().optional() });
+
+function redactedJson(value: object): Response {
+  return new Response(redact(JSON.stringify(value)), { headers: { "content-type": "application/json" } });
+}
+
+/** The reviewer's name comes from their key. No request can give another. */
+function reviewRoutes(gate: Gate, log: (line: string) => void) {
+  return jsonRoutes<{ reviewer: string }>(log)
+    .get("/api/queue", async ({ env: { reviewer } }) => {
+      const found = await gate.reviews({ limit: MOST_SHOWN + 1 });
+      const queue: Queue = { reviewer, reviews: found.slice(0, MOST_SHOWN), more: found.length > MOST_SHOWN };
+      return redactedJson(queue);
+    })
+    .post("/api/drafts/:id/approve", async (context) => {
+      const ruling = { ...(await bodyOf(context, approval)), reviewer: context.env.reviewer };
+      return redactedJson(await gate.approve(context.req.param("id"), ruling));
+    })
+    .post("/api/drafts/:id/reject", async (context) => {
+      const ruling = { ...(await bodyOf(context, approval.required())), reviewer: context.env.reviewer };
+      return redactedJson(await gate.reject(context.req.param("id"), ruling));
+    })
+    .get("/api/drafts/:id/task", async ({ req }) =>
+      Response.json({ yaml: await gate.regressionTask(req.param("id")) }),
+    );
+}
