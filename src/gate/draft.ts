@@ -73,7 +73,7 @@ export async function resumeDraft(context: Context, key: string): Promise<Draft>
   const draft = await draftByKey(sql, key);
   if (draft?.world === world.name) return handleOn(context, draft);
   throw new EndstateError("not_found", `World "${world.name}" has no draft with the key ${JSON.stringify(key)}.`, {
-    hint: "Start one with gate.draft.",
+    hint: "Start one first, with gate.draft, POST /sessions or `endstate gate open`.",
   });
 }
 
