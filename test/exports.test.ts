@@ -13,8 +13,9 @@ const EXPORTED = {
   "./postgres": "postgres PostgresOptions",
   "./sqlite": "sqlite SqliteOptions",
   "./mcp": "mcp McpOptions McpServer McpTrial",
-  "./gate": `Draft DraftOptions DraftTools existingTool ExistingToolOptions Finding Gate GateOptions Ledger
-    openGate openLedger Receipt ReceiptEffect Review Sender Unsent Verification`,
+  "./gate": `Draft DraftOptions DraftTools existingServer ExistingServer ExistingServerOptions existingTool
+    ExistingToolOptions Finding Gate GateOptions Ledger openGate openLedger Receipt ReceiptEffect Review Sender Unsent
+    Verification`,
   "./generate": `Address Branch builtinWorld Calendar calendar defineFamily dollars Draw Family generateTasks Person
     toCents`,
   "./testing": "ExpectedChanges PassOptions TestSandbox testSuite TestSuite TestTrial",

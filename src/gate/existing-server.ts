@@ -8,6 +8,7 @@ import { Refusal } from "../world/refusal.ts";
 import type { ToolListing, Tools } from "../world/tool.ts";
 import { existingTool, type Sender } from "./existing-tool.ts";
 
+/** How to reach the server, and how to treat its tools. */
 export interface ExistingServerOptions extends McpServer {
   /** The tools that the agent may call. The default is all that the server lists. */
   readonly tools?: readonly string[];
@@ -19,6 +20,7 @@ export interface ExistingServerOptions extends McpServer {
   readonly verify?: Readonly<Record<string, Sender<JsonObject>["verify"]>>;
 }
 
+/** An MCP server behind the gate. Give its `tools` to a world. */
 export interface ExistingServer {
   readonly tools: Tools;
   /** Hangs up, and ends the server if it was started here. */
