@@ -77,6 +77,7 @@ export function writeRun(tasks, { manifest = {}, tables = {}, benchmark = undefi
       judge: null,
       k: Math.max(1, ...verdicts.map(({ trial }) => trial)),
       conditions: ["baseline"],
+      options: {},
       ...manifest,
     }),
     "suite.json": JSON.stringify({
