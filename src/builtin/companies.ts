@@ -21,6 +21,7 @@ export const COMPANIES: readonly Listing[] = [
   { name: "retail", tasks: 98, load: () => import("./retail/index.ts") },
   { name: "travel", tasks: 104, load: () => import("./travel/index.ts") },
   { name: "insurance", tasks: 100, load: () => import("./insurance/index.ts") },
+  { name: "neobank", tasks: 104, load: () => import("./neobank/index.ts") },
 ];
 
 export function listingOf(name: string): Listing {
