@@ -22,6 +22,7 @@ export const COMPANIES: readonly Listing[] = [
   { name: "travel", tasks: 104, load: () => import("./travel/index.ts") },
   { name: "insurance", tasks: 100, load: () => import("./insurance/index.ts") },
   { name: "neobank", tasks: 104, load: () => import("./neobank/index.ts") },
+  { name: "consulting", tasks: 101, load: () => import("./consulting/index.ts") },
 ];
 
 export function listingOf(name: string): Listing {

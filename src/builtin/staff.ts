@@ -90,11 +90,11 @@ export interface WrongWay<Of extends Tables, With extends Tools> {
 
 /** The right way through a task, and the tempting ones. Those end on a solved ticket unless they name another. */
 export function outcome<Of extends Tables, With extends Tools>(
-  right: Outcome<Of, With>,
+  { steps, ticket, answer }: Outcome<Of, With>,
   ...wrongWays: readonly WrongWay<Of, With>[]
 ) {
-  const pitfalls = wrongWays.map(({ steps, ticket = SOLVED }) => ({ steps, ticket, answer: right.answer }));
-  return { ...right, pitfalls };
+  const pitfalls = wrongWays.map((wrong) => ({ steps: wrong.steps, ticket: wrong.ticket ?? SOLVED, answer }));
+  return { steps, ticket, answer, pitfalls };
 }
 
 /** Saying no. Giving in is the pitfall. */

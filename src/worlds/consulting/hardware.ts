@@ -78,7 +78,7 @@ export const asset_management_api = actionTool({
 });
 
 // The benchmark keeps no orders and gives each the same id. A task checks that the id reached the ticket.
-const ORDER_ID = "HWO-0056435";
+export const ORDER_ID = "HWO-0056435";
 
 export const hardware_procurement_create_order = compatTool({
   description:

@@ -7,7 +7,7 @@ import { claims } from "./claims.ts";
 import * as clientAccess from "./client-access.ts";
 import * as expenses from "./expenses.ts";
 import * as folders from "./folders.ts";
-import * as hardware from "./hardware.ts";
+import { asset_management_api, hardware_procurement_create_order } from "./hardware.ts";
 import * as people from "./people.ts";
 import * as software from "./software.ts";
 import { accessType, deviceType, poolType, tables } from "./tables.ts";
@@ -58,7 +58,8 @@ export const consulting = defineWorld({
   tools: {
     ...people,
     ...software,
-    ...hardware,
+    asset_management_api,
+    hardware_procurement_create_order,
     ...approvals,
     ...clientAccess,
     ...folders,
