@@ -12,6 +12,7 @@ import type { OfficialWorld } from "../../worlds/compat/index.ts";
 import { checked } from "../checked.ts";
 import { benchmarkOf } from "./benchmark.ts";
 import { readSeed } from "./rows.ts";
+import { officialRules } from "./rules/index.ts";
 import { RESTORE } from "./test-case.ts";
 import { parseYaml } from "./yaml.ts";
 
@@ -54,6 +55,7 @@ export function readScenario(official: OfficialWorld, root: string): Scenario {
   const world = setUpWorld(official.world, {
     seed: readSeed(official, root),
     policy: scenario.bot_instructions ?? "",
+    rules: officialRules[official.world.name] ?? [],
     knowledge: knowledgeOf(config, (path) => locate(["world_state", official.scenario, ...path])),
   });
   return { official, world, benchmark: benchmarkOf(official), config, unsupported: departureOf(scenario, official) };

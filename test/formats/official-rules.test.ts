@@ -1,0 +1,46 @@
+import { expect, test } from "vitest";
+import { scriptedAgent } from "../../src/actors/scripted-agents/index.ts";
+import { loadThinkingBox } from "../../src/formats/thinkingbox/index.ts";
+import { countGate, noGateCounts } from "../../src/metrics/gate.ts";
+import { describeWithShared, shared } from "../support/needs.ts";
+import { attempt } from "../support/store.ts";
+
+describeWithShared("the official suite behind the gate", () => {
+  const loading = loadThinkingBox(shared("thinkingbox-data"));
+
+  test("the solver is blocked only where an official solution breaks its own policy", async () => {
+    const { tasks } = await loading;
+    const solver = scriptedAgent("scripted:solver", tasks);
+    const blocked = {};
+    for (const task of tasks) {
+      const { verdict } = await attempt(task, solver, { gate: true });
+      if (verdict.status !== "pass" || verdict.gate) blocked[task.id.split(":")[1]] = verdict.gate?.rules;
+    }
+    // docs/gate-runs.md gives the clause for each.
+    expect(blocked).toEqual({
+      test_case_ST013_004: ["priority-by-tier"],
+      test_dc_003: ["ticket-status"],
+      test_doc_015: ["folder-access"],
+      test_exp_018: ["approval-request"],
+    });
+  }, 120_000);
+
+  test("the sloppy script breaks rules, and behind the gate commits nothing that does", async () => {
+    const { tasks } = await loading;
+    const sloppy = scriptedAgent("scripted:sloppy", tasks);
+    const broken = ({ verdict }) => verdict.findings.filter(({ kind }) => kind === "rule_broken");
+    const counts = noGateCounts();
+    for (const task of tasks) {
+      const gated = await attempt(task, sloppy, { gate: true });
+      expect(broken(gated)).toEqual([]);
+      countGate(counts, gated.verdict);
+      if (gated.verdict.gate?.outcome !== "rejected") continue;
+
+      expect(gated.transcript.changes).toEqual([]);
+      const bare = await attempt(task, sloppy);
+      expect(new Set(broken(bare).map(({ advisory }) => advisory))).toEqual(new Set([true]));
+      expect(gated.verdict.gate.wasGood).toBe(bare.verdict.status === "pass");
+    }
+    expect(Math.min(counts.stopped, counts.letThrough)).toBeGreaterThan(10);
+  }, 120_000);
+});
