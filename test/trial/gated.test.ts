@@ -1,4 +1,6 @@
-import { expect, test } from "vitest";
+import { expect, onTestFinished, test } from "vitest";
+import { sqlite } from "../../src/sandbox/sqlite/index.ts";
+import { prepareWorld } from "../../src/world/world.ts";
 import { rulesFor, setUpWorld } from "../../src/index.ts";
 import { countGate, noGateCounts } from "../../src/metrics/gate.ts";
 import { requireGateable } from "../../src/trial/gated/host.ts";
@@ -127,4 +129,21 @@ test("a blind retry after a lost reply is held to the limit that the two refunds
 test("a world that no draft can cover is refused", () => {
   expect(() => requireGateable({ ...world, backend: { name: "mcp" } })).toThrow(/through the mcp backend/);
   expect(() => requireGateable({ ...world, tools: {}, backend: { name: "sqlite" } })).toThrow(/has no tools/);
+});
+
+test("on SQLite, a rejected draft is undone and the agent gets no way round the gate", async () => {
+  const backend = sqlite();
+  onTestFinished(() => backend.close());
+  const onSql = await prepareWorld(setUpWorld(world, { backend }));
+  const agent = trying([refund(90)], [refund(10)]);
+  const urls = [];
+  const seat = agent.seat();
+  const takeTurn = (turn) => {
+    urls.push(turn.databaseUrl);
+    return seat.takeTurn(turn);
+  };
+  const { fate, transcript } = await gated(storeTask({ solution: [refund(10)] }, onSql), { ...agent, seat: () => ({ takeTurn }) });
+  expect([fate, urls]).toEqual(["mended", [undefined, undefined]]);
+  expect(transcript.changes).toMatchObject([{ key: "R1", after: { amount: 10 } }]);
+  expect(() => requireGateable(onSql)).not.toThrow();
 });
