@@ -1,9 +1,10 @@
 import { expect, onTestFinished, test } from "vitest";
-import { sqlite } from "../../src/sandbox/sqlite/index.ts";
-import { prepareWorld } from "../../src/world/world.ts";
 import { rulesFor, setUpWorld } from "../../src/index.ts";
 import { countGate, noGateCounts } from "../../src/metrics/gate.ts";
+import { sqlite } from "../../src/sandbox/sqlite/index.ts";
 import { requireGateable } from "../../src/trial/gated/host.ts";
+import { withDiscovered } from "../../src/world/world.ts";
+import { scratch } from "../support/cli.ts";
 import { agentMaking, agentThat, attempt, call, kindsIn, store, storeTask } from "../support/store.ts";
 
 const rule = rulesFor(store.tables);
@@ -132,9 +133,12 @@ test("a world that no draft can cover is refused", () => {
 });
 
 test("on SQLite, a rejected draft is undone and the agent gets no way round the gate", async () => {
-  const backend = sqlite();
+  const folder = scratch({ "schema.sql": 'create table refunds (id text primary key, "order" text, amount real);' });
+  const backend = sqlite({ from: "schema.sql" });
   onTestFinished(() => backend.close());
-  const onSql = await prepareWorld(setUpWorld(world, { backend }));
+  const [tables, tools] = [{ refunds: store.tables.refunds }, { refund: { ...store.tools.refund, tables: undefined } }];
+  const declared = { ...world, tables, tools, seed: {}, claims: [], rules: world.rules.slice(0, 1), backend };
+  const onSql = withDiscovered(declared, await backend.prepare(declared, folder));
   const agent = trying([refund(90)], [refund(10)]);
   const urls = [];
   const seat = agent.seat();
@@ -142,7 +146,10 @@ test("on SQLite, a rejected draft is undone and the agent gets no way round the 
     urls.push(turn.databaseUrl);
     return seat.takeTurn(turn);
   };
-  const { fate, transcript } = await gated(storeTask({ solution: [refund(10)] }, onSql), { ...agent, seat: () => ({ takeTurn }) });
+  const { fate, transcript } = await gated(storeTask({ solution: [refund(10)] }, onSql), {
+    ...agent,
+    seat: () => ({ takeTurn }),
+  });
   expect([fate, urls]).toEqual(["mended", [undefined, undefined]]);
   expect(transcript.changes).toMatchObject([{ key: "R1", after: { amount: 10 } }]);
   expect(() => requireGateable(onSql)).not.toThrow();
