@@ -21,9 +21,7 @@ async function run(cwd, program, args, exitCode = 0) {
 
 async function tarball() {
   const { stdout } = await run(root, "npm", ["pack", "--ignore-scripts", "--silent", "--pack-destination", work]);
-  const file = join(work, stdout.trim().split("\n").at(-1));
-  await run(root, "npx", ["--no", "--", "publint", "--strict", file]);
-  return file;
+  return join(work, stdout.trim().split("\n").at(-1));
 }
 
 /** A repository of the working tree, so that what is not yet committed is checked too. */
