@@ -47,7 +47,7 @@ const FIRST = new RegExp(String.raw`^[\s"'#>-]*${VERDICT}${ALONE}`, "iym");
 const LAST = new RegExp(String.raw`(?:[.!\n]\s*|\b(?:so|therefore),? )${VERDICT}[\s.!]*$`, "i");
 
 /** Reads JSON, a labelled answer, or a yes or no at either end. An answer that says both is unreadable. */
-export function readJudgement(answer: string): Judgement | undefined {
+function readJudgement(answer: string): Judgement | undefined {
   const stated = readJson(answer);
   if (stated) return stated;
 

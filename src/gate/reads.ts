@@ -41,7 +41,7 @@ export async function staleReads(reads: readonly Read[], live: RowReader): Promi
   return [...stale.values()];
 }
 
-export function ask(live: RowReader, query: Query) {
+function ask(live: RowReader, query: Query) {
   return query.kind === "get" ? live.get(query.table, query.key) : live[query.kind](query.table, query.where);
 }
 

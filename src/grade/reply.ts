@@ -26,7 +26,7 @@ const NUMBER = /^[$€£]?(\d{1,3}(?:,\d{3})+|\d+)(?:\.(\d+))?$/;
 const patterns = new Map<string, RegExp>();
 
 /** Letter case and typography do not count. Words, ids and numbers match whole: "10" is not in "100" or "10.50". */
-export function phrasePattern(phrase: string): RegExp {
+function phrasePattern(phrase: string): RegExp {
   const cached = patterns.get(phrase);
   if (cached) return cached;
   const number = NUMBER.exec(phrase.trim());

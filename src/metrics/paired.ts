@@ -60,7 +60,7 @@ const MOST_ENUMERATED = 16;
 const SAMPLED_PATTERNS = 20_000;
 
 /** The share of all ways to sign the differences whose sum is as far from 0 as the one seen. */
-export function signFlipP(differences: readonly number[]): number {
+function signFlipP(differences: readonly number[]): number {
   const sizes = differences.filter((difference) => Math.abs(difference) > ROUNDING);
   const seen = Math.abs(sum(sizes)) - ROUNDING;
   const asFar = (sums: readonly number[]) => sums.filter((total) => Math.abs(total) >= seen).length;

@@ -86,7 +86,7 @@ function kindOf(status: number, body: string, retryAfterMs: number | undefined):
 }
 
 /** The wait that a provider asks for: in milliseconds, in seconds, as a date or, from Google, in the body. */
-export function retryAfter(headers: HttpFailure["headers"], body: string): number | undefined {
+function retryAfter(headers: HttpFailure["headers"], body: string): number | undefined {
   const header = headers["retry-after"] ?? "";
   // A date is measured against the server's own clock.
   const now = Date.parse(headers.date ?? "") || Date.now();

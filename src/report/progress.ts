@@ -50,7 +50,7 @@ const doneOf = ({ pass, fail, error }: Progress) => pass + fail + error;
 const count = (number: number) => number.toLocaleString("en-US");
 
 /** The estimate rests on the `doneNow` trials that took `ms`, and not on those of before a resume. */
-export function progressLine(progress: Progress, doneNow: number, ms: number): string {
+function progressLine(progress: Progress, doneNow: number, ms: number): string {
   const { planned, pass, fail, error, running } = progress;
   const left = planned - doneOf(progress);
   const parts = [

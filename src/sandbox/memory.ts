@@ -10,7 +10,7 @@ import type { Task } from "../world/task.ts";
 import { clockOf, shapesOf, toolsOf } from "../world/world.ts";
 import { startingState } from "./start.ts";
 
-export const memory: Backend = { name: "memory", open: async (task) => openInMemory(task) };
+const memory: Backend = { name: "memory", open: async (task) => openInMemory(task) };
 
 /** Opens a fresh sandbox for a task, on its world's backend. */
 export function openSandbox(task: Task): Promise<Sandbox> {

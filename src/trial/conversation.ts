@@ -15,7 +15,7 @@ import { AgentClock } from "./clock.ts";
 import { Restructured } from "./conditions/structure.ts";
 import { dispatch, isEndingTool } from "./dispatch.ts";
 
-export const MAX_TOOL_OUTPUT = 1_000_000;
+const MAX_TOOL_OUTPUT = 1_000_000;
 const TOOL_TIMEOUT_SECONDS = 600;
 
 export interface ConversationSetup {

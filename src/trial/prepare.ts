@@ -99,7 +99,7 @@ export function surprisingCalls({ task, solved }: PreparedTask): { at: number; c
   });
 }
 
-export function solutionDefects(prepared: PreparedTask): EndstateError[] {
+function solutionDefects(prepared: PreparedTask): EndstateError[] {
   const { task, expected, solved } = prepared;
   // Official rules pass over a failing solution call. `endstate check` still names it.
   if (task.benchmark || !solved) return [];

@@ -79,6 +79,7 @@ const calls = z.array(
   }),
 );
 
+/** @usedFromDist */
 export const taskSchema = z.strictObject({
   $schema: z.string().optional(),
   id: z.union([text, z.number()]).describe("Unique in the suite."),

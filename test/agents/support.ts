@@ -30,7 +30,7 @@ export async function runShop(agent, { files = {}, args = [], env = {} } = {}) {
   return { ...ended, cwd, ...resultsIn(cwd) };
 }
 
-export function resultsIn(cwd) {
+function resultsIn(cwd) {
   const lines = (file) => (existsSync(join(cwd, "out", file)) ? jsonLines(cwd, "out", file) : []);
   const verdicts = Object.fromEntries(lines("verdicts.jsonl").map((verdict) => [verdict.task, verdict]));
   return { verdicts, transcripts: lines("transcripts.jsonl"), usage: lines("usage.jsonl") };

@@ -8,7 +8,7 @@ import { connectSqlite } from "../../src/sandbox/sqlite/connect.ts";
 import { scratch } from "../support/cli.ts";
 import { describeWithPostgres, scratchPostgres } from "../support/postgres.ts";
 
-export const tables = {
+const tables = {
   orders: table({ row: z.object({ id: z.string(), total: z.number(), shipment: z.string() }) }),
   tickets: table({
     row: z.object({ id: z.string(), order: z.string(), status: z.enum(["open", "hold", "solved"]) }),
@@ -103,7 +103,7 @@ export async function scratchSqlite(script = "") {
 }
 
 /** Runs a statement as someone outside the gate. */
-export async function outside(database, statement) {
+async function outside(database, statement) {
   const connection = await (isPostgresUrl(database) ? connectPostgres(database) : connectSqlite(database));
   return connection.query(statement).finally(() => connection.close());
 }

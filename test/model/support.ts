@@ -8,7 +8,7 @@ import { callScope, KEYS, mockModel } from "../support/mock-model.ts";
 import { bareTask } from "../support/tasks.ts";
 
 /** Replaces the developer's own keys and endpoints until the test ends. */
-export function useEnvironment(variables) {
+function useEnvironment(variables) {
   const known = Object.values(PROVIDERS).flatMap(({ keyVariables, urlVariables }) => [
     ...keyVariables,
     ...urlVariables,
@@ -32,7 +32,7 @@ export function hello(model, { scope = callScope(), ...request } = {}) {
   );
 }
 
-export const TOOLS = [
+const TOOLS = [
   {
     name: "find",
     description: "Find orders.",

@@ -19,7 +19,7 @@ export const CITIES = {
   FL: ["Tampa", "Ocala", "Pensacola"],
 } as const;
 export type State = keyof typeof CITIES;
-export const drawState = (draw: Draw) => draw.pick(Object.keys(CITIES) as State[]);
+const drawState = (draw: Draw) => draw.pick(Object.keys(CITIES) as State[]);
 
 /** The date of birth of someone who turns `age` on `day`, counted from today. */
 export function bornOn(age: number, day: number): string {

@@ -33,7 +33,7 @@ export interface Fees {
   readonly removal_fee: number;
 }
 
-export const NO_FEES: Fees = { restocking_fee: 0, return_shipping_cost: 0, removal_fee: 0 };
+const NO_FEES: Fees = { restocking_fee: 0, return_shipping_cost: 0, removal_fee: 0 };
 
 export function refundAfter({ paid }: Order, fees: Fees): number {
   return toCents(paid - fees.restocking_fee - fees.return_shipping_cost - fees.removal_fee);

@@ -15,7 +15,7 @@ const MONEY = new RegExp(
   String.raw`(?:[$€£]|\b(?:USD|EUR|GBP))\s?(${NUMBER})(?![\d.,]?\d|\s?(?:[kKMB]\b|million|billion))|(?<![\w.,])(${NUMBER})\s?(?:dollars|euros|USD|EUR|GBP)\b`,
   "g",
 );
-export const MAY_HOLD_MONEY = /[$€£]|dollars|euros|USD|EUR|GBP/;
+const MAY_HOLD_MONEY = /[$€£]|dollars|euros|USD|EUR|GBP/;
 
 export function amountsIn(text: string): Amount[] {
   if (!MAY_HOLD_MONEY.test(text)) return [];

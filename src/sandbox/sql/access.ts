@@ -144,7 +144,7 @@ function writable(table: SqlTable, row: Row): [Column, Json][] {
 }
 
 /** The fields that a key's text stands for, if it can be a key of this table. */
-export function keyFields({ key: fields }: SqlTable, key: string): Row | undefined {
+function keyFields({ key: fields }: SqlTable, key: string): Row | undefined {
   const values = fields.length === 1 ? [key] : /^\[".*"\]$/s.test(key) ? parseExactly(key) : undefined;
   if (!isJsonList(values) || values.length !== fields.length) return undefined;
   return Object.fromEntries(fields.map((field, at) => [field, values[at] ?? null]));

@@ -1,6 +1,6 @@
 import { Refusal } from "../../world/index.ts";
 
-export const MAX_EXPRESSION_LENGTH = 1000;
+const MAX_EXPRESSION_LENGTH = 1000;
 
 const TOKEN = /\d+\.?\d*|\.\d+|\*\*|\/\/|[^ ]/g;
 

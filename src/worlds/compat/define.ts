@@ -67,7 +67,7 @@ export function compatTool<Input extends z.ZodType, Of extends Tables = Tables>(
 }
 
 /** Leaves out null fields, at every depth. */
-export function withoutNulls(value: unknown): unknown {
+function withoutNulls(value: unknown): unknown {
   if (Array.isArray(value)) return value.map(withoutNulls);
   if (typeof value !== "object" || value === null) return value;
   const present = Object.entries(value).filter(([, inner]) => inner !== null);
