@@ -36,7 +36,7 @@ export function Value({ value, pattern = false }: { value: Json | undefined; pat
 }
 
 /** Names beside their values, the first few of them until the rest are asked for. */
-export function Fields({ fields }: { fields: readonly (readonly [string, ComponentChildren])[] }) {
+function Fields({ fields }: { fields: readonly (readonly [string, ComponentChildren])[] }) {
   const [all, setAll] = useState(useContext(Unabridged) || fields.length <= MOST_FIELDS + 1);
   if (fields.length === 0) return null;
   return (
