@@ -18,7 +18,7 @@ export const among = (value: unknown, ...choices: readonly unknown[]) => choices
 const HOUR = 3_600_000;
 
 /** The benchmark writes some times with no zone, and means UTC. */
-export const instant = (time: string) => Date.parse(/T[\d:.]+$/.test(time) ? `${time}Z` : time);
+const instant = (time: string) => Date.parse(/T[\d:.]+$/.test(time) ? `${time}Z` : time);
 export const hoursUntil = (time: string, now: Date) => (instant(time) - now.getTime()) / HOUR;
 export const daysSince = (time: string, now: Date) => -hoursUntil(time, now) / 24;
 export const dayOf = (now: Date, daysOn = 0) => new Date(now.getTime() + daysOn * 24 * HOUR).toISOString().slice(0, 10);
