@@ -20,12 +20,13 @@ const program = new Command("endstate")
   .description("Grade an AI agent by the state it leaves, k times over, and keep its mistakes out of production.")
   .version(VERSION)
   .showHelpAfterError("Add --help to see what this command takes.")
+  .configureHelp({ subcommandTerm: (command) => command.name() })
   .exitOverride()
   .addHelpText(
     "after",
     `
 Try it, with no key and no download:
-  endstate run builtin --agent scripted:sloppy -k 20
+  endstate run builtin --agent scripted:sloppy
 
 Exit codes: 0 done, 1 a --require was missed, 2 bad input or set-up, 3 incomplete.`,
   );
@@ -34,6 +35,7 @@ addRun(program);
 addReport(program);
 addCompare(program);
 addRegrade(program);
+addImport(program);
 addInit(program);
 addList(program);
 addCheck(program);
@@ -42,7 +44,6 @@ addReplay(program);
 addServe(program);
 addWorker(program);
 addGate(program);
-addImport(program);
 
 try {
   await program.parseAsync();

@@ -1,7 +1,7 @@
 import { parse } from "node:path";
 import type { ActorInfo } from "../actors/agent.ts";
 import { EndstateError } from "../base/errors.ts";
-import { plural, quotedPath } from "../base/words.ts";
+import { plural } from "../base/words.ts";
 import { type Disagreement, reenact, whyDifferent } from "../formats/reenact.ts";
 import { RESULTS_HINT, readResults } from "../formats/results.ts";
 import { groupBy } from "../metrics/arithmetic.ts";
@@ -16,7 +16,7 @@ import { type PreparedTask, prepareTasks } from "../trial/prepare.ts";
 import { BASELINE } from "../trial/records.ts";
 import type { Suite } from "../world/task.ts";
 import type { Io } from "./io.ts";
-import { planReport, printReport, type ReportOptions } from "./report.ts";
+import { noteSaved, planReport, printReport, type ReportOptions } from "./report.ts";
 
 export interface ImportOptions extends ReportOptions {
   readonly suite: string;
@@ -68,7 +68,7 @@ export async function importResults(file: string, options: ImportOptions, io: Io
   const text = renderComparison(comparison, io.screen);
   if (options.json) io.note(text.trimEnd());
   else io.print(`\n${text}`);
-  io.note(`\nSaved in ${folder}. For more: endstate report ${quotedPath(folder)}`);
+  noteSaved(folder, io);
   return exitCode;
 }
 

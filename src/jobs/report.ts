@@ -2,6 +2,7 @@ import { createWriteStream, existsSync, mkdirSync, statSync } from "node:fs";
 import { basename, dirname, join, resolve } from "node:path";
 import { pipeline } from "node:stream/promises";
 import { EndstateError, messageOf, systemCode } from "../base/errors.ts";
+import { quotedPath } from "../base/words.ts";
 import { compareRuns } from "../metrics/compare.ts";
 import { type Frontier, frontierOf } from "../metrics/frontier.ts";
 import { checkRequirements, exitCodeOf, parseRequirements, type Requirement } from "../metrics/require.ts";
@@ -113,6 +114,10 @@ export async function printReport(
   io.print(plan.json ? jsonOutput(reports, frontier, moreJson) : await textOutput(reports, frontier, view));
   for (const { file, render } of plan.files) await writeReport(file, await render(reports, frontier));
   return Math.max(...reports.map(({ summary, requirements }) => exitCodeOf(summary, requirements)));
+}
+
+export function noteSaved(folder: string, io: Io): void {
+  io.note(`\nThe run is saved. To browse every trial:\n  endstate report ${quotedPath(folder)} --html report.html`);
 }
 
 function jsonOutput(reports: readonly Reported[], frontier: Frontier | undefined, more: object): string {

@@ -1,5 +1,5 @@
 import { EndstateError } from "../base/errors.ts";
-import { plural, quotedPath } from "../base/words.ts";
+import { plural } from "../base/words.ts";
 import { isModelName } from "../model/connect.ts";
 import type { Prices } from "../model/prices.ts";
 import { showProgress } from "../report/progress.ts";
@@ -18,7 +18,7 @@ import type { Suite } from "../world/task.ts";
 import { describeProfileCost } from "./conditions.ts";
 import type { Io } from "./io.ts";
 import type { RunQueue } from "./queue.ts";
-import { checkBaseline, planReport, printReport, type ReportOptions } from "./report.ts";
+import { checkBaseline, noteSaved, planReport, printReport, type ReportOptions } from "./report.ts";
 import { type ReadyTrials, type TrialOptions, withTrials } from "./trials.ts";
 
 export interface RunOptions extends TrialOptions, ReportOptions {
@@ -59,7 +59,7 @@ export async function run(options: RunOptions, io: Io): Promise<number> {
   if (unsent) io.note(printable(`Some spans did not reach the collector: ${unsent}`));
   const exitCode = await printReport([folder], reportPlan, io);
   if (stop) io.note(`\n${STOPPED[stop]}`);
-  io.note(`\nSaved in ${folder}. For more: endstate report ${quotedPath(folder)}`);
+  noteSaved(folder, io);
   return exitCode;
 }
 

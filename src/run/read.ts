@@ -110,6 +110,7 @@ export function readManifest(folder: string): Manifest {
       suite: named(manifest.suite),
       agent: named(manifest.agent),
       user: named(manifest.user),
+      options: isRecord(manifest.options),
       conditions: Array.isArray(manifest.conditions),
     }).find(([, whole]) => !whole) ?? [];
   if (lacking) throw damaged(file, `"${lacking}" is missing or wrong`);

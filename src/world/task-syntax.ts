@@ -79,9 +79,13 @@ const calls = z.array(
   }),
 );
 
+/** Raise this if a key ever has to change its meaning. A task with no `format` has format 1. */
+const TASK_FORMAT = 1;
+
 /** @usedFromDist */
 export const taskSchema = z.strictObject({
   $schema: z.string().optional(),
+  format: z.literal(TASK_FORMAT).optional().describe("The version of the task format. Left out, it is 1."),
   id: z.union([text, z.number()]).describe("Unique in the suite."),
   world: z.string().optional().describe("Needed when the suite has several worlds."),
   tags: z.array(text).optional(),
@@ -140,6 +144,10 @@ export function readTask(input: unknown, worlds: readonly World[], locate: Locat
   const refuse: Refuse = (path, problem, hint) => {
     throw new EndstateError("bad_task", `${locate(path)}: ${problem}`, { hint });
   };
+  if (isRecord(input) && typeof input.format === "number" && input.format > TASK_FORMAT) {
+    const problem = `the task has format ${input.format}, and this endstate reads formats up to ${TASK_FORMAT}.`;
+    refuse(["format"], problem, "Upgrade endstate to run it.");
+  }
   const parsed = taskWithCheck.safeParse(input);
   if (!parsed.success) return refuseShape(parsed.error.issues, input, refuse);
   const { user, reply = {}, answer, check, instructions, ...written } = parsed.data;

@@ -24,6 +24,7 @@ test.each([
     [],
     /bad\.yaml:4: .*There is no order X.*\n.*fix: Correct/,
   ],
+  ["a task of a newer format", task("format: 2", "novelty: true"), [], /bad\.yaml:3: .*format 2.*\n.*Upgrade/],
   ["a task with no check", task(), [], /bad\.yaml:1: .*checks nothing/],
   [
     "rubrics alone and no judge",

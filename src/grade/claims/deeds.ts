@@ -148,6 +148,7 @@ function whyNot(claim: Claim, tried: readonly Called[], calls: readonly Called[]
     if (changes.length === 0) return attempt.outcome === "ok" ? `${call} changed nothing` : `${call} failed`;
     return wasUndone(attempt) ? `what ${call} did was undone` : `${call} did something else`;
   }
+  if (claim.needs.length === 0) return "no tool here can do that";
   const wanted = new Set(
     claim.needs.map(({ tool, table }) => (tool ? `call to ${tool}` : `change to ${table ?? "any table"}`)),
   );
