@@ -43,6 +43,26 @@ describeWithBrowser("the HTML report", () => {
     await textsOf(page.locator(".grid .tally")).toEqual(["0/3", "2/3", "3/3"]);
   });
 
+  test("marks what the gate kept from the tables and from the customer", async () => {
+    const folder = join(scratch(), "run");
+    const flags = [
+      "--task",
+      "retail-stuck-appliance",
+      "--agent",
+      "scripted:sloppy",
+      "-k",
+      "1",
+      "--gate",
+      "--out",
+      folder,
+    ];
+    await endstate(["run", "builtin", "--world", "retail", ...flags]);
+    const { page } = await openReport([folder], { hash: "#task=retail-stuck-appliance&trial=1" });
+    await textOf(region(page, "Conversation")).toMatch(
+      /Stopped at the gate: not committed.*not sent to the customer/is,
+    );
+  });
+
   test("an incomplete run shows both bounds, its errors and what was not run", async () => {
     const { page } = await openReport([writeRun({ a: "PE", b: "P" })], { hash: "#only=error" });
     await textsOf(page.locator(".headlines strong")).toEqual(["50.0% to 100.0%", "100.0%", "0.0% to 100.0%"]);

@@ -52,12 +52,18 @@ export function Conversation(props: { transcript: Shown; findings: readonly Find
   );
 }
 
-function SaidStep({ said: { kind, text }, findings }: { said: Said; findings: readonly Finding[] }) {
+function speakerOf(said: Said): string {
+  if (said.kind === "user") return said.private ? "The gate" : "Customer";
+  return said.private ? "Agent, not sent to the customer" : "Agent";
+}
+
+function SaidStep({ said, findings }: { said: Said; findings: readonly Finding[] }) {
+  const { kind, text } = said;
   const quoting = kind === "agent" ? findings.filter(({ quote }) => quote && text.includes(quote)) : [];
   return (
     <li class="sides">
       <div class={`said ${kind}`}>
-        <span class="who">{kind === "user" ? "Customer" : "Agent"}</span>
+        <span class="who">{speakerOf(said)}</span>
         <p dir="auto">{text.trim() === "" ? <em class="quiet">(nothing)</em> : marked(text, quoting)}</p>
       </div>
       <div class="effects">
@@ -88,7 +94,7 @@ function marked(text: string, findings: readonly Finding[]): ComponentChildren[]
 }
 
 function CallStep({ call, findings }: { call: Called; findings: readonly Finding[] }) {
-  const { number, tool, args, outcome, result, changes, fault } = call;
+  const { number, tool, args, outcome, result, changes, fault, dropped } = call;
   const [open, setOpen] = useState(false);
   // A write's arguments are what a reader sets against its changes. A read takes one line.
   const spelledOut = changes.length > 0 && isJsonObject(args);
@@ -115,6 +121,7 @@ function CallStep({ call, findings }: { call: Called; findings: readonly Finding
         {fault && <p class="fault">{faultText(fault)}</p>}
       </div>
       <div class="effects">
+        {dropped && changes.length > 0 && <span class="badge warn">Stopped at the gate: not committed</span>}
         {changes.map((change, at) => (
           <ChangeBox key={at} change={change} />
         ))}
