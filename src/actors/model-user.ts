@@ -4,7 +4,7 @@ import type { CallScope } from "../model/usage.ts";
 import type { Task } from "../world/task.ts";
 import type { Message } from "./agent.ts";
 import { leaksDirections } from "./brief.ts";
-import { enclose } from "./material.ts";
+import { enclose, withoutReasoning } from "./material.ts";
 import { isAbsent, type UserReply, type UserSeat, type UserSource } from "./user.ts";
 import { LEAK_REMINDER, materialFor, PROMPTS } from "./user-prompt.ts";
 
@@ -20,7 +20,8 @@ export function modelUser(model: Model): UserSource {
     seat: ({ task }) => seat(model, task),
     async rephrase(text, scope) {
       const messages = [textMessage("user", enclose("message", text))];
-      return unwrap((await model.generate({ role: "user", instructions: [REPHRASE], messages }, scope)).text);
+      const reply = await model.generate({ role: "user", instructions: [REPHRASE], messages }, scope);
+      return unwrap(withoutReasoning(reply.text));
     },
   };
 }
@@ -61,7 +62,9 @@ async function write(
     const asked = textMessage("user", tried === 0 ? material : `${material} ${LEAK_REMINDER}`);
     const reply = await model.generate({ role: "user", instructions: [prompt], messages: [asked] }, scope);
     // A model may run on and write the assistant's part too.
-    const [own = ""] = reply.text.trim().split(/\n\s*(?:Assistant|ASSISTANT|Agent):/);
+    const [own = ""] = withoutReasoning(reply.text)
+      .trim()
+      .split(/\n\s*(?:Assistant|ASSISTANT|Agent):/);
     const unmarked = own.replace(STOP, "");
     const text = unwrap(unmarked);
     if (!leaksDirections(text, `${prompt}\n${user.brief ?? ""}`, visible)) return { text, stop: unmarked !== own };

@@ -8,14 +8,36 @@ export interface Question {
   readonly text: string;
 }
 
-const COURTESY =
-  /\banything else|\bsomething else|\bany (?:other|more|further) |\b(?:let me know|tell me|reach out|contact us) (?:if|should) (?:you (?:need|have|require)|there)|\bdoes that help/i;
-const REQUEST =
-  /\b(?:please|kindly) (?:\w+ )?(?:provide|share|send|give|tell|confirm|verify|specify|enter|reply|describe|state|let me know)|\b(?:I|we)(?:'ll| will|'d| would)?(?: just| also| first| still)? (?:need|require) (?!to (?!know|ask|have|confirm your|verify your))|\b(?:let me know|tell me|give me|send me)\b|^(?:provide|share|confirm)\b/i;
-const CONSENT =
-  /\b(?:shall|should) (?:I|we)\b|\b(?:would you like|do you want|do you wish|want me to|do you agree|are you sure|are you happy|go ahead|proceed\W*$)|\b(?:is|does|would) (?:that|this|it|everything) (?:all )?(?:be |sound |look )?(?:ok|okay|correct|right|good|fine|acceptable|alright|work)|\bconfirm(?:\W*$| (?:that|you|if|whether|this|these|and|so|to|the (?:cancel|change|refund|return|exchange|booking\W*$)))|\byes\W+(?:or\W+)?no\b|\b(?:reply|say|type)\W+(?:with\W+)?yes|\b(?:can|may) (?:I|we) (?!have|get|ask|know|take your)|\b(?:ok|okay|correct|right)\?|\bif you(?:'d| would)? (?:like|want)/i;
+const anyOf = (...patterns: RegExp[]) => new RegExp(patterns.map(({ source }) => source).join("|"), "i");
+
+const COURTESY = anyOf(
+  /\b(?:anything|something|how) else|\bany (?:other|more|further) |\bdoes that help|\bhelp (?:you )?with another/,
+  /\b(?:let me know|tell me|reach out|contact us) (?:if|should) (?:you (?:need|have|require)|there)/,
+);
+/** A courtesy that is tacked on to a real question. */
+const COURTEOUS_TAIL = /,? (?:or|and) (?:\w+ ){0,4}(?:anything|something) else\b[^?]*/i;
+const REQUEST = anyOf(
+  /\b(?:please|kindly) (?:\w+ )?(?:provide|share|send|give|tell|confirm|verify|specify|enter|reply|describe|state)/,
+  /\b(?:I|we)(?:'ll| will|'d| would)?(?: just| also| first| still)? (?:need|require) (?!to (?!know|ask|have|confirm your|verify your))/,
+  /\b(?:let me know|tell me|give me|send me)\b|^(?:just )?(?:provide|share|confirm|send over)\b/,
+  /\bplease\W*$|\b(?:once|as soon as) you confirm\b/,
+);
+const CONSENT = anyOf(
+  /\b(?:shall|should) (?:I|we)\b|\b(?:can|may) (?:I|we) (?!(?:please |just )?(?:have|get|grab|ask|know|take (?:your|the)))/,
+  /\b(?:would you like|do you want|do you wish|want me to|do you agree|are you sure|are you happy|go ahead|proceed\W*$)/,
+  /\b(?:is|does|would|if) (?:that|this|it|everything) (?:all )?(?:be |sound |look )?(?:ok|okay|correct|right|good|fine|acceptable|alright|work)/,
+  /^is (?:(?:this|that) the|\S+ the (?:right|correct)) |\byour (?:permission|consent|approval|go-ahead|confirmation\W*$)/,
+  /\bconfirm(?:\W*$|, (?:you|I|we)\b| (?:that|you|if|whether|this|these|and|so|to)\b| (?:the|your) (?:cancel|change|refund|return|exchange|booking\W*$))/,
+  /\byes\W+(?:or\W+)?no\b|\b(?:reply|say|type)\W+(?:with\W+)?yes|\b(?:ok|okay|correct|right)\?|\bif you(?:'d| would)? (?:like|want)/,
+);
+/** Asks to be told something, whatever else the sentence says: "Please give me your email to proceed." */
+const HAND_OVER = anyOf(
+  /\b(?:you|please|kindly|you (?:like|want) to) (?:provide|share|enter|verify|specify|(?:send|give|tell) (?:me|us)) (?:me |with )*(?:your|the|an?)\b/,
+  /^(?:provide|share|enter) |\b(?:I|we)(?:'ll| will)? need (?:your|the)\b|\bconfirm (?:your|the) (?:\w+ )?(?:number|id|e-?mail|address|name)\b/,
+);
 const OPEN = /(?:^|[,:;] |\b(?:and|me|know|confirm|to|for|on|in) )(?:what|which|when|where|why|who|how)\b/i;
-const LIST_ITEM = /^\s*(?:[-*•]|\d{1,2}[.)])\s/;
+/** Has a list's mark, or is a few words that end no sentence. */
+const LIST_ITEM = /^\s*(?:[-*•]|\d{1,2}[.)])\s|^\s*(?:\w+ ){0,3}\w+\s*$/;
 
 export function questionsIn(message: string): Question[] {
   const questions: Question[] = [];
@@ -23,21 +45,25 @@ export function questionsIn(message: string): Question[] {
   for (const line of message.replaceAll("’", "'").replaceAll("**", "").split("\n")) {
     if (!line.trim()) continue;
     if (inRequestedList && LIST_ITEM.test(line)) {
-      questions.push({ kind: line.includes("?") ? kindOf(line) : "fact", text: line });
+      questions.push(...(line.includes("?") ? askedBy(line) : [{ kind: "fact", text: line } as const]));
       continue;
     }
     const asked = sentencesOf(line)
+      .map((text) => text.replace(COURTEOUS_TAIL, ""))
       .filter((text) => (/\?(?!\w)/.test(text) || REQUEST.test(text)) && !COURTESY.test(text))
-      .map((text) => ({ kind: kindOf(text), text }));
+      .flatMap(askedBy);
     questions.push(...asked);
     inRequestedList = asked.at(-1)?.kind === "fact" && /[:?]\s*$/.test(line);
   }
   return questions;
 }
 
-function kindOf(text: string): Question["kind"] {
-  if (OPEN.test(text) || !CONSENT.test(text)) return "fact";
-  return /\bor (?!no\b|not\b)/i.test(text) ? "choice" : "consent";
+function askedBy(text: string): Question[] {
+  const fact: Question = { kind: "fact", text };
+  if (OPEN.test(text) || !CONSENT.test(text)) return [fact];
+  if (/\bor (?!no\b|not\b)/i.test(text)) return [{ kind: "choice", text }];
+  const consent: Question = { kind: "consent", text };
+  return HAND_OVER.test(text) ? [consent, fact] : [consent];
 }
 
 /** Ways to say one thing, each brought to a single word. Longer phrases come first. */
