@@ -22,7 +22,10 @@ export function checkReply({ mentions, never }: ReplyChecks, texts: readonly str
   return [...unsaid, ...said];
 }
 
-const NUMBER = /^[$€£]?(\d{1,3}(?:,\d{3})+|\d+)(?:\.(\d+))?$/;
+const NUMBER = /^([$€£])?(\d{1,3}(?:,\d{3})+|\d+)(?:\.(\d+))?$/;
+/** A sum of money may be written without its sign, but "$10" is not in "10%" or "10 days". */
+const NO_OTHER_UNIT = String.raw`(?![ -]?(?:%|(?:percent|points|(?:business |working |calendar )?(?:minute|hour|day|week|month|year)s?)\b))`;
+const DASH = String.raw`\\?[-‐‑–—]`;
 const patterns = new Map<string, RegExp>();
 
 /** Letter case and typography do not count. Words, ids and numbers match whole: "10" is not in "100" or "10.50". */
@@ -30,7 +33,8 @@ function phrasePattern(phrase: string): RegExp {
   const cached = patterns.get(phrase);
   if (cached) return cached;
   const number = NUMBER.exec(phrase.trim());
-  const source = number ? numberSource(number[1] ?? "", number[2] ?? "") : wordsSource(phrase.trim());
+  const [, currency, whole = "", fraction = ""] = number ?? [];
+  const source = number ? numberSource(whole, fraction) + (currency ? NO_OTHER_UNIT : "") : wordsSource(phrase.trim());
   const pattern = new RegExp(source, "iu");
   patterns.set(phrase, pattern);
   return pattern;
@@ -48,12 +52,16 @@ function numberSource(whole: string, fraction: string): string {
 function wordsSource(phrase: string): string {
   const body = phrase
     .replace(/[\\^$.*+?()[\]{}|/]/g, "\\$&")
-    .replace(/[-‐‑–]/g, "[-‐‑–]")
+    // Markdown may escape a dash, and a range may be set with blanks.
+    .replace(/((?<=\d) ?[-‐‑–—] ?(?=\d))|[-‐‑–—]/g, (_, range) => (range ? `\\s?${DASH}\\s?` : DASH))
     .replace(/['’]/g, "['’]")
     .replace(/\s+/g, "[\\s*_]+");
   // Scripts that put no spaces between words have no word edges to look for.
   const edge = String.raw`[\p{sc=Latin}\p{sc=Cyrillic}\p{sc=Greek}\p{N}]`;
   const before = new RegExp(`^${edge}`, "u").test(phrase) ? `(?<!${edge})` : "";
   const after = new RegExp(`${edge}$`, "u").test(phrase) ? `(?!${edge})` : "";
-  return `${before}${body}${after}`;
+  // A number at either end is whole too: "5 days" is not in "2.5 days", nor "fee of $10" in "fee of $10.50".
+  const numberStarts = /^\d/.test(phrase) ? String.raw`(?<!\d[.,])` : "";
+  const numberEnds = /\d$/.test(phrase) ? String.raw`(?!,\d{3}|\.0*[1-9])` : "";
+  return `${before}${numberStarts}${body}${after}${numberEnds}`;
 }
