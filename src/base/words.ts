@@ -6,9 +6,21 @@ export function shorten(text: string, length: number): string {
   return text.length <= length ? text : `${text.slice(0, length - 1)}…`;
 }
 
+const LONGEST_VALUE = 120;
+const LEAD_IN = 30;
+
 /** A value as it is written in messages. Absent, null and "" all look different. */
 export function showValue(value: unknown): string {
-  return value === undefined ? "(absent)" : shorten(JSON.stringify(value), 120);
+  return value === undefined ? "(absent)" : shorten(JSON.stringify(value), LONGEST_VALUE);
+}
+
+/** Shows a value so that it can be told from `other`: a long text starts shortly before the two part ways. */
+export function showAgainst(value: unknown, other: unknown): string {
+  if (typeof value !== "string" || typeof other !== "string") return showValue(value);
+  if (Math.max(value.length, other.length) <= LONGEST_VALUE - 2) return showValue(value);
+  let shared = 0;
+  while (shared < value.length && value[shared] === other[shared]) shared++;
+  return showValue(shared > 2 * LEAD_IN ? `…${value.slice(shared - LEAD_IN)}` : value);
 }
 
 const MOST_LISTED = 12;

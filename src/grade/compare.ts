@@ -3,7 +3,7 @@ import type { Change } from "../state/changeset.ts";
 import { changedFields, type Row } from "../state/rows.ts";
 import { asPattern, type Effect, splitRef } from "../world/effect.ts";
 import type { TableShape, TableShapes } from "../world/table.ts";
-import { fits } from "./values.ts";
+import { type FieldRules, fits } from "./values.ts";
 
 /** The inserted row that each name (`as`) stands for. */
 export type Bindings = ReadonlyMap<string, Change>;
@@ -115,14 +115,18 @@ export class Comparer {
   #fits(pattern: Json, row: Row | undefined, change: Change, field: string): boolean {
     const value = own(row, field);
     if (pattern === value) return true;
+    return fits(pattern, value, this.rulesFor(change, field));
+  }
+
+  rulesFor(change: Change, field: string): FieldRules {
     const { unordered, decimals, instants } = this.#shapeOf(change);
-    return fits(pattern, value, {
+    return {
       unordered: unordered?.includes(field) ?? false,
       decimal: decimals?.includes(field) ?? false,
       instant: instants?.includes(field) ?? false,
       generated: this.#isGenerated(change, field),
       resolve: this.resolve,
-    });
+    };
   }
 
   #isGenerated(change: Change, field: string): boolean {

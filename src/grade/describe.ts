@@ -1,22 +1,40 @@
-import { isJsonList, type Json, type JsonObject, own } from "../base/json.ts";
-import { shorten, showValue } from "../base/words.ts";
-import { CALLS, type Change, callThatWrote, HANDOVERS, MESSAGES, rowOf, SCHEMA } from "../state/changeset.ts";
+import { isJsonList, isJsonObject, type Json, type JsonObject, own } from "../base/json.ts";
+import { shorten, showAgainst, showValue } from "../base/words.ts";
+import {
+  CALLS,
+  type Change,
+  type Changeset,
+  callThatWrote,
+  HANDOVERS,
+  MESSAGES,
+  rowOf,
+  SCHEMA,
+} from "../state/changeset.ts";
 import { pickFields } from "../state/rows.ts";
-import { type Effect, isMatcher, type Matcher, splitRef } from "../world/effect.ts";
+import { asPattern, type Effect, isMatcher, type Matcher, splitRef } from "../world/effect.ts";
 import type { Difference } from "./compare.ts";
 import type { Finding } from "./finding.ts";
+import { isBulky, narrowed } from "./narrow.ts";
+import { type FieldRules, fits } from "./values.ts";
 
 type Resolve = (ref: string) => string | null | undefined;
 
 const LONGEST_ROW = 300;
 
-export function wrongValue(change: Change, difference: Difference, resolve: Resolve): Finding {
+export function wrongValue(change: Change, difference: Difference, rules: FieldRules): Finding {
   const { field, expected, actual, untouchable } = difference;
-  const should = untouchable ? `have stayed ${showValue(expected)}` : `be ${describePattern(expected, resolve)}`;
+  const same = (pattern: Json, value: Json | undefined) =>
+    fits(untouchable ? asPattern(pattern) : pattern, value, { ...rules, unordered: false });
+  const part = narrowed({ path: field, expected, actual }, { same, unordered: rules.unordered });
+  const wanted =
+    untouchable || typeof part.expected === "string"
+      ? showAgainst(part.expected, part.actual)
+      : describePattern(part.expected, rules.resolve);
+  const should = `${untouchable ? "have stayed" : "be"} ${wanted}`;
   return {
     kind: "wrong_value",
     ...about(change, field),
-    message: `${rowName(change)}: ${field} is ${showValue(actual)}, should ${should}.`,
+    message: `${rowName(change)}: ${part.path} is ${showAgainst(part.actual, part.expected)}, should ${should}.`,
     field,
     ...(expected !== undefined && { expected }),
     ...(actual !== undefined && { actual }),
@@ -31,16 +49,22 @@ export function extraEffect(change: Change, fields: readonly string[]): Finding 
     const message = `Not expected: ${what || `${rowName(change)} was deleted`}.`;
     return { kind: "extra_effect", ...about(change), message, [change.op === "insert" ? "actual" : "expected"]: row };
   }
-  const steps = fields.map(
-    (field) => `${field} ${showValue(own(change.before, field))} → ${showValue(own(change.after, field))}`,
-  );
   return {
     kind: "extra_effect",
     ...about(change, fields[0]),
-    message: `Not expected: ${rowName(change)} was changed: ${shorten(steps.join(", "), LONGEST_ROW)}.`,
+    message: `Not expected: ${rowName(change)} was changed: ${describeSteps(change, fields)}.`,
     expected: pickFields(change.before, fields),
     actual: pickFields(change.after, fields),
   };
+}
+
+function describeSteps(change: Change, fields: readonly string[]): string {
+  const steps = fields.map((field) => {
+    const whole = { path: field, expected: own(change.before, field), actual: own(change.after, field) };
+    const { path, expected, actual } = narrowed(whole);
+    return `${path} ${showAgainst(expected, actual)} → ${showAgainst(actual, expected)}`;
+  });
+  return shorten(steps.join(", "), LONGEST_ROW);
 }
 
 export function missingEffect(effect: Effect): Finding {
@@ -53,6 +77,18 @@ export function missingEffect(effect: Effect): Finding {
     table,
     ...(key !== undefined && { key }),
     ...(effect.with && { expected: effect.with }),
+  };
+}
+
+/** A missing update of a bulky value says little until it is set against the old value, which the solution knows. */
+export function pinpointed(finding: Finding, solution: Changeset): Finding {
+  const { kind, op, table, key, expected } = finding;
+  if (kind !== "missing_effect" || op !== "update" || !isJsonObject(expected)) return finding;
+  const change = solution.find((change) => change.table === table && change.key === key);
+  if (!change || !Object.values(expected).some(isBulky)) return finding;
+  return {
+    ...finding,
+    message: `Missing: a change of ${rowName(change)}: ${describeSteps(change, Object.keys(expected))}.`,
   };
 }
 

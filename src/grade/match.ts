@@ -180,7 +180,9 @@ class Outcome {
     const unmet = this.#effects.flatMap((effect) => {
       const change = pairs.get(effect);
       if (!change) return missingEffect(effect);
-      return comparer.differences(effect, change).map((difference) => wrongValue(change, difference, comparer.resolve));
+      return comparer
+        .differences(effect, change)
+        .map((difference) => wrongValue(change, difference, comparer.rulesFor(change, difference.field)));
     });
     const extra = this.#uncovered(comparer, pairs).map((change) =>
       extraEffect(change, comparer.unexcusedFields(change)),

@@ -52,7 +52,11 @@ export function replay(file: string, options: ReplayOptions, io: Io): Promise<nu
       if (!task) continue;
       const replayed = await replayLine(task, line).catch((error: unknown) => brokenLine(line, error));
       outcomes.push(replayed.pass);
-      io.print(options.json ? `${JSON.stringify(replayed)}\n` : renderLine(replayed, line.number, io.screen));
+      io.print(
+        options.json
+          ? `${JSON.stringify(withOfficialNames(replayed, line.task))}\n`
+          : renderLine(replayed, line.number, io.screen),
+      );
     }
     const passed = outcomes.filter(Boolean).length;
     if (!options.json) io.print(`\n${passed} of ${plural(lines.length, "trial")} left the right state.\n`);
@@ -83,7 +87,6 @@ async function replayLine(prepared: PreparedTask, { task, steps, reply }: Record
     ...(reply ? [{ kind: "agent", text: reply } as const] : []),
   ];
   const { transcript, changes, graded } = await replayTrial(prepared, { entries, ending: "agent_done" });
-  const named = (table: string) => task.benchmark?.tableName(table) ?? table;
   return {
     task: task.id,
     steps: callsOf(transcript).map(({ outcome, result, changes }) => ({
@@ -93,12 +96,19 @@ async function replayLine(prepared: PreparedTask, { task, steps, reply }: Record
     })),
     hash: graded.state.hash ?? hashOf(changes),
     pass: graded.state.pass,
-    findings: graded.findings
-      // A line with no reply says nothing of what the agent wrote.
-      .filter(({ kind }) => typeof reply === "string" || kind !== "reply")
-      .map((finding) => (finding.table === undefined ? finding : { ...finding, table: named(finding.table) })),
+    // A line with no reply says nothing of what the agent wrote.
+    findings: graded.findings.filter(({ kind }) => typeof reply === "string" || kind !== "reply"),
     equivalent: graded.state.equivalent,
   };
+}
+
+/** Programs match a finding's table to the steps' changes. People read our shorter names, as in every report. */
+function withOfficialNames(line: ReplayedLine, { benchmark }: Task): ReplayedLine {
+  if (!benchmark) return line;
+  const findings = line.findings.map((finding) =>
+    finding.table === undefined ? finding : { ...finding, table: benchmark.tableName(finding.table) },
+  );
+  return { ...line, findings };
 }
 
 function brokenLine({ task }: RecordedLine, error: unknown): ReplayedLine {

@@ -1,4 +1,4 @@
-import { plural, showValue } from "../base/words.ts";
+import { plural, showAgainst } from "../base/words.ts";
 import { EQUIVALENT, type Finding, type Grader } from "../grade/finding.ts";
 import { paint, printable, type Screen, wrap } from "./text.ts";
 
@@ -56,6 +56,7 @@ function differenceOf(finding: Finding, screen: FindingsView): string {
     return printable(message, screen.longest ?? LONGEST_MESSAGE);
   }
   const place = printable([table, key, field].filter((part) => part !== undefined).join(" "), 200);
-  const value = (style: "green" | "red", of: unknown) => paint(screen, style, printable(showValue(of)));
-  return `${place}: expected ${value("green", expected)}, actual ${value("red", actual)}`;
+  const value = (style: "green" | "red", of: unknown, other: unknown) =>
+    paint(screen, style, printable(showAgainst(of, other)));
+  return `${place}: expected ${value("green", expected, actual)}, actual ${value("red", actual, expected)}`;
 }

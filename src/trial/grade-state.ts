@@ -1,3 +1,4 @@
+import { pinpointed } from "../grade/describe.ts";
 import { effectsOf } from "../grade/expected.ts";
 import { EQUIVALENT, type Finding } from "../grade/finding.ts";
 import { matchChanges } from "../grade/match.ts";
@@ -23,7 +24,8 @@ export async function gradeState(prepared: PreparedTask, changes: Changeset, row
 
   const graded = gradedChanges(task, changes);
   const shapes = shapesOf(task.world);
-  const findings = matchChanges(graded, expected, shapes);
+  const source = (!task.expect && solved?.changes) || [];
+  const findings = matchChanges(graded, expected, shapes).map((finding) => pinpointed(finding, source));
   if (hash === undefined) return { pass: findings.length === 0, findings };
   if (findings.length > 0) return { pass: false, findings, hash };
   return { pass: false, findings: [harmlessDifference(graded, solved?.changes ?? [], shapes)], hash, equivalent: true };

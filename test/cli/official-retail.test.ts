@@ -78,4 +78,13 @@ describeWithShared("the official retail tasks", () => {
         .map((line) => gist(JSON.parse(line))),
     ).toEqual(jsonLines(file).map(gist));
   });
+
+  test("replay names a table one way for people, and the benchmark's way for programs", async () => {
+    const file = shared("worlds/retail/traces/variants.jsonl");
+    const args = ["replay", shared("thinkingbox-data"), file, "--world", "retail"];
+    const [forPeople, forPrograms] = await Promise.all([endstate(args), endstate([...args, "--json"])]);
+    expect(forPeople.stdout).toMatch(/ tickets \d+ status: expected/);
+    expect(forPeople.stdout).not.toMatch(/zendesk_tickets|external_retail_toolset/);
+    expect(forPrograms.stdout).toContain('"by":"state","op":"update","table":"zendesk_tickets"');
+  });
 });
