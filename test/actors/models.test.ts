@@ -1,5 +1,5 @@
 import { describe, expect, test } from "vitest";
-import { modelJudge, readJudgement } from "../../src/actors/model-judge.ts";
+import { modelJudge } from "../../src/actors/model-judge.ts";
 import { modelUser } from "../../src/actors/model-user.ts";
 import { Outage } from "../../src/base/errors.ts";
 import { connectModel } from "../../src/model/connect.ts";
@@ -52,21 +52,22 @@ describe("a customer played by a model", () => {
 });
 
 describe("a judge", () => {
+  const judged = async (answers) =>
+    modelJudge((await modelSaying(answers)).model).ask("Is it polite?", { message: "Hello" }, callScope());
+
   test.each([
     ["**Yes**", true],
     ["No.", false],
     ['```json\n{"reason": "It says no refund.", "answer": "Yes"}\n```', true],
     ['{"reason": "It says "yes" twice.", "answer": "No"}', false],
     ["The message names nobody. Verdict: yes", true],
-    ["No issues found", undefined],
-    ["No, it is not revealed, so yes.", undefined],
-    ["", undefined],
-  ])("reads %j as %s", (answer, yes) => {
-    expect(readJudgement(answer)?.yes).toBe(yes);
+  ])("reads %j as %s", async (answer, yes) => {
+    expect(await judged([answer])).toMatchObject({ yes });
   });
 
-  const judged = async (answers) =>
-    modelJudge((await modelSaying(answers)).model).ask("Is it polite?", { message: "Hello" }, callScope());
+  test.each(["No issues found", "No, it is not revealed, so yes."])("finds no verdict in %j", async (answer) => {
+    await expect(judged([answer])).rejects.toThrow(/no readable answer/);
+  });
 
   test("is held to its answer, not to its reasoning", async () => {
     const answer = '<think>Answer: no. On second thoughts…</think>{"reason": "It greets.", "answer": "Yes"}';
