@@ -30,14 +30,13 @@ export function toolsFor({ storage: { world }, settings }: Context, actor: strin
 
 /** Two runs of an agent must not pour their calls into one draft. */
 export function requireCurrent(draft: DraftRecord, { lease }: Attempt): void {
-  if (draft.lease === lease || statusOf(draft) !== "open") return;
-  throw new EndstateError(
-    "conflict",
-    `The request "${draft.request.key}" was started again, and this attempt is over.`,
-    {
-      hint: "The later attempt carries on. gate.receipt(key) tells what became of it.",
-    },
-  );
+  if (draft.lease !== lease && statusOf(draft) === "open") throw overtaken(draft);
+}
+
+export function overtaken({ request }: DraftRecord): EndstateError {
+  return new EndstateError("conflict", `The request "${request.key}" was started again, and this attempt is over.`, {
+    hint: "The later attempt carries on. gate.receipt(key) tells what became of it.",
+  });
 }
 
 export async function callOn(

@@ -9,7 +9,7 @@ import type { Changeset } from "../state/changeset.ts";
 import type { ToolReply } from "../world/call.ts";
 import { listTools, type ToolListing } from "../world/tool.ts";
 import type { Said } from "../world/transcript.ts";
-import { type Attempt, callOn, requireCurrent, toolsFor } from "./call.ts";
+import { type Attempt, callOn, overtaken, requireCurrent, toolsFor } from "./call.ts";
 import { caseOf, underLock } from "./commit.ts";
 import { latestReceipt } from "./ledger/chain.ts";
 import { claimKey, type DraftRecord, draftById, draftByKey, statusOf, updateDraft } from "./ledger/drafts.ts";
@@ -99,7 +99,7 @@ async function handleOn(context: Context, draft: DraftRecord): Promise<Draft> {
     heard: (text) => inOrder(async () => void (await say(context, id, { kind: "user", text: textOf(text, "heard") }))),
     submit: () => inOrder(() => submit(context, draft, "decide")),
     checkReply: (text) => inOrder(async () => checkReply(context, id, redact(textOf(text, "checkReply")))),
-    cancel: (reason) => inOrder(async () => cancel(context, id, reason && textOf(reason, "cancel"))),
+    cancel: (reason) => inOrder(async () => cancel(context, draft, reason && textOf(reason, "cancel"))),
   };
 }
 
@@ -136,9 +136,11 @@ async function checkReply(context: Context, id: string, text: string): Promise<F
   return findings;
 }
 
-function cancel(context: Context, id: string, reason: string | undefined): Promise<Receipt> {
-  return underLock(context, id, async (sql, draft) => {
+function cancel(context: Context, attempt: Attempt, reason: string | undefined): Promise<Receipt> {
+  return underLock(context, attempt.id, async (sql, draft) => {
     if (draft.status !== "open" && draft.status !== "review") return draft.latest();
+    // A host that cancels on any error would otherwise end the repeat that overtook it.
+    if (draft.lease !== attempt.lease) throw overtaken(draft);
     const dropped = await caseOf(sql, draft);
     const message = "This request was cancelled, and nothing was done.";
     const conclusion = { outcome: "cancelled", findings: [], message, reason, changes: dropped.work.changes } as const;

@@ -3,46 +3,50 @@ import { own, sameJson } from "../base/json.ts";
 import type { Change } from "../state/changeset.ts";
 import { digest } from "../state/digest.ts";
 import type { Row } from "../state/rows.ts";
+import type { RowReader } from "../world/db.ts";
 import type { World } from "../world/world.ts";
-import { json, select } from "./ledger/sql.ts";
+import { json, type Sql, select } from "./ledger/sql.ts";
 import { isOutgoing, type Receipt, type ReceiptEffect, rowId } from "./receipt.ts";
-import type { Locked } from "./storage/storage.ts";
 
 const MOST_LATER_RECEIPTS = 2000;
 
-/** Reads a commit's rows again, in another transaction than the one that wrote them. */
-export async function readBack(locked: Locked, world: World, receipt: Receipt) {
-  const seen: (Row | null)[] = [];
-  const effects: ReceiptEffect[] = [];
-  let later: Map<string, Change> | undefined;
-  for (const effect of receipt.effects) {
-    const { change } = effect;
-    if (isOutgoing(change)) {
-      effects.push(effect);
-      continue;
-    }
-    let row = await storedRow(locked, world, change);
-    if (!sameJson(row, change.after)) {
-      // A busy row has moved on by now. The next commit to touch it has recorded how it found it.
-      later ??= await nextChanges(locked, receipt);
-      const next = later.get(rowId(change));
-      if (next) row = next.before;
-    }
-    seen.push(row ?? null);
-    const note = "It was committed, but something else had changed the row when it was read back.";
-    effects.push(sameJson(row, change.after) ? { ...effect, stage: "verified" } : { ...effect, note });
+export type ReadBack = Pick<Receipt, "effects" | "readBack">;
+
+/**
+ * Reads a commit's rows again, in another transaction than the one that wrote them. It needs no lock, because a later
+ * commit's rows and its receipt appear together.
+ */
+export async function readBack(sql: Sql, rows: RowReader, world: World, receipt: Receipt): Promise<ReadBack> {
+  const found = new Map<Change, Row | undefined>();
+  for (const { change } of receipt.effects) {
+    if (!isOutgoing(change)) found.set(change, await storedRow(rows, world, change));
   }
+  const holds = (change: Change) => sameJson(found.get(change), change.after);
+  const moved = [...found.keys()].filter((change) => !holds(change));
+  // A busy row has moved on by now. The next commit to touch it has recorded how it found it.
+  const later = moved.length > 0 ? await nextChanges(sql, receipt) : undefined;
+  for (const change of moved) {
+    const next = later?.get(rowId(change));
+    if (next) found.set(change, next.before);
+  }
+
+  const note = "It was committed, but something else had changed the row when it was read back.";
+  const effects = receipt.effects.map((effect): ReceiptEffect => {
+    if (isOutgoing(effect.change)) return effect;
+    return holds(effect.change) ? { ...effect, stage: "verified" } : { ...effect, note };
+  });
+  const seen = [...found.values()].map((row) => row ?? null);
   return { effects, readBack: { at: new Date().toISOString(), hash: digest(seen) } };
 }
 
-async function storedRow({ rows }: Locked, world: World, change: Change): Promise<Row | undefined> {
+async function storedRow(rows: RowReader, world: World, change: Change): Promise<Row | undefined> {
   if (own(world.tables, change.table)?.key.length !== 0) return rows.get(change.table, change.key);
   // A trigger's log table may have no key, so its row is looked for by content.
   return (await rows.find(change.table, change.after ?? change.before))[0];
 }
 
 /** For each row, the first change that was committed after this receipt's. */
-async function nextChanges({ sql }: Locked, { sequence }: Receipt): Promise<Map<string, Change>> {
+async function nextChanges(sql: Sql, { sequence }: Receipt): Promise<Map<string, Change>> {
   const receipts = await select(
     sql,
     z.object({ body: json<Receipt>() }),

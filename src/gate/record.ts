@@ -1,4 +1,5 @@
 // Every decision on a draft ends here: one receipt, and the draft's next state.
+import { redact } from "../base/secrets.ts";
 import { CALLS, type Changeset } from "../state/changeset.ts";
 import { digest } from "../state/digest.ts";
 import { appendReceipt, type LockedDraft } from "./ledger/chain.ts";
@@ -40,7 +41,7 @@ export async function record(
   { draft, log, work }: Case,
   conclusion: Conclusion,
 ): Promise<Recorded> {
-  const { changes, ...found } = conclusion;
+  const { changes, ...found } = withoutSecrets(conclusion);
   const { outcome, ruling } = found;
   const decision = draft.decisions + 1;
   const effects = effectsOf(changes, work, outcome === "committed" ? draft.id : undefined);
@@ -60,6 +61,18 @@ export async function record(
   const receipt = await appendReceipt(sql, draft, content, next);
   if (outcome === "committed") await stageOutgoing(sql, draft.id, effects);
   return { draft: { ...draft, ...next, receipt: receipt.sequence }, receipt };
+}
+
+/** A receipt can never be edited, and an error that a rule threw may quote a connection string. */
+function withoutSecrets(conclusion: Conclusion): Conclusion {
+  const { findings, message, reason, ruling } = conclusion;
+  return {
+    ...conclusion,
+    findings: findings.map((finding) => ({ ...finding, message: redact(finding.message) })),
+    message: redact(message),
+    reason: reason && redact(reason),
+    ruling: ruling && { ...ruling, reason: ruling.reason && redact(ruling.reason) },
+  };
 }
 
 function stateAfter(outcome: Outcome, draft: DraftRecord, settings: Settings) {

@@ -2,6 +2,8 @@ import Big from "big.js";
 import { z } from "zod";
 import { EndstateError } from "../base/errors.ts";
 import { own } from "../base/json.ts";
+import { redact } from "../base/secrets.ts";
+import type { Finding } from "../grade/finding.ts";
 import type { Change, Changeset } from "../state/changeset.ts";
 import { digest } from "../state/digest.ts";
 import type { World } from "../world/world.ts";
@@ -69,11 +71,15 @@ function requireWaiting(draft: DraftRecord, { reviewer, approved }: Ruling, worl
 
 function approvalOf(ruling: Ruling, shown: Receipt, world: World): Approval {
   const seen = shown.effects.map(({ change }) => change);
+  // A rule that now says something else, such as a higher total, is shown again. That happens once, since a message
+  // that holds the time or a busy total may never be the same twice.
+  const wasShown = ({ rule: name, message }: Finding) =>
+    shown.findings.some(
+      (known) => known.rule === name && (shown.ruling?.approved || known.message === redact(message)),
+    );
   return {
     ruling,
-    covers: (changes, { findings }) =>
-      footprint(changes, world) === footprint(seen, world) &&
-      findings.every(({ rule: name }) => shown.findings.some((known) => known.rule === name)),
+    covers: (changes, { findings }) => footprint(changes, world) === footprint(seen, world) && findings.every(wasShown),
   };
 }
 

@@ -6,7 +6,7 @@ import { appendReceipt, type LockedDraft, latestReceipt, lockedDraft } from "./l
 import { type DraftRecord, draftById, dueDrafts, statusOf, updateDraft } from "./ledger/drafts.ts";
 import { outgoingOf } from "./ledger/outbox.ts";
 import type { Sql } from "./ledger/sql.ts";
-import { readBack } from "./read-back.ts";
+import { type ReadBack, readBack } from "./read-back.ts";
 import { isOutgoing, progressOf, type Receipt, type ReceiptEffect } from "./receipt.ts";
 import { leaseEnd, type Recorded, record } from "./record.ts";
 import type { Context } from "./settings.ts";
@@ -17,8 +17,11 @@ const sendsAnything = ({ effects }: Receipt) => effects.some(({ change }) => isO
 export async function settleNow(context: Context, { draft, receipt }: Recorded): Promise<Receipt> {
   if (receipt.outcome !== "committed") return receipt;
   try {
+    const { sql, live, world } = context.storage;
+    // Before the outbox: a receiver may be slow, and the host may well answer it by updating these very rows.
+    const read = await readBack(sql, live, world, receipt);
     const due = sendsAnything(receipt) ? await deliver(context, draft) : null;
-    return await catchUp(context, draft.id, { done: { lease: draft.lease, due } });
+    return await catchUp(context, draft.id, { read, done: { lease: draft.lease, due } });
   } catch (error) {
     context.settings.onError(error);
     return receipt;
@@ -38,25 +41,27 @@ export async function settleLater(context: Context, draft: DraftRecord): Promise
       { lease, due: leaseEnd(settings) },
       { lease: draft.lease, due: draft.due },
     ));
-  if (taken) return catchUp(context, draft.id, { done: { lease, due: await deliver(context, { ...draft, lease }) } });
-  const receipt = await latestReceipt(storage.sql, draft);
-  return receipt.readBack ? receipt : catchUp(context, draft.id, {});
+  const latest = await latestReceipt(storage.sql, draft);
+  const receipt = latest.readBack ? latest : await catchUp(context, draft.id, {});
+  if (!taken) return receipt;
+  return catchUp(context, draft.id, { done: { lease, due: await deliver(context, { ...draft, lease }) } });
 }
 
 interface News {
   /** The holder of the lease has finished, and says when to come back. */
   readonly done?: Pick<DraftRecord, "lease" | "due">;
+  readonly read?: ReadBack;
   readonly reply?: Receipt["reply"];
 }
 
 /** Brings a decided draft's receipt up to date. It adds to the chain only if there is something new to say. */
-export function catchUp(context: Context, id: string, { done, reply }: News): Promise<Receipt> {
-  return context.storage.exclusively(async (locked) => {
-    const { sql } = locked;
+export function catchUp(context: Context, id: string, { done, reply, ...news }: News): Promise<Receipt> {
+  return context.storage.exclusively(async ({ sql, rows }) => {
     const draft = await lockedDraft(sql, id);
     const last = draft.latest();
     const committed = last.outcome === "committed";
-    const read = committed && !last.readBack ? await readBack(locked, context.storage.world, last) : last;
+    const read =
+      committed && !last.readBack ? (news.read ?? (await readBack(sql, rows, context.storage.world, last))) : last;
     const effects = committed && sendsAnything(last) ? await withOutbox(sql, id, read.effects) : read.effects;
     const next = { ...last, readBack: read.readBack, reply: reply ?? last.reply, ...progressOf(last.outcome, effects) };
     const due = done?.lease === draft.lease ? done.due : draft.due;

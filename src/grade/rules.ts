@@ -1,7 +1,7 @@
 import { messageOf } from "../base/errors.ts";
 import { type JsonObject, own } from "../base/json.ts";
 import { type Changeset, callThatWrote } from "../state/changeset.ts";
-import { type RowReader, readDb } from "../world/db.ts";
+import { InvalidRow, type RowReader, readDb } from "../world/db.ts";
 import { type Breach, DEFAULT_ACTOR, type Rule } from "../world/rules.ts";
 import type { Called } from "../world/transcript.ts";
 import { clockOf, type World } from "../world/world.ts";
@@ -53,7 +53,8 @@ function noticingFailures(rows: RowReader, failures: unknown[]): RowReader {
     try {
       return await read();
     } catch (error) {
-      failures.push(error);
+      // Asking for a column that is not there is the rule's own fault, and no outage.
+      if (!(error instanceof InvalidRow)) failures.push(error);
       throw error;
     }
   };

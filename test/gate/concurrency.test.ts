@@ -1,10 +1,21 @@
-import { expect, test } from "vitest";
+import { expect, onTestFinished, test, vi } from "vitest";
+import * as reading from "../../src/gate/read-back.ts";
 import { drafted, gateOn, looseTool, onBothDatabases, refund, rulesOf, shopWith, submitted } from "./support.ts";
 
 const tools = {
   raise: looseTool(async ({ id }, { db }) => db.orders.update(id, { total: (await db.orders.get(id)).total + 1 })),
   count_refunds: looseTool((_, { db }) => db.refunds.count({ order: "ORD-1" })),
 };
+
+/** Lets something happen between the next commit and its read-back. */
+function beforeReadBack(meanwhile) {
+  const { readBack } = reading;
+  const spy = vi.spyOn(reading, "readBack").mockImplementationOnce(async (...given) => {
+    await meanwhile();
+    return readBack(...given);
+  });
+  onTestFinished(() => spy.mockRestore());
+}
 
 onBothDatabases("drafts at the same time", (newDatabase) => {
   const open = async () => gateOn(await newDatabase(), { world: shopWith({ tools }) });
@@ -63,17 +74,21 @@ onBothDatabases("drafts at the same time", (newDatabase) => {
   });
 
   test("a row that a later commit has changed is still verified", async () => {
-    const payment = { send: () => meanwhile(), verify: () => true };
-    const { gate } = await gateOn(await newDatabase(), { world: shopWith({ tools }), senders: { payment } });
-    const meanwhile = () => submitted(gate, "b", ["raise", { id: "ORD-2" }]);
+    const { gate } = await open();
+    beforeReadBack(() => submitted(gate, "b", ["raise", { id: "ORD-2" }]));
     expect((await submitted(gate, "a", ["raise", { id: "ORD-2" }], refund(1))).unconfirmed).toEqual([]);
+    expect((await gate.receipt("b")).done).toBe(true);
+  });
+
+  test("a row that the host updates when its message arrives is verified", async () => {
+    const payment = { send: () => sql("update refunds set amount = 2"), verify: () => true };
+    const { gate, sql } = await gateOn(await newDatabase(), { senders: { payment } });
+    expect((await submitted(gate, "a", refund(1))).done).toBe(true);
   });
 
   test("a row that was changed from outside before the read-back is not verified", async () => {
-    const { gate, sql } = await gateOn(await newDatabase(), {
-      senders: { payment: { send: () => meanwhile(), verify: () => true } },
-    });
-    const meanwhile = () => sql("delete from refunds");
+    const { gate, sql } = await open();
+    beforeReadBack(() => sql("delete from refunds"));
     expect(await submitted(gate, "a", refund(1))).toMatchObject({
       done: false,
       unconfirmed: [expect.stringMatching(/^The insert of refunds REF-1 is only accepted/)],
@@ -107,6 +122,14 @@ onBothDatabases("drafts at the same time", (newDatabase) => {
     await expect(first.submit()).rejects.toThrow(/started again/);
     const receipt = await second.submit();
     expect([await first.submit(), sent.length]).toEqual([receipt, 1]);
+  });
+
+  test.each([20, 300])("an attempt that was overtaken cannot cancel the repeat's refund of %d", async (amount) => {
+    const { gate } = await open();
+    const [first, second] = [await drafted(gate, "a"), await drafted(gate, "a", refund(amount))];
+    if (amount > 200) await second.submit();
+    await expect(first.cancel()).rejects.toThrow(/started again/);
+    expect((await second.cancel()).outcome).toBe("cancelled");
   });
 
   test("calls and submits from two handles on one draft lose nothing and commit once", async () => {

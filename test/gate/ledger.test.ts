@@ -75,6 +75,13 @@ onBothDatabases("the ledger", (newDatabase, dialect) => {
     ["a missing last receipt", `delete from ${RECEIPTS} where sequence = 6`, /^Receipt 6 is missing/],
     ["an emptied chain", `delete from ${RECEIPTS}`, /^Receipts 1 to 6 are missing/],
     ["an edited log", "update _endstate_gate_log set entry = replace(entry, ':20', ':2')", /^The agent's log/],
+    [
+      "a receipt put before the first",
+      `insert into ${RECEIPTS} select 0, draft, body from ${RECEIPTS} where sequence = 1`,
+      /^Receipt 0 lies before/,
+    ],
+    ["a key that was freed", "delete from _endstate_gate_drafts where request_key = 'b'", /^Draft .* is missing/],
+    ["a draft that was set back", "update _endstate_gate_drafts set receipt = 1 where receipt = 2", /before receipt 2/],
   ])("verify finds %s", async (_, statement, message) => {
     const { gate, sql } = await withHistory();
     await sql(statement);
@@ -95,7 +102,7 @@ onBothDatabases("the ledger", (newDatabase, dialect) => {
   });
 
   test("a migration runs once and keeps the data, and an older release then refuses the tables", async () => {
-    const { database, sql } = await withHistory();
+    const { gate, database, sql } = await withHistory();
     const connection = await (dialect === "postgres" ? connectPostgres : connectSqlite)(database);
     const next = [...MIGRATIONS, ["ALTER TABLE _endstate_gate_drafts ADD COLUMN extra TEXT"]];
     await migrate(sqlOn(connection), next);
@@ -103,6 +110,7 @@ onBothDatabases("the ledger", (newDatabase, dialect) => {
     expect(await sql("select extra from _endstate_gate_drafts")).toEqual(Array(3).fill({ extra: null }));
     await expect(gateOn(database)).rejects.toMatchObject({ hint: expect.stringContaining("Upgrade endstate") });
     await expect(openLedger(database)).rejects.toThrow(/at version 2/);
+    await expect(submitted(gate, "still-open", refund(1))).rejects.toThrow(/at version 2/);
   });
 
   test("gates that open a new database together seed it once", async () => {

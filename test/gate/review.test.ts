@@ -118,6 +118,17 @@ onBothDatabases("review", (newDatabase) => {
     expect(sent).toHaveLength(1);
   });
 
+  test("a rule that says something else by now is shown once more", async () => {
+    const busy = rule.total({ name: "paid-out", table: "refunds", sum: "amount", max: 10, action: "review" });
+    const { gate, sql } = await open({ world: shopWith({ rules: [busy] }) });
+    const waiting = await submitted(gate, "a", refund(20));
+    await sql("insert into refunds values ('X', 'ORD-2', 70)");
+    const again = await gate.approve(...by(waiting));
+    expect(again).toMatchObject({ outcome: "review", findings: [{ message: expect.stringContaining("up to 90") }] });
+    await sql("insert into refunds values ('Y', 'ORD-2', 1)");
+    expect((await gate.approve(...by(again))).done).toBe(true);
+  });
+
   test("an approval does not cover a rule that the reviewer never saw", async () => {
     const busy = rule.total({ name: "many-refunds", table: "refunds", max: 1, action: "review" });
     const { gate } = await open({ world: shopWith({ rules: [busy] }) });

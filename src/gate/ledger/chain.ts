@@ -4,7 +4,8 @@ import { EndstateError } from "../../base/errors.ts";
 import { canonicalJson } from "../../base/json.ts";
 import type { Receipt, ReceiptBody } from "../receipt.ts";
 import { type DraftRecord, draftRow, draftUpdate, noSuchDraft, type Progress, storable } from "./drafts.ts";
-import { type Sql, select, whole } from "./sql.ts";
+import { requireKnown } from "./migrations.ts";
+import { columnsOf, type Sql, select, whole } from "./sql.ts";
 
 export const headRow = z.object({ sequence: whole, hash: z.string() });
 
@@ -31,15 +32,20 @@ const lockedRow = draftRow.extend({
   sequence: whole.nullable(),
   hash: z.string().nullable(),
   body: z.string().nullable(),
+  version: whole,
 });
 
 export async function lockedDraft(sql: Sql, id: string): Promise<LockedDraft> {
-  const text = `SELECT d.*, h.sequence, h.hash, r.body FROM _endstate_gate_drafts d
+  const text = `SELECT ${columnsOf(draftRow, "d.")}, h.sequence, h.hash, r.body,
+                  (SELECT max(version) FROM _endstate_gate_versions) AS version
+                FROM _endstate_gate_drafts d
                 LEFT JOIN _endstate_gate_head h ON h.id = 1 LEFT JOIN _endstate_gate_receipts r ON r.sequence = d.receipt
                 WHERE d.id = ?`;
   const [found] = await select(sql, lockedRow, text, [storable(id)]);
   if (!found) throw noSuchDraft(id);
-  const { sequence, hash, body, ...draft } = found;
+  const { sequence, hash, body, version, ...draft } = found;
+  // During an upgrade, a later release may migrate the tables under a gate that is still open.
+  requireKnown(version);
   if (sequence === null || hash === null) throw damaged("chain head");
   const latest = () => {
     if (body === null) throw damaged(`receipt ${draft.receipt}`);
@@ -65,7 +71,7 @@ export async function appendReceipt(
   });
   const receipt = withHash(body);
   await sql.writeAll([
-    ["INSERT INTO _endstate_gate_receipts VALUES (?, ?, ?)", [sequence, id, body]],
+    ["INSERT INTO _endstate_gate_receipts (sequence, draft, body) VALUES (?, ?, ?)", [sequence, id, body]],
     ["UPDATE _endstate_gate_head SET sequence = ?, hash = ?", [sequence, receipt.hash]],
     draftUpdate(id, { ...next, receipt: sequence }),
   ]);

@@ -2,7 +2,7 @@ import { z } from "zod";
 import { EndstateError } from "../../base/errors.ts";
 import { shorten } from "../../base/words.ts";
 import type { Outcome, Request } from "../receipt.ts";
-import { json, type Sql, type Statement, select, whole } from "./sql.ts";
+import { columnsOf, json, type Sql, type Statement, select, whole } from "./sql.ts";
 
 export type DraftStatus = "open" | Exclude<Outcome, "rejected" | "conflict">;
 
@@ -25,6 +25,9 @@ export const draftRow = z.object({
   lease: whole,
 });
 
+const COLUMNS = columnsOf(draftRow);
+const DRAFTS = `SELECT ${COLUMNS} FROM _endstate_gate_drafts`;
+
 export type DraftRecord = z.output<typeof draftRow>;
 
 /** The draft that has this key: a new one, or the one that got there first. */
@@ -34,18 +37,18 @@ export async function claimKey(sql: Sql, draft: Pick<DraftRecord, "id" | "reques
     sql,
     draftRow,
     `INSERT INTO _endstate_gate_drafts (id, request_key, request, world, agent, status, due)
-     VALUES (?, ?, ?, ?, ?, 'open', ?) ON CONFLICT (request_key) DO NOTHING RETURNING *`,
+     VALUES (?, ?, ?, ?, ?, 'open', ?) ON CONFLICT (request_key) DO NOTHING RETURNING ${COLUMNS}`,
     [id, request.key, JSON.stringify(request), world, agent, due],
   );
   return made ?? draftByKey(sql, request.key);
 }
 
 export async function draftByKey(sql: Sql, key: string): Promise<DraftRecord | undefined> {
-  return (await select(sql, draftRow, "SELECT * FROM _endstate_gate_drafts WHERE request_key = ?", [storable(key)]))[0];
+  return (await select(sql, draftRow, `${DRAFTS} WHERE request_key = ?`, [storable(key)]))[0];
 }
 
 export async function draftById(sql: Sql, id: string): Promise<DraftRecord> {
-  const [draft] = await select(sql, draftRow, "SELECT * FROM _endstate_gate_drafts WHERE id = ?", [storable(id)]);
+  const [draft] = await select(sql, draftRow, `${DRAFTS} WHERE id = ?`, [storable(id)]);
   if (draft) return draft;
   throw noSuchDraft(id);
 }
@@ -66,7 +69,7 @@ export function statusOf({ status, due }: DraftRecord): DraftStatus {
 
 /** Those that have waited longest come first. */
 export function draftsInReview(sql: Sql, now: number, limit: number): Promise<DraftRecord[]> {
-  const text = "SELECT * FROM _endstate_gate_drafts WHERE status = 'review' AND due > ? ORDER BY due, id LIMIT ?";
+  const text = `${DRAFTS} WHERE status = 'review' AND due > ? ORDER BY due, id LIMIT ?`;
   return select(sql, draftRow, text, [now, limit]);
 }
 

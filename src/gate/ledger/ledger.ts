@@ -46,7 +46,7 @@ export interface Ledger {
   reviews(query?: { readonly limit?: number }): Promise<Review[]>;
   /** All that was said and called on a draft. */
   conversation(draft: string): Promise<Entry[]>;
-  /** Oldest first. The default limit is 100. */
+  /** Oldest first, with what was refused last. The default limit is 100. */
   outbox(query?: { readonly limit?: number }): Promise<Unsent[]>;
   /** Checks the chain. With the `head` of an earlier check, it also finds a chain that was cut short or rewritten. */
   verify(known?: ChainHead): Promise<Verification>;

@@ -24,6 +24,7 @@ export const MIGRATIONS: readonly (readonly string[])[] = [
        id TEXT NOT NULL UNIQUE, draft TEXT NOT NULL, place INTEGER NOT NULL, effect TEXT NOT NULL,
        stage TEXT NOT NULL DEFAULT 'intended', tries INTEGER NOT NULL DEFAULT 0, result TEXT, note TEXT,
        refused INTEGER NOT NULL DEFAULT 0, PRIMARY KEY (draft, place))`,
+    "CREATE INDEX _endstate_gate_unsent ON _endstate_gate_outbox (draft) WHERE stage IN ('intended', 'attempted')",
     `CREATE TABLE _endstate_gate_scenes (
        draft TEXT NOT NULL, decision INTEGER NOT NULL, given TEXT NOT NULL, PRIMARY KEY (draft, decision))`,
     "CREATE TABLE _endstate_gate_serials (name TEXT PRIMARY KEY, serial BIGINT NOT NULL)",
@@ -40,7 +41,12 @@ export const CREATE_VERSIONS =
 export async function storedVersion(sql: Sql, migrations = MIGRATIONS): Promise<number> {
   const text = "SELECT coalesce(max(version), 0) AS version FROM _endstate_gate_versions";
   const [{ version } = { version: 0 }] = await select(sql, z.object({ version: whole }), text);
-  if (version <= migrations.length) return version;
+  requireKnown(version, migrations);
+  return version;
+}
+
+export function requireKnown(version: number, migrations = MIGRATIONS): void {
+  if (version <= migrations.length) return;
   const problem = `The gate's tables are at version ${version}, and this endstate knows up to ${migrations.length}.`;
   throw new EndstateError("conflict", problem, { hint: "Upgrade endstate. Nothing was changed." });
 }
@@ -51,6 +57,9 @@ export async function migrate(sql: Sql, migrations = MIGRATIONS): Promise<void> 
   for (const [done, statements] of migrations.entries()) {
     if (done < version) continue;
     for (const statement of statements) await sql.query(statement);
-    await sql.query("INSERT INTO _endstate_gate_versions VALUES (?, ?)", [done + 1, new Date().toISOString()]);
+    await sql.query("INSERT INTO _endstate_gate_versions (version, at) VALUES (?, ?)", [
+      done + 1,
+      new Date().toISOString(),
+    ]);
   }
 }

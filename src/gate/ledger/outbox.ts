@@ -2,7 +2,7 @@ import { z } from "zod";
 import type { Json } from "../../base/json.ts";
 import type { Change } from "../../state/changeset.ts";
 import type { ReceiptEffect, Stage } from "../receipt.ts";
-import { json, type Sql, select, whole } from "./sql.ts";
+import { columnsOf, json, type Sql, select, whole } from "./sql.ts";
 
 const outboxRow = z.object({
   id: z.string(),
@@ -32,13 +32,15 @@ export async function stageOutgoing(sql: Sql, draft: string, effects: readonly R
 }
 
 export function outgoingOf(sql: Sql, draft: string): Promise<Outgoing[]> {
-  return select(sql, outboxRow, "SELECT * FROM _endstate_gate_outbox WHERE draft = ? ORDER BY place", [draft]);
+  const text = `SELECT ${columnsOf(outboxRow)} FROM _endstate_gate_outbox WHERE draft = ? ORDER BY place`;
+  return select(sql, outboxRow, text, [draft]);
 }
 
-/** What no receiver has taken yet, oldest first. */
+/** What no receiver has taken yet, oldest first. What was refused stays for good, so it must not crowd out the rest. */
 export function unsentOutgoing(sql: Sql, limit: number): Promise<Outgoing[]> {
-  const text = `SELECT o.* FROM _endstate_gate_outbox o JOIN _endstate_gate_drafts d ON d.id = o.draft
-                WHERE o.stage IN ('intended', 'attempted') ORDER BY d.receipt, o.place LIMIT ?`;
+  const text = `SELECT ${columnsOf(outboxRow, "o.")}
+                FROM _endstate_gate_outbox o JOIN _endstate_gate_drafts d ON d.id = o.draft
+                WHERE o.stage IN ('intended', 'attempted') ORDER BY o.refused, d.receipt, o.place LIMIT ?`;
   return select(sql, outboxRow, text, [limit]);
 }
 

@@ -59,7 +59,8 @@ export function before(scene: Rows, changes: Changeset, world: World): Rows {
 }
 
 export async function saveScene(sql: Sql, { draft, decision }: Receipt, rows: Rows): Promise<void> {
-  await sql.query("INSERT INTO _endstate_gate_scenes VALUES (?, ?, ?)", [draft, decision, JSON.stringify(rows)]);
+  const text = "INSERT INTO _endstate_gate_scenes (draft, decision, given) VALUES (?, ?, ?)";
+  await sql.query(text, [draft, decision, JSON.stringify(rows)]);
 }
 
 /** The latest scene up to this decision. A reviewer's rejection has that of the submission before it. */

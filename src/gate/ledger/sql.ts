@@ -17,6 +17,13 @@ export const whole = z.coerce.number();
 /** A column that holds JSON which the gate itself wrote. */
 export const json = <Value>() => z.string().transform((text): Value => JSON.parse(text));
 
+/** In place of `*`, with which Postgres refuses a prepared statement once a migration has added a column. */
+export function columnsOf({ shape }: z.ZodObject, prefix = ""): string {
+  return Object.keys(shape)
+    .map((column) => prefix + column)
+    .join(", ");
+}
+
 export async function select<Shape extends z.ZodType>(
   sql: Sql,
   shape: Shape,

@@ -44,7 +44,8 @@ export async function verifyChain(sql: Sql, known?: ChainHead): Promise<Verifica
     }
   };
   for (;;) {
-    const text = "SELECT * FROM _endstate_gate_receipts WHERE sequence > ? AND sequence <= ? ORDER BY sequence LIMIT ?";
+    const text = `SELECT sequence, draft, body FROM _endstate_gate_receipts
+                  WHERE sequence > ? AND sequence <= ? ORDER BY sequence LIMIT ?`;
     const page = await select(sql, storedRow, text, [last.sequence, head.sequence, PAGE]);
     for (const { sequence, draft, body } of page) {
       const stated = linksIn(body);
@@ -71,7 +72,26 @@ export async function verifyChain(sql: Sql, known?: ChainHead): Promise<Verifica
   );
   const reached = Math.max(pointed?.sequence ?? 0, known?.sequence ?? 0);
   if (reached > Math.max(head.sequence, head.top)) missing(head.sequence + 1, reached);
+  problems.push(...(await strays(sql)));
   return { ok: problems.length === 0, head: { sequence: head.sequence, hash: head.hash }, problems };
+}
+
+/** Receipts that lie outside the chain, and those that a key no longer leads to, so that it could commit again. */
+async function strays(sql: Sql): Promise<Verification["problems"]> {
+  const found = await select(
+    sql,
+    z.object({ sequence: whole, draft: z.string() }),
+    `SELECT r.sequence, r.draft FROM _endstate_gate_receipts r LEFT JOIN _endstate_gate_drafts d ON d.id = r.draft
+     WHERE r.sequence < 1 OR d.receipt IS NULL OR d.receipt < r.sequence ORDER BY r.sequence LIMIT ?`,
+    [PAGE],
+  );
+  return found.map(({ sequence, draft }) => ({
+    sequence,
+    message:
+      sequence < 1
+        ? `Receipt ${sequence} lies before the chain's start.`
+        : `Draft ${draft} is missing, or has been set back to before receipt ${sequence}.`,
+  }));
 }
 
 function linksIn(body: string) {

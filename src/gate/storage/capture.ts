@@ -6,6 +6,7 @@ import type { Schema, SqlTable } from "../../sandbox/sql/schema.ts";
 import { type Change, changeBetween } from "../../state/changeset.ts";
 import { digest } from "../../state/digest.ts";
 import { keyOf, type Row } from "../../state/rows.ts";
+import { newerThanGate } from "./new-tables.ts";
 
 const literal = (text: string) => `'${text.replaceAll("'", "''")}'`;
 const realTables = ({ sqlTables }: Schema) => [...sqlTables.values()].filter(({ view }) => !view);
@@ -69,9 +70,7 @@ export function postgresRecorder(connection: Connection, schema: Schema): Record
     (await connection.query(take)).map(({ name, sign, stored = null }) => {
       const table = schema.sqlTables.get(String(name));
       if (table) return { table, row: connection.dialect.decode(table, { stored }), count: Number(sign) };
-      throw new EndstateError("conflict", `A commit wrote to ${name}, which is newer than this gate.`, {
-        hint: "Open the gate again, so that it reads the new table. Nothing was committed.",
-      });
+      throw newerThanGate(name);
     });
   return async () => read;
 }

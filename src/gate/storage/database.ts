@@ -22,6 +22,7 @@ import {
 } from "./capture.ts";
 import { createMissingTables } from "./create.ts";
 import { completedRow, reserveSerial } from "./keys.ts";
+import { type NewTableCheck, newTableCheck } from "./new-tables.ts";
 import { Pool, sqlOn, sqlOver } from "./pool.ts";
 import type { Locked, Storage } from "./storage.ts";
 
@@ -33,8 +34,8 @@ const MOST_TRIES = 12;
 const BEFORE_DRAFT = "SAVEPOINT endstate_draft";
 
 // Commits take turns, which the chain needs anyway, so no two can each miss the other's rows. The lock comes before
-// the snapshot, and the isolation level guards against writers outside the gate. The limits free the lock if its
-// holder hangs.
+// the snapshot. The isolation level stops an update over a newer one from outside the gate, and orders a commit with
+// the host's own serializable transactions. The limits free the lock if its holder hangs.
 const BEGIN_POSTGRES_COMMIT = `BEGIN ISOLATION LEVEL SERIALIZABLE;
   SET LOCAL idle_in_transaction_session_timeout = '30s'; SET LOCAL lock_timeout = '30s'; ${START_POSTGRES_CAPTURE};
   LOCK TABLE _endstate_gate_head IN EXCLUSIVE MODE; ${BEFORE_DRAFT}`;
@@ -53,9 +54,11 @@ export async function openDatabase(declared: World, address: string, create?: bo
     return connection;
   });
   try {
-    const schema = await pool.use((connection) => setUp(connection, declared, create));
+    const { schema, checkNewTables } = await pool.use((connection) => setUp(connection, declared, create));
     opened = true;
-    return storageOver(pool, schema, withDiscovered(declared, { tables: schema.tables }));
+    // A world's `now` holds its tests still. In production, a deadline must be able to pass.
+    const world = withDiscovered({ ...declared, now: undefined }, { tables: schema.tables });
+    return storageOver(pool, schema, world, checkNewTables);
   } catch (error) {
     await pool.close();
     if (!(error instanceof SqlError)) throw error;
@@ -66,7 +69,7 @@ export async function openDatabase(declared: World, address: string, create?: bo
   }
 }
 
-function setUp(connection: Connection, world: World, create?: boolean): Promise<Schema> {
+function setUp(connection: Connection, world: World, create?: boolean) {
   const onPostgres = connection.dialect.name === "postgres";
   const work = async () => {
     // Postgres asks for the right to create a table even if it is there, and a host's role may lack that.
@@ -74,14 +77,15 @@ function setUp(connection: Connection, world: World, create?: boolean): Promise<
     if (!found?.made) await connection.exec(CREATE_VERSIONS);
     await migrate(sqlOn(connection));
     await createMissingTables(connection, world, create);
+    const checkNewTables = await newTableCheck(connection);
     const schema = await discoverSchema(connection, world.tables);
     if (onPostgres) await installPostgresCapture(connection, schema);
-    return schema;
+    return { schema, checkNewTables };
   };
   return transaction(connection, work, onPostgres ? BEGIN_POSTGRES_SET_UP : undefined);
 }
 
-function storageOver(pool: Pool, schema: Schema, world: World): Storage {
+function storageOver(pool: Pool, schema: Schema, world: World, checkNewTables: NewTableCheck): Storage {
   const access = (connection: Connection) => sqlAccess(connection, schema);
   // Waiting here, and not on the database's lock, leaves the connections to the drafts that are reading.
   const inTurn = oneAtATime();
@@ -112,7 +116,12 @@ function storageOver(pool: Pool, schema: Schema, world: World): Storage {
           const record =
             recorders.get(connection) ?? (await (onPostgres ? postgresRecorder : recorder)(connection, schema));
           recorders.set(connection, record);
-          const locked = lockedOn(onPostgres && !careful ? hasty(connection) : connection, schema, record);
+          const locked = lockedOn(
+            onPostgres && !careful ? hasty(connection) : connection,
+            schema,
+            record,
+            checkNewTables,
+          );
           return transaction(connection, () => work(locked), onPostgres ? BEGIN_POSTGRES_COMMIT : undefined);
         });
       const hastyThenCareful = () =>
@@ -154,7 +163,7 @@ function hasty(connection: Connection): Connection {
 /** As after a trigger's RAISE(ROLLBACK). */
 const rolledBack = (connection: Connection) => connection.dialect.name === "sqlite" && !connection.inTransaction();
 
-function lockedOn(connection: Connection, schema: Schema, record: Recorder): Locked {
+function lockedOn(connection: Connection, schema: Schema, record: Recorder, checkNewTables: NewTableCheck): Locked {
   const access = sqlAccess(connection, schema, { overrideIdentity: true });
   let applied = false;
   return {
@@ -169,6 +178,7 @@ function lockedOn(connection: Connection, schema: Schema, record: Recorder): Loc
       const written = await writeChanges(access, changes, schema.tables, () => rolledBack(connection));
       // Deferred triggers and constraints have their say now, while the rules can still see what they do.
       if (connection.dialect.name === "postgres") await access.sql("SET CONSTRAINTS ALL IMMEDIATE");
+      await checkNewTables(connection);
       const captured = capturedIn(await notes());
       const dropped = written.find(({ table, key }) => !captured.touched(table, key));
       if (dropped) throw new Refusal(`The database did not make the ${dropped.op} of ${dropped.table} ${dropped.key}.`);

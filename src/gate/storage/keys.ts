@@ -17,7 +17,8 @@ export async function reserveSerial(connection: Connection, name: string, start:
   );
   if (going.length > 0) return Number(serialIn(going));
   const started = await sql.query(
-    `INSERT INTO _endstate_gate_serials AS s VALUES (?, ?) ON CONFLICT (name) DO UPDATE SET serial = ${next} RETURNING serial`,
+    `INSERT INTO _endstate_gate_serials AS s (name, serial) VALUES (?, ?)
+     ON CONFLICT (name) DO UPDATE SET serial = ${next} RETURNING serial`,
     [name, await start()],
   );
   return Number(serialIn(started));
@@ -59,5 +60,17 @@ async function reserveRowid(connection: Connection, table: SqlTable): Promise<nu
   const [used] = counting ? await connection.query("SELECT seq FROM sqlite_sequence WHERE name = ?", [table.name]) : [];
   const [top] = await connection.query(`SELECT max(_rowid_) AS id FROM ${table.sql}`);
   const least = Math.max(Number(top?.id ?? 0), Number(used?.seq ?? 0)) + 1;
-  return reserveSerial(connection, table.name, async () => least, least);
+  const id = await reserveSerial(connection, table.name, async () => least, least);
+  if (counting) await keepFromHost(connection, table.name, id);
+  return id;
+}
+
+/** With AUTOINCREMENT, the host's own inserts can be made to pass over an id. Otherwise, taking it is a conflict. */
+async function keepFromHost(connection: Connection, table: string, id: number): Promise<void> {
+  await connection.query(
+    `INSERT INTO sqlite_sequence SELECT name, 0 FROM sqlite_schema WHERE type = 'table' AND name = ?
+     AND sql LIKE '%autoincrement%' AND name NOT IN (SELECT name FROM sqlite_sequence)`,
+    [table],
+  );
+  await connection.query("UPDATE sqlite_sequence SET seq = max(seq, ?) WHERE name = ?", [id, table]);
 }
