@@ -37,6 +37,8 @@ interface ReplayedLine {
   readonly hash: string | null;
   readonly pass: boolean | null;
   readonly findings: readonly Finding[];
+  /** For an official task, the rules of ours that it breaks. They are our reading of its policy, and no verdict. */
+  readonly advice?: readonly Finding[];
   readonly equivalent?: true;
   readonly error?: string;
 }
@@ -87,6 +89,9 @@ async function replayLine(prepared: PreparedTask, { task, steps, reply }: Record
     ...(reply ? [{ kind: "agent", text: reply } as const] : []),
   ];
   const { transcript, changes, graded } = await replayTrial(prepared, { entries, ending: "agent_done" });
+  // A line with no reply says nothing of what the agent wrote.
+  const found = graded.findings.filter(({ kind }) => typeof reply === "string" || kind !== "reply");
+  const advice = found.filter(({ kind, advisory }) => advisory && kind === "rule_broken");
   return {
     task: task.id,
     steps: callsOf(transcript).map(({ outcome, result, changes }) => ({
@@ -96,8 +101,8 @@ async function replayLine(prepared: PreparedTask, { task, steps, reply }: Record
     })),
     hash: graded.state.hash ?? hashOf(changes),
     pass: graded.state.pass,
-    // A line with no reply says nothing of what the agent wrote.
-    findings: graded.findings.filter(({ kind }) => typeof reply === "string" || kind !== "reply"),
+    findings: found.filter((finding) => !advice.includes(finding)),
+    ...(advice.length > 0 && { advice }),
     equivalent: graded.state.equivalent,
   };
 }
@@ -105,10 +110,9 @@ async function replayLine(prepared: PreparedTask, { task, steps, reply }: Record
 /** Programs match a finding's table to the steps' changes. People read our shorter names, as in every report. */
 function withOfficialNames(line: ReplayedLine, { benchmark }: Task): ReplayedLine {
   if (!benchmark) return line;
-  const findings = line.findings.map((finding) =>
-    finding.table === undefined ? finding : { ...finding, table: benchmark.tableName(finding.table) },
-  );
-  return { ...line, findings };
+  const renamed = (finding: Finding) =>
+    finding.table === undefined ? finding : { ...finding, table: benchmark.tableName(finding.table) };
+  return { ...line, findings: line.findings.map(renamed), advice: line.advice?.map(renamed) };
 }
 
 function brokenLine({ task }: RecordedLine, error: unknown): ReplayedLine {
@@ -130,12 +134,18 @@ function hashOf(changes: Changeset): string {
   return digest(changes.map(({ table, key, after }) => digest([table, key, after])).sort());
 }
 
-function renderLine({ task, pass, findings, error }: ReplayedLine, number: number, screen: Screen): string {
+function renderLine(
+  { task, pass, findings, advice = [], error }: ReplayedLine,
+  number: number,
+  screen: Screen,
+): string {
   const mark = pass
     ? paint(screen, "green", "✓")
     : pass === null
       ? paint(screen, "yellow", "!")
       : paint(screen, "red", "✗");
-  const details = error ? [printable(error)] : renderFindings(findings, { ...screen, width: screen.width - 4 });
+  const details = error
+    ? [printable(error)]
+    : renderFindings([...findings, ...advice], { ...screen, width: screen.width - 4 });
   return `${[`${mark} line ${number}  ${printable(task)}`, ...details.map((line) => `    ${line}`)].join("\n")}\n`;
 }

@@ -43,6 +43,10 @@ const STOPPED: Readonly<Record<Stop, string>> = {
 
 export async function run(options: RunOptions, io: Io): Promise<number> {
   const reportPlan = await planReport(options, { k: options.k ?? (options.resume ? undefined : DEFAULT_K) });
+  const { agent, temperature, reasoningEffort, maxTokens } = options;
+  if (!isModelName(agent) && (temperature ?? reasoningEffort ?? maxTokens) !== undefined) {
+    io.note("--temperature, --reasoning-effort and --max-tokens have no effect, since the agent is not a model.");
+  }
   const signal = io.catchInterrupt();
   const tracing =
     options.otel === undefined ? undefined : await (await import("../run/tracing.ts")).startTracing(options.otel);

@@ -86,5 +86,7 @@ describeWithShared("the official retail tasks", () => {
     expect(forPeople.stdout).toMatch(/ tickets \d+ status: expected/);
     expect(forPeople.stdout).not.toMatch(/zendesk_tickets|external_retail_toolset/);
     expect(forPrograms.stdout).toContain('"by":"state","op":"update","table":"zendesk_tickets"');
+    const blamed = stdout.split("\n").filter((line) => line.includes('"pass":true') && !line.includes('"findings":[]'));
+    expect(blamed).toEqual([]);
   });
 });

@@ -14,6 +14,7 @@ import { attemptTrial } from "../../src/trial/trial.ts";
 import { defineWorld } from "../../src/world/index.ts";
 import { endstate, scratch, startEndstate } from "../support/cli.ts";
 import { describeWithPostgres, postgresUrl, queryPostgres, scratchPostgres } from "../support/postgres.ts";
+import { agentThat } from "../support/store.ts";
 import { tasksOn } from "./contract.ts";
 import { brief, onPostgres, sqlFile } from "./sql-support.ts";
 
@@ -176,7 +177,7 @@ describeWithPostgres("Postgres as a server", () => {
       shut();
       throw new AgentFault("crashed", "connection refused");
     };
-    const setup = { agent: { seat: () => ({ takeTurn }) }, user: scriptedUser(), seed: 0, limits: {} };
+    const setup = { agent: agentThat(takeTurn), user: scriptedUser(), seed: 0, limits: {} };
     const prepared = await prepareTask(task);
     const control = { signal: new AbortController().signal, recordUsage() {} };
     const attempt = () =>
