@@ -41,6 +41,7 @@ test.each([
   [{ status: 503, body: "busy" }, 2],
   [{ body: { outage: "our model is down" } }, 2],
   [{ status: 500, body: "Internal Server Error" }, 1],
+  [{ status: 500, body: { detail: "Error code: 429 - the model is busy" } }, 2],
 ])("an endpoint that keeps answering %j gives an error, after %i attempts", async (answer, attempts) => {
   const { url, requests } = await agentServer(() => answer);
   const { code, verdicts } = await runShop(url, { args: ONLY_CANCEL });
@@ -54,9 +55,12 @@ test("an endpoint that never answers fails at the time limit", async () => {
   expect(transcripts.map(({ ending }) => ending)).toEqual(["time_limit"]);
 });
 
-test("a command that dies of its model's rate limit gives an error, and not a fail", async () => {
-  const log = "Traceback (most recent call last):\\nopenai.RateLimitError: Error code: 429";
+test.each([
+  "openai.RateLimitError: Error code: 429",
+  "psycopg.OperationalError: connection failed: FATAL: sorry, too many clients already",
+])("a command that dies of %s gives an error, and not a fail", async (cause) => {
+  const log = `Traceback (most recent call last):\\n${cause}`;
   const files = { "limited.mjs": `console.error("${log}"); process.exitCode = 1;` };
   const { code, verdicts } = await runShop(nodeCommand("limited.mjs"), { files, args: ONLY_CANCEL });
-  expect([code, verdicts["cancel-order"].error]).toEqual([3, expect.stringContaining("RateLimitError")]);
+  expect([code, verdicts["cancel-order"].error]).toEqual([3, expect.stringContaining(cause)]);
 });

@@ -7,14 +7,12 @@ import { codeSettings } from "./code.ts";
 import { parseCommandLine } from "./command-line.ts";
 import { brief, turnsBy } from "./exchange.ts";
 import { type AgentProcess, type Exit, environmentFor, logEcho, startProcess } from "./process.ts";
+import { showsOutage } from "./thrown.ts";
 
 const SCRIPT = /^[^-].*\.(py|[cm]?[jt]s|rb|sh|php|pl)$/;
 /** A shell's exit codes for a program that it cannot find or run. */
 const SHELL_CANNOT_RUN = [126, 127];
 const NOT_INSTALLED = /ModuleNotFoundError|No module named|Cannot find (module|package)|can't open file/;
-/** How the common model clients word an outage or a refused key, when nothing catches it. */
-const UNCAUGHT_OUTAGE =
-  /\b(RateLimit|APIConnection|APITimeout|InternalServer|ServiceUnavailable|Overloaded|Authentication|Connection(Refused|Reset))Error:|(HTTP Error|Error code:) (401|429|5\d\d)\b|\bECONN(REFUSED|RESET)\b/;
 
 /** A program that is started for each turn: the request is its standard input, and the reply its standard output. */
 export function commandAgent(line: string): AgentSource {
@@ -32,7 +30,7 @@ export function commandAgent(line: string): AgentSource {
         hint: "Install what is missing, and check that the command runs by itself from this folder.",
       });
     }
-    const why = UNCAUGHT_OUTAGE.test(account) ? { outage: account } : { crash: account };
+    const why = showsOutage(account) ? { outage: account } : { crash: account };
     return { text: "", usage: answer.usage, ...why };
   }
 

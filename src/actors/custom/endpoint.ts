@@ -1,10 +1,12 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { AgentFault, EndstateError, Outage } from "../../base/errors.ts";
+import { AgentFault, EndstateError, messageOf, Outage } from "../../base/errors.ts";
 import { keepSecret, redact } from "../../base/secrets.ts";
 import { classify } from "../../model/failure.ts";
 import { fetchFrom, HttpFailure } from "../../model/http.ts";
 import type { CallScope } from "../../model/usage.ts";
 import { crashed } from "./exchange.ts";
+import { isEventStream, wholeCompletion } from "./stream.ts";
+import { showsOutage } from "./thrown.ts";
 
 const KEY_VARIABLE = "ENDSTATE_AGENT_KEY";
 const PAUSE_MS = { least: 500, most: 30_000 };
@@ -33,7 +35,7 @@ export class AgentEndpoint {
 
   /** A request is never sent twice, since the agent may have acted on the first. A new attempt gets a new sandbox. */
   async post(body: object, headers: Readonly<Record<string, string>>, scope: CallScope): Promise<string> {
-    let text: string;
+    let text: string | undefined;
     try {
       const response = await this.#fetch(this.url, {
         body: JSON.stringify(body),
@@ -46,16 +48,20 @@ export class AgentEndpoint {
         signal: scope.signal,
       });
       text = await response.text();
+      if (isEventStream(text)) text = wholeCompletion(text);
     } catch (error) {
       scope.signal.throwIfAborted();
       const fault = this.#faultFor(error);
       if (fault instanceof Outage) await pause(classify(error).retryAfterMs, scope);
       throw fault;
     }
-    if (/^\s*<(!doctype )?html/i.test(text)) throw this.#misnamed("answers with a web page", "Check the URL's path.");
-    if (/^(event:.*\r?\n)?data: ?[{["]/.test(text)) {
-      throw this.#misnamed("answers with a stream of events", "Send the whole reply at once, as JSON or plain text.");
+    if (text === undefined) {
+      throw this.#misnamed(
+        "answers with a stream of events that is not in OpenAI's chat format",
+        "Send the whole reply at once, as JSON or plain text.",
+      );
     }
+    if (/^\s*<(!doctype )?html/i.test(text)) throw this.#misnamed("answers with a web page", "Check the URL's path.");
     this.#hasAnswered = true;
     return text;
   }
@@ -73,7 +79,8 @@ export class AgentEndpoint {
       if (this.#hasAnswered || !/ECONNREFUSED|ENOTFOUND|EPROTO/.test(detail)) return outage();
       return this.#misnamed(`cannot be reached (${detail})`, "Start it first, and check the address and the port.");
     }
-    // Its own bug and its model's outage look alike from here, so it gets neither a score nor a second roll.
+    if (status === 500 && showsOutage(messageOf(error))) return outage();
+    // Its own bug and its model's outage look alike from here. A second roll would hide an agent that crashes at times.
     if (status === 500) return new Error(`The agent at ${this.name} broke, by whose fault we cannot tell (${detail}).`);
     if (kind === "rate_limit" || kind === "passing") return outage();
     if (kind === "key") return this.#misnamed(`refused the request (${detail})`, `Put its key in ${KEY_VARIABLE}.`);

@@ -5,6 +5,16 @@ const NETWORK_CODES = /^(ECONNREFUSED|ECONNRESET|ETIMEDOUT|EAI_AGAIN|ENOTFOUND|U
 /** Postgres has no connection to spare, or is going down. */
 const DATABASE_CODES = /^(53300|57P0[123])$/;
 const DEEPEST_CAUSE = 5;
+/** How the common model clients word an outage or a refused key, when nothing catches it. */
+const UNCAUGHT_OUTAGE =
+  /\b(RateLimit|APIConnection|APITimeout|InternalServer|ServiceUnavailable|Overloaded|Authentication|Connection(Refused|Reset))Error:|(HTTP Error|Error code:) (401|429|5\d\d)\b|\bECONN(REFUSED|RESET)\b/;
+/** The same for Postgres, whose drivers all pass on the server's own words. */
+const DATABASE_FULL = /too many clients already|too many connections for (role|database)|connection slots are reserved/;
+
+/** Whether the last words of a program in any language show that something which it needs was down. */
+export function showsOutage(lastWords: string): boolean {
+  return UNCAUGHT_OUTAGE.test(lastWords) || DATABASE_FULL.test(lastWords);
+}
 
 /** What an error thrown by an agent's code amounts to. Its model's 429 or 5xx is no more its fault than ours would be. */
 export function answerForThrown(error: unknown): Answer {
