@@ -1,5 +1,5 @@
 import { once } from "node:events";
-import { createServer, type IncomingMessage, type ServerResponse, STATUS_CODES } from "node:http";
+import { createServer, IncomingMessage, type ServerResponse, STATUS_CODES } from "node:http";
 import { type AddressInfo, isIPv6 } from "node:net";
 import type { Duplex } from "node:stream";
 import { getRequestListener } from "@hono/node-server";
@@ -27,6 +27,15 @@ export interface Listener {
   close(): Promise<void>;
 }
 
+/** Java's HTTP client offers an upgrade to h2c with every request, and Node would pass each one to `upgrade`. */
+class UpgradingToWebSocket extends IncomingMessage {
+  get upgrade(): boolean {
+    return this.headers.upgrade?.toLowerCase() === "websocket";
+  }
+
+  set upgrade(_offered: unknown) {}
+}
+
 /** An HTTP server whose handlers see only requests with a sound `Host`, `Origin` and size. */
 export async function listen(options: ListenOptions): Promise<Listener> {
   const { host = "127.0.0.1", port = 0, fetch, upgrade } = options;
@@ -40,7 +49,8 @@ export async function listen(options: ListenOptions): Promise<Listener> {
     // The adapter takes the body from `rawBody` when the stream has been read already.
     return rawBody ? route(Object.assign(request, { rawBody }), response) : reject(response, TOO_LARGE);
   };
-  const server = createServer({ keepAliveTimeout: KEEP_ALIVE_MS }, (request, response) => {
+  const settings = { keepAliveTimeout: KEEP_ALIVE_MS, ...(upgrade && { IncomingMessage: UpgradingToWebSocket }) };
+  const server = createServer(settings, (request, response) => {
     handle(request, response).catch(() => response.destroy());
   });
   if (upgrade) {

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { mcpClient, REFUND, serving } from "./support.ts";
+import { mcpClient, REFUND, rawRequest, serving } from "./support.ts";
 
 test("a harness opens a session, relays the conversation and gets the verdict", async () => {
   const { post, send, log } = await serving();
@@ -67,4 +67,10 @@ test("a slip in a request is named, and takes no session", async () => {
   });
   expect((await post("/sessions")).body.detail).toMatchObject([{ type: "missing", loc: ["body", "task"] }]);
   expect((await post("/sessions", { task: "refund" })).status).toBe(201);
+});
+
+test("a request that offers an upgrade to HTTP/2, as Java's client does, is answered as usual", async () => {
+  const { url } = await serving();
+  const headers = { connection: "Upgrade, HTTP2-Settings", upgrade: "h2c", "http2-settings": "AAMAAABk" };
+  expect(await rawRequest(`${url}/sessions`, { method: "POST", headers, chunks: ['{"task":', '"refund"}'] })).toBe(201);
 });
