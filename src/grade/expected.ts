@@ -3,13 +3,24 @@ import type { Change, Changeset } from "../state/changeset.ts";
 import { changedFields } from "../state/rows.ts";
 import { asPattern, type Effect } from "../world/effect.ts";
 import type { TableShapes } from "../world/table.ts";
+import type { Task } from "../world/task.ts";
 import { referenceTarget } from "../world/world.ts";
 import { Comparer, isGenerated } from "./compare.ts";
 
 const ABSENT = { not: { any: true } };
 
+const UUID = /[\da-f]{8}(-[\da-f]{4}){3}-[\da-f]{12}/g;
+
 /** The effects that stand for a solution's changes, and for any changes that are just as right. */
-export function effectsOf(changes: Changeset, shapes: TableShapes, allow: readonly Effect[] = []): Effect[] {
+export function effectsOf(
+  changes: Changeset,
+  shapes: TableShapes,
+  { allow = [], user, given }: Partial<Pick<Task, "allow" | "user" | "given">> = {},
+): Effect[] {
+  // A UUID key counts as generated. But no one made up a UUID that the task itself holds, so no other will do.
+  const named = new Set(JSON.stringify([user, given]).toLowerCase().match(UUID));
+  const isMadeUp = (change: Change, field: string) =>
+    isGenerated(change, field, own(shapes, change.table)) && !named.has(String(own(change.after, field)).toLowerCase());
   const names = new Map<Change, string>();
   const nameOf = (row: Change) => {
     const siblings = changes.filter(({ op, table }) => op === "insert" && table === row.table);
@@ -28,7 +39,7 @@ export function effectsOf(changes: Changeset, shapes: TableShapes, allow: readon
         row.op === "insert" &&
         row.table === table &&
         String(own(row.after, field)) === String(value) &&
-        isGenerated(row, field, own(shapes, table)),
+        isMadeUp(row, field),
     );
     return target ? { ref: `${nameOf(target)}.${field}` } : value;
   };
@@ -39,7 +50,7 @@ export function effectsOf(changes: Changeset, shapes: TableShapes, allow: readon
     if (value === undefined) return ABSENT;
     const reference = own(shape?.references, field);
     if (reference) return following(value, reference);
-    return value !== null && isGenerated(change, field, shape) ? { generated: true } : asPattern(value);
+    return value !== null && isMadeUp(change, field) ? { generated: true } : asPattern(value);
   };
 
   const comparer = new Comparer(shapes, allow, new Map());

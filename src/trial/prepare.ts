@@ -70,7 +70,7 @@ export function solveTask(task: Task): Promise<PreparedTask> {
       }),
     );
     const changes = gradedChanges(task, await sandbox.changes());
-    const anyOf = task.expect ?? [effectsOf(changes, shapesOf(task.world), allow)];
+    const anyOf = task.expect ?? [effectsOf(changes, shapesOf(task.world), { ...task, allow })];
     return {
       task,
       expected: { anyOf, allow },

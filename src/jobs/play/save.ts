@@ -35,7 +35,7 @@ export async function saveTask(seat: Seat, file: string): Promise<string[]> {
 
 async function draft(seat: Seat, changes: Changeset, file: string): Promise<{ yaml: string; notes: string[] }> {
   const { task } = seat.prepared;
-  const effects = effectsOf(changes, shapesOf(task.world), task.allow);
+  const effects = effectsOf(changes, shapesOf(task.world), task);
   const trying = (expected: readonly Effect[], script: object) =>
     tryOut({ ...requestOf(seat, idOf(file)), ...outcomeOf(seat, expected), ...script }, seat, file);
 
