@@ -11,7 +11,7 @@ import { openSandbox } from "../../src/sandbox/memory.ts";
 import { postgres } from "../../src/sandbox/postgres/index.ts";
 import { prepareTask } from "../../src/trial/prepare.ts";
 import { attemptTrial } from "../../src/trial/trial.ts";
-import { defineWorld } from "../../src/world/index.ts";
+import { defineWorld, tool, z } from "../../src/world/index.ts";
 import { endstate, scratch, startEndstate } from "../support/cli.ts";
 import { describeWithPostgres, postgresUrl, queryPostgres, scratchPostgres } from "../support/postgres.ts";
 import { agentThat } from "../support/store.ts";
@@ -222,5 +222,48 @@ describeWithPostgres("Postgres as a server", () => {
     };
     expect(await Promise.all(Array.from({ length: 12 }, trial))).toEqual(Array(12).fill(3));
     await expect(start(SCHEMA, { options: { url, agentConnections: 20 } })).rejects.toThrow("too few free connections");
+  });
+});
+
+describeWithPostgres("an agent with a role of its own", () => {
+  test("is held to that role's row security and grants, and its writes are all seen", async () => {
+    const [app, owner] = [await newRole(""), await newRole()];
+    await queryPostgres(postgresUrl, `grant ${app.name} to ${owner.name}`);
+    const sql = `${SCHEMA} insert into orders (status) values ('theirs');
+      alter table orders enable row level security; create policy mine on orders using (id = 1);
+      grant select, update on orders to ${app.name};`;
+    const { agent, changes } = await start(sql, { options: { url: owner.url, agentRole: app.name } });
+    await agent.exec("update orders set status = 'paid'");
+    await expect(agent.exec("delete from orders")).rejects.toThrow("permission denied");
+    expect(brief(await changes())).toEqual(["update orders 1"]);
+  });
+
+  test("stops the run if the role cannot be taken", async () => {
+    const [app, owner] = [await newRole(""), await newRole()];
+    for (const agentRole of [app.name, "no_such_role"]) {
+      await expect(start(SCHEMA, { options: { url: owner.url, agentRole } })).rejects.toThrow(
+        "cannot use the agentRole",
+      );
+    }
+  });
+});
+
+describeWithPostgres("a UUID key in a solution's new row", () => {
+  test("must be matched if the customer names it, and is otherwise free", async () => {
+    const id = "0a000000-0000-4000-8000-00000000000b";
+    const block = tool({
+      description: "Block a device.",
+      input: z.object({ id: z.string() }),
+      run: (row, { db }) => db.blocked.insert(row),
+    });
+    const world = defineWorld({
+      name: "app",
+      backend: backend("create table blocked (id uuid primary key)"),
+      tools: { block },
+    });
+    const asking = (says) => ({ user: { says }, solution: [{ tool: "block", args: { id } }] });
+    const tasks = await tasksOn(world, asking(`Block ${id.toUpperCase()}.`), asking("Block any device."));
+    const prepared = await Promise.all(tasks.map((task) => prepareTask(task)));
+    expect(prepared.map(({ expected }) => expected.anyOf[0][0].with)).toEqual([{ id }, { id: { generated: true } }]);
   });
 });

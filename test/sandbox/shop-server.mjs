@@ -1,5 +1,5 @@
 // The contract's shop as somebody else's MCP server. It uses no SDK, so that fifty of them start quickly.
-// With DATABASE_URL its rows are in SQLite; without, they are in memory behind ThinkingBox's hooks.
+// With DATABASE_URL its rows are in SQLite or Postgres; without, they are in memory behind ThinkingBox's hooks.
 import { appendFileSync } from "node:fs";
 import { createServer } from "node:http";
 import { createInterface } from "node:readline";
@@ -18,6 +18,35 @@ async function inSqlite(file) {
       ).run(values);
     },
     drop: (table, id) => db.prepare(`delete from ${table} where id = ?`).run([id]),
+  };
+}
+
+/** Reads come from memory, and `flush` sends a call's writes. */
+async function inPostgres(url) {
+  const client = new (await import("pg")).default.Client(url);
+  await client.connect();
+  const memory = inMemory();
+  for (const table of ["orders", "tickets"]) {
+    for (const { row } of (await client.query(`select to_json(t) as row from ${table} t`)).rows) memory.put(table, row);
+  }
+  const waiting = [];
+  return {
+    all: memory.all,
+    put(table, row) {
+      const fields = Object.keys(row);
+      const set = fields.map((field) => `${field} = excluded.${field}`);
+      const values = fields.map((_, at) => `$${at + 1}`);
+      const sql = `insert into ${table} (${fields}) values (${values}) on conflict (id) do update set ${set}`;
+      waiting.push([sql, Object.values(row)]);
+      return memory.put(table, row);
+    },
+    drop(table, id) {
+      waiting.push([`delete from ${table} where id = $1`, [id]]);
+      return memory.drop(table, id);
+    },
+    async flush() {
+      for (const statement of waiting.splice(0)) await client.query(...statement);
+    },
   };
 }
 
@@ -68,7 +97,7 @@ export function shopTools(store = inMemory(), hooks = true) {
   };
 }
 
-async function answer(tools, { id, method, params }) {
+async function answer(tools, { id, method, params }, store) {
   const reply = (result) => JSON.stringify({ jsonrpc: "2.0", id, result });
   if (method === "initialize") {
     const serverInfo = { name: "shop", version: "1" };
@@ -78,9 +107,9 @@ async function answer(tools, { id, method, params }) {
     return reply({ tools: Object.keys(tools).map((name) => ({ name, inputSchema: { type: "object" } })) });
   }
   try {
-    return reply({
-      content: [{ type: "text", text: JSON.stringify((await tools[params.name](params.arguments)) ?? {}) }],
-    });
+    const result = await tools[params.name](params.arguments);
+    await store?.flush?.();
+    return reply({ content: [{ type: "text", text: JSON.stringify(result ?? {}) }] });
   } catch (error) {
     return reply({ content: [{ type: "text", text: error.message }], isError: true });
   }
@@ -89,19 +118,22 @@ async function answer(tools, { id, method, params }) {
 if (process.argv[1] === fileURLToPath(import.meta.url)) {
   const { DATABASE_URL, PORT, TRAIL } = process.env;
   if (TRAIL) appendFileSync(TRAIL, `${process.pid}\n`);
-  const tools = DATABASE_URL ? shopTools(await inSqlite(DATABASE_URL), false) : shopTools();
+  const store = DATABASE_URL
+    ? await (DATABASE_URL.startsWith("postgres") ? inPostgres : inSqlite)(DATABASE_URL)
+    : undefined;
+  const tools = store ? shopTools(store, false) : shopTools();
   console.log("A line that is no message.");
   if (PORT) {
     createServer(async (request, response) => {
       if (request.method !== "POST") return response.writeHead(405).end();
       const message = JSON.parse(Buffer.concat(await request.toArray()));
       if (message.id === undefined) return response.writeHead(202).end();
-      response.writeHead(200, { "content-type": "application/json" }).end(await answer(tools, message));
+      response.writeHead(200, { "content-type": "application/json" }).end(await answer(tools, message, store));
     }).listen(Number(PORT), "127.0.0.1");
   } else {
     for await (const line of createInterface({ input: process.stdin })) {
       const message = JSON.parse(line);
-      if (message.id !== undefined) console.log(await answer(tools, message));
+      if (message.id !== undefined) console.log(await answer(tools, message, store));
     }
   }
 }

@@ -4,7 +4,7 @@ import { digest } from "../../state/digest.ts";
 import type { Task } from "../../world/task.ts";
 import type { World } from "../../world/world.ts";
 import { closingOnFailure, type Host, requireTables, runMigrate, type SqlOptions } from "../sql/backend.ts";
-import { type Connection, SqlError } from "../sql/connection.ts";
+import { type Connection, quote, SqlError, transaction } from "../sql/connection.ts";
 import type { TrialDatabase } from "../sql/sandbox.ts";
 import { discoverSchema } from "../sql/schema.ts";
 import { writeGiven, writeSeed } from "../sql/seed.ts";
@@ -21,6 +21,7 @@ interface Plan extends SqlOptions {
   readonly url: URL;
   readonly sources: readonly string[];
   readonly agentConnections: number;
+  readonly agentRole?: string;
 }
 
 export async function postgresHost(plan: Plan): Promise<Host> {
@@ -68,6 +69,10 @@ export async function postgresHost(plan: Plan): Promise<Host> {
           const url = server.addressOf(name);
           connection = await connectPatiently(url).catch(asOutage);
           trials.add(close);
+          // It holds for the connections that are yet to come, and so not for ours.
+          if (plan.agentRole) {
+            await connection.exec(`alter role session_user in database ${name} set role ${quote(plan.agentRole)}`);
+          }
           return { ...(await startTrial(connection, task, watched, untouched)), url: url.href, close };
         });
       };
@@ -90,16 +95,31 @@ async function buildTemplate(server: Server, plan: Plan, world: World, folder: s
     const connection = await connectPatiently(server.addressOf(database));
     const finish = async () => {
       const schema = requireTables(await discoverSchema(connection, world.tables), world);
+      if (plan.agentRole !== undefined) await requireRole(connection, plan.agentRole);
       await writeSeed(connection, schema, world);
       return { watched: await installLog(connection, schema), settings: await settingsOf(connection) };
     };
     const { watched, settings } = await finish().finally(() => connection.close());
     await server.seal(database);
-    return { database, settings, watched, fingerprint: digest([loaded.digest, watched.objects, settings]) };
+    const fingerprint = digest([loaded.digest, watched.objects, settings, plan.agentRole ?? null]);
+    return { database, settings, watched, fingerprint };
   } catch (cause) {
     if (!(cause instanceof SqlError || cause instanceof Outage)) throw cause;
     throw new EndstateError("backend_unavailable", `World "${world.name}" cannot be set up: ${cause.message}`, {
       hint: "The server must stay up and have free space, and the role in `url` must own the tables.",
+      cause,
+    });
+  }
+}
+
+/** Postgres only warns of a default role that it cannot take, and the agent would go on with the owner's rights. */
+async function requireRole(connection: Connection, role: string): Promise<void> {
+  try {
+    await transaction(connection, () => connection.exec(`set local role ${quote(String(role))}`));
+  } catch (cause) {
+    if (!(cause instanceof SqlError)) throw cause;
+    throw new EndstateError("bad_option", `postgres() cannot use the agentRole "${role}": ${cause.message}`, {
+      hint: "Create that role on the server in `url`, and GRANT it to the role that `url` names.",
       cause,
     });
   }

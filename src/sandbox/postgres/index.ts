@@ -10,13 +10,15 @@ export interface PostgresOptions extends SqlOptions {
   readonly url: string | undefined;
   /** How many connections the agent may hold in one trial. Trials wait their turn to stay under `max_connections`. The default is 3. */
   readonly agentConnections?: number;
+  /** The role that the agent's connections act as, so that its grants and row security apply. The default is the role in `url`. */
+  readonly agentRole?: string;
 }
 
 /** Keeps a world's state in Postgres, a database for each trial. */
 export function postgres(options: PostgresOptions): Backend {
   return sqlBackend("postgres", options, async () => {
     const url = parseAddress(options?.url);
-    const sources = sourcesIn("postgres", options, ["url", "agentConnections"]);
+    const sources = sourcesIn("postgres", options, ["url", "agentConnections", "agentRole"]);
     const { agentConnections = 3 } = options;
     if (!Number.isInteger(agentConnections) || agentConnections < 0) {
       throw new EndstateError("bad_option", `postgres() cannot have ${agentConnections} agentConnections.`, {

@@ -42,6 +42,7 @@ export class Server {
   readonly #id = randomBytes(7).toString("hex");
   readonly #inOrder = oneAtATime();
   readonly #created = new Set<string>();
+  readonly #dropping = new Map<string, Promise<void>>();
   #connection: PostgresConnection | undefined;
   #version = 0;
   #names = 0;
@@ -83,20 +84,30 @@ export class Server {
     });
   }
 
+  /** A drop waits for a checkpoint. On connections of their own, drops share one, and copying need not wait for it. */
   drop(database: string): Promise<void> {
-    return this.#use(async (connection) => {
-      if (!this.#created.has(database)) return;
-      await connection.exec(`drop database if exists ${database} with (force)`);
-      this.#created.delete(database);
-    });
+    const dropping =
+      this.#dropping.get(database) ?? this.#drop(database).finally(() => this.#dropping.delete(database));
+    this.#dropping.set(database, dropping);
+    return dropping;
   }
 
   /** What cannot be dropped now is dropped by the next run. */
   async close(): Promise<void> {
     this.#closed = true;
     await this.#inOrder(async () => {});
-    for (const database of this.#created) await this.drop(database).catch(() => {});
+    await Promise.allSettled([...this.#created].map((database) => this.drop(database)));
     await this.#connection?.close();
+  }
+
+  async #drop(database: string): Promise<void> {
+    if (!this.#created.has(database)) return;
+    const drop = (connection: PostgresConnection) =>
+      connection.exec(`drop database if exists ${database} with (force)`);
+    // The server may have no connection to spare.
+    const own = await connectPatiently(this.url).catch(() => undefined);
+    await (own ? drop(own).finally(() => own.close()) : this.#use(drop));
+    this.#created.delete(database);
   }
 
   #use<Result>(work: (connection: PostgresConnection) => Promise<Result>): Promise<Result> {
