@@ -1,0 +1,59 @@
+// What release 0.1.0 stored must open in every later one. Its "model" was a script behind a mock server.
+import { cpSync, readFileSync } from "node:fs";
+import { join } from "node:path";
+import { expect, test } from "vitest";
+import { readRun } from "../../src/run/read.ts";
+import { endstate, scratch } from "../support/cli.ts";
+
+function storedByRelease() {
+  const cwd = scratch({ "prices.yaml": "a-script: { input: 1000, output: 0 }" });
+  for (const name of ["run", "shop"]) {
+    cpSync(new URL(`../fixtures/0.1.0/${name}`, import.meta.url), join(cwd, name), { recursive: true });
+  }
+  return cwd;
+}
+
+async function figures(cwd, ...args) {
+  const { code, stdout, stderr } = await endstate([...args, "--json"], { cwd });
+  expect(code, stderr).toBe(0);
+  return JSON.parse(stdout);
+}
+
+const FIGURES = {
+  tasks: 2,
+  k: 3,
+  graded: 6,
+  errors: 0,
+  passAt1: 0.5,
+  passAllK: 0,
+  falseClaims: 1,
+  agreement: { rulings: 1 },
+};
+
+test("a run folder of 0.1.0 gives its figures, its cost, its transcripts and its report", async () => {
+  const cwd = storedByRelease();
+  const report = await figures(
+    cwd,
+    "report",
+    "run",
+    "--prices",
+    "prices.yaml",
+    "--html",
+    "report.html",
+    "--csv",
+    "trials.csv",
+  );
+  expect(report).toMatchObject({ ...FIGURES, cost: { total: { calls: 11, dollars: expect.closeTo(1.1) } } });
+  expect(readFileSync(join(cwd, "trials.csv"), "utf8")).toContain("It does not answer the question.");
+
+  const [wrong] = await (await readRun(join(cwd, "run"))).transcriptsOf([
+    { task: "late-parcel", condition: "baseline", trial: 2 },
+  ]);
+  expect(wrong.changes).toMatchObject([{ op: "insert", table: "tickets", after: { status: "solved" }, call: 1 }]);
+});
+
+test("its task files still run, and regrade it to the same verdicts", async () => {
+  const cwd = storedByRelease();
+  expect(await figures(cwd, "run", "shop", "--agent", "scripted:solver")).toMatchObject({ tasks: 2, passAllK: 1 });
+  expect(await figures(cwd, "regrade", "run")).toMatchObject(FIGURES);
+});
