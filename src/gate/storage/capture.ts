@@ -6,7 +6,7 @@ import type { Schema, SqlTable } from "../../sandbox/sql/schema.ts";
 import { type Change, changeBetween } from "../../state/changeset.ts";
 import { digest } from "../../state/digest.ts";
 import { keyOf, type Row } from "../../state/rows.ts";
-import { newerThanGate } from "./new-tables.ts";
+import { NEWEST_RELATION, type NewTables, newerThanGate } from "./new-tables.ts";
 
 const literal = (text: string) => `'${text.replaceAll("'", "''")}'`;
 const realTables = ({ sqlTables }: Schema) => [...sqlTables.values()].filter(({ view }) => !view);
@@ -64,14 +64,19 @@ export interface Note {
 /** Starts to note what a transaction writes, and gives the way to read the notes. */
 export type Recorder = () => Promise<() => Promise<readonly Note[]>>;
 
-export function postgresRecorder(connection: Connection, schema: Schema): Recorder {
-  const take = "DELETE FROM _endstate_gate_captured WHERE run = (SELECT txid_current()) RETURNING name, sign, stored";
-  const read = async () =>
-    (await connection.query(take)).map(({ name, sign, stored = null }) => {
+export function postgresRecorder(connection: Connection, schema: Schema, newTables: NewTables): Recorder {
+  // Asking for the newest relation here spares most commits the check for new tables, and its round trip.
+  const take = `DELETE FROM _endstate_gate_captured WHERE run = (SELECT txid_current())
+                RETURNING name, sign, stored, ${NEWEST_RELATION} AS newest`;
+  const read = async () => {
+    const noted = await connection.query(take);
+    if (noted[0]?.newest !== newTables.mark) await newTables.check(connection);
+    return noted.map(({ name, sign, stored = null }) => {
       const table = schema.sqlTables.get(String(name));
       if (table) return { table, row: connection.dialect.decode(table, { stored }), count: Number(sign) };
       throw newerThanGate(name);
     });
+  };
   return async () => read;
 }
 

@@ -22,7 +22,7 @@ import {
 } from "./capture.ts";
 import { createMissingTables } from "./create.ts";
 import { completedRow, reserveSerial } from "./keys.ts";
-import { type NewTableCheck, newTableCheck } from "./new-tables.ts";
+import { type NewTables, tablesFromNowOn } from "./new-tables.ts";
 import { Pool, sqlOn, sqlOver } from "./pool.ts";
 import type { Locked, Storage } from "./storage.ts";
 
@@ -54,11 +54,11 @@ export async function openDatabase(declared: World, address: string, create?: bo
     return connection;
   });
   try {
-    const { schema, checkNewTables } = await pool.use((connection) => setUp(connection, declared, create));
+    const { schema, newTables } = await pool.use((connection) => setUp(connection, declared, create));
     opened = true;
     // A world's `now` holds its tests still. In production, a deadline must be able to pass.
     const world = withDiscovered({ ...declared, now: undefined }, { tables: schema.tables });
-    return storageOver(pool, schema, world, checkNewTables);
+    return storageOver(pool, schema, world, newTables);
   } catch (error) {
     await pool.close();
     if (!(error instanceof SqlError)) throw error;
@@ -77,15 +77,15 @@ function setUp(connection: Connection, world: World, create?: boolean) {
     if (!found?.made) await connection.exec(CREATE_VERSIONS);
     await migrate(sqlOn(connection));
     await createMissingTables(connection, world, create);
-    const checkNewTables = await newTableCheck(connection);
+    const newTables = await tablesFromNowOn(connection);
     const schema = await discoverSchema(connection, world.tables);
     if (onPostgres) await installPostgresCapture(connection, schema);
-    return { schema, checkNewTables };
+    return { schema, newTables };
   };
   return transaction(connection, work, onPostgres ? BEGIN_POSTGRES_SET_UP : undefined);
 }
 
-function storageOver(pool: Pool, schema: Schema, world: World, checkNewTables: NewTableCheck): Storage {
+function storageOver(pool: Pool, schema: Schema, world: World, newTables: NewTables): Storage {
   const access = (connection: Connection) => sqlAccess(connection, schema);
   // Waiting here, and not on the database's lock, leaves the connections to the drafts that are reading.
   const inTurn = oneAtATime();
@@ -114,14 +114,10 @@ function storageOver(pool: Pool, schema: Schema, world: World, checkNewTables: N
         pool.use(async (connection) => {
           const onPostgres = connection.dialect.name === "postgres";
           const record =
-            recorders.get(connection) ?? (await (onPostgres ? postgresRecorder : recorder)(connection, schema));
+            recorders.get(connection) ??
+            (onPostgres ? postgresRecorder(connection, schema, newTables) : await recorder(connection, schema));
           recorders.set(connection, record);
-          const locked = lockedOn(
-            onPostgres && !careful ? hasty(connection) : connection,
-            schema,
-            record,
-            checkNewTables,
-          );
+          const locked = lockedOn(onPostgres && !careful ? hasty(connection) : connection, schema, record, newTables);
           return transaction(connection, () => work(locked), onPostgres ? BEGIN_POSTGRES_COMMIT : undefined);
         });
       const hastyThenCareful = () =>
@@ -163,7 +159,7 @@ function hasty(connection: Connection): Connection {
 /** As after a trigger's RAISE(ROLLBACK). */
 const rolledBack = (connection: Connection) => connection.dialect.name === "sqlite" && !connection.inTransaction();
 
-function lockedOn(connection: Connection, schema: Schema, record: Recorder, checkNewTables: NewTableCheck): Locked {
+function lockedOn(connection: Connection, schema: Schema, record: Recorder, newTables: NewTables): Locked {
   const access = sqlAccess(connection, schema, { overrideIdentity: true });
   let applied = false;
   return {
@@ -178,7 +174,7 @@ function lockedOn(connection: Connection, schema: Schema, record: Recorder, chec
       const written = await writeChanges(access, changes, schema.tables, () => rolledBack(connection));
       // Deferred triggers and constraints have their say now, while the rules can still see what they do.
       if (connection.dialect.name === "postgres") await access.sql("SET CONSTRAINTS ALL IMMEDIATE");
-      await checkNewTables(connection);
+      else await newTables.check(connection);
       const captured = capturedIn(await notes());
       const dropped = written.find(({ table, key }) => !captured.touched(table, key));
       if (dropped) throw new Refusal(`The database did not make the ${dropped.op} of ${dropped.table} ${dropped.key}.`);

@@ -3,8 +3,14 @@
 import { EndstateError } from "../../base/errors.ts";
 import type { Connection } from "../../sandbox/sql/connection.ts";
 
-/** Call it in a commit, after its writes. */
-export type NewTableCheck = (connection: Connection) => Promise<void>;
+export interface NewTables {
+  /** Stands for the tables that there were. On Postgres it is what `NEWEST_RELATION` gave. */
+  readonly mark: string;
+  /** Call it in a commit, after its writes. */
+  check(connection: Connection): Promise<void>;
+}
+
+export const NEWEST_RELATION = "(SELECT max(oid)::text FROM pg_class)";
 
 export function newerThanGate(table: unknown): EndstateError {
   return new EndstateError("conflict", `A commit may write to ${table}, which is newer than this gate.`, {
@@ -13,7 +19,7 @@ export function newerThanGate(table: unknown): EndstateError {
 }
 
 const POSTGRES = {
-  mark: "SELECT max(oid)::text AS mark FROM pg_class",
+  mark: `SELECT ${NEWEST_RELATION} AS mark`,
   // The CASE keeps pg_locks, which is slow to read, out of it while there is no new table.
   reached: `SELECT c.oid::regclass::text AS name FROM pg_class c WHERE c.oid > $1::oid
     AND CASE WHEN c.relkind = 'r' AND c.relpersistence <> 't' AND NOT c.relispartition THEN EXISTS (
@@ -30,11 +36,14 @@ const SQLITE = {
 };
 
 /** Notes which tables there are now. */
-export async function newTableCheck(atOpening: Connection): Promise<NewTableCheck> {
-  const { mark, reached } = atOpening.dialect.name === "postgres" ? POSTGRES : SQLITE;
-  const [known] = await atOpening.query(mark);
-  return async (connection) => {
-    const [table] = await connection.query(reached, [String(known?.mark)]);
-    if (table) throw newerThanGate(table.name);
+export async function tablesFromNowOn(atOpening: Connection): Promise<NewTables> {
+  const queries = atOpening.dialect.name === "postgres" ? POSTGRES : SQLITE;
+  const mark = String((await atOpening.query(queries.mark))[0]?.mark);
+  return {
+    mark,
+    async check(connection) {
+      const [table] = await connection.query(queries.reached, [mark]);
+      if (table) throw newerThanGate(table.name);
+    },
   };
 }
