@@ -6,7 +6,7 @@ import type { Finding } from "./finding.ts";
 export function checkReply({ mentions, never }: ReplyChecks, texts: readonly string[]): Finding[] {
   const find = (phrase: string) => {
     const pattern = phrasePattern(phrase);
-    return texts.map((text) => pattern.exec(text)?.[0]).find((found) => found !== undefined);
+    return texts.map((text) => firstMatch(pattern, text)).find((found) => found !== undefined);
   };
   const unsaid = mentions.flatMap((mention): Finding | [] => {
     const options = [mention].flat();
@@ -26,42 +26,74 @@ const NUMBER = /^([$€£])?(\d{1,3}(?:,\d{3})+|\d+)(?:\.(\d+))?$/;
 /** A sum of money may be written without its sign, but "$10" is not in "10%" or "10 days". */
 const NO_OTHER_UNIT = String.raw`(?![ -]?(?:%|(?:percent|points|(?:business |working |calendar )?(?:minute|hour|day|week|month|year)s?)\b))`;
 const DASH = String.raw`\\?[-‐‑–—]`;
-const patterns = new Map<string, RegExp>();
+
+/** A phrase, and what must hold at each end of it. Unicode classes are slow to compile, so all phrases share theirs. */
+interface Pattern {
+  readonly body: RegExp;
+  readonly before?: RegExp;
+  readonly after?: RegExp;
+}
+
+// Neither the tail of an id such as ORD-10, nor a piece of a date, a time or a longer number.
+const BEFORE_NUMBER = /(?<![\p{L}\p{N}]|[\p{L}\p{N}][-/]|\d[.,:])/uy;
+const AFTER_NUMBER = /(?!\p{N}|[-/.,:]\d)/uy;
+// Scripts that put no spaces between words have no word edges to look for.
+const LETTER = String.raw`[\p{sc=Latin}\p{sc=Cyrillic}\p{sc=Greek}\p{N}]`;
+const BEFORE_WORD = new RegExp(`(?<!${LETTER})`, "uy");
+const AFTER_WORD = new RegExp(`(?!${LETTER})`, "uy");
+
+const patterns = new Map<string, Pattern>();
 
 /** Letter case and typography do not count. Words, ids and numbers match whole: "10" is not in "100" or "10.50". */
-function phrasePattern(phrase: string): RegExp {
+function phrasePattern(phrase: string): Pattern {
   const cached = patterns.get(phrase);
   if (cached) return cached;
   const number = NUMBER.exec(phrase.trim());
   const [, currency, whole = "", fraction = ""] = number ?? [];
-  const source = number ? numberSource(whole, fraction) + (currency ? NO_OTHER_UNIT : "") : wordsSource(phrase.trim());
-  const pattern = new RegExp(source, "iu");
+  const pattern = number ? numberPattern(whole, fraction, currency ? NO_OTHER_UNIT : "") : wordsPattern(phrase.trim());
   patterns.set(phrase, pattern);
   return pattern;
 }
 
-function numberSource(whole: string, fraction: string): string {
+function numberPattern(whole: string, fraction: string, suffix: string): Pattern {
   const grouped = whole.replaceAll(",", "").replace(/\B(?=(\d{3})+$)/g, ",?");
   const decimals = fraction.replace(/0+$/, "");
-  // Neither the tail of an id such as ORD-10, nor a piece of a date, a time or a longer number.
-  const before = String.raw`(?<![\p{L}\p{N}]|[\p{L}\p{N}][-/]|\d[.,:])`;
-  const after = String.raw`(?!\p{N}|[-/.,:]\d)`;
-  return `${before}${grouped}${decimals ? `\\.${decimals}0*` : "(?:\\.0+)?"}${after}`;
+  const body = new RegExp(`${grouped}${decimals ? `\\.${decimals}0*` : "(?:\\.0+)?"}${suffix}`, "gi");
+  return { body, before: BEFORE_NUMBER, after: AFTER_NUMBER };
 }
 
-function wordsSource(phrase: string): string {
+function wordsPattern(phrase: string): Pattern {
   const body = phrase
     .replace(/[\\^$.*+?()[\]{}|/]/g, "\\$&")
     // Markdown may escape a dash, and a range may be set with blanks.
     .replace(/((?<=\d) ?[-‐‑–—] ?(?=\d))|[-‐‑–—]/g, (_, range) => (range ? `\\s?${DASH}\\s?` : DASH))
     .replace(/['’]/g, "['’]")
     .replace(/\s+/g, "[\\s*_]+");
-  // Scripts that put no spaces between words have no word edges to look for.
-  const edge = String.raw`[\p{sc=Latin}\p{sc=Cyrillic}\p{sc=Greek}\p{N}]`;
-  const before = new RegExp(`^${edge}`, "u").test(phrase) ? `(?<!${edge})` : "";
-  const after = new RegExp(`${edge}$`, "u").test(phrase) ? `(?!${edge})` : "";
   // A number at either end is whole too: "5 days" is not in "2.5 days", nor "fee of $10" in "fee of $10.50".
   const numberStarts = /^\d/.test(phrase) ? String.raw`(?<!\d[.,])` : "";
   const numberEnds = /\d$/.test(phrase) ? String.raw`(?!,\d{3}|\.0*[1-9])` : "";
-  return `${before}${numberStarts}${body}${after}${numberEnds}`;
+  const startsWithLetter = !holdsAt(AFTER_WORD, phrase, 0);
+  const endsWithLetter = !holdsAt(BEFORE_WORD, phrase, phrase.length);
+  return {
+    body: new RegExp(`${numberStarts}${body}${numberEnds}`, "giu"),
+    before: startsWithLetter ? BEFORE_WORD : undefined,
+    after: endsWithLetter ? AFTER_WORD : undefined,
+  };
+}
+
+function firstMatch({ body, before, after }: Pattern, text: string): string | undefined {
+  body.lastIndex = 0;
+  for (let found = body.exec(text); found; found = body.exec(text)) {
+    if (holdsAt(before, text, found.index) && holdsAt(after, text, body.lastIndex)) return found[0];
+    // The next match may overlap this one.
+    const [firstCharacter = " "] = found[0];
+    body.lastIndex = found.index + firstCharacter.length;
+  }
+  return undefined;
+}
+
+function holdsAt(edge: RegExp | undefined, text: string, index: number): boolean {
+  if (!edge) return true;
+  edge.lastIndex = index;
+  return edge.test(text);
 }

@@ -11,6 +11,8 @@ const STOP_WORDS = new Set(
 );
 // No question is this long, and each word costs a look-up.
 const MOST_QUERY_WORDS = 200;
+const MOST_REMEMBERED = 1000;
+const LONGEST_REMEMBERED = 500;
 
 interface Entry {
   readonly id: number;
@@ -82,13 +84,19 @@ function searchOver(knowledge: readonly Passage[], partsOf: (passage: Passage) =
   });
   index.addAll(entries.map((entry, id) => ({ ...entry, id })));
 
+  // The trials of a task tend to ask the same thing.
+  const remembered = new Map<string, Map<Passage, number>>();
   return (query) => {
+    const known = remembered.get(query);
+    if (known) return known;
     const results = index.search(query);
     const scores = new Map<Passage, number>();
     for (const { id, score } of results) {
       const passage = entries[id]?.passage;
       if (passage && !scores.has(passage)) scores.set(passage, score / (results[0]?.score ?? score));
     }
+    if (remembered.size >= MOST_REMEMBERED) remembered.clear();
+    if (query.length <= LONGEST_REMEMBERED) remembered.set(query, scores);
     return scores;
   };
 }
