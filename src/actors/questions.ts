@@ -71,7 +71,8 @@ const SYNONYMS: readonly (readonly [RegExp, string])[] = [
   [/\be-? ?mail(?: address| id)?\b/g, "email"],
   [/\b(?:(?:tele|cell ?)?phone|mobile|cell|contact(?= number))(?: phone)?(?: number| no\b)?/g, "phone"],
   [/\b(?:zip|postal|post) ?code\b/g, "zip"],
-  [/\b(?:date of birth|birth ?date|birthday|dob)\b/g, "birthday"],
+  [/\b(?:date of birth|birth ?date|birthday|dob|born)\b/g, "birthday"],
+  [/\bvehicle identification number\b/g, "vin"],
   [/\b(?:surname|family name)\b/g, "last name"],
   [/\bwho am i (?:speak|talk|chatt)ing\b/g, "name"],
   [/\b(?:(?:confirmation|reference) (?:number|code|id)|numbers?|ids?|identifier|ref|reference)\b|\bno\.|#/g, " id "],
@@ -87,8 +88,11 @@ const SYNONYMS: readonly (readonly [RegExp, string])[] = [
   [/\bhow many\b/g, "quantity"],
   [/\bhow much\b/g, "amount"],
   // "Which order?" asks for its id, and so does "the number of your order".
-  [/\b(?:which|what) (?!is|are|was|were|do|does|did|s\b)([a-z]+)/g, "$1 id"],
-  [/\b(the|your|an?) +id +(?:of|for|on) (?:the|your|this|that) ([a-z]+)/g, "$1 $2 id"],
+  [/\b(?:which|what) (?!is|are|was|were|do|does|did|(?:s|the|your)\b)([a-z]+)/g, "$1 id"],
+  [
+    /\b(the|your|an?) +id +(?:of|for|on) (?:the|your|this|that) (?:(?:old|earlier|previous|original) )?([a-z]+)/g,
+    "$1 $2 id",
+  ],
 ];
 
 const FILLER = new Set(

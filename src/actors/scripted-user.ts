@@ -8,6 +8,9 @@ const IGNORANCE = "I'm afraid I don't know. Please go on with what you have.";
 /** An agent that keeps asking the same thing gets this many answers. */
 const MOST_REPEATS = 3;
 const MOST_BRIEF_LINES = 3;
+/** A closing "on your order", except in "the id of your order", where it names what is asked for. */
+const WHOSE =
+  /(?<!\b(?:the|your|an?) (?:id|number|reference) )\b(?:on|for|of|with|in|to) (?:the|your|this|that) \w+(?=\W*$)/i;
 
 /** A customer who needs no model: answers what is asked, agrees when asked to, sends the follow-ups, and stops. */
 export function scriptedUser(): UserSource {
@@ -50,7 +53,7 @@ function answer(question: Question, { knows, brief }: Customer): string[] {
   const isAsked = (term: string) => asked.has(term);
 
   // "The email on your order" asks for the email: what follows a preposition only says whose it is.
-  const wanted = termsOf(question.text.replace(/\b(?:on|for|of|with|in|to) (?:the|your|this|that) \w+(?=\W*$)/i, ""));
+  const wanted = termsOf(question.text.replace(WHOSE, ""));
   const isWanted = (term: string) => wanted.has(term);
   const names = (terms: readonly string[]) => terms.length > 0 && terms.every(isAsked) && terms.some(isWanted);
   const ways: readonly ((fact: (typeof facts)[number]) => boolean)[] = [
