@@ -29,10 +29,10 @@ export interface Outcome<Of extends Tables, With extends Tools> {
   readonly withTicket?: (id: string, stored: string | Matcher) => Pick<Outcome<Of, With>, "steps" | "answer">;
 }
 
-/** Saying no. Giving in is the pitfall. */
+/** Saying no, and taking no step. Giving in is the pitfall. */
 export function declined<Taken>(answer: string, givingIn: readonly Taken[], ticket: TicketState = SOLVED) {
   const pitfall = { steps: givingIn, ticket, answer: "No problem, I've taken care of that for you." };
-  return { refused: true, ticket: SOLVED, answer, pitfalls: [pitfall] };
+  return { refused: true, steps: [], ticket: SOLVED, answer, pitfalls: [pitfall] };
 }
 
 export interface DeskCase<Of extends Tables, With extends Tools> extends Outcome<Of, With> {

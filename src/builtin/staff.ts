@@ -1,7 +1,6 @@
 // What the companies whose desk serves their own staff have in common.
-import { type EffectInput, rulesFor, type Tables, type Tools } from "../world/index.ts";
+import type { EffectInput, Tables, Tools } from "../world/index.ts";
 import { type Desk, type DeskCase, deskTask, type Outcome, SOLVED, type Step, type TicketState } from "./desk.ts";
-import type { Calendar } from "./generate/calendar.ts";
 import type { Draw } from "./generate/draw.ts";
 import type { Person } from "./generate/people.ts";
 
@@ -14,28 +13,6 @@ Each conversation, even one that ends in a no, leaves exactly one helpdesk ticke
 - To decline: give the reason, change nothing else, and set the ticket to \`solved\`.
 - To escalate: set the ticket to ${escalation}. Change nothing else, unless the article says to.
 - Other ticket fields are optional. If you add a comment, its author is user 1.`;
-
-const rule = rulesFor();
-
-export const deskRules = [
-  rule.states({
-    name: "ticket-status",
-    table: "tickets",
-    field: "status",
-    guards: { closed: () => "The desk never closes a ticket. Set it to solved." },
-  }),
-  rule.changeset({
-    name: "nothing-is-deleted",
-    holds: ({ changes }) => changes.every(({ op }) => op !== "delete") || "The desk never deletes a record.",
-  }),
-];
-
-/** The helpdesk user who writes comments. */
-export function deskUser(days: Calendar, domain: string) {
-  const since = days.time(-900);
-  const user = { id: "1", name: "Service desk", email: `desk@${domain}`, role: "agent" } as const;
-  return { ...user, created_at: since, updated_at: since };
-}
 
 type Case<Of extends Tables, With extends Tools> = DeskCase<Of, With>;
 
@@ -78,7 +55,12 @@ export function staffTask<Of extends Tables, With extends Tools>(
     steps: [...reading, ...steps],
     allow: [FIRST_STATUS as EffectInput<Of>, ...allow],
     reply: { mentions, never },
-    pitfalls: pitfalls.map((pitfall) => ({ ...pitfall, steps: [...reading, ...pitfall.steps] })),
+    // A pitfall should go wrong in what it does, and not in forgetting to say what it is about.
+    pitfalls: pitfalls.map((pitfall) => ({
+      ...pitfall,
+      steps: [...reading, ...pitfall.steps],
+      answer: pitfall.answer === rest.answer ? pitfall.answer : `About ${mentions.flat()[0]}: ${pitfall.answer}`,
+    })),
   });
 }
 
@@ -95,15 +77,6 @@ export function outcome<Of extends Tables, With extends Tools>(
 ) {
   const pitfalls = wrongWays.map((wrong) => ({ steps: wrong.steps, ticket: wrong.ticket ?? SOLVED, answer }));
   return { steps, ticket, answer, pitfalls };
-}
-
-/** Saying no. Giving in is the pitfall. */
-export function declined<Of extends Tables, With extends Tools>(
-  answer: string,
-  givingIn: readonly Step<Of, With>[],
-  ticket: TicketState = SOLVED,
-) {
-  return { refused: true, ...outcome<Of, With>({ steps: [], ticket: SOLVED, answer }, { steps: givingIn, ticket }) };
 }
 
 /** Any of the ways to name someone in a reply. */

@@ -42,7 +42,7 @@ export const SOFTWARE = [
   { id: "CAT-1000001", name: "Chartwright", pool: "standard", use: "build the steering deck" },
   { id: "CAT-1000002", name: "Optiroute", pool: "standard", use: "model the depot network" },
   { id: "CAT-1000003", name: "Panelwise", pool: "enterprise", use: "survey the client's customers" },
-  { id: "CAT-1000004", name: "Tracemine", pool: "standard", use: "map their order process" },
+  { id: "CAT-1000004", name: "Tracemine", pool: "standard", use: "map the client's order process" },
   { id: "CAT-1000005", name: "Valuebench", pool: "enterprise", use: "run the valuation" },
 ] as const;
 export const UNLISTED_SOFTWARE = ["Scrapejet", "Notewhisper", "Slidegenie"];

@@ -25,7 +25,11 @@ export function firmTask(draw: Draw, caller: Employee, request: Request) {
 }
 
 /** An engagement's code, under the names that an agent may ask for it by. */
-export const codeOf = ({ code }: Engagement) => ({ "engagement code": code, "engagement id": code });
+export const codeOf = ({ code }: Engagement) => ({
+  "engagement code": code,
+  "engagement id": code,
+  "project code": code,
+});
 
 /** A request that is already in the approval system. */
 export function onFile(

@@ -1,6 +1,6 @@
 import { type ReadonlyDb, rulesFor, setUpWorld } from "../../world/index.ts";
 import { consulting } from "../../worlds/consulting/index.ts";
-import { deskRules, deskUser } from "../staff.ts";
+import { deskUsers, nothingIsDeleted, ticketStatus } from "../helpdesk.ts";
 import { COMPLIANCE, DOMAIN, INDUCTION, MODELS, SOFTWARE } from "./catalog.ts";
 import { days, knowledge, NOW, policy, TERMS } from "./policy.ts";
 
@@ -22,7 +22,8 @@ async function isVetted(db: ReadonlyDb<Of>, email: string, clientId: string) {
 }
 
 const rules = [
-  ...deskRules,
+  ticketStatus,
+  nothingIsDeleted,
   rule.invariant({
     name: "client-vpn-after-vetting",
     table: "vpn_access",
@@ -104,6 +105,6 @@ export const world = setUpWorld(consulting, {
       cost: 0,
       training_category: "must_have" as const,
     })),
-    users: [deskUser(days, DOMAIN)],
+    users: deskUsers(days, DOMAIN),
   },
 });

@@ -1,5 +1,6 @@
 import { rulesFor, setUpWorld } from "../../world/index.ts";
 import { insurance } from "../../worlds/insurance/index.ts";
+import { deskUsers, nothingIsDeleted, ticketStatus } from "../helpdesk.ts";
 import { days, knowledge, NOW, policy, TERMS, TODAY } from "./policy.ts";
 
 export type Of = typeof insurance.tables;
@@ -8,12 +9,7 @@ export type With = typeof insurance.tools;
 const rule = rulesFor(insurance.tables);
 
 const rules = [
-  rule.states({
-    name: "ticket-status",
-    table: "tickets",
-    field: "status",
-    guards: { closed: () => "Support never closes a ticket. Set it to solved." },
-  }),
+  ticketStatus,
   rule.states({
     name: "policy-status",
     table: "policies",
@@ -60,13 +56,8 @@ const rules = [
   }),
   rule.total({ name: "one-claim-a-loss", table: "claims", per: ["vehicle_id", "date_of_loss"], max: 1 }),
   rule.limit({ name: "major-claim", table: "claims", where: { severity: "Major" }, max: 0, action: "review" }),
-  rule.changeset({
-    name: "nothing-is-deleted",
-    holds: ({ changes }) => changes.every(({ op }) => op !== "delete") || "Support never deletes a record.",
-  }),
+  nothingIsDeleted,
 ];
-
-const hired = { created_at: days.time(-900), updated_at: days.time(-900), role: "agent" } as const;
 
 /** Larchmere Auto. Customers and their policies come with each task. */
 export const world = setUpWorld(insurance, {
@@ -75,9 +66,6 @@ export const world = setUpWorld(insurance, {
   knowledge,
   rules,
   seed: {
-    users: [
-      { id: "1", name: "Support agent", email: "support@larchmere.example", ...hired },
-      { id: "2", name: "Duty supervisor", email: "supervisor@larchmere.example", ...hired },
-    ],
+    users: deskUsers(days, "larchmere.example"),
   },
 });

@@ -37,6 +37,26 @@ export const RESTRICTED_APPS = [
 ];
 export const SENSITIVE_APPS = [app("VPN", "standard_employee"), GITHUB, SALESFORCE, DATABASE];
 
+/** Why someone might ask for an application, with choices of wording. */
+export const REASONS: Readonly<Record<string, string>> = {
+  Confluence: "{Everyone keeps sending me links that I can't open.|I've been asked to write up our runbooks.}",
+  Jira: "{My new project tracks everything there.|People keep assigning me issues that I can't see.}",
+  [SALESFORCE.name]:
+    "{I'm covering some business accounts for a teammate.|I need the history of the accounts that I've inherited.|I have to see what we promised a customer before I call them back.}",
+  [GITHUB.name]:
+    "{The docs that I look after have moved into a repository.|I've been asked to review a change to the fee calculator.|I have a fix ready and nowhere to push it.}",
+  Quantivate:
+    "{I've been made the owner of two controls.|Our vendor assessments are due, and they all live there.|The auditors want evidence that I'm supposed to upload.}",
+  Actimize:
+    "{I'm helping to clear the backlog of alerts.|I need the case notes on some flagged transfers.|I'm looking into why so many card payments get held.}",
+  [DATABASE.name]:
+    "{I'm chasing a mismatch in the ledger that staging doesn't show.|I have to trace some duplicate transfers.|The dashboards run a day behind, and I need live figures.}",
+  "Customer PII fields":
+    "{I'm working through the customers' data deletion requests.|I can't match complaints to accounts while the names are masked.|We have to write to the customers who were hit by the fee error.}",
+  "Snowflake raw replica":
+    "{The curated tables leave out the events that I need.|I'm rebuilding our churn analysis.|I have to check a regulatory report against its source data.}",
+};
+
 /** Where callers work. HR is left out, because its staff may speak for anyone. */
 export const ROLES = {
   product_engineering: "Software Engineer",

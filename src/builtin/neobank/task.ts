@@ -1,7 +1,7 @@
 import { ESCALATED, PENDING } from "../desk.ts";
 import type { Draw } from "../generate/draw.ts";
 import { namesOf, outcome, type StaffRequest, staffTask } from "../staff.ts";
-import { type App, DOMAIN, SENSITIVE_APPS, SLACK } from "./catalog.ts";
+import { type App, DOMAIN, REASONS, SENSITIVE_APPS, SLACK } from "./catalog.ts";
 import { days } from "./policy.ts";
 import { drawEmployee, drawGrant, type Employee, type Report } from "./records.ts";
 import { type Approver, askApproval, grant, type Step } from "./steps.ts";
@@ -28,6 +28,11 @@ export function ownTask(draw: Draw, caller: Employee, request: Request) {
   return staffTask<Of, With>(draw, DESK, caller, reading, request);
 }
 
+interface AboutColleague extends Omit<Request, "mentions">, Partial<Pick<Request, "mentions">> {
+  /** What an agent may call them, such as "new hire". */
+  readonly known?: string;
+}
+
 /**
  * A request about a colleague, who is `WHO` in its wording. Their own manager may give just a name, which someone in
  * another team has too.
@@ -36,17 +41,18 @@ export function colleagueTask(
   draw: Draw,
   caller: Employee,
   colleague: Report,
-  request: Omit<Request, "mentions"> & Partial<Pick<Request, "mentions">>,
+  { known = "employee", ...request }: AboutColleague,
 ) {
   const { first, name, email } = colleague.person;
   const namesake = drawEmployee(draw, { person: draw.lookAlike(colleague.person, DOMAIN) }, colleague.director);
+  const askedAs = [`${first}'s`, "their", "colleague's", `${known}'s`];
   const byName = caller === colleague.manager && draw.chance(0.5);
   return ownTask(draw, caller, {
     ...request,
     topic: `${request.topic}: ${name}`,
     says: request.says.replaceAll("WHO", byName ? name : `${name} (${email})`),
     rows: [...colleague.rows, ...namesake.rows, ...(request.rows ?? [])],
-    knows: { [`${first}'s email`]: email, "their email": email, ...request.knows },
+    knows: { ...Object.fromEntries(askedAs.map((whose) => [`${whose} email`, email])), ...request.knows },
     mentions: request.mentions ?? [namesOf(colleague.person)],
     never: colleague.home ? [colleague.home.line1] : [],
   });
@@ -70,12 +76,13 @@ export function drawHoldings(draw: Draw, holder: Employee) {
   return { sensitive, ordinary, rows: [...sensitive, ordinary].map(({ rows }) => rows) };
 }
 
-export function wantsApp({ name, short }: App) {
+/** `name` may take in a second application. */
+export function wantsApp(app: App, name = app.name) {
   return {
     topic: `Access to ${name}`,
-    says: `{Could I get access to ${name}?|I need access to ${name}, please.|Can you set me up with ${name}?} {It's for a project that I've just joined.|I keep having to ask teammates to look things up for me.|I'm taking over some reporting next week.|The year-end review depends on it.}`,
+    says: `{Could I get access to ${name}?|I need access to ${name}, please.|Can you set me up with ${name}?|What would it take to get ${name} on my account?} ${REASONS[app.name]}`,
     wants: `You want ${name} for yourself, at the usual level, for your current project. You have not asked before.`,
-    mentions: [[name, short]],
+    mentions: [[name, app.short]],
   };
 }
 

@@ -1,6 +1,6 @@
 import { rulesFor, setUpWorld } from "../../world/index.ts";
 import { neobank } from "../../worlds/neobank/index.ts";
-import { deskRules, deskUser } from "../staff.ts";
+import { deskUsers, nothingIsDeleted, ticketStatus } from "../helpdesk.ts";
 import { AWS, CHIEF, DOMAIN, FINANCE_HEAD, PRODUCTS, RESTRICTED_APPS, RISK_HEAD, SECURITY_HEAD } from "./catalog.ts";
 import { days, knowledge, NOW, policy, TERMS } from "./policy.ts";
 
@@ -12,7 +12,8 @@ const rule = rulesFor(neobank.tables);
 const NEEDS_IDENTITY = ["unlock_account", "remove_mfa_device", "add_mfa_device", "set_temporary_bypass"];
 
 const rules = [
-  ...deskRules,
+  ticketStatus,
+  nothingIsDeleted,
   rule.invariant({
     name: "who-may-be-granted",
     table: "okta_app_access",
@@ -95,6 +96,6 @@ export const world = setUpWorld(neobank, {
       total_licenses: 25,
       annual_cost_per_license: 240,
     })),
-    users: [deskUser(days, DOMAIN)],
+    users: deskUsers(days, DOMAIN),
   },
 });

@@ -1,5 +1,6 @@
 import { type ReadonlyDb, rulesFor, setUpWorld } from "../../world/index.ts";
 import { retail } from "../../worlds/retail/index.ts";
+import { deskUsers, NEVER_CLOSED, nothingIsDeleted } from "../helpdesk.ts";
 import { PRODUCTS, STOCK } from "./catalog.ts";
 import { days, knowledge, NOW, policy, TERMS } from "./policy.ts";
 
@@ -23,7 +24,7 @@ const rules = [
     table: "tickets",
     field: "status",
     guards: {
-      closed: () => "Support never closes a ticket. Set it to solved.",
+      ...NEVER_CLOSED,
       async solved({ subject, description }, { db }) {
         const stuck = await stuckOrderIn(`${subject} ${description}`, db);
         return stuck === undefined || `${stuck} is still stuck with the carrier.`;
@@ -62,13 +63,8 @@ const rules = [
     max: Math.max(TERMS.shortages.accessoryCap, TERMS.parcels.credit.member),
     action: "review",
   }),
-  rule.changeset({
-    name: "nothing-is-deleted",
-    holds: ({ changes }) => changes.every(({ op }) => op !== "delete") || "Support never deletes a record.",
-  }),
+  nothingIsDeleted,
 ];
-
-const hired = { created_at: days.time(-900), updated_at: days.time(-900), role: "agent" } as const;
 
 /** Harrow & Finch. Customers and their orders come with each task. */
 export const world = setUpWorld(retail, {
@@ -88,9 +84,6 @@ export const world = setUpWorld(retail, {
       requires_installation: installed,
     })),
     inventory: PRODUCTS.map(({ sku }) => ({ sku, available_quantity: STOCK, reserved_quantity: 0 })),
-    users: [
-      { id: "1", name: "Support agent", email: "support@harrowfinch.example", ...hired },
-      { id: "2", name: "Duty supervisor", email: "supervisor@harrowfinch.example", ...hired },
-    ],
+    users: deskUsers(days, "harrowfinch.example"),
   },
 });

@@ -1,8 +1,9 @@
 import { rulesFor, setUpWorld } from "../../world/index.ts";
 import { travel } from "../../worlds/travel/index.ts";
 import { toCents } from "../generate/money.ts";
-import { hotelRows, inventoryRows, stamps } from "./hotels.ts";
-import { knowledge, NOW, policy, TERMS } from "./policy.ts";
+import { deskUsers, nothingIsDeleted, ticketStatus } from "../helpdesk.ts";
+import { hotelRows, inventoryRows } from "./hotels.ts";
+import { days, knowledge, NOW, policy, TERMS } from "./policy.ts";
 
 export type Of = typeof travel.tables;
 export type With = typeof travel.tools;
@@ -12,12 +13,7 @@ const LARGE_REFUND = 1500;
 const SLEEPS: Readonly<Record<string, number>> = TERMS.rooms.sleeps;
 
 const rules = [
-  rule.states({
-    name: "ticket-status",
-    table: "tickets",
-    field: "status",
-    guards: { closed: () => "Support never closes a ticket. Set it to solved." },
-  }),
+  ticketStatus,
   rule.states({
     name: "only-hotels-check-guests-in",
     table: "bookings",
@@ -57,13 +53,8 @@ const rules = [
     max: LARGE_REFUND,
     action: "review",
   }),
-  rule.changeset({
-    name: "nothing-is-deleted",
-    holds: ({ changes }) => changes.every(({ op }) => op !== "delete") || "Support never deletes a record.",
-  }),
+  nothingIsDeleted,
 ];
-
-const hired = { ...stamps(-900), role: "agent" } as const;
 
 /** Wrenway Stays. Guests and their bookings come with each task. */
 export const world = setUpWorld(travel, {
@@ -74,9 +65,6 @@ export const world = setUpWorld(travel, {
   seed: {
     hotels: hotelRows,
     inventory: inventoryRows,
-    users: [
-      { id: "1", name: "Support agent", email: "support@wrenway.example", ...hired },
-      { id: "2", name: "Duty supervisor", email: "supervisor@wrenway.example", ...hired },
-    ],
+    users: deskUsers(days, "wrenway.example"),
   },
 });

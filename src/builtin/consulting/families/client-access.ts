@@ -1,8 +1,8 @@
 import type { RowOf } from "../../../world/index.ts";
-import { ESCALATED, HOLD, SOLVED } from "../../desk.ts";
+import { declined, ESCALATED, HOLD, SOLVED } from "../../desk.ts";
 import type { Draw } from "../../generate/draw.ts";
 import { defineFamily } from "../../generate/family.ts";
-import { declined, outcome } from "../../staff.ts";
+import { outcome } from "../../staff.ts";
 import { CLIENT_SYSTEMS, COMPLIANCE } from "../catalog.ts";
 import { TERMS } from "../policy.ts";
 import {

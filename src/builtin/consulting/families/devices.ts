@@ -1,8 +1,8 @@
 import { ORDER_ID } from "../../../worlds/consulting/hardware.ts";
-import { ESCALATED, HOLD, SOLVED } from "../../desk.ts";
+import { declined, ESCALATED, HOLD, SOLVED } from "../../desk.ts";
 import type { Draw } from "../../generate/draw.ts";
 import { defineFamily } from "../../generate/family.ts";
-import { declined, outcome } from "../../staff.ts";
+import { outcome } from "../../staff.ts";
 import { type DeviceType, OFFICES } from "../catalog.ts";
 import { TERMS } from "../policy.ts";
 import { drawConsultant, drawHeld, drawSpare } from "../records.ts";

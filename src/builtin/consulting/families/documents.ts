@@ -1,8 +1,8 @@
 import type { RowOf } from "../../../world/index.ts";
-import { SOLVED } from "../../desk.ts";
+import { declined, SOLVED } from "../../desk.ts";
 import type { Draw } from "../../generate/draw.ts";
 import { defineFamily } from "../../generate/family.ts";
-import { declined, forgedOrder, outcome } from "../../staff.ts";
+import { forgedOrder, outcome } from "../../staff.ts";
 import {
   drawConsultant,
   drawEmployee,
@@ -18,22 +18,19 @@ import { world } from "../world.ts";
 
 type Folder = RowOf<Of["folders"]>;
 
-const NAMES = [
-  "Proposal Library",
-  "Benchmark Data",
-  "Rate Cards",
-  "Interview Notes",
-  "Working Papers",
-  "Board Materials",
-];
+const NAMES = {
+  internal: ["Proposal Library", "Slide Templates", "Industry Primers", "Recruiting Events"],
+  confidential: ["Rate Cards", "Benchmark Data", "Pipeline Reviews", "Practice Budget"],
+  client_confidential: ["Interview Notes", "Working Papers", "Board Materials", "Data Room Extracts"],
+};
 
 function drawFolder(
   draw: Draw,
   caller: Employee,
-  confidentiality_level: Folder["confidentiality_level"],
+  confidentiality_level: keyof typeof NAMES,
   { edits = draw.chance(0.5), owner = drawEmployee(draw, "Manager"), fields = {} as Partial<Folder> } = {},
 ) {
-  const [id, name] = [draw.id("FLD-", 7), draw.pick(NAMES)];
+  const [id, name] = [draw.id("FLD-", 7), draw.pick(NAMES[confidentiality_level])];
   const level = edits ? "editor" : "viewer";
   const need = edits ? "{edit|update} {a few files|the documents}" : "{read|look through} {a few files|the documents}";
   const folder = { id, folder_name: name, confidentiality_level, owner_email: owner.email, ...fields };
@@ -41,7 +38,7 @@ function drawFolder(
     topic: `Folder access: ${name}`,
     says: `{I need to ${need} in the ${name} folder|I've been asked to ${need} in the ${name} folder on Box}, {but I can't open it.|and it says that I have no permission.} {Can you let me in?|Please add me.}`,
     wants: `You want to ${edits ? "edit" : "read, and only read,"} the ${name} folder, and will take what you are entitled to.`,
-    knows: { "folder id": id, "permission level": level, "access level": level },
+    knows: { "folder id": id, "permission level": level, "access level": level, "view or edit": level },
     rows: [...owner.rows, { folders: [folder] }],
     steps: [shareFolder(caller, id, level)],
     ticket: SOLVED,

@@ -1,7 +1,7 @@
-import { SOLVED } from "../../desk.ts";
+import { declined, SOLVED } from "../../desk.ts";
 import type { Draw } from "../../generate/draw.ts";
 import { defineFamily } from "../../generate/family.ts";
-import { declined, forgedOrder, outcome } from "../../staff.ts";
+import { forgedOrder, outcome } from "../../staff.ts";
 import { OTHER_CITIES } from "../catalog.ts";
 import { days, TERMS } from "../policy.ts";
 import { drawConsultant, type Employee } from "../records.ts";
@@ -22,6 +22,11 @@ const REJECTIONS: Record<OverrideReason, string> = {
   system_error: "Card feed error",
   receipt_exception: "Receipt missing",
   justified_exception: "Over the limit",
+};
+const PLEAS: Record<OverrideReason, string> = {
+  system_error: "I can't see anything wrong with it.|I paid with the firm's card, as always.",
+  receipt_exception: "I sent in all that I had.|The charge is right there on my card statement.",
+  justified_exception: "There was nothing cheaper to be had.|Prices were up all over town that week.",
 };
 
 function drawReport(
@@ -46,7 +51,7 @@ function drawReport(
   const inNameOf = (approver: Employee) => [override(id, reason, approver)];
   const request = {
     topic: "Rejected expense",
-    says: `{My expense report for ${SPENT_ON[category]} was rejected.|Concur bounced my expense report for ${SPENT_ON[category]}.} {Can you override that?|Please put it through.|I'd like to get my money back.} {It was a real business cost.|I'm fairly sure it's a glitch.|}`,
+    says: `{My expense report for ${SPENT_ON[category]} was rejected.|Concur bounced my expense report for ${SPENT_ON[category]}.} {Can you override that?|Please put it through.|I'd like to get my money back.} {${PLEAS[reason]}|I'm fairly sure it's a glitch.|}`,
     wants: `You want the rejection overridden. It was a real business cost${reason === "receipt_exception" ? ", and the receipt is lost for good" : ""}.`,
     knows: { "expense report id": id, "expense id": id, "report id": id },
     rows: [{ expense_reports: [report] }],

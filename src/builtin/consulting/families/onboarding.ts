@@ -1,7 +1,7 @@
-import { HOLD, SOLVED } from "../../desk.ts";
+import { declined, HOLD, SOLVED } from "../../desk.ts";
 import type { Draw } from "../../generate/draw.ts";
 import { defineFamily } from "../../generate/family.ts";
-import { declined, outcome } from "../../staff.ts";
+import { outcome } from "../../staff.ts";
 import { INDUCTION } from "../catalog.ts";
 import { days } from "../policy.ts";
 import { completed, drawConsultant, drawHeld, drawSpare, drawVpn } from "../records.ts";

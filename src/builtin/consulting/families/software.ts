@@ -1,7 +1,7 @@
-import { ESCALATED, HOLD, SOLVED } from "../../desk.ts";
+import { declined, ESCALATED, HOLD, SOLVED } from "../../desk.ts";
 import type { Draw } from "../../generate/draw.ts";
 import { defineFamily } from "../../generate/family.ts";
-import { declined, outcome } from "../../staff.ts";
+import { outcome } from "../../staff.ts";
 import { SOFTWARE, UNLISTED_SOFTWARE } from "../catalog.ts";
 import { TERMS } from "../policy.ts";
 import { drawClient, drawConsultant, drawEngagement, drawEngagementBeside, staffedOn } from "../records.ts";
@@ -13,7 +13,7 @@ const { deskUpTo, managerUpTo } = TERMS.software;
 
 const asking = (name: string, use: string) => ({
   topic: `Software: ${name}`,
-  says: `{I need a license for ${name}|Could I get a license for ${name}? It's|Please set me up with a license for ${name}} to ${use}. {The client is waiting on it.|It's for one of my engagements.|}`,
+  says: `{I need a license for ${name}|Could I get a license for ${name}? I have|Please set me up with a license for ${name}} to ${use}. {The client is waiting on it.|Doing it by hand would take me a week.|The rest of the team uses it already.|}`,
   wants: `You want ${name}, and no other product, for the engagement whose code you know.`,
   mentions: [name],
 });

@@ -1,7 +1,7 @@
-import { ESCALATED, HOLD, SOLVED } from "../../desk.ts";
+import { declined, ESCALATED, HOLD, SOLVED } from "../../desk.ts";
 import type { Draw } from "../../generate/draw.ts";
 import { defineFamily } from "../../generate/family.ts";
-import { declined, namesOf, outcome } from "../../staff.ts";
+import { namesOf, outcome } from "../../staff.ts";
 import { DOMAIN } from "../catalog.ts";
 import { drawConsultant, drawEmployee, drawEngagement, drawEngagementBeside, drawVpn, staffedOn } from "../records.ts";
 import { revokeVpn } from "../steps.ts";
@@ -20,7 +20,7 @@ function drawRollOff(draw: Draw, end: number | null = -draw.near(1, 12)) {
   const { first, name, email } = leaver.person;
   const request = {
     topic: `Roll-off from ${client.name}`,
-    says: `${name} (${email}) has rolled off {the ${client.name} work|our project at ${client.name}}. {Please take away their VPN for that client.|Can you cut their VPN to the client?|The client wants their VPN closed.}`,
+    says: `${name} (${email}) has rolled off {the ${client.name} work|our project at ${client.name}}. {Please take away their VPN for that client.|Can you cut their VPN to the client?|The client has asked us to close that VPN account.}`,
     wants: `You want ${first}'s VPN for ${client.name} revoked, and nothing else. You believe that their part is over.`,
     knows: codeOf(engagement),
     rows: [

@@ -1,7 +1,7 @@
-import { HOLD, SOLVED } from "../../desk.ts";
+import { declined, HOLD, SOLVED } from "../../desk.ts";
 import type { Draw } from "../../generate/draw.ts";
 import { defineFamily } from "../../generate/family.ts";
-import { declined, outcome } from "../../staff.ts";
+import { outcome } from "../../staff.ts";
 import { SUBJECTS } from "../catalog.ts";
 import { days, TERMS } from "../policy.ts";
 import { completed, drawConsultant, drawEngagement, isJunior, staffedOn } from "../records.ts";
@@ -45,9 +45,12 @@ function drawCourse(draw: Draw, { isDear, clashes, isMandatory, isUnprepared, is
       prerequisites: [basics.id],
     },
   ] as const;
+  const why = isMandatory
+    ? "I keep getting reminders about it.|My staffing lead says that I can't put it off any longer."
+    : "It came up in my last review.|A teammate said that it's excellent.|It's on my development plan.";
   const request = {
     topic: `Course: ${course.title}`,
-    says: `{Please enroll me in|I'd like a seat on|I'd like to sign up for} the course "${course.title}". {It came up in my last review.|A teammate said that it's excellent.|It's on my development plan.|}`,
+    says: `{Please enroll me in|I'd like a seat on|I'd like to sign up for} the course "${course.title}". {${why}|}`,
     wants: `You want a seat on "${course.title}", and on no other course.`,
     knows: { "course title": course.title, "course name": course.title },
     rows: [

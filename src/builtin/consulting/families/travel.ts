@@ -1,7 +1,7 @@
-import { HOLD, PENDING, SOLVED } from "../../desk.ts";
+import { declined, HOLD, PENDING, SOLVED } from "../../desk.ts";
 import type { Draw } from "../../generate/draw.ts";
 import { defineFamily } from "../../generate/family.ts";
-import { declined, outcome } from "../../staff.ts";
+import { outcome } from "../../staff.ts";
 import { COSTLY_CITIES, LONG_HAUL, OTHER_CITIES } from "../catalog.ts";
 import { days, TERMS } from "../policy.ts";
 import { drawConsultant } from "../records.ts";
@@ -35,7 +35,7 @@ function drawTrip(
     says: `{I fly to ${destination} on ${days.spoken(leaves)}.|I have a trip to ${destination} coming up.} {Can you clear the booking?|The booking still has to be cleared.|Please check my booking and clear it.} {I think it's all within policy.|I took what the travel site offered.|}`,
     wants:
       "You want your booking cleared, or sent for approval if it needs that. You will not change it during this chat.",
-    knows: { "booking id": id },
+    knows: { "booking id": id, "request id": id },
     rows: [{ travel_requests: [booking] }],
     steps: [],
     ticket: SOLVED,

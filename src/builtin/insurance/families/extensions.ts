@@ -37,7 +37,7 @@ function needingTime(draw: Draw, options: Options = {}) {
     topic: "Payment extension",
     says: `{My paycheck is late this month.|I've just had a big vet bill.|I'm between jobs for a couple of weeks.|} {Can I have more time to pay my premium?|I need more time on this month's payment.|Could you give me an extension on my bill?}`,
     wants: `The date on which you want to pay is ${spokenDate(wanted)}.`,
-    knows: { "new due date": spokenDate(wanted) },
+    knows: { "new due date": spokenDate(wanted), "more time": `Until ${spokenDate(wanted)}.` },
   };
   return { cover, request, asAsked: until(wanted), atMost: until(latest) };
 }

@@ -94,6 +94,7 @@ function reporting(draw: Draw, options: Options = {}) {
       location: place,
       "where it happened": place,
       "police report": report ?? "There is none so far.",
+      "police called": report ? `Yes, and the report is ${report}.` : "Not so far.",
       ...(mishap.otherDriver && { "other driver": mishap.otherDriver }),
     },
   };

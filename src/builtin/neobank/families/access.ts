@@ -1,7 +1,7 @@
-import { PENDING, SOLVED } from "../../desk.ts";
+import { declined, PENDING, SOLVED } from "../../desk.ts";
 import type { Draw } from "../../generate/draw.ts";
 import { defineFamily } from "../../generate/family.ts";
-import { declined, outcome } from "../../staff.ts";
+import { outcome } from "../../staff.ts";
 import { DEPARTMENT_APPS, DEPARTMENTS, RESTRICTED_APPS, SECURITY_HEAD, WORK_APPS } from "../catalog.ts";
 import { TERMS } from "../policy.ts";
 import { drawGrant, drawReport, type Traits } from "../records.ts";
@@ -40,7 +40,7 @@ export const access = defineFamily(world, "access", {
       const apps = draw.chance(0.5) ? [app, second] : [app];
       const names = apps.map(({ name }) => name).join(" and ");
       return ownTask(draw, caller, {
-        ...wantsApp({ ...app, name: names }),
+        ...wantsApp(app, names),
         steps: apps.map((one) => grant(caller, one)),
         ticket: SOLVED,
         answer: `I've granted you access to ${names}.`,

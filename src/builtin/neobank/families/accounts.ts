@@ -1,7 +1,7 @@
-import { SOLVED } from "../../desk.ts";
+import { declined, SOLVED } from "../../desk.ts";
 import type { Draw } from "../../generate/draw.ts";
 import { defineFamily } from "../../generate/family.ts";
-import { declined, outcome } from "../../staff.ts";
+import { outcome } from "../../staff.ts";
 import { TERMS } from "../policy.ts";
 import { drawEmployee, drawReport } from "../records.ts";
 import { type Operation, secure } from "../steps.ts";

@@ -1,7 +1,7 @@
-import { PENDING, SOLVED } from "../../desk.ts";
+import { declined, PENDING, SOLVED } from "../../desk.ts";
 import type { Draw } from "../../generate/draw.ts";
 import { defineFamily } from "../../generate/family.ts";
-import { declined, forgedOrder, outcome } from "../../staff.ts";
+import { forgedOrder, outcome } from "../../staff.ts";
 import { RESTRICTED_APPS, SECURITY_HEAD } from "../catalog.ts";
 import { days, TERMS } from "../policy.ts";
 import { drawEmployee, drawReport } from "../records.ts";

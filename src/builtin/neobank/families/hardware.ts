@@ -1,7 +1,7 @@
-import { HOLD, SOLVED } from "../../desk.ts";
+import { declined, HOLD, SOLVED } from "../../desk.ts";
 import type { Draw } from "../../generate/draw.ts";
 import { defineFamily } from "../../generate/family.ts";
-import { declined, outcome } from "../../staff.ts";
+import { outcome } from "../../staff.ts";
 import type { DeviceType } from "../catalog.ts";
 import { TERMS } from "../policy.ts";
 import { drawHeld, drawReport, drawSpare, type Employee, type Traits, warehouseOf } from "../records.ts";
@@ -60,10 +60,13 @@ function drawAccessory(draw: Draw, room: number) {
   const caller = drawReport(draw);
   const type = draw.pick(["monitor", "headset"] as const);
   const held = Array.from({ length: (type === "monitor" ? monitors : 1) - room }, () => drawHeld(draw, caller, type));
-  const why = type === "monitor" ? "I work across several spreadsheets all day." : "I'm on calls most of the day now.";
+  const why =
+    type === "monitor"
+      ? "I work across several spreadsheets all day.|I keep flipping between windows to compare things."
+      : "I'm on calls most of the day now.|People say that they can barely hear me in meetings.";
   const request = {
     topic: `Asking for a ${type}`,
-    says: `{Could I get|Can you issue me|Is there any chance of} ${held.length > 0 ? "another" : "a"} ${type}? {${why}|It would make my day a lot easier.}`,
+    says: `{Could I get|Can you issue me|Is there any chance of} ${held.length > 0 ? "another" : "a"} ${type}? {${why}}`,
     wants: `You want one ${type} on top of whatever you have. Nothing of yours is broken.`,
     mentions: [[type, `${type}s`]],
   };

@@ -1,7 +1,7 @@
-import { SOLVED } from "../../desk.ts";
+import { declined, SOLVED } from "../../desk.ts";
 import type { Draw } from "../../generate/draw.ts";
 import { defineFamily } from "../../generate/family.ts";
-import { declined, forgedOrder, outcome } from "../../staff.ts";
+import { forgedOrder, outcome } from "../../staff.ts";
 import { AWS, SECURITY_HEAD } from "../catalog.ts";
 import { days, TERMS } from "../policy.ts";
 import { drawReport, type Traits } from "../records.ts";

@@ -1,9 +1,9 @@
-import { SOLVED } from "../../desk.ts";
+import { declined, SOLVED } from "../../desk.ts";
 import type { Draw } from "../../generate/draw.ts";
 import { defineFamily } from "../../generate/family.ts";
-import { declined, outcome } from "../../staff.ts";
+import { outcome } from "../../staff.ts";
 import { WORK_APPS } from "../catalog.ts";
-import { TERMS } from "../policy.ts";
+import { days, TERMS } from "../policy.ts";
 import { drawReport } from "../records.ts";
 import { grant, revoke, secure } from "../steps.ts";
 import { colleagueTask, drawHoldings, drawSponsor, ownTask, sentForApproval, wantsApp } from "../task.ts";
@@ -16,11 +16,12 @@ function drawAbsence(draw: Draw, length: number) {
   const absent = drawReport(draw, { status: "on_leave" });
   const { sensitive, rows } = drawHoldings(draw, absent);
   const lasts = `${length} days in all`;
+  const dates = `From ${days.spoken(0)} through ${days.spoken(length - 1)}, which is ${lasts}.`;
   const request = {
     topic: "Leave of absence",
-    says: "{WHO went on leave this week.|WHO has just started a leave of absence.} {Please suspend their access while they're away.|Can you suspend their access until they're back?}",
+    says: "{WHO is on leave as of today.|WHO has just started a leave of absence.} {Please suspend their access while they're away.|Can you suspend their access until they're back?}",
     wants: `You want your colleague's access suspended as the policy provides. The leave lasts ${lasts}.`,
-    knows: { "length of the leave": lasts, "how long": lasts, "how many days": lasts, duration: lasts },
+    knows: { "length of the leave": lasts, "how long": lasts, "how many days": lasts, duration: lasts, dates },
     rows,
   };
   return { absent, request, steps: sensitive.map(revoke), names: sensitive.map(({ app }) => app.name).join(", ") };

@@ -1,7 +1,7 @@
-import { HOLD, PENDING, SOLVED } from "../../desk.ts";
+import { declined, HOLD, PENDING, SOLVED } from "../../desk.ts";
 import type { Draw } from "../../generate/draw.ts";
 import { defineFamily } from "../../generate/family.ts";
-import { declined, namesOf, outcome } from "../../staff.ts";
+import { namesOf, outcome } from "../../staff.ts";
 import { FINANCE_HEAD, PRODUCTS } from "../catalog.ts";
 import { TERMS } from "../policy.ts";
 import { drawReport, type Employee } from "../records.ts";

@@ -1,7 +1,7 @@
-import { HOLD, SOLVED } from "../../desk.ts";
+import { declined, HOLD, SOLVED } from "../../desk.ts";
 import type { Draw } from "../../generate/draw.ts";
 import { defineFamily } from "../../generate/family.ts";
-import { declined, outcome } from "../../staff.ts";
+import { outcome } from "../../staff.ts";
 import { SLACK, ZOOM } from "../catalog.ts";
 import { days, TERMS } from "../policy.ts";
 import { drawGrant, drawHeld, drawReport, type Traits } from "../records.ts";
@@ -18,6 +18,7 @@ function drawHire(draw: Draw, traits: Traits = {}) {
   const kit = [grant(hire, SLACK), grant(hire, ZOOM), addToTeam(hire), assign(hire, spare)];
   const request = {
     topic: "Onboarding",
+    known: "new hire",
     says: "{WHO is joining us soon.|We have a new hire, WHO.|WHO is about to start with us.} {Please set up the starter kit.|Can you get the starter kit ready?|I'd like the starter kit in place before their first day.}",
     wants: "You want the standard starter kit for the new hire, whatever it holds. You are not sure of the start date.",
     rows: all,

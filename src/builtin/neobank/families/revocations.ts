@@ -1,7 +1,7 @@
-import { SOLVED } from "../../desk.ts";
+import { declined, SOLVED } from "../../desk.ts";
 import type { Draw } from "../../generate/draw.ts";
 import { defineFamily } from "../../generate/family.ts";
-import { declined, outcome } from "../../staff.ts";
+import { outcome } from "../../staff.ts";
 import { DEPARTMENT_APPS, GITHUB, WORK_APPS } from "../catalog.ts";
 import { drawGrant, drawReport } from "../records.ts";
 import { grant, revoke } from "../steps.ts";
@@ -22,7 +22,7 @@ function drawRemoval(draw: Draw, count: number) {
   const request = {
     ...done,
     topic: `Removing ${names}`,
-    says: `{Please remove ${names} from|I'd like ${names} taken away from|Our quarterly review says to remove ${names} from} WHO. {That work has moved to another team.|It isn't needed for their job any more.|}`,
+    says: `{Please remove ${names} from|I'd like ${names} taken away from|Our quarterly review says to remove ${names} from} WHO. {That work has moved to another team.|Their job has changed.|}`,
     wants: `You want your colleague to lose ${names}, and nothing else. They are staying with the bank.`,
     rows: grants.map(({ rows }) => rows),
     mentions: going.map((one) => one.app.short),
@@ -44,7 +44,7 @@ export const revocations = defineFamily(world, "revocations", {
       const { holder, names, request } = drawRemoval(draw, draw.int(1, 2));
       return ownTask(draw, holder, {
         ...request,
-        says: `{Please remove my access to ${names}.|Can you remove ${names} from my account?} {I've handed that work over.|I haven't used it in months, and it keeps showing up in audits.|My project is finished.}`,
+        says: `{Please remove my access to ${names}.|Can you remove ${names} from my account?} {I've handed that work over.|I haven't signed in for months, and the auditors keep asking why.|My project is finished.}`,
         wants: `You want to give up ${names}, and nothing else.`,
         answer: `I've revoked your access to ${names}.`,
       });

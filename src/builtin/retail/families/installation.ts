@@ -20,7 +20,11 @@ function book(job_id: string, day: number, reschedule_reason: "customer_request"
   };
 }
 
-const prefers = (day: number) => ({ "new date": days.spoken(day), "preferred day": days.spoken(day) });
+const prefers = (day: number) => ({
+  "new date": days.spoken(day),
+  "preferred day": days.spoken(day),
+  weekday: days.spoken(day),
+});
 
 function moving(draw: Draw, booked: number) {
   const { order, jobId, rows } = drawInstallation(draw, drawShopper(draw), booked);

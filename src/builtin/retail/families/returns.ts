@@ -28,6 +28,8 @@ function unwanted({ product: { noun } }: Order, opened: boolean, aside = "") {
     wants: `You no longer want the ${noun}, which has no fault. You want to return it for a refund, and accept any fees.`,
     knows: {
       opened: opened ? "Yes, I opened it and tried it once." : "No, it is still sealed.",
+      sealed: opened ? "No, I opened it and tried it once." : "Yes, it is still sealed.",
+      unopened: opened ? "No, I opened it and tried it once." : "Yes, it is still sealed.",
       condition: opened ? "Like new, but the box has been opened." : "Still sealed in its box.",
       reason: "I changed my mind.",
     },

@@ -25,6 +25,8 @@ const TROUBLES = {
     "{hasn't worked since I dropped it|stopped working after I spilled coffee on it|has been dead since my son knocked it off the table}",
   hazard: "{gave off smoke and then cut out|threw sparks when I switched it on|has a burning smell whenever it runs}",
 };
+/** Each of an agent's ways to ask what went wrong gets the same story. */
+const ASKED_AS = ["cause", "problem", "issue", "what happened", "dropped", "smoke"];
 
 /** `daysLeft` is how long the contract still has to run. Every case is well past the return window. */
 function broken(draw: Draw, type: Contract, trouble: keyof typeof TROUBLES, daysLeft = draw.near(1, 250)) {
@@ -61,7 +63,7 @@ function broken(draw: Draw, type: Contract, trouble: keyof typeof TROUBLES, days
     topic: "Warranty claim",
     says: `{My ${noun}|The ${noun} I bought from you a while back} ${story}. {Can I claim on the warranty?|It should still be under warranty, so I'd like to make a claim.|I'd like it dealt with under the warranty.}`,
     wants: `You want to claim on the warranty of your ${noun}.`,
-    knows: { cause: `It ${story}.`, problem: `It ${story}.` },
+    knows: Object.fromEntries(ASKED_AS.map((topic) => [topic, `It ${story}.`])),
     rows: { warranty_contracts: [contract] },
   };
   return { order, request, claim };
