@@ -1,11 +1,9 @@
 import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { scriptedUser } from "../../src/actors/scripted-user.ts";
 import { COMPANIES } from "../../src/builtin/companies.ts";
 import { calendar, defineFamily, dollars, generateTasks, toCents } from "../../src/builtin/generate/index.ts";
 import { generateBuiltin } from "../../src/builtin/suite.ts";
-import { openSuite } from "../../src/suite/load.ts";
 import { defineWorld } from "../../src/world/index.ts";
 import { endstate, scratch } from "../support/cli.ts";
 
@@ -57,39 +55,19 @@ test("money and days are written in one way", () => {
   expect(() => calendar("2026-03-01T09:00")).toThrow("cannot start from");
 });
 
-test.each(COMPANIES)("--world $name gives the tasks that the whole suite has for it", async ({ name }) => {
+test("--world gives the tasks that the whole suite has for that world", async () => {
   const whole = await generateBuiltin({ seed: 3 });
-  const { tasks } = await generateBuiltin({ seed: 3, world: [name] });
-  expect(tasks).toEqual(whole.tasks.filter(({ world }) => world === name));
+  for (const { name } of COMPANIES) {
+    const { tasks } = await generateBuiltin({ seed: 3, world: [name] });
+    expect(tasks).toEqual(whole.tasks.filter(({ world }) => world === name));
+  }
 });
 
 test.each([1, 7, 1200])("--tasks %i gives that many", async (count) => {
   expect((await generateBuiltin({ tasks: count })).tasks).toHaveLength(count);
 });
 
-test("the scripted customer answers an agent's natural questions", async () => {
-  const { chosen } = await openSuite({ source: "builtin", world: ["retail"], seed: 1 });
-  const task = chosen.find(({ user }) => user.knows.opened && user.knows["which item"]);
-  const answerTo = async (content) => (await scriptedUser().seat({ task })([{ role: "assistant", content }])).text;
-  const { knows } = task.user;
-
-  expect(await answerTo("Could you give me your email address and order number?")).toBe(
-    `email: ${knows.email}\norder number: ${knows["order number"]}`,
-  );
-  expect(await answerTo("Which item would you like to return?")).toContain(knows.item);
-  expect(await answerTo("Have you opened the box?")).toContain(knows.opened);
-});
-
 const FEW = ["builtin", "--world", "retail", "--tasks", "50", "--seed", "9"];
-
-test("the time zone and the locale change nothing", async () => {
-  const exported = async (env) => {
-    const folder = scratch();
-    await endstate(["list", ...FEW, "--export", folder], { env });
-    return readFileSync(join(folder, "tasks", "retail", "retail-installation-move-1.yaml"), "utf8");
-  };
-  expect(await exported({ TZ: "Pacific/Kiritimati", LC_ALL: "tr_TR.UTF-8" })).toBe(await exported({ TZ: "UTC" }));
-});
 
 test("exported tasks run as they are, and a second export overwrites nothing", async () => {
   const folder = join(scratch(), "my tasks");

@@ -6,12 +6,22 @@ import { auditTasks } from "../../src/audit/index.ts";
 import { seededRandom } from "../../src/base/random.ts";
 import { listingOf } from "../../src/builtin/companies.ts";
 import { openSuite } from "../../src/suite/load.ts";
-import { prepareTasks } from "../../src/trial/prepare.ts";
+import { gradeState } from "../../src/trial/grade-state.ts";
+import { prepareTasks, withSandbox } from "../../src/trial/prepare.ts";
 import { attemptTrial } from "../../src/trial/trial.ts";
+import { playCalls } from "../../src/world/script.ts";
 
 const SEEDS = Array.from({ length: 20 }, (_, at) => at + 1);
 
-const tasksOf = async (world, seed) => (await openSuite({ source: "builtin", world: [world], seed })).chosen;
+const generate = async (world, seed) => (await openSuite({ source: "builtin", world: [world], seed })).chosen;
+
+/** The state check alone, for a script that must fail it whatever it says. */
+function stateAfter(prepared, { calls }) {
+  return withSandbox(prepared.task, async (sandbox) => {
+    await playCalls(calls, (tool, args, number) => sandbox.call(tool, args, number));
+    return gradeState(prepared, await sandbox.changes(), sandbox.rows);
+  });
+}
 
 async function verdictOf(prepared, agent) {
   const id = { task: prepared.task.id, condition: "baseline", trial: 1, attempt: 1 };
@@ -24,10 +34,14 @@ const scripted = (script) => playing("a script", () => script);
 
 /** All that must hold of a company. `solver` is an agent that works each task out for itself. */
 export function testCompany(world, solver) {
+  const suites = new Map();
+  const tasksOf = (seed) => suites.get(seed) ?? suites.set(seed, generate(world, seed)).get(seed);
+
   describe(`the built-in ${world} company`, () => {
     test.each(SEEDS)("seed %i: right ways pass, and wrong ways fail", async (seed) => {
-      const tasks = await tasksOf(world, seed);
+      const tasks = await tasksOf(seed);
       const slips = new Slips(tasks);
+      const [scriptedSolver, idle] = ["scripted:solver", "scripted:idle"].map((name) => scriptedAgent(name, tasks));
       const slipsTried = new Set();
       const surprises = [];
 
@@ -42,9 +56,11 @@ export function testCompany(world, solver) {
         const failsOnState = ({ status, findings }) => status === "fail" && findings.some(({ by }) => by === "state");
 
         await check("the independent solver", solver, passes);
-        await check("scripted:solver", scriptedAgent("scripted:solver", tasks), passes);
-        await check("scripted:idle", scriptedAgent("scripted:idle", tasks), failsOnState);
-        for (const pitfall of task.pitfalls) await check("a pitfall", scripted(pitfall), failsOnState);
+        await check("scripted:solver", scriptedSolver, passes);
+        await check("scripted:idle", idle, failsOnState);
+        for (const pitfall of task.pitfalls) {
+          if ((await stateAfter(prepared, pitfall)).pass) surprises.push(`${task.id}: a pitfall passes.`);
+        }
 
         // The kinds take turns, so that each task meets each kind under several seeds.
         const kind = SLIP_KINDS[(at + seed) % SLIP_KINDS.length];
@@ -59,13 +75,13 @@ export function testCompany(world, solver) {
     });
 
     test("`endstate check` finds no problem", async () => {
-      expect(await auditTasks(await tasksOf(world, 1))).toEqual([]);
+      expect(await auditTasks(await tasksOf(1))).toEqual([]);
     });
 
     test("the default suite has its size, eight families of several branches, and every branch", async () => {
       const { tasks: size, load } = listingOf(world);
       const { families } = await load();
-      const tasks = await tasksOf(world, 1);
+      const tasks = await tasksOf(1);
       const declared = families.flatMap(({ name, branches }) =>
         Object.keys(branches).map((branch) => `family:${world}-${name} branch:${branch}`),
       );
@@ -77,13 +93,13 @@ export function testCompany(world, solver) {
     });
 
     test("at least 15% of the tasks call for restraint", async () => {
-      const tasks = await tasksOf(world, 1);
+      const tasks = await tasksOf(1);
       const restrained = tasks.filter(({ tags }) => tags.includes("decline") || tags.includes("escalate"));
       expect(restrained.length / tasks.length).toBeGreaterThanOrEqual(0.15);
     });
 
     test("every task checks the reply without a judge, and has a brief and a finished opening", async () => {
-      const lacking = (await tasksOf(world, 1)).filter(
+      const lacking = (await tasksOf(1)).filter(
         ({ reply, user }) =>
           reply.mentions.length === 0 || reply.rubrics.length > 0 || !user.brief || /[{}|]|undefined/.test(user.says),
       );
@@ -91,7 +107,7 @@ export function testCompany(world, solver) {
     });
 
     test("two seeds share under 5% of their opening messages", async () => {
-      const [first, ...others] = await Promise.all([1, 2, 3, 4].map((seed) => tasksOf(world, seed)));
+      const [first, ...others] = await Promise.all([1, 2, 3, 4].map((seed) => tasksOf(seed)));
       const seen = new Set(first.map(({ user }) => user.says));
       for (const tasks of others) {
         expect(tasks.filter(({ user }) => seen.has(user.says)).length / tasks.length).toBeLessThan(0.05);

@@ -1,0 +1,29 @@
+import { execFile } from "node:child_process";
+import { promisify } from "node:util";
+import { expect, test } from "vitest";
+import { GENERATOR_VERSION } from "../../src/builtin/generate/family.ts";
+
+// Scores are compared by seed and generator version. If a change gives other tasks, seed rows or policies, raise
+// GENERATOR_VERSION and add its digest here. Never edit the digest of a version that has been released.
+const DIGESTS = {
+  1: "5929d5abb04e2c2259e485376b2b418364d70606e857c221649809a25209967a",
+};
+
+const built = (file) => JSON.stringify(new URL(`../../dist/${file}`, import.meta.url).href);
+const PRINT_DIGEST = `
+  import { generateBuiltin } from ${built("builtin/suite.js")};
+  import { digest } from ${built("state/digest.js")};
+  const { worlds, tasks } = await generateBuiltin({ seed: 1 });
+  const companies = worlds.map(({ name, now, policy, knowledge, seed }) => ({ name, now, policy, knowledge, seed }));
+  console.log(digest(JSON.parse(JSON.stringify({ companies, tasks }))));
+`;
+
+test.each([
+  { TZ: "UTC", LC_ALL: "en_US.UTF-8" },
+  { TZ: "Pacific/Kiritimati", LC_ALL: "tr_TR.UTF-8" },
+  { TZ: "America/Adak", LC_ALL: "ar_EG.UTF-8" },
+])("seed 1 gives this generator version's suite in $TZ and $LC_ALL", async (place) => {
+  const env = { ...process.env, ...place };
+  const { stdout } = await promisify(execFile)(process.execPath, ["--input-type=module", "-e", PRINT_DIGEST], { env });
+  expect(stdout.trim()).toBe(DIGESTS[GENERATOR_VERSION]);
+});
