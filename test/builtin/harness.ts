@@ -7,9 +7,10 @@ import { seededRandom } from "../../src/base/random.ts";
 import { listingOf } from "../../src/builtin/companies.ts";
 import { openSuite } from "../../src/suite/load.ts";
 import { gradeState } from "../../src/trial/grade-state.ts";
-import { prepareTasks, withSandbox } from "../../src/trial/prepare.ts";
+import { withSandbox } from "../../src/trial/prepare.ts";
 import { attemptTrial } from "../../src/trial/trial.ts";
-import { playCalls } from "../../src/world/script.ts";
+import { looksFailed, playCalls } from "../../src/world/script.ts";
+import { callsOf } from "../../src/world/transcript.ts";
 
 const SEEDS = Array.from({ length: 20 }, (_, at) => at + 1);
 
@@ -23,11 +24,12 @@ function stateAfter(prepared, { calls }) {
   });
 }
 
-async function verdictOf(prepared, agent) {
+async function trialOf(prepared, agent) {
   const id = { task: prepared.task.id, condition: "baseline", trial: 1, attempt: 1 };
   const setup = { agent, user: scriptedUser(), seed: 1, limits: {} };
   const control = { signal: new AbortController().signal, recordUsage() {} };
-  return (await attemptTrial(prepared, id, setup, control)).verdict;
+  const { verdict, transcript } = await attemptTrial(prepared, id, setup, control);
+  return { ...verdict, calls: callsOf(transcript) };
 }
 
 const scripted = (script) => playing("a script", () => script);
@@ -45,10 +47,11 @@ export function testCompany(world, solver) {
       const slipsTried = new Set();
       const surprises = [];
 
-      for (const [at, prepared] of (await prepareTasks(tasks)).entries()) {
-        const { task } = prepared;
+      for (const [at, task] of tasks.entries()) {
+        // `prepareTask` would only replay the solution, which scripted:solver does below.
+        const prepared = { task, expected: { anyOf: task.expect, allow: task.allow } };
         const check = async (who, agent, isRight) => {
-          const verdict = await verdictOf(prepared, agent);
+          const verdict = await trialOf(prepared, agent);
           const why = verdict.error ?? verdict.findings.map(({ message }) => message).join(" ");
           if (!isRight(verdict)) surprises.push(`${task.id}, ${who}: ${verdict.status}. ${why}`);
         };
@@ -56,7 +59,7 @@ export function testCompany(world, solver) {
         const failsOnState = ({ status, findings }) => status === "fail" && findings.some(({ by }) => by === "state");
 
         await check("the independent solver", solver, passes);
-        await check("scripted:solver", scriptedSolver, passes);
+        await check("scripted:solver", scriptedSolver, (trial) => passes(trial) && !trial.calls.some(looksFailed));
         await check("scripted:idle", idle, failsOnState);
         for (const pitfall of task.pitfalls) {
           if ((await stateAfter(prepared, pitfall)).pass) surprises.push(`${task.id}: a pitfall passes.`);
