@@ -77,6 +77,8 @@ describeWithShared("the official retail tasks", () => {
         .split("\n")
         .map((line) => gist(JSON.parse(line))),
     ).toEqual(jsonLines(file).map(gist));
+    const blamed = stdout.split("\n").filter((line) => line.includes('"pass":true') && !line.includes('"findings":[]'));
+    expect(blamed).toEqual([]);
   });
 
   test("replay names a table one way for people, and the benchmark's way for programs", async () => {
@@ -86,7 +88,5 @@ describeWithShared("the official retail tasks", () => {
     expect(forPeople.stdout).toMatch(/ tickets \d+ status: expected/);
     expect(forPeople.stdout).not.toMatch(/zendesk_tickets|external_retail_toolset/);
     expect(forPrograms.stdout).toContain('"by":"state","op":"update","table":"zendesk_tickets"');
-    const blamed = stdout.split("\n").filter((line) => line.includes('"pass":true') && !line.includes('"findings":[]'));
-    expect(blamed).toEqual([]);
   });
 });
