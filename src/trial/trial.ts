@@ -6,7 +6,7 @@ import { openSandbox } from "../sandbox/memory.ts";
 import type { Changeset } from "../state/changeset.ts";
 import type { Sandbox } from "../world/backend.ts";
 import type { Limits } from "../world/task.ts";
-import { type Called, callsOf, type Transcript } from "../world/transcript.ts";
+import type { Called, Transcript } from "../world/transcript.ts";
 import { limitsFor } from "./briefing.ts";
 import { askConfidence } from "./conditions/confidence.ts";
 import { type ConditionSetup, underCondition } from "./conditions/index.ts";
@@ -84,7 +84,7 @@ export async function attemptTrial(
     const draft = setup.gate ? new DraftSandbox(task.world, sandbox, () => openSandbox(task)) : undefined;
     sandbox = draft ?? sandbox;
     signal.throwIfAborted();
-    const lastFault = () => conversation && callsOf(conversation).at(-1)?.fault;
+    const lastFault = () => conversation?.entries.findLast((entry) => entry.kind === "call")?.fault;
     const identity = { task, condition: id.condition, trial: id.trial, seed: setup.seed, lastFault };
     conversation = new Conversation({
       ...underCondition(identity, sandbox, setup),

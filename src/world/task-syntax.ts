@@ -10,7 +10,7 @@ import { describeIssue, showPath } from "./issues.ts";
 import type { Tables } from "./table.ts";
 import type { Check, Limits, Task } from "./task.ts";
 import type { Tools } from "./tool.ts";
-import { toolsOf, type World } from "./world.ts";
+import { toolNamesOf, type World } from "./world.ts";
 
 /** Stands for part of an earlier call's result: `"1.ticket.id"` is `ticket.id` of the first call's. */
 export type EarlierResult = { readonly $result: string };
@@ -222,7 +222,7 @@ function checkGivenFields(given: Readonly<Record<string, readonly object[]>>, wo
 }
 
 function readCalls(written: z.output<typeof calls>, world: World, path: Path, refuse: Refuse): Call[] {
-  const names = toolsOf(world).map(({ name }) => name);
+  const names = toolNamesOf(world);
   written.forEach(({ tool }, at) => {
     if (!names.includes(tool))
       refuse([...path, at, "tool"], `world "${world.name}" has no tool "${tool}".`, suggest(tool, names));

@@ -99,8 +99,7 @@ function checked<Of extends Tables, With extends Tools>(world: World<Of, With>):
   for (const name of [...Object.keys(world.seed), ...Object.keys(world.ignore), ...used, ...referenced]) {
     if (!own(world.tables, name)) refuse(`it has no table "${name}"`, suggest(name, Object.keys(world.tables)));
   }
-  const served = world.discovered?.tools?.map(({ name }) => name) ?? [];
-  const tools = [...Object.keys(world.tools), ...served];
+  const tools = toolNamesOf(world);
   const unknown =
     unknownRuleName(world.rules, world.tables, tools) ?? mistakeInClaims(world.claims, world.tables, tools);
   if (unknown) refuse(unknown.problem, unknown.hint);
@@ -138,6 +137,10 @@ export function shapesOf(world: World): TableShapes {
 export function toolsOf(world: World): readonly ToolListing[] {
   const served = world.discovered?.tools;
   return served ? [...listTools(world.tools), ...served] : listTools(world.tools);
+}
+
+export function toolNamesOf({ tools, discovered }: Pick<World, "tools" | "discovered">): string[] {
+  return [...Object.keys(tools), ...(discovered?.tools?.map(({ name }) => name) ?? [])];
 }
 
 export function clockOf(world: World): Date {

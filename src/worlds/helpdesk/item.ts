@@ -96,10 +96,15 @@ export function itemChanges(differences: Differences) {
 
 /** Gives the keys that were sent and that the winning shape owns, converted. */
 function bestOf(shapes: readonly z.ZodObject[]) {
-  const { anyOf } = z.toJSONSchema(z.union(shapes), { io: "input" });
+  // Worked out only when the tools are listed, since it is slow and most commands never list them.
+  const shown = {
+    get anyOf() {
+      return z.toJSONSchema(z.union(shapes), { io: "input" }).anyOf;
+    },
+  };
   return z
     .unknown()
-    .meta({ anyOf })
+    .meta(shown)
     .transform((item, context): Values => {
       const entries = Object.entries(item ?? {});
       const ranked = shapes
