@@ -95,9 +95,11 @@ export async function attemptTrial(
     });
     const agent = setup.agent.seat(identity);
     const canMend = setup.agent.info.kind !== "script";
+    // A script uses the customer's facts without asking for them.
+    const told = canMend ? [] : Object.values(task.user.knows);
     host =
       draft &&
-      new GateHost({ world: task.world, draft, conversation, canMend, doneMarker: task.benchmark?.doneMarker });
+      new GateHost({ world: task.world, draft, conversation, canMend, told, doneMarker: task.benchmark?.doneMarker });
     try {
       await converse(conversation, host?.seat(agent) ?? agent, {
         databaseUrl: sandbox.databaseUrl,

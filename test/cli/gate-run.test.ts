@@ -24,3 +24,8 @@ test("a gated run's figures add up to the bare run's, and survive a report, a re
   expect([ungated.code, ungated.stderr]).toEqual([2, expect.stringContaining("gate")]);
   expect((await json(...sloppy, "--gate", "--out", "out", "--resume")).gate).toEqual(gate);
 }, 120_000);
+
+test("the gate rejects none of the built-in solutions", async () => {
+  const { stdout } = await endstate(["run", "builtin", "--agent", "scripted:solver", "-k", "1", "--gate", "--json"]);
+  expect(JSON.parse(stdout)).toMatchObject({ graded: 507, gate: { blocked: 0, stopped: 0, letThrough: 0 } });
+});

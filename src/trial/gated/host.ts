@@ -39,6 +39,8 @@ export interface HostSetup {
   readonly conversation: Conversation;
   /** A script cannot read a rejection, so it gets no second try. */
   readonly canMend: boolean;
+  /** What counts as said by the customer, though it is not in the conversation. */
+  readonly told: readonly string[];
   readonly doneMarker?: string;
 }
 
@@ -100,13 +102,13 @@ export class GateHost {
 
   /** The reply, if the committed work bears it out. */
   async #checked(result: TurnResult): Promise<TurnResult> {
-    const { world, draft, conversation } = this.#setup;
+    const { world, draft, conversation, told } = this.#setup;
     const whole = this.transcript();
     const heard = asCommitted(asItHappened(whole)).entries.filter(({ kind }) => kind !== "agent");
     const findings = checkClaims({
       world,
       transcript: { entries: [...heard, { kind: "agent", text: result.text }] },
-      instructions: [...conversation.instructions, ...gateMessages(whole)],
+      instructions: [...conversation.instructions, ...told, ...gateMessages(whole)],
     });
     if (findings.length === 0) return result;
     this.#stop({ outcome: "false_claim", findings, changes: await draft.changes(), reply: result.text });
