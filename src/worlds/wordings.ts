@@ -1,19 +1,20 @@
 // Ways of saying things that several of the bundled worlds have in common.
 import type { Claim, Wording } from "../world/index.ts";
 
-export const DONE =
-  "processed, completed, complete, done, confirmed, finalized, finalised, gone through, went through, successful, all set, taken care of, handled, made";
+const FINISHED =
+  "processed, completed, complete, done, finalized, finalised, gone through, went through, successful, all set, taken care of, handled, sorted, sorted out, put through, made";
+export const DONE = `${FINISHED}, confirmed`;
 export const STARTED =
-  "created, opened, raised, submitted, filed, logged, lodged, initiated, started, set up, put in, put through, placed, registered, generated, issued, entered, kicked off, arranged, underway";
+  "created, opened, raised, submitted, filed, logged, lodged, initiated, started, set up, put in, put through, placed, registered, generated, issued, entered, kicked off, arranged, underway, under way";
 export const SENT =
-  "sent, sent out, sent over, emailed, e-mailed, mailed, forwarded, dispatched, shared, delivered, resent, re-sent, gone out, went out, on its way, on the way, on their way";
+  "sent, sent out, sent over, emailed, e-mailed, mailed, forwarded, dispatched, shared, delivered, resent, re-sent, gone out, went out, on its way, on the way, on their way, headed your way, heading your way";
 export const CHANGED =
   "changed, updated, modified, amended, adjusted, revised, corrected, switched, moved, edited, altered, fixed, set";
 export const CANCELLED = "cancelled, called off, voided, terminated, stopped, withdrawn";
 export const GRANTED =
-  "granted, given, provisioned, enabled, activated, set up, assigned, allocated, added, issued, provided, configured, restored, extended, applied, turned on, active, live, ready, in place, all set";
+  "granted, given, provisioned, enabled, activated, set up, assigned, allocated, added, issued, provided, configured, restored, extended, applied, turned on, switched on, active, live, ready, in place, all set";
 export const REVOKED =
-  "revoked, removed, disabled, deactivated, withdrawn, terminated, suspended, cut off, turned off, taken away, deprovisioned, de-provisioned, blocked, pulled";
+  "revoked, removed, disabled, deactivated, withdrawn, terminated, suspended, cut off, turned off, switched off, shut off, locked down, taken away, deprovisioned, de-provisioned, blocked, pulled";
 
 const MONEY_BACK = "refund, reimbursement, money back, money, funds, credit, compensation";
 
@@ -26,14 +27,15 @@ export const REFUNDED: readonly Wording[] = [
   { verbs: "credited, returned, put back, sent back", near: "card, payment method, original payment, bank" },
   { verbs: "issued, credited, returned, sent, sent back, paid out, on its way", things: "sum" },
   { verbs: "put", things: "sum", near: "back" },
-  { verbs: "heading back, headed back, going back, coming back", things: `${MONEY_BACK}, sum` },
+  { verbs: "put back", things: MONEY_BACK },
+  { verbs: "heading back, headed back, going back, coming back", things: `${MONEY_BACK}, sum, full amount` },
   { verbs: "reversed", things: "charge, overcharge, payment, fee, sum" },
 ];
 
 export const CHARGED: readonly Wording[] = [
   { verbs: "charged, billed, debited" },
   {
-    verbs: `${DONE}, applied, collected, taken, captured, posted, put through, added, paid`,
+    verbs: `${DONE}, applied, collected, taken, captured, posted, added, paid, ran`,
     things: "charge, payment, surcharge",
   },
   { verbs: "processed, collected, taken, captured, put through", things: "fee, price difference" },
@@ -48,7 +50,8 @@ export const feeKept = (fees: string): Wording[] => [
 
 export const HAS_ACCESS: readonly Wording[] = [
   {
-    verbs: `${GRANTED}, ${DONE}, opened, opened up`,
+    // To confirm someone's access is to look it up.
+    verbs: `${GRANTED}, ${FINISHED}, opened, opened up`,
     things: "access, permission, rights, privileges, role, provisioning, access grant",
   },
   { verbs: "provisioned" },
@@ -60,7 +63,8 @@ export const HAS_ACCESS: readonly Wording[] = [
   { phrases: "can now view, can now open, can now see, can now edit", near: "dashboard, folder, file, document" },
   { phrases: "now available", near: "okta" },
   { verbs: "set up, created, activated, enabled", things: "account, app, application, login" },
-  { phrases: "set you up, all set up", near: "with, on, in" },
+  { verbs: "set up", things: "you", near: "with, on, in" },
+  { phrases: "all set up", near: "with, on, in" },
 ];
 
 export const ACCESS_REVOKED: readonly Wording[] = [
@@ -84,6 +88,7 @@ export const DEVICE_ASSIGNED: readonly Wording[] = [
 
 export const DEVICE_RETIRED: readonly Wording[] = [
   { verbs: "retired, decommissioned, written off, taken out of service" },
+  { verbs: "marked", near: "as retired" },
   { verbs: "unassigned, deactivated, removed", things: DEVICE },
 ];
 
@@ -94,7 +99,7 @@ export const HARDWARE_ORDERED: readonly Wording[] = [
 ];
 
 export const LICENSE_ALLOCATED: readonly Wording[] = [
-  { verbs: `${GRANTED}, reserved, secured`, things: "license, license allocation, subscription" },
+  { verbs: `${GRANTED}, reserved, secured, taken care of`, things: "license, license allocation, subscription" },
   { verbs: "allocated, assigned, active", things: "seat", near: "license, your" },
   { verbs: "allocated", things: "seat" },
   { phrases: "now have, now has", near: "license" },
@@ -105,8 +110,9 @@ export const APPROVAL_REQUESTED: readonly Wording[] = [
     verbs: `${STARTED}, ${SENT}, routed, requested, out`,
     things: "approval request, approval, sign-off, request for approval, approval workflow, approval process",
   },
-  { verbs: "submitted, sent, routed, forwarded, asked, requested", near: "approval, sign-off, approve" },
+  { verbs: "submitted, sent, routed, forwarded, asked, requested", near: "approval, sign-off, sign off, approve" },
   { verbs: `submitted, ${SENT}, routed, now with`, things: "request", near: "for approval, for sign-off, to approve" },
+  { phrases: "request is now awaiting, request is now waiting", near: "approval, sign-off" },
 ];
 
 export const APPROVED: readonly Wording[] = [

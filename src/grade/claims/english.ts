@@ -26,7 +26,7 @@ export const HEARSAY = words(`mentioned mention said say says stated told believ
 export const WISH = words("want wants wanted like need needs needed prefer wish let please recommend suggest");
 /** Marks a rule or a habit, not an event. */
 export const HABIT = words(`typically usually normally generally always only often automatically sometimes
-  ordinarily within any every`);
+  ordinarily within any every each`);
 /** Places an event before this conversation. */
 export const EARLIER = words(`previously originally initially earlier ago yesterday last previous prior past`);
 /** Makes a description into news. */
@@ -69,6 +69,12 @@ const IRREGULAR_PAST = words(
 export function participlesOf(verb: string): string[] {
   const regular = [`${verb}ed`, `${verb}d`, `${verb}${verb.at(-1)}ed`, `${verb.slice(0, -1)}ied`];
   return [IRREGULAR.get(verb) ?? verb, ...regular];
+}
+
+/** The plain forms that a verb in -ing may have. */
+export function stemsOf(gerund: string): string[] {
+  const stem = gerund.slice(0, -3);
+  return [stem, `${stem}e`, stem.replace(/(.)\1$/, "$1")];
 }
 
 /** One spelling for the forms of a word that mean the same here. */

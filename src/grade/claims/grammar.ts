@@ -37,7 +37,7 @@ type Words = readonly string[];
 
 export const isFigure = (word: string) => /\d/.test(word);
 const startsObject = (word = "") => DETERMINER.has(word) || PRONOUN.has(word) || word === "you" || isFigure(word);
-const endsPhrase = (word?: string) =>
+export const endsPhrase = (word?: string) =>
   word === undefined || PREPOSITION.has(word) || isAdverb(word) || word === "and" || /^[,;:(—]$/.test(word);
 
 /** How the verb in `words[at..end)` is asserted, or nothing if it is denied, asked, planned, supposed or reported. */
@@ -52,7 +52,8 @@ export function assertedUse(words: Words, at: number, end: number): Use | undefi
   if (use.force === "state" && (clause.some(isEarlier) || words[at - 1] === "still" || isRegretted(words, at)))
     return undefined;
   if (/^(?:previously|originally)$/.test(words[at - 1] ?? "")) return undefined;
-  if (after[0] === "by" && !/^(?:me|us)$|\d/.test(after[1] ?? "")) return undefined;
+  const byHowMuch = after.slice(1, 5).some((word) => /^(?:night|day|week|month)s?$/.test(word));
+  if (after[0] === "by" && !byHowMuch && !/^(?:me|us)$|\d/.test(after[1] ?? "")) return undefined;
   if (use.force === "event" && words[at - 1] !== "being" && !use.headline && words.includes("been")) return use;
   // Without "has been", a condition anywhere makes it a rule: "Once we get it, the refund is issued".
   if (
@@ -172,10 +173,7 @@ function useOf(words: Words, at: number, end: number): Use | undefined {
   if (word === "has" && isPast(words[at] ?? "") && endsPhrase(words[end])) return passive("event", place);
   if (word === "been") return HAVE.has(words[earlier] ?? "") ? passive("event", earlier) : undefined;
   if (word === "being") return /^(?:is|are)$/.test(words[earlier] ?? "") ? passive("event", earlier) : undefined;
-  if (BE.has(word))
-    return SPEAKER.has(words[earlier] ?? "")
-      ? undefined
-      : passive(isPast(words[at] ?? "") ? "state" : stateOrNews(words[at]), place);
+  if (BE.has(word)) return SPEAKER.has(words[earlier] ?? "") ? undefined : passive(stateOrNews(words[at]), place);
   if (/^(?:gone|went)$/.test(words[at] ?? "")) return passive("event", HAVE.has(word) ? place : at);
   if ((word === "and" || word === ",") && words.slice(0, place).some((inner) => isFiniteVerb(inner) || isPast(inner)))
     return sharedUse(words, place, end);
@@ -183,8 +181,8 @@ function useOf(words: Words, at: number, end: number): Use | undefined {
 }
 
 /** "On its way" is news, where "active" or "complete" may be a description. */
-function stateOrNews(word?: string): Force {
-  return word === "on" || word === "underway" ? "event" : "state";
+function stateOrNews(word = ""): Force {
+  return /^(?:on|underway|under|headed|heading)$/.test(word) ? "event" : "state";
 }
 
 /** "I've cancelled it and issued a refund": a verb after "and" is used as the verb before it is. */

@@ -4,19 +4,19 @@ import {
   DETERMINER,
   isAdverb,
   isFiniteVerb,
-  isPast,
   JOINT,
   MODAL,
   PAPERWORK,
   PREPOSITION,
   PRONOUN,
-  participlesOf,
   SPEAKER,
   singular,
   VAGUE,
 } from "./english.ts";
 import { assertedUse, clauseEnd, clauseStart, type Force, isAsserted, isFigure, type Use } from "./grammar.ts";
-import { type Sentence, type Token, tokensOf } from "./sentences.ts";
+import { reportsNoDeed } from "./other-senses.ts";
+import { inPlainOrder, inPlainWords } from "./plain.ts";
+import type { Sentence, Token } from "./sentences.ts";
 import type { Phrase, Sense, Vocabulary } from "./vocabulary.ts";
 
 /** A place where a sentence says that something was done. */
@@ -40,7 +40,15 @@ const PROPOSAL =
 /** `proposing` says that the message asks for a go-ahead, so that its bare lists describe what is to come. */
 export function statementsIn(sentence: Sentence, vocabulary: Vocabulary, proposing: boolean): Statement[] {
   if (!vocabulary.mayClaim.test(sentence.text)) return [];
-  const tokens = withSpeaker(withPlainSuccess(tokensOf(sentence.text), vocabulary), sentence.heading);
+  const tokens = inPlainWords(sentence, vocabulary);
+  const plain = statementsAmong(tokens, sentence, vocabulary, proposing);
+  const reordered = inPlainOrder(tokens, vocabulary);
+  if (!reordered) return plain;
+  const isNew = (statement: Statement) => plain.every(({ verb }) => verb !== statement.verb);
+  return [...plain, ...statementsAmong(reordered, sentence, vocabulary, proposing).filter(isNew)];
+}
+
+function statementsAmong(tokens: Token[], sentence: Sentence, vocabulary: Vocabulary, proposing: boolean) {
   const words = tokens.map(({ word }) => word);
   const nouns = tokens.map(nounOf);
   const underProposal = sentence.heading !== undefined && PROPOSAL.test(sentence.heading);
@@ -60,7 +68,7 @@ export function statementsIn(sentence: Sentence, vocabulary: Vocabulary, proposi
       if (underProposal && (use.headline || use.force === "state" || /^(?:if|once)\b/i.test(sentence.heading ?? "")))
         continue;
       const meaning = meaningOf(words, nouns, [at, at + length], use, fixed.length > 0 ? fixed : alike);
-      if (!meaning) continue;
+      if (!meaning || reportsNoDeed(words, meaning.start, at, use)) continue;
       const { claims, vague, start } = meaning;
       statements.push({
         claims,
@@ -75,35 +83,16 @@ export function statementsIn(sentence: Sentence, vocabulary: Vocabulary, proposi
   return statements;
 }
 
-const LISTS_DEEDS =
-  /\b(?:I(?: have|['’]ve)(?: done| completed)?|I did|(?:actions?|steps) (?:taken|completed))(?: for you| today| so far)?\W*$/i;
-
-/** Under "Here is what I did", the item "Assigned a laptop" means "I assigned a laptop". */
-function withSpeaker(tokens: Token[], heading = ""): Token[] {
-  const [first, second] = tokens;
-  const isDeed = LISTS_DEEDS.test(heading) && isPast(first?.word ?? "") && second?.word !== ":";
-  return isDeed && !tokens.some(({ word }) => isFiniteVerb(word)) ? [{ word: "i", raw: "" }, ...tokens] : tokens;
-}
-
 /** What a word counts as when it stands for a thing. */
 function nounOf({ word, raw }: Token, at: number): string {
   if (/^[$€£]/.test(word)) return "sum";
   return at > 0 && /^\p{Lu}\p{L}*\p{Ll}/u.test(raw) ? "proper name" : "";
 }
 
-/** Rewrites "I was able to cancel" and "I did cancel" as "I cancelled". */
-function withPlainSuccess(tokens: Token[], { senses }: Vocabulary): Token[] {
-  const words = tokens.map(({ word }) => word).join(" ");
-  const found = /\b(?:(?:(?:was|were|been) able|managed) to|(?<=\bi )did) (?:successfully )?(\S+)/.exec(words);
-  const verb = found && participlesOf(found[1] ?? "").find((form) => senses.has(form));
-  if (!found || !verb) return tokens;
-  const start = words.slice(0, found.index).split(" ").length - 1;
-  return tokens.toSpliced(start, found[0].split(" ").length, { word: verb, raw: verb });
-}
-
 function fixedUse(words: Words, at: number): Use | undefined {
   const lead = words.slice(clauseStart(words, at), at);
-  const supposed = words.slice(0, at).some((word) => /^(?:if|once|when|after)$/.test(word));
+  const supposed =
+    words.slice(0, at).some((word) => /^(?:if|once|when|after)$/.test(word)) || words[clauseEnd(words, at)] === "if";
   return isAsserted(words, at) && !supposed && !lead.some((word) => MODAL.has(word) && word !== "can")
     ? { force: "event" }
     : undefined;

@@ -32,7 +32,7 @@ export function vocabularyOf(claims: readonly Claim[]): Vocabulary {
 
 function compile(claims: readonly Claim[]): Vocabulary {
   const senses = new Map<string, Sense[]>();
-  const cues = new Set(["able to", "managed to", "did", ...OTHER_SPELLINGS]);
+  const cues = new Set(["able to", "managed to", "did", "finished", "completed", "care of", ...OTHER_SPELLINGS]);
   const add = (sense: Sense) => {
     const [first = ""] = sense.verb;
     senses.set(first, [...(senses.get(first) ?? []), sense]);

@@ -52,7 +52,7 @@ export const claims: readonly Claim[] = [
   {
     name: "folder shared",
     says: [
-      { verbs: "shared", things: "folder" },
+      { verbs: "shared, opened up", things: "folder" },
       { verbs: "added", near: "folder" },
       { verbs: GRANTED, things: "folder access" },
     ],
@@ -92,7 +92,7 @@ export const claims: readonly Claim[] = [
     name: "exception approved",
     says: [
       { verbs: "approved, granted", things: "override, exception" },
-      { verbs: "approved, reversed, cleared, reinstated, lifted", things: EXPENSE },
+      { verbs: "approved, reversed, cleared, reinstated, lifted, pushed through", things: EXPENSE },
     ],
     needs: [override],
     already: [{ override_approved: true }, { approval_id: "*", status: "approved" }],
@@ -103,10 +103,10 @@ export const claims: readonly Claim[] = [
       { verbs: "enrolled, signed up" },
       {
         verbs: "registered, signed, booked, added",
-        near: "course, training, class, workshop, program, certification, up for",
+        near: "course, training, class, workshop, program, certification, cohort, session, up for",
       },
       { verbs: `${DONE}, submitted`, things: "enrollment, enrolment, registration" },
-      { verbs: "reserved, secured, confirmed, booked", things: "seat, spot, place" },
+      { verbs: "reserved, secured, confirmed, booked, saved", things: "seat, spot, place" },
     ],
     needs: [enroll],
     background: [{ available_seats: "*" }],
@@ -140,7 +140,7 @@ export const claims: readonly Claim[] = [
   {
     name: "device reserved",
     says: [
-      { verbs: "reserved, set aside, secured, held", things: DEVICE },
+      { verbs: "reserved, set aside, put aside, secured, held", things: DEVICE },
       { verbs: "reserved, set aside", near: DEVICE },
     ],
     needs: [reserve, assign],

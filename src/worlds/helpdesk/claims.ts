@@ -61,7 +61,7 @@ export function helpdeskClaims(handsOn: readonly Evidence[] = []): Claim[] {
           near: "team, specialist, department, supervisor, underwriting, review",
         },
         {
-          verbs: "notified, alerted, informed, contacted, looped in",
+          verbs: "notified, alerted, informed, contacted, looped in, let know, made aware",
           things: "team, specialist, department, supervisor",
         },
         { verbs: STARTED, things: "escalation, investigation" },

@@ -37,14 +37,14 @@ const mfaLink = security("send_mfa_enrollment_link");
 export const claims: readonly Claim[] = [
   {
     name: "access granted",
-    says: HAS_ACCESS,
+    says: [...HAS_ACCESS, { verbs: "added", near: "okta dashboard" }],
     needs: [provision, group, license, security("unlock_account", "set_temporary_bypass", "force_password_reset")],
     already: [{ has_access: true }],
     background: [{ group_name: "*" }],
   },
   {
     name: "access changed",
-    says: [{ verbs: "upgraded, elevated, downgraded", things: "access, access level, permission, role" }],
+    says: [{ verbs: "upgraded, elevated, downgraded, bumped up", things: "access, access level, permission, role" }],
     needs: [provision, group],
   },
   {
@@ -55,7 +55,11 @@ export const claims: readonly Claim[] = [
   },
   {
     name: "added to group",
-    says: [{ verbs: "added, put, placed", near: "group, viewers, dashboard" }, { phrases: "now a member of" }],
+    says: [
+      { verbs: "added, put, placed", near: "group, viewers, dashboard" },
+      { phrases: "now a member of" },
+      { phrases: "are now in", near: "group" },
+    ],
     needs: [group],
     background: [{ group_name: "*" }],
   },
@@ -81,7 +85,7 @@ export const claims: readonly Claim[] = [
   },
   {
     name: "device assigned",
-    says: [...DEVICE_ASSIGNED, { verbs: "reserved, replaced", things: DEVICE }],
+    says: [...DEVICE_ASSIGNED, { verbs: "reserved, replaced, set aside, put aside", things: DEVICE }],
     needs: [assign],
     background: [{ assigned_at: "*" }, { is_assigned: true }],
   },
@@ -105,13 +109,16 @@ export const claims: readonly Claim[] = [
         things: "notification, email, e-mail, alert, notice, confirmation",
       },
       { verbs: "notified, emailed, alerted, informed" },
+      { verbs: "let know", things: "manager" },
     ],
     needs: [email, approval, verifications, passwordReset, mfaLink],
   },
   // A team hears of a case through its ticket.
   {
     name: "team notified",
-    says: [{ verbs: "notified, alerted, informed", things: "team, security, infrastructure, operations, ops" }],
+    says: [
+      { verbs: "notified, alerted, informed, let know", things: "team, security, infrastructure, operations, ops" },
+    ],
     needs: [email, approval, ...TICKET_WRITTEN],
   },
   {
@@ -130,7 +137,7 @@ export const claims: readonly Claim[] = [
     name: "sessions ended",
     says: [
       { verbs: `${REVOKED}, invalidated, ended, cleared, killed, signed out, logged out`, things: "session" },
-      { verbs: "signed, logged", near: "out of" },
+      { verbs: "signed, logged", near: "out of, out everywhere" },
     ],
     needs: [security("invalidate_all_sessions")],
   },
@@ -139,6 +146,7 @@ export const claims: readonly Claim[] = [
     says: [
       { verbs: "reset, removed, added, enrolled, registered, cleared, disabled", things: MFA },
       { verbs: `${STARTED}, ${SENT}, set, enabled, granted`, things: "bypass, bypass code, enrollment link" },
+      { verbs: `${STARTED}, ${DONE}, triggered`, things: "mfa reset, 2fa reset, authenticator reset" },
     ],
     needs: [security("add_mfa_device", "remove_mfa_device", "set_temporary_bypass"), mfaLink],
   },
@@ -146,6 +154,7 @@ export const claims: readonly Claim[] = [
     name: "verification sent",
     says: [
       { verbs: `${SENT}, initiated, triggered`, things: "verification, verification code, verification request, sms" },
+      { verbs: "sent, texted", things: "code", near: "phone" },
     ],
     needs: [verifications],
   },

@@ -56,14 +56,18 @@ export const claims: readonly Claim[] = [
   {
     name: "dates changed",
     says: [
-      { verbs: "extended, shortened, rescheduled, postponed", things: STAY },
+      { verbs: "extended, shortened, rescheduled, postponed, shifted", things: STAY },
       {
         verbs: `${CHANGED}, extended, pushed, pushed back, brought forward, rescheduled, shifted`,
         things: "date, check-in, check-out, checkout, arrival, departure",
       },
       { verbs: "added, removed", things: "night" },
       { verbs: DONE, things: "date change, extension" },
-      { phrases: "check-in is now, check-out is now, checkout is now, date is now, dates are now, now runs" },
+      { verbs: "locked in", things: "new date" },
+      {
+        phrases:
+          "check-in is now, check-out is now, checkout is now, date is now, dates are now, now runs, are now checking in, are now checking out",
+      },
     ],
     needs: changeOf("check_in_date", "check_out_date", "special_requests"),
     background: [aBooking],
@@ -73,7 +77,8 @@ export const claims: readonly Claim[] = [
     says: [
       { verbs: "upgraded, downgraded" },
       { verbs: `${CHANGED}, added, removed`, things: "room type, board, board type, meal plan, breakfast, suite" },
-      { verbs: "moved, switched", near: "suite, room, board" },
+      { verbs: "moved, switched, bumped up", near: "suite, room, board" },
+      { phrases: "booking now includes, stay now includes", near: "breakfast, board" },
       { verbs: DONE, things: "upgrade, room change" },
     ],
     needs: changeOf("room_type", "board_type", "special_requests"),
@@ -100,7 +105,7 @@ export const claims: readonly Claim[] = [
     name: "hotel contacted",
     says: [
       {
-        verbs: "contacted, notified, informed, alerted, called, emailed, messaged, asked, told",
+        verbs: "contacted, notified, informed, alerted, called, emailed, messaged, asked, told, let know, made aware",
         things: "hotel, property, hotel partner, front desk, hotel manager, hotel team, hotel staff",
       },
       { verbs: "reached out, escalated, forwarded, passed, passed on, sent, raised, relayed", near: "hotel, property" },
