@@ -36,8 +36,11 @@ export interface Sandbox {
   readonly rows: RowReader;
   /** On a SQL backend, how the agent's own code can connect. */
   readonly databaseUrl?: string;
-  /** Calls run one at a time, each atomically. Their changes carry `number`. A tool's bug or a dead server is thrown. */
-  call(tool: string, args: unknown, number: number): Promise<CallResult>;
+  /**
+   * Calls run one at a time, each atomically. Their changes carry `number`. A tool's bug or a dead server is thrown.
+   * `earlier` is what the same call changed on another sandbox. A database then gives new rows the same random values.
+   */
+  call(tool: string, args: unknown, number: number, earlier?: Changeset): Promise<CallResult>;
   /** The net effect of all that was committed so far, once background work has settled. */
   changes(): Promise<Changeset>;
   close(): Promise<void>;

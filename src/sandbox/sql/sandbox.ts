@@ -3,10 +3,10 @@ import type { Json } from "../../base/json.ts";
 import { oneAtATime } from "../../base/queue.ts";
 import { seededRandom } from "../../base/random.ts";
 import { redact } from "../../base/secrets.ts";
-import { CALLS, type Change, HANDOVERS, MESSAGES } from "../../state/changeset.ts";
-import type { Row } from "../../state/rows.ts";
+import { CALLS, type Change, type Changeset, HANDOVERS, MESSAGES } from "../../state/changeset.ts";
+import { pickFields, type Row } from "../../state/rows.ts";
 import type { Sandbox } from "../../world/backend.ts";
-import { type CallResult, failedReply, runTool } from "../../world/call.ts";
+import { failedReply, runTool } from "../../world/call.ts";
 import { type RowAccess, type RowReader, readerOver } from "../../world/db.ts";
 import type { Task } from "../../world/task.ts";
 import { clockOf, toolsOf } from "../../world/world.ts";
@@ -54,11 +54,17 @@ export async function sqlSandbox(task: Task, database: TrialDatabase, settle?: S
   let serials = await startingSerials(connection, schema);
   let current = schema;
 
-  const attempt = async (tool: string, args: unknown, number: number): Promise<CallResult> => {
+  const attempt: Sandbox["call"] = async (tool, args, number, earlier) => {
     const pending = { serials: new Map(serials), sent: [] as Change[] };
     await connection.exec(connection.dialect.begin);
     const written = await database.record();
-    const access = accessForCall(sqlAccess(connection, schema), schema, history, pending);
+    const stored = sqlAccess(connection, schema);
+    const access = accessForCall(
+      earlier ? withRandomValuesOf(earlier, stored, schema) : stored,
+      schema,
+      history,
+      pending,
+    );
     const reply = await runTool(world, tool, args, { access, now: clockOf(world), random });
     if (reply.outcome !== "ok") return { ...reply, changes: [] };
 
@@ -70,9 +76,11 @@ export async function sqlSandbox(task: Task, database: TrialDatabase, settle?: S
     return { ...reply, changes };
   };
 
-  const call = async (tool: string, args: unknown, number: number): Promise<CallResult> => {
+  const call: Sandbox["call"] = async (tool, args, number, earlier) => {
     try {
-      return await attempt(tool, args, number).finally(() => connection.inTransaction() && connection.exec("rollback"));
+      return await attempt(tool, args, number, earlier).finally(
+        () => connection.inTransaction() && connection.exec("rollback"),
+      );
     } catch (error) {
       if (!(error instanceof SqlError)) throw error;
       // A deferred constraint, a lock that the agent holds and a table that it has dropped are not the tool's bugs.
@@ -121,7 +129,7 @@ export async function sqlSandbox(task: Task, database: TrialDatabase, settle?: S
       count: (table, where) =>
         isEffect(table) ? sent.count(table, where) : read(table, 0, (rows) => rows.count(table, where)),
     },
-    call: (tool, args, number) => inOrder(() => call(tool, args, number)),
+    call: (...made) => inOrder(() => call(...made)),
     async changes() {
       if (settle) await settled(settle, database.url, (...statement) => inOrder(() => connection.query(...statement)));
       return inOrder(changes);
@@ -167,6 +175,21 @@ function accessForCall(
       while (newKey && deleted.has(`${table}\0${newKey(serial)}`) && serial < first + deleted.size) serial++;
       serials.set(table, serial);
       return serial;
+    },
+  };
+}
+
+/** Each row that is inserted takes, for its random defaults, what the database drew for that row before. */
+function withRandomValuesOf(earlier: Changeset, rows: RowAccess, schema: Schema): RowAccess {
+  const inserts = earlier.filter(({ op }) => op === "insert");
+  return {
+    ...rows,
+    insert(table, row) {
+      const first = inserts.find((change) => change.table === table);
+      if (!first?.after) return rows.insert(table, row);
+      inserts.splice(inserts.indexOf(first), 1);
+      const random = schema.sqlTables.get(table)?.columns.flatMap(({ name, made }) => (made === "random" ? name : []));
+      return rows.insert(table, { ...pickFields(first.after, random ?? []), ...row });
     },
   };
 }

@@ -1,17 +1,17 @@
 // A trial's sandbox, used as a draft. Nobody else sees it, so to commit is to keep it and to drop is to go back.
-import { sameJson } from "../../base/json.ts";
 import { oneAtATime } from "../../base/queue.ts";
 import { seededRandom } from "../../base/random.ts";
 import { type Decision, decide, mayCall } from "../../gate/decide.ts";
 import { DISCARD, GATE_TOOLS, isGateTool, reasonForReview } from "../../gate/gate-tools.ts";
-import { type Change, type Changeset, netChanges } from "../../state/changeset.ts";
+import { type Changeset, netChanges } from "../../state/changeset.ts";
 import type { Sandbox } from "../../world/backend.ts";
 import { type CallResult, runTool, unknownTool } from "../../world/call.ts";
 import type { RowReader } from "../../world/db.ts";
 import { DEFAULT_ACTOR } from "../../world/rules.ts";
 import type { ToolListing } from "../../world/tool.ts";
 import type { Called } from "../../world/transcript.ts";
-import { clockOf, toolsOf, type World } from "../../world/world.ts";
+import { clockOf, shapesOf, toolsOf, type World } from "../../world/world.ts";
+import { repeatCalls } from "./repeat.ts";
 
 export interface Submitted extends Decision {
   /** All that the trial would have changed, had this draft committed. */
@@ -107,7 +107,6 @@ export class DraftSandbox implements Sandbox {
     return { ...(await runTool({ ...this.#world, tools: GATE_TOOLS }, tool, args, on)), changes: [] };
   }
 
-  /** Backends have no rollback, so the committed calls are made again on a fresh sandbox. */
   async #drop(): Promise<void> {
     const calls = this.#pending.splice(0);
     const firstWrite = calls.findIndex(({ changes }) => changes.length > 0);
@@ -116,13 +115,7 @@ export class DraftSandbox implements Sandbox {
     if (calls.length === 0) return;
     for (const { number } of calls) this.dropped.add(number);
     await this.#reopen();
-    for (const { tool, args, number, changes } of this.#committed) {
-      const again = await this.#inner.call(tool, args, number);
-      if (sameJson(again.changes.map(repeatable), changes.map(repeatable))) continue;
-      throw new Error(
-        `--gate cannot go back to the last commit, because ${tool} wrote other values when it was called again. Take times and ids from the tool's context.`,
-      );
-    }
+    await repeatCalls(this.#committed, this.#inner, shapesOf(this.#world));
   }
 
   async #reopen(): Promise<void> {
@@ -134,14 +127,6 @@ export class DraftSandbox implements Sandbox {
 }
 
 const changesBy = (calls: readonly Called[]) => netChanges(calls.flatMap(({ changes }) => changes));
-
-/** What a database makes up, such as a `now()` default, differs each time and is not graded. */
-function repeatable({ op, table, key, after = {}, before = {}, generated = [] }: Change) {
-  const written = Object.keys(after).filter(
-    (field) => !generated.includes(field) && !sameJson(before[field], after[field]),
-  );
-  return [op, table, key, written.map((field) => after[field] ?? null)];
-}
 
 const listings = new WeakMap<World, readonly ToolListing[]>();
 
