@@ -1,6 +1,9 @@
-import { expect, test } from "vitest";
+import { writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { describe, expect, test } from "vitest";
 import { endstate, scratch } from "../support/cli.ts";
-import { jsonLines } from "../support/project.ts";
+import { describeWithPostgres, postgresUrl } from "../support/postgres.ts";
+import { jsonLines, shopProject } from "../support/project.ts";
 
 const sloppy = ["run", "builtin", "--world", "retail", "--agent", "scripted:sloppy", "-k", "1", "--json"];
 
@@ -28,4 +31,41 @@ test("a gated run's figures add up to the bare run's, and survive a report, a re
 test("the gate rejects none of the built-in solutions", async () => {
   const { stdout } = await endstate(["run", "builtin", "--agent", "scripted:solver", "-k", "1", "--gate", "--json"]);
   expect(JSON.parse(stdout)).toMatchObject({ graded: 507, gate: { blocked: 0, stopped: 0, letThrough: 0 } });
+});
+
+const SHOP_SQL = `
+create table orders (id text primary key, status text not null, total numeric not null);
+create table tickets (id text primary key, order_id text not null, status text not null);
+create table comments (id text primary key, ticket_id text not null references tickets, text text not null);`;
+
+/** The figures of a gated run of the shop, with a rule, and then of its regrade. */
+async function gatedShop(backend) {
+  const cwd = shopProject({ "schema.sql": SHOP_SQL });
+  const config = `
+    import { defineSuite, rulesFor, setUpWorld } from "endstate";
+    import { postgres } from "endstate/postgres";
+    import { sqlite } from "endstate/sqlite";
+    import { shop } from "./endstate.config.ts";
+    const rules = [rulesFor(shop.tables).states({ name: "new-ticket", table: "tickets", field: "status", initial: ["hold"] })];
+    export default defineSuite({ worlds: [setUpWorld(shop, { rules, backend: ${backend} })] });`;
+  writeFileSync(join(cwd, "gated.ts"), config);
+  const figures = async (...args) => {
+    const { passed, errors, gate } = JSON.parse((await endstate([...args, "--json"], { cwd })).stdout);
+    return { passed, errors, gate };
+  };
+  const run = await figures("run", "gated.ts", "--agent", "scripted:sloppy", "-k", "10", "--gate", "--out", "out");
+  return [run, await figures("regrade", "out")];
+}
+
+describe.each([
+  ["SQLite", describe, 'sqlite({ from: "schema.sql" })'],
+  ["Postgres", describeWithPostgres, `postgres({ from: "schema.sql", url: ${JSON.stringify(postgresUrl)} })`],
+])("a gated run", (name, describeOn, backend) => {
+  describeOn(`on ${name}`, () => {
+    test("gives the figures that it gives in memory, and so does its regrade", async () => {
+      const [inMemory] = await gatedShop("undefined");
+      expect(inMemory.gate.stopped).toBeGreaterThan(0);
+      expect(await gatedShop(backend)).toEqual([inMemory, inMemory]);
+    }, 120_000);
+  });
 });
