@@ -1,4 +1,4 @@
-import { EndstateError, systemCode } from "../base/errors.ts";
+import { EndstateError, isDiskFull, messageOf, systemCode } from "../base/errors.ts";
 import { redact } from "../base/secrets.ts";
 
 export const BAD_INPUT = 2;
@@ -6,7 +6,12 @@ export const BAD_INPUT = 2;
 // A reader such as `head` may leave early. The work goes on, so that a run's results and exit code stay right.
 for (const stream of [process.stdout, process.stderr]) {
   stream.on("error", (error) => {
-    if (systemCode(error) !== "EPIPE") process.exitCode = BAD_INPUT;
+    if (systemCode(error) === "EPIPE" || process.exitCode === BAD_INPUT) return;
+    process.exitCode = BAD_INPUT;
+    const why = isDiskFull(error) ? "the disk is full" : messageOf(error);
+    process.stderr.write(
+      `error: Cannot write the output: ${why}.\n  fix: Send it somewhere else. A run's folder is kept.\n`,
+    );
   });
 }
 

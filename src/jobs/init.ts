@@ -1,7 +1,7 @@
-import { existsSync, mkdirSync, readdirSync, readFileSync, statSync, writeFileSync } from "node:fs";
+import { existsSync, mkdirSync, readdirSync, readFileSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { fileURLToPath } from "node:url";
-import { EndstateError, messageOf } from "../base/errors.ts";
+import { EndstateError, isDiskFull, messageOf, systemCode } from "../base/errors.ts";
 import { quotedPath } from "../base/words.ts";
 import { configIn } from "../suite/project.ts";
 import type { Io } from "./io.ts";
@@ -35,15 +35,20 @@ export function writeProject(folder: string, files: Readonly<Record<string, stri
       hint: "Name another folder, as in `endstate init evals`.",
     });
   }
+  const started: string[] = [];
   for (const [name, text] of all) {
     const file = join(folder, name);
+    started.push(file);
     try {
       mkdirSync(dirname(file), { recursive: true });
       writeFileSync(file, text, { flag: "wx" });
     } catch (cause) {
-      const hint = "Name a folder that you can write to.";
+      // Half a project would not run, and would stop the next try.
+      if (systemCode(cause) === "EEXIST") started.pop();
+      for (const ours of started.filter(existsSync)) rmSync(ours);
+      const hint = isDiskFull(cause) ? "Free some space, and try again." : "Name a folder that you can write to.";
       throw new EndstateError("cannot_write", `Cannot write ${file}: ${messageOf(cause)}.`, { hint, cause });
     }
-    io.print(`Wrote ${file}\n`);
   }
+  for (const file of started) io.print(`Wrote ${file}\n`);
 }

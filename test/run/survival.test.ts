@@ -23,19 +23,30 @@ describeWithRedis("a run on a queue", () => {
   });
 });
 
+function withRoomFor(blocks, args, cwd, redirect = "") {
+  const limited = ["-c", `ulimit -f ${blocks} && exec "$@" ${redirect}`, "sh", process.execPath, bin, ...args];
+  return spawnSync("/bin/sh", limited, { cwd, encoding: "utf8", env: { JITI_FS_CACHE: "false" } });
+}
+
 describeIf(process.platform !== "win32", "needs a limit on file size")("a full disk", () => {
+  test("leaves no half of a project in the way of the next init", async () => {
+    const cwd = scratch();
+    expect(withRoomFor(1, ["init"], cwd)).toMatchObject({ status: 2, stderr: expect.stringContaining("Free some") });
+    expect((await endstate(["init"], { cwd })).code).toBe(0);
+  });
+
+  test("is named when it cuts the output short", () => {
+    const { status, stderr } = withRoomFor(0, ["list", "--json"], shopProject(), "> tasks.json");
+    expect([status, stderr]).toEqual([2, expect.stringContaining("Cannot write the output: the disk is full")]);
+  });
+
   test.each([
     ["as the folder is made", 1, "suite.json"],
     ["in the middle of a line", 64, "transcripts.jsonl"],
   ])("%s stops the run with the fix, and the folder resumes", async (_when, blocks, file) => {
     const cwd = shopProject();
     const args = ["run", ".", "--agent", "scripted:sloppy", "-k", "100", "--json", "--out"];
-    const limited = ["-c", `ulimit -f ${blocks} && exec "$@"`, "sh", process.execPath, bin, ...args, "out"];
-    const { status, stderr } = spawnSync("/bin/sh", limited, {
-      cwd,
-      encoding: "utf8",
-      env: { JITI_FS_CACHE: "false" },
-    });
+    const { status, stderr } = withRoomFor(blocks, [...args, "out"], cwd);
     expect([status, stderr]).toEqual([
       2,
       expect.stringContaining(`${file}: the disk is full.\n  fix: Free some space`),
