@@ -41,6 +41,15 @@ export function encodingOf([first, second]: Uint8Array): "utf-8" | "utf-16le" | 
   return "utf-8";
 }
 
+/** Decodes text that arrives in pieces, as from a pipe. */
+export async function* decodeStream(chunks: AsyncIterable<Uint8Array>): AsyncGenerator<string> {
+  let decoder: InstanceType<typeof TextDecoder> | undefined;
+  for await (const chunk of chunks) {
+    decoder ??= new TextDecoder(encodingOf(chunk));
+    yield decoder.decode(chunk, { stream: true });
+  }
+}
+
 function decodeText(bytes: Uint8Array, file: string): string {
   const encoding = encodingOf(bytes);
   try {

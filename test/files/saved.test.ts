@@ -65,3 +65,9 @@ test.each([
 ])("a slip of pasting is named (%#)", (text, hint) => {
   expect(() => parseDocument(text, "a.yaml")).toThrow(expect.objectContaining({ hint: expect.stringContaining(hint) }));
 });
+
+test.each(Object.entries(SAVED))("lines for play, saved %s, can be piped in", async (_, saved) => {
+  const input = saved("cancel_order id=ORD-1001\n/say Adiós.\n");
+  const { code, stdout } = await endstate(["play", "--task", "cancel-order"], { cwd: shopProject(), input });
+  expect([code, stdout]).toEqual([0, expect.stringMatching(/Adiós.*✓ pass/s)]);
+});

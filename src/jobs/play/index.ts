@@ -1,6 +1,8 @@
 import { createInterface } from "node:readline";
+import { Readable } from "node:stream";
 import { EndstateError, messageOf } from "../../base/errors.ts";
 import { plural } from "../../base/words.ts";
+import { decodeStream } from "../../files/text.ts";
 import { sameProvider } from "../../model/connect.ts";
 import { paint, printable, wrap } from "../../report/text.ts";
 import { type SuiteRequest, withSuite } from "../../suite/load.ts";
@@ -46,7 +48,7 @@ async function takeLines(session: Session, signal: AbortSignal): Promise<boolean
   const typed = process.stdin.isTTY === true;
   const terminal = typed && process.stdout.isTTY === true;
   const reader = createInterface({
-    input: process.stdin,
+    input: typed ? process.stdin : Readable.from(decodeStream(process.stdin)),
     output: typed ? process.stdout : undefined,
     terminal,
     signal,
