@@ -43,10 +43,7 @@ const STOPPED: Readonly<Record<Stop, string>> = {
 
 export async function run(options: RunOptions, io: Io): Promise<number> {
   const reportPlan = await planReport(options, { k: options.k ?? (options.resume ? undefined : DEFAULT_K) });
-  const { agent, temperature, reasoningEffort, maxTokens } = options;
-  if (!isModelName(agent) && (temperature ?? reasoningEffort ?? maxTokens) !== undefined) {
-    io.note("--temperature, --reasoning-effort and --max-tokens have no effect, since the agent is not a model.");
-  }
+  noteIdleOptions(options, io);
   const signal = io.catchInterrupt();
   const tracing =
     options.otel === undefined ? undefined : await (await import("../run/tracing.ts")).startTracing(options.otel);
@@ -65,6 +62,16 @@ export async function run(options: RunOptions, io: Io): Promise<number> {
   if (stop) io.note(`\n${STOPPED[stop]}`);
   noteSaved(folder, io);
   return exitCode;
+}
+
+function noteIdleOptions(options: RunOptions, io: Io): void {
+  const { agent, user = "", judge = "", baseUrl, temperature, reasoningEffort, maxTokens } = options;
+  if (!isModelName(agent) && (temperature ?? reasoningEffort ?? maxTokens) !== undefined) {
+    io.note("--temperature, --reasoning-effort and --max-tokens have no effect, since the agent is not a model.");
+  }
+  if (baseUrl !== undefined && ![agent, user, judge].some(isModelName)) {
+    io.note("--base-url has no effect, since no model is named. It is not passed on to your own agent.");
+  }
 }
 
 interface Surroundings {

@@ -51,8 +51,9 @@ export function shareSetup(options: TrialOptions, manifest: Manifest): z.infer<t
 /** What a worker of this run must be told, as words for its command line. */
 export function workerArguments({ source, agent, user, judge, baseUrl }: TrialOptions): string {
   const words = [source];
-  if (baseUrl !== undefined || !runsNoCode(agent)) words.push("--agent", agent);
-  if (baseUrl !== undefined) {
+  const isServed = baseUrl !== undefined && [agent, user, judge].some((name) => name && isModelName(name));
+  if (isServed || !runsNoCode(agent)) words.push("--agent", agent);
+  if (isServed) {
     if (user !== undefined && isModelName(user)) words.push("--user", user);
     if (judge !== undefined && isModelName(judge)) words.push("--judge", judge);
     words.push("--base-url", baseUrl);

@@ -4,7 +4,8 @@ import { load } from "js-yaml";
 import { expect, test } from "vitest";
 import { z } from "zod";
 import { endstate, scratch } from "../support/cli.ts";
-import { shopProject } from "../support/project.ts";
+import { mockModel } from "../support/mock-model.ts";
+import { onMock, shopProject, solvesShop } from "../support/project.ts";
 
 const figures = async (cwd, ...flags) => JSON.parse((await endstate(["run", ".", "--json", ...flags], { cwd })).stdout);
 
@@ -98,4 +99,20 @@ test.each([
     stdout: "",
     stderr: expect.stringMatching(message),
   });
+});
+
+test.each([
+  [["--temperature", "0"], "--temperature, --reasoning-effort and --max-tokens have no effect"],
+  [["--reasoning-effort", "low"], "since the agent is not a model"],
+  [["--max-tokens", "9"], "since the agent is not a model"],
+  [["--base-url", "http://127.0.0.1/v1"], "--base-url has no effect"],
+])("a script runs with %j, and is told that it does nothing", async (flags, note) => {
+  const { code, stderr } = await endstate(["run", ".", "--agent", "scripted:solver", ...flags], { cwd: shopProject() });
+  expect([code, stderr]).toEqual([0, expect.stringContaining(note)]);
+});
+
+test("a model takes those options with no such note", async () => {
+  const model = await mockModel(solvesShop);
+  const { code, stderr } = await endstate(onMock(model, "--temperature", "0", "-k", "1"), { cwd: shopProject() });
+  expect([code, stderr]).toEqual([0, expect.not.stringContaining("no effect")]);
 });

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { adoptSetup, shareSetup } from "../../src/jobs/shared-setup.ts";
+import { adoptSetup, shareSetup, workerArguments } from "../../src/jobs/shared-setup.ts";
 
 const manifest = { suite: {}, agent: { name: "the run's agent" } };
 const adopt = (options, own = {}) =>
@@ -28,4 +28,10 @@ test("a run cannot choose whose key goes to a worker's --base-url", () => {
   const own = { agent: "./own.ts", judge: "compatible:local", baseUrl: "http://127.0.0.1/v1" };
   expect(() => adopt({ user: "anthropic:a" }, own)).toThrow(/not given for anthropic:a/);
   expect(adopt({ user: "scripted" }, own).options).toMatchObject(own);
+});
+
+test("a worker is told of a --base-url only if a model is served there, since it would refuse any other", () => {
+  const run = { source: ".", agent: "./own.ts", baseUrl: "http://127.0.0.1/v1" };
+  expect(workerArguments(run)).toBe(". --agent ./own.ts");
+  expect(workerArguments({ ...run, user: "openai:a" })).toContain(`--user openai:a --base-url ${run.baseUrl}`);
 });
