@@ -13,6 +13,7 @@ export function addGate(program: Command): void {
   const gate = program
     .command("gate")
     .description("Review drafts, read and verify receipts, and serve the commit gate")
+    .helpCommand(false)
     .addHelpText(
       "after",
       `

@@ -18,7 +18,7 @@ export function addRun(program: Command): void {
     .optionsGroup("Models:")
     .option("--user <user>", "who plays the customer: a model, or `scripted` (default: the agent's model)")
     .option("--judge <judge>", "who checks replies: a model, or `none` (default: the agent's model, for rubrics only)")
-    .option("--base-url <url>", "where the agent's model is served")
+    .option("--base-url <url>", "where the agent's model is served, or else the customer's or the judge's")
     .option("--temperature <t>", "the agent's sampling temperature", numberFromZero)
     .option("--reasoning-effort <effort>", "the agent's reasoning effort, such as low or high")
     .option("--max-tokens <n>", "the most tokens in one answer of the agent's", wholeNumber(1))

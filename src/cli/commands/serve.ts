@@ -27,7 +27,7 @@ export function addServe(program: Command): void {
     .optionsGroup("Models:")
     .option("--user <user>", "who plays the customer: a model, or `scripted`", "scripted")
     .option("--judge <judge>", "who answers rubrics: a model, or `none`", "none")
-    .option("--base-url <url>", "where that model is served")
+    .option("--base-url <url>", "where those models are served")
     .optionsGroup("Limits:")
     .option("--max-sessions <n>", "the most sessions at once", wholeNumber(1), 1024)
     .option("--idle-seconds <s>", "end a session that is unused for this long", wholeNumber(1, A_WEEK_IN_SECONDS), 1800)

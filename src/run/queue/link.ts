@@ -132,7 +132,7 @@ function parseAddress(given: string) {
   if (!url?.hostname || !login || !/^rediss?:$/.test(url.protocol) || !/^\/?\d*$/.test(url.pathname) || url.search) {
     // It is not quoted, because a password cannot be found in a broken address.
     throw new EndstateError("bad_option", "--queue is not the address of a Redis server.", {
-      hint: "Write redis://host:6379, or in full rediss://user:password@host:6379/0, with the password percent-encoded.",
+      hint: "Write redis://host:6379, or rediss://host:6379/0 for TLS. Percent-encode a password, or put it in ENDSTATE_REDIS_PASSWORD.",
     });
   }
   const password = login.password || process.env.ENDSTATE_REDIS_PASSWORD;

@@ -74,7 +74,8 @@ export function startServerProcess(
   const gone = new Promise<void>((resolve) => {
     child.on("error", (error) => {
       const missing = systemCode(error) === "ENOENT";
-      die(missing ? `there is no program "${program}", or no folder ${options.cwd}` : messageOf(error));
+      const why = missing ? `there is no program "${program}", or no folder ${options.cwd}` : messageOf(error);
+      die(missing && WINDOWS ? `${why}. Start a .cmd file, such as npx, with ["cmd", "/c", …]` : why);
       resolve();
     });
     child.once("exit", async (code, signal) => {
