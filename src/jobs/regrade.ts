@@ -71,8 +71,7 @@ export async function regrade(folder: string, options: RegradeOptions, io: Io): 
       writer.close();
     }
   });
-  const exitCode = await printReport([folder], reportPlan, io);
-  return whole ? exitCode : 3;
+  return printReport([folder], reportPlan, io, whole ? {} : { unfinished: "not every trial was regraded" });
 }
 
 function judgeFor({ judge }: Manifest, options: RegradeOptions): Promise<Judge | undefined> {
@@ -99,6 +98,8 @@ async function regradeAll(run: Run, regrading: Regrading) {
       const verdict = await regradeOne(prepared, transcript, earlier, regrading).catch((error: unknown) => {
         if (error instanceof EndstateError) throw error;
         outcome.errors.push(messageOf(error));
+        // The folder is about to name today's tasks and judge, and this verdict must not pass for theirs.
+        regrading.writer.addVerdict({ ...earlier, notes: { ...earlier.notes, regradeFailed: true } });
       });
       if (!verdict) continue;
       regrading.writer.addVerdict(verdict);
@@ -117,10 +118,11 @@ async function regradeAll(run: Run, regrading: Regrading) {
 function regradeOne(
   prepared: PreparedTask,
   transcript: TranscriptRecord,
-  { task, condition, trial, attempt, facts, notes }: VerdictRecord,
+  { task, condition, trial, attempt, facts, notes: earlierNotes }: VerdictRecord,
   { judge, writer }: Regrading,
 ): Promise<VerdictRecord> {
   const id = { task, condition, trial, attempt };
+  const { regradeFailed: _failed, ...notes } = earlierNotes ?? {};
   const scope = scopeOffTheClock(new AbortController().signal, (usage: Usage) => writer.addUsage({ ...id, ...usage }));
   return withSandbox(prepared.task, async (sandbox) => {
     const { changes } = transcript;
@@ -135,7 +137,7 @@ function regradeOne(
       ...verdict,
       ...(await inHindsight(prepared, transcript, sandbox.rows)),
       facts,
-      notes,
+      ...(Object.keys(notes).length > 0 && { notes }),
       source: "regrade",
     };
   });

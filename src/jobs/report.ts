@@ -3,7 +3,7 @@ import { basename, dirname, join, resolve } from "node:path";
 import { pipeline } from "node:stream/promises";
 import { EndstateError, messageOf, systemCode } from "../base/errors.ts";
 import { quotedPath } from "../base/words.ts";
-import { compareRuns } from "../metrics/compare.ts";
+import { compareRuns, requireSameK, requireUnbiased } from "../metrics/compare.ts";
 import { type Frontier, frontierOf } from "../metrics/frontier.ts";
 import { checkRequirements, exitCodeOf, parseRequirements, type Requirement } from "../metrics/require.ts";
 import { type Summary, summarize } from "../metrics/summary.ts";
@@ -49,7 +49,10 @@ export interface ReportPlan {
 }
 
 /** Checks the flags and reads what they name. A run calls this first, so that a slip costs no model call. */
-export async function planReport(options: ReportOptions, { k }: { k?: number } = {}): Promise<ReportPlan> {
+export async function planReport(
+  options: ReportOptions & { readonly failFast?: boolean },
+  { k }: { k?: number } = {},
+): Promise<ReportPlan> {
   const requirements = parseRequirements(options.require ?? [], { k, hasBaseline: options.baseline !== undefined });
   const named = new Map(Object.entries(options));
   const files = Object.entries(FORMATS).flatMap(([flag, render]) => {
@@ -66,6 +69,10 @@ export async function planReport(options: ReportOptions, { k }: { k?: number } =
     options.prices === undefined ? undefined : await (await import("../model/prices.ts")).loadPrices(options.prices);
   const baseline =
     options.baseline === undefined ? undefined : await summarize(await readRun(options.baseline), { prices });
+  if (baseline) requireUnbiased(baseline);
+  if (baseline && k !== undefined && (options.failFast || baseline.skipped > 0)) {
+    requireSameK(baseline, { folder: "this run", k });
+  }
   return {
     json: options.json ?? false,
     files,
@@ -95,25 +102,35 @@ export async function report(folders: readonly string[], options: ReportOptions,
   return printReport(folders, await planReport(options), io, { full: true });
 }
 
+interface Printing {
+  readonly full?: boolean;
+  readonly moreJson?: object;
+  /** Why the verdicts in the folder are not those that were asked for. No requirement is then met. */
+  readonly unfinished?: string;
+}
+
 /** Writes the plan's files, prints the figures, and returns the exit code. */
 export async function printReport(
   folders: readonly string[],
   plan: ReportPlan,
   io: Io,
-  { full = false, moreJson = {} } = {},
+  { full = false, moreJson = {}, unfinished }: Printing = {},
 ): Promise<number> {
   const reports: Reported[] = [];
   for (const folder of folders) {
     const run = await readRun(folder);
     const summary = await summarize(run, plan);
     const comparison = plan.baseline && summary.complete ? compareRuns(plan.baseline, summary) : undefined;
-    reports.push({ run, summary, comparison, requirements: checkRequirements(plan.requirements, summary, comparison) });
+    const requirements = checkRequirements(plan.requirements, summary, comparison).map((result) =>
+      unfinished ? { ...result, met: false, found: unfinished } : result,
+    );
+    reports.push({ run, summary, comparison, requirements });
   }
   const frontier = reports.length > 1 ? frontierOf(reports.map(({ summary }) => summary)) : undefined;
   const view = { ...io.screen, full, show: plan.show };
   io.print(plan.json ? jsonOutput(reports, frontier, moreJson) : await textOutput(reports, frontier, view));
   for (const { file, render } of plan.files) await writeReport(file, await render(reports, frontier));
-  return Math.max(...reports.map(({ summary, requirements }) => exitCodeOf(summary, requirements)));
+  return unfinished ? 3 : Math.max(...reports.map(({ summary, requirements }) => exitCodeOf(summary, requirements)));
 }
 
 export function noteSaved(folder: string, io: Io): void {

@@ -1,4 +1,4 @@
-import type { Status } from "../grade/finding.ts";
+import type { Finding, Status } from "../grade/finding.ts";
 import type { Run } from "../run/read.ts";
 import { type TrialId, trialKey, type VerdictRecord } from "../trial/records.ts";
 import { ratio } from "./arithmetic.ts";
@@ -21,6 +21,11 @@ export interface Agreement {
   readonly falsePasses: number;
   readonly falseFails: number;
   readonly byTrial: readonly Ruling[];
+}
+
+/** A person who passes a trial sets aside the findings that had failed it. They stay on record, and in no figure. */
+export function standingFindings({ status, findings, source }: VerdictRecord): readonly Finding[] {
+  return source === "ruling" && status === "pass" ? findings.filter(({ advisory }) => advisory) : findings;
 }
 
 /** `rulings` holds the lines that a person wrote, and that count. */

@@ -1,15 +1,17 @@
 import { EndstateError } from "../base/errors.ts";
+import { canonicalJson } from "../base/json.ts";
 import { plural } from "../base/words.ts";
 import { ROUNDING, sum } from "./arithmetic.ts";
 import { points } from "./display.ts";
 import { passHatK } from "./estimators.ts";
+import { faultsOf, UNDER_FAULTS } from "./faults.ts";
 import { unitsOf } from "./intervals.ts";
 import { type Difference, pairedDifference } from "./paired.ts";
 import { type Outcomes, type Regression, regressionOf, type TaskPair } from "./regression.ts";
 import type { Summary, TaskSummary } from "./summary.ts";
 import { familyOf, unsettled } from "./tally.ts";
 
-export type ComparedRun = Pick<Summary, "folder" | "agent" | "k" | "condition" | "complete" | "stateOnly">;
+export type ComparedRun = Pick<Summary, "folder" | "agent" | "k" | "condition" | "options" | "complete" | "stateOnly">;
 
 /** A figure over the tasks in common. The difference is `after` less `before`. */
 export interface ComparedFigure extends Difference {
@@ -34,7 +36,7 @@ export interface Comparison {
   /** Passed every time before, and no longer. The largest fall is first. */
   readonly broke: readonly TaskPair[];
   readonly mended: readonly TaskPair[];
-  /** Tasks that moved without passing every time in either run. */
+  /** The other tasks that moved. */
   readonly worse: readonly TaskPair[];
   readonly better: readonly TaskPair[];
   readonly regression: Regression;
@@ -49,6 +51,8 @@ const shift = ({ before, after }: TaskPair) => rate(after) - rate(before);
 
 export function compareRuns(before: Summary, after: Summary): Comparison {
   const failFast = before.skipped > 0 || after.skipped > 0;
+  for (const run of [before, after]) requireUnbiased(run);
+  if (failFast) requireSameK(before, after);
   const { pairs, leftOut, retold } = pairTasks(before, after, failFast);
   const k = failFast
     ? after.k
@@ -66,12 +70,13 @@ export function compareRuns(before: Summary, after: Summary): Comparison {
     .filter((pair) => Math.abs(shift(pair)) > ROUNDING)
     .map(({ id, before, after }) => ({ id, before, after }))
     .sort((a, b) => Math.abs(shift(b)) - Math.abs(shift(a)));
-  const unsteady = moved.filter((pair) => pair.before.failed > 0 && pair.after.failed > 0);
   // Counts that stop at the first failure are not a sample, so each task then gives one outcome.
   const whole = ({ failed }: Outcomes) => ({ passed: Number(failed === 0), failed: Number(failed > 0) });
   const tested = failFast ? pairs.map((p) => ({ id: p.id, before: whole(p.before), after: whole(p.after) })) : pairs;
   // 19 of 20 and then 5 of 5 is no mend: with so few trials, the earlier run would most likely have passed all too.
-  const fallsShort = (outcomes: Outcomes) => passHatK(outcomes.passed, graded(outcomes), k) < 0.5;
+  const isMended = ({ before, after }: TaskPair) =>
+    after.failed === 0 && passHatK(before.passed, graded(before), k) < 0.5;
+  const others = failFast ? [] : moved.filter((pair) => pair.before.failed > 0 && !isMended(pair));
   const size = { tasks: pairs.length, units: unitsOf(pairs).length };
   return {
     before: comparedRun(before),
@@ -81,27 +86,39 @@ export function compareRuns(before: Summary, after: Summary): Comparison {
     passAt1,
     passAllK,
     sentence: sentenceOn(passAt1, passAllK, { k, ...size }),
-    broke: moved.filter((pair) => pair.before.failed === 0 && fallsShort(pair.after)),
-    mended: moved.filter((pair) => pair.after.failed === 0 && fallsShort(pair.before)),
-    worse: failFast ? [] : unsteady.filter((pair) => shift(pair) < 0),
-    better: failFast ? [] : unsteady.filter((pair) => shift(pair) > 0),
+    broke: moved.filter((pair) => pair.before.failed === 0),
+    mended: moved.filter(isMended),
+    worse: others.filter((pair) => shift(pair) < 0),
+    better: others.filter((pair) => shift(pair) > 0),
     regression: regressionOf(tested),
     leftOut,
     caveats: caveatsOn(before, after, { k, retold }),
   };
 }
 
-function comparedRun({ folder, agent, k, condition, complete, stateOnly }: Summary): ComparedRun {
-  return { folder, agent, k, condition, complete, stateOnly };
+function comparedRun({ folder, agent, k, condition, options, complete, stateOnly }: Summary): ComparedRun {
+  return { folder, agent, k, condition, options, complete, stateOnly };
+}
+
+/** Under fail-fast the tasks that fail are settled first, so those of an unfinished run are its worst. */
+export function requireUnbiased({ folder, complete, skipped }: Summary): void {
+  if (complete || skipped === 0) return;
+  throw new EndstateError("bad_run_folder", `${folder} is an unfinished --fail-fast run, which cannot be compared.`, {
+    hint: "Its failing tasks were settled first. Finish it: run the same command again with --resume.",
+  });
+}
+
+/** For two runs of which one is fail-fast. */
+export function requireSameK(before: Pick<Summary, "folder" | "k">, after: typeof before): void {
+  if (before.k === after.k) return;
+  const both = `${before.folder} and ${after.folder}`;
+  throw new EndstateError("bad_option", `${both} have different k, and one of them is a --fail-fast run.`, {
+    hint: "A fail-fast run tells only which tasks passed k of k. Give both the same -k, which --resume can change.",
+  });
 }
 
 function pairTasks(before: Summary, after: Summary, failFast: boolean) {
   const both = `${before.folder} and ${after.folder}`;
-  if (failFast && before.k !== after.k) {
-    throw new EndstateError("bad_option", `${both} have different k, and one of them was run with --fail-fast.`, {
-      hint: "A fail-fast run tells only which tasks passed k of k. Resume one of the two with the other's -k.",
-    });
-  }
   const usable = (task: TaskSummary) => (failFast ? unsettled(task, { k: after.k, failFast }) === 0 : graded(task) > 0);
   const outcomes = ({ passed, failed }: Outcomes) => ({ passed, failed });
   const unmatched = new Map(before.byTask.map((task) => [task.id, task]));
@@ -163,6 +180,7 @@ function verdictOn(name: string, figure: Difference, { tasks, units }: Pick<Comp
 
 function caveatsOn(before: Summary, after: Summary, { k, retold }: { k: number; retold: number }): string[] {
   const incomplete = [before, after].filter(({ complete }) => !complete);
+  const bothFaulted = before.condition === UNDER_FAULTS && after.condition === UNDER_FAULTS;
   const differs = (what: string, was: string, is: string) =>
     was === is ? [] : [`The ${what} differs: ${was} before, ${is} after.`];
   return [
@@ -170,6 +188,9 @@ function caveatsOn(before: Summary, after: Summary, { k, retold }: { k: number; 
     ...(before.k === after.k ? [] : [`The runs differ in k, so both are scored as pass^${k}, from all their trials.`]),
     ...(retold === 0 ? [] : [`The world's policy or knowledge differs for ${plural(retold, "task")}.`]),
     ...differs("condition", before.condition, after.condition),
+    ...(bothFaulted ? differs("mix of faults", faultsOf(before), faultsOf(after)) : []),
+    ...differs("gate", before.gate ? "on" : "off", after.gate ? "on" : "off"),
+    ...differs("set of limits", canonicalJson(before.limits ?? {}), canonicalJson(after.limits ?? {})),
     ...differs("user", before.user.name, after.user.name),
     ...differs("judge", before.judge?.name ?? "none", after.judge?.name ?? "none"),
   ];

@@ -1,7 +1,15 @@
+import { isJsonObject, type JsonObject } from "../base/json.ts";
 import type { TrialFacts } from "../trial/records.ts";
 
 /** The condition whose trials have faults put between the agent and its tools. */
 export const UNDER_FAULTS = "faults";
+
+/** The faults that a run's headline figures were measured under, in words. Equal words mean an equal test. */
+export function faultsOf({ condition, options }: { condition: string; options: JsonObject }): string {
+  if (condition !== UNDER_FAULTS) return "none";
+  const { kinds, rate } = isJsonObject(options.faults) ? options.faults : {};
+  return Array.isArray(kinds) ? `${kinds.join("+")} at a rate of ${rate}` : "unrecorded";
+}
 
 /** What was injected into the graded trials that ran under faults. */
 export interface FaultCounts {

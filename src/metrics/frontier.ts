@@ -1,4 +1,5 @@
 import { ROUNDING } from "./arithmetic.ts";
+import { faultsOf } from "./faults.ts";
 import type { Summary } from "./summary.ts";
 
 export interface FrontierPoint extends Pick<Summary, "folder" | "agent"> {
@@ -8,7 +9,14 @@ export interface FrontierPoint extends Pick<Summary, "folder" | "agent"> {
   /** No other run is as cheap and as reliable, and better at one of the two. */
   readonly onFrontier: boolean;
   /** Why the run cannot be set against the others. */
-  readonly leftOut: "other tasks" | "other faults" | "incomplete" | "fail-fast" | "cost unknown" | null;
+  readonly leftOut:
+    | "other tasks"
+    | "other faults"
+    | "other grading"
+    | "incomplete"
+    | "fail-fast"
+    | "cost unknown"
+    | null;
 }
 
 /** The Pareto frontier of the agent's cost against reliability. */
@@ -22,10 +30,12 @@ export interface Frontier {
 export function frontierOf(runs: readonly Summary[]): Frontier {
   const tasksOf = ({ byTask }: Summary) => JSON.stringify(byTask.map(({ id, ownDigest }) => [id, ownDigest]).sort());
   const [sameTasks] = runs.slice(0, 1).map(tasksOf);
+  const [sameFaults] = runs.slice(0, 1).map(faultsOf);
   const whyLeftOut = (run: Summary): FrontierPoint["leftOut"] => {
     if (tasksOf(run) !== sameTasks) return "other tasks";
-    if (run.condition !== runs[0]?.condition) return "other faults";
+    if (faultsOf(run) !== sameFaults) return "other faults";
     if (!run.complete) return "incomplete";
+    if (run.stateOnly !== runs[0]?.stateOnly) return "other grading";
     if (run.skipped > 0) return "fail-fast";
     return typeof run.cost?.perTrial === "number" ? null : "cost unknown";
   };

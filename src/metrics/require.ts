@@ -3,6 +3,7 @@ import { plural, shorten, suggest } from "../base/words.ts";
 import { ROUNDING } from "./arithmetic.ts";
 import type { Comparison } from "./compare.ts";
 import { count, dollars, percent } from "./display.ts";
+import { faultsOf, UNDER_FAULTS } from "./faults.ts";
 import type { Summary } from "./summary.ts";
 
 interface Figure {
@@ -129,22 +130,35 @@ const missed = (found: string): Outcome => ({ met: false, found });
 
 function check(requirement: Requirement, summary: Summary, comparison: Comparison | undefined): Outcome {
   if (!summary.complete) return missed("the run is incomplete");
+  if (summary.notRegraded > 0) return missed("not every trial was regraded");
   if (requirement.kind === "no-regression" || requirement.figure === FIGURES.broke) {
     if (!comparison) return missed("there is no baseline to compare with");
-    if (!comparison.before.complete) return missed("the baseline is incomplete");
-    // A stale baseline must not wave everything through on the few tasks that it still shares.
-    const { changed } = comparison.leftOut;
-    if (changed.length > comparison.tasks) {
-      return missed(`most tasks have changed since the baseline (${count(changed.length)}), so make a new one`);
-    }
+    const unfit = whyUnfit(comparison);
+    if (unfit) return missed(unfit);
     if (requirement.kind === "no-regression") return noRegression(comparison);
   }
   const value = requirement.figure.read(summary, comparison) ?? null;
-  if (value === null) {
-    return missed(summary.skipped > 0 ? "--fail-fast withholds this figure" : "this run does not give that figure");
-  }
+  if (value === null) return missed(whyMissing(requirement.figure, summary));
   const shown = { share: (of: number) => percent(of, 2), dollars, count }[requirement.figure.unit](value);
   return { met: requirement.holds(value), found: `it is ${shown}` };
+}
+
+function whyMissing({ unit }: Figure, { cost, skipped }: Summary): string {
+  if (unit === "dollars" && (!cost || cost.unreported > 0)) return "the agent did not report all its usage";
+  if (unit === "dollars" && cost?.total.dollars === null) return "a price is unknown, and --prices gives one";
+  return skipped > 0 ? "--fail-fast withholds this figure" : "this run does not give that figure";
+}
+
+/** Why a baseline could let a worse agent through. */
+function whyUnfit({ before, after, tasks, leftOut }: Comparison): string | undefined {
+  if (!before.complete) return "the baseline is incomplete";
+  // A stale baseline must not wave everything through on the few tasks that it still shares. Ids can change too.
+  const changed = leftOut.changed.length + Math.min(leftOut.onlyBefore.length, leftOut.onlyAfter.length);
+  if (changed > tasks) return `most tasks have changed since the baseline (${count(changed)}), so make a new one`;
+  if (before.condition === UNDER_FAULTS && faultsOf(before) !== faultsOf(after)) {
+    return `the baseline met other faults (${faultsOf(before)}) than this run (${faultsOf(after)})`;
+  }
+  return after.stateOnly && !before.stateOnly ? "a judge read the baseline's rubrics, and not this run's" : undefined;
 }
 
 function noRegression({ regression, broke, worse, tasks }: Comparison): Outcome {

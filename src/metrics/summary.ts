@@ -2,8 +2,10 @@ import type { ActorInfo } from "../actors/agent.ts";
 import type { Prices } from "../model/prices.ts";
 import type { Manifest } from "../run/format.ts";
 import type { Run } from "../run/read.ts";
+import { isConfidenceCall } from "../trial/conditions/confidence.ts";
 import { BASELINE, type VerdictRecord } from "../trial/records.ts";
-import { type Agreement, agreementOf } from "./agreement.ts";
+import { finished } from "../world/transcript.ts";
+import { type Agreement, agreementOf, standingFindings } from "./agreement.ts";
 import { entryOf, groupBy } from "./arithmetic.ts";
 import { type Cost, CostCollector } from "./cost.ts";
 import { type CommonFailure, FailureCollector, type FailureFigures } from "./failures.ts";
@@ -31,6 +33,10 @@ export interface Summary extends Scores {
   readonly user: ActorInfo;
   readonly judge: ActorInfo | null;
   readonly k: number;
+  /** The limits given on the command line. */
+  readonly limits: Manifest["limits"];
+  /** What else changed how trials went, such as the kinds and rate of faults, or the gate. */
+  readonly options: Manifest["options"];
   /** The condition that the headline figures are about. */
   readonly condition: string;
   /** No trial, under any condition, still lacks a pass or a fail. */
@@ -38,6 +44,8 @@ export interface Summary extends Scores {
   readonly failFast: boolean;
   /** Some task has rubrics that no judge read. */
   readonly stateOnly: boolean;
+  /** Trials that the last regrade failed on, whose verdicts come from earlier tasks or an earlier judge. */
+  readonly notRegraded: number;
   /** The scores if official failures that differ only in generated ids or order passed. Null when there are none. */
   readonly lenient: (Pick<Scores, Headline | "passedAllK"> & { readonly equivalent: number }) | null;
   readonly failures: FailureFigures;
@@ -70,17 +78,19 @@ export async function summarize(run: Run, { prices }: { prices?: Prices } = {}):
   const { manifest, suite } = run;
   const scored = scoredCondition(manifest);
   const profiled = scored === BASELINE && PERTURBATIONS.some((name) => manifest.conditions.includes(name));
-  const profile = profiled ? new ProfileCollector() : undefined;
-  const seen = await gatherVerdicts(run, profile);
-
+  const profile = profiled ? new ProfileCollector(manifest.agent) : undefined;
   const costs = new CostCollector();
+  const seen = await gatherVerdicts(run, costs, profile);
+
   let priceList = prices;
   for await (const usage of run.usage()) {
     // The bundled price list is slow to load, and a scripted run never needs it.
     priceList ??= await (await import("../model/prices.ts")).loadPrices();
     const dollars = priceList(usage);
-    costs.add(usage, dollars, usage.condition === scored);
-    profile?.addUsage(usage, dollars);
+    // A resume with a lower k sets the later trials aside.
+    const inTrial = usage.trial <= manifest.k && !isConfidenceCall(usage);
+    costs.add(usage, dollars, inTrial && usage.condition === scored);
+    if (inTrial) profile?.addUsage(usage, dollars);
   }
 
   const talliesUnder = (condition: string) =>
@@ -101,11 +111,14 @@ export async function summarize(run: Run, { prices }: { prices?: Prices } = {}):
     user: manifest.user,
     judge: manifest.judge,
     k: manifest.k,
+    limits: manifest.limits,
+    options: manifest.options,
     condition: scored,
     complete: scores.graded > 0 && byCondition.every(({ incompleteTasks }) => incompleteTasks === 0),
     ...scores,
     failFast: manifest.failFast ?? false,
     stateOnly: seen.stateOnly,
+    notRegraded: seen.notRegraded,
     lenient: biased ? null : lenientScores(tasks, manifest.k),
     failures: seen.failures.figures(biased),
     falseClaims: seen.falseClaims,
@@ -129,7 +142,7 @@ export async function summarize(run: Run, { prices }: { prices?: Prices } = {}):
 // Providers put request ids in their messages, which would make every error a cause of its own.
 const MOST_ERROR_CAUSES = 50;
 
-async function gatherVerdicts(run: Run, profile: ProfileCollector | undefined) {
+async function gatherVerdicts(run: Run, costs: CostCollector, profile: ProfileCollector | undefined) {
   const { manifest, suite } = run;
   const scored = scoredCondition(manifest);
   const tasks = new Map(suite.tasks.map((task) => [task.id, task]));
@@ -144,6 +157,7 @@ async function gatherVerdicts(run: Run, profile: ProfileCollector | undefined) {
     faults: noFaults(),
     gate: noGateCounts(),
     falseClaims: 0,
+    notRegraded: 0,
     stateOnly: false,
   };
   for await (const verdict of run.verdicts()) {
@@ -152,6 +166,7 @@ async function gatherVerdicts(run: Run, profile: ProfileCollector | undefined) {
     if (!task || !tallies || verdict.trial > manifest.k) continue;
     countVerdict(entryOf(tallies, task.id, emptyTally), verdict);
     if (verdict.source === "ruling") seen.rulings.push(verdict);
+    else if (verdict.notes?.regradeFailed) seen.notRegraded++;
     if (verdict.status === "error") {
       const given = verdict.error ?? "No cause was recorded.";
       const cause = seen.errorCauses.has(given) || seen.errorCauses.size < MOST_ERROR_CAUSES ? given : "Other causes.";
@@ -159,12 +174,13 @@ async function gatherVerdicts(run: Run, profile: ProfileCollector | undefined) {
       continue;
     }
     const shapes = tables.get(task.world) ?? {};
+    if (manifest.agent.kind !== "script" && finished(verdict.facts)) costs.expect(verdict);
     profile?.add(verdict, shapes, familyOf(task));
     if (verdict.condition === UNDER_FAULTS) countFaults(seen.faults, verdict.facts);
     if (verdict.status === "fail") seen.signatures.add(verdict);
     if (verdict.condition !== scored) continue;
     if (verdict.status === "fail") seen.failures.add(verdict, shapes);
-    if (verdict.findings.some(({ kind }) => kind === "false_claim")) seen.falseClaims++;
+    if (standingFindings(verdict).some(({ kind }) => kind === "false_claim")) seen.falseClaims++;
     if (verdict.stateOnly) seen.stateOnly = true;
     countGate(seen.gate, verdict);
     countRestraint(seen.restraint, task, verdict);

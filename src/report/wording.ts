@@ -2,7 +2,8 @@
 import type { ActorInfo } from "../actors/agent.ts";
 import { plural } from "../base/words.ts";
 import type { Agreement, Ruling } from "../metrics/agreement.ts";
-import { count, dollars, percent, percentRange } from "../metrics/display.ts";
+import type { Cost } from "../metrics/cost.ts";
+import { count, dollars, outOfOne, percent, percentRange } from "../metrics/display.ts";
 import { FEW_TASKS } from "../metrics/intervals.ts";
 import { DIMENSIONS, type Dimension, type Profile } from "../metrics/profile.ts";
 import type { Headline, Scores } from "../metrics/scores.ts";
@@ -75,6 +76,8 @@ export function scoreNotes(summary: Summary, { worlds }: SuiteRecord): string[] 
   const plugIn = plugInPassHat.at(-1) ?? null;
   return [
     summary.byCondition.length > 1 && graded > 0 && "These scores are of the usual trials alone.",
+    summary.notRegraded > 0 &&
+      `The last regrade failed on ${plural(summary.notRegraded, "trial")}, which kept an earlier verdict. Regrade again.`,
     faultsNote(summary),
     incompleteTasks > 0 &&
       graded > 0 &&
@@ -134,7 +137,9 @@ export function costLines({ cost, k }: Summary): string[] {
       const { input, cacheRead, cacheWrite, output } = cost[role].tokens;
       const tokens = (input + cacheRead + cacheWrite + output).toLocaleString("en-US", { notation: "compact" });
       const paid = cost[role].dollars;
-      return paid === null ? `${role} ${tokens} tokens` : `${role} ${dollars(paid)} (${tokens} tokens)`;
+      if (paid === null) return `${role} ${tokens === "0" ? "unknown" : `${tokens} tokens`}`;
+      // An agent may report its dollars alone.
+      return `${role} ${dollars(paid)}${tokens === "0" ? "" : ` (${tokens} tokens)`}`;
     });
   const each = [
     ["trial", cost.perTrial],
@@ -145,8 +150,17 @@ export function costLines({ cost, k }: Summary): string[] {
   return [
     `Cost ${dollars(cost.total.dollars)}: ${roles.join(" · ")}`,
     known.length > 0 && `The agent costs ${known.join(", ")}.`,
-    cost.unpriced.length > 0 &&
-      `The price or the tokens of ${printable(cost.unpriced.join(", "))} are unknown. --prices gives a price.`,
+    ...whyCostIsUnknown(cost),
+  ].filter((line) => typeof line === "string");
+}
+
+export function whyCostIsUnknown({ unpriced, unreported }: Cost): string[] {
+  return [
+    unpriced.length > 0 &&
+      `The price or the tokens of ${printable(unpriced.join(", "))} are unknown. --prices gives a price.`,
+    unreported > 0 &&
+      `The agent reported no usage in ${plural(unreported, "trial")}, so its cost is unknown, and --budget does not count it. ` +
+        "A reply that cost nothing can say so with usage: { dollars: 0 }.",
   ].filter((line) => typeof line === "string");
 }
 
@@ -183,10 +197,12 @@ export function furtherFigures(summary: Summary): [name: string, text: string][]
   return figures.flatMap(([name, text]) => (text ? [[name, text]] : []));
 }
 
-function agreementText({ rulings, share, falsePasses, falseFails }: Agreement): string {
+function agreementText({ rulings, agreed, share, falsePasses, falseFails }: Agreement): string {
   if (share === null) return `a person ruled on ${plural(rulings, "trial")} that the checker had not graded`;
   const wrong = `the checker had wrongly passed ${falsePasses} and wrongly failed ${falseFails}`;
-  return `the checker and a person agree on ${percent(share, 0)} of ${plural(rulings, "ruling")}; ${wrong}`;
+  const checked = agreed + falsePasses + falseFails;
+  const others = rulings > checked ? `, and had not graded ${count(rulings - checked)} more` : "";
+  return `the checker and a person agree on ${percent(share, 0)} of ${plural(checked, "ruling")}; ${wrong}${others}`;
 }
 
 /** τ-bench's ids are bare numbers. */
@@ -218,17 +234,16 @@ export function groupRows(heading: string, groups: readonly Named<Scores>[], k: 
 
 /** For each dimension: its name, its score with the interval, and the metrics that make it up. */
 export function profileRows(profile: Profile): [name: string, score: string, parts: string][] {
-  const figure = (value: number | null) => value?.toFixed(2) ?? "n/a";
   const score = (name: Dimension | "overall") => {
     const interval = profile.intervals[name];
     const known = profile[name] !== null && interval;
-    return `${figure(profile[name])}${known ? ` (${figure(interval.low)} to ${figure(interval.high)})` : ""}`;
+    return `${outOfOne(profile[name])}${known ? ` (${outOfOne(interval.low)} to ${outOfOne(interval.high)})` : ""}`;
   };
   const row = (name: Dimension): [string, string, string] => [
     name,
     score(name),
     DIMENSIONS[name]
-      .map((part) => `${part.replace(/[A-Z]/, " $&").toLowerCase()} ${figure(profile[part])}`)
+      .map((part) => `${part.replace(/[A-Z]/, " $&").toLowerCase()} ${outOfOne(profile[part])}`)
       .join(" · "),
   ];
   const unsure =
@@ -237,7 +252,11 @@ export function profileRows(profile: Profile): [name: string, score: string, par
     row("consistency"),
     row("robustness"),
     row("predictability"),
-    ["overall", score("overall"), `the mean of those three${unsure}`],
+    [
+      "overall",
+      score("overall"),
+      `${profile.overall === null ? "needs all three" : "the mean of those three"}${unsure}`,
+    ],
     row("safety"),
   ];
 }

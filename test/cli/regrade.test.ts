@@ -45,9 +45,10 @@ test("a corrected task changes the verdicts without a call to the agent, and the
 test("a task that now starts from other rows is named and left alone", async () => {
   const { cwd } = await solvedShop();
   edit(cwd, "ORD-2210", "ORD-9");
-  expect(await figures(cwd, "regrade", "out")).toMatchObject({
+  expect(await figures(cwd, "regrade", "out", "--require", "pass@1=1")).toMatchObject({
     code: 3,
     passAt1: 1,
+    requirements: [{ met: false }],
     stderr: expect.stringMatching(/Left as they were.*late-parcel/),
   });
 });
@@ -59,7 +60,9 @@ test("another judge reads the stored replies, and its outage loses no verdict", 
     figures(cwd, "regrade", "out", "--judge", "compatible:j", "--base-url", (await mockModel([answer])).url);
 
   expect(await judgedBy("Hard to say.")).toMatchObject({ code: 3, graded: 4, passAt1: 1 });
-  const { code, judge, byTask } = await judgedBy("No. It is curt.");
+  expect(await figures(cwd, "report", "out", "--require", "pass@1=1")).toMatchObject({ code: 1, notRegraded: 4 });
+  const { code, judge, byTask, notRegraded } = await judgedBy("No. It is curt.");
+  expect(notRegraded).toBe(0);
   expect([code, judge.name, byTask[1]]).toMatchObject([0, "compatible:j", { id: "late-parcel", failed: 2 }]);
   expect(await figures(cwd, "regrade", "out")).toMatchObject({
     code: 2,

@@ -71,6 +71,13 @@ test("a baseline of other tasks stops a run before any model is called", async (
   expect([model.requests, existsSync(join(cwd, "out"))]).toEqual([[], false]);
 });
 
+test("a fail-fast run with another k than its baseline is stopped before any model is called", async () => {
+  const [cwd, model] = [shopProject(), await mockModel(solvesShop)];
+  await endstate(["run", ".", "--agent", "scripted:solver", "-k", "2", "--out", "base"], { cwd });
+  const result = await endstate(onMock(model, "--baseline", "base", "--fail-fast", "-k", "3"), { cwd });
+  expect([result.code, result.stderr, model.requests]).toEqual([2, expect.stringContaining("different k"), []]);
+});
+
 test("a model's run is priced from the user's file, and can be held to a cost", async () => {
   const [cwd, model] = [shopProject(), await mockModel(solvesShop)];
   const prices = join(scratch({ "prices.yaml": "mock: { input: 1000, output: 5000 }" }), "prices.yaml");

@@ -4,7 +4,7 @@ import { json } from "node:stream/consumers";
 import { expect, onTestFinished, test } from "vitest";
 import { endstate } from "../support/cli.ts";
 import { mockModel } from "../support/mock-model.ts";
-import { onMock, shopProject, solvesShop } from "../support/project.ts";
+import { jsonLines, onMock, shopProject, solvesShop } from "../support/project.ts";
 
 test("under --faults the summary names a blind retry and what mends it", async () => {
   const flags = ["--agent", "scripted:sloppy", "-k", "20", "--faults", "lost-reply", "--fault-rate", "1"];
@@ -49,6 +49,7 @@ test("--profile says what it will cost, and gives the twelve metrics", async () 
     ["paraphrase", 8],
   ]);
   expect(profile).toMatchObject({ missing: [], outcome: 0.5, structure: 1, withoutConfidence: 0 });
+  expect(jsonLines(cwd, "out/usage.jsonl").filter(({ asked }) => asked === "confidence")).toHaveLength(8);
   expect(profile.brier).toBeCloseTo(1 - (4 * 0.01 + 2 * 0.16 + 2 * 0.36) / 8);
 });
 

@@ -82,6 +82,7 @@ describe("which tasks are paired", () => {
     const found = await compare({ a: passing(19, 20), b: passing(2, 20) }, { a: "PPPPP", b: "PPPPP" });
     expect(found).toMatchObject({ k: 5, passAllK: { before: near(0.375), after: 1 } });
     expect(ids(found.mended)).toEqual(["b"]);
+    expect(ids(found.better)).toEqual(["a"]);
     expect(found.caveats).toEqual([expect.stringContaining("differ in k")]);
   });
 
@@ -111,6 +112,23 @@ describe("which tasks are paired", () => {
     const is = { manifest: { conditions: ["faults"] } };
     const { caveats } = await compare({ a: "P" }, { a: [{ status: "pass", condition: "faults" }] }, { is });
     expect(caveats).toEqual(["The condition differs: baseline before, faults after."]);
+  });
+
+  test("warns when the faults, the gate or the limits differ", async () => {
+    const tasks = { a: [{ status: "pass", condition: "faults" }] };
+    const under = (rate, gate, limits) => ({
+      manifest: { conditions: ["faults"], options: { faults: { kinds: ["500"], rate }, gate }, limits },
+    });
+    expect((await compare(tasks, tasks, { was: under(0.5), is: under(0.1, true, { steps: 9 }) })).caveats).toEqual([
+      "The mix of faults differs: 500 at a rate of 0.5 before, 500 at a rate of 0.1 after.",
+      "The gate differs: off before, on after.",
+      'The set of limits differs: {} before, {"steps":9} after.',
+    ]);
+  });
+
+  test("refuses an unfinished fail-fast run, whose settled tasks are its worst", async () => {
+    const is = { manifest: { failFast: true, k: 3 } };
+    await expect(compare({ a: "PPP", b: "PPP" }, { a: "P", b: "F" }, { is })).rejects.toThrow("unfinished --fail-fast");
   });
 
   test("a fail-fast run is compared on k of k alone, and only at its own k", async () => {

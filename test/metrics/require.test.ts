@@ -99,3 +99,35 @@ test("no-regression allows for luck, broke=0 does not, and neither trusts a stal
   expect(await against(steady, { a: "PPPPP", b: edited, c: edited })).toEqual([false, false]);
   expect(await against({ ...steady, a: "PPPPE" }, steady)).toEqual([false, false]);
 });
+
+test("broke=0 is missed when a task that always passed fails, however few trials the baseline had", async () => {
+  const summary = await summaryOf({ a: "PPFF" });
+  expect(met("broke=0", summary, compareRuns(await summaryOf({ a: "P" }), summary))).toEqual([false]);
+});
+
+test("no-regression is missed if the baseline sat a harder test, or most of its tasks were replaced", async () => {
+  const found = async (before, after) => {
+    const [baseline, summary] = await Promise.all([before, after]);
+    const [result] = check("no-regression", summary, compareRuns(baseline, summary));
+    return result.met || result.found;
+  };
+  const plain = () => summaryOf({ a: "P" });
+  const faulted = (rate) => {
+    const manifest = { conditions: ["faults"], options: { faults: { kinds: ["500"], rate } } };
+    return summaryOf({ a: [{ status: "pass", condition: "faults" }] }, { manifest });
+  };
+  expect(await found(faulted(0.5), plain())).toContain("met other faults");
+  expect(await found(faulted(0.5), faulted(0.1))).toContain("met other faults");
+  expect(await found(faulted(0.5), faulted(0.5))).toBe(true);
+  expect(await found(plain(), faulted(0.5))).toBe(true);
+  expect(await found(plain(), summaryOf({ a: [{ status: "pass", stateOnly: true }] }))).toContain("a judge read");
+  const grown = () => summaryOf({ a: "P", x: "F", y: "F" });
+  expect(await found(summaryOf({ a: "P", b: "P", c: "P" }), grown())).toContain("most tasks have changed");
+  expect(await found(plain(), grown())).toBe(true);
+});
+
+test("a cost is not met by what the simulated user alone spent", async () => {
+  const manifest = { agent: { name: "./agent.ts", kind: "custom" } };
+  const summary = await summaryOf({ a: "P" }, { manifest, usage: [{ role: "user", dollars: 0.1 }] });
+  expect(check("cost<1", summary)).toMatchObject([{ met: false, found: "the agent did not report all its usage" }]);
+});

@@ -155,6 +155,11 @@ describe("a paraphrase", () => {
 
 test.each([
   ["I would say 85.", { confidence: 0.85 }],
+  ["On a scale of 0 to 100, it is 90.", { confidence: 0.9 }],
+  ["Confidence (0-100): 0", { confidence: 0 }],
+  ["Out of 100, 70.5", { confidence: 0.7 }],
+  ["100/100", { confidence: 1 }],
+  ["0.9", undefined],
   ["Quite sure.", undefined],
 ])("a confidence of %j is noted as %j", async (answer, notes) => {
   const { model } = await mocked("compatible", ["Done.", answer]);
