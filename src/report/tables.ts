@@ -24,20 +24,27 @@ const MOST_KINDS = 6;
 const MOST_TAGS = 12;
 const WEAKEST_OF_MANY = 8;
 
-/** A table for each kind of tag, such as `family:`, with the weakest tags first. `more` tells what it leaves out. */
-export function tagTables({ byTag, k }: Summary): { rows: string[][]; more?: string }[] {
+/** `rows` starts with the heading. `rest` is the rows that a long table keeps back, and `more` says so. */
+export interface GroupTable {
+  readonly rows: string[][];
+  readonly rest: string[][];
+  readonly more?: string;
+}
+
+/** A table for each kind of tag, such as `family:`, with the weakest tags first. */
+export function tagTables({ byTag, k }: Summary): GroupTable[] {
   const kindOf = (name: string) => /^[\w-]+:(?=.)/.exec(name)?.[0] ?? "";
   const kinds = groupBy(byTag, ({ name }) => [kindOf(name)]);
   const sorted = kinds.size > MOST_KINDS ? new Map([["", [...byTag]]]) : kinds;
   return [...sorted].map(([kind, tags]) => {
     // Fail-fast withholds pass@1.
     const strength = ({ passAt1, passAllK }: (typeof tags)[number]) => passAt1 ?? passAllK ?? 1;
-    const shown = tags
+    const ranked = tags
       .toSorted((a, b) => strength(a) - strength(b) || b.tasks - a.tasks || (a.name < b.name ? -1 : 1))
-      .slice(0, tags.length > MOST_TAGS ? WEAKEST_OF_MANY : undefined)
       .map((tag) => ({ ...tag, name: tag.name.slice(kind.length) }));
-    const rows = groupRows(printable(kind.slice(0, -1), 40) || "tag", shown, k);
-    const more = `These are the weakest ${shown.length} of ${count(tags.length)}; --json lists them all.`;
-    return shown.length < tags.length ? { rows, more } : { rows };
+    const rows = groupRows(printable(kind.slice(0, -1), 40) || "tag", ranked, k);
+    if (tags.length <= MOST_TAGS) return { rows, rest: [] };
+    const more = `These are the weakest ${WEAKEST_OF_MANY} of ${count(tags.length)}; --json lists them all.`;
+    return { rows: rows.slice(0, WEAKEST_OF_MANY + 1), rest: rows.slice(WEAKEST_OF_MANY + 1), more };
   });
 }

@@ -150,6 +150,23 @@ describeWithBrowser("the HTML report", () => {
     await textOf(change).toContain("no task in common");
   });
 
+  test("a change that passes more often but less dependably is no plain yes", async () => {
+    const before = writeRun(tasksPassing([...Array(8).fill(5), ...Array(32).fill(0)], 5));
+    const { page } = await openReport([before, writeRun(tasksPassing(Array(40).fill(4), 5))]);
+    await textOf(region(page, "Did my change help?")).toMatch(/In part\s+against.*rose.*But pass\^5 fell/s);
+  });
+
+  test("each kind of tag has its table, and a long one shows its weakest until asked", async () => {
+    const task = (at) => [`t${at}`, { trials: at === 29 ? "FF" : "PP", tags: [`family:f${at}`, "level:easy"] }];
+    const { page } = await openReport([writeRun(Object.fromEntries(Array.from({ length: 30 }, (_, at) => task(at))))]);
+    const names = (kind) => region(page, `By ${kind}`).getByRole("rowheader");
+    await textsOf(names("level")).toEqual(["easy"]);
+    await textsOf(names("family")).toHaveLength(8);
+    await textOf(names("family").first()).toBe("f29");
+    await page.getByRole("button", { name: "Show all 30" }).click();
+    await textsOf(names("family")).toHaveLength(30);
+  });
+
   test("a ruling is shown with the checker's own verdict", async () => {
     const ruling = { by: "lead", reason: "Solved is right here.", at: "2026-01-02T00:00:00Z" };
     const later = [{ task: "a", trial: 2, status: "pass", findings: [wrongStatus], source: "ruling", ruling }];

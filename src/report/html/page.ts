@@ -8,6 +8,7 @@ import type { Headline } from "../../metrics/scores.ts";
 import type { Summary } from "../../metrics/summary.ts";
 import type { TaskRecord } from "../../run/format.ts";
 import type { TranscriptRecord, VerdictRecord } from "../../trial/records.ts";
+import type { GroupTable } from "../tables.ts";
 
 /** All that is unpacked when the page opens. The rest is unpacked when a trial is opened, or a search reads it. */
 export interface Page {
@@ -47,8 +48,9 @@ export interface Words {
   readonly failureShares?: string;
   readonly classTitles: Readonly<Record<string, string>>;
   readonly further: readonly (readonly [name: string, text: string])[];
-  /** Tables of scores by world and by tag, each with its heading as the first row. */
-  readonly groups: readonly (readonly (readonly string[])[])[];
+  readonly costNotes: readonly string[];
+  /** Tables of scores by world and by each kind of tag. */
+  readonly groups: readonly GroupTable[];
   readonly profile: readonly ProfileDimension[];
 }
 

@@ -1,5 +1,6 @@
 import { shorten } from "../../base/words.ts";
 import type { Status } from "../../grade/finding.ts";
+import { standingFindings } from "../../metrics/agreement.ts";
 import { causesOf } from "../../metrics/causes.ts";
 import type { Run } from "../../run/read.ts";
 import type { Change } from "../../state/changeset.ts";
@@ -106,11 +107,11 @@ async function checkersVerdicts(run: Run): Promise<Map<string, Status>> {
 }
 
 function cellOf(verdict: VerdictRecord, signatures: ReadonlyMap<string, number>): Cell {
-  const { status, findings, facts, source } = verdict;
+  const { status, facts, source } = verdict;
   return {
     status,
     ...(status === "fail" && { signatures: causesOf(verdict).flatMap(({ text }) => signatures.get(text) ?? []) }),
-    ...(findings.some(({ kind }) => kind === "false_claim") && { falseClaim: true }),
+    ...(standingFindings(verdict).some(({ kind }) => kind === "false_claim") && { falseClaim: true }),
     ...(facts.faults?.length && { faulted: true }),
     ...(source === "ruling" && { ruled: true }),
   };

@@ -4,11 +4,12 @@ import { compareRuns } from "../../metrics/compare.ts";
 import { DIMENSIONS, type Dimension, type Profile } from "../../metrics/profile.ts";
 import { leftOutNotes } from "../across-runs.ts";
 import type { Reported } from "../reported.ts";
+import { tagTables } from "../tables.ts";
 import * as wording from "../wording.ts";
 import type { Change, ProfileDimension, Words } from "./page.ts";
 
 export function wordsFor({ run, summary }: Reported): Words {
-  const { k, byWorld, byTag, profile } = summary;
+  const { k, byWorld, cost, profile } = summary;
   return {
     title: wording.runTitle(summary),
     agent: wording.actorLabel(summary.agent),
@@ -20,9 +21,10 @@ export function wordsFor({ run, summary }: Reported): Words {
     failureShares: wording.failureShares(summary),
     classTitles: Object.fromEntries(Object.entries(FAILURE_CLASSES).map(([name, { title }]) => [name, title])),
     further: wording.furtherFigures(summary),
+    costNotes: cost ? wording.whyCostIsUnknown(cost) : [],
     groups: [
-      ...(byWorld.length > 1 ? [wording.groupRows("world", byWorld, k)] : []),
-      ...(byTag.length > 0 ? [wording.groupRows("tag", byTag, k)] : []),
+      ...(byWorld.length > 1 ? [{ rows: wording.groupRows("world", byWorld, k), rest: [] }] : []),
+      ...tagTables(summary),
     ],
     profile: profile ? dimensionsOf(profile) : [],
   };

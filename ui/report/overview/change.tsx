@@ -32,8 +32,9 @@ export function ChangeCard({ run: { change }, view, several }: { run: PageRun; v
 
 function Compared({ comparison, against, view }: { comparison: Comparison; against: string; view: View }) {
   const { passAt1, passAllK, k, tasks, regression, before } = comparison;
-  const { real, difference } = passAt1 ?? passAllK;
-  const [better, worse] = [real && difference > 0, real && difference < 0];
+  const figures = passAt1 ? [passAt1, passAllK] : [passAllK];
+  const better = figures.some(({ real, difference }) => real && difference > 0);
+  const worse = figures.some(({ real, difference }) => real && difference < 0);
   const row = (name: string, figure: ComparedFigure) => [
     name,
     percent(figure.before),
@@ -41,10 +42,12 @@ function Compared({ comparison, against, view }: { comparison: Comparison; again
     points(figure.difference),
     `${points(figure.interval.low)} to ${points(figure.interval.high)}`,
   ];
-  const unsure = difference === 0 ? "No difference" : "Too close to tell";
+  const unsure = figures.every(({ difference }) => difference === 0) ? "No difference" : "Too close to tell";
+  const gain = worse || regression.regressed ? ["In part", ""] : ["Yes", "good"];
+  const [answer = "", tone] = better ? gain : worse ? ["No, it hurt", "bad"] : [unsure, ""];
   return (
     <>
-      <Answer figure={better ? "Yes" : worse ? "No, it hurt" : unsure} tone={better ? "good" : worse ? "bad" : ""}>
+      <Answer figure={answer} tone={tone}>
         against {against}
         {before.agent.kind === "script" && " (a script, not a model)"}
       </Answer>

@@ -2,7 +2,7 @@ import type { Cost } from "../../../src/metrics/cost.ts";
 import { count, dollars, percent } from "../../../src/metrics/display.ts";
 import type { Frontier } from "../../../src/metrics/frontier.ts";
 import type { Page, PageRun } from "../../../src/report/html/page.ts";
-import { Answer, Card, Figures } from "../parts.tsx";
+import { Answer, Card, Figures, Notes } from "../parts.tsx";
 import { Chart } from "./chart.tsx";
 
 export function CostCard({ page, run }: { page: Page; run: PageRun }) {
@@ -16,6 +16,7 @@ export function CostCard({ page, run }: { page: Page; run: PageRun }) {
           {agent.kind === "script" ? "A script calls no model." : "Not known: this run recorded no token usage."}
         </p>
       )}
+      <Notes notes={run.words.costNotes} />
       {page.frontier && <FrontierView frontier={page.frontier} runs={page.runs} />}
     </Card>
   );
@@ -42,11 +43,6 @@ function Spending({ cost, k }: { cost: Cost; k: number }) {
         <p class="note">{others.map(({ amount, unit }) => `${dollars(amount)} per ${unit}`).join(" · ")}</p>
       )}
       <Figures rows={[["role", "calls", "tokens in", "tokens out", "cost"], ...roles.map(row)]} />
-      {cost.unpriced.length > 0 && (
-        <p class="note">
-          No price is known for {cost.unpriced.join(", ")}. Give one with <code>--prices</code>.
-        </p>
-      )}
     </>
   );
 }
@@ -60,7 +56,10 @@ function FrontierView({ frontier: { k, points }, runs }: { frontier: Frontier; r
   const widest = roundUp(plotted.at(-1)?.cost || 1);
   const row = ({ number, run, reliability, costPerTrial, leftOut, onFrontier }: (typeof named)[number]) => [
     <>
-      {number}. {run?.name} <span class="quiet">{run?.words.agent}</span>
+      {number}. {run?.name}{" "}
+      <span class="quiet">
+        {[run?.words.agent, run?.summary.stateOnly && "state-only"].filter(Boolean).join(" · ")}
+      </span>
     </>,
     percent(reliability),
     dollars(costPerTrial),

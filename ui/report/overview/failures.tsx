@@ -21,7 +21,10 @@ export function FailuresCard({ run, view }: { run: PageRun; view: View }) {
   return (
     <Card title="How does it fail?">
       {failures.endedClean === null ? (
-        <Answer figure={count(failed)}>{failed === 1 ? "trial failed" : "trials failed"}</Answer>
+        <Answer figure={count(failed)}>
+          {byCondition.length > 1 && "usual "}
+          {failed === 1 ? "trial failed" : "trials failed"}
+        </Answer>
       ) : (
         <Answer figure={percent(failures.endedClean, 0)}>
           of {plural(failed, "failure")} ended clean: finished, made a write, no final tool error

@@ -1,13 +1,14 @@
+import { useState } from "preact/hooks";
 import { plural } from "../../../src/base/words.ts";
+import { count, outOfOne } from "../../../src/metrics/display.ts";
 import type { PageRun, ProfileDimension } from "../../../src/report/html/page.ts";
+import type { GroupTable } from "../../../src/report/tables.ts";
 import { ALL_CONDITIONS } from "../filter.ts";
 import { Answer, Card, Figures, Meter } from "../parts.tsx";
 import { showInGrid } from "../view.ts";
 
-const figure = (value: number | null) => value?.toFixed(2) ?? "n/a";
-
 function intervalText({ value, interval }: ProfileDimension): string {
-  return value !== null && interval ? `${figure(interval.low)} to ${figure(interval.high)}` : "";
+  return value !== null && interval ? `${outOfOne(interval.low)} to ${outOfOne(interval.high)}` : "";
 }
 
 export function ProfileCard({ run: { words, summary } }: { run: PageRun }) {
@@ -17,7 +18,7 @@ export function ProfileCard({ run: { words, summary } }: { run: PageRun }) {
   return (
     <Card title="Reliability profile">
       {overall.value !== null && (
-        <Answer figure={figure(overall.value)}>
+        <Answer figure={outOfOne(overall.value)}>
           overall{intervalText(overall) && ` (${intervalText(overall)})`}: the mean of consistency, robustness and
           predictability
         </Answer>
@@ -28,14 +29,14 @@ export function ProfileCard({ run: { words, summary } }: { run: PageRun }) {
             <p class="dimension">
               <span>{dimension.name}</span>
               <span class="quiet">{intervalText(dimension)}</span>
-              <strong>{figure(dimension.value)}</strong>
+              <strong>{outOfOne(dimension.value)}</strong>
             </p>
             <Meter value={dimension.value} interval={dimension.value === null ? null : dimension.interval} />
             {dimension.parts.map(({ name, value }) => (
               <p key={name} class="part">
                 <span>{name}</span>
                 <Meter value={value} tone="passAt1" />
-                <span>{figure(value)}</span>
+                <span>{outOfOne(value)}</span>
               </p>
             ))}
           </div>
@@ -73,11 +74,30 @@ export function FurtherCards({ run: { words, summary } }: { run: PageRun }) {
           )}
         </Card>
       )}
-      {words.groups.map((rows) => (
-        <Card key={rows[0]?.[0]} title={`By ${rows[0]?.[0]}`}>
-          <Figures rows={rows} />
-        </Card>
-      ))}
+      {words.groups.length > 0 && (
+        <div class="pair">
+          {words.groups.map((table, at) => (
+            <GroupCard key={at} {...table} />
+          ))}
+        </div>
+      )}
     </>
+  );
+}
+
+function GroupCard({ rows, rest }: GroupTable) {
+  const [expanded, setExpanded] = useState(false);
+  const shown = rows.length - 1;
+  return (
+    <Card title={`By ${rows[0]?.[0]}`}>
+      <Figures rows={expanded ? [...rows, ...rest] : rows} />
+      {rest.length > 0 && (
+        <p class="actions">
+          <button type="button" class="link" aria-expanded={expanded} onClick={() => setExpanded(!expanded)}>
+            {expanded ? `Only the weakest ${shown}` : `These are the weakest. Show all ${count(shown + rest.length)}`}
+          </button>
+        </p>
+      )}
+    </Card>
   );
 }

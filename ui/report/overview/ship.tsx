@@ -1,3 +1,4 @@
+import { shorten } from "../../../src/base/words.ts";
 import { count, percentRange } from "../../../src/metrics/display.ts";
 import type { PageRun, Words } from "../../../src/report/html/page.ts";
 import { Answer, Card, Meter, Notes } from "../parts.tsx";
@@ -64,8 +65,8 @@ export function IncompleteNotice({ run: { summary, words } }: { run: PageRun }) 
         finish, run the same command with <code>--resume</code>.
       </p>
       {summary.errorCauses.slice(0, MOST_CAUSES).map(({ cause, trials }) => (
-        <p key={cause} class="clipped" title={cause}>
-          {count(trials)} × {cause}
+        <p key={cause} title={cause}>
+          {count(trials)} × {shorten(cause, 240)}
         </p>
       ))}
     </section>
