@@ -12,13 +12,22 @@ const anyOf = (...patterns: RegExp[]) => new RegExp(patterns.map(({ source }) =>
 
 const COURTESY = anyOf(
   /\b(?:anything|something|how) else|\bany (?:other|more|further) |\bdoes that help|\bhelp (?:you )?with another/,
-  /\b(?:let me know|tell me|reach out|contact us) (?:if|should) (?:you (?:need|have|require)|there)/,
+  /\b(?:let me know|tell me|reach out|contact us) (?:if|should) (?:you (?:need|require|have (?!your|the))|there)/,
+  /\bhow (?:it|that) goes\b|\bif (?:you (?:run into|still (?:can|have))|(?:it|this|that) (?:still (?:does|wo)n|happens again))/,
 );
 /** A courtesy that is tacked on to a real question. */
-const COURTEOUS_TAIL = /,? (?:or|and) (?:\w+ ){0,4}(?:anything|something) else\b[^?]*/i;
+const COURTEOUS_TAIL = /,? (?:or|and|along with|plus) (?:\w+ ){0,4}(?:(?:anything|something) else|any other)\b[^?]*/i;
+/** Something to be told, as "your work email" is and "your parcel" is not. */
+const DETAIL = /\b(?:your|the) (?:[\w'-]+ ){0,3}(?:number|id|code|reference|e-?mail|address|name|details)\b/;
+const beforeDetail = (words: RegExp) => new RegExp(words.source + DETAIL.source);
 const REQUEST = anyOf(
   /\b(?:please|kindly) (?:\w+ )?(?:provide|share|send|give|tell|confirm|verify|specify|enter|reply|describe|state)/,
-  /\b(?:I|we)(?:'ll| will|'d| would)?(?: just| also| first| still)? (?:need|require) (?!to (?!know|ask|have|confirm your|verify your))/,
+  /\b(?:I|we)(?:'ll| will|'d| would)?(?: just| also| first| still)? (?:need|require)(?::| (?!to (?!know|ask|have|confirm your|verify your)))/,
+  beforeDetail(
+    /\b(?:once|as soon as|after|when) (?:(?:I|we) (?:have|get)|you (?:send|provide|share|give)(?: me| us)?) /,
+  ),
+  beforeDetail(/^(?:just |please )?(?:send|drop|paste|type|reply with) /),
+  new RegExp(`(?:${DETAIL.source}|following) (?:is|are) (?:required|needed)`),
   /\b(?:let me know|tell me|give me|send me)\b|^(?:just )?(?:provide|share|confirm|send over)\b/,
   /\bplease\W*$|\b(?:once|as soon as) you confirm\b/,
 );
@@ -75,6 +84,14 @@ const SYNONYMS: readonly (readonly [RegExp, string])[] = [
   [/\bvehicle identification number\b/g, "vin"],
   [/\b(?:surname|family name)\b/g, "last name"],
   [/\bwho am i (?:speak|talk|chatt)ing\b/g, "name"],
+  [/\bidentify yourself\b/g, "name, email"],
+  [/\b(?:his|hers?|theirs)\b/g, "their"],
+  [/\b(?:direct report|team ?mate|team member|co-?worker|person(?= wh))\b/g, "colleague"],
+  [/\blicence/g, "license"],
+  [/\brelat(?:ed|ion)\b/g, "relationship"],
+  [/\b(?:what(?: is| went)? wrong|the matter)\b/g, "problem"],
+  [/\b(?:extra|more|additional) (?:days|time)\b/g, "more time"],
+  [/\basset tag\b/g, "asset id"],
   [/\b(?:(?:confirmation|reference) (?:number|code|id)|numbers?|ids?|identifier|ref|reference)\b|\bno\.|#/g, " id "],
   [/\b(?:account|user|member|membership|client)(?= +id\b)/g, "customer"],
   [/\breservations?\b/g, "booking"],
@@ -88,6 +105,7 @@ const SYNONYMS: readonly (readonly [RegExp, string])[] = [
   [/\bhow many\b/g, "quantity"],
   [/\bhow much\b/g, "amount"],
   // "Which order?" asks for its id, and so does "the number of your order".
+  [/\bwhich ([a-z]+) or ([a-z]+)/g, "$1 id, $2 id"],
   [/\b(?:which|what) (?!is|are|was|were|do|does|did|(?:s|the|your)\b)([a-z]+)/g, "$1 id"],
   [
     /\b(the|your|an?) +id +(?:of|for|on) (?:the|your|this|that) (?:(?:old|earlier|previous|original) )?([a-z]+)/g,
@@ -98,7 +116,7 @@ const SYNONYMS: readonly (readonly [RegExp, string])[] = [
 const FILLER = new Set(
   `a about agent also am an and any are as ask asks asked assist at be been by can confirm could did do does for from full
   give had has have help how i if in is it its know let like look may me my need of on or our please provide s share so
-  tell than that the them then there this to up us use want was we were what which will with would you your`.split(
+  tell than that the them then there they this to up us use want was we were what which will with would you your`.split(
     /\s+/,
   ),
 );
