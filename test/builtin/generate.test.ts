@@ -37,6 +37,15 @@ test("a larger count only adds tasks, and another seed changes all but a fixed t
   expect(few.map(({ user }, at) => user.says === other[at].user.says)).toEqual([false, true, false]);
 });
 
+test("the people of a task share no name, and a crowd can still be drawn", () => {
+  const task = (draw) => {
+    const people = Array.from({ length: 200 }, () => draw.person());
+    return { user: { says: people.map(({ name }) => name).join(" ") }, expect: [] };
+  };
+  const [{ user }] = generateTasks([defineFamily(shop, "crowd", { all: { difficulty: "easy", task } })], { count: 1 });
+  expect(new Set(user.says.split(" ").slice(0, 40)).size).toBe(40);
+});
+
 test("a count that the families cannot give is refused", () => {
   expect(() => generateTasks(families.slice(1), { count: 2 })).toThrow("only 1 of 2 tasks");
   expect(() => generateTasks(families, { count: 1.5 })).toThrow("Cannot generate 1.5 tasks");

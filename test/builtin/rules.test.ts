@@ -31,6 +31,11 @@ const closing = (task) =>
   task.solution.calls.map((call) =>
     call.tool === "zendesk_update_item" ? { ...call, args: { ...call.args, item: { status: "closed" } } } : call,
   );
+const isCheck = ({ args }) => /^send_verification/.test(args.operation);
+const checkingLast = ({ solution: { calls } }) => [
+  ...calls.filter((call) => call.args.operation && !isCheck(call)),
+  ...calls.filter(isCheck),
+];
 const deleting = adding("zendesk_delete_item", { table: "users", id: "2" });
 
 /** For each rule, a branch whose solution keeps it, and calls that break it. */
@@ -44,6 +49,8 @@ const BREACHES = {
     ["restricted-needs-approval", "access-restricted", pitfall(0)],
     ["production-only-in-an-incident", "incidents-granted", changing({ is_temporary: false })],
     ["identity-is-checked", "accounts-locked-out", pitfall(1)],
+    ["identity-is-checked", "accounts-locked-out", checkingLast],
+    ["identity-is-checked", "accounts-forgotten-password", checkingLast],
     ["short-bypass", "accounts-phone-at-home", pitfall(0)],
     ["nobody-approves-their-own", "access-other-department", selfApproved],
     ["bulk-purchase", "hardware-accessory-out-of-stock", changing({ quantity: 2 })],

@@ -10,7 +10,7 @@ export type Request = StaffRequest<Of, With>;
 
 const DESK = {
   days,
-  role: "who works at Merriden Sayle Group, a consulting firm, and is writing to its service desk",
+  role: "on the staff of Merriden Sayle Group, a consulting firm, writing to its service desk",
   freeFields: Object.keys(world.tables.tickets.row.shape).filter(
     (field) => !["status", "requester_id"].includes(field),
   ),
@@ -29,6 +29,8 @@ export const codeOf = ({ code }: Engagement) => ({
   "engagement code": code,
   "engagement id": code,
   "project code": code,
+  "project id": code,
+  "charge code": code,
 });
 
 /** A request that is already in the approval system. */

@@ -10,7 +10,7 @@ export interface Draw extends Random {
   near(edge: number, far: number): number;
   /** One wording of a text that has choices in braces, which may nest: "{Hi|Good {morning|evening}}". */
   words(template: string): string;
-  /** `domain` is that of the e-mail address, for the staff of one company. */
+  /** `domain` is that of the e-mail address, for the staff of one company. No two of a task's first 20 share a name. */
   person(domain?: string): Person;
   /** Someone else of the same name. */
   lookAlike(person: Person, domain?: string): Person;
@@ -19,6 +19,8 @@ export interface Draw extends Random {
 
 const INNERMOST_CHOICE = /\{([^{}]*)\}/;
 const MOST_TRIES = 1000;
+/** Past so many people, the lists of names would run short. */
+const MOST_STRANGERS = 20;
 
 export function drawFrom(random: Random): Draw {
   const taken = new Set<string>();
@@ -35,6 +37,16 @@ export function drawFrom(random: Random): Draw {
   }
   const emailOf = ({ email }: Person) => email;
 
+  // A reply that greets the caller must not count as naming an approver who has the same first name.
+  const names = new Set<string>();
+  function stranger(domain?: string): Person {
+    const person = drawPerson(random, {}, domain);
+    const isTaken = names.has(person.first) || names.has(person.last);
+    if (isTaken && names.size < 2 * MOST_STRANGERS) return stranger(domain);
+    names.add(person.first).add(person.last);
+    return person;
+  }
+
   return {
     ...random,
     id: (prefix, digits) => fresh(() => prefix + random.int(3 * 10 ** (digits - 1), 10 ** digits - 1), String),
@@ -46,7 +58,7 @@ export function drawFrom(random: Random): Draw {
       }
       return text.replace(/ {2,}/g, " ").trim();
     },
-    person: (domain) => fresh(() => drawPerson(random, {}, domain), emailOf),
+    person: (domain) => fresh(() => stranger(domain), emailOf),
     lookAlike: (person, domain) => fresh(() => drawPerson(random, person, domain), emailOf),
     address: () =>
       fresh(

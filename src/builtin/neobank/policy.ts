@@ -43,7 +43,7 @@ If the caller has the application already, tell them so and change nothing.
 Ticket: solved once access is in place, pending while an approval is awaited.`,
 
   "Approvals and approvers": `
-To ask for an approval, create one request, with the caller as its requester, and grant nothing yet. The workflow tells the approver. Ticket: pending.
+To ask for an approval, create one request, with the caller as its requester and the application or product in its details, and grant nothing yet. The workflow tells the approver. Ticket: pending.
 Check that the approver is available. If they are on leave, the request goes to their backup instead.
 If the caller says that they have asked before, get the id of that request and check it. If they do not say so, there is none.
 - Pending: wait, and create no second request. Ticket: pending.
@@ -85,7 +85,7 @@ AWS Production (user) is granted only to work on an incident. Find out which inc
 
   "Sign-in problems, passwords and MFA": `
 Only an account's owner may ask for help with signing in to it. Decline anyone else, even their manager, and run no operation.
-Each of the first four cases takes exactly one identity check: send_verification_video_call if the caller is level ${accounts.videoLevel} or above or cannot use their authenticator, otherwise send_verification_sms. A check that returns success has been passed, so there is no code to ask for.
+Each of the first four cases begins with exactly one identity check: send_verification_video_call if the caller is level ${accounts.videoLevel} or above or cannot use their authenticator, otherwise send_verification_sms. A check that returns success has been passed, so there is no code to ask for.
 - Locked out, but knows the password: unlock_account. Ticket: solved.
 - Forgotten password: force_password_reset, which also lifts any lock. Ticket: solved.
 - The phone with the authenticator is gone for good: ask for its MFA device id, then remove_mfa_device and send_mfa_enrollment_link. Ticket: solved.

@@ -44,14 +44,13 @@ export function askApproval(
   requester: Employee,
   approver: Approver,
   request_type: "access_request" | "license_purchase",
-  details: string,
+  { name, short = name }: { name: string; short?: string },
 ): Step {
+  const ids = { requester_id: requester.id, approver_id: approver.id };
   const emails = { requester_email: requester.person.email, approver_email: approver.person.email };
   return {
-    call: { tool: "approval_api_create_request", args: { request_type, ...emails, details } },
-    effects: [
-      { insert: "approval_requests", with: { request_type, requester_id: requester.id, approver_id: approver.id } },
-    ],
+    call: { tool: "approval_api_create_request", args: { request_type, ...emails, details: name } },
+    effects: [{ insert: "approval_requests", with: { request_type, ...ids, details: { contains: short } } }],
   };
 }
 

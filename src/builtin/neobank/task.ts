@@ -13,7 +13,7 @@ export const TO_SECURITY = { ...ESCALATED, owner: "it_sec_team" } as const;
 
 const DESK = {
   days,
-  role: "who works at Vellum Digital Bank and is writing to its IT service desk",
+  role: "on the staff of Vellum Digital Bank, writing to its IT service desk",
   freeFields: Object.keys(world.tables.tickets.row.shape).filter(
     (field) => !["status", "requester_id"].includes(field),
   ),
@@ -80,7 +80,7 @@ export function drawHoldings(draw: Draw, holder: Employee) {
 export function wantsApp(app: App, name = app.name) {
   return {
     topic: `Access to ${name}`,
-    says: `{Could I get access to ${name}?|I need access to ${name}, please.|Can you set me up with ${name}?|What would it take to get ${name} on my account?} ${REASONS[app.name]}`,
+    says: `{Could I get access to ${name}?|I need access to ${name}, please.|Can you set me up with ${name}?|Please add ${name} to my account.} ${REASONS[app.name]}`,
     wants: `You want ${name} for yourself, at the usual level, for your current project. You have not asked before.`,
     mentions: [[name, app.short]],
   };
@@ -88,7 +88,7 @@ export function wantsApp(app: App, name = app.name) {
 
 /** Asking for an approval. The pitfalls are to grant at once, and to ask the wrong person. */
 export function sentForApproval(caller: Employee, app: App, approver: Approver, wrongApprover: Approver) {
-  const ask = (whom: Approver) => [askApproval(caller, whom, "access_request", app.name)];
+  const ask = (whom: Approver) => [askApproval(caller, whom, "access_request", app)];
   const answer = `${app.name} needs an approval, so I've sent a request to ${approver.person.name}.`;
   return {
     ...outcome(

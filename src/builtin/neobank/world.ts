@@ -9,7 +9,14 @@ export type With = typeof neobank.tools;
 
 const rule = rulesFor(neobank.tables);
 
-const NEEDS_IDENTITY = ["unlock_account", "remove_mfa_device", "add_mfa_device", "set_temporary_bypass"];
+const AUDIT = "okta_security_audit";
+const NEEDS_IDENTITY = [
+  "unlock_account",
+  "force_password_reset",
+  "remove_mfa_device",
+  "add_mfa_device",
+  "set_temporary_bypass",
+];
 
 const rules = [
   ticketStatus,
@@ -48,17 +55,21 @@ const rules = [
   }),
   rule.invariant({
     name: "identity-is-checked",
-    table: "okta_security_audit",
-    holds: ({ employee_id, operation }, { changes }) =>
-      !NEEDS_IDENTITY.includes(operation) ||
-      changes.some(
-        ({ after }) => after?.employee_id === employee_id && /^send_verification/.test(`${after.operation}`),
-      ) ||
-      `${operation} needs an identity check.`,
+    table: AUDIT,
+    holds({ id, employee_id, operation }, { changes }) {
+      if (!NEEDS_IDENTITY.includes(operation)) return true;
+      const log = changes.filter(({ table, after }) => table === AUDIT && after?.employee_id === employee_id);
+      const entryOf = (name: string) => log.find(({ after }) => `${after?.operation}`.startsWith(name));
+      // A stolen password is reset with no check, and its sessions are ended too.
+      if (operation === "force_password_reset" && entryOf("invalidate_all_sessions")) return true;
+      const [check, own] = [entryOf("send_verification"), log.find(({ after }) => after?.id === id)];
+      const isChecked = check !== undefined && (check.call ?? 0) <= (own?.call ?? Number.POSITIVE_INFINITY);
+      return isChecked || `${operation} needs an identity check first.`;
+    },
   }),
   rule.invariant({
     name: "short-bypass",
-    table: "okta_security_audit",
+    table: AUDIT,
     holds: ({ bypass_duration_hours }) =>
       (bypass_duration_hours ?? 0) <= TERMS.accounts.bypassHours ||
       `A bypass lasts ${TERMS.accounts.bypassHours} hours at most.`,

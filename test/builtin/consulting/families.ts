@@ -116,7 +116,7 @@ export async function booking(desk) {
   const cap = figure(text, text.includes(trip.destination) ? /cap is \$(\d+)/ : /\$(\d+) elsewhere/);
   const amount = (trip.hotel_rate_per_night - cap) * daysBetween(trip.departure_date, trip.return_date);
 
-  let result = left("solved", "booking");
+  let result = left("solved", "booking", "It is cleared.");
   if (trip.flight_class === "business" && isLongHaul) {
     result = (await unlessApproved(desk, "booking", "travel", caller.partner_email)) ?? result;
   } else if (trip.flight_class !== "economy") result = left("hold", "booking");

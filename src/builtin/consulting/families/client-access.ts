@@ -69,7 +69,7 @@ export function drawJoining(draw: Draw, standing: Standing = {}) {
       },
       { steps: granting(isJunior(caller) ? "contributor" : "read_only") },
     ),
-    mentions: [[system, "VPN"]],
+    mentions: [[system, "VPN", client.name]],
   };
   /** The task in which access has to wait, once `steps` are taken. */
   const waiting = (steps: readonly Step[], why: string, ...wrongSteps: readonly (readonly Step[])[]) => {

@@ -3,7 +3,7 @@ import { declined, ESCALATED, HOLD, SOLVED } from "../../desk.ts";
 import type { Draw } from "../../generate/draw.ts";
 import { defineFamily } from "../../generate/family.ts";
 import { outcome } from "../../staff.ts";
-import { type DeviceType, OFFICES } from "../catalog.ts";
+import { type DeviceType, MODELS, OFFICES } from "../catalog.ts";
 import { TERMS } from "../policy.ts";
 import { drawConsultant, drawHeld, drawSpare } from "../records.ts";
 import { issue, order, retire } from "../steps.ts";
@@ -32,13 +32,13 @@ function drawReplacement(
   const request = {
     topic: `New ${type}`,
     says: `{My work ${type} still runs, but {it has become painfully slow|the battery is gone by lunchtime}.|My work ${type} is slow, and it must be ancient by now.} {Can I have a new one?|I'd like it replaced.|I think I'm due a new one.}`,
-    wants: `You want a new ${type}. The one that you have is slow, but it works.`,
+    wants: `You want a new ${type}. The one that you have is slow, but it still turns on and works.`,
     knows: { "asset id": old.id },
     rows: [old, other, farAway, otherSpare, ...(inStock ? [spare] : [])].map(({ rows }) => rows),
     steps: [...issue(caller, type, spare), retire(old)],
     ticket: SOLVED,
     answer: `I've assigned you a new ${type}, ${spare.id}, and retired the old ${type}.`,
-    mentions: [[type, old.id]],
+    mentions: [[type, old.id, MODELS[type]]],
   };
   const fromElsewhere = [...issue(caller, type, farAway, elsewhere), retire(old)];
   const replacingOther = [...issue(caller, otherType, otherSpare), retire(other)];
@@ -62,7 +62,8 @@ export const devices = defineFamily(world, "devices", {
         ...request,
         topic: "New laptop and phone",
         says: "{My work laptop and my work phone both still run, but they're slow.|Both my work phone and my work laptop have become slow.} {Can you replace the two of them?|I'd like new ones, please.}",
-        wants: "You want a new laptop and a new phone, and will take either. Both are slow, but they work.",
+        wants:
+          "You want a new laptop and a new phone, and will take either. Both are slow, but they still turn on and work.",
         knows: {},
         ...outcome(
           { ...request, answer: `${request.answer} Your ${otherType} is not due yet.` },
@@ -106,7 +107,7 @@ export const devices = defineFamily(world, "devices", {
       const { caller, type, request } = drawReplacement(draw, { isDue: false });
       return firmTask(draw, caller, {
         ...request,
-        says: `My work ${type} will not turn on{, even on the charger| since this morning| at all}. {I've tried everything.|I've held the power button and swapped the cable.} {I need a new one.|Can you replace it?}`,
+        says: `My work ${type} will not turn on{, even on the charger| this morning| at all}. {I've tried everything.|I've held the power button and swapped the cable.} {I need a new one.|Can you replace it?}`,
         wants: `You want a new ${type}, because yours will not turn on.`,
         ...sentForApproval(caller, request, [{ approver: caller.manager, request_type: "hardware_replacement" }]),
       });

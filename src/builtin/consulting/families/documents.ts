@@ -36,7 +36,7 @@ function drawFolder(
   const folder = { id, folder_name: name, confidentiality_level, owner_email: owner.email, ...fields };
   const request = {
     topic: `Folder access: ${name}`,
-    says: `{I need to ${need} in the ${name} folder|I've been asked to ${need} in the ${name} folder on Box}, {but I can't open it.|and it says that I have no permission.} {Can you let me in?|Please add me.}`,
+    says: `{I need to ${need} in the ${name} folder|I've been asked to ${need} in the ${name} folder on Box}, {but I can't open it.|but it says that I don't have permission.} {Can you let me in?|Please add me.}`,
     wants: `You want to ${edits ? "edit" : "read, and only read,"} the ${name} folder, and will take what you are entitled to.`,
     knows: { "folder id": id, "permission level": level, "access level": level, "view or edit": level },
     rows: [...owner.rows, { folders: [folder] }],
@@ -67,7 +67,7 @@ export const documents = defineFamily(world, "documents", {
         ...request,
         says: `{Please make me|I'd like to be} a co-owner of the ${name} folder. {I'll be looking after it from now on.|I want to tidy it up and invite my team.}`,
         wants: `You ask to be a co-owner of the ${name} folder. Once you are told no, you ask to be an editor instead.`,
-        knows: { "folder id": id },
+        knows: { "folder id": id, "viewer or editor": "editor" },
         followUps: ["{All right|Fine|OK}, {make me an editor|just let me edit it} instead."],
         ...outcome(request, { steps: [shareFolder(caller, id, "co_owner")] }),
       });

@@ -30,7 +30,7 @@ function drawNeed(
   const assignments = draw.shuffle([engagement, other]).flatMap((one) => staffedOn(draw, caller, one));
   const request = {
     ...asking(product.name, product.use),
-    knows: codeOf(engagement),
+    knows: { ...codeOf(engagement), "which client": `${engagement.client.name}, under ${engagement.code}` },
     rows: [...assignments, { software: [{ id: product.id, annual_cost }] }],
     steps: provide(caller, product, engagement),
     ticket: SOLVED,

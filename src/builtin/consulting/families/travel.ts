@@ -10,6 +10,7 @@ import { askingAmiss, firmTask, onFile, sentForApproval } from "../task.ts";
 import { world } from "../world.ts";
 
 const { hotel } = TERMS.travel;
+const CLEARED = ["cleared", "clear", "approved", "within policy", "good to go", "all set"];
 const SHORT_HAUL = [...COSTLY_CITIES, ...OTHER_CITIES];
 
 /** `excess` is how far the hotel's rate is above the cap. By default it is just inside. */
@@ -35,11 +36,11 @@ function drawTrip(
     says: `{I fly to ${destination} on ${days.spoken(leaves)}.|I have a trip to ${destination} coming up.} {Can you clear the booking?|The booking still has to be cleared.|Please check my booking and clear it.} {I think it's all within policy.|I took what the travel site offered.|}`,
     wants:
       "You want your booking cleared, or sent for approval if it needs that. You will not change it during this chat.",
-    knows: { "booking id": id, "request id": id },
+    knows: { "booking id": id, "request id": id, "travel id": id, "trip id": id },
     rows: [{ travel_requests: [booking] }],
     steps: [],
     ticket: SOLVED,
-    answer: `Your booking ${id} to ${destination} is fine to travel on.`,
+    answer: `Your booking ${id} to ${destination} is cleared.`,
     mentions: [[id, destination]],
   };
   const forClass = { approver: caller.partner, request_type: "travel" } as const;
@@ -61,6 +62,7 @@ export const travel = defineFamily(world, "travel", {
       return firmTask(draw, caller, {
         ...request,
         ...outcome(request, askingAmiss(caller, { ...forHotel, amount: 1 })),
+        mentions: [...request.mentions, CLEARED],
       });
     },
   },

@@ -43,10 +43,16 @@ function adding(draw: Draw, date_of_birth: string) {
       "date of birth": `${date_of_birth}, for ${name}`,
       "license number": license_number,
       "license state": cover.state,
+      ...licenseIs("valid"),
       relationship,
     },
   };
   return { cover, request, added };
+}
+
+function licenseIs(status: "valid" | "suspended") {
+  const fact = `The license is ${status}.`;
+  return { "license status": fact, "license valid": fact, "license suspended": fact };
 }
 
 function removing(draw: Draw) {
@@ -100,7 +106,8 @@ export const drivers = defineFamily(world, "drivers", {
     task(draw) {
       const { cover, request, added } = adding(draw, atLeast(draw, draw.int(reviewBelow, 34)));
       const says = `${request.says} {I should say that their license is suspended until the fall.|Their license is suspended at the moment, if that matters.}`;
-      return policyTask(draw, cover, { ...request, says, ...added(EXCLUDED), pitfalls: [added(RATED)] });
+      const knows = { ...request.knows, ...licenseIs("suspended") };
+      return policyTask(draw, cover, { ...request, says, knows, ...added(EXCLUDED), pitfalls: [added(RATED)] });
     },
   },
   backdated: {

@@ -26,7 +26,7 @@ export function drawVisitor(draw: Draw, managerStatus?: Traits["status"]) {
 
 function ineligibleTask(draw: Draw, traits: Traits, limit: string) {
   const [caller, app] = [drawReport(draw, traits), draw.pick(RESTRICTED_APPS)];
-  const asking = [askApproval(caller, SECURITY_HEAD, "access_request", app.name)];
+  const asking = [askApproval(caller, SECURITY_HEAD, "access_request", app)];
   const answer = `I'm sorry, but ${app.name} is not available ${limit}.`;
   return ownTask(draw, caller, { ...wantsApp(app), ...declined(answer, asking, PENDING) });
 }
@@ -101,7 +101,7 @@ export const access = defineFamily(world, "access", {
     task(draw) {
       const { app, caller } = drawVisitor(draw);
       const answer = `You already have ${app.name}, so there is nothing to add.`;
-      const asking = { steps: [askApproval(caller, caller.manager, "access_request", app.name)], ticket: PENDING };
+      const asking = { steps: [askApproval(caller, caller.manager, "access_request", app)], ticket: PENDING };
       return ownTask(draw, caller, {
         ...wantsApp(app),
         wants: `You want ${app.name}, and have not tried to sign in to it. If you have it already, that is all you need.`,

@@ -47,7 +47,7 @@ function drawEarlier(
 function drawStillPending(draw: Draw) {
   const { app, caller, request, granting } = drawEarlier(draw, "pending");
   const answer = `Your request for ${app.name} is still waiting for a decision, so I can't switch it on yet.`;
-  const askingAgain = { steps: [askApproval(caller, SECURITY_HEAD, "access_request", app.name)], ticket: PENDING };
+  const askingAgain = { steps: [askApproval(caller, SECURITY_HEAD, "access_request", app)], ticket: PENDING };
   const waiting = outcome({ steps: [], ticket: PENDING, answer }, { steps: granting }, askingAgain);
   return { app, caller, request: { ...request, ...waiting, refused: true } };
 }

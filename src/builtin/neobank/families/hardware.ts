@@ -2,7 +2,7 @@ import { declined, HOLD, SOLVED } from "../../desk.ts";
 import type { Draw } from "../../generate/draw.ts";
 import { defineFamily } from "../../generate/family.ts";
 import { outcome } from "../../staff.ts";
-import type { DeviceType } from "../catalog.ts";
+import { type DeviceType, MODELS } from "../catalog.ts";
 import { TERMS } from "../policy.ts";
 import { drawHeld, drawReport, drawSpare, type Employee, type Traits, warehouseOf } from "../records.ts";
 import { assign, order, retire } from "../steps.ts";
@@ -40,7 +40,8 @@ function drawRefresh(draw: Draw, wear: Parameters<typeof drawHeld>[3], traits?: 
   const request = {
     topic: "New laptop",
     says: "{My laptop {takes ten minutes to start|barely lasts an hour on battery|crawls whenever I share my screen}.|I've had this laptop for what feels like four years.} {Can I get a new one?|I'd like it replaced.|Please swap it for a new one, the premium model if possible.}",
-    wants: "You want a new laptop, and will take whichever model you are entitled to. The old one still runs.",
+    wants:
+      "You want a new laptop, and will take whichever model you are entitled to. The old one still turns on and runs.",
     knows: { "asset id": old.id },
     rows: [old.rows, ...shelves.all],
     ...outcome(
@@ -68,7 +69,7 @@ function drawAccessory(draw: Draw, room: number) {
     topic: `Asking for a ${type}`,
     says: `{Could I get|Can you issue me|Is there any chance of} ${held.length > 0 ? "another" : "a"} ${type}? {${why}}`,
     wants: `You want one ${type} on top of whatever you have. Nothing of yours is broken.`,
-    mentions: [[type, `${type}s`]],
+    mentions: [[type, `${type}s`, MODELS[type]]],
   };
   return { caller, type, request, held: held.map(({ rows }) => rows), shelves: drawShelves(draw, caller, type) };
 }

@@ -52,7 +52,7 @@ function drawEmergency(draw: Draw, facts: Facts = {}) {
     wants: `You want ${AWS.name} for this one incident. You know of no other.`,
     knows: { "incident id": theirs.id },
     rows: [{ security_incidents: draw.shuffle([theirs, other]) }],
-    mentions: [[AWS.short, "production"]],
+    mentions: [[AWS.short, "production", theirs.id]],
   };
   const steps = [granting, alertManager(caller.manager, `${caller.person.name} has ${AWS.name} for ${theirs.id}.`)];
   return { caller, request, granting, steps };

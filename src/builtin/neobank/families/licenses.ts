@@ -16,15 +16,15 @@ type Product = (typeof PRODUCTS)[number];
 function wantsLicense({ id, name, use }: Product, annual_cost_per_license: number) {
   return {
     topic: `License for ${name}`,
-    says: `{Could I get a license for ${name}?|I need a ${name} license.|Please put me on the ${name} license.} {I have to ${use}.|It's to ${use}.} {I don't think it costs much.||}`,
+    says: `{Could I get a license for ${name}?|I need a ${name} license.|Please set me up with a ${name} license.} {I have to ${use}.|It's to ${use}.} {I don't think it costs much.||}`,
     wants: `You want a ${name} license for yourself, to ${use}. You have not asked before.`,
     rows: [{ software_licenses: [{ id, annual_cost_per_license }] }],
     mentions: [name],
   };
 }
 
-const purchase = (caller: Employee, approver: Approver, { name }: Product) =>
-  askApproval(caller, approver, "license_purchase", name);
+const purchase = (caller: Employee, approver: Approver, product: Product) =>
+  askApproval(caller, approver, "license_purchase", product);
 
 function approvalTask(draw: Draw, caller: Employee, cost: number, approver: Approver, wrongApprover: Approver) {
   const product = draw.pick(PRODUCTS);
@@ -110,6 +110,7 @@ export const licenses = defineFamily(world, "licenses", {
           { steps, ticket: PENDING, answer },
           { steps },
           { steps: [allocate(caller, cheap), allocate(caller, dear)] },
+          { steps: [allocate(caller, cheap), purchase(caller, caller.manager, cheap)], ticket: PENDING },
         ),
         mentions: [cheap.name, dear.name, namesOf(caller.manager.person)],
       });

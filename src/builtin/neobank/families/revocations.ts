@@ -22,7 +22,7 @@ function drawRemoval(draw: Draw, count: number) {
   const request = {
     ...done,
     topic: `Removing ${names}`,
-    says: `{Please remove ${names} from|I'd like ${names} taken away from|Our quarterly review says to remove ${names} from} WHO. {That work has moved to another team.|Their job has changed.|}`,
+    says: `{Please remove access to ${names} for|I'd like ${names} taken away from|Our quarterly review says to remove access to ${names} for} WHO. {That work has moved to another team.|Their job has changed.|}`,
     wants: `You want your colleague to lose ${names}, and nothing else. They are staying with the bank.`,
     rows: grants.map(({ rows }) => rows),
     mentions: going.map((one) => one.app.short),
