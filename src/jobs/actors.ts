@@ -4,7 +4,7 @@ import { scriptedAgent } from "../actors/scripted-agents/index.ts";
 import { scriptedUser } from "../actors/scripted-user.ts";
 import type { UserSource } from "../actors/user.ts";
 import { EndstateError } from "../base/errors.ts";
-import { connectModel, isModelName, type Model, type ModelOptions, sameProvider } from "../model/connect.ts";
+import { connectModel, isModelName, type ModelOptions, sameProvider } from "../model/connect.ts";
 import type { Task } from "../world/task.ts";
 
 /** Who takes part, as the command line names them. The model options are the agent's. */
@@ -12,6 +12,8 @@ export interface ActorOptions extends ModelOptions {
   readonly agent: string;
   readonly user?: string;
   readonly judge?: string;
+  /** The address of a Redis, through which workers take the trials. They call the models, so no key is needed here. */
+  readonly queue?: string;
 }
 
 export interface Actors {
@@ -31,38 +33,44 @@ export async function castActors(
   // --base-url is for one provider, and another's key must not be sent there.
   const served = [options.agent, user, judge].find(isModelName) ?? "";
   const urlFor = (name: string) => (sameProvider(name, served) ? options.baseUrl : undefined);
+  const needsKey = options.queue === undefined;
   return {
-    agent: ownAgent ?? (await agentNamed(options, tasks)),
-    user: await userNamed(user, urlFor(user)),
-    judge: await judgeNamed(judge, urlFor(judge), options.judge !== undefined),
+    agent: ownAgent ?? (await agentNamed(options, tasks, needsKey)),
+    user: await userNamed(user, urlFor(user), needsKey),
+    judge: await judgeNamed(judge, urlFor(judge), options.judge !== undefined, needsKey),
   };
 }
 
-async function agentNamed(options: ActorOptions, tasks: readonly Task[]): Promise<AgentSource> {
+async function agentNamed(options: ActorOptions, tasks: readonly Task[], needsKey: boolean): Promise<AgentSource> {
   const { agent, baseUrl, temperature, reasoningEffort, maxTokens } = options;
   if (isModelName(agent)) {
-    const model = await connectModel(agent, { baseUrl, temperature, reasoningEffort, maxTokens });
+    const model = await connectModel(agent, { baseUrl, temperature, reasoningEffort, maxTokens }, needsKey);
     return (await import("../actors/model-agent.ts")).modelAgent(model);
   }
   if (agent.startsWith("scripted:")) return scriptedAgent(agent, tasks);
   return (await import("../actors/custom/index.ts")).customAgent(agent);
 }
 
-export async function userNamed(name: string, baseUrl?: string): Promise<UserSource> {
+export async function userNamed(name: string, baseUrl?: string, needsKey = true): Promise<UserSource> {
   if (name === "scripted") return scriptedUser();
-  return (await import("../actors/model-user.ts")).modelUser(await modelFor("--user", name, "scripted", baseUrl));
+  const model = await connectModel(modelName("--user", name, "scripted"), { baseUrl }, needsKey);
+  return (await import("../actors/model-user.ts")).modelUser(model);
 }
 
 /** Only a judge that was asked for reads the replies: that costs calls, and no model should mark its own by default. */
-export async function judgeNamed(name: string, baseUrl?: string, readsReplies = true): Promise<Judge | undefined> {
+export async function judgeNamed(
+  name: string,
+  baseUrl?: string,
+  readsReplies = true,
+  needsKey = true,
+): Promise<Judge | undefined> {
   if (name === "none") return undefined;
-  return (await import("../actors/model-judge.ts")).modelJudge(await modelFor("--judge", name, "none", baseUrl), {
-    readsReplies,
-  });
+  const model = await connectModel(modelName("--judge", name, "none"), { baseUrl }, needsKey);
+  return (await import("../actors/model-judge.ts")).modelJudge(model, { readsReplies });
 }
 
-function modelFor(flag: string, name: string, otherwise: string, baseUrl: string | undefined): Promise<Model> {
-  if (isModelName(name)) return connectModel(name, { baseUrl });
+function modelName(flag: string, name: string, otherwise: string): string {
+  if (isModelName(name)) return name;
   throw new EndstateError("bad_option", `${flag} ${name} names no model.`, {
     hint: `Write provider:model, such as openai:gpt-5, or \`${otherwise}\`.`,
   });

@@ -29,8 +29,6 @@ export interface RunOptions extends TrialOptions, ReportOptions {
   readonly budget?: number;
   /** The address of an OpenTelemetry collector. */
   readonly otel?: string;
-  /** The address of a Redis, through which workers take the trials. */
-  readonly queue?: string;
 }
 
 const DEFAULT_K = 5;

@@ -10,7 +10,7 @@ import type { TrialOptions } from "./trials.ts";
 /** What only a worker's own command line can say, since it runs code or decides where a key is sent. */
 export type OwnOptions = Pick<TrialOptions, "source" | "user" | "judge" | "baseUrl"> & { readonly agent?: string };
 
-type SharedName = Exclude<keyof TrialOptions, "source" | "baseUrl">;
+type SharedName = Exclude<keyof TrialOptions, "source" | "baseUrl" | "queue">;
 
 const names = z.array(z.string()).optional();
 const number = z.number().optional();

@@ -16,8 +16,8 @@ export function sameProvider(a: string, b: string): boolean {
 }
 
 /** Checks the name, key and options, and loads the provider's client. It sends nothing. */
-export async function connectModel(spec: string, options: ModelOptions = {}): Promise<Model> {
-  const endpoint = findEndpoint(spec, options.baseUrl);
+export async function connectModel(spec: string, options: ModelOptions = {}, needsKey = true): Promise<Model> {
+  const endpoint = findEndpoint(spec, options.baseUrl, needsKey);
   const { efforts } = endpoint.provider;
   if (options.reasoningEffort !== undefined && efforts && !efforts.includes(options.reasoningEffort)) {
     throw new EndstateError("bad_option", `${spec} has no reasoning effort "${options.reasoningEffort}".`, {

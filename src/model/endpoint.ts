@@ -27,7 +27,7 @@ export function splitModelName(name: string): { provider: string; model: string 
   return own(PROVIDERS, provider) && { provider, model: name.slice(colon + 1).trim() };
 }
 
-export function findEndpoint(name: string, baseUrl: string | undefined): Endpoint {
+export function findEndpoint(name: string, baseUrl: string | undefined, needsKey = true): Endpoint {
   const parts = splitModelName(name);
   const provider = parts && PROVIDERS[parts.provider];
   if (!provider || !parts.model) {
@@ -58,7 +58,7 @@ export function findEndpoint(name: string, baseUrl: string | undefined): Endpoin
     url: url.origin + (provider.completePath?.(path, url.hostname) ?? path),
     query: url.search.slice(1),
     isDefaultUrl: given === undefined,
-    key: readKey(name, provider, keyVariable),
+    key: readKey(name, keyVariable, needsKey && !provider.keyIsOptional),
     keyVariable,
   };
 }
@@ -82,10 +82,10 @@ function parseBaseUrl(address: string, source: string, keyVariable: string): URL
   return url;
 }
 
-function readKey(name: string, provider: Provider, keyVariable: string): string | undefined {
+function readKey(name: string, keyVariable: string, isRequired: boolean): string | undefined {
   const key = variable(keyVariable);
   if (key === undefined) {
-    if (provider.keyIsOptional) return undefined;
+    if (!isRequired) return undefined;
     throw new EndstateError("missing_key", `${name} needs an API key, and ${keyVariable} is not set.`, {
       hint: `Set ${keyVariable} in the environment. To try endstate with no key, use --agent scripted:sloppy.`,
     });

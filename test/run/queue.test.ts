@@ -71,6 +71,16 @@ describeWithRedis("a run on a queue", () => {
     }
   });
 
+  test("needs no key where it only dispatches, and refuses a worker that has none", async () => {
+    const [cwd, redis, model] = [shopProject(), await ownRedis(), await mockModel(solvesShop)];
+    const agent = ["--agent", "anthropic:mock", "--base-url", model.url];
+    const run = startEndstate(onMock(model, ...agent, "--queue", redis.url), { cwd });
+    const work = (env) => startWorker(redis, [...agent, "--once"], { cwd, env }).ended;
+    expect(await work({})).toMatchObject({ code: 2, stderr: expect.stringContaining("ANTHROPIC_API_KEY is not set") });
+    await work({ ANTHROPIC_API_KEY: "the-key-of-the-worker" });
+    expect(JSON.parse((await run.ended).stdout)).toMatchObject({ graded: 10, passAt1: 1 });
+  });
+
   test("keeps one budget over all its workers", async () => {
     const [cwd, redis, model] = [shopProject(), await ownRedis(), await mockModel(solvesShop)];
     // A dollar a call, and so two a trial.
