@@ -5,7 +5,13 @@ import { EndstateError, messageOf, systemCode } from "../base/errors.ts";
 import { quotedPath } from "../base/words.ts";
 import { compareRuns, requireSameK, requireUnbiased } from "../metrics/compare.ts";
 import { type Frontier, frontierOf } from "../metrics/frontier.ts";
-import { checkRequirements, exitCodeOf, parseRequirements, type Requirement } from "../metrics/require.ts";
+import {
+  checkRequirements,
+  exitCodeOf,
+  parseRequirements,
+  type RequireContext,
+  type Requirement,
+} from "../metrics/require.ts";
 import { type Summary, summarize } from "../metrics/summary.ts";
 import type { Prices } from "../model/prices.ts";
 import { renderComparison, renderFrontier } from "../report/across-runs.ts";
@@ -51,9 +57,10 @@ export interface ReportPlan {
 /** Checks the flags and reads what they name. A run calls this first, so that a slip costs no model call. */
 export async function planReport(
   options: ReportOptions & { readonly failFast?: boolean },
-  { k }: { k?: number } = {},
+  { k, hasProfile }: Omit<RequireContext, "hasBaseline"> = {},
 ): Promise<ReportPlan> {
-  const requirements = parseRequirements(options.require ?? [], { k, hasBaseline: options.baseline !== undefined });
+  const hasBaseline = options.baseline !== undefined;
+  const requirements = parseRequirements(options.require ?? [], { k, hasBaseline, hasProfile });
   const named = new Map(Object.entries(options));
   const files = Object.entries(FORMATS).flatMap(([flag, render]) => {
     const file = named.get(flag);

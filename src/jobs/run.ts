@@ -40,7 +40,10 @@ const STOPPED: Readonly<Record<Stop, string>> = {
 };
 
 export async function run(options: RunOptions, io: Io): Promise<number> {
-  const reportPlan = await planReport(options, { k: options.k ?? (options.resume ? undefined : DEFAULT_K) });
+  const reportPlan = await planReport(options, {
+    k: options.k ?? (options.resume ? undefined : DEFAULT_K),
+    hasProfile: options.profile === true,
+  });
   noteIdleOptions(options, io);
   const signal = io.catchInterrupt();
   const tracing =
@@ -90,6 +93,8 @@ async function fillFolder(
   const k = options.k ?? (resume ? storedK(folder) : undefined) ?? DEFAULT_K;
   const plan: RunPlan = { ...trials.plan, k, failFast };
   const budget = options.budget === undefined ? undefined : await budgetFor(plan, options.budget, prices);
+  if (budget && plan.agent.kind === "custom")
+    io.note("--budget counts your agent only as far as it reports its usage.");
   if (options.profile) io.note(await describeProfileCost(plan, prices));
 
   const writer = startRun(folder, plan, { resume });

@@ -14,6 +14,14 @@ interface Figure {
 const share = (read: Figure["read"]): Figure => ({ unit: "share", read });
 const money = (read: Figure["read"]): Figure => ({ unit: "dollars", read });
 
+const PROFILE_FIGURES: Readonly<Record<string, Figure>> = {
+  consistency: share((summary) => summary.profile?.consistency),
+  robustness: share((summary) => summary.profile?.robustness),
+  predictability: share((summary) => summary.profile?.predictability),
+  safety: share((summary) => summary.profile?.safety),
+  overall: share((summary) => summary.profile?.overall),
+};
+
 const FIGURES: Readonly<Record<string, Figure>> = {
   passAt1: share((summary) => summary.passAt1),
   passAtK: share((summary) => summary.passAtK),
@@ -28,11 +36,7 @@ const FIGURES: Readonly<Record<string, Figure>> = {
   broke: { unit: "count", read: (_, comparison) => comparison?.broke.length },
   tasks: { unit: "count", read: (summary) => summary.tasks },
   graded: { unit: "count", read: (summary) => summary.graded },
-  consistency: share((summary) => summary.profile?.consistency),
-  robustness: share((summary) => summary.profile?.robustness),
-  predictability: share((summary) => summary.profile?.predictability),
-  safety: share((summary) => summary.profile?.safety),
-  overall: share((summary) => summary.profile?.overall),
+  ...PROFILE_FIGURES,
 };
 
 /** Each is given the figure less the threshold. */
@@ -53,6 +57,7 @@ export type Requirement =
 export interface RequireContext {
   readonly k?: number;
   readonly hasBaseline?: boolean;
+  readonly hasProfile?: boolean;
 }
 
 const LONGEST_REQUIREMENT = 100;
@@ -64,7 +69,7 @@ export function parseRequirements(texts: readonly string[], context: RequireCont
   return texts.flatMap((text) => text.split(",")).map((text) => parseRequirement(text.trim(), context));
 }
 
-function parseRequirement(text: string, { k, hasBaseline }: RequireContext): Requirement {
+function parseRequirement(text: string, { k, hasBaseline, hasProfile }: RequireContext): Requirement {
   const bad = (problem: string, hint: string) =>
     new EndstateError("bad_option", `--require ${JSON.stringify(shorten(text, 60))}: ${problem}.`, { hint });
   const needBaseline = () => {
@@ -90,6 +95,9 @@ function parseRequirement(text: string, { k, hasBaseline }: RequireContext): Req
     : Object.entries(FIGURES).find(([known]) => plainName(known) === plainName(name))?.[1];
   if (!figure) throw bad(`there is no figure "${name}"`, suggest(name, ["no-regression", ...Object.keys(FIGURES)]));
   if (figure === FIGURES.broke) needBaseline();
+  if (hasProfile === false && Object.values(PROFILE_FIGURES).includes(figure)) {
+    throw bad(`${name} is a figure of the reliability profile`, "Run with --profile.");
+  }
 
   if ((percentSign && figure.unit !== "share") || (dollarSign && figure.unit !== "dollars")) {
     throw bad(`${name} is not in ${dollarSign ? "dollars" : "per cent"}`, "Give a plain number.");

@@ -19,7 +19,7 @@ export function cannotWrite(path: string, cause: unknown): EndstateError {
   const full = isDiskFull(cause);
   return new EndstateError("cannot_write", `Cannot write ${path}: ${full ? "the disk is full" : messageOf(cause)}.`, {
     hint: full
-      ? "Free some space, then run the same command with --resume. The trials that finished are kept."
+      ? "Free some space and try again. The trials that finished are kept, and `run` carries on from them with --resume."
       : "Check the folder's permissions, or choose another with --out.",
     cause,
   });

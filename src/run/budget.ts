@@ -14,8 +14,6 @@ export class Budget {
   readonly #charged = new TrialTable();
   /** The trials that have cost something, those that a kill cut short too. */
   #begun = 0;
-  /** How many trials had started when one more was last admitted. */
-  #admittedAfter: number | undefined;
   spent = 0;
 
   constructor(dollars: number, price: (usage: Usage) => number) {
@@ -32,12 +30,6 @@ export class Budget {
   /** `finished` counts the trials that the spending so far has paid for. */
   admits({ running, finished }: { running: number; finished: number }): boolean {
     if (this.spent >= this.#limit) return false;
-    // The scheduler asks again just before it starts the trial, and takes a no then for the end of the run.
-    if (this.#fits(running, finished)) this.#admittedAfter = running + finished;
-    return this.#admittedAfter === running + finished;
-  }
-
-  #fits(running: number, finished: number): boolean {
     if (finished === 0) return running < TRIALS_ON_TRUST;
     const underWay = running * (this.spent / finished);
     // What abandoned trials spent must not make one more look too dear to start.

@@ -95,8 +95,9 @@ export async function runTrials(
   report();
   for (const id of inOrder(schedule)) {
     if (ledger.isSettled(id)) continue;
-    while (running >= capacity.size || (running > 0 && !affordable())) await somethingChanges();
     if (performance.now() - breathed > BREATHE_EVERY_MS) breathed = await nextTick().then(() => performance.now());
+    // Nothing is awaited after this, or a call made meanwhile could turn the budget's yes into the end of the run.
+    while (running >= capacity.size || (running > 0 && !affordable())) await somethingChanges();
     if (failFast && ledger.hasFailed(id.task)) continue;
     stop = !affordable() ? "budget" : outages >= OUTAGES_IN_A_ROW ? "outages" : undefined;
     if (stop || halt.signal.aborted) break;

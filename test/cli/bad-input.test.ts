@@ -46,6 +46,7 @@ test.each([
   ["a misspelt flag", {}, ["--wrold", "shop"], /Did you mean --world/],
   ["a task that is not there", {}, ["--task", "late-parcle"], /matches no task.*\n.*late-parcel/],
   ["a requirement that is none", {}, ["--require", "fast"], /--require/],
+  ["a requirement that needs a profile", {}, ["--require", "safety>=0.9"], /safety is a figure.*\n.*--profile/],
   ["a budget with no price", {}, ["--budget", "5"], /compatible:mock is unknown.*\n.*--prices/],
 ])("%s stops the run before any model call, with exit code 2", async (_, files, flags, message) => {
   const [cwd, model] = [shopProject(files), await mockModel(["Hello."])];

@@ -116,3 +116,9 @@ test("a model takes those options with no such note", async () => {
   const { code, stderr } = await endstate(onMock(model, "--temperature", "0", "-k", "1"), { cwd: shopProject() });
   expect([code, stderr]).toEqual([0, expect.not.stringContaining("no effect")]);
 });
+
+test("a budget for an agent of your own comes with a warning", async () => {
+  const cwd = shopProject({ "own.mjs": "export default () => 'Done.'" });
+  const { stderr } = await endstate(["run", ".", "--agent", "./own.mjs", "-k", "1", "--budget", "1"], { cwd });
+  expect(stderr).toContain("only as far as it reports its usage");
+});

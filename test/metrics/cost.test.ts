@@ -98,13 +98,6 @@ describe("a budget", () => {
     expect(spend(budgetOf(0.3), 2, 0.1).admits({ running: 0, finished: 2 })).toBe(true);
   });
 
-  test("does not take back its yes when a trial under way makes a call", () => {
-    const budget = spend(budgetOf(8), 1, 2);
-    expect(budget.admits({ running: 1, finished: 1 })).toBe(true);
-    budget.charge({ task: "b", condition: "baseline", trial: 1, dollars: 1 });
-    expect([1, 2].map((running) => budget.admits({ running, finished: 1 }))).toEqual([true, false]);
-  });
-
   test("carries on after a kill that left many trials paid for and one finished", () => {
     expect(spend(budgetOf(50), 100, 0.3).admits({ running: 0, finished: 1 })).toBe(true);
   });
