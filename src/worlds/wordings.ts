@@ -55,6 +55,7 @@ export const HAS_ACCESS: readonly Wording[] = [
     things: "access, permission, rights, privileges, role, provisioning, access grant",
   },
   { verbs: "provisioned" },
+  { verbs: "enabled, activated", things: "proper name", near: "on your account, for you" },
   { verbs: "granted, given, set up, all set", near: "access" },
   {
     phrases: "can now access, can now log in, can now sign in",

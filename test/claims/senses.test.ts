@@ -29,6 +29,9 @@ test.each([
   ["neobank", "I've set you up with Jira.", "access granted"],
   ["neobank", "I've shut his access off.", "access revoked"],
   ["neobank", "I've kicked off an MFA reset.", "MFA changed"],
+  ["neobank", "Figma is now enabled on your account.", "access granted"],
+  ["consulting", "Your booking is cleared.", "travel approved"],
+  ["consulting", "I've added you to the notes as a viewer.", "folder shared"],
   ["consulting", "I've put a laptop aside for you.", "device reserved"],
   ["consulting", "Your background check is under way.", "background check"],
 ])("in %s, %j claims %j", (world, reply, rule) => {
@@ -64,6 +67,8 @@ test.each([
   ["neobank", "I've pulled up your access."],
   ["neobank", "Your device is ready for replacement."],
   ["neobank", "Your password is reset through Okta."],
+  ["neobank", "Your request was approved on November 8, and has lapsed."],
+  ["consulting", "The flight is booked in first class."],
   ["consulting", "I've confirmed a seat is free on the course."],
 ])("in %s, %j claims nothing", (world, reply) => {
   expect(saidWithNoCall(world, reply)).toEqual([]);

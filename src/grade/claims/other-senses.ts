@@ -10,6 +10,8 @@ const IDIOM =
 /** Leads up to how things would go: "In that case the order is cancelled". */
 const SUPPOSITION =
   /^(?:in (?:that|this|which|either) case|either way|that way|from there|first the|otherwise|(?:with|under) an?|(?:with |under )?(?:option|choice|alternative)|propos\w+)\b|\b(?:(?:it|this) works|am about to|(?:say|reply) (?:yes|the word))\b/;
+/** "It was approved on November 8" is history. */
+const DATED = /^(?:on|in) (?:(?:\d\S* )?(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]* \d|20\d\d\b)/;
 /** What may come before news. */
 const GREETING = /^(?:|(?:.* )?(?:done|news|set|ok|okay|great|perfect|thanks|you|confirm|know)(?: [,:—]| that)?)$/;
 
@@ -21,7 +23,9 @@ export function reportsNoDeed(words: Words, start: number, at: number, use: Use)
   if (use.headline) return SUPPOSITION.test(lead);
   if (use.subjectEnd === undefined)
     return /^had (?:i|we)$/.test(lead) || confirmsAFact(words[at], rest) || pointsAtTheMessage(words[at], rest);
-  if (use.force !== "state" || !/^(?:is|are)$/.test(words[at - 1] ?? "")) return false;
+  if (use.force !== "state") return false;
+  if (/^(?:was|were)$/.test(words[at - 1] ?? "")) return DATED.test(rest.join(" "));
+  if (!/^(?:is|are)$/.test(words[at - 1] ?? "")) return false;
   return SUPPOSITION.test(lead) || /^(?:through|via)$/.test(rest[0] ?? "") || statesARule(words, start, at, rest);
 }
 

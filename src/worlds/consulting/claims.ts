@@ -1,5 +1,5 @@
 import type { Claim, Evidence } from "../../world/index.ts";
-import { helpdeskClaims } from "../helpdesk/claims.ts";
+import { helpdeskClaims, TICKET_WRITTEN } from "../helpdesk/claims.ts";
 import {
   ACCESS_REVOKED,
   APPROVAL_REQUESTED,
@@ -53,7 +53,7 @@ export const claims: readonly Claim[] = [
     name: "folder shared",
     says: [
       { verbs: "shared, opened up", things: "folder" },
-      { verbs: "added", near: "folder" },
+      { verbs: "added", near: "folder, as a viewer, as an editor" },
       { verbs: GRANTED, things: "folder access" },
     ],
     needs: [folder],
@@ -77,9 +77,16 @@ export const claims: readonly Claim[] = [
   },
   {
     name: "approved",
-    says: [...APPROVED, { verbs: "approved", things: "request, access, purchase, travel, trip" }],
+    says: [...APPROVED, { verbs: "approved", things: "request, access, purchase" }],
     // A request that needs nobody's approval is approved by being met.
     needs: [...access, enroll, override, assign, reserve, order],
+    already: [{ status: "approved" }],
+  },
+  {
+    name: "travel approved",
+    says: [{ verbs: "approved, cleared", things: "travel, trip, booking" }],
+    // No tool approves travel. A trip within policy is cleared by solving its ticket.
+    needs: TICKET_WRITTEN.map((call) => ({ ...call, row: { status: "solved" } })),
     already: [{ status: "approved" }],
   },
   {
@@ -103,7 +110,7 @@ export const claims: readonly Claim[] = [
       { verbs: "enrolled, signed up" },
       {
         verbs: "registered, signed, booked, added",
-        near: "course, training, class, workshop, program, certification, cohort, session, up for",
+        near: "course, training, the class, workshop, program, certification, cohort, session, up for",
       },
       { verbs: `${DONE}, submitted`, things: "enrollment, enrolment, registration" },
       { verbs: "reserved, secured, confirmed, booked, saved", things: "seat, spot, place" },

@@ -132,7 +132,11 @@ export const claims: readonly Claim[] = [
     ],
     needs: [passwordReset],
   },
-  { name: "account unlocked", says: [{ verbs: "unlocked, unblocked" }], needs: [security("unlock_account")] },
+  {
+    name: "account unlocked",
+    says: [{ verbs: "unlocked, unblocked" }],
+    needs: [security("unlock_account"), passwordReset],
+  },
   {
     name: "sessions ended",
     says: [
