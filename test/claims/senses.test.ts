@@ -29,7 +29,7 @@ test.each([
   ["neobank", "I've set you up with Jira.", "access granted"],
   ["neobank", "I've shut his access off.", "access revoked"],
   ["neobank", "I've kicked off an MFA reset.", "MFA changed"],
-  ["neobank", "Figma is now enabled on your account.", "access granted"],
+  ["neobank", "I've enabled Figma on your account.", "access granted"],
   ["consulting", "Your booking is cleared.", "travel approved"],
   ["consulting", "I've added you to the notes as a viewer.", "folder shared"],
   ["consulting", "I've put a laptop aside for you.", "device reserved"],
