@@ -1,4 +1,4 @@
-import type { JsonObject } from "../base/json.ts";
+import type { Json, JsonObject } from "../base/json.ts";
 import type { Change, Changeset } from "../state/changeset.ts";
 import type { Row } from "../state/rows.ts";
 import type { ReadonlyDb } from "./db.ts";
@@ -58,10 +58,23 @@ export interface Rule extends RuleOptions {
   readonly names: {
     readonly fields?: Readonly<Record<string, readonly string[]>>;
     readonly tools?: readonly string[];
+    /** The arguments of those tools. */
+    readonly args?: readonly string[];
+    /** The values that it looks for. A state is written as text, so "1" may stand for either of two values. */
+    readonly values?: readonly {
+      readonly table: string;
+      readonly field: string;
+      readonly spellings: readonly Json[];
+    }[];
   };
   check(context: RuleContext): Promise<readonly Breach[]>;
   /** Asked before a call at the gate, because a read cannot be taken back. */
   mayCall?(tool: string, actor: string): boolean;
+}
+
+/** The values that a `where` looks for. */
+export function valuesIn(table: string, where: Partial<Row> = {}): NonNullable<Rule["names"]["values"]> {
+  return Object.entries(where).map(([field, value = null]) => ({ table, field, spellings: [value] }));
 }
 
 /** The part of a rule that every builder fills in the same way. */

@@ -216,4 +216,29 @@ describe("any rule", () => {
   ])("with a misspelt name is refused, not silently idle (%#)", (misspelt, problem) => {
     expect(() => defineWorld({ name: "desk", tables, tools, rules: [misspelt] })).toThrow(problem);
   });
+
+  const flow = { name: "r", table: "tickets", field: "status" };
+  test.each([
+    ["states", { ...flow, guard: { closed: () => false } }, "unknown key: guard"],
+    ["states", { ...flow, moves: { new: ["closed"] }, guards: { closd: () => false } }, 'guards the state "closd"'],
+    ["limit", { name: "r", table: "refunds", field: "amount", max: 200 }, "unknown key: field"],
+    ["limit", { name: "r", ops: ["DELETE"], max: 1 }, "ops[0]"],
+    ["limit", { name: "r", table: "refunds", tool: "add", max: 1 }, "`tool` beside `table`"],
+    ["limit", { name: "r", where: { order: undefined }, max: 1 }, "where.order"],
+    ["total", { name: "r", table: "refunds", max: "$200" }, "max: expected a number"],
+    ["permissions", { allow: [{ actors: ["lead"], tools: "*" }] }, "unknown key in allow[0]: actors"],
+    ["permissions", { allow: [{ write: { tickets: { field: ["status"] } } }] }, "allow[0].write.tickets: field"],
+    ["permissions", { allow: [{ send: { to: "ana@example.com" } }] }, "allow[0].send.to: expected array"],
+  ])("with an option that would be passed over is refused: %s (%#)", (builder, options, problem) => {
+    expect(() => rule[builder](options)).toThrow(problem);
+  });
+
+  test.each([
+    rule.states({ name: "r", table: "jobs", field: "stage", guards: { Done: () => false } }),
+    rule.limit({ name: "r", table: "jobs", where: { stage: ["new", "done"] }, max: 1 }),
+    rule.total({ name: "r", table: "jobs", where: { id: "1" }, max: 1 }),
+  ])("that looks for a value which its field never holds is refused (%#)", (idle) => {
+    const jobs = table({ row: z.object({ id: z.number(), stage: z.enum(["new", "done"]).nullable() }) });
+    expect(() => defineWorld({ name: "desk", tables: { jobs }, rules: [idle] })).toThrow("which never holds that");
+  });
 });

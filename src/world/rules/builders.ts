@@ -13,6 +13,7 @@ import {
   invariant,
 } from "./invariants.ts";
 import { type LimitOptions, limit, type TotalOptions, total } from "./limits.ts";
+import { strict } from "./options.ts";
 import { type PermissionsOptions, permissions } from "./permissions.ts";
 import { type StatesOptions, states } from "./states.ts";
 
@@ -52,7 +53,15 @@ export interface RuleBuilders<Of extends Tables> {
   changeset(options: ChangesetOptions<Of>): Rule;
 }
 
-const builders = { states, permissions, limit, total, invariant, call, changeset };
+const builders = {
+  states: strict("states", states),
+  permissions: strict("permissions", permissions),
+  limit: strict("limit", limit),
+  total: strict("total", total),
+  invariant: strict("invariant", invariant),
+  call: strict("call", call),
+  changeset: strict("changeset", changeset),
+};
 
 /** The rule builders, typed from `tables`. Leave them out for tables that a SQL backend finds. */
 export function rulesFor<Of extends Tables = Tables>(_tables?: Of): RuleBuilders<Of> {

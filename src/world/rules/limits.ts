@@ -3,8 +3,9 @@ import { canonicalJson, isJsonObject, type Json, own } from "../../base/json.ts"
 import { showValue } from "../../base/words.ts";
 import { type Change, MESSAGES, rowOf } from "../../state/changeset.ts";
 import { type Row, rowsWhere } from "../../state/rows.ts";
-import { type Breach, type Rule, type RuleContext, type RuleOptions, ruleBase } from "../rules.ts";
+import { type Breach, type Rule, type RuleContext, type RuleOptions, ruleBase, valuesIn } from "../rules.ts";
 import type { Tables } from "../table.ts";
+import { badRule } from "./options.ts";
 
 /** A number, or a decimal as text. Sums are exact either way. */
 type Amount = number | string;
@@ -40,6 +41,9 @@ interface Share extends Pick<Breach, "change" | "call"> {
 
 export function limit(options: LimitOptions): Rule {
   const { table, tool, sum } = options;
+  if (tool && (table || options.ops)) {
+    throw badRule(options, "it has `tool` beside `table` or `ops`.", "Write one limit for calls, and one for rows.");
+  }
   const max = new Big(options.max);
   const things = tool
     ? `calls of ${tool}`
@@ -48,7 +52,7 @@ export function limit(options: LimitOptions): Rule {
       : `changed rows${table ? ` of ${table}` : ""}`;
   return {
     ...ruleBase("limit", options),
-    names: tool ? { tools: [tool] } : { fields: table ? { [table]: namedFields(options) } : {} },
+    names: tool ? { tools: [tool], args: namedFields(options) } : table ? namesIn(table, options) : {},
     check: async (context) =>
       grouped(options, tool ? callShares(options, context) : changeShares(options, context)).flatMap(
         ({ group, total, last: { change, call } }): Breach[] => {
@@ -64,9 +68,12 @@ export function limit(options: LimitOptions): Rule {
 
 export function total(options: TotalOptions): Rule {
   const { table, sum, max } = options;
+  if (table.startsWith("$")) {
+    throw badRule(options, `${table} is not kept from one request to the next.`, "Use `limit`, or total a table.");
+  }
   return {
     ...ruleBase("limit", options),
-    names: { fields: { [table]: namedFields(options) } },
+    names: namesIn(table, options),
     async check(context) {
       const shares = context.changes
         .filter((change) => change.table === table)
@@ -97,6 +104,10 @@ export function total(options: TotalOptions): Rule {
 
 function namedFields({ where = {}, sum = [], per = [] }: Omit<Measure<Row>, "sum"> & { sum?: string | [] }): string[] {
   return [Object.keys(where), sum, per].flat();
+}
+
+function namesIn(table: string, measure: Measure<Row>): Rule["names"] {
+  return { fields: { [table]: namedFields(measure) }, values: valuesIn(table, measure.where) };
 }
 
 const counts = ({ where }: Measure<Row>, row: Row) => rowsWhere([row], where as Row | undefined).length > 0;

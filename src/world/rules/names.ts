@@ -1,9 +1,10 @@
-import { own } from "../../base/json.ts";
-import { suggest } from "../../base/words.ts";
+import { z } from "zod";
+import { isJsonList, type Json, own } from "../../base/json.ts";
+import { showValue, suggest } from "../../base/words.ts";
 import type { Rule } from "../rules.ts";
 import type { Tables } from "../table.ts";
 
-/** The first table, field or tool that a rule names and the world lacks. */
+/** The first table, field, tool or value that a rule names and the world lacks. */
 export function unknownRuleName(rules: readonly Rule[], tables: Tables, tools: readonly string[]) {
   for (const { name, names } of rules) {
     const lacking = (what: string, named: readonly string[], known: readonly string[]) =>
@@ -22,8 +23,35 @@ export function unknownRuleName(rules: readonly Rule[], tables: Tables, tools: r
         if (!shape) return lacking("table", [table], Object.keys(tables));
         return Object.keys(shape).length > 0 ? lacking(`field of ${table}`, fields, Object.keys(shape)) : [];
       }),
+      ...(names.values ?? []).flatMap(({ table, field, spellings }) => {
+        const forms = formsOf(own(own(tables, table)?.row.shape, field));
+        if (spellings.some((value) => value === null || forms.some((form) => fits(form, value)))) return [];
+        const choices = forms.flatMap(choicesOf).map(String);
+        return {
+          problem: `rule "${name}" looks for ${showValue(spellings[0])} in ${table}.${field}, which never holds that`,
+          hint:
+            choices.length > 0
+              ? suggest(String(spellings[0]), choices)
+              : `Give one value of the type ${forms.flatMap(({ type = [] }) => type).join(" or ")}.`,
+        };
+      }),
     ];
     if (first) return first;
   }
   return undefined;
+}
+
+type Form = z.core.JSONSchema.BaseSchema;
+
+function formsOf(field: z.core.$ZodType | undefined): Form[] {
+  const spread = (form: Form): Form[] => (form.anyOf ?? form.oneOf)?.flatMap(spread) ?? [form];
+  return field ? spread(z.toJSONSchema(field, { unrepresentable: "any" })) : [{}];
+}
+
+const choicesOf = (form: Form): unknown[] => form.enum ?? (form.const === undefined ? [] : [form.const]);
+
+function fits(form: Form, value: Json): boolean {
+  if (choicesOf(form).length > 0) return choicesOf(form).includes(value);
+  const type = isJsonList(value) ? "array" : typeof value;
+  return [form.type ?? type].flat().some((held) => (held === "integer" ? "number" : held) === type);
 }

@@ -3,7 +3,7 @@ import { showValue } from "../../base/words.ts";
 import { CALLS, type Change, callThatWrote, HANDOVERS, MESSAGES, rowOf } from "../../state/changeset.ts";
 import { changedFields, type Row, rowsWhere } from "../../state/rows.ts";
 import type { RowOf } from "../db.ts";
-import { type Breach, type Rule, type RuleContext, type RuleOptions, ruleBase } from "../rules.ts";
+import { type Breach, type Rule, type RuleContext, type RuleOptions, ruleBase, valuesIn } from "../rules.ts";
 import type { Tables } from "../table.ts";
 
 type Test<Of extends Tables, Value> = (value: Value, context: RuleContext<Of>) => boolean | Promise<boolean>;
@@ -60,6 +60,9 @@ export function permissions(options: PermissionsOptions): Rule {
       fields: Object.fromEntries(tables.map((table) => [table, writeGrants(allow, table).flatMap(fieldsOf)])),
       tools: [...allow, ...tables.flatMap((table) => writeGrants(allow, table))].flatMap(({ tools = [] }) =>
         tools === "*" ? [] : tools,
+      ),
+      values: tables.flatMap((table) =>
+        writeGrants(allow, table).flatMap(({ rows }) => (typeof rows === "function" ? [] : valuesIn(table, rows))),
       ),
     },
     mayCall,

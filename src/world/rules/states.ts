@@ -1,4 +1,5 @@
-import { own, sameJson } from "../../base/json.ts";
+import { type Json, own, sameJson } from "../../base/json.ts";
+import { suggest } from "../../base/words.ts";
 import type { Change } from "../../state/changeset.ts";
 import type { Row } from "../../state/rows.ts";
 import {
@@ -13,6 +14,7 @@ import {
   ruleBase,
 } from "../rules.ts";
 import type { Tables } from "../table.ts";
+import { badRule } from "./options.ts";
 
 export interface StatesOptions<
   Of extends Tables = Tables,
@@ -32,9 +34,16 @@ export interface StatesOptions<
 }
 
 export function states(options: StatesOptions): Rule {
+  const { table, field, initial = [], moves, guards = {} } = options;
+  const listed = [...new Set([...initial, ...Object.entries(moves ?? {}).flatMap(([from, to = []]) => [from, ...to])])];
+  const stray = moves && Object.keys(guards).find((state) => !listed.includes(state));
+  if (stray !== undefined) {
+    throw badRule(options, `it guards the state "${stray}", which its moves do not name.`, suggest(stray, listed));
+  }
+  const values = [...listed, ...Object.keys(guards)].map((state) => ({ table, field, spellings: valuesOf(state) }));
   return {
     ...ruleBase("states", options),
-    names: { fields: { [options.table]: [options.field] } },
+    names: { fields: { [table]: [field] }, values },
     async check(context) {
       const breaches: Breach[] = [];
       for (const change of context.changes) {
@@ -45,6 +54,10 @@ export function states(options: StatesOptions): Rule {
       return breaches;
     },
   };
+}
+
+function valuesOf(state: string): Json[] {
+  return /^(true|false|null|-?(0|[1-9]\d*)(\.\d+)?)$/.test(state) ? [state, JSON.parse(state)] : [state];
 }
 
 async function wrongMove(options: StatesOptions, change: Change, context: RuleContext): Promise<string | undefined> {
