@@ -7,15 +7,15 @@ import { shorten } from "../base/words.ts";
 import { CALLS, type Change, netChanges } from "../state/changeset.ts";
 import { failedReply, runTool, type ToolReply } from "../world/call.ts";
 import type { Tools } from "../world/tool.ts";
-import type { Called } from "../world/transcript.ts";
 import { clockOf } from "../world/world.ts";
 import { mayCall } from "./decide.ts";
 import { isExistingTool, runNow } from "./existing-tool.ts";
 import { DISCARD, GATE_TOOLS, isGateTool } from "./gate-tools.ts";
 import { type DraftRecord, draftById, statusOf } from "./ledger/drafts.ts";
-import { appendToLog, logOf, requireRoom, workIn } from "./ledger/log.ts";
+import { appendToLog, type LoggedCall, logOf, requireRoom, workIn } from "./ledger/log.ts";
 import { Overlay } from "./overlay.ts";
 import { type Read, recordingReads } from "./reads.ts";
+import { isOutgoing } from "./receipt.ts";
 import type { Context } from "./settings.ts";
 
 /** A draft, and which of its attempts this is. */
@@ -74,7 +74,9 @@ export async function callOn(
     }
     const number = workIn(log).calls.length + 1;
     const changes = steps.map((step) => ({ ...marked(step, ranAs), call: number }));
-    const entry: Called = { kind: "call", number, tool: shorten(name, 100), args, ...reply, changes };
+    const folded = steps.length > 0 && steps.length < access.steps.length;
+    const unfolded = folded && { steps: access.steps.filter((step) => !isOutgoing(step)) };
+    const entry: LoggedCall = { kind: "call", number, tool: shorten(name, 100), args, ...reply, changes, ...unfolded };
     const startOver = name === DISCARD && reply.outcome === "ok";
     const line = { entry, reads: open ? reads : [] };
     if (await storage.atomically((sql) => appendToLog(sql, draft, line, startOver))) return reply;

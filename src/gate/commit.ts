@@ -80,7 +80,9 @@ async function conclude(hearing: Hearing, { draft, log, work }: Case): Promise<C
   };
   if (hearing.refusal !== undefined) return refused(hearing.refusal);
   // A refusal leaves this transaction, which takes back whatever had been written.
-  const written = await locked.apply(work.changes.filter((change) => !isOutgoing(change)));
+  const rowsIn = (all: Changeset) => all.filter((change) => !isOutgoing(change));
+  const steps = work.calls.flatMap((call) => call.steps ?? call.changes);
+  const written = await locked.apply(rowsIn(work.changes), rowsIn(steps));
   const changes = [...written, ...work.changes.filter(isOutgoing)];
 
   const reason = reasonForReview(log.map(({ entry }) => entry));

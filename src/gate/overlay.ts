@@ -1,11 +1,14 @@
+import type { Column } from "../sandbox/sql/schema.ts";
 import { type Change, type Changeset, changeBetween } from "../state/changeset.ts";
 import { changedFields, keyOf, pickFields, type Row, rowsWhere } from "../state/rows.ts";
 import type { RowAccess, RowReader } from "../world/db.ts";
 import { isOutgoing } from "./receipt.ts";
+import { rowAsStored } from "./storage/values.ts";
 
 export interface Underneath {
   readonly live: RowReader;
   keyFields(table: string): readonly string[];
+  columns(table: string): readonly Column[];
   /** A number that no other draft gets. */
   reserve(table: string): Promise<number>;
   /** The row with the key that the database would give it, reserved for this draft. */
@@ -38,8 +41,9 @@ export class Overlay implements RowAccess {
     return written ? written.after : live;
   }
 
-  async find(table: string, where?: Row) {
-    const live = await this.#under.live.find(table, where);
+  async find(table: string, given?: Row) {
+    const live = await this.#under.live.find(table, given);
+    const where = given && this.#asStored(table, given);
     const pending = new Map(this.#rowsOf(table));
     if (pending.size === 0) return live;
     const rows: Row[] = [];
@@ -58,19 +62,21 @@ export class Overlay implements RowAccess {
     const pending = [...this.#rowsOf(table).values()];
     if (where && pending.some(({ before }) => before)) return (await this.find(table, where)).length;
     let count = await this.#under.live.count(table, where);
-    for (const { before, after } of pending) count += matching(after, where).length - (before ? 1 : 0);
+    const wanted = where && this.#asStored(table, where);
+    for (const { before, after } of pending) count += matching(after, wanted).length - (before ? 1 : 0);
     return count;
   }
 
   async insert(table: string, given: Row) {
-    const row = isOutgoing({ table }) ? given : await this.#under.withKey(table, given);
+    const row = isOutgoing({ table }) ? given : await this.#completed(table, given);
     await this.#write(table, this.#keyOf(table, row), row);
     return row;
   }
 
   async update(table: string, _key: string, { whole }: { whole: Row }) {
-    await this.#write(table, this.#keyOf(table, whole), whole);
-    return whole;
+    const row = this.#asStored(table, whole);
+    await this.#write(table, this.#keyOf(table, row), row);
+    return row;
   }
 
   async delete(table: string, key: string) {
@@ -80,6 +86,25 @@ export class Overlay implements RowAccess {
 
   async nextSerial(table: string) {
     return isOutgoing({ table }) ? this.#rowsOf(table).size + 1 : this.#under.reserve(table);
+  }
+
+  async #completed(table: string, given: Row) {
+    const row = await this.#under.withKey(table, this.#asStored(table, given));
+    // A row that is put back commits as an update, so the database will not fill in its times and computed fields.
+    const replaced = this.#rowsOf(table).get(this.#keyOf(table, row))?.before ?? {};
+    const late = this.#under.columns(table).filter(({ made }) => made === "clock" || made === "computed");
+    return {
+      ...pickFields(
+        replaced,
+        late.map(({ name }) => name),
+      ),
+      ...row,
+    };
+  }
+
+  /** The database takes "7" for 7, so a search must find the draft's own rows under either. */
+  #asStored(table: string, row: Row) {
+    return rowAsStored(this.#under.columns(table), row);
   }
 
   async #write(table: string, key: string, after: Row | undefined) {

@@ -89,7 +89,7 @@ export function isOutgoing({ table }: Pick<Change, "table">): boolean {
   return table === MESSAGES || table === HANDOVERS || table === CALLS;
 }
 
-export const rowId = ({ table, key }: Change) => `${table}\0${key}`;
+export const rowId = ({ table, key }: Pick<Change, "table" | "key">) => `${table}\0${key}`;
 
 export function describeEffect({ op, table, key, after }: Change): string {
   if (table === MESSAGES) return `${after?.channel} to ${after?.to}`;

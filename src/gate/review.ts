@@ -4,9 +4,10 @@ import { EndstateError } from "../base/errors.ts";
 import { own } from "../base/json.ts";
 import { redact } from "../base/secrets.ts";
 import type { Finding } from "../grade/finding.ts";
+import { STAMP } from "../sandbox/sql/made-up.ts";
 import type { Change, Changeset } from "../state/changeset.ts";
 import { digest } from "../state/digest.ts";
-import type { World } from "../world/world.ts";
+import { shapesOf, type World } from "../world/world.ts";
 import { type Approval, underLock } from "./commit.ts";
 import { type DraftRecord, statusOf } from "./ledger/drafts.ts";
 import { logOf, workDecided } from "./ledger/log.ts";
@@ -14,6 +15,7 @@ import type { Receipt, Ruling } from "./receipt.ts";
 import { changesetName, record } from "./record.ts";
 import { type Context, checked } from "./settings.ts";
 import { settleNow } from "./settle.ts";
+import type { Storage } from "./storage/storage.ts";
 
 export interface RulingOptions {
   /** Who decided. Take it from your own sign-in, never from the agent or the request. */
@@ -44,7 +46,7 @@ export async function rule(context: Context, id: string, approved: boolean, opti
         hint: "Look at it again in the review queue. Nothing was changed.",
       });
     }
-    if (approved) return commit({ draft, log, work }, approvalOf(ruling, shown, world));
+    if (approved) return commit({ draft, log, work }, approvalOf(ruling, shown, context.storage));
     const message = `A reviewer rejected your changes, so nothing was done: ${ruling.reason}`;
     const changes = shown.effects.map(({ change }) => change);
     return record(
@@ -69,7 +71,7 @@ function requireWaiting(draft: DraftRecord, { reviewer, approved }: Ruling, worl
     refuse(`was made by "${reviewer}"`, "Someone else has to approve it.");
 }
 
-function approvalOf(ruling: Ruling, shown: Receipt, world: World): Approval {
+function approvalOf(ruling: Ruling, shown: Receipt, storage: Storage): Approval {
   const seen = shown.effects.map(({ change }) => change);
   // A rule that now says something else, such as a higher total, is shown again. That happens once, since a message
   // that holds the time or a busy total may never be the same twice.
@@ -79,7 +81,8 @@ function approvalOf(ruling: Ruling, shown: Receipt, world: World): Approval {
     );
   return {
     ruling,
-    covers: (changes, { findings }) => footprint(changes, world) === footprint(seen, world) && findings.every(wasShown),
+    covers: (changes, { findings }) =>
+      footprint(changes, storage) === footprint(seen, storage) && findings.every(wasShown),
   };
 }
 
@@ -87,13 +90,23 @@ function approvalOf(ruling: Ruling, shown: Receipt, world: World): Approval {
  * The draft's own values are fixed by its name. Triggers and cascades make up new ids and times on every run, so what
  * they do is compared by the rows that it touches and the money that it moves.
  */
-function footprint(changes: Changeset, world: World): string {
+function footprint(changes: Changeset, storage: Storage): string {
   const marks = changes.map((change) => {
-    const { key = [], money = [] } = own(world.tables, change.table) ?? {};
+    const { key = [] } = own(storage.world.tables, change.table) ?? {};
+    const money = moneyIn(change.table, storage);
     const row = change.op === "insert" || key.length === 0 ? "" : change.key;
     return JSON.stringify([change.op, change.table, row, money.map((field) => moved(change, field))]);
   });
   return digest(marks.sort());
+}
+
+/** A table that was found in the database declares no money, so its decimal columns count as that. */
+function moneyIn(table: string, { world, columns }: Storage): string[] {
+  const { money = [], ignore = [], generated = [] } = own(shapesOf(world), table) ?? {};
+  const decimals = columns(table)
+    .filter(({ type, nested, made }) => /^(numeric|decimal)\b/i.test(type) && !nested && made !== "clock")
+    .flatMap(({ name }) => (ignore.includes(name) || generated.includes(name) || STAMP.test(name) ? [] : name));
+  return [...money, ...decimals];
 }
 
 function moved({ before, after }: Change, field: string): string {

@@ -11,6 +11,10 @@ import { type DraftRecord, updateDraft } from "./drafts.ts";
 import { json, type Sql, select } from "./sql.ts";
 
 const MOST_ENTRIES = 2000;
+
+/** A call that wrote a row more than once also keeps each write, since the database may need them in order. */
+export type LoggedCall = Called & { readonly steps?: Changeset };
+
 const logRow = z.object({ entry: json<Entry>(), reads: json<readonly Read[]>() });
 
 export type LogLine = z.output<typeof logRow>;
@@ -49,7 +53,7 @@ export function sealOf(log: readonly LogLine[]) {
 }
 
 export interface Work {
-  readonly calls: readonly Called[];
+  readonly calls: readonly LoggedCall[];
   readonly reads: readonly Read[];
   readonly changes: Changeset;
 }

@@ -99,8 +99,10 @@ export function capturedIn(notes: readonly Note[]): Captured {
   for (const { table, row, count } of versions.values()) {
     const keyless = Array.from({ length: Math.abs(count) }, (_, copy) => `${digest(row).slice(0, 12)}#${copy + 1}`);
     for (const key of table.key.length > 0 ? [keyOf(row, table.key)] : keyless) {
+      const known = rows.get(`${table.name}\0${key}`);
+      if (count < 0 && (known?.before || (count < -1 && table.key.length > 0))) throw keyOfSeveral(table, key);
       const side = count === 0 ? {} : count < 0 ? { before: row } : { after: row };
-      rows.set(`${table.name}\0${key}`, { ...rows.get(`${table.name}\0${key}`), table: table.name, key, ...side });
+      rows.set(`${table.name}\0${key}`, { ...known, table: table.name, key, ...side });
     }
   }
   return {
@@ -109,4 +111,11 @@ export function capturedIn(notes: readonly Note[]): Captured {
     ),
     touched: (table, key) => rows.has(`${table}\0${key}`),
   };
+}
+
+/** A world may declare a key that the database does not keep unique. Rules and the receipt would see one row of many. */
+function keyOfSeveral({ name, key: fields }: SqlTable, key: string): EndstateError {
+  return new EndstateError("bad_world", `${name} has several rows with the key ${key}, so nothing was committed.`, {
+    hint: `Its key is declared as ${fields.join(", ")}. Give the table a \`key\` that is unique, such as its primary key.`,
+  });
 }

@@ -9,29 +9,21 @@ import { type Connection, SqlError, transaction } from "../../sandbox/sql/connec
 import { discoverSchema, type Schema } from "../../sandbox/sql/schema.ts";
 import { connectSqlite } from "../../sandbox/sqlite/connect.ts";
 import { recorder } from "../../sandbox/sqlite/watch.ts";
-import { Refusal } from "../../world/refusal.ts";
 import { type World, withDiscovered } from "../../world/world.ts";
+import { refuseIdleRules } from "../idle-rules.ts";
 import { CREATE_VERSIONS, migrate } from "../ledger/migrations.ts";
-import { credited, writeChanges } from "./apply.ts";
-import {
-  capturedIn,
-  installPostgresCapture,
-  postgresRecorder,
-  type Recorder,
-  START_POSTGRES_CAPTURE,
-} from "./capture.ts";
+import { installPostgresCapture, postgresRecorder, type Recorder, START_POSTGRES_CAPTURE } from "./capture.ts";
 import { createMissingTables } from "./create.ts";
-import { completedRow, reserveSerial } from "./keys.ts";
+import { completedRow, serialFor } from "./keys.ts";
+import { BEFORE_DRAFT, lockedOn } from "./locked.ts";
 import { type NewTables, tablesFromNowOn } from "./new-tables.ts";
 import { Pool, sqlOn, sqlOver } from "./pool.ts";
-import type { Locked, Storage } from "./storage.ts";
+import type { Storage } from "./storage.ts";
 
 const POSTGRES_CONNECTIONS = 5;
 // Planning a short statement costs about as much as running it, and every other commit waits meanwhile.
 const PREPARED_STATEMENTS = 300;
 const MOST_TRIES = 12;
-
-const BEFORE_DRAFT = "SAVEPOINT endstate_draft";
 
 // Commits take turns, which the chain needs anyway, so no two can each miss the other's rows. The lock comes before
 // the snapshot. The isolation level stops an update over a newer one from outside the gate, and orders a commit with
@@ -58,6 +50,7 @@ export async function openDatabase(declared: World, address: string, create?: bo
     opened = true;
     // A world's `now` holds its tests still. In production, a deadline must be able to pass.
     const world = withDiscovered({ ...declared, now: undefined }, { tables: schema.tables });
+    refuseIdleRules(world, schema);
     return storageOver(pool, schema, world, newTables);
   } catch (error) {
     await pool.close();
@@ -99,10 +92,8 @@ function storageOver(pool: Pool, schema: Schema, world: World, newTables: NewTab
       count: (table, where) => pool.use(async (connection) => access(connection).count(table, where)),
     },
     keyFields: (table) => schema.sqlTables.get(table)?.key ?? [],
-    reserve: (table) =>
-      pool.use((connection) =>
-        reserveSerial(connection, table, async () => (await access(connection).count(table)) + 1),
-      ),
+    columns: (table) => schema.sqlTables.get(table)?.columns ?? [],
+    reserve: (table) => pool.use((connection) => serialFor(connection, schema, table)),
     async withKey(name, row) {
       const table = schema.sqlTables.get(name);
       return table ? pool.use((connection) => completedRow(connection, table, row)) : row;
@@ -154,48 +145,4 @@ function hasty(connection: Connection): Connection {
     inTransaction: () => false,
     query: (text, parameters) => connection.query(text, parameters).catch(giveUp),
   };
-}
-
-/** As after a trigger's RAISE(ROLLBACK). */
-const rolledBack = (connection: Connection) => connection.dialect.name === "sqlite" && !connection.inTransaction();
-
-function lockedOn(connection: Connection, schema: Schema, record: Recorder, newTables: NewTables): Locked {
-  const access = sqlAccess(connection, schema, { overrideIdentity: true });
-  let applied = false;
-  return {
-    sql: sqlOn(connection),
-    rows: access,
-    async apply(changes) {
-      if (changes.length === 0) return [];
-      // On Postgres it came with the BEGIN, which saves a round trip.
-      if (connection.dialect.name === "sqlite") await connection.exec(BEFORE_DRAFT);
-      applied = true;
-      const notes = await record();
-      const written = await writeChanges(access, changes, schema.tables, () => rolledBack(connection));
-      // Deferred triggers and constraints have their say now, while the rules can still see what they do.
-      if (connection.dialect.name === "postgres") await access.sql("SET CONSTRAINTS ALL IMMEDIATE");
-      else await newTables.check(connection);
-      const captured = capturedIn(await notes());
-      const dropped = written.find(({ table, key }) => !captured.touched(table, key));
-      if (dropped) throw new Refusal(`The database did not make the ${dropped.op} of ${dropped.table} ${dropped.key}.`);
-      return credited(captured.changes, written, schema);
-    },
-    async undo(rehearse) {
-      if (!applied) return undefined;
-      const dangling = rehearse ? await danglingReferences(connection) : 0;
-      await connection.exec("ROLLBACK TO endstate_draft");
-      const worse = dangling > 0 && dangling > (await danglingReferences(connection));
-      return worse ? "The database would refuse the commit: FOREIGN KEY constraint failed" : undefined;
-    },
-  };
-}
-
-/** SQLite checks a deferred foreign key only at the commit, and has no way to bring that forward. */
-async function danglingReferences(connection: Connection): Promise<number> {
-  if (connection.dialect.name !== "sqlite") return 0;
-  const [found] = await connection.query(
-    `SELECT count(*) AS n FROM sqlite_schema s, pragma_foreign_key_check(s.name)
-     WHERE s.type = 'table' AND s.sql LIKE '%deferred%'`,
-  );
-  return Number(found?.n);
 }

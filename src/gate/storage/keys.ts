@@ -1,13 +1,24 @@
 import { EndstateError } from "../../base/errors.ts";
 import { own } from "../../base/json.ts";
+import { sqlAccess } from "../../sandbox/sql/access.ts";
 import { type Connection, quote, ROW, run } from "../../sandbox/sql/connection.ts";
-import type { SqlTable } from "../../sandbox/sql/schema.ts";
+import type { Schema, SqlTable } from "../../sandbox/sql/schema.ts";
 import type { Row } from "../../state/rows.ts";
 import { Refusal } from "../../world/refusal.ts";
 import { sqlOn } from "./pool.ts";
 
+/** The number for `newKey`. If the database numbers the rows too, both draw on one series, or they would collide. */
+export async function serialFor(connection: Connection, schema: Schema, name: string): Promise<number> {
+  const table = schema.sqlTables.get(name);
+  const serial = table?.columns.find((column) => column.made === "serial" && table.key.includes(column.name));
+  if (!table || serial?.kind !== "integer") {
+    return reserveSerial(connection, name, async () => (await sqlAccess(connection, schema).count(name)) + 1);
+  }
+  return Number((await completedRow(connection, { ...table, columns: [serial] }, {}))[serial.name]);
+}
+
 /** A number that nobody else is given. `start` says where a new series starts, and `least` where it has to be by now. */
-export async function reserveSerial(connection: Connection, name: string, start: () => Promise<number>, least = 0) {
+async function reserveSerial(connection: Connection, name: string, start: () => Promise<number>, least = 0) {
   const sql = sqlOn(connection);
   const next = `CASE WHEN s.serial < ${least} THEN ${least} ELSE s.serial + 1 END`;
   const serialIn = ([row]: readonly unknown[]) => row && Number(Reflect.get(Object(row), "serial"));

@@ -8,8 +8,11 @@ import type { Underneath } from "../overlay.ts";
 export interface Locked {
   readonly sql: Sql;
   readonly rows: RowReader;
-  /** Writes rows, and gives all that changed as a result. If the database says no, let the Refusal end the transaction. */
-  apply(changes: Changeset): Promise<Changeset>;
+  /**
+   * Writes rows, and gives all that changed as a result. `steps` are the writes that `changes` is the net effect of.
+   * If the database says no, let the Refusal end the transaction.
+   */
+  apply(changes: Changeset, steps: Changeset): Promise<Changeset>;
   /** Takes back what `apply` did. With `rehearse`, it also says why the commit itself would have been refused. */
   undo(rehearse: boolean): Promise<string | undefined>;
 }
