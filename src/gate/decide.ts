@@ -1,14 +1,12 @@
 // The gate's judgement of one changeset. It needs no storage, so a test run can ask for it too.
 import { messageOf } from "../base/errors.ts";
-import { isJsonObject } from "../base/json.ts";
 import type { Finding } from "../grade/finding.ts";
 import { matchChanges } from "../grade/match.ts";
 import { checkRules, type RuleCheck } from "../grade/rules.ts";
 import type { Changeset } from "../state/changeset.ts";
 import type { RowReader } from "../world/db.ts";
 import type { Expectation } from "../world/effect.ts";
-import type { Called } from "../world/transcript.ts";
-import { shapesOf, toolsOf, type World } from "../world/world.ts";
+import { shapesOf, type World } from "../world/world.ts";
 import { isGateTool } from "./gate-tools.ts";
 import { TimedOut, within } from "./timeout.ts";
 
@@ -75,7 +73,7 @@ export function mayCall({ rules }: World, tool: string, actor: string): boolean 
 }
 
 async function brokenRules(submission: Submission): Promise<Finding[]> {
-  const calls = submission.calls.flatMap((call) => (isGateTool(call.tool) ? [] : withDefaults(call, submission.world)));
+  const calls = submission.calls.filter(({ tool }) => !isGateTool(tool));
   try {
     return await within(RULE_SECONDS, (signal) =>
       checkRules({ ...submission, calls, rows: until(signal, submission.rows), withReviews: true }),
@@ -86,16 +84,6 @@ async function brokenRules(submission: Submission): Promise<Finding[]> {
       { ...gateFinding("rules-in-time", `The rules took more than ${RULE_SECONDS} s, so they deny.`), threw: true },
     ];
   }
-}
-
-/** An agent must not slip past a limit by leaving an argument to its default. */
-function withDefaults(call: Called, world: World): Called {
-  const { properties } = toolsOf(world).find(({ name }) => name === call.tool)?.inputSchema ?? {};
-  if (!isJsonObject(properties) || !isJsonObject(call.args)) return call;
-  const defaults = Object.entries(properties).flatMap(([name, schema]) =>
-    isJsonObject(schema) && schema.default !== undefined ? [[name, schema.default] as const] : [],
-  );
-  return defaults.length > 0 ? { ...call, args: { ...Object.fromEntries(defaults), ...call.args } } : call;
 }
 
 /** A rule that wakes up late must not use a connection that has gone on to other work. */

@@ -1,10 +1,10 @@
 import { messageOf } from "../base/errors.ts";
-import { type JsonObject, own } from "../base/json.ts";
+import { isJsonObject, type JsonObject, own } from "../base/json.ts";
 import { type Changeset, callThatWrote } from "../state/changeset.ts";
 import { InvalidRow, type RowReader, readDb } from "../world/db.ts";
 import { type Breach, DEFAULT_ACTOR, type Rule } from "../world/rules.ts";
 import type { Called } from "../world/transcript.ts";
-import { clockOf, type World } from "../world/world.ts";
+import { clockOf, toolsOf, type World } from "../world/world.ts";
 import type { Finding } from "./finding.ts";
 
 export interface RuleCheck {
@@ -25,7 +25,7 @@ export async function checkRules(check: RuleCheck): Promise<Finding[]> {
   const rules = world.rules.filter(({ action }) => action !== "review" || check.withReviews);
   if (rules.length === 0) return [];
 
-  const calls = check.calls.filter(tookEffect);
+  const calls = check.calls.filter(tookEffect).map((call) => withDefaults(call, world));
   const failedReads: unknown[] = [];
   const db = readDb(world.tables, noticingFailures(check.rows, failedReads));
   const context = { db, changes, calls, actor, facts, now: clockOf(world) };
@@ -46,6 +46,16 @@ export async function checkRules(check: RuleCheck): Promise<Finding[]> {
 /** After an injected fault, the outcome is only what the agent was told. */
 function tookEffect({ outcome, fault, changes }: Called): boolean {
   return changes.length > 0 || (outcome === "ok" && (fault?.ran ?? true));
+}
+
+/** An agent must not slip past a limit by leaving an argument to its default. */
+function withDefaults(call: Called, world: World): Called {
+  const { properties } = toolsOf(world).find(({ name }) => name === call.tool)?.inputSchema ?? {};
+  if (!isJsonObject(properties) || !isJsonObject(call.args)) return call;
+  const defaults = Object.entries(properties).flatMap(([name, schema]) =>
+    isJsonObject(schema) && schema.default !== undefined ? [[name, schema.default] as const] : [],
+  );
+  return defaults.length > 0 ? { ...call, args: { ...Object.fromEntries(defaults), ...call.args } } : call;
 }
 
 function noticingFailures(rows: RowReader, failures: unknown[]): RowReader {

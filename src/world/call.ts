@@ -81,6 +81,7 @@ function asJson(value: unknown): Json {
 }
 
 async function recordEffect(access: RowAccess, table: string, fields: object): Promise<void> {
+  if ("id" in fields) throw new Error('A message or handover is given its own "id". Give that field another name.');
   await access.insert(table, asJson({ ...fields, id: await access.nextSerial(table) }) as Row);
 }
 

@@ -16,6 +16,12 @@ const tools = {
   set: tool({ description: "", input: anything, run: ({ of, id, ...fields }, { db }) => db[of].update(id, fields) }),
   add: tool({ description: "", input: anything, run: ({ of, ...row }, { db }) => db[of].insert(row) }),
   mail: tool({ description: "", input: anything, run: ({ to }, { send }) => send({ channel: "email", to }) }),
+  pay: tool({ description: "", input: z.object({ amount: z.number().default(500) }), run: () => "paid" }),
+  hook: tool({
+    description: "",
+    input: anything,
+    run: (_, { send }) => send({ channel: "webhook", to: "x", id: "T1" }),
+  }),
   pass: tool({ description: "", input: anything, run: ({ to }, { handOver }) => handOver({ to }) }),
 };
 const seed = {
@@ -241,4 +247,14 @@ describe("any rule", () => {
     const jobs = table({ row: z.object({ id: z.number(), stage: z.enum(["new", "done"]).nullable() }) });
     expect(() => defineWorld({ name: "desk", tables: { jobs }, rules: [idle] })).toThrow("which never holds that");
   });
+});
+
+test("an argument that is left to its default counts towards a limit, as it does at the gate", async () => {
+  const large = rule.limit({ name: "large", tool: "pay", sum: "amount", max: 200 });
+  expect(await findings([large], [["pay", { amount: 200 }]])).toEqual([]);
+  expect(await findings([large], [["pay"]])).toMatchObject([{ rule: "large" }]);
+});
+
+test("a message's own id is refused, since it would be overwritten", async () => {
+  await expect(findings([], [["hook"]])).rejects.toThrow("Give that field another name");
 });
