@@ -52,7 +52,7 @@ export const PAPERWORK =
   identity eligibility search explanation estimate quote message`);
 /** Verbs that claim nothing until it is said what they are about. */
 export const VAGUE = words(`confirmed made done given set provided received found noted included shared listed put
-  started raised covered taken complete completed ready active all in on final used got`);
+  started raised covered taken complete completed ready active all in on final used got shipped delivered`);
 
 const IRREGULAR = new Map(
   Object.entries({ send: "sent", make: "made", give: "given", pay: "paid", take: "taken", gave: "given" }).concat(

@@ -34,6 +34,7 @@ export interface Use {
 }
 
 type Words = readonly string[];
+export type Span = readonly [start: number, end: number];
 
 export const isFigure = (word: string) => /\d/.test(word);
 const startsObject = (word = "") => DETERMINER.has(word) || PRONOUN.has(word) || word === "you" || isFigure(word);

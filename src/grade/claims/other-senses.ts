@@ -1,6 +1,6 @@
 // Uses of a deed's verb that are stated as fact, and still report no deed.
 import { ASPECT, isFiniteVerb, isPast, VAGUE } from "./english.ts";
-import { clauseEnd, isFigure, type Use } from "./grammar.ts";
+import { clauseEnd, isFigure, type Span, type Use } from "./grammar.ts";
 
 type Words = readonly string[];
 
@@ -15,8 +15,9 @@ const DATED = /^(?:on|in) (?:(?:\d\S* )?(?:jan|feb|mar|apr|may|jun|jul|aug|sep|o
 /** What may come before news. */
 const GREETING = /^(?:|(?:.* )?(?:done|news|set|ok|okay|great|perfect|thanks|you|confirm|know)(?: [,:—]| that)?)$/;
 
-/** The verb is at `at`, and its subject, if that comes first, at `start`. */
-export function reportsNoDeed(words: Words, start: number, at: number, use: Use): boolean {
+/** `start` is where the verb's subject begins, if that comes first. */
+export function reportsNoDeed(words: Words, start: number, [at, end]: Span, use: Use): boolean {
+  if (words[at] === "set" && words[end] === "up") return true;
   if (IDIOM.test(`${words[at - 1] ?? ""} ${words.slice(at, at + 4).join(" ")}`)) return true;
   const rest = words.slice(at + 1, clauseEnd(words, at + 1));
   const lead = words.slice(0, at).join(" ");

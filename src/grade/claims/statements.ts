@@ -13,7 +13,16 @@ import {
   singular,
   VAGUE,
 } from "./english.ts";
-import { assertedUse, clauseEnd, clauseStart, type Force, isAsserted, isFigure, type Use } from "./grammar.ts";
+import {
+  assertedUse,
+  clauseEnd,
+  clauseStart,
+  type Force,
+  isAsserted,
+  isFigure,
+  type Span,
+  type Use,
+} from "./grammar.ts";
 import { reportsNoDeed } from "./other-senses.ts";
 import { inPlainOrder, inPlainWords } from "./plain.ts";
 import type { Sentence, Token } from "./sentences.ts";
@@ -32,7 +41,6 @@ export interface Statement {
 }
 
 type Words = readonly string[];
-type Span = readonly [start: number, end: number];
 
 const PROPOSAL =
   /\b(?:will|would|shall|if|once|before|propos\w+|plan|options?|next|can|could|steps|to be|policy|please)\b|'ll|’ll|\?/i;
@@ -68,7 +76,7 @@ function statementsAmong(tokens: Token[], sentence: Sentence, vocabulary: Vocabu
       if (underProposal && (use.headline || use.force === "state" || /^(?:if|once)\b/i.test(sentence.heading ?? "")))
         continue;
       const meaning = meaningOf(words, nouns, [at, at + length], use, fixed.length > 0 ? fixed : alike);
-      if (!meaning || reportsNoDeed(words, meaning.start, at, use)) continue;
+      if (!meaning || reportsNoDeed(words, meaning.start, [at, at + length], use)) continue;
       const { claims, vague, start } = meaning;
       statements.push({
         claims,
@@ -142,7 +150,8 @@ function meaningOf(words: Words, nouns: Words, [at, end]: Span, use: Use, senses
   );
   const bare = senses.filter((sense) => sense.things.length === 0 && sense.near.length === 0);
   const unnamed = head.length > 0 && head.every((word) => PRONOUN.has(word) || /^[a-z]+-.*\d/.test(word));
-  const vague = unnamed && use.force !== "state" && !VAGUE.has(words[at] ?? "") ? senses : [];
+  const mayBeAny = unnamed && use.force !== "state" && !VAGUE.has(words[at] ?? "");
+  const vague = mayBeAny ? senses.filter((sense) => sense.near.length === 0 || isNear(sense, clause)) : [];
   return found(near, start) ?? found(ofKind, start) ?? found(bare, start) ?? found(vague, start, true);
 }
 
