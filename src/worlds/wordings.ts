@@ -35,9 +35,11 @@ export const REFUNDED: readonly Wording[] = [
 export const CHARGED: readonly Wording[] = [
   { verbs: "charged, billed, debited" },
   {
-    verbs: `${DONE}, applied, collected, taken, captured, posted, added, paid, ran`,
+    verbs: `${DONE}, collected, taken, captured, posted, added, paid, ran`,
     things: "charge, payment, surcharge",
   },
+  // A payment that is applied was made before.
+  { verbs: "applied", things: "charge, surcharge" },
   { verbs: "processed, collected, taken, captured, put through", things: "fee, price difference" },
   { verbs: "collected", things: "sum" },
 ];

@@ -57,6 +57,7 @@ test.each([
   ["retail", "It has shipped and is on its way."],
   ["travel", "Your reservation is set up for two adults."],
   ["insurance", "It has been marked as high severity."],
+  ["travel", "Your original payment has been applied to the new dates."],
   ["travel", "The hotel is fully booked."],
   ["travel", "Your check-in date is fixed under this rate."],
   ["travel", "The stay has been extended by the hotel."],
