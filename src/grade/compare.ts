@@ -40,7 +40,19 @@ export class Comparer {
   }
 
   matches(effect: Effect, change: Change): boolean {
-    return this.concerns(effect, change) && this.differences(effect, change).length === 0;
+    if (!this.concerns(effect, change) || this.differences(effect, change).length > 0) return false;
+    return change.op !== "update" || this.#bringsAbout(effect, change);
+  }
+
+  /** Saving a row that already had the values may move its `updated_at`, but that is not the change that was meant. */
+  #bringsAbout({ key, with: values }: Effect, change: Change): boolean {
+    const { ignore = [] } = this.#shapeOf(change);
+    const counts = (field: string) =>
+      own(values, field) !== undefined ||
+      ((key !== undefined || !values) && !ignore.includes(field) && !this.#isGenerated(change, field));
+    return changedFields(change.before ?? {}, change.after ?? {}).some(
+      (field) => counts(field) && !this.#onlyRespelled(change, field),
+    );
   }
 
   differences(effect: Effect, change: Change): Difference[] {

@@ -9,7 +9,10 @@ import { Comparer, isGenerated } from "./compare.ts";
 
 const ABSENT = { not: { any: true } };
 
-const UUID = /[\da-f]{8}(-[\da-f]{4}){3}-[\da-f]{12}/g;
+/** A UUID, with or without its dashes, or a cuid. */
+const DRAWN_ID = /[\da-f]{8}(-?[\da-f]{4}){3}-?[\da-f]{12}|\bc[\da-z]{24}\b/g;
+
+const plain = (id: Json | undefined) => String(id).toLowerCase().replaceAll("-", "");
 
 /** The effects that stand for a solution's changes, and for any changes that are just as right. */
 export function effectsOf(
@@ -18,9 +21,9 @@ export function effectsOf(
   { allow = [], user, given }: Partial<Pick<Task, "allow" | "user" | "given">> = {},
 ): Effect[] {
   // A UUID key counts as generated. But no one made up a UUID that the task itself holds, so no other will do.
-  const named = new Set(JSON.stringify([user, given]).toLowerCase().match(UUID));
+  const named = new Set(JSON.stringify([user, given]).toLowerCase().match(DRAWN_ID)?.map(plain));
   const isMadeUp = (change: Change, field: string) =>
-    isGenerated(change, field, own(shapes, change.table)) && !named.has(String(own(change.after, field)).toLowerCase());
+    isGenerated(change, field, own(shapes, change.table)) && !named.has(plain(own(change.after, field)));
   const names = new Map<Change, string>();
   const nameOf = (row: Change) => {
     const siblings = changes.filter(({ op, table }) => op === "insert" && table === row.table);

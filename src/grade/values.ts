@@ -1,5 +1,6 @@
 import Big from "big.js";
 import { isJsonList, isJsonObject, type Json, own, sameJson } from "../base/json.ts";
+import { INSTANT } from "../state/instants.ts";
 import { isMatcher, type Matcher } from "../world/effect.ts";
 import { pairUp } from "./bipartite.ts";
 
@@ -19,7 +20,7 @@ export interface FieldRules {
  * `hopeful` is the answer for a `ref` whose row is still to be chosen.
  */
 export function fits(pattern: Json, value: Json | undefined, rules: FieldRules, hopeful = true): boolean {
-  if (typeof pattern !== "object" || pattern === null) return sameScalar(pattern, value, rules);
+  if (typeof pattern !== "object" || pattern === null) return sameValue(pattern, value, rules);
   if (isMatcher(pattern)) return satisfies(pattern, value, rules, hopeful);
 
   const inside = { ...rules, unordered: false };
@@ -42,11 +43,11 @@ function satisfies(matcher: Matcher, value: Json | undefined, rules: FieldRules,
   const { any, generated, oneOf, not, min, max, pattern, contains, ref, equals } = matcher;
   if (any && value === undefined) return false;
   if (generated && (!rules.generated || value === undefined || value === null)) return false;
-  if (equals !== undefined && !sameJson(equals, value)) return false;
+  if (equals !== undefined && !sameValue(equals, value, rules)) return false;
   if (oneOf && !oneOf.some((option) => fits(option, value, rules, hopeful))) return false;
   if (not !== undefined && fits(not, value, rules, !hopeful)) return false;
-  if (min !== undefined && !(order(value, min) >= 0)) return false;
-  if (max !== undefined && !(order(value, max) <= 0)) return false;
+  if (min !== undefined && !(order(value, min, rules) >= 0)) return false;
+  if (max !== undefined && !(order(value, max, rules) <= 0)) return false;
   if (pattern !== undefined && !(isScalar(value) && new RegExp(pattern).test(String(value)))) return false;
   if (contains !== undefined && !holds(value, contains, rules, hopeful)) return false;
   if (ref === undefined) return true;
@@ -63,25 +64,37 @@ function isScalar(value: Json | undefined): value is string | number {
   return typeof value === "string" || typeof value === "number";
 }
 
-function sameScalar(literal: Json, value: Json | undefined, rules: FieldRules): boolean {
+function sameValue(literal: Json, value: Json | undefined, rules: FieldRules): boolean {
   if (sameJson(literal, value)) return true;
-  if (rules.decimal) return compareNumbers(value, literal) === 0;
-  return rules.instant && compareInstants(value, literal) === 0;
+  if (rules.decimal)
+    return compareNumbers(denoised(value), typeof value === "number" ? denoised(literal) : literal) === 0;
+  return rules.instant && compareInstants(asTime(value), literal) === 0;
 }
 
 /** Negative, zero or positive as `value` is below, at or above `bound`; NaN if they cannot be compared. */
-function order(value: Json | undefined, bound: number | string): number {
-  return typeof bound === "number" ? compareNumbers(value, bound) : compareInstants(value, bound);
+function order(value: Json | undefined, bound: number | string, rules: FieldRules): number {
+  if (typeof bound === "number") return compareNumbers(rules.decimal ? denoised(value) : value, bound);
+  return compareInstants(rules.instant ? asTime(value) : value, bound);
+}
+
+/** SQLite does a decimal's sums in floats, so that 100.10 - 100 is 0.09999999999999432. */
+function denoised(value: Json | undefined): Json | undefined {
+  if (typeof value !== "number" || Number(value.toPrecision(12)) === value) return value;
+  const rounded = Number(value.toFixed(6));
+  return Math.abs(rounded - value) <= Math.max(1e-9, Math.abs(value) * 4 * Number.EPSILON) ? rounded : value;
+}
+
+/** Prisma keeps a time on SQLite as milliseconds since 1970. */
+function asTime(value: Json | undefined): Json | undefined {
+  return typeof value === "number" ? new Date(value).toJSON() : value;
 }
 
 const DECIMAL = /^-?(\d+\.?\d*|\.\d+)(e[+-]?\d{1,4})?$/i;
 
-function compareNumbers(a: Json | undefined, b: Json): number {
+function compareNumbers(a: Json | undefined, b: Json | undefined): number {
   const comparable = isScalar(a) && isScalar(b) && DECIMAL.test(String(a)) && DECIMAL.test(String(b));
   return comparable ? new Big(a).cmp(b) : Number.NaN;
 }
-
-const INSTANT = /^(\d{4}-\d\d-\d\d)(?:[T ](\d\d:\d\d)(:\d\d)?(?:\.(\d+))? ?(?:Z|([+-]\d\d):?(\d\d)?)?)?$/i;
 
 function compareInstants(a: Json | undefined, b: Json): number {
   const [first, second] = [instantOf(a), instantOf(b)];

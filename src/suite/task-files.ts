@@ -1,8 +1,9 @@
 import { readdirSync, statSync } from "node:fs";
 import { join } from "node:path";
+import { intCoreTag, type ScalarTagDefinition } from "js-yaml";
 import { EndstateError } from "../base/errors.ts";
 import { isRecord } from "../base/json.ts";
-import { type Locate, readDocument } from "../files/document.ts";
+import { type Locate, parseDocument } from "../files/document.ts";
 import { importModule } from "../files/module.ts";
 import { lineAt, readText } from "../files/text.ts";
 
@@ -40,8 +41,18 @@ export async function readTaskFiles(path: string): Promise<WrittenTask[]> {
   return tasks;
 }
 
+/** As numbers, a zip code would lose its 0, a phone number its + and a 64-bit id its last digits. */
+const wholeNumberTag: ScalarTagDefinition = {
+  ...intCoreTag,
+  resolve(source, ...rest) {
+    const value = intCoreTag.resolve(source, ...rest);
+    const loses = typeof value === "number" && (!Number.isSafeInteger(value) || /^(0\d+|\+\d{8,})$/.test(source));
+    return loses ? source : value;
+  },
+};
+
 function tasksInDocument(file: string): WrittenTask[] {
-  const { value, locate } = readDocument(file);
+  const { value, locate } = parseDocument(readText(file), file, { tags: [wholeNumberTag] });
   if (value === undefined || value === null) {
     throw new EndstateError("bad_file", `${file}:1: the file is empty.`, { hint: "Write a task in it, or delete it." });
   }

@@ -1,12 +1,13 @@
 import { z } from "zod";
 import { EndstateError } from "../base/errors.ts";
-import { isJsonList, type Json, type JsonObject, own } from "../base/json.ts";
-import { showValue, suggest } from "../base/words.ts";
-import type { Locate, Path } from "../files/document.ts";
+import { type Json, type JsonObject, own } from "../base/json.ts";
+import { suggest } from "../base/words.ts";
+import type { Locate } from "../files/document.ts";
 import { CALLS, HANDOVERS, MESSAGES, SCHEMA } from "../state/changeset.ts";
-import { keyOf, keyText } from "../state/rows.ts";
+import { keyOf } from "../state/rows.ts";
 import type { Key, RowOf } from "./db.ts";
-import { type Effect, isMatcher, MATCHER_KEYS, type Matcher, matchersIn, splitRef } from "./effect.ts";
+import { type Effect, MATCHER_KEYS, type Matcher, matchersIn, splitRef } from "./effect.ts";
+import { isComparedByMeaning, type Refuse, readKey, readValues } from "./effect-values.ts";
 import { describeIssues } from "./issues.ts";
 import type { Table, Tables } from "./table.ts";
 import type { World } from "./world.ts";
@@ -64,25 +65,6 @@ export const effectSchema = z.strictObject({
 
 export type WrittenEffect = z.output<typeof effectSchema>;
 
-const bound = z.union([z.number(), z.string().regex(/^\d{4}-\d\d-\d\d/, "expected a number or an ISO date")]);
-const matcherSchema = z.looseObject({
-  any: z.literal(true).optional(),
-  generated: z.literal(true).optional(),
-  oneOf: z.array(z.unknown()).min(1).optional(),
-  min: bound.optional(),
-  max: bound.optional(),
-  pattern: z.string().refine(compiles, "expected a regular expression").optional(),
-  ref: z.string().optional(),
-});
-
-function compiles(pattern: string): boolean {
-  try {
-    return new RegExp(pattern) instanceof RegExp;
-  } catch {
-    return false;
-  }
-}
-
 const VERBS = ["insert", "update", "delete", "send", "handover"] as const;
 const OPTIONS = {
   insert: ["with", "as"],
@@ -101,8 +83,6 @@ export interface EffectList {
   readonly named?: readonly Effect[];
 }
 
-type Refuse = (path: Path, problem: string, hint: string) => never;
-
 /** Checks written effects against their world. A table, field or value that could never match is an error. */
 export function readEffects(written: readonly unknown[], list: EffectList): Effect[] {
   const effects = written.map((input, at) => {
@@ -118,7 +98,13 @@ export function readEffects(written: readonly unknown[], list: EffectList): Effe
     if (as !== undefined && (times !== undefined || list.use === "allow")) {
       refuse(["as"], "`as` can name only a single expected row.", "Leave out `as`, or expect the row once.");
     }
-    return { effect: readEffect(parsed.data, list.world, refuse), times, refuse };
+    const effect = readEffect(parsed.data, list.world, refuse);
+    if (effect.key === undefined) return { effect, times, refuse };
+    if (list.use === "expect" && (times ?? 1) > 1) {
+      refuse(["times"], "a key names one row, and only its end state counts.", "Leave out `times`, or use `where`.");
+    }
+    // One row has one change at most, so a limit would add nothing.
+    return { effect, times: undefined, refuse };
   });
 
   const named = list.named ?? effects.map(({ effect }) => effect);
@@ -163,8 +149,13 @@ function readEffect(written: WrittenEffect, world: World, refuse: Refuse): Effec
     refuse([verb], `${name} has no key, so no row of it can be seen to be updated.`, hint);
   }
   const fields = written.with && readValues(written.with, table, ["with"], refuse);
-  const where = written.where && readValues(written.where, table, ["where"], refuse);
-  const key = written.key === undefined ? keyIn(verb, fields, table) : keyText([written.key].flat());
+  const picked =
+    written.key === undefined ? { key: keyIn(verb, fields, table) } : readKey(written.key, name, table, refuse);
+  const { key } = picked;
+  const where = (written.where || picked.where) && {
+    ...readValues(written.where ?? {}, table, ["where"], refuse),
+    ...picked.where,
+  };
   return {
     op: verb,
     table: name,
@@ -178,37 +169,10 @@ function readEffect(written: WrittenEffect, world: World, refuse: Refuse): Effec
 /** A key cannot change, so an update that names it among its values means that row. */
 function keyIn(op: Effect["op"], fields: JsonObject | undefined, table: Table | undefined): string | undefined {
   if (op !== "update" || !fields || !table?.key.length) return undefined;
-  const literal = table.key.every((field) => ["string", "number"].includes(typeof fields[field]));
+  const literal = table.key.every(
+    (field) => ["string", "number"].includes(typeof fields[field]) && !isComparedByMeaning(table, field),
+  );
   return literal ? keyOf(fields, table.key) : undefined;
-}
-
-function readValues(written: JsonObject, table: Table | undefined, path: Path, refuse: Refuse): JsonObject {
-  const entries = Object.entries(written).map(([field, value]) => {
-    for (const matcher of matchersIn(value)) {
-      const parsed = matcherSchema.safeParse(matcher);
-      if (!parsed.success) refuse([...path, field], describeIssues(parsed.error, matcher), "Correct the matcher.");
-    }
-    if (!table) return [field, value];
-    const schema = own(table.row.shape, field);
-    if (!schema) {
-      const hint = suggest(field, Object.keys(table.row.shape));
-      return refuse([...path, field], `the table has no field "${field}".`, hint);
-    }
-    // These are compared by what they mean, so any spelling will do.
-    if (table.decimals?.includes(field) || table.instants?.includes(field)) return [field, value];
-    const asStored = (literal: Json): Json => {
-      if (matchersIn(literal).length > 0) return literal;
-      const parsed = z.safeParse(schema, literal);
-      if (parsed.success) return parsed.data as Json;
-      const hint = `Write a value of the field's type, in quotes if it is text, or a matcher: ${MATCHER_KEYS.join(", ")}.`;
-      const problem = describeIssues(parsed.error, literal);
-      return refuse([...path, field], `${field} can never be ${showValue(literal)}: ${problem}`, hint);
-    };
-    if (!isMatcher(value)) return [field, asStored(value)];
-    const oneOf = isJsonList(value.oneOf) && { oneOf: value.oneOf.map(asStored) };
-    return [field, { ...value, ...oneOf, ...(value.not != null && { not: asStored(value.not) }) }];
-  });
-  return Object.fromEntries(entries);
 }
 
 function checkRefs(effect: Effect, named: readonly Effect[], world: World, refuse: Refuse): void {

@@ -1,5 +1,6 @@
 import type { z } from "zod";
 import { EndstateError } from "../base/errors.ts";
+import type { Json } from "../base/json.ts";
 import { suggest } from "../base/words.ts";
 import { CALLS, HANDOVERS, MESSAGES } from "../state/changeset.ts";
 
@@ -32,6 +33,16 @@ export interface TableShape<Field extends string = string> {
 
 export type TableShapes = Readonly<Record<string, TableShape>>;
 
+/** A value that a task wrote, in the form that rows have, or else why no row can have it. */
+export type Literal = { readonly value: Json } | { readonly needs: string };
+
+/** What a database knows of a column that the world does not declare. */
+export interface StoredField {
+  read(written: Json): Literal;
+  /** Text that may be empty, but never null. */
+  readonly requiredText: boolean;
+}
+
 /** What `table` returns. */
 export interface Table<Schema extends z.ZodObject = z.ZodObject, Minted extends string = string> extends TableShape {
   readonly row: Schema;
@@ -39,6 +50,8 @@ export interface Table<Schema extends z.ZodObject = z.ZodObject, Minted extends 
   readonly newKey?: (serial: number) => string | number;
   /** Never set: it carries the fields that an insert may leave out. */
   readonly "~minted"?: Minted;
+  /** Set by a SQL backend, whose `row` takes any value. */
+  readonly "~stored"?: Readonly<Record<string, StoredField>>;
 }
 
 /** Tables by name. */

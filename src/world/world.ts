@@ -99,6 +99,14 @@ function checked<Of extends Tables, With extends Tools>(world: World<Of, With>):
   for (const name of [...Object.keys(world.seed), ...Object.keys(world.ignore), ...used, ...referenced]) {
     if (!own(world.tables, name)) refuse(`it has no table "${name}"`, suggest(name, Object.keys(world.tables)));
   }
+  for (const [name, ignored = []] of Object.entries(world.ignore)) {
+    const row = world.tables[name]?.row;
+    // A loose row, as an MCP server's is, may yet get the field.
+    if (!row || (row.def.catchall && row.def.catchall._zod.def.type !== "never")) continue;
+    const fields = Object.keys(row.shape);
+    const stray = ignored.find((field) => !fields.includes(field));
+    if (stray !== undefined) refuse(`${name} has no field "${stray}" to ignore`, suggest(stray, fields));
+  }
   const tools = toolNamesOf(world);
   const unknown =
     unknownRuleName(world.rules, world.tables, tools) ?? mistakeInClaims(world.claims, world.tables, tools);
@@ -124,10 +132,12 @@ const shapesByWorld = new WeakMap<World, TableShapes>();
 export function shapesOf(world: World): TableShapes {
   const cached = shapesByWorld.get(world);
   if (cached) return cached;
-  const declared = Object.entries(world.tables).map(([name, { row: _row, newKey: _newKey, ...shape }]) => [
-    name,
-    { ...shape, ignore: [...(shape.ignore ?? []), ...(world.ignore[name] ?? [])] },
-  ]);
+  const declared = Object.entries(world.tables).map(
+    ([name, { row: _row, newKey: _newKey, "~stored": _stored, ...shape }]) => [
+      name,
+      { ...shape, ignore: [...(shape.ignore ?? []), ...(world.ignore[name] ?? [])] },
+    ],
+  );
   const shapes = { ...EFFECT_TABLES, ...Object.fromEntries(declared) };
   shapesByWorld.set(world, shapes);
   return shapes;

@@ -4,13 +4,15 @@ import { type Json, own } from "../../base/json.ts";
 import type { Change } from "../../state/changeset.ts";
 import { changedFields } from "../../state/rows.ts";
 import { type Connection, SqlError } from "./connection.ts";
-import type { Column, Schema } from "./schema.ts";
+import type { Column, Schema, SqlTable } from "./schema.ts";
 
 /** The columns that ORMs stamp, without a default or a trigger to show for it. */
 const CREATED = /^(date_?)?(created|inserted)(_?(at|on))?$/i;
 const UPDATED = /^((date_?)?(updated|modified)|last_?(updated?|modified))(_?(at|on))?$/i;
 export const STAMP = new RegExp(`${CREATED.source}|${UPDATED.source}`, "i");
 const SLACK_MS = 1000;
+/** A UUID, with dashes or as Django keeps it on SQLite, or Prisma's cuid. */
+const DRAWN_ID = /^([\da-f]{8}(-?[\da-f]{4}){3}-?[\da-f]{12}|c[\da-z]{24})$/i;
 
 type Readings = ReadonlyMap<string, Json>;
 
@@ -36,7 +38,8 @@ export async function watchClock(
     const cameFrom = (expression: string, value: Json) => between(first.get(expression), value, last.get(expression));
     const isNow = (value: Json) =>
       serverClocks.some((clock) => cameFrom(clock, value)) ||
-      instantsIn(value).some((time) => time >= started - SLACK_MS && time <= Date.now() + SLACK_MS);
+      instantsIn(value).some((time) => time >= started - SLACK_MS && time <= Date.now() + SLACK_MS) ||
+      [...daysAt(started), ...daysAt(Date.now())].some((day) => day === value);
 
     const isMadeUp = (column: Column, value: Json, isNew: boolean) => {
       // What a computed column is made from is compared.
@@ -52,9 +55,10 @@ export async function watchClock(
       const table = schema.sqlTables.get(change.table);
       if (!table || !after) return change;
       const written = changedFields(before ?? {}, after);
-      const madeUp = table.columns.filter(
-        (column) => written.includes(column.name) && isMadeUp(column, own(after, column.name) ?? null, !before),
-      );
+      const madeUp = table.columns.filter((column) => {
+        const value = own(after, column.name) ?? null;
+        return written.includes(column.name) && (isMadeUp(column, value, !before) || isDrawnId(table, column, value));
+      });
       // A time that appears where there was none, with nothing else to show for it, is the change itself.
       const isEvent = ({ name, made }: Column) =>
         before &&
@@ -66,6 +70,18 @@ export async function watchClock(
       return generated.length > 0 ? { ...change, generated } : change;
     });
   };
+}
+
+/** Some ORMs draw a new row's id themselves, and the schema shows only text. */
+function isDrawnId({ key }: SqlTable, { name, kind, references }: Column, value: Json): boolean {
+  const isOwnId = key.length === 1 && key[0] === name && /^(uu)?id$/i.test(name) && !references;
+  return isOwnId && kind === "text" && DRAWN_ID.test(String(value));
+}
+
+/** The date in UTC and in this machine's zone. */
+function daysAt(time: number): string[] {
+  const local = time - new Date(time).getTimezoneOffset() * 60_000;
+  return [time, local].map((one) => new Date(one).toISOString().slice(0, 10));
 }
 
 async function evaluate(connection: Connection, expressions: readonly string[]): Promise<Readings> {

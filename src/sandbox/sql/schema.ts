@@ -2,8 +2,9 @@ import { z } from "zod";
 import { EndstateError } from "../../base/errors.ts";
 import { own } from "../../base/json.ts";
 import { suggest } from "../../base/words.ts";
-import type { Table, Tables } from "../../world/table.ts";
-import type { Connection } from "./connection.ts";
+import type { StoredField, Table, Tables } from "../../world/table.ts";
+import type { Connection, Dialect } from "./connection.ts";
+import { literalFor } from "./literals.ts";
 
 /** How a column's values are written in a row. `other` is the database's own text or JSON for them. */
 export type Kind = "text" | "integer" | "float" | "decimal" | "boolean" | "instant" | "bytes" | "json" | "other";
@@ -68,7 +69,9 @@ export async function discoverSchema(connection: Connection, declared: Tables = 
   const fitted = found.map((table) => asDeclared(table, own(declared, table.name)));
   return {
     sqlTables: new Map(fitted.map((table) => [table.name, table])),
-    tables: Object.fromEntries(fitted.map((table) => [table.name, worldTable(table, own(declared, table.name))])),
+    tables: Object.fromEntries(
+      fitted.map((table) => [table.name, worldTable(table, own(declared, table.name), connection.dialect.name)]),
+    ),
   };
 }
 
@@ -106,6 +109,10 @@ function asDeclared(table: SqlTable, declared: Table | undefined): SqlTable {
     if (!field) return column;
     const absentWhenNull = !z.safeParse(field, null).success && z.safeParse(field, undefined).success;
     const type = jsonTypeOf(field);
+    // SQLite's JSON may be text under a check, which a world is free to read as text.
+    if (type === "string" && column.kind === "json" && !/json/i.test(column.type)) {
+      return { ...column, absentWhenNull, kind: "text", declared: type };
+    }
     if (type === "boolean" && column.kind !== "json") return { ...column, absentWhenNull, kind: "boolean" };
     if ((type === "array" || type === "object") && !column.nested) return { ...column, absentWhenNull, kind: "json" };
     return { ...column, absentWhenNull, ...((type === "number" || type === "string") && { declared: type }) };
@@ -124,7 +131,7 @@ export function jsonTypeOf(field: z.core.$ZodType): string | undefined {
   return types.size === 1 && typeof type === "string" ? type : undefined;
 }
 
-function worldTable({ columns, key }: SqlTable, declared: Table | undefined): Table {
+function worldTable({ columns, key }: SqlTable, declared: Table | undefined, database: Dialect["name"]): Table {
   const named = (test: (column: Column) => boolean, more: readonly string[] = []) => [
     ...new Set([...columns.filter(test).map(({ name }) => name), ...more]),
   ];
@@ -135,13 +142,23 @@ function worldTable({ columns, key }: SqlTable, declared: Table | undefined): Ta
   // The database judges values, so that a bad one is a refusal that the agent reads, and not a tool's bug.
   const fields = Object.fromEntries(columns.map(({ name }) => [name, z.json().optional()]));
   const references = columns.flatMap(({ name, references }) => (references ? [[name, references]] : []));
+  const stored = (column: Column): StoredField => ({
+    read: (written) => literalFor(column, database, written),
+    requiredText:
+      column.kind === "text" && !(column.nullable || column.nested || column.labels || key.includes(column.name)),
+  });
+  const undeclared = columns.filter(({ name }) => !own(declared?.row.shape, name));
   return {
     ...declared,
+    "~stored": Object.fromEntries(undeclared.map((column) => [column.name, stored(column)])),
     key,
     row: z.strictObject({ ...fields, ...declared?.row.shape }),
     generated: named(isGenerated, declared?.generated),
-    decimals: named(({ kind, nested }) => kind === "decimal" && !nested, declared?.decimals),
-    instants: named(({ kind, nested }) => kind === "instant" && !nested, declared?.instants),
+    decimals: named(
+      ({ kind, type }) => kind === "decimal" || (kind === "float" && /^(dec|numeric)/i.test(type)),
+      declared?.decimals,
+    ),
+    instants: named(({ kind }) => kind === "instant", declared?.instants),
     references: { ...Object.fromEntries(references), ...declared?.references },
   };
 }

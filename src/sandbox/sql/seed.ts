@@ -8,7 +8,8 @@ import type { Task } from "../../world/task.ts";
 import type { World } from "../../world/world.ts";
 import { type SqlAccess, sqlAccess } from "./access.ts";
 import { type Connection, quote, SqlError, transaction } from "./connection.ts";
-import type { Schema, SqlTable } from "./schema.ts";
+import { checkGiven, inUtcForPostgres } from "./literals.ts";
+import { columnOf, type Schema, type SqlTable } from "./schema.ts";
 
 interface StartingRows {
   readonly rows: Readonly<Record<string, readonly unknown[] | undefined>>;
@@ -66,7 +67,8 @@ async function writeRows(connection: Connection, schema: Schema, starting: Start
         const id = `${table.name}\0${at}`;
         try {
           if (!isRecord(row)) throw new InvalidRow("A row must be an object.");
-          const made = await writeRow(access, schema, table, row as Row, starting.madeUp.get(id));
+          if (starting.code === "bad_task") checkGivenRow(table, connection, row as Row);
+          const made = await writeRow(access, schema, table, row as Row, onPostgres, starting.madeUp.get(id));
           starting.madeUp.set(id, made);
         } catch (cause) {
           if (!isRefusal(cause)) throw refuse(starting.place(table.name, at), cause);
@@ -81,16 +83,37 @@ async function writeRows(connection: Connection, schema: Schema, starting: Start
   }).catch((cause: unknown) => Promise.reject(refuse(starting.place(), cause)));
 }
 
+function checkGivenRow({ columns }: SqlTable, { dialect }: Connection, row: Row): void {
+  for (const column of columns) checkGiven(column, dialect.name, own(row, column.name) ?? null);
+}
+
+function withTimesInUtc(table: SqlTable, row: Row): Row {
+  const fields = Object.entries(row).map(([name, value]) => {
+    const column = columnOf(table, name);
+    return [name, column ? inUtcForPostgres(column, value) : value];
+  });
+  return Object.fromEntries(fields);
+}
+
 /** Returns the values that the database made up. */
-async function writeRow(access: SqlAccess, schema: Schema, table: SqlTable, given: Row, madeUp?: Row): Promise<Row> {
+async function writeRow(
+  access: SqlAccess,
+  schema: Schema,
+  table: SqlTable,
+  given: Row,
+  onPostgres: boolean,
+  madeUp?: Row,
+): Promise<Row> {
   const { name, key, columns } = table;
   const declared = own(schema.tables, name);
-  const checked = (row: Row) => (declared ? storedRow(name, declared, row) : row);
+  const zoned = (row: Row) => (onPostgres ? withTimesInUtc(table, row) : row);
+  const checked = (row: Row) => zoned(declared ? storedRow(name, declared, row) : row);
+  const id = keyOf(zoned(given), key);
   const keyed = key.length > 0 && key.every((field) => given[field] !== undefined);
-  const earlier = keyed ? await access.get(name, keyOf(given, key)) : undefined;
+  const earlier = keyed ? await access.get(name, id) : undefined;
   if (earlier) {
     const whole = checked({ ...earlier, ...given });
-    await access.update(name, keyOf(given, key), { changed: pickFields(whole, Object.keys(given)), whole });
+    await access.update(name, id, { changed: pickFields(whole, Object.keys(given)), whole });
     return {};
   }
   const stored = await access.insert(name, { ...madeUp, ...checked(given) });

@@ -1,7 +1,7 @@
 import Big from "big.js";
 import { deepFreeze, isJsonList, type Json, own } from "../../base/json.ts";
 import type { Row } from "../../state/rows.ts";
-import { type Column, columnOf, type SqlTable } from "./schema.ts";
+import type { Column, SqlTable } from "./schema.ts";
 
 const NUMERAL = /^-?\d+(\.\d+)?(e[+-]?\d+)?$/i;
 
@@ -37,7 +37,7 @@ export function settledRow(table: SqlTable, stored: Row): Row {
   const fields: [string, Json][] = [];
   for (const name of Object.keys(stored)) {
     const value = own(stored, name) ?? null;
-    const column = columnOf(table, name);
+    const column = table.columns.find((one) => one.name === name);
     // A column that was added since the schema was read changes no row until it holds something.
     if (value === null && (!column || column.absentWhenNull)) continue;
     fields.push([name, column ? settled(column, value) : value]);

@@ -55,7 +55,7 @@ export async function readSqliteSchema(connection: Connection, database = "main"
   }
 
   const tables: SqlTable[] = [];
-  for (const { name, type, wr, fields, primary } of found) {
+  for (const { name, type, wr, sql, fields, primary } of found) {
     const foreignKeys = await select(ForeignKey, "select * from pragma_foreign_key_list(?2, ?1)", name);
     const unique = await select(
       Indexed,
@@ -80,11 +80,11 @@ export async function readSqliteSchema(connection: Connection, database = "main"
       return {
         name: field.name,
         type: field.type,
-        kind: KINDS.find(([pattern]) => pattern.test(field.type.toUpperCase()))?.[1] ?? "other",
+        kind: checksJson(sql ?? "", field.name) ? "json" : kindOf(field.type),
         nullable: !field.notnull && !field.pk,
         default: fallback,
         made: field.hidden ? "computed" : isRowid ? "serial" : madeBy(fallback),
-        setByTrigger: ownTriggers.some(({ sql }) => assigns(String(sql), field.name)),
+        setByTrigger: ownTriggers.some((trigger) => assigns(String(trigger.sql), field.name)),
         references: parent && target && `${parent.name}.${target.name}`,
       };
     });
@@ -93,6 +93,16 @@ export async function readSqliteSchema(connection: Connection, database = "main"
     tables.push({ name, sql: quote(name), only: quote(name), columns, key, order, view: type === "view" });
   }
   return tables;
+}
+
+function kindOf(type: string): Kind {
+  return KINDS.find(([pattern]) => pattern.test(type.toUpperCase()))?.[1] ?? "other";
+}
+
+/** Django, for one, declares JSON as text with a check. */
+function checksJson(table: string, column: string): boolean {
+  const checked = table.matchAll(/\bcheck\s*[(\s]+json_valid\(\s*["`[]?([^"`\]),]+)["`\]]?\s*\)/gi);
+  return [...checked].some(([, name = ""]) => sameName(name.trim(), column));
 }
 
 function assigns(trigger: string, column: string): boolean {
