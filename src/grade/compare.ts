@@ -92,12 +92,15 @@ export class Comparer {
   }
 
   /** The value that a `ref` stands for: undefined while its row is unchosen, null if that row lacks the field. */
-  resolve = (ref: string): string | null | undefined => {
+  resolve = (ref: string): string | number | null | undefined => {
     const { name, field } = splitRef(ref);
     const target = this.bindings.get(name);
     if (!target) return undefined;
-    const value = field === undefined ? target.key : own(target.after, field);
-    return typeof value === "string" || typeof value === "number" ? String(value) : null;
+    const { key } = this.#shapeOf(target);
+    const named =
+      field ?? (key.length === 1 && typeof own(target.after, key[0] ?? "") === "number" ? key[0] : undefined);
+    const value = named === undefined ? target.key : own(target.after, named);
+    return typeof value === "string" || typeof value === "number" ? value : null;
   };
 
   #isAllowed(change: Change, field: string): boolean {

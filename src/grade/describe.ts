@@ -17,7 +17,7 @@ import type { Finding } from "./finding.ts";
 import { isBulky, narrowed } from "./narrow.ts";
 import { type FieldRules, fits } from "./values.ts";
 
-type Resolve = (ref: string) => string | null | undefined;
+type Resolve = FieldRules["resolve"];
 
 const LONGEST_ROW = 300;
 
@@ -127,7 +127,7 @@ function describeMatcher(matcher: Matcher, resolve: Resolve): string {
 function describeRef(ref: string, resolve: Resolve): string {
   const { name, field = "key" } = splitRef(ref);
   const value = resolve(ref);
-  return typeof value === "string" ? `${showValue(value)} (the new ${name})` : `the ${field} of the new ${name}`;
+  return value != null ? `${showValue(value)} (the new ${name})` : `the ${field} of the new ${name}`;
 }
 
 function describeFields(fields: JsonObject): string {

@@ -11,8 +11,8 @@ export interface FieldRules {
   readonly instant: boolean;
   /** The system made this value up. */
   readonly generated: boolean;
-  /** The value that a `ref` stands for, as text. Undefined while its row is still to be chosen. */
-  resolve(ref: string): string | null | undefined;
+  /** The value that a `ref` stands for. Undefined while its row is still to be chosen. */
+  resolve(ref: string): string | number | null | undefined;
 }
 
 /**
@@ -52,7 +52,7 @@ function satisfies(matcher: Matcher, value: Json | undefined, rules: FieldRules,
   if (contains !== undefined && !holds(value, contains, rules, hopeful)) return false;
   if (ref === undefined) return true;
   const target = rules.resolve(ref);
-  return isScalar(value) && (target === undefined ? hopeful : String(value) === target);
+  return isScalar(value) && (target === undefined ? hopeful : target !== null && String(value) === String(target));
 }
 
 function holds(value: Json | undefined, part: Json, rules: FieldRules, hopeful: boolean): boolean {

@@ -132,6 +132,15 @@ function onEitherDatabase(database, schema) {
     expect(await grade("delete from orders where id = 9007199254740992")).toHaveLength(2);
   });
 
+  test("a reference to the wrong row is told the right id, as the number that it is", async () => {
+    const yaml = "expect: [{ insert: orders, as: order }, { insert: seats, with: { event: { ref: order } } }]";
+    const grade = await graderOn(database, schema, yaml);
+    const book = (event) =>
+      `insert into orders (status) values ('paid'); insert into seats (event, day) values (${event}, '2026-03-02')`;
+    expect(await grade(book(3))).toEqual([]);
+    expect(await grade(book(1))).toEqual([expect.stringContaining("event is 1, should be 3 (the new order).")]);
+  });
+
   test("a misspelt field in `ignore` is refused", () =>
     expect(graderOn(database, schema, "expect: []", { ignore: { orders: ["reasons"] } })).rejects.toThrow(
       'orders has no field "reasons"',
