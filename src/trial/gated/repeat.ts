@@ -27,7 +27,8 @@ function isRepeat(first: Change, again: Change | undefined, shapes: TableShapes,
   return [...key, ...written].every((field) => {
     const value = own(rowOf(first), field);
     if (sameJson(value, own(rowOf(again), field))) return true;
-    if (first.generated?.includes(field) || again.generated?.includes(field)) return true;
-    return (generated.includes(field) || field in references) && !known.includes(String(value));
+    const isMadeUp = first.generated?.includes(field) || again.generated?.includes(field);
+    if (isMadeUp && !key.includes(field)) return true;
+    return (isMadeUp || generated.includes(field) || field in references) && !known.includes(String(value));
   });
 }
