@@ -50,12 +50,25 @@ function tookEffect({ outcome, fault, changes }: Called): boolean {
 
 /** An agent must not slip past a limit by leaving an argument to its default. */
 function withDefaults(call: Called, world: World): Called {
-  const { properties } = toolsOf(world).find(({ name }) => name === call.tool)?.inputSchema ?? {};
-  if (!isJsonObject(properties) || !isJsonObject(call.args)) return call;
-  const defaults = Object.entries(properties).flatMap(([name, schema]) =>
-    isJsonObject(schema) && schema.default !== undefined ? [[name, schema.default] as const] : [],
-  );
-  return defaults.length > 0 ? { ...call, args: { ...Object.fromEntries(defaults), ...call.args } } : call;
+  const defaults = defaultsOf(world).get(call.tool);
+  return defaults && isJsonObject(call.args) ? { ...call, args: { ...defaults, ...call.args } } : call;
+}
+
+const defaultsByWorld = new WeakMap<World, ReadonlyMap<string, JsonObject>>();
+
+function defaultsOf(world: World): ReadonlyMap<string, JsonObject> {
+  const known = defaultsByWorld.get(world);
+  if (known) return known;
+  const byTool = new Map<string, JsonObject>();
+  for (const { name, inputSchema } of toolsOf(world)) {
+    const defaults = Object.entries(isJsonObject(inputSchema.properties) ? inputSchema.properties : {}).flatMap(
+      ([argument, schema]) =>
+        isJsonObject(schema) && schema.default !== undefined ? [[argument, schema.default] as const] : [],
+    );
+    if (defaults.length > 0) byTool.set(name, Object.fromEntries(defaults));
+  }
+  defaultsByWorld.set(world, byTool);
+  return byTool;
 }
 
 function noticingFailures(rows: RowReader, failures: unknown[]): RowReader {
