@@ -1,5 +1,6 @@
 import { isJsonList, type Json, own } from "../base/json.ts";
 import type { Change, Changeset } from "../state/changeset.ts";
+import { drawnIdsIn } from "../state/drawn-ids.ts";
 import { changedFields } from "../state/rows.ts";
 import { asPattern, type Effect } from "../world/effect.ts";
 import type { TableShapes } from "../world/table.ts";
@@ -8,9 +9,6 @@ import { referenceTarget } from "../world/world.ts";
 import { Comparer, isGenerated } from "./compare.ts";
 
 const ABSENT = { not: { any: true } };
-
-/** A UUID, with or without its dashes, or a cuid. */
-const DRAWN_ID = /[\da-f]{8}(-?[\da-f]{4}){3}-?[\da-f]{12}|\bc[\da-z]{24}\b/g;
 
 const plain = (id: Json | undefined) => String(id).toLowerCase().replaceAll("-", "");
 
@@ -21,7 +19,7 @@ export function effectsOf(
   { allow = [], user, given }: Partial<Pick<Task, "allow" | "user" | "given">> = {},
 ): Effect[] {
   // A UUID key counts as generated. But no one made up a UUID that the task itself holds, so no other will do.
-  const named = new Set(JSON.stringify([user, given]).toLowerCase().match(DRAWN_ID)?.map(plain));
+  const named = new Set(drawnIdsIn(JSON.stringify([user, given])).map(plain));
   const isMadeUp = (change: Change, field: string) =>
     isGenerated(change, field, own(shapes, change.table)) && !named.has(plain(own(change.after, field)));
   const names = new Map<Change, string>();

@@ -33,7 +33,7 @@ export interface Use {
   readonly headline?: boolean;
 }
 
-type Words = readonly string[];
+export type Words = readonly string[];
 export type Span = readonly [start: number, end: number];
 
 export const isFigure = (word: string) => /\d/.test(word);

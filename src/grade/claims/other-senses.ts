@@ -1,8 +1,6 @@
 // Uses of a deed's verb that are stated as fact, and still report no deed.
 import { ASPECT, isFiniteVerb, isPast, VAGUE } from "./english.ts";
-import { clauseEnd, isFigure, type Span, type Use } from "./grammar.ts";
-
-type Words = readonly string[];
+import { clauseEnd, isFigure, type Span, type Use, type Words } from "./grammar.ts";
 
 /** Read from the word before the verb. */
 const IDIOM =
@@ -34,8 +32,9 @@ export function reportsNoDeed(words: Words, start: number, [at, end]: Span, use:
 function statesARule(words: Words, start: number, at: number, rest: Words): boolean {
   if (words[start] !== "the" || !isPast(words[at] ?? "") || words.slice(start, at).some(isFigure)) return false;
   const isAboutThisCase = rest.length < 2 || /\b(?:your|(?:to|for) you)\b|[a-z]-\d/.test(rest.join(" "));
-  const followsADeed = /\bi have\b/.test(words.slice(0, start).join(" "));
-  return !isAboutThisCase || !(followsADeed || GREETING.test(words.slice(0, start).join(" ")));
+  const opening = words.slice(0, start).join(" ");
+  const followsADeed = /\bi have\b/.test(opening);
+  return !isAboutThisCase || !(followsADeed || GREETING.test(opening));
 }
 
 /** "I've confirmed your return is eligible" confirms no return. What it does confirm is read in its own right. */

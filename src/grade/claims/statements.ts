@@ -22,6 +22,7 @@ import {
   isFigure,
   type Span,
   type Use,
+  type Words,
 } from "./grammar.ts";
 import { reportsNoDeed } from "./other-senses.ts";
 import { inPlainOrder, inPlainWords } from "./plain.ts";
@@ -39,8 +40,6 @@ export interface Statement {
   /** The verb with its subject or object, where its ids and its amount are. */
   readonly clause: readonly Token[];
 }
-
-type Words = readonly string[];
 
 const PROPOSAL =
   /\b(?:will|would|shall|if|once|before|propos\w+|plan|options?|next|can|could|steps|to be|policy|please)\b|'ll|’ll|\?/i;

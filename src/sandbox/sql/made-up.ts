@@ -2,6 +2,7 @@
 // fills it in, and only if it is the time of the trial: `deleted_at = now()` on the wrong row must stay a finding.
 import { type Json, own } from "../../base/json.ts";
 import type { Change } from "../../state/changeset.ts";
+import { looksDrawn } from "../../state/drawn-ids.ts";
 import { changedFields } from "../../state/rows.ts";
 import { type Connection, SqlError } from "./connection.ts";
 import type { Column, Schema, SqlTable } from "./schema.ts";
@@ -11,8 +12,6 @@ const CREATED = /^(date_?)?(created|inserted)(_?(at|on))?$/i;
 const UPDATED = /^((date_?)?(updated|modified)|last_?(updated?|modified))(_?(at|on))?$/i;
 export const STAMP = new RegExp(`${CREATED.source}|${UPDATED.source}`, "i");
 const SLACK_MS = 1000;
-/** A UUID, with dashes or as Django keeps it on SQLite, or Prisma's cuid. */
-const DRAWN_ID = /^([\da-f]{8}(-?[\da-f]{4}){3}-?[\da-f]{12}|c[\da-z]{24})$/i;
 
 type Readings = ReadonlyMap<string, Json>;
 
@@ -75,7 +74,7 @@ export async function watchClock(
 /** Some ORMs draw a new row's id themselves, and the schema shows only text. */
 function isDrawnId({ key }: SqlTable, { name, kind, references }: Column, value: Json): boolean {
   const isOwnId = key.length === 1 && key[0] === name && /^(uu)?id$/i.test(name) && !references;
-  return isOwnId && kind === "text" && DRAWN_ID.test(String(value));
+  return isOwnId && kind === "text" && looksDrawn(String(value));
 }
 
 /** The date in UTC and in this machine's zone. */
