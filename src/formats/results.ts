@@ -1,10 +1,10 @@
 import { closeSync, openSync, readSync, statSync } from "node:fs";
 import { EndstateError } from "../base/errors.ts";
+import type { Locate } from "../base/files/document.ts";
+import { readJson } from "../base/files/json.ts";
+import { parseJsonLine, readLines } from "../base/files/lines.ts";
+import { encodingOf, unreadable } from "../base/files/text.ts";
 import { isRecord } from "../base/json.ts";
-import type { Locate } from "../files/document.ts";
-import { readJson } from "../files/json.ts";
-import { parseJsonLine, readLines } from "../files/lines.ts";
-import { encodingOf, unreadable } from "../files/text.ts";
 import type { RecordedTrial } from "./recorded.ts";
 import { tauBenchTrial } from "./tau-bench/trials.ts";
 import { thinkingBoxTrial } from "./thinkingbox/results.ts";

@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { EndstateError } from "../base/errors.ts";
+import type { Path } from "../base/files/document.ts";
 import type { Json, JsonObject } from "../base/json.ts";
-import type { Path } from "../files/document.ts";
 import type { Expectation } from "../world/effect.ts";
 import { type EffectInput, readEffects } from "../world/effect-syntax.ts";
 import { showPath } from "../world/issues.ts";

@@ -1,8 +1,8 @@
 import { z } from "zod";
 import { EndstateError, messageOf } from "../base/errors.ts";
+import { parseJsonLine, readLines } from "../base/files/lines.ts";
 import type { Json } from "../base/json.ts";
 import { plural } from "../base/words.ts";
-import { parseJsonLine, readLines } from "../files/lines.ts";
 import type { Finding } from "../grade/finding.ts";
 import { renderFindings } from "../report/findings.ts";
 import { paint, printable, type Screen } from "../report/text.ts";

@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { EndstateError } from "../base/errors.ts";
+import { readDocument } from "../base/files/document.ts";
 import { own } from "../base/json.ts";
-import { readDocument } from "../files/document.ts";
 import { describeIssue } from "../world/issues.ts";
 import { splitModelName } from "./endpoint.ts";
 import type { Tokens, Usage } from "./usage.ts";

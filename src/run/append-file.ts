@@ -10,8 +10,8 @@ import {
   writeSync,
 } from "node:fs";
 import { EndstateError, isDiskFull, messageOf } from "../base/errors.ts";
+import { encodingOf, readText } from "../base/files/text.ts";
 import { redact } from "../base/secrets.ts";
-import { encodingOf, readText } from "../files/text.ts";
 
 const NEWLINE = 0x0a;
 

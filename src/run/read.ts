@@ -1,9 +1,9 @@
 import { existsSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { EndstateError, messageOf } from "../base/errors.ts";
+import { readLines } from "../base/files/lines.ts";
+import { readText } from "../base/files/text.ts";
 import { isRecord } from "../base/json.ts";
-import { readLines } from "../files/lines.ts";
-import { readText } from "../files/text.ts";
 import {
   type TranscriptRecord,
   type TrialId,

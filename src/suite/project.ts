@@ -1,9 +1,9 @@
 import { readdirSync, statSync } from "node:fs";
 import { basename, dirname, isAbsolute, join, resolve } from "node:path";
 import { EndstateError } from "../base/errors.ts";
+import { importModule } from "../base/files/module.ts";
 import { isRecord } from "../base/json.ts";
 import { suggest } from "../base/words.ts";
-import { importModule } from "../files/module.ts";
 import type { SuiteConfig } from "../world/suite-config.ts";
 import type { Suite } from "../world/task.ts";
 import { readTask } from "../world/task-syntax.ts";

@@ -2,10 +2,10 @@ import { readdirSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { intCoreTag, type ScalarTagDefinition } from "js-yaml";
 import { EndstateError } from "../base/errors.ts";
+import { type Locate, parseDocument } from "../base/files/document.ts";
+import { importModule } from "../base/files/module.ts";
+import { lineAt, readText } from "../base/files/text.ts";
 import { isRecord } from "../base/json.ts";
-import { type Locate, parseDocument } from "../files/document.ts";
-import { importModule } from "../files/module.ts";
-import { lineAt, readText } from "../files/text.ts";
 
 /** A task as it was written, not yet checked. */
 export interface WrittenTask {

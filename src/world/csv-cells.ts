@@ -1,6 +1,14 @@
 import { z } from "zod";
+import {
+  booleanIn,
+  conventionOf,
+  DATE_ORDERS,
+  DECIMAL_MARKS,
+  dateIn,
+  dateTimeIn,
+  numberIn,
+} from "../base/files/cells.ts";
 import { isTooDeep, TOO_DEEP } from "../base/json.ts";
-import { booleanIn, conventionOf, DATE_ORDERS, DECIMAL_MARKS, dateIn, dateTimeIn, numberIn } from "../files/cells.ts";
 
 export interface Conventions {
   /** The decimal mark, for a column of numbers such as `1,250` that could be read either way. */

@@ -1,8 +1,8 @@
 import { z } from "zod";
 import { EndstateError } from "../base/errors.ts";
+import type { Locate } from "../base/files/document.ts";
 import { type Json, type JsonObject, own } from "../base/json.ts";
 import { suggest } from "../base/words.ts";
-import type { Locate } from "../files/document.ts";
 import { CALLS, HANDOVERS, MESSAGES, SCHEMA } from "../state/changeset.ts";
 import { keyOf } from "../state/rows.ts";
 import type { Key, RowOf } from "./db.ts";

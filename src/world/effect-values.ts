@@ -1,7 +1,7 @@
 import { z } from "zod";
+import type { Path } from "../base/files/document.ts";
 import { isJsonList, type Json, type JsonObject, own } from "../base/json.ts";
 import { showValue, suggest } from "../base/words.ts";
-import type { Path } from "../files/document.ts";
 import { keyText } from "../state/rows.ts";
 import { type Effect, isMatcher, MATCHER_KEYS, matchersIn } from "./effect.ts";
 import { describeIssues } from "./issues.ts";

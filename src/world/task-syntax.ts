@@ -1,8 +1,8 @@
 import { z } from "zod";
 import { EndstateError } from "../base/errors.ts";
+import type { Locate, Path } from "../base/files/document.ts";
 import { isRecord, own } from "../base/json.ts";
 import { suggest } from "../base/words.ts";
-import type { Locate, Path } from "../files/document.ts";
 import type { Call } from "./call.ts";
 import type { RowOf } from "./db.ts";
 import { type EffectInput, effectSchema, readEffects } from "./effect-syntax.ts";

@@ -1,4 +1,4 @@
-import type { Locate } from "../files/document.ts";
+import type { Locate } from "../base/files/document.ts";
 import type { Changeset } from "../state/changeset.ts";
 import type { Rows } from "../state/rows.ts";
 import type { Call } from "./call.ts";

@@ -1,9 +1,9 @@
 import { truncateSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { parseDocument, readDocument } from "../../src/files/document.ts";
-import { readJson } from "../../src/files/json.ts";
-import { parseJsonLine } from "../../src/files/lines.ts";
+import { parseDocument, readDocument } from "../../src/base/files/document.ts";
+import { readJson } from "../../src/base/files/json.ts";
+import { parseJsonLine } from "../../src/base/files/lines.ts";
 import { endstate, scratch } from "../support/cli.ts";
 import { mockModel } from "../support/mock-model.ts";
 import { jsonLines, onMock, shopProject } from "../support/project.ts";

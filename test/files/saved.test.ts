@@ -1,8 +1,8 @@
 import { readFileSync, renameSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { parseDocument } from "../../src/files/document.ts";
-import { readLines } from "../../src/files/lines.ts";
+import { parseDocument } from "../../src/base/files/document.ts";
+import { readLines } from "../../src/base/files/lines.ts";
 import { endstate, scratch } from "../support/cli.ts";
 import { shopProject } from "../support/project.ts";
 

@@ -1,7 +1,7 @@
 // The program that holds an agent's module for one trial. Its argument is the module's path.
 import { setImmediate as nextTick } from "node:timers/promises";
 import { EndstateError } from "../../base/errors.ts";
-import { importModule } from "../../files/module.ts";
+import { importModule } from "../../base/files/module.ts";
 import type { ToolReply } from "../../world/call.ts";
 import { answerOf, requestedCall } from "./function.ts";
 import type { FromModule, ToModule } from "./module-messages.ts";

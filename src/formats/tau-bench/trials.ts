@@ -1,8 +1,8 @@
 import { z } from "zod";
 import { boundedCall } from "../../actors/agent.ts";
 import { messageOf } from "../../base/errors.ts";
-import type { Locate } from "../../files/document.ts";
-import { readJson } from "../../files/json.ts";
+import type { Locate } from "../../base/files/document.ts";
+import { readJson } from "../../base/files/json.ts";
 import type { RecordedCall } from "../../trial/replay.ts";
 import type { Said } from "../../world/transcript.ts";
 import { checked } from "../checked.ts";

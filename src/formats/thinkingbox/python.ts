@@ -1,5 +1,5 @@
 import { EndstateError } from "../../base/errors.ts";
-import { lineAt } from "../../files/text.ts";
+import { lineAt } from "../../base/files/text.ts";
 
 /** A string literal as it is written, with its escapes still in it. */
 export interface Literal {

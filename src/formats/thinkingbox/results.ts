@@ -1,6 +1,6 @@
 import { z } from "zod";
+import type { Locate } from "../../base/files/document.ts";
 import type { Json } from "../../base/json.ts";
-import type { Locate } from "../../files/document.ts";
 import type { RecordedCall } from "../../trial/replay.ts";
 import type { Ending, Said } from "../../world/transcript.ts";
 import { checked } from "../checked.ts";

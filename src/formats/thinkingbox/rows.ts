@@ -1,9 +1,9 @@
 import { join } from "node:path";
 import { EndstateError } from "../../base/errors.ts";
+import type { Locate } from "../../base/files/document.ts";
+import { readText } from "../../base/files/text.ts";
 import { own } from "../../base/json.ts";
 import { suggest } from "../../base/words.ts";
-import type { Locate } from "../../files/document.ts";
-import { readText } from "../../files/text.ts";
 import type { Row, Rows } from "../../state/rows.ts";
 import { InvalidRow, storedRow } from "../../world/db.ts";
 import type { Table } from "../../world/table.ts";

@@ -1,10 +1,10 @@
 import { join } from "node:path";
 import { z } from "zod";
 import { EndstateError } from "../../base/errors.ts";
+import type { Locate } from "../../base/files/document.ts";
+import { readText } from "../../base/files/text.ts";
 import { own } from "../../base/json.ts";
 import { suggest } from "../../base/words.ts";
-import type { Locate } from "../../files/document.ts";
-import { readText } from "../../files/text.ts";
 import type { Benchmark } from "../../world/task.ts";
 import type { Passage } from "../../world/tool.ts";
 import { setUpWorld, type World } from "../../world/world.ts";

@@ -1,5 +1,5 @@
+import type { Locate } from "../../base/files/document.ts";
 import { sameJson } from "../../base/json.ts";
-import type { Locate } from "../../files/document.ts";
 import type { Task } from "../../world/task.ts";
 import { setUpWorld } from "../../world/world.ts";
 import { officialWorlds } from "../../worlds/official.ts";

@@ -1,6 +1,6 @@
 import { z } from "zod";
+import type { Locate, Path } from "../../base/files/document.ts";
 import { isRecord, type Json, own } from "../../base/json.ts";
-import type { Locate, Path } from "../../files/document.ts";
 import type { Task } from "../../world/task.ts";
 import { setUpWorld } from "../../world/world.ts";
 import { checked } from "../checked.ts";

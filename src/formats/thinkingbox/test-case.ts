@@ -1,5 +1,5 @@
 import { z } from "zod";
-import type { Locate } from "../../files/document.ts";
+import type { Locate } from "../../base/files/document.ts";
 import { checked } from "../checked.ts";
 import type { Checks } from "./body.ts";
 

@@ -1,6 +1,6 @@
 import { floatCoreTag, type ScalarTagDefinition } from "js-yaml";
+import { type Document, parseDocument } from "../../base/files/document.ts";
 import { isRecord } from "../../base/json.ts";
-import { type Document, parseDocument } from "../../files/document.ts";
 
 /** A number written like `450.0`. JavaScript has only 450, but a decimal field stores, and hashes, the ".0". */
 export class WholeFloat {

@@ -1,6 +1,6 @@
 // The gate's commands that change a draft, and so need its world.
 import { z } from "zod";
-import { readDocument } from "../../files/document.ts";
+import { readDocument } from "../../base/files/document.ts";
 import type { Receipt } from "../../gate/receipt.ts";
 import type { DraftOptions } from "../../gate/request.ts";
 import type { RulingOptions } from "../../gate/review.ts";

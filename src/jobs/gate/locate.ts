@@ -1,9 +1,9 @@
 // How a command finds the gate and the draft that it is about.
 import { existsSync } from "node:fs";
 import { EndstateError } from "../../base/errors.ts";
+import { importModule } from "../../base/files/module.ts";
 import { isRecord } from "../../base/json.ts";
 import { quotedPath, showValue } from "../../base/words.ts";
-import { importModule } from "../../files/module.ts";
 import { type Gate, openGate } from "../../gate/gate.ts";
 import { type Ledger, openLedger } from "../../gate/ledger/ledger.ts";
 import type { Receipt } from "../../gate/receipt.ts";

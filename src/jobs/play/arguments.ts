@@ -1,7 +1,7 @@
 import { EndstateError, messageOf } from "../../base/errors.ts";
+import { parseDocument } from "../../base/files/document.ts";
 import { isJsonList, isJsonObject, type Json, type JsonObject, own } from "../../base/json.ts";
 import { shorten, suggest } from "../../base/words.ts";
-import { parseDocument } from "../../files/document.ts";
 
 /** An argument of a tool, as far as a prompt needs to know it. */
 export interface Parameter {

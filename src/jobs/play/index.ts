@@ -1,8 +1,8 @@
 import { createInterface } from "node:readline";
 import { Readable } from "node:stream";
 import { EndstateError, messageOf } from "../../base/errors.ts";
+import { decodeStream } from "../../base/files/text.ts";
 import { plural } from "../../base/words.ts";
-import { decodeStream } from "../../files/text.ts";
 import { sameProvider } from "../../model/connect.ts";
 import { paint, printable, wrap } from "../../report/text.ts";
 import { type SuiteRequest, withSuite } from "../../suite/load.ts";

@@ -1,10 +1,10 @@
 import { dirname, resolve } from "node:path";
 import { z } from "zod";
 import { EndstateError } from "../../base/errors.ts";
+import { readDocument } from "../../base/files/document.ts";
 import { own } from "../../base/json.ts";
 import { WINDOWS } from "../../base/process-tree.ts";
 import { suggest } from "../../base/words.ts";
-import { readDocument } from "../../files/document.ts";
 import type { ListedServer, McpServer } from "./server.ts";
 
 const scalar = z.union([z.string(), z.number(), z.boolean()]).transform(String);

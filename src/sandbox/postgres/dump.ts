@@ -2,9 +2,9 @@ import { execFile } from "node:child_process";
 import { resolve } from "node:path";
 import { promisify } from "node:util";
 import { EndstateError, messageOf, systemCode } from "../../base/errors.ts";
+import { MAX_FILE_BYTES } from "../../base/files/text.ts";
 import { isRecord } from "../../base/json.ts";
 import { redact } from "../../base/secrets.ts";
-import { MAX_FILE_BYTES } from "../../files/text.ts";
 import type { Script } from "../sql/scripts.ts";
 import { passwordOf, withoutPassword } from "./address.ts";
 

@@ -1,5 +1,5 @@
+import { encodingOf } from "../../base/files/text.ts";
 import type { Json } from "../../base/json.ts";
-import { encodingOf } from "../../files/text.ts";
 import { type Dialect, quote } from "../sql/connection.ts";
 import { bytesAsText, parseOrKeep, settledRow } from "../sql/values.ts";
 import { readSqliteSchema } from "./catalog.ts";

@@ -9,9 +9,9 @@ import {
   type TagDefinition,
   YAMLException,
 } from "js-yaml";
-import { EndstateError } from "../base/errors.ts";
-import { MAX_NESTING } from "../base/json.ts";
-import { plural } from "../base/words.ts";
+import { EndstateError } from "../errors.ts";
+import { MAX_NESTING } from "../json.ts";
+import { plural } from "../words.ts";
 import { requireBoundedAliases, tooDeep } from "./bounds.ts";
 import { likelySlip } from "./slips.ts";
 import { lineAt, readText } from "./text.ts";

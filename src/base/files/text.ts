@@ -1,5 +1,5 @@
 import { readFileSync, statSync } from "node:fs";
-import { EndstateError, messageOf, systemCode } from "../base/errors.ts";
+import { EndstateError, messageOf, systemCode } from "../errors.ts";
 
 export const MAX_FILE_BYTES = 256 * 1024 * 1024;
 

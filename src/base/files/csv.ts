@@ -1,5 +1,5 @@
 import { CsvError, parse } from "csv-parse/sync";
-import { EndstateError } from "../base/errors.ts";
+import { EndstateError } from "../errors.ts";
 import { readText } from "./text.ts";
 
 export interface CsvLine {

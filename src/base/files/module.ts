@@ -1,11 +1,11 @@
 import { readFileSync } from "node:fs";
 import { extname, resolve } from "node:path";
 import { fileURLToPath } from "node:url";
-import { EndstateError, isDiskFull, messageOf } from "../base/errors.ts";
-import { isRecord } from "../base/json.ts";
+import { EndstateError, isDiskFull, messageOf } from "../errors.ts";
+import { isRecord } from "../json.ts";
 import { encodingOf, readText } from "./text.ts";
 
-const ROOT = new URL("../../", import.meta.url);
+const ROOT = new URL("../../../", import.meta.url);
 
 /** "endstate" in a user's file means the copy that is running, so a project works before it has installed anything. */
 function ownPaths(): Record<string, string> {

@@ -1,4 +1,4 @@
-import { isTooDeep } from "../base/json.ts";
+import { isTooDeep } from "../json.ts";
 import { MAX_RECORD_NESTING, tooDeep } from "./bounds.ts";
 import { type Document, parseDocument } from "./document.ts";
 import { readText } from "./text.ts";

@@ -1,5 +1,5 @@
-import { EndstateError } from "../base/errors.ts";
-import { MAX_NESTING } from "../base/json.ts";
+import { EndstateError } from "../errors.ts";
+import { MAX_NESTING } from "../json.ts";
 
 /** A record of a trial wraps arguments and results, which may themselves be nested up to the limit. */
 export const MAX_RECORD_NESTING = 2 * MAX_NESTING;

@@ -1,6 +1,6 @@
 import { createReadStream } from "node:fs";
-import { EndstateError, messageOf } from "../base/errors.ts";
-import { isTooDeep } from "../base/json.ts";
+import { EndstateError, messageOf } from "../errors.ts";
+import { isTooDeep } from "../json.ts";
 import { MAX_RECORD_NESTING, tooDeep } from "./bounds.ts";
 import { likelySlip } from "./slips.ts";
 import { encodingOf, MAX_FILE_BYTES, notText, unreadable, withNewlines } from "./text.ts";
