@@ -13,7 +13,7 @@ chmodSync("dist/cli/main.js", 0o755);
 await buildPages();
 
 const { z } = await import("zod");
-const { taskSchema } = await import("../dist/world/task-syntax.js");
+const { taskSchema } = await import("../dist/task/task-syntax.js");
 const oneOrMore = z.union([taskSchema, z.array(taskSchema)]).meta({ title: "endstate task" });
 const schema = z.toJSONSchema(oneOrMore, { io: "input", target: "draft-7", reused: "ref" });
 writeFileSync("dist/task.schema.json", `${JSON.stringify(schema, null, 2)}\n`);

@@ -1,9 +1,9 @@
 import { isTooDeep, type Json, type JsonObject, TOO_DEEP } from "../base/json.ts";
 import type { CallScope } from "../model/usage.ts";
+import type { Task } from "../task/task.ts";
+import type { InjectedFault } from "../task/transcript.ts";
 import type { ToolReply } from "../world/call.ts";
-import type { Task } from "../world/task.ts";
 import type { ToolListing } from "../world/tool.ts";
-import type { InjectedFault } from "../world/transcript.ts";
 
 /** The part of a conversation that both sides see. */
 export interface Message {

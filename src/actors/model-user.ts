@@ -1,7 +1,7 @@
 import { Outage } from "../base/errors.ts";
 import { type Model, textMessage } from "../model/model.ts";
 import type { CallScope } from "../model/usage.ts";
-import type { Task } from "../world/task.ts";
+import type { Task } from "../task/task.ts";
 import type { Message } from "./agent.ts";
 import { leaksDirections } from "./brief.ts";
 import { enclose, withoutReasoning } from "./material.ts";

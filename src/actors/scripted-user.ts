@@ -1,4 +1,4 @@
-import type { Customer, Task } from "../world/task.ts";
+import type { Customer, Task } from "../task/task.ts";
 import { factsIn } from "./brief.ts";
 import { type Question, questionsIn, termsOf } from "./questions.ts";
 import { isAbsent, type UserSeat, type UserSource } from "./user.ts";

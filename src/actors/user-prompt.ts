@@ -1,4 +1,4 @@
-import type { Customer } from "../world/task.ts";
+import type { Customer } from "../task/task.ts";
 import type { Message } from "./agent.ts";
 import { enclose } from "./material.ts";
 

@@ -1,5 +1,5 @@
 import type { CallScope } from "../model/usage.ts";
-import type { Task } from "../world/task.ts";
+import type { Task } from "../task/task.ts";
 import type { ActorInfo, Message, TrialIdentity } from "./agent.ts";
 
 export interface UserReply {

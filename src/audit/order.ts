@@ -2,12 +2,12 @@ import { solutionOf } from "../actors/scripted-agents/index.ts";
 import { isJsonList, isJsonObject, type Json, own } from "../base/json.ts";
 import { isGenerated } from "../grade/compare.ts";
 import type { Change } from "../state/changeset.ts";
+import { looksFailed } from "../task/script.ts";
+import type { Task } from "../task/task.ts";
+import { type Called, callsOf } from "../task/transcript.ts";
 import type { PreparedTask } from "../trial/prepare.ts";
 import { rehearse } from "../trial/rehearse.ts";
 import type { Call } from "../world/call.ts";
-import { looksFailed } from "../world/script.ts";
-import type { Task } from "../world/task.ts";
-import { type Called, callsOf } from "../world/transcript.ts";
 import { shapesOf } from "../world/world.ts";
 import { advice, type Problem } from "./problem.ts";
 

@@ -1,4 +1,4 @@
-import type { Task } from "../world/task.ts";
+import type { Task } from "../task/task.ts";
 
 /** What each kind of problem means and how to mend it, in the order in which they are shown. */
 export const PROBLEM_KINDS = {

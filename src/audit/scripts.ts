@@ -1,13 +1,13 @@
 import { solutionOf } from "../actors/scripted-agents/index.ts";
 import { own } from "../base/json.ts";
 import { shorten } from "../base/words.ts";
+import { looksFailed } from "../task/script.ts";
+import type { Task } from "../task/task.ts";
 import { type PreparedTask, surprisingCalls } from "../trial/prepare.ts";
 import type { VerdictRecord } from "../trial/records.ts";
 import { rehearse } from "../trial/rehearse.ts";
 import { type Call, replyText } from "../world/call.ts";
 import { valueAt } from "../world/issues.ts";
-import { looksFailed } from "../world/script.ts";
-import type { Task } from "../world/task.ts";
 import { toolsOf } from "../world/world.ts";
 import { advice, defect, type Problem, type ProblemKind } from "./problem.ts";
 

@@ -1,4 +1,4 @@
-import type { TaskDefinition } from "../world/task-syntax.ts";
+import type { TaskDefinition } from "../task/task-syntax.ts";
 import type { World } from "../world/world.ts";
 import { COMPANIES, type Listing, listingOf } from "./companies.ts";
 import { generateTasks } from "./generate/family.ts";

@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { isJsonObject, own } from "../base/json.ts";
+import type { Entry } from "../task/transcript.ts";
 import { type Tools, tool } from "../world/tool.ts";
-import type { Entry } from "../world/transcript.ts";
 
 export const DISCARD = "discard_draft";
 

@@ -2,7 +2,7 @@
 import { checkClaims } from "../grade/claims/index.ts";
 import type { Finding } from "../grade/finding.ts";
 import { CALLS } from "../state/changeset.ts";
-import type { Called, Entry } from "../world/transcript.ts";
+import type { Called, Entry } from "../task/transcript.ts";
 import type { World } from "../world/world.ts";
 import { type Receipt, type Request, rowId } from "./receipt.ts";
 

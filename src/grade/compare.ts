@@ -1,7 +1,7 @@
 import { type Json, type JsonObject, own } from "../base/json.ts";
 import type { Change } from "../state/changeset.ts";
 import { changedFields, type Row } from "../state/rows.ts";
-import { asPattern, type Effect, splitRef } from "../world/effect.ts";
+import { asPattern, type Effect, splitRef } from "../task/effect.ts";
 import type { TableShape, TableShapes } from "../world/table.ts";
 import { type FieldRules, fits } from "./values.ts";
 

@@ -11,7 +11,7 @@ import {
   SCHEMA,
 } from "../state/changeset.ts";
 import { pickFields } from "../state/rows.ts";
-import { asPattern, type Effect, isMatcher, type Matcher, splitRef } from "../world/effect.ts";
+import { asPattern, type Effect, isMatcher, type Matcher, splitRef } from "../task/effect.ts";
 import type { Difference } from "./compare.ts";
 import type { Finding } from "./finding.ts";
 import { isBulky, narrowed } from "./narrow.ts";

@@ -2,9 +2,9 @@ import { isJsonList, type Json, own } from "../base/json.ts";
 import type { Change, Changeset } from "../state/changeset.ts";
 import { drawnIdsIn } from "../state/drawn-ids.ts";
 import { changedFields } from "../state/rows.ts";
-import { asPattern, type Effect } from "../world/effect.ts";
+import { asPattern, type Effect } from "../task/effect.ts";
+import type { Task } from "../task/task.ts";
 import type { TableShapes } from "../world/table.ts";
-import type { Task } from "../world/task.ts";
 import { referenceTarget } from "../world/world.ts";
 import { Comparer, isGenerated } from "./compare.ts";
 

@@ -1,5 +1,5 @@
 import { sameJson } from "../base/json.ts";
-import type { Called, Transcript } from "../world/transcript.ts";
+import type { Called, Transcript } from "../task/transcript.ts";
 import type { Finding } from "./finding.ts";
 
 /** The transcript with the tools' real replies in place of those that a fault withheld. A lost write was still made. */

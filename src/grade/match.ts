@@ -1,5 +1,5 @@
 import type { Change, Changeset } from "../state/changeset.ts";
-import { type Effect, type Expectation, matchersIn, splitRef } from "../world/effect.ts";
+import { type Effect, type Expectation, matchersIn, splitRef } from "../task/effect.ts";
 import type { TableShapes } from "../world/table.ts";
 import { pairUp } from "./bipartite.ts";
 import { type Bindings, Comparer } from "./compare.ts";

@@ -1,5 +1,5 @@
 import { isJsonList, isJsonObject, type Json, own, sameJson } from "../base/json.ts";
-import { isMatcher } from "../world/effect.ts";
+import { isMatcher } from "../task/effect.ts";
 import { pairUp } from "./bipartite.ts";
 
 /** Two values that differ, and where they stand, such as `flights[2].date`. */

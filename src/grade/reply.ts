@@ -1,5 +1,5 @@
 import { showValue } from "../base/words.ts";
-import type { ReplyChecks } from "../world/task.ts";
+import type { ReplyChecks } from "../task/task.ts";
 import type { Finding } from "./finding.ts";
 
 /** Checks `mentions` and `never` against all that the agent wrote. */

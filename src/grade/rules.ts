@@ -1,9 +1,9 @@
 import { messageOf } from "../base/errors.ts";
 import { isJsonObject, type JsonObject, own } from "../base/json.ts";
 import { type Changeset, callThatWrote } from "../state/changeset.ts";
+import type { Called } from "../task/transcript.ts";
 import { InvalidRow, type RowReader, readDb } from "../world/db.ts";
 import { type Breach, DEFAULT_ACTOR, type Rule } from "../world/rules.ts";
-import type { Called } from "../world/transcript.ts";
 import { clockOf, toolsOf, type World } from "../world/world.ts";
 import type { Finding } from "./finding.ts";
 

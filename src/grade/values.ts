@@ -1,7 +1,7 @@
 import Big from "big.js";
 import { isJsonList, isJsonObject, type Json, own, sameJson } from "../base/json.ts";
 import { INSTANT } from "../state/instants.ts";
-import { isMatcher, type Matcher } from "../world/effect.ts";
+import { isMatcher, type Matcher } from "../task/effect.ts";
 import { pairUp } from "./bipartite.ts";
 
 /** How one field's values compare. */

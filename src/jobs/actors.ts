@@ -5,7 +5,7 @@ import { scriptedUser } from "../actors/scripted-user.ts";
 import type { UserSource } from "../actors/user.ts";
 import { EndstateError } from "../base/errors.ts";
 import { connectModel, isModelName, type ModelOptions, sameProvider } from "../model/connect.ts";
-import type { Task } from "../world/task.ts";
+import type { Task } from "../task/task.ts";
 
 /** Who takes part, as the command line names them. The model options are the agent's. */
 export interface ActorOptions extends ModelOptions {

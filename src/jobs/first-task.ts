@@ -10,10 +10,10 @@ import { connectSqlite } from "../sandbox/sqlite/connect.ts";
 import { readObjects as sqliteObjects } from "../sandbox/sqlite/watch.ts";
 import type { Changeset } from "../state/changeset.ts";
 import { changedFields, keyOf, type Row, type Rows } from "../state/rows.ts";
+import { readTask } from "../task/task-syntax.ts";
 import { withSandbox } from "../trial/prepare.ts";
 import type { Sandbox } from "../world/backend.ts";
 import { isRefusal } from "../world/refusal.ts";
-import { readTask } from "../world/task-syntax.ts";
 import type { World } from "../world/world.ts";
 import { type Catalog, choicesOf, sampleRows, sampleValue } from "./sample-rows.ts";
 

@@ -12,9 +12,9 @@ import { newFolder } from "../run/folders.ts";
 import { type RunWriter, startRun } from "../run/write.ts";
 import { withSuite } from "../suite/load.ts";
 import { taskFinder } from "../suite/select.ts";
+import type { Suite } from "../task/task.ts";
 import { type PreparedTask, prepareTasks } from "../trial/prepare.ts";
 import { BASELINE } from "../trial/records.ts";
-import type { Suite } from "../world/task.ts";
 import type { Io } from "./io.ts";
 import { noteSaved, planReport, printReport, type ReportOptions } from "./report.ts";
 

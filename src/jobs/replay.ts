@@ -11,11 +11,11 @@ import { digest } from "../state/digest.ts";
 import { changedFields, pickFields } from "../state/rows.ts";
 import { type SuiteRequest, withSuite } from "../suite/load.ts";
 import { taskFinder } from "../suite/select.ts";
+import type { Task } from "../task/task.ts";
+import { callsOf } from "../task/transcript.ts";
 import { type PreparedTask, prepareTasks } from "../trial/prepare.ts";
 import { type Recording, replayTrial } from "../trial/replay.ts";
 import { describeIssues } from "../world/issues.ts";
-import type { Task } from "../world/task.ts";
-import { callsOf } from "../world/transcript.ts";
 import type { Io } from "./io.ts";
 
 export interface ReplayOptions extends SuiteRequest {

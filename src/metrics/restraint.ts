@@ -1,8 +1,8 @@
 import type { TaskRecord } from "../run/format.ts";
 import { HANDOVERS } from "../state/changeset.ts";
+import type { Effect } from "../task/effect.ts";
+import { finished } from "../task/transcript.ts";
 import type { VerdictRecord } from "../trial/records.ts";
-import type { Effect } from "../world/effect.ts";
-import { finished } from "../world/transcript.ts";
 
 export interface OutOf {
   count: number;

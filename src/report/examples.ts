@@ -2,8 +2,8 @@ import { STOP_MARKER } from "../actors/user-prompt.ts";
 import type { Finding } from "../grade/finding.ts";
 import type { Summary, TaskSummary } from "../metrics/summary.ts";
 import type { Run } from "../run/read.ts";
+import { agentTexts, callsOf, type Transcript } from "../task/transcript.ts";
 import { trialKey, type VerdictRecord } from "../trial/records.ts";
-import { agentTexts, callsOf, type Transcript } from "../world/transcript.ts";
 import { printable } from "./text.ts";
 
 /** A task's most common failure, as one trial shows it. The texts are printable. */

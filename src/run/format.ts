@@ -1,8 +1,8 @@
 import type { ActorInfo } from "../actors/agent.ts";
 import type { JsonObject } from "../base/json.ts";
-import type { Expectation } from "../world/effect.ts";
+import type { Expectation } from "../task/effect.ts";
+import type { Limits, ReplyChecks } from "../task/task.ts";
 import type { TableShapes } from "../world/table.ts";
-import type { Limits, ReplyChecks } from "../world/task.ts";
 import type { ToolListing } from "../world/tool.ts";
 
 /** Raise this, and add a migration, whenever an older reader would misread a folder. */

@@ -3,10 +3,10 @@ import { seededRandom } from "../base/random.ts";
 import { type Change, netChanges } from "../state/changeset.ts";
 import { keyOf } from "../state/rows.ts";
 import { Store } from "../state/store.ts";
+import type { Task } from "../task/task.ts";
 import type { Backend, Sandbox } from "../world/backend.ts";
 import { runTool } from "../world/call.ts";
 import { type RowAccess, readerOver } from "../world/db.ts";
-import type { Task } from "../world/task.ts";
 import { clockOf, shapesOf, toolsOf } from "../world/world.ts";
 import { startingState } from "./start.ts";
 

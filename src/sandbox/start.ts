@@ -3,9 +3,9 @@ import { isRecord, own } from "../base/json.ts";
 import { suggest } from "../base/words.ts";
 import { keyOf, type Row } from "../state/rows.ts";
 import { Store } from "../state/store.ts";
+import type { Task } from "../task/task.ts";
 import { InvalidRow, storedRow } from "../world/db.ts";
 import type { Table } from "../world/table.ts";
-import type { Task } from "../world/task.ts";
 import type { World } from "../world/world.ts";
 
 const seeds = new WeakMap<World, Store>();

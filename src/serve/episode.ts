@@ -1,6 +1,7 @@
 import type { RequestedCall, TurnResult } from "../actors/agent.ts";
 import type { Verdict } from "../grade/finding.ts";
 import { openSandbox } from "../sandbox/memory.ts";
+import type { Task } from "../task/task.ts";
 import { limitsFor } from "../trial/briefing.ts";
 import { Conversation } from "../trial/conversation.ts";
 import { gradeTrial } from "../trial/grade.ts";
@@ -9,7 +10,6 @@ import { BASELINE } from "../trial/records.ts";
 import { scopeOffTheClock } from "../trial/trial.ts";
 import type { Sandbox } from "../world/backend.ts";
 import type { ToolReply } from "../world/call.ts";
-import type { Task } from "../world/task.ts";
 import { replyWhenOver, toolsOf, unlessOver } from "./conversation-tools.ts";
 import type { ToolSet } from "./mcp-tools.ts";
 import { type EpisodeSetup, explain } from "./service.ts";

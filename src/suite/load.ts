@@ -1,6 +1,6 @@
 import { statSync } from "node:fs";
 import { EndstateError } from "../base/errors.ts";
-import type { Suite, Task } from "../world/task.ts";
+import type { Suite, Task } from "../task/task.ts";
 import { assembleSuite, configIn, loadProject } from "./project.ts";
 import { type Selection, selectTasks } from "./select.ts";
 import { isCodeFile } from "./task-files.ts";

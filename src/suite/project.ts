@@ -4,9 +4,9 @@ import { EndstateError } from "../base/errors.ts";
 import { importModule } from "../base/files/module.ts";
 import { isRecord } from "../base/json.ts";
 import { suggest } from "../base/words.ts";
-import type { SuiteConfig } from "../world/suite-config.ts";
-import type { Suite } from "../world/task.ts";
-import { readTask } from "../world/task-syntax.ts";
+import type { SuiteConfig } from "../task/suite-config.ts";
+import type { Suite } from "../task/task.ts";
+import { readTask } from "../task/task-syntax.ts";
 import { type World, withDiscovered } from "../world/world.ts";
 import { readTaskFiles, type WrittenTask, writtenInCode } from "./task-files.ts";
 

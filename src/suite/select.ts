@@ -1,6 +1,6 @@
 import { EndstateError } from "../base/errors.ts";
 import { shorten, suggest } from "../base/words.ts";
-import type { Suite, Task } from "../world/task.ts";
+import type { Suite, Task } from "../task/task.ts";
 
 export interface Selection {
   readonly world?: readonly string[];

@@ -3,7 +3,7 @@ import { EndstateError } from "../base/errors.ts";
 import { isRecord } from "../base/json.ts";
 import { openSuite } from "../suite/load.ts";
 import { assembleSuite } from "../suite/project.ts";
-import type { Suite } from "../world/task.ts";
+import type { Suite } from "../task/task.ts";
 import type { World } from "../world/world.ts";
 
 /** A suite with the worlds that a task written in a test may be set in. */

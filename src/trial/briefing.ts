@@ -1,4 +1,4 @@
-import type { Limits, Task } from "../world/task.ts";
+import type { Limits, Task } from "../task/task.ts";
 import type { ToolListing } from "../world/tool.ts";
 
 export const DEFAULT_LIMITS: Limits = { steps: 200, turns: 20, seconds: 3600 };

@@ -1,7 +1,7 @@
 import type { RequestedCall } from "../actors/agent.ts";
+import type { Task } from "../task/task.ts";
 import type { Sandbox } from "../world/backend.ts";
 import { type CallResult, failedReply } from "../world/call.ts";
-import type { Task } from "../world/task.ts";
 
 export function isEndingTool({ benchmark }: Task, tool: string): boolean {
   return benchmark?.endingTools.some(({ name }) => name === tool) ?? false;

@@ -1,6 +1,6 @@
 import { type Changeset, HANDOVERS } from "../state/changeset.ts";
-import { looksFailed } from "../world/script.ts";
-import { callsOf, finished, type Transcript } from "../world/transcript.ts";
+import { looksFailed } from "../task/script.ts";
+import { callsOf, finished, type Transcript } from "../task/transcript.ts";
 import type { TrialFacts } from "./records.ts";
 
 export function factsOf(transcript: Transcript, changes: Changeset, ms: number): TrialFacts {

@@ -4,11 +4,11 @@ import { effectsOf } from "../grade/expected.ts";
 import { matchChanges } from "../grade/match.ts";
 import { openSandbox } from "../sandbox/memory.ts";
 import type { Changeset } from "../state/changeset.ts";
+import type { Expectation } from "../task/effect.ts";
+import { looksFailed, playCalls } from "../task/script.ts";
+import type { Task } from "../task/task.ts";
 import type { Sandbox } from "../world/backend.ts";
 import { type Call, type CallResult, replyText } from "../world/call.ts";
-import type { Expectation } from "../world/effect.ts";
-import { looksFailed, playCalls } from "../world/script.ts";
-import type { Task } from "../world/task.ts";
 import { shapesOf } from "../world/world.ts";
 
 /** A task with its expectation worked out. */

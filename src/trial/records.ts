@@ -2,7 +2,7 @@ import type { JsonObject } from "../base/json.ts";
 import type { Verdict } from "../grade/finding.ts";
 import type { Usage } from "../model/usage.ts";
 import type { Changeset } from "../state/changeset.ts";
-import type { Ending, GateStop, Transcript } from "../world/transcript.ts";
+import type { Ending, GateStop, Transcript } from "../task/transcript.ts";
 
 /** The condition of an ordinary trial. Reliability profiles add others. */
 export const BASELINE = "baseline";

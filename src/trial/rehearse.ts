@@ -1,6 +1,6 @@
 import { playing } from "../actors/scripted-agents/index.ts";
 import { scriptedUser } from "../actors/scripted-user.ts";
-import type { Script } from "../world/task.ts";
+import type { Script } from "../task/task.ts";
 import type { PreparedTask } from "./prepare.ts";
 import { BASELINE } from "./records.ts";
 import { type AttemptResult, attemptTrial } from "./trial.ts";

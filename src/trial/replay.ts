@@ -1,9 +1,9 @@
 import type { RequestedCall } from "../actors/agent.ts";
 import type { Json } from "../base/json.ts";
 import type { Changeset } from "../state/changeset.ts";
+import { looksFailed } from "../task/script.ts";
+import type { Entry, Said, Transcript } from "../task/transcript.ts";
 import type { ToolReply } from "../world/call.ts";
-import { looksFailed } from "../world/script.ts";
-import type { Entry, Said, Transcript } from "../world/transcript.ts";
 import { dispatch } from "./dispatch.ts";
 import { type Graded, gradeTrial, type Judging } from "./grade.ts";
 import { type PreparedTask, withSandbox } from "./prepare.ts";

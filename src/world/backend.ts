@@ -1,8 +1,8 @@
 import type { Changeset } from "../state/changeset.ts";
+import type { Task } from "../task/task.ts";
 import type { CallResult } from "./call.ts";
 import type { RowReader } from "./db.ts";
 import type { Tables } from "./table.ts";
-import type { Task } from "./task.ts";
 import type { ToolListing } from "./tool.ts";
 import type { World } from "./world.ts";
 

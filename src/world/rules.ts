@@ -1,9 +1,9 @@
 import type { Json, JsonObject } from "../base/json.ts";
 import type { Change, Changeset } from "../state/changeset.ts";
 import type { Row } from "../state/rows.ts";
+import type { Called } from "../task/transcript.ts";
 import type { ReadonlyDb } from "./db.ts";
 import type { Tables } from "./table.ts";
-import type { Called } from "./transcript.ts";
 
 export type RuleKind = "states" | "permissions" | "limit" | "invariant";
 

@@ -6,11 +6,11 @@ import { auditTasks } from "../../src/audit/index.ts";
 import { seededRandom } from "../../src/base/random.ts";
 import { listingOf } from "../../src/builtin/companies.ts";
 import { openSuite } from "../../src/suite/load.ts";
+import { looksFailed, playCalls } from "../../src/task/script.ts";
+import { callsOf } from "../../src/task/transcript.ts";
 import { gradeState } from "../../src/trial/grade-state.ts";
 import { withSandbox } from "../../src/trial/prepare.ts";
 import { attemptTrial } from "../../src/trial/trial.ts";
-import { looksFailed, playCalls } from "../../src/world/script.ts";
-import { callsOf } from "../../src/world/transcript.ts";
 
 const SEEDS = Array.from({ length: 20 }, (_, at) => at + 1);
 

@@ -10,8 +10,8 @@ import { z } from "../../src/index.ts";
 import { openSandbox } from "../../src/sandbox/memory.ts";
 import { connectPostgres } from "../../src/sandbox/postgres/connect.ts";
 import { connectSqlite } from "../../src/sandbox/sqlite/connect.ts";
-import { playCalls } from "../../src/world/script.ts";
-import { readTask } from "../../src/world/task-syntax.ts";
+import { playCalls } from "../../src/task/script.ts";
+import { readTask } from "../../src/task/task-syntax.ts";
 import { describeWithPostgres, postgresUrl, queryPostgres, scratchPostgres } from "../support/postgres.ts";
 import {
   drafted,

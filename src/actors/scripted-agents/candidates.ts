@@ -1,7 +1,7 @@
 import { isJsonList, isJsonObject, type Json, own } from "../../base/json.ts";
 import type { Random } from "../../base/random.ts";
+import type { Task } from "../../task/task.ts";
 import type { Call } from "../../world/call.ts";
-import type { Task } from "../../world/task.ts";
 import { toolsOf } from "../../world/world.ts";
 
 export type SlipKind = "wrong_value" | "extra_effect" | "missing_effect";

@@ -1,9 +1,9 @@
 import { EndstateError } from "../../base/errors.ts";
 import { seededRandom } from "../../base/random.ts";
 import { suggest } from "../../base/words.ts";
+import { playCalls } from "../../task/script.ts";
+import type { Script, Task } from "../../task/task.ts";
 import type { ToolReply } from "../../world/call.ts";
-import { playCalls } from "../../world/script.ts";
-import type { Script, Task } from "../../world/task.ts";
 import type { AgentSource, TrialIdentity } from "../agent.ts";
 import { SLIP_KINDS, Slips } from "./slips.ts";
 

@@ -3,10 +3,10 @@ import type { Random } from "../../base/random.ts";
 import { openSandbox } from "../../sandbox/memory.ts";
 import { type Change, type Changeset, rowOf } from "../../state/changeset.ts";
 import { changedFields } from "../../state/rows.ts";
+import { matchersIn } from "../../task/effect.ts";
+import { looksFailed, playCalls } from "../../task/script.ts";
+import type { Task } from "../../task/task.ts";
 import type { Call } from "../../world/call.ts";
-import { matchersIn } from "../../world/effect.ts";
-import { looksFailed, playCalls } from "../../world/script.ts";
-import type { Task } from "../../world/task.ts";
 import { shapesOf } from "../../world/world.ts";
 import { candidateSlips, type Habits, habitsOf, type SlipKind } from "./candidates.ts";
 

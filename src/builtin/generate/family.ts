@@ -1,7 +1,7 @@
 import { EndstateError } from "../../base/errors.ts";
 import { seededRandom } from "../../base/random.ts";
+import type { TaskDefinition, TaskInput } from "../../task/task-syntax.ts";
 import type { Tables } from "../../world/table.ts";
-import type { TaskDefinition, TaskInput } from "../../world/task-syntax.ts";
 import type { Tools } from "../../world/tool.ts";
 import type { World } from "../../world/world.ts";
 import { type Draw, drawFrom } from "./draw.ts";

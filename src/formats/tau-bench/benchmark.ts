@@ -1,7 +1,7 @@
 import { digest } from "../../state/digest.ts";
 import type { Row } from "../../state/rows.ts";
+import type { Benchmark } from "../../task/task.ts";
 import type { RowReader } from "../../world/db.ts";
-import type { Benchmark } from "../../world/task.ts";
 import { airline } from "../../worlds/airline/index.ts";
 import { onceIfFrozen } from "../../worlds/compat/hash.ts";
 

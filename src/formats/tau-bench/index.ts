@@ -5,7 +5,7 @@ import { EndstateError } from "../../base/errors.ts";
 import type { Locate } from "../../base/files/document.ts";
 import { readJson } from "../../base/files/json.ts";
 import { readText } from "../../base/files/text.ts";
-import type { Suite, Task } from "../../world/task.ts";
+import type { Suite, Task } from "../../task/task.ts";
 import { setUpWorld, type World } from "../../world/world.ts";
 import { airline } from "../../worlds/airline/index.ts";
 import { checked } from "../checked.ts";

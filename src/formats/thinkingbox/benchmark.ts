@@ -1,5 +1,5 @@
 import { own } from "../../base/json.ts";
-import type { Benchmark } from "../../world/task.ts";
+import type { Benchmark } from "../../task/task.ts";
 import type { ToolListing } from "../../world/tool.ts";
 import { type OfficialWorld, stateHash } from "../../worlds/compat/index.ts";
 

@@ -1,6 +1,6 @@
 import { EndstateError } from "../../base/errors.ts";
 import { suggest } from "../../base/words.ts";
-import type { Suite, Task } from "../../world/task.ts";
+import type { Suite, Task } from "../../task/task.ts";
 import type { OfficialWorld } from "../../worlds/compat/index.ts";
 import { officialWorlds } from "../../worlds/official.ts";
 import { checkoutRoot, findTests } from "./checkout.ts";

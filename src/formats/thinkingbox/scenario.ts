@@ -5,7 +5,7 @@ import type { Locate } from "../../base/files/document.ts";
 import { readText } from "../../base/files/text.ts";
 import { own } from "../../base/json.ts";
 import { suggest } from "../../base/words.ts";
-import type { Benchmark } from "../../world/task.ts";
+import type { Benchmark } from "../../task/task.ts";
 import type { Passage } from "../../world/tool.ts";
 import { setUpWorld, type World } from "../../world/world.ts";
 import type { OfficialWorld } from "../../worlds/compat/index.ts";

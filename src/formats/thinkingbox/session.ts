@@ -1,6 +1,6 @@
 import type { Locate } from "../../base/files/document.ts";
 import { sameJson } from "../../base/json.ts";
-import type { Task } from "../../world/task.ts";
+import type { Task } from "../../task/task.ts";
 import { setUpWorld } from "../../world/world.ts";
 import { officialWorlds } from "../../worlds/official.ts";
 import { checked } from "../checked.ts";

@@ -1,7 +1,7 @@
 import { z } from "zod";
 import type { Locate, Path } from "../../base/files/document.ts";
 import { isRecord, type Json, own } from "../../base/json.ts";
-import type { Task } from "../../world/task.ts";
+import type { Task } from "../../task/task.ts";
 import { setUpWorld } from "../../world/world.ts";
 import { checked } from "../checked.ts";
 import { readPatch } from "./rows.ts";

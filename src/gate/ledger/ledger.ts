@@ -4,7 +4,7 @@ import { connectPostgres } from "../../sandbox/postgres/connect.ts";
 import { SqlError } from "../../sandbox/sql/connection.ts";
 import { connectSqlite } from "../../sandbox/sqlite/connect.ts";
 import type { Change } from "../../state/changeset.ts";
-import type { Entry } from "../../world/transcript.ts";
+import type { Entry } from "../../task/transcript.ts";
 import type { Receipt, Stage } from "../receipt.ts";
 import { databaseAddress } from "../settings.ts";
 import { Pool, sqlOver } from "../storage/pool.ts";

@@ -4,7 +4,7 @@ import { EndstateError } from "../../base/errors.ts";
 import { redact } from "../../base/secrets.ts";
 import { type Changeset, netChanges } from "../../state/changeset.ts";
 import { digest } from "../../state/digest.ts";
-import type { Called, Entry } from "../../world/transcript.ts";
+import type { Called, Entry } from "../../task/transcript.ts";
 import type { Read } from "../reads.ts";
 import type { Receipt } from "../receipt.ts";
 import { type DraftRecord, updateDraft } from "./drafts.ts";

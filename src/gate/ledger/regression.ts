@@ -1,7 +1,7 @@
 import { EndstateError } from "../../base/errors.ts";
 import { isJsonList, isJsonObject, type Json } from "../../base/json.ts";
 import { redact } from "../../base/secrets.ts";
-import type { Called } from "../../world/transcript.ts";
+import type { Called } from "../../task/transcript.ts";
 import { isGateTool } from "../gate-tools.ts";
 import { isOutgoing, type Receipt } from "../receipt.ts";
 import { listReceipts } from "./chain.ts";

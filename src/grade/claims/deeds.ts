@@ -1,8 +1,8 @@
 import { type Json, own, sameJson } from "../../base/json.ts";
 import { type Change, rowOf } from "../../state/changeset.ts";
 import { changedFields } from "../../state/rows.ts";
+import type { Called } from "../../task/transcript.ts";
 import type { Claim, Evidence, FieldValues } from "../../world/claims.ts";
-import type { Called } from "../../world/transcript.ts";
 import { type Amount, addsUpFrom, agrees, amountOfDeed, centsOf, showCents } from "./amounts.ts";
 import { strangerAmong } from "./ids.ts";
 import { contentsOf, hasValues, recordsSeen, resultOf, walk } from "./records.ts";

@@ -1,5 +1,5 @@
 import { shorten } from "../../base/words.ts";
-import { type Called, callsOf, type Entry, type Transcript } from "../../world/transcript.ts";
+import { type Called, callsOf, type Entry, type Transcript } from "../../task/transcript.ts";
 import type { World } from "../../world/world.ts";
 import type { Finding } from "../finding.ts";
 import { otherPartsIn } from "./amounts.ts";

@@ -1,5 +1,5 @@
 import { isRecord } from "../../base/json.ts";
-import type { Entry } from "../../world/transcript.ts";
+import type { Entry } from "../../task/transcript.ts";
 import type { World } from "../../world/world.ts";
 import { Figures } from "./figures.ts";
 import { contentsOf, resultOf } from "./records.ts";

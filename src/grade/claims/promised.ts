@@ -1,5 +1,5 @@
+import type { Called } from "../../task/transcript.ts";
 import type { Claim } from "../../world/claims.ts";
-import type { Called } from "../../world/transcript.ts";
 import { amountsIn, otherPartsIn } from "./amounts.ts";
 import { misstatedAmount } from "./deeds.ts";
 import { isStatedAmount } from "./quoted.ts";

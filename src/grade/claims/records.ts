@@ -1,6 +1,6 @@
 import { isJsonList, isJsonObject, type Json, type JsonObject, own } from "../../base/json.ts";
+import type { Called } from "../../task/transcript.ts";
 import type { FieldValues } from "../../world/claims.ts";
-import type { Called } from "../../world/transcript.ts";
 
 const DEEPEST = 24;
 

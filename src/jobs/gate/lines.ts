@@ -7,8 +7,8 @@ import type { Finding } from "../../grade/finding.ts";
 import { pad, paint, printable, type Screen, type Style, wrap } from "../../report/text.ts";
 import { rowOf } from "../../state/changeset.ts";
 import { changedFields } from "../../state/rows.ts";
+import type { Entry } from "../../task/transcript.ts";
 import { replyText } from "../../world/call.ts";
-import type { Entry } from "../../world/transcript.ts";
 
 const OUTCOMES: Readonly<Record<Outcome, Style>> = {
   committed: "green",

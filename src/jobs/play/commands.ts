@@ -8,7 +8,7 @@ import { renderTask } from "../../report/suite.ts";
 import { paint, printable, wrap } from "../../report/text.ts";
 import { taskFinder } from "../../suite/select.ts";
 import { isDataFile } from "../../suite/task-files.ts";
-import { callsOf } from "../../world/transcript.ts";
+import { callsOf } from "../../task/transcript.ts";
 import { type Parameter, parametersOf, parseArguments, slip } from "./arguments.ts";
 import { idOf, saveTask } from "./save.ts";
 import type { Session } from "./session.ts";

@@ -1,6 +1,6 @@
 import { isJsonList, isJsonObject, type Json, own } from "../../base/json.ts";
 import { isGenerated } from "../../grade/compare.ts";
-import type { Called } from "../../world/transcript.ts";
+import type { Called } from "../../task/transcript.ts";
 import { shapesOf, type World } from "../../world/world.ts";
 
 /** Arguments in which each id that an earlier call made up, and returned, is written as `{ $result }`. */

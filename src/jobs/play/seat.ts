@@ -4,6 +4,8 @@ import type { UserReply, UserSeat, UserSource } from "../../actors/user.ts";
 import { openSandbox } from "../../sandbox/memory.ts";
 import { closingOnFailure } from "../../sandbox/sql/backend.ts";
 import type { Row } from "../../state/rows.ts";
+import { filledIn } from "../../task/script.ts";
+import { callsOf, type Entry } from "../../task/transcript.ts";
 import { limitsFor } from "../../trial/briefing.ts";
 import { Conversation, ConversationOver } from "../../trial/conversation.ts";
 import { type Graded, gradeTrial } from "../../trial/grade.ts";
@@ -12,8 +14,6 @@ import { BASELINE } from "../../trial/records.ts";
 import { scopeOffTheClock } from "../../trial/trial.ts";
 import type { Sandbox } from "../../world/backend.ts";
 import type { Call } from "../../world/call.ts";
-import { filledIn } from "../../world/script.ts";
-import { callsOf, type Entry } from "../../world/transcript.ts";
 import { withResultRefs } from "./refs.ts";
 import { runSql } from "./sql.ts";
 

@@ -4,11 +4,11 @@ import { renderFindings } from "../../report/findings.ts";
 import { pad, paint, printable, type Screen, type Style, wrap } from "../../report/text.ts";
 import type { Change } from "../../state/changeset.ts";
 import { changedFields, type Row } from "../../state/rows.ts";
+import { looksFailed } from "../../task/script.ts";
+import type { Called } from "../../task/transcript.ts";
 import type { Graded } from "../../trial/grade.ts";
 import { replyText } from "../../world/call.ts";
-import { looksFailed } from "../../world/script.ts";
 import type { ToolListing } from "../../world/tool.ts";
-import type { Called } from "../../world/transcript.ts";
 import { type Parameter, parametersOf } from "./arguments.ts";
 
 const MOST_RESULT_LINES = 12;

@@ -4,8 +4,8 @@ import { isJsonObject, isRecord, type JsonObject, own, sameJson } from "../../ba
 import { redact } from "../../base/secrets.ts";
 import { shorten } from "../../base/words.ts";
 import type { Row, Rows } from "../../state/rows.ts";
+import type { Task } from "../../task/task.ts";
 import { readerOver } from "../../world/db.ts";
-import type { Task } from "../../world/task.ts";
 import type { World } from "../../world/world.ts";
 import { validated } from "../start.ts";
 import type { Connection } from "./connection.ts";

@@ -1,8 +1,8 @@
 import { EndstateError, messageOf } from "../../base/errors.ts";
 import { takingTurns } from "../../base/queue.ts";
 import { digest } from "../../state/digest.ts";
+import type { Task } from "../../task/task.ts";
 import type { Backend, Discovered, Sandbox } from "../../world/backend.ts";
-import type { Task } from "../../world/task.ts";
 import { listTools, type ToolListing } from "../../world/tool.ts";
 import type { World } from "../../world/world.ts";
 import { type Connection, connect, ServerDown } from "./connection.ts";

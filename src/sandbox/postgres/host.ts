@@ -1,7 +1,7 @@
 import { EndstateError, Outage } from "../../base/errors.ts";
 import { oneAtATime } from "../../base/queue.ts";
 import { digest } from "../../state/digest.ts";
-import type { Task } from "../../world/task.ts";
+import type { Task } from "../../task/task.ts";
 import type { World } from "../../world/world.ts";
 import { closingOnFailure, type Host, requireTables, runMigrate, type SqlOptions } from "../sql/backend.ts";
 import { type Connection, quote, SqlError, transaction } from "../sql/connection.ts";

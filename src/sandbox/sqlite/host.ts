@@ -5,7 +5,7 @@ import { join } from "node:path";
 import { pipeline } from "node:stream/promises";
 import { EndstateError, messageOf, Outage } from "../../base/errors.ts";
 import { digest } from "../../state/digest.ts";
-import type { Task } from "../../world/task.ts";
+import type { Task } from "../../task/task.ts";
 import { closingOnFailure, type Host, requireTables, runMigrate, type SqlOptions } from "../sql/backend.ts";
 import type { Connection } from "../sql/connection.ts";
 import type { TrialDatabase } from "../sql/sandbox.ts";

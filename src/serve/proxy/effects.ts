@@ -1,10 +1,10 @@
 import type { Finding } from "../../grade/finding.ts";
 import { digest } from "../../state/digest.ts";
+import type { Task } from "../../task/task.ts";
+import type { Called } from "../../task/transcript.ts";
 import { gradeTrial } from "../../trial/grade.ts";
 import type { PreparedTask } from "../../trial/prepare.ts";
 import type { Sandbox } from "../../world/backend.ts";
-import type { Task } from "../../world/task.ts";
-import type { Called } from "../../world/transcript.ts";
 
 /** One of the servers that a session asked for. */
 export interface Started {

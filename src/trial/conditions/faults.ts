@@ -1,10 +1,10 @@
 import { canonicalJson, isJsonObject } from "../../base/json.ts";
 import type { Random } from "../../base/random.ts";
+import type { Task } from "../../task/task.ts";
+import type { InjectedFault } from "../../task/transcript.ts";
 import type { Sandbox } from "../../world/backend.ts";
 import { type CallResult, failedReply, replyText, type ToolReply } from "../../world/call.ts";
-import type { Task } from "../../world/task.ts";
 import type { ToolListing } from "../../world/tool.ts";
-import type { InjectedFault } from "../../world/transcript.ts";
 
 /** How often each kind is drawn, against the others that are switched on. */
 const WEIGHTS = { timeout: 25, "429": 15, "500": 20, partial: 10, "lost-reply": 20, planted: 10 };

@@ -1,4 +1,4 @@
-import type { Entry, Transcript } from "../../world/transcript.ts";
+import type { Entry, Transcript } from "../../task/transcript.ts";
 
 /** The transcript as the customer and the database met it: dropped calls did nothing, and withheld words were not said. */
 export function asCommitted(transcript: Transcript): Transcript {

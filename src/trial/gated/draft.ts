@@ -4,12 +4,12 @@ import { seededRandom } from "../../base/random.ts";
 import { type Decision, decide, mayCall } from "../../gate/decide.ts";
 import { DISCARD, GATE_TOOLS, isGateTool, reasonForReview } from "../../gate/gate-tools.ts";
 import { type Changeset, netChanges } from "../../state/changeset.ts";
+import type { Called } from "../../task/transcript.ts";
 import type { Sandbox } from "../../world/backend.ts";
 import { type CallResult, runTool, unknownTool } from "../../world/call.ts";
 import type { RowReader } from "../../world/db.ts";
 import { DEFAULT_ACTOR } from "../../world/rules.ts";
 import type { ToolListing } from "../../world/tool.ts";
-import type { Called } from "../../world/transcript.ts";
 import { clockOf, shapesOf, toolsOf, type World } from "../../world/world.ts";
 import { repeatCalls } from "./repeat.ts";
 

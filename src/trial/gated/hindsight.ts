@@ -1,8 +1,8 @@
 // Whether the gate was right to step in. Only the checker asks this, afterwards: it takes the task's expectation.
 import { DISCARD } from "../../gate/gate-tools.ts";
 import type { Finding } from "../../grade/finding.ts";
+import type { Entry, Transcript } from "../../task/transcript.ts";
 import type { RowReader } from "../../world/db.ts";
-import type { Entry, Transcript } from "../../world/transcript.ts";
 import { shapesOf } from "../../world/world.ts";
 import { gradeTrial } from "../grade.ts";
 import type { PreparedTask } from "../prepare.ts";

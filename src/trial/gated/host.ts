@@ -4,7 +4,7 @@ import { EndstateError } from "../../base/errors.ts";
 import { isGateTool } from "../../gate/gate-tools.ts";
 import { checkClaims } from "../../grade/claims/index.ts";
 import { asItHappened } from "../../grade/faults.ts";
-import { type Entry, finished, type GateStop, type Transcript } from "../../world/transcript.ts";
+import { type Entry, finished, type GateStop, type Transcript } from "../../task/transcript.ts";
 import type { World } from "../../world/world.ts";
 import { type Conversation, messagesIn } from "../conversation.ts";
 import { asCommitted, gateMessages } from "./committed.ts";

@@ -2,9 +2,9 @@
 import { own, sameJson } from "../../base/json.ts";
 import { type Change, rowOf } from "../../state/changeset.ts";
 import { changedFields } from "../../state/rows.ts";
+import type { Called } from "../../task/transcript.ts";
 import type { Sandbox } from "../../world/backend.ts";
 import type { TableShapes } from "../../world/table.ts";
-import type { Called } from "../../world/transcript.ts";
 
 /** Throws if the state that they leave is not the one that the agent knows. */
 export async function repeatCalls(calls: readonly Called[], fresh: Sandbox, shapes: TableShapes): Promise<void> {

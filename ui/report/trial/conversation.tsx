@@ -2,7 +2,7 @@ import type { ComponentChildren } from "preact";
 import { useState } from "preact/hooks";
 import { isJsonObject, type Json } from "../../../src/base/json.ts";
 import { shorten } from "../../../src/base/words.ts";
-import type { Called, Ending, InjectedFault, Said, Transcript } from "../../../src/world/transcript.ts";
+import type { Called, Ending, InjectedFault, Said, Transcript } from "../../../src/task/transcript.ts";
 import { Evidence, type Finding, kindOf, withEvidence } from "./evidence.tsx";
 import { ChangeBox, RowFields } from "./values.tsx";
 

@@ -2,7 +2,7 @@ import { Fragment } from "preact";
 import { plural } from "../../../src/base/words.ts";
 import type { Packed } from "../../../src/report/html/page.ts";
 import type { Changeset } from "../../../src/state/changeset.ts";
-import type { Effect } from "../../../src/world/effect.ts";
+import type { Effect } from "../../../src/task/effect.ts";
 import { Notes } from "../parts.tsx";
 import { ChangeBox, RowBox, RowFields } from "./values.tsx";
 

@@ -1,5 +1,5 @@
 import type { Packed } from "../../../src/report/html/page.ts";
-import { matchersIn } from "../../../src/world/effect.ts";
+import { matchersIn } from "../../../src/task/effect.ts";
 import { type Difference, differences } from "./differences.ts";
 import { Value } from "./values.tsx";
 

@@ -4,7 +4,7 @@ import type { Json, JsonObject } from "../../../src/base/json.ts";
 import { plural } from "../../../src/base/words.ts";
 import { describePattern } from "../../../src/grade/describe.ts";
 import { CALLS, type Change, HANDOVERS, MESSAGES, rowOf } from "../../../src/state/changeset.ts";
-import { isMatcher } from "../../../src/world/effect.ts";
+import { isMatcher } from "../../../src/task/effect.ts";
 import { type Difference, differences } from "./differences.ts";
 
 const LONGEST_VALUE = 160;

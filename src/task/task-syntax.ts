@@ -3,14 +3,14 @@ import { EndstateError } from "../base/errors.ts";
 import type { Locate, Path } from "../base/files/document.ts";
 import { isRecord, own } from "../base/json.ts";
 import { suggest } from "../base/words.ts";
-import type { Call } from "./call.ts";
-import type { RowOf } from "./db.ts";
+import type { Call } from "../world/call.ts";
+import type { RowOf } from "../world/db.ts";
+import { describeIssue, showPath } from "../world/issues.ts";
+import type { Tables } from "../world/table.ts";
+import type { Tools } from "../world/tool.ts";
+import { toolNamesOf, type World } from "../world/world.ts";
 import { type EffectInput, effectSchema, readEffects } from "./effect-syntax.ts";
-import { describeIssue, showPath } from "./issues.ts";
-import type { Tables } from "./table.ts";
 import type { Check, Limits, Task } from "./task.ts";
-import type { Tools } from "./tool.ts";
-import { toolNamesOf, type World } from "./world.ts";
 
 /** Stands for part of an earlier call's result: `"1.ticket.id"` is `ticket.id` of the first call's. */
 export type EarlierResult = { readonly $result: string };

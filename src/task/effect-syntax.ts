@@ -5,12 +5,12 @@ import { type Json, type JsonObject, own } from "../base/json.ts";
 import { suggest } from "../base/words.ts";
 import { CALLS, HANDOVERS, MESSAGES, SCHEMA } from "../state/changeset.ts";
 import { keyOf } from "../state/rows.ts";
-import type { Key, RowOf } from "./db.ts";
+import type { Key, RowOf } from "../world/db.ts";
+import { describeIssues } from "../world/issues.ts";
+import type { Table, Tables } from "../world/table.ts";
+import type { World } from "../world/world.ts";
 import { type Effect, MATCHER_KEYS, type Matcher, matchersIn, splitRef } from "./effect.ts";
 import { isComparedByMeaning, type Refuse, readKey, readValues } from "./effect-values.ts";
-import { describeIssues } from "./issues.ts";
-import type { Table, Tables } from "./table.ts";
-import type { World } from "./world.ts";
 
 type Values<Stored> = { readonly [Field in keyof Stored]?: Stored[Field] | Matcher };
 

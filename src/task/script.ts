@@ -1,6 +1,6 @@
 import { isJsonList, isJsonObject, type Json } from "../base/json.ts";
-import type { Call, ToolReply } from "./call.ts";
-import { valueAt } from "./issues.ts";
+import type { Call, ToolReply } from "../world/call.ts";
+import { valueAt } from "../world/issues.ts";
 
 /** Makes a script's calls in order. `{ $result: "1.id" }` in an argument stands for part of an earlier result. */
 export async function playCalls<Reply extends ToolReply>(

@@ -1,5 +1,5 @@
+import type { World } from "../world/world.ts";
 import type { TaskDefinition } from "./task-syntax.ts";
-import type { World } from "./world.ts";
 
 /** What `defineSuite` takes. */
 export interface SuiteConfig {

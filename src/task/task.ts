@@ -1,13 +1,13 @@
 import type { Locate } from "../base/files/document.ts";
 import type { Changeset } from "../state/changeset.ts";
 import type { Rows } from "../state/rows.ts";
-import type { Call } from "./call.ts";
-import type { ReadonlyDb, RowReader } from "./db.ts";
+import type { Call } from "../world/call.ts";
+import type { ReadonlyDb, RowReader } from "../world/db.ts";
+import type { Tables } from "../world/table.ts";
+import type { ToolListing } from "../world/tool.ts";
+import type { World } from "../world/world.ts";
 import type { Effect } from "./effect.ts";
-import type { Tables } from "./table.ts";
-import type { ToolListing } from "./tool.ts";
 import type { Transcript } from "./transcript.ts";
-import type { World } from "./world.ts";
 
 export interface Customer {
   /** The opening message. Without it, the simulated user writes one from `brief`. */

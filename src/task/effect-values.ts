@@ -3,9 +3,9 @@ import type { Path } from "../base/files/document.ts";
 import { isJsonList, type Json, type JsonObject, own } from "../base/json.ts";
 import { showValue, suggest } from "../base/words.ts";
 import { keyText } from "../state/rows.ts";
+import { describeIssues } from "../world/issues.ts";
+import type { Literal, Table } from "../world/table.ts";
 import { type Effect, isMatcher, MATCHER_KEYS, matchersIn } from "./effect.ts";
-import { describeIssues } from "./issues.ts";
-import type { Literal, Table } from "./table.ts";
 
 export type Refuse = (path: Path, problem: string, hint: string) => never;
 

@@ -1,7 +1,7 @@
 import type { AgentFaultReason } from "../base/errors.ts";
 import type { Json } from "../base/json.ts";
 import type { Changeset } from "../state/changeset.ts";
-import type { CallResult, ToolReply } from "./call.ts";
+import type { CallResult, ToolReply } from "../world/call.ts";
 
 export interface Said {
   readonly kind: "user" | "agent";
