@@ -3,8 +3,8 @@ import { randomBytes } from "node:crypto";
 import { join } from "node:path";
 import { defineWorld, rulesFor, table, tool, z } from "endstate";
 import { openGate } from "endstate/gate";
-import { connectPostgres } from "../../dist/sandbox/postgres/connect.js";
-import { connectSqlite } from "../../dist/sandbox/sqlite/connect.js";
+import { connectPostgres } from "../../dist/db/postgres/connect.js";
+import { connectSqlite } from "../../dist/db/sqlite/connect.js";
 import { atMost, scratch } from "../support/measure.mjs";
 
 const [SMALL, LARGE, WARM_UP, COMMITS] = [1000, 1_000_000, 200, 500];

@@ -2,7 +2,7 @@
 import { EndstateError } from "../base/errors.ts";
 import { isJsonObject, type Json, own, sameJson } from "../base/json.ts";
 import { showValue, suggest } from "../base/words.ts";
-import { type Column, columnOf, type Schema } from "../sandbox/sql/schema.ts";
+import { type Column, columnOf, type Schema } from "../db/schema.ts";
 import type { Rule } from "../world/rules.ts";
 import { listTools } from "../world/tool.ts";
 import type { World } from "../world/world.ts";

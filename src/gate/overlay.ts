@@ -1,4 +1,4 @@
-import type { Column } from "../sandbox/sql/schema.ts";
+import type { Column } from "../db/schema.ts";
 import { type Change, type Changeset, changeBetween } from "../state/changeset.ts";
 import { changedFields, keyOf, pickFields, type Row, rowsWhere } from "../state/rows.ts";
 import type { RowAccess, RowReader } from "../world/db.ts";

@@ -2,7 +2,7 @@ import { z } from "zod";
 import { EndstateError, messageOf } from "../base/errors.ts";
 import { isRecord, type JsonObject } from "../base/json.ts";
 import { redact } from "../base/secrets.ts";
-import { isPostgresUrl } from "../sandbox/postgres/address.ts";
+import { isPostgresUrl } from "../db/postgres/address.ts";
 import { describeIssues } from "../world/issues.ts";
 import type { Tables } from "../world/table.ts";
 import type { World } from "../world/world.ts";

@@ -1,7 +1,7 @@
 import { basename, dirname, parse, relative, resolve, sep } from "node:path";
 import { EndstateError } from "../base/errors.ts";
 import { plural, quotedPath } from "../base/words.ts";
-import { databaseOf, isPostgresUrl, parseAddress, passwordOf, withoutPassword } from "../sandbox/postgres/address.ts";
+import { databaseOf, isPostgresUrl, parseAddress, passwordOf, withoutPassword } from "../db/postgres/address.ts";
 import { postgres } from "../sandbox/postgres/index.ts";
 import { sqlite } from "../sandbox/sqlite/index.ts";
 import type { Backend } from "../world/backend.ts";

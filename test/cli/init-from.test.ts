@@ -1,7 +1,7 @@
 import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { connectSqlite } from "../../src/sandbox/sqlite/connect.ts";
+import { connectSqlite } from "../../src/db/sqlite/connect.ts";
 import { endstate, scratch } from "../support/cli.ts";
 import { describeWithPostgres, postgresUrl, scratchPostgres } from "../support/postgres.ts";
 

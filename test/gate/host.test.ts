@@ -1,6 +1,6 @@
 import { expect, onTestFinished, test } from "vitest";
+import { connectPostgres } from "../../src/db/postgres/connect.ts";
 import { defineWorld, Refusal, rulesFor } from "../../src/index.ts";
-import { connectPostgres } from "../../src/sandbox/postgres/connect.ts";
 import { describeWithPostgres, scratchPostgres } from "../support/postgres.ts";
 import { drafted, gateOn, looseTool, onBothDatabases, refund, rule, rulesOf, shopWith, submitted } from "./support.ts";
 

@@ -1,6 +1,8 @@
 import { randomBytes } from "node:crypto";
 import { load } from "js-yaml";
 import { expect, onTestFinished, test, vi } from "vitest";
+import { connectPostgres } from "../../src/db/postgres/connect.ts";
+import { connectSqlite } from "../../src/db/sqlite/connect.ts";
 import { decide } from "../../src/gate/decide.ts";
 import { existingTool, openGate, openLedger } from "../../src/gate/index.ts";
 import { MIGRATIONS, migrate } from "../../src/gate/ledger/migrations.ts";
@@ -8,8 +10,6 @@ import { sqlOn } from "../../src/gate/storage/pool.ts";
 import { checkRules } from "../../src/grade/rules.ts";
 import { z } from "../../src/index.ts";
 import { openSandbox } from "../../src/sandbox/memory.ts";
-import { connectPostgres } from "../../src/sandbox/postgres/connect.ts";
-import { connectSqlite } from "../../src/sandbox/sqlite/connect.ts";
 import { playCalls } from "../../src/task/script.ts";
 import { readTask } from "../../src/task/task-syntax.ts";
 import { describeWithPostgres, postgresUrl, queryPostgres, scratchPostgres } from "../support/postgres.ts";

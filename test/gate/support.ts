@@ -1,10 +1,10 @@
 import { join } from "node:path";
 import { describe, onTestFinished, vi } from "vitest";
+import { isPostgresUrl } from "../../src/db/postgres/address.ts";
+import { connectPostgres } from "../../src/db/postgres/connect.ts";
+import { connectSqlite } from "../../src/db/sqlite/connect.ts";
 import { openGate } from "../../src/gate/index.ts";
 import { defineWorld, Refusal, rulesFor, table, tool, z } from "../../src/index.ts";
-import { isPostgresUrl } from "../../src/sandbox/postgres/address.ts";
-import { connectPostgres } from "../../src/sandbox/postgres/connect.ts";
-import { connectSqlite } from "../../src/sandbox/sqlite/connect.ts";
 import { scratch } from "../support/cli.ts";
 import { describeWithPostgres, scratchPostgres } from "../support/postgres.ts";
 

@@ -1,11 +1,11 @@
 import { join } from "node:path";
 import { describe, expect, onTestFinished, test } from "vitest";
-import { connectPostgres } from "../../src/sandbox/postgres/connect.ts";
-import { sqlAccess } from "../../src/sandbox/sql/access.ts";
-import { transaction } from "../../src/sandbox/sql/connection.ts";
-import { discoverSchema } from "../../src/sandbox/sql/schema.ts";
-import { splitStatements } from "../../src/sandbox/sql/statements.ts";
-import { connectSqlite } from "../../src/sandbox/sqlite/connect.ts";
+import { sqlAccess } from "../../src/db/access.ts";
+import { transaction } from "../../src/db/connection.ts";
+import { connectPostgres } from "../../src/db/postgres/connect.ts";
+import { discoverSchema } from "../../src/db/schema.ts";
+import { connectSqlite } from "../../src/db/sqlite/connect.ts";
+import { splitStatements } from "../../src/db/statements.ts";
 import { openDb } from "../../src/world/db.ts";
 import { Refusal, table, z } from "../../src/world/index.ts";
 import { scratch } from "../support/cli.ts";

@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
+import { MOST_ROWS } from "../../src/db/difference.ts";
 import { matchChanges } from "../../src/grade/match.ts";
-import { MOST_ROWS } from "../../src/sandbox/sql/difference.ts";
 import { tool, z } from "../../src/world/index.ts";
 import { shapesOf } from "../../src/world/world.ts";
 import { describeWithPostgres } from "../support/postgres.ts";

@@ -1,8 +1,8 @@
 import { join } from "node:path";
 import { onTestFinished } from "vitest";
-import { connectPostgres } from "../../src/sandbox/postgres/connect.ts";
+import { connectPostgres } from "../../src/db/postgres/connect.ts";
+import { connectSqlite } from "../../src/db/sqlite/connect.ts";
 import { postgres } from "../../src/sandbox/postgres/index.ts";
-import { connectSqlite } from "../../src/sandbox/sqlite/connect.ts";
 import { sqlite } from "../../src/sandbox/sqlite/index.ts";
 import { defineWorld } from "../../src/world/index.ts";
 import { scratch } from "../support/cli.ts";

@@ -3,7 +3,7 @@ import { existsSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { hostname } from "node:os";
 import { join } from "node:path";
 import { expect, onTestFinished, test, vi } from "vitest";
-import { connectSqlite } from "../../src/sandbox/sqlite/connect.ts";
+import { connectSqlite } from "../../src/db/sqlite/connect.ts";
 import { sqlite } from "../../src/sandbox/sqlite/index.ts";
 import { defineWorld } from "../../src/world/index.ts";
 import { scratch } from "../support/cli.ts";

@@ -1,6 +1,6 @@
 import { randomBytes } from "node:crypto";
 import { onTestFinished } from "vitest";
-import { connectPostgres } from "../../src/sandbox/postgres/connect.ts";
+import { connectPostgres } from "../../src/db/postgres/connect.ts";
 import { describeIf } from "./needs.ts";
 
 /** A superuser's URL on a server that tests may create and drop databases on. */

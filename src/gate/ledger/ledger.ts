@@ -1,8 +1,8 @@
 import { EndstateError } from "../../base/errors.ts";
-import { isPostgresUrl } from "../../sandbox/postgres/address.ts";
-import { connectPostgres } from "../../sandbox/postgres/connect.ts";
-import { SqlError } from "../../sandbox/sql/connection.ts";
-import { connectSqlite } from "../../sandbox/sqlite/connect.ts";
+import { SqlError } from "../../db/connection.ts";
+import { isPostgresUrl } from "../../db/postgres/address.ts";
+import { connectPostgres } from "../../db/postgres/connect.ts";
+import { connectSqlite } from "../../db/sqlite/connect.ts";
 import type { Change } from "../../state/changeset.ts";
 import type { Entry } from "../../task/transcript.ts";
 import type { Receipt, Stage } from "../receipt.ts";

@@ -1,6 +1,6 @@
 import { own } from "../../base/json.ts";
-import { instantsIn, STAMP } from "../../sandbox/sql/made-up.ts";
-import type { Column, Schema } from "../../sandbox/sql/schema.ts";
+import { instantsIn, STAMP } from "../../db/made-up.ts";
+import type { Column, Schema } from "../../db/schema.ts";
 import type { Change, Changeset } from "../../state/changeset.ts";
 import { changedFields, keyOf, type Row } from "../../state/rows.ts";
 import type { RowAccess } from "../../world/db.ts";

@@ -1,8 +1,8 @@
 // Triggers and cascades write rows that no tool named. Our own triggers note every row that a commit writes.
 import { EndstateError } from "../../base/errors.ts";
 import { canonicalJson } from "../../base/json.ts";
-import { type Connection, quote } from "../../sandbox/sql/connection.ts";
-import type { Schema, SqlTable } from "../../sandbox/sql/schema.ts";
+import { type Connection, quote } from "../../db/connection.ts";
+import type { Schema, SqlTable } from "../../db/schema.ts";
 import { type Change, changeBetween } from "../../state/changeset.ts";
 import { digest } from "../../state/digest.ts";
 import { keyOf, type Row } from "../../state/rows.ts";

@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { own } from "../../base/json.ts";
-import { type Connection, quote, run } from "../../sandbox/sql/connection.ts";
-import { discoverSchema, jsonTypeOf } from "../../sandbox/sql/schema.ts";
+import { type Connection, quote, run } from "../../db/connection.ts";
+import { discoverSchema, jsonTypeOf } from "../../db/schema.ts";
 import { seedState } from "../../sandbox/start.ts";
 import type { Table } from "../../world/table.ts";
 import type { World } from "../../world/world.ts";

@@ -1,8 +1,8 @@
 import { EndstateError } from "../../base/errors.ts";
 import { own } from "../../base/json.ts";
-import { sqlAccess } from "../../sandbox/sql/access.ts";
-import { type Connection, quote, ROW, run } from "../../sandbox/sql/connection.ts";
-import type { Schema, SqlTable } from "../../sandbox/sql/schema.ts";
+import { sqlAccess } from "../../db/access.ts";
+import { type Connection, quote, ROW, run } from "../../db/connection.ts";
+import type { Schema, SqlTable } from "../../db/schema.ts";
 import type { Row } from "../../state/rows.ts";
 import { Refusal } from "../../world/refusal.ts";
 import { sqlOn } from "./pool.ts";

@@ -1,7 +1,7 @@
 // What a commit does to the world's tables, inside its transaction.
-import { sqlAccess } from "../../sandbox/sql/access.ts";
-import type { Connection } from "../../sandbox/sql/connection.ts";
-import type { Schema } from "../../sandbox/sql/schema.ts";
+import { sqlAccess } from "../../db/access.ts";
+import type { Connection } from "../../db/connection.ts";
+import type { Schema } from "../../db/schema.ts";
 import type { Changeset } from "../../state/changeset.ts";
 import { isRefusal, Refusal } from "../../world/refusal.ts";
 import { credited, type Written, writeChanges } from "./apply.ts";

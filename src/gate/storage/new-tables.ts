@@ -1,7 +1,7 @@
 // A host migrates while its gate is open. What a cascade or a trigger wrote to a table that is newer than the gate
 // would escape the rules, so such a commit is stopped.
 import { EndstateError } from "../../base/errors.ts";
-import type { Connection } from "../../sandbox/sql/connection.ts";
+import type { Connection } from "../../db/connection.ts";
 
 export interface NewTables {
   /** Stands for the tables that there were. On Postgres it is what `NEWEST_RELATION` gave. */

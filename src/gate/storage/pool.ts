@@ -1,5 +1,5 @@
 import { EndstateError, Outage } from "../../base/errors.ts";
-import type { Connection } from "../../sandbox/sql/connection.ts";
+import type { Connection } from "../../db/connection.ts";
 import type { Sql } from "../ledger/sql.ts";
 
 type Pooled = Connection & { alive?(): boolean };

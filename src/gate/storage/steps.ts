@@ -1,7 +1,7 @@
 // A draft is written as its net changes. Where the order of its writes matters, they are made one by one instead.
 import { own, sameJson } from "../../base/json.ts";
-import { STAMP } from "../../sandbox/sql/made-up.ts";
-import type { Schema } from "../../sandbox/sql/schema.ts";
+import { STAMP } from "../../db/made-up.ts";
+import type { Schema } from "../../db/schema.ts";
 import type { Change, Changeset } from "../../state/changeset.ts";
 import { changedFields, keyOf, pickFields, type Row } from "../../state/rows.ts";
 import type { RowAccess } from "../../world/db.ts";

@@ -1,7 +1,7 @@
 import Big from "big.js";
 import type { Json } from "../../base/json.ts";
-import type { Column } from "../../sandbox/sql/schema.ts";
-import { exactNumber } from "../../sandbox/sql/values.ts";
+import type { Column } from "../../db/schema.ts";
+import { exactNumber } from "../../db/values.ts";
 import type { Row } from "../../state/rows.ts";
 
 const NUMERAL = /^-?\d+(\.\d+)?$/;

@@ -4,11 +4,11 @@ import { EndstateError } from "../../base/errors.ts";
 import { importModule } from "../../base/files/module.ts";
 import { isRecord } from "../../base/json.ts";
 import { quotedPath, showValue } from "../../base/words.ts";
+import { isPostgresUrl } from "../../db/postgres/address.ts";
 import { type Gate, openGate } from "../../gate/gate.ts";
 import { type Ledger, openLedger } from "../../gate/ledger/ledger.ts";
 import type { Receipt } from "../../gate/receipt.ts";
 import { DEFAULT_DATABASE, databaseAddress, type GateOptions } from "../../gate/settings.ts";
-import { isPostgresUrl } from "../../sandbox/postgres/address.ts";
 
 export interface GateFlags {
   readonly config?: string;

@@ -8,8 +8,8 @@ import { slip } from "./arguments.ts";
 export async function runSql({ databaseUrl }: Sandbox, statement: string): Promise<Row[]> {
   if (!databaseUrl) throw slip("This world is not kept in a database.", "/rows shows its tables.");
   const connection = /^postgres(ql)?:/.test(databaseUrl)
-    ? await (await import("../../sandbox/postgres/connect.ts")).connectPostgres(databaseUrl)
-    : await (await import("../../sandbox/sqlite/connect.ts")).connectSqlite(databaseUrl);
+    ? await (await import("../../db/postgres/connect.ts")).connectPostgres(databaseUrl)
+    : await (await import("../../db/sqlite/connect.ts")).connectSqlite(databaseUrl);
   try {
     const rows = await connection.query(statement);
     if (connection.inTransaction()) throw slip("A transaction cannot stay open.", "Each statement commits by itself.");

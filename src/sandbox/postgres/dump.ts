@@ -5,8 +5,8 @@ import { EndstateError, messageOf, systemCode } from "../../base/errors.ts";
 import { MAX_FILE_BYTES } from "../../base/files/text.ts";
 import { isRecord } from "../../base/json.ts";
 import { redact } from "../../base/secrets.ts";
-import type { Script } from "../sql/scripts.ts";
-import { passwordOf, withoutPassword } from "./address.ts";
+import { passwordOf, withoutPassword } from "../../db/postgres/address.ts";
+import type { Script } from "../../db/scripts.ts";
 
 /** Reads a live database as SQL. pg_dump works in one read-only transaction. */
 export async function dumpDatabase(source: URL): Promise<Script> {

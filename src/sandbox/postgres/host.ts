@@ -1,18 +1,18 @@
 import { EndstateError, Outage } from "../../base/errors.ts";
 import { oneAtATime } from "../../base/queue.ts";
+import { type Connection, quote, SqlError, transaction } from "../../db/connection.ts";
+import { serverOf, withoutPassword } from "../../db/postgres/address.ts";
+import { inSnapshot, installLog, type Untouched, type Watched, watch } from "../../db/postgres/watch.ts";
+import { discoverSchema } from "../../db/schema.ts";
 import { digest } from "../../state/digest.ts";
 import type { Task } from "../../task/task.ts";
 import type { World } from "../../world/world.ts";
 import { closingOnFailure, type Host, requireTables, runMigrate, type SqlOptions } from "../sql/backend.ts";
-import { type Connection, quote, SqlError, transaction } from "../sql/connection.ts";
 import type { TrialDatabase } from "../sql/sandbox.ts";
-import { discoverSchema } from "../sql/schema.ts";
 import { writeGiven, writeSeed } from "../sql/seed.ts";
-import { serverOf, withoutPassword } from "./address.ts";
 import { loadSources, settingsOf } from "./load.ts";
 import { ConnectionBudget, pooled } from "./pool.ts";
 import { connectPatiently, Server } from "./server.ts";
-import { inSnapshot, installLog, type Untouched, type Watched, watch } from "./watch.ts";
 
 const COPIES_AHEAD = 4;
 const LOCK_WAIT = "3s";

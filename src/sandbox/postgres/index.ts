@@ -1,7 +1,7 @@
 import { EndstateError } from "../../base/errors.ts";
+import { parseAddress } from "../../db/postgres/address.ts";
 import type { Backend } from "../../world/backend.ts";
 import { type SqlOptions, sourcesIn, sqlBackend } from "../sql/backend.ts";
-import { parseAddress } from "./address.ts";
 import { postgresHost } from "./host.ts";
 
 /** What `postgres` takes: the server, and where the schema and rows come from. */

@@ -1,10 +1,10 @@
 import { EndstateError } from "../../base/errors.ts";
+import { type Connection, recoverably, SqlError } from "../../db/connection.ts";
+import { isPostgresUrl, parseAddress, serverOf } from "../../db/postgres/address.ts";
+import { connectPostgres, type PostgresConnection } from "../../db/postgres/connect.ts";
+import { kindOfSource, pathIn, readScripts, runScript, type Script } from "../../db/scripts.ts";
+import type { Statement } from "../../db/statements.ts";
 import { digest } from "../../state/digest.ts";
-import { type Connection, recoverably, SqlError } from "../sql/connection.ts";
-import { kindOfSource, pathIn, readScripts, runScript, type Script } from "../sql/scripts.ts";
-import type { Statement } from "../sql/statements.ts";
-import { isPostgresUrl, parseAddress, serverOf } from "./address.ts";
-import { connectPostgres, type PostgresConnection } from "./connect.ts";
 import { dumpDatabase, unpackArchive } from "./dump.ts";
 import { connectPatiently, type Server } from "./server.ts";
 

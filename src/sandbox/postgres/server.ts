@@ -1,11 +1,11 @@
 import { createHash, randomBytes } from "node:crypto";
 import { EndstateError } from "../../base/errors.ts";
 import { oneAtATime } from "../../base/queue.ts";
+import { quote, SqlError, transaction } from "../../db/connection.ts";
+import { addressOf, withoutPassword } from "../../db/postgres/address.ts";
+import { connectPostgres, type PostgresConnection } from "../../db/postgres/connect.ts";
 import type { Row } from "../../state/rows.ts";
 import { closingOnFailure } from "../sql/backend.ts";
-import { quote, SqlError, transaction } from "../sql/connection.ts";
-import { addressOf, withoutPassword } from "./address.ts";
-import { connectPostgres, type PostgresConnection } from "./connect.ts";
 
 // The name is the proof that a database is ours: unlike a comment, it is there from the instant that the database is.
 // It holds a run's id and a checksum of that. While the run lives, it holds an advisory lock on its id.

@@ -2,11 +2,11 @@ import { EndstateError, messageOf } from "../../base/errors.ts";
 import { isRecord } from "../../base/json.ts";
 import { redact } from "../../base/secrets.ts";
 import { suggest } from "../../base/words.ts";
+import type { Schema } from "../../db/schema.ts";
 import type { Task } from "../../task/task.ts";
 import type { Backend } from "../../world/backend.ts";
 import type { World } from "../../world/world.ts";
 import { type Settle, sqlSandbox, type TrialDatabase } from "./sandbox.ts";
-import type { Schema } from "./schema.ts";
 
 export interface SqlOptions {
   /**

@@ -3,6 +3,12 @@ import type { Json } from "../../base/json.ts";
 import { oneAtATime } from "../../base/queue.ts";
 import { seededRandom } from "../../base/random.ts";
 import { redact } from "../../base/secrets.ts";
+import { sqlAccess } from "../../db/access.ts";
+import { attribute } from "../../db/attribution.ts";
+import { type Connection, SqlError } from "../../db/connection.ts";
+import { asAltered, type Counted, changesOf } from "../../db/difference.ts";
+import { watchClock } from "../../db/made-up.ts";
+import type { Schema, SqlTable } from "../../db/schema.ts";
 import { CALLS, type Change, type Changeset, HANDOVERS, MESSAGES } from "../../state/changeset.ts";
 import { pickFields, type Row } from "../../state/rows.ts";
 import type { Task } from "../../task/task.ts";
@@ -10,12 +16,6 @@ import type { Sandbox } from "../../world/backend.ts";
 import { failedReply, runTool } from "../../world/call.ts";
 import { type RowAccess, type RowReader, readerOver } from "../../world/db.ts";
 import { clockOf, toolsOf } from "../../world/world.ts";
-import { sqlAccess } from "./access.ts";
-import { attribute } from "./attribution.ts";
-import { type Connection, SqlError } from "./connection.ts";
-import { asAltered, type Counted, changesOf } from "./difference.ts";
-import { watchClock } from "./made-up.ts";
-import type { Schema, SqlTable } from "./schema.ts";
 
 /** One trial's database, with the task's rows in it. */
 export interface TrialDatabase {

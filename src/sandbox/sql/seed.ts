@@ -1,15 +1,15 @@
 import { EndstateError, messageOf } from "../../base/errors.ts";
 import { isRecord, own } from "../../base/json.ts";
 import { suggest } from "../../base/words.ts";
+import { type SqlAccess, sqlAccess } from "../../db/access.ts";
+import { type Connection, quote, SqlError, transaction } from "../../db/connection.ts";
+import { checkGiven, inUtcForPostgres } from "../../db/literals.ts";
+import { columnOf, type Schema, type SqlTable } from "../../db/schema.ts";
 import { keyOf, pickFields, type Row } from "../../state/rows.ts";
 import type { Task } from "../../task/task.ts";
 import { InvalidRow, storedRow } from "../../world/db.ts";
 import { isRefusal } from "../../world/refusal.ts";
 import type { World } from "../../world/world.ts";
-import { type SqlAccess, sqlAccess } from "./access.ts";
-import { type Connection, quote, SqlError, transaction } from "./connection.ts";
-import { checkGiven, inUtcForPostgres } from "./literals.ts";
-import { columnOf, type Schema, type SqlTable } from "./schema.ts";
 
 interface StartingRows {
   readonly rows: Readonly<Record<string, readonly unknown[] | undefined>>;

@@ -4,17 +4,17 @@ import { copyFile, mkdtemp } from "node:fs/promises";
 import { join } from "node:path";
 import { pipeline } from "node:stream/promises";
 import { EndstateError, messageOf, Outage } from "../../base/errors.ts";
+import type { Connection } from "../../db/connection.ts";
+import { discoverSchema, type Schema } from "../../db/schema.ts";
+import { kindOfSource, pathIn, readScripts, runScript } from "../../db/scripts.ts";
+import { connectSqlite } from "../../db/sqlite/connect.ts";
+import { compareFiles, readObjects, recorder } from "../../db/sqlite/watch.ts";
 import { digest } from "../../state/digest.ts";
 import type { Task } from "../../task/task.ts";
 import { closingOnFailure, type Host, requireTables, runMigrate, type SqlOptions } from "../sql/backend.ts";
-import type { Connection } from "../sql/connection.ts";
 import type { TrialDatabase } from "../sql/sandbox.ts";
-import { discoverSchema, type Schema } from "../sql/schema.ts";
-import { kindOfSource, pathIn, readScripts, runScript } from "../sql/scripts.ts";
 import { hasGiven, writeGiven, writeSeed } from "../sql/seed.ts";
-import { connectSqlite } from "./connect.ts";
 import { makeFolder, removeFolder } from "./folder.ts";
-import { compareFiles, readObjects, recorder } from "./watch.ts";
 
 export async function sqliteHost(sources: readonly string[], options: SqlOptions): Promise<Host> {
   const home = await makeFolder();

@@ -1,9 +1,9 @@
 // A field that is marked as generated is not compared. So a time is marked only where the schema says that the clock
 // fills it in, and only if it is the time of the trial: `deleted_at = now()` on the wrong row must stay a finding.
-import { type Json, own } from "../../base/json.ts";
-import type { Change } from "../../state/changeset.ts";
-import { looksDrawn } from "../../state/drawn-ids.ts";
-import { changedFields } from "../../state/rows.ts";
+import { type Json, own } from "../base/json.ts";
+import type { Change } from "../state/changeset.ts";
+import { looksDrawn } from "../state/drawn-ids.ts";
+import { changedFields } from "../state/rows.ts";
 import { type Connection, SqlError } from "./connection.ts";
 import type { Column, Schema, SqlTable } from "./schema.ts";
 

@@ -1,9 +1,9 @@
-import { isJsonList, type Json } from "../../base/json.ts";
-import { oneAtATime } from "../../base/queue.ts";
-import { suggest } from "../../base/words.ts";
-import type { Row } from "../../state/rows.ts";
-import { InvalidRow, type RowAccess } from "../../world/db.ts";
-import { Refusal } from "../../world/refusal.ts";
+import { isJsonList, type Json } from "../base/json.ts";
+import { oneAtATime } from "../base/queue.ts";
+import { suggest } from "../base/words.ts";
+import type { Row } from "../state/rows.ts";
+import { InvalidRow, type RowAccess } from "../world/db.ts";
+import { Refusal } from "../world/refusal.ts";
 import { type Bind, type Connection, quote, ROW, recoverably, run, SqlError } from "./connection.ts";
 import { type Column, columnOf, type Schema, type SqlTable } from "./schema.ts";
 import { parseExactly } from "./values.ts";

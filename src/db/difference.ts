@@ -1,8 +1,8 @@
 // A difference is a bag of whole rows, each counted +1 as it comes and -1 as it goes. Sums do not depend on order, so
 // nested triggers, swapped keys, interleaved transactions and duplicate rows need no care of their own.
-import { canonicalJson } from "../../base/json.ts";
-import { type Change, changeBetween, SCHEMA } from "../../state/changeset.ts";
-import { keyOf, type Row } from "../../state/rows.ts";
+import { canonicalJson } from "../base/json.ts";
+import { type Change, changeBetween, SCHEMA } from "../state/changeset.ts";
+import { keyOf, type Row } from "../state/rows.ts";
 import { type Connection, ROW } from "./connection.ts";
 import { columnOf, type SqlTable } from "./schema.ts";
 

@@ -1,6 +1,6 @@
 import { isJsonList, isJsonObject, type Json } from "../../base/json.ts";
-import { type Dialect, quote, ROW } from "../sql/connection.ts";
-import { inUtc, parseExactly, parseOrKeep, settledRow } from "../sql/values.ts";
+import { type Dialect, quote, ROW } from "../connection.ts";
+import { inUtc, parseExactly, parseOrKeep, settledRow } from "../values.ts";
 import { readPostgresSchema } from "./catalog.ts";
 
 const WITHOUT_EQUALITY = /^(xml|point|polygon|path|box|circle|line|lseg)$/;

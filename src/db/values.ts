@@ -1,6 +1,6 @@
 import Big from "big.js";
-import { deepFreeze, isJsonList, type Json, own } from "../../base/json.ts";
-import type { Row } from "../../state/rows.ts";
+import { deepFreeze, isJsonList, type Json, own } from "../base/json.ts";
+import type { Row } from "../state/rows.ts";
 import type { Column, SqlTable } from "./schema.ts";
 
 const NUMERAL = /^-?\d+(\.\d+)?(e[+-]?\d+)?$/i;

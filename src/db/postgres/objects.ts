@@ -1,5 +1,5 @@
 import type { Row } from "../../state/rows.ts";
-import type { Connection } from "../sql/connection.ts";
+import type { Connection } from "../connection.ts";
 import { outsideExtensions, shortName, USER_SCHEMA } from "./catalog.ts";
 
 const CATALOGS = {

@@ -1,6 +1,6 @@
 import { z } from "zod";
-import { type Connection, quote } from "../sql/connection.ts";
-import { type Column, type Kind, madeBy, type SqlTable } from "../sql/schema.ts";
+import { type Connection, quote } from "../connection.ts";
+import { type Column, type Kind, madeBy, type SqlTable } from "../schema.ts";
 
 /** Holds for a row `n` of pg_namespace that is the user's. Names that start with `_endstate` are ours. */
 export const USER_SCHEMA = `n.nspname !~ '^(pg_|information_schema$|_endstate)'`;

@@ -4,9 +4,9 @@ import { pathToFileURL } from "node:url";
 import { EndstateError, messageOf, Outage } from "../../base/errors.ts";
 import { unreadable } from "../../base/files/text.ts";
 import type { Json } from "../../base/json.ts";
-import { type Connection, SqlError, type SqlFault } from "../sql/connection.ts";
-import { splitStatements } from "../sql/statements.ts";
-import { bytesAsText, exactNumber } from "../sql/values.ts";
+import { type Connection, SqlError, type SqlFault } from "../connection.ts";
+import { splitStatements } from "../statements.ts";
+import { bytesAsText, exactNumber } from "../values.ts";
 import { sqliteDialect } from "./dialect.ts";
 import { Engine, type Request, type Stored } from "./engine.ts";
 

@@ -1,7 +1,7 @@
 import { z } from "zod";
 import type { Json } from "../../base/json.ts";
-import { type Connection, quote, SqlError } from "../sql/connection.ts";
-import { type Column, type Kind, madeBy, type SqlTable } from "../sql/schema.ts";
+import { type Connection, quote, SqlError } from "../connection.ts";
+import { type Column, type Kind, madeBy, type SqlTable } from "../schema.ts";
 
 const Listed = z.object({ name: z.string(), type: z.string(), wr: z.number(), sql: z.string().nullable() });
 const Field = z.object({

@@ -1,9 +1,9 @@
 import { closeSync, openSync, readdirSync, readSync, statSync } from "node:fs";
 import { isAbsolute, join } from "node:path";
-import { EndstateError } from "../../base/errors.ts";
-import { lineAt, readText, unreadable } from "../../base/files/text.ts";
-import { redact } from "../../base/secrets.ts";
-import { shorten } from "../../base/words.ts";
+import { EndstateError } from "../base/errors.ts";
+import { lineAt, readText, unreadable } from "../base/files/text.ts";
+import { redact } from "../base/secrets.ts";
+import { shorten } from "../base/words.ts";
 import { type Dialect, SqlError } from "./connection.ts";
 import { type Statement, splitStatements } from "./statements.ts";
 

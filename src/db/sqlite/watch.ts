@@ -1,10 +1,11 @@
 // The changeset is a comparison of two files, so it holds whatever way a row was written, and the agent finds nothing
 // of ours in its database. Temporary triggers, which only our connection has, tell which call wrote what.
+
+import type { TrialDatabase } from "../../sandbox/sql/sandbox.ts";
 import type { Change } from "../../state/changeset.ts";
-import { type Connection, quote, transaction } from "../sql/connection.ts";
-import { compareRows, schemaChanges } from "../sql/difference.ts";
-import type { TrialDatabase } from "../sql/sandbox.ts";
-import type { Schema, SqlTable } from "../sql/schema.ts";
+import { type Connection, quote, transaction } from "../connection.ts";
+import { compareRows, schemaChanges } from "../difference.ts";
+import type { Schema, SqlTable } from "../schema.ts";
 import { readSqliteSchema } from "./catalog.ts";
 import { connectSqlite, readOnlyUri } from "./connect.ts";
 

@@ -1,6 +1,6 @@
-import { canonicalJson, own, sameJson } from "../../base/json.ts";
-import { type Change, callThatWrote, netChanges, rowOf } from "../../state/changeset.ts";
-import { changedFields } from "../../state/rows.ts";
+import { canonicalJson, own, sameJson } from "../base/json.ts";
+import { type Change, callThatWrote, netChanges, rowOf } from "../state/changeset.ts";
+import { changedFields } from "../state/rows.ts";
 
 /**
  * Says which call made each change that was found in the database, and puts them in the order of the calls.

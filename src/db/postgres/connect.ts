@@ -2,8 +2,8 @@ import type { Client, CustomTypesConfig, QueryConfig } from "pg";
 import { EndstateError, messageOf, Outage, systemCode } from "../../base/errors.ts";
 import { isRecord, type Json } from "../../base/json.ts";
 import { redact } from "../../base/secrets.ts";
-import { type Connection, SqlError, type SqlFault } from "../sql/connection.ts";
-import { exactNumber, inUtc, parseExactly } from "../sql/values.ts";
+import { type Connection, SqlError, type SqlFault } from "../connection.ts";
+import { exactNumber, inUtc, parseExactly } from "../values.ts";
 import { parseAddress, withoutPassword } from "./address.ts";
 import { postgresDialect } from "./dialect.ts";
 

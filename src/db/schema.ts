@@ -1,8 +1,8 @@
 import { z } from "zod";
-import { EndstateError } from "../../base/errors.ts";
-import { own } from "../../base/json.ts";
-import { suggest } from "../../base/words.ts";
-import type { StoredField, Table, Tables } from "../../world/table.ts";
+import { EndstateError } from "../base/errors.ts";
+import { own } from "../base/json.ts";
+import { suggest } from "../base/words.ts";
+import type { StoredField, Table, Tables } from "../world/table.ts";
 import type { Connection, Dialect } from "./connection.ts";
 import { literalFor } from "./literals.ts";
 

@@ -1,5 +1,5 @@
-import type { Json } from "../../base/json.ts";
-import type { Row } from "../../state/rows.ts";
+import type { Json } from "../base/json.ts";
+import type { Row } from "../state/rows.ts";
 import type { Column, SqlTable } from "./schema.ts";
 
 /** One session with a database. A lost connection is thrown as an Outage, and a rejected statement as a SqlError. */

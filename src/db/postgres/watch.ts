@@ -1,12 +1,13 @@
 // A trigger on each table logs every row as it was and as it became, in the writer's own transaction. So the log holds
 // what was committed and nothing else, and reading it costs the same whatever the size of the tables. A table whose
 // log may have a gap is compared row by row with an untouched copy.
+
+import type { TrialDatabase } from "../../sandbox/sql/sandbox.ts";
 import type { Change } from "../../state/changeset.ts";
 import type { Row } from "../../state/rows.ts";
-import { type Connection, transaction } from "../sql/connection.ts";
-import { type Counted, changesOf, compareRows, MOST_ROWS, schemaChanges } from "../sql/difference.ts";
-import type { TrialDatabase } from "../sql/sandbox.ts";
-import type { Schema, SqlTable } from "../sql/schema.ts";
+import { type Connection, transaction } from "../connection.ts";
+import { type Counted, changesOf, compareRows, MOST_ROWS, schemaChanges } from "../difference.ts";
+import type { Schema, SqlTable } from "../schema.ts";
 import { OUTPUT_SETTINGS } from "./connect.ts";
 import { readObjects, readSeals, readStamp } from "./objects.ts";
 

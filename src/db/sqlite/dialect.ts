@@ -1,7 +1,7 @@
 import { encodingOf } from "../../base/files/text.ts";
 import type { Json } from "../../base/json.ts";
-import { type Dialect, quote } from "../sql/connection.ts";
-import { bytesAsText, parseOrKeep, settledRow } from "../sql/values.ts";
+import { type Dialect, quote } from "../connection.ts";
+import { bytesAsText, parseOrKeep, settledRow } from "../values.ts";
 import { readSqliteSchema } from "./catalog.ts";
 
 // The library cuts text at a NUL and aborts on bad UTF-8, so text travels in hex. Its first letter shows the encoding.

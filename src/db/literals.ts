@@ -1,10 +1,10 @@
 // A value that its column can never hold fails every right agent and, under `not`, passes every wrong one. So what a
 // task writes is put in the form that rows have, or else refused.
-import { isJsonList, type Json } from "../../base/json.ts";
-import { showValue } from "../../base/words.ts";
-import { INSTANT } from "../../state/instants.ts";
-import { InvalidRow } from "../../world/db.ts";
-import type { Literal } from "../../world/table.ts";
+import { isJsonList, type Json } from "../base/json.ts";
+import { showValue } from "../base/words.ts";
+import { INSTANT } from "../state/instants.ts";
+import { InvalidRow } from "../world/db.ts";
+import type { Literal } from "../world/table.ts";
 import type { Dialect } from "./connection.ts";
 import type { Column } from "./schema.ts";
 import { exactNumber, inUtc } from "./values.ts";
