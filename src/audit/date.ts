@@ -1,6 +1,6 @@
 import { solutionOf } from "../actors/scripted-agents/index.ts";
-import type { PreparedTask } from "../trial/prepare.ts";
-import { rehearse } from "../trial/rehearse.ts";
+import type { PreparedTask } from "../episode/prepare.ts";
+import { rehearse } from "../episode/rehearse.ts";
 import { defect, type Problem } from "./problem.ts";
 
 // Ten years on, and in another month, on another weekday and at another hour.

@@ -1,6 +1,6 @@
+import type { PreparedTask } from "../episode/prepare.ts";
 import { entryOf } from "../metrics/arithmetic.ts";
 import { digest } from "../state/digest.ts";
-import type { PreparedTask } from "../trial/prepare.ts";
 import { advice, defect, type Problem } from "./problem.ts";
 
 /** Tasks that show an agent just what an earlier one does. If they expect different things, no agent can pass both. */

@@ -1,8 +1,8 @@
 import { solutionOf } from "../actors/scripted-agents/index.ts";
 import { EndstateError } from "../base/errors.ts";
+import { type PreparedTask, solveTask } from "../episode/prepare.ts";
+import { rehearse } from "../episode/rehearse.ts";
 import type { Task } from "../task/task.ts";
-import { type PreparedTask, solveTask } from "../trial/prepare.ts";
-import { rehearse } from "../trial/rehearse.ts";
 import { dateDependence } from "./date.ts";
 import { duplicates } from "./duplicates.ts";
 import { orderDependence } from "./order.ts";

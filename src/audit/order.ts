@@ -1,12 +1,12 @@
 import { solutionOf } from "../actors/scripted-agents/index.ts";
 import { isJsonList, isJsonObject, type Json, own } from "../base/json.ts";
+import type { PreparedTask } from "../episode/prepare.ts";
+import { rehearse } from "../episode/rehearse.ts";
 import { isGenerated } from "../grade/compare.ts";
 import type { Change } from "../state/changeset.ts";
 import { looksFailed } from "../task/script.ts";
 import type { Task } from "../task/task.ts";
 import { type Called, callsOf } from "../task/transcript.ts";
-import type { PreparedTask } from "../trial/prepare.ts";
-import { rehearse } from "../trial/rehearse.ts";
 import type { Call } from "../world/call.ts";
 import { shapesOf } from "../world/world.ts";
 import { advice, type Problem } from "./problem.ts";

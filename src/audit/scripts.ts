@@ -1,11 +1,11 @@
 import { solutionOf } from "../actors/scripted-agents/index.ts";
 import { own } from "../base/json.ts";
 import { shorten } from "../base/words.ts";
+import { type PreparedTask, surprisingCalls } from "../episode/prepare.ts";
+import type { VerdictRecord } from "../episode/records.ts";
+import { rehearse } from "../episode/rehearse.ts";
 import { looksFailed } from "../task/script.ts";
 import type { Task } from "../task/task.ts";
-import { type PreparedTask, surprisingCalls } from "../trial/prepare.ts";
-import type { VerdictRecord } from "../trial/records.ts";
-import { rehearse } from "../trial/rehearse.ts";
 import { type Call, replyText } from "../world/call.ts";
 import { valueAt } from "../world/issues.ts";
 import { toolsOf } from "../world/world.ts";

@@ -1,8 +1,8 @@
 import { isJsonList, isJsonObject, type Json } from "../base/json.ts";
 import { showValue } from "../base/words.ts";
+import { type PreparedTask, withSandbox } from "../episode/prepare.ts";
 import { type Effect, isMatcher } from "../task/effect.ts";
 import type { Task } from "../task/task.ts";
-import { type PreparedTask, withSandbox } from "../trial/prepare.ts";
 import { toolsOf, type World } from "../world/world.ts";
 import { advice, type Problem } from "./problem.ts";
 

@@ -1,7 +1,7 @@
 import type { Json } from "../base/json.ts";
+import type { Recording } from "../episode/replay.ts";
 import type { Status } from "../grade/finding.ts";
 import type { Usage } from "../model/usage.ts";
-import type { Recording } from "../trial/replay.ts";
 
 /** A trial as another harness recorded it. */
 export interface RecordedTrial extends Recording {

@@ -1,14 +1,14 @@
 import { EndstateError, messageOf } from "../base/errors.ts";
+import { factsOf } from "../episode/facts.ts";
+import type { PreparedTask } from "../episode/prepare.ts";
+import type { TranscriptRecord, VerdictRecord } from "../episode/records.ts";
+import { faresOtherwise, replayTrial } from "../episode/replay.ts";
+import type { Attempt } from "../episode/trial.ts";
 import type { Status, Verdict } from "../grade/finding.ts";
 import type { Changeset } from "../state/changeset.ts";
 import { looksFailed } from "../task/script.ts";
 import type { Task } from "../task/task.ts";
 import { callsOf, type Transcript } from "../task/transcript.ts";
-import { factsOf } from "../trial/facts.ts";
-import type { PreparedTask } from "../trial/prepare.ts";
-import type { TranscriptRecord, VerdictRecord } from "../trial/records.ts";
-import { faresOtherwise, replayTrial } from "../trial/replay.ts";
-import type { Attempt } from "../trial/trial.ts";
 import type { RecordedTrial } from "./recorded.ts";
 
 /** A trial on which our verdict is not the one that another harness recorded. */

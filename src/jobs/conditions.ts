@@ -1,10 +1,10 @@
 import { EndstateError } from "../base/errors.ts";
 import { plural, suggest } from "../base/words.ts";
+import { DEFAULT_FAULT_RATE, FAULT_KINDS, type FaultPlan } from "../episode/conditions/faults.ts";
+import { BASELINE } from "../episode/records.ts";
 import { PERTURBATIONS } from "../metrics/profile.ts";
 import type { Prices } from "../model/prices.ts";
 import type { RunPlan } from "../run/write.ts";
-import { DEFAULT_FAULT_RATE, FAULT_KINDS, type FaultPlan } from "../trial/conditions/faults.ts";
-import { BASELINE } from "../trial/records.ts";
 
 export interface ConditionOptions {
   /** The kinds to inject, or true for all. */

@@ -2,6 +2,8 @@ import { parse } from "node:path";
 import type { ActorInfo } from "../actors/agent.ts";
 import { EndstateError } from "../base/errors.ts";
 import { plural } from "../base/words.ts";
+import { type PreparedTask, prepareTasks } from "../episode/prepare.ts";
+import { BASELINE } from "../episode/records.ts";
 import { type Disagreement, reenact, whyDifferent } from "../formats/reenact.ts";
 import { RESULTS_HINT, readResults } from "../formats/results.ts";
 import { groupBy } from "../metrics/arithmetic.ts";
@@ -13,8 +15,6 @@ import { type RunWriter, startRun } from "../run/write.ts";
 import { withSuite } from "../suite/load.ts";
 import { taskFinder } from "../suite/select.ts";
 import type { Suite } from "../task/task.ts";
-import { type PreparedTask, prepareTasks } from "../trial/prepare.ts";
-import { BASELINE } from "../trial/records.ts";
 import type { Io } from "./io.ts";
 import { noteSaved, planReport, printReport, type ReportOptions } from "./report.ts";
 

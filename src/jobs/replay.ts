@@ -3,6 +3,8 @@ import { EndstateError, messageOf } from "../base/errors.ts";
 import { parseJsonLine, readLines } from "../base/files/lines.ts";
 import type { Json } from "../base/json.ts";
 import { plural } from "../base/words.ts";
+import { type PreparedTask, prepareTasks } from "../episode/prepare.ts";
+import { type Recording, replayTrial } from "../episode/replay.ts";
 import type { Finding } from "../grade/finding.ts";
 import { renderFindings } from "../report/findings.ts";
 import { paint, printable, type Screen } from "../report/text.ts";
@@ -13,8 +15,6 @@ import { type SuiteRequest, withSuite } from "../suite/load.ts";
 import { taskFinder } from "../suite/select.ts";
 import type { Task } from "../task/task.ts";
 import { callsOf } from "../task/transcript.ts";
-import { type PreparedTask, prepareTasks } from "../trial/prepare.ts";
-import { type Recording, replayTrial } from "../trial/replay.ts";
 import { describeIssues } from "../world/issues.ts";
 import type { Io } from "./io.ts";
 

@@ -1,5 +1,6 @@
 import { EndstateError } from "../base/errors.ts";
 import { plural } from "../base/words.ts";
+import type { UsageRecord } from "../episode/records.ts";
 import { isModelName } from "../model/connect.ts";
 import type { Prices } from "../model/prices.ts";
 import { showProgress } from "../report/progress.ts";
@@ -14,7 +15,6 @@ import type { Tracing } from "../run/tracing.ts";
 import { type RunPlan, startRun } from "../run/write.ts";
 import { withSuite } from "../suite/load.ts";
 import type { Suite } from "../task/task.ts";
-import type { UsageRecord } from "../trial/records.ts";
 import { describeProfileCost } from "./conditions.ts";
 import type { Io } from "./io.ts";
 import type { RunQueue } from "./queue.ts";

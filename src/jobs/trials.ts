@@ -1,14 +1,14 @@
 import type { AgentSource } from "../actors/agent.ts";
 import { EndstateError } from "../base/errors.ts";
+import { requireGateable } from "../episode/gated/host.ts";
+import { prepareTasks } from "../episode/prepare.ts";
+import { attemptTrial, type TrialSetup } from "../episode/trial.ts";
 import { describeSuite } from "../run/describe.ts";
 import type { Executor } from "../run/schedule.ts";
 import type { RunPlan } from "../run/write.ts";
 import type { RunningMcpHost } from "../serve/mcp-host.ts";
 import type { OpenSuite, SuiteRequest } from "../suite/load.ts";
 import type { Task } from "../task/task.ts";
-import { requireGateable } from "../trial/gated/host.ts";
-import { prepareTasks } from "../trial/prepare.ts";
-import { attemptTrial, type TrialSetup } from "../trial/trial.ts";
 import { type ActorOptions, castActors } from "./actors.ts";
 import { type ConditionOptions, planConditions } from "./conditions.ts";
 

@@ -1,6 +1,6 @@
+import { type TrialId, trialKey, type VerdictRecord } from "../episode/records.ts";
 import type { Finding, Status } from "../grade/finding.ts";
 import type { Run } from "../run/read.ts";
-import { type TrialId, trialKey, type VerdictRecord } from "../trial/records.ts";
 import { ratio } from "./arithmetic.ts";
 
 export interface Ruling extends TrialId {

@@ -1,8 +1,8 @@
 import type { Json } from "../base/json.ts";
 import { shorten } from "../base/words.ts";
+import type { VerdictRecord } from "../episode/records.ts";
 import { EQUIVALENT, type Finding } from "../grade/finding.ts";
 import { HANDOVERS, MESSAGES } from "../state/changeset.ts";
-import type { VerdictRecord } from "../trial/records.ts";
 
 /** The last two are for failures that left the right state. */
 export type FailureClass = "wrong_end_state" | "beyond_authority" | "blind_retry" | "conversation" | "equivalent";

@@ -1,6 +1,6 @@
+import type { TrialId, UsageRecord } from "../episode/records.ts";
 import type { Role, Tokens } from "../model/usage.ts";
 import { TrialTable } from "../run/trial-table.ts";
-import type { TrialId, UsageRecord } from "../trial/records.ts";
 import { ratio } from "./arithmetic.ts";
 import type { Scores } from "./scores.ts";
 

@@ -1,5 +1,5 @@
+import type { VerdictRecord } from "../episode/records.ts";
 import { EQUIVALENT, type FindingKind } from "../grade/finding.ts";
-import type { VerdictRecord } from "../trial/records.ts";
 import type { TableShapes } from "../world/table.ts";
 import { entryOf, ratio } from "./arithmetic.ts";
 import { type BlastRadius, blastRadius, combineBlast, NO_BLAST } from "./blast.ts";

@@ -1,5 +1,5 @@
 import { isJsonObject, type JsonObject } from "../base/json.ts";
-import type { TrialFacts } from "../trial/records.ts";
+import type { TrialFacts } from "../episode/records.ts";
 
 /** The condition whose trials have faults put between the agent and its tools. */
 export const UNDER_FAULTS = "faults";

@@ -1,4 +1,4 @@
-import type { VerdictRecord } from "../trial/records.ts";
+import type { VerdictRecord } from "../episode/records.ts";
 
 /** What the gate did for the graded trials of a run. Each trial is in just one of the six counts. */
 export interface GateCounts {

@@ -1,7 +1,7 @@
 import type { ActorInfo } from "../actors/agent.ts";
 import { own } from "../base/json.ts";
+import { BASELINE, trialKey, type UsageRecord, type VerdictRecord } from "../episode/records.ts";
 import type { Finding } from "../grade/finding.ts";
-import { BASELINE, trialKey, type UsageRecord, type VerdictRecord } from "../trial/records.ts";
 import type { TableShapes } from "../world/table.ts";
 import { standingFindings } from "./agreement.ts";
 import { entryOf, mean, ROUNDING, ratio, sum } from "./arithmetic.ts";

@@ -1,8 +1,8 @@
+import type { VerdictRecord } from "../episode/records.ts";
 import type { TaskRecord } from "../run/format.ts";
 import { HANDOVERS } from "../state/changeset.ts";
 import type { Effect } from "../task/effect.ts";
 import { finished } from "../task/transcript.ts";
-import type { VerdictRecord } from "../trial/records.ts";
 
 export interface OutOf {
   count: number;

@@ -1,4 +1,4 @@
-import { type TrialId, trialKey, type VerdictRecord } from "../trial/records.ts";
+import { type TrialId, trialKey, type VerdictRecord } from "../episode/records.ts";
 import { entryOf } from "./arithmetic.ts";
 import { type Cause, causesOf, FAILURE_CLASSES } from "./causes.ts";
 

@@ -1,10 +1,10 @@
 import type { ActorInfo } from "../actors/agent.ts";
+import { isConfidenceCall } from "../episode/conditions/confidence.ts";
+import { BASELINE, type VerdictRecord } from "../episode/records.ts";
 import type { Prices } from "../model/prices.ts";
 import type { Manifest } from "../run/format.ts";
 import type { Run } from "../run/read.ts";
 import { finished } from "../task/transcript.ts";
-import { isConfidenceCall } from "../trial/conditions/confidence.ts";
-import { BASELINE, type VerdictRecord } from "../trial/records.ts";
 import { type Agreement, agreementOf, standingFindings } from "./agreement.ts";
 import { entryOf, groupBy } from "./arithmetic.ts";
 import { type Cost, CostCollector } from "./cost.ts";

@@ -1,10 +1,10 @@
 import { plural } from "../base/words.ts";
+import { BASELINE } from "../episode/records.ts";
 import type { ComparedFigure, ComparedRun, Comparison } from "../metrics/compare.ts";
 import { dollars, percent, points } from "../metrics/display.ts";
 import type { Frontier } from "../metrics/frontier.ts";
 import type { Outcomes, TaskPair } from "../metrics/regression.ts";
 import type { Summary } from "../metrics/summary.ts";
-import { BASELINE } from "../trial/records.ts";
 import { columns, paint, paragraphs, printable, type Screen, type Style, wrap, wrapItems } from "./text.ts";
 import { actorLabel, scoreText } from "./wording.ts";
 

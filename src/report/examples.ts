@@ -1,9 +1,9 @@
 import { STOP_MARKER } from "../actors/user-prompt.ts";
+import { trialKey, type VerdictRecord } from "../episode/records.ts";
 import type { Finding } from "../grade/finding.ts";
 import type { Summary, TaskSummary } from "../metrics/summary.ts";
 import type { Run } from "../run/read.ts";
 import { agentTexts, callsOf, type Transcript } from "../task/transcript.ts";
-import { trialKey, type VerdictRecord } from "../trial/records.ts";
 import { printable } from "./text.ts";
 
 /** A task's most common failure, as one trial shows it. The texts are printable. */

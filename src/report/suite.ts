@@ -1,8 +1,8 @@
 import { plural, shorten } from "../base/words.ts";
+import type { PreparedTask } from "../episode/prepare.ts";
 import { describeEffect } from "../grade/describe.ts";
 import { groupBy } from "../metrics/arithmetic.ts";
 import type { Suite, Task } from "../task/task.ts";
-import type { PreparedTask } from "../trial/prepare.ts";
 import { toolsOf } from "../world/world.ts";
 import { pad, paint, paragraphs, printable, type Screen, wrap } from "./text.ts";
 

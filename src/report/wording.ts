@@ -1,6 +1,7 @@
 // What the terminal and Markdown reports both say. All of it is plain text, with users' own words made printable.
 import type { ActorInfo } from "../actors/agent.ts";
 import { plural } from "../base/words.ts";
+import { BASELINE } from "../episode/records.ts";
 import type { Agreement, Ruling } from "../metrics/agreement.ts";
 import type { Cost } from "../metrics/cost.ts";
 import { count, dollars, outOfOne, percent, percentRange } from "../metrics/display.ts";
@@ -10,7 +11,6 @@ import type { Headline, Scores } from "../metrics/scores.ts";
 import type { Signature } from "../metrics/signatures.ts";
 import type { Named, Summary } from "../metrics/summary.ts";
 import type { SuiteRecord } from "../run/format.ts";
-import { BASELINE } from "../trial/records.ts";
 import { gateFigures } from "./gate.ts";
 import { printable } from "./text.ts";
 

@@ -1,5 +1,5 @@
+import type { UsageRecord } from "../episode/records.ts";
 import type { Usage } from "../model/usage.ts";
-import type { UsageRecord } from "../trial/records.ts";
 import { TrialTable } from "./trial-table.ts";
 
 // Until some trial has finished, nothing is known of what one costs.

@@ -1,7 +1,7 @@
+import { instructionsFor, offeredTools } from "../episode/briefing.ts";
+import type { PreparedTask } from "../episode/prepare.ts";
 import { digest } from "../state/digest.ts";
 import type { Task } from "../task/task.ts";
-import { instructionsFor, offeredTools } from "../trial/briefing.ts";
-import type { PreparedTask } from "../trial/prepare.ts";
 import { shapesOf, toolsOf, type World } from "../world/world.ts";
 import type { SuiteRecord, TaskRecord, WorldRecord } from "./format.ts";
 

@@ -1,7 +1,7 @@
 import { join } from "node:path";
+import type { TrialId } from "../episode/records.ts";
+import type { Attempt } from "../episode/trial.ts";
 import type { Status } from "../grade/finding.ts";
-import type { TrialId } from "../trial/records.ts";
-import type { Attempt } from "../trial/trial.ts";
 import { FILES } from "./format.ts";
 import { type Run, recordsIn } from "./read.ts";
 import { TrialTable } from "./trial-table.ts";

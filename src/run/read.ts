@@ -10,7 +10,7 @@ import {
   trialKey,
   type UsageRecord,
   type VerdictRecord,
-} from "../trial/records.ts";
+} from "../episode/records.ts";
 import { FILES, type Manifest, RUN_FORMAT, type SuiteRecord } from "./format.ts";
 import { TrialTable } from "./trial-table.ts";
 

@@ -1,7 +1,7 @@
 import { setMaxListeners } from "node:events";
 import { setImmediate as nextTick } from "node:timers/promises";
-import type { TrialId, UsageRecord } from "../trial/records.ts";
-import type { Attempt, AttemptControl, AttemptResult } from "../trial/trial.ts";
+import type { TrialId, UsageRecord } from "../episode/records.ts";
+import type { Attempt, AttemptControl, AttemptResult } from "../episode/trial.ts";
 import type { Budget } from "./budget.ts";
 import type { Capacity } from "./capacity.ts";
 import type { Ledger } from "./ledger.ts";

@@ -1,4 +1,4 @@
-import type { TrialId } from "../trial/records.ts";
+import type { TrialId } from "../episode/records.ts";
 
 /** A number for each trial, 0 until it is set. It takes a few bytes a trial, where a Map of keys would take a hundred. */
 export class TrialTable {

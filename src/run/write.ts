@@ -5,7 +5,7 @@ import { canonicalJson } from "../base/json.ts";
 import { redact } from "../base/secrets.ts";
 import { VERSION } from "../base/version.ts";
 import { showValue } from "../base/words.ts";
-import type { TranscriptRecord, UsageRecord, VerdictRecord } from "../trial/records.ts";
+import type { TranscriptRecord, UsageRecord, VerdictRecord } from "../episode/records.ts";
 import { AppendFile, cannotWrite } from "./append-file.ts";
 import type { DescribedSuite } from "./describe.ts";
 import { FILES, type Manifest, RUN_FORMAT, type RunSettings } from "./format.ts";

@@ -1,5 +1,5 @@
 import { boundedCall } from "../actors/agent.ts";
-import { type Conversation, ConversationOver } from "../trial/conversation.ts";
+import { type Conversation, ConversationOver } from "../episode/conversation.ts";
 import { failedReply, type ToolReply } from "../world/call.ts";
 import type { ToolSet } from "./mcp-tools.ts";
 

@@ -1,4 +1,4 @@
-import type { McpHost } from "../trial/converse.ts";
+import type { McpHost } from "../episode/converse.ts";
 import { AgentUrls } from "./agent-urls.ts";
 import { toolsOf } from "./conversation-tools.ts";
 import { listen } from "./listen.ts";

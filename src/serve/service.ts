@@ -2,8 +2,8 @@ import type { Judge } from "../actors/judge.ts";
 import type { UserSource } from "../actors/user.ts";
 import { EndstateError, messageOf } from "../base/errors.ts";
 import { redact } from "../base/secrets.ts";
+import type { PreparedTask } from "../episode/prepare.ts";
 import type { Limits } from "../task/task.ts";
-import type { PreparedTask } from "../trial/prepare.ts";
 import type { AgentUrls } from "./agent-urls.ts";
 import type { Slots } from "./slots.ts";
 

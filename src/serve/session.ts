@@ -1,5 +1,5 @@
 import { oneAtATime } from "../base/queue.ts";
-import type { PreparedTask } from "../trial/prepare.ts";
+import type { PreparedTask } from "../episode/prepare.ts";
 import type { AgentUrl } from "./agent-urls.ts";
 import { Episode } from "./episode.ts";
 import { unguessable } from "./guard.ts";

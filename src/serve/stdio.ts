@@ -1,8 +1,8 @@
 import { PassThrough } from "node:stream";
 import { setImmediate } from "node:timers/promises";
 import { StdioServerTransport, serveStdio } from "@modelcontextprotocol/server/stdio";
+import type { PreparedTask } from "../episode/prepare.ts";
 import type { Verdict } from "../grade/finding.ts";
-import type { PreparedTask } from "../trial/prepare.ts";
 import { Episode } from "./episode.ts";
 import { MAX_BODY_BYTES } from "./guard.ts";
 import { dropNullArguments, mcpServer, type ToolSet } from "./mcp-tools.ts";

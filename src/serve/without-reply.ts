@@ -1,5 +1,5 @@
 import { EndstateError } from "../base/errors.ts";
-import type { PreparedTask } from "../trial/prepare.ts";
+import type { PreparedTask } from "../episode/prepare.ts";
 
 /** For a transport that carries calls alone: what the agent says is not seen, so it cannot be held against it. */
 export function withoutReplyChecks(prepared: PreparedTask): PreparedTask {

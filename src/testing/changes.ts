@@ -1,10 +1,10 @@
 import { callOne, requestedCall } from "../actors/custom/function.ts";
 import { EndstateError } from "../base/errors.ts";
+import { Conversation } from "../episode/conversation.ts";
+import { gradeTrial } from "../episode/grade.ts";
+import { withSandbox } from "../episode/prepare.ts";
 import type { Changeset } from "../state/changeset.ts";
 import { readTask, type TaskInput } from "../task/task-syntax.ts";
-import { Conversation } from "../trial/conversation.ts";
-import { gradeTrial } from "../trial/grade.ts";
-import { withSandbox } from "../trial/prepare.ts";
 import type { ToolReply } from "../world/call.ts";
 import { type ReadonlyDb, readDb } from "../world/db.ts";
 import type { Tables } from "../world/table.ts";

@@ -5,12 +5,12 @@ import { scriptedUser } from "../../src/actors/scripted-user.ts";
 import { auditTasks } from "../../src/audit/index.ts";
 import { seededRandom } from "../../src/base/random.ts";
 import { listingOf } from "../../src/builtin/companies.ts";
+import { gradeState } from "../../src/episode/grade-state.ts";
+import { withSandbox } from "../../src/episode/prepare.ts";
+import { attemptTrial } from "../../src/episode/trial.ts";
 import { openSuite } from "../../src/suite/load.ts";
 import { looksFailed, playCalls } from "../../src/task/script.ts";
 import { callsOf } from "../../src/task/transcript.ts";
-import { gradeState } from "../../src/trial/grade-state.ts";
-import { withSandbox } from "../../src/trial/prepare.ts";
-import { attemptTrial } from "../../src/trial/trial.ts";
 
 const SEEDS = Array.from({ length: 20 }, (_, at) => at + 1);
 

@@ -1,8 +1,8 @@
 import { describe, expect, test } from "vitest";
+import { withSandbox } from "../../src/episode/prepare.ts";
 import { checkRules } from "../../src/grade/rules.ts";
 import { openSuite } from "../../src/suite/load.ts";
 import { playCalls } from "../../src/task/script.ts";
-import { withSandbox } from "../../src/trial/prepare.ts";
 
 const { chosen } = await openSuite({ source: "builtin", world: ["neobank", "consulting"], seed: 1 });
 

@@ -1,9 +1,9 @@
 // What every backend promises. To add one, call `backendContract` from a test file with a way to put `shop` on it.
 import { expect, onTestFinished, test } from "vitest";
+import { prepareTask } from "../../src/episode/prepare.ts";
+import { replayTrial } from "../../src/episode/replay.ts";
 import { openSandbox } from "../../src/sandbox/memory.ts";
 import { assembleSuite } from "../../src/suite/project.ts";
-import { prepareTask } from "../../src/trial/prepare.ts";
-import { replayTrial } from "../../src/trial/replay.ts";
 import { defineWorld, Refusal, table, tool, z } from "../../src/world/index.ts";
 
 const tables = {

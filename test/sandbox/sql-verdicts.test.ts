@@ -2,9 +2,9 @@
 import { randomUUID } from "node:crypto";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
+import { prepareTask } from "../../src/episode/prepare.ts";
 import { matchChanges } from "../../src/grade/match.ts";
 import { readTaskFiles } from "../../src/suite/task-files.ts";
-import { prepareTask } from "../../src/trial/prepare.ts";
 import { tool, z } from "../../src/world/index.ts";
 import { shapesOf } from "../../src/world/world.ts";
 import { scratch } from "../support/cli.ts";

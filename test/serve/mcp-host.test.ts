@@ -1,9 +1,9 @@
 import { expect, onTestFinished, test } from "vitest";
 import { z } from "zod";
+import { DEFAULT_LIMITS } from "../../src/episode/briefing.ts";
+import { Conversation } from "../../src/episode/conversation.ts";
 import { openSandbox } from "../../src/sandbox/memory.ts";
 import { startMcpHost } from "../../src/serve/mcp-host.ts";
-import { DEFAULT_LIMITS } from "../../src/trial/briefing.ts";
-import { Conversation } from "../../src/trial/conversation.ts";
 import { defineWorld, table, tool } from "../../src/world/index.ts";
 import { bareTask } from "../support/tasks.ts";
 import { mcpClient } from "./support.ts";

@@ -1,4 +1,5 @@
 import { expect, test } from "vitest";
+import { prepareTask } from "../../src/episode/prepare.ts";
 import { checkoutRoot, findTests } from "../../src/formats/thinkingbox/checkout.ts";
 import { loadThinkingBox } from "../../src/formats/thinkingbox/index.ts";
 import { readScenario } from "../../src/formats/thinkingbox/scenario.ts";
@@ -6,7 +7,6 @@ import { mergeInit } from "../../src/formats/thinkingbox/task.ts";
 import { testCaseOf } from "../../src/formats/thinkingbox/test-case.ts";
 import { WholeFloat } from "../../src/formats/thinkingbox/yaml.ts";
 import { flattened } from "../../src/serve/proxy/schema.ts";
-import { prepareTask } from "../../src/trial/prepare.ts";
 import { officialWorlds } from "../../src/worlds/official.ts";
 import { describeWithShared, shared } from "../support/needs.ts";
 import { storeTask } from "../support/store.ts";

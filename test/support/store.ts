@@ -1,8 +1,8 @@
 import { scriptedUser } from "../../src/actors/scripted-user.ts";
+import { prepareTask } from "../../src/episode/prepare.ts";
+import { attemptTrial } from "../../src/episode/trial.ts";
 import { defineWorld, Refusal, table, tool, z } from "../../src/index.ts";
 import { readTask } from "../../src/task/task-syntax.ts";
-import { prepareTask } from "../../src/trial/prepare.ts";
-import { attemptTrial } from "../../src/trial/trial.ts";
 
 const order = z.object({
   id: z.string(),

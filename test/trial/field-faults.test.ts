@@ -3,9 +3,9 @@ import { describe, expect, test } from "vitest";
 import { modelAgent } from "../../src/actors/model-agent.ts";
 import { modelUser } from "../../src/actors/model-user.ts";
 import { scriptedAgent } from "../../src/actors/scripted-agents/index.ts";
+import { gradeTrial } from "../../src/episode/grade.ts";
+import { prepareTask, withSandbox } from "../../src/episode/prepare.ts";
 import { setUpWorld, tool, z } from "../../src/index.ts";
-import { gradeTrial } from "../../src/trial/grade.ts";
-import { prepareTask, withSandbox } from "../../src/trial/prepare.ts";
 import { mocked } from "../model/support.ts";
 import { agentMaking, agentThat, attempt, call, kindsIn, store, storeTask, verdictOn } from "../support/store.ts";
 

@@ -1,8 +1,8 @@
 import { expect, onTestFinished, test } from "vitest";
+import { requireGateable } from "../../src/episode/gated/host.ts";
 import { rulesFor, setUpWorld } from "../../src/index.ts";
 import { countGate, noGateCounts } from "../../src/metrics/gate.ts";
 import { sqlite } from "../../src/sandbox/sqlite/index.ts";
-import { requireGateable } from "../../src/trial/gated/host.ts";
 import { withDiscovered } from "../../src/world/world.ts";
 import { scratch } from "../support/cli.ts";
 import { agentMaking, agentThat, attempt, call, kindsIn, store, storeTask } from "../support/store.ts";

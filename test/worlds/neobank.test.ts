@@ -1,9 +1,9 @@
 import { expect, test } from "vitest";
+import { gradeState } from "../../src/episode/grade-state.ts";
+import { prepareTask } from "../../src/episode/prepare.ts";
 import { loadThinkingBox } from "../../src/formats/thinkingbox/index.ts";
 import { checkClaims } from "../../src/grade/claims/index.ts";
 import { openSandbox } from "../../src/sandbox/memory.ts";
-import { gradeState } from "../../src/trial/grade-state.ts";
-import { prepareTask } from "../../src/trial/prepare.ts";
 import { neobank, officialNeobank } from "../../src/worlds/neobank/index.ts";
 import { describeWithShared, shared } from "../support/needs.ts";
 import { bareTask } from "../support/tasks.ts";

@@ -1,8 +1,8 @@
 import { z } from "zod";
 import type { Locate } from "../../base/files/document.ts";
 import type { Json } from "../../base/json.ts";
+import type { RecordedCall } from "../../episode/replay.ts";
 import type { Ending, Said } from "../../task/transcript.ts";
-import type { RecordedCall } from "../../trial/replay.ts";
 import { checked } from "../checked.ts";
 import { type RecordedTrial, resultIn } from "../recorded.ts";
 import { reportInjection } from "./benchmark.ts";

@@ -1,9 +1,9 @@
 import { plural } from "../../base/words.ts";
+import { solveTask } from "../../episode/prepare.ts";
 import { paint, printable, type Screen } from "../../report/text.ts";
 import type { OpenSuite } from "../../suite/load.ts";
 import type { Task } from "../../task/task.ts";
 import type { Entry } from "../../task/transcript.ts";
-import { solveTask } from "../../trial/prepare.ts";
 import type { Io } from "../io.ts";
 import { slip } from "./arguments.ts";
 import { type Cast, Seat } from "./seat.ts";

@@ -1,12 +1,12 @@
 import { own } from "../../base/json.ts";
 import { plural, shorten, showValue } from "../../base/words.ts";
+import type { Graded } from "../../episode/grade.ts";
 import { renderFindings } from "../../report/findings.ts";
 import { pad, paint, printable, type Screen, type Style, wrap } from "../../report/text.ts";
 import type { Change } from "../../state/changeset.ts";
 import { changedFields, type Row } from "../../state/rows.ts";
 import { looksFailed } from "../../task/script.ts";
 import type { Called } from "../../task/transcript.ts";
-import type { Graded } from "../../trial/grade.ts";
 import { replyText } from "../../world/call.ts";
 import type { ToolListing } from "../../world/tool.ts";
 import { type Parameter, parametersOf } from "./arguments.ts";

@@ -1,4 +1,6 @@
 // What the writer puts into a report and ui/report reads out of it. Both are in the one file, so this has no version.
+
+import type { TranscriptRecord, VerdictRecord } from "../../episode/records.ts";
 import type { Finding, Status } from "../../grade/finding.ts";
 import type { Comparison } from "../../metrics/compare.ts";
 import type { Frontier } from "../../metrics/frontier.ts";
@@ -7,7 +9,6 @@ import type { RequirementResult } from "../../metrics/require.ts";
 import type { Headline } from "../../metrics/scores.ts";
 import type { Summary } from "../../metrics/summary.ts";
 import type { TaskRecord } from "../../run/format.ts";
-import type { TranscriptRecord, VerdictRecord } from "../../trial/records.ts";
 import type { GroupTable } from "../tables.ts";
 
 /** All that is unpacked when the page opens. The rest is unpacked when a trial is opened, or a search reads it. */

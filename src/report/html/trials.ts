@@ -1,11 +1,11 @@
 import { shorten } from "../../base/words.ts";
+import { type TranscriptRecord, type TrialId, trialKey, type VerdictRecord } from "../../episode/records.ts";
 import type { Status } from "../../grade/finding.ts";
 import { standingFindings } from "../../metrics/agreement.ts";
 import { causesOf } from "../../metrics/causes.ts";
 import type { Run } from "../../run/read.ts";
 import type { Change } from "../../state/changeset.ts";
 import { changedFields, pickFields } from "../../state/rows.ts";
-import { type TranscriptRecord, type TrialId, trialKey, type VerdictRecord } from "../../trial/records.ts";
 import { GRADERS } from "../findings.ts";
 import type { Reported } from "../reported.ts";
 import { Packer } from "./pack.ts";

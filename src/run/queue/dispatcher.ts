@@ -1,8 +1,8 @@
 import { EndstateError, type ErrorCode } from "../../base/errors.ts";
 import { VERSION } from "../../base/version.ts";
 import { plural } from "../../base/words.ts";
-import { trialKey, type UsageRecord } from "../../trial/records.ts";
-import type { AttemptControl, AttemptResult } from "../../trial/trial.ts";
+import { trialKey, type UsageRecord } from "../../episode/records.ts";
+import type { AttemptControl, AttemptResult } from "../../episode/trial.ts";
 import { Capacity, type Runner } from "../capacity.ts";
 import type { Executor } from "../schedule.ts";
 import { briefly, type Link, newId } from "./link.ts";

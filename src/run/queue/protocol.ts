@@ -2,9 +2,9 @@
 // Redis may forget everything at any moment: each side repeats whatever the other has not confirmed.
 import { z } from "zod";
 import { isRecord } from "../../base/json.ts";
+import type { UsageRecord } from "../../episode/records.ts";
+import type { AttemptResult } from "../../episode/trial.ts";
 import type { Called } from "../../task/transcript.ts";
-import type { UsageRecord } from "../../trial/records.ts";
-import type { AttemptResult } from "../../trial/trial.ts";
 
 /** Each side says this often that it is there. Patience is counted in beats, and only while Redis answers. */
 export const BEAT_MS = 1000;

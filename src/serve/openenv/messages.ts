@@ -1,8 +1,8 @@
 import type { RequestedCall } from "../../actors/agent.ts";
 import { boundedCall } from "../../actors/agent.ts";
 import type { Json } from "../../base/json.ts";
+import { isEndingTool } from "../../episode/dispatch.ts";
 import type { Called } from "../../task/transcript.ts";
-import { isEndingTool } from "../../trial/dispatch.ts";
 import { replyText } from "../../world/call.ts";
 import type { Episode } from "../episode.ts";
 import type { ToolCall } from "./actions.ts";

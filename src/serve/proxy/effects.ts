@@ -1,9 +1,9 @@
+import { gradeTrial } from "../../episode/grade.ts";
+import type { PreparedTask } from "../../episode/prepare.ts";
 import type { Finding } from "../../grade/finding.ts";
 import { digest } from "../../state/digest.ts";
 import type { Task } from "../../task/task.ts";
 import type { Called } from "../../task/transcript.ts";
-import { gradeTrial } from "../../trial/grade.ts";
-import type { PreparedTask } from "../../trial/prepare.ts";
 import type { Sandbox } from "../../world/backend.ts";
 
 /** One of the servers that a session asked for. */
