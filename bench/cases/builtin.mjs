@@ -2,7 +2,7 @@ import assert from "node:assert";
 import { readFileSync } from "node:fs";
 import { atMost, measureEndstate, measureNode, medianOf } from "../support/measure.mjs";
 
-const LOADER = new URL("../../dist/suite/load.js", import.meta.url).href;
+const LOADER = new URL("../../dist/suites/load.js", import.meta.url).href;
 const { scripts } = JSON.parse(readFileSync(new URL("../../package.json", import.meta.url), "utf8"));
 
 // In a fresh process, and with the time to load the five worlds and to check each task.

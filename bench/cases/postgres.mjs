@@ -5,7 +5,7 @@ import pg from "pg";
 import { defineWorld } from "../../dist/index.js";
 import { openSandbox } from "../../dist/sandbox/memory.js";
 import { postgres } from "../../dist/sandbox/postgres/index.js";
-import { assembleSuite } from "../../dist/suite/project.js";
+import { assembleSuite } from "../../dist/suites/project.js";
 import { atMost, scratch } from "../support/measure.mjs";
 
 const url = process.env.ENDSTATE_TEST_POSTGRES;

@@ -1,7 +1,7 @@
 // A mock model in a process of its own: a script that answers in OpenAI's chat format with each task's solution.
 import { writeFileSync } from "node:fs";
 import { createServer } from "node:http";
-import { openSuite } from "../../dist/suite/load.js";
+import { openSuite } from "../../dist/suites/load.js";
 
 const { source, delayMs = 0, callsPerTrial, perSecond, recordTo } = JSON.parse(process.argv[2]);
 const { tasks } = await openSuite({ source });

@@ -3,7 +3,7 @@ import { advice, PROBLEM_KINDS, type Problem } from "../audit/problem.ts";
 import { plural } from "../base/words.ts";
 import { groupBy } from "../metrics/arithmetic.ts";
 import { paint, paragraphs, printable, type Screen, wrap } from "../report/text.ts";
-import { type SuiteRequest, withSuite } from "../suite/load.ts";
+import { type SuiteRequest, withSuite } from "../suites/load.ts";
 import type { Io } from "./io.ts";
 
 export interface CheckOptions extends SuiteRequest {

@@ -3,7 +3,7 @@ import { dirname, join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { EndstateError, isDiskFull, messageOf, systemCode } from "../base/errors.ts";
 import { quotedPath } from "../base/words.ts";
-import { configIn } from "../suite/project.ts";
+import { configIn } from "../suites/project.ts";
 import type { Io } from "./io.ts";
 
 const TEMPLATE = fileURLToPath(new URL("../../templates/shop", import.meta.url));

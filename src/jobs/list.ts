@@ -1,6 +1,6 @@
 import { solveTask } from "../episode/prepare.ts";
 import { renderTask, renderTasks } from "../report/suite.ts";
-import { type SuiteRequest, withSuite } from "../suite/load.ts";
+import { type SuiteRequest, withSuite } from "../suites/load.ts";
 import { toolsOf } from "../world/world.ts";
 import type { Io } from "./io.ts";
 

@@ -14,7 +14,7 @@ import type { Manifest } from "../run/format.ts";
 import { type Run, readManifest, readRun } from "../run/read.ts";
 import { recordRegrade } from "../run/regraded.ts";
 import { RunWriter } from "../run/write.ts";
-import { withSuite } from "../suite/load.ts";
+import { withSuite } from "../suites/load.ts";
 import { shapesOf } from "../world/world.ts";
 import { judgeNamed } from "./actors.ts";
 import type { Io } from "./io.ts";

@@ -22,7 +22,7 @@ import type { Reported } from "../report/reported.ts";
 import { type RunView, renderRequirements, renderRun } from "../report/terminal.ts";
 import { FILES, type SuiteRecord } from "../run/format.ts";
 import { readRun } from "../run/read.ts";
-import { idMatcher } from "../suite/select.ts";
+import { idMatcher } from "../suites/select.ts";
 import type { Io } from "./io.ts";
 
 type Chunks = Iterable<string> | AsyncIterable<string>;

@@ -13,7 +13,7 @@ import { type Run, readRun } from "../run/read.ts";
 import { runTrials, type Stop } from "../run/schedule.ts";
 import type { Tracing } from "../run/tracing.ts";
 import { type RunPlan, startRun } from "../run/write.ts";
-import { withSuite } from "../suite/load.ts";
+import { withSuite } from "../suites/load.ts";
 import type { Suite } from "../task/task.ts";
 import { describeProfileCost } from "./conditions.ts";
 import type { Io } from "./io.ts";

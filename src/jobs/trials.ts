@@ -7,7 +7,7 @@ import { describeSuite } from "../run/describe.ts";
 import type { Executor } from "../run/schedule.ts";
 import type { RunPlan } from "../run/write.ts";
 import type { RunningMcpHost } from "../serve/mcp-host.ts";
-import type { OpenSuite, SuiteRequest } from "../suite/load.ts";
+import type { OpenSuite, SuiteRequest } from "../suites/load.ts";
 import type { Task } from "../task/task.ts";
 import { type ActorOptions, castActors } from "./actors.ts";
 import { type ConditionOptions, planConditions } from "./conditions.ts";

@@ -10,7 +10,7 @@ import { type Link, openLink } from "../run/queue/link.ts";
 import { CHANNELS, type Offer, toEveryone } from "../run/queue/protocol.ts";
 import { Shift, type ShiftEnd, SUPERSEDED } from "../run/queue/shift.ts";
 import { differenceBetween, manifestFor } from "../run/write.ts";
-import { withSuite } from "../suite/load.ts";
+import { withSuite } from "../suites/load.ts";
 import type { Io } from "./io.ts";
 import { adoptSetup, type OwnOptions } from "./shared-setup.ts";
 import { withTrials } from "./trials.ts";

@@ -1,8 +1,8 @@
 import { fileURLToPath } from "node:url";
 import { EndstateError } from "../base/errors.ts";
 import { isRecord } from "../base/json.ts";
-import { openSuite } from "../suite/load.ts";
-import { assembleSuite } from "../suite/project.ts";
+import { openSuite } from "../suites/load.ts";
+import { assembleSuite } from "../suites/project.ts";
 import type { Suite } from "../task/task.ts";
 import type { World } from "../world/world.ts";
 

@@ -11,7 +11,7 @@ import { Capacity } from "../run/capacity.ts";
 import { Ledger } from "../run/ledger.ts";
 import { runTrials } from "../run/schedule.ts";
 import type { Changeset } from "../state/changeset.ts";
-import { taskFinder } from "../suite/select.ts";
+import { taskFinder } from "../suites/select.ts";
 import { readTask } from "../task/task-syntax.ts";
 import { finalReply } from "../task/transcript.ts";
 import { failure, findingLines } from "./failure.ts";

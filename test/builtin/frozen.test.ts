@@ -1,7 +1,7 @@
 import { execFile } from "node:child_process";
 import { promisify } from "node:util";
 import { expect, test } from "vitest";
-import { GENERATOR_VERSION } from "../../src/builtin/generate/family.ts";
+import { GENERATOR_VERSION } from "../../src/suites/builtin/generate/family.ts";
 
 // Scores are compared by seed and generator version. If a change gives other tasks, seed rows or policies, raise
 // GENERATOR_VERSION and add its digest here. Never edit the digest of a version that has been released.

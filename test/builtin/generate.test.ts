@@ -1,9 +1,9 @@
 import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { COMPANIES } from "../../src/builtin/companies.ts";
-import { calendar, defineFamily, dollars, generateTasks, toCents } from "../../src/builtin/generate/index.ts";
-import { generateBuiltin } from "../../src/builtin/suite.ts";
+import { COMPANIES } from "../../src/suites/builtin/companies.ts";
+import { calendar, defineFamily, dollars, generateTasks, toCents } from "../../src/suites/builtin/generate/index.ts";
+import { generateBuiltin } from "../../src/suites/builtin/suite.ts";
 import { defineWorld } from "../../src/world/index.ts";
 import { endstate, scratch } from "../support/cli.ts";
 

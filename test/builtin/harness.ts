@@ -4,11 +4,11 @@ import { SLIP_KINDS, Slips } from "../../src/actors/scripted-agents/slips.ts";
 import { scriptedUser } from "../../src/actors/scripted-user.ts";
 import { auditTasks } from "../../src/audit/index.ts";
 import { seededRandom } from "../../src/base/random.ts";
-import { listingOf } from "../../src/builtin/companies.ts";
 import { gradeState } from "../../src/episode/grade-state.ts";
 import { withSandbox } from "../../src/episode/prepare.ts";
 import { attemptTrial } from "../../src/episode/trial.ts";
-import { openSuite } from "../../src/suite/load.ts";
+import { listingOf } from "../../src/suites/builtin/companies.ts";
+import { openSuite } from "../../src/suites/load.ts";
 import { looksFailed, playCalls } from "../../src/task/script.ts";
 import { callsOf } from "../../src/task/transcript.ts";
 

@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { scriptedUser } from "../../src/actors/scripted-user.ts";
-import { openSuite } from "../../src/suite/load.ts";
+import { openSuite } from "../../src/suites/load.ts";
 
 const { chosen } = await openSuite({ source: "builtin", seed: 1 });
 

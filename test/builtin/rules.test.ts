@@ -1,7 +1,7 @@
 import { describe, expect, test } from "vitest";
 import { withSandbox } from "../../src/episode/prepare.ts";
 import { checkRules } from "../../src/grade/rules.ts";
-import { openSuite } from "../../src/suite/load.ts";
+import { openSuite } from "../../src/suites/load.ts";
 import { playCalls } from "../../src/task/script.ts";
 
 const { chosen } = await openSuite({ source: "builtin", world: ["neobank", "consulting"], seed: 1 });

@@ -1,7 +1,7 @@
 import { readFileSync } from "node:fs";
-import { loadTauBench } from "../../src/formats/tau-bench/index.ts";
 import { checkClaims } from "../../src/grade/claims/index.ts";
 import { openSandbox } from "../../src/sandbox/memory.ts";
+import { loadTauBench } from "../../src/suites/tau-bench/index.ts";
 
 const WRITE = /^(book|cancel|update|send)_/;
 

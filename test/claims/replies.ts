@@ -1,9 +1,9 @@
 // Model-labelled replies for the five helpdesk worlds, on rows of our own.
-import { consulting } from "../../src/worlds/consulting/index.ts";
-import { insurance } from "../../src/worlds/insurance/index.ts";
-import { neobank } from "../../src/worlds/neobank/index.ts";
-import { retail } from "../../src/worlds/retail/index.ts";
-import { travel } from "../../src/worlds/travel/index.ts";
+import { consulting } from "../../src/suites/companies/consulting/index.ts";
+import { insurance } from "../../src/suites/companies/insurance/index.ts";
+import { neobank } from "../../src/suites/companies/neobank/index.ts";
+import { retail } from "../../src/suites/companies/retail/index.ts";
+import { travel } from "../../src/suites/companies/travel/index.ts";
 
 const PAST = "2025-01-01T00:00:00Z";
 const stamps = { created_at: PAST, updated_at: PAST };

@@ -1,6 +1,6 @@
 import { readFileSync } from "node:fs";
 import { expect, test } from "vitest";
-import { loadThinkingBox } from "../../src/formats/thinkingbox/index.ts";
+import { loadThinkingBox } from "../../src/suites/thinkingbox/index.ts";
 import { endstate, scratch } from "../support/cli.ts";
 import { KEYS, mockModel } from "../support/mock-model.ts";
 import { describeWithShared, shared } from "../support/needs.ts";

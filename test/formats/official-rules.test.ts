@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
 import { scriptedAgent } from "../../src/actors/scripted-agents/index.ts";
-import { loadThinkingBox } from "../../src/formats/thinkingbox/index.ts";
 import { countGate, noGateCounts } from "../../src/metrics/gate.ts";
+import { loadThinkingBox } from "../../src/suites/thinkingbox/index.ts";
 import { describeWithShared, shared } from "../support/needs.ts";
 import { attempt } from "../support/store.ts";
 

@@ -1,9 +1,9 @@
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { EndstateError } from "../../src/base/errors.ts";
-import { testsInPython } from "../../src/formats/thinkingbox/py-tests.ts";
-import { mergeInit } from "../../src/formats/thinkingbox/task.ts";
-import { testsInYaml } from "../../src/formats/thinkingbox/yaml-tests.ts";
+import { testsInPython } from "../../src/suites/thinkingbox/py-tests.ts";
+import { mergeInit } from "../../src/suites/thinkingbox/task.ts";
+import { testsInYaml } from "../../src/suites/thinkingbox/yaml-tests.ts";
 
 const readAll = (tests) => Object.fromEntries([...tests].map(([name, read]) => [name, read()]));
 const readPython = (source) => readAll(testsInPython(source, "bikes.py"));

@@ -1,7 +1,7 @@
 import { Socket } from "node:net";
 import { afterEach, beforeEach, expect, test, vi } from "vitest";
 import { withTrials } from "../../src/jobs/trials.ts";
-import { withSuite } from "../../src/suite/load.ts";
+import { withSuite } from "../../src/suites/load.ts";
 import { KEYS, mockModel, PROVIDERS } from "../support/mock-model.ts";
 
 const TEN_MINUTES = 600_000;

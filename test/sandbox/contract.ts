@@ -3,7 +3,7 @@ import { expect, onTestFinished, test } from "vitest";
 import { prepareTask } from "../../src/episode/prepare.ts";
 import { replayTrial } from "../../src/episode/replay.ts";
 import { openSandbox } from "../../src/sandbox/memory.ts";
-import { assembleSuite } from "../../src/suite/project.ts";
+import { assembleSuite } from "../../src/suites/project.ts";
 import { defineWorld, Refusal, table, tool, z } from "../../src/world/index.ts";
 
 const tables = {

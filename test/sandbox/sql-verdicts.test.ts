@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { prepareTask } from "../../src/episode/prepare.ts";
 import { matchChanges } from "../../src/grade/match.ts";
-import { readTaskFiles } from "../../src/suite/task-files.ts";
+import { readTaskFiles } from "../../src/suites/task-files.ts";
 import { tool, z } from "../../src/world/index.ts";
 import { shapesOf } from "../../src/world/world.ts";
 import { scratch } from "../support/cli.ts";

@@ -1,15 +1,15 @@
 import { readFileSync } from "node:fs";
 import { beforeAll, expect, test } from "vitest";
 import { isRecord } from "../../src/base/json.ts";
-import { loadThinkingBox } from "../../src/formats/thinkingbox/index.ts";
 import { effectsOf } from "../../src/grade/expected.ts";
 import { matchChanges } from "../../src/grade/match.ts";
 import { openSandbox } from "../../src/sandbox/memory.ts";
 import { changedFields, pickFields } from "../../src/state/rows.ts";
+import { stateHash } from "../../src/suites/companies/compat/index.ts";
+import { loadThinkingBox } from "../../src/suites/thinkingbox/index.ts";
 import { z } from "../../src/world/index.ts";
 import { listTools } from "../../src/world/tool.ts";
 import { shapesOf } from "../../src/world/world.ts";
-import { stateHash } from "../../src/worlds/compat/index.ts";
 import { describeWithShared, shared } from "./needs.ts";
 
 /** Tests a benchmark world against what the reference implementation declared and did. */

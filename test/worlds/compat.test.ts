@@ -2,9 +2,9 @@ import { createHash } from "node:crypto";
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { openSandbox } from "../../src/sandbox/memory.ts";
+import * as compat from "../../src/suites/companies/compat/index.ts";
 import { defineWorld, z } from "../../src/world/index.ts";
 import { listTools } from "../../src/world/tool.ts";
-import * as compat from "../../src/worlds/compat/index.ts";
 import { bareTask } from "../support/tasks.ts";
 
 const { boolean, compatTable, compatTool, date, dateTime, decimal, float, integer, list, optional } = compat;

@@ -1,6 +1,6 @@
 import { describe, expect, test } from "vitest";
 import { openSandbox } from "../../src/sandbox/memory.ts";
-import { insurance, officialInsurance } from "../../src/worlds/insurance/index.ts";
+import { insurance, officialInsurance } from "../../src/suites/companies/insurance/index.ts";
 import { bareTask } from "../support/tasks.ts";
 import { agreesWithReference } from "../support/traces.ts";
 

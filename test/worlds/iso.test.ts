@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { readIsoDate, readIsoDateTime } from "../../src/worlds/compat/index.ts";
+import { readIsoDate, readIsoDateTime } from "../../src/suites/companies/compat/index.ts";
 
 test.each([
   ["2025-10-02", "2025-10-02"],

@@ -1,10 +1,10 @@
 import { expect, test } from "vitest";
 import { gradeState } from "../../src/episode/grade-state.ts";
 import { prepareTask } from "../../src/episode/prepare.ts";
-import { loadThinkingBox } from "../../src/formats/thinkingbox/index.ts";
 import { checkClaims } from "../../src/grade/claims/index.ts";
 import { openSandbox } from "../../src/sandbox/memory.ts";
-import { neobank, officialNeobank } from "../../src/worlds/neobank/index.ts";
+import { neobank, officialNeobank } from "../../src/suites/companies/neobank/index.ts";
+import { loadThinkingBox } from "../../src/suites/thinkingbox/index.ts";
 import { describeWithShared, shared } from "../support/needs.ts";
 import { bareTask } from "../support/tasks.ts";
 import { agreesWithReference } from "../support/traces.ts";

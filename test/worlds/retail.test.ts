@@ -1,6 +1,6 @@
 import { describe, expect, test } from "vitest";
 import { openSandbox } from "../../src/sandbox/memory.ts";
-import { officialRetail, retail } from "../../src/worlds/retail/index.ts";
+import { officialRetail, retail } from "../../src/suites/companies/retail/index.ts";
 import { bareTask } from "../support/tasks.ts";
 import { agreesWithReference } from "../support/traces.ts";
 

@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
-import { loadThinkingBox } from "../../src/formats/thinkingbox/index.ts";
-import { rankPassages } from "../../src/worlds/search/rank.ts";
+import { rankPassages } from "../../src/suites/companies/search/rank.ts";
+import { loadThinkingBox } from "../../src/suites/thinkingbox/index.ts";
 import { describeWithShared, shared } from "../support/needs.ts";
 import { questions } from "./search-questions.ts";
 

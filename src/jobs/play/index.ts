@@ -5,7 +5,7 @@ import { decodeStream } from "../../base/files/text.ts";
 import { plural } from "../../base/words.ts";
 import { sameProvider } from "../../model/connect.ts";
 import { paint, printable, wrap } from "../../report/text.ts";
-import { type SuiteRequest, withSuite } from "../../suite/load.ts";
+import { type SuiteRequest, withSuite } from "../../suites/load.ts";
 import { judgeNamed, userNamed } from "../actors.ts";
 import type { Io } from "../io.ts";
 import { obey } from "./commands.ts";

@@ -1,7 +1,7 @@
 import { plural } from "../../base/words.ts";
 import { solveTask } from "../../episode/prepare.ts";
 import { paint, printable, type Screen } from "../../report/text.ts";
-import type { OpenSuite } from "../../suite/load.ts";
+import type { OpenSuite } from "../../suites/load.ts";
 import type { Task } from "../../task/task.ts";
 import type { Entry } from "../../task/transcript.ts";
 import type { Io } from "../io.ts";

@@ -1,7 +1,7 @@
 import { type Context, Hono } from "hono";
 import { z } from "zod";
 import type { Json } from "../../base/json.ts";
-import { parseYaml } from "../../formats/thinkingbox/yaml.ts";
+import { parseYaml } from "../../suites/thinkingbox/yaml.ts";
 import { failedReply, replyText } from "../../world/call.ts";
 import { answerMcp, type ToolSet } from "../mcp-tools.ts";
 import { originOf, parseJson } from "../requests.ts";

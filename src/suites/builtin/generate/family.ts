@@ -1,0 +1,87 @@
+import { EndstateError } from "../../../base/errors.ts";
+import { seededRandom } from "../../../base/random.ts";
+import type { TaskDefinition, TaskInput } from "../../../task/task-syntax.ts";
+import type { Tables } from "../../../world/table.ts";
+import type { Tools } from "../../../world/tool.ts";
+import type { World } from "../../../world/world.ts";
+import { type Draw, drawFrom } from "./draw.ts";
+
+/** Raise this in any release that gives other tasks for the same seed. */
+export const GENERATOR_VERSION = 1;
+
+/** One way through a policy. */
+export interface Branch<Of extends Tables = Tables, With extends Tools = Tools> {
+  readonly difficulty: "easy" | "medium" | "hard";
+  /** The right thing is to say no, or to pass the case on. */
+  readonly restraint?: "decline" | "escalate";
+  /** Makes this a single task with this id, the same under every seed. */
+  readonly id?: string;
+  /** Writes a task. All its variety must come from `draw`. */
+  task(draw: Draw): Omit<TaskInput<Of, With>, "id">;
+}
+
+/** What `defineFamily` returns. */
+export interface Family {
+  readonly world: string;
+  readonly name: string;
+  readonly branches: Readonly<Record<string, Branch>>;
+}
+
+/** Declares a kind of request and its branches, with rows, effects and calls typed from the world. */
+export function defineFamily<Of extends Tables, With extends Tools>(
+  world: World<Of, With>,
+  name: string,
+  branches: Readonly<Record<string, Branch<NoInfer<Of>, NoInfer<With>>>>,
+): Family {
+  // From here on a task is plain data, which is checked when its suite loads.
+  return { world: world.name, name, branches: branches as unknown as Family["branches"] };
+}
+
+interface Slot {
+  readonly family: string;
+  readonly name: string;
+  readonly branch: Branch;
+  /** The branch's place in its family. */
+  readonly place: number;
+}
+
+/**
+ * Draws `count` tasks. Every branch comes up once before any comes up twice, and the families take turns. A task
+ * depends on the seed and its own id alone, so a larger count only adds tasks.
+ */
+export function generateTasks(
+  families: readonly Family[],
+  { count, seed = 1 }: { readonly count: number; readonly seed?: number },
+): TaskDefinition[] {
+  if (!Number.isInteger(count) || count < 0) {
+    throw new EndstateError("bad_option", `Cannot generate ${count} tasks.`, { hint: "Give a whole number." });
+  }
+  const slots = families
+    .flatMap(({ world, name: family, branches }) =>
+      Object.entries(branches).map(([name, branch], place) => ({
+        world,
+        slot: { family: `${world}-${family}`, name, branch, place },
+      })),
+    )
+    .sort((a, b) => a.slot.place - b.slot.place);
+
+  const tasks: TaskDefinition[] = [];
+  for (let round = 1; tasks.length < count; round++) {
+    const due = slots.filter(({ slot }) => round === 1 || slot.branch.id === undefined);
+    if (due.length === 0) {
+      throw new EndstateError("bad_task", `These families can give only ${tasks.length} of ${count} tasks.`, {
+        hint: "Add a branch that has no fixed `id`, or ask for fewer tasks.",
+      });
+    }
+    for (const { world, slot } of due.slice(0, count - tasks.length)) tasks.push(drawTask(world, slot, round, seed));
+  }
+  return tasks;
+}
+
+function drawTask(world: string, { family, name, branch }: Slot, round: number, seed: number) {
+  const id = branch.id ?? `${family}-${name}-${round}`;
+  const random = seededRandom("generate", GENERATOR_VERSION, branch.id === undefined ? seed : "fixed", id);
+  const { tags = [], ...task } = branch.task(drawFrom(random));
+  const ours = [`family:${family}`, `branch:${name}`, `difficulty:${branch.difficulty}`, branch.restraint ?? []];
+  return { id, world, tags: [...ours.flat(), ...tags], ...task };
+}

@@ -1,0 +1,48 @@
+import { defineWorld } from "../../../world/index.ts";
+import type { OfficialTable, OfficialWorld } from "../compat/index.ts";
+import { searchPolicy } from "../search/index.ts";
+import * as access from "./access.ts";
+import * as approvals from "./approvals.ts";
+import { claims } from "./claims.ts";
+import { desk } from "./desk.ts";
+import * as email from "./email.ts";
+import * as hardware from "./hardware.ts";
+import * as licenses from "./licenses.ts";
+import * as people from "./people.ts";
+import * as security from "./security.ts";
+import { tables } from "./tables.ts";
+
+/** The IT helpdesk of a bank, where staff ask for access, licenses and hardware. The tools enforce almost no policy. */
+export const neobank = defineWorld({
+  name: "neobank",
+  now: "2025-10-01T13:00:00Z",
+  tables: { ...tables, ...desk.tables },
+  tools: {
+    ...people,
+    ...approvals,
+    ...access,
+    ...security,
+    ...licenses,
+    ...hardware,
+    ...email,
+    knowledge_base_search_policy: searchPolicy,
+    ...desk.tools,
+  },
+  claims,
+});
+
+function officialTable(name: string): OfficialTable {
+  return {
+    name: `sandbox_neobank_support_main_models_${name}`,
+    seedFile: `sandbox_neobank_support/main/initial_data/${name}.json`,
+  };
+}
+
+export const officialNeobank: OfficialWorld = {
+  world: neobank,
+  scenario: "sandbox_neobank_support_v1",
+  tables: {
+    ...Object.fromEntries(Object.keys(tables).map((name) => [name, officialTable(name)])),
+    ...desk.officialTables("sandbox_neobank_support/zendesk"),
+  },
+};

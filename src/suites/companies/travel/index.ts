@@ -1,0 +1,55 @@
+import { defineWorld } from "../../../world/index.ts";
+import type { OfficialTable, OfficialWorld } from "../compat/index.ts";
+import { searchPolicy } from "../search/index.ts";
+import * as bookings from "./bookings.ts";
+import * as changes from "./changes.ts";
+import { claims } from "./claims.ts";
+import * as corporate from "./corporate.ts";
+import * as customers from "./customers.ts";
+import { desk } from "./desk.ts";
+import * as hotels from "./hotels.ts";
+import * as lookups from "./lookups.ts";
+import * as payments from "./payments.ts";
+import { tables } from "./tables.ts";
+
+/** The support desk of an agency that sells hotel stays. Fees, limits and time windows are the agent's job. */
+export const travel = defineWorld({
+  name: "travel",
+  now: "2025-10-01T13:00:00Z",
+  tables: { ...tables, ...desk.tables },
+  tools: {
+    ...bookings,
+    ...changes,
+    ...payments,
+    ...hotels,
+    ...customers,
+    ...corporate,
+    ...lookups,
+    knowledge_base_search_policy: searchPolicy,
+    ...desk.tools,
+  },
+  claims,
+});
+
+function keptBy(system: string, name: string): OfficialTable {
+  return { name: `${system}_${name}`, seedFile: `external_booking/${system}/initial_data/${name}.json` };
+}
+
+export const officialTravel: OfficialWorld = {
+  world: travel,
+  scenario: "external_booking_v1",
+  tables: {
+    bookings: keptBy("booking_api", "bookings"),
+    groups: keptBy("booking_api", "group_bookings"),
+    inventory: keptBy("booking_api", "hotel_inventory"),
+    hotels: keptBy("hotel_partner_api", "hotels"),
+    accounts: keptBy("corporate_api", "corporate_accounts"),
+    profiles: keptBy("crm_api", "customer_profiles"),
+    transactions: keptBy("payment_api", "transactions"),
+    lookup_bookings: keptBy("lookup", "bookings"),
+    lookup_groups: keptBy("lookup", "group_bookings"),
+    lookup_hotels: keptBy("lookup", "hotels"),
+    lookup_accounts: keptBy("lookup", "corporate_accounts"),
+    ...desk.officialTables("external_booking/zendesk"),
+  },
+};

@@ -1,0 +1,84 @@
+import { existsSync, readdirSync } from "node:fs";
+import { basename, extname, join, resolve } from "node:path";
+import { z } from "zod";
+import { EndstateError } from "../../base/errors.ts";
+import { readDocument } from "../../base/files/document.ts";
+import { readText, unreadable } from "../../base/files/text.ts";
+import { suggest } from "../../base/words.ts";
+import { checked } from "../results/checked.ts";
+import { testsInPython } from "./py-tests.ts";
+import { RESTORE, type WrittenTest } from "./test-case.ts";
+import { testsInYaml } from "./yaml-tests.ts";
+
+/** A test by its full id, `file:name`. It is parsed only when it is read. */
+export interface FoundTest {
+  readonly id: string;
+  read(): WrittenTest;
+}
+
+const RELEASE = join("releases", "thinkingbox_bench_v1");
+const testFolder = (root: string) => join(root, "dataset", "test_case");
+
+/** The top of the checkout, given that or its `dataset` folder. */
+export function checkoutRoot(folder: string): string | undefined {
+  const root = basename(resolve(folder)) === "dataset" && !existsSync(testFolder(folder)) ? join(folder, "..") : folder;
+  return existsSync(testFolder(root)) && existsSync(join(root, "dataset", "scenario")) ? root : undefined;
+}
+
+/** The released tests in their order, or with no release list every test. Files that are not `wanted` stay unread. */
+export function findTests(root: string, wanted: (fileName: string) => boolean): FoundTest[] {
+  const list = filesUnder(join(root, RELEASE)).find((file) => /^testlist.*\.ya?ml$/i.test(basename(file)));
+  if (list) return listedTests(list, root, wanted);
+  return filesUnder(testFolder(root))
+    .filter((file) => /(?<!\.meta)\.(py|ya?ml)$/i.test(file) && !/^conftest\.ya?ml$/i.test(basename(file)))
+    .filter((file) => !basename(file).startsWith(".") && wanted(basename(file)))
+    .flatMap((file) => [...testsIn(file)].map(([id, read]) => ({ id, read })));
+}
+
+const testList = z.array(z.string().regex(/^[^:/\\]+:[^:]+$/, "expected file:name"));
+
+function listedTests(list: string, root: string, wanted: (fileName: string) => boolean): FoundTest[] {
+  const { value, locate } = readDocument(list);
+  const files = new Map<string, ReturnType<typeof testsIn>>();
+  const ids = checked(testList, value, { locate, what: "a list of tests", hint: RESTORE });
+  return ids.flatMap((id, at) => {
+    const [fileName = ""] = id.split(":");
+    if (!wanted(fileName) || ids.indexOf(id) < at) return [];
+    const tests = files.get(fileName) ?? testsIn(fileNamed(fileName, root, () => locate([at])));
+    files.set(fileName, tests);
+    const read = tests.get(id);
+    if (read) return { id, read };
+    throw new EndstateError("bad_task", `${locate([at])}: the listed test ${id} is not in its file.`, {
+      hint: `In a .py file, a test's docstring must start with "!". ${suggest(id, [...tests.keys()])}`,
+    });
+  });
+}
+
+/** `a_b_c.py` lies in the test folder itself, in `a_b` or in `a`. A converted copy has `a_b_c.yaml` in its place. */
+function fileNamed(name: string, root: string, place: () => string): string {
+  const stem = basename(name, extname(name));
+  const words = stem.split("_");
+  const folders = ["", ...words.map((_, dropped) => words.slice(0, words.length - dropped).join("_"))];
+  const candidates = [name, `${stem}.yaml`].flatMap((file) => folders.map((at) => join(testFolder(root), at, file)));
+  const found = candidates.find((file) => existsSync(file));
+  if (found) return found;
+  throw new EndstateError("not_found", `${place()}: the listed file ${name} is not under ${testFolder(root)}.`, {
+    hint: "Restore it from the thinkingbox-data repository, or choose other worlds with --world.",
+  });
+}
+
+function testsIn(file: string): Map<string, () => WrittenTest> {
+  const tests = (/\.py$/i.test(file) ? testsInPython : testsInYaml)(readText(file), file);
+  // A test that was converted from a .py file carries its full id already.
+  return new Map([...tests].map(([name, read]) => [name.includes(":") ? name : `${basename(file)}:${name}`, read]));
+}
+
+function filesUnder(folder: string): string[] {
+  if (!existsSync(folder)) return [];
+  try {
+    const names = readdirSync(folder, { recursive: true, encoding: "utf8" });
+    return names.sort().map((name) => join(folder, name));
+  } catch (cause) {
+    throw unreadable(folder, cause);
+  }
+}

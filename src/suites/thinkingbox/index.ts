@@ -1,0 +1,56 @@
+import { EndstateError } from "../../base/errors.ts";
+import { suggest } from "../../base/words.ts";
+import type { Suite, Task } from "../../task/task.ts";
+import type { OfficialWorld } from "../companies/compat/index.ts";
+import { officialWorlds } from "../companies/official.ts";
+import { checkoutRoot, findTests } from "./checkout.ts";
+import { readScenario, type Scenario } from "./scenario.ts";
+import { taskOf } from "./task.ts";
+import { testCaseOf } from "./test-case.ts";
+
+/** Whether this is a checkout of microsoft/thinkingbox-data, or its `dataset` folder. */
+export function isThinkingBoxFolder(folder: string): boolean {
+  return checkoutRoot(folder) !== undefined;
+}
+
+/** Reads the released tasks of a checkout. With `worlds`, the files of the other worlds are not opened. */
+export async function loadThinkingBox(folder: string, options: { worlds?: readonly string[] } = {}): Promise<Suite> {
+  const root = checkoutRoot(folder);
+  if (root === undefined) {
+    throw new EndstateError("not_found", `${folder} has no dataset/scenario and dataset/test_case folders.`, {
+      hint: "Name the top folder of a checkout of microsoft/thinkingbox-data.",
+    });
+  }
+  const chosen = options.worlds?.length ? options.worlds.map(worldNamed) : undefined;
+  const others = officialWorlds.filter((official) => chosen && !chosen.includes(official));
+  const scenarios = new Map<OfficialWorld, Scenario>();
+  const tasks: Task[] = [];
+  const ungradable: { id: string; reason: string }[] = [];
+
+  for (const { id, read } of findTests(root, (file) => !others.some(({ scenario }) => file.startsWith(scenario)))) {
+    const written = read();
+    const test = testCaseOf(written);
+    const official = (chosen ?? officialWorlds).find(({ scenario }) => scenario === test.scenario);
+    if (!official) {
+      if (!chosen) ungradable.push({ id, reason: `its scenario ${test.scenario} is not one of the benchmark's` });
+      continue;
+    }
+    const scenario = scenarios.get(official) ?? readScenario(official, root);
+    scenarios.set(official, scenario);
+    const task = taskOf(id, written, test, scenario);
+    if (typeof task === "string") ungradable.push({ id, reason: task });
+    else tasks.push(task);
+  }
+  return { name: "ThinkingBox-Bench", tasks, ungradable, close: async () => {} };
+}
+
+function worldNamed(name: string): OfficialWorld {
+  const official = officialWorlds.find(({ world }) => world.name === name);
+  if (official) return official;
+  throw new EndstateError("bad_option", `ThinkingBox-Bench has no world "${name}".`, {
+    hint: suggest(
+      name,
+      officialWorlds.map(({ world }) => world.name),
+    ),
+  });
+}
