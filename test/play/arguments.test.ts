@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
-import { parametersOf, parseArguments } from "../../src/jobs/play/arguments.ts";
-import { complete } from "../../src/jobs/play/complete.ts";
-import { withResultRefs } from "../../src/jobs/play/refs.ts";
+import { parametersOf, parseArguments } from "../../src/cli/play/arguments.ts";
+import { complete } from "../../src/cli/play/complete.ts";
+import { withResultRefs } from "../../src/cli/play/refs.ts";
 import { defineWorld, table, z } from "../../src/world/index.ts";
 
 const inputSchema = z.toJSONSchema(

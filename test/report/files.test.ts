@@ -5,7 +5,7 @@ import fc from "fast-check";
 import MarkdownIt from "markdown-it";
 import { SaxesParser } from "saxes";
 import { expect, test } from "vitest";
-import { report } from "../../src/jobs/report.ts";
+import { report } from "../../src/cli/actions/report.ts";
 import { scratch } from "../support/cli.ts";
 import { writeRun, wrongStatus } from "../support/runs.ts";
 

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { adoptSetup, shareSetup, workerArguments } from "../../src/jobs/shared-setup.ts";
+import { adoptSetup, shareSetup, workerArguments } from "../../src/cli/actions/shared-setup.ts";
 
 const manifest = { suite: {}, agent: { name: "the run's agent" } };
 const adopt = (options, own = {}) =>

@@ -4,7 +4,7 @@ import { Client, StreamableHTTPClientTransport } from "@modelcontextprotocol/cli
 import { onTestFinished } from "vitest";
 import { WebSocket } from "ws";
 import { scriptedUser } from "../../src/actors/scripted-user.ts";
-import { served } from "../../src/jobs/serve.ts";
+import { served } from "../../src/cli/actions/serve.ts";
 import { startServer } from "../../src/serve/server.ts";
 import { call, storeTask } from "../support/store.ts";
 

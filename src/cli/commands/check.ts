@@ -1,5 +1,5 @@
 import { type Command, Option } from "commander";
-import type { CheckOptions } from "../../jobs/check.ts";
+import type { CheckOptions } from "../actions/check.ts";
 import { addSuiteFlags, SUITE } from "../flags.ts";
 import { perform } from "../perform.ts";
 
@@ -14,6 +14,6 @@ export function addCheck(program: Command): void {
       new Option("--require <condition>", "exit with 1 unless it holds").choices(["no-defects", "no-problems"]),
     );
   addSuiteFlags(command).action((source: string, options: Omit<CheckOptions, "source">) =>
-    perform(async (io) => (await import("../../jobs/check.ts")).check({ ...options, source }, io)),
+    perform(async (io) => (await import("../actions/check.ts")).check({ ...options, source }, io)),
   );
 }

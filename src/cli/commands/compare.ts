@@ -9,6 +9,6 @@ export function addCompare(program: Command): void {
     .argument("<after>", "another run folder, of the same tasks")
     .option("--json", "print the comparison as JSON, and nothing else")
     .action((before: string, after: string, options: { json?: boolean }) =>
-      perform(async (io) => (await import("../../jobs/compare.ts")).compare(before, after, options, io)),
+      perform(async (io) => (await import("../actions/compare.ts")).compare(before, after, options, io)),
     );
 }

@@ -5,9 +5,9 @@ import { perform } from "../perform.ts";
 const DRAFT = "a draft's id, or its key";
 const KEY = "the request's idempotency key";
 
-const reading = () => import("../../jobs/gate/read.ts");
-const deciding = () => import("../../jobs/gate/decide.ts");
-const serving = () => import("../../jobs/gate/serve.ts");
+const reading = () => import("../gate/read.ts");
+const deciding = () => import("../gate/decide.ts");
+const serving = () => import("../gate/serve.ts");
 
 export function addGate(program: Command): void {
   const gate = program

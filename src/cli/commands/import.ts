@@ -1,5 +1,5 @@
 import type { Command } from "commander";
-import type { ImportOptions } from "../../jobs/import.ts";
+import type { ImportOptions } from "../actions/import.ts";
 import { addReportFlags } from "../flags.ts";
 import { perform } from "../perform.ts";
 
@@ -13,6 +13,6 @@ export function addImport(program: Command): void {
     .option("--agent <name>", "the model that was run, such as openai:gpt-4o, for reports and prices")
     .option("--skip-unknown", "leave out trials of tasks that the suite lacks or cannot grade");
   addReportFlags(command).action((file: string, options: ImportOptions) =>
-    perform(async (io) => (await import("../../jobs/import.ts")).importResults(file, options, io)),
+    perform(async (io) => (await import("../actions/import.ts")).importResults(file, options, io)),
   );
 }

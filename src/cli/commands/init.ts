@@ -1,5 +1,5 @@
 import type { Command } from "commander";
-import type { InitFromOptions } from "../../jobs/init-from.ts";
+import type { InitFromOptions } from "../init/from.ts";
 import { perform } from "../perform.ts";
 
 export function addInit(program: Command): void {
@@ -12,8 +12,8 @@ export function addInit(program: Command): void {
     .action((folder: string, options: InitFromOptions) =>
       perform(async (io) =>
         options.from === undefined && options.postgres === undefined
-          ? (await import("../../jobs/init.ts")).init(folder, io)
-          : (await import("../../jobs/init-from.ts")).initFrom(folder, options, io),
+          ? (await import("../init/index.ts")).init(folder, io)
+          : (await import("../init/from.ts")).initFrom(folder, options, io),
       ),
     );
 }

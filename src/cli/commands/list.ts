@@ -1,5 +1,5 @@
 import type { Command } from "commander";
-import type { ListOptions } from "../../jobs/list.ts";
+import type { ListOptions } from "../actions/list.ts";
 import { addSuiteFlags, SUITE } from "../flags.ts";
 import { perform } from "../perform.ts";
 
@@ -11,6 +11,6 @@ export function addList(program: Command): void {
     .option("--json", "print the worlds and tasks as JSON, and nothing else")
     .option("--export <dir>", "write the tasks of `builtin` there as YAML, to edit and run");
   addSuiteFlags(command).action((source: string, options: Omit<ListOptions, "source">) =>
-    perform(async (io) => (await import("../../jobs/list.ts")).list({ ...options, source }, io)),
+    perform(async (io) => (await import("../actions/list.ts")).list({ ...options, source }, io)),
   );
 }

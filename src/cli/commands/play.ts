@@ -1,7 +1,7 @@
 import type { Command } from "commander";
-import type { PlayOptions } from "../../jobs/play/index.ts";
 import { addSuiteFlags, SUITE } from "../flags.ts";
 import { perform } from "../perform.ts";
+import type { PlayOptions } from "../play/index.ts";
 
 export function addPlay(program: Command): void {
   const command = program
@@ -15,6 +15,6 @@ export function addPlay(program: Command): void {
     .option("--base-url <url>", "where those models are served")
     .addHelpText("after", "\nType /help once inside. Lines can also be piped in.")
     .action((source: string, options: Omit<PlayOptions, "source">) =>
-      perform(async (io) => (await import("../../jobs/play/index.ts")).play({ ...options, source }, io)),
+      perform(async (io) => (await import("../play/index.ts")).play({ ...options, source }, io)),
     );
 }

@@ -1,6 +1,6 @@
 import { type Command, Option } from "commander";
-import type { RulingOptions } from "../../jobs/overrule.ts";
-import type { RegradeOptions } from "../../jobs/regrade.ts";
+import type { RulingOptions } from "../actions/overrule.ts";
+import type { RegradeOptions } from "../actions/regrade.ts";
 import { addReportFlags, wholeNumber } from "../flags.ts";
 import { perform } from "../perform.ts";
 
@@ -25,10 +25,10 @@ export function addRegrade(program: Command): void {
     const { overrule, task, trial, reason } = options;
     if (overrule)
       return perform(async (io) =>
-        (await import("../../jobs/overrule.ts")).overrule(folder, { ...options, overrule }, io),
+        (await import("../actions/overrule.ts")).overrule(folder, { ...options, overrule }, io),
       );
     if (task ?? trial ?? reason)
       command.error("error: --task, --trial and --reason go with --overrule pass or --overrule fail.");
-    return perform(async (io) => (await import("../../jobs/regrade.ts")).regrade(folder, options, io));
+    return perform(async (io) => (await import("../actions/regrade.ts")).regrade(folder, options, io));
   });
 }

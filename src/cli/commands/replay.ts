@@ -1,5 +1,5 @@
 import type { Command } from "commander";
-import type { ReplayOptions } from "../../jobs/replay.ts";
+import type { ReplayOptions } from "../actions/replay.ts";
 import { addSuiteFlags, SUITE } from "../flags.ts";
 import { perform } from "../perform.ts";
 
@@ -11,6 +11,6 @@ export function addReplay(program: Command): void {
     .argument("<file.jsonl>", "a trial on each line: { task, steps: [{ tool, args }], reply? }")
     .option("--json", "print a line of JSON for each trial, and nothing else");
   addSuiteFlags(command).action((source: string, file: string, options: Omit<ReplayOptions, "source">) =>
-    perform(async (io) => (await import("../../jobs/replay.ts")).replay(file, { ...options, source }, io)),
+    perform(async (io) => (await import("../actions/replay.ts")).replay(file, { ...options, source }, io)),
   );
 }

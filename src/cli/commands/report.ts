@@ -1,5 +1,5 @@
 import type { Command } from "commander";
-import type { ReportOptions } from "../../jobs/report.ts";
+import type { ReportOptions } from "../actions/report.ts";
 import { addReportFlags } from "../flags.ts";
 import { perform } from "../perform.ts";
 
@@ -9,6 +9,6 @@ export function addReport(program: Command): void {
     .description("Show all the figures of finished runs, or write them to files")
     .argument("<run...>", "run folders");
   addReportFlags(command).action((folders: string[], options: ReportOptions) =>
-    perform(async (io) => (await import("../../jobs/report.ts")).report(folders, options, io)),
+    perform(async (io) => (await import("../actions/report.ts")).report(folders, options, io)),
   );
 }

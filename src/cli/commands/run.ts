@@ -1,5 +1,5 @@
 import type { Command } from "commander";
-import type { RunOptions } from "../../jobs/run.ts";
+import type { RunOptions } from "../actions/run.ts";
 import { addReportFlags, addSuiteFlags, listed, numberFromZero, positiveNumber, SUITE, wholeNumber } from "../flags.ts";
 import { perform } from "../perform.ts";
 
@@ -52,6 +52,6 @@ Agents:
                         scripts, not models, which need no key`,
     )
     .action((source: string, options: Omit<RunOptions, "source">) =>
-      perform(async (io) => (await import("../../jobs/run.ts")).run({ ...options, source }, io)),
+      perform(async (io) => (await import("../actions/run.ts")).run({ ...options, source }, io)),
     );
 }

@@ -1,5 +1,5 @@
 import { type Command, Option } from "commander";
-import type { ServeOptions } from "../../jobs/serve.ts";
+import type { ServeOptions } from "../actions/serve.ts";
 import { addSuiteFlags, listed, SUITE, wholeNumber } from "../flags.ts";
 import { perform } from "../perform.ts";
 
@@ -34,6 +34,6 @@ export function addServe(program: Command): void {
     .option("--max-steps <n>", "calls and replies in an episode (default: the task's, or 200)", wholeNumber(1))
     .option("--max-turns <n>", "replies to the customer in an episode (default: the task's, or 20)", wholeNumber(1))
     .action((source: string, options: Omit<ServeOptions, "source">) =>
-      perform(async (io) => (await import("../../jobs/serve.ts")).serve({ ...options, source }, io)),
+      perform(async (io) => (await import("../actions/serve.ts")).serve({ ...options, source }, io)),
     );
 }

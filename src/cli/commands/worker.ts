@@ -1,5 +1,5 @@
 import type { Command } from "commander";
-import type { WorkerOptions } from "../../jobs/worker.ts";
+import type { WorkerOptions } from "../actions/worker.ts";
 import { SUITE, wholeNumber } from "../flags.ts";
 import { perform } from "../perform.ts";
 
@@ -23,6 +23,6 @@ The run says which tasks, models and limits. A worker loads code, and sends keys
 only where its own command line and environment say.`,
     )
     .action((source: string, options: Omit<WorkerOptions, "source">) =>
-      perform(async (io) => (await import("../../jobs/worker.ts")).worker({ ...options, source }, io)),
+      perform(async (io) => (await import("../actions/worker.ts")).worker({ ...options, source }, io)),
     );
 }

@@ -1,19 +1,19 @@
 import { once } from "node:events";
 import { mkdirSync, writeFileSync } from "node:fs";
 import { dirname } from "node:path";
-import { EndstateError, messageOf } from "../base/errors.ts";
-import { keepSecret, redact } from "../base/secrets.ts";
-import { plural } from "../base/words.ts";
-import { prepareTask, prepareTasks } from "../episode/prepare.ts";
-import { isModelName, sameProvider } from "../model/connect.ts";
-import { renderFindings } from "../report/findings.ts";
-import { printable, screenOf } from "../report/text.ts";
-import { isLoopback } from "../serve/guard.ts";
-import type { EpisodeSetup, ServedSuite } from "../serve/service.ts";
-import { type OpenSuite, type SuiteRequest, withSuite } from "../suites/load.ts";
-import { taskFinder } from "../suites/select.ts";
+import { EndstateError, messageOf } from "../../base/errors.ts";
+import { keepSecret, redact } from "../../base/secrets.ts";
+import { plural } from "../../base/words.ts";
+import { prepareTask, prepareTasks } from "../../episode/prepare.ts";
+import { isModelName, sameProvider } from "../../model/connect.ts";
+import { renderFindings } from "../../report/findings.ts";
+import { printable, screenOf } from "../../report/text.ts";
+import { isLoopback } from "../../serve/guard.ts";
+import type { EpisodeSetup, ServedSuite } from "../../serve/service.ts";
+import { type OpenSuite, type SuiteRequest, withSuite } from "../../suites/load.ts";
+import { taskFinder } from "../../suites/select.ts";
+import type { Io } from "../io.ts";
 import { judgeNamed, userNamed } from "./actors.ts";
-import type { Io } from "./io.ts";
 import { noteUngradable } from "./run.ts";
 import { requireCheckWithoutJudge } from "./trials.ts";
 
@@ -66,7 +66,7 @@ async function overHttp(
   { io, stop }: Console,
 ): Promise<number> {
   noteUngradable(suite, io);
-  const { startServer } = await import("../serve/server.ts");
+  const { startServer } = await import("../../serve/server.ts");
   const server = await startServer(await served(suite), setup, { ...options, allowedHosts: options.allowHost });
   const rubrics = !setup.judge && suite.chosen.some(({ reply }) => reply.rubrics.length > 0);
   const lines = [
@@ -93,7 +93,7 @@ async function overStdio(suite: OpenSuite, setup: EpisodeSetup, options: ServeOp
   }
   // Emptied first, so that a path that cannot be written fails now and an earlier verdict cannot pass for this one.
   save(options.verdict, "");
-  const { serveOverStdio } = await import("../serve/stdio.ts");
+  const { serveOverStdio } = await import("../../serve/stdio.ts");
   const verdict = await serveOverStdio(await prepareTask(task), setup, stop);
   save(options.verdict, `${JSON.stringify({ version: 1, task: task.id, ...verdict })}\n`);
   for (const line of renderFindings(verdict.findings, screenOf(process.stderr))) io.note(line);

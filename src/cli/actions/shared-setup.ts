@@ -1,10 +1,10 @@
 // What a run tells its workers, and how much of it they believe. Anyone who can write to Redis can pose as a run.
 import { z } from "zod";
-import { EndstateError } from "../base/errors.ts";
-import { isRecord } from "../base/json.ts";
-import { quotedPath } from "../base/words.ts";
-import { isModelName } from "../model/connect.ts";
-import type { Manifest } from "../run/format.ts";
+import { EndstateError } from "../../base/errors.ts";
+import { isRecord } from "../../base/json.ts";
+import { quotedPath } from "../../base/words.ts";
+import { isModelName } from "../../model/connect.ts";
+import type { Manifest } from "../../run/format.ts";
 import type { TrialOptions } from "./trials.ts";
 
 /** What only a worker's own command line can say, since it runs code or decides where a key is sent. */

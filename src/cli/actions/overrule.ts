@@ -1,12 +1,12 @@
 import { userInfo } from "node:os";
-import { EndstateError } from "../base/errors.ts";
-import { suggest } from "../base/words.ts";
-import { trialKey, type VerdictRecord } from "../episode/records.ts";
-import { scoredCondition } from "../metrics/summary.ts";
-import { printable } from "../report/text.ts";
-import { type Run, readManifest, readRun } from "../run/read.ts";
-import { RunWriter } from "../run/write.ts";
-import type { Io } from "./io.ts";
+import { EndstateError } from "../../base/errors.ts";
+import { suggest } from "../../base/words.ts";
+import { trialKey, type VerdictRecord } from "../../episode/records.ts";
+import { scoredCondition } from "../../metrics/summary.ts";
+import { printable } from "../../report/text.ts";
+import { type Run, readManifest, readRun } from "../../run/read.ts";
+import { RunWriter } from "../../run/write.ts";
+import type { Io } from "../io.ts";
 import { planReport, printReport, type ReportOptions } from "./report.ts";
 
 export interface RulingOptions extends ReportOptions {

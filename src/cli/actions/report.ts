@@ -1,35 +1,35 @@
 import { createWriteStream, existsSync, mkdirSync, statSync } from "node:fs";
 import { basename, dirname, join, resolve } from "node:path";
 import { pipeline } from "node:stream/promises";
-import { EndstateError, messageOf, systemCode } from "../base/errors.ts";
-import { quotedPath } from "../base/words.ts";
-import { compareRuns, requireSameK, requireUnbiased } from "../metrics/compare.ts";
-import { type Frontier, frontierOf } from "../metrics/frontier.ts";
+import { EndstateError, messageOf, systemCode } from "../../base/errors.ts";
+import { quotedPath } from "../../base/words.ts";
+import { compareRuns, requireSameK, requireUnbiased } from "../../metrics/compare.ts";
+import { type Frontier, frontierOf } from "../../metrics/frontier.ts";
 import {
   checkRequirements,
   exitCodeOf,
   parseRequirements,
   type RequireContext,
   type Requirement,
-} from "../metrics/require.ts";
-import { type Summary, summarize } from "../metrics/summary.ts";
-import type { Prices } from "../model/prices.ts";
-import { renderComparison, renderFrontier } from "../report/across-runs.ts";
-import { csvLines } from "../report/csv.ts";
-import { renderJunit } from "../report/junit.ts";
-import { renderMarkdown } from "../report/markdown.ts";
-import type { Reported } from "../report/reported.ts";
-import { type RunView, renderRequirements, renderRun } from "../report/terminal.ts";
-import { FILES, type SuiteRecord } from "../run/format.ts";
-import { readRun } from "../run/read.ts";
-import { idMatcher } from "../suites/select.ts";
-import type { Io } from "./io.ts";
+} from "../../metrics/require.ts";
+import { type Summary, summarize } from "../../metrics/summary.ts";
+import type { Prices } from "../../model/prices.ts";
+import { renderComparison, renderFrontier } from "../../report/across-runs.ts";
+import { csvLines } from "../../report/csv.ts";
+import { renderJunit } from "../../report/junit.ts";
+import { renderMarkdown } from "../../report/markdown.ts";
+import type { Reported } from "../../report/reported.ts";
+import { type RunView, renderRequirements, renderRun } from "../../report/terminal.ts";
+import { FILES, type SuiteRecord } from "../../run/format.ts";
+import { readRun } from "../../run/read.ts";
+import { idMatcher } from "../../suites/select.ts";
+import type { Io } from "../io.ts";
 
 type Chunks = Iterable<string> | AsyncIterable<string>;
 
 /** The files that a report can write, by the name of their flag. */
 const FORMATS = {
-  html: async (reports, frontier) => (await import("../report/html/index.ts")).htmlChunks(reports, frontier),
+  html: async (reports, frontier) => (await import("../../report/html/index.ts")).htmlChunks(reports, frontier),
   junit: async (reports) => [await renderJunit(reports)],
   markdown: async (reports, frontier) => [await renderMarkdown(reports, frontier)],
   csv: async (reports) => csvLines(reports),
@@ -73,7 +73,7 @@ export async function planReport(
       throw new EndstateError("bad_option", `--${flag} ${file}: ${problem}.`, { hint: "Name another file." });
   }
   const prices =
-    options.prices === undefined ? undefined : await (await import("../model/prices.ts")).loadPrices(options.prices);
+    options.prices === undefined ? undefined : await (await import("../../model/prices.ts")).loadPrices(options.prices);
   const baseline =
     options.baseline === undefined ? undefined : await summarize(await readRun(options.baseline), { prices });
   if (baseline) requireUnbiased(baseline);

@@ -1,21 +1,21 @@
 import { parse } from "node:path";
-import type { ActorInfo } from "../actors/agent.ts";
-import { EndstateError } from "../base/errors.ts";
-import { plural } from "../base/words.ts";
-import { type PreparedTask, prepareTasks } from "../episode/prepare.ts";
-import { BASELINE } from "../episode/records.ts";
-import { groupBy } from "../metrics/arithmetic.ts";
-import { isModelName } from "../model/connect.ts";
-import { paint, paragraphs, printable, type Screen, wrap } from "../report/text.ts";
-import { describeSuite } from "../run/describe.ts";
-import { newFolder } from "../run/folders.ts";
-import { type RunWriter, startRun } from "../run/write.ts";
-import { withSuite } from "../suites/load.ts";
-import { type Disagreement, reenact, whyDifferent } from "../suites/results/reenact.ts";
-import { RESULTS_HINT, readResults } from "../suites/results/results.ts";
-import { taskFinder } from "../suites/select.ts";
-import type { Suite } from "../task/task.ts";
-import type { Io } from "./io.ts";
+import type { ActorInfo } from "../../actors/agent.ts";
+import { EndstateError } from "../../base/errors.ts";
+import { plural } from "../../base/words.ts";
+import { type PreparedTask, prepareTasks } from "../../episode/prepare.ts";
+import { BASELINE } from "../../episode/records.ts";
+import { groupBy } from "../../metrics/arithmetic.ts";
+import { isModelName } from "../../model/connect.ts";
+import { paint, paragraphs, printable, type Screen, wrap } from "../../report/text.ts";
+import { describeSuite } from "../../run/describe.ts";
+import { newFolder } from "../../run/folders.ts";
+import { type RunWriter, startRun } from "../../run/write.ts";
+import { withSuite } from "../../suites/load.ts";
+import { type Disagreement, reenact, whyDifferent } from "../../suites/results/reenact.ts";
+import { RESULTS_HINT, readResults } from "../../suites/results/results.ts";
+import { taskFinder } from "../../suites/select.ts";
+import type { Suite } from "../../task/task.ts";
+import type { Io } from "../io.ts";
 import { noteSaved, planReport, printReport, type ReportOptions } from "./report.ts";
 
 export interface ImportOptions extends ReportOptions {

@@ -1,14 +1,14 @@
 import { basename, dirname, parse, relative, resolve, sep } from "node:path";
-import { EndstateError } from "../base/errors.ts";
-import { plural, quotedPath } from "../base/words.ts";
-import { databaseOf, isPostgresUrl, parseAddress, passwordOf, withoutPassword } from "../db/postgres/address.ts";
-import { postgres } from "../sandbox/postgres/index.ts";
-import { sqlite } from "../sandbox/sqlite/index.ts";
-import type { Backend } from "../world/backend.ts";
-import { defineWorld, withDiscovered } from "../world/world.ts";
+import { EndstateError } from "../../base/errors.ts";
+import { plural, quotedPath } from "../../base/words.ts";
+import { databaseOf, isPostgresUrl, parseAddress, passwordOf, withoutPassword } from "../../db/postgres/address.ts";
+import { postgres } from "../../sandbox/postgres/index.ts";
+import { sqlite } from "../../sandbox/sqlite/index.ts";
+import type { Backend } from "../../world/backend.ts";
+import { defineWorld, withDiscovered } from "../../world/world.ts";
+import type { Io } from "../io.ts";
 import { findFirstTask, readCatalog } from "./first-task.ts";
-import { writeProject } from "./init.ts";
-import type { Io } from "./io.ts";
+import { writeProject } from "./index.ts";
 import type { Catalog } from "./sample-rows.ts";
 import { configText, taskText, type WrittenBackend } from "./starter-files.ts";
 

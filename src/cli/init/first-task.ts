@@ -1,20 +1,20 @@
 // Finds a small task that works on the user's own schema: change one field of one row, and leave its neighbour alone.
-import { EndstateError } from "../base/errors.ts";
-import { type Json, type JsonObject, sameJson } from "../base/json.ts";
-import { type SqlAccess, sqlAccess } from "../db/access.ts";
-import { type Connection, ROW, SqlError } from "../db/connection.ts";
-import { connectPostgres } from "../db/postgres/connect.ts";
-import { readObjects as postgresObjects } from "../db/postgres/objects.ts";
-import { type Column, discoverSchema, type SqlTable } from "../db/schema.ts";
-import { connectSqlite } from "../db/sqlite/connect.ts";
-import { readObjects as sqliteObjects } from "../db/sqlite/watch.ts";
-import { withSandbox } from "../episode/prepare.ts";
-import type { Changeset } from "../state/changeset.ts";
-import { changedFields, keyOf, type Row, type Rows } from "../state/rows.ts";
-import { readTask } from "../task/task-syntax.ts";
-import type { Sandbox } from "../world/backend.ts";
-import { isRefusal } from "../world/refusal.ts";
-import type { World } from "../world/world.ts";
+import { EndstateError } from "../../base/errors.ts";
+import { type Json, type JsonObject, sameJson } from "../../base/json.ts";
+import { type SqlAccess, sqlAccess } from "../../db/access.ts";
+import { type Connection, ROW, SqlError } from "../../db/connection.ts";
+import { connectPostgres } from "../../db/postgres/connect.ts";
+import { readObjects as postgresObjects } from "../../db/postgres/objects.ts";
+import { type Column, discoverSchema, type SqlTable } from "../../db/schema.ts";
+import { connectSqlite } from "../../db/sqlite/connect.ts";
+import { readObjects as sqliteObjects } from "../../db/sqlite/watch.ts";
+import { withSandbox } from "../../episode/prepare.ts";
+import type { Changeset } from "../../state/changeset.ts";
+import { changedFields, keyOf, type Row, type Rows } from "../../state/rows.ts";
+import { readTask } from "../../task/task-syntax.ts";
+import type { Sandbox } from "../../world/backend.ts";
+import { isRefusal } from "../../world/refusal.ts";
+import type { World } from "../../world/world.ts";
 import { type Catalog, choicesOf, sampleRows, sampleValue } from "./sample-rows.ts";
 
 export interface FirstTask {

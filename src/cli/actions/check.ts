@@ -1,10 +1,10 @@
-import { auditTasks } from "../audit/index.ts";
-import { advice, PROBLEM_KINDS, type Problem } from "../audit/problem.ts";
-import { plural } from "../base/words.ts";
-import { groupBy } from "../metrics/arithmetic.ts";
-import { paint, paragraphs, printable, type Screen, wrap } from "../report/text.ts";
-import { type SuiteRequest, withSuite } from "../suites/load.ts";
-import type { Io } from "./io.ts";
+import { auditTasks } from "../../audit/index.ts";
+import { advice, PROBLEM_KINDS, type Problem } from "../../audit/problem.ts";
+import { plural } from "../../base/words.ts";
+import { groupBy } from "../../metrics/arithmetic.ts";
+import { paint, paragraphs, printable, type Screen, wrap } from "../../report/text.ts";
+import { type SuiteRequest, withSuite } from "../../suites/load.ts";
+import type { Io } from "../io.ts";
 
 export interface CheckOptions extends SuiteRequest {
   readonly json?: boolean;

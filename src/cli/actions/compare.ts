@@ -1,8 +1,8 @@
-import { compareRuns } from "../metrics/compare.ts";
-import { summarize } from "../metrics/summary.ts";
-import { renderComparison } from "../report/across-runs.ts";
-import { readRun } from "../run/read.ts";
-import type { Io } from "./io.ts";
+import { compareRuns } from "../../metrics/compare.ts";
+import { summarize } from "../../metrics/summary.ts";
+import { renderComparison } from "../../report/across-runs.ts";
+import { readRun } from "../../run/read.ts";
+import type { Io } from "../io.ts";
 
 /** Pairs two run folders by task. The exit code is 3 if either run is incomplete. */
 export async function compare(before: string, after: string, { json }: { json?: boolean }, io: Io): Promise<number> {

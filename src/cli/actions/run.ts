@@ -1,22 +1,22 @@
-import { EndstateError } from "../base/errors.ts";
-import { plural } from "../base/words.ts";
-import type { UsageRecord } from "../episode/records.ts";
-import { isModelName } from "../model/connect.ts";
-import type { Prices } from "../model/prices.ts";
-import { showProgress } from "../report/progress.ts";
-import { printable } from "../report/text.ts";
-import { Budget } from "../run/budget.ts";
-import { localRunner, type Runner } from "../run/capacity.ts";
-import { latestLike, newFolder, storedK } from "../run/folders.ts";
-import { Ledger } from "../run/ledger.ts";
-import { type Run, readRun } from "../run/read.ts";
-import { runTrials, type Stop } from "../run/schedule.ts";
-import type { Tracing } from "../run/tracing.ts";
-import { type RunPlan, startRun } from "../run/write.ts";
-import { withSuite } from "../suites/load.ts";
-import type { Suite } from "../task/task.ts";
+import { EndstateError } from "../../base/errors.ts";
+import { plural } from "../../base/words.ts";
+import type { UsageRecord } from "../../episode/records.ts";
+import { isModelName } from "../../model/connect.ts";
+import type { Prices } from "../../model/prices.ts";
+import { showProgress } from "../../report/progress.ts";
+import { printable } from "../../report/text.ts";
+import { Budget } from "../../run/budget.ts";
+import { localRunner, type Runner } from "../../run/capacity.ts";
+import { latestLike, newFolder, storedK } from "../../run/folders.ts";
+import { Ledger } from "../../run/ledger.ts";
+import { type Run, readRun } from "../../run/read.ts";
+import { runTrials, type Stop } from "../../run/schedule.ts";
+import type { Tracing } from "../../run/tracing.ts";
+import { type RunPlan, startRun } from "../../run/write.ts";
+import { withSuite } from "../../suites/load.ts";
+import type { Suite } from "../../task/task.ts";
+import type { Io } from "../io.ts";
 import { describeProfileCost } from "./conditions.ts";
-import type { Io } from "./io.ts";
 import type { RunQueue } from "./queue.ts";
 import { checkBaseline, noteSaved, planReport, printReport, type ReportOptions } from "./report.ts";
 import { type ReadyTrials, type TrialOptions, withTrials } from "./trials.ts";
@@ -47,7 +47,7 @@ export async function run(options: RunOptions, io: Io): Promise<number> {
   noteIdleOptions(options, io);
   const signal = io.catchInterrupt();
   const tracing =
-    options.otel === undefined ? undefined : await (await import("../run/tracing.ts")).startTracing(options.otel);
+    options.otel === undefined ? undefined : await (await import("../../run/tracing.ts")).startTracing(options.otel);
   const queue =
     options.queue === undefined ? undefined : await (await import("./queue.ts")).openQueue(options.queue, options, io);
   const { folder, stop } = await withSuite(options, (suite) => {
@@ -129,7 +129,7 @@ async function fillFolder(
 
 /** A price that is not known must not count as nothing, or the budget would never run out. */
 async function budgetFor({ agent, user, judge }: RunPlan, dollars: number, given?: Prices): Promise<Budget> {
-  const prices = given ?? (await (await import("../model/prices.ts")).loadPrices());
+  const prices = given ?? (await (await import("../../model/prices.ts")).loadPrices());
   const priceOf = (usage: Parameters<Prices>[0]) => {
     const price = prices(usage);
     if (price !== undefined) return price;

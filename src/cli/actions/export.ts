@@ -1,10 +1,10 @@
 import { dump } from "js-yaml";
-import { plural, quotedPath } from "../base/words.ts";
-import { GENERATOR_VERSION } from "../suites/builtin/generate/family.ts";
-import { generateBuiltin } from "../suites/builtin/suite.ts";
-import { requireBuiltin, type SuiteRequest, withSuite } from "../suites/load.ts";
-import { writeProject } from "./init.ts";
-import type { Io } from "./io.ts";
+import { plural, quotedPath } from "../../base/words.ts";
+import { GENERATOR_VERSION } from "../../suites/builtin/generate/family.ts";
+import { generateBuiltin } from "../../suites/builtin/suite.ts";
+import { requireBuiltin, type SuiteRequest, withSuite } from "../../suites/load.ts";
+import { writeProject } from "../init/index.ts";
+import type { Io } from "../io.ts";
 
 /** Writes the chosen built-in tasks as a project of their own, a YAML file for each. */
 export async function exportTasks(request: SuiteRequest, folder: string, io: Io): Promise<number> {

@@ -1,8 +1,8 @@
-import { solveTask } from "../episode/prepare.ts";
-import { renderTask, renderTasks } from "../report/suite.ts";
-import { type SuiteRequest, withSuite } from "../suites/load.ts";
-import { toolsOf } from "../world/world.ts";
-import type { Io } from "./io.ts";
+import { solveTask } from "../../episode/prepare.ts";
+import { renderTask, renderTasks } from "../../report/suite.ts";
+import { type SuiteRequest, withSuite } from "../../suites/load.ts";
+import { toolsOf } from "../../world/world.ts";
+import type { Io } from "../io.ts";
 
 export interface ListOptions extends SuiteRequest {
   readonly json?: boolean;

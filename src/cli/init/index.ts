@@ -1,13 +1,13 @@
 import { existsSync, mkdirSync, readdirSync, readFileSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { fileURLToPath } from "node:url";
-import { EndstateError, isDiskFull, messageOf, systemCode } from "../base/errors.ts";
-import { quotedPath } from "../base/words.ts";
-import { configIn } from "../suites/project.ts";
-import type { Io } from "./io.ts";
+import { EndstateError, isDiskFull, messageOf, systemCode } from "../../base/errors.ts";
+import { quotedPath } from "../../base/words.ts";
+import { configIn } from "../../suites/project.ts";
+import type { Io } from "../io.ts";
 
-const TEMPLATE = fileURLToPath(new URL("../../templates/shop", import.meta.url));
-const TASK_SCHEMA = new URL("../../dist/task.schema.json", import.meta.url);
+const TEMPLATE = fileURLToPath(new URL("../../../templates/shop", import.meta.url));
+const TASK_SCHEMA = new URL("../../../dist/task.schema.json", import.meta.url);
 
 export async function init(folder: string, io: Io): Promise<number> {
   const names = readdirSync(TEMPLATE, { recursive: true, encoding: "utf8" }).sort();

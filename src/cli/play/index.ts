@@ -6,7 +6,7 @@ import { plural } from "../../base/words.ts";
 import { sameProvider } from "../../model/connect.ts";
 import { paint, printable, wrap } from "../../report/text.ts";
 import { type SuiteRequest, withSuite } from "../../suites/load.ts";
-import { judgeNamed, userNamed } from "../actors.ts";
+import { judgeNamed, userNamed } from "../actions/actors.ts";
 import type { Io } from "../io.ts";
 import { obey } from "./commands.ts";
 import { complete } from "./complete.ts";

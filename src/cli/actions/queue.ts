@@ -1,13 +1,13 @@
 import { hostname } from "node:os";
 import { resolve } from "node:path";
-import { eraseProgress } from "../report/progress.ts";
-import { printable } from "../report/text.ts";
-import type { Runner } from "../run/capacity.ts";
-import { type Dispatch, Dispatcher } from "../run/queue/dispatcher.ts";
-import { openLink } from "../run/queue/link.ts";
-import type { Run } from "../run/read.ts";
-import { digest } from "../state/digest.ts";
-import type { Io } from "./io.ts";
+import { eraseProgress } from "../../report/progress.ts";
+import { printable } from "../../report/text.ts";
+import type { Runner } from "../../run/capacity.ts";
+import { type Dispatch, Dispatcher } from "../../run/queue/dispatcher.ts";
+import { openLink } from "../../run/queue/link.ts";
+import type { Run } from "../../run/read.ts";
+import { digest } from "../../state/digest.ts";
+import type { Io } from "../io.ts";
 import { shareSetup, workerArguments } from "./shared-setup.ts";
 import type { TrialOptions } from "./trials.ts";
 

@@ -1,5 +1,5 @@
 import { dump } from "js-yaml";
-import type { Json } from "../base/json.ts";
+import type { Json } from "../../base/json.ts";
 import type { FirstTask } from "./first-task.ts";
 
 /** A backend as a config writes it. */
