@@ -1,18 +1,17 @@
 // A folder of src/ imports only from the rows above its own. docs/architecture.md says what each is for.
 const rows = [
   ["base"],
-  ["state", "files"],
+  ["state"],
   ["world"],
-  ["grade", "sandbox", "model"],
-  ["actors"],
+  ["task"],
+  ["grade", "db", "model"],
+  ["sandbox", "actors"],
   ["gate"],
-  ["trial"],
+  ["episode"],
   ["run"],
-  ["metrics", "worlds"],
-  ["formats", "builtin"],
-  ["suite"],
+  ["metrics"],
   ["report", "serve", "audit"],
-  ["jobs"],
+  ["suites"],
   ["cli", "testing"],
 ];
 
@@ -28,6 +27,7 @@ const downward = rows.flatMap((row, position) =>
 module.exports = {
   forbidden: [
     ...downward,
+    { name: "no-cycle-even-of-types", severity: "error", from: {}, to: { circular: true } },
     {
       name: "every-folder-has-a-row",
       severity: "error",
@@ -35,10 +35,10 @@ module.exports = {
       to: {},
     },
     {
-      name: "worlds-use-the-public-api-alone",
+      name: "companies-use-the-public-api-alone",
       severity: "error",
-      from: { path: "^src/worlds/" },
-      to: { path: "^src/", pathNot: "^src/(worlds/|world/index\\.ts$)" },
+      from: { path: "^src/suites/companies/" },
+      to: { path: "^src/", pathNot: "^src/(suites/companies/|world/index\\.ts$)" },
     },
     {
       name: "state-and-grading-do-no-io",
