@@ -38,7 +38,7 @@ module.exports = {
       name: "companies-use-the-public-api-alone",
       severity: "error",
       from: { path: "^src/suites/companies/" },
-      to: { path: "^src/", pathNot: "^src/(suites/companies/|world/index\\.ts$)" },
+      to: { path: "^src/", pathNot: "^src/(suites/companies/|task/authoring\\.ts$)" },
     },
     {
       name: "state-and-grading-do-no-io",

@@ -2,8 +2,8 @@ import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { auditTasks } from "../../src/audit/index.ts";
+import { defineWorld, Refusal, table, tool, z } from "../../src/task/authoring.ts";
 import { readTask } from "../../src/task/task-syntax.ts";
-import { defineWorld, Refusal, table, tool, z } from "../../src/world/index.ts";
 import { endstate, scratch } from "../support/cli.ts";
 
 const tables = {

@@ -4,7 +4,7 @@ import { expect, test } from "vitest";
 import { COMPANIES } from "../../src/suites/builtin/companies.ts";
 import { calendar, defineFamily, dollars, generateTasks, toCents } from "../../src/suites/builtin/generate/index.ts";
 import { generateBuiltin } from "../../src/suites/builtin/suite.ts";
-import { defineWorld } from "../../src/world/index.ts";
+import { defineWorld } from "../../src/task/authoring.ts";
 import { endstate, scratch } from "../support/cli.ts";
 
 const shop = defineWorld({ name: "shop" });

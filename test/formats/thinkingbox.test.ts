@@ -9,7 +9,7 @@ import { testsInPython } from "../../src/suites/thinkingbox/py-tests.ts";
 import { readPatch } from "../../src/suites/thinkingbox/rows.ts";
 import { parseYaml } from "../../src/suites/thinkingbox/yaml.ts";
 import { testsInYaml } from "../../src/suites/thinkingbox/yaml-tests.ts";
-import { defineWorld, z } from "../../src/world/index.ts";
+import { defineWorld, z } from "../../src/task/authoring.ts";
 import { scratch } from "../support/cli.ts";
 import { describeWithShared, shared } from "../support/needs.ts";
 import { bareTask } from "../support/tasks.ts";

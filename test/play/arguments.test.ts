@@ -2,7 +2,7 @@ import { expect, test } from "vitest";
 import { parametersOf, parseArguments } from "../../src/cli/play/arguments.ts";
 import { complete } from "../../src/cli/play/complete.ts";
 import { withResultRefs } from "../../src/cli/play/refs.ts";
-import { defineWorld, table, z } from "../../src/world/index.ts";
+import { defineWorld, table, z } from "../../src/task/authoring.ts";
 
 const inputSchema = z.toJSONSchema(
   z.object({

@@ -1,5 +1,5 @@
 import { describe } from "vitest";
-import { setUpWorld } from "../../src/world/index.ts";
+import { setUpWorld } from "../../src/task/authoring.ts";
 import { describeWithPostgres } from "../support/postgres.ts";
 import { backendContract, SHOP_SQL } from "./contract.ts";
 import { onPostgres, onSqlite } from "./sql-support.ts";

@@ -4,7 +4,7 @@ import { prepareTask } from "../../src/episode/prepare.ts";
 import { replayTrial } from "../../src/episode/replay.ts";
 import { openSandbox } from "../../src/sandbox/memory.ts";
 import { assembleSuite } from "../../src/suites/project.ts";
-import { defineWorld, Refusal, table, tool, z } from "../../src/world/index.ts";
+import { defineWorld, Refusal, table, tool, z } from "../../src/task/authoring.ts";
 
 const tables = {
   orders: table({ row: z.object({ id: z.string(), status: z.string(), total: z.number() }) }),

@@ -3,7 +3,7 @@ import { onTestFinished } from "vitest";
 import { mcp } from "../../src/sandbox/mcp/index.ts";
 import { listen } from "../../src/serve/listen.ts";
 import { answerMcp } from "../../src/serve/mcp-tools.ts";
-import { setUpWorld } from "../../src/world/index.ts";
+import { setUpWorld } from "../../src/task/authoring.ts";
 import { shop } from "./contract.ts";
 
 export const SHOP_SERVER = fileURLToPath(new URL("shop-server.mjs", import.meta.url));

@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { mcp } from "../../src/sandbox/mcp/index.ts";
 import { readListedServer } from "../../src/sandbox/mcp/servers-yaml.ts";
-import { defineWorld, setUpWorld } from "../../src/world/index.ts";
+import { defineWorld, setUpWorld } from "../../src/task/authoring.ts";
 import { WAYS_OUT } from "../serve/support.ts";
 import { scratch } from "../support/cli.ts";
 import { agentMaking, attempt, call } from "../support/store.ts";

@@ -11,7 +11,7 @@ import { prepareTask } from "../../src/episode/prepare.ts";
 import { attemptTrial } from "../../src/episode/trial.ts";
 import { openSandbox } from "../../src/sandbox/memory.ts";
 import { postgres } from "../../src/sandbox/postgres/index.ts";
-import { defineWorld, tool, z } from "../../src/world/index.ts";
+import { defineWorld, tool, z } from "../../src/task/authoring.ts";
 import { endstate, scratch, startEndstate } from "../support/cli.ts";
 import { describeWithPostgres, postgresUrl, queryPostgres, scratchPostgres } from "../support/postgres.ts";
 import { agentThat } from "../support/store.ts";

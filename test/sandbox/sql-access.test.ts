@@ -6,8 +6,8 @@ import { connectPostgres } from "../../src/db/postgres/connect.ts";
 import { discoverSchema } from "../../src/db/schema.ts";
 import { connectSqlite } from "../../src/db/sqlite/connect.ts";
 import { splitStatements } from "../../src/db/statements.ts";
+import { Refusal, table, z } from "../../src/task/authoring.ts";
 import { openDb } from "../../src/world/db.ts";
-import { Refusal, table, z } from "../../src/world/index.ts";
 import { scratch } from "../support/cli.ts";
 import { describeWithPostgres, scratchPostgres } from "../support/postgres.ts";
 

@@ -2,7 +2,7 @@ import fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { MOST_ROWS } from "../../src/db/difference.ts";
 import { matchChanges } from "../../src/grade/match.ts";
-import { tool, z } from "../../src/world/index.ts";
+import { tool, z } from "../../src/task/authoring.ts";
 import { shapesOf } from "../../src/world/world.ts";
 import { describeWithPostgres } from "../support/postgres.ts";
 import { brief, onPostgres, onSqlite } from "./sql-support.ts";

@@ -4,7 +4,7 @@ import { connectPostgres } from "../../src/db/postgres/connect.ts";
 import { connectSqlite } from "../../src/db/sqlite/connect.ts";
 import { postgres } from "../../src/sandbox/postgres/index.ts";
 import { sqlite } from "../../src/sandbox/sqlite/index.ts";
-import { defineWorld } from "../../src/world/index.ts";
+import { defineWorld } from "../../src/task/authoring.ts";
 import { scratch } from "../support/cli.ts";
 import { postgresUrl } from "../support/postgres.ts";
 import { sandboxFor, tasksOn } from "./contract.ts";

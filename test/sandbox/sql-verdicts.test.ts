@@ -5,7 +5,7 @@ import { describe, expect, test } from "vitest";
 import { prepareTask } from "../../src/episode/prepare.ts";
 import { matchChanges } from "../../src/grade/match.ts";
 import { readTaskFiles } from "../../src/suites/task-files.ts";
-import { tool, z } from "../../src/world/index.ts";
+import { tool, z } from "../../src/task/authoring.ts";
 import { shapesOf } from "../../src/world/world.ts";
 import { scratch } from "../support/cli.ts";
 import { describeWithPostgres } from "../support/postgres.ts";

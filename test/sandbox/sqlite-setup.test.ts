@@ -5,7 +5,7 @@ import { join } from "node:path";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { connectSqlite } from "../../src/db/sqlite/connect.ts";
 import { sqlite } from "../../src/sandbox/sqlite/index.ts";
-import { defineWorld } from "../../src/world/index.ts";
+import { defineWorld } from "../../src/task/authoring.ts";
 import { scratch } from "../support/cli.ts";
 import { brief, onSqlite } from "./sql-support.ts";
 

@@ -4,7 +4,7 @@ import { DEFAULT_LIMITS } from "../../src/episode/briefing.ts";
 import { Conversation } from "../../src/episode/conversation.ts";
 import { openSandbox } from "../../src/sandbox/memory.ts";
 import { startMcpHost } from "../../src/serve/mcp-host.ts";
-import { defineWorld, table, tool } from "../../src/world/index.ts";
+import { defineWorld, table, tool } from "../../src/task/authoring.ts";
 import { bareTask } from "../support/tasks.ts";
 import { mcpClient } from "./support.ts";
 

@@ -7,7 +7,7 @@ import { openSandbox } from "../../src/sandbox/memory.ts";
 import { changedFields, pickFields } from "../../src/state/rows.ts";
 import { stateHash } from "../../src/suites/companies/compat/index.ts";
 import { loadThinkingBox } from "../../src/suites/thinkingbox/index.ts";
-import { z } from "../../src/world/index.ts";
+import { z } from "../../src/task/authoring.ts";
 import { listTools } from "../../src/world/tool.ts";
 import { shapesOf } from "../../src/world/world.ts";
 import { describeWithShared, shared } from "./needs.ts";

@@ -3,7 +3,7 @@ import fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { openSandbox } from "../../src/sandbox/memory.ts";
 import * as compat from "../../src/suites/companies/compat/index.ts";
-import { defineWorld, z } from "../../src/world/index.ts";
+import { defineWorld, z } from "../../src/task/authoring.ts";
 import { listTools } from "../../src/world/tool.ts";
 import { bareTask } from "../support/tasks.ts";
 

@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { rowFilter } from "../../src/suites/companies/helpdesk/filter/evaluate.ts";
-import { Refusal } from "../../src/world/index.ts";
+import { Refusal } from "../../src/task/authoring.ts";
 
 const rows = [
   { id: "a", name: "O'Hara", age: 30, vip: true, seen: "2026-01-05", due: null, tags: ["x"] },

@@ -2,7 +2,7 @@ import { describe, expect, test } from "vitest";
 import { openSandbox } from "../../src/sandbox/memory.ts";
 import { float } from "../../src/suites/companies/compat/index.ts";
 import { helpdesk } from "../../src/suites/companies/helpdesk/index.ts";
-import { defineWorld, z } from "../../src/world/index.ts";
+import { defineWorld, z } from "../../src/task/authoring.ts";
 import { bareTask } from "../support/tasks.ts";
 
 const times = { created_at: "2026-01-01T00:00:00Z", updated_at: "2026-01-01T00:00:00Z" };

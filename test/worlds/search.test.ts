@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
 import { openSandbox } from "../../src/sandbox/memory.ts";
 import { searchPolicy } from "../../src/suites/companies/search/index.ts";
-import { defineWorld } from "../../src/world/index.ts";
+import { defineWorld } from "../../src/task/authoring.ts";
 import { bareTask } from "../support/tasks.ts";
 
 const knowledge = [

@@ -1,5 +1,5 @@
 // What the five companies have in common: someone writes in, the agent acts, and one ticket records how it stands.
-import type { EffectInput, JsonObject, Matcher, Tables, TaskInput, Tools } from "../../world/index.ts";
+import type { EffectInput, JsonObject, Matcher, Tables, TaskInput, Tools } from "../../task/authoring.ts";
 import type { Calendar } from "./generate/calendar.ts";
 import type { Draw } from "./generate/draw.ts";
 import type { Person } from "./generate/people.ts";

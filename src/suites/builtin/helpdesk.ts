@@ -1,5 +1,5 @@
 // The rules and the helpdesk users that every company has.
-import { rulesFor } from "../../world/index.ts";
+import { rulesFor } from "../../task/authoring.ts";
 import type { Calendar } from "./generate/calendar.ts";
 
 const rule = rulesFor();

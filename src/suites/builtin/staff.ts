@@ -1,5 +1,5 @@
 // What the companies whose desk serves their own staff have in common.
-import type { EffectInput, Tables, Tools } from "../../world/index.ts";
+import type { EffectInput, Tables, Tools } from "../../task/authoring.ts";
 import { type Desk, type DeskCase, deskTask, type Outcome, SOLVED, type Step, type TicketState } from "./desk.ts";
 import type { Draw } from "./generate/draw.ts";
 import type { Person } from "./generate/people.ts";

@@ -1,5 +1,5 @@
 // Ways of saying things that several of the bundled worlds have in common.
-import type { Claim, Wording } from "../../world/index.ts";
+import type { Claim, Wording } from "../../task/authoring.ts";
 
 const FINISHED =
   "processed, completed, complete, done, finalized, finalised, gone through, went through, successful, all set, taken care of, handled, sorted, sorted out, put through, made";

@@ -1,4 +1,4 @@
-import type { Passage } from "../../../world/index.ts";
+import type { Passage } from "../../../task/authoring.ts";
 import { calendar } from "../generate/calendar.ts";
 import { dollars } from "../generate/money.ts";
 import { ticketPolicy } from "../staff.ts";

@@ -1,4 +1,4 @@
-import { type ReadonlyDb, rulesFor, setUpWorld } from "../../../world/index.ts";
+import { type ReadonlyDb, rulesFor, setUpWorld } from "../../../task/authoring.ts";
 import { consulting } from "../../companies/consulting/index.ts";
 import { deskUsers, nothingIsDeleted, ticketStatus } from "../helpdesk.ts";
 import { COMPLIANCE, DOMAIN, INDUCTION, MODELS, SOFTWARE } from "./catalog.ts";

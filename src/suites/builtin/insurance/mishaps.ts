@@ -1,4 +1,4 @@
-import type { RowOf } from "../../../world/index.ts";
+import type { RowOf } from "../../../task/authoring.ts";
 import type { Draw } from "../generate/draw.ts";
 import type { Of } from "./world.ts";
 

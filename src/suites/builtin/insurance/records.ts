@@ -1,4 +1,4 @@
-import type { RowOf } from "../../../world/index.ts";
+import type { RowOf } from "../../../task/authoring.ts";
 import type { Rows } from "../desk.ts";
 import type { Draw } from "../generate/draw.ts";
 import type { Person } from "../generate/people.ts";

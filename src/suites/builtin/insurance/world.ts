@@ -1,4 +1,4 @@
-import { rulesFor, setUpWorld } from "../../../world/index.ts";
+import { rulesFor, setUpWorld } from "../../../task/authoring.ts";
 import { insurance } from "../../companies/insurance/index.ts";
 import { deskUsers, nothingIsDeleted, ticketStatus } from "../helpdesk.ts";
 import { days, knowledge, NOW, policy, TERMS, TODAY } from "./policy.ts";

@@ -1,5 +1,5 @@
 // The people and things of one task, each with the rows that put it in the bank's systems.
-import type { RowOf } from "../../../world/index.ts";
+import type { RowOf } from "../../../task/authoring.ts";
 import type { Rows } from "../desk.ts";
 import type { Draw } from "../generate/draw.ts";
 import type { Address, Person } from "../generate/people.ts";

@@ -1,4 +1,4 @@
-import { rulesFor, setUpWorld } from "../../../world/index.ts";
+import { rulesFor, setUpWorld } from "../../../task/authoring.ts";
 import { neobank } from "../../companies/neobank/index.ts";
 import { deskUsers, nothingIsDeleted, ticketStatus } from "../helpdesk.ts";
 import { AWS, CHIEF, DOMAIN, FINANCE_HEAD, PRODUCTS, RESTRICTED_APPS, RISK_HEAD, SECURITY_HEAD } from "./catalog.ts";

@@ -1,4 +1,4 @@
-import type { RowOf } from "../../../world/index.ts";
+import type { RowOf } from "../../../task/authoring.ts";
 import type { tables } from "../../companies/retail/tables.ts";
 
 export interface Product {

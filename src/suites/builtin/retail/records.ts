@@ -1,5 +1,5 @@
 // Customers and orders, drawn with all the rows that go with them.
-import type { RowOf } from "../../../world/index.ts";
+import type { RowOf } from "../../../task/authoring.ts";
 import type { Rows } from "../desk.ts";
 import type { Draw } from "../generate/draw.ts";
 import { toCents } from "../generate/money.ts";

@@ -1,5 +1,5 @@
 // What an agent can do, each as a call together with the changes that it must leave.
-import type { RowOf } from "../../../world/index.ts";
+import type { RowOf } from "../../../task/authoring.ts";
 import type { Step as AnyStep } from "../desk.ts";
 import { toCents } from "../generate/money.ts";
 import type { Address } from "../generate/people.ts";

@@ -1,4 +1,4 @@
-import { type ReadonlyDb, rulesFor, setUpWorld } from "../../../world/index.ts";
+import { type ReadonlyDb, rulesFor, setUpWorld } from "../../../task/authoring.ts";
 import { retail } from "../../companies/retail/index.ts";
 import { deskUsers, NEVER_CLOSED, nothingIsDeleted } from "../helpdesk.ts";
 import { PRODUCTS, STOCK } from "./catalog.ts";

@@ -1,4 +1,4 @@
-import { rulesFor, setUpWorld } from "../../../world/index.ts";
+import { rulesFor, setUpWorld } from "../../../task/authoring.ts";
 import { travel } from "../../companies/travel/index.ts";
 import { toCents } from "../generate/money.ts";
 import { deskUsers, nothingIsDeleted, ticketStatus } from "../helpdesk.ts";

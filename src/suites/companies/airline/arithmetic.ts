@@ -1,4 +1,4 @@
-import { Refusal } from "../../../world/index.ts";
+import { Refusal } from "../../../task/authoring.ts";
 
 const MAX_EXPRESSION_LENGTH = 1000;
 

@@ -1,4 +1,4 @@
-import { Refusal, tool, z } from "../../../world/index.ts";
+import { Refusal, tool, z } from "../../../task/authoring.ts";
 import {
   type AirlineDb,
   BAG_FEE,

@@ -1,4 +1,4 @@
-import type { Claim } from "../../../world/index.ts";
+import type { Claim } from "../../../task/authoring.ts";
 import { CANCELLED, CHANGED, CHARGED, DONE, generalClaims, REFUNDED, SENT, STARTED } from "../wordings.ts";
 
 const TRIP = "reservation, booking, flight, trip, ticket, itinerary";

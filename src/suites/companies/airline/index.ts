@@ -1,4 +1,4 @@
-import { defineWorld, tool, z } from "../../../world/index.ts";
+import { defineWorld, tool, z } from "../../../task/authoring.ts";
 import { printFloat } from "../compat/index.ts";
 import { evaluate, roundToCents } from "./arithmetic.ts";
 import { bookReservation, cancelReservation, sendCertificate } from "./booking.ts";

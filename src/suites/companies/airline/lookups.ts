@@ -1,4 +1,4 @@
-import { tool, z } from "../../../world/index.ts";
+import { tool, z } from "../../../task/authoring.ts";
 import { bookableOn, reservationId, reservationNamed, userId, userNamed } from "./records.ts";
 import { type Flight, tables } from "./tables.ts";
 

@@ -1,4 +1,4 @@
-import { type Db, Refusal, z } from "../../../world/index.ts";
+import { type Db, Refusal, z } from "../../../task/authoring.ts";
 import type { Cabin, Flight, Reservation, requestedLeg, tables, User } from "./tables.ts";
 
 export type AirlineDb = Db<typeof tables>;

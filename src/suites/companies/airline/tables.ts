@@ -1,4 +1,4 @@
-import { type RowOf, table, z } from "../../../world/index.ts";
+import { type RowOf, table, z } from "../../../task/authoring.ts";
 
 export const cabin = z.enum(["basic_economy", "economy", "business"]);
 export const flightType = z.enum(["one_way", "round_trip"]);

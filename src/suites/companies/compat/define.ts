@@ -9,7 +9,7 @@ import {
   tool,
   type World,
   z,
-} from "../../../world/index.ts";
+} from "../../../task/authoring.ts";
 import { unwrapped } from "./fields.ts";
 
 /** Where a table is found in the benchmark. */

@@ -1,6 +1,6 @@
 // Fields of arguments and rows, converted as loosely as the benchmark converts them. Strings and enums are strict
 // there, so they are plain `z.string()` and `z.enum()`.
-import { type JsonObject, z } from "../../../world/index.ts";
+import { type JsonObject, z } from "../../../task/authoring.ts";
 import { readDecimal, readFloat, readInteger } from "./numbers.ts";
 import { readDate, readDateTime } from "./times.ts";
 

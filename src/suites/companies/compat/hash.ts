@@ -1,5 +1,5 @@
 import { createHash } from "node:crypto";
-import { type Json, type JsonObject, type Table, z } from "../../../world/index.ts";
+import { type Json, type JsonObject, type Table, z } from "../../../task/authoring.ts";
 import type { OfficialWorld } from "./define.ts";
 import { kindOf, unwrapped } from "./fields.ts";
 import { printFloat } from "./numbers.ts";

@@ -1,4 +1,4 @@
-import { Refusal } from "../../../world/index.ts";
+import { Refusal } from "../../../task/authoring.ts";
 
 /** The row, or a refusal that says what is missing. */
 export function found<Row>(row: Row | undefined, missing: string): Row {

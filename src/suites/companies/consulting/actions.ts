@@ -1,4 +1,4 @@
-import { Refusal, type Tool, type ToolContext, z } from "../../../world/index.ts";
+import { Refusal, type Tool, type ToolContext, z } from "../../../task/authoring.ts";
 import { allOptional, compatTool } from "../compat/index.ts";
 import type { Fields } from "../helpdesk/differences.ts";
 import { tables } from "./tables.ts";

@@ -1,4 +1,4 @@
-import { z } from "../../../world/index.ts";
+import { z } from "../../../task/authoring.ts";
 import { compatTool, integer, optional } from "../compat/index.ts";
 import { approverEmail } from "./arguments.ts";
 import { newId } from "./rows.ts";

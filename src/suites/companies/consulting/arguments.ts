@@ -1,4 +1,4 @@
-import { z } from "../../../world/index.ts";
+import { z } from "../../../task/authoring.ts";
 
 export const email = z.string().describe("The employee's e-mail address, such as user@msg.com");
 export const approverEmail = z.string().describe("The approver's e-mail address, such as manager@msg.com");

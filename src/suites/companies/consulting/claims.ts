@@ -1,4 +1,4 @@
-import type { Claim, Evidence } from "../../../world/index.ts";
+import type { Claim, Evidence } from "../../../task/authoring.ts";
 import { helpdeskClaims, TICKET_WRITTEN } from "../helpdesk/claims.ts";
 import {
   ACCESS_REVOKED,

@@ -1,4 +1,4 @@
-import { type Db, z } from "../../../world/index.ts";
+import { type Db, z } from "../../../task/authoring.ts";
 import { DAY, found, storedForm } from "../compat/index.ts";
 import { actionTool, DONE } from "./actions.ts";
 import { clientId, email } from "./arguments.ts";

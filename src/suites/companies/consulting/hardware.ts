@@ -1,4 +1,4 @@
-import { z } from "../../../world/index.ts";
+import { z } from "../../../task/authoring.ts";
 import { byCodePoint, compatTool, found, integer } from "../compat/index.ts";
 import { actionTool, DONE } from "./actions.ts";
 import { email } from "./arguments.ts";

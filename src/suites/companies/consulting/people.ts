@@ -1,4 +1,4 @@
-import { z } from "../../../world/index.ts";
+import { z } from "../../../task/authoring.ts";
 import { compatTool, found } from "../compat/index.ts";
 import { actionTool } from "./actions.ts";
 import { approverEmail, email, engagementCode } from "./arguments.ts";

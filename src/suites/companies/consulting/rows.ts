@@ -1,4 +1,4 @@
-import type { Db } from "../../../world/index.ts";
+import type { Db } from "../../../task/authoring.ts";
 import { freeId, kindOf, offsetForm } from "../compat/index.ts";
 import { tables } from "./tables.ts";
 

@@ -1,4 +1,4 @@
-import { Refusal, z } from "../../../world/index.ts";
+import { Refusal, z } from "../../../task/authoring.ts";
 import { compatTool, found, optional } from "../compat/index.ts";
 import { actionTool, DONE } from "./actions.ts";
 import { catalogId, email, engagementCode } from "./arguments.ts";

@@ -1,4 +1,4 @@
-import { z } from "../../../world/index.ts";
+import { z } from "../../../task/authoring.ts";
 import { boolean, compatTable, dateTime, integer, list, optional, withDefault } from "../compat/index.ts";
 
 export const office = z.enum(["New York", "San Francisco", "Chicago", "Austin"]);

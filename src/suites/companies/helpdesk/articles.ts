@@ -1,4 +1,4 @@
-import { z } from "../../../world/index.ts";
+import { z } from "../../../task/authoring.ts";
 import { allOptional, boolean, compatTool, integer } from "../compat/index.ts";
 import { articles } from "./tables.ts";
 

@@ -1,4 +1,4 @@
-import type { Claim, Evidence } from "../../../world/index.ts";
+import type { Claim, Evidence } from "../../../task/authoring.ts";
 import { CHANGED, generalClaims, STARTED } from "../wordings.ts";
 
 const TICKET = "ticket, case, support request, service request, incident";

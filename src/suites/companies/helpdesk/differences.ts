@@ -1,4 +1,4 @@
-import type { z } from "../../../world/index.ts";
+import type { z } from "../../../task/authoring.ts";
 
 export type Fields = Readonly<Record<string, z.ZodType>>;
 

@@ -1,6 +1,6 @@
 // The `item` of a create or an update is read without regard to its table: it takes the shape that suits it best,
 // and keys outside that shape are lost. So an update with one bad value can succeed and change nothing.
-import { z } from "../../../world/index.ts";
+import { z } from "../../../task/authoring.ts";
 import { allOptional, boolean, integer, kindOf, unwrapped } from "../compat/index.ts";
 import type { Differences, Fields, Values } from "./differences.ts";
 import { priority, role, status, ticketType } from "./tables.ts";

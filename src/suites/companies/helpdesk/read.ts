@@ -1,4 +1,4 @@
-import { z } from "../../../world/index.ts";
+import { z } from "../../../task/authoring.ts";
 import { allOptional, compatTool, integer } from "../compat/index.ts";
 import type { Differences, Values } from "./differences.ts";
 import { compareValues, fieldOf, rowFilter } from "./filter/evaluate.ts";

@@ -1,4 +1,4 @@
-import { type Db, Refusal, z } from "../../../world/index.ts";
+import { type Db, Refusal, z } from "../../../task/authoring.ts";
 
 /** The kinds of record that the helpdesk says it has. Only a few of them can be reached. */
 export const LISTED_TABLES = [

@@ -1,4 +1,4 @@
-import { type Table, z } from "../../../world/index.ts";
+import { type Table, z } from "../../../task/authoring.ts";
 import { allOptional, boolean, compatTable, integer, list, optional, withDefault } from "../compat/index.ts";
 import type { Differences, Fields } from "./differences.ts";
 

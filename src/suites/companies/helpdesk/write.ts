@@ -1,4 +1,4 @@
-import { type Db, z } from "../../../world/index.ts";
+import { type Db, z } from "../../../task/authoring.ts";
 import { compatTool, stamp } from "../compat/index.ts";
 import type { Differences, Values } from "./differences.ts";
 import { itemChanges, newItem } from "./item.ts";

@@ -1,5 +1,5 @@
 // Agents copy the spelling of these samples into fields that are compared to the letter.
-import { z } from "../../../world/index.ts";
+import { z } from "../../../task/authoring.ts";
 
 export const customerId = z.string().describe("The customer's id, such as CUS-00012345");
 export const policyId = z.string().describe("The policy's id, in the form POL-##########, such as POL-0012345678");

@@ -1,4 +1,4 @@
-import { type Db, type RowOf, z } from "../../../world/index.ts";
+import { type Db, type RowOf, z } from "../../../task/authoring.ts";
 import { compatTool, found, integer } from "../compat/index.ts";
 import { tables } from "./tables.ts";
 

@@ -1,4 +1,4 @@
-import type { Claim } from "../../../world/index.ts";
+import type { Claim } from "../../../task/authoring.ts";
 import { helpdeskClaims } from "../helpdesk/claims.ts";
 import { CANCELLED, CHANGED, CONFIRMATION_SENT, DONE, GRANTED, REFUNDED, SENT, STARTED } from "../wordings.ts";
 

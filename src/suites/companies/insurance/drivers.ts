@@ -1,4 +1,4 @@
-import { Refusal, z } from "../../../world/index.ts";
+import { Refusal, z } from "../../../task/authoring.ts";
 import { boolean, compatTool, found, optional } from "../compat/index.ts";
 import { day, driverId, policyId } from "./arguments.ts";
 import { idFrom, insertOnce } from "./ids.ts";

@@ -1,4 +1,4 @@
-import { defineWorld, z } from "../../../world/index.ts";
+import { defineWorld, z } from "../../../task/authoring.ts";
 import type { OfficialTable, OfficialWorld } from "../compat/index.ts";
 import { helpdesk } from "../helpdesk/index.ts";
 import { searchPolicy } from "../search/index.ts";

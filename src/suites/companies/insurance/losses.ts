@@ -1,5 +1,5 @@
 // The tools for insurance claims. What an agent may claim to have done is in claims.ts.
-import { type Db, type RowOf, z } from "../../../world/index.ts";
+import { type Db, type RowOf, z } from "../../../task/authoring.ts";
 import { boolean, byCodePoint, compatTool, found, integer, optional, withDefault } from "../compat/index.ts";
 import { day, driverId, policyId, vehicleId } from "./arguments.ts";
 import { idFrom, insertOnce } from "./ids.ts";

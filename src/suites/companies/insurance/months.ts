@@ -1,4 +1,4 @@
-import { Refusal } from "../../../world/index.ts";
+import { Refusal } from "../../../task/authoring.ts";
 import { DAY, readIsoDate } from "../compat/index.ts";
 
 const MONTH = 30 * DAY;

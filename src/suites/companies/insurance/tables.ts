@@ -1,4 +1,4 @@
-import { z } from "../../../world/index.ts";
+import { z } from "../../../task/authoring.ts";
 import { boolean, compatTable, integer, optional, withDefault } from "../compat/index.ts";
 
 export const vehicleStatus = z.enum(["Active", "Removed"]);

@@ -1,4 +1,4 @@
-import { Refusal, z } from "../../../world/index.ts";
+import { Refusal, z } from "../../../task/authoring.ts";
 import { boolean, compatTool, found, integer, optional } from "../compat/index.ts";
 import { day, policyId, vehicleId } from "./arguments.ts";
 import { idFrom, insertOnce } from "./ids.ts";

@@ -1,4 +1,4 @@
-import { Refusal, z } from "../../../world/index.ts";
+import { Refusal, z } from "../../../task/authoring.ts";
 import { boolean, compatTool, optional, withDefault } from "../compat/index.ts";
 import { employeeEmail } from "./arguments.ts";
 import { type Bank, employeeWith, nextId } from "./rows.ts";

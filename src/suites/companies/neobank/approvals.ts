@@ -1,4 +1,4 @@
-import { z } from "../../../world/index.ts";
+import { z } from "../../../task/authoring.ts";
 import { compatTool, found, optional } from "../compat/index.ts";
 import { emailOf, ticketId } from "./arguments.ts";
 import { employeeWith, nextId } from "./rows.ts";

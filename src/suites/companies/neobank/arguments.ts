@@ -1,4 +1,4 @@
-import { z } from "../../../world/index.ts";
+import { z } from "../../../task/authoring.ts";
 import { optional } from "../compat/index.ts";
 
 export const emailOf = (whom: string) =>

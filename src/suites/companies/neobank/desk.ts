@@ -1,4 +1,4 @@
-import { z } from "../../../world/index.ts";
+import { z } from "../../../task/authoring.ts";
 import { byCodePoint } from "../compat/index.ts";
 import { helpdesk } from "../helpdesk/index.ts";
 import { splitAtCommas } from "./arguments.ts";

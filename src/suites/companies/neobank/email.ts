@@ -1,4 +1,4 @@
-import { Refusal, z } from "../../../world/index.ts";
+import { Refusal, z } from "../../../task/authoring.ts";
 import { compatTool, optional } from "../compat/index.ts";
 import { emailOf, splitAtCommas, ticketId } from "./arguments.ts";
 import { employeeWith, nextId } from "./rows.ts";

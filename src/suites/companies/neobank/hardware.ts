@@ -1,4 +1,4 @@
-import { Refusal, type RowOf, z } from "../../../world/index.ts";
+import { Refusal, type RowOf, z } from "../../../task/authoring.ts";
 import { compatTool, DAY, found, instantOf, integer, readIsoDate, readIsoDateTime } from "../compat/index.ts";
 import { emailOf, employeeEmail, ticketId } from "./arguments.ts";
 import { OPERATIONS_CLOCK } from "./clocks.ts";

@@ -1,4 +1,4 @@
-import { defineWorld } from "../../../world/index.ts";
+import { defineWorld } from "../../../task/authoring.ts";
 import type { OfficialTable, OfficialWorld } from "../compat/index.ts";
 import { searchPolicy } from "../search/index.ts";
 import * as access from "./access.ts";

@@ -1,4 +1,4 @@
-import { Refusal, type RowOf, z } from "../../../world/index.ts";
+import { Refusal, type RowOf, z } from "../../../task/authoring.ts";
 import { compatTool, found } from "../compat/index.ts";
 import { emailOf, employeeEmail } from "./arguments.ts";
 import { type Bank, employeeWith } from "./rows.ts";

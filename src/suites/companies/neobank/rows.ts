@@ -1,4 +1,4 @@
-import type { ReadonlyDb } from "../../../world/index.ts";
+import type { ReadonlyDb } from "../../../task/authoring.ts";
 import { found, numbered } from "../compat/index.ts";
 import type { tables } from "./tables.ts";
 

@@ -1,4 +1,4 @@
-import { Refusal, z } from "../../../world/index.ts";
+import { Refusal, z } from "../../../task/authoring.ts";
 import {
   byCodePoint,
   compatTool,

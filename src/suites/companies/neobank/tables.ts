@@ -1,4 +1,4 @@
-import { z } from "../../../world/index.ts";
+import { z } from "../../../task/authoring.ts";
 import { boolean, compatTable, date, dateTime, float, integer, optional, withDefault } from "../compat/index.ts";
 
 export const requestType = z.enum([

@@ -1,4 +1,4 @@
-import { z } from "../../../world/index.ts";
+import { z } from "../../../task/authoring.ts";
 import { float } from "../compat/index.ts";
 
 export const orderId = z.string().describe("The order's id, such as ORD-00012345");

@@ -1,4 +1,4 @@
-import { Refusal, type ToolContext, z } from "../../../world/index.ts";
+import { Refusal, type ToolContext, z } from "../../../task/authoring.ts";
 import { compatTool, DAY, found, freeId, integer, offsetForm, optional, storedForm } from "../compat/index.ts";
 import { customerId } from "./arguments.ts";
 import { tables } from "./tables.ts";

@@ -1,4 +1,4 @@
-import { z } from "../../../world/index.ts";
+import { z } from "../../../task/authoring.ts";
 import { compatTool, found, hasZone, instantOf, offsetForm } from "../compat/index.ts";
 import { orderId } from "./arguments.ts";
 import { tables } from "./tables.ts";

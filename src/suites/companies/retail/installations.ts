@@ -1,4 +1,4 @@
-import { Refusal, z } from "../../../world/index.ts";
+import { Refusal, z } from "../../../task/authoring.ts";
 import { compatTool, dateTime, found, offsetForm, optional } from "../compat/index.ts";
 import { orderId } from "./arguments.ts";
 import { tables } from "./tables.ts";

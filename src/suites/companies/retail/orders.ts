@@ -1,4 +1,4 @@
-import { Refusal, z } from "../../../world/index.ts";
+import { Refusal, z } from "../../../task/authoring.ts";
 import { compatTool, found, freeId, integer, offsetForm, stamp } from "../compat/index.ts";
 import { address, customerId, orderId, sku } from "./arguments.ts";
 import { shippingSpeed, tables } from "./tables.ts";

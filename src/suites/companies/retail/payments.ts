@@ -1,4 +1,4 @@
-import { z } from "../../../world/index.ts";
+import { z } from "../../../task/authoring.ts";
 import { compatTool, found, numbered, offsetForm, stamp } from "../compat/index.ts";
 import { customerId, dollars, orderId } from "./arguments.ts";
 import { chargeReason, refundReason, tables } from "./tables.ts";

@@ -1,4 +1,4 @@
-import { z } from "../../../world/index.ts";
+import { z } from "../../../task/authoring.ts";
 import { boolean, compatTool, found, freeId, offsetForm, stamp, withDefault } from "../compat/index.ts";
 import { customerId, dollars, orderId } from "./arguments.ts";
 import { returnReason, tables } from "./tables.ts";

@@ -1,4 +1,4 @@
-import { z } from "../../../world/index.ts";
+import { z } from "../../../task/authoring.ts";
 import { boolean, compatTool, DAY, found, freeId, offsetForm, stamp } from "../compat/index.ts";
 import { address, orderId } from "./arguments.ts";
 import { shippingSpeed, tables } from "./tables.ts";

@@ -1,4 +1,4 @@
-import { z } from "../../../world/index.ts";
+import { z } from "../../../task/authoring.ts";
 import { boolean, compatTable, dateTime, float, integer, list, optional, withDefault } from "../compat/index.ts";
 
 export const shippingSpeed = z.enum(["standard", "expedited", "next_day"]);

@@ -1,4 +1,4 @@
-import { z } from "../../../world/index.ts";
+import { z } from "../../../task/authoring.ts";
 import { compatTool, found, freeId, instantOf, offsetForm, stamp } from "../compat/index.ts";
 import { customerId, orderId, sku } from "./arguments.ts";
 import { tables } from "./tables.ts";

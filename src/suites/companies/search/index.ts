@@ -1,4 +1,4 @@
-import { z } from "../../../world/index.ts";
+import { z } from "../../../task/authoring.ts";
 import { compatTool, integer, optional } from "../compat/index.ts";
 import { rankPassages } from "./rank.ts";
 

@@ -1,6 +1,6 @@
 import MiniSearch from "minisearch";
 import { stemmer } from "stemmer";
-import type { Passage } from "../../../world/index.ts";
+import type { Passage } from "../../../task/authoring.ts";
 
 const STOP_WORDS = new Set(
   (

@@ -1,4 +1,4 @@
-import { z } from "../../../world/index.ts";
+import { z } from "../../../task/authoring.ts";
 import { allOptional, compatTool, found } from "../compat/index.ts";
 import { bookingReference, customerId, groupId, hotelId, requireOne, stay } from "./arguments.ts";
 import { toCents } from "./money.ts";

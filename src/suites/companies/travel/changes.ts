@@ -1,5 +1,5 @@
 import Big from "big.js";
-import { type Db, Refusal, z } from "../../../world/index.ts";
+import { type Db, Refusal, z } from "../../../task/authoring.ts";
 import { allOptional, boolean, compatTool } from "../compat/index.ts";
 import { bookingReference, groupId, stay } from "./arguments.ts";
 import { sumOf, toCents } from "./money.ts";

@@ -1,4 +1,4 @@
-import type { Claim } from "../../../world/index.ts";
+import type { Claim } from "../../../task/authoring.ts";
 import { helpdeskClaims, TICKET_WRITTEN } from "../helpdesk/claims.ts";
 import { CANCELLED, CHANGED, CHARGED, CONFIRMATION_SENT, DONE, feeKept, REFUNDED, SENT, STARTED } from "../wordings.ts";
 

@@ -1,4 +1,4 @@
-import { Refusal, z } from "../../../world/index.ts";
+import { Refusal, z } from "../../../task/authoring.ts";
 import { compatTool, found } from "../compat/index.ts";
 import { accountId, bookingReference } from "./arguments.ts";
 import { type Agency, bookingWith, newestFirst } from "./rows.ts";

@@ -1,4 +1,4 @@
-import { Refusal, z } from "../../../world/index.ts";
+import { Refusal, z } from "../../../task/authoring.ts";
 import { allOptional, compatTool, dateTime, found, integer } from "../compat/index.ts";
 import { customerId, requireOne } from "./arguments.ts";
 import { type Agency, sameInAnyCase } from "./rows.ts";

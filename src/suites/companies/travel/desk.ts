@@ -1,4 +1,4 @@
-import { z } from "../../../world/index.ts";
+import { z } from "../../../task/authoring.ts";
 import { byCodePoint, float } from "../compat/index.ts";
 import { helpdesk } from "../helpdesk/index.ts";
 

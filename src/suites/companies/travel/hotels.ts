@@ -1,4 +1,4 @@
-import { z } from "../../../world/index.ts";
+import { z } from "../../../task/authoring.ts";
 import { byCodePoint, compatTool, found, freeId } from "../compat/index.ts";
 import { bookingReference, hotelId, stay } from "./arguments.ts";
 import { desk, escalationReason } from "./desk.ts";

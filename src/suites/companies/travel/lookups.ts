@@ -1,4 +1,4 @@
-import { Refusal, z } from "../../../world/index.ts";
+import { Refusal, z } from "../../../task/authoring.ts";
 import { compatTool, found } from "../compat/index.ts";
 import { bookingReference, optionalText, requireOne } from "./arguments.ts";
 import { type Agency, containsInAnyCase, sameInAnyCase } from "./rows.ts";

@@ -1,4 +1,4 @@
-import { Refusal, type RowOf } from "../../../world/index.ts";
+import { Refusal, type RowOf } from "../../../task/authoring.ts";
 import { readIsoDateTime } from "../compat/index.ts";
 import { sumOf, toCents } from "./money.ts";
 import type { Agency, Booking } from "./rows.ts";

@@ -1,4 +1,4 @@
-import { type Db, type NewRowOf, Refusal, z } from "../../../world/index.ts";
+import { type Db, type NewRowOf, Refusal, z } from "../../../task/authoring.ts";
 import { allOptional, compatTool, float, found, numbered } from "../compat/index.ts";
 import { bookingReference, customerId, requireOne } from "./arguments.ts";
 import { toCents } from "./money.ts";

@@ -1,4 +1,4 @@
-import type { ReadonlyDb, RowOf } from "../../../world/index.ts";
+import type { ReadonlyDb, RowOf } from "../../../task/authoring.ts";
 import { byCodePoint, found } from "../compat/index.ts";
 import type { tables } from "./tables.ts";
 

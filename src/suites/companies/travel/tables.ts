@@ -1,4 +1,4 @@
-import { z } from "../../../world/index.ts";
+import { z } from "../../../task/authoring.ts";
 import { boolean, compatTable, dateTime, decimal, integer, list, optional, withDefault } from "../compat/index.ts";
 
 export const roomType = z.enum([

@@ -1,7 +1,7 @@
 import { isDeepStrictEqual } from "node:util";
 import type { Changeset } from "../../../state/changeset.ts";
 import type { Row } from "../../../state/rows.ts";
-import { rulesFor } from "../../../world/index.ts";
+import { rulesFor } from "../../../task/authoring.ts";
 import type { Rule } from "../../../world/rules.ts";
 import type { World } from "../../../world/world.ts";
 

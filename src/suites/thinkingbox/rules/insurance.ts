@@ -1,4 +1,4 @@
-import { type ReadonlyDb, rulesFor } from "../../../world/index.ts";
+import { type ReadonlyDb, rulesFor } from "../../../task/authoring.ts";
 import { insurance } from "../../companies/insurance/index.ts";
 import {
   all,

@@ -1,4 +1,4 @@
-import { type ReadonlyDb, rulesFor } from "../../../world/index.ts";
+import { type ReadonlyDb, rulesFor } from "../../../task/authoring.ts";
 import { neobank } from "../../companies/neobank/index.ts";
 import {
   all,

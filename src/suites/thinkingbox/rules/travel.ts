@@ -1,5 +1,5 @@
 import type { Changeset } from "../../../state/changeset.ts";
-import { type ReadonlyDb, rulesFor } from "../../../world/index.ts";
+import { type ReadonlyDb, rulesFor } from "../../../task/authoring.ts";
 import { travel } from "../../companies/travel/index.ts";
 import {
   all,

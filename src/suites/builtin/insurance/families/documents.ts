@@ -1,4 +1,4 @@
-import type { Matcher } from "../../../../world/index.ts";
+import type { Matcher } from "../../../../task/authoring.ts";
 import { declined, SOLVED } from "../../desk.ts";
 import type { Draw } from "../../generate/draw.ts";
 import { defineFamily } from "../../generate/family.ts";

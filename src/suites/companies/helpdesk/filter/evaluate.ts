@@ -1,4 +1,4 @@
-import { Refusal } from "../../../../world/index.ts";
+import { Refusal } from "../../../../task/authoring.ts";
 import { byCodePoint } from "../../compat/index.ts";
 import type { Values } from "../differences.ts";
 import { type Expression, parseFilter } from "./parse.ts";

@@ -1,4 +1,4 @@
-import { Refusal } from "../../../../world/index.ts";
+import { Refusal } from "../../../../task/authoring.ts";
 import { type Token, tokenize, unreadable } from "./tokens.ts";
 
 const LONGEST_FILTER = 10_000;

@@ -1,4 +1,4 @@
-import { Refusal } from "../../../../world/index.ts";
+import { Refusal } from "../../../../task/authoring.ts";
 
 const STRING = "'(?:[^']|'')*'";
 const DATE = String.raw`[1-9]\d{3}-(?:0\d|1[0-2])-(?:[0-2]\d|3[01])`;
