@@ -29,6 +29,17 @@ export const HANDOVERS = "$handovers";
 export const CALLS = "$calls";
 export const SCHEMA = "$schema";
 
+/** The tables of outgoing effects, with how their rows are compared. `$schema` holds changes to the state itself. */
+export const EFFECT_TABLES = {
+  [MESSAGES]: { key: ["id"], generated: ["id"], ignore: ["subject", "body"], irreversible: true },
+  [HANDOVERS]: { key: ["id"], generated: ["id"], ignore: ["reason"] },
+  [CALLS]: { key: ["id"], generated: ["id"], irreversible: true },
+};
+
+export function isEffectTable(table: string): boolean {
+  return Object.hasOwn(EFFECT_TABLES, table);
+}
+
 /** The change between two states of a row, or nothing if they are equal. */
 export function changeBetween(table: string, key: string, before?: Row, after?: Row): Change | undefined {
   if (!before) return after && { op: "insert", table, key, after };

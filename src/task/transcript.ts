@@ -1,7 +1,8 @@
 import type { AgentFaultReason } from "../base/errors.ts";
-import type { Json } from "../base/json.ts";
 import type { Changeset } from "../state/changeset.ts";
-import type { CallResult, ToolReply } from "../world/call.ts";
+import type { Called } from "../world/call.ts";
+
+export type { Called, InjectedFault } from "../world/call.ts";
 
 export interface Said {
   readonly kind: "user" | "agent";
@@ -10,27 +11,6 @@ export interface Said {
   readonly interim?: boolean;
   /** The customer never saw this: it is the gate's rejection, or a reply that the gate withheld. */
   readonly private?: boolean;
-}
-
-export interface Called extends CallResult {
-  readonly kind: "call";
-  /** From 1. Changes and findings name a call by this. */
-  readonly number: number;
-  readonly tool: string;
-  /** As sent. Arguments that were not JSON are kept as text. */
-  readonly args: Json;
-  /** The fault that the harness injected here. `outcome` and `result` are then what the agent saw. */
-  readonly fault?: InjectedFault;
-  /** It was made on a draft that did not commit. */
-  readonly dropped?: boolean;
-}
-
-export interface InjectedFault {
-  readonly kind: string;
-  /** Whether the tool ran all the same. */
-  readonly ran: boolean;
-  /** What the tool really gave. */
-  readonly reply?: ToolReply;
 }
 
 export type Entry = Said | Called;

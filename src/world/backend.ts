@@ -1,10 +1,36 @@
+import type { Locate } from "../base/files/document.ts";
 import type { Changeset } from "../state/changeset.ts";
-import type { Task } from "../task/task.ts";
+import type { Rows } from "../state/rows.ts";
 import type { CallResult } from "./call.ts";
+import type { Claim } from "./claims.ts";
 import type { RowReader } from "./db.ts";
+import type { Rule } from "./rules.ts";
 import type { Tables } from "./table.ts";
-import type { ToolListing } from "./tool.ts";
-import type { World } from "./world.ts";
+import type { ToolListing, Tools, Toolset } from "./tool.ts";
+
+/** All of a world but its backend. */
+export interface WorldContent<Of extends Tables = Tables, With extends Tools = Tools> extends Toolset<Of, With> {
+  readonly name: string;
+  readonly seed: Readonly<Record<string, readonly unknown[] | undefined>>;
+  readonly policy: string;
+  readonly now?: string;
+  readonly rules: readonly Rule[];
+  readonly claims: readonly Claim[];
+  readonly ignore: Readonly<Record<string, readonly string[] | undefined>>;
+  /** What the backend found, once it has been prepared. */
+  readonly discovered?: Discovered;
+}
+
+/** The state that a sandbox starts from. Every task is one. */
+export interface Start {
+  /** Seeds the tools' random draws. */
+  readonly id: string;
+  readonly world: WorldContent;
+  /** Laid over the seed: a row with a known key changes the fields that it names, and any other is appended. */
+  readonly given: Rows;
+  /** Where a part of the task was written, for messages. */
+  readonly locate: Locate;
+}
 
 /** Where a world's state lives. A world that names none lives in memory. */
 export interface Backend {
@@ -14,9 +40,9 @@ export interface Backend {
    * declare itself: the tables of a database, the tools of a server. Throws an EndstateError if it cannot.
    * `folder` is the config file's, which paths are relative to.
    */
-  prepare?(world: World, folder?: string): Promise<Discovered>;
+  prepare?(world: WorldContent, folder?: string): Promise<Discovered>;
   /** A private copy of the world's seed rows with the task's laid over them. Waits if no more can be open at once. */
-  open(task: Task): Promise<Sandbox>;
+  open(task: Start): Promise<Sandbox>;
   /** Removes all that the backend created. */
   close?(): Promise<void>;
 }

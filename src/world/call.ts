@@ -6,8 +6,7 @@ import type { Row } from "../state/rows.ts";
 import { openDb, type RowAccess } from "./db.ts";
 import { describeIssues } from "./issues.ts";
 import { isRefusal } from "./refusal.ts";
-import type { ToolContext } from "./tool.ts";
-import type { World } from "./world.ts";
+import type { ToolContext, Toolset } from "./tool.ts";
 
 /** A call to make, as solutions and recordings write it. */
 export interface Call {
@@ -29,6 +28,27 @@ export interface ToolReply {
 export interface CallResult extends ToolReply {
   /** What this call alone changed. */
   readonly changes: readonly Change[];
+}
+
+export interface Called extends CallResult {
+  readonly kind: "call";
+  /** From 1. Changes and findings name a call by this. */
+  readonly number: number;
+  readonly tool: string;
+  /** As sent. Arguments that were not JSON are kept as text. */
+  readonly args: Json;
+  /** The fault that the harness injected here. `outcome` and `result` are then what the agent saw. */
+  readonly fault?: InjectedFault;
+  /** It was made on a draft that did not commit. */
+  readonly dropped?: boolean;
+}
+
+export interface InjectedFault {
+  readonly kind: string;
+  /** Whether the tool ran all the same. */
+  readonly ran: boolean;
+  /** What the tool really gave. */
+  readonly reply?: ToolReply;
 }
 
 /** The text that a model reads. */
@@ -56,7 +76,7 @@ export interface CallEnvironment {
  * Validates a call and runs its tool. The caller makes it atomic, by keeping the writes only if the outcome is `ok`.
  * A tool's bug is thrown.
  */
-export async function runTool(world: World, name: string, args: unknown, on: CallEnvironment): Promise<ToolReply> {
+export async function runTool(world: Toolset, name: string, args: unknown, on: CallEnvironment): Promise<ToolReply> {
   const tool = own(world.tools, name);
   if (!tool) return unknownTool(name, Object.keys(world.tools));
   const failed = (outcome: "refused" | "invalid_arguments", message: string): ToolReply =>
@@ -85,7 +105,7 @@ async function recordEffect(access: RowAccess, table: string, fields: object): P
   await access.insert(table, asJson({ ...fields, id: await access.nextSerial(table) }) as Row);
 }
 
-function contextFor(world: World, { access, now, random }: CallEnvironment): ToolContext {
+function contextFor(world: Toolset, { access, now, random }: CallEnvironment): ToolContext {
   return {
     db: openDb(world.tables, access),
     now,

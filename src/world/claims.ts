@@ -1,7 +1,7 @@
 import { own } from "../base/json.ts";
 import { suggest } from "../base/words.ts";
-import type { Change } from "../state/changeset.ts";
-import { EFFECT_TABLES, type Tables } from "./table.ts";
+import { type Change, isEffectTable } from "../state/changeset.ts";
+import type { Tables } from "./table.ts";
 
 /** A kind of thing that an agent may say it has done, and what makes it true. */
 export interface Claim {
@@ -71,7 +71,7 @@ export function mistakeInClaims(claims: readonly Claim[], tables: Tables, tools:
     for (const { tool, table, row = {}, changed = [] } of needs) {
       if (tool !== undefined && !tools.includes(tool))
         return mistake(`names the unknown tool "${tool}"`, suggest(tool, tools));
-      if (table === undefined || own(EFFECT_TABLES, table)) continue;
+      if (table === undefined || isEffectTable(table)) continue;
       const shape = own(tables, table)?.row.shape;
       if (!shape) return mistake(`names the unknown table "${table}"`, suggest(table, Object.keys(tables)));
       const fields = Object.keys(shape);

@@ -1,7 +1,7 @@
 import type { Json, JsonObject } from "../base/json.ts";
 import type { Change, Changeset } from "../state/changeset.ts";
 import type { Row } from "../state/rows.ts";
-import type { Called } from "../task/transcript.ts";
+import type { Called } from "./call.ts";
 import type { ReadonlyDb } from "./db.ts";
 import type { Tables } from "./table.ts";
 

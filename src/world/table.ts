@@ -2,7 +2,6 @@ import type { z } from "zod";
 import { EndstateError } from "../base/errors.ts";
 import type { Json } from "../base/json.ts";
 import { suggest } from "../base/words.ts";
-import { CALLS, HANDOVERS, MESSAGES } from "../state/changeset.ts";
 
 /** What grading knows of a table. */
 export interface TableShape<Field extends string = string> {
@@ -90,10 +89,3 @@ export function table<Schema extends z.ZodObject, Key extends string = "id">(
   }
   return { ...options, key, generated: options.newKey ? [...new Set([...key, ...generated])] : generated };
 }
-
-/** Messages, handovers and held calls are graded as rows of these tables. */
-export const EFFECT_TABLES: TableShapes = {
-  [MESSAGES]: { key: ["id"], generated: ["id"], ignore: ["subject", "body"], irreversible: true },
-  [HANDOVERS]: { key: ["id"], generated: ["id"], ignore: ["reason"] },
-  [CALLS]: { key: ["id"], generated: ["id"], irreversible: true },
-};

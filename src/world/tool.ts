@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { EndstateError, messageOf } from "../base/errors.ts";
-import type { JsonObject } from "../base/json.ts";
+import type { Json, JsonObject } from "../base/json.ts";
 import type { Random } from "../base/random.ts";
 import type { Db } from "./db.ts";
 import type { Tables } from "./table.ts";
@@ -60,6 +60,14 @@ export interface Tool<Input extends z.ZodType = z.ZodType> extends Omit<ToolOpti
 
 /** Tools by the names that an agent calls them by. */
 export type Tools = Readonly<Record<string, Tool>>;
+
+/** Tools, with all of a world that a call needs. */
+export interface Toolset<Of extends Tables = Tables, With extends Tools = Tools> {
+  readonly tables: Of;
+  readonly tools: With;
+  readonly knowledge: readonly Passage[];
+  errorResult?(message: string): Json;
+}
 
 /** Declares a tool. A call is atomic: if it throws, nothing that it wrote stays. */
 export function tool<Input extends z.ZodType, Of extends Tables = Tables>(

@@ -1,12 +1,13 @@
 import { EndstateError } from "../base/errors.ts";
 import { type Json, own } from "../base/json.ts";
 import { suggest } from "../base/words.ts";
-import type { Backend, Discovered } from "./backend.ts";
+import { EFFECT_TABLES } from "../state/changeset.ts";
+import type { Backend, Discovered, WorldContent } from "./backend.ts";
 import { type Claim, mistakeInClaims } from "./claims.ts";
 import type { NewRowOf, RowOf } from "./db.ts";
 import { unknownRuleName } from "./rules/names.ts";
 import type { Rule } from "./rules.ts";
-import { EFFECT_TABLES, type TableShapes, type Tables } from "./table.ts";
+import type { TableShapes, Tables } from "./table.ts";
 import { listTools, type Passage, type ToolListing, type Tools } from "./tool.ts";
 
 /** What a suite supplies, so that several suites can share one world's tables and tools. */
@@ -38,21 +39,8 @@ export interface WorldOptions<Of extends Tables, With extends Tools> extends Wor
 }
 
 /** What `defineWorld` and `setUpWorld` return. */
-export interface World<Of extends Tables = Tables, With extends Tools = Tools> {
-  readonly name: string;
-  readonly tables: Of;
-  readonly tools: With;
-  readonly seed: Readonly<Record<string, readonly unknown[] | undefined>>;
-  readonly policy: string;
-  readonly knowledge: readonly Passage[];
-  readonly now?: string;
-  readonly rules: readonly Rule[];
-  readonly claims: readonly Claim[];
-  readonly ignore: Readonly<Record<string, readonly string[] | undefined>>;
+export interface World<Of extends Tables = Tables, With extends Tools = Tools> extends WorldContent<Of, With> {
   readonly backend?: Backend;
-  /** What the backend found, once it has been prepared. */
-  readonly discovered?: Discovered;
-  errorResult?(message: string): Json;
 }
 
 const TOOL_NAME = /^[A-Za-z_][\w-]{0,63}$/;

@@ -1,6 +1,7 @@
 import { z } from "zod";
 import { isJsonList, type Json, own } from "../../base/json.ts";
 import { showValue, suggest } from "../../base/words.ts";
+import { isEffectTable, SCHEMA } from "../../state/changeset.ts";
 import type { Rule } from "../rules.ts";
 import type { Tables } from "../table.ts";
 
@@ -15,7 +16,7 @@ export function unknownRuleName(rules: readonly Rule[], tables: Tables, tools: r
           hint: suggest(given, known),
         }));
     // Messages and the other effects have no declared fields.
-    const used = Object.entries(names.fields ?? {}).filter(([table]) => !/^\$(messages|handovers|schema)$/.test(table));
+    const used = Object.entries(names.fields ?? {}).filter(([table]) => !isEffectTable(table) && table !== SCHEMA);
     const [first] = [
       ...lacking("tool", names.tools ?? [], tools),
       ...used.flatMap(([table, fields]) => {
