@@ -4,7 +4,7 @@ import { type Change, netChanges } from "../state/changeset.ts";
 import { keyOf } from "../state/rows.ts";
 import { Store } from "../state/store.ts";
 import type { Task } from "../task/task.ts";
-import type { Backend, Sandbox } from "../world/backend.ts";
+import type { Backend, Sandbox, Start } from "../world/backend.ts";
 import { runTool } from "../world/call.ts";
 import { type RowAccess, readerOver } from "../world/db.ts";
 import { clockOf, shapesOf, toolsOf } from "../world/world.ts";
@@ -17,7 +17,7 @@ export function openSandbox(task: Task): Promise<Sandbox> {
   return (task.world.backend ?? memory).open(task);
 }
 
-function openInMemory(task: Task): Sandbox {
+function openInMemory(task: Start): Sandbox {
   const { world } = task;
   const state = new Store(startingState(task));
   const random = seededRandom("sandbox", task.id);
@@ -48,7 +48,7 @@ function openInMemory(task: Task): Sandbox {
 }
 
 /** Reads and writes a store that lies on the task's starting state. `serials` holds each table's last number. */
-function accessTo(store: Store, task: Task, serials: Map<string, number>): RowAccess {
+function accessTo(store: Store, task: Start, serials: Map<string, number>): RowAccess {
   const start = startingState(task);
   const { get, find, count } = readerOver(store);
   return {

@@ -3,16 +3,16 @@ import { isRecord, own } from "../base/json.ts";
 import { suggest } from "../base/words.ts";
 import { keyOf, type Row } from "../state/rows.ts";
 import { Store } from "../state/store.ts";
-import type { Task } from "../task/task.ts";
+import type { Start } from "../world/backend.ts";
 import { InvalidRow, storedRow } from "../world/db.ts";
 import type { Table } from "../world/table.ts";
 import type { World } from "../world/world.ts";
 
 const seeds = new WeakMap<World, Store>();
-const starts = new WeakMap<Task, Store>();
+const starts = new WeakMap<Start, Store>();
 
 /** The state that every trial of a task starts from. It is built once, on top of the world's seed. */
-export function startingState(task: Task): Store {
+export function startingState(task: Start): Store {
   const cached = starts.get(task);
   if (cached) return cached;
   const store = new Store(seedState(task.world));

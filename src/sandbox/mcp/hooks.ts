@@ -4,7 +4,7 @@ import { isJsonObject, isRecord, type JsonObject, own, sameJson } from "../../ba
 import { redact } from "../../base/secrets.ts";
 import { shorten } from "../../base/words.ts";
 import type { Row, Rows } from "../../state/rows.ts";
-import type { Task } from "../../task/task.ts";
+import type { Start } from "../../world/backend.ts";
 import { readerOver } from "../../world/db.ts";
 import type { World } from "../../world/world.ts";
 import { validated } from "../start.ts";
@@ -118,7 +118,7 @@ export function seedRows({ name: world, seed, tables }: World): Rows {
 }
 
 /** Sets the server up for a task. `usual` is its state with the seed alone, which completes the task's partial rows. */
-export async function watchHooks(hooks: Hooks, task: Task, usual: State): Promise<Watched> {
+export async function watchHooks(hooks: Hooks, task: Start, usual: State): Promise<Watched> {
   const { tables } = task.world;
   const keyIn = (table: string, row: Row) => identityOf(row, own(tables, table)?.key ?? []);
   const given = Object.entries(task.given).flatMap(([table, rows]) =>

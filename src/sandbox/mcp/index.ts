@@ -1,8 +1,7 @@
 import { EndstateError, messageOf } from "../../base/errors.ts";
 import { takingTurns } from "../../base/queue.ts";
 import { digest } from "../../state/digest.ts";
-import type { Task } from "../../task/task.ts";
-import type { Backend, Discovered, Sandbox } from "../../world/backend.ts";
+import type { Backend, Discovered, Sandbox, Start } from "../../world/backend.ts";
 import { listTools, type ToolListing } from "../../world/tool.ts";
 import type { World } from "../../world/world.ts";
 import { type Connection, connect, ServerDown } from "./connection.ts";
@@ -36,7 +35,7 @@ export function mcp(options: McpOptions): Backend {
   const prepared: Prepared[] = [];
 
   /** Starts a database and a server for a task. All that it has started is undone if `use` throws. */
-  async function start<Result>(task: Task, folder: string, use: (started: Started) => Promise<Result>) {
+  async function start<Result>(task: Start, folder: string, use: (started: Started) => Promise<Result>) {
     const cleanUp = new CleanUp();
     cleanUp.add(await takeTurn());
     open.add(cleanUp);
@@ -68,7 +67,8 @@ export function mcp(options: McpOptions): Backend {
       );
     }
     const found = await database?.prepare?.(world, folder);
-    const probe = emptyTask({ ...world, tables: { ...world.tables, ...found?.tables } });
+    const tables = { ...world.tables, ...found?.tables };
+    const probe = { id: "", world: { ...world, tables }, given: {}, locate: () => world.name };
     return start(probe, folder, async ({ server, hooks, cleanUp }) => {
       const tools = offeredOf(server.tools, options, world);
       const usual: State = (await hooks?.init(seedRows(world))) ?? new Map();
@@ -148,21 +148,4 @@ async function serverFor({ server }: McpOptions, folder: string, inner: Sandbox 
     });
   }
   return fixed;
-}
-
-function emptyTask(world: World): Task {
-  const reply = { mentions: [], never: [], rubrics: [] };
-  const user = { knows: {}, followUps: [] };
-  return {
-    id: "",
-    world,
-    tags: [],
-    locate: () => world.name,
-    given: {},
-    user,
-    allow: [],
-    pitfalls: [],
-    reply,
-    limits: {},
-  };
 }

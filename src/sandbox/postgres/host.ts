@@ -5,7 +5,7 @@ import { serverOf, withoutPassword } from "../../db/postgres/address.ts";
 import { inSnapshot, installLog, type Untouched, type Watched, watch } from "../../db/postgres/watch.ts";
 import { discoverSchema } from "../../db/schema.ts";
 import { digest } from "../../state/digest.ts";
-import type { Task } from "../../task/task.ts";
+import type { Start } from "../../world/backend.ts";
 import type { World } from "../../world/world.ts";
 import { closingOnFailure, type Host, requireTables, runMigrate, type SqlOptions } from "../sql/backend.ts";
 import type { TrialDatabase } from "../sql/sandbox.ts";
@@ -52,7 +52,7 @@ export async function postgresHost(plan: Plan): Promise<Host> {
           return inSnapshot(connection, () => use(connection)).finally(() => connection.close());
         });
 
-      const open = async (task: Task): Promise<TrialDatabase> => {
+      const open = async (task: Start): Promise<TrialDatabase> => {
         const leave = await budget.take(perTrial);
         let name: string | undefined;
         let connection: Connection | undefined;
@@ -125,7 +125,7 @@ async function requireRole(connection: Connection, role: string): Promise<void> 
   }
 }
 
-async function startTrial(connection: Connection, task: Task, watched: Watched, untouched: Untouched) {
+async function startTrial(connection: Connection, task: Start, watched: Watched, untouched: Untouched) {
   const { schema } = watched;
   await connection.exec(`set lock_timeout = '${LOCK_WAIT}'`);
   await writeGiven(connection, schema, task);

@@ -3,8 +3,7 @@ import { isRecord } from "../../base/json.ts";
 import { redact } from "../../base/secrets.ts";
 import { suggest } from "../../base/words.ts";
 import type { Schema } from "../../db/schema.ts";
-import type { Task } from "../../task/task.ts";
-import type { Backend } from "../../world/backend.ts";
+import type { Backend, Start } from "../../world/backend.ts";
 import type { World } from "../../world/world.ts";
 import { type Settle, sqlSandbox, type TrialDatabase } from "./sandbox.ts";
 
@@ -24,7 +23,7 @@ export interface SqlOptions {
 export interface Template {
   readonly schema: Schema;
   readonly fingerprint: string;
-  open(task: Task): Promise<TrialDatabase>;
+  open(task: Start): Promise<TrialDatabase>;
 }
 
 /** Where databases are kept: a server, or a folder. */

@@ -11,8 +11,7 @@ import { watchClock } from "../../db/made-up.ts";
 import type { Schema, SqlTable } from "../../db/schema.ts";
 import { CALLS, type Change, type Changeset, HANDOVERS, MESSAGES } from "../../state/changeset.ts";
 import { pickFields, type Row } from "../../state/rows.ts";
-import type { Task } from "../../task/task.ts";
-import type { Sandbox } from "../../world/backend.ts";
+import type { Sandbox, Start } from "../../world/backend.ts";
 import { failedReply, runTool } from "../../world/call.ts";
 import { type RowAccess, type RowReader, readerOver } from "../../world/db.ts";
 import { clockOf, toolsOf } from "../../world/world.ts";
@@ -44,7 +43,7 @@ export type Settle = (context: SettleContext) => unknown;
 
 const SETTLE_SECONDS = 120;
 
-export async function sqlSandbox(task: Task, database: TrialDatabase, settle?: Settle): Promise<Sandbox> {
+export async function sqlSandbox(task: Start, database: TrialDatabase, settle?: Settle): Promise<Sandbox> {
   const { world } = task;
   const { connection, schema } = database;
   const random = seededRandom("sandbox", task.id);

@@ -6,7 +6,7 @@ import { type Connection, quote, SqlError, transaction } from "../../db/connecti
 import { checkGiven, inUtcForPostgres } from "../../db/literals.ts";
 import { columnOf, type Schema, type SqlTable } from "../../db/schema.ts";
 import { keyOf, pickFields, type Row } from "../../state/rows.ts";
-import type { Task } from "../../task/task.ts";
+import type { Start } from "../../world/backend.ts";
 import { InvalidRow, storedRow } from "../../world/db.ts";
 import { isRefusal } from "../../world/refusal.ts";
 import type { World } from "../../world/world.ts";
@@ -24,9 +24,9 @@ export function writeSeed(connection: Connection, schema: Schema, world: World):
   return writeRows(connection, schema, { rows: world.seed, code: "bad_world", place, madeUp: new Map() });
 }
 
-const firstWrites = new WeakMap<Task, Promise<StartingRows>>();
+const firstWrites = new WeakMap<Start, Promise<StartingRows>>();
 
-export async function writeGiven(connection: Connection, schema: Schema, task: Task): Promise<void> {
+export async function writeGiven(connection: Connection, schema: Schema, task: Start): Promise<void> {
   const first = firstWrites.get(task);
   const earlier = first && (await first.catch(() => undefined));
   if (earlier) return writeRows(connection, schema, earlier);
@@ -37,7 +37,7 @@ export async function writeGiven(connection: Connection, schema: Schema, task: T
   await writing;
 }
 
-export const hasGiven = (task: Task) => Object.values(task.given).some((rows) => rows.length > 0);
+export const hasGiven = (task: Start) => Object.values(task.given).some((rows) => rows.length > 0);
 
 async function writeRows(connection: Connection, schema: Schema, starting: StartingRows): Promise<void> {
   const refuse = (place: string, cause: unknown) => {

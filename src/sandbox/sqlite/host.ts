@@ -10,7 +10,7 @@ import { kindOfSource, pathIn, readScripts, runScript } from "../../db/scripts.t
 import { connectSqlite } from "../../db/sqlite/connect.ts";
 import { compareFiles, readObjects, recorder } from "../../db/sqlite/watch.ts";
 import { digest } from "../../state/digest.ts";
-import type { Task } from "../../task/task.ts";
+import type { Start } from "../../world/backend.ts";
 import { closingOnFailure, type Host, requireTables, runMigrate, type SqlOptions } from "../sql/backend.ts";
 import type { TrialDatabase } from "../sql/sandbox.ts";
 import { hasGiven, writeGiven, writeSeed } from "../sql/seed.ts";
@@ -75,7 +75,7 @@ async function load(draft: string, path: string, first: boolean): Promise<string
   return digest(scripts.map(({ text }) => text));
 }
 
-async function openCopy(home: string, template: string, schema: Schema, task: Task): Promise<TrialDatabase> {
+async function openCopy(home: string, template: string, schema: Schema, task: Start): Promise<TrialDatabase> {
   const folder = await mkdtemp(join(home, "trial-"));
   const file = join(folder, "database.db");
   const start = hasGiven(task) ? join(folder, ".start") : template;
