@@ -1,6 +1,6 @@
 import { describe, expect, test } from "vitest";
 import { modelJudge } from "../../src/actors/model-judge.ts";
-import { castActors } from "../../src/cli/actions/actors.ts";
+import { castActors } from "../../src/run/actors.ts";
 import { mocked } from "../model/support.ts";
 import { agentMaking, attempt, call, storeTask } from "../support/store.ts";
 

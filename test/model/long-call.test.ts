@@ -1,6 +1,6 @@
 import { Socket } from "node:net";
 import { afterEach, beforeEach, expect, test, vi } from "vitest";
-import { withTrials } from "../../src/cli/actions/trials.ts";
+import { withTrials } from "../../src/run/trials.ts";
 import { withSuite } from "../../src/suites/load.ts";
 import { KEYS, mockModel, PROVIDERS } from "../support/mock-model.ts";
 

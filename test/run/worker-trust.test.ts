@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { adoptSetup, shareSetup, workerArguments } from "../../src/cli/actions/shared-setup.ts";
+import { adoptSetup, shareSetup, workerArguments } from "../../src/run/queue/shared-spec.ts";
 
 const manifest = { suite: {}, agent: { name: "the run's agent" } };
 const adopt = (options, own = {}) =>

@@ -9,17 +9,17 @@ import { stateAfter } from "../../episode/stored-state.ts";
 import { scopeOffTheClock } from "../../episode/trial.ts";
 import type { Usage } from "../../model/usage.ts";
 import { printable } from "../../report/text.ts";
+import { judgeNamed } from "../../run/actors.ts";
 import { describeSuite } from "../../run/describe.ts";
 import type { Manifest } from "../../run/format.ts";
 import { type Run, readManifest, readRun } from "../../run/read.ts";
 import { recordRegrade } from "../../run/regraded.ts";
+import { requireCheckWithoutJudge } from "../../run/trials.ts";
 import { RunWriter } from "../../run/write.ts";
 import { withSuite } from "../../suites/load.ts";
 import { shapesOf } from "../../world/world.ts";
 import type { Io } from "../io.ts";
-import { judgeNamed } from "./actors.ts";
 import { planReport, printReport, type ReportOptions } from "./report.ts";
-import { requireCheckWithoutJudge } from "./trials.ts";
 
 export interface RegradeOptions extends ReportOptions {
   readonly suite?: string;

@@ -7,19 +7,19 @@ import { showProgress } from "../../report/progress.ts";
 import { printable } from "../../report/text.ts";
 import { Budget } from "../../run/budget.ts";
 import { localRunner, type Runner } from "../../run/capacity.ts";
+import { describeProfileCost } from "../../run/conditions.ts";
 import { latestLike, newFolder, storedK } from "../../run/folders.ts";
 import { Ledger } from "../../run/ledger.ts";
+import type { RunQueue } from "../../run/queue/open.ts";
 import { type Run, readRun } from "../../run/read.ts";
 import { runTrials, type Stop } from "../../run/schedule.ts";
 import type { Tracing } from "../../run/tracing.ts";
+import { type ReadyTrials, type TrialOptions, withTrials } from "../../run/trials.ts";
 import { type RunPlan, startRun } from "../../run/write.ts";
 import { withSuite } from "../../suites/load.ts";
 import type { Suite } from "../../task/task.ts";
 import type { Io } from "../io.ts";
-import { describeProfileCost } from "./conditions.ts";
-import type { RunQueue } from "./queue.ts";
 import { checkBaseline, noteSaved, planReport, printReport, type ReportOptions } from "./report.ts";
-import { type ReadyTrials, type TrialOptions, withTrials } from "./trials.ts";
 
 export interface RunOptions extends TrialOptions, ReportOptions {
   readonly k?: number;
@@ -49,7 +49,9 @@ export async function run(options: RunOptions, io: Io): Promise<number> {
   const tracing =
     options.otel === undefined ? undefined : await (await import("../../run/tracing.ts")).startTracing(options.otel);
   const queue =
-    options.queue === undefined ? undefined : await (await import("./queue.ts")).openQueue(options.queue, options, io);
+    options.queue === undefined
+      ? undefined
+      : await (await import("../../run/queue/open.ts")).openQueue(options.queue, options, io);
   const { folder, stop } = await withSuite(options, (suite) => {
     noteUngradable(suite, io);
     return withTrials(suite, options, (trials) => {

@@ -8,14 +8,14 @@ import { prepareTask, prepareTasks } from "../../episode/prepare.ts";
 import { isModelName, sameProvider } from "../../model/connect.ts";
 import { renderFindings } from "../../report/findings.ts";
 import { printable, screenOf } from "../../report/text.ts";
+import { judgeNamed, userNamed } from "../../run/actors.ts";
+import { requireCheckWithoutJudge } from "../../run/trials.ts";
 import { isLoopback } from "../../serve/guard.ts";
 import type { EpisodeSetup, ServedSuite } from "../../serve/service.ts";
 import { type OpenSuite, type SuiteRequest, withSuite } from "../../suites/load.ts";
 import { taskFinder } from "../../suites/select.ts";
 import type { Io } from "../io.ts";
-import { judgeNamed, userNamed } from "./actors.ts";
 import { noteUngradable } from "./run.ts";
-import { requireCheckWithoutJudge } from "./trials.ts";
 
 export interface ServeOptions extends SuiteRequest {
   readonly seed: number;

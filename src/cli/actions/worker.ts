@@ -6,14 +6,14 @@ import { isModelName } from "../../model/connect.ts";
 import { onPause, throttleFor } from "../../model/throttle.ts";
 import { printable } from "../../report/text.ts";
 import { localRunner } from "../../run/capacity.ts";
+import { Shift, type ShiftEnd, SUPERSEDED } from "../../run/queue/consumer.ts";
 import { type Link, openLink } from "../../run/queue/link.ts";
 import { CHANNELS, type Offer, toEveryone } from "../../run/queue/protocol.ts";
-import { Shift, type ShiftEnd, SUPERSEDED } from "../../run/queue/shift.ts";
+import { adoptSetup, type OwnOptions } from "../../run/queue/shared-spec.ts";
+import { withTrials } from "../../run/trials.ts";
 import { differenceBetween, manifestFor } from "../../run/write.ts";
 import { withSuite } from "../../suites/load.ts";
 import type { Io } from "../io.ts";
-import { adoptSetup, type OwnOptions } from "./shared-setup.ts";
-import { withTrials } from "./trials.ts";
 
 export interface WorkerOptions extends OwnOptions {
   readonly queue: string;

@@ -1,10 +1,10 @@
-import { EndstateError } from "../../base/errors.ts";
-import { plural, suggest } from "../../base/words.ts";
-import { DEFAULT_FAULT_RATE, FAULT_KINDS, type FaultPlan } from "../../episode/conditions/faults.ts";
-import { BASELINE } from "../../episode/records.ts";
-import { PERTURBATIONS } from "../../metrics/profile.ts";
-import type { Prices } from "../../model/prices.ts";
-import type { RunPlan } from "../../run/write.ts";
+import { EndstateError } from "../base/errors.ts";
+import { plural, suggest } from "../base/words.ts";
+import { DEFAULT_FAULT_RATE, FAULT_KINDS, type FaultPlan } from "../episode/conditions/faults.ts";
+import { BASELINE } from "../episode/records.ts";
+import { PERTURBATIONS } from "../metrics/profile.ts";
+import type { Prices } from "../model/prices.ts";
+import type { RunPlan } from "./write.ts";
 
 export interface ConditionOptions {
   /** The kinds to inject, or true for all. */
@@ -47,7 +47,7 @@ export async function describeProfileCost({ suite, agent, conditions, k }: RunPl
   if (agent.kind !== "model")
     return `${size}. Only a model can be asked for its confidence, so predictability is left out.`;
 
-  const prices = given ?? (await (await import("../../model/prices.ts")).loadPrices());
+  const prices = given ?? (await (await import("../model/prices.ts")).loadPrices());
   let dollars: number | undefined = 0;
   for (const { name, instructions, tools } of worlds) {
     const prompt = JSON.stringify([instructions, tools]).length / TYPICAL.charactersPerToken;

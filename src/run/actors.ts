@@ -1,11 +1,11 @@
-import type { AgentSource } from "../../actors/agent.ts";
-import type { Judge } from "../../actors/judge.ts";
-import { scriptedAgent } from "../../actors/scripted-agents/index.ts";
-import { scriptedUser } from "../../actors/scripted-user.ts";
-import type { UserSource } from "../../actors/user.ts";
-import { EndstateError } from "../../base/errors.ts";
-import { connectModel, isModelName, type ModelOptions, sameProvider } from "../../model/connect.ts";
-import type { Task } from "../../task/task.ts";
+import type { AgentSource } from "../actors/agent.ts";
+import type { Judge } from "../actors/judge.ts";
+import { scriptedAgent } from "../actors/scripted-agents/index.ts";
+import { scriptedUser } from "../actors/scripted-user.ts";
+import type { UserSource } from "../actors/user.ts";
+import { EndstateError } from "../base/errors.ts";
+import { connectModel, isModelName, type ModelOptions, sameProvider } from "../model/connect.ts";
+import type { Task } from "../task/task.ts";
 
 /** Who takes part, as the command line names them. The model options are the agent's. */
 export interface ActorOptions extends ModelOptions {
@@ -45,16 +45,16 @@ async function agentNamed(options: ActorOptions, tasks: readonly Task[], needsKe
   const { agent, baseUrl, temperature, reasoningEffort, maxTokens } = options;
   if (isModelName(agent)) {
     const model = await connectModel(agent, { baseUrl, temperature, reasoningEffort, maxTokens }, needsKey);
-    return (await import("../../actors/model-agent.ts")).modelAgent(model);
+    return (await import("../actors/model-agent.ts")).modelAgent(model);
   }
   if (agent.startsWith("scripted:")) return scriptedAgent(agent, tasks);
-  return (await import("../../actors/custom/index.ts")).customAgent(agent);
+  return (await import("../actors/custom/index.ts")).customAgent(agent);
 }
 
 export async function userNamed(name: string, baseUrl?: string, needsKey = true): Promise<UserSource> {
   if (name === "scripted") return scriptedUser();
   const model = await connectModel(modelName("--user", name, "scripted"), { baseUrl }, needsKey);
-  return (await import("../../actors/model-user.ts")).modelUser(model);
+  return (await import("../actors/model-user.ts")).modelUser(model);
 }
 
 /** Only a judge that was asked for reads the replies: that costs calls, and no model should mark its own by default. */
@@ -66,7 +66,7 @@ export async function judgeNamed(
 ): Promise<Judge | undefined> {
   if (name === "none") return undefined;
   const model = await connectModel(modelName("--judge", name, "none"), { baseUrl }, needsKey);
-  return (await import("../../actors/model-judge.ts")).modelJudge(model, { readsReplies });
+  return (await import("../actors/model-judge.ts")).modelJudge(model, { readsReplies });
 }
 
 function modelName(flag: string, name: string, otherwise: string): string {

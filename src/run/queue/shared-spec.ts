@@ -4,8 +4,8 @@ import { EndstateError } from "../../base/errors.ts";
 import { isRecord } from "../../base/json.ts";
 import { quotedPath } from "../../base/words.ts";
 import { isModelName } from "../../model/connect.ts";
-import type { Manifest } from "../../run/format.ts";
-import type { TrialOptions } from "./trials.ts";
+import type { Manifest } from "../format.ts";
+import type { TrialOptions } from "../trials.ts";
 
 /** What only a worker's own command line can say, since it runs code or decides where a key is sent. */
 export type OwnOptions = Pick<TrialOptions, "source" | "user" | "judge" | "baseUrl"> & { readonly agent?: string };

@@ -1,15 +1,15 @@
 import { hostname } from "node:os";
 import { resolve } from "node:path";
+import type { Io } from "../../cli/io.ts";
 import { eraseProgress } from "../../report/progress.ts";
 import { printable } from "../../report/text.ts";
-import type { Runner } from "../../run/capacity.ts";
-import { type Dispatch, Dispatcher } from "../../run/queue/dispatcher.ts";
-import { openLink } from "../../run/queue/link.ts";
-import type { Run } from "../../run/read.ts";
 import { digest } from "../../state/digest.ts";
-import type { Io } from "../io.ts";
-import { shareSetup, workerArguments } from "./shared-setup.ts";
-import type { TrialOptions } from "./trials.ts";
+import type { Runner } from "../capacity.ts";
+import type { Run } from "../read.ts";
+import type { TrialOptions } from "../trials.ts";
+import { type Dispatch, Dispatcher } from "./dispatcher.ts";
+import { openLink } from "./link.ts";
+import { shareSetup, workerArguments } from "./shared-spec.ts";
 
 /** A run's way to its workers. */
 export interface RunQueue {

@@ -1,16 +1,16 @@
-import type { AgentSource } from "../../actors/agent.ts";
-import { EndstateError } from "../../base/errors.ts";
-import { requireGateable } from "../../episode/gated/host.ts";
-import { prepareTasks } from "../../episode/prepare.ts";
-import { attemptTrial, type TrialSetup } from "../../episode/trial.ts";
-import { describeSuite } from "../../run/describe.ts";
-import type { Executor } from "../../run/schedule.ts";
-import type { RunPlan } from "../../run/write.ts";
-import type { RunningMcpHost } from "../../serve/mcp-host.ts";
-import type { OpenSuite, SuiteRequest } from "../../suites/load.ts";
-import type { Task } from "../../task/task.ts";
+import type { AgentSource } from "../actors/agent.ts";
+import { EndstateError } from "../base/errors.ts";
+import { requireGateable } from "../episode/gated/host.ts";
+import { prepareTasks } from "../episode/prepare.ts";
+import { attemptTrial, type TrialSetup } from "../episode/trial.ts";
+import type { RunningMcpHost } from "../serve/mcp-host.ts";
+import type { OpenSuite, SuiteRequest } from "../suites/load.ts";
+import type { Task } from "../task/task.ts";
 import { type ActorOptions, castActors } from "./actors.ts";
 import { type ConditionOptions, planConditions } from "./conditions.ts";
+import { describeSuite } from "./describe.ts";
+import type { Executor } from "./schedule.ts";
+import type { RunPlan } from "./write.ts";
 
 /** All that decides how a trial goes. It is plain data with no secret, so another process can set up the same trials. */
 export interface TrialOptions extends SuiteRequest, ActorOptions, ConditionOptions {
@@ -87,7 +87,7 @@ function mcpHostOnDemand(): RunningMcpHost {
   let started: Promise<RunningMcpHost> | undefined;
   return {
     async host(conversation) {
-      started ??= import("../../serve/mcp-host.ts").then(({ startMcpHost }) => startMcpHost());
+      started ??= import("../serve/mcp-host.ts").then(({ startMcpHost }) => startMcpHost());
       return (await started).host(conversation);
     },
     async close() {
