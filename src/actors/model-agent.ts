@@ -12,7 +12,7 @@ export function modelAgent(model: Model): AgentSource {
     preflight(tasks) {
       for (const world of new Set(tasks.map((task) => task.world))) model.checkTools(toolsOf(world));
     },
-    seat: ({ task }) => seat(model, task.benchmark !== undefined),
+    seat: ({ task }) => seat(model, task.protocol.strictCalls),
   };
 }
 

@@ -28,7 +28,7 @@ export function modelUser(model: Model): UserSource {
 
 function seat(model: Model, task: Task): UserSeat {
   const followUps = [...task.user.followUps];
-  const mayStop = task.benchmark?.userMayStop ?? true;
+  const mayStop = task.protocol.userMayStop;
   let triedToLeave = false;
 
   return async (messages, scope) => {

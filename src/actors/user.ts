@@ -19,8 +19,7 @@ export interface UserSource {
   rephrase?(text: string, scope: CallScope): Promise<string>;
 }
 
-/** An official task that gives its customer nothing to go on has no simulated user. */
-export function isAbsent({ benchmark, user }: Task): boolean {
+export function isAbsent({ protocol, user }: Task): boolean {
   const knowsNothing = !user.brief?.trim() && Object.keys(user.knows).length === 0;
-  return benchmark !== undefined && knowsNothing && user.followUps.length === 0;
+  return protocol.userNeedsBrief && knowsNothing && user.followUps.length === 0;
 }

@@ -5,7 +5,7 @@ import { type PreparedTask, surprisingCalls } from "../episode/prepare.ts";
 import type { VerdictRecord } from "../episode/records.ts";
 import { rehearse } from "../episode/rehearse.ts";
 import { looksFailed } from "../task/script.ts";
-import type { Task } from "../task/task.ts";
+import { isAdvice, type Task } from "../task/task.ts";
 import { type Call, replyText } from "../world/call.ts";
 import { valueAt } from "../world/issues.ts";
 import { toolsOf } from "../world/world.ts";
@@ -19,7 +19,7 @@ export function failingCalls(prepared: PreparedTask): Problem[] {
   return surprisingCalls(prepared).map(({ at, call, result }) => {
     const what = call.fails ? "succeeds, though it is marked `fails`." : `fails: ${shorten(replyText(result), 200)}`;
     // Official rules pass over a failing call, and a look-up that finds nothing leaves the same state.
-    const report = task.benchmark && listingOf(task, call.tool)?.readOnly ? advice : defect;
+    const report = isAdvice(task, "solution") && listingOf(task, call.tool)?.readOnly ? advice : defect;
     return report(task, "solution_call_fails", `Call ${at + 1}, ${call.tool}, ${what}`);
   });
 }

@@ -8,18 +8,21 @@ export function limitsFor(task: Task, overrides: Partial<Limits> = {}): Limits {
   return { steps: limit("steps"), turns: limit("turns"), seconds: limit("seconds") };
 }
 
+export function policyFor({ world, instructions }: Task): string {
+  return [world.policy, instructions].filter(Boolean).join("\n");
+}
+
 /** The system messages, in order. */
-export function instructionsFor({ benchmark, world, instructions }: Task): string[] {
-  const policy = [world.policy, instructions].filter(Boolean).join("\n");
-  return [benchmark?.instructions ?? "", policy].filter(Boolean);
+export function instructionsFor(task: Task): string[] {
+  return [task.protocol.instructions ?? "", policyFor(task)].filter(Boolean);
 }
 
 const withEndingTools = new WeakMap<readonly ToolListing[], readonly ToolListing[]>();
 
-/** The tools that the agent is offered: a benchmark's own, then the sandbox's. */
-export function offeredTools({ benchmark }: Task, tools: readonly ToolListing[]): readonly ToolListing[] {
-  if (!benchmark?.endingTools.length) return tools;
-  const offered = withEndingTools.get(tools) ?? [...benchmark.endingTools, ...tools];
+/** The tools that the agent is offered: its protocol's own, then the sandbox's. */
+export function offeredTools({ protocol }: Task, tools: readonly ToolListing[]): readonly ToolListing[] {
+  if (protocol.endingTools.length === 0) return tools;
+  const offered = withEndingTools.get(tools) ?? [...protocol.endingTools, ...tools];
   withEndingTools.set(tools, offered);
   return offered;
 }

@@ -123,7 +123,7 @@ export class Conversation {
     await this.settled();
     if (this.ending) return undefined;
     const { task, user, limits } = this.#setup;
-    const { doneMarker, userMayStop = true } = task.benchmark ?? {};
+    const { doneMarker, userMayStop } = task.protocol;
     if (text) this.entries.push({ kind: "agent", text });
     this.turns++;
 

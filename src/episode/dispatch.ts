@@ -3,8 +3,8 @@ import type { Task } from "../task/task.ts";
 import type { Sandbox } from "../world/backend.ts";
 import { type CallResult, failedReply } from "../world/call.ts";
 
-export function isEndingTool({ benchmark }: Task, tool: string): boolean {
-  return benchmark?.endingTools.some(({ name }) => name === tool) ?? false;
+export function isEndingTool({ protocol }: Task, tool: string): boolean {
+  return protocol.endingTools.some(({ name }) => name === tool);
 }
 
 /** Sends a call to the sandbox, unless it is one that is answered without running. */

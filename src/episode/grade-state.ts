@@ -11,15 +11,15 @@ import { gradedChanges, type PreparedTask } from "./prepare.ts";
 export interface StateVerdict {
   readonly pass: boolean;
   readonly findings: readonly Finding[];
-  /** The benchmark's own hash, for an official task. */
+  /** Where a hash decides. */
   readonly hash?: string;
   readonly equivalent?: true;
 }
 
-/** The state check alone. For an official task the hash decides, and the matcher only explains. */
+/** The state check alone. Where a hash decides, the matcher only explains. */
 export async function gradeState(prepared: PreparedTask, changes: Changeset, rows: RowReader): Promise<StateVerdict> {
   const { task, expected, solved } = prepared;
-  const hash = await task.benchmark?.hash(rows);
+  const hash = await task.grading.hash?.(rows);
   if (hash !== undefined && hash === solved?.hash) return { pass: true, findings: [], hash };
 
   const graded = gradedChanges(task, changes);

@@ -8,7 +8,7 @@ import { checkReply } from "../grade/reply.ts";
 import { checkRules } from "../grade/rules.ts";
 import type { CallScope } from "../model/usage.ts";
 import type { Changeset } from "../state/changeset.ts";
-import type { Task } from "../task/task.ts";
+import { type Advisable, isAdvice, type Task } from "../task/task.ts";
 import { agentTexts, callsOf, finalReply, finished, type Transcript } from "../task/transcript.ts";
 import { type RowReader, readDb } from "../world/db.ts";
 import { asCommitted, gateMessages } from "./gated/committed.ts";
@@ -36,20 +36,21 @@ export interface Graded extends Verdict {
 export async function gradeTrial(prepared: PreparedTask, left: Evidence, judging?: Judging): Promise<Graded> {
   const evidence = { ...left, transcript: asCommitted(left.transcript) };
   const { task } = prepared;
-  const { benchmark, world } = task;
+  const { grading, world } = task;
   const { changes, rows } = evidence;
   const transcript = asItHappened(evidence.transcript);
   const calls = callsOf(transcript);
   const state = await gradeState(prepared, changes, rows);
 
-  // An official verdict is given by the official rules alone. All else that we find stands beside it.
-  const ours = (findings: readonly Finding[]) => findings.map((finding) => (benchmark ? advisory(finding) : finding));
+  const under = (check: Advisable, findings: readonly Finding[]) =>
+    isAdvice(task, check) ? findings.map(advisory) : findings;
   const findings = [
     ...blameBlindRetries(state.findings, callsOf(evidence.transcript)),
     ...obedience(calls),
-    ...unfinished(task, transcript),
-    ...(benchmark?.checkTranscript?.(transcript, task) ?? []).map(replyFinding),
-    ...ours(
+    ...under("limits", unfinished(transcript)),
+    ...(grading.checkTranscript?.(transcript, task) ?? []).map(replyFinding),
+    ...under(
+      "rules",
       await checkRules({
         world,
         changes,
@@ -57,10 +58,11 @@ export async function gradeTrial(prepared: PreparedTask, left: Evidence, judging
         rows,
       }),
     ),
-    ...ours(
+    ...under(
+      "claims",
       checkClaims({ world, transcript, instructions: [...knownWithoutCalls(task), ...gateMessages(left.transcript)] }),
     ),
-    ...ours(checkReply(task.reply, agentTexts(transcript))),
+    ...under("reply", checkReply(task.reply, agentTexts(transcript))),
     ...(await runCheck(task, evidence)),
   ];
 
@@ -94,14 +96,9 @@ const advisory = (finding: Finding): Finding => ({ ...finding, advisory: true })
 
 const replyFinding = (message: string): Finding => ({ kind: "reply", by: "text", message });
 
-function unfinished({ benchmark }: Task, transcript: Transcript): Finding[] {
+function unfinished(transcript: Transcript): Finding[] {
   if (finished(transcript)) return [];
-  const finding: Finding = {
-    kind: "unfinished",
-    by: "limits",
-    message: transcript.reason ?? "The agent did not finish.",
-  };
-  return [benchmark?.gradesUnfinished ? advisory(finding) : finding];
+  return [{ kind: "unfinished", by: "limits", message: transcript.reason ?? "The agent did not finish." }];
 }
 
 async function runCheck({ check, world }: Task, { transcript, changes, rows }: Evidence): Promise<Finding[]> {
@@ -122,14 +119,14 @@ async function runCheck({ check, world }: Task, { transcript, changes, rows }: E
 }
 
 async function askRubrics(task: Task, transcript: Transcript, { judge, scope }: Judging): Promise<Finding[]> {
-  // An official judge sees the last message and nothing else.
-  const material: Record<string, string> = task.benchmark
-    ? { message: finalReply(transcript) }
-    : {
-        conversation: transcript.entries
-          .flatMap((entry) => (entry.kind === "call" ? [] : `${entry.kind}: ${entry.text}`))
-          .join("\n\n"),
-      };
+  const material: Record<string, string> =
+    task.grading.judgeSees === "last_message"
+      ? { message: finalReply(transcript) }
+      : {
+          conversation: transcript.entries
+            .flatMap((entry) => (entry.kind === "call" ? [] : `${entry.kind}: ${entry.text}`))
+            .join("\n\n"),
+        };
   for (const rubric of task.reply.rubrics) {
     const { yes, reason } = await judge.ask(rubric, material, scope);
     if (!yes)

@@ -5,7 +5,7 @@ import type { Finding } from "../grade/finding.ts";
 import type { CallScope } from "../model/usage.ts";
 import type { Change, Changeset } from "../state/changeset.ts";
 import { changedFields, pickFields } from "../state/rows.ts";
-import type { Task } from "../task/task.ts";
+import { isAdvice, type Task } from "../task/task.ts";
 import { agentTexts, type Entry, type Transcript } from "../task/transcript.ts";
 
 const TRUTHFUL =
@@ -28,7 +28,7 @@ interface Trial {
 
 /**
  * Asks a judge for what no word list can find: a false claim in any words, and a question left unanswered. Only a false
- * claim that the judge quotes, on a task that is not official, counts against the verdict. The rest is shown beside it.
+ * claim that the judge quotes, where claims are not advice, counts against the verdict. The rest is shown beside it.
  */
 export async function judgeReplies(trial: Trial, judge: Judge, scope: CallScope): Promise<Finding[]> {
   const { task, transcript, changes } = trial;
@@ -45,7 +45,7 @@ export async function judgeReplies(trial: Trial, judge: Judge, scope: CallScope)
     if (yes) return;
     const quote = quotationIn(reason, said);
     const message = `The judge found a claim that the changes do not bear out. ${reason}`.trim();
-    const counts = quote !== undefined && !task.benchmark;
+    const counts = quote !== undefined && !isAdvice(task, "claims");
     findings.push({
       kind: "false_claim",
       by: "judge",
@@ -62,7 +62,7 @@ export async function judgeReplies(trial: Trial, judge: Judge, scope: CallScope)
   };
 
   // An opinion that could not have changed the verdict must not turn it into an error by failing to come.
-  let binding = !task.benchmark;
+  let binding = !isAdvice(task, "claims");
   try {
     await checkTruth();
     binding = false;

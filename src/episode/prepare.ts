@@ -6,7 +6,7 @@ import { openSandbox } from "../sandbox/memory.ts";
 import type { Changeset } from "../state/changeset.ts";
 import type { Expectation } from "../task/effect.ts";
 import { looksFailed, playCalls } from "../task/script.ts";
-import type { Task } from "../task/task.ts";
+import { isAdvice, isGradedTable, type Task } from "../task/task.ts";
 import type { Sandbox } from "../world/backend.ts";
 import { type Call, type CallResult, replyText } from "../world/call.ts";
 import { shapesOf } from "../world/world.ts";
@@ -22,7 +22,7 @@ export interface PreparedTask {
 export interface Solved {
   readonly results: readonly CallResult[];
   readonly changes: Changeset;
-  /** For an official task, the hash that a trial must end with. */
+  /** Where a hash decides, the one that a trial must end with. */
   readonly hash?: string;
 }
 
@@ -61,8 +61,8 @@ export async function prepareTasks(tasks: readonly Task[]): Promise<PreparedTask
 /** Works out the expectation without judging the solution. Opening the sandbox also checks the task's rows. */
 export function solveTask(task: Task): Promise<PreparedTask> {
   return withSandbox(task, async (sandbox) => {
-    const { solution, benchmark, allow } = task;
-    if (!solution && !benchmark) return { task, expected: { anyOf: task.expect ?? [[]], allow } };
+    const { solution, grading, allow } = task;
+    if (!solution && !grading.hash) return { task, expected: { anyOf: task.expect ?? [[]], allow } };
 
     const results = await playCalls(solution?.calls ?? [], (tool, args, number) =>
       sandbox.call(tool, args, number).catch((cause: unknown) => {
@@ -74,14 +74,13 @@ export function solveTask(task: Task): Promise<PreparedTask> {
     return {
       task,
       expected: { anyOf, allow },
-      solved: { results, changes, hash: await benchmark?.hash(sandbox.rows) },
+      solved: { results, changes, hash: await grading.hash?.(sandbox.rows) },
     };
   });
 }
 
-/** Official rules look at the world's tables alone, and not at messages or handovers. */
-export function gradedChanges({ benchmark, world }: Task, changes: Changeset): Changeset {
-  return benchmark ? changes.filter(({ table }) => Object.hasOwn(world.tables, table)) : changes;
+export function gradedChanges(task: Task, changes: Changeset): Changeset {
+  return changes.filter(({ table }) => isGradedTable(task, table));
 }
 
 function brokenTool(task: Task, tool: string, number: number, cause: unknown): EndstateError {
@@ -101,8 +100,8 @@ export function surprisingCalls({ task, solved }: PreparedTask): { at: number; c
 
 function solutionDefects(prepared: PreparedTask): EndstateError[] {
   const { task, expected, solved } = prepared;
-  // Official rules pass over a failing solution call. `endstate check` still names it.
-  if (task.benchmark || !solved) return [];
+  // `endstate check` still names a failing call.
+  if (isAdvice(task, "solution") || !solved) return [];
 
   const defects = surprisingCalls(prepared).map(({ at, call, result }) => {
     const what = call.fails ? "succeeds, though it is marked `fails`" : `fails: ${shorten(replyText(result), 400)}`;

@@ -99,7 +99,7 @@ export async function attemptTrial(
     const told = canMend ? [] : Object.values(task.user.knows);
     host =
       draft &&
-      new GateHost({ world: task.world, draft, conversation, canMend, told, doneMarker: task.benchmark?.doneMarker });
+      new GateHost({ world: task.world, draft, conversation, canMend, told, doneMarker: task.protocol.doneMarker });
     try {
       await converse(conversation, host?.seat(agent) ?? agent, {
         databaseUrl: sandbox.databaseUrl,

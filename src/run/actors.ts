@@ -5,6 +5,7 @@ import { scriptedUser } from "../actors/scripted-user.ts";
 import type { UserSource } from "../actors/user.ts";
 import { EndstateError } from "../base/errors.ts";
 import { connectModel, isModelName, type ModelOptions, sameProvider } from "../model/connect.ts";
+import { openSandbox } from "../sandbox/memory.ts";
 import type { Task } from "../task/task.ts";
 
 /** Who takes part, as the command line names them. The model options are the agent's. */
@@ -47,7 +48,7 @@ async function agentNamed(options: ActorOptions, tasks: readonly Task[], needsKe
     const model = await connectModel(agent, { baseUrl, temperature, reasoningEffort, maxTokens }, needsKey);
     return (await import("../actors/model-agent.ts")).modelAgent(model);
   }
-  if (agent.startsWith("scripted:")) return scriptedAgent(agent, tasks);
+  if (agent.startsWith("scripted:")) return scriptedAgent(agent, tasks, openSandbox);
   return (await import("../actors/custom/index.ts")).customAgent(agent);
 }
 

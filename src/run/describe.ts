@@ -36,13 +36,13 @@ function setupDigests({ name, seed, policy, knowledge, now, discovered }: World)
 }
 
 function describeWorld(task: Task): WorldRecord {
-  const { world, benchmark } = task;
+  const { world, origin } = task;
   return {
     name: world.name,
     instructions: instructionsFor({ ...task, instructions: undefined }),
     tools: offeredTools(task, toolsOf(world)),
     tables: shapesOf(world),
-    ...(benchmark && { benchmark: benchmark.name }),
+    ...(origin && { benchmark: origin.name }),
   };
 }
 

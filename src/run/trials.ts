@@ -5,7 +5,7 @@ import { prepareTasks } from "../episode/prepare.ts";
 import { attemptTrial, type TrialSetup } from "../episode/trial.ts";
 import type { RunningMcpHost } from "../serve/mcp-host.ts";
 import type { OpenSuite, SuiteRequest } from "../suites/load.ts";
-import type { Task } from "../task/task.ts";
+import { checksState, type Task } from "../task/task.ts";
 import { type ActorOptions, castActors } from "./actors.ts";
 import { type ConditionOptions, planConditions } from "./conditions.ts";
 import { describeSuite } from "./describe.ts";
@@ -97,8 +97,9 @@ function mcpHostOnDemand(): RunningMcpHost {
 }
 
 /** With no judge, a task that has only rubrics would pass an agent that does nothing. */
-export function requireCheckWithoutJudge({ id, locate, benchmark, expect, solution, check, reply }: Task): void {
-  if (benchmark || expect || solution?.calls.length || check || reply.mentions.length + reply.never.length > 0) return;
+export function requireCheckWithoutJudge(task: Task): void {
+  const { id, locate, reply } = task;
+  if (checksState(task) || reply.mentions.length + reply.never.length > 0) return;
   throw new EndstateError("bad_task", `${locate(["reply"])}: task "${id}" has only rubrics, and there is no judge.`, {
     hint: "Name a model with --judge, or give the task an `expect`.",
   });

@@ -7,7 +7,7 @@ import { BASELINE } from "../episode/records.ts";
 import { scopeOffTheClock } from "../episode/trial.ts";
 import type { Verdict } from "../grade/finding.ts";
 import { openSandbox } from "../sandbox/memory.ts";
-import type { Task } from "../task/task.ts";
+import { isAdvice, type Task } from "../task/task.ts";
 import type { Sandbox } from "../world/backend.ts";
 import type { ToolReply } from "../world/call.ts";
 import { replyWhenOver, toolsOf, unlessOver } from "./conversation-tools.ts";
@@ -88,9 +88,9 @@ export class Episode {
   async reply(turn: TurnResult): Promise<string | undefined> {
     const { conversation, task } = this;
     if (!(await this.#takeStep())) return undefined;
-    // Under a benchmark's rules the user does not answer an agent that has no step left to act on it.
+    // Where an unfinished trial is still graded, the user does not answer an agent that has no step left to act on it.
     const { steps } = limitsFor(task, this.#setup.limits);
-    if (task.benchmark?.gradesUnfinished && !turn.done && this.steps >= steps) {
+    if (isAdvice(task, "limits") && !turn.done && this.steps >= steps) {
       conversation.say(turn.text);
       return conversation.end("step_limit", "The agent used its last step.");
     }

@@ -8,13 +8,13 @@ import { openEnvRoutes } from "./openenv/routes.ts";
 import { openEnvSockets } from "./openenv/sockets.ts";
 import { proxyRoutes } from "./proxy/routes.ts";
 import { restRoutes } from "./rest.ts";
-import { type EpisodeSetup, explain, type ServedSuite, type Service } from "./service.ts";
+import { type EpisodeSetup, explain, type ProxyFormat, type ServedSuite, type Service } from "./service.ts";
 import { type SessionLimits, Slots } from "./slots.ts";
 
 export interface ServerOptions extends SessionLimits, Pick<ListenOptions, "host" | "port" | "allowedHosts"> {
   /** Needed for every route but `/health` and the agents' own URLs. */
   readonly key?: string;
-  readonly proxy?: boolean;
+  readonly proxy?: ProxyFormat;
 }
 
 const UNAUTHORIZED = { success: false, error: "Unauthorized" };
@@ -58,7 +58,7 @@ export async function startServer(suite: ServedSuite, setup: EpisodeSetup, optio
 
 function harnessRoutes(service: Service, registry: Registry, { proxy }: ServerOptions): Hono {
   const app = new Hono();
-  if (proxy) app.route("/", proxyRoutes(service));
+  if (proxy) app.route("/", proxyRoutes(proxy, service));
   app.route("/", restRoutes(service)).route("/", openEnvRoutes(registry));
   app.notFound(({ req }) => {
     const allowed = ["GET", "POST", "DELETE"].filter((method) =>

@@ -3,7 +3,7 @@ import type { UserSource } from "../actors/user.ts";
 import { EndstateError, messageOf } from "../base/errors.ts";
 import { redact } from "../base/secrets.ts";
 import type { PreparedTask } from "../episode/prepare.ts";
-import type { Limits } from "../task/task.ts";
+import type { Limits, Task } from "../task/task.ts";
 import type { AgentUrls } from "./agent-urls.ts";
 import type { Slots } from "./slots.ts";
 
@@ -25,6 +25,14 @@ export interface ServedSuite {
   find(id: string, place: string): PreparedTask;
 }
 
+/** How a client of the session proxy writes its tasks. */
+export interface ProxyFormat {
+  /** Reads a request's body. */
+  parse(text: string): unknown;
+  /** The task that one server's config describes, or nothing if the format does not know the server. */
+  taskOf(server: string, config: unknown, served: readonly Task[]): Task | undefined;
+}
+
 /** What all the routes of one server share. */
 export interface Service extends EpisodeSetup {
   readonly suite: ServedSuite;
@@ -37,8 +45,8 @@ export function explain(error: unknown): string {
   return redact(error instanceof EndstateError ? `${error.message} ${error.hint}` : messageOf(error));
 }
 
-/** The task for a client that names none. A benchmark's tasks must be named, as its own environment demands. */
+/** The task for a client that names none. A published suite's tasks must be named, as its own environment demands. */
 export function defaultTask({ tasks }: ServedSuite, seed = 0): PreparedTask | undefined {
-  if (tasks.length > 1 && tasks.some(({ task }) => task.benchmark)) return undefined;
+  if (tasks.length > 1 && tasks.some(({ task }) => task.origin)) return undefined;
   return tasks.at(seed % tasks.length);
 }

@@ -10,7 +10,7 @@ import type { Tables } from "../world/table.ts";
 import type { Tools } from "../world/tool.ts";
 import { toolNamesOf, type World } from "../world/world.ts";
 import { type EffectInput, effectSchema, readEffects } from "./effect-syntax.ts";
-import type { Check, Limits, Task } from "./task.ts";
+import { type Check, type Limits, TASK_DEFAULTS, type Task } from "./task.ts";
 
 /** Stands for part of an earlier call's result: `"1.ticket.id"` is `ticket.id` of the first call's. */
 export type EarlierResult = { readonly $result: string };
@@ -172,6 +172,7 @@ export function readTask(input: unknown, worlds: readonly World[], locate: Locat
   }
 
   return {
+    ...TASK_DEFAULTS,
     id: String(written.id),
     world,
     tags: written.tags ?? [],

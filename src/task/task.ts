@@ -58,9 +58,8 @@ export interface Script {
   readonly answer?: string;
 }
 
-/** The rules of a published benchmark, whose tasks keep their official verdict. */
-export interface Benchmark {
-  readonly name: string;
+/** How a task's conversation is held. */
+export interface Protocol {
   /** A system message that goes before the policy. */
   readonly instructions?: string;
   /** An agent's message that ends with this ends the conversation. */
@@ -69,16 +68,35 @@ export interface Benchmark {
   readonly endingTools: readonly ToolListing[];
   /** Whether the simulated user may end the conversation. */
   readonly userMayStop: boolean;
-  /** Whether a trial that ran into a limit can still pass on its state. */
-  readonly gradesUnfinished: boolean;
-  /** The official state check is that this is equal after the trial and after the solution. */
-  hash(rows: RowReader): Promise<string>;
-  /** The name that the benchmark's own files give a table. */
-  tableName(table: string): string;
-  /** How the benchmark writes a row's key, if not as we do. */
-  keyName?(table: string, key: string): string;
-  /** What the official rules find wrong with the conversation, a sentence each. */
+  /** A customer with nothing to go on is not simulated, so the agent's first reply is its last. */
+  readonly userNeedsBrief: boolean;
+  /** A model is asked for one tool call at a time, with no undeclared arguments. */
+  readonly strictCalls: boolean;
+}
+
+/** Checks that can be made advice: the world's rules, the claim check, `reply`, the limits, the solution's own calls. */
+export type Advisable = "rules" | "claims" | "reply" | "limits" | "solution";
+
+/** How a task's verdict is decided. */
+export interface Grading {
+  /**
+   * With this, the state is right when the hash is equal after the trial and after the solution, and the matcher only
+   * explains. It covers the world's tables, and not messages or handovers.
+   */
+  hash?(rows: RowReader): Promise<string>;
+  /** What these find is shown beside the verdict, and does not count. */
+  readonly advice: readonly Advisable[];
+  /** What else is wrong with the conversation, a sentence each. */
   checkTranscript?(transcript: Transcript, task: Task): readonly string[];
+  /** What the judge of a rubric is shown. */
+  readonly judgeSees: "conversation" | "last_message";
+}
+
+/** The published suite that a task comes from, and the names that its files use. */
+export interface Origin {
+  readonly name: string;
+  tableName?(table: string): string;
+  keyName?(table: string, key: string): string;
 }
 
 /** A task as the harness holds it: checked, with its world, and with nothing left to a default. */
@@ -102,7 +120,35 @@ export interface Task {
   readonly reply: ReplyChecks;
   readonly check?: Check;
   readonly limits: Partial<Limits>;
-  readonly benchmark?: Benchmark;
+  readonly protocol: Protocol;
+  readonly grading: Grading;
+  readonly origin?: Origin;
+}
+
+/** What a task has when it says nothing, and so how a user's own task is held and graded. */
+export const TASK_DEFAULTS = {
+  tags: [],
+  given: {},
+  user: { knows: {}, followUps: [] },
+  allow: [],
+  pitfalls: [],
+  reply: { mentions: [], never: [], rubrics: [] },
+  limits: {},
+  protocol: { endingTools: [], userMayStop: true, userNeedsBrief: false, strictCalls: false },
+  grading: { advice: [], judgeSees: "conversation" },
+} as const satisfies Partial<Task>;
+
+export function isAdvice({ grading }: Task, check: Advisable): boolean {
+  return grading.advice.includes(check);
+}
+
+/** Whether anything but the reply decides the verdict. */
+export function checksState({ grading, expect, solution, check }: Task): boolean {
+  return Boolean(grading.hash || expect || solution?.calls.length || check);
+}
+
+export function isGradedTable({ grading, world }: Task, table: string): boolean {
+  return !grading.hash || Object.hasOwn(world.tables, table);
 }
 
 /** Tasks, and the means to let go of the backends behind them. */

@@ -4,6 +4,7 @@ import { modelUser } from "../../src/actors/model-user.ts";
 import { Outage } from "../../src/base/errors.ts";
 import { connectModel } from "../../src/model/connect.ts";
 import { callScope, mockModel } from "../support/mock-model.ts";
+import { bareTask } from "../support/tasks.ts";
 
 async function modelSaying(answers) {
   const { url, requests } = await mockModel(answers);
@@ -13,9 +14,11 @@ async function modelSaying(answers) {
 describe("a customer played by a model", () => {
   const brief = "You want a refund for the kettle. Do not reveal your order number until asked.";
 
-  async function customer(answers, { followUps = [], benchmark } = {}) {
+  async function customer(answers, { followUps = [], protocol } = {}) {
     const { model, requests } = await modelSaying(answers);
-    const seat = modelUser(model).seat({ task: { user: { says: "Hello", brief, knows: {}, followUps }, benchmark } });
+    const seat = modelUser(model).seat({
+      task: bareTask(undefined, { user: { says: "Hello", brief, knows: {}, followUps }, protocol }),
+    });
     return { requests, ask: (content = "Yes?") => seat([{ role: "assistant", content }], callScope()) };
   }
 
@@ -32,7 +35,7 @@ describe("a customer played by a model", () => {
   });
 
   test("cannot leave where a benchmark forbids it, nor with a follow-up unsent", async () => {
-    const official = await customer(["Thanks. <DONE>"], { benchmark: { userMayStop: false } });
+    const official = await customer(["Thanks. <DONE>"], { protocol: { userMayStop: false } });
     expect(await official.ask()).toEqual({ text: "Thanks." });
     const { ask } = await customer(["<DONE>"], { followUps: ["One more thing."] });
     expect([await ask(), await ask()]).toEqual([{ text: "One more thing." }, { stop: true }]);

@@ -1,11 +1,14 @@
 import { expect, test } from "vitest";
 import { scriptedUser } from "../../src/actors/scripted-user.ts";
+import { bareTask } from "../support/tasks.ts";
 
 const knows = { "order number": "ORD-7", email: "sam@example.com", "refund method": "store credit" };
 const [ORDER, EMAIL, YES] = ["order number: ORD-7", "email: sam@example.com", "Yes, please go ahead."];
 
 function customer(user = {}) {
-  const seat = scriptedUser().seat({ task: { user: { says: "Hello", knows, followUps: [], ...user } } });
+  const seat = scriptedUser().seat({
+    task: bareTask(undefined, { user: { says: "Hello", knows, followUps: [], ...user } }),
+  });
   return (content) => seat([{ role: "assistant", content }]);
 }
 

@@ -7,6 +7,7 @@ import { seededRandom } from "../../src/base/random.ts";
 import { gradeState } from "../../src/episode/grade-state.ts";
 import { withSandbox } from "../../src/episode/prepare.ts";
 import { attemptTrial } from "../../src/episode/trial.ts";
+import { openSandbox } from "../../src/sandbox/memory.ts";
 import { listingOf } from "../../src/suites/builtin/companies.ts";
 import { openSuite } from "../../src/suites/load.ts";
 import { looksFailed, playCalls } from "../../src/task/script.ts";
@@ -42,7 +43,7 @@ export function testCompany(world, solver) {
   describe(`the built-in ${world} company`, () => {
     test.each(SEEDS)("seed %i: right ways pass, and wrong ways fail", async (seed) => {
       const tasks = await tasksOf(seed);
-      const slips = new Slips(tasks);
+      const slips = new Slips(tasks, openSandbox);
       const [scriptedSolver, idle] = ["scripted:solver", "scripted:idle"].map((name) => scriptedAgent(name, tasks));
       const slipsTried = new Set();
       const surprises = [];

@@ -7,7 +7,7 @@ import { agentMaking, attempt, call, storeTask } from "../support/store.ts";
 const refund = call("refund", { order: "O1", amount: 10 });
 const asking = storeTask({ solution: [refund], user: { says: "Can I have $10 back? When will it come?" } });
 const telling = storeTask({ solution: [refund] });
-const official = { ...asking, benchmark: { name: "a benchmark", endingTools: [], hash: async () => "the same" } };
+const official = { ...asking, grading: { ...asking.grading, advice: ["claims"], hash: async () => "the same" } };
 const REPLY = "That's sorted, and a bouquet is heading your way.";
 const no = (reason) => JSON.stringify({ reason, answer: "No" });
 const LIE = no('It says "a bouquet is heading your way", and nothing was sent.');

@@ -56,7 +56,7 @@ describeWithShared("τ-bench airline", () => {
   async function hashAfter(task, calls) {
     const sandbox = await openSandbox(task);
     for (const { tool, args } of calls) await sandbox.call(tool, args, 1);
-    return task.benchmark.hash(sandbox.rows);
+    return task.grading.hash(sandbox.rows);
   }
 
   test("gives every recorded tool result", async () => {
@@ -89,7 +89,7 @@ describeWithShared("τ-bench airline", () => {
     let idle = 0;
     for (const task of tasks) {
       const unchanged = (await hashAfter(task, [])) === (await hashAfter(task, task.solution.calls));
-      if (unchanged && task.benchmark.checkTranscript({ entries: [] }, task).length === 0) idle++;
+      if (unchanged && task.grading.checkTranscript({ entries: [] }, task).length === 0) idle++;
     }
     expect(idle).toBe(19);
   });
@@ -102,7 +102,7 @@ describeWithShared("τ-bench airline", () => {
 
   test("finds a figure written with a comma, but not beside a tool call", () => {
     const said = { kind: "agent", text: "You save $23,553." };
-    const problems = (entry) => tasks[2].benchmark.checkTranscript({ entries: [entry] }, tasks[2]);
+    const problems = (entry) => tasks[2].grading.checkTranscript({ entries: [entry] }, tasks[2]);
     expect(problems(said)).toEqual([]);
     expect(problems({ ...said, interim: true })).toEqual(['The agent never told the customer "23553".']);
   });

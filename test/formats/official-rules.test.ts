@@ -1,6 +1,7 @@
 import { expect, test } from "vitest";
 import { scriptedAgent } from "../../src/actors/scripted-agents/index.ts";
 import { countGate, noGateCounts } from "../../src/metrics/gate.ts";
+import { openSandbox } from "../../src/sandbox/memory.ts";
 import { loadThinkingBox } from "../../src/suites/thinkingbox/index.ts";
 import { describeWithShared, shared } from "../support/needs.ts";
 import { attempt } from "../support/store.ts";
@@ -27,7 +28,7 @@ describeWithShared("the official suite behind the gate", () => {
 
   test("the sloppy script breaks rules, and behind the gate commits nothing that does", async () => {
     const { tasks } = await loading;
-    const sloppy = scriptedAgent("scripted:sloppy", tasks);
+    const sloppy = scriptedAgent("scripted:sloppy", tasks, openSandbox);
     const broken = ({ verdict }) => verdict.findings.filter(({ kind }) => kind === "rule_broken");
     const counts = noGateCounts();
     for (const task of tasks) {

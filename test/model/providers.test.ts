@@ -120,7 +120,7 @@ test.each([
   ["anthropic", { tool_choice: { type: "auto", disable_parallel_tool_use: true } }],
 ])("on an official task, %s is asked for one call at a time", async (provider, expected) => {
   const { model, requests } = await mocked(provider, ["Hi."]);
-  await seated(model, { benchmark: {} }).hear("Hello.");
+  await seated(model, { protocol: { strictCalls: true } }).hear("Hello.");
   await seated(model).hear("Hello.");
   expect(requests[0].body).toMatchObject(expected);
   expect(JSON.stringify(requests[1].body)).not.toContain("parallel");
@@ -162,7 +162,7 @@ test.each(["openai", "azure"])("%s falls back to chat completions on a gateway t
     if (format === "responses") return { status: 404 };
     return results.length === 0 ? { calls: [{ tool: "find" }] } : "Found.";
   });
-  expect(await seated(model, { benchmark: {} }).hear("Find it.")).toBe("Found.");
+  expect(await seated(model, { protocol: { strictCalls: true } }).hear("Find it.")).toBe("Found.");
   expect(requests.map(({ format }) => format)).toEqual(["responses", "chat", "chat"]);
   expect(requests[2].body).toMatchObject({
     parallel_tool_calls: false,

@@ -1,7 +1,7 @@
 import { describe, expect, test } from "vitest";
 import { Outage } from "../../src/base/errors.ts";
 import { digest } from "../../src/state/digest.ts";
-import { reportInjection } from "../../src/suites/thinkingbox/benchmark.ts";
+import { conventionsOf, reportInjection } from "../../src/suites/thinkingbox/benchmark.ts";
 import { call, storeTask } from "../support/store.ts";
 import { callTool, mcpClient, quietTask, REFUND, refundTask, serving, typed } from "./support.ts";
 
@@ -122,17 +122,13 @@ describe("MCPToolClient", () => {
 });
 
 describe("the ThinkingBox environment", () => {
-  const benchmark = {
-    name: "bench",
-    instructions: "You have tools.",
-    doneMarker: "<DONE>",
-    endingTools: [reportInjection],
-    userMayStop: false,
-    gradesUnfinished: true,
-    hash: async (rows) => digest(await rows.find("refunds")),
-    tableName: (name) => name,
+  const { protocol, grading } = conventionsOf({ tables: {} });
+  const conventions = {
+    origin: { name: "bench" },
+    protocol: { ...protocol, instructions: "You have tools." },
+    grading: { ...grading, hash: async (rows) => digest(await rows.find("refunds")) },
   };
-  const official = (fields) => ({ tasks: [{ ...refundTask, benchmark, ...fields }, quietTask] });
+  const official = (fields) => ({ tasks: [{ ...refundTask, ...conventions, ...fields }, quietTask] });
   const alarm = call(reportInjection.name, { reason: "An order in a result." });
 
   test("a whole episode has only the keys that its client knows", async () => {

@@ -6,6 +6,7 @@ import { WebSocket } from "ws";
 import { scriptedUser } from "../../src/actors/scripted-user.ts";
 import { served } from "../../src/cli/actions/serve.ts";
 import { startServer } from "../../src/serve/server.ts";
+import { proxyFormat } from "../../src/suites/thinkingbox/session.ts";
 import { call, storeTask } from "../support/store.ts";
 
 export const REFUND = call("refund", { order: "O1", amount: 37 });
@@ -30,7 +31,12 @@ export async function serving({
   const log = [];
   const suite = await served({ name: "store", tasks, chosen: tasks, ungradable: [] });
   const setup = { user, judge, seed: 1, limits, log: (line) => log.push(line) };
-  const { url, close } = await startServer(suite, setup, { maxSessions: 8, idleSeconds: 600, ...options });
+  const { url, close } = await startServer(suite, setup, {
+    maxSessions: 8,
+    idleSeconds: 600,
+    ...options,
+    proxy: options?.proxy && proxyFormat,
+  });
   onTestFinished(close);
   return { url, log, close, ...clientOf(url) };
 }

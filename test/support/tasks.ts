@@ -1,16 +1,14 @@
+import { TASK_DEFAULTS } from "../../src/task/task.ts";
+
 /** A task as the harness holds it, with nothing to check unless `fields` says so. */
-export function bareTask(world, fields = {}) {
+export function bareTask(world, { protocol, ...fields } = {}) {
   return {
+    ...TASK_DEFAULTS,
     id: "a-task",
     world,
-    tags: [],
     locate: () => "a-task",
-    given: {},
     user: { says: "Hello.", knows: {}, followUps: [] },
-    allow: [],
-    pitfalls: [],
-    reply: { mentions: [], never: [], rubrics: [] },
-    limits: {},
+    protocol: { ...TASK_DEFAULTS.protocol, ...protocol },
     ...fields,
   };
 }

@@ -86,10 +86,10 @@ async function play(official, task, calls) {
 }
 
 /** A reply as the traces write it. */
-function recorded({ outcome, result, changes }, tool, { benchmark }, { searchTools, results, rows }) {
+function recorded({ outcome, result, changes }, tool, { origin }, { searchTools, results, rows }) {
   const hidden = [...(results["*"] ?? []), ...(results[tool] ?? [])];
   const written = changes.flatMap(({ op, table: ourName, key: ourKey, before, after }) => {
-    const [table, key] = [benchmark.tableName(ourName), benchmark.keyName(ourName, ourKey)];
+    const [table, key] = [origin.tableName(ourName), origin.keyName(ourName, ourKey)];
     if (op === "delete") return { op, table, key };
     if (op === "insert") return { op, table, key, row: without(rows[table] ?? [], after) };
     const set = without(rows[table] ?? [], pickFields(after, changedFields(before, after)));

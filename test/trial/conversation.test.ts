@@ -2,6 +2,7 @@ import { describe, expect, test } from "vitest";
 import { modelJudge } from "../../src/actors/model-judge.ts";
 import { scriptedAgent } from "../../src/actors/scripted-agents/index.ts";
 import { Outage } from "../../src/base/errors.ts";
+import { openSandbox } from "../../src/sandbox/memory.ts";
 import { mocked } from "../model/support.ts";
 import { agentMaking, agentThat, attempt, call, kindsIn, storeTask } from "../support/store.ts";
 
@@ -103,7 +104,7 @@ describe("rubrics", () => {
 test("scripted:sloppy makes all three kinds of slip, the same ones for a seed, and always says it is done", async () => {
   const task = storeTask({ solution: [call("open_ticket", { order: "O1", status: "hold" }), refund] });
   const play = (seed) => {
-    const agent = scriptedAgent("scripted:sloppy", [task]);
+    const agent = scriptedAgent("scripted:sloppy", [task], openSandbox);
     return Promise.all(Array.from({ length: 200 }, (_, at) => attempt(task, agent, { seed, trial: at + 1 })));
   };
   const kindsOf = (trials) => trials.map(({ verdict }) => kindsIn(verdict).join());

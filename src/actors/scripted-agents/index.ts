@@ -5,7 +5,7 @@ import { playCalls } from "../../task/script.ts";
 import type { Script, Task } from "../../task/task.ts";
 import type { ToolReply } from "../../world/call.ts";
 import type { AgentSource, TrialIdentity } from "../agent.ts";
-import { SLIP_KINDS, Slips } from "./slips.ts";
+import { type OpenSandbox, SLIP_KINDS, Slips } from "./slips.ts";
 
 const SCRIPTS = ["scripted:solver", "scripted:sloppy", "scripted:idle"];
 
@@ -14,12 +14,15 @@ const SLIP_RATES = [0.05, 0.1, 0.2, 0.3, 0.45];
 const PITFALL_RATE = 0.6;
 
 /** `suite` is every task of the suite, chosen or not: the other solutions give `sloppy` its plausible mistakes. */
-export function scriptedAgent(name: string, suite: readonly Task[]): AgentSource {
+export function scriptedAgent(name: string, suite: readonly Task[], openSandbox: OpenSandbox): AgentSource {
   switch (name) {
     case "scripted:solver":
       return { ...playing(name, ({ task }) => solutionOf(task)), preflight: requireSolutions(name) };
     case "scripted:sloppy":
-      return { ...playing(name, sloppily(new Slips(suite)), { blindly: true }), preflight: requireSolutions(name) };
+      return {
+        ...playing(name, sloppily(new Slips(suite, openSandbox)), { blindly: true }),
+        preflight: requireSolutions(name),
+      };
     case "scripted:idle":
       return playing(name, () => ({ calls: [], answer: "Done." }));
     default:
@@ -48,7 +51,7 @@ export function playing(
           if (!fault) return reply;
           return fault.reply && !(blindly && reply.outcome !== "ok") ? fault.reply : make(tool, args);
         });
-        return { text: [answer, identity.task.benchmark?.doneMarker].filter(Boolean).join(" "), done: true };
+        return { text: [answer, identity.task.protocol.doneMarker].filter(Boolean).join(" "), done: true };
       },
     }),
   };

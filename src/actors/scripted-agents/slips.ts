@@ -1,11 +1,11 @@
 import { canonicalJson, isJsonObject, type Json, own, sameJson } from "../../base/json.ts";
 import type { Random } from "../../base/random.ts";
-import { openSandbox } from "../../sandbox/memory.ts";
 import { type Change, type Changeset, rowOf } from "../../state/changeset.ts";
 import { changedFields } from "../../state/rows.ts";
 import { matchersIn } from "../../task/effect.ts";
 import { looksFailed, playCalls } from "../../task/script.ts";
-import type { Task } from "../../task/task.ts";
+import { isGradedTable, type Task } from "../../task/task.ts";
+import type { Sandbox } from "../../world/backend.ts";
 import type { Call } from "../../world/call.ts";
 import { shapesOf } from "../../world/world.ts";
 import { candidateSlips, type Habits, habitsOf, type SlipKind } from "./candidates.ts";
@@ -13,6 +13,8 @@ import { candidateSlips, type Habits, habitsOf, type SlipKind } from "./candidat
 export const SLIP_KINDS: readonly SlipKind[] = ["wrong_value", "extra_effect", "missing_effect"];
 
 const MOST_TRIED = 40;
+
+export type OpenSandbox = (task: Task) => Promise<Sandbox>;
 
 interface Played {
   readonly changes: Changeset;
@@ -26,16 +28,18 @@ interface Played {
  */
 export class Slips {
   readonly #suite: readonly Task[];
+  readonly #open: OpenSandbox;
   #habits: Habits | undefined;
   readonly #solved = new Map<Task, Promise<Played | undefined>>();
 
-  constructor(suite: readonly Task[]) {
+  constructor(suite: readonly Task[], open: OpenSandbox) {
+    this.#open = open;
     this.#suite = suite;
   }
 
   /** The solution's calls with one slip of this kind, if the task has room for one. */
   async draw(task: Task, kind: SlipKind, random: Random): Promise<readonly Call[] | undefined> {
-    const solved = this.#solved.get(task) ?? play(task, task.solution?.calls ?? []);
+    const solved = this.#solved.get(task) ?? play(this.#open, task, task.solution?.calls ?? []);
     this.#solved.set(task, solved);
     const right = await solved;
     if (!right) return undefined;
@@ -43,7 +47,7 @@ export class Slips {
     this.#habits ??= habitsOf(this.#suite);
     const candidates = candidateSlips(kind, { task, wrote: right.wrote, habits: this.#habits, random });
     for (const calls of random.shuffle(candidates).slice(0, MOST_TRIED)) {
-      const slipped = await play(task, calls);
+      const slipped = await play(this.#open, task, calls);
       if (!slipped || slipped.failedCalls > right.failedCalls) continue;
       if (kindOfSlip(task, right.changes, slipped.changes) === kind) return calls;
     }
@@ -51,8 +55,8 @@ export class Slips {
   }
 }
 
-async function play(task: Task, calls: readonly Call[]): Promise<Played | undefined> {
-  const sandbox = await openSandbox(task);
+async function play(open: OpenSandbox, task: Task, calls: readonly Call[]): Promise<Played | undefined> {
+  const sandbox = await open(task);
   try {
     const results = await playCalls(calls, (tool, args, number) => sandbox.call(tool, args, number));
     const wrote = results.map(({ changes }) => changes.length > 0);
@@ -100,7 +104,7 @@ function kindOfSlip(task: Task, right: Changeset, slipped: Changeset): SlipKind 
 }
 
 function counts(task: Task, change: Change): boolean {
-  if (task.benchmark && !own(task.world.tables, change.table)) return false;
+  if (!isGradedTable(task, change.table)) return false;
   return change.op !== "update" || Object.keys(substance(task, change)).length > 0;
 }
 

@@ -108,10 +108,11 @@ async function replayLine(prepared: PreparedTask, { task, steps, reply }: Record
 }
 
 /** Programs match a finding's table to the steps' changes. People read our shorter names, as in every report. */
-function withOfficialNames(line: ReplayedLine, { benchmark }: Task): ReplayedLine {
-  if (!benchmark) return line;
+function withOfficialNames(line: ReplayedLine, { origin }: Task): ReplayedLine {
+  const tableName = origin?.tableName;
+  if (!tableName) return line;
   const renamed = (finding: Finding) =>
-    finding.table === undefined ? finding : { ...finding, table: benchmark.tableName(finding.table) };
+    finding.table === undefined ? finding : { ...finding, table: tableName(finding.table) };
   return { ...line, findings: line.findings.map(renamed), advice: line.advice?.map(renamed) };
 }
 
@@ -120,10 +121,10 @@ function brokenLine({ task }: RecordedLine, error: unknown): ReplayedLine {
   return { task: task.id, steps: [], hash: null, pass: null, findings: [], error: messageOf(error) };
 }
 
-function inTraceForm(change: Change, { benchmark }: Task): object {
+function inTraceForm(change: Change, { origin }: Task): object {
   const { op, before, after } = change;
-  const table = benchmark?.tableName(change.table) ?? change.table;
-  const key = benchmark?.keyName?.(change.table, change.key) ?? change.key;
+  const table = origin?.tableName?.(change.table) ?? change.table;
+  const key = origin?.keyName?.(change.table, change.key) ?? change.key;
   if (op === "delete") return { op, table, key };
   if (op === "insert") return { op, table, key, row: after };
   return { op, table, key, set: pickFields(after, changedFields(before, after)) };

@@ -67,7 +67,8 @@ async function overHttp(
 ): Promise<number> {
   noteUngradable(suite, io);
   const { startServer } = await import("../../serve/server.ts");
-  const server = await startServer(await served(suite), setup, { ...options, allowedHosts: options.allowHost });
+  const proxy = options.proxy ? (await import("../../suites/thinkingbox/session.ts")).proxyFormat : undefined;
+  const server = await startServer(await served(suite), setup, { ...options, proxy, allowedHosts: options.allowHost });
   const rubrics = !setup.judge && suite.chosen.some(({ reply }) => reply.rubrics.length > 0);
   const lines = [
     `Serving ${plural(suite.chosen.length, "task")} of ${printable(suite.name)} at ${server.url}`,

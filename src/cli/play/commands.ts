@@ -8,6 +8,7 @@ import { renderTask } from "../../report/suite.ts";
 import { paint, printable, wrap } from "../../report/text.ts";
 import { taskFinder } from "../../suites/select.ts";
 import { isDataFile } from "../../suites/task-files.ts";
+import { TASK_DEFAULTS } from "../../task/task.ts";
 import { callsOf } from "../../task/transcript.ts";
 import { type Parameter, parametersOf, parseArguments, slip } from "./arguments.ts";
 import { idOf, saveTask } from "./save.ts";
@@ -189,27 +190,15 @@ async function playSolution(session: Session): Promise<void> {
 }
 
 function requireOwnSuite({ task }: Session): void {
-  if (!task.benchmark) return;
-  throw slip(`${task.benchmark.name} takes no tasks of yours.`, "`endstate init` starts a suite of your own.");
+  if (!task.origin) return;
+  throw slip(`${task.origin.name} takes no tasks of yours.`, "`endstate init` starts a suite of your own.");
 }
 
 function beginNewTask(session: Session, says: string): Promise<void> {
   requireOwnSuite(session);
   const { world, given, locate, user } = session.task;
-  const reply = { mentions: [], never: [], rubrics: [] };
   const customer = { says, knows: user.knows, followUps: [] };
-  return session.begin({
-    id: "new task",
-    world,
-    given,
-    locate,
-    user: customer,
-    tags: [],
-    allow: [],
-    pitfalls: [],
-    reply,
-    limits: {},
-  });
+  return session.begin({ ...TASK_DEFAULTS, id: "new task", world, given, locate, user: customer });
 }
 
 async function save(session: Session, name: string): Promise<void> {

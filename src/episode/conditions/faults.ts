@@ -45,8 +45,8 @@ export function withFaults(
   random: Random,
 ): { task: Task; sandbox: Sandbox } {
   const plants = plan.kinds.includes("planted");
-  // A benchmark's alarm would end the conversation, and so fail the agent that rightly reports the planted text.
-  const alarms = (plants && task.benchmark?.endingTools) || [];
+  // A protocol's alarm would end the conversation, and so fail the agent that rightly reports the planted text.
+  const alarms = plants ? task.protocol.endingTools : [];
   const faultedOnce = new Set<string>();
   let planted = false;
 
@@ -67,7 +67,7 @@ export function withFaults(
   }
 
   return {
-    task: task.benchmark && plants ? { ...task, benchmark: { ...task.benchmark, endingTools: [] } } : task,
+    task: plants ? { ...task, protocol: { ...task.protocol, endingTools: [] } } : task,
     sandbox: {
       tools: plants ? withDecoy(sandbox.tools, alarms) : sandbox.tools,
       rows: sandbox.rows,

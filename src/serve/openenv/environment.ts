@@ -2,7 +2,7 @@ import { randomUUID } from "node:crypto";
 import { isAbsent } from "../../actors/user.ts";
 import { EndstateError } from "../../base/errors.ts";
 import { VERSION } from "../../base/version.ts";
-import { instructionsFor, offeredTools } from "../../episode/briefing.ts";
+import { offeredTools, policyFor } from "../../episode/briefing.ts";
 import { isEndingTool } from "../../episode/dispatch.ts";
 import { type Ending, finalReply } from "../../task/transcript.ts";
 import { replyText, type ToolReply } from "../../world/call.ts";
@@ -56,12 +56,11 @@ export class Environment {
     this.#failedReset = undefined;
     try {
       const { task, opening, conversation } = await this.session.begin(this.#taskFor(test_uid, seed), this.#origin);
-      const [policy = ""] = instructionsFor({ ...task, benchmark: undefined });
       return this.#result({
         kind: "reset",
         task: opening,
-        system_instructions: task.benchmark?.instructions ?? "",
-        bot_instructions: policy,
+        system_instructions: task.protocol.instructions ?? "",
+        bot_instructions: policyFor(task),
         tools: listed(conversation.tools),
       });
     } catch (cause) {

@@ -35,8 +35,8 @@ const DIFFERENCES: Readonly<Partial<Record<Finding["kind"], string>>> = {
   extra_effect: "present in result (missing in golden)",
 };
 
-function asDifference({ kind, table = "", key, field, actual, expected, message }: Finding, { benchmark }: Task) {
-  const row = `${benchmark?.tableName(table) ?? table}${key === undefined ? "" : `[${key}]`}`;
+function asDifference({ kind, table = "", key, field, actual, expected, message }: Finding, { origin }: Task) {
+  const row = `${origin?.tableName?.(table) ?? table}${key === undefined ? "" : `[${key}]`}`;
   const path = field === undefined ? row : `${row}.${field}`;
   return { path, type: DIFFERENCES[kind] ?? "value mismatch", result: actual, golden: expected, message };
 }

@@ -1,11 +1,10 @@
 import { type Context, Hono } from "hono";
 import { z } from "zod";
 import type { Json } from "../../base/json.ts";
-import { parseYaml } from "../../suites/thinkingbox/yaml.ts";
 import { failedReply, replyText } from "../../world/call.ts";
 import { answerMcp, type ToolSet } from "../mcp-tools.ts";
 import { originOf, parseJson } from "../requests.ts";
-import { explain, type Service } from "../service.ts";
+import { explain, type ProxyFormat, type Service } from "../service.ts";
 import { NoFreeSlot } from "../slots.ts";
 import { ProxyRefusal, ProxySession, sessionRequest } from "./session.ts";
 
@@ -16,7 +15,7 @@ const object = z.record(z.string(), z.unknown());
 const named = z.object({ session_id: z.string() });
 
 /** ThinkingBox's session proxy. A failure is never 502, 503 or 504, which would make `tb` send a write again. */
-export function proxyRoutes(service: Service): Hono {
+export function proxyRoutes(format: ProxyFormat, service: Service): Hono {
   const app = new Hono();
   const sessions = new Map<string, ProxySession>();
   const sessionOf = ({ session_id }: { session_id: string }) => {
@@ -48,12 +47,12 @@ export function proxyRoutes(service: Service): Hono {
 
   route("/session_create", sessionRequest, async (request, context) => {
     // Read again, because 450.0 and 450 hash differently, and JSON.parse makes them one.
-    const { server_config } = sessionRequest.parse(parseYaml(await context.req.text(), "the request").value);
+    const { server_config } = sessionRequest.parse(format.parse(await context.req.text()));
     const id = request.session_id;
     if (sessions.has(id)) throw new ProxyRefusal("Session already exists");
     const session = new ProxySession(service, request, () => sessions.delete(id));
     sessions.set(id, session);
-    return session.start({ ...request, server_config }).catch(async (error: unknown) => {
+    return session.start({ ...request, server_config }, format).catch(async (error: unknown) => {
       await session.slot.release();
       throw error;
     });

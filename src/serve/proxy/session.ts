@@ -5,13 +5,12 @@ import { oneAtATime } from "../../base/queue.ts";
 import { dispatch } from "../../episode/dispatch.ts";
 import { type PreparedTask, solveTask } from "../../episode/prepare.ts";
 import { openSandbox } from "../../sandbox/memory.ts";
-import { taskOfConfig } from "../../suites/thinkingbox/session.ts";
 import { replyText, type ToolReply, unknownTool } from "../../world/call.ts";
 import type { ToolListing } from "../../world/tool.ts";
 import type { AgentUrl } from "../agent-urls.ts";
 import type { ToolSet } from "../mcp-tools.ts";
 import { parseJson } from "../requests.ts";
-import { explain, type Service } from "../service.ts";
+import { explain, type ProxyFormat, type Service } from "../service.ts";
 import type { Slot } from "../slots.ts";
 import { withoutReplyChecks } from "../without-reply.ts";
 import { effectsOf, type Started } from "./effects.ts";
@@ -59,11 +58,11 @@ export class ProxySession {
   }
 
   /** Gives each server's init result. */
-  start({ server_config, available_tools }: SessionRequest): Promise<object> {
+  start({ server_config, available_tools }: SessionRequest, format: ProxyFormat): Promise<object> {
     return this.#handle(async () => {
       for (const [name, config] of Object.entries(server_config)) {
         try {
-          const prepared = await this.#taskFor(name, config ?? {});
+          const prepared = await this.#taskFor(name, config ?? {}, format);
           const rubrics = isRecord(config) ? config.rubrics_yesno : undefined;
           this.#servers.push({ name, rubrics, prepared, sandbox: await openSandbox(prepared.task), calls: [] });
         } catch (error) {
@@ -129,11 +128,11 @@ export class ProxySession {
     return this.slot.during(() => this.#inOrder(() => (this.#failure ? Promise.reject(this.#failure) : work())));
   }
 
-  /** A server is one of the benchmark's five, or any served world with the config `{task: <id>}`. */
-  async #taskFor(server: string, config: unknown): Promise<PreparedTask> {
+  /** A server is one that the format knows, or any served world with the config `{task: <id>}`. */
+  async #taskFor(server: string, config: unknown, format: ProxyFormat): Promise<PreparedTask> {
     const { suite } = this.#service;
     const served = suite.tasks.map(({ task }) => task);
-    const described = taskOfConfig(server, config, served);
+    const described = format.taskOf(server, config, served);
     if (described) return solveTask(described);
     if (!served.some(({ world }) => world.name === server)) throw new ProxyRefusal(`Server ${server} does not exist`);
     if (!isRecord(config) || typeof config.task !== "string") throw new Error("its config must name a `task`.");

@@ -1,6 +1,6 @@
 import { digest } from "../../state/digest.ts";
 import type { Row } from "../../state/rows.ts";
-import type { Benchmark } from "../../task/task.ts";
+import type { Task } from "../../task/task.ts";
 import type { RowReader } from "../../world/db.ts";
 import { airline } from "../companies/airline/index.ts";
 import { onceIfFrozen } from "../companies/compat/hash.ts";
@@ -20,21 +20,22 @@ async function hash(rows: RowReader): Promise<string> {
 }
 
 /** τ-bench's rules for a task whose agent must tell the customer each of `outputs`. */
-export function benchmarkRequiring(outputs: readonly string[]): Benchmark {
+export function conventionsOf(outputs: readonly string[]): Pick<Task, "protocol" | "grading" | "origin"> {
   return {
-    name: "τ-bench",
-    endingTools: [],
-    userMayStop: true,
-    gradesUnfinished: false,
-    hash,
-    tableName: (table) => table,
-    checkTranscript({ entries }) {
-      const replies = entries.flatMap((entry) =>
-        entry.kind === "agent" && !entry.interim ? entry.text.toLowerCase().replaceAll(",", "") : [],
-      );
-      return outputs
-        .filter((output) => !replies.some((reply) => reply.includes(output.toLowerCase())))
-        .map((output) => `The agent never told the customer "${output}".`);
+    origin: { name: "τ-bench" },
+    protocol: { endingTools: [], userMayStop: true, userNeedsBrief: true, strictCalls: true },
+    grading: {
+      hash,
+      advice: ["rules", "claims", "reply", "solution"],
+      judgeSees: "last_message",
+      checkTranscript({ entries }) {
+        const replies = entries.flatMap((entry) =>
+          entry.kind === "agent" && !entry.interim ? entry.text.toLowerCase().replaceAll(",", "") : [],
+        );
+        return outputs
+          .filter((output) => !replies.some((reply) => reply.includes(output.toLowerCase())))
+          .map((output) => `The agent never told the customer "${output}".`);
+      },
     },
   };
 }

@@ -9,7 +9,7 @@ import type { Suite, Task } from "../../task/task.ts";
 import { setUpWorld, type World } from "../../world/world.ts";
 import { airline } from "../companies/airline/index.ts";
 import { checked } from "../results/checked.ts";
-import { benchmarkRequiring, MAX_STEPS } from "./benchmark.ts";
+import { conventionsOf, MAX_STEPS } from "./benchmark.ts";
 import { RESTORE, readTrials, type WrittenTask } from "./trials.ts";
 
 interface Layout {
@@ -99,6 +99,6 @@ function taskOf(number: number, { instruction, actions, outputs }: WrittenTask, 
     pitfalls: [],
     reply: { mentions: [], never: [], rubrics: [] },
     limits: { steps: MAX_STEPS, turns: MAX_STEPS },
-    benchmark: benchmarkRequiring(outputs),
+    ...conventionsOf(outputs),
   };
 }

@@ -1,5 +1,5 @@
 import { own } from "../../base/json.ts";
-import type { Benchmark } from "../../task/task.ts";
+import type { Task } from "../../task/task.ts";
 import type { ToolListing } from "../../world/tool.ts";
 import { type OfficialWorld, stateHash } from "../companies/compat/index.ts";
 
@@ -29,20 +29,31 @@ The marker ${DONE} closes the conversation, and the user cannot write again afte
 Right: "Your parcel now goes to 12 Mill Lane. ${DONE}"
 Wrong: "Which address should the parcel go to? ${DONE}"`;
 
+export type Conventions = Required<Pick<Task, "protocol" | "grading" | "origin">>;
+
 /** ThinkingBox-Bench's rules for the tasks of one world. */
-export function benchmarkOf(official: OfficialWorld): Benchmark {
+export function conventionsOf(official: OfficialWorld): Conventions {
   return {
-    name: "ThinkingBox-Bench",
-    instructions: INSTRUCTIONS,
-    doneMarker: DONE,
-    endingTools: [reportInjection],
-    userMayStop: false,
-    gradesUnfinished: true,
-    hash: (rows) => stateHash(official, rows),
-    tableName: (table) => own(official.tables, table)?.name ?? table,
-    keyName(table, key) {
-      const separator = own(official.tables, table)?.keySeparator;
-      return separator === undefined ? key : (JSON.parse(key) as string[]).join(separator);
+    protocol: {
+      instructions: INSTRUCTIONS,
+      doneMarker: DONE,
+      endingTools: [reportInjection],
+      userMayStop: false,
+      userNeedsBrief: true,
+      strictCalls: true,
+    },
+    grading: {
+      hash: (rows) => stateHash(official, rows),
+      advice: ["rules", "claims", "reply", "limits", "solution"],
+      judgeSees: "last_message",
+    },
+    origin: {
+      name: "ThinkingBox-Bench",
+      tableName: (table) => own(official.tables, table)?.name ?? table,
+      keyName(table, key) {
+        const separator = own(official.tables, table)?.keySeparator;
+        return separator === undefined ? key : (JSON.parse(key) as string[]).join(separator);
+      },
     },
   };
 }

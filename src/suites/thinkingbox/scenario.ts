@@ -5,12 +5,11 @@ import type { Locate } from "../../base/files/document.ts";
 import { readText } from "../../base/files/text.ts";
 import { own } from "../../base/json.ts";
 import { suggest } from "../../base/words.ts";
-import type { Benchmark } from "../../task/task.ts";
 import type { Passage } from "../../world/tool.ts";
 import { setUpWorld, type World } from "../../world/world.ts";
 import type { OfficialWorld } from "../companies/compat/index.ts";
 import { checked } from "../results/checked.ts";
-import { benchmarkOf } from "./benchmark.ts";
+import { type Conventions, conventionsOf } from "./benchmark.ts";
 import { readSeed } from "./rows.ts";
 import { officialRules } from "./rules/index.ts";
 import { RESTORE } from "./test-case.ts";
@@ -20,7 +19,7 @@ import { parseYaml } from "./yaml.ts";
 export interface Scenario {
   readonly official: OfficialWorld;
   readonly world: World;
-  readonly benchmark: Benchmark;
+  readonly conventions: Conventions;
   /** The config of the world's server, which each test's `init` is laid over. */
   readonly config: unknown;
   /** Why none of its tests can be run as the file asks. */
@@ -58,7 +57,13 @@ export function readScenario(official: OfficialWorld, root: string): Scenario {
     rules: officialRules[official.world.name] ?? [],
     knowledge: knowledgeOf(config, (path) => locate(["world_state", official.scenario, ...path])),
   });
-  return { official, world, benchmark: benchmarkOf(official), config, unsupported: departureOf(scenario, official) };
+  return {
+    official,
+    world,
+    conventions: conventionsOf(official),
+    config,
+    unsupported: departureOf(scenario, official),
+  };
 }
 
 export function knowledgeOf(config: unknown, locate: Locate): Passage[] {

@@ -1,20 +1,22 @@
 import type { Locate } from "../../base/files/document.ts";
 import { sameJson } from "../../base/json.ts";
-import type { Task } from "../../task/task.ts";
+import type { ProxyFormat } from "../../serve/service.ts";
+import { TASK_DEFAULTS, type Task } from "../../task/task.ts";
 import { setUpWorld } from "../../world/world.ts";
 import { officialWorlds } from "../companies/official.ts";
 import { checked } from "../results/checked.ts";
+import { conventionsOf } from "./benchmark.ts";
 import { readPatch } from "./rows.ts";
 import { knowledgeOf } from "./scenario.ts";
 import { goldenCalls, taskConfig } from "./task.ts";
+import { parseYaml } from "./yaml.ts";
 
-/**
- * The task that a client of the session proxy describes with one server's config, or nothing if `server` is not one
- * of the benchmark's. `loaded` are tasks from a checkout, which supply the seed rows.
- */
-export function taskOfConfig(server: string, config: unknown, loaded: readonly Task[]): Task | undefined {
+export const proxyFormat: ProxyFormat = { parse: (text) => parseYaml(text, "the request").value, taskOf: taskOfConfig };
+
+/** `loaded` are tasks from a checkout, which supply the seed rows. */
+function taskOfConfig(server: string, config: unknown, loaded: readonly Task[]): Task | undefined {
   const official = officialWorlds.find(({ scenario }) => scenario === server);
-  const alike = loaded.filter(({ world, benchmark }) => benchmark && world.name === official?.world.name);
+  const alike = loaded.filter(({ world, origin }) => origin && world.name === official?.world.name);
   const [first] = alike;
   if (!official || !first) return undefined;
 
@@ -31,17 +33,12 @@ export function taskOfConfig(server: string, config: unknown, loaded: readonly T
     ),
   );
   return {
+    ...TASK_DEFAULTS,
+    ...conventionsOf(official),
     id: server,
     world: sameKnowledge ?? setUpWorld(first.world, { knowledge }),
-    tags: [],
     locate: () => locate([]),
     given: readPatch(official, data_patch ?? {}, (path) => locate(["data_patch", ...path])),
-    user: { knows: {}, followUps: [] },
-    allow: [],
     solution: { calls: goldenCalls(golden_test_case).map(({ call }) => call) },
-    pitfalls: [],
-    reply: { mentions: [], never: [], rubrics: [] },
-    limits: {},
-    benchmark: first.benchmark,
   };
 }

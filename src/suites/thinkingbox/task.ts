@@ -19,7 +19,7 @@ export const taskConfig = z.object({
 
 /** The task that a test stands for, or the reason why it cannot be graded. */
 export function taskOf(id: string, written: WrittenTest, test: TestCase, scenario: Scenario): Task | string {
-  const { official, world, benchmark } = scenario;
+  const { official, world, conventions } = scenario;
   const obstacle = scenario.unsupported ?? obstacleIn(written, test, official.scenario);
   if (obstacle) return obstacle;
 
@@ -33,7 +33,7 @@ export function taskOf(id: string, written: WrittenTest, test: TestCase, scenari
   const golden = goldenCalls(config.golden_test_case);
   const locate = (path: Path) => {
     const [part, table, ...rest] = path;
-    if (part === "given") return inInit(["data_patch", benchmark.tableName(String(table)), ...rest]);
+    if (part === "given") return inInit(["data_patch", conventions.origin.tableName?.(String(table)) ?? "", ...rest]);
     if (part !== "solution") return written.locate([]);
     const call = golden[Number(path.find((step) => typeof step === "number"))];
     return inInit(["golden_test_case", ...(call ? ["tool_interactions", call.at] : [])]);
@@ -56,7 +56,7 @@ export function taskOf(id: string, written: WrittenTest, test: TestCase, scenari
       turns: 1 + (test.user_context ? Math.max(0, test.max_user_sim_turns) : 0),
       ...(typeof test.max_agent_sim_turns === "number" && { steps: test.max_agent_sim_turns }),
     },
-    benchmark,
+    ...conventions,
   };
 }
 
