@@ -1,5 +1,5 @@
 import { isJsonList, type Json } from "../base/json.ts";
-import { oneAtATime } from "../base/queue.ts";
+import { oneAtATime } from "../base/semaphore.ts";
 import { suggest } from "../base/words.ts";
 import type { Row } from "../state/rows.ts";
 import { InvalidRow, type RowAccess } from "../world/db.ts";

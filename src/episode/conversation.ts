@@ -2,7 +2,7 @@ import type { Message, RequestedCall, TurnResult } from "../actors/agent.ts";
 import type { UserSeat } from "../actors/user.ts";
 import { AgentFault, EndstateError, messageOf, Outage } from "../base/errors.ts";
 import { own } from "../base/json.ts";
-import { oneAtATime } from "../base/queue.ts";
+import { oneAtATime } from "../base/semaphore.ts";
 import { plural } from "../base/words.ts";
 import type { CallScope, Usage } from "../model/usage.ts";
 import type { Limits, Task } from "../task/task.ts";

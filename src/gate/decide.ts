@@ -8,7 +8,7 @@ import type { Expectation } from "../task/effect.ts";
 import type { RowReader } from "../world/db.ts";
 import { shapesOf, type World } from "../world/world.ts";
 import { isGateTool } from "./gate-tools.ts";
-import { TimedOut, within } from "./timeout.ts";
+import { TimedOut, within } from "../base/deadline.ts";
 
 // Every other commit waits while the rules run.
 const RULE_SECONDS = 20;

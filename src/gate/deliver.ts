@@ -10,7 +10,7 @@ import { type DraftRecord, updateDraft } from "./ledger/drafts.ts";
 import { type Outgoing, outgoingOf, saveOutgoing } from "./ledger/outbox.ts";
 import { leaseEnd } from "./record.ts";
 import { type Context, secondsFromNow } from "./settings.ts";
-import { within } from "./timeout.ts";
+import { within } from "../base/deadline.ts";
 
 const LONGEST_PAUSE_SECONDS = 3600;
 const NO_SENDER_PAUSE_SECONDS = 60;

@@ -2,7 +2,7 @@ import { randomUUID } from "node:crypto";
 import { z } from "zod";
 import { EndstateError } from "../base/errors.ts";
 import { canonicalJson } from "../base/json.ts";
-import { oneAtATime } from "../base/queue.ts";
+import { oneAtATime } from "../base/semaphore.ts";
 import { redact } from "../base/secrets.ts";
 import type { Finding } from "../grade/finding.ts";
 import type { Changeset } from "../state/changeset.ts";

@@ -1,4 +1,4 @@
-import { oneAtATime } from "../base/queue.ts";
+import { oneAtATime } from "../base/semaphore.ts";
 import { seededRandom } from "../base/random.ts";
 import { type Change, netChanges } from "../state/changeset.ts";
 import { keyOf } from "../state/rows.ts";

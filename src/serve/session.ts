@@ -1,4 +1,4 @@
-import { oneAtATime } from "../base/queue.ts";
+import { oneAtATime } from "../base/semaphore.ts";
 import type { PreparedTask } from "../episode/prepare.ts";
 import type { AgentUrl } from "./agent-urls.ts";
 import { Episode } from "./episode.ts";

@@ -4,7 +4,7 @@ import { type ChildProcess, spawn } from "node:child_process";
 import { createRequire } from "node:module";
 import type Database from "libsql";
 import { Outage } from "../../base/errors.ts";
-import { oneAtATime } from "../../base/queue.ts";
+import { oneAtATime } from "../../base/semaphore.ts";
 
 export type Stored = null | string | number | bigint | Uint8Array | ArrayBuffer;
 

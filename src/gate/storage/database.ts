@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
 import { EndstateError, Outage } from "../../base/errors.ts";
-import { oneAtATime } from "../../base/queue.ts";
+import { oneAtATime } from "../../base/semaphore.ts";
 import { refusalOr, sqlAccess } from "../../db/access.ts";
 import { type Connection, SqlError, transaction } from "../../db/connection.ts";
 import { isPostgresUrl } from "../../db/postgres/address.ts";

@@ -1,5 +1,5 @@
 import { EndstateError, messageOf } from "../../base/errors.ts";
-import { takingTurns } from "../../base/queue.ts";
+import { takingTurns } from "../../base/semaphore.ts";
 import { digest } from "../../state/digest.ts";
 import type { Backend, Discovered, Sandbox, Start } from "../../world/backend.ts";
 import { listTools, type ToolListing } from "../../world/tool.ts";

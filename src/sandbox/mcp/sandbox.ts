@@ -1,5 +1,5 @@
 import { isRecord, own } from "../../base/json.ts";
-import { oneAtATime } from "../../base/queue.ts";
+import { oneAtATime } from "../../base/semaphore.ts";
 import { showValue } from "../../base/words.ts";
 import { attribute } from "../../db/attribution.ts";
 import { type Change, type Changeset, changeBetween } from "../../state/changeset.ts";

@@ -1,5 +1,5 @@
 import { EndstateError, Outage } from "../../base/errors.ts";
-import { oneAtATime } from "../../base/queue.ts";
+import { oneAtATime } from "../../base/semaphore.ts";
 import { type Connection, quote, SqlError, transaction } from "../../db/connection.ts";
 import { serverOf, withoutPassword } from "../../db/postgres/address.ts";
 import { inSnapshot, installLog, type Untouched, type Watched, watch } from "../../db/postgres/watch.ts";

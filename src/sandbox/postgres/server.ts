@@ -1,6 +1,6 @@
 import { createHash, randomBytes } from "node:crypto";
 import { EndstateError } from "../../base/errors.ts";
-import { oneAtATime } from "../../base/queue.ts";
+import { oneAtATime } from "../../base/semaphore.ts";
 import { quote, SqlError, transaction } from "../../db/connection.ts";
 import { addressOf, withoutPassword } from "../../db/postgres/address.ts";
 import { connectPostgres, type PostgresConnection } from "../../db/postgres/connect.ts";

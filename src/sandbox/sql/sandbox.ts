@@ -1,6 +1,6 @@
 import { EndstateError, messageOf, Outage } from "../../base/errors.ts";
 import type { Json } from "../../base/json.ts";
-import { oneAtATime } from "../../base/queue.ts";
+import { oneAtATime } from "../../base/semaphore.ts";
 import { seededRandom } from "../../base/random.ts";
 import { redact } from "../../base/secrets.ts";
 import { sqlAccess } from "../../db/access.ts";

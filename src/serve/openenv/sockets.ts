@@ -1,7 +1,7 @@
 import type { IncomingMessage } from "node:http";
 import type { Duplex } from "node:stream";
 import { type WebSocket, WebSocketServer } from "ws";
-import { oneAtATime } from "../../base/queue.ts";
+import { oneAtATime } from "../../base/semaphore.ts";
 import { MAX_BODY_BYTES } from "../guard.ts";
 import { refuseUpgrade } from "../listen.ts";
 import { originOf, parseJson } from "../requests.ts";

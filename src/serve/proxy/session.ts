@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { boundedCall } from "../../actors/agent.ts";
 import { isRecord, type Json } from "../../base/json.ts";
-import { oneAtATime } from "../../base/queue.ts";
+import { oneAtATime } from "../../base/semaphore.ts";
 import { dispatch } from "../../episode/dispatch.ts";
 import { type PreparedTask, solveTask } from "../../episode/prepare.ts";
 import { openSandbox } from "../../sandbox/memory.ts";
