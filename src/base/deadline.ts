@@ -2,23 +2,46 @@ export class TimedOut extends Error {
   override readonly name = "TimedOut";
 }
 
-/** Stops waiting for `work` after a time, and tells it so. */
+/** Stops waiting for `work` after a time, tells it so through the signal, and throws what `late` makes. */
 export async function within<Result>(
   seconds: number,
-  work: (signal: AbortSignal) => Result | Promise<Result>,
+  work: (signal: AbortSignal) => Result | PromiseLike<Result>,
+  late: () => Error = () => new TimedOut(`No answer came within ${seconds} s.`),
 ): Promise<Result> {
   const controller = new AbortController();
+  const running = work(controller.signal);
   let timer: NodeJS.Timeout | undefined;
-  const late = new Promise<never>((_resolve, reject) => {
-    timer = setTimeout(() => {
-      const error = new TimedOut(`No answer came within ${seconds} s.`);
-      reject(error);
-      controller.abort(error);
-    }, seconds * 1000);
-  });
   try {
-    return await Promise.race([work(controller.signal), late]);
+    return await new Promise<Result>((resolve, reject) => {
+      timer = setTimeout(() => {
+        const error = late();
+        reject(error);
+        controller.abort(error);
+      }, seconds * 1000);
+      Promise.resolve(running).then(resolve, reject);
+    });
   } finally {
     clearTimeout(timer);
   }
+}
+
+/** Waits for `work`, but no longer than `seconds`, and not for its success. */
+export async function waitAtMost(seconds: number, work: Promise<unknown>): Promise<void> {
+  await within(seconds, () => work).catch(() => {});
+}
+
+/** Unlike Node's own, it rejects with the signal's reason, which says whose fault the abort is. */
+export function sleep(ms: number, signal: AbortSignal): Promise<void> {
+  return new Promise((resolve, reject) => {
+    signal.throwIfAborted();
+    const abort = () => {
+      clearTimeout(timer);
+      reject(signal.reason);
+    };
+    const timer = setTimeout(() => {
+      signal.removeEventListener("abort", abort);
+      resolve();
+    }, ms);
+    signal.addEventListener("abort", abort, { once: true });
+  });
 }

@@ -1,4 +1,6 @@
 // The gate's judgement of one changeset. It needs no storage, so a test run can ask for it too.
+
+import { TimedOut, within } from "../base/deadline.ts";
 import { messageOf } from "../base/errors.ts";
 import type { Finding } from "../grade/finding.ts";
 import { matchChanges } from "../grade/match.ts";
@@ -8,7 +10,6 @@ import type { Expectation } from "../task/effect.ts";
 import type { RowReader } from "../world/db.ts";
 import { shapesOf, type World } from "../world/world.ts";
 import { isGateTool } from "./gate-tools.ts";
-import { TimedOut, within } from "../base/deadline.ts";
 
 // Every other commit waits while the rules run.
 const RULE_SECONDS = 20;

@@ -1,4 +1,6 @@
 // Sends a committed draft's outbox, in order. No transaction is open while a receiver is asked.
+
+import { within } from "../base/deadline.ts";
 import { messageOf } from "../base/errors.ts";
 import { type Json, own } from "../base/json.ts";
 import { redact } from "../base/secrets.ts";
@@ -10,7 +12,6 @@ import { type DraftRecord, updateDraft } from "./ledger/drafts.ts";
 import { type Outgoing, outgoingOf, saveOutgoing } from "./ledger/outbox.ts";
 import { leaseEnd } from "./record.ts";
 import { type Context, secondsFromNow } from "./settings.ts";
-import { within } from "../base/deadline.ts";
 
 const LONGEST_PAUSE_SECONDS = 3600;
 const NO_SENDER_PAUSE_SECONDS = 60;

@@ -1,3 +1,4 @@
+import { sleep } from "../base/deadline.ts";
 import { classify, type Failure } from "./failure.ts";
 import type { Throttle, Ticket } from "./throttle.ts";
 import type { CallScope } from "./usage.ts";
@@ -56,7 +57,8 @@ export async function withRetries<Answer>(
       failure.kind === "rate_limit"
         ? (failure.retryAfterMs ?? backoff(Math.min(refusals++, 3)) / 2)
         : Math.max(Math.min(failure.retryAfterMs ?? 0, SILENT_FOR_MS), backoff(failures - 1));
-    await offTheClock(scope, () => sleep(wait, scope.signal));
+    // A timer may fire a millisecond early, which would be too soon for the provider.
+    await offTheClock(scope, () => sleep(Math.ceil(wait) + 1, scope.signal));
   }
 }
 
@@ -71,20 +73,4 @@ async function offTheClock<Result>(scope: CallScope, wait: () => Promise<Result>
   } finally {
     restart();
   }
-}
-
-/** Rejects with the signal's own reason, which says whose fault the abort is. */
-function sleep(ms: number, signal: AbortSignal): Promise<void> {
-  return new Promise((resolve, reject) => {
-    const abort = () => {
-      clearTimeout(timer);
-      reject(signal.reason);
-    };
-    // A timer may fire a millisecond early, which would be too soon for the provider.
-    const timer = setTimeout(() => {
-      signal.removeEventListener("abort", abort);
-      resolve();
-    }, Math.ceil(ms) + 1);
-    signal.addEventListener("abort", abort, { once: true });
-  });
 }

@@ -1,5 +1,5 @@
-import { oneAtATime } from "../base/semaphore.ts";
 import { seededRandom } from "../base/random.ts";
+import { oneAtATime } from "../base/semaphore.ts";
 import { type Change, netChanges } from "../state/changeset.ts";
 import { keyOf } from "../state/rows.ts";
 import { Store } from "../state/store.ts";

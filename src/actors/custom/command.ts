@@ -6,7 +6,7 @@ import { type Answer, readPrinted } from "./answer.ts";
 import { codeSettings } from "./code.ts";
 import { parseCommandLine } from "./command-line.ts";
 import { brief, turnsBy } from "./exchange.ts";
-import { type AgentProcess, type Exit, environmentFor, logEcho, startProcess } from "./process.ts";
+import { type AgentProcess, type Exit, environmentFor, logEcho, startAgent } from "./process.ts";
 import { showsOutage } from "./thrown.ts";
 
 const SCRIPT = /^[^-].*\.(py|[cm]?[jt]s|rb|sh|php|pl)$/;
@@ -40,7 +40,7 @@ export function commandAgent(line: string): AgentSource {
     return {
       takeTurn: turnsBy(async (request) => {
         try {
-          const running = startProcess({ program, args, env: environmentFor(request, env), echo });
+          const running = startAgent({ program, args, env: environmentFor(request, env), echo });
           started.push(running);
           running.child.stdin?.end(`${JSON.stringify(request)}\n`);
           return read(await running.exited);

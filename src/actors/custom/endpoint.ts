@@ -1,4 +1,4 @@
-import { setTimeout as sleep } from "node:timers/promises";
+import { sleep } from "../../base/deadline.ts";
 import { AgentFault, EndstateError, messageOf, Outage } from "../../base/errors.ts";
 import { keepSecret, redact } from "../../base/secrets.ts";
 import { classify } from "../../model/failure.ts";
@@ -101,5 +101,5 @@ export class AgentEndpoint {
 async function pause(askedMs: number | undefined, scope: CallScope): Promise<void> {
   const resume = scope.pauseClock();
   const ms = Math.min(Math.max(askedMs ?? 0, PAUSE_MS.least), PAUSE_MS.most);
-  await sleep(ms, undefined, { signal: scope.signal }).finally(resume);
+  await sleep(ms, scope.signal).finally(resume);
 }

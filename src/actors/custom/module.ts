@@ -6,7 +6,7 @@ import { codeSettings } from "./code.ts";
 import { brief, crashed, turnsBy } from "./exchange.ts";
 import { callOne } from "./function.ts";
 import type { FromModule, ToModule } from "./module-messages.ts";
-import { type AgentProcess, environmentFor, type Launch, logEcho, startProcess } from "./process.ts";
+import { type AgentProcess, environmentFor, type Launch, logEcho, startAgent } from "./process.ts";
 import type { AgentRequest } from "./protocol.ts";
 
 const HOST = fileURLToPath(new URL("./module-host.js", import.meta.url));
@@ -50,7 +50,7 @@ class Host {
   constructor(file: string, request: AgentRequest, echo: Launch["echo"]) {
     const env = environmentFor(request);
     this.#file = file;
-    this.process = startProcess({ program: process.execPath, args: [HOST, file], env, ipc: true, echo });
+    this.process = startAgent({ program: process.execPath, args: [HOST, file], env, ipc: true, echo });
     this.#messages = on(this.process.child, "message");
   }
 

@@ -1,8 +1,6 @@
-import { type ChildProcess, spawn } from "node:child_process";
-import type { Readable } from "node:stream";
 import { stripVTControlCharacters } from "node:util";
 import { lastWords } from "../../base/last-words.ts";
-import { ProcessTree, WINDOWS } from "../../base/process-tree.ts";
+import { type RunningProcess, startProcess } from "../../base/process.ts";
 import { keepSecret, redact } from "../../base/secrets.ts";
 import { shorten } from "../../base/words.ts";
 import { crashed } from "./exchange.ts";
@@ -11,8 +9,6 @@ import type { AgentRequest } from "./protocol.ts";
 const MOST_OUTPUT_MB = 16;
 const KEPT_LOG = 4000;
 const MOST_ECHOED_LINES = 200;
-/** How long output may take to arrive after an exit, when a process left in the background keeps the pipes open. */
-const DRAIN_MS = 200;
 
 export interface Launch {
   readonly program: string;
@@ -30,68 +26,33 @@ export interface Exit {
   readonly account: string;
 }
 
-export interface AgentProcess {
-  readonly child: ChildProcess;
+export interface AgentProcess extends Pick<RunningProcess, "child" | "end"> {
   /** Rejects if it cannot start, or floods its output. */
   readonly exited: Promise<Exit>;
-  /** Ends it and all that it started. */
-  end(): Promise<void>;
 }
 
-export function startProcess({ program, args, env, ipc, echo }: Launch): AgentProcess {
-  const child = spawn(program, args, {
-    env,
-    stdio: ipc ? ["ignore", "pipe", "pipe", "ipc"] : "pipe",
-    detached: !WINDOWS,
-    windowsHide: true,
-  });
-  const tree = child.pid === undefined ? undefined : new ProcessTree(child, child.pid);
-  // A program need not read its input.
-  child.stdin?.on("error", () => {});
-
+export function startAgent({ program, args, env, ipc, echo }: Launch): AgentProcess {
+  const onLog = byLine(echo);
+  const running = startProcess([program, ...args], { env, ipc, logsToStdout: ipc, onLog });
   const exited = new Promise<Exit>((resolve, reject) => {
-    let [stdout, log, size] = ["", "", 0];
-    const read = (stream: Readable | null, take: (text: string) => void) =>
+    let [stdout, size] = ["", 0];
+    for (const stream of [running.child.stdout, running.child.stderr]) {
       stream?.setEncoding("utf8").on("data", (text: string) => {
+        if (stream === running.child.stdout && !ipc) stdout += text;
         size += text.length;
-        if (size <= MOST_OUTPUT_MB * 2 ** 20) return take(text);
+        if (size <= MOST_OUTPUT_MB * 2 ** 20) return;
         stream.pause();
         reject(crashed(`it printed more than ${MOST_OUTPUT_MB} MB.`));
       });
-    const echoLines = byLine(echo);
-    const toLog = (text: string) => {
-      log = (log + text).slice(-KEPT_LOG);
-      echoLines(text);
-    };
-    const toStdout = (text: string) => {
-      stdout += text;
-    };
-    read(child.stdout, ipc ? toLog : toStdout);
-    read(child.stderr, toLog);
-
-    child.on("error", reject).once("exit", (code, signal) => {
-      const finish = () => {
-        clearTimeout(drained);
-        echoLines("\n");
-        const how = code === null ? `it was killed by ${signal}` : `it exited with code ${code}`;
-        resolve({ code, stdout, account: `${how}. ${lastWords(log.trim() || stdout.slice(-KEPT_LOG))}` });
-      };
-      // After a busy spell the timer fires before the pipes are read, and the immediate after.
-      const drained = setTimeout(() => setImmediate(finish), DRAIN_MS);
-      child.once("close", finish);
-    });
+    }
+    running.exited.then(({ code, how }) => {
+      onLog("\n");
+      resolve({ code, stdout, account: `${how}. ${running.lastWords() || lastWords(stdout.slice(-KEPT_LOG))}` });
+    }, reject);
   });
   // Nobody waits for it between turns.
   exited.catch(() => {});
-
-  return {
-    child,
-    exited,
-    async end() {
-      await tree?.end();
-      for (const stream of child.stdio) stream?.destroy();
-    },
-  };
+  return { ...running, exited };
 }
 
 function byLine(take: (line: string) => void): (text: string) => void {

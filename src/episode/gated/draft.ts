@@ -1,6 +1,7 @@
 // A trial's sandbox, used as a draft. Nobody else sees it, so to commit is to keep it and to drop is to go back.
-import { oneAtATime } from "../../base/semaphore.ts";
+
 import { seededRandom } from "../../base/random.ts";
+import { oneAtATime } from "../../base/semaphore.ts";
 import { type Decision, decide, mayCall } from "../../gate/decide.ts";
 import { DISCARD, GATE_TOOLS, isGateTool, reasonForReview } from "../../gate/gate-tools.ts";
 import { type Changeset, netChanges } from "../../state/changeset.ts";

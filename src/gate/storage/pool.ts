@@ -1,4 +1,5 @@
 import { EndstateError, Outage } from "../../base/errors.ts";
+import { Semaphore } from "../../base/semaphore.ts";
 import type { Connection } from "../../db/connection.ts";
 import type { Sql } from "../ledger/sql.ts";
 
@@ -8,18 +9,16 @@ type Pooled = Connection & { alive?(): boolean };
 export class Pool {
   readonly #connect: () => Promise<Pooled>;
   readonly #idle: Pooled[] = [];
-  readonly #waiting: (() => void)[] = [];
-  #free: number;
+  readonly #permits: Semaphore;
   #closed = false;
 
   constructor(size: number, connect: () => Promise<Pooled>) {
-    this.#free = size;
+    this.#permits = new Semaphore(size);
     this.#connect = connect;
   }
 
   async use<Result>(work: (connection: Connection) => Promise<Result>): Promise<Result> {
-    if (this.#free > 0) this.#free--;
-    else await new Promise<void>((resolve) => this.#waiting.push(resolve));
+    const release = await this.#permits.acquire();
     let connection: Pooled | undefined;
     let broken = false;
     try {
@@ -34,9 +33,7 @@ export class Pool {
     } finally {
       if (broken || this.#closed || connection?.inTransaction()) await connection?.close();
       else if (connection) this.#idle.push(connection);
-      const next = this.#waiting.shift();
-      if (next) next();
-      else this.#free++;
+      release();
     }
   }
 

@@ -1,7 +1,7 @@
 import { randomUUID } from "node:crypto";
-import { setTimeout as sleep } from "node:timers/promises";
 import type { Redis } from "ioredis";
 import type { z } from "zod";
+import { waitAtMost, within } from "../../base/deadline.ts";
 import { EndstateError, messageOf } from "../../base/errors.ts";
 import { importOptional } from "../../base/optional.ts";
 import { keepSecret, redact } from "../../base/secrets.ts";
@@ -9,9 +9,9 @@ import { type Job, job, type Message } from "./protocol.ts";
 
 const PREFIX = "endstate";
 const RECONNECT_MS = 250;
-const CONNECT_MS = 10_000;
+const CONNECT_SECONDS = 10;
 /** Tidying up must not hang on a Redis that is away. */
-const TIDY_MS = 3000;
+const TIDY_SECONDS = 3;
 
 export const newId = () => randomUUID().replaceAll("-", "");
 
@@ -157,11 +157,10 @@ function decodeLogin(url: URL): { username: string; password: string } | undefin
 
 /** Rejects with the cause, where ioredis itself says only that the connection closed. */
 function connect(connection: Redis): Promise<void> {
-  return new Promise((resolve, reject) => {
-    connection.once("error", reject);
-    setTimeout(() => reject(new Error("it did not answer.")), CONNECT_MS).unref();
-    connection.connect().then(resolve, reject);
+  const connected = new Promise<void>((resolve, reject) => {
+    connection.once("error", reject).connect().then(resolve, reject);
   });
+  return within(CONNECT_SECONDS, () => connected);
 }
 
 async function deleteKeys(connection: Redis, match: string): Promise<void> {
@@ -179,8 +178,6 @@ function parseJson(text: string): unknown {
 }
 
 /** Waits for `work`, but not for long, and not for its success. */
-export async function briefly(work: Promise<unknown>): Promise<void> {
-  await Promise.race([work.catch(ignore), sleep(TIDY_MS, undefined, { ref: false })]);
-}
+export const briefly = (work: Promise<unknown>) => waitAtMost(TIDY_SECONDS, work);
 
 function ignore(): void {}

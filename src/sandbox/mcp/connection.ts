@@ -11,6 +11,7 @@ import {
   StreamableHTTPClientTransport,
   type Transport,
 } from "@modelcontextprotocol/client";
+import { waitAtMost } from "../../base/deadline.ts";
 import { messageOf, Outage, systemCode } from "../../base/errors.ts";
 import type { Json, JsonObject } from "../../base/json.ts";
 import { keepSecret, redact } from "../../base/secrets.ts";
@@ -22,7 +23,7 @@ import { type ServerProcess, startServerProcess } from "./process.ts";
 import { DEFAULT_TIMEOUT_SECONDS, type McpServer } from "./server.ts";
 
 const RETRY_MS = 50;
-const GOODBYE_MS = 2000;
+const GOODBYE_SECONDS = 2;
 
 /** A server that cannot be reached, has died or does not answer. */
 export class ServerDown extends Outage {
@@ -68,7 +69,7 @@ export async function connect(server: McpServer, folder: string, databaseUrl: st
   };
   const close = async () => {
     if (transport instanceof StreamableHTTPClientTransport) {
-      await Promise.race([transport.terminateSession().catch(() => {}), sleep(GOODBYE_MS, undefined, { ref: false })]);
+      await waitAtMost(GOODBYE_SECONDS, transport.terminateSession());
     }
     await client?.close().catch(() => {});
     await child?.end();

@@ -1,5 +1,6 @@
 import { EndstateError, messageOf } from "../../base/errors.ts";
-import { takingTurns } from "../../base/semaphore.ts";
+import { freePort } from "../../base/process.ts";
+import { Semaphore } from "../../base/semaphore.ts";
 import { digest } from "../../state/digest.ts";
 import type { Backend, Discovered, Sandbox, Start } from "../../world/backend.ts";
 import { listTools, type ToolListing } from "../../world/tool.ts";
@@ -7,7 +8,6 @@ import type { World } from "../../world/world.ts";
 import { type Connection, connect, ServerDown } from "./connection.ts";
 import { Hooks, seedRows, watchHooks } from "./hooks.ts";
 import { checkOptions, type McpOptions, offeredOf } from "./options.ts";
-import { freePort } from "./process.ts";
 import { servedSandbox } from "./sandbox.ts";
 import { checkedServer, type McpServer, type McpTrial } from "./server.ts";
 import { readListedServer } from "./servers-yaml.ts";
@@ -30,14 +30,14 @@ interface Prepared {
 export function mcp(options: McpOptions): Backend {
   checkOptions(options);
   const { database } = options;
-  const takeTurn = takingTurns(options.maxServers ?? DEFAULT_MAX_SERVERS);
+  const servers = new Semaphore(options.maxServers ?? DEFAULT_MAX_SERVERS);
   const open = new Set<CleanUp>();
   const prepared: Prepared[] = [];
 
   /** Starts a database and a server for a task. All that it has started is undone if `use` throws. */
   async function start<Result>(task: Start, folder: string, use: (started: Started) => Promise<Result>) {
     const cleanUp = new CleanUp();
-    cleanUp.add(await takeTurn());
+    cleanUp.add(await servers.acquire());
     open.add(cleanUp);
     cleanUp.add(() => open.delete(cleanUp));
     try {

@@ -1,3 +1,5 @@
+import { Semaphore } from "../../base/semaphore.ts";
+
 /** Keeps a few copies made ahead, so that a trial does not wait for its own. */
 export function pooled<Item>(make: () => Promise<Item>, ahead: number): () => Promise<Item> {
   const ready: Promise<Item>[] = [];
@@ -31,36 +33,21 @@ export class ConnectionBudget {
 
   readonly total: number;
   readonly #server: string;
-  readonly #waiting: { count: number; admit(): void }[] = [];
-  #free: number;
+  readonly #connections: Semaphore;
   #backends = 0;
 
   private constructor(server: string, free: number) {
     this.#server = server;
     this.total = free;
-    this.#free = free;
+    this.#connections = new Semaphore(free);
   }
 
   /** Waits in line for `count` connections, and returns the function that gives them back. */
-  async take(count: number): Promise<() => void> {
-    await new Promise<void>((admit) => {
-      this.#waiting.push({ count, admit });
-      this.#admit();
-    });
-    return () => {
-      this.#free += count;
-      this.#admit();
-    };
+  take(count: number): Promise<() => void> {
+    return this.#connections.acquire(count);
   }
 
   leave(): void {
     if (--this.#backends === 0) ConnectionBudget.#inUse.delete(this.#server);
-  }
-
-  #admit(): void {
-    for (let [next] = this.#waiting; next && next.count <= this.#free; [next] = this.#waiting) {
-      this.#free -= next.count;
-      this.#waiting.shift()?.admit();
-    }
   }
 }

@@ -1,8 +1,9 @@
+import { within } from "../../base/deadline.ts";
 import { EndstateError, messageOf, Outage } from "../../base/errors.ts";
 import type { Json } from "../../base/json.ts";
-import { oneAtATime } from "../../base/semaphore.ts";
 import { seededRandom } from "../../base/random.ts";
 import { redact } from "../../base/secrets.ts";
+import { oneAtATime } from "../../base/semaphore.ts";
 import { sqlAccess } from "../../db/access.ts";
 import { attribute } from "../../db/attribution.ts";
 import { type Connection, SqlError } from "../../db/connection.ts";
@@ -194,16 +195,11 @@ function withRandomValuesOf(earlier: Changeset, rows: RowAccess, schema: Schema)
 }
 
 async function settled(settle: Settle, databaseUrl: string, query: SettleContext["query"]): Promise<void> {
-  const control = new AbortController();
-  const { signal } = control;
-  const timer = setTimeout(() => control.abort(new Error(`it took over ${SETTLE_SECONDS} s`)), SETTLE_SECONDS * 1000);
-  const late = new Promise((_, reject) => signal.addEventListener("abort", () => reject(signal.reason)));
+  const late = () => new Error(`it took over ${SETTLE_SECONDS} s`);
   try {
-    await Promise.race([settle({ databaseUrl, query, signal }), late]);
+    await within(SETTLE_SECONDS, (signal) => settle({ databaseUrl, query, signal }), late);
   } catch (cause) {
     if (cause instanceof EndstateError) throw cause;
     throw new Outage(redact(`The settle hook failed: ${messageOf(cause)}`), { cause });
-  } finally {
-    clearTimeout(timer);
   }
 }

@@ -1,0 +1,90 @@
+import { type ChildProcess, spawn } from "node:child_process";
+import { once } from "node:events";
+import { type AddressInfo, createServer } from "node:net";
+import { setImmediate } from "node:timers/promises";
+import { waitAtMost } from "./deadline.ts";
+import { lastWords } from "./last-words.ts";
+import { ProcessTree, WINDOWS } from "./process-tree.ts";
+
+const KEPT_LOG = 4000;
+/** How long output may take to arrive after an exit, when a process left in the background keeps the pipes open. */
+const DRAIN_SECONDS = 0.2;
+
+export interface ProcessOptions {
+  readonly env: NodeJS.ProcessEnv;
+  readonly cwd?: string;
+  /** Opens Node's message channel. */
+  readonly ipc?: boolean;
+  /** Standard output is part of the log. Otherwise the caller must read it. */
+  readonly logsToStdout?: boolean;
+  onLog?(text: string): void;
+}
+
+export interface RunningProcess {
+  readonly child: ChildProcess;
+  /** Resolves once its output has been read, with `how` as "it exited with code 1". Rejects if it cannot start. */
+  readonly exited: Promise<{ readonly code: number | null; readonly how: string }>;
+  /** The lines of its log that best say why it died. */
+  lastWords(): string;
+  /** Ends it and all that it started. */
+  end(): Promise<void>;
+}
+
+/** Starts a user's program, with no shell. Neither it nor its descendants outlive this process. */
+export function startProcess([program = "", ...args]: readonly string[], options: ProcessOptions): RunningProcess {
+  const { env, cwd, ipc, logsToStdout, onLog } = options;
+  const child = spawn(program, args, {
+    env,
+    cwd,
+    stdio: ipc ? ["ignore", "pipe", "pipe", "ipc"] : "pipe",
+    detached: !WINDOWS,
+    windowsHide: true,
+  });
+  const tree = child.pid === undefined ? undefined : new ProcessTree(child, child.pid);
+  // A program need not read its input.
+  child.stdin?.on("error", () => {});
+
+  let log = "";
+  for (const stream of logsToStdout ? [child.stdout, child.stderr] : [child.stderr]) {
+    stream?.setEncoding("utf8").on("data", (text: string) => {
+      log = (log + text).slice(-KEPT_LOG);
+      onLog?.(text);
+    });
+  }
+
+  const closed = new Promise((resolve) => child.once("close", resolve));
+  const exited: RunningProcess["exited"] = new Promise((resolve, reject) => {
+    child.on("error", reject).once("exit", async (code, signal) => {
+      await waitAtMost(DRAIN_SECONDS, closed);
+      // After a busy spell the timer fires before the pipes are read, and the immediate after.
+      await setImmediate();
+      resolve({ code, how: code === null ? `it was killed by ${signal}` : `it exited with code ${code}` });
+    });
+  });
+  exited.catch(() => {});
+
+  return {
+    child,
+    exited,
+    lastWords: () => lastWords(log),
+    async end() {
+      await tree?.end();
+      for (const stream of child.stdio) stream?.destroy();
+    },
+  };
+}
+
+const portsInUse = new Set<number>();
+
+/** A port stays ours until `release`, or two trials that start at once could be given one and share a server. */
+export async function freePort(): Promise<{ port: number; release(): void }> {
+  for (;;) {
+    const probe = createServer();
+    await once(probe.listen(0, "127.0.0.1"), "listening");
+    const { port } = probe.address() as AddressInfo;
+    const isNew = !portsInUse.has(port);
+    portsInUse.add(port);
+    await once(probe.close(), "close");
+    if (isNew) return { port, release: () => void portsInUse.delete(port) };
+  }
+}
