@@ -2,6 +2,7 @@ import type { z } from "zod";
 import { EndstateError } from "../base/errors.ts";
 import type { Json } from "../base/json.ts";
 import { suggest } from "../base/words.ts";
+import type { Comparison } from "../state/comparable.ts";
 
 /** What grading knows of a table. */
 export interface TableShape<Field extends string = string> {
@@ -22,6 +23,10 @@ export interface TableShape<Field extends string = string> {
   readonly decimals?: readonly Field[];
   /** Date-times compared by the instant that they name, whatever the zone or spelling. */
   readonly instants?: readonly Field[];
+  /** Set by a SQL backend: columns in which values that are printed differently can be equal. */
+  readonly comparisons?: { readonly [Name in Field]?: Comparison };
+  /** Set by a SQL backend, on a join table: the fields that say what a row links, and its time stamps. */
+  readonly link?: { readonly fields: readonly Field[]; readonly stamps: readonly Field[] };
   /** Fields that hold money, which counts towards a failure's blast radius. */
   readonly money?: readonly Field[];
   /** How much a wrong row here weighs in a failure's blast radius. The default is 1. */
@@ -59,7 +64,7 @@ export type Tables = Readonly<Record<string, Table>>;
 type FieldOf<Schema extends z.ZodObject> = keyof z.output<Schema> & string;
 
 export interface TableOptions<Schema extends z.ZodObject, Key extends string>
-  extends Omit<TableShape<FieldOf<Schema>>, "key"> {
+  extends Omit<TableShape<FieldOf<Schema>>, "key" | "comparisons" | "link"> {
   /** One schema gives the row's type, its defaults and its validation. Values must be JSON: write dates as text. */
   readonly row: Schema;
   /** The key field, or fields. The default is `id`. */
