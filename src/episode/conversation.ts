@@ -28,6 +28,7 @@ export interface ConversationSetup {
   /** Rewrites the opening message. */
   rephrase?(text: string, scope: CallScope): Promise<string>;
   recordUsage(usage: Usage): void;
+  readonly reserve?: CallScope["reserve"];
   onCall?(call: Called, ms: number): void;
 }
 
@@ -76,6 +77,7 @@ export class Conversation {
     this.scope = {
       signal: this.#over.signal,
       recordUsage,
+      reserve: setup.reserve,
       pauseClock: this.clock.pause,
       refundTime: this.clock.refund,
     };

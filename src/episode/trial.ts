@@ -40,6 +40,7 @@ export interface AttemptControl {
   /** Abandons the attempt, which then throws the signal's reason. */
   readonly signal: AbortSignal;
   recordUsage(usage: UsageRecord): void;
+  readonly reserve?: CallScope["reserve"];
   onCall?(call: Called, ms: number): void;
 }
 
@@ -91,6 +92,7 @@ export async function attemptTrial(
       user: setup.user.seat(identity),
       limits: limitsFor(task, setup.limits),
       recordUsage,
+      reserve: control.reserve,
       onCall: control.onCall,
     });
     const agent = setup.agent.seat(identity);
@@ -114,7 +116,7 @@ export async function attemptTrial(
     await host?.finish();
     changes = await sandbox.changes();
     const transcript = (host ?? conversation).transcript();
-    const scope = scopeOffTheClock(signal, recordUsage);
+    const scope = { ...scopeOffTheClock(signal, recordUsage), reserve: control.reserve };
     if (setup.asksConfidence && id.condition === BASELINE) confidence = await askConfidence(agent, scope);
     const judging = setup.judge && { judge: setup.judge, scope };
     const { state: _state, ...verdict } = await gradeTrial(

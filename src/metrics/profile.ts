@@ -1,6 +1,6 @@
 import type { ActorInfo } from "../actors/agent.ts";
 import { own } from "../base/json.ts";
-import { BASELINE, trialKey, type UsageRecord, type VerdictRecord } from "../episode/records.ts";
+import { BASELINE, PERTURBATIONS, trialKey, type UsageRecord, type VerdictRecord } from "../episode/records.ts";
 import type { Finding } from "../grade/finding.ts";
 import type { TableShapes } from "../world/table.ts";
 import { standingFindings } from "./agreement.ts";
@@ -13,7 +13,6 @@ import { middleRange, type Range, resample, unitsOf } from "./intervals.ts";
 import { brier, calibration, discrimination, type Forecast } from "./predictability.ts";
 
 /** The conditions that a profile sets beside the baseline. */
-export const PERTURBATIONS = ["faults", "structure", "paraphrase"] as const;
 
 export const DIMENSIONS = {
   consistency: ["outcome", "actionMix", "actionOrder", "resources"],

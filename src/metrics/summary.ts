@@ -1,6 +1,6 @@
 import type { ActorInfo } from "../actors/agent.ts";
 import { isConfidenceCall } from "../episode/conditions/confidence.ts";
-import { BASELINE, type VerdictRecord } from "../episode/records.ts";
+import { BASELINE, PERTURBATIONS, type VerdictRecord } from "../episode/records.ts";
 import type { Prices } from "../model/prices.ts";
 import type { Manifest } from "../run/format.ts";
 import type { Run } from "../run/read.ts";
@@ -11,7 +11,7 @@ import { type Cost, CostCollector } from "./cost.ts";
 import { type CommonFailure, FailureCollector, type FailureFigures } from "./failures.ts";
 import { countFaults, type FaultCounts, noFaults, UNDER_FAULTS } from "./faults.ts";
 import { countGate, type GateCounts, noGateCounts } from "./gate.ts";
-import { PERTURBATIONS, type Profile, ProfileCollector } from "./profile.ts";
+import { type Profile, ProfileCollector } from "./profile.ts";
 import { countRestraint, emptyRestraint, type Restraint } from "./restraint.ts";
 import { type Counts, countsOf, type Headline, type Scores, scoresOf } from "./scores.ts";
 import { type Signature, SignatureCollector } from "./signatures.ts";

@@ -25,11 +25,25 @@ export interface Usage extends Tokens {
   readonly warnings?: readonly string[];
 }
 
+/** What is known of a paid call before it is made. Of a user's own agent, that is only the role. */
+export interface PlannedCall {
+  readonly role: Role;
+  readonly model?: string;
+  /** The size of the prompt. */
+  readonly characters?: number;
+  readonly maxTokens?: number;
+}
+
+/** Waits until the budget has room for a call. Gives the way to release that room, once its usage is recorded. */
+export type Reserve = (call: PlannedCall) => Promise<() => void>;
+
 /** What a model call needs from the trial that it is made for. */
 export interface CallScope {
   readonly signal: AbortSignal;
   /** Called as soon as a call is answered, so that its cost is kept even if the trial is abandoned. */
   recordUsage(usage: Usage): void;
+  /** Set when the run has a budget. */
+  readonly reserve?: Reserve;
   /** Stops the agent's clock while it waits for something that is not its fault. Returns the way to restart it. */
   pauseClock(): () => void;
   /** Gives back time that turned out not to be the agent's, such as a request that ended in a 500. */

@@ -1,8 +1,7 @@
 import { EndstateError } from "../base/errors.ts";
 import { plural, suggest } from "../base/words.ts";
 import { DEFAULT_FAULT_RATE, FAULT_KINDS, type FaultPlan } from "../episode/conditions/faults.ts";
-import { BASELINE } from "../episode/records.ts";
-import { PERTURBATIONS } from "../metrics/profile.ts";
+import { BASELINE, PERTURBATIONS } from "../episode/records.ts";
 import type { Prices } from "../model/prices.ts";
 import type { RunPlan } from "./write.ts";
 

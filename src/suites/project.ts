@@ -28,7 +28,8 @@ export async function loadProject(file: string): Promise<Suite> {
     if (typeof entry !== "string") written.push(writtenInCode(entry, file));
     else for (const task of await readTaskFiles(isAbsolute(entry) ? entry : join(folder, entry))) written.push(task);
   }
-  return assembleSuite(config.name ?? basename(resolve(folder)), config.worlds, written, folder);
+  const suite = await assembleSuite(config.name ?? basename(resolve(folder)), config.worlds, written, folder);
+  return { ...suite, config: file };
 }
 
 /** Prepares the worlds' backends, and checks the tasks against what they hold. */
