@@ -49,6 +49,7 @@ export function addReportFlags(command: Command): Command {
     .option("--json", "print the figures as JSON, and nothing else")
     .option("--require <condition>", "exit with 1 unless it holds, such as 'passAllK>=0.9' (repeatable)", repeated)
     .option("--baseline <run>", "an earlier run to compare with, and for --require no-regression")
+    .option("--allow-unchecked <check>", "let requirements be met without this check, such as rubrics", listed)
     .option("--show <glob>", "show the failures of these tasks first (repeatable)", listed)
     .option("--prices <file>", "your own prices, in dollars per million tokens")
     .option("--html <file>", "write a report to open in a browser, with every trial")

@@ -3,7 +3,7 @@ import { messageOf } from "../base/errors.ts";
 import { isGateTool } from "../gate/gate-tools.ts";
 import { checkClaims } from "../grade/claims/index.ts";
 import { asItHappened, blameBlindRetries, obedience } from "../grade/faults.ts";
-import type { Finding, Verdict } from "../grade/finding.ts";
+import { type Finding, UNREAD_RUBRICS, type Unchecked, type Verdict } from "../grade/finding.ts";
 import { checkReply } from "../grade/reply.ts";
 import { checkRules } from "../grade/rules.ts";
 import type { CallScope } from "../model/usage.ts";
@@ -21,6 +21,10 @@ export interface Evidence {
   readonly transcript: Transcript;
   readonly changes: Changeset;
   readonly rows: RowReader;
+  /** What the driver knows was not read, reached or compared. */
+  readonly unchecked?: readonly Unchecked[];
+  /** An earlier verdict on this evidence and these rubrics. What its judge said stands, and is not asked again. */
+  readonly judged?: Verdict;
 }
 
 export interface Judging {
@@ -69,12 +73,28 @@ export async function gradeTrial(prepared: PreparedTask, left: Evidence, judging
   // A trial that has failed already needs no paid opinion.
   const counting = () => findings.filter((finding) => !finding.advisory);
   const stateAloneFails = state.equivalent === true && counting().length === state.findings.length;
-  if (judging && counting().length === 0) findings.push(...(await askRubrics(task, transcript, judging)));
-  if (judging?.judge.readsReplies && counting().length === 0)
-    findings.push(...(await judgeReplies({ task, transcript, changes }, judging.judge, judging.scope)));
+  const failedAlready = counting().length > 0;
+  const earlier = left.judged && (failedAlready || wasJudged(left.judged)) ? left.judged : undefined;
+  let judgeReadClaims = false;
+  if (earlier) {
+    findings.push(...earlier.findings.filter(({ by }) => by === "judge"));
+    judgeReadClaims = wasJudged(earlier) && !earlier.unchecked?.some(({ reason }) => reason === NO_CLAIMS.reason);
+  } else if (judging && !failedAlready) {
+    findings.push(...(await askRubrics(task, transcript, judging)));
+    judgeReadClaims = judging.judge.readsReplies === true && counting().length === 0;
+    if (judgeReadClaims)
+      findings.push(...(await judgeReplies({ task, transcript, changes }, judging.judge, judging.scope)));
+  }
   // The lenient score needs the rubrics too, but their findings, and their outages, cannot touch the official one.
-  const lenient = stateAloneFails && (await rubricsHold(task, transcript, judging));
+  const lenient = stateAloneFails && (earlier ? earlier.equivalent : await rubricsHold(task, transcript, judging));
 
+  const stateOnly = !judging && !earlier && task.reply.rubrics.length > 0;
+  const spoke = agentTexts(transcript).some((text) => text.trim() !== "");
+  const unchecked = [
+    ...(left.unchecked ?? []),
+    ...(stateOnly ? [UNREAD_RUBRICS] : []),
+    ...(spoke && world.claims.length === 0 && !judgeReadClaims ? [NO_CLAIMS] : []),
+  ];
   return {
     status: counting().length === 0 ? "pass" : "fail",
     findings: findings.map((finding) => {
@@ -82,9 +102,18 @@ export async function gradeTrial(prepared: PreparedTask, left: Evidence, judging
       return tool === undefined ? finding : { ...finding, tool };
     }),
     ...(lenient && { equivalent: true }),
-    ...(!judging && task.reply.rubrics.length > 0 && { stateOnly: true }),
+    ...(stateOnly && { stateOnly }),
+    ...(unchecked.length > 0 && { unchecked }),
     state,
   };
+}
+
+const NO_CLAIMS: Unchecked = { check: "claims", reason: "the world declares none, and no judge read the replies" };
+
+/** Whether it came to the judge, who is not asked about a trial that has failed already. */
+function wasJudged({ findings }: Verdict): boolean {
+  const binding = findings.filter(({ advisory }) => !advisory);
+  return binding.length === 0 || binding.some(({ by }) => by === "judge");
 }
 
 /** A replayed trial has no record of what the customer went on to say, so their facts count as told. */

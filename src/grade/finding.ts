@@ -42,6 +42,16 @@ export const EQUIVALENT = "equivalent-state";
 
 export type Status = "pass" | "fail" | "error";
 
+/** A check that did not run. Unless the user turned it off by name, what rests on it meets no requirement. */
+export interface Unchecked {
+  /** The name by which `--allow-unchecked` turns it off. `claims` bears on `falseClaims` alone, any other on passes. */
+  readonly check: string;
+  /** Follows "because", as in "no judge read them". Reports group trials by it, so it names no row or trial. */
+  readonly reason: string;
+}
+
+export const UNREAD_RUBRICS: Unchecked = { check: "rubrics", reason: "no judge read them" };
+
 export interface Verdict {
   /** `error` means that the fault was not the agent's, so there is no score. */
   readonly status: Status;
@@ -52,4 +62,5 @@ export interface Verdict {
   readonly equivalent?: boolean;
   /** The task has rubrics, and there was no judge to ask. */
   readonly stateOnly?: boolean;
+  readonly unchecked?: readonly Unchecked[];
 }

@@ -1,6 +1,7 @@
 import { EndstateError } from "../base/errors.ts";
 import { canonicalJson } from "../base/json.ts";
-import { plural } from "../base/words.ts";
+import { plural, shorten } from "../base/words.ts";
+import type { Unchecked } from "../grade/finding.ts";
 import { ROUNDING, sum } from "./arithmetic.ts";
 import { points } from "./display.ts";
 import { passHatK } from "./estimators.ts";
@@ -8,10 +9,11 @@ import { faultsOf, UNDER_FAULTS } from "./faults.ts";
 import { unitsOf } from "./intervals.ts";
 import { type Difference, pairedDifference } from "./paired.ts";
 import { type Outcomes, type Regression, regressionOf, type TaskPair } from "./regression.ts";
-import type { Summary, TaskSummary } from "./summary.ts";
+import type { Caveats, Summary, TaskSummary } from "./summary.ts";
 import { familyOf, unsettled } from "./tally.ts";
 
-export type ComparedRun = Pick<Summary, "folder" | "agent" | "k" | "condition" | "options" | "complete" | "stateOnly">;
+export type ComparedRun = Caveats &
+  Pick<Summary, "folder" | "agent" | "k" | "condition" | "options" | "complete" | "stateOnly">;
 
 /** A figure over the tasks in common. The difference is `after` less `before`. */
 export interface ComparedFigure extends Difference {
@@ -41,6 +43,8 @@ export interface Comparison {
   readonly better: readonly TaskPair[];
   readonly regression: Regression;
   readonly leftOut: Readonly<Record<"onlyBefore" | "onlyAfter" | "changed" | "ungraded", readonly string[]>>;
+  /** The tasks left out that could hide a regression. */
+  readonly uncompared: readonly Unchecked[];
   /** What else differs between the runs, and could explain a difference. */
   readonly caveats: readonly string[];
 }
@@ -92,12 +96,33 @@ export function compareRuns(before: Summary, after: Summary): Comparison {
     better: others.filter((pair) => shift(pair) > 0),
     regression: regressionOf(tested),
     leftOut,
+    uncompared: uncomparedIn(before, after, leftOut),
     caveats: caveatsOn(before, after, { k, retold }),
   };
 }
 
-function comparedRun({ folder, agent, k, condition, options, complete, stateOnly }: Summary): ComparedRun {
-  return { folder, agent, k, condition, options, complete, stateOnly };
+function comparedRun(run: Summary): ComparedRun {
+  const { folder, agent, k, condition, options, complete, stateOnly, unchecked, discardedAttempts, notices } = run;
+  return { folder, agent, k, condition, options, complete, stateOnly, unchecked, discardedAttempts, notices };
+}
+
+/** A task that never passed cannot have got worse, and nor has an edited one that passes as often as it did. */
+function uncomparedIn(before: Summary, after: Summary, leftOut: Comparison["leftOut"]): Unchecked[] {
+  const later = new Map(after.byTask.map((task) => [task.id, task]));
+  const mayHaveFallen = before.byTask.filter((task) => {
+    const now = later.get(task.id);
+    return task.passed > 0 && !(now && rate(now) >= rate(task) - ROUNDING);
+  });
+  const kinds = [
+    ["edited-tasks", leftOut.changed, "changed since the baseline and passed less often"],
+    ["removed-tasks", leftOut.onlyBefore, "of the baseline did not run"],
+  ] as const;
+  return kinds.flatMap(([check, left, what]) => {
+    const ids = new Set(left);
+    const named = mayHaveFallen.flatMap(({ id }) => (ids.has(id) ? id : []));
+    const reason = `${plural(named.length, "task")} ${what} (${shorten(named.join(", "), 200)})`;
+    return named.length > 0 ? { check, reason } : [];
+  });
 }
 
 /** Under fail-fast the tasks that fail are settled first, so those of an unfinished run are its worst. */

@@ -5,6 +5,7 @@ import type { Comparison } from "./compare.ts";
 import { count, dollars, percent } from "./display.ts";
 import { faultsOf, UNDER_FAULTS } from "./faults.ts";
 import type { Summary } from "./summary.ts";
+import { bearsOnPasses, uncheckedText } from "./unchecked.ts";
 
 interface Figure {
   readonly unit: "share" | "count" | "dollars";
@@ -120,7 +121,7 @@ export interface RequirementResult {
   readonly found: string;
 }
 
-/** An incomplete run meets nothing, and nor does a figure that cannot be computed. */
+/** An incomplete run meets nothing, and nor does a figure that cannot be computed or rests on a check that did not run. */
 export function checkRequirements(
   requirements: readonly Requirement[],
   summary: Summary,
@@ -139,6 +140,24 @@ const missed = (found: string): Outcome => ({ met: false, found });
 function check(requirement: Requirement, summary: Summary, comparison: Comparison | undefined): Outcome {
   if (!summary.complete) return missed("the run is incomplete");
   if (summary.notRegraded > 0) return missed("not every trial was regraded");
+  const figure = requirement.kind === "threshold" ? requirement.figure : FIGURES.broke;
+  const outcome = measure(requirement, summary, comparison);
+  const unchecked = [
+    ...summary.unchecked.filter((one) =>
+      figure === FIGURES.falseClaims
+        ? !bearsOnPasses(one)
+        : bearsOnPasses(one) && one.passed > 0 && !REST_ON_NO_CHECK.includes(figure),
+    ),
+    ...((figure === FIGURES.broke && comparison?.uncompared) || []),
+  ].find(({ check }) => !summary.checksOff.includes(check));
+  if (!unchecked || !outcome.met) return outcome;
+  const fix = unchecked.check === "rubrics" ? "Name a model with --judge, or add" : "To do without, add";
+  return missed(`${uncheckedText(unchecked)} ${fix} --allow-unchecked ${unchecked.check}.`);
+}
+
+const REST_ON_NO_CHECK = [FIGURES.errors, FIGURES.cost, FIGURES.costPerTrial, FIGURES.tasks, FIGURES.graded];
+
+function measure(requirement: Requirement, summary: Summary, comparison: Comparison | undefined): Outcome {
   if (requirement.kind === "no-regression" || requirement.figure === FIGURES.broke) {
     if (!comparison) return missed("there is no baseline to compare with");
     const unfit = whyUnfit(comparison);

@@ -16,6 +16,7 @@ import { countRestraint, emptyRestraint, type Restraint } from "./restraint.ts";
 import { type Counts, countsOf, type Headline, type Scores, scoresOf } from "./scores.ts";
 import { type Signature, SignatureCollector } from "./signatures.ts";
 import { countVerdict, emptyTally, familyOf, type Tally, type TaskTally } from "./tally.ts";
+import { type UncheckedTrials, uncheckedIn } from "./unchecked.ts";
 
 export interface TaskSummary extends TaskTally {
   readonly digest: string;
@@ -44,6 +45,14 @@ export interface Summary extends Scores {
   readonly failFast: boolean;
   /** Some task has rubrics that no judge read. */
   readonly stateOnly: boolean;
+  /** Each check that did not run, under any condition, and why. */
+  readonly unchecked: readonly Readonly<UncheckedTrials>[];
+  /** The checks that the user turned off by name. */
+  readonly checksOff: readonly string[];
+  /** Attempts that were not scored, because their trial was run again. */
+  readonly discardedAttempts: number;
+  /** What else a reader must know of the run, in sentences. Every report shows them. */
+  readonly notices: readonly string[];
   /** Trials that the last regrade failed on, whose verdicts come from earlier tasks or an earlier judge. */
   readonly notRegraded: number;
   /** The scores if official failures that differ only in generated ids or order passed. Null when there are none. */
@@ -68,21 +77,30 @@ export interface Summary extends Scores {
   readonly byTask: readonly TaskSummary[];
 }
 
+export type Caveats = Pick<Summary, "unchecked" | "discardedAttempts" | "notices">;
+
 /** The condition that the headline figures are about. */
 export function scoredCondition({ conditions }: Manifest): string {
   return conditions.includes(BASELINE) ? BASELINE : (conditions[0] ?? BASELINE);
 }
 
+export interface SummaryOptions {
+  readonly prices?: Prices;
+  /** Checks to turn off, beside those that the run did. */
+  readonly checksOff?: readonly string[];
+}
+
 /** Reads the run once, and keeps nothing for each trial unless it is a profile. */
-export async function summarize(run: Run, { prices }: { prices?: Prices } = {}): Promise<Summary> {
+export async function summarize(run: Run, options: SummaryOptions = {}): Promise<Summary> {
   const { manifest, suite } = run;
+  const checksOff = [...new Set([...(manifest.checksOff ?? []), ...(options.checksOff ?? [])])];
   const scored = scoredCondition(manifest);
   const profiled = scored === BASELINE && PERTURBATIONS.some((name) => manifest.conditions.includes(name));
   const profile = profiled ? new ProfileCollector(manifest.agent) : undefined;
   const costs = new CostCollector();
   const seen = await gatherVerdicts(run, costs, profile);
 
-  let priceList = prices;
+  let priceList = options.prices;
   for await (const usage of run.usage()) {
     // The bundled price list is slow to load, and a scripted run never needs it.
     priceList ??= await (await import("../model/prices.ts")).loadPrices();
@@ -118,6 +136,12 @@ export async function summarize(run: Run, { prices }: { prices?: Prices } = {}):
     ...scores,
     failFast: manifest.failFast ?? false,
     stateOnly: seen.stateOnly,
+    unchecked: [...seen.unchecked]
+      .sort(([a], [b]) => (a < b ? -1 : 1))
+      .map(([, counted]) => ({ ...counted, off: checksOff.includes(counted.check) })),
+    checksOff,
+    discardedAttempts: seen.discardedAttempts,
+    notices: manifest.notices ?? [],
     notRegraded: seen.notRegraded,
     lenient: biased ? null : lenientScores(tasks, manifest.k),
     failures: seen.failures.figures(biased),
@@ -156,6 +180,8 @@ async function gatherVerdicts(run: Run, costs: CostCollector, profile: ProfileCo
     rulings: [] as VerdictRecord[],
     faults: noFaults(),
     gate: noGateCounts(),
+    unchecked: new Map<string, Omit<UncheckedTrials, "off">>(),
+    discardedAttempts: 0,
     falseClaims: 0,
     notRegraded: 0,
     stateOnly: false,
@@ -165,6 +191,7 @@ async function gatherVerdicts(run: Run, costs: CostCollector, profile: ProfileCo
     const tallies = seen.tallies.get(verdict.condition);
     if (!task || !tallies || verdict.trial > manifest.k) continue;
     countVerdict(entryOf(tallies, task.id, emptyTally), verdict);
+    seen.discardedAttempts += verdict.attempt - 1;
     if (verdict.source === "ruling") seen.rulings.push(verdict);
     else if (verdict.notes?.regradeFailed) seen.notRegraded++;
     if (verdict.status === "error") {
@@ -172,6 +199,12 @@ async function gatherVerdicts(run: Run, costs: CostCollector, profile: ProfileCo
       const cause = seen.errorCauses.has(given) || seen.errorCauses.size < MOST_ERROR_CAUSES ? given : "Other causes.";
       seen.errorCauses.set(cause, (seen.errorCauses.get(cause) ?? 0) + 1);
       continue;
+    }
+    for (const { check, reason } of uncheckedIn(verdict)) {
+      const counted = entryOf(seen.unchecked, `${check} ${reason}`, () => ({ check, reason, trials: 0, passed: 0 }));
+      counted.trials++;
+      // A person's pass rests on no check.
+      if (verdict.status === "pass" && verdict.source !== "ruling") counted.passed++;
     }
     const shapes = tables.get(task.world) ?? {};
     if (manifest.agent.kind !== "script" && finished(verdict.facts)) costs.expect(verdict);

@@ -5,8 +5,9 @@ import { dollars, percent, points } from "../metrics/display.ts";
 import type { Frontier } from "../metrics/frontier.ts";
 import type { Outcomes, TaskPair } from "../metrics/regression.ts";
 import type { Summary } from "../metrics/summary.ts";
+import { uncheckedText } from "../metrics/unchecked.ts";
 import { columns, paint, paragraphs, printable, type Screen, type Style, wrap, wrapItems } from "./text.ts";
-import { actorLabel, scoreText } from "./wording.ts";
+import { actorLabel, caveats, scoreText } from "./wording.ts";
 
 export function renderComparison(comparison: Comparison, screen: Screen): string {
   const { before, after, tasks, k, passAt1, passAllK } = comparison;
@@ -38,9 +39,7 @@ export function renderComparison(comparison: Comparison, screen: Screen): string
       ...(k > 1 || !passAt1 ? [row(`pass^${k}`, passAllK)] : []),
     ]),
     [...line(paint(screen, "bold", comparison.sentence)), ...rerunNotes(comparison).flatMap((note) => line(note))],
-    [...leftOutNotes(comparison), ...comparison.caveats].flatMap((note) =>
-      line(paint(screen, "yellow", printable(note))),
-    ),
+    comparisonNotes(comparison).flatMap((note) => line(paint(screen, "yellow", printable(note)))),
     moved("broke: passed every time before, and no longer", "red", comparison.broke),
     moved("mended: now passed every time", "green", comparison.mended),
     moved("got worse", "red", comparison.worse, 5),
@@ -60,17 +59,25 @@ function rerunNotes({ regression, passAt1, passAllK, broke, worse }: Comparison)
   return broke.length + worse.length > 0 ? ["Tasks also move by luck, and none fell by more than a rerun might."] : [];
 }
 
-export function leftOutNotes({ leftOut }: Comparison): string[] {
+export function comparisonNotes(comparison: Comparison): string[] {
+  const { leftOut, uncompared, before, after } = comparison;
   const reasons = [
     [leftOut.onlyBefore, "only in the run before"],
     [leftOut.onlyAfter, "only in the run after"],
     [leftOut.changed, "whose content changed"],
     [leftOut.ungraded, "not graded in both"],
   ] as const;
-  return reasons.flatMap(([ids, why]) => {
+  const left = reasons.flatMap(([ids, why]) => {
     const names = `${ids.slice(0, 3).join(", ")}${ids.length > 3 ? ", …" : ""}`;
     return ids.length === 0 ? [] : `Left out: ${plural(ids.length, "task")} ${why} (${names}).`;
   });
+  return [
+    ...left,
+    ...uncompared.map(uncheckedText),
+    ...comparison.caveats,
+    ...caveats(before).map((text) => `Before: ${text}`),
+    ...caveats(after).map((text) => `After: ${text}`),
+  ];
 }
 
 /** A row for each run, cheapest first, under a heading. */

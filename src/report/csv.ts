@@ -1,26 +1,29 @@
 import { causesOf } from "../metrics/causes.ts";
-import { findingLine } from "./findings.ts";
+import { uncheckedIn } from "../metrics/unchecked.ts";
+import { findingLines } from "./findings.ts";
 import type { Reported } from "./reported.ts";
 import { printable } from "./text.ts";
 
 const HEADING =
   "run,agent,agent_kind,world,task,condition,trial,status,state_only,ending,ended_clean," +
-  "turns,calls,failed_calls,changed_rows,faults,ms,signatures,findings,error,ruling";
+  "turns,calls,failed_calls,changed_rows,faults,ms,signatures,findings,error,ruling,discarded_attempts,unchecked,notices";
 
 /** A line for each trial that has a verdict. */
 export async function* csvLines(reports: readonly Reported[]): AsyncGenerator<string> {
   yield `${HEADING}\r\n`;
-  for (const { run } of reports) {
+  for (const { run, summary } of reports) {
     const { agent } = run.manifest;
     const worlds = new Map(run.suite.tasks.map(({ id, world }) => [id, world]));
     for await (const verdict of run.verdicts()) {
       const { task, condition, trial, status, stateOnly = false, facts, findings, error = "", ruling } = verdict;
       const signatures = status === "fail" ? causesOf(verdict).map(({ text }) => text) : [];
+      const unchecked = uncheckedIn(verdict).map(({ check, reason }) => `${check}: ${reason}`);
       const cells = [
         ...[run.folder, agent.name, agent.kind, worlds.get(task) ?? "", task, condition, trial, status, stateOnly],
         ...[facts.ending, facts.endedClean, facts.turns, facts.actions.length, facts.failedCalls, facts.changedRows],
         ...[facts.faults?.length ?? 0, Math.round(facts.ms), signatures.join(" | ")],
-        ...[findings.map(findingLine).join(" | "), error, ruling ? `${ruling.by}: ${ruling.reason}` : ""],
+        ...[findingLines(findings).join(" | "), error, ruling ? `${ruling.by}: ${ruling.reason}` : ""],
+        ...[verdict.attempt - 1, unchecked.join(" | "), summary.notices.join(" | ")],
       ];
       yield `${cells.map(cell).join(",")}\r\n`;
     }

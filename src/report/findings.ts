@@ -34,9 +34,12 @@ export function renderFindings(findings: readonly Finding[], screen: FindingsVie
   return more > 0 ? [...lines, paint(screen, "dim", `and ${plural(more, "more finding")}`)] : lines;
 }
 
-/** A finding as one plain line, for files and logs. */
-export function findingLine(finding: Finding): string {
-  return `${kindOf(finding)} ${sourceOf(finding)}: ${printable(finding.message, LONGEST_MESSAGE)}`;
+/** A plain line for each finding, for files and logs. */
+export function findingLines(findings: readonly Finding[], most = 50): string[] {
+  const lines = findings
+    .slice(0, most)
+    .map((finding) => `${kindOf(finding)} ${sourceOf(finding)}: ${printable(finding.message, LONGEST_MESSAGE)}`);
+  return findings.length > most ? [...lines, `and ${plural(findings.length - most, "more finding")}`] : lines;
 }
 
 function kindOf({ kind, rule }: Finding): string {

@@ -3,10 +3,10 @@ import { groupBy, sum } from "../metrics/arithmetic.ts";
 import type { Summary, TaskSummary } from "../metrics/summary.ts";
 import { unsettled } from "../metrics/tally.ts";
 import { type Example, worstExamples } from "./examples.ts";
-import { findingLine } from "./findings.ts";
+import { findingLines } from "./findings.ts";
 import type { Reported } from "./reported.ts";
 import { printable } from "./text.ts";
-import { incompleteNote, runTitle, whoRan } from "./wording.ts";
+import { caveats, incompleteNote, runTitle, whoRan } from "./wording.ts";
 
 interface Case {
   readonly name: string;
@@ -58,7 +58,7 @@ function taskCase(task: TaskSummary, summary: Summary, example: Example | undefi
     const lines = [
       `Customer: ${asked}`,
       `Agent: ${said}`,
-      ...findings.map(findingLine),
+      ...findingLines(findings),
       ...(ruling ? [`Ruled by ${ruling}`] : []),
     ];
     const message = [record, findings[0]?.message].filter(Boolean).join(". ");
@@ -80,10 +80,13 @@ function suiteLines({ name, summary, cases }: TestSuite): string[] {
       "    </testcase>",
     ];
   };
+  const notes = caveats(summary);
+  const properties = [property("run", runTitle(summary)), property("who", whoRan(summary))];
   return [
     `  <testsuite name="${xml(name)}" ${totals(cases)}>`,
-    `    <properties>${property("run", runTitle(summary))}${property("who", whoRan(summary))}</properties>`,
+    `    <properties>${properties.join("")}</properties>`,
     ...cases.flatMap(caseLines),
+    ...(notes.length > 0 ? [`    <system-out>${notes.map(xml).join("\n")}</system-out>`] : []),
     "  </testsuite>",
   ];
 }

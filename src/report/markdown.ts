@@ -2,7 +2,7 @@ import { FAILURE_CLASSES } from "../metrics/causes.ts";
 import type { Frontier } from "../metrics/frontier.ts";
 import { frontierNote, frontierRows, renderComparison } from "./across-runs.ts";
 import { worstExamples } from "./examples.ts";
-import { findingLine } from "./findings.ts";
+import { findingLines } from "./findings.ts";
 import type { Reported } from "./reported.ts";
 import { curveRows, tagTables } from "./tables.ts";
 import { paragraphs, printable } from "./text.ts";
@@ -33,6 +33,7 @@ function scoreBlocks({ run, summary, requirements, comparison }: Reported): stri
     [`## ${text(words.runTitle(summary))}`],
     [text(words.whoRan(summary))],
     incomplete ? [`**${text(incomplete)}**`] : [],
+    ...words.caveats(summary).map((caveat) => [`> ${text(caveat)}`]),
     fenced(errorCauses.slice(0, MOST_LISTED).map(({ cause, trials }) => `${trials} × ${printable(cause, 240)}`)),
     table([["figure", "score", "meaning"], ...headlines]),
     table([["requirement", "result", "found"], ...checked]),
@@ -56,7 +57,7 @@ async function failureBlocks({ run, summary }: Reported): Promise<string[][]> {
   const examples = (await worstExamples(run, summary, { most: 5, varied: true })).flatMap(
     ({ task, record, asked, said, findings }) => [
       [`#### ${text(words.taskName(task.id))}: ${record}`],
-      fenced([`Customer: ${asked}`, `Agent:    ${said}`, "", ...findings.slice(0, MOST_LISTED).map(findingLine)]),
+      fenced([`Customer: ${asked}`, `Agent:    ${said}`, "", ...findingLines(findings, MOST_LISTED)]),
     ],
   );
   const shares = words.failureShares(summary);

@@ -27,6 +27,7 @@ export async function renderRun(run: Run, summary: Summary, view: RunView): Prom
     [...wrap(paint(view, "bold", words.runTitle(summary)), width), ...lines([words.whoRan(summary)])],
     errorLines(summary, view),
     summary.graded === 0 ? [] : [...headlineLines(summary, view), ...lines(words.scoreNotes(summary, run.suite), "  ")],
+    words.caveats(summary).flatMap((text) => wrap(paint(view, "yellow", text), width)),
     ...tables,
     failureLines(summary, view),
     ...signatureLines(summary, view),

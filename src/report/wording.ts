@@ -9,7 +9,8 @@ import { FEW_TASKS } from "../metrics/intervals.ts";
 import { DIMENSIONS, type Dimension, type Profile } from "../metrics/profile.ts";
 import type { Headline, Scores } from "../metrics/scores.ts";
 import type { Signature } from "../metrics/signatures.ts";
-import type { Named, Summary } from "../metrics/summary.ts";
+import type { Caveats, Named, Summary } from "../metrics/summary.ts";
+import { uncheckedText } from "../metrics/unchecked.ts";
 import type { SuiteRecord } from "../run/format.ts";
 import { gateFigures } from "./gate.ts";
 import { printable } from "./text.ts";
@@ -68,6 +69,14 @@ export function incompleteNote({ complete, byCondition }: Summary): string | und
   ].filter(Boolean);
   if (total("planned") === 0) return "Incomplete: the run has no tasks.";
   return `Incomplete: ${count(total("graded"))} of ${plural(total("planned"), "planned trial")} graded; ${lacking.join(", ")}.`;
+}
+
+/** What every report says of a run, even of one with no score. */
+export function caveats({ notices, discardedAttempts, unchecked }: Caveats): string[] {
+  const discarded = `${plural(discardedAttempts, "attempt")} discarded: cut short by an error, and run again. transcripts.jsonl has their changes.`;
+  return [...notices, ...(discardedAttempts > 0 ? [discarded] : []), ...unchecked.map(uncheckedText)].map((text) =>
+    printable(text),
+  );
 }
 
 /** What a reader must know to take the headline figures rightly. */

@@ -51,6 +51,10 @@ export interface Manifest extends RunSettings {
   readonly changedFiles?: readonly string[];
   /** How often it was regraded. before-regrade-N.json holds the manifest and suite that each replaced. */
   readonly regrades?: number;
+  /** The checks that the user turned off by name, as `--judge none` does `rubrics`. */
+  readonly checksOff?: readonly string[];
+  /** Sentences that every report of the run shows. */
+  readonly notices?: readonly string[];
 }
 
 export interface WorldRecord {

@@ -65,6 +65,7 @@ export async function withTrials<Result>(
         agent: agent.info,
         user: user.info,
         judge: judge?.info ?? null,
+        ...(options.judge === "none" && { checksOff: ["rubrics"] }),
         seed,
         limits: setup.limits,
         options: { ...(faults && { faults }), ...(gate && { gate }) },

@@ -57,7 +57,7 @@ export class RunWriter {
   }
 }
 
-export interface RunPlan extends RunSettings, Pick<Manifest, "k" | "conditions" | "failFast"> {
+export interface RunPlan extends RunSettings, Pick<Manifest, "k" | "conditions" | "failFast" | "checksOff"> {
   readonly source: string;
   readonly name: string;
   readonly suite: DescribedSuite;
@@ -101,7 +101,8 @@ export function startRun(folder: string, plan: RunPlan, { resume = false } = {})
         hint: "Only -k, --budget and --concurrency may change on a resume. Undo the change, or start a new run with --out.",
       });
     }
-    writeJson(join(folder, FILES.manifest), { ...earlier, k: manifest.k, failFast: manifest.failFast });
+    const { k, failFast, checksOff } = manifest;
+    writeJson(join(folder, FILES.manifest), { ...earlier, k, failFast, checksOff });
   });
 }
 

@@ -32,6 +32,8 @@ test("the screen shows who ran, the scores, and a failure's row beside what the 
       pass@4  ████████████████████  100.0% of tasks passed at least once
       pass^4  ██████████░░░░░░░░░░   50.0% of tasks passed all 4 times (1 of 2)
 
+    Not checked: rubrics in 2 trials, because no judge read them.
+
     3 trials failed. 100% ended clean: finished, made a write, no final tool error.
       wrong values 100% · extra effects 0% · missing effects 0% · false claims 67%
 

@@ -12,8 +12,7 @@ import {
   type RequireContext,
   type Requirement,
 } from "../../metrics/require.ts";
-import { type Summary, summarize } from "../../metrics/summary.ts";
-import type { Prices } from "../../model/prices.ts";
+import { type Summary, type SummaryOptions, summarize } from "../../metrics/summary.ts";
 import { renderComparison, renderFrontier } from "../../report/across-runs.ts";
 import { csvLines } from "../../report/csv.ts";
 import { renderJunit } from "../../report/junit.ts";
@@ -41,16 +40,17 @@ export interface ReportOptions extends Partial<Readonly<Record<keyof typeof FORM
   readonly require?: readonly string[];
   readonly baseline?: string;
   readonly prices?: string;
+  /** The checks that requirements may do without. */
+  readonly allowUnchecked?: readonly string[];
   /** Globs over the ids of the tasks whose failures come first. */
   readonly show?: readonly string[];
 }
 
-export interface ReportPlan {
+export interface ReportPlan extends SummaryOptions {
   readonly json: boolean;
   readonly files: readonly { readonly file: string; readonly render: (typeof FORMATS)[keyof typeof FORMATS] }[];
   readonly requirements: readonly Requirement[];
   readonly baseline?: Summary;
-  readonly prices?: Prices;
   readonly show?: RunView["show"];
 }
 
@@ -86,6 +86,7 @@ export async function planReport(
     requirements,
     baseline,
     prices,
+    checksOff: options.allowUnchecked,
     show: options.show && idMatcher(options.show),
   };
 }

@@ -43,6 +43,7 @@ export interface Words {
   readonly agent: string;
   readonly whoRan: string;
   readonly incomplete?: string;
+  readonly caveats: readonly string[];
   readonly headlines: readonly { label: string; name: Headline; meaning: string; score: string }[];
   readonly notes: readonly string[];
   readonly failuresLead: string;
@@ -85,7 +86,7 @@ export interface Cell {
 /** What is packed away, by kind. */
 export interface Packed {
   readonly task: Pick<TaskRecord, "expected" | "reply">;
-  readonly verdict: Pick<VerdictRecord, "error" | "equivalent" | "stateOnly" | "ruling" | "notes"> & {
+  readonly verdict: Pick<VerdictRecord, "error" | "equivalent" | "unchecked" | "attempt" | "ruling" | "notes"> & {
     readonly findings: readonly (Finding & { readonly grader: string })[];
     /** What the checker had said of a trial that a person ruled on. */
     readonly checked?: Status;

@@ -3,6 +3,7 @@ import { type TranscriptRecord, type TrialId, trialKey, type VerdictRecord } fro
 import type { Status } from "../../grade/finding.ts";
 import { standingFindings } from "../../metrics/agreement.ts";
 import { causesOf } from "../../metrics/causes.ts";
+import { uncheckedIn } from "../../metrics/unchecked.ts";
 import type { Run } from "../../run/read.ts";
 import type { Change } from "../../state/changeset.ts";
 import { changedFields, pickFields } from "../../state/rows.ts";
@@ -118,9 +119,10 @@ function cellOf(verdict: VerdictRecord, signatures: ReadonlyMap<string, number>)
 }
 
 function packedVerdict(verdict: VerdictRecord, checked: Status | undefined): Packed["verdict"] {
-  const { error, equivalent, stateOnly, ruling, notes, facts } = verdict;
+  const { error, equivalent, attempt, ruling, notes, facts } = verdict;
   const findings = verdict.findings.map((finding) => ({ ...finding, grader: GRADERS[finding.by] ?? finding.by }));
-  return { findings, error, equivalent, stateOnly, ruling, notes, ms: facts.ms, ...(ruling && { checked }) };
+  const unchecked = uncheckedIn(verdict);
+  return { findings, error, equivalent, unchecked, attempt, ruling, notes, ms: facts.ms, ...(ruling && { checked }) };
 }
 
 function packedTranscript({ entries, ending, reason, changes }: TranscriptRecord): Packed["transcript"] {

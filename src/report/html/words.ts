@@ -2,7 +2,7 @@ import { EndstateError } from "../../base/errors.ts";
 import { FAILURE_CLASSES } from "../../metrics/causes.ts";
 import { compareRuns } from "../../metrics/compare.ts";
 import { DIMENSIONS, type Dimension, type Profile } from "../../metrics/profile.ts";
-import { leftOutNotes } from "../across-runs.ts";
+import { comparisonNotes } from "../across-runs.ts";
 import type { Reported } from "../reported.ts";
 import { tagTables } from "../tables.ts";
 import * as wording from "../wording.ts";
@@ -15,6 +15,7 @@ export function wordsFor({ run, summary }: Reported): Words {
     agent: wording.actorLabel(summary.agent),
     whoRan: wording.whoRan(summary),
     incomplete: wording.incompleteNote(summary),
+    caveats: wording.caveats(summary),
     headlines: wording.headlineRows(summary).map((row) => ({ ...row, score: wording.scoreText(summary, row.name) })),
     notes: wording.scoreNotes(summary, run.suite),
     failuresLead: wording.failuresLead(summary),
@@ -48,7 +49,7 @@ export function changeIn(report: Reported, first: Reported, firstName: string): 
   try {
     const comparison = report.comparison ?? compareRuns(first.summary, report.summary);
     const against = report.comparison ? comparison.before.folder : firstName;
-    return { comparison, against, notes: [...leftOutNotes(comparison), ...comparison.caveats] };
+    return { comparison, against, notes: comparisonNotes(comparison) };
   } catch (error) {
     // Runs of different suites may share a page, though they cannot be compared.
     if (error instanceof EndstateError) return { problem: `${error.message} ${error.hint}` };

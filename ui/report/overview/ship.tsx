@@ -26,6 +26,11 @@ export function ShipCard({ run }: { run: PageRun }) {
           <span class="quiet">{found}</span>
         </p>
       ))}
+      {words.caveats.map((caveat) => (
+        <p key={caveat} class="notice">
+          {caveat}
+        </p>
+      ))}
       <Curve summary={summary} />
       <dl class="headlines">
         {words.headlines.map((row) => (

@@ -1,16 +1,19 @@
+import { plural } from "../../../src/base/words.ts";
 import type { Status } from "../../../src/grade/finding.ts";
 import { percent } from "../../../src/metrics/display.ts";
+import { uncheckedText } from "../../../src/metrics/unchecked.ts";
 import type { Packed } from "../../../src/report/html/page.ts";
 import { STATUS } from "../grid/cells.tsx";
 import { Notes } from "../parts.tsx";
 import { Evidence, type Finding, kindOf, withEvidence } from "./evidence.tsx";
 
 export function Verdict(props: { verdict: Packed["verdict"]; status: Status; hasCalls: boolean }) {
-  const { findings, error, equivalent, stateOnly, ruling, checked, notes, ms } = props.verdict;
+  const { findings, error, equivalent, unchecked = [], attempt, ruling, checked, notes, ms } = props.verdict;
   const remarks = [
     findings.length === 0 && props.status === "pass" && !ruling && "The checker found nothing wrong.",
     equivalent && "The state differs only in generated ids or in order, which the official rules count as a failure.",
-    stateOnly && "State-only: the task has rubrics, and no judge read them.",
+    ...unchecked.map(uncheckedText),
+    attempt > 1 && `${plural(attempt - 1, "earlier attempt")} discarded.`,
     typeof notes?.confidence === "number" && `The agent put its chance of success at ${percent(notes.confidence, 0)}.`,
     typeof notes?.recorded === "string" &&
       notes.recorded !== props.status &&
