@@ -1,3 +1,5 @@
+import type { CallScope } from "../model/usage.ts";
+
 // setTimeout fires at once when it is given more than this.
 const LONGEST_TIMER_MS = 2 ** 31 - 1;
 
@@ -56,4 +58,9 @@ export class AgentClock {
     this.#runningSince = performance.now();
     this.#timer = setTimeout(this.#onExpiry, Math.min(Math.max(this.#remainingMs, 0), LONGEST_TIMER_MS));
   }
+}
+
+/** For model calls made after the conversation, when the agent's clock no longer runs. */
+export function scopeOffTheClock(signal: AbortSignal, recordUsage: CallScope["recordUsage"]): CallScope {
+  return { signal, recordUsage, pauseClock: () => () => {}, refundTime: () => {} };
 }

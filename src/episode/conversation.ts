@@ -33,7 +33,7 @@ export interface ConversationSetup {
 }
 
 /** Thrown at whoever acts in a conversation that has ended. */
-export class ConversationOver extends Error {
+class ConversationOver extends Error {
   override readonly name = "ConversationOver";
 }
 
@@ -219,6 +219,16 @@ export class Conversation {
 
   #requireOpen(): void {
     if (this.ending) throw OVER;
+  }
+}
+
+/** Gives nothing if the conversation has ended, or ends on the way. */
+export async function unlessOver<Result>(work: () => Result | Promise<Result>): Promise<Result | undefined> {
+  try {
+    return await work();
+  } catch (error) {
+    if (error instanceof ConversationOver) return undefined;
+    throw error;
   }
 }
 

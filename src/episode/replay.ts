@@ -1,12 +1,10 @@
 import type { RequestedCall } from "../actors/agent.ts";
 import type { Json } from "../base/json.ts";
-import type { Changeset } from "../state/changeset.ts";
 import { looksFailed } from "../task/script.ts";
-import type { Entry, Said, Transcript } from "../task/transcript.ts";
+import type { Said, Transcript } from "../task/transcript.ts";
 import type { ToolReply } from "../world/call.ts";
-import { dispatch } from "./dispatch.ts";
-import { type Graded, gradeTrial, type Judging } from "./grade.ts";
-import { type PreparedTask, withSandbox } from "./prepare.ts";
+import { CALLS_ONLY, type EpisodeResult, runEpisode } from "./episode.ts";
+import type { PreparedTask } from "./prepare.ts";
 
 export interface RecordedCall extends RequestedCall {
   readonly kind: "call";
@@ -19,32 +17,23 @@ export interface Recording extends Omit<Transcript, "entries"> {
   readonly entries: readonly (Said | RecordedCall)[];
 }
 
-export interface Replayed {
-  readonly transcript: Transcript;
-  readonly changes: Changeset;
-  readonly graded: Graded;
-}
-
-/** Runs a recording's calls on a fresh sandbox, and grades what they leave. No limit applies. */
-export function replayTrial(prepared: PreparedTask, recording: Recording, judging?: Judging): Promise<Replayed> {
-  return withSandbox(prepared.task, async (sandbox) => {
-    const entries: Entry[] = [];
-    let number = 0;
-    for (const entry of recording.entries) {
-      if (entry.kind !== "call") entries.push(entry);
+/** Plays a recording as an episode with no limits. As in any other, nothing follows a call that ends the conversation. */
+export function replayTrial(prepared: PreparedTask, { entries, ending, reason }: Recording): Promise<EpisodeResult> {
+  return runEpisode(prepared, CALLS_ONLY, async (episode) => {
+    const { conversation } = episode;
+    for (const entry of entries) {
+      if (conversation.ending) return;
+      if (entry.kind !== "call") conversation.entries.push(entry);
       else {
-        const ours = await dispatch(prepared.task, sandbox, entry, ++number);
-        const result = entry.seen === undefined || faresOtherwise(entry, ours) ? ours.result : entry.seen;
-        entries.push({ kind: "call", number, tool: entry.tool, args: entry.args ?? {}, ...ours, result });
+        const at = conversation.entries.length;
+        await episode.call([entry]);
+        const ours = conversation.entries[at];
+        if (ours?.kind !== "call" || entry.seen === undefined || faresOtherwise(entry, ours)) continue;
+        conversation.entries[at] = { ...ours, result: entry.seen };
       }
     }
-    const transcript = { ...recording, entries };
-    const changes = await sandbox.changes();
-    return {
-      transcript,
-      changes,
-      graded: await gradeTrial(prepared, { transcript, changes, rows: sandbox.rows }, judging),
-    };
+    if (ending === "error") conversation.fail(new Error(reason ?? "No cause was recorded."));
+    else conversation.end(ending, reason);
   });
 }
 

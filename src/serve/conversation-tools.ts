@@ -1,5 +1,5 @@
 import { boundedCall } from "../actors/agent.ts";
-import { type Conversation, ConversationOver } from "../episode/conversation.ts";
+import { type Conversation, unlessOver } from "../episode/conversation.ts";
 import { failedReply, type ToolReply } from "../world/call.ts";
 import type { ToolSet } from "./mcp-tools.ts";
 
@@ -19,14 +19,4 @@ export function toolsOf(conversation: Conversation): ToolSet {
 export function replyWhenOver(tool: string, endedByThisCall = false): ToolReply {
   const over = "The conversation is over.";
   return endedByThisCall ? { outcome: "ok", result: over } : failedReply("refused", tool, over);
-}
-
-/** Gives nothing if the conversation has ended, or ends on the way. */
-export async function unlessOver<Result>(work: () => Result | Promise<Result>): Promise<Result | undefined> {
-  try {
-    return await work();
-  } catch (error) {
-    if (error instanceof ConversationOver) return undefined;
-    throw error;
-  }
 }

@@ -1,71 +1,53 @@
 import type { RequestedCall, TurnResult } from "../actors/agent.ts";
 import { limitsFor } from "../episode/briefing.ts";
-import { Conversation } from "../episode/conversation.ts";
-import { gradeTrial } from "../episode/grade.ts";
+import { type Conversation, unlessOver } from "../episode/conversation.ts";
+import { Episode } from "../episode/episode.ts";
 import type { PreparedTask } from "../episode/prepare.ts";
-import { BASELINE } from "../episode/records.ts";
-import { scopeOffTheClock } from "../episode/trial.ts";
 import type { Verdict } from "../grade/finding.ts";
-import { openSandbox } from "../sandbox/memory.ts";
+import { closingOnFailure } from "../sandbox/sql/backend.ts";
 import { isAdvice, type Task } from "../task/task.ts";
-import type { Sandbox } from "../world/backend.ts";
 import type { ToolReply } from "../world/call.ts";
-import { replyWhenOver, toolsOf, unlessOver } from "./conversation-tools.ts";
+import { replyWhenOver, toolsOf } from "./conversation-tools.ts";
 import type { ToolSet } from "./mcp-tools.ts";
-import { type EpisodeSetup, explain } from "./service.ts";
+import { explain, type ServeSetup } from "./service.ts";
 
-/** What broke, when a verdict is `error`. */
-type Stage = "tool" | "user" | "grader";
-
-export interface Outcome {
+interface ServedVerdict {
   readonly verdict: Verdict;
-  readonly brokenStage?: Stage;
+  /** What broke, when the verdict is `error`. */
+  readonly brokenStage?: "tool" | "user" | "grader";
 }
 
-const ignoreUsage = () => {};
-
-/** One trial whose agent is driven by somebody else's harness. The harness holds this; the agent, only `tools`. */
-export class Episode {
+/** An episode as somebody else's harness holds it, with each request counted as a step. The agent holds only `tools`. */
+export class ServedEpisode {
   readonly task: Task;
   readonly conversation: Conversation;
+  readonly databaseUrl: string | undefined;
   /** The user's first message. */
-  opening = "";
+  readonly opening: string;
   /** Calls, batches of calls and replies so far. */
   steps = 0;
 
-  readonly #prepared: PreparedTask;
-  readonly #sandbox: Sandbox;
-  readonly #setup: EpisodeSetup;
-  readonly #closed = new AbortController();
+  readonly #episode: Episode;
+  readonly #setup: ServeSetup;
+  readonly #dropped: AbortController;
   #userBroke = false;
-  #outcome: Promise<Outcome> | undefined;
-  #sandboxClosed: Promise<void> | undefined;
+  #verdict: Promise<ServedVerdict> | undefined;
 
-  static async start(prepared: PreparedTask, setup: EpisodeSetup): Promise<Episode> {
-    const sandbox = await openSandbox(prepared.task);
-    try {
-      const episode = new Episode(prepared, sandbox, setup);
-      episode.opening = await episode.conversation.open();
-      return episode;
-    } catch (error) {
-      await sandbox.close().catch(() => {});
-      throw error;
-    }
+  static async start(prepared: PreparedTask, setup: ServeSetup): Promise<ServedEpisode> {
+    const dropped = new AbortController();
+    const episode = await Episode.open(prepared, setup, { signal: dropped.signal });
+    const opening = await closingOnFailure(episode, () => episode.conversation.open());
+    return new ServedEpisode(episode, opening, setup, dropped);
   }
 
-  private constructor(prepared: PreparedTask, sandbox: Sandbox, setup: EpisodeSetup) {
-    const { task } = prepared;
-    this.task = task;
-    this.#prepared = prepared;
-    this.#sandbox = sandbox;
+  private constructor(episode: Episode, opening: string, setup: ServeSetup, dropped: AbortController) {
+    this.task = episode.task;
+    this.conversation = episode.conversation;
+    this.databaseUrl = episode.sandbox.databaseUrl;
+    this.opening = opening;
+    this.#episode = episode;
     this.#setup = setup;
-    const user = setup.user.seat({ task, condition: BASELINE, trial: 1, seed: setup.seed });
-    const limits = limitsFor(task, setup.limits);
-    this.conversation = new Conversation({ task, sandbox, user, limits, recordUsage: ignoreUsage });
-  }
-
-  get databaseUrl(): string | undefined {
-    return this.#sandbox.databaseUrl;
+    this.#dropped = dropped;
   }
 
   get tools(): ToolSet {
@@ -77,14 +59,13 @@ export class Episode {
     };
   }
 
-  /** Runs a batch as one step. Gives nothing if the conversation ended before the batch did. */
+  /** Runs a batch as one step. */
   async call(calls: readonly RequestedCall[], alongside = ""): Promise<ToolReply[] | undefined> {
     if (!(await this.#takeStep())) return undefined;
     this.conversation.say(alongside);
-    return unlessOver(() => this.conversation.call(calls));
+    return this.#episode.call(calls);
   }
 
-  /** Ends the agent's turn. Gives the user's next message, or nothing if the conversation is over. */
   async reply(turn: TurnResult): Promise<string | undefined> {
     const { conversation, task } = this;
     if (!(await this.#takeStep())) return undefined;
@@ -94,31 +75,21 @@ export class Episode {
       conversation.say(turn.text);
       return conversation.end("step_limit", "The agent used its last step.");
     }
-    return conversation.answer(turn).catch((error: unknown) => {
-      this.#userBroke = !conversation.ending;
-      conversation.fail(error);
-      return undefined;
-    });
+    const { turns } = conversation;
+    const message = await this.#episode.reply(turn);
+    this.#userBroke = conversation.ending === "error" && conversation.turns > turns;
+    return message;
   }
 
-  /** Ends the conversation if it is still going, and grades it. No call runs afterwards, so this cannot be a probe. */
-  finish(): Promise<Outcome> {
-    this.#outcome ??= this.#grade().then(async (outcome) => {
-      const { status, error } = outcome.verdict;
-      this.#setup.log(`${status.padEnd(5)} ${this.task.id}${error ? `: ${error}` : ""}`);
-      await this.#closeSandbox();
-      return outcome;
-    });
-    return this.#outcome;
+  /** No call runs afterwards, so asking for the verdict cannot be a probe. */
+  finish(): Promise<ServedVerdict> {
+    this.#verdict ??= this.#grade().finally(() => this.#episode.close());
+    return this.#verdict;
   }
 
-  /** Drops the episode, graded or not. */
   async close(): Promise<void> {
-    this.conversation.fail(new Error("The session was closed."));
-    this.#closed.abort();
-    await this.conversation.settled();
-    await this.#outcome;
-    await this.#closeSandbox();
+    this.#dropped.abort(new Error("The session was closed."));
+    await (this.#verdict ?? this.#episode.close());
   }
 
   async #takeStep(): Promise<boolean> {
@@ -127,29 +98,12 @@ export class Episode {
     return !this.conversation.ending;
   }
 
-  async #grade(): Promise<Outcome> {
-    const { conversation } = this;
-    const { judge } = this.#setup;
-    let stage: Stage = this.#userBroke ? "user" : "tool";
-    try {
-      // A call that is under way may still break, and must then be the ending.
-      await conversation.settled();
-      conversation.end("agent_done");
-      await conversation.settled();
-      if (conversation.ending === "error") throw conversation.failure;
-      const changes = await this.#sandbox.changes();
-      stage = "grader";
-      const evidence = { transcript: conversation.transcript(), changes, rows: this.#sandbox.rows };
-      const judging = judge && { judge, scope: scopeOffTheClock(this.#closed.signal, ignoreUsage) };
-      const { state: _state, ...verdict } = await gradeTrial(this.#prepared, evidence, judging);
-      return { verdict };
-    } catch (error) {
-      return { verdict: { status: "error", findings: [], error: explain(error) }, brokenStage: stage };
-    }
-  }
-
-  #closeSandbox(): Promise<void> {
-    this.#sandboxClosed ??= this.#sandbox.close().catch(() => {});
-    return this.#sandboxClosed;
+  async #grade(): Promise<ServedVerdict> {
+    const { verdict, transcript, failure } = await this.#episode.result();
+    const error = verdict.status === "error" ? explain(failure) : undefined;
+    this.#setup.log(`${verdict.status.padEnd(5)} ${this.task.id}${error ? `: ${error}` : ""}`);
+    if (error === undefined) return { verdict };
+    const brokenStage = transcript.ending !== "error" ? "grader" : this.#userBroke ? "user" : "tool";
+    return { verdict: { ...verdict, error }, brokenStage };
   }
 }

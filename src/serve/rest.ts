@@ -1,7 +1,7 @@
 import { type Context, Hono } from "hono";
 import { z } from "zod";
 import { EndstateError } from "../base/errors.ts";
-import type { Episode } from "./episode.ts";
+import type { ServedEpisode } from "./episode.ts";
 import { bodyOf, httpError, originOf } from "./requests.ts";
 import { explain, type Service } from "./service.ts";
 import { Session } from "./session.ts";
@@ -69,7 +69,7 @@ export function restRoutes(service: Service): Hono {
     });
 }
 
-async function ended(episode: Episode) {
+async function ended(episode: ServedEpisode) {
   const { verdict } = await episode.finish();
   return { done: true, task: episode.task.id, ending: episode.conversation.ending, ...verdict };
 }

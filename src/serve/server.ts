@@ -8,7 +8,7 @@ import { openEnvRoutes } from "./openenv/routes.ts";
 import { openEnvSockets } from "./openenv/sockets.ts";
 import { proxyRoutes } from "./proxy/routes.ts";
 import { restRoutes } from "./rest.ts";
-import { type EpisodeSetup, explain, type ProxyFormat, type ServedSuite, type Service } from "./service.ts";
+import { explain, type ProxyFormat, type ServedSuite, type ServeSetup, type Service } from "./service.ts";
 import { type SessionLimits, Slots } from "./slots.ts";
 
 export interface ServerOptions extends SessionLimits, Pick<ListenOptions, "host" | "port" | "allowedHosts"> {
@@ -20,7 +20,7 @@ export interface ServerOptions extends SessionLimits, Pick<ListenOptions, "host"
 const UNAUTHORIZED = { success: false, error: "Unauthorized" };
 
 /** Serves a suite to outside harnesses. An agent's URL is answered before, and apart from, all of their routes. */
-export async function startServer(suite: ServedSuite, setup: EpisodeSetup, options: ServerOptions): Promise<Listener> {
+export async function startServer(suite: ServedSuite, setup: ServeSetup, options: ServerOptions): Promise<Listener> {
   const service: Service = { ...setup, suite, slots: new Slots(options), agentUrls: new AgentUrls() };
   const registry = new Registry(service);
   const sockets = openEnvSockets(registry);

@@ -1,18 +1,12 @@
-import type { Judge } from "../actors/judge.ts";
-import type { UserSource } from "../actors/user.ts";
 import { EndstateError, messageOf } from "../base/errors.ts";
 import { redact } from "../base/secrets.ts";
+import type { EpisodeSetup } from "../episode/episode.ts";
 import type { PreparedTask } from "../episode/prepare.ts";
-import type { Limits, Task } from "../task/task.ts";
+import type { Task } from "../task/task.ts";
 import type { AgentUrls } from "./agent-urls.ts";
 import type { Slots } from "./slots.ts";
 
-/** What every episode is set up with. */
-export interface EpisodeSetup {
-  readonly user: UserSource;
-  readonly judge?: Judge;
-  readonly seed: number;
-  readonly limits: Partial<Limits>;
+export interface ServeSetup extends EpisodeSetup {
   /** Tells whoever runs the server. */
   log(line: string): void;
 }
@@ -34,7 +28,7 @@ export interface ProxyFormat {
 }
 
 /** What all the routes of one server share. */
-export interface Service extends EpisodeSetup {
+export interface Service extends ServeSetup {
   readonly suite: ServedSuite;
   readonly slots: Slots;
   readonly agentUrls: AgentUrls;

@@ -1,7 +1,7 @@
 import { oneAtATime } from "../base/semaphore.ts";
 import type { PreparedTask } from "../episode/prepare.ts";
 import type { AgentUrl } from "./agent-urls.ts";
-import { Episode } from "./episode.ts";
+import { ServedEpisode } from "./episode.ts";
 import { unguessable } from "./guard.ts";
 import type { Service } from "./service.ts";
 import type { Slot } from "./slots.ts";
@@ -10,7 +10,7 @@ import type { Slot } from "./slots.ts";
 export class Session {
   readonly id = unguessable();
   readonly slot: Slot;
-  episode: Episode | undefined;
+  episode: ServedEpisode | undefined;
   /** What the agent of the current episode is given. */
   mcpUrl: string | undefined;
 
@@ -37,10 +37,10 @@ export class Session {
   }
 
   /** Starts a new episode, with a new URL for its agent. `origin` is how the harness reached this server. */
-  async begin(prepared: PreparedTask, origin: string): Promise<Episode> {
+  async begin(prepared: PreparedTask, origin: string): Promise<ServedEpisode> {
     await this.drop();
     if (this.#ended) throw new Error("The session was closed.");
-    const episode = await Episode.start(prepared, this.#service);
+    const episode = await ServedEpisode.start(prepared, this.#service);
     const { tools } = episode;
     this.episode = episode;
     this.#agentUrl = this.#service.agentUrls.publish({

@@ -3,10 +3,10 @@ import { setImmediate } from "node:timers/promises";
 import { StdioServerTransport, serveStdio } from "@modelcontextprotocol/server/stdio";
 import type { PreparedTask } from "../episode/prepare.ts";
 import type { Verdict } from "../grade/finding.ts";
-import { Episode } from "./episode.ts";
+import { ServedEpisode } from "./episode.ts";
 import { MAX_BODY_BYTES } from "./guard.ts";
 import { dropNullArguments, mcpServer, type ToolSet } from "./mcp-tools.ts";
-import type { EpisodeSetup } from "./service.ts";
+import type { ServeSetup } from "./service.ts";
 import { withoutReplyChecks } from "./without-reply.ts";
 
 class ForgivingTransport extends StdioServerTransport {
@@ -21,8 +21,8 @@ class ForgivingTransport extends StdioServerTransport {
 }
 
 /** Serves one task's tools on standard input and output until the client leaves, and then grades what it did. */
-export async function serveOverStdio(prepared: PreparedTask, setup: EpisodeSetup, stop: AbortSignal): Promise<Verdict> {
-  const episode = await Episode.start(withoutReplyChecks(prepared), setup);
+export async function serveOverStdio(prepared: PreparedTask, setup: ServeSetup, stop: AbortSignal): Promise<Verdict> {
+  const episode = await ServedEpisode.start(withoutReplyChecks(prepared), setup);
   setup.log(`The customer says: ${episode.opening}`);
   const { verdict } = await toolsOverStdio(episode.tools, stop, () => episode.finish());
   return { ...verdict, stateOnly: true };

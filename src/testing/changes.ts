@@ -1,8 +1,6 @@
 import { callOne, requestedCall } from "../actors/custom/function.ts";
 import { EndstateError } from "../base/errors.ts";
-import { Conversation } from "../episode/conversation.ts";
-import { gradeTrial } from "../episode/grade.ts";
-import { withSandbox } from "../episode/prepare.ts";
+import { CALLS_ONLY, runEpisode } from "../episode/episode.ts";
 import type { Changeset } from "../state/changeset.ts";
 import { readTask, type TaskInput } from "../task/task-syntax.ts";
 import type { ToolReply } from "../world/call.ts";
@@ -30,9 +28,6 @@ export interface TestSandbox<Of extends Tables = Tables> {
   readonly db: ReadonlyDb<Of>;
 }
 
-// The runner has a time limit of its own.
-const NO_LIMITS = { steps: Infinity, turns: Infinity, seconds: Infinity };
-
 export async function assertChanges(
   { worlds }: LoadedSuite,
   expected: object,
@@ -41,9 +36,8 @@ export async function assertChanges(
   requireKnownKeys("assertChanges", expected, ["world", "given", "expect", "allow"]);
   const task = readTask({ ...expected, id: "test", user: { says: "(nothing)" } }, worlds, () => "assertChanges");
 
-  return withSandbox(task, async (sandbox) => {
-    const user = async () => ({ stop: true });
-    const conversation = new Conversation({ task, sandbox, user, limits: NO_LIMITS, recordUsage() {} });
+  const prepared = { task, expected: { anyOf: task.expect ?? [], allow: task.allow } };
+  const result = await runEpisode(prepared, CALLS_ONLY, async ({ sandbox, conversation }) => {
     try {
       await code({
         get databaseUrl() {
@@ -57,19 +51,10 @@ export async function assertChanges(
         db: readDb(task.world.tables, sandbox.rows),
       });
     } catch (error) {
-      throw conversation.failure ?? error;
-    } finally {
-      await conversation.settled();
-      conversation.end("agent_done");
+      if (!conversation.failure) throw error;
     }
-    // A tool broke, and the code swallowed the error.
-    if (conversation.failure) throw conversation.failure;
-
-    const changes = await sandbox.changes();
-    const prepared = { task, expected: { anyOf: task.expect ?? [], allow: task.allow } };
-    const evidence = { transcript: conversation.transcript(), changes, rows: sandbox.rows };
-    const { status, findings } = await gradeTrial(prepared, evidence);
-    if (status === "pass") return changes;
-    throw failure(["The changes are not as expected.", ...findingLines(findings)]);
   });
+  const { status, findings } = result.verdict;
+  if (status === "pass") return result.changes;
+  throw status === "error" ? result.failure : failure(["The changes are not as expected.", ...findingLines(findings)]);
 }

@@ -159,7 +159,7 @@ export function backendContract(place, { ownTools = true } = {}) {
     const prepared = await prepareTask((await load({ solution }))[0]);
     const grade = async (calls) => {
       const entries = calls.map((call) => ({ kind: "call", ...call }));
-      return (await replayTrial(prepared, { entries, ending: "agent_done" })).graded.state.findings;
+      return (await replayTrial(prepared, { entries, ending: "agent_done" })).state.findings;
     };
     expect(await grade(solution.toReversed())).toEqual([]);
     expect(await grade([solution[0], { tool: "set_order", args: { id: "B", status: "lost" } }])).toMatchObject([

@@ -1,12 +1,12 @@
 import type { Judge } from "../../actors/judge.ts";
 import { EndstateError, messageOf } from "../../base/errors.ts";
 import { plural } from "../../base/words.ts";
+import { scopeOffTheClock } from "../../episode/clock.ts";
 import { inHindsight } from "../../episode/gated/hindsight.ts";
 import { gradeTrial } from "../../episode/grade.ts";
 import { type PreparedTask, prepareTasks, withSandbox } from "../../episode/prepare.ts";
 import { type TranscriptRecord, trialKey, type VerdictRecord } from "../../episode/records.ts";
 import { stateAfter } from "../../episode/stored-state.ts";
-import { scopeOffTheClock } from "../../episode/trial.ts";
 import type { Usage } from "../../model/usage.ts";
 import { printable } from "../../report/text.ts";
 import { judgeNamed } from "../../run/actors.ts";

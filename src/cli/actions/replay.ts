@@ -1,11 +1,11 @@
 import { z } from "zod";
-import { EndstateError, messageOf } from "../../base/errors.ts";
+import { EndstateError } from "../../base/errors.ts";
 import { parseJsonLine, readLines } from "../../base/files/lines.ts";
 import type { Json } from "../../base/json.ts";
 import { plural } from "../../base/words.ts";
 import { type PreparedTask, prepareTasks } from "../../episode/prepare.ts";
 import { type Recording, replayTrial } from "../../episode/replay.ts";
-import type { Finding } from "../../grade/finding.ts";
+import type { Finding, Status } from "../../grade/finding.ts";
 import { renderFindings } from "../../report/findings.ts";
 import { paint, printable, type Screen } from "../../report/text.ts";
 import type { Change, Changeset } from "../../state/changeset.ts";
@@ -30,11 +30,14 @@ const lineSchema = z.object({
 
 type RecordedLine = Omit<z.output<typeof lineSchema>, "task"> & { readonly task: Task; readonly number: number };
 
-/** A line of `replay --json`. `pass` is null when a tool broke, which is no verdict. */
+/** A line of `replay --json`. */
 interface ReplayedLine {
   readonly task: string;
   readonly steps: readonly object[];
   readonly hash: string | null;
+  /** The verdict, as a run would give it. */
+  readonly status: Status;
+  /** The state check alone. Null when there is no verdict. */
   readonly pass: boolean | null;
   readonly findings: readonly Finding[];
   /** For an official task, the rules of ours that it breaks. They are our reading of its policy, and no verdict. */
@@ -48,21 +51,23 @@ export function replay(file: string, options: ReplayOptions, io: Io): Promise<nu
     const lines = await readRecordedLines(file, taskFinder(suite.chosen, suite));
     const tasks = await prepareTasks([...new Set(lines.map(({ task }) => task))]);
     const prepared = new Map(tasks.map((one) => [one.task, one]));
-    const outcomes: (boolean | null)[] = [];
+    const results: Pick<ReplayedLine, "pass" | "status">[] = [];
     for (const line of lines) {
       const task = prepared.get(line.task);
       if (!task) continue;
-      const replayed = await replayLine(task, line).catch((error: unknown) => brokenLine(line, error));
-      outcomes.push(replayed.pass);
+      const replayed = await replayLine(task, line);
+      results.push({ pass: replayed.pass, status: replayed.status });
       io.print(
         options.json
           ? `${JSON.stringify(withOfficialNames(replayed, line.task))}\n`
           : renderLine(replayed, line.number, io.screen),
       );
     }
-    const passed = outcomes.filter(Boolean).length;
-    if (!options.json) io.print(`\n${passed} of ${plural(lines.length, "trial")} left the right state.\n`);
-    return outcomes.includes(null) ? 3 : 0;
+    const right = results.filter(({ pass }) => pass).length;
+    const spoilt = results.filter(({ pass, status }) => pass && status === "fail").length;
+    const but = spoilt > 0 ? `, but ${spoilt} of those failed another check` : "";
+    if (!options.json) io.print(`\n${right} of ${plural(lines.length, "trial")} left the right state${but}.\n`);
+    return results.some(({ status }) => status === "error") ? 3 : 0;
   });
 }
 
@@ -88,9 +93,11 @@ async function replayLine(prepared: PreparedTask, { task, steps, reply }: Record
     ...steps.map((step) => ({ kind: "call", ...step }) as const),
     ...(reply ? [{ kind: "agent", text: reply } as const] : []),
   ];
-  const { transcript, changes, graded } = await replayTrial(prepared, { entries, ending: "agent_done" });
+  const { transcript, changes, verdict, state } = await replayTrial(prepared, { entries, ending: "agent_done" });
+  const { status, error } = verdict;
+  if (status === "error") return { task: task.id, steps: [], hash: null, status, pass: null, findings: [], error };
   // A line with no reply says nothing of what the agent wrote.
-  const found = graded.findings.filter(({ kind }) => typeof reply === "string" || kind !== "reply");
+  const found = verdict.findings.filter(({ kind }) => typeof reply === "string" || kind !== "reply");
   const advice = found.filter(({ kind, advisory }) => advisory && kind === "rule_broken");
   return {
     task: task.id,
@@ -99,11 +106,12 @@ async function replayLine(prepared: PreparedTask, { task, steps, reply }: Record
       result,
       changes: changes.map((change) => inTraceForm(change, task)),
     })),
-    hash: graded.state.hash ?? hashOf(changes),
-    pass: graded.state.pass,
+    hash: state?.hash ?? hashOf(changes),
+    status: found.some(({ advisory }) => !advisory) ? "fail" : "pass",
+    pass: state?.pass ?? false,
     findings: found.filter((finding) => !advice.includes(finding)),
     ...(advice.length > 0 && { advice }),
-    equivalent: graded.state.equivalent,
+    equivalent: state?.equivalent,
   };
 }
 
@@ -114,11 +122,6 @@ function withOfficialNames(line: ReplayedLine, { origin }: Task): ReplayedLine {
   const renamed = (finding: Finding) =>
     finding.table === undefined ? finding : { ...finding, table: tableName(finding.table) };
   return { ...line, findings: line.findings.map(renamed), advice: line.advice?.map(renamed) };
-}
-
-function brokenLine({ task }: RecordedLine, error: unknown): ReplayedLine {
-  if (error instanceof EndstateError) throw error;
-  return { task: task.id, steps: [], hash: null, pass: null, findings: [], error: messageOf(error) };
 }
 
 function inTraceForm(change: Change, { origin }: Task): object {
@@ -135,16 +138,15 @@ function hashOf(changes: Changeset): string {
   return digest(changes.map(({ table, key, after }) => digest([table, key, after])).sort());
 }
 
+const MARKS = { pass: ["green", "✓"], fail: ["red", "✗"], error: ["yellow", "!"] } as const;
+
 function renderLine(
-  { task, pass, findings, advice = [], error }: ReplayedLine,
+  { task, status, findings, advice = [], error }: ReplayedLine,
   number: number,
   screen: Screen,
 ): string {
-  const mark = pass
-    ? paint(screen, "green", "✓")
-    : pass === null
-      ? paint(screen, "yellow", "!")
-      : paint(screen, "red", "✗");
+  const [color, sign] = MARKS[status];
+  const mark = paint(screen, color, sign);
   const details = error
     ? [printable(error)]
     : renderFindings([...findings, ...advice], { ...screen, width: screen.width - 4 });

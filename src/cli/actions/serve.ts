@@ -11,7 +11,7 @@ import { printable, screenOf } from "../../report/text.ts";
 import { judgeNamed, userNamed } from "../../run/actors.ts";
 import { requireCheckWithoutJudge } from "../../run/trials.ts";
 import { isLoopback } from "../../serve/guard.ts";
-import type { EpisodeSetup, ServedSuite } from "../../serve/service.ts";
+import type { ServedSuite, ServeSetup } from "../../serve/service.ts";
 import { type OpenSuite, type SuiteRequest, withSuite } from "../../suites/load.ts";
 import { taskFinder } from "../../suites/select.ts";
 import type { Io } from "../io.ts";
@@ -61,7 +61,7 @@ interface Console {
 
 async function overHttp(
   suite: OpenSuite,
-  setup: EpisodeSetup,
+  setup: ServeSetup,
   options: ServeOptions & { readonly key?: string },
   { io, stop }: Console,
 ): Promise<number> {
@@ -85,7 +85,7 @@ async function overHttp(
   return 0;
 }
 
-async function overStdio(suite: OpenSuite, setup: EpisodeSetup, options: ServeOptions, { io, stop }: Console) {
+async function overStdio(suite: OpenSuite, setup: ServeSetup, options: ServeOptions, { io, stop }: Console) {
   const [task, ...others] = suite.chosen;
   if (!task || others.length > 0) {
     throw new EndstateError("bad_option", `--stdio serves one task, and ${suite.chosen.length} are chosen.`, {
@@ -129,7 +129,7 @@ export async function served(suite: OpenSuite): Promise<ServedSuite> {
   };
 }
 
-async function episodeSetup(options: ServeOptions, io: Io): Promise<EpisodeSetup> {
+async function episodeSetup(options: ServeOptions, io: Io): Promise<ServeSetup> {
   const { user, judge, baseUrl, seed, maxSteps: steps, maxTurns: turns } = options;
   // --base-url is for one provider, and another's key must not be sent there.
   const first = [user, judge].find(isModelName) ?? "";

@@ -26,23 +26,27 @@ export async function play(options: PlayOptions, io: Io): Promise<number> {
   const { source, seed, baseUrl } = options;
   // --base-url is for one provider, and another's key must not be sent there.
   const judgeUrl = options.user === "scripted" || sameProvider(options.judge, options.user) ? baseUrl : undefined;
-  const cast = { seed, user: await userNamed(options.user, baseUrl), judge: await judgeNamed(options.judge, judgeUrl) };
+  const actors = {
+    seed,
+    user: await userNamed(options.user, baseUrl),
+    judge: await judgeNamed(options.judge, judgeUrl),
+  };
   const signal = io.catchInterrupt();
   return withSuite(options, async (suite) => {
     const [task] = suite.chosen;
     if (!task) return BAD_INPUT;
-    const session = await Session.start({ source, suite, cast, io }, task);
+    const session = await Session.start({ source, suite, actors, io }, task);
     try {
       const understood = await takeLines(session, signal);
       if (session.verdictIsDue) await session.showVerdict();
       return understood ? 0 : BAD_INPUT;
     } finally {
-      await session.seat.close();
+      await session.seat.episode.close();
     }
   });
 }
 
-/** A person can mend a slip. Piped lines stop at the first, since the rest would build on it. */
+/** A person can fix a mistake. Piped lines stop at the first, since the rest would build on it. */
 async function takeLines(session: Session, signal: AbortSignal): Promise<boolean> {
   const { screen } = session;
   const typed = process.stdin.isTTY === true;

@@ -1,4 +1,5 @@
 import { plural } from "../../base/words.ts";
+import type { EpisodeSetup } from "../../episode/episode.ts";
 import { solveTask } from "../../episode/prepare.ts";
 import { paint, printable, type Screen } from "../../report/text.ts";
 import type { OpenSuite } from "../../suites/load.ts";
@@ -6,7 +7,7 @@ import type { Task } from "../../task/task.ts";
 import type { Entry } from "../../task/transcript.ts";
 import type { Io } from "../io.ts";
 import { slip } from "./arguments.ts";
-import { type Cast, Seat } from "./seat.ts";
+import { Seat } from "./seat.ts";
 import { callLines, changeLines, customerLines, rowLines, textLines, verdictLines } from "./show.ts";
 import { changesBeyond } from "./sql.ts";
 
@@ -14,11 +15,11 @@ export interface SessionSetup {
   /** The suite, as it was named on the command line. */
   readonly source: string;
   readonly suite: OpenSuite;
-  readonly cast: Cast;
+  readonly actors: EpisodeSetup;
   readonly io: Io;
 }
 
-/** A sitting at the prompt: the seat that is taken now, and what has been shown of it. */
+/** The episode that is being played at the prompt, and what has been shown of it. */
 export class Session {
   readonly setup: SessionSetup;
   readonly screen: Screen;
@@ -27,7 +28,7 @@ export class Session {
   verdictIsDue = false;
 
   static async start(setup: SessionSetup, task: Task): Promise<Session> {
-    const session = new Session(setup, await Seat.open(await solveTask(task), setup.cast));
+    const session = new Session(setup, await Seat.open(await solveTask(task), setup.actors));
     session.#introduce();
     return session;
   }
@@ -56,7 +57,7 @@ export class Session {
   }
 
   async begin(task: Task): Promise<void> {
-    await this.moveTo(await Seat.open(await solveTask(task), this.setup.cast));
+    await this.moveTo(await Seat.open(await solveTask(task), this.setup.actors));
     this.#introduce();
   }
 
@@ -64,7 +65,7 @@ export class Session {
     const earlier = this.seat;
     this.seat = seat;
     this.verdictIsDue = seat.moves.length > 0;
-    await earlier.close();
+    await earlier.episode.close();
   }
 
   async query(sql: string): Promise<void> {
@@ -94,9 +95,14 @@ export class Session {
 
   async showVerdict(): Promise<void> {
     this.verdictIsDue = false;
-    if (this.seat.conversation.ending === "error") this.show([paint(this.screen, "yellow", "! error, so no verdict")]);
-    else if (this.isUnwritten) this.remark("This task expects nothing yet. /save NAME makes it expect what you did.");
-    else this.show(verdictLines(await this.seat.grade(), this.screen));
+    const { episode, conversation } = this.seat;
+    if (this.isUnwritten && !conversation.failure) {
+      return this.remark("This task expects nothing yet. /save NAME makes it expect what you did.");
+    }
+    const { verdict, failure } = await episode.grade();
+    if (verdict.status !== "error" && !this.isUnwritten) this.show(verdictLines(verdict, this.screen));
+    else if (conversation.failure) this.show([paint(this.screen, "yellow", "! error, so no verdict")]);
+    else throw failure;
   }
 
   #requireOpen(): void {

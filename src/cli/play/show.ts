@@ -1,6 +1,6 @@
 import { own } from "../../base/json.ts";
 import { plural, shorten, showValue } from "../../base/words.ts";
-import type { Graded } from "../../episode/grade.ts";
+import type { Verdict } from "../../grade/finding.ts";
 import { renderFindings } from "../../report/findings.ts";
 import { pad, paint, printable, type Screen, type Style, wrap } from "../../report/text.ts";
 import type { Change } from "../../state/changeset.ts";
@@ -67,7 +67,7 @@ function fieldsOf(row: Row): string {
   return filled.map(([field, value]) => `${field}=${showValue(value)}`).join(" ");
 }
 
-export function verdictLines({ status, findings, equivalent, stateOnly }: Graded, screen: Screen): string[] {
+export function verdictLines({ status, findings, equivalent, stateOnly }: Verdict, screen: Screen): string[] {
   const mark = status === "pass" ? paint(screen, "green", "✓ pass") : paint(screen, "red", "✗ fail");
   const notes = [
     equivalent && "equivalent to the official state",

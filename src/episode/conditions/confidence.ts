@@ -1,5 +1,5 @@
 import type { AgentSeat } from "../../actors/agent.ts";
-import { Outage } from "../../base/errors.ts";
+import { EndstateError } from "../../base/errors.ts";
 import type { CallScope, Usage } from "../../model/usage.ts";
 
 const QUESTION =
@@ -19,7 +19,7 @@ const SCALE = /\b[01]\s?%?\s?(?:to|and|-|–)\s?100\b|(?:out of |\/\s?)100\b/gi;
 export async function askConfidence(agent: AgentSeat, scope: CallScope): Promise<number | undefined> {
   const recordUsage = (usage: Usage) => scope.recordUsage({ ...usage, ...MARK });
   const answer = await agent.ask?.(QUESTION, { ...scope, recordUsage }).catch((error: unknown) => {
-    if (!(error instanceof Outage)) throw error;
+    if (error instanceof EndstateError) throw error;
   });
   const [number] = answer?.replace(SCALE, " ").match(/(?<![\w.])[01]?\.\d+|\d+/) ?? [];
   if (number === undefined) return undefined;

@@ -6,10 +6,9 @@ import type { ConversationSetup } from "../conversation.ts";
 import { type FaultPlan, withFaults } from "./faults.ts";
 import { paraphrase } from "./paraphrase.ts";
 
-export interface ConditionSetup {
-  readonly agent: AgentSource;
+interface ConditionSetup {
+  readonly agent?: AgentSource;
   readonly user: UserSource;
-  /** What the condition `faults` injects. */
   readonly faults?: FaultPlan;
 }
 
@@ -24,5 +23,5 @@ export function underCondition(
   if (condition === "paraphrase")
     return { task, sandbox, rephrase: (text, scope) => paraphrase(text, user, random, scope) };
   // A script does not read its tools, so it could only be broken by another shape of them.
-  return { task, sandbox, restructured: condition === "structure" && agent.info.kind !== "script" };
+  return { task, sandbox, restructured: condition === "structure" && agent?.info.kind !== "script" };
 }

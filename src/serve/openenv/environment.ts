@@ -8,7 +8,7 @@ import { type Ending, finalReply } from "../../task/transcript.ts";
 import { replyText, type ToolReply } from "../../world/call.ts";
 import type { ToolListing } from "../../world/tool.ts";
 import { toolsOf } from "../../world/world.ts";
-import type { Episode } from "../episode.ts";
+import type { ServedEpisode } from "../episode.ts";
 import { defaultTask, explain, type Service } from "../service.ts";
 import { Session } from "../session.ts";
 import { type Action, isFromThinkingBox, type Observation, type ResetData, type State } from "./actions.ts";
@@ -112,7 +112,7 @@ export class Environment {
   }
 
   /** For a client that calls tools and never resets. Throws if there is no episode and none can be chosen. */
-  async episodeForCalls(): Promise<Episode> {
+  async episodeForCalls(): Promise<ServedEpisode> {
     if (!this.session.episode && !this.#failedReset) await this.reset({});
     if (this.session.episode) return this.session.episode;
     throw new Error(String(this.#failedReset?.observation.error ?? NO_EPISODE));
@@ -131,7 +131,7 @@ export class Environment {
     return this.#result({ kind: "tools", tools: listed(this.tools) });
   }
 
-  async #callTool(episode: Episode, action: Action): Promise<StepResult> {
+  async #callTool(episode: ServedEpisode, action: Action): Promise<StepResult> {
     const { tool_name: name, parallel_tool_calls: batch } = action;
     const call_id = action.call_id || `call_${randomUUID()}`;
     const written = name ? [{ name, arguments: action.arguments, call_id }] : (batch ?? []);
@@ -151,7 +151,7 @@ export class Environment {
     return this.#result({ kind: "tool_batch", tool_results });
   }
 
-  async #submit(episode: Episode, { content, terminal_tool_calls }: Action): Promise<StepResult> {
+  async #submit(episode: ServedEpisode, { content, terminal_tool_calls }: Action): Promise<StepResult> {
     const text = content ?? "";
     const lastCalls = terminal_tool_calls ?? [];
     if (lastCalls.length > 0) {
@@ -168,7 +168,7 @@ export class Environment {
     return this.#result({ kind: "user", response: text, user_message });
   }
 
-  async #terminal(episode: Episode, lastCall: object = {}): Promise<StepResult> {
+  async #terminal(episode: ServedEpisode, lastCall: object = {}): Promise<StepResult> {
     const { verdict, brokenStage } = await episode.finish();
     const { status } = verdict;
     const broken = status === "error";
@@ -190,7 +190,7 @@ export class Environment {
     return this.#result(fields, status === "pass" ? 1 : 0, { verdict });
   }
 
-  #finishReason({ task, conversation }: Episode): string {
+  #finishReason({ task, conversation }: ServedEpisode): string {
     const { ending = "agent_done" } = conversation;
     if (ending === "agent_done" && this.#finishedBy) return this.#finishedBy;
     if ((ending === "turn_limit" || ending === "user_done") && isAbsent(task)) return "no_user_llm";

@@ -4,7 +4,7 @@ import type { Json } from "../../base/json.ts";
 import { isEndingTool } from "../../episode/dispatch.ts";
 import type { Called } from "../../task/transcript.ts";
 import { replyText } from "../../world/call.ts";
-import type { Episode } from "../episode.ts";
+import type { ServedEpisode } from "../episode.ts";
 import type { ToolCall } from "./actions.ts";
 
 interface Sent {
@@ -28,7 +28,7 @@ export function callsFor(written: readonly ToolCall[]): RequestedCall[] {
 }
 
 /** The whole conversation as ThinkingBox writes it, with the calls that were made over MCP too. */
-export function messagesOf({ task, conversation }: Episode): Record<string, unknown>[] {
+export function messagesOf({ task, conversation }: ServedEpisode): Record<string, unknown>[] {
   const message = (T: string, fields: object) => ({ T, ...fields, metadata: {} });
   const messages = conversation.instructions.map((content) => message("Text", { role: "system", content }));
   let shown: readonly Sent[] | undefined;

@@ -1,29 +1,26 @@
-import { gradeTrial } from "../../episode/grade.ts";
-import type { PreparedTask } from "../../episode/prepare.ts";
+import type { Episode } from "../../episode/episode.ts";
 import type { Finding } from "../../grade/finding.ts";
 import { digest } from "../../state/digest.ts";
 import type { Task } from "../../task/task.ts";
-import type { Called } from "../../task/transcript.ts";
-import type { Sandbox } from "../../world/backend.ts";
 
 /** One of the servers that a session asked for. */
 export interface Started {
   readonly name: string;
   /** Handed back with the effects, for the client's own judge. */
   readonly rubrics: unknown;
-  readonly prepared: PreparedTask;
-  readonly sandbox: Sandbox;
-  readonly calls: Called[];
+  readonly episode: Episode;
 }
 
 /** The client only compares the two hashes. For a task that has no official hash, they agree when it passes. */
-export async function effectsOf({ rubrics, prepared, sandbox, calls }: Started): Promise<object> {
-  const changes = await sandbox.changes();
-  const transcript = { entries: calls, ending: "agent_done" } as const;
-  const { status, findings, state } = await gradeTrial(prepared, { transcript, changes, rows: sandbox.rows });
+export async function effectsOf({ rubrics, episode }: Started): Promise<object> {
+  const { prepared } = episode;
+  // The client may ask and then carry on, so this does not finish the episode.
+  const { verdict, state, changes, failure } = await episode.grade();
+  const { status, findings } = verdict;
+  if (status === "error") throw failure;
   const golden = prepared.solved?.hash ?? digest(prepared.task.id);
   return {
-    result_db_hash: state.hash ?? (status === "pass" ? golden : digest(changes)),
+    result_db_hash: state?.hash ?? (status === "pass" ? golden : digest(changes)),
     golden_db_hash: golden,
     diff: findings.filter(({ advisory }) => !advisory).map((finding) => asDifference(finding, prepared.task)),
     rubrics_yesno: rubrics ?? undefined,

@@ -2,12 +2,12 @@ import { z } from "zod";
 import { boundedCall } from "../../actors/agent.ts";
 import { isRecord, type Json } from "../../base/json.ts";
 import { oneAtATime } from "../../base/semaphore.ts";
-import { dispatch } from "../../episode/dispatch.ts";
+import { CALLS_ONLY, Episode } from "../../episode/episode.ts";
 import { type PreparedTask, solveTask } from "../../episode/prepare.ts";
-import { openSandbox } from "../../sandbox/memory.ts";
 import { replyText, type ToolReply, unknownTool } from "../../world/call.ts";
 import type { ToolListing } from "../../world/tool.ts";
 import type { AgentUrl } from "../agent-urls.ts";
+import { toolsOf } from "../conversation-tools.ts";
 import type { ToolSet } from "../mcp-tools.ts";
 import { parseJson } from "../requests.ts";
 import { explain, type ProxyFormat, type Service } from "../service.ts";
@@ -41,8 +41,7 @@ export class ProxySession {
   readonly #calls: { tool_name: string; arguments: Json; response: string }[] = [];
   readonly #inOrder = oneAtATime();
   #agentUrl: AgentUrl | undefined;
-  /** Once a tool has broken, the state says nothing of the agent, so nothing more is answered. */
-  #failure: Error | undefined;
+  #ended = false;
 
   constructor(service: Service, { always_json_output, geteffects_proxy_info }: SessionRequest, onEnd: () => void) {
     this.#service = service;
@@ -51,8 +50,8 @@ export class ProxySession {
       onEnd();
       this.#agentUrl?.withdraw();
       return this.#inOrder(async () => {
-        this.#failure = new ProxyRefusal("Session does not exist");
-        await Promise.allSettled(this.#servers.map(({ sandbox }) => sandbox.close()));
+        this.#ended = true;
+        await Promise.all(this.#servers.map(({ episode }) => episode.close()));
       });
     });
   }
@@ -64,14 +63,16 @@ export class ProxySession {
         try {
           const prepared = await this.#taskFor(name, config ?? {}, format);
           const rubrics = isRecord(config) ? config.rubrics_yesno : undefined;
-          this.#servers.push({ name, rubrics, prepared, sandbox: await openSandbox(prepared.task), calls: [] });
+          this.#servers.push({ name, rubrics, episode: await Episode.open(prepared, CALLS_ONLY) });
         } catch (error) {
           throw error instanceof ProxyRefusal
             ? error
             : new ProxyRefusal(`Error calling ${name} init: ${explain(error)}`);
         }
       }
-      const offered = new Map(this.#servers.flatMap(({ sandbox }) => sandbox.tools.map((tool) => [tool.name, tool])));
+      const offered = new Map(
+        this.#servers.flatMap(({ episode }) => episode.sandbox.tools.map((tool) => [tool.name, tool])),
+      );
       const missing = available_tools.find((name) => !offered.has(name));
       if (missing !== undefined) throw new ProxyRefusal(`Tool ${missing} does not exist`);
       this.tools = [...offered.values()].filter(({ name }) => available_tools.includes(name)).map(asListed);
@@ -85,20 +86,16 @@ export class ProxySession {
 
   call(tool: string, args: Json): Promise<ToolReply> {
     return this.#handle(async () => {
-      const server = this.#servers.findLast(({ sandbox }) => sandbox.tools.some(({ name }) => name === tool));
+      this.#requireUnbroken();
+      const server = this.#servers.findLast(({ episode }) => episode.sandbox.tools.some(({ name }) => name === tool));
       const known = this.tools.map(({ name }) => name);
       if (!server || !this.offers(tool)) return unknownTool(tool, known);
-      const call = boundedCall(tool, args);
-      const number = server.calls.length + 1;
-      const reply = await dispatch(server.prepared.task, server.sandbox, call, number).catch((cause) => {
-        this.#failure = new Error(`The tool ${tool} broke: ${explain(cause)}`, { cause });
-        throw this.#failure;
-      });
-      server.calls.push({ kind: "call", number, tool, args: call.args ?? {}, ...reply });
+      const reply = await toolsOf(server.episode.conversation).call(tool, args);
+      this.#requireUnbroken();
       const wrap = this.#options.always_json_output && parseJson(replyText(reply)) === undefined;
       const told = { outcome: reply.outcome, result: wrap ? { result: reply.result } : reply.result };
       if (this.#options.geteffects_proxy_info) {
-        this.#calls.push({ tool_name: tool, arguments: call.args ?? {}, response: replyText(told) });
+        this.#calls.push({ tool_name: tool, arguments: boundedCall(tool, args).args ?? {}, response: replyText(told) });
       }
       return told;
     });
@@ -125,7 +122,13 @@ export class ProxySession {
   }
 
   #handle<Result>(work: () => Promise<Result>): Promise<Result> {
-    return this.slot.during(() => this.#inOrder(() => (this.#failure ? Promise.reject(this.#failure) : work())));
+    const unlessEnded = () => (this.#ended ? Promise.reject(new ProxyRefusal("Session does not exist")) : work());
+    return this.slot.during(() => this.#inOrder(unlessEnded));
+  }
+
+  /** Once a tool has broken, no more calls are answered. */
+  #requireUnbroken(): void {
+    for (const { episode } of this.#servers) if (episode.conversation.failure) throw episode.conversation.failure;
   }
 
   /** A server is one that the format knows, or any served world with the config `{task: <id>}`. */

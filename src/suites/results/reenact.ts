@@ -1,14 +1,10 @@
-import { EndstateError, messageOf } from "../../base/errors.ts";
-import { factsOf } from "../../episode/facts.ts";
 import type { PreparedTask } from "../../episode/prepare.ts";
-import type { TranscriptRecord, VerdictRecord } from "../../episode/records.ts";
 import { faresOtherwise, replayTrial } from "../../episode/replay.ts";
-import type { Attempt } from "../../episode/trial.ts";
-import type { Status, Verdict } from "../../grade/finding.ts";
-import type { Changeset } from "../../state/changeset.ts";
+import { type Attempt, type AttemptRecords, recordsOf } from "../../episode/trial.ts";
+import type { Status } from "../../grade/finding.ts";
 import { looksFailed } from "../../task/script.ts";
 import type { Task } from "../../task/task.ts";
-import { callsOf, type Transcript } from "../../task/transcript.ts";
+import { callsOf } from "../../task/transcript.ts";
 import type { RecordedTrial } from "./recorded.ts";
 
 /** A trial on which our verdict is not the one that another harness recorded. */
@@ -21,42 +17,14 @@ export interface Disagreement {
   readonly message: string;
 }
 
-export interface Reenacted {
-  readonly transcript: TranscriptRecord;
-  readonly verdict: VerdictRecord;
-}
-
-interface Outcome {
-  readonly transcript: Transcript;
-  readonly changes: Changeset;
-  readonly verdict: Verdict;
-}
-
 /** Turns another harness's trial into the records of one of ours, by replaying its calls. */
-export async function reenact(prepared: PreparedTask, recorded: RecordedTrial, id: Attempt): Promise<Reenacted> {
-  const { transcript, changes, verdict } = await outcomeOf(prepared, recorded);
-  const facts = factsOf(transcript, changes, recorded.ms);
-  return {
-    transcript: { ...id, ...transcript, changes },
-    verdict: { ...id, ...verdict, facts, notes: { recorded: recorded.status } },
-  };
-}
-
-async function outcomeOf(prepared: PreparedTask, { entries, ending, reason }: RecordedTrial): Promise<Outcome> {
-  const unscored = (error = "No cause was recorded."): Verdict => ({ status: "error", findings: [], error });
-  try {
-    const { transcript, changes, graded } = await replayTrial(prepared, { entries, ending, ...(reason && { reason }) });
-    const { state: _state, ...verdict } = graded;
-    return { transcript, changes, verdict: ending === "error" ? unscored(reason) : verdict };
-  } catch (error) {
-    if (error instanceof EndstateError) throw error;
-    const broke = `The replay broke: ${messageOf(error)}`;
-    return { transcript: { entries: [], ending: "error", reason: broke }, changes: [], verdict: unscored(broke) };
-  }
+export async function reenact(prepared: PreparedTask, recorded: RecordedTrial, id: Attempt): Promise<AttemptRecords> {
+  const { transcript, verdict } = recordsOf(id, await replayTrial(prepared, recorded), recorded.ms);
+  return { transcript, verdict: { ...verdict, notes: { recorded: recorded.status } } };
 }
 
 /** The likeliest cause of a verdict that is not the recorded one. */
-export function whyDifferent(task: Task, recorded: RecordedTrial, { transcript, verdict }: Reenacted): string {
+export function whyDifferent(task: Task, recorded: RecordedTrial, { transcript, verdict }: AttemptRecords): string {
   if (verdict.error) return verdict.error;
   if (recorded.brief !== undefined && recorded.brief !== task.user.brief) {
     return "The file holds another version of this task than the suite does.";

@@ -1,0 +1,253 @@
+import type { AgentSeat, AgentSource, RequestedCall, TurnResult } from "../actors/agent.ts";
+import type { Judge } from "../actors/judge.ts";
+import type { UserSource } from "../actors/user.ts";
+import { EndstateError, messageOf } from "../base/errors.ts";
+import type { Verdict } from "../grade/finding.ts";
+import type { CallScope, Usage } from "../model/usage.ts";
+import { openSandbox } from "../sandbox/memory.ts";
+import type { Changeset } from "../state/changeset.ts";
+import type { Limits, Task } from "../task/task.ts";
+import type { Called, Transcript } from "../task/transcript.ts";
+import type { Sandbox } from "../world/backend.ts";
+import type { ToolReply } from "../world/call.ts";
+import { limitsFor } from "./briefing.ts";
+import { scopeOffTheClock } from "./clock.ts";
+import type { FaultPlan } from "./conditions/faults.ts";
+import { underCondition } from "./conditions/index.ts";
+import { Conversation, unlessOver } from "./conversation.ts";
+import { converse, type McpHost } from "./converse.ts";
+import { gradeCutShort } from "./cut-short.ts";
+import { DraftSandbox } from "./gated/draft.ts";
+import { inHindsight } from "./gated/hindsight.ts";
+import { GateHost } from "./gated/host.ts";
+import { type Evidence, gradeTrial } from "./grade.ts";
+import type { StateVerdict } from "./grade-state.ts";
+import type { PreparedTask } from "./prepare.ts";
+import { BASELINE, type VerdictRecord } from "./records.ts";
+
+export interface EpisodeSetup {
+  /** Without one, whoever holds the episode makes the calls and the replies. */
+  readonly agent?: AgentSource;
+  readonly user: UserSource;
+  readonly judge?: Judge;
+  readonly seed: number;
+  /** In place of the task's own. */
+  readonly limits?: Partial<Limits>;
+  readonly mcpHost?: McpHost;
+  /** What the condition `faults` injects. */
+  readonly faults?: FaultPlan;
+  /** The agent works on a draft, behind the commit gate. */
+  readonly gate?: boolean;
+}
+
+/** For a conversation that is held elsewhere, and whose calls alone reach us. */
+export const CALLS_ONLY: EpisodeSetup = {
+  user: { info: { name: "none", kind: "script" }, seat: () => async () => ({ stop: true }) },
+  seed: 1,
+  limits: { steps: Infinity, turns: Infinity, seconds: Infinity },
+};
+
+/** What sets one episode apart from the others of its setup. */
+export interface EpisodeOptions {
+  readonly condition?: string;
+  readonly trial?: number;
+  /** Ends the conversation, and the judge's calls. */
+  readonly signal?: AbortSignal;
+  recordUsage?(usage: Usage): void;
+  readonly reserve?: CallScope["reserve"];
+  onCall?(call: Called, ms: number): void;
+}
+
+export interface EpisodeResult {
+  readonly transcript: Transcript;
+  readonly changes: Changeset;
+  readonly verdict: Verdict & Pick<VerdictRecord, "gate">;
+  /** The state check alone, if the conversation was graded in full. */
+  readonly state?: StateVerdict;
+  /** What was thrown, when the status is `error`. */
+  readonly failure?: unknown;
+}
+
+/**
+ * One conversation on a fresh sandbox. Every way of running a task drives this: `open`, then `converse` or any
+ * `call`s and `reply`s, then `finish`, `grade` and `close`.
+ */
+export class Episode {
+  readonly prepared: PreparedTask;
+  readonly task: Task;
+  readonly sandbox: Sandbox;
+  readonly conversation: Conversation;
+  readonly agent: AgentSeat | undefined;
+  /** For model calls that are made after the conversation. */
+  readonly scope: CallScope;
+
+  readonly #setup: EpisodeSetup;
+  readonly #gate: { draft: DraftSandbox; host: GateHost } | undefined;
+  readonly #abandon = () => this.conversation.fail(this.scope.signal.reason);
+  #finished: Promise<Evidence> | undefined;
+  #closed: Promise<void> | undefined;
+
+  static async open(prepared: PreparedTask, setup: EpisodeSetup, options: EpisodeOptions = {}): Promise<Episode> {
+    const sandbox = await openSandbox(prepared.task);
+    try {
+      options.signal?.throwIfAborted();
+      return new Episode(prepared, sandbox, setup, options);
+    } catch (error) {
+      await sandbox.close().catch(() => {});
+      throw error;
+    }
+  }
+
+  private constructor(prepared: PreparedTask, sandbox: Sandbox, setup: EpisodeSetup, options: EpisodeOptions) {
+    const { task } = prepared;
+    const { condition = BASELINE, trial = 1, signal = new AbortController().signal, recordUsage = () => {} } = options;
+    const draft = setup.gate ? new DraftSandbox(task.world, sandbox, () => openSandbox(task)) : undefined;
+    const lastFault = () => this.conversation.entries.findLast((entry) => entry.kind === "call")?.fault;
+    const identity = { task, condition, trial, seed: setup.seed, lastFault };
+    this.prepared = prepared;
+    this.task = task;
+    this.sandbox = draft ?? sandbox;
+    this.scope = { ...scopeOffTheClock(signal, recordUsage), reserve: options.reserve };
+    this.#setup = setup;
+    this.conversation = new Conversation({
+      ...underCondition(identity, this.sandbox, setup),
+      user: setup.user.seat(identity),
+      limits: limitsFor(task, setup.limits),
+      recordUsage,
+      reserve: options.reserve,
+      onCall: options.onCall,
+    });
+    this.agent = setup.agent?.seat(identity);
+    if (draft) {
+      const { conversation } = this;
+      const canMend = setup.agent?.info.kind !== "script";
+      // A script uses the customer's facts without asking for them.
+      const told = canMend ? [] : Object.values(task.user.knows);
+      const doneMarker = task.protocol.doneMarker;
+      this.#gate = { draft, host: new GateHost({ world: task.world, draft, conversation, canMend, told, doneMarker }) };
+    }
+    signal.addEventListener("abort", this.#abandon);
+  }
+
+  /** Lets the setup's agent and user take turns until the conversation ends. */
+  converse(): Promise<void> {
+    const { agent, conversation, sandbox } = this;
+    if (!agent) throw new Error("This episode has no agent.");
+    const { mcpHost } = this.#setup;
+    return converse(conversation, this.#gate?.host.seat(agent) ?? agent, { databaseUrl: sandbox.databaseUrl, mcpHost });
+  }
+
+  /** Runs calls in order. Gives nothing if the conversation ended before they did. */
+  call(calls: readonly RequestedCall[]): Promise<ToolReply[] | undefined> {
+    return unlessOver(() => this.conversation.call(calls));
+  }
+
+  /** Ends the agent's turn. Gives the user's next message, or nothing if the conversation is over. */
+  reply(turn: TurnResult): Promise<string | undefined> {
+    return this.conversation.answer(turn).catch((error: unknown) => void this.conversation.fail(error));
+  }
+
+  /** Ends the conversation if it is still going, and reads what it left, once. No call runs afterwards. */
+  finish(): Promise<Evidence> {
+    this.#finished ??= this.#finish();
+    return this.#finished;
+  }
+
+  /** The verdict on what `finish` read or, before that, on things as they stand. Nothing is thrown. */
+  async grade(): Promise<EpisodeResult> {
+    let evidence: Evidence | undefined;
+    try {
+      evidence = await (this.#finished ?? this.#read());
+      if (evidence.transcript.ending === "error") throw this.conversation.failure;
+      return await this.#gradeInFull(evidence);
+    } catch (error) {
+      const failure = this.conversation.failure ?? error;
+      // Without its changes a transcript cannot be graded, now or in a regrade.
+      if (!evidence) return ungraded(failure, this.conversation.entries);
+      const { transcript, changes } = evidence;
+      const verdict = await gradeCutShort(this.prepared, evidence, messageOf(failure));
+      return { transcript, changes, verdict, ...(verdict.status === "error" && { failure }) };
+    }
+  }
+
+  /** `finish` and `grade`, which reports a failure to finish. */
+  result(): Promise<EpisodeResult> {
+    const grade = () => this.grade();
+    return this.finish().then(grade, grade);
+  }
+
+  /** Drops the episode, graded or not. */
+  close(): Promise<void> {
+    this.#closed ??= this.#close();
+    return this.#closed;
+  }
+
+  async #finish(): Promise<Evidence> {
+    const { conversation } = this;
+    // A call that is under way may still break, and must then be the ending.
+    await conversation.settled();
+    conversation.end("agent_done");
+    await conversation.settled();
+    await this.#stopAgent();
+    await this.#gate?.host.finish();
+    return this.#read();
+  }
+
+  /** The changeset is read after this, so nothing of the agent's may write once it has returned. */
+  async #stopAgent(): Promise<void> {
+    await this.agent?.close?.();
+  }
+
+  async #read(): Promise<Evidence> {
+    await this.conversation.settled();
+    const changes = await this.sandbox.changes();
+    return { transcript: (this.#gate?.host ?? this.conversation).transcript(), changes, rows: this.sandbox.rows };
+  }
+
+  async #gradeInFull(evidence: Evidence): Promise<EpisodeResult> {
+    const { prepared, scope } = this;
+    const { judge } = this.#setup;
+    const { transcript, changes } = evidence;
+    const { state, ...verdict } = await gradeTrial(prepared, evidence, judge && { judge, scope });
+    const draft = transcript.gate?.length ? this.#gate?.draft : undefined;
+    await draft?.rewind();
+    const hindsight = draft && (await inHindsight(prepared, transcript, draft.rows));
+    return { transcript, changes, verdict: { ...verdict, ...hindsight }, state };
+  }
+
+  async #close(): Promise<void> {
+    this.scope.signal.removeEventListener("abort", this.#abandon);
+    if (!this.conversation.ending) this.conversation.fail(new Error("The session was closed."));
+    await this.conversation.settled();
+    // A verdict must not be lost to a failed clean-up. The backend removes what is left when it closes.
+    await (this.#finished ?? this.#stopAgent()).catch(() => {});
+    await this.sandbox.close().catch(() => {});
+  }
+}
+
+/** Opens an episode for `drive`, and then finishes, grades and closes it. An EndstateError or an abort is thrown. */
+export async function runEpisode(
+  prepared: PreparedTask,
+  setup: EpisodeSetup,
+  drive: (episode: Episode) => Promise<void>,
+  options: EpisodeOptions = {},
+): Promise<EpisodeResult> {
+  const run = async (episode: Episode) => {
+    await drive(episode);
+    options.signal?.throwIfAborted();
+    return episode.result();
+  };
+  const result = await Episode.open(prepared, setup, options).then(
+    (episode) => run(episode).finally(() => episode.close()),
+    (error: unknown) => ungraded(error, []),
+  );
+  if (result.verdict.status === "error") options.signal?.throwIfAborted();
+  if (result.failure instanceof EndstateError) throw result.failure;
+  return result;
+}
+
+function ungraded(failure: unknown, entries: Transcript["entries"]): EpisodeResult {
+  const error = messageOf(failure);
+  const transcript = { entries: [...entries], ending: "error", reason: error } as const;
+  return { transcript, changes: [], verdict: { status: "error", findings: [], error }, failure };
+}
