@@ -1,19 +1,17 @@
 import {
   closeSync,
+  constants,
   fstatSync,
   fsyncSync,
   ftruncateSync,
   openSync,
   readSync,
-  renameSync,
   writeFileSync,
   writeSync,
 } from "node:fs";
 import { EndstateError, isDiskFull, messageOf } from "../base/errors.ts";
-import { encodingOf, readText } from "../base/files/text.ts";
+import { requireUtf8 } from "../base/files/text.ts";
 import { redact } from "../base/secrets.ts";
-
-const NEWLINE = 0x0a;
 
 export function cannotWrite(path: string, cause: unknown): EndstateError {
   const full = isDiskFull(cause);
@@ -34,11 +32,10 @@ export class AppendFile {
   constructor(path: string) {
     this.#path = path;
     try {
-      restoreEncoding(path);
-      mendTail(path);
+      repairTail(path);
       this.#descriptor = openSync(path, "a");
     } catch (cause) {
-      throw cannotWrite(path, cause);
+      throw cause instanceof EndstateError ? cause : cannotWrite(path, cause);
     }
   }
 
@@ -70,25 +67,13 @@ export class AppendFile {
   }
 }
 
-/** An editor or PowerShell may have saved the file as UTF-16, or with bare CRs. Appending to that would spoil it. */
-function restoreEncoding(path: string): void {
-  const descriptor = openSync(path, "a+");
+/** Cuts off a last line that a kill left half-written, or ends one that lacks only its line break. */
+function repairTail(path: string): void {
+  const descriptor = openSync(path, constants.O_RDWR | constants.O_CREAT);
   try {
     const start = Buffer.alloc(2);
     readSync(descriptor, start, 0, 2, 0);
-    const { size } = fstatSync(descriptor);
-    if (size < 2 || (encodingOf(start) === "utf-8" && !lastLine(descriptor, size).includes("\r"))) return;
-  } finally {
-    closeSync(descriptor);
-  }
-  writeFileSync(`${path}.new`, readText(path), { flush: true });
-  renameSync(`${path}.new`, path);
-}
-
-/** Cuts off a last line that a kill left half-written, or ends one that lacks only its line break. */
-function mendTail(path: string): void {
-  const descriptor = openSync(path, "r+");
-  try {
+    requireUtf8(start, path);
     const { size } = fstatSync(descriptor);
     const tail = lastLine(descriptor, size);
     if (tail.length === 0) return;
@@ -103,7 +88,7 @@ function lastLine(descriptor: number, size: number): Buffer {
   for (let length = Math.min(size, 2 ** 16); ; length = Math.min(size, length * 4)) {
     const bytes = Buffer.alloc(length);
     readSync(descriptor, bytes, 0, length, size - length);
-    const lineBreak = bytes.lastIndexOf(NEWLINE);
+    const lineBreak = Math.max(bytes.lastIndexOf("\n"), bytes.lastIndexOf("\r"));
     if (lineBreak !== -1 || length === size) return bytes.subarray(lineBreak + 1);
   }
 }

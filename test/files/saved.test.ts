@@ -1,4 +1,4 @@
-import { readFileSync, renameSync, writeFileSync } from "node:fs";
+import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { parseDocument } from "../../src/base/files/document.ts";
@@ -20,32 +20,49 @@ async function linesOf(content) {
   return lines;
 }
 
-test.each(Object.entries(SAVED))("a project and its run, saved %s, resume with nothing lost", async (_, saved) => {
+test.each(Object.entries(SAVED).slice(0, 2))(
+  "a project and its run, saved %s, resume with nothing lost",
+  async (_, saved) => {
+    const cwd = shopProject();
+    const run = (...more) =>
+      endstate(["run", ".", "--agent", "scripted:solver", "--out", "out", "--json", ...more], { cwd });
+    await run("-k", "1");
+    const verdicts = () => readFileSync(join(cwd, "out/verdicts.jsonl"), "utf8");
+    const before = verdicts();
+    const inRun = ["manifest.json", "verdicts.jsonl", "transcripts.jsonl"].map((name) => `out/${name}`);
+    for (const name of ["endstate.config.ts", "tasks/late-parcel.yaml", ...inRun]) {
+      writeFileSync(join(cwd, name), saved(readFileSync(join(cwd, name), "utf8")));
+    }
+
+    const { stdout, stderr } = await run("-k", "2", "--resume");
+
+    expect(stdout, stderr).not.toBe("");
+    expect(JSON.parse(stdout)).toMatchObject({ graded: 4, passAt1: 1 });
+    expect(verdicts().replace(/[\r\n\uFEFF]/g, "")).toContain(before.replaceAll("\n", ""));
+  },
+);
+
+test("tasks and results saved as UTF-16 are read, and a file that Node loads or a run appends to is refused", async () => {
   const cwd = shopProject();
-  const run = (...more) =>
-    endstate(["run", ".", "--agent", "scripted:solver", "--out", "out", "--json", ...more], { cwd });
-  await run("-k", "1");
-  const verdicts = () => readFileSync(join(cwd, "out/verdicts.jsonl"), "utf8");
-  const before = verdicts();
-  const inRun = ["manifest.json", "verdicts.jsonl", "transcripts.jsonl"].map((name) => `out/${name}`);
-  for (const name of ["endstate.config.ts", "tasks/late-parcel.yaml", ...inRun]) {
-    writeFileSync(join(cwd, name), saved(readFileSync(join(cwd, name), "utf8")));
-  }
+  const run = (...more) => endstate(["run", ".", "--agent", "scripted:solver", "--out", "out", ...more], { cwd });
+  const save = (name) => writeFileSync(join(cwd, name), SAVED["as UTF-16"](readFileSync(join(cwd, name), "utf8")));
+  save("tasks/late-parcel.yaml");
+  expect((await run("-k", "1")).code).toBe(0);
+  save("out/verdicts.jsonl");
+  const before = readFileSync(join(cwd, "out/verdicts.jsonl"));
 
-  const { stdout, stderr } = await run("-k", "2", "--resume");
-
-  expect(stdout, stderr).not.toBe("");
-  expect(JSON.parse(stdout)).toMatchObject({ graded: 4, passAt1: 1 });
-  expect(verdicts().replace(/[\r\uFEFF]/g, "")).toContain(before);
+  expect((await run("-k", "2", "--resume")).stderr).toContain("verdicts.jsonl:1: this is not UTF-8 text");
+  expect(readFileSync(join(cwd, "out/verdicts.jsonl"))).toEqual(before);
+  expect(JSON.parse((await endstate(["report", "out", "--json"], { cwd })).stdout)).toMatchObject({ graded: 2 });
+  save("endstate.config.ts");
+  expect((await run()).stderr).toContain("endstate.config.ts:1: this is not UTF-8 text");
 });
 
-test("an extension may be in capitals", async () => {
-  const cwd = shopProject({
-    "tasks/THIRD.TS": 'export default { id: "third" as string, user: { says: "Hi" }, expect: [] };',
-  });
-  renameSync(join(cwd, "endstate.config.ts"), join(cwd, "endstate.config.TS"));
-  const { stdout, stderr } = await endstate(["run", ".", "--agent", "scripted:idle", "--json"], { cwd });
-  expect(stdout, stderr).toMatch(/"tasks": ?3/);
+test("a line separator inside a JSON string does not end the line", async () => {
+  expect(await linesOf('"a\u2028b"\n\n"c"')).toEqual([
+    [1, '"a\u2028b"'],
+    [3, '"c"'],
+  ]);
 });
 
 test("a CRLF that falls between two chunks is one line break", async () => {

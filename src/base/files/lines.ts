@@ -1,9 +1,11 @@
 import { createReadStream } from "node:fs";
-import { EndstateError, messageOf } from "../errors.ts";
+import { pipeline } from "node:stream";
+import split from "split2";
+import { EndstateError, messageOf, systemCode } from "../errors.ts";
 import { isTooDeep } from "../json.ts";
 import { MAX_RECORD_NESTING, tooDeep } from "./bounds.ts";
 import { likelySlip } from "./slips.ts";
-import { encodingOf, MAX_FILE_BYTES, notText, unreadable, withNewlines } from "./text.ts";
+import { decodeStream, MAX_FILE_BYTES, unreadable } from "./text.ts";
 
 export interface Line {
   readonly text: string;
@@ -15,42 +17,28 @@ export interface Line {
 
 /** Streams the lines of a file of any size, leaving out blank ones. */
 export async function* readLines(file: string): AsyncGenerator<Line> {
-  let decoder: InstanceType<typeof TextDecoder> | undefined;
-  let rest = "";
-  let number = 0;
-  let afterReturn = false;
-  for await (const chunk of chunksOf(file)) {
-    decoder ??= new TextDecoder(encodingOf(chunk), { fatal: true });
-    let decoded: string;
-    try {
-      decoded = decoder.decode(chunk, { stream: true });
-    } catch (cause) {
-      throw notText(chunk, decoder.encoding, file, { linesBefore: number, cause });
-    }
-    // A chunk may end between the two halves of a CRLF.
-    const pieces = withNewlines(afterReturn ? decoded.replace(/^\n/, "") : decoded).split("\n");
-    afterReturn = decoded.endsWith("\r");
-    pieces[0] = rest + pieces[0];
-    rest = pieces.pop() ?? "";
-    for (const text of pieces) {
-      number++;
-      if (/\S/.test(text)) yield { text, number, complete: true };
-    }
-    if (rest.length > MAX_FILE_BYTES) {
-      throw new EndstateError("too_large", `${file}:${number + 1}: the line is over ${MAX_FILE_BYTES / 2 ** 20} MB.`, {
-        hint: "Write one JSON object on each line.",
-      });
-    }
+  async function* content() {
+    yield* decodeStream(createReadStream(file, { highWaterMark: 2 ** 20 }), file);
+    // So that the last piece is always what follows the last line break.
+    yield " ";
   }
-  if (/\S/.test(rest)) yield { text: rest, number: number + 1, complete: false };
-}
-
-async function* chunksOf(file: string): AsyncGenerator<Buffer> {
+  // Not readline, which in newer Nodes also breaks at U+2028, a character that JSON strings may hold.
+  const lines = pipeline(content, split(/\r?\n|\r(?=[^\n])/, { maxLength: MAX_FILE_BYTES }), () => {});
+  let [text, number] = ["", 0];
   try {
-    yield* createReadStream(file, { highWaterMark: 2 ** 20 });
+    for await (const next of lines) {
+      if (/\S/.test(text)) yield { text, number, complete: true };
+      [text, number] = [next, number + 1];
+    }
   } catch (cause) {
-    throw unreadable(file, cause);
+    if (cause instanceof EndstateError) throw cause;
+    if (systemCode(cause)) throw unreadable(file, cause);
+    throw new EndstateError("too_large", `${file}:${number + 1}: the line is over ${MAX_FILE_BYTES / 2 ** 20} MB.`, {
+      hint: "Write one JSON object on each line.",
+      cause,
+    });
   }
+  if (/\S/.test(text)) yield { text: text.slice(0, -1), number, complete: false };
 }
 
 export function parseJsonLine({ text, number }: Line, file: string): unknown {

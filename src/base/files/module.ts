@@ -1,9 +1,9 @@
 import { readFileSync } from "node:fs";
-import { extname, resolve } from "node:path";
+import { resolve } from "node:path";
 import { fileURLToPath } from "node:url";
 import { EndstateError, isDiskFull, messageOf } from "../errors.ts";
 import { isRecord } from "../json.ts";
-import { encodingOf, readText } from "./text.ts";
+import { readText, requireUtf8 } from "./text.ts";
 
 const ROOT = new URL("../../../", import.meta.url);
 
@@ -23,15 +23,13 @@ function ownPaths(): Record<string, string> {
 /** Imports a user's TypeScript or JavaScript file, and returns its exports. */
 export async function importModule(file: string): Promise<Readonly<Record<string, unknown>>> {
   const path = resolve(file);
-  const text = readText(file);
+  // Node would replace the bytes of a legacy code page in silence.
+  readText(file);
+  requireUtf8(readFileSync(path), file);
   const { createJiti } = await import("jiti");
   try {
     const jiti = createJiti(import.meta.url, { alias: ownPaths(), interopDefault: false });
-    const ext = extname(path).toLowerCase();
-    // Node itself reads only UTF-8, and knows extensions only in lower case.
-    const loaded = await (path.endsWith(ext) && encodingOf(readFileSync(path)) === "utf-8"
-      ? jiti.import(path)
-      : jiti.evalModule(text, { filename: path.slice(0, -ext.length) + ext, async: true, forceTranspile: true }));
+    const loaded = await jiti.import(path);
     // A CommonJS file's `module.exports` is its default export.
     return isRecord(loaded) && (loaded.__esModule || Symbol.toStringTag in loaded)
       ? loaded
@@ -47,9 +45,7 @@ export async function importModule(file: string): Promise<Readonly<Record<string
     }
     const [problem] = messageOf(cause).split("\n");
     const missing = /Cannot find (module|package)/.test(problem ?? "");
-    const hint = missing
-      ? "Check the import's path, or install the package with npm."
-      : "Mend the file, and try again.";
+    const hint = missing ? "Check the import's path, or install the package with npm." : "Fix the file, and try again.";
     throw new EndstateError("bad_file", `${place}: cannot be loaded: ${problem?.trim()}`, { hint, cause });
   }
 }

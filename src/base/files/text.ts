@@ -1,11 +1,17 @@
 import { readFileSync, statSync } from "node:fs";
+import { getBOMEncoding } from "@exodus/bytes/encoding-lite.js";
 import { EndstateError, messageOf, systemCode } from "../errors.ts";
 
 export const MAX_FILE_BYTES = 256 * 1024 * 1024;
 
-/** Reads a text file as people save them: UTF-8 or UTF-16, with or without a byte-order mark, with any line ending. */
+/** Reads UTF-8, or UTF-16 that has a byte-order mark, with any line ending. */
 export function readText(file: string): string {
-  return decodeText(readBytes(file), file);
+  const bytes = readBytes(file);
+  try {
+    return decoderFor(bytes).decode(bytes).replace(/\r\n?/g, "\n");
+  } catch (cause) {
+    throw notUtf8(file, lineOfBadByte(bytes), cause);
+  }
 }
 
 function readBytes(file: string): Buffer {
@@ -35,44 +41,40 @@ export function unreadable(file: string, cause: unknown): EndstateError {
   }
 }
 
-export function encodingOf([first, second]: Uint8Array): "utf-8" | "utf-16le" | "utf-16be" {
-  if ((first === 0xff && second === 0xfe) || (first && second === 0)) return "utf-16le";
-  if ((first === 0xfe && second === 0xff) || (first === 0 && second)) return "utf-16be";
-  return "utf-8";
+/** It throws on a legacy code page, since a guess could silently change an expected value. */
+export function decoderFor(start: Uint8Array): InstanceType<typeof TextDecoder> {
+  return new TextDecoder(getBOMEncoding(start) ?? "utf-8", { fatal: true });
 }
 
 /** Decodes text that arrives in pieces, as from a pipe. */
-export async function* decodeStream(chunks: AsyncIterable<Uint8Array>): AsyncGenerator<string> {
-  let decoder: InstanceType<typeof TextDecoder> | undefined;
+export async function* decodeStream(chunks: AsyncIterable<Buffer>, name = "standard input"): AsyncGenerator<string> {
+  let decoder: ReturnType<typeof decoderFor> | undefined;
+  let linesBefore = 0;
   for await (const chunk of chunks) {
-    decoder ??= new TextDecoder(encodingOf(chunk));
-    yield decoder.decode(chunk, { stream: true });
+    decoder ??= decoderFor(chunk);
+    let text: string;
+    try {
+      text = decoder.decode(chunk, { stream: true });
+    } catch (cause) {
+      throw notUtf8(name, linesBefore + lineOfBadByte(chunk), cause);
+    }
+    linesBefore += lineAt(text, text.length) - 1;
+    yield text;
   }
 }
 
-function decodeText(bytes: Uint8Array, file: string): string {
-  const encoding = encodingOf(bytes);
-  try {
-    return withNewlines(new TextDecoder(encoding, { fatal: true }).decode(bytes));
-  } catch (cause) {
-    throw notText(bytes, encoding, file, { cause });
-  }
+/** For a file that Node loads or that we append to, which UTF-16 will not do for. */
+export function requireUtf8(start: Uint8Array, file: string): void {
+  if (decoderFor(start).encoding !== "utf-8") throw notUtf8(file, 1);
 }
 
-export function withNewlines(text: string): string {
-  return text.includes("\r") ? text.replace(/\r\n?/g, "\n") : text;
+function lineOfBadByte(bytes: Buffer): number {
+  const lossy = bytes.toString();
+  return lineAt(lossy, lossy.indexOf("\uFFFD"));
 }
 
-/** Guessing a legacy code page could silently change an expected value. */
-export function notText(
-  bytes: Uint8Array,
-  encoding: string,
-  file: string,
-  { linesBefore = 0, cause }: { linesBefore?: number; cause: unknown },
-): EndstateError {
-  const lossy = withNewlines(new TextDecoder(encoding).decode(bytes));
-  const line = linesBefore + lineAt(lossy, lossy.indexOf("\uFFFD"));
-  return new EndstateError("bad_file", `${file}:${line}: this is not ${encoding.toUpperCase()} text.`, {
+function notUtf8(file: string, line: number, cause?: unknown): EndstateError {
+  return new EndstateError("bad_file", `${file}:${line}: this is not UTF-8 text.`, {
     hint: `Save the file as ${/\.csv$/i.test(file) ? '"CSV UTF-8"' : "UTF-8"}.`,
     cause,
   });

@@ -1,21 +1,21 @@
-import { encodingOf } from "../../base/files/text.ts";
+import { decoderFor } from "../../base/files/text.ts";
 import type { Json } from "../../base/json.ts";
 import { type Dialect, quote } from "../connection.ts";
 import { bytesAsText, parseOrKeep, settledRow } from "../values.ts";
 import { readSqliteSchema } from "./catalog.ts";
 
-// The library cuts text at a NUL and aborts on bad UTF-8, so text travels in hex. Its first letter shows the encoding.
+// The library cuts text at a NUL and aborts on bad UTF-8, so text travels in hex. A byte-order mark shows the encoding.
 const inHex = (name: string) =>
-  `case typeof(${name}) when 'text' then 't' || hex('t' || ${name}) when 'blob' then 'b' || hex(${name}) else ${name} end`;
+  `case typeof(${name}) when 'text' then 't' || hex(char(65279) || ${name}) when 'blob' then 'b' || hex(${name}) else ${name} end`;
 
 function fromHex(value: Json): Json {
   if (typeof value !== "string" || !/^[tb]/.test(value)) return value;
   const bytes = Buffer.from(value.slice(1), "hex");
   if (value.startsWith("b")) return bytesAsText(bytes);
   try {
-    return new TextDecoder(encodingOf(bytes), { fatal: true }).decode(bytes).slice(1);
+    return decoderFor(bytes).decode(bytes);
   } catch {
-    return bytesAsText(bytes.subarray(1));
+    return bytesAsText(bytes.subarray(3));
   }
 }
 

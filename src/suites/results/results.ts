@@ -3,7 +3,7 @@ import { EndstateError } from "../../base/errors.ts";
 import type { Locate } from "../../base/files/document.ts";
 import { readJson } from "../../base/files/json.ts";
 import { parseJsonLine, readLines } from "../../base/files/lines.ts";
-import { encodingOf, unreadable } from "../../base/files/text.ts";
+import { decoderFor, unreadable } from "../../base/files/text.ts";
 import { isRecord } from "../../base/json.ts";
 import { tauBenchTrial } from "../tau-bench/trials.ts";
 import { thinkingBoxTrial } from "../thinkingbox/results.ts";
@@ -60,5 +60,5 @@ function holdsList(file: string): boolean {
   } catch (cause) {
     throw unreadable(file, cause);
   }
-  return new TextDecoder(encodingOf(start)).decode(start).trimStart().startsWith("[");
+  return new TextDecoder(decoderFor(start).encoding).decode(start).trimStart().startsWith("[");
 }
