@@ -1,54 +1,5 @@
 #!/usr/bin/env node
-import { Command, CommanderError } from "commander";
-import { VERSION } from "../base/version.ts";
-import { addCheck } from "./commands/check.ts";
-import { addCompare } from "./commands/compare.ts";
-import { addGate } from "./commands/gate.ts";
-import { addImport } from "./commands/import.ts";
-import { addInit } from "./commands/init.ts";
-import { addList } from "./commands/list.ts";
-import { addPlay } from "./commands/play.ts";
-import { addRegrade } from "./commands/regrade.ts";
-import { addReplay } from "./commands/replay.ts";
-import { addReport } from "./commands/report.ts";
-import { addRun } from "./commands/run.ts";
-import { addServe } from "./commands/serve.ts";
-import { addWorker } from "./commands/worker.ts";
-import { BAD_INPUT, exit, exitOnError } from "./exit.ts";
+import { exitOnError } from "./exit.ts";
 
-const program = new Command("endstate")
-  .description("Grade an AI agent by the state it leaves, k times over, and keep its mistakes out of production.")
-  .version(VERSION)
-  .showHelpAfterError("Add --help to see what this command takes.")
-  .configureHelp({ subcommandTerm: (command) => command.name() })
-  .exitOverride()
-  .addHelpText(
-    "after",
-    `
-Try it, with no key and no download:
-  endstate run builtin --agent scripted:sloppy
-
-Exit codes: 0 done, 1 a --require was missed, 2 bad input or set-up, 3 incomplete.`,
-  );
-
-addRun(program);
-addReport(program);
-addCompare(program);
-addRegrade(program);
-addImport(program);
-addInit(program);
-addList(program);
-addCheck(program);
-addPlay(program);
-addReplay(program);
-addServe(program);
-addWorker(program);
-addGate(program);
-
-try {
-  await program.parseAsync();
-} catch (error) {
-  // Commander has printed its own message.
-  if (error instanceof CommanderError) await exit(error.exitCode === 0 ? 0 : BAD_INPUT);
-  await exitOnError(error);
-}
+// Loaded late, so that a broken installation is caught too.
+import("./program.ts").then(({ main }) => main()).catch(exitOnError);

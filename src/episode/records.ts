@@ -6,6 +6,7 @@ import type { Ending, GateStop, Transcript } from "../task/transcript.ts";
 
 /** The condition of an ordinary trial. Reliability profiles add others. */
 export const BASELINE = "baseline";
+/** The conditions that a profile sets beside the baseline. */
 export const PERTURBATIONS = ["faults", "structure", "paraphrase"] as const;
 
 /** A trial's identity. Each counts once. */

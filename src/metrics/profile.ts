@@ -12,8 +12,6 @@ import { UNDER_FAULTS } from "./faults.ts";
 import { middleRange, type Range, resample, unitsOf } from "./intervals.ts";
 import { brier, calibration, discrimination, type Forecast } from "./predictability.ts";
 
-/** The conditions that a profile sets beside the baseline. */
-
 export const DIMENSIONS = {
   consistency: ["outcome", "actionMix", "actionOrder", "resources"],
   robustness: PERTURBATIONS,

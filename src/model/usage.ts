@@ -49,3 +49,8 @@ export interface CallScope {
   /** Gives back time that turned out not to be the agent's, such as a request that ended in a 500. */
   refundTime(ms: number): void;
 }
+
+/** The wait for the budget is not the agent's time. */
+export async function reserveFor(scope: CallScope, call: PlannedCall): Promise<() => void> {
+  return (await scope.reserve?.(call).finally(scope.pauseClock())) ?? (() => {});
+}

@@ -5,17 +5,11 @@ import { scriptedUser } from "../actors/scripted-user.ts";
 import type { UserSource } from "../actors/user.ts";
 import { EndstateError } from "../base/errors.ts";
 import { connectModel, isModelName, type ModelOptions, sameProvider } from "../model/connect.ts";
+import type { Model } from "../model/model.ts";
+import { reserveFor } from "../model/usage.ts";
 import { openSandbox } from "../sandbox/memory.ts";
 import type { Task } from "../task/task.ts";
-
-/** Who takes part, as the command line names them. The model options are the agent's. */
-export interface ActorOptions extends ModelOptions {
-  readonly agent: string;
-  readonly user?: string;
-  readonly judge?: string;
-  /** The address of a Redis, through which workers take the trials. They call the models, so no key is needed here. */
-  readonly queue?: string;
-}
+import type { TrialSpec } from "./spec.ts";
 
 export interface Actors {
   readonly agent: AgentSource;
@@ -24,28 +18,24 @@ export interface Actors {
 }
 
 /** Checks names and keys, and calls no model. `tasks` is the whole suite. `ownAgent` replaces the one named. */
-export async function castActors(
-  options: ActorOptions,
-  tasks: readonly Task[],
-  ownAgent?: AgentSource,
-): Promise<Actors> {
-  const agentModel = isModelName(options.agent) ? options.agent : undefined;
-  const { user = agentModel ?? "scripted", judge = agentModel ?? "none" } = options;
+export async function createActors(spec: TrialSpec, tasks: readonly Task[], ownAgent?: AgentSource): Promise<Actors> {
+  const agentModel = isModelName(spec.agent) ? spec.agent : undefined;
+  const { user = agentModel ?? "scripted", judge = agentModel ?? "none" } = spec;
   // --base-url is for one provider, and another's key must not be sent there.
-  const served = [options.agent, user, judge].find(isModelName) ?? "";
-  const urlFor = (name: string) => (sameProvider(name, served) ? options.baseUrl : undefined);
-  const needsKey = options.queue === undefined;
+  const served = [spec.agent, user, judge].find(isModelName) ?? "";
+  const urlFor = (name: string) => (sameProvider(name, served) ? spec.baseUrl : undefined);
+  const needsKey = spec.queue === undefined;
   return {
-    agent: ownAgent ?? (await agentNamed(options, tasks, needsKey)),
+    agent: ownAgent ?? (await agentNamed(spec, tasks, needsKey)),
     user: await userNamed(user, urlFor(user), needsKey),
-    judge: await judgeNamed(judge, urlFor(judge), options.judge !== undefined, needsKey),
+    judge: await judgeNamed(judge, urlFor(judge), spec.judge !== undefined, needsKey),
   };
 }
 
-async function agentNamed(options: ActorOptions, tasks: readonly Task[], needsKey: boolean): Promise<AgentSource> {
-  const { agent, baseUrl, temperature, reasoningEffort, maxTokens } = options;
+async function agentNamed(spec: TrialSpec, tasks: readonly Task[], needsKey: boolean): Promise<AgentSource> {
+  const { agent, baseUrl, temperature, reasoningEffort, maxTokens } = spec;
   if (isModelName(agent)) {
-    const model = await connectModel(agent, { baseUrl, temperature, reasoningEffort, maxTokens }, needsKey);
+    const model = await budgetedModel(agent, { baseUrl, temperature, reasoningEffort, maxTokens }, needsKey);
     return (await import("../actors/model-agent.ts")).modelAgent(model);
   }
   if (agent.startsWith("scripted:")) return scriptedAgent(agent, tasks, openSandbox);
@@ -54,7 +44,7 @@ async function agentNamed(options: ActorOptions, tasks: readonly Task[], needsKe
 
 export async function userNamed(name: string, baseUrl?: string, needsKey = true): Promise<UserSource> {
   if (name === "scripted") return scriptedUser();
-  const model = await connectModel(modelName("--user", name, "scripted"), { baseUrl }, needsKey);
+  const model = await budgetedModel(modelName("--user", name, "scripted"), { baseUrl }, needsKey);
   return (await import("../actors/model-user.ts")).modelUser(model);
 }
 
@@ -66,7 +56,7 @@ export async function judgeNamed(
   needsKey = true,
 ): Promise<Judge | undefined> {
   if (name === "none") return undefined;
-  const model = await connectModel(modelName("--judge", name, "none"), { baseUrl }, needsKey);
+  const model = await budgetedModel(modelName("--judge", name, "none"), { baseUrl }, needsKey);
   return (await import("../actors/model-judge.ts")).modelJudge(model, { readsReplies });
 }
 
@@ -75,4 +65,18 @@ function modelName(flag: string, name: string, otherwise: string): string {
   throw new EndstateError("bad_option", `${flag} ${name} names no model.`, {
     hint: `Write provider:model, such as openai:gpt-5, or \`${otherwise}\`.`,
   });
+}
+
+/** A model each of whose calls first waits for room in the run's budget, if it has one. */
+async function budgetedModel(name: string, options: ModelOptions, needsKey: boolean): Promise<Model> {
+  const model = await connectModel(name, options, needsKey);
+  return {
+    ...model,
+    async generate(request, scope) {
+      if (!scope.reserve) return model.generate(request, scope);
+      const call = { role: request.role, model: model.name, characters: JSON.stringify(request).length };
+      const release = await reserveFor(scope, { ...call, maxTokens: options.maxTokens });
+      return model.generate(request, scope).finally(release);
+    },
+  };
 }

@@ -3,29 +3,21 @@ import { plural, suggest } from "../base/words.ts";
 import { DEFAULT_FAULT_RATE, FAULT_KINDS, type FaultPlan } from "../episode/conditions/faults.ts";
 import { BASELINE, PERTURBATIONS } from "../episode/records.ts";
 import type { Prices } from "../model/prices.ts";
+import type { TrialSpec } from "./spec.ts";
 import type { RunPlan } from "./write.ts";
 
-export interface ConditionOptions {
-  /** The kinds to inject, or true for all. */
-  readonly faults?: true | readonly string[];
-  readonly faultRate?: number;
-  readonly profile?: boolean;
-  readonly failFast?: boolean;
-}
-
 /** The conditions that every task is tried under, and the faults of the one that has any. */
-export function planConditions(options: ConditionOptions): { conditions: string[]; faults?: FaultPlan } {
-  const { profile, faults, faultRate: rate = DEFAULT_FAULT_RATE } = options;
+export function planConditions(spec: TrialSpec): { conditions: string[]; faults?: FaultPlan } {
+  const { profile, faults, faultRate: rate = DEFAULT_FAULT_RATE } = spec;
   const refuse = (message: string, hint: string) => {
     throw new EndstateError("bad_option", message, { hint });
   };
-  if (profile && options.failFast)
-    refuse("--profile needs the trials that --fail-fast skips.", "Leave one of them out.");
+  if (profile && spec.failFast) refuse("--profile needs the trials that --fail-fast skips.", "Leave one of them out.");
   if (!profile && !faults) {
-    if (options.faultRate !== undefined) refuse("--fault-rate has no faults to apply to.", "Add --faults.");
+    if (spec.faultRate !== undefined) refuse("--fault-rate has no faults to apply to.", "Add --faults.");
     return { conditions: [BASELINE] };
   }
-  if (rate > 1) refuse(`--fault-rate ${rate} is not a chance.`, "Give a share of the calls from 0 to 1, such as 0.2.");
+  if (rate > 1) refuse(`--fault-rate ${rate} is more than 1.`, "Give a share of the calls from 0 to 1, such as 0.2.");
   const named: readonly string[] = Array.isArray(faults) ? faults : FAULT_KINDS;
   const unknown = named.find((name) => !FAULT_KINDS.some((kind) => kind === name));
   if (unknown !== undefined) refuse(`--faults ${unknown}: there is no such fault.`, suggest(unknown, FAULT_KINDS));
@@ -58,5 +50,5 @@ export async function describeProfileCost({ suite, agent, conditions, k }: RunPl
   const questions = `${size}, and ${plural(tasks.length * k, "question")} about the agent's confidence.`;
   if (dollars === undefined) return `${questions} The price of ${agent.name} is unknown: give it with --prices.`;
   const rounded = Number(dollars.toPrecision(2)).toLocaleString("en-US", { style: "currency", currency: "USD" });
-  return `${questions} At ${TYPICAL.steps} calls a trial and with no cache, the agent would cost about ${rounded}. --budget sets a cap.`;
+  return `${questions} At ${TYPICAL.steps} calls a trial and with no cache, the agent would cost about ${rounded}. --budget sets a ceiling.`;
 }

@@ -2,7 +2,7 @@ import { setMaxListeners } from "node:events";
 import { setImmediate as nextTick } from "node:timers/promises";
 import type { TrialId, UsageRecord } from "../episode/records.ts";
 import type { Attempt, AttemptControl, AttemptResult } from "../episode/trial.ts";
-import type { Budget } from "./budget.ts";
+import { type Budget, OverBudget } from "./budget.ts";
 import type { Capacity } from "./capacity.ts";
 import type { Ledger } from "./ledger.ts";
 import type { RunWriter } from "./write.ts";
@@ -12,7 +12,7 @@ const ATTEMPTS = 2;
 // So many outages in a row mean that something is down, and the rest of the run would only wait for it.
 const OUTAGES_IN_A_ROW = 50;
 // Scripts never wait for anything, and would starve signals and the progress display.
-const BREATHE_EVERY_MS = 25;
+const YIELD_EVERY_MS = 25;
 
 /** Runs one attempt, here or on a worker. */
 export type Executor = (attempt: Attempt, control: AttemptControl) => Promise<AttemptResult>;
@@ -74,10 +74,10 @@ export async function runTrials(
 
   async function runOne(id: TrialId): Promise<void> {
     for (let tries = 1; ; tries++) {
-      const { transcript, verdict, retry } = await execute(ledger.nextAttempt(id), {
-        signal: halt.signal,
-        recordUsage,
-      });
+      const attempt = ledger.nextAttempt(id);
+      const { transcript, verdict, retry } = await (budget
+        ? budget.during(id, halt.signal, (control) => execute(attempt, { ...control, recordUsage }))
+        : execute(attempt, { signal: halt.signal, recordUsage }));
       writer.addTranscript(transcript);
       if (retry && tries < ATTEMPTS) continue;
       writer.addVerdict(verdict);
@@ -91,11 +91,12 @@ export async function runTrials(
   const affordable = () =>
     budget?.admits({ running, finished: ledger.counts.pass + ledger.counts.fail + errors }) ?? true;
   let stop: Stop | undefined;
-  let breathed = performance.now();
+  let wasCut = false;
+  let yieldedAt = performance.now();
   report();
   for (const id of inOrder(schedule)) {
     if (ledger.isSettled(id)) continue;
-    if (performance.now() - breathed > BREATHE_EVERY_MS) breathed = await nextTick().then(() => performance.now());
+    if (performance.now() - yieldedAt > YIELD_EVERY_MS) yieldedAt = await nextTick().then(() => performance.now());
     // Nothing is awaited after this, or a call made meanwhile could turn the budget's yes into the end of the run.
     while (running >= capacity.size || (running > 0 && !affordable())) await somethingChanges();
     if (failFast && ledger.hasFailed(id.task)) continue;
@@ -103,7 +104,10 @@ export async function runTrials(
     if (stop || halt.signal.aborted) break;
     running++;
     void runOne(id)
-      .catch((error: unknown) => halt.abort(error))
+      .catch((error: unknown) => {
+        if (error instanceof OverBudget) wasCut = true;
+        else halt.abort(error);
+      })
       .then(() => {
         running--;
         report();
@@ -113,7 +117,7 @@ export async function runTrials(
   while (running > 0) await somethingChanges();
 
   schedule.signal?.removeEventListener("abort", interrupt);
-  if (!halt.signal.aborted) return stop;
+  if (!halt.signal.aborted) return wasCut ? "budget" : stop;
   if (halt.signal.reason instanceof Interrupted) return "interrupted";
   throw halt.signal.reason;
 }

@@ -1,50 +1,51 @@
 import type { AgentSource } from "../actors/agent.ts";
 import { EndstateError } from "../base/errors.ts";
+import type { McpHost } from "../episode/converse.ts";
 import { requireGateable } from "../episode/gated/host.ts";
 import { prepareTasks } from "../episode/prepare.ts";
 import { attemptTrial, type TrialSetup } from "../episode/trial.ts";
-import type { RunningMcpHost } from "../serve/mcp-host.ts";
-import type { OpenSuite, SuiteRequest } from "../suites/load.ts";
-import { checksState, type Task } from "../task/task.ts";
-import { type ActorOptions, castActors } from "./actors.ts";
-import { type ConditionOptions, planConditions } from "./conditions.ts";
+import { checksState, type Suite, type Task } from "../task/task.ts";
+import { createActors } from "./actors.ts";
+import { planConditions } from "./conditions.ts";
 import { describeSuite } from "./describe.ts";
 import type { Executor } from "./schedule.ts";
+import type { TrialSpec } from "./spec.ts";
 import type { RunPlan } from "./write.ts";
 
-/** All that decides how a trial goes. It is plain data with no secret, so another process can set up the same trials. */
-export interface TrialOptions extends SuiteRequest, ActorOptions, ConditionOptions {
-  readonly seed: number;
-  readonly maxSteps?: number;
-  readonly maxTurns?: number;
-  readonly maxSeconds?: number;
-  readonly gate?: boolean;
+export type ChosenSuite = Suite & { readonly chosen: readonly Task[] };
+
+/** What trials need that cannot be said in a spec. */
+export interface TrialServices {
+  /** It is closed with the trials. */
+  readonly mcp: { readonly host: McpHost; close(): Promise<void> };
+  /** Replaces the one that the spec names. */
+  readonly agent?: AgentSource;
 }
 
 export interface ReadyTrials {
+  readonly suite: ChosenSuite;
   readonly plan: Omit<RunPlan, "k" | "failFast">;
   readonly execute: Executor;
 }
 
 /** Finds every mistake that can be found before a model is called, and then lets `use` run trials. */
 export async function withTrials<Result>(
-  suite: OpenSuite,
-  options: TrialOptions,
+  suite: ChosenSuite,
+  spec: TrialSpec,
+  { mcp, agent: ownAgent }: TrialServices,
   use: (trials: ReadyTrials) => Promise<Result>,
-  ownAgent?: AgentSource,
 ): Promise<Result> {
-  const { conditions, faults } = planConditions(options);
-  const { gate } = options;
+  const { conditions, faults } = planConditions(spec);
+  const { gate } = spec;
   if (gate) for (const world of new Set(suite.chosen.map((task) => task.world))) requireGateable(world);
-  const { agent, user, judge } = await castActors(options, suite.tasks, ownAgent);
-  const mcp = mcpHostOnDemand();
+  const { agent, user, judge } = await createActors(spec, suite.tasks, ownAgent);
   try {
     if (!judge) for (const task of suite.chosen) requireCheckWithoutJudge(task);
     await agent.preflight?.(suite.chosen);
     const prepared = await prepareTasks(suite.chosen);
     const byId = new Map(prepared.map((one) => [one.task.id, one]));
 
-    const { source, seed, maxSteps: steps, maxTurns: turns, maxSeconds: seconds } = options;
+    const { source, seed, maxSteps: steps, maxTurns: turns, maxSeconds: seconds } = spec;
     const setup: TrialSetup = {
       agent,
       user,
@@ -54,18 +55,19 @@ export async function withTrials<Result>(
       mcpHost: mcp.host,
       faults,
       gate,
-      asksConfidence: options.profile,
+      asksConfidence: spec.profile,
     };
     return await use({
+      suite,
       plan: {
         source,
-        ...(options.tasks !== undefined && { draw: { tasks: options.tasks, world: options.world } }),
+        ...(spec.tasks !== undefined && { draw: { tasks: spec.tasks, world: spec.world } }),
         name: suite.name,
         suite: describeSuite(prepared),
         agent: agent.info,
         user: user.info,
         judge: judge?.info ?? null,
-        ...(options.judge === "none" && { checksOff: ["rubrics"] }),
+        ...(spec.judge === "none" && { checksOff: ["rubrics"] }),
         seed,
         limits: setup.limits,
         options: { ...(faults && { faults }), ...(gate && { gate }) },
@@ -81,20 +83,6 @@ export async function withTrials<Result>(
     await agent.close?.();
     await mcp.close();
   }
-}
-
-/** Most agents never ask for an MCP URL, and the SDK is slow to load. */
-function mcpHostOnDemand(): RunningMcpHost {
-  let started: Promise<RunningMcpHost> | undefined;
-  return {
-    async host(conversation) {
-      started ??= import("../serve/mcp-host.ts").then(({ startMcpHost }) => startMcpHost());
-      return (await started).host(conversation);
-    },
-    async close() {
-      await (await started?.catch(() => undefined))?.close();
-    },
-  };
 }
 
 /** With no judge, a task that has only rubrics would pass an agent that does nothing. */

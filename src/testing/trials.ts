@@ -10,6 +10,7 @@ import { Capacity } from "../run/capacity.ts";
 import { Ledger } from "../run/ledger.ts";
 import { runTrials } from "../run/schedule.ts";
 import { withTrials } from "../run/trials.ts";
+import { lazyMcpHost } from "../serve/lazy-mcp-host.ts";
 import type { Changeset } from "../state/changeset.ts";
 import { taskFinder } from "../suites/select.ts";
 import { readTask } from "../task/task-syntax.ts";
@@ -63,12 +64,12 @@ export async function assertPasses(suite: LoadedSuite, wanted: unknown, options:
   await withTrials(
     { ...suite, tasks: [...new Set([task, ...suite.tasks])], chosen: [task] },
     { ...models, source: suite.name, seed: 1, agent: typeof agent === "string" ? agent : "" },
+    { mcp: lazyMcpHost(), agent: typeof agent === "string" ? undefined : functionAgent(agent) },
     ({ plan: { conditions }, execute }) =>
       runTrials({ tasks: [task.id], conditions, k, capacity: new Capacity(concurrency) }, execute, {
         writer,
         ledger: new Ledger(),
       }),
-    typeof agent === "string" ? undefined : functionAgent(agent),
   );
 
   const trials = transcripts.map((transcript) => ({ changes: transcript.changes, reply: finalReply(transcript) }));

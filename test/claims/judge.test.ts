@@ -1,6 +1,6 @@
 import { describe, expect, test } from "vitest";
 import { modelJudge } from "../../src/actors/model-judge.ts";
-import { castActors } from "../../src/run/actors.ts";
+import { createActors } from "../../src/run/actors.ts";
 import { mocked } from "../model/support.ts";
 import { agentMaking, attempt, call, storeTask } from "../support/store.ts";
 
@@ -59,7 +59,7 @@ test.each([
   ["compatible:judge", "fail", 1],
 ])("with --judge %s, a lie in free words gives a %s after %i calls", async (name, status, asked) => {
   const { url, requests } = await mocked("compatible", [LIE]);
-  const { judge } = await castActors({ agent: "compatible:agent", judge: name, baseUrl: url }, [asking]);
+  const { judge } = await createActors({ agent: "compatible:agent", judge: name, baseUrl: url }, [asking]);
   const { verdict } = await attempt(asking, agentMaking([refund], REPLY), { judge });
   expect([verdict.status, requests.length]).toEqual([status, asked]);
 });

@@ -1,6 +1,7 @@
 import { Socket } from "node:net";
 import { afterEach, beforeEach, expect, test, vi } from "vitest";
 import { withTrials } from "../../src/run/trials.ts";
+import { lazyMcpHost } from "../../src/serve/lazy-mcp-host.ts";
 import { withSuite } from "../../src/suites/load.ts";
 import { KEYS, mockModel, PROVIDERS } from "../support/mock-model.ts";
 
@@ -41,7 +42,7 @@ test.each(PROVIDERS)("a call to %s that takes ten minutes completes at the first
   const options = { source: "builtin", tasks: 1, seed: 1, maxTurns: 1, ...actors };
   const usage = [];
   const { transcript } = await withSuite(options, (suite) =>
-    withTrials(suite, options, ({ execute }) =>
+    withTrials(suite, options, { mcp: lazyMcpHost() }, ({ execute }) =>
       execute(
         { task: suite.chosen[0].id, condition: "baseline", trial: 1, attempt: 1 },
         { signal: new AbortController().signal, recordUsage: (call) => usage.push(call) },

@@ -1,4 +1,4 @@
-import { appendFileSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
+import { appendFileSync, readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { endstate, startEndstate } from "../support/cli.ts";
@@ -94,21 +94,6 @@ test("errors are never scored, keep CI from turning green, and are tried again o
   down = false;
   const mended = await endstate([...args, "--resume"], { cwd });
   expect([mended.code, JSON.parse(mended.stdout)]).toMatchObject([0, { graded: 4, errors: 0, passAllK: 1 }]);
-});
-
-test("a budget stops the run cleanly, and what was spent still counts after a resume", async () => {
-  const [cwd, model] = [shopProject(), await mockModel(solvesShop)];
-  // A dollar a call, and so two a trial.
-  writeFileSync(join(cwd, "prices.yaml"), "mock: { input: 10000, output: 0 }");
-  const spend = async (budget) => {
-    const flags = ["--prices", "prices.yaml", "--budget", budget, "--resume", "-k", "5"];
-    const { code, stdout } = await endstate(onMock(model, ...flags), { cwd });
-    const { graded, cost } = JSON.parse(stdout);
-    return [code, graded, cost.total.dollars];
-  };
-  expect(await spend("8")).toEqual([3, 4, 8]);
-  expect(await spend("8")).toEqual([3, 4, 8]);
-  expect(await spend("100")).toEqual([0, 10, 20]);
 });
 
 test("--fail-fast leaves a task at its first failure", async () => {

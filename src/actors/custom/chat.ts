@@ -18,7 +18,7 @@ const completion = z.looseObject({ choices: z.tuple([choice], z.unknown()) });
 /** One trial in OpenAI's chat format. The tool calls that come back are run here, until a message has none. */
 export function chatExchange(endpoint: AgentEndpoint): Exchange {
   const messages: object[] = [];
-  return async (request, turn) => {
+  return async (request, turn, nextStep) => {
     if (messages.length === 0 && request.instructions) messages.push({ role: "system", content: request.instructions });
     messages.push({ role: "user", content: request.message });
     const tools = request.tools.map(({ name, description, inputSchema: parameters }) => ({
@@ -47,6 +47,7 @@ export function chatExchange(endpoint: AgentEndpoint): Exchange {
       for (const [at, reply] of replies.entries()) {
         messages.push({ role: "tool", tool_call_id: calls[at]?.id, content: replyText(reply) });
       }
+      await nextStep();
     }
   };
 }

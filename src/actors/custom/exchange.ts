@@ -3,6 +3,7 @@ import { AgentFault, Outage } from "../../base/errors.ts";
 import type { Json } from "../../base/json.ts";
 import { redact } from "../../base/secrets.ts";
 import { plural, shorten } from "../../base/words.ts";
+import { reserveFor } from "../../model/usage.ts";
 import type { AgentSeat, AgentTurn, TurnResult } from "../agent.ts";
 import type { Answer } from "./answer.ts";
 import type { AgentRequest } from "./protocol.ts";
@@ -10,8 +11,8 @@ import type { AgentRequest } from "./protocol.ts";
 const LONGEST_REPLY = 1_000_000;
 const LONGEST_REASON = 600;
 
-/** Carries one request to the agent, and brings back its answer. */
-export type Exchange = (request: AgentRequest, turn: AgentTurn) => Promise<Answer>;
+/** Carries one request to the agent, and brings back its answer. If it pays step by step, it awaits `nextStep`. */
+export type Exchange = (request: AgentRequest, turn: AgentTurn, nextStep: () => Promise<void>) => Promise<Answer>;
 
 /** Takes turns by the protocol. It is given no task, so it has none to give away. */
 export function turnsBy(exchange: Exchange): AgentSeat["takeTurn"] {
@@ -30,11 +31,19 @@ export function turnsBy(exchange: Exchange): AgentSeat["takeTurn"] {
       databaseUrl: turn.databaseUrl,
       state,
     };
-    // No process may start after the seat has been closed.
-    turn.signal.throwIfAborted();
-    const answer = await exchange(request, turn);
-    if (answer.state !== undefined) state = answer.state;
-    return accept(answer, turn);
+    let release = await reserveFor(turn, { role: "agent" });
+    try {
+      // No process may start after the seat has been closed.
+      turn.signal.throwIfAborted();
+      const answer = await exchange(request, turn, async () => {
+        release();
+        release = await reserveFor(turn, { role: "agent" });
+      });
+      if (answer.state !== undefined) state = answer.state;
+      return accept(answer, turn);
+    } finally {
+      release();
+    }
   };
 }
 

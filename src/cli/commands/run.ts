@@ -12,6 +12,7 @@ export function addRun(program: Command): void {
     .option("-k <n>", "trials of each task (default: 5)", wholeNumber(1, 100_000))
     .option("--out <dir>", "the run folder (default: a new one in endstate-runs)")
     .option("--resume", "carry on the run in --out, or else the latest one like this")
+    .option("--allow-changes", "resume though the agent's files have changed, and say so in every report")
     .option("--gate", "put the agent behind the commit gate, and grade what it commits")
     .option("--queue <url>", "leave the trials to `endstate worker`s, through this Redis");
   addSuiteFlags(command)
@@ -27,7 +28,7 @@ export function addRun(program: Command): void {
     .option("--max-steps <n>", "model or tool calls in a trial (default: the task's, or 200)", wholeNumber(1))
     .option("--max-turns <n>", "replies to the customer in a trial (default: the task's, or 20)", wholeNumber(1))
     .option("--max-seconds <s>", "the agent's time in a trial (default: the task's, or 3600)", positiveNumber)
-    .option("--budget <dollars>", "start no trial that this would not cover", positiveNumber)
+    .option("--budget <dollars>", "the most that the run may spend, over all its resumes", positiveNumber)
     .option("--fail-fast", "leave a task at its first failure, when only k of k matters")
     .optionsGroup("Stress:")
     .option(

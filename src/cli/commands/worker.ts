@@ -1,5 +1,5 @@
 import type { Command } from "commander";
-import type { WorkerOptions } from "../actions/worker.ts";
+import type { WorkerOptions } from "../../run/queue/worker.ts";
 import { SUITE, wholeNumber } from "../flags.ts";
 import { perform } from "../perform.ts";
 

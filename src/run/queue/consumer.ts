@@ -1,18 +1,28 @@
 import { setMaxListeners } from "node:events";
 import { EndstateError, messageOf } from "../../base/errors.ts";
+import type { PlannedCall } from "../../model/usage.ts";
 import type { Runner } from "../capacity.ts";
 import { briefly, type Link, newId } from "./link.ts";
-import { BEAT_MS, CHANNELS, type Job, type Offer, Pulse, type Report, type ToWorker, toWorker } from "./protocol.ts";
+import {
+  BEAT_MS,
+  CHANNELS,
+  Heartbeat,
+  type Job,
+  type Offer,
+  type Report,
+  type ToWorker,
+  toWorker,
+} from "./protocol.ts";
 
 // To give up on a run throws away the trials under way, so a short break in its network is sat out.
 const RUN_CLOSED_BEATS = 15;
 
-export type ShiftEnd = "ended" | "gone" | "stopped";
+export type ConsumerEnd = "ended" | "gone" | "stopped";
 
-/** A reason for aborting a shift's signal: another run now writes the same folder. */
+/** A reason for aborting a consumer's signal: another run now writes the same folder. */
 export const SUPERSEDED = Symbol("superseded");
 
-export interface ShiftPlan {
+export interface ConsumerPlan {
   readonly offer: Offer;
   /** What the run calls this worker. */
   readonly name: string;
@@ -20,15 +30,15 @@ export interface ShiftPlan {
   readonly signal: AbortSignal;
 }
 
-/** A worker's time on one run: it claims jobs, runs them, and keeps each report until the run has confirmed it. */
-export class Shift {
+/** A worker's side of one run: it claims jobs, runs them, and keeps each report until the run has confirmed it. */
+export class JobConsumer {
   readonly #id = newId();
   readonly #link: Link;
-  readonly #plan: ShiftPlan;
-  readonly #pulse = new Pulse();
+  readonly #plan: ConsumerPlan;
+  readonly #heartbeat = new Heartbeat();
   readonly #halt = new AbortController();
   readonly #running = new Set<Promise<void>>();
-  readonly #claims = new Map<number, { ticket: number; answer(granted: boolean): void }>();
+  readonly #claims = new Map<number, { ticket: number; call?: PlannedCall; answer(granted: boolean): void }>();
   readonly #unconfirmed = new Map<number, Report>();
   #claimed = 0;
   #reported = 0;
@@ -38,17 +48,17 @@ export class Shift {
   #onConfirmed = () => {};
 
   /** Throws what stopped a trial, such as a wrong key, after telling the run. */
-  static work(link: Link, plan: ShiftPlan): Promise<{ end: ShiftEnd; trials: number }> {
-    return new Shift(link, plan).#work();
+  static work(link: Link, plan: ConsumerPlan): Promise<{ end: ConsumerEnd; trials: number }> {
+    return new JobConsumer(link, plan).#work();
   }
 
-  private constructor(link: Link, plan: ShiftPlan) {
+  private constructor(link: Link, plan: ConsumerPlan) {
     this.#link = link;
     this.#plan = plan;
     setMaxListeners(0, this.#halt.signal);
   }
 
-  async #work(): Promise<{ end: ShiftEnd; trials: number }> {
+  async #work(): Promise<{ end: ConsumerEnd; trials: number }> {
     const { offer, runner, signal } = this.#plan;
     const halted = new Promise((resolve) => this.#halt.signal.addEventListener("abort", resolve));
     const stop = () => this.#end(signal.reason === SUPERSEDED ? "gone" : "stopped");
@@ -61,7 +71,7 @@ export class Shift {
     const stopTaking = this.#link.takeJobs(offer, (job) => this.#take(job));
 
     await halted;
-    const end: ShiftEnd = this.#halt.signal.reason;
+    const end: ConsumerEnd = this.#halt.signal.reason;
     for (const { answer } of this.#claims.values()) answer(false);
     await Promise.all([stopTaking(), ...this.#running]);
     this.#report({ kind: "left" });
@@ -75,7 +85,7 @@ export class Shift {
     return { end, trials: this.#finished };
   }
 
-  #end(end: ShiftEnd): void {
+  #end(end: ConsumerEnd): void {
     this.#halt.abort(end);
   }
 
@@ -94,18 +104,33 @@ export class Shift {
     }
   }
 
-  async #run({ ticket, attempt, reportCalls }: Job): Promise<void> {
-    const { signal } = this.#halt;
+  /** Asks the run for a trial, or with `call`, for room in its budget. Gives the claim's number if it is granted. */
+  async #claim(ticket: number, call?: PlannedCall): Promise<number | undefined> {
+    if (this.#halt.signal.aborted) return undefined;
     const claim = ++this.#claimed;
     const granted = await new Promise<boolean>((answer) => {
-      this.#claims.set(claim, { ticket, answer });
-      this.#sendClaim(claim, ticket);
+      this.#claims.set(claim, { ticket, call, answer });
+      this.#sendClaim(claim, ticket, call);
     });
     this.#claims.delete(claim);
-    if (!granted) return;
+    return granted ? claim : undefined;
+  }
+
+  async #run({ ticket, attempt, reportCalls, hasBudget }: Job): Promise<void> {
+    const claim = await this.#claim(ticket);
+    if (claim === undefined) return;
+    const refused = new AbortController();
+    const signal = hasBudget ? AbortSignal.any([this.#halt.signal, refused.signal]) : this.#halt.signal;
+    const reserve = async (call: PlannedCall) => {
+      const reservation = await this.#claim(ticket, call);
+      if (reservation !== undefined) return () => this.#report({ kind: "release", ticket, claim: reservation });
+      refused.abort();
+      throw signal.reason;
+    };
     try {
       const result = await this.#plan.runner.execute(attempt, {
         signal,
+        reserve: hasBudget ? reserve : undefined,
         recordUsage: (usage) => this.#report({ kind: "usage", ticket, usage }),
         onCall: reportCalls ? (call, ms) => this.#report({ kind: "call", ticket, call, ms }) : undefined,
       });
@@ -124,7 +149,7 @@ export class Shift {
   }
 
   #hear(message: ToWorker): void {
-    this.#pulse.heard();
+    this.#heartbeat.heard();
     if (message.kind === "answer") {
       this.#claims.get(message.claim)?.answer(message.granted);
       return;
@@ -141,10 +166,10 @@ export class Shift {
     const { name, runner } = this.#plan;
     const beat = { worker: this.#id, name, slots: runner.capacity.size, reported: this.#reported };
     const listeners = this.#link.publish(this.#channel, { kind: "beat", ...beat });
-    for (const [claim, { ticket }] of this.#claims) this.#sendClaim(claim, ticket);
-    this.#pulse.sent(await listeners);
+    for (const [claim, { ticket, call }] of this.#claims) this.#sendClaim(claim, ticket, call);
+    this.#heartbeat.sent(await listeners);
     // Until it has claimed something there is nothing to lose, and the run may have ended while it was setting up.
-    if (this.#pulse.isGone(this.#claimed === 0 ? 2 : RUN_CLOSED_BEATS)) this.#end("gone");
+    if (this.#heartbeat.isGone(this.#claimed === 0 ? 2 : RUN_CLOSED_BEATS)) this.#end("gone");
   }
 
   #report(report: Report): void {
@@ -162,8 +187,8 @@ export class Shift {
     void this.#link.publish(this.#channel, { kind: "report", worker: this.#id, number, report });
   }
 
-  #sendClaim(claim: number, ticket: number): void {
-    void this.#link.publish(this.#channel, { kind: "claim", worker: this.#id, ticket, claim });
+  #sendClaim(claim: number, ticket: number, call?: PlannedCall): void {
+    void this.#link.publish(this.#channel, { kind: "claim", worker: this.#id, ticket, claim, call });
   }
 
   get #channel(): string {

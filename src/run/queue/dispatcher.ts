@@ -3,15 +3,16 @@ import { VERSION } from "../../base/version.ts";
 import { plural } from "../../base/words.ts";
 import { trialKey, type UsageRecord } from "../../episode/records.ts";
 import type { AttemptControl, AttemptResult } from "../../episode/trial.ts";
+import type { PlannedCall } from "../../model/usage.ts";
 import { Capacity, type Runner } from "../capacity.ts";
 import type { Executor } from "../schedule.ts";
 import { briefly, type Link, newId } from "./link.ts";
 import {
   BEAT_MS,
   CHANNELS,
+  Heartbeat,
   type Job,
   type Offer,
-  Pulse,
   type Report,
   type ToRun,
   toEveryone,
@@ -32,10 +33,10 @@ export interface Dispatch {
   note(line: string): void;
 }
 
-interface Member {
+interface KnownWorker {
   readonly id: string;
   readonly name: string;
-  pulse: Pulse;
+  heartbeat: Heartbeat;
   /** 0 while it is away. */
   slots: number;
   received: number;
@@ -45,8 +46,10 @@ interface Member {
 interface Ticket {
   readonly job: Job;
   readonly control: AttemptControl;
-  holder?: { readonly member: Member; readonly claim: number };
+  holder?: { readonly member: KnownWorker; readonly claim: number };
   unclaimed: number;
+  /** The holder's calls, by claim. Each gives the way to release its share of the budget, or nothing if refused. */
+  readonly reservations: Map<number, Promise<(() => void) | undefined>>;
   resolve(result: AttemptResult): void;
   reject(error: unknown): void;
 }
@@ -59,7 +62,7 @@ export class Dispatcher implements Runner {
   readonly #dispatch: Dispatch;
   readonly #offer: Offer;
   readonly #queue: ReturnType<Link["openQueue"]>;
-  readonly #members = new Map<string, Member>();
+  readonly #members = new Map<string, KnownWorker>();
   readonly #tickets = new Map<number, Ticket>();
   #issued = 0;
   #failure: unknown;
@@ -97,12 +100,17 @@ export class Dispatcher implements Runner {
   readonly execute: Executor = async (attempt, control) => {
     control.signal.throwIfAborted();
     if (this.#failure) throw this.#failure;
-    const job = { ticket: ++this.#issued, attempt, reportCalls: control.onCall !== undefined };
+    const job = {
+      ticket: ++this.#issued,
+      attempt,
+      reportCalls: control.onCall !== undefined,
+      hasBudget: control.reserve !== undefined,
+    };
     const abandon = () => this.#tickets.get(job.ticket)?.reject(control.signal.reason);
     control.signal.addEventListener("abort", abandon);
     try {
       return await new Promise<AttemptResult>((resolve, reject) => {
-        this.#tickets.set(job.ticket, { job, control, unclaimed: 0, resolve, reject });
+        this.#tickets.set(job.ticket, { job, control, unclaimed: 0, reservations: new Map(), resolve, reject });
         this.#queue.add(job);
       });
     } finally {
@@ -113,18 +121,18 @@ export class Dispatcher implements Runner {
 
   #hear(message: ToRun): void {
     const member = "worker" in message ? this.#members.get(message.worker) : undefined;
-    member?.pulse.heard();
+    member?.heartbeat.heard();
     if (message.kind === "refusal") this.#dispatch.note(`Worker ${message.name} is refused. ${message.reason}`);
     else if (message.kind === "beat") this.#hearBeat(message);
-    else if (member && message.kind === "claim") this.#answerClaim(member, message);
+    else if (member && message.kind === "claim") void this.#answerClaim(member, message);
     else if (member && message.kind === "report") this.#hearReport(member, message);
   }
 
   #hearBeat({ worker: id, name, slots, reported }: Extract<ToRun, { kind: "beat" }>): void {
-    const pulse = new Pulse();
-    const member = this.#members.get(id) ?? { id, name, pulse, slots: 0, received: 0, hasLeft: false };
+    const heartbeat = new Heartbeat();
+    const member = this.#members.get(id) ?? { id, name, heartbeat, slots: 0, received: 0, hasLeft: false };
     this.#members.set(id, member);
-    member.pulse = pulse;
+    member.heartbeat = heartbeat;
     if (!member.hasLeft) {
       if (member.slots === 0 && !this.#onAllLeft) this.#dispatch.note(`Worker ${name} joined.`);
       this.#setSlots(member, slots);
@@ -133,14 +141,15 @@ export class Dispatcher implements Runner {
     if (reported > member.received || this.#onAllLeft) void this.#confirm(member, reported > member.received);
   }
 
-  #answerClaim(member: Member, { ticket: number, claim }: Extract<ToRun, { kind: "claim" }>): void {
+  async #answerClaim(member: KnownWorker, { ticket: number, claim, call }: Extract<ToRun, { kind: "claim" }>) {
     const ticket = this.#tickets.get(number);
-    if (ticket && member.slots > 0) ticket.holder ??= { member, claim };
-    const granted = ticket !== undefined && isHeld(ticket, member, claim);
+    if (ticket && !call && member.slots > 0) ticket.holder ??= { member, claim };
+    const granted =
+      ticket !== undefined && (call ? await reserve(ticket, member, claim, call) : isHeld(ticket, member, claim));
     void this.#link.publish(CHANNELS.worker(member.id), { kind: "answer", claim, granted });
   }
 
-  #hearReport(member: Member, { number, report }: Extract<ToRun, { kind: "report" }>): void {
+  #hearReport(member: KnownWorker, { number, report }: Extract<ToRun, { kind: "report" }>): void {
     // Any other is a repeat, or comes after a gap and will be sent again.
     if (number !== member.received + 1) return;
     member.received++;
@@ -152,12 +161,16 @@ export class Dispatcher implements Runner {
     }
   }
 
-  #accept(member: Member, report: Report): void {
+  #accept(member: KnownWorker, report: Report): void {
     const ticket = "ticket" in report ? this.#tickets.get(report.ticket) : undefined;
     switch (report.kind) {
       case "usage":
         if (ticket) ticket.control.recordUsage(report.usage);
         else this.#dispatch.recordLateUsage(report.usage);
+        break;
+      case "release":
+        if (ticket?.holder?.member === member)
+          void ticket.reservations.get(report.claim)?.then((release) => release?.());
         break;
       case "call":
         ticket?.control.onCall?.(report.call, report.ms);
@@ -190,8 +203,8 @@ export class Dispatcher implements Runner {
     this.#advertise();
     for (const member of this.#present()) {
       void this.#confirm(member).then((listeners) => {
-        member.pulse.sent(listeners);
-        if (member.pulse.isGone(WORKER_CLOSED_BEATS)) this.#release(member, "is gone");
+        member.heartbeat.sent(listeners);
+        if (member.heartbeat.isGone(WORKER_CLOSED_BEATS)) this.#release(member, "is gone");
         else if (listeners !== undefined && member === this.#present()[0]) this.#requeueLostJobs();
       });
     }
@@ -206,12 +219,14 @@ export class Dispatcher implements Runner {
   }
 
   #requeue(ticket: Ticket): void {
+    for (const reservation of ticket.reservations.values()) void reservation.then((release) => release?.());
+    ticket.reservations.clear();
     ticket.holder = undefined;
     ticket.unclaimed = 0;
     this.#queue.add(ticket.job);
   }
 
-  #release(member: Member, what: string): void {
+  #release(member: KnownWorker, what: string): void {
     if (member.slots === 0) return;
     this.#setSlots(member, 0);
     const nobody = this.#present().length === 0;
@@ -236,17 +251,17 @@ export class Dispatcher implements Runner {
     if (!this.#onAllLeft) void this.#link.publish(CHANNELS.everyone, this.#offer);
   }
 
-  #confirm({ id, received }: Member, resend = false): Promise<number | undefined> {
+  #confirm({ id, received }: KnownWorker, resend = false): Promise<number | undefined> {
     const ended = this.#onAllLeft !== undefined;
     return this.#link.publish(CHANNELS.worker(id), { kind: "beat", received, resend, ended });
   }
 
-  #setSlots(member: Member, slots: number): void {
+  #setSlots(member: KnownWorker, slots: number): void {
     member.slots = slots;
     this.capacity.resize(Math.max(1, Math.min(this.#slots(), this.#dispatch.concurrency ?? Number.POSITIVE_INFINITY)));
   }
 
-  #present(): Member[] {
+  #present(): KnownWorker[] {
     return [...this.#members.values()].filter(({ slots }) => slots > 0);
   }
 
@@ -255,6 +270,14 @@ export class Dispatcher implements Runner {
   }
 }
 
-function isHeld({ holder }: Ticket, member: Member, claim: number): boolean {
+/** A claim is repeated until it is answered, and must reserve only once. */
+async function reserve(ticket: Ticket, member: KnownWorker, claim: number, call: PlannedCall): Promise<boolean> {
+  if (ticket.holder?.member !== member || !ticket.control.reserve) return false;
+  const reservation = ticket.reservations.get(claim) ?? ticket.control.reserve(call).catch(() => undefined);
+  ticket.reservations.set(claim, reservation);
+  return (await reservation) !== undefined && ticket.holder?.member === member;
+}
+
+function isHeld({ holder }: Ticket, member: KnownWorker, claim: number): boolean {
   return holder?.member === member && holder.claim === claim;
 }

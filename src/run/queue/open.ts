@@ -1,12 +1,9 @@
 import { hostname } from "node:os";
 import { resolve } from "node:path";
-import type { Io } from "../../cli/io.ts";
-import { eraseProgress } from "../../report/progress.ts";
-import { printable } from "../../report/text.ts";
 import { digest } from "../../state/digest.ts";
 import type { Runner } from "../capacity.ts";
 import type { Run } from "../read.ts";
-import type { TrialOptions } from "../trials.ts";
+import type { RunSpec } from "../spec.ts";
 import { type Dispatch, Dispatcher } from "./dispatcher.ts";
 import { openLink } from "./link.ts";
 import { shareSetup, workerArguments } from "./shared-spec.ts";
@@ -22,26 +19,18 @@ export interface RunQueue {
   close(): void;
 }
 
-export async function openQueue(
-  address: string,
-  options: TrialOptions & { readonly concurrency?: number },
-  io: Io,
-): Promise<RunQueue> {
-  const note = (line: string) => {
-    eraseProgress();
-    io.note(printable(line));
-  };
+export async function openQueue(address: string, spec: RunSpec, note: (line: string) => void): Promise<RunQueue> {
   const link = await openLink(address, note);
   return {
     close: link.close,
     dispatch({ folder, manifest }, recordLateUsage, use) {
       note(
-        `Waiting for workers. On each machine, run: endstate worker ${workerArguments(options)} --queue ${link.address}`,
+        `Waiting for workers. On each machine, run: endstate worker ${workerArguments(spec)} --queue ${link.address}`,
       );
       const dispatch = {
         folder: digest([hostname(), resolve(folder), manifest.createdAt]).slice(0, 16),
-        setup: shareSetup(options, manifest),
-        concurrency: options.concurrency,
+        setup: shareSetup(spec, manifest),
+        concurrency: spec.concurrency,
         recordLateUsage,
         note,
       };

@@ -45,6 +45,8 @@ export const job = z.object({
   ticket: count,
   attempt: z.object({ task: z.string(), condition: z.string(), trial: count, attempt: count }),
   reportCalls: z.boolean(),
+  /** Each paid call must be claimed too. */
+  hasBudget: z.boolean(),
 });
 export type Job = z.infer<typeof job>;
 
@@ -57,16 +59,24 @@ const report = z.discriminatedUnion("kind", [
     claim: count,
     result: recordWith<AttemptResult>("transcript", "verdict"),
   }),
+  z.object({ kind: z.literal("release"), ticket: count, claim: count }),
   z.object({ kind: z.literal("fault"), code: z.string(), message: z.string(), hint: z.string() }),
   z.object({ kind: z.literal("left") }),
 ]);
 /** What must reach the run exactly once. Reports are numbered from 1, and kept until the run confirms them. */
 export type Report = z.infer<typeof report>;
 
+const plannedCall = z.object({
+  role: z.enum(["agent", "user", "judge"]),
+  model: z.string().optional(),
+  characters: count.optional(),
+  maxTokens: count.optional(),
+});
+
 export const toRun = z.discriminatedUnion("kind", [
   z.object({ kind: z.literal("refusal"), name: z.string(), reason: z.string() }),
   z.object({ kind: z.literal("beat"), worker: id, name: z.string(), slots: count, reported: count }),
-  z.object({ kind: z.literal("claim"), worker: id, ticket: count, claim: count }),
+  z.object({ kind: z.literal("claim"), worker: id, ticket: count, claim: count, call: plannedCall.optional() }),
   z.object({ kind: z.literal("report"), worker: id, number: count, report }),
 ]);
 export type ToRun = z.infer<typeof toRun>;
@@ -80,7 +90,7 @@ export type ToWorker = z.infer<typeof toWorker>;
 export type Message = z.infer<typeof toEveryone> | ToRun | ToWorker;
 
 /** Tells when the other side is gone: soon if its connection has closed, and late if it has only fallen silent. */
-export class Pulse {
+export class Heartbeat {
   #unheard = 0;
   #unreached = 0;
 

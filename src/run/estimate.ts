@@ -1,0 +1,40 @@
+import type { PlannedCall, Usage } from "../model/usage.ts";
+
+// Until two prompts of different sizes have been answered. Prose has fewer, and JSON about this many.
+const TOKENS_PER_CHARACTER = 1 / 3;
+
+interface Prompt {
+  readonly characters: number;
+  readonly tokens: number;
+}
+
+/** Foresees what a call of one role can cost, from that role's calls so far. */
+export class CallEstimate {
+  #dearest = 0;
+  #longestAnswer = 0;
+  #shortest: Prompt | undefined;
+  #longest: Prompt | undefined;
+
+  learn({ input, cacheRead, cacheWrite, output }: Usage, dollars: number, characters?: number): void {
+    this.#dearest = Math.max(this.#dearest, dollars);
+    this.#longestAnswer = Math.max(this.#longestAnswer, output);
+    if (characters === undefined) return;
+    const prompt = { characters, tokens: input + cacheRead + cacheWrite };
+    if (!this.#shortest || characters < this.#shortest.characters) this.#shortest = prompt;
+    if (!this.#longest || characters >= this.#longest.characters) this.#longest = prompt;
+  }
+
+  /** The prompt is priced as if no cache held it, and the answer as the longest that is allowed or has been seen. */
+  of({ role, model, characters, maxTokens }: PlannedCall, price: (usage: Usage) => number): number {
+    const [shortest, longest] = [this.#shortest, this.#longest];
+    if (model === undefined || characters === undefined || !shortest || !longest) return this.#dearest;
+    const span = longest.characters - shortest.characters;
+    const growth =
+      span > 0
+        ? Math.max(0, longest.tokens - shortest.tokens) / span
+        : Math.min(TOKENS_PER_CHARACTER, longest.tokens / longest.characters);
+    const input = Math.max(1, Math.ceil(longest.tokens + growth * (characters - longest.characters)));
+    const output = maxTokens ?? this.#longestAnswer;
+    return Math.max(this.#dearest, price({ role, model, input, output, cacheRead: 0, cacheWrite: 0 }));
+  }
+}

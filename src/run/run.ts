@@ -1,0 +1,70 @@
+import { plural } from "../base/words.ts";
+import type { UsageRecord } from "../episode/records.ts";
+import { isModelName } from "../model/connect.ts";
+import type { Prices } from "../model/prices.ts";
+import { budgetFor } from "./budget.ts";
+import { localRunner, type Runner } from "./capacity.ts";
+import { describeProfileCost } from "./conditions.ts";
+import { latestLike, newFolder, storedK } from "./folders.ts";
+import { Ledger } from "./ledger.ts";
+import type { RunQueue } from "./queue/open.ts";
+import { readRun } from "./read.ts";
+import { type Progress, runTrials, type Stop } from "./schedule.ts";
+import { DEFAULT_K, type RunSpec } from "./spec.ts";
+import type { Tracing } from "./tracing.ts";
+import type { ReadyTrials } from "./trials.ts";
+import { type RunPlan, startRun } from "./write.ts";
+
+export interface RunContext {
+  readonly signal: AbortSignal;
+  note(line: string): void;
+  showProgress(title: string): Promise<{ update(progress: Progress): void; close(): void }>;
+  readonly prices?: Prices;
+  /** Reports and the like, which are no part of the agent wherever they lie. */
+  readonly ownFiles: readonly string[];
+  readonly tracing?: Tracing;
+  readonly queue?: RunQueue;
+}
+
+/** Starts or resumes a run folder, and runs the trials that it lacks. */
+export async function runIntoFolder(
+  trials: ReadyTrials,
+  spec: RunSpec,
+  { signal, note, showProgress, prices, tracing, queue }: RunContext,
+): Promise<{ folder: string; stop: Stop | undefined }> {
+  const { resume, failFast } = spec;
+  const folder = spec.out ?? (resume ? latestLike(trials.plan) : newFolder(trials.plan.agent.name));
+  const k = spec.k ?? (resume ? storedK(folder) : undefined) ?? DEFAULT_K;
+  const plan: RunPlan = { ...trials.plan, k, failFast };
+  const isCustom = plan.agent.kind === "custom";
+  const budget = spec.budget === undefined ? undefined : await budgetFor(plan, spec.budget, prices);
+  if (budget && isCustom) note("--budget counts your agent only as far as it reports its usage.");
+  if (spec.profile) note(await describeProfileCost(plan, prices));
+
+  const writer = startRun(folder, plan, { resume });
+  try {
+    const earlier = await readRun(folder);
+    const ledger = await Ledger.of(earlier);
+    if (budget) for await (const usage of earlier.usage()) budget.charge(usage);
+    const settled = ledger.counts.pass + ledger.counts.fail;
+    if (settled > 0) note(`Resuming ${folder}, which holds ${plural(settled, "graded trial")}.`);
+
+    const tasks = plan.suite.record.tasks.map(({ id }) => id);
+    const { conditions } = plan;
+    const under = conditions.length > 1 ? ` × ${conditions.length} conditions` : "";
+    const progress = await showProgress(`${plural(tasks.length, "task")} × ${plural(k, "trial")}${under}`);
+    const schedule = { tasks, conditions, k, failFast, budget, signal, onProgress: progress.update };
+    const runOn = ({ execute, capacity }: Runner) =>
+      runTrials({ ...schedule, capacity }, tracing?.traced(execute) ?? execute, { writer, ledger });
+    const recordLateUsage = (usage: UsageRecord) => {
+      writer.addUsage(usage);
+      budget?.charge(usage);
+    };
+    const running = queue
+      ? queue.dispatch(earlier, recordLateUsage, runOn)
+      : runOn(localRunner(trials.execute, isModelName(spec.agent), spec.concurrency));
+    return { folder, stop: await running.finally(progress.close) };
+  } finally {
+    writer.close();
+  }
+}

@@ -1,0 +1,91 @@
+import { writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { expect, test } from "vitest";
+import { endstate } from "../support/cli.ts";
+import { mockModel } from "../support/mock-model.ts";
+import { jsonLines, onMock, shopProject, solvesShop } from "../support/project.ts";
+import { describeWithRedis, ownRedis, servingMock, startWorker } from "../support/queue.ts";
+
+// A cent for 100 tokens.
+const project = () =>
+  shopProject({ "prices.yaml": "mock: { input: 100, output: 0 }\ndear: { input: 5000, output: 0 }" });
+const within = (dollars) => ["--prices", "prices.yaml", "--budget", `${dollars}`];
+
+/** Two trials end at once. The others loop, and each step's prompt is longer than the last. */
+async function looping() {
+  const bill = { dollars: 0, loops: true };
+  let calls = 0;
+  const model = await mockModel((request) => {
+    const usage = { input: 100 + 200 * request.results.length };
+    bill.dollars += usage.input / 10_000;
+    if (++calls <= 2 || !bill.loops) return { text: "No.", usage };
+    return { calls: [{ tool: "cancel_order", args: { id: "ORD-0" } }], usage };
+  });
+  return { ...model, bill };
+}
+
+test("a budget stops the run cleanly, and what was spent still counts after a resume", async () => {
+  const [cwd, model] = [shopProject(), await mockModel(solvesShop)];
+  // A dollar a call, and so two a trial.
+  writeFileSync(join(cwd, "prices.yaml"), "mock: { input: 10000, output: 0 }");
+  const spend = async (budget) => {
+    const flags = ["--prices", "prices.yaml", "--budget", budget, "--resume", "-k", "5"];
+    const { code, stdout } = await endstate(onMock(model, ...flags), { cwd });
+    const { graded, cost } = JSON.parse(stdout);
+    return [code, graded, cost.total.dollars];
+  };
+  expect(await spend("8")).toEqual([3, 4, 8]);
+  expect(await spend("8")).toEqual([3, 4, 8]);
+  expect(await spend("100")).toEqual([0, 10, 20]);
+});
+
+test("trials that loop with growing prompts are cut at the ceiling, are not graded, and resume", async () => {
+  const [cwd, model] = [project(), await looping()];
+  const cut = await endstate(onMock(model, "-k", "20", ...within(5)), { cwd });
+  expect([cut.code, JSON.parse(cut.stdout)]).toMatchObject([3, { graded: 2, errors: 0 }]);
+  expect(cut.stderr).toContain("The budget is used up");
+  expect(model.bill.dollars).toBeLessThanOrEqual(5);
+  expect(model.bill.dollars).toBeGreaterThan(4);
+
+  model.bill.loops = false;
+  const { code, stdout } = await endstate(onMock(model, "--resume", ...within(50)), { cwd });
+  expect([code, JSON.parse(stdout)]).toMatchObject([0, { graded: 40 }]);
+  expect(JSON.parse(stdout).cost.total.dollars).toBeCloseTo(model.bill.dollars);
+});
+
+test("money that is short goes to finishing the older trials", async () => {
+  const [cwd, model] = [project(), await looping()];
+  // Ten steps cost $1.
+  const { stdout } = await endstate(onMock(model, "-k", "20", "--max-steps", "10", ...within(5)), { cwd });
+  expect(JSON.parse(stdout).graded).toBeGreaterThanOrEqual(2 + 3);
+  expect(model.bill.dollars).toBeLessThanOrEqual(5);
+});
+
+test("a customer who never stops is held to the budget too", async () => {
+  const [cwd, model] = [project(), await mockModel(["And another thing."])];
+  const { code, stdout } = await endstate(onMock(model, "--user", "compatible:dear", ...within(3.2)), { cwd });
+  expect([code, JSON.parse(stdout).cost.user.dollars]).toEqual([3, expect.closeTo(2.75, 0)]);
+  expect(JSON.parse(stdout).cost.total.dollars).toBeLessThanOrEqual(3.2);
+});
+
+test("an agent of the user's own is stopped between its steps", async () => {
+  const [cwd, model] = [project(), await looping()];
+  writeFileSync(join(cwd, "prices.yaml"), "mock: { input: 100, output: 0 }\nagent: { input: 100, output: 0 }");
+  const { code } = await endstate(["run", ".", "--agent", model.url, "-k", "20", "--out", "out", ...within(2)], {
+    cwd,
+  });
+  expect([code, jsonLines(cwd, "out/verdicts.jsonl").length]).toEqual([3, 2]);
+  // Its prompts are not ours to measure, so its last step may cost a little more than the dearest before it.
+  expect(model.bill.dollars).toBeLessThanOrEqual(2.02);
+});
+
+describeWithRedis("over a queue", () => {
+  test("the ceiling holds for all workers together", async () => {
+    const [cwd, redis, model] = [project(), await ownRedis(), await looping()];
+    for (const _ of [1, 2]) startWorker(redis, servingMock(model), { cwd });
+    const { code, stdout } = await endstate(onMock(model, "-k", "20", "--queue", redis.url, ...within(5)), { cwd });
+    expect([code, JSON.parse(stdout).cost.total.dollars]).toEqual([3, expect.closeTo(model.bill.dollars)]);
+    expect(model.bill.dollars).toBeLessThanOrEqual(5);
+    expect(model.bill.dollars).toBeGreaterThan(4);
+  });
+});
