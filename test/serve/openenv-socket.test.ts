@@ -1,7 +1,7 @@
 import { describe, expect, test } from "vitest";
 import { Outage } from "../../src/base/errors.ts";
 import { digest } from "../../src/state/digest.ts";
-import { conventionsOf, reportInjection } from "../../src/suites/thinkingbox/benchmark.ts";
+import { conventionsOf, reportInjection } from "../../src/suites/thinkingbox/conventions.ts";
 import { call, storeTask } from "../support/store.ts";
 import { callTool, mcpClient, quietTask, REFUND, refundTask, serving, typed } from "./support.ts";
 

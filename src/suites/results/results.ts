@@ -5,7 +5,7 @@ import { readJson } from "../../base/files/json.ts";
 import { parseJsonLine, readLines } from "../../base/files/lines.ts";
 import { decoderFor, unreadable } from "../../base/files/text.ts";
 import { isRecord } from "../../base/json.ts";
-import { tauBenchTrial } from "../tau-bench/trials.ts";
+import { tauBenchTrial } from "../tau-bench/results.ts";
 import { thinkingBoxTrial } from "../thinkingbox/results.ts";
 import type { RecordedTrial } from "./recorded.ts";
 

@@ -9,8 +9,8 @@ import type { Suite, Task } from "../../task/task.ts";
 import { setUpWorld, type World } from "../../world/world.ts";
 import { airline } from "../companies/airline/index.ts";
 import { checked } from "../results/checked.ts";
-import { conventionsOf, MAX_STEPS } from "./benchmark.ts";
-import { RESTORE, readTrials, type WrittenTask } from "./trials.ts";
+import { conventionsOf, MAX_STEPS } from "./conventions.ts";
+import { RESTORE, readTrials, type WrittenTask } from "./results.ts";
 
 interface Layout {
   readonly data: string;

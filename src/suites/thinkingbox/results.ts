@@ -5,7 +5,7 @@ import type { RecordedCall } from "../../episode/replay.ts";
 import type { Ending, Said } from "../../task/transcript.ts";
 import { checked } from "../results/checked.ts";
 import { type RecordedTrial, resultIn } from "../results/recorded.ts";
-import { reportInjection } from "./benchmark.ts";
+import { reportInjection } from "./conventions.ts";
 
 const metadata = z
   .object({

@@ -9,7 +9,7 @@ import type { Passage } from "../../world/tool.ts";
 import { setUpWorld, type World } from "../../world/world.ts";
 import type { OfficialWorld } from "../companies/compat/index.ts";
 import { checked } from "../results/checked.ts";
-import { type Conventions, conventionsOf } from "./benchmark.ts";
+import { type Conventions, conventionsOf } from "./conventions.ts";
 import { readSeed } from "./rows.ts";
 import { officialRules } from "./rules/index.ts";
 import { RESTORE } from "./test-case.ts";

@@ -5,7 +5,7 @@ import { TASK_DEFAULTS, type Task } from "../../task/task.ts";
 import { setUpWorld } from "../../world/world.ts";
 import { officialWorlds } from "../companies/official.ts";
 import { checked } from "../results/checked.ts";
-import { conventionsOf } from "./benchmark.ts";
+import { conventionsOf } from "./conventions.ts";
 import { readPatch } from "./rows.ts";
 import { knowledgeOf } from "./scenario.ts";
 import { goldenCalls, taskConfig } from "./task.ts";

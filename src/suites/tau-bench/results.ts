@@ -7,7 +7,7 @@ import type { RecordedCall } from "../../episode/replay.ts";
 import type { Said } from "../../task/transcript.ts";
 import { checked } from "../results/checked.ts";
 import { type RecordedTrial, resultIn } from "../results/recorded.ts";
-import { MAX_STEPS } from "./benchmark.ts";
+import { MAX_STEPS } from "./conventions.ts";
 
 export const RESTORE = "Correct it, or restore the file from the tau-bench repository.";
 
