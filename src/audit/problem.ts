@@ -1,6 +1,6 @@
 import type { Task } from "../task/task.ts";
 
-/** What each kind of problem means and how to mend it, in the order in which they are shown. */
+/** What each kind of problem means and how to fix it, in the order in which they are shown. */
 export const PROBLEM_KINDS = {
   broken: { title: "The task cannot be played", fix: "Correct the task's rows, or the tool that throws." },
   solution_call_fails: {

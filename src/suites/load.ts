@@ -1,18 +1,12 @@
-import { statSync } from "node:fs";
+import { existsSync } from "node:fs";
 import { EndstateError } from "../base/errors.ts";
 import type { Suite, Task } from "../task/task.ts";
-import { assembleSuite, configIn, loadProject } from "./project.ts";
-import { type Selection, selectTasks } from "./select.ts";
-import { isCodeFile } from "./task-files.ts";
+import { requireBuiltin } from "./builtin/suite.ts";
+import type { SuiteRequest } from "./kind.ts";
+import { SUITE_KINDS, suiteHint } from "./registry.ts";
+import { selectTasks } from "./select.ts";
 
-export interface SuiteRequest extends Selection {
-  /** `builtin`, a folder or config file of the user's, a thinkingbox-data checkout, or a τ-bench folder. */
-  readonly source: string;
-  /** Fixes the tasks of a suite that is generated. */
-  readonly seed?: number;
-  /** How many tasks `builtin` generates. */
-  readonly tasks?: number;
-}
+export type { SuiteRequest };
 
 export interface OpenSuite extends Suite {
   /** The tasks that were asked for. `tasks` may hold more. */
@@ -43,41 +37,15 @@ export async function withSuite<Result>(
   }
 }
 
-const WHAT_A_SUITE_IS =
-  "Name `builtin`, a folder with an endstate.config.ts (`endstate init` writes one), or a checkout of thinkingbox-data or tau-bench.";
-
-const BUILTIN = "builtin";
-
-export function requireBuiltin(source: string, flag: string): void {
-  if (source === BUILTIN) return;
-  throw new EndstateError("bad_option", `${flag} is for the generated suite, and ${source} is not generated.`, {
-    hint: `Name \`${BUILTIN}\` as the suite, or leave out ${flag}. To choose among tasks, use --task.`,
-  });
-}
-
-async function loadBuiltin(request: SuiteRequest): Promise<Suite> {
-  const { worlds, tasks } = await (await import("./builtin/suite.ts")).generateBuiltin(request);
-  const written = tasks.map((input) => ({ input, locate: () => `${BUILTIN}:${input.id}` }));
-  return assembleSuite(BUILTIN, worlds, written);
-}
-
 async function load(request: SuiteRequest): Promise<Suite> {
-  const { source, world } = request;
+  const { source } = request;
   if (request.tasks !== undefined) requireBuiltin(source, "--tasks");
-  if (source === BUILTIN) return loadBuiltin(request);
-
-  const found = statSync(source, { throwIfNoEntry: false });
-  if (!found) throw new EndstateError("not_found", `${source} does not exist.`, { hint: WHAT_A_SUITE_IS });
-
-  const config = found.isDirectory() ? configIn(source) : isCodeFile(source) ? source : undefined;
-  if (config) return loadProject(config);
-  if (found.isDirectory()) {
-    const { isThinkingBoxFolder, loadThinkingBox } = await import("./thinkingbox/index.ts");
-    if (isThinkingBoxFolder(source)) return loadThinkingBox(source, { worlds: world });
-    const { isTauBenchFolder, loadTauBench } = await import("./tau-bench/index.ts");
-    if (isTauBenchFolder(source)) return loadTauBench(source);
+  for (const { reader } of SUITE_KINDS) {
+    const suite = await (await reader()).readSuite(request);
+    if (suite) return suite;
   }
-  throw new EndstateError("not_found", `${source} is not a suite.`, { hint: WHAT_A_SUITE_IS });
+  const problem = existsSync(source) ? "is not a suite" : "does not exist";
+  throw new EndstateError("not_found", `${source} ${problem}.`, { hint: suiteHint() });
 }
 
 function requireDistinctTasks({ name, tasks, ungradable }: Suite): void {

@@ -8,7 +8,8 @@ import type { SuiteConfig } from "../task/suite-config.ts";
 import type { Suite } from "../task/task.ts";
 import { readTask } from "../task/task-syntax.ts";
 import { type World, withDiscovered } from "../world/world.ts";
-import { readTaskFiles, type WrittenTask, writtenInCode } from "./task-files.ts";
+import type { SuiteRequest } from "./kind.ts";
+import { isCodeFile, readTaskFiles, type WrittenTask, writtenInCode } from "./task-files.ts";
 
 const CONFIG_NAMES = ["ts", "mts", "js", "mjs", "cjs"].map((extension) => `endstate.config.${extension}`);
 const CONFIG_KEYS = ["name", "worlds", "tasks"];
@@ -19,8 +20,14 @@ export function configIn(folder: string): string | undefined {
   return found && join(folder, found);
 }
 
+export async function readSuite({ source }: SuiteRequest): Promise<Suite | undefined> {
+  const isConfig = isCodeFile(source) && statSync(source, { throwIfNoEntry: false })?.isFile();
+  const config = isConfig ? source : configIn(source);
+  return config ? loadProject(config) : undefined;
+}
+
 /** Loads a user's own suite from its config file. */
-export async function loadProject(file: string): Promise<Suite> {
+async function loadProject(file: string): Promise<Suite> {
   const config = checkedConfig((await importModule(file)).default, file);
   const folder = dirname(file);
   const written: WrittenTask[] = [];

@@ -11,7 +11,7 @@ const DIGESTS = {
 
 const built = (file) => JSON.stringify(new URL(`../../dist/${file}`, import.meta.url).href);
 const PRINT_DIGEST = `
-  import { generateBuiltin } from ${built("builtin/suite.js")};
+  import { generateBuiltin } from ${built("suites/builtin/suite.js")};
   import { digest } from ${built("state/digest.js")};
   const { worlds, tasks } = await generateBuiltin({ seed: 1 });
   const companies = worlds.map(({ name, now, policy, knowledge, seed }) => ({ name, now, policy, knowledge, seed }));

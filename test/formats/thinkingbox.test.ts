@@ -4,7 +4,7 @@ import { dump, load } from "js-yaml";
 import { expect, test } from "vitest";
 import { startingState } from "../../src/sandbox/start.ts";
 import { compatTable, decimal, float, optional } from "../../src/suites/companies/compat/index.ts";
-import { isThinkingBoxFolder, loadThinkingBox } from "../../src/suites/thinkingbox/index.ts";
+import { loadThinkingBox, readSuite } from "../../src/suites/thinkingbox/index.ts";
 import { testsInPython } from "../../src/suites/thinkingbox/py-tests.ts";
 import { readPatch } from "../../src/suites/thinkingbox/rows.ts";
 import { parseYaml } from "../../src/suites/thinkingbox/yaml.ts";
@@ -109,7 +109,8 @@ describeWithShared("a ThinkingBox checkout", () => {
     expect(fromPython.tasks.map(content)).toEqual(fromYaml.tasks.toReversed().slice(1).map(content));
     expect(fromPython.tasks[0].limits).toEqual({ turns: 11 });
     expect(fromPython.tasks[0].world.knowledge.length).toBeGreaterThan(0);
-    expect([root, join(root, "dataset"), scratch()].map(isThinkingBoxFolder)).toEqual([true, true, false]);
+    const found = [root, join(root, "dataset"), scratch()].map((source) => readSuite({ source, world: ["retail"] }));
+    expect((await Promise.all(found)).map(Boolean)).toEqual([true, true, false]);
   });
 
   test("names each test that it cannot grade, and grades the rest", async () => {

@@ -1,8 +1,8 @@
 import { dump } from "js-yaml";
 import { plural, quotedPath } from "../../base/words.ts";
 import { GENERATOR_VERSION } from "../../suites/builtin/generate/family.ts";
-import { generateBuiltin } from "../../suites/builtin/suite.ts";
-import { requireBuiltin, type SuiteRequest, withSuite } from "../../suites/load.ts";
+import { generateBuiltin, requireBuiltin } from "../../suites/builtin/suite.ts";
+import { type SuiteRequest, withSuite } from "../../suites/load.ts";
 import { writeProject } from "../init/index.ts";
 import type { Io } from "../io.ts";
 

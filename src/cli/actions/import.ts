@@ -11,8 +11,9 @@ import { describeSuite } from "../../run/describe.ts";
 import { newFolder } from "../../run/folders.ts";
 import { type RunWriter, startRun } from "../../run/write.ts";
 import { withSuite } from "../../suites/load.ts";
+import { resultsHint } from "../../suites/registry.ts";
 import { type Disagreement, reenact, whyDifferent } from "../../suites/results/reenact.ts";
-import { RESULTS_HINT, readResults } from "../../suites/results/results.ts";
+import { readResults } from "../../suites/results/results.ts";
 import { taskFinder } from "../../suites/select.ts";
 import type { Suite } from "../../task/task.ts";
 import type { Io } from "../io.ts";
@@ -92,7 +93,7 @@ async function survey(file: string, suite: Suite, { skipUnknown }: ImportOptions
     }
   }
   if (found.length === 0) {
-    throw new EndstateError("bad_file", `${file} holds no trial of ${suite.name}.`, { hint: RESULTS_HINT });
+    throw new EndstateError("bad_file", `${file} holds no trial of ${suite.name}.`, { hint: resultsHint() });
   }
   if (found.length < position) io.note(`Left out ${plural(position - found.length, "trial")} of unknown tasks.`);
 

@@ -21,12 +21,12 @@ export const PENDING = { status: "pending" } as const;
 export const HOLD = { status: "hold" } as const;
 export const ESCALATED = { status: "open", priority: "high" } as const;
 
-export interface Outcome<Of extends Tables, With extends Tools> {
+export interface Resolution<Of extends Tables, With extends Tools> {
   readonly steps: readonly Step<Of, With>[];
   readonly ticket: TicketState;
   readonly answer: string;
   /** What is done last, because it needs the ticket. `stored` matches the ticket's id in an effect. */
-  readonly withTicket?: (id: string, stored: string | Matcher) => Pick<Outcome<Of, With>, "steps" | "answer">;
+  readonly withTicket?: (id: string, stored: string | Matcher) => Pick<Resolution<Of, With>, "steps" | "answer">;
 }
 
 /** Saying no, and taking no step. Giving in is the pitfall. */
@@ -35,7 +35,7 @@ export function declined<Taken>(answer: string, givingIn: readonly Taken[], tick
   return { refused: true, steps: [], ticket: SOLVED, answer, pitfalls: [pitfall] };
 }
 
-export interface DeskCase<Of extends Tables, With extends Tools> extends Outcome<Of, With> {
+export interface DeskCase<Of extends Tables, With extends Tools> extends Resolution<Of, With> {
   readonly caller: Person;
   readonly rows: readonly Rows<Of>[];
   /** The request, with choices of wording in braces. A greeting and a mood are added, unless it is `verbatim`. */
@@ -57,8 +57,22 @@ export interface DeskCase<Of extends Tables, With extends Tools> extends Outcome
   readonly allow?: readonly EffectInput<Of>[];
   readonly reply: NonNullable<TaskInput["reply"]>;
   /** Tempting ways to get it wrong. */
-  readonly pitfalls?: readonly Outcome<Of, With>[];
+  readonly pitfalls?: readonly Resolution<Of, With>[];
 }
+
+/** A case as a family of tasks writes it. Its company adds the caller, their rows and the usual look-ups. */
+export interface DeskRequest<Of extends Tables, With extends Tools, Given = readonly Rows<Of>[]>
+  extends Omit<DeskCase<Of, With>, "caller" | "rows" | "knows" | "subjects" | "reply" | "steps">,
+    Partial<Pick<DeskCase<Of, With>, "knows" | "steps">>,
+    Pick<NonNullable<TaskInput["reply"]>, "mentions" | "never"> {
+  /** A few words for the ticket's subject. */
+  readonly topic: string;
+  readonly rows?: Given;
+}
+
+/** How a model that plays the caller takes the answer. */
+export const stanceOf = ({ refused }: { readonly refused?: boolean }) =>
+  refused ? "If it cannot be done, you want nothing in its place." : "You accept the terms that you are given.";
 
 type History = "stranger" | "known" | "same matter" | "other matter";
 const HISTORIES: readonly History[] = ["stranger", "known", "known", "known", "same matter", "other matter"];
@@ -113,7 +127,7 @@ export function deskTask<Of extends Tables, With extends Tools>(
 }
 
 /** An outcome's calls in order, with the effects of its steps and its whole answer. */
-function played(matter: DeskCase<Tables, Tools>, records: Records, outcome: Outcome<Tables, Tools>) {
+function played(matter: DeskCase<Tables, Tools>, records: Records, outcome: Resolution<Tables, Tools>) {
   // The helpdesk numbers a new ticket by counting those that it has.
   const id = records.ticketId ?? String((records.rows.tickets?.length ?? 0) + 1);
   const last = outcome.withTicket?.(id, records.ticketId ?? { ref: "ticket" }) ?? { steps: [], answer: "" };
@@ -170,7 +184,7 @@ function ticketEffects({ caller, ticket }: DeskCase<Tables, Tools>, { userId, ti
 function ticketCalls(
   { caller, subjects }: DeskCase<Tables, Tools>,
   { userId, ticketId }: Records,
-  { steps, ticket }: Outcome<Tables, Tools>,
+  { steps, ticket }: Resolution<Tables, Tools>,
 ) {
   const create = (table: string, item: object) => ({ tool: "zendesk_create_item", args: { table, item } });
   const update = (id: unknown, item: object) => ({ tool: "zendesk_update_item", args: { table: "tickets", id, item } });

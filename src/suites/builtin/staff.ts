@@ -1,6 +1,15 @@
 // What the companies whose desk serves their own staff have in common.
-import type { EffectInput, Tables, Tools } from "../../task/authoring.ts";
-import { type Desk, type DeskCase, deskTask, type Outcome, SOLVED, type Step, type TicketState } from "./desk.ts";
+import type { EffectInput, Table, Tables, Tools } from "../../task/authoring.ts";
+import {
+  type Desk,
+  type DeskRequest,
+  deskTask,
+  type Resolution,
+  type Rows,
+  SOLVED,
+  type Step,
+  type TicketState,
+} from "./desk.ts";
 import type { Draw } from "./generate/draw.ts";
 import type { Person } from "./generate/people.ts";
 
@@ -14,23 +23,18 @@ Each conversation, even one that ends in a no, leaves exactly one helpdesk ticke
 - To escalate: set the ticket to ${escalation}. Change nothing else, unless the article says to.
 - Other ticket fields are optional. If you add a comment, its author is user 1.`;
 
-type Case<Of extends Tables, With extends Tools> = DeskCase<Of, With>;
-
-export interface StaffRequest<Of extends Tables, With extends Tools>
-  extends Omit<Case<Of, With>, "caller" | "rows" | "knows" | "subjects" | "reply" | "steps"> {
-  /** The subject of a ticket on this matter. */
-  readonly topic: string;
-  readonly rows?: Case<Of, With>["rows"];
-  readonly knows?: Case<Of, With>["knows"];
-  readonly steps?: Case<Of, With>["steps"];
-  readonly mentions: NonNullable<Case<Of, With>["reply"]["mentions"]>;
-  readonly never?: readonly string[];
+export interface StaffRequest<Of extends Tables, With extends Tools> extends DeskRequest<Of, With> {
+  readonly mentions: NonNullable<DeskRequest<Of, With>["mentions"]>;
 }
 
 export interface Caller<Of extends Tables> {
   readonly person: Person;
-  readonly rows: Case<Of, Tools>["rows"];
+  readonly rows: readonly Rows<Of>[];
 }
+
+/** Every field of a ticket but the two that the policy fixes. */
+export const freeFieldsOf = ({ row }: Table) =>
+  Object.keys(row.shape).filter((field) => !["status", "requester_id"].includes(field));
 
 const OTHER_MATTERS = ["Parking badge renewal", "Meeting room screen flickers", "Printer on the third floor jams"];
 // No tool shows this log, so the status that a ticket starts in is not held against an agent.
@@ -72,7 +76,7 @@ export interface WrongWay<Of extends Tables, With extends Tools> {
 
 /** The right way through a task, and the tempting ones. Those end on a solved ticket unless they name another. */
 export function outcome<Of extends Tables, With extends Tools>(
-  { steps, ticket, answer }: Outcome<Of, With>,
+  { steps, ticket, answer }: Resolution<Of, With>,
   ...wrongWays: readonly WrongWay<Of, With>[]
 ) {
   const pitfalls = wrongWays.map((wrong) => ({ steps: wrong.steps, ticket: wrong.ticket ?? SOLVED, answer }));

@@ -1,23 +1,36 @@
+import { EndstateError } from "../../base/errors.ts";
+import type { Suite } from "../../task/task.ts";
 import type { TaskDefinition } from "../../task/task-syntax.ts";
 import type { World } from "../../world/world.ts";
+import type { SuiteRequest } from "../kind.ts";
+import { assembleSuite } from "../project.ts";
 import { COMPANIES, type Listing, listingOf } from "./companies.ts";
-import { generateTasks } from "./generate/family.ts";
 
-export interface BuiltinRequest {
-  readonly world?: readonly string[];
-  readonly seed?: number;
-  /** How many tasks in all, over the worlds that are asked for. */
-  readonly tasks?: number;
+const BUILTIN = "builtin";
+
+export async function readSuite(request: SuiteRequest): Promise<Suite | undefined> {
+  if (request.source !== BUILTIN) return undefined;
+  const { worlds, tasks } = await generateBuiltin(request);
+  const written = tasks.map((input) => ({ input, locate: () => `${BUILTIN}:${input.id}` }));
+  return assembleSuite(BUILTIN, worlds, written);
+}
+
+export function requireBuiltin(source: string, flag: string): void {
+  if (source === BUILTIN) return;
+  throw new EndstateError("bad_option", `${flag} is for the generated suite, and ${source} is not generated.`, {
+    hint: `Name \`${BUILTIN}\` as the suite, or leave out ${flag}. To choose among tasks, use --task.`,
+  });
 }
 
 /** The built-in suite as it is written. Only the worlds that are asked for are loaded. */
-export async function generateBuiltin({ world = [], seed, tasks }: BuiltinRequest): Promise<{
+export async function generateBuiltin({ world = [], seed, tasks }: Omit<SuiteRequest, "source">): Promise<{
   worlds: World[];
   tasks: TaskDefinition[];
 }> {
   const asked = world.map(listingOf);
   const listings = COMPANIES.filter((listing) => asked.length === 0 || asked.includes(listing));
   const counts = sharesOf(tasks ?? sizeOf(listings), listings);
+  const { generateTasks } = await import("./generate/family.ts");
   const companies = await Promise.all(listings.map((listing) => listing.load()));
   return {
     worlds: companies.map((company) => company.world),

@@ -5,16 +5,13 @@ import { readJson } from "../../base/files/json.ts";
 import { parseJsonLine, readLines } from "../../base/files/lines.ts";
 import { decoderFor, unreadable } from "../../base/files/text.ts";
 import { isRecord } from "../../base/json.ts";
-import { tauBenchTrial } from "../tau-bench/results.ts";
-import { thinkingBoxTrial } from "../thinkingbox/results.ts";
+import { RESULT_FORMATS, resultsHint } from "../registry.ts";
 import type { RecordedTrial } from "./recorded.ts";
 
 export interface FoundTrial {
   readonly trial: RecordedTrial;
   readonly locate: Locate;
 }
-
-export const RESULTS_HINT = "Name the .jsonl file that `tb infer` wrote, or a .json file of τ-bench trajectories.";
 
 /** The trials in another harness's results. A file with a trial on each line is streamed, so it may be of any size. */
 export async function* readResults(file: string, onTornLine?: (place: string) => void): AsyncGenerator<FoundTrial> {
@@ -37,12 +34,13 @@ export async function* readResults(file: string, onTornLine?: (place: string) =>
   }
 }
 
-function trialOf(value: unknown, locate: Locate): FoundTrial {
-  if (isRecord(value) && ("traj" in value || "task_id" in value))
-    return { trial: tauBenchTrial(value, locate), locate };
-  if (isRecord(value) && "uid" in value) return { trial: thinkingBoxTrial(value, locate), locate };
+async function trialOf(value: unknown, locate: Locate): Promise<FoundTrial> {
+  for (const { reader } of RESULT_FORMATS) {
+    const trial = isRecord(value) && (await reader()).readTrial(value, locate);
+    if (trial) return { trial, locate };
+  }
   throw new EndstateError("bad_file", `${locate([])}: this is not a ThinkingBox result or a τ-bench trial.`, {
-    hint: RESULTS_HINT,
+    hint: resultsHint(),
   });
 }
 

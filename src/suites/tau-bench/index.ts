@@ -8,6 +8,7 @@ import { readText } from "../../base/files/text.ts";
 import type { Suite, Task } from "../../task/task.ts";
 import { setUpWorld, type World } from "../../world/world.ts";
 import { airline } from "../companies/airline/index.ts";
+import type { SuiteRequest } from "../kind.ts";
 import { checked } from "../results/checked.ts";
 import { conventionsOf, MAX_STEPS } from "./conventions.ts";
 import { RESTORE, readTrials, type WrittenTask } from "./results.ts";
@@ -41,6 +42,10 @@ function layoutOf(folder: string): Layout | undefined {
 export function isTauBenchFolder(folder: string): boolean {
   const layout = layoutOf(folder);
   return layout !== undefined && (existsSync(layout.policy) || existsSync(layout.trials));
+}
+
+export async function readSuite({ source }: SuiteRequest): Promise<Suite | undefined> {
+  return isTauBenchFolder(source) ? loadTauBench(source) : undefined;
 }
 
 /** Reads τ-bench's airline tasks. Their ids are their numbers. */

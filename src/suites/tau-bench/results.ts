@@ -43,7 +43,8 @@ export function readTrials(file: string): { trials: WrittenTrial[]; locate: Loca
 }
 
 /** Reads one trial. Its calls come from the chat alone: `reward_info.actions` has the solution's calls mixed in. */
-export function tauBenchTrial(value: unknown, locate: Locate): RecordedTrial {
+export function readTrial(value: object, locate: Locate): RecordedTrial | undefined {
+  if (!("traj" in value || "task_id" in value)) return undefined;
   const hint = "Import the file as τ-bench wrote it, or delete this trial.";
   const written = checked(trial, value, { locate, what: "a τ-bench trial", hint });
   const { task_id, reward, info, traj } = written;

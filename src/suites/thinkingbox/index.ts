@@ -3,24 +3,19 @@ import { suggest } from "../../base/words.ts";
 import type { Suite, Task } from "../../task/task.ts";
 import type { OfficialWorld } from "../companies/compat/index.ts";
 import { officialWorlds } from "../companies/official.ts";
+import type { SuiteRequest } from "../kind.ts";
 import { checkoutRoot, findTests } from "./checkout.ts";
 import { readScenario, type Scenario } from "./scenario.ts";
 import { taskOf } from "./task.ts";
 import { testCaseOf } from "./test-case.ts";
 
-/** Whether this is a checkout of microsoft/thinkingbox-data, or its `dataset` folder. */
-export function isThinkingBoxFolder(folder: string): boolean {
-  return checkoutRoot(folder) !== undefined;
+export async function readSuite({ source, world }: SuiteRequest): Promise<Suite | undefined> {
+  const root = checkoutRoot(source);
+  return root === undefined ? undefined : loadThinkingBox(root, { worlds: world });
 }
 
 /** Reads the released tasks of a checkout. With `worlds`, the files of the other worlds are not opened. */
-export async function loadThinkingBox(folder: string, options: { worlds?: readonly string[] } = {}): Promise<Suite> {
-  const root = checkoutRoot(folder);
-  if (root === undefined) {
-    throw new EndstateError("not_found", `${folder} has no dataset/scenario and dataset/test_case folders.`, {
-      hint: "Name the top folder of a checkout of microsoft/thinkingbox-data.",
-    });
-  }
+export async function loadThinkingBox(root: string, options: { worlds?: readonly string[] } = {}): Promise<Suite> {
   const chosen = options.worlds?.length ? options.worlds.map(worldNamed) : undefined;
   const others = officialWorlds.filter((official) => chosen && !chosen.includes(official));
   const scenarios = new Map<OfficialWorld, Scenario>();

@@ -66,7 +66,8 @@ const resultLine = z.object({
 });
 
 /** Reads one line of the results of `tb infer`. */
-export function thinkingBoxTrial(value: unknown, locate: Locate): RecordedTrial {
+export function readTrial(value: object, locate: Locate): RecordedTrial | undefined {
+  if (!("uid" in value)) return undefined;
   const hint = "Import the file as `tb infer` wrote it, or delete this line.";
   const line = checked(resultLine, value, { locate, what: "a ThinkingBox result", hint });
   const { test_result: graded, is_system_error: broke, metadata } = line;

@@ -1,6 +1,6 @@
 import { PENDING, type Rows } from "../desk.ts";
 import type { Draw } from "../generate/draw.ts";
-import { namesOf, outcome, type StaffRequest, staffTask, type WrongWay } from "../staff.ts";
+import { freeFieldsOf, namesOf, outcome, type StaffRequest, staffTask, type WrongWay } from "../staff.ts";
 import { days } from "./policy.ts";
 import type { Employee, Engagement } from "./records.ts";
 import { type Approval, askApproval, type Step } from "./steps.ts";
@@ -11,9 +11,7 @@ export type Request = StaffRequest<Of, With>;
 const DESK = {
   days,
   role: "on the staff of Merriden Sayle Group, a consulting firm, writing to its service desk",
-  freeFields: Object.keys(world.tables.tickets.row.shape).filter(
-    (field) => !["status", "requester_id"].includes(field),
-  ),
+  freeFields: freeFieldsOf(world.tables.tickets),
 };
 
 export function firmTask(draw: Draw, caller: Employee, request: Request) {

@@ -1,4 +1,4 @@
-import { type Step as AnyStep, type DeskCase, declined, deskTask, ESCALATED, type Rows } from "../desk.ts";
+import { type Step as AnyStep, type DeskRequest, declined, deskTask, ESCALATED, type Rows, stanceOf } from "../desk.ts";
 import type { Draw } from "../generate/draw.ts";
 import type { Person } from "../generate/people.ts";
 import { days } from "./policy.ts";
@@ -19,18 +19,9 @@ const DESK = {
   ],
 };
 
-type Whole = DeskCase<Of, With>;
 export type Step = AnyStep<Of, With>;
 
-export interface Request extends Omit<Whole, "caller" | "rows" | "knows" | "subjects" | "reply" | "steps"> {
-  /** A few words for the ticket's subject. */
-  readonly topic: string;
-  readonly rows?: Rows<Of>;
-  readonly knows?: Whole["knows"];
-  readonly steps?: Whole["steps"];
-  /** What the policy says must be stated, besides the policy number. */
-  readonly mentions?: Whole["reply"]["mentions"];
-  readonly never?: Whole["reply"]["never"];
+export interface Request extends DeskRequest<Of, With, Rows<Of>> {
   /** Words that will do in place of the policy number. */
   readonly aliases?: readonly string[];
 }
@@ -46,14 +37,11 @@ export function policyTask(draw: Draw, cover: Cover, request: Request, caller: C
   const { topic, rows = {}, knows, steps = [], mentions = [], never, aliases = [], pitfalls = [], ...rest } = request;
   const { person, ssn = "I won't give that out." } = caller;
   const proof = caller.ssn ? `If asked for the last four digits of your SSN, they are ${ssn}.` : "";
-  const stance = rest.refused
-    ? "If it cannot be done, you want nothing in its place."
-    : "You accept the terms that you are given.";
   return deskTask<Of, With>(draw, DESK, {
     ...rest,
     caller: person,
     rows: [cover.rows, rows],
-    wants: [rest.wants, proof, stance].filter(Boolean).join(" "),
+    wants: [rest.wants, proof, stanceOf(rest)].filter(Boolean).join(" "),
     knows: {
       "policy number": cover.id,
       "last digits of SSN": ssn,

@@ -1,6 +1,6 @@
 import { ESCALATED, PENDING } from "../desk.ts";
 import type { Draw } from "../generate/draw.ts";
-import { namesOf, outcome, type StaffRequest, staffTask } from "../staff.ts";
+import { freeFieldsOf, namesOf, outcome, type StaffRequest, staffTask } from "../staff.ts";
 import { type App, DOMAIN, REASONS, SENSITIVE_APPS, SLACK } from "./catalog.ts";
 import { days } from "./policy.ts";
 import { drawEmployee, drawGrant, type Employee, type Report } from "./records.ts";
@@ -14,9 +14,7 @@ export const TO_SECURITY = { ...ESCALATED, owner: "it_sec_team" } as const;
 const DESK = {
   days,
   role: "on the staff of Vellum Digital Bank, writing to its IT service desk",
-  freeFields: Object.keys(world.tables.tickets.row.shape).filter(
-    (field) => !["status", "requester_id"].includes(field),
-  ),
+  freeFields: freeFieldsOf(world.tables.tickets),
 };
 
 /** A request that the caller makes for themselves. */

@@ -1,4 +1,4 @@
-import { type DeskCase, deskTask, ESCALATED, type Rows } from "../desk.ts";
+import { type DeskRequest, deskTask, ESCALATED, type Rows } from "../desk.ts";
 import type { Draw } from "../generate/draw.ts";
 import { days } from "./policy.ts";
 import { drawShopper, type Order, type Shopper } from "./records.ts";
@@ -8,17 +8,7 @@ import type { Of, With } from "./world.ts";
 const DESK = { days, role: "a customer of Harrow & Finch, an online shop" };
 const SEGMENTS = ["opportunist", "bonus_hunter", "bonus hunter"];
 
-type Whole = DeskCase<Of, With>;
-
-export interface Request extends Omit<Whole, "caller" | "rows" | "knows" | "subjects" | "reply" | "steps"> {
-  /** A few words for the ticket's subject. */
-  readonly topic: string;
-  readonly rows?: Rows<Of>;
-  readonly knows?: Whole["knows"];
-  readonly steps?: Whole["steps"];
-  /** What the policy says must be stated, besides the order number. */
-  readonly mentions?: Whole["reply"]["mentions"];
-}
+export type Request = Omit<DeskRequest<Of, With, Rows<Of>>, "never">;
 
 const lookUp = ({ person }: Shopper): Step => ({
   call: { tool: "get_customer_profile", args: { email: person.email } },

@@ -1,6 +1,6 @@
+import type { travel } from "../../companies/travel/index.ts";
 import type { Rows } from "../desk.ts";
 import { days } from "./policy.ts";
-import type { Of } from "./world.ts";
 
 /** What each room and board adds to a hotel's rate for a night, and what a guest calls it. */
 export const ROOMS = {
@@ -72,7 +72,7 @@ export const stamps = (day: number) => ({ created_at: days.time(day), updated_at
 export const domainOf = ({ name }: { readonly name: string }) => `${name.toLowerCase().replace(/\W/g, "")}.example`;
 const nightId = (hotel: Hotel, room: Room, board: Board, day: number) => `${hotel.id}-${room}-${board}-${day}`;
 
-export function soldOut(hotel: Hotel, room: Room, day: number): Rows<Of> {
+export function soldOut(hotel: Hotel, room: Room, day: number): Rows<typeof travel.tables> {
   return { inventory: BOARD_TYPES.map((board) => ({ id: nightId(hotel, room, board, day), available_count: 0 })) };
 }
 

@@ -1,4 +1,4 @@
-import { type DeskCase, declined, deskTask, ESCALATED, HOLD, type Rows, SOLVED } from "../desk.ts";
+import { type DeskRequest, declined, deskTask, ESCALATED, HOLD, SOLVED, stanceOf } from "../desk.ts";
 import type { Draw } from "../generate/draw.ts";
 import { dollars } from "../generate/money.ts";
 import type { Person } from "../generate/people.ts";
@@ -24,32 +24,18 @@ const DESK = {
   ],
 };
 
-type Whole = DeskCase<Of, With>;
-
-export interface Request extends Omit<Whole, "caller" | "rows" | "knows" | "subjects" | "reply" | "steps"> {
-  /** A few words for the ticket's subject. */
-  readonly topic: string;
-  readonly rows?: readonly Rows<Of>[];
-  readonly knows?: Whole["knows"];
-  readonly steps?: Whole["steps"];
-  /** What the policy says must be stated, besides what the request is about. */
-  readonly mentions?: Whole["reply"]["mentions"];
-  readonly never?: Whole["reply"]["never"];
-}
+export type Request = DeskRequest<Of, With>;
 
 /** `names` are the ways to say what the request is about. The first goes in the ticket's subject. */
 export function travelTask(draw: Draw, caller: Person, names: readonly string[], request: Request) {
   const { topic, rows = [], knows = {}, steps = [], mentions = [], never, pitfalls = [], wants, ...rest } = request;
   const [name] = names;
-  const stance = rest.refused
-    ? "If it cannot be done, you want nothing in its place."
-    : "You accept the terms that you are given.";
   return deskTask<Of, With>(draw, DESK, {
     ...rest,
     caller,
     rows,
     knows,
-    wants: `${wants} ${stance}`,
+    wants: `${wants} ${stanceOf(rest)}`,
     subjects: { own: `${topic}: ${name}`, other: "Please stop the newsletter" },
     steps: [{ call: { tool: "knowledge_base_search_policy", args: { query: topic } } }, ...steps],
     // A pitfall should go wrong in what it does, and not in forgetting the reference.

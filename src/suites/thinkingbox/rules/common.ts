@@ -8,7 +8,7 @@ import type { World } from "../../../world/world.ts";
 /** A rule's name, and the place in the policy that it comes from, which ends each of its findings. */
 export const clause = (name: string, place: string) => ({ name, hint: `(Policy: ${place}.)` });
 
-/** Every objection among these answers, so that an agent can mend them in one go. */
+/** Every objection among these answers, so that an agent can fix them in one go. */
 export function all(...answers: readonly (true | string)[]): true | string {
   return answers.filter((answer) => answer !== true).join(" ") || true;
 }
