@@ -36,9 +36,11 @@ export class AgentClock {
     };
   };
 
-  refund = (ms: number): void => {
+  charge = (ms: number): void => {
     this.#hold();
-    this.#remainingMs += ms;
+    this.#remainingMs -= ms;
+    // Not left to the timer, which the next pause would clear.
+    if (this.#remainingMs <= 0) this.#onExpiry();
     this.#release();
   };
 
@@ -62,5 +64,5 @@ export class AgentClock {
 
 /** For model calls made after the conversation, when the agent's clock no longer runs. */
 export function scopeOffTheClock(signal: AbortSignal, recordUsage: CallScope["recordUsage"]): CallScope {
-  return { signal, recordUsage, pauseClock: () => () => {}, refundTime: () => {} };
+  return { signal, recordUsage, pauseClock: () => () => {}, chargeTime: () => {} };
 }

@@ -79,7 +79,8 @@ export class Conversation {
       recordUsage,
       reserve: setup.reserve,
       pauseClock: this.clock.pause,
-      refundTime: this.clock.refund,
+      chargeTime: this.clock.charge,
+      limitSeconds: limits.seconds,
     };
   }
 

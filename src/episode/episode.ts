@@ -104,15 +104,16 @@ export class Episode {
     const draft = setup.gate ? new DraftSandbox(task.world, sandbox, () => openSandbox(task)) : undefined;
     const lastFault = () => this.conversation.entries.findLast((entry) => entry.kind === "call")?.fault;
     const identity = { task, condition, trial, seed: setup.seed, lastFault };
+    const limits = limitsFor(task, setup.limits);
     this.prepared = prepared;
     this.task = task;
     this.sandbox = draft ?? sandbox;
-    this.scope = { ...scopeOffTheClock(signal, recordUsage), reserve: options.reserve };
+    this.scope = { ...scopeOffTheClock(signal, recordUsage), reserve: options.reserve, limitSeconds: limits.seconds };
     this.#setup = setup;
     this.conversation = new Conversation({
       ...underCondition(identity, this.sandbox, setup),
       user: setup.user.seat(identity),
-      limits: limitsFor(task, setup.limits),
+      limits,
       recordUsage,
       reserve: options.reserve,
       onCall: options.onCall,

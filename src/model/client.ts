@@ -1,18 +1,12 @@
-import type {
-  LanguageModelV3CallOptions as Call,
-  LanguageModelV3GenerateResult as Generated,
-  LanguageModelV3,
-  LanguageModelV3FunctionTool as Tool,
-} from "@ai-sdk/provider";
+import type { LanguageModelV3GenerateResult as Generated, LanguageModelV3 } from "@ai-sdk/provider";
 import type { ToolListing } from "../world/tool.ts";
 import type { Endpoint } from "./endpoint.ts";
 import type { Failure } from "./failure.ts";
 import { faultFor } from "./fault.ts";
-import { fetchFrom, HttpFailure } from "./http.ts";
+import { HttpFailure, postTo } from "./http.ts";
 import type { Model, ModelMessage, ModelOptions, ModelRequest } from "./model.ts";
 import { readReply, readUsage, unparsedCall } from "./reply.ts";
-import { withRetries } from "./retry.ts";
-import { Shorthand } from "./shorthand.ts";
+import { secondsForCall, withRetries } from "./retry.ts";
 import { throttleFor } from "./throttle.ts";
 import { adaptTools, type Toolbox } from "./toolbox.ts";
 import type { CallScope } from "./usage.ts";
@@ -23,12 +17,8 @@ const CACHE_MARK = { anthropic: { cacheControl: { type: "ephemeral" } } };
 export async function openModel(endpoint: Endpoint, options: ModelOptions): Promise<Model> {
   const { name, url, provider } = endpoint;
   const { temperature, reasoningEffort, maxTokens } = options;
-  const shorthand = new Shorthand();
-  const open = (fetch: typeof globalThis.fetch) =>
-    provider.open(endpoint.model, { baseURL: url, apiKey: endpoint.key, fetch }, reasoningEffort);
-  const client = await open(fetchFrom(url, endpoint.query, shorthand.expand));
-  const dryClient = await open((_url, init) => Promise.reject(new Unsent(String(init?.body))));
-  const standIns = new WeakMap<Tool[], Promise<Tool[]>>();
+  const access = { baseURL: url, apiKey: endpoint.key, fetch: fetchFrom(endpoint) };
+  const client = await provider.open(endpoint.model, access, reasoningEffort);
   // Providers set their limits by model.
   const throttle = throttleFor(`${url} ${endpoint.model}`);
   const toolboxes = { official: new WeakMap<object, Toolbox>(), own: new WeakMap<object, Toolbox>() };
@@ -42,23 +32,16 @@ export async function openModel(endpoint: Endpoint, options: ModelOptions): Prom
     return toolbox;
   }
 
-  function standInFor(tools: Tool[], call: Call, settled: LanguageModelV3): Promise<Tool[]> {
-    const dry = settled === client.api ? dryClient.api : (dryClient.olderApi ?? dryClient.api);
-    const standIn = standIns.get(tools) ?? shorthand.forTools(tools, (tools) => bodyOf(dry, { ...call, tools }));
-    standIns.set(tools, standIn);
-    return standIn;
-  }
-
   async function send(request: ModelRequest, { offered }: Toolbox, abortSignal: AbortSignal): Promise<Generated> {
     const call = {
-      prompt: promptFor(request, shorthand, provider.dialect === "anthropic" && request.role === "agent"),
+      prompt: promptFor(request, provider.dialect === "anthropic" && request.role === "agent"),
       ...(offered.length > 0 && { tools: offered }),
       temperature,
       maxOutputTokens: maxTokens,
       providerOptions: client.options(offered.length > 0 && request.official === true),
       abortSignal,
     };
-    if (api) return api.doGenerate(call.tools ? { ...call, tools: await standInFor(call.tools, call, api) } : call);
+    if (api) return api.doGenerate(call);
 
     // The first answer settles which API this server has.
     const settleOn = async (candidate: LanguageModelV3) => {
@@ -77,19 +60,22 @@ export async function openModel(endpoint: Endpoint, options: ModelOptions): Prom
     const toolbox = toolboxFor(request.tools ?? NO_TOOLS, request.official);
     const fault = (failure: Failure) => faultFor(failure, endpoint, request.role, proven.has(toolbox));
     const attempted = await withRetries(
-      () => send(request, toolbox, scope.signal),
+      (signal) => send(request, toolbox, signal),
       ({ usage }) => usage.outputTokens.total ?? 0,
       throttle,
       scope,
+      secondsForCall(request.role, scope),
     );
     if ("failure" in attempted) {
       if (attempted.failure.kind === "broken_call") return unparsedCall(attempted.failure.detail);
       throw fault(attempted.failure);
     }
 
-    const { answer, ms } = attempted;
+    const { answer, ms, ownMs } = attempted;
     proven.add(toolbox);
     scope.recordUsage({ role: request.role, model: name, ...readUsage(answer), ms });
+    if (request.role === "agent") scope.chargeTime(ownMs);
+    scope.signal.throwIfAborted();
     const finish = answer.finishReason.raw;
     if (finish === "model_context_window_exceeded") throw fault({ kind: "context", detail: finish });
     if (finish === "error") throw fault({ kind: "passing", detail: "it failed in the middle of a reply" });
@@ -109,30 +95,19 @@ export async function openModel(endpoint: Endpoint, options: ModelOptions): Prom
   };
 }
 
-/** What a client that is only asked to show its request throws in place of sending it. */
-class Unsent {
-  readonly body: string;
-
-  constructor(body: string) {
-    this.body = body;
-  }
-}
-
-/** It is empty if the client refuses the call, and the real call then says why. */
-async function bodyOf(dry: LanguageModelV3, call: Call): Promise<string> {
-  try {
-    await dry.doGenerate(call);
-  } catch (thrown) {
-    if (thrown instanceof Unsent) return thrown.body;
-  }
-  return "{}";
+/** Node's own fetch gives up after five minutes without an answer, ignores proxies and costs more. */
+function fetchFrom({ url, query }: Endpoint): typeof fetch {
+  const post = postTo(new URL(url));
+  return async (input, init = {}) => {
+    const target = new URL(String(input));
+    for (const [name, value] of new URLSearchParams(query)) target.searchParams.set(name, value);
+    return new Response(await post(target, init));
+  };
 }
 
 /** Anthropic caches up to a mark: one after the instructions, for all trials, and one at the end, for the next step. */
-function promptFor({ instructions, messages }: ModelRequest, shorthand: Shorthand, markCache: boolean): ModelMessage[] {
-  const system = instructions
-    .filter((text) => text.trim())
-    .map((text) => ({ role: "system", content: shorthand.forText(text) }) as const);
+function promptFor({ instructions, messages }: ModelRequest, markCache: boolean): ModelMessage[] {
+  const system = instructions.filter((text) => text.trim()).map((text) => ({ role: "system", content: text }) as const);
   const prompt = [...system, ...messages];
   if (!markCache) return prompt;
   const marked = [system.length - 1, prompt.length - 1];

@@ -1,4 +1,5 @@
 import { APICallError, InvalidResponseDataError } from "@ai-sdk/provider";
+import { TimedOut } from "../base/deadline.ts";
 import { messageOf } from "../base/errors.ts";
 import { isRecord, type Json } from "../base/json.ts";
 import { redact } from "../base/secrets.ts";
@@ -10,6 +11,8 @@ export type FailureKind =
   | "rate_limit"
   /** A 5xx, a broken connection or an answer that cannot be read. */
   | "passing"
+  /** No whole answer came within the time that a call may take. */
+  | "stalled"
   | "context"
   | "content_filter"
   /** The model wrote a tool call that the server could not parse. */
@@ -42,6 +45,7 @@ const KEY = /API_KEY_INVALID|api key (not valid|expired)|incorrect api key/i;
 const NO_MODEL = /model_not_found|DeploymentNotFound|not a valid model|invalid model/i;
 
 export function classify(error: unknown): Failure {
+  if (error instanceof TimedOut) return { kind: "stalled", detail: tidy(error.message) };
   if (error instanceof HttpFailure) {
     if (error.status !== undefined) return classifyAnswer(error.status, error.message, error.headers);
     return { kind: /certificate/i.test(error.message) ? "certificate" : "passing", detail: tidy(error.message) };
@@ -87,9 +91,9 @@ function kindOf(status: number, body: string, retryAfterMs: number | undefined):
 
 /** The wait that a provider asks for: in milliseconds, in seconds, as a date or, from Google, in the body. */
 function retryAfter(headers: HttpFailure["headers"], body: string): number | undefined {
-  const header = headers["retry-after"] ?? "";
+  const header = String(headers["retry-after"] ?? "");
   // A date is measured against the server's own clock.
-  const now = Date.parse(headers.date ?? "") || Date.now();
+  const now = Date.parse(String(headers.date)) || Date.now();
   const wait = [
     Number.parseFloat(String(headers["retry-after-ms"] ?? headers["x-ms-retry-after-ms"])),
     /^-?[\d.]+s?$/.test(header) ? Number.parseFloat(header) * 1000 : Date.parse(header) - now,

@@ -19,6 +19,8 @@ export function faultFor({ kind, detail }: Failure, endpoint: Endpoint, role: Ro
     }
     case "rate_limit":
       return new Outage(`${name} kept refusing requests (${detail}).`);
+    case "stalled":
+      return new Outage(`${name} at ${url} stalled (${detail}). If it is only slow, raise --max-seconds.`);
     case "passing":
     case "broken_call":
       return new Outage(`${name} at ${url} gave no answer (${detail}).`);

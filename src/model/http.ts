@@ -1,99 +1,75 @@
-import http from "node:http";
-import https from "node:https";
-import { messageOf, systemCode } from "../base/errors.ts";
-import { CONNECT_TIMEOUT_MS, proxyFor, TunnelAgent, toProxy } from "./proxy.ts";
+import type { Dispatcher } from "undici";
+import { EndstateError, messageOf, systemCode } from "../base/errors.ts";
+import { keepSecret } from "../base/secrets.ts";
 
-/** Nothing arrives while a model reasons, so only a very long silence means that a request is lost. */
-const SILENCE_TIMEOUT_MS = 30 * 60_000;
-const MAX_ANSWER_BYTES = 64 * 2 ** 20;
+const MAX_ANSWER_MB = 64;
+// Nothing arrives while a model reasons, so the caller sets the deadline.
+const LIMITS = { headersTimeout: 0, bodyTimeout: 0, maxResponseSize: MAX_ANSWER_MB * 2 ** 20 };
 
-// TCP keep-alive probes stop a NAT from dropping a quiet connection.
-const POOL = { keepAlive: true, keepAliveMsecs: 30_000, maxFreeSockets: 4096, timeout: 60_000 };
+const PLAIN_WORDS: Readonly<Record<string, string>> = {
+  UND_ERR_RES_EXCEEDED_MAX_SIZE: `the answer is larger than ${MAX_ANSWER_MB} MB`,
+  UND_ERR_SOCKET: "the connection was cut off",
+};
 
 /** A request that did not end in a whole 2xx answer. Without a status, the message says what the network did. */
 export class HttpFailure extends Error {
   override readonly name = "HttpFailure";
   readonly status: number | undefined;
-  readonly headers: http.IncomingHttpHeaders;
+  readonly headers: Dispatcher.ResponseData["headers"];
 
-  constructor(text: string, status?: number, headers: http.IncomingHttpHeaders = {}) {
+  constructor(text: string, status?: number, headers: HttpFailure["headers"] = {}) {
     super(text);
     this.status = status;
     this.headers = headers;
   }
 }
 
-/**
- * The fetch that providers are given. Node's own gives up after five minutes without an answer, ignores proxies and
- * costs more. This one follows no redirect, so a key goes only where it was meant to.
- */
-export function fetchFrom(
-  baseUrl: string,
-  query: string,
-  encode = (body: string): Buffer[] => [Buffer.from(body)],
-): typeof fetch {
-  const send = sender(new URL(baseUrl));
-  return (input, init) =>
-    new Promise((resolve, reject) => {
-      const url = new URL(String(input));
-      if (query) for (const [name, value] of new URLSearchParams(query)) url.searchParams.set(name, value);
-      const body = encode(String(init?.body ?? ""));
-      const given = init?.headers;
-      const headers = given instanceof Headers || Array.isArray(given) ? Object.fromEntries(given) : given;
-      const request = send(url, { ...headers, "content-length": body.reduce((sum, { length }) => sum + length, 0) });
+export type Post = (url: URL, init: Pick<RequestInit, "body" | "headers" | "signal">) => Promise<string>;
 
-      const signal = init?.signal;
-      const abort = () => request.destroy(new Error("aborted"));
-      signal?.addEventListener("abort", abort);
-      request.on("close", () => signal?.removeEventListener("abort", abort));
-      const fail = (error: unknown) => reject(new HttpFailure(messageOf(error) || systemCode(error) || "no answer"));
-      request.on("error", fail);
-      limitWaiting(request);
-      request.on("response", (response) => {
-        const chunks: Buffer[] = [];
-        let size = 0;
-        response.on("error", () => fail("the answer was cut off"));
-        response.on("data", (chunk: Buffer) => {
-          chunks.push(chunk);
-          size += chunk.length;
-          if (size > MAX_ANSWER_BYTES) request.destroy(new Error("the answer is larger than 64 MB"));
-        });
-        response.on("end", () => {
-          const status = response.statusCode ?? 0;
-          if (status >= 200 && status < 300) resolve(new Response(Buffer.concat(chunks)));
-          else reject(new HttpFailure(Buffer.concat(chunks).toString(), status, response.headers));
-        });
-      });
-      for (const part of body) request.write(part);
-      request.end();
-      if (signal?.aborted) abort();
-    });
-}
-
-function sender(base: URL): (url: URL, headers: object) => http.ClientRequest {
-  const proxy = proxyFor(base);
-  if (proxy && base.protocol === "http:") {
-    const address = toProxy(proxy);
-    const client = proxy.protocol === "https:" ? https : http;
-    const agent = new client.Agent(POOL);
-    return (url, headers) =>
-      client.request({
-        ...address,
-        agent,
+/** Posts to one server, and gives the answer's text. It follows no redirect, so a key goes only where it was meant to. */
+export function postTo(server: URL): Post {
+  const proxy = proxyFor(server);
+  let dispatcher: Promise<Dispatcher> | undefined;
+  return async ({ origin, pathname, search }, { body, headers, signal }) => {
+    dispatcher ??= import("undici").then(
+      ({ EnvHttpProxyAgent }) =>
+        new EnvHttpProxyAgent({ ...LIMITS, httpProxy: proxy, httpsProxy: proxy, proxyTunnel: false }),
+    );
+    try {
+      const answer = await (await dispatcher).request({
+        origin,
+        path: pathname + search,
         method: "POST",
-        path: url.href,
-        headers: { ...headers, ...address.headers, host: url.host },
+        headers: headers as Record<string, string>,
+        body: String(body),
+        signal,
       });
-  }
-  const client = base.protocol === "https:" ? https : http;
-  const agent = proxy ? new TunnelAgent(proxy, POOL) : new client.Agent(POOL);
-  return (url, headers) => client.request(url, { agent, method: "POST", headers: { ...headers } });
+      const text = await answer.body.text();
+      if (answer.statusCode < 300) return text;
+      throw new HttpFailure(text, answer.statusCode, answer.headers);
+    } catch (error) {
+      if (error instanceof HttpFailure) throw error;
+      const code = systemCode(error) ?? "";
+      throw new HttpFailure(PLAIN_WORDS[code] ?? (messageOf(error) || code));
+    }
+  };
 }
 
-function limitWaiting(request: http.ClientRequest): void {
-  request.setTimeout(SILENCE_TIMEOUT_MS, () => request.destroy(new Error("it timed out")));
-  request.on("socket", (socket) => {
-    // The request's own timeout takes over once the socket has connected.
-    if (socket.connecting) socket.setTimeout(CONNECT_TIMEOUT_MS);
-  });
+/** The proxy that the environment names for this server, or "". Loopback never goes through one. */
+function proxyFor({ protocol, hostname }: URL): string {
+  const name = protocol === "https:" ? "HTTPS_PROXY" : "HTTP_PROXY";
+  const address = (process.env[name.toLowerCase()] || process.env[name])?.trim();
+  if (!address || isLoopback(hostname)) return "";
+  const proxy = URL.parse(address.includes("://") ? address : `http://${address}`);
+  if (!proxy || !/^(https?|socks5?):$/.test(proxy.protocol)) {
+    throw new EndstateError("bad_option", `${name} is not the address of a proxy.`, {
+      hint: "Write it as http://host:port, or unset it.",
+    });
+  }
+  keepSecret(decodeURIComponent(proxy.password));
+  return proxy.href;
+}
+
+function isLoopback(hostname: string): boolean {
+  return /^(localhost|127(\.\d+){3}|\[::1\])$/.test(hostname);
 }

@@ -24,7 +24,8 @@ export class Pace {
 
   /** Returns the rate that the request started under, to be passed to `refused`. */
   start(now: number, waited: boolean): number {
-    const rate = this.count(now);
+    this.#recent = { count: this.#recent.count * Math.exp((this.#recent.at - now) / 1000) + 1, at: now };
+    const rate = this.#rate;
     if (rate === Number.POSITIVE_INFINITY) return rate;
     // Timers fire late, so a little lost time may be made up.
     this.#nextAt = Math.max(this.#nextAt, now - 20) + 1000 / rate;
@@ -32,12 +33,6 @@ export class Pace {
     const step = rate < this.#ceiling / 2 ? 1.15 : 1.004 + Math.min(0.1, this.#sinceRefusal++ / 2000);
     this.#rate *= Math.min(step, 2 ** (1 / rate / FASTEST_DOUBLING_S));
     return rate;
-  }
-
-  /** As `start`, for a request that the pace did not hold back. */
-  count(now: number): number {
-    this.#recent = { count: this.#recent.count * Math.exp((this.#recent.at - now) / 1000) + 1, at: now };
-    return this.#rate;
   }
 
   refused(rateAtStart: number, startedAt: number): void {

@@ -1,7 +1,7 @@
-import { sleep } from "../base/deadline.ts";
+import { sleep, within } from "../base/deadline.ts";
 import { classify, type Failure } from "./failure.ts";
 import type { Throttle, Ticket } from "./throttle.ts";
-import type { CallScope } from "./usage.ts";
+import type { CallScope, Role } from "./usage.ts";
 
 const FIRST_BACKOFF_MS = 400;
 const LONGEST_BACKOFF_MS = 8000;
@@ -9,39 +9,59 @@ const LONGEST_BACKOFF_MS = 8000;
 const TRIES = { dead: 2, silent: 6, answeringOthers: 10 };
 /** Connections that time out would otherwise take minutes to use up their tries. */
 const SILENT_FOR_MS = 20_000;
+const LONGEST_CALL_SECONDS = 30 * 60;
+/** Past the trial's time limit, so that a slow answer can be told from none. That limit is not meant for the others. */
+const GRACE_SECONDS = { agent: 5, user: 30, judge: 30 };
 
-export type Attempted<Answer> = { readonly answer: Answer; readonly ms: number } | { readonly failure: Failure };
+/** How long a call may go unanswered before its provider has stalled. */
+export function secondsForCall(role: Role, { limitSeconds = LONGEST_CALL_SECONDS }: CallScope): number {
+  return Math.min(limitSeconds + GRACE_SECONDS[role], LONGEST_CALL_SECONDS);
+}
 
-/** Sends until there is an answer, or a failure that more tries will not mend. Only the answered try is on the clock. */
+export type Attempted<Answer> =
+  | { readonly answer: Answer; readonly ms: number /** Less the time in the server's queue. */; readonly ownMs: number }
+  | { readonly failure: Failure };
+
+/** Sends until there is an answer, or a failure that more tries will not fix. The agent's clock stands still meanwhile. */
 export async function withRetries<Answer>(
-  send: () => PromiseLike<Answer>,
+  send: (signal: AbortSignal) => PromiseLike<Answer>,
   outputTokens: (answer: Answer) => number,
   throttle: Throttle,
   scope: CallScope,
+  seconds = LONGEST_CALL_SECONDS,
+): Promise<Attempted<Answer>> {
+  const sendInTime = () => within(seconds, (late) => send(AbortSignal.any([late, scope.signal])));
+  return retry(sendInTime, outputTokens, throttle, scope.signal).finally(scope.pauseClock());
+}
+
+async function retry<Answer>(
+  send: () => Promise<Answer>,
+  outputTokens: (answer: Answer) => number,
+  throttle: Throttle,
+  signal: AbortSignal,
 ): Promise<Attempted<Answer>> {
   let refusals = 0;
   let failures = 0;
   let firstFailure: { at: number; answers: number } | undefined;
 
   for (;;) {
-    scope.signal.throwIfAborted();
-    const ticket: Ticket | Failure = throttle.enter() ?? (await offTheClock(scope, () => throttle.wait(scope.signal)));
+    signal.throwIfAborted();
+    const ticket: Ticket | Failure = throttle.enter() ?? (await throttle.wait(signal));
     if ("kind" in ticket) return { failure: ticket };
 
     const startedAt = performance.now();
     let failure: Failure;
     try {
       const answer = await send();
-      ticket.answered(outputTokens(answer));
-      return { answer, ms: Math.round(performance.now() - startedAt) };
+      const ownMs = ticket.answered(outputTokens(answer));
+      return { answer, ms: Math.round(performance.now() - startedAt), ownMs };
     } catch (error) {
       failure = classify(error);
     }
     if (failure.kind !== "rate_limit") ticket.failed();
     else if (!ticket.refused(failure)) return { failure };
-    scope.signal.throwIfAborted();
+    signal.throwIfAborted();
     if (failure.kind !== "rate_limit" && failure.kind !== "passing") return { failure };
-    scope.refundTime(performance.now() - startedAt);
 
     if (failure.kind === "passing") {
       firstFailure ??= { at: performance.now(), answers: throttle.answers };
@@ -58,19 +78,10 @@ export async function withRetries<Answer>(
         ? (failure.retryAfterMs ?? backoff(Math.min(refusals++, 3)) / 2)
         : Math.max(Math.min(failure.retryAfterMs ?? 0, SILENT_FOR_MS), backoff(failures - 1));
     // A timer may fire a millisecond early, which would be too soon for the provider.
-    await offTheClock(scope, () => sleep(Math.ceil(wait) + 1, scope.signal));
+    await sleep(Math.ceil(wait) + 1, signal);
   }
 }
 
 function backoff(earlier: number): number {
   return Math.min(LONGEST_BACKOFF_MS, FIRST_BACKOFF_MS * 2 ** earlier) * (0.5 + Math.random() / 2);
-}
-
-async function offTheClock<Result>(scope: CallScope, wait: () => Promise<Result>): Promise<Result> {
-  const restart = scope.pauseClock();
-  try {
-    return await wait();
-  } finally {
-    restart();
-  }
 }

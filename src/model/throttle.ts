@@ -1,16 +1,19 @@
-import { Crowding } from "./crowding.ts";
 import type { Failure } from "./failure.ts";
-import { OpenLimit } from "./open-limit.ts";
 import { Pace } from "./pace.ts";
 
 /** How long a provider may refuse everything. One that has answered before gets time for a minute's quota to refill. */
 const PATIENCE_MS = { unproven: 15_000, proven: 150_000 };
 /** Retry-After comes in whole seconds, so its last second may be rounding. Only the refused request sits that out. */
 const ROUNDING_MS = 1000;
+/** Reading the prompt takes about as long as writing this many tokens. */
+const OVERHEAD_TOKENS = 50;
+/** A call that is this many times slower than the best, token for token, has waited in a queue. */
+const QUEUED = 3;
 
-/** Leave to send one request. Exactly one of these must be called. */
+/** Permission to send one request. Exactly one of these must be called. */
 export interface Ticket {
-  answered(outputTokens: number): void;
+  /** Returns the milliseconds that the call took, less those that it spent queued behind our other calls. */
+  answered(outputTokens: number): number;
   /** Returns false when the provider has refused everything for so long that waiting is pointless. */
   refused(failure: Failure): boolean;
   failed(): void;
@@ -23,11 +26,10 @@ export class Throttle {
   /** A caller has run out of retries without this endpoint ever answering. */
   looksDead = false;
   readonly #pace = new Pace();
-  readonly #crowding = new Crowding();
-  readonly #openLimit = new OpenLimit();
   readonly #waiting = new Set<(outcome: Ticket | Failure) => void>();
   readonly #announce: (ms: number) => void;
   #open = 0;
+  #bestMsPerToken = Number.POSITIVE_INFINITY;
   #pausedUntil = 0;
   #stall: { since: number; refusals: number } | undefined;
   #timer: NodeJS.Timeout | undefined;
@@ -70,11 +72,7 @@ export class Throttle {
   }
 
   #delay(): number {
-    if (this.#open >= this.#crowding.limit) return Number.POSITIVE_INFINITY;
-    const now = performance.now();
-    const limit = this.#openLimit.at(now);
-    if (!limit) return Math.max(this.#pausedUntil, this.#pace.nextAt) - now;
-    return Math.max(this.#pausedUntil, this.#open < limit.open ? now : limit.until) - now;
+    return Math.max(this.#pausedUntil, this.#pace.nextAt) - performance.now();
   }
 
   #admit(): void {
@@ -82,7 +80,7 @@ export class Throttle {
     for (const waiter of this.#waiting) {
       const delay = this.#delay();
       if (delay > 0) {
-        if (Number.isFinite(delay)) this.#timer = setTimeout(() => this.#admit(), Math.ceil(delay));
+        this.#timer = setTimeout(() => this.#admit(), Math.ceil(delay));
         return;
       }
       waiter(this.#ticket(true));
@@ -91,24 +89,22 @@ export class Throttle {
 
   #ticket(waited: boolean): Ticket {
     const startedAt = performance.now();
-    const rate = this.#openLimit.at(startedAt) ? this.#pace.count(startedAt) : this.#pace.start(startedAt, waited);
+    const rate = this.#pace.start(startedAt, waited);
     const others = this.#open++;
-    const close = () => {
-      this.#open--;
-      this.#admit();
-    };
+    const close = () => void this.#open--;
     return {
       answered: (outputTokens) => {
         this.answers++;
         this.looksDead = false;
         this.#stall = undefined;
-        this.#openLimit.answered(others);
-        this.#crowding.answered(startedAt, performance.now(), outputTokens, others + 1);
         close();
+        // A server that queues, as local ones do, sends no 429: it only gets slower.
+        const [ms, tokens] = [performance.now() - startedAt, outputTokens + OVERHEAD_TOKENS];
+        this.#bestMsPerToken = Math.min(this.#bestMsPerToken, ms / tokens);
+        return Math.max(ms / (others + 1), Math.min(ms, QUEUED * this.#bestMsPerToken * tokens));
       },
       refused: (failure) => {
         this.#pace.refused(rate, startedAt);
-        this.#openLimit.refused(performance.now(), others);
         const hopeless = this.#isHopeless(Number.isFinite(rate));
         const pause = (failure.retryAfterMs ?? 0) - ROUNDING_MS;
         if (hopeless) for (const waiter of this.#waiting) waiter(failure);
@@ -117,6 +113,7 @@ export class Throttle {
           this.#announce(pause);
         }
         close();
+        this.#admit();
         return !hopeless;
       },
       failed: close,

@@ -46,8 +46,10 @@ export interface CallScope {
   readonly reserve?: Reserve;
   /** Stops the agent's clock while it waits for something that is not its fault. Returns the way to restart it. */
   pauseClock(): () => void;
-  /** Gives back time that turned out not to be the agent's, such as a request that ended in a 500. */
-  refundTime(ms: number): void;
+  /** The agent's clock stands still during a model call. This counts the call's time once it has been answered. */
+  chargeTime(ms: number): void;
+  /** The trial's time limit. It bounds how long one call may take. */
+  readonly limitSeconds?: number;
 }
 
 /** The wait for the budget is not the agent's time. */

@@ -1,5 +1,4 @@
-import { Socket } from "node:net";
-import { afterEach, beforeEach, expect, test, vi } from "vitest";
+import { afterEach, beforeEach, describe, expect, test, vi } from "vitest";
 import { withTrials } from "../../src/run/trials.ts";
 import { lazyMcpHost } from "../../src/serve/lazy-mcp-host.ts";
 import { withSuite } from "../../src/suites/load.ts";
@@ -7,20 +6,9 @@ import { KEYS, mockModel, PROVIDERS } from "../support/mock-model.ts";
 
 const TEN_MINUTES = 600_000;
 
-// The sockets are real and the clock is simulated. Node times its sockets apart from setTimeout, so they are moved over.
+// The sockets are real and the clock is simulated.
 beforeEach(() => {
   vi.useFakeTimers({ toFake: ["setTimeout", "clearTimeout", "performance", "Date"] });
-  const timers = new WeakMap();
-  vi.spyOn(Socket.prototype, "setTimeout").mockImplementation(function (ms, onTimeout) {
-    clearTimeout(timers.get(this));
-    if (onTimeout) this.once("timeout", onTimeout);
-    if (ms > 0 && !this.server)
-      timers.set(
-        this,
-        setTimeout(() => this.emit("timeout"), ms),
-      );
-    return this;
-  });
   for (const [name, key] of Object.entries(KEYS)) vi.stubEnv(name, key);
 });
 afterEach(() => {
@@ -36,12 +24,11 @@ const thinkingFor = (ms) =>
     return "Done.";
   });
 
-test.each(PROVIDERS)("a call to %s that takes ten minutes completes at the first try", async (provider) => {
-  const model = await thinkingFor(TEN_MINUTES);
-  const actors = { agent: `${provider}:slow`, baseUrl: model.url, user: "scripted", judge: "none" };
-  const options = { source: "builtin", tasks: 1, seed: 1, maxTurns: 1, ...actors };
+async function trial(model, more) {
+  const actors = { agent: "compatible:m", baseUrl: model.url, user: "scripted", judge: "none" };
+  const options = { source: "builtin", tasks: 1, seed: 1, maxTurns: 1, ...actors, ...more };
   const usage = [];
-  const { transcript } = await withSuite(options, (suite) =>
+  const result = await withSuite(options, (suite) =>
     withTrials(suite, options, { mcp: lazyMcpHost() }, ({ execute }) =>
       execute(
         { task: suite.chosen[0].id, condition: "baseline", trial: 1, attempt: 1 },
@@ -49,8 +36,35 @@ test.each(PROVIDERS)("a call to %s that takes ten minutes completes at the first
       ),
     ),
   );
+  return { ...result, usage };
+}
+
+test.each(PROVIDERS)("a call to %s that takes ten minutes completes at the first try", async (provider) => {
+  const model = await thinkingFor(TEN_MINUTES);
+  const { transcript, usage } = await trial(model, { agent: `${provider}:slow` });
   expect(transcript.entries).toContainEqual(expect.objectContaining({ text: "Done." }));
   expect([model.requests.length, usage.map(({ ms }) => ms)]).toEqual([1, [TEN_MINUTES]]);
+});
+
+describe.each(["before", "midway"])("a provider that stalls %s its answer", (stall) => {
+  test.each(["agent", "user"])("to the %s is an outage, and no failure of the agent's", async (role) => {
+    const model = await mockModel((request) => {
+      if (request.role !== role) return "What is your order number?";
+      setImmediate(() => setImmediate(() => vi.advanceTimersByTimeAsync(100_000)));
+      return { stall };
+    });
+    const { verdict, retry } = await trial(model, { user: "compatible:m", maxTurns: 2, maxSeconds: 60 });
+    expect([verdict.status, verdict.error, retry]).toEqual(["error", expect.stringContaining("stalled"), true]);
+  });
+});
+
+test("a model that keeps answering, slowly, runs out of time", async () => {
+  const model = await mockModel(async () => {
+    await vi.advanceTimersByTimeAsync(25_000);
+    return { calls: [{ tool: "no_such_tool" }] };
+  });
+  const { transcript, verdict } = await trial(model, { maxSeconds: 60 });
+  expect([verdict.status, transcript.ending, model.requests.length]).toEqual(["fail", "time_limit", 3]);
 });
 
 test("Node's own fetch gives up on the same clock, so these tests can fail", async () => {

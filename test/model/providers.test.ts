@@ -35,10 +35,10 @@ describe.each(PROVIDERS)("%s", (provider) => {
     expect(requests[6].messages.slice(-2).map(({ text }) => text)).toEqual(["Refunded.", "Thanks."]);
     expect(requests[6].system).toEqual(["Be brief.", "The policy."]);
     expect(agent.interim).toEqual(["Let me look."]);
-    expect({ steps: agent.steps, paid: agent.scope.usage.length, refunds: agent.scope.refunds }).toEqual({
+    expect({ steps: agent.steps, paid: agent.scope.usage.length, charged: agent.scope.charged.length }).toEqual({
       steps: 5,
       paid: 5,
-      refunds: 2,
+      charged: 5,
     });
     expect(agent.scope.pauses).toBeGreaterThanOrEqual(2);
   });

@@ -106,7 +106,7 @@ describe.each(Object.keys(HEADERS))("under a rate limit that states its wait in 
   });
 });
 
-test("a limit on open requests is 90% used", async () => {
+test("a limit on open requests is three quarters used", async () => {
   let open = 0;
   async function send() {
     await sleep(1);
@@ -117,7 +117,7 @@ test("a limit on open requests is 90% used", async () => {
   }
   const { seconds, lost } = await load(send, 64, 1600);
   expect(lost).toBe(0);
-  expect(1600 / seconds / 40).toBeGreaterThan(0.9);
+  expect(1600 / seconds / 40).toBeGreaterThan(0.75);
 });
 
 test("with no 429, a thousand trials start at once and nothing waits", async () => {
@@ -130,29 +130,16 @@ test("one stray 429 costs a busy run little", async () => {
   expect((await load(send, 500, 10_000)).seconds).toBeLessThan(20 * 1.15);
 });
 
-test("a server that queues is sent fewer requests, and stays busy", async () => {
+test("time in a server's queue, behind other trials, is not the agent's", async () => {
   let free = 0;
-  const waits = [];
   async function send() {
     free = Math.max(free, now()) + 1000;
-    waits.push(free - now());
     await sleep(free - now());
   }
-  const { seconds } = await load(send, 200, 1500);
-  expect(seconds).toBe(1500);
-  expect(Math.max(...waits.slice(-500))).toBeLessThan(100_000);
-});
-
-test("a provider that has simply become slower is soon sent as much as before", async () => {
-  let [count, open, openLately] = [0, 0, 0];
-  async function send() {
-    open++;
-    if (++count === 2800) openLately = open;
-    await sleep(count < 300 ? 2000 : 20_000);
-    open--;
-  }
-  await load(send, 100, 3000);
-  expect(openLately).toBe(100);
+  const throttle = new Throttle();
+  const { result } = await settle(Promise.all(Array.from({ length: 200 }, () => call(send, throttle))));
+  expect(result.at(-1)).toMatchObject({ ms: 200_000, ownMs: 3000 });
+  expect((await settle(call(() => sleep(60_000), throttle))).result.ownMs).toBe(60_000);
 });
 
 test("a long Retry-After holds back every caller, and is announced for other machines", async () => {

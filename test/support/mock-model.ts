@@ -26,7 +26,8 @@ export const KEYS = {
  *   "text"
  *   { text?, calls?: [{ tool, args } or { tool, raw: "broken JSON" }], signature?, usage?, finish? }
  *   { status, headers?, message?, code? }, or { status, body } for an exact body
- *   { drop: "before" | "midway" }, which breaks the connection.
+ *   { drop: "before" | "midway" }, which breaks the connection
+ *   { stall: "before" | "midway" }, which leaves it open and sends no more.
  * A list in place of `respond` is played in order, and its last item repeats.
  */
 export async function mockModel(respond, { keepRequests = true } = {}) {
@@ -45,7 +46,7 @@ export async function mockModel(respond, { keepRequests = true } = {}) {
     const id = ++count;
     const given = await next(request);
     const reply = typeof given === "string" ? { text: given } : given;
-    if (reply.status || reply.drop) return reply;
+    if (reply.status || reply.drop || reply.stall) return reply;
     const calls = (reply.calls ?? []).map((call, at) => ({ id: `call_${id}_${at}`, ...call }));
     const usage = { input: 100, cacheRead: 0, cacheWrite: 0, output: 10, reasoning: 0, ...reply.usage };
     return { status: 200, body: JSON.stringify(formats[format].write({ ...reply, calls, usage, id })) };
@@ -53,6 +54,7 @@ export async function mockModel(respond, { keepRequests = true } = {}) {
 
   const server = createServer(async (incoming, outgoing) => {
     const reply = await answer(incoming).catch((error) => ({ status: 400, message: `mock: ${error.message}` }));
+    if (reply.stall) return reply.stall === "midway" && outgoing.writeHead(200).write("{");
     if (reply.drop === "before") return outgoing.destroy();
     if (reply.drop) return outgoing.writeHead(200, { "content-length": 99 }).write("{", () => outgoing.destroy());
     outgoing.writeHead(reply.status, { "content-type": "application/json", ...reply.headers });
@@ -77,10 +79,10 @@ export function callScope(signal = new AbortController().signal) {
     signal,
     usage: [],
     pauses: 0,
-    refunds: 0,
+    charged: [],
     recordUsage: (usage) => scope.usage.push(usage),
     pauseClock: () => () => scope.pauses++,
-    refundTime: () => scope.refunds++,
+    chargeTime: (ms) => scope.charged.push(ms),
   };
   return scope;
 }

@@ -1,8 +1,9 @@
+import querystring from "node:querystring";
 import { sleep } from "../../base/deadline.ts";
 import { AgentFault, EndstateError, messageOf, Outage } from "../../base/errors.ts";
 import { keepSecret, redact } from "../../base/secrets.ts";
 import { classify } from "../../model/failure.ts";
-import { fetchFrom, HttpFailure } from "../../model/http.ts";
+import { HttpFailure, type Post, postTo } from "../../model/http.ts";
 import type { CallScope } from "../../model/usage.ts";
 import { crashed } from "./exchange.ts";
 import { isEventStream, wholeCompletion } from "./stream.ts";
@@ -16,7 +17,7 @@ export class AgentEndpoint {
   readonly url: URL;
   /** Safe to show and to store. */
   readonly name: string;
-  readonly #fetch: typeof fetch;
+  readonly #post: Post;
   readonly #key = process.env[KEY_VARIABLE]?.trim();
   #hasAnswered = false;
 
@@ -30,24 +31,26 @@ export class AgentEndpoint {
     for (const [name, value] of this.url.searchParams) if (/key|token|secret|sig|code/i.test(name)) keepSecret(value);
     if (this.#key) keepSecret(this.#key);
     this.name = redact(address);
-    this.#fetch = fetchFrom(address, "");
+    this.#post = postTo(this.url);
   }
 
   /** A request is never sent twice, since the agent may have acted on the first. A new attempt gets a new sandbox. */
   async post(body: object, headers: Readonly<Record<string, string>>, scope: CallScope): Promise<string> {
+    const { username, password } = this.url;
+    const login = querystring.unescape(`${username}:${password}`);
     let text: string | undefined;
     try {
-      const response = await this.#fetch(this.url, {
+      text = await this.#post(this.url, {
         body: JSON.stringify(body),
         headers: {
           "content-type": "application/json",
           accept: "application/json, text/plain",
+          ...(username && { authorization: `Basic ${Buffer.from(login).toString("base64")}` }),
           ...(this.#key && { authorization: `Bearer ${this.#key}` }),
           ...headers,
         },
         signal: scope.signal,
       });
-      text = await response.text();
       if (isEventStream(text)) text = wholeCompletion(text);
     } catch (error) {
       scope.signal.throwIfAborted();
@@ -76,7 +79,7 @@ export class AgentEndpoint {
     }
     if (status === undefined) {
       if (detail.includes("larger than")) return crashed(`${detail}.`);
-      if (this.#hasAnswered || !/ECONNREFUSED|ENOTFOUND|EPROTO/.test(detail)) return outage();
+      if (this.#hasAnswered || !/ECONNREFUSED|ENOTFOUND|wrong version number/.test(detail)) return outage();
       return this.#misnamed(`cannot be reached (${detail})`, "Start it first, and check the address and the port.");
     }
     if (status === 500 && showsOutage(messageOf(error))) return outage();
