@@ -18,7 +18,7 @@ import { Conversation, unlessOver } from "./conversation.ts";
 import { converse, type McpHost } from "./converse.ts";
 import { gradeCutShort } from "./cut-short.ts";
 import { DraftSandbox } from "./gated/draft.ts";
-import { inHindsight } from "./gated/hindsight.ts";
+import { gradeFirstStop } from "./gated/grade-stop.ts";
 import { GateHost } from "./gated/host.ts";
 import { type Evidence, gradeTrial } from "./grade.ts";
 import type { StateVerdict } from "./grade-state.ts";
@@ -121,11 +121,14 @@ export class Episode {
     this.agent = setup.agent?.seat(identity);
     if (draft) {
       const { conversation } = this;
-      const canMend = setup.agent?.info.kind !== "script";
+      const canRetry = setup.agent?.info.kind !== "script";
       // A script uses the customer's facts without asking for them.
-      const told = canMend ? [] : Object.values(task.user.knows);
+      const told = canRetry ? [] : Object.values(task.user.knows);
       const doneMarker = task.protocol.doneMarker;
-      this.#gate = { draft, host: new GateHost({ world: task.world, draft, conversation, canMend, told, doneMarker }) };
+      this.#gate = {
+        draft,
+        host: new GateHost({ world: task.world, draft, conversation, canRetry, told, doneMarker }),
+      };
     }
     signal.addEventListener("abort", this.#abandon);
   }
@@ -212,8 +215,8 @@ export class Episode {
     const { state, ...verdict } = await gradeTrial(prepared, evidence, judge && { judge, scope });
     const draft = transcript.gate?.length ? this.#gate?.draft : undefined;
     await draft?.rewind();
-    const hindsight = draft && (await inHindsight(prepared, transcript, draft.rows));
-    return { transcript, changes, verdict: { ...verdict, ...hindsight }, state };
+    const stop = draft && (await gradeFirstStop(prepared, transcript, draft.rows));
+    return { transcript, changes, verdict: { ...verdict, ...stop }, state };
   }
 
   async #close(): Promise<void> {

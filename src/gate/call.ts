@@ -4,7 +4,7 @@ import { EndstateError } from "../base/errors.ts";
 import { isTooDeep, type Json, own, TOO_DEEP } from "../base/json.ts";
 import { seededRandom } from "../base/random.ts";
 import { shorten } from "../base/words.ts";
-import { CALLS, type Change, netChanges } from "../state/changeset.ts";
+import { CALLS, type Change, isEffectTable, netChanges } from "../state/changeset.ts";
 import { failedReply, runTool, type ToolReply } from "../world/call.ts";
 import type { Tools } from "../world/tool.ts";
 import { clockOf } from "../world/world.ts";
@@ -15,11 +15,10 @@ import { type DraftRecord, draftById, statusOf } from "./ledger/drafts.ts";
 import { appendToLog, type LoggedCall, logOf, requireRoom, workIn } from "./ledger/log.ts";
 import { Overlay } from "./overlay.ts";
 import { type Read, recordingReads } from "./reads.ts";
-import { isOutgoing } from "./receipt.ts";
 import type { Context } from "./settings.ts";
 
 /** A draft, and which of its attempts this is. */
-export type Attempt = Pick<DraftRecord, "id" | "lease">;
+export type DraftLease = Pick<DraftRecord, "id" | "lease">;
 
 /** An observed agent gets the tools that it always had. */
 export function toolsFor({ storage: { world }, settings }: Context, actor: string): Tools {
@@ -29,7 +28,7 @@ export function toolsFor({ storage: { world }, settings }: Context, actor: strin
 }
 
 /** Two runs of an agent must not pour their calls into one draft. */
-export function requireCurrent(draft: DraftRecord, { lease }: Attempt): void {
+export function requireCurrent(draft: DraftRecord, { lease }: DraftLease): void {
   if (draft.lease !== lease && statusOf(draft) === "open") throw overtaken(draft);
 }
 
@@ -41,7 +40,7 @@ export function overtaken({ request }: DraftRecord): EndstateError {
 
 export async function callOn(
   context: Context,
-  attempt: Attempt,
+  attempt: DraftLease,
   offered: Tools,
   name: string,
   given: unknown,
@@ -75,7 +74,7 @@ export async function callOn(
     const number = workIn(log).calls.length + 1;
     const changes = steps.map((step) => ({ ...marked(step, ranAs), call: number }));
     const folded = steps.length > 0 && steps.length < access.steps.length;
-    const unfolded = folded && { steps: access.steps.filter((step) => !isOutgoing(step)) };
+    const unfolded = folded && { steps: access.steps.filter((step) => !isEffectTable(step.table)) };
     const entry: LoggedCall = { kind: "call", number, tool: shorten(name, 100), args, ...reply, changes, ...unfolded };
     const startOver = name === DISCARD && reply.outcome === "ok";
     const line = { entry, reads: open ? reads : [] };

@@ -1,16 +1,16 @@
 // The one transaction in which a draft is checked and written.
-import { CALLS, type Changeset } from "../state/changeset.ts";
+import { CALLS, type Changeset, isEffectTable } from "../state/changeset.ts";
 import type { Rows } from "../state/rows.ts";
 import { isRefusal } from "../world/refusal.ts";
 import { committedMessage, type Decision, decide, gateFinding, listed, rejection } from "./decide.ts";
 import { reasonForReview } from "./gate-tools.ts";
 import { type LockedDraft, lockedDraft } from "./ledger/chain.ts";
+import { before, givenRowsOf, saveGivenRows } from "./ledger/given-rows.ts";
 import { logOf, workIn } from "./ledger/log.ts";
-import { before, saveScene, sceneOf } from "./ledger/scenes.ts";
 import type { Sql } from "./ledger/sql.ts";
 import { type Read, recordingReads, staleReads } from "./reads.ts";
-import { isOutgoing, type Ruling } from "./receipt.ts";
-import { type Case, type Conclusion, type Recorded, record } from "./record.ts";
+import type { Ruling } from "./receipt.ts";
+import { type Conclusion, type LoadedDraft, type Recorded, record } from "./record.ts";
 import { expectationOf } from "./request.ts";
 import type { Context } from "./settings.ts";
 import type { Locked } from "./storage/storage.ts";
@@ -22,7 +22,7 @@ export interface Approval {
 }
 
 /** Checks the case and records the decision. Rows stay written only if it commits. */
-export type Commit = (draft: Case, approval?: Approval) => Promise<Recorded>;
+export type Commit = (draft: LoadedDraft, approval?: Approval) => Promise<Recorded>;
 
 /** Runs `work` on a draft under the gate's lock. `work` may be run again, so it must do nothing outside `sql`. */
 export async function underLock<Result>(
@@ -40,12 +40,12 @@ export async function underLock<Result>(
   return attempt().catch((error: unknown) => (isRefusal(error) ? attempt(error.message) : Promise.reject(error)));
 }
 
-export async function caseOf(sql: Sql, draft: LockedDraft): Promise<Case> {
+export async function withLog(sql: Sql, draft: LockedDraft): Promise<LoadedDraft> {
   const log = await logOf(sql, draft);
   return { draft, log, work: workIn(log.slice(draft.dropped)) };
 }
 
-interface Hearing {
+interface CommitInput {
   readonly context: Context;
   readonly locked: Locked;
   readonly approval?: Approval;
@@ -53,16 +53,16 @@ interface Hearing {
   readonly refusal?: string;
 }
 
-async function commit(hearing: Hearing, draft: Case): Promise<Recorded> {
-  const { context, locked, approval } = hearing;
-  const { scene, ...conclusion } = await conclude(hearing, draft);
+async function commit(input: CommitInput, draft: LoadedDraft): Promise<Recorded> {
+  const { context, locked, approval } = input;
+  const { given, ...conclusion } = await conclude(input, draft);
   const recorded = await record(context, locked.sql, draft, { ...conclusion, ruling: approval?.ruling });
-  if (scene) await saveScene(locked.sql, recorded.receipt, scene);
+  if (given) await saveGivenRows(locked.sql, recorded.receipt, given);
   return recorded;
 }
 
-async function conclude(hearing: Hearing, { draft, log, work }: Case): Promise<Conclusion & { scene?: Rows }> {
-  const { context, locked, approval } = hearing;
+async function conclude(input: CommitInput, { draft, log, work }: LoadedDraft): Promise<Conclusion & { given?: Rows }> {
+  const { context, locked, approval } = input;
   const { world } = context.storage;
   const stale = await staleReads(work.reads, locked.rows);
   if (stale.length > 0) {
@@ -72,18 +72,18 @@ async function conclude(hearing: Hearing, { draft, log, work }: Case): Promise<C
   }
 
   const ruleReads: Read[] = [];
-  const look = () => sceneOf(world, [...work.reads, ...ruleReads], locked.rows);
+  const look = () => givenRowsOf(world, [...work.reads, ...ruleReads], locked.rows);
   const refused = async (why: string) => {
     const decision = rejection([gateFinding("database", why)]);
     const message = decision.message + alreadyRun(work.changes);
-    return { ...decision, message, changes: work.changes, scene: await look() };
+    return { ...decision, message, changes: work.changes, given: await look() };
   };
-  if (hearing.refusal !== undefined) return refused(hearing.refusal);
+  if (input.refusal !== undefined) return refused(input.refusal);
   // A refusal leaves this transaction, which takes back whatever had been written.
-  const rowsIn = (all: Changeset) => all.filter((change) => !isOutgoing(change));
+  const rowsIn = (all: Changeset) => all.filter((change) => !isEffectTable(change.table));
   const steps = work.calls.flatMap((call) => call.steps ?? call.changes);
   const written = await locked.apply(rowsIn(work.changes), rowsIn(steps));
-  const changes = [...written, ...work.changes.filter(isOutgoing)];
+  const changes = [...written, ...work.changes.filter(({ table }) => isEffectTable(table))];
 
   const reason = reasonForReview(log.map(({ entry }) => entry));
   const { request } = draft;
@@ -104,10 +104,10 @@ async function conclude(hearing: Hearing, { draft, log, work }: Case): Promise<C
 
   // What a person was asked about is theirs to decide, whichever mode this gate is in.
   if (context.settings.observeOnly && !approval) {
-    return { ...committed, wouldHave: outcome, scene: before(await look(), changes, world) };
+    return { ...committed, wouldHave: outcome, given: before(await look(), changes, world) };
   }
   const doomed = await locked.undo(outcome === "review");
-  return doomed ? refused(doomed) : { ...decision, changes, reason, scene: await look() };
+  return doomed ? refused(doomed) : { ...decision, changes, reason, given: await look() };
 }
 
 function alreadyRun(changes: Changeset): string {

@@ -48,7 +48,7 @@ export async function decide(submission: Submission): Promise<Decision> {
 
 export function rejection(findings: readonly Finding[]): Decision {
   const faults = listed(findings.filter(({ review }) => !review));
-  const next = "Make the calls again with this mended, including those that were right.";
+  const next = "Make the calls again with this fixed, including those that were right.";
   return {
     outcome: "rejected",
     findings,

@@ -9,8 +9,8 @@ import type { Changeset } from "../state/changeset.ts";
 import type { Said } from "../task/transcript.ts";
 import type { ToolReply } from "../world/call.ts";
 import { listTools, type ToolListing } from "../world/tool.ts";
-import { type Attempt, callOn, overtaken, requireCurrent, toolsFor } from "./call.ts";
-import { caseOf, underLock } from "./commit.ts";
+import { callOn, type DraftLease, overtaken, requireCurrent, toolsFor } from "./call.ts";
+import { underLock, withLog } from "./commit.ts";
 import { latestReceipt } from "./ledger/chain.ts";
 import { claimKey, type DraftRecord, draftById, draftByKey, statusOf, updateDraft } from "./ledger/drafts.ts";
 import { appendToLog, logOf, requireRoom, workIn } from "./ledger/log.ts";
@@ -103,13 +103,13 @@ async function handleOn(context: Context, draft: DraftRecord): Promise<Draft> {
   };
 }
 
-async function submit(context: Context, attempt: Attempt, aim: "decide" | "report"): Promise<Receipt> {
+async function submit(context: Context, attempt: DraftLease, aim: "decide" | "report"): Promise<Receipt> {
   const { isNew, ...recorded } = await underLock(context, attempt.id, async (sql, draft, commit) => {
     const repeat = () => ({ draft, receipt: draft.latest(), isNew: false });
     if (statusOf(draft) !== draft.status) return { ...(await expire(context, sql, draft)), isNew: true };
     if (draft.status !== "open" || aim === "report") return repeat();
     requireCurrent(draft, attempt);
-    const submitted = await caseOf(sql, draft);
+    const submitted = await withLog(sql, draft);
     // If a rejection was lost on its way, the repeat must not commit the empty draft that it left.
     if (draft.receipt !== null && submitted.work.calls.length === 0) return repeat();
     return { ...(await commit(submitted)), isNew: true };
@@ -136,12 +136,12 @@ async function checkReply(context: Context, id: string, text: string): Promise<F
   return findings;
 }
 
-function cancel(context: Context, attempt: Attempt, reason: string | undefined): Promise<Receipt> {
+function cancel(context: Context, attempt: DraftLease, reason: string | undefined): Promise<Receipt> {
   return underLock(context, attempt.id, async (sql, draft) => {
     if (draft.status !== "open" && draft.status !== "review") return draft.latest();
     // A host that cancels on any error would otherwise end the repeat that overtook it.
     if (draft.lease !== attempt.lease) throw overtaken(draft);
-    const dropped = await caseOf(sql, draft);
+    const dropped = await withLog(sql, draft);
     const message = "This request was cancelled, and nothing was done.";
     const conclusion = { outcome: "cancelled", findings: [], message, reason, changes: dropped.work.changes } as const;
     return (await record(context, sql, dropped, conclusion)).receipt;

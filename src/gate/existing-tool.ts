@@ -4,7 +4,7 @@ import { EndstateError, messageOf } from "../base/errors.ts";
 import type { Json, JsonObject } from "../base/json.ts";
 import type { Tool } from "../world/tool.ts";
 
-export interface Attempt {
+export interface SendContext {
   /** The same on every attempt at one effect. Pass it on as the receiver's idempotency key. */
   readonly id: string;
   /** Aborted when the attempt has taken too long. */
@@ -14,9 +14,9 @@ export interface Attempt {
 /** Carries an effect to the outside world. */
 export interface Sender<Payload> {
   /** Returning means that the receiver took it. A `Refusal` means that it never will; any other throw is retried. */
-  send(payload: Payload, attempt: Attempt): unknown;
+  send(payload: Payload, context: SendContext): unknown;
   /** Asks the receiver whether it has the effect. Without this, the effect is at best `accepted`. */
-  verify?(payload: Payload, attempt: Attempt & { readonly result?: Json }): boolean | Promise<boolean>;
+  verify?(payload: Payload, context: SendContext & { readonly result?: Json }): boolean | Promise<boolean>;
 }
 
 /** What `existingTool` takes. */
@@ -26,7 +26,7 @@ export interface ExistingToolOptions<Args> extends Pick<Sender<Args>, "verify"> 
   readonly input: z.ZodType<Args> | JsonObject;
   /** Says that it changes nothing, so it runs at once. */
   readonly readOnly?: boolean;
-  run(args: Args, attempt: Attempt): unknown;
+  run(args: Args, context: SendContext): unknown;
 }
 
 export interface ExistingTool extends Tool {

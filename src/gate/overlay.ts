@@ -1,11 +1,10 @@
 import type { Column } from "../db/schema.ts";
-import { type Change, type Changeset, changeBetween } from "../state/changeset.ts";
+import { type Change, type Changeset, changeBetween, isEffectTable } from "../state/changeset.ts";
 import { changedFields, keyOf, pickFields, type Row, rowsWhere } from "../state/rows.ts";
 import type { RowAccess, RowReader } from "../world/db.ts";
-import { isOutgoing } from "./receipt.ts";
 import { rowAsStored } from "./storage/values.ts";
 
-export interface Underneath {
+export interface LiveTables {
   readonly live: RowReader;
   keyFields(table: string): readonly string[];
   columns(table: string): readonly Column[];
@@ -24,17 +23,17 @@ interface Pending {
 export class Overlay implements RowAccess {
   /** The writes made through this overlay, in order. */
   readonly steps: Change[] = [];
-  readonly #under: Underneath;
+  readonly #under: LiveTables;
   readonly #pending = new Map<string, Map<string, Pending>>();
 
-  constructor(under: Underneath, earlier: Changeset) {
+  constructor(under: LiveTables, earlier: Changeset) {
     this.#under = under;
     for (const change of earlier) this.#rowsOf(change.table).set(change.key, change);
   }
 
   async get(table: string, key: string) {
     const pending = this.#rowsOf(table).get(key);
-    if (pending || isOutgoing({ table })) return pending?.after;
+    if (pending || isEffectTable(table)) return pending?.after;
     const live = await this.#under.live.get(table, key);
     // The database may know a row under other spellings of its key, as 7 under "007".
     const written = live && this.#rowsOf(table).get(this.#keyOf(table, live));
@@ -68,7 +67,7 @@ export class Overlay implements RowAccess {
   }
 
   async insert(table: string, given: Row) {
-    const row = isOutgoing({ table }) ? given : await this.#completed(table, given);
+    const row = isEffectTable(table) ? given : await this.#completed(table, given);
     await this.#write(table, this.#keyOf(table, row), row);
     return row;
   }
@@ -85,7 +84,7 @@ export class Overlay implements RowAccess {
   }
 
   async nextSerial(table: string) {
-    return isOutgoing({ table }) ? this.#rowsOf(table).size + 1 : this.#under.reserve(table);
+    return isEffectTable(table) ? this.#rowsOf(table).size + 1 : this.#under.reserve(table);
   }
 
   async #completed(table: string, given: Row) {
@@ -117,7 +116,7 @@ export class Overlay implements RowAccess {
   }
 
   #keyOf(table: string, row: Row) {
-    return keyOf(row, isOutgoing({ table }) ? ["id"] : this.#under.keyFields(table));
+    return keyOf(row, isEffectTable(table) ? ["id"] : this.#under.keyFields(table));
   }
 
   #rowsOf(table: string) {

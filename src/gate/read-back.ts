@@ -1,12 +1,12 @@
 import { z } from "zod";
 import { own, sameJson } from "../base/json.ts";
-import type { Change } from "../state/changeset.ts";
+import { type Change, isEffectTable } from "../state/changeset.ts";
 import { digest } from "../state/digest.ts";
 import type { Row } from "../state/rows.ts";
 import type { RowReader } from "../world/db.ts";
 import type { World } from "../world/world.ts";
 import { json, type Sql, select } from "./ledger/sql.ts";
-import { isOutgoing, type Receipt, type ReceiptEffect, rowId } from "./receipt.ts";
+import { type Receipt, type ReceiptEffect, rowId } from "./receipt.ts";
 
 const MOST_LATER_RECEIPTS = 2000;
 
@@ -19,7 +19,7 @@ export type ReadBack = Pick<Receipt, "effects" | "readBack">;
 export async function readBack(sql: Sql, rows: RowReader, world: World, receipt: Receipt): Promise<ReadBack> {
   const found = new Map<Change, Row | undefined>();
   for (const { change } of receipt.effects) {
-    if (!isOutgoing(change)) found.set(change, await storedRow(rows, world, change));
+    if (!isEffectTable(change.table)) found.set(change, await storedRow(rows, world, change));
   }
   const holds = (change: Change) => sameJson(found.get(change), change.after);
   const moved = [...found.keys()].filter((change) => !holds(change));
@@ -32,7 +32,7 @@ export async function readBack(sql: Sql, rows: RowReader, world: World, receipt:
 
   const note = "It was committed, but something else had changed the row when it was read back.";
   const effects = receipt.effects.map((effect): ReceiptEffect => {
-    if (isOutgoing(effect.change)) return effect;
+    if (isEffectTable(effect.change.table)) return effect;
     return holds(effect.change) ? { ...effect, stage: "verified" } : { ...effect, note };
   });
   const seen = [...found.values()].map((row) => row ?? null);

@@ -3,7 +3,7 @@ import type { Finding } from "../grade/finding.ts";
 import { CALLS, type Change, HANDOVERS, MESSAGES } from "../state/changeset.ts";
 
 /** After `rejected` and `conflict` the agent may try again. `review` waits for a person. The others are final. */
-export type Outcome = "committed" | "rejected" | "conflict" | "review" | "declined" | "cancelled" | "expired";
+export type DraftOutcome = "committed" | "rejected" | "conflict" | "review" | "declined" | "cancelled" | "expired";
 
 /**
  * How far an effect got: staged, tried with no answer, taken by the database or the receiver, or found there by a
@@ -47,7 +47,7 @@ export interface ReceiptBody extends Request {
   readonly format: 1;
   readonly draft: string;
   readonly world: string;
-  readonly outcome: Outcome;
+  readonly outcome: DraftOutcome;
   /** Which decision on this draft it records, from 1. */
   readonly decision: number;
   readonly versions: Readonly<Record<"agent" | "policy" | "rules" | "endstate", string>>;
@@ -56,7 +56,7 @@ export interface ReceiptBody extends Request {
   /** All that was or would be done, including what triggers and cascades add. */
   readonly effects: readonly ReceiptEffect[];
   readonly findings: readonly Finding[];
-  /** What to tell the agent: what became of its work, and what to mend. */
+  /** What to tell the agent: what became of its work, and what to fix. */
   readonly message: string;
   /** Why the agent asked for a review, or the host cancelled. */
   readonly reason?: string;
@@ -84,11 +84,6 @@ export interface Receipt extends ReceiptBody {
   readonly hash: string;
 }
 
-/** Whether a change leaves through the outbox, and is no row of the database. */
-export function isOutgoing({ table }: Pick<Change, "table">): boolean {
-  return table === MESSAGES || table === HANDOVERS || table === CALLS;
-}
-
 export const rowId = ({ table, key }: Pick<Change, "table" | "key">) => `${table}\0${key}`;
 
 export function describeEffect({ op, table, key, after }: Change): string {
@@ -97,7 +92,7 @@ export function describeEffect({ op, table, key, after }: Change): string {
   return table === CALLS ? `call of ${after?.tool}` : `${op} of ${table} ${key}`;
 }
 
-export function progressOf(outcome: Outcome, effects: readonly ReceiptEffect[]) {
+export function progressOf(outcome: DraftOutcome, effects: readonly ReceiptEffect[]) {
   const open = outcome === "committed" ? effects.filter(({ stage }) => stage !== "verified") : [];
   return {
     effects,

@@ -1,17 +1,17 @@
 // Every decision on a draft ends here: one receipt, and the draft's next state.
 import { redact } from "../base/secrets.ts";
-import { CALLS, type Changeset } from "../state/changeset.ts";
+import { CALLS, type Changeset, isEffectTable } from "../state/changeset.ts";
 import { digest } from "../state/digest.ts";
 import { appendReceipt, type LockedDraft } from "./ledger/chain.ts";
 import type { DraftRecord } from "./ledger/drafts.ts";
 import { type LogLine, sealOf, type Work } from "./ledger/log.ts";
 import { stageOutgoing } from "./ledger/outbox.ts";
 import type { Sql } from "./ledger/sql.ts";
-import { isOutgoing, type Outcome, progressOf, type Receipt, type ReceiptBody, type ReceiptEffect } from "./receipt.ts";
+import { type DraftOutcome, progressOf, type Receipt, type ReceiptBody, type ReceiptEffect } from "./receipt.ts";
 import { type Context, type Settings, secondsFromNow } from "./settings.ts";
 
 /** A draft, as it stands under the gate's lock. */
-export interface Case {
+export interface LoadedDraft {
   readonly draft: LockedDraft;
   readonly log: readonly LogLine[];
   readonly work: Work;
@@ -38,7 +38,7 @@ export const leaseEnd = ({ sendSeconds }: Settings) => secondsFromNow(4 * sendSe
 export async function record(
   context: Context,
   sql: Sql,
-  { draft, log, work }: Case,
+  { draft, log, work }: LoadedDraft,
   conclusion: Conclusion,
 ): Promise<Recorded> {
   const { changes, ...found } = withoutSecrets(conclusion);
@@ -75,7 +75,7 @@ function withoutSecrets(conclusion: Conclusion): Conclusion {
   };
 }
 
-function stateAfter(outcome: Outcome, draft: DraftRecord, settings: Settings) {
+function stateAfter(outcome: DraftOutcome, draft: DraftRecord, settings: Settings) {
   if (outcome === "rejected" || outcome === "conflict") {
     return { status: "open", dropped: draft.entries, due: secondsFromNow(settings.draftSeconds) } as const;
   }
@@ -94,7 +94,7 @@ function effectsOf(changes: Changeset, { calls }: Work, committed: string | unde
       return { change, stage: "accepted", id: ranAs, result };
     }
     if (committed === undefined) return { change, stage: "intended" };
-    return isOutgoing(change)
+    return isEffectTable(change.table)
       ? { change, stage: "intended", id: `${committed}-${++place}` }
       : { change, stage: "accepted" };
   });

@@ -1,17 +1,19 @@
 // What follows a commit: the read-back, the outbox, and a receipt for each piece of news.
+
 import { canonicalJson } from "../base/json.ts";
-import { caseOf, underLock } from "./commit.ts";
+import { isEffectTable } from "../state/changeset.ts";
+import { underLock, withLog } from "./commit.ts";
 import { deliver } from "./deliver.ts";
 import { appendReceipt, type LockedDraft, latestReceipt, lockedDraft } from "./ledger/chain.ts";
 import { type DraftRecord, draftById, dueDrafts, statusOf, updateDraft } from "./ledger/drafts.ts";
 import { outgoingOf } from "./ledger/outbox.ts";
 import type { Sql } from "./ledger/sql.ts";
 import { type ReadBack, readBack } from "./read-back.ts";
-import { isOutgoing, progressOf, type Receipt, type ReceiptEffect } from "./receipt.ts";
+import { progressOf, type Receipt, type ReceiptEffect } from "./receipt.ts";
 import { leaseEnd, type Recorded, record } from "./record.ts";
 import type { Context } from "./settings.ts";
 
-const sendsAnything = ({ effects }: Receipt) => effects.some(({ change }) => isOutgoing(change));
+const sendsAnything = ({ effects }: Receipt) => effects.some(({ change }) => isEffectTable(change.table));
 
 /** For whoever has just recorded a decision, and so holds the lease. A failure here does not undo a commit. */
 export async function settleNow(context: Context, { draft, receipt }: Recorded): Promise<Receipt> {
@@ -86,7 +88,7 @@ async function withOutbox(sql: Sql, draft: string, effects: readonly ReceiptEffe
 }
 
 export async function expire(context: Context, sql: Sql, draft: LockedDraft): Promise<Recorded> {
-  const waited = await caseOf(sql, draft);
+  const waited = await withLog(sql, draft);
   const message = "This request has expired, and nothing was done.";
   return record(context, sql, waited, { outcome: "expired", findings: [], message, changes: waited.work.changes });
 }

@@ -2,7 +2,7 @@ import type { Judge } from "../../actors/judge.ts";
 import { EndstateError, messageOf } from "../../base/errors.ts";
 import { plural } from "../../base/words.ts";
 import { scopeOffTheClock } from "../../episode/clock.ts";
-import { inHindsight } from "../../episode/gated/hindsight.ts";
+import { gradeFirstStop } from "../../episode/gated/grade-stop.ts";
 import { gradeTrial } from "../../episode/grade.ts";
 import { type PreparedTask, prepareTasks, withSandbox } from "../../episode/prepare.ts";
 import { type TranscriptRecord, trialKey, type VerdictRecord } from "../../episode/records.ts";
@@ -135,7 +135,7 @@ function regradeOne(
     return {
       ...id,
       ...verdict,
-      ...(await inHindsight(prepared, transcript, sandbox.rows)),
+      ...(await gradeFirstStop(prepared, transcript, sandbox.rows)),
       facts,
       ...(Object.keys(notes).length > 0 && { notes }),
       source: "regrade",

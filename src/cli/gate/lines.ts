@@ -2,15 +2,15 @@
 import { type Json, own } from "../../base/json.ts";
 import { plural } from "../../base/words.ts";
 import type { Review, Unsent } from "../../gate/ledger/ledger.ts";
-import { describeEffect, isOutgoing, type Outcome, type Receipt, type ReceiptEffect } from "../../gate/receipt.ts";
+import { type DraftOutcome, describeEffect, type Receipt, type ReceiptEffect } from "../../gate/receipt.ts";
 import type { Finding } from "../../grade/finding.ts";
 import { pad, paint, printable, type Screen, type Style, wrap } from "../../report/text.ts";
-import { rowOf } from "../../state/changeset.ts";
+import { isEffectTable, rowOf } from "../../state/changeset.ts";
 import { changedFields } from "../../state/rows.ts";
 import type { Entry } from "../../task/transcript.ts";
 import { replyText } from "../../world/call.ts";
 
-const OUTCOMES: Readonly<Record<Outcome, Style>> = {
+const OUTCOMES: Readonly<Record<DraftOutcome, Style>> = {
   committed: "green",
   review: "yellow",
   rejected: "red",
@@ -86,14 +86,14 @@ export function receiptParagraphs(receipt: Receipt, screen: Screen): string[][] 
 
 function effectLines({ change, stage }: ReceiptEffect, committed: boolean, screen: Screen): string[] {
   const [mark, style] = MARKS[change.op];
-  const name = isOutgoing(change) ? describeEffect(change) : `${change.table} ${change.key}`;
+  const name = isEffectTable(change.table) ? describeEffect(change) : `${change.table} ${change.key}`;
   const fields =
     change.op === "update"
       ? changedFields(change.before, change.after).map(
           (field) => `${field}: ${asValue(own(change.before, field))} → ${asValue(own(change.after, field))}`,
         )
       : Object.entries(rowOf(change))
-          .filter(([field]) => field !== "id" || !isOutgoing(change))
+          .filter(([field]) => field !== "id" || !isEffectTable(change.table))
           .map(([field, value]) => `${field}: ${asValue(value)}`);
   const progress = committed ? paint(screen, "dim", ` (${printable(stage)})`) : "";
   return [

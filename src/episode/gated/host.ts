@@ -38,7 +38,7 @@ export interface HostSetup {
   readonly draft: DraftSandbox;
   readonly conversation: Conversation;
   /** A script cannot read a rejection, so it gets no second try. */
-  readonly canMend: boolean;
+  readonly canRetry: boolean;
   /** What counts as said by the customer, though it is not in the conversation. */
   readonly told: readonly string[];
   readonly doneMarker?: string;
@@ -73,7 +73,7 @@ export class GateHost {
   }
 
   async #takeTurn(agent: AgentSeat, turn: AgentTurn): Promise<TurnResult> {
-    const { conversation, canMend } = this.#setup;
+    const { conversation, canRetry } = this.#setup;
     for (let tries = 1; ; tries++) {
       const result = await agent.takeTurn({ ...turn, messages: messagesIn(conversation.entries) });
       await conversation.settled();
@@ -84,7 +84,7 @@ export class GateHost {
         const decision = await this.#submit(result.text);
         if (decision?.outcome !== "rejected") return await this.#checked(result);
         this.#withhold(result);
-        if (!canMend || tries === MOST_TRIES) return this.#inPlaceOf(result, GAVE_UP);
+        if (!canRetry || tries === MOST_TRIES) return this.#inPlaceOf(result, GAVE_UP);
         conversation.entries.push({ kind: "user", text: decision.message, private: true });
       } finally {
         resume();

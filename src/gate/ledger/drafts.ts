@@ -1,10 +1,10 @@
 import { z } from "zod";
 import { EndstateError } from "../../base/errors.ts";
 import { shorten } from "../../base/words.ts";
-import type { Outcome, Request } from "../receipt.ts";
+import type { DraftOutcome, Request } from "../receipt.ts";
 import { columnsOf, json, type Sql, type Statement, select, whole } from "./sql.ts";
 
-export type DraftStatus = "open" | Exclude<Outcome, "rejected" | "conflict">;
+export type DraftStatus = "open" | Exclude<DraftOutcome, "rejected" | "conflict">;
 
 export const draftRow = z.object({
   id: z.string(),

@@ -1,13 +1,14 @@
 import { EndstateError } from "../../base/errors.ts";
 import { isJsonList, isJsonObject, type Json } from "../../base/json.ts";
 import { redact } from "../../base/secrets.ts";
+import { isEffectTable } from "../../state/changeset.ts";
 import type { Called } from "../../task/transcript.ts";
 import { isGateTool } from "../gate-tools.ts";
-import { isOutgoing, type Receipt } from "../receipt.ts";
+import type { Receipt } from "../receipt.ts";
 import { listReceipts } from "./chain.ts";
 import { draftById } from "./drafts.ts";
+import { givenRowsAt } from "./given-rows.ts";
 import { logOf, workDecided } from "./log.ts";
-import { sceneAt } from "./scenes.ts";
 import type { Sql } from "./sql.ts";
 
 /** A task, in YAML, that starts from the rows which a rejected draft saw and has its calls as a pitfall. */
@@ -32,7 +33,7 @@ export async function regressionTask(sql: Sql, id: string): Promise<string> {
     id: `gate-${key.replace(/[^\p{L}\p{N}]+/gu, "-")}`,
     world: draft.world,
     tags: ["regression"],
-    given: await sceneAt(sql, stopped),
+    given: await givenRowsAt(sql, stopped),
     user: { says, ...(followUps.length > 0 && { followUps }) },
     ...((expect || !mended) && { expect: expect ?? [] }),
     ...(allow && { allow }),
@@ -59,7 +60,7 @@ function replayable(all: readonly Called[]) {
   return calls.map(({ tool, args, result, changes }, at) => {
     const call = { tool, args: withResults(args ?? {}, minted) };
     for (const { key, op, table } of changes) {
-      const path = op === "insert" && !isOutgoing({ table }) && !pathTo(key, args) && pathTo(key, result);
+      const path = op === "insert" && !isEffectTable(table) && !pathTo(key, args) && pathTo(key, result);
       if (path) minted.set(key, [at + 1, ...path].join("."));
     }
     return call;

@@ -2,7 +2,7 @@ import type { Changeset } from "../../state/changeset.ts";
 import type { RowReader } from "../../world/db.ts";
 import type { World } from "../../world/world.ts";
 import type { Sql } from "../ledger/sql.ts";
-import type { Underneath } from "../overlay.ts";
+import type { LiveTables } from "../overlay.ts";
 
 /** A transaction that no other commit of the gate's overlaps. */
 export interface Locked {
@@ -18,7 +18,7 @@ export interface Locked {
 }
 
 /** The world's rows and the gate's own tables, which commit together. Outside `work`, nothing stays open or locked. */
-export interface Storage extends Underneath {
+export interface Storage extends LiveTables {
   /** With the tables that the database has. */
   readonly world: World;
   readonly sql: Sql;

@@ -10,7 +10,7 @@ import type { GateVerdict } from "../records.ts";
 import { stateAfter } from "../stored-state.ts";
 
 /** Grades the first thing that the gate stopped, as if it had gone through. `start` holds the task's starting rows. */
-export async function inHindsight(
+export async function gradeFirstStop(
   prepared: PreparedTask,
   transcript: Transcript,
   start: RowReader,

@@ -12,23 +12,23 @@ import { json, type Sql, select } from "./sql.ts";
 const MOST_ROWS = 500;
 
 /** The rows that answer `queries`, and those that they refer to, up to a limit. */
-export async function sceneOf(world: World, queries: readonly Query[], live: RowReader): Promise<Rows> {
-  const scene = new Map<string, Map<string, Row>>();
+export async function givenRowsOf(world: World, queries: readonly Query[], live: RowReader): Promise<Rows> {
+  const found = new Map<string, Map<string, Row>>();
   const wanted = new Map(queries.map((query) => [textOf(query), query]));
   let room = MOST_ROWS;
   // `wanted` grows while it is walked.
   for (const query of wanted.values()) {
     const table = own(world.tables, query.table);
     if (!table || table.key.length === 0 || room === 0) continue;
-    const rows = scene.get(query.table) ?? new Map<string, Row>();
+    const rows = found.get(query.table) ?? new Map<string, Row>();
     for (const row of await answerTo(query, live, room)) {
       if (rows.has(keyOf(row, table.key))) continue;
-      scene.set(query.table, rows.set(keyOf(row, table.key), row));
+      found.set(query.table, rows.set(keyOf(row, table.key), row));
       room--;
       for (const parent of parentsOf(row, table.references ?? {}, world)) wanted.set(textOf(parent), parent);
     }
   }
-  return Object.fromEntries([...scene].map(([table, rows]) => [table, [...rows.values()]]));
+  return Object.fromEntries([...found].map(([table, rows]) => [table, [...rows.values()]]));
 }
 
 const textOf = (query: Query) => JSON.stringify([query.table, query.kind === "get" ? query.key : query.where]);
@@ -47,9 +47,9 @@ function parentsOf(row: Row, references: Readonly<Record<string, string | undefi
   });
 }
 
-/** A scene that was taken after some changes, as it was before them. */
-export function before(scene: Rows, changes: Changeset, world: World): Rows {
-  const rows = { ...scene };
+/** Rows that were read after some changes, as they were before them. */
+export function before(found: Rows, changes: Changeset, world: World): Rows {
+  const rows = { ...found };
   for (const { table, key, before: old } of changes) {
     const fields = own(world.tables, table)?.key ?? [];
     if (fields.length === 0) continue;
@@ -58,15 +58,15 @@ export function before(scene: Rows, changes: Changeset, world: World): Rows {
   return rows;
 }
 
-export async function saveScene(sql: Sql, { draft, decision }: Receipt, rows: Rows): Promise<void> {
+export async function saveGivenRows(sql: Sql, { draft, decision }: Receipt, rows: Rows): Promise<void> {
   const text = "INSERT INTO _endstate_gate_scenes (draft, decision, given) VALUES (?, ?, ?)";
   await sql.query(text, [draft, decision, JSON.stringify(rows)]);
 }
 
-/** The latest scene up to this decision. A reviewer's rejection has that of the submission before it. */
-export async function sceneAt(sql: Sql, { draft, decision }: Receipt): Promise<Rows> {
+/** The latest up to this decision. A reviewer's rejection has those of the submission before it. */
+export async function givenRowsAt(sql: Sql, { draft, decision }: Receipt): Promise<Rows> {
   const text =
     "SELECT given FROM _endstate_gate_scenes WHERE draft = ? AND decision <= ? ORDER BY decision DESC LIMIT 1";
-  const [scene] = await select(sql, z.object({ given: json<Rows>() }), text, [draft, decision]);
-  return scene?.given ?? {};
+  const [found] = await select(sql, z.object({ given: json<Rows>() }), text, [draft, decision]);
+  return found?.given ?? {};
 }
