@@ -83,6 +83,8 @@ export interface TrialIdentity {
 
 export interface AgentSource {
   readonly info: ActorInfo;
+  /** For an agent on this machine: all that may be the path of a file or folder that it starts from. */
+  readonly paths?: readonly string[];
   /** Throws an EndstateError, before any model is called, if the agent cannot take these tasks or their tools. */
   preflight?(tasks: readonly Task[]): void | Promise<void>;
   seat(identity: TrialIdentity): AgentSeat;

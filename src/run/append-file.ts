@@ -1,15 +1,20 @@
 import {
   closeSync,
   constants,
+  createWriteStream,
   fstatSync,
   fsyncSync,
   ftruncateSync,
   openSync,
   readSync,
+  renameSync,
+  rmSync,
   writeFileSync,
   writeSync,
 } from "node:fs";
+import { pipeline } from "node:stream/promises";
 import { EndstateError, isDiskFull, messageOf } from "../base/errors.ts";
+import { readLines } from "../base/files/lines.ts";
 import { requireUtf8 } from "../base/files/text.ts";
 import { redact } from "../base/secrets.ts";
 
@@ -39,11 +44,11 @@ export class AppendFile {
     }
   }
 
-  append(record: object): void {
+  append(record: object, recode = (json: string) => json): void {
     // After a partial write, another line would bury the torn one in the middle of the file.
     if (this.#failure) throw this.#failure;
     if (this.#descriptor === undefined) return;
-    const line = `${redact(JSON.stringify(record))}\n`;
+    const line = `${recode(redact(JSON.stringify(record)))}\n`;
     try {
       // Unlike writeSync, this goes on after a partial write.
       writeFileSync(this.#descriptor, line);
@@ -51,6 +56,14 @@ export class AppendFile {
       this.#failure = cannotWrite(this.#path, cause);
       throw this.#failure;
     }
+  }
+
+  /** Replaces the file whole or not at all. Nothing may be appended meanwhile. */
+  async rewrite(recode: (json: string) => string): Promise<void> {
+    if (this.#failure) return;
+    this.close();
+    await rewriteLines(this.#path, recode);
+    this.#descriptor = openSync(this.#path, "a");
   }
 
   close(): void {
@@ -64,6 +77,19 @@ export class AppendFile {
     } finally {
       closeSync(descriptor);
     }
+  }
+}
+
+async function rewriteLines(path: string, recode: (json: string) => string): Promise<void> {
+  async function* lines() {
+    for await (const { text } of readLines(path)) yield `${recode(text)}\n`;
+  }
+  try {
+    await pipeline(lines, createWriteStream(`${path}.new`, { flush: true }));
+    renameSync(`${path}.new`, path);
+  } catch (cause) {
+    rmSync(`${path}.new`, { force: true });
+    throw cannotWrite(path, cause);
   }
 }
 

@@ -36,7 +36,7 @@ export function latestLike(plan: Omit<RunPlan, "k">): string {
   const wanted = manifestFor({ ...plan, k: 1 });
   const isLike = (folder: string) => {
     try {
-      return differenceBetween(readManifest(folder), wanted) === undefined;
+      return differenceBetween(readManifest(folder), wanted, { butCode: true }) === undefined;
     } catch {
       return false;
     }

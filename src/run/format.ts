@@ -14,6 +14,7 @@ export const FILES = {
   transcripts: "transcripts.jsonl",
   verdicts: "verdicts.jsonl",
   usage: "usage.jsonl",
+  sources: "sources.json",
 } as const;
 
 /** All that can affect a verdict. None of it may change on a resume. */

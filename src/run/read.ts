@@ -11,7 +11,9 @@ import {
   type UsageRecord,
   type VerdictRecord,
 } from "../episode/records.ts";
+import type { FileDigests } from "./fingerprint.ts";
 import { FILES, type Manifest, RUN_FORMAT, type SuiteRecord } from "./format.ts";
+import { unpack } from "./packed.ts";
 import { TrialTable } from "./trial-table.ts";
 
 /** A run folder, opened for reading. Its lines are streamed, and never all held in memory. */
@@ -117,11 +119,20 @@ export function readManifest(folder: string): Manifest {
   return manifest as unknown as Manifest;
 }
 
+/** Release 0.1.0 stored none. */
+export function readSources(folder: string): FileDigests | undefined {
+  const file = join(folder, FILES.sources);
+  if (!existsSync(file)) return undefined;
+  const digests = readJson(file);
+  if (!isRecord(digests)) throw damaged(file, "it does not list files");
+  return digests as FileDigests;
+}
+
 function readJson(file: string): unknown {
   if (!existsSync(file)) throw damaged(file, "it is missing");
   const text = readText(file);
   try {
-    return JSON.parse(text);
+    return JSON.parse(unpack(text));
   } catch (error) {
     throw damaged(file, messageOf(error));
   }
@@ -138,7 +149,7 @@ export async function* recordsIn<Line>(
     if (wanted && !wanted(text)) continue;
     let record: unknown;
     try {
-      record = JSON.parse(text);
+      record = JSON.parse(unpack(text));
     } catch {
       if (!complete) return;
     }

@@ -1,3 +1,4 @@
+import { join } from "node:path";
 import { plural } from "../base/words.ts";
 import type { UsageRecord } from "../episode/records.ts";
 import { isModelName } from "../model/connect.ts";
@@ -5,15 +6,17 @@ import type { Prices } from "../model/prices.ts";
 import { budgetFor } from "./budget.ts";
 import { localRunner, type Runner } from "./capacity.ts";
 import { describeProfileCost } from "./conditions.ts";
+import { Fingerprint } from "./fingerprint.ts";
 import { latestLike, newFolder, storedK } from "./folders.ts";
+import { FILES } from "./format.ts";
 import { Ledger } from "./ledger.ts";
 import type { RunQueue } from "./queue/open.ts";
 import { readRun } from "./read.ts";
-import { type Progress, runTrials, type Stop } from "./schedule.ts";
+import { type Executor, type Progress, runTrials, type Stop } from "./schedule.ts";
 import { DEFAULT_K, type RunSpec } from "./spec.ts";
 import type { Tracing } from "./tracing.ts";
 import type { ReadyTrials } from "./trials.ts";
-import { type RunPlan, startRun } from "./write.ts";
+import { type RunPlan, startRun, writeJson } from "./write.ts";
 
 export interface RunContext {
   readonly signal: AbortSignal;
@@ -30,9 +33,9 @@ export interface RunContext {
 export async function runIntoFolder(
   trials: ReadyTrials,
   spec: RunSpec,
-  { signal, note, showProgress, prices, tracing, queue }: RunContext,
+  { signal, note, showProgress, prices, ownFiles, tracing, queue }: RunContext,
 ): Promise<{ folder: string; stop: Stop | undefined }> {
-  const { resume, failFast } = spec;
+  const { resume, allowChanges, failFast } = spec;
   const folder = spec.out ?? (resume ? latestLike(trials.plan) : newFolder(trials.plan.agent.name));
   const k = spec.k ?? (resume ? storedK(folder) : undefined) ?? DEFAULT_K;
   const plan: RunPlan = { ...trials.plan, k, failFast };
@@ -41,8 +44,11 @@ export async function runIntoFolder(
   if (budget && isCustom) note("--budget counts your agent only as far as it reports its usage.");
   if (spec.profile) note(await describeProfileCost(plan, prices));
 
-  const writer = startRun(folder, plan, { resume });
+  const fingerprint = new Fingerprint(trials.paths, [folder, ...ownFiles]);
+  const saveFingerprint = () => writeJson(join(folder, FILES.sources), fingerprint.digests);
+  const writer = startRun(folder, plan, { resume, allowChanges, fingerprint });
   try {
+    saveFingerprint();
     const earlier = await readRun(folder);
     const ledger = await Ledger.of(earlier);
     if (budget) for await (const usage of earlier.usage()) budget.charge(usage);
@@ -54,16 +60,24 @@ export async function runIntoFolder(
     const under = conditions.length > 1 ? ` × ${conditions.length} conditions` : "";
     const progress = await showProgress(`${plural(tasks.length, "task")} × ${plural(k, "trial")}${under}`);
     const schedule = { tasks, conditions, k, failFast, budget, signal, onProgress: progress.update };
-    const runOn = ({ execute, capacity }: Runner) =>
-      runTrials({ ...schedule, capacity }, tracing?.traced(execute) ?? execute, { writer, ledger });
+    const runOn = ({ execute, capacity }: Runner) => {
+      const traced = tracing?.traced(execute) ?? execute;
+      // Before each verdict, so that a killed run knows the agent's data too.
+      const watched: Executor = (...args) =>
+        traced(...args).finally(() => fingerprint.dropWritten() && saveFingerprint());
+      return runTrials({ ...schedule, capacity }, watched, { writer, ledger });
+    };
     const recordLateUsage = (usage: UsageRecord) => {
       writer.addUsage(usage);
       budget?.charge(usage);
     };
-    const running = queue
-      ? queue.dispatch(earlier, recordLateUsage, runOn)
-      : runOn(localRunner(trials.execute, isModelName(spec.agent), spec.concurrency));
-    return { folder, stop: await running.finally(progress.close) };
+    const runAll = () =>
+      queue
+        ? queue.dispatch(earlier, recordLateUsage, runOn)
+        : runOn(localRunner(trials.execute, isModelName(spec.agent), spec.concurrency));
+    const stop = await (isCustom ? writer.hidingAnswers(runAll) : runAll()).finally(progress.close);
+    if (fingerprint.dropWritten({ now: true })) saveFingerprint();
+    return { folder, stop };
   } finally {
     writer.close();
   }

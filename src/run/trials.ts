@@ -9,10 +9,11 @@ import { createActors } from "./actors.ts";
 import { planConditions } from "./conditions.ts";
 import { describeSuite } from "./describe.ts";
 import type { Executor } from "./schedule.ts";
+import type { SourcePaths } from "./source-files.ts";
 import type { TrialSpec } from "./spec.ts";
 import type { RunPlan } from "./write.ts";
 
-export type ChosenSuite = Suite & { readonly chosen: readonly Task[] };
+type ChosenSuite = Suite & { readonly chosen: readonly Task[] };
 
 /** What trials need that cannot be said in a spec. */
 export interface TrialServices {
@@ -23,7 +24,7 @@ export interface TrialServices {
 }
 
 export interface ReadyTrials {
-  readonly suite: ChosenSuite;
+  readonly paths: SourcePaths;
   readonly plan: Omit<RunPlan, "k" | "failFast">;
   readonly execute: Executor;
 }
@@ -58,7 +59,7 @@ export async function withTrials<Result>(
       asksConfidence: spec.profile,
     };
     return await use({
-      suite,
+      paths: { ...suite.paths, agent: agent.paths },
       plan: {
         source,
         ...(spec.tasks !== undefined && { draw: { tasks: spec.tasks, world: spec.world } }),

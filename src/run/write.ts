@@ -1,6 +1,7 @@
-import { existsSync, mkdirSync, renameSync, statSync, writeFileSync } from "node:fs";
+import { existsSync, mkdirSync, readdirSync, renameSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { EndstateError } from "../base/errors.ts";
+import { readText } from "../base/files/text.ts";
 import { canonicalJson } from "../base/json.ts";
 import { redact } from "../base/secrets.ts";
 import { VERSION } from "../base/version.ts";
@@ -8,9 +9,11 @@ import { showValue } from "../base/words.ts";
 import type { TranscriptRecord, UsageRecord, VerdictRecord } from "../episode/records.ts";
 import { AppendFile, cannotWrite } from "./append-file.ts";
 import type { DescribedSuite } from "./describe.ts";
+import type { Fingerprint } from "./fingerprint.ts";
 import { FILES, type Manifest, RUN_FORMAT, type RunSettings } from "./format.ts";
 import { lockFolder } from "./lock.ts";
-import { readManifest } from "./read.ts";
+import { pack, unpack } from "./packed.ts";
+import { readManifest, readSources } from "./read.ts";
 
 /** A run folder, open for adding to. Only one can be open on a folder at a time. */
 export class RunWriter {
@@ -19,6 +22,7 @@ export class RunWriter {
   readonly #transcripts: AppendFile;
   readonly #verdicts: AppendFile;
   readonly #usage: AppendFile;
+  #recode: typeof pack | undefined;
 
   /** `prepare` runs once the folder is ours, before any line is added. */
   constructor(folder: string, prepare: () => void = () => readManifest(folder)) {
@@ -37,15 +41,36 @@ export class RunWriter {
 
   /** Write it before its verdict: a verdict must never be without its transcript. */
   addTranscript(record: TranscriptRecord): void {
-    this.#transcripts.append(record);
+    this.#transcripts.append(record, this.#recode);
   }
 
   addVerdict(record: VerdictRecord): void {
-    this.#verdicts.append(record);
+    this.#verdicts.append(record, this.#recode);
   }
 
   addUsage(record: UsageRecord): void {
     this.#usage.append(record);
+  }
+
+  /** Keeps the answers packed for as long as `work` takes. */
+  async hidingAnswers<Result>(work: () => Promise<Result>): Promise<Result> {
+    await this.#recodeAll(pack);
+    this.#recode = pack;
+    try {
+      return await work();
+    } finally {
+      // On a full disk they stay packed, and open all the same.
+      await this.#recodeAll(unpack).catch(() => {});
+    }
+  }
+
+  async #recodeAll(recode: (json: string) => string): Promise<void> {
+    for (const name of readdirSync(this.folder)) {
+      if (name !== FILES.suite && !/^before-regrade-\d+\.json$/.test(name)) continue;
+      const path = join(this.folder, name);
+      replaceFile(path, recode(readText(path).trim()));
+    }
+    for (const file of [this.#transcripts, this.#verdicts]) await file.rewrite(recode);
   }
 
   close(): void {
@@ -74,8 +99,18 @@ export function manifestFor({ source, name, suite, draw, ...settings }: RunPlan)
   };
 }
 
+interface StartOptions {
+  readonly resume?: boolean;
+  readonly allowChanges?: boolean;
+  readonly fingerprint?: Fingerprint;
+}
+
 /** Starts a run in `folder`. With `resume`, carries on the one that is there, if there is one. */
-export function startRun(folder: string, plan: RunPlan, { resume = false } = {}): RunWriter {
+export function startRun(
+  folder: string,
+  plan: RunPlan,
+  { resume, allowChanges, fingerprint }: StartOptions = {},
+): RunWriter {
   try {
     mkdirSync(folder, { recursive: true });
   } catch (cause) {
@@ -95,25 +130,47 @@ export function startRun(folder: string, plan: RunPlan, { resume = false } = {})
       });
     }
     const earlier = readManifest(folder);
-    const difference = differenceBetween(earlier, manifest);
-    if (difference) {
-      throw new EndstateError("conflict", `Cannot resume ${folder}: ${difference}.`, {
-        hint: "Only -k, --budget and --concurrency may change on a resume. Undo the change, or start a new run with --out.",
+    // With no result yet, there is nothing that another version's could be mixed with.
+    const changed = holdsResults ? changedFiles(folder, earlier, manifest, fingerprint) : [];
+    const difference = differenceBetween(earlier, manifest, { butCode: true });
+    const files = `${changed.slice(0, 5).join(", ")}${changed.length > 5 ? ` and ${changed.length - 5} more` : ""}`;
+    const edits = changed.length > 0 ? `${files} ${changed.length > 1 ? "have" : "has"} changed` : undefined;
+    if (difference || (edits && !allowChanges)) {
+      const why = [edits, difference].filter(Boolean).join(", and ");
+      throw new EndstateError("conflict", `Cannot resume ${folder}: ${why}.`, {
+        hint: difference
+          ? "Only -k, --budget and --concurrency may change on a resume. Undo the change, or start a new run with --out."
+          : "Start a new run, so that two versions are not scored as one. If the change cannot affect a trial, add --allow-changes.",
       });
     }
-    const { k, failFast, checksOff } = manifest;
-    writeJson(join(folder, FILES.manifest), { ...earlier, k, failFast, checksOff });
+    const marked = [...new Set([...(earlier.changedFiles ?? []), ...changed])];
+    const { k, failFast, checksOff, agent } = manifest;
+    writeJson(join(folder, FILES.manifest), {
+      ...earlier,
+      k,
+      failFast,
+      checksOff,
+      agent,
+      ...(marked.length > 0 && { changedFiles: marked }),
+    });
   });
 }
 
-/** The first thing that could make the two runs' verdicts differ, in words. */
-export function differenceBetween(earlier: Manifest, now: Manifest): string | undefined {
+function changedFiles(folder: string, earlier: Manifest, now: Manifest, fingerprint?: Fingerprint): string[] {
+  const digests = readSources(folder);
+  if (digests && fingerprint) return fingerprint.changedSince(digests);
+  const isSame = earlier.agent.name !== now.agent.name || earlier.agent.settings?.code === now.agent.settings?.code;
+  return isSame ? [] : [now.agent.name];
+}
+
+/** The first thing that could make the two runs' verdicts differ, in words. `butCode` leaves out the agent's file. */
+export function differenceBetween(earlier: Manifest, now: Manifest, { butCode = false } = {}): string | undefined {
   const stored = (value: unknown) => redact(canonicalJson(value ?? null));
   for (const role of ["agent", "user", "judge"] as const) {
     const [was, is] = [earlier[role], now[role]];
     if (stored(was?.name) !== stored(is?.name))
       return `its ${role} was ${was?.name ?? "none"}, and now is ${is?.name ?? "none"}`;
-    const names = Object.keys({ ...was?.settings, ...is?.settings });
+    const names = Object.keys({ ...was?.settings, ...is?.settings }).filter((name) => !butCode || name !== "code");
     const setting = names.find((name) => stored(was?.settings?.[name]) !== stored(is?.settings?.[name]));
     if (setting) {
       const [before, after] = [was, is].map((actor) => showValue(actor?.settings?.[setting]));
@@ -131,8 +188,12 @@ export function differenceBetween(earlier: Manifest, now: Manifest): string | un
 
 /** Replaces a file whole or not at all. */
 export function writeJson(path: string, value: unknown, indent = 2): void {
+  replaceFile(path, redact(JSON.stringify(value, null, indent)));
+}
+
+function replaceFile(path: string, json: string): void {
   try {
-    writeFileSync(`${path}.new`, `${redact(JSON.stringify(value, null, indent))}\n`, { flush: true });
+    writeFileSync(`${path}.new`, `${json}\n`, { flush: true });
     renameSync(`${path}.new`, path);
   } catch (cause) {
     throw cannotWrite(path, cause);

@@ -36,7 +36,10 @@ async function loadProject(file: string): Promise<Suite> {
     else for (const task of await readTaskFiles(isAbsolute(entry) ? entry : join(folder, entry))) written.push(task);
   }
   const suite = await assembleSuite(config.name ?? basename(resolve(folder)), config.worlds, written, folder);
-  return { ...suite, config: file };
+  const tasks = (config.tasks ?? ["tasks"]).flatMap((entry) =>
+    typeof entry === "string" ? resolve(folder, entry) : [],
+  );
+  return { ...suite, paths: { config: file, tasks } };
 }
 
 /** Prepares the worlds' backends, and checks the tasks against what they hold. */

@@ -154,8 +154,8 @@ export function isGradedTable({ grading, world }: Task, table: string): boolean 
 /** Tasks, and the means to let go of the backends behind them. */
 export interface Suite {
   readonly name: string;
-  /** The path of its config file, if it is a user's own. */
-  readonly config?: string;
+  /** For a user's own: its config file, and the files and folders that hold its tasks. */
+  readonly paths?: { readonly config: string; readonly tasks: readonly string[] };
   readonly tasks: readonly Task[];
   /** The worlds that a config declares, whether or not a task is set in them. */
   readonly worlds?: readonly World[];

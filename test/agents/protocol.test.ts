@@ -110,5 +110,5 @@ test("a run is not resumed with another version of the agent", async () => {
   const { cwd } = await runShop("./a.mjs", { files: { "a.mjs": "export default () => 'One.'" }, args: ONLY_CANCEL });
   writeFileSync(join(cwd, "a.mjs"), "export default () => 'Two.'");
   const { code, stderr } = await endstate(runArguments("./a.mjs", ...ONLY_CANCEL, "--resume"), { cwd });
-  expect([code, stderr]).toEqual([2, expect.stringContaining("its agent's code was")]);
+  expect([code, stderr]).toEqual([2, expect.stringContaining("a.mjs has changed")]);
 });

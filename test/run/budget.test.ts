@@ -70,7 +70,7 @@ test("a customer who never stops is held to the budget too", async () => {
 
 test("an agent of the user's own is stopped between its steps", async () => {
   const [cwd, model] = [project(), await looping()];
-  writeFileSync(join(cwd, "prices.yaml"), "mock: { input: 100, output: 0 }\nagent: { input: 100, output: 0 }");
+  writeFileSync(join(cwd, "prices.yaml"), "mock: { input: 100, output: 0 }\nunnamed: { input: 100, output: 0 }");
   const { code } = await endstate(["run", ".", "--agent", model.url, "-k", "20", "--out", "out", ...within(2)], {
     cwd,
   });

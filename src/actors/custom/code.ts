@@ -4,7 +4,7 @@ import { resolve } from "node:path";
 import { EndstateError } from "../../base/errors.ts";
 import type { JsonObject } from "../../base/json.ts";
 
-/** Checks that an agent's file is there. Its digest keeps a resume from mixing the trials of two versions. */
+/** Checks that an agent's file is there. Its digest keeps workers from running another version. */
 export function codeSettings(file: string): JsonObject {
   if (!statSync(file, { throwIfNoEntry: false })?.isFile()) {
     throw new EndstateError("not_found", `The agent's file ${file} does not exist.`, {

@@ -56,6 +56,7 @@ export function commandAgent(line: string): AgentSource {
 
   return {
     info: { name: redact(`cmd:${line}`), kind: "custom", ...(script && { settings: codeSettings(script) }) },
+    paths: [".", ...[program, ...args, ...Object.values(env)].flatMap((word) => [word, ...word.split(/[\s=:;]+/)])],
     seat,
   };
 }

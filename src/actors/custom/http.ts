@@ -11,6 +11,8 @@ export function httpAgent(address: string): AgentSource {
   const plain: Exchange = async (request, turn) => readPrinted(await endpoint.post(request, {}, turn));
   return {
     info: { name: endpoint.name, kind: "custom" },
+    // A server on this machine is most likely started from this folder.
+    paths: /^(localhost|127(\.\d+){3}|\[::1\])$/.test(endpoint.url.hostname) ? ["."] : [],
     seat: () => ({ takeTurn: turnsBy(speaksChat ? chatExchange(endpoint) : plain) }),
   };
 }

@@ -19,7 +19,11 @@ const FREE_LOADING_MS = 30_000;
  */
 export function moduleAgent(file: string): AgentSource {
   const echo = logEcho();
-  return { info: { name: file, kind: "custom", settings: codeSettings(file) }, seat: () => seat(file, echo) };
+  return {
+    info: { name: file, kind: "custom", settings: codeSettings(file) },
+    paths: [".", file],
+    seat: () => seat(file, echo),
+  };
 }
 
 function seat(file: string, echo: Launch["echo"]): AgentSeat {

@@ -1,0 +1,67 @@
+import { createHash } from "node:crypto";
+import { dirname, relative, resolve, sep } from "node:path";
+import { contentOf, isEnvFile, isSurelySource, type SourcePaths, sourceFiles, statOf } from "./source-files.ts";
+
+/** sources.json: a digest of each file, by its path from the config's folder. */
+export type FileDigests = Readonly<Record<string, string>>;
+
+// A key that has run out is replaced before a resume, and changes nothing about the agent.
+const SECRET_LINE = /^.*(KEY|TOKEN|SECRET|PASSWORD)\s*=.*$/gim;
+const IN_PROMPTS = /(^|\/)prompts\//;
+/** Looking for written files takes at most one part in so many of the run's time. */
+const REST_FACTOR = 50;
+
+/** The agent's and the config's files as a run starts, so that a resume can tell whether it is the same agent. */
+export class Fingerprint {
+  readonly #root: string;
+  readonly #digests = new Map<string, string>();
+  /** When each file that could be the agent's data was last written. */
+  readonly #maybeData = new Map<string, number | undefined>();
+  #nextLook = 0;
+
+  constructor(paths: SourcePaths, leftOut: readonly string[]) {
+    this.#root = resolve(dirname(paths.config ?? "."));
+    for (const file of sourceFiles(paths, leftOut)) {
+      const name = relative(this.#root, file).replaceAll(sep, "/");
+      if (!isSurelySource(name)) {
+        const stats = statOf(file);
+        // Such as the file that the shell has just opened for our output.
+        if (!stats?.size) continue;
+        this.#maybeData.set(name, stats.mtimeMs);
+      }
+      this.#digests.set(name, digestOf(file));
+    }
+  }
+
+  get digests(): FileDigests {
+    return Object.fromEntries(this.#digests);
+  }
+
+  /** A new file does nothing until an old one names it, unless it lies where all files are read. */
+  changedSince(earlier: FileDigests): string[] {
+    const now = (name: string) => this.#digests.get(name) ?? digestOf(resolve(this.#root, name));
+    const changed = Object.keys(earlier).filter((name) => earlier[name] !== now(name));
+    const added = [...this.#digests.keys()].filter((name) => IN_PROMPTS.test(name) && !Object.hasOwn(earlier, name));
+    return [...changed, ...added].map((name) => relative(".", resolve(this.#root, name))).sort();
+  }
+
+  /** Drops the data that has been written since the run started. Gives whether there was any. */
+  dropWritten({ now = false } = {}): boolean {
+    const started = performance.now();
+    if (!now && started < this.#nextLook) return false;
+    const before = this.#maybeData.size;
+    for (const [name, writtenAt] of this.#maybeData) {
+      if (statOf(resolve(this.#root, name))?.mtimeMs === writtenAt) continue;
+      this.#maybeData.delete(name);
+      this.#digests.delete(name);
+    }
+    this.#nextLook = started + REST_FACTOR * (performance.now() - started);
+    return this.#maybeData.size < before;
+  }
+}
+
+function digestOf(file: string): string {
+  const bytes = contentOf(file) ?? "";
+  const content = isEnvFile(file) ? bytes.toString().replace(SECRET_LINE, "") : bytes;
+  return createHash("sha256").update(content).digest("hex").slice(0, 12);
+}
