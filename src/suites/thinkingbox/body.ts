@@ -1,5 +1,5 @@
 import { shorten } from "../../base/words.ts";
-import { isText, type PlaceOf, type PythonFunction, statementsOf, topLevelOf } from "./python.ts";
+import { isText, type PlaceOf, type PythonFunction, statementsOf, topLevelOf } from "../python/statements.ts";
 
 /** What a test's Python checks: the state, the state and the rubrics, or something that only Python can run. */
 export type Checks = "state" | "state and rubrics" | { readonly ungradable: string };

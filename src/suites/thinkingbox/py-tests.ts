@@ -3,7 +3,7 @@ import { lineAt } from "../../base/files/text.ts";
 import { isRecord } from "../../base/json.ts";
 import { suggest } from "../../base/words.ts";
 import { checksOfFunction } from "./body.ts";
-import { isText, placesIn, type Statement, statementsOf, textOf, topLevelOf } from "./python.ts";
+import { isText, placesIn, type Statement, statementsOf, textOf, topLevelOf } from "../python/statements.ts";
 import { type Fields, TEST_KEYS, type WrittenTest } from "./test-case.ts";
 import { parseYaml } from "./yaml.ts";
 

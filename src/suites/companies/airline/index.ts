@@ -1,6 +1,6 @@
 import { defineWorld, tool, z } from "../../../task/authoring.ts";
 import { printFloat } from "../compat/index.ts";
-import { evaluate, roundToCents } from "./arithmetic.ts";
+import { evaluate, roundToCents } from "../tau/arithmetic.ts";
 import { bookReservation, cancelReservation, sendCertificate } from "./booking.ts";
 import { updateReservationBaggages, updateReservationFlights, updateReservationPassengers } from "./changes.ts";
 import { claims } from "./claims.ts";
