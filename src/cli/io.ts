@@ -1,5 +1,5 @@
-import { redact } from "../base/secrets.ts";
-import { type Screen, screenOf } from "../report/text.ts";
+import { redact, redactedJson } from "../base/secrets.ts";
+import { escapeUnprintable, type Screen, screenOf } from "../report/text.ts";
 
 /** How a job reaches the person or program that started it. */
 export interface Io {
@@ -7,6 +7,8 @@ export interface Io {
   readonly screen: Screen;
   /** Writes the job's result to standard output, as it is. */
   print(text: string): void;
+  /** Writes the result as a line of JSON. */
+  printJson(value: unknown): void;
   /** Writes a line that is no part of the result to standard error. */
   note(line: string): void;
   /** From this call on, the first Ctrl-C or SIGTERM aborts the signal, and only a second ends the process. */
@@ -22,6 +24,7 @@ export function processIo(): Io {
   return {
     screen: screenOf(process.stdout),
     print: (text) => void write(redact(text)),
+    printJson: (value) => void write(`${escapeUnprintable(redactedJson(value))}\n`),
     note: (line) => void process.stderr.write(`${redact(line)}\n`),
     catchInterrupt() {
       const interrupted = new AbortController();

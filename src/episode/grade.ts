@@ -1,5 +1,6 @@
 import type { Judge } from "../actors/judge.ts";
 import { messageOf } from "../base/errors.ts";
+import { redact } from "../base/secrets.ts";
 import { isGateTool } from "../gate/gate-tools.ts";
 import { checkClaims } from "../grade/claims/index.ts";
 import { asItHappened, blameBlindRetries, obedience } from "../grade/faults.ts";
@@ -99,7 +100,7 @@ export async function gradeTrial(prepared: PreparedTask, left: Evidence, judging
     status: counting().length === 0 ? "pass" : "fail",
     findings: findings.map((finding) => {
       const tool = finding.call === undefined ? undefined : calls[finding.call - 1]?.tool;
-      return tool === undefined ? finding : { ...finding, tool };
+      return { ...finding, message: redact(finding.message), ...(tool !== undefined && { tool }) };
     }),
     ...(lenient && { equivalent: true }),
     ...(stateOnly && { stateOnly }),

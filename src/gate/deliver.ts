@@ -3,7 +3,7 @@
 import { within } from "../base/deadline.ts";
 import { messageOf } from "../base/errors.ts";
 import { type Json, own } from "../base/json.ts";
-import { redact } from "../base/secrets.ts";
+import { redact, redactedJson } from "../base/secrets.ts";
 import { shorten } from "../base/words.ts";
 import { CALLS, type Change, HANDOVERS, rowOf } from "../state/changeset.ts";
 import { isRefusal } from "../world/refusal.ts";
@@ -113,7 +113,7 @@ const noteOf = (error: unknown) => shorten(redact(messageOf(error)), 500);
 /** A client's own response object may be huge, or not JSON at all. The effect was sent either way. */
 function keepable(answer: unknown): Json {
   try {
-    const text = redact(JSON.stringify(answer ?? null));
+    const text = redactedJson(answer ?? null);
     return text.length > 65_536 ? null : JSON.parse(text);
   } catch {
     return null;

@@ -7,7 +7,7 @@ import { points } from "./display.ts";
 import { passHatK } from "./estimators.ts";
 import { faultsOf, UNDER_FAULTS } from "./faults.ts";
 import { unitsOf } from "./intervals.ts";
-import { type Difference, pairedDifference } from "./paired.ts";
+import { type Difference, pairedDifference, SIGNIFICANCE } from "./paired.ts";
 import { type Outcomes, type Regression, regressionOf, type TaskPair } from "./regression.ts";
 import type { Caveats, Summary, TaskSummary } from "./summary.ts";
 import { familyOf, unsettled } from "./tally.ts";
@@ -62,10 +62,15 @@ export function compareRuns(before: Summary, after: Summary): Comparison {
     ? after.k
     : pairs.reduce((least, p) => Math.min(least, graded(p.before), graded(p.after)), after.k);
 
+  // With one trial of each task, pass^k is pass@1.
+  const figures = failFast || k === 1 ? 1 : 2;
   const figure = (score: (outcomes: Outcomes) => number): ComparedFigure => ({
     before: sum(pairs.map((pair) => score(pair.before))) / pairs.length,
     after: sum(pairs.map((pair) => score(pair.after))) / pairs.length,
-    ...pairedDifference(pairs.map(({ before, after, family }) => ({ score: score(after) - score(before), family }))),
+    ...pairedDifference(
+      pairs.map(({ before, after, family }) => ({ score: score(after) - score(before), family })),
+      figures,
+    ),
   });
   const passAt1 = failFast ? null : figure(rate);
   const passAllK = figure((outcomes) => passHatK(outcomes.passed, graded(outcomes), k));
@@ -190,15 +195,16 @@ function movement(name: string, { difference }: Difference): string {
 }
 
 function verdictOn(name: string, figure: Difference, { tasks, units }: Pick<Comparison, "tasks" | "units">): string {
-  const { difference, real, moreTasks, pValue } = figure;
+  const { difference, real, moreTasks, pValue, level } = figure;
   const evidence = plural(tasks, "task") + (units < tasks ? ` in ${units} families` : "");
   if (difference === 0) return `There is no difference in ${name} on ${evidence}.`;
   const p = pValue < 0.001 ? "p < 0.001" : `p = ${pValue.toFixed(3)}`;
   if (real) return `The difference is real: ${movement(name, figure)}, which is more than chance explains (${p}).`;
   const roughly = Number((moreTasks ?? 0).toPrecision(2));
   const more = `${plural(roughly, "more task")}${units < tasks ? ", in new families," : ""}`;
+  const shared = pValue <= SIGNIFICANCE ? `, and with two figures tested each must reach ${level}` : "";
   return (
-    `The difference may be chance: ${movement(name, figure)} on ${evidence} (${p}). ` +
+    `The difference may be chance: ${movement(name, figure)} on ${evidence} (${p}${shared}). ` +
     `It would take about ${more} to tell.`
   );
 }

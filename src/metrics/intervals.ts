@@ -2,7 +2,7 @@ import jStat from "jstat";
 import { seededRandom } from "../base/random.ts";
 import { entryOf, ROUNDING, sum } from "./arithmetic.ts";
 
-export const Z_95 = 1.959963984540054;
+const Z_95 = 1.959963984540054;
 
 /** With fewer tasks, or families of tasks, than this, intervals run narrow. */
 export const FEW_TASKS = 30;

@@ -4,6 +4,7 @@ declare module "jstat" {
       cdf(value: number, degrees: number): number;
       inv(probability: number, degrees: number): number;
     };
+    readonly normal: { inv(probability: number, mean: number, deviation: number): number };
     gammaln(value: number): number;
   };
   export default jStat;

@@ -1,15 +1,12 @@
 import jStat from "jstat";
 import { seededRandom } from "../base/random.ts";
 import { ROUNDING, sum } from "./arithmetic.ts";
-import { estimate, FEW_TASKS, type Range, studentInterval, type TaskScore, wilson, Z_95 } from "./intervals.ts";
+import { estimate, FEW_TASKS, type Range, studentInterval, type TaskScore, wilson } from "./intervals.ts";
 
 export const SIGNIFICANCE = 0.05;
 
-/** For a two-sided test at 5% that finds a true difference 80% of the time. */
-const Z_PLANNING = Z_95 + 0.8416212335729143;
-
-/** Even if all differ the same way, fewer than this can be chance: 2 / 2⁵ is over 5%. */
-const FEWEST_TELLING = 6;
+/** For a two-sided test that finds a true difference 80% of the time. */
+const zPlanning = (level: number) => jStat.normal.inv(1 - level / 2, 0, 1) + 0.8416212335729143;
 
 /** The mean of the tasks' differences, and whether it would hold on other tasks like these. */
 export interface Difference {
@@ -18,6 +15,8 @@ export interface Difference {
   readonly interval: Range;
   readonly test: "t" | "sign-flip";
   readonly pValue: number;
+  /** The `pValue` at or under which it is real. */
+  readonly level: number;
   readonly real: boolean;
   /** How many more tasks it would take to tell a difference of this size. Null if it is real, or is 0. */
   readonly moreTasks: number | null;
@@ -25,18 +24,23 @@ export interface Difference {
   readonly detectable: number | null;
 }
 
-export function pairedDifference(differences: readonly TaskScore[]): Difference {
+/** `figures` is how many are tested side by side. They share the chance of a false alarm. */
+export function pairedDifference(differences: readonly TaskScore[], figures = 1): Difference {
+  const level = SIGNIFICANCE / figures;
+  // Even if all differ the same way, fewer than this can be chance.
+  const fewestTelling = Math.ceil(Math.log2(2 / level));
   const estimated = estimate(differences);
   const { standardError, units } = estimated;
   const difference = Math.abs(estimated.mean) < ROUNDING ? 0 : estimated.mean;
   const test = units.length >= FEW_TASKS && standardError > 0 ? "t" : "sign-flip";
   const pValue = test === "t" ? studentP(difference / standardError, units.length - 1) : signFlipP(units);
-  const real = pValue <= SIGNIFICANCE;
+  const real = pValue <= level;
 
   const tasks = differences.length;
   const variance = standardError ** 2 * tasks;
   const differing = units.filter((unit) => Math.abs(unit) > ROUNDING).length;
-  const needed = () => Math.max(tasksNeeded(variance, difference), Math.ceil((tasks * FEWEST_TELLING) / differing));
+  const needed = () =>
+    Math.max(tasksNeeded(variance, difference, level), Math.ceil((tasks * fewestTelling) / differing));
   // With no spread to go on, the tasks that were not seen could differ by anything.
   const alike = wilson(1, units.length).low;
   const withoutSpread = { low: difference * alike - (1 - alike), high: difference * alike + (1 - alike) };
@@ -46,9 +50,10 @@ export function pairedDifference(differences: readonly TaskScore[]): Difference 
     interval: standardError > 0 ? studentInterval(estimated, -1) : withoutSpread,
     test,
     pValue,
+    level,
     real,
     moreTasks: real || difference === 0 ? null : Math.max(1, needed() - tasks),
-    detectable: standardError > 0 ? smallestDetectable(variance, tasks) : null,
+    detectable: standardError > 0 ? smallestDetectable(variance, tasks, level) : null,
   };
 }
 
@@ -74,10 +79,10 @@ function signFlipP(differences: readonly number[]): number {
 }
 
 /** `variance` is that of one task's difference. */
-export function tasksNeeded(variance: number, gap: number): number {
-  return Math.ceil((Z_PLANNING ** 2 * variance) / gap ** 2);
+export function tasksNeeded(variance: number, gap: number, level = SIGNIFICANCE): number {
+  return Math.ceil((zPlanning(level) ** 2 * variance) / gap ** 2);
 }
 
-export function smallestDetectable(variance: number, tasks: number): number {
-  return Z_PLANNING * Math.sqrt(variance / tasks);
+export function smallestDetectable(variance: number, tasks: number, level = SIGNIFICANCE): number {
+  return zPlanning(level) * Math.sqrt(variance / tasks);
 }

@@ -29,10 +29,20 @@ export function regressionOf(pairs: readonly TaskPair[]): Regression {
   const varying = pairs.filter(
     ({ before, after }) => before.passed + after.passed > 0 && before.failed + after.failed > 0,
   );
-  const unlikely = (chance: number) => chance <= SIGNIFICANCE + ROUNDING;
+  // The tasks are tested one by one and then together, and all of that gets one chance of a false alarm. An exact test
+  // of a few trials cannot use its whole share, so the joint test has what they leave.
+  const share = SIGNIFICANCE / varying.length + ROUNDING;
+  const tasks: string[] = [];
+  let left = SIGNIFICANCE + ROUNDING;
+  for (const pair of varying) {
+    const alarming = passesWhenDealt(pair)
+      .map((_, passes, chances) => sum(chances.slice(0, passes + 1)))
+      .filter((soFew) => soFew <= share);
+    if (pair.after.passed < alarming.length) tasks.push(pair.id);
+    left -= alarming.at(-1) ?? 0;
+  }
   const pValue = chanceOfSoFewPasses(varying);
-  const tasks = varying.filter((pair) => unlikely(chanceOfSoFewPasses([pair]) * varying.length)).map(({ id }) => id);
-  return { regressed: unlikely(pValue) || tasks.length > 0, pValue, tasks };
+  return { regressed: pValue <= Math.max(left, ROUNDING) || tasks.length > 0, pValue, tasks };
 }
 
 /** Fisher's exact test, one-sided, with each task as a stratum: its trials are dealt again between the two runs. */

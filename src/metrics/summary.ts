@@ -53,6 +53,8 @@ export interface Summary extends Scores {
   readonly discardedAttempts: number;
   /** What else a reader must know of the run, in sentences. Every report shows them. */
   readonly notices: readonly string[];
+  /** The agent's files that had changed when the run was resumed with --allow-changes. */
+  readonly changedFiles: readonly string[];
   /** Trials that the last regrade failed on, whose verdicts come from earlier tasks or an earlier judge. */
   readonly notRegraded: number;
   /** The scores if official failures that differ only in generated ids or order passed. Null when there are none. */
@@ -141,7 +143,8 @@ export async function summarize(run: Run, options: SummaryOptions = {}): Promise
       .map(([, counted]) => ({ ...counted, off: checksOff.includes(counted.check) })),
     checksOff,
     discardedAttempts: seen.discardedAttempts,
-    notices: manifest.notices ?? [],
+    notices: [...(manifest.notices ?? []), ...mixedAgents(manifest)],
+    changedFiles: manifest.changedFiles ?? [],
     notRegraded: seen.notRegraded,
     lenient: biased ? null : lenientScores(tasks, manifest.k),
     failures: seen.failures.figures(biased),
@@ -161,6 +164,11 @@ export async function summarize(run: Run, options: SummaryOptions = {}): Promise
     byTag: scoresBy(({ tags }) => tags),
     byTask: tasks.map((task) => ({ ...task, commonFailure: seen.failures.commonFailure(task.id) })),
   };
+}
+
+function mixedAgents({ changedFiles = [] }: Manifest): string[] {
+  const changed = `Resumed with --allow-changes after ${changedFiles.join(", ")} changed`;
+  return changedFiles.length > 0 ? [`${changed}, so its trials may be of different agents.`] : [];
 }
 
 // Providers put request ids in their messages, which would make every error a cause of its own.

@@ -25,10 +25,11 @@ const UNPRINTABLE = /[\p{Cc}\p{Cs}\u2028\u2029\u202a-\u202e\u2066-\u2069\ufffe\u
 
 /** Users' and models' text as one line that can only be read: it commands nothing and holds no known secret. */
 export function printable(text: string, longest = 2000): string {
-  return shorten(redact(text).replace(/[\t\n\r]+/g, " "), longest).replace(
-    UNPRINTABLE,
-    (character) => `\\u${character.charCodeAt(0).toString(16).padStart(4, "0")}`,
-  );
+  return escapeUnprintable(shorten(redact(text).replace(/[\t\n\r]+/g, " "), longest));
+}
+
+export function escapeUnprintable(text: string): string {
+  return text.replace(UNPRINTABLE, (character) => `\\u${character.charCodeAt(0).toString(16).padStart(4, "0")}`);
 }
 
 export type Style = "bold" | "dim" | "red" | "green" | "yellow" | "cyan" | "underline";

@@ -16,7 +16,7 @@ import { pipeline } from "node:stream/promises";
 import { EndstateError, isDiskFull, messageOf } from "../base/errors.ts";
 import { readLines } from "../base/files/lines.ts";
 import { requireUtf8 } from "../base/files/text.ts";
-import { redact } from "../base/secrets.ts";
+import { encodeRecord } from "./record-line.ts";
 
 export function cannotWrite(path: string, cause: unknown): EndstateError {
   const full = isDiskFull(cause);
@@ -48,7 +48,7 @@ export class AppendFile {
     // After a partial write, another line would bury the torn one in the middle of the file.
     if (this.#failure) throw this.#failure;
     if (this.#descriptor === undefined) return;
-    const line = `${recode(redact(JSON.stringify(record)))}\n`;
+    const line = `${recode(encodeRecord(record))}\n`;
     try {
       // Unlike writeSync, this goes on after a partial write.
       writeFileSync(this.#descriptor, line);

@@ -4,6 +4,7 @@ import { EndstateError, messageOf } from "../base/errors.ts";
 import { readLines } from "../base/files/lines.ts";
 import { readText } from "../base/files/text.ts";
 import { isRecord } from "../base/json.ts";
+import { parseStored, storedJson } from "../base/secrets.ts";
 import {
   type TranscriptRecord,
   type TrialId,
@@ -14,6 +15,7 @@ import {
 import type { FileDigests } from "./fingerprint.ts";
 import { FILES, type Manifest, RUN_FORMAT, type SuiteRecord } from "./format.ts";
 import { unpack } from "./packed.ts";
+import { decodeRecord } from "./record-line.ts";
 import { TrialTable } from "./trial-table.ts";
 
 /** A run folder, opened for reading. Its lines are streamed, and never all held in memory. */
@@ -78,7 +80,7 @@ export async function readRun(folder: string, { pastK = false } = {}): Promise<R
     transcripts: () => transcripts(),
     async transcriptsOf(ids) {
       const keys = new Set(ids.map(trialKey));
-      const quoted = [...new Set(ids.map(({ task }) => JSON.stringify(task)))];
+      const quoted = [...new Set(ids.map(({ task }) => storedJson(task)))];
       const found: TranscriptRecord[] = [];
       if (keys.size === 0) return found;
       // Most lines are about other tasks, and need not be parsed.
@@ -132,7 +134,7 @@ function readJson(file: string): unknown {
   if (!existsSync(file)) throw damaged(file, "it is missing");
   const text = readText(file);
   try {
-    return JSON.parse(unpack(text));
+    return parseStored(unpack(text));
   } catch (error) {
     throw damaged(file, messageOf(error));
   }
@@ -149,7 +151,7 @@ export async function* recordsIn<Line>(
     if (wanted && !wanted(text)) continue;
     let record: unknown;
     try {
-      record = JSON.parse(unpack(text));
+      record = decodeRecord(unpack(text));
     } catch {
       if (!complete) return;
     }

@@ -1,15 +1,13 @@
 import { join } from "node:path";
-import type { ActorInfo } from "../actors/agent.ts";
 import { digest } from "../state/digest.ts";
 import type { DescribedSuite } from "./describe.ts";
 import { FILES, type Manifest } from "./format.ts";
 import type { Run } from "./read.ts";
 import { writeJson } from "./write.ts";
 
-export interface Regrade {
+export interface Regrade extends Pick<Manifest, "judge" | "checksOff"> {
   readonly source: string;
   readonly suite: DescribedSuite;
-  readonly judge: ActorInfo | null;
   /** The tasks that could not be regraded. */
   readonly left: readonly string[];
   /** Every trial of the other tasks was. */
@@ -41,6 +39,7 @@ export function recordRegrade({ folder, manifest, suite }: Run, regrade: Regrade
     ...manifest,
     suite: { ...manifest.suite, source: regrade.source, digest: suiteDigest },
     judge: regrade.judge,
+    checksOff: regrade.checksOff,
     regrades,
   };
   writeJson(join(folder, FILES.manifest), regraded);

@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { EndstateError } from "../base/errors.ts";
 import { readText } from "../base/files/text.ts";
 import { canonicalJson } from "../base/json.ts";
-import { redact } from "../base/secrets.ts";
+import { redact, storedJson } from "../base/secrets.ts";
 import { VERSION } from "../base/version.ts";
 import { showValue } from "../base/words.ts";
 import type { TranscriptRecord, UsageRecord, VerdictRecord } from "../episode/records.ts";
@@ -41,11 +41,11 @@ export class RunWriter {
 
   /** Write it before its verdict: a verdict must never be without its transcript. */
   addTranscript(record: TranscriptRecord): void {
-    this.#transcripts.append(record, this.#recode);
+    this.#transcripts.append({ ...record, reason: record.reason && redact(record.reason) }, this.#recode);
   }
 
   addVerdict(record: VerdictRecord): void {
-    this.#verdicts.append(record, this.#recode);
+    this.#verdicts.append({ ...record, error: record.error && redact(record.error) }, this.#recode);
   }
 
   addUsage(record: UsageRecord): void {
@@ -188,7 +188,7 @@ export function differenceBetween(earlier: Manifest, now: Manifest, { butCode = 
 
 /** Replaces a file whole or not at all. */
 export function writeJson(path: string, value: unknown, indent = 2): void {
-  replaceFile(path, redact(JSON.stringify(value, null, indent)));
+  replaceFile(path, storedJson(value, indent));
 }
 
 function replaceFile(path: string, json: string): void {

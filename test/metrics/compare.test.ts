@@ -23,7 +23,7 @@ describe("the paired difference", () => {
     expect(estimate(B.map((passed) => ({ score: passed / 5 }))).standardError).toEqual(near(0.12956));
     expect(sentence).toBe(
       "The difference may be chance: pass@1 rose by 17.5 points on 8 tasks (p = 0.063). " +
-        "It would take about 2 more tasks to tell.",
+        "It would take about 4 more tasks to tell.",
     );
   });
 

@@ -131,3 +131,19 @@ test("a cost is not met by what the simulated user alone spent", async () => {
   const summary = await summaryOf({ a: "P" }, { manifest, usage: [{ role: "user", dollars: 0.1 }] });
   expect(check("cost<1", summary)).toMatchObject([{ met: false, found: "the agent did not report all its usage" }]);
 });
+
+test("a task that was edited, removed or renamed cannot hide a regression", async () => {
+  const baseline = await summaryOf({ a: "PP", b: "PP", c: "PP", never: "FF" });
+  const found = async (tasks, checksOff) => {
+    const summary = await summaryOf({ a: "PP", b: "PP", ...tasks }, { checksOff });
+    return check("no-regression,broke=0", summary, compareRuns(baseline, summary)).map(
+      ({ met, found }) => met || found,
+    );
+  };
+  const both = (words) => Array(2).fill(expect.stringMatching(words));
+  expect(await found({ c: { trials: "PF", digest: "new" } })).toEqual(both(/edited-tasks.*\(c\)/));
+  expect(await found({ renamed: "FF" })).toEqual(both(/removed-tasks.*\(c\)/));
+  expect(await found({ c: "EE" })).toEqual(both(/incomplete/));
+  expect(await found({ c: { trials: "PP", digest: "new" } })).toEqual([true, true]);
+  expect(await found({}, ["removed-tasks"])).toEqual([true, true]);
+});

@@ -1,5 +1,5 @@
 import { EndstateError } from "../../base/errors.ts";
-import { keepSecret } from "../../base/secrets.ts";
+import { keepSecretsIn } from "../../base/secrets.ts";
 
 export interface CommandLine {
   readonly program: string;
@@ -32,7 +32,8 @@ export function parseCommandLine(line: string): CommandLine {
   for (const [at, word] of words.entries()) {
     const [, name, value = ""] = ASSIGNMENT.exec(word) ?? [];
     if (name === undefined) return { program: word, args: words.slice(at + 1), env };
-    env[name] = /KEY|TOKEN|SECRET|PASSWORD/i.test(name) ? keepSecret(value) : value;
+    env[name] = value;
+    keepSecretsIn({ [name]: value });
   }
   throw refuse("is empty", 'Write it like "cmd:python agent.py".');
 }

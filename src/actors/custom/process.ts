@@ -1,7 +1,7 @@
 import { stripVTControlCharacters } from "node:util";
 import { lastWords } from "../../base/last-words.ts";
 import { type RunningProcess, startProcess } from "../../base/process.ts";
-import { keepSecret, redact } from "../../base/secrets.ts";
+import { redact } from "../../base/secrets.ts";
 import { shorten } from "../../base/words.ts";
 import { crashed } from "./exchange.ts";
 import type { AgentRequest } from "./protocol.ts";
@@ -79,9 +79,5 @@ export function logEcho(): Launch["echo"] {
 /** Ours, pointed at the trial, so that a program which reads DATABASE_URL needs no change and cannot miss its sandbox. */
 export function environmentFor({ mcpUrl, databaseUrl }: AgentRequest, own: NodeJS.ProcessEnv = {}): NodeJS.ProcessEnv {
   const env = { PYTHONIOENCODING: "utf-8", ...process.env, ...own };
-  // The agent's log or last words may quote its keys.
-  for (const [name, value = ""] of Object.entries(env)) {
-    if (/(API_?KEY|TOKEN|SECRET)$/i.test(name) && value.length >= 16) keepSecret(value);
-  }
   return { ...env, ENDSTATE_MCP_URL: mcpUrl, ...(databaseUrl && { DATABASE_URL: databaseUrl }) };
 }

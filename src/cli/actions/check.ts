@@ -30,11 +30,9 @@ export function check(options: CheckOptions, io: Io): Promise<number> {
       problems.length > 0 ? counts : "no problems",
     );
     const summary = `${paint(io.screen, "bold", printable(name))}: ${plural(chosen.length, "task")} checked, ${outcome}.`;
-    io.print(
-      options.json
-        ? `${JSON.stringify({ tasks: chosen.length, problems })}\n`
-        : paragraphs([...groupsOf(problems).map((group) => renderGroup(group, options, io.screen)), [summary]]),
-    );
+    if (options.json) io.printJson({ tasks: chosen.length, problems });
+    else
+      io.print(paragraphs([...groupsOf(problems).map((group) => renderGroup(group, options, io.screen)), [summary]]));
 
     const forbidden = options.require === "no-problems" ? problems : options.require ? defects : [];
     if (forbidden.length > 0) io.note(`--require ${options.require} is not met.`);

@@ -20,7 +20,7 @@ export async function list(options: ListOptions, io: Io): Promise<number> {
         tools: toolsOf(world).map((tool) => tool.name),
       }));
       const tasks = chosen.map(({ id, world, tags, user }) => ({ id, world: world.name, tags, says: user.says }));
-      io.print(`${JSON.stringify({ name, worlds, tasks, ungradable })}\n`);
+      io.printJson({ name, worlds, tasks, ungradable });
     } else if (only && others.length === 0 && options.task) io.print(renderTask(await solveTask(only), io.screen));
     else io.print(renderTasks({ name, tasks: chosen, ungradable }, io.screen));
     return 0;

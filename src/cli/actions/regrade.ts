@@ -1,5 +1,7 @@
 import type { Judge } from "../../actors/judge.ts";
 import { EndstateError, messageOf } from "../../base/errors.ts";
+import { sameJson } from "../../base/json.ts";
+import { hasMarker } from "../../base/secrets.ts";
 import { plural } from "../../base/words.ts";
 import { scopeOffTheClock } from "../../episode/clock.ts";
 import { gradeFirstStop } from "../../episode/gated/grade-stop.ts";
@@ -7,16 +9,18 @@ import { gradeTrial } from "../../episode/grade.ts";
 import { type PreparedTask, prepareTasks, withSandbox } from "../../episode/prepare.ts";
 import { type TranscriptRecord, trialKey, type VerdictRecord } from "../../episode/records.ts";
 import { stateAfter } from "../../episode/stored-state.ts";
+import type { Verdict } from "../../grade/finding.ts";
 import type { Usage } from "../../model/usage.ts";
 import { printable } from "../../report/text.ts";
 import { judgeNamed } from "../../run/actors.ts";
 import { describeSuite } from "../../run/describe.ts";
-import type { Manifest } from "../../run/format.ts";
+import type { Manifest, TaskRecord } from "../../run/format.ts";
 import { type Run, readManifest, readRun } from "../../run/read.ts";
 import { recordRegrade } from "../../run/regraded.ts";
 import { requireCheckWithoutJudge } from "../../run/trials.ts";
 import { RunWriter } from "../../run/write.ts";
 import { withSuite } from "../../suites/load.ts";
+import type { Task } from "../../task/task.ts";
 import { shapesOf } from "../../world/world.ts";
 import type { Io } from "../io.ts";
 import { planReport, printReport, type ReportOptions } from "./report.ts";
@@ -29,11 +33,17 @@ export interface RegradeOptions extends ReportOptions {
 
 interface Regrading {
   readonly tasks: ReadonlyMap<string, PreparedTask>;
+  /** The tasks as the verdicts so far met them, and those that differ today. */
+  readonly before: ReadonlyMap<string, TaskRecord>;
+  readonly edited: ReadonlySet<string>;
   readonly judge: Judge | undefined;
+  /** A judge was named, so what the earlier one said does not stand. */
+  readonly asksAgain: boolean;
   readonly writer: RunWriter;
 }
 
 const AT_ONCE = 16;
+const HIDDEN = "The evidence held a credential, which is not stored. Regrade with the run's environment to restore it.";
 
 /** Grades stored trials again, with today's tasks and judge. The agent is not called, and no line is removed. */
 export async function regrade(folder: string, options: RegradeOptions, io: Io): Promise<number> {
@@ -48,7 +58,10 @@ export async function regrade(folder: string, options: RegradeOptions, io: Io): 
       const run = await readRun(folder, { pastK: true });
       const ids = new Set(run.suite.tasks.map(({ id }) => id));
       const prepared = await prepareTasks(suite.tasks.filter(({ id }) => ids.has(id)));
-      if (!judge) for (const { task } of prepared) requireCheckWithoutJudge(task);
+      const before = new Map(run.suite.tasks.map((task) => [task.id, task]));
+      for (const { task } of prepared) {
+        if (!judge && !(manifest.judge && sameRubrics(before.get(task.id), task))) requireCheckWithoutJudge(task);
+      }
       const described = describeSuite(prepared);
       const starts = new Map(described.record.tasks.map(({ id, start }) => [id, start]));
       const left = run.suite.tasks.filter(({ id, start }) => starts.get(id) !== start).map(({ id }) => id);
@@ -61,9 +74,17 @@ export async function regrade(folder: string, options: RegradeOptions, io: Io): 
       if (left.length > 0) io.note(printable(`Left as they were, because ${why}: ${left.join(", ")}.`));
 
       const tasks = new Map(prepared.flatMap((one) => (left.includes(one.task.id) ? [] : [[one.task.id, one]])));
-      const { changed, regraded, errors } = await regradeAll(run, { tasks, judge, writer });
-      recordRegrade(run, { source, suite: described, judge: judge?.info ?? null, left, whole: errors.length === 0 });
+      const edited = new Set(
+        described.record.tasks.flatMap(({ id, digest }) => (digest === before.get(id)?.digest ? [] : id)),
+      );
+      const asksAgain = judge !== undefined && options.judge !== undefined;
+      const regrading = { tasks, before, edited, judge, asksAgain, writer };
+      const { changed, regraded, hidden, errors } = await regradeAll(run, regrading);
+      const checksOff = options.judge === "none" ? ["rubrics"] : asksAgain ? undefined : manifest.checksOff;
+      const grading = { judge: judge?.info ?? manifest.judge, checksOff };
+      recordRegrade(run, { source, suite: described, ...grading, left, whole: errors.length === 0 });
       io.note(`Regraded ${plural(regraded, "trial")}: ${plural(changed, "verdict")} changed.`);
+      if (hidden > 0) io.note(`${plural(hidden, "trial")} of unchanged tasks kept an earlier verdict. ${HIDDEN}`);
       const [first] = errors;
       if (first) io.note(printable(`${plural(errors.length, "trial")} kept an earlier verdict. ${first}`));
       return left.length + errors.length === 0;
@@ -85,9 +106,12 @@ function judgeFor({ judge }: Manifest, options: RegradeOptions): Promise<Judge |
 }
 
 async function regradeAll(run: Run, regrading: Regrading) {
-  const counting = new Map<string, VerdictRecord>();
-  for await (const verdict of run.verdicts()) counting.set(trialKey(verdict), verdict);
-  const outcome = { regraded: 0, changed: 0, errors: [] as string[] };
+  const [counting, checked] = [new Map<string, VerdictRecord>(), new Map<string, VerdictRecord>()];
+  for await (const verdict of run.verdictHistory()) {
+    counting.set(trialKey(verdict), verdict);
+    if (verdict.source !== "ruling") checked.set(trialKey(verdict), verdict);
+  }
+  const outcome = { regraded: 0, changed: 0, hidden: 0, errors: [] as string[] };
 
   const transcripts = run.transcripts()[Symbol.asyncIterator]();
   const work = async () => {
@@ -95,12 +119,19 @@ async function regradeAll(run: Run, regrading: Regrading) {
       const [prepared, earlier] = [regrading.tasks.get(transcript.task), counting.get(trialKey(transcript))];
       // A conversation that an outage cut short has no end state to grade.
       if (!prepared || !earlier || transcript.ending === "error") continue;
-      const verdict = await regradeOne(prepared, transcript, earlier, regrading).catch((error: unknown) => {
+      const giveUp = (error: unknown) => {
         if (error instanceof EndstateError) throw error;
         outcome.errors.push(messageOf(error));
         // The folder is about to name today's tasks and judge, and this verdict must not pass for theirs.
         regrading.writer.addVerdict({ ...earlier, notes: { ...earlier.notes, regradeFailed: true } });
-      });
+      };
+      if (lacksEvidence(transcript)) {
+        if (regrading.asksAgain || regrading.edited.has(transcript.task)) giveUp(HIDDEN);
+        else outcome.hidden++;
+        continue;
+      }
+      const checkers = checked.get(trialKey(transcript)) ?? earlier;
+      const verdict = await regradeOne(prepared, transcript, checkers, regrading).catch(giveUp);
       if (!verdict) continue;
       regrading.writer.addVerdict(verdict);
       // The last line counts, and a person's ruling outlasts any regrade.
@@ -115,12 +146,32 @@ async function regradeAll(run: Run, regrading: Regrading) {
   return outcome;
 }
 
+/** A credential could not be put back, or 0.1.0 took the password out of a URL. */
+function lacksEvidence({ entries, changes, gate }: TranscriptRecord): boolean {
+  return hasMarker(JSON.stringify([entries, changes, gate])) || JSON.stringify(changes).includes(":***@");
+}
+
+const sameRubrics = (before: TaskRecord | undefined, { reply }: Task) => sameJson(before?.reply.rubrics, reply.rubrics);
+
+/** A judge may answer otherwise each time, so its word stands while the rubrics do, and its no while that rubric does. */
+function standingJudgement(earlier: VerdictRecord, task: Task, { before, asksAgain }: Regrading): Verdict | undefined {
+  if (asksAgain || earlier.stateOnly || earlier.status === "error") return undefined;
+  const refusal = earlier.findings.find(({ by, advisory }) => by === "judge" && !advisory);
+  if (refusal) return refusal.rule === undefined || task.reply.rubrics.includes(refusal.rule) ? earlier : undefined;
+  return !earlier.notes?.regradeFailed && sameRubrics(before.get(task.id), task) ? earlier : undefined;
+}
+
 function regradeOne(
   prepared: PreparedTask,
   transcript: TranscriptRecord,
-  { task, condition, trial, attempt, facts, notes: earlierNotes }: VerdictRecord,
-  { judge, writer }: Regrading,
+  earlier: VerdictRecord,
+  regrading: Regrading,
 ): Promise<VerdictRecord> {
+  const { task, condition, trial, attempt, facts, notes: earlierNotes } = earlier;
+  const { judge, writer } = regrading;
+  const judged = standingJudgement(earlier, prepared.task, regrading);
+  // Grading finds these two again. What the trial itself never reached stays unchecked.
+  const unchecked = earlier.unchecked?.filter(({ check }) => check !== "rubrics" && check !== "claims");
   const id = { task, condition, trial, attempt };
   const { regradeFailed: _failed, ...notes } = earlierNotes ?? {};
   const scope = scopeOffTheClock(new AbortController().signal, (usage: Usage) => writer.addUsage({ ...id, ...usage }));
@@ -129,7 +180,7 @@ function regradeOne(
     const rows = stateAfter(sandbox.rows, changes, shapesOf(prepared.task.world));
     const { state: _state, ...verdict } = await gradeTrial(
       prepared,
-      { transcript, changes, rows },
+      { transcript, changes, rows, unchecked, judged },
       judge && { judge, scope },
     );
     return {

@@ -57,11 +57,8 @@ export function replay(file: string, options: ReplayOptions, io: Io): Promise<nu
       if (!task) continue;
       const replayed = await replayLine(task, line);
       results.push({ pass: replayed.pass, status: replayed.status });
-      io.print(
-        options.json
-          ? `${JSON.stringify(withOfficialNames(replayed, line.task))}\n`
-          : renderLine(replayed, line.number, io.screen),
-      );
+      if (options.json) io.printJson(withOfficialNames(replayed, line.task));
+      else io.print(renderLine(replayed, line.number, io.screen));
     }
     const right = results.filter(({ pass }) => pass).length;
     const spoilt = results.filter(({ pass, status }) => pass && status === "fail").length;

@@ -136,18 +136,15 @@ export async function printReport(
   }
   const frontier = reports.length > 1 ? frontierOf(reports.map(({ summary }) => summary)) : undefined;
   const view = { ...io.screen, full, show: plan.show };
-  io.print(plan.json ? jsonOutput(reports, frontier, moreJson) : await textOutput(reports, frontier, view));
+  const runs = reports.map(({ summary, requirements, comparison }) => ({ ...summary, requirements, comparison }));
+  if (plan.json) io.printJson({ ...runs[0], ...(frontier && { runs, frontier }), ...moreJson });
+  else io.print(await textOutput(reports, frontier, view));
   for (const { file, render } of plan.files) await writeReport(file, await render(reports, frontier));
   return unfinished ? 3 : Math.max(...reports.map(({ summary, requirements }) => exitCodeOf(summary, requirements)));
 }
 
 export function noteSaved(folder: string, io: Io): void {
   io.note(`\nThe run is saved. To browse every trial:\n  endstate report ${quotedPath(folder)} --html report.html`);
-}
-
-function jsonOutput(reports: readonly Reported[], frontier: Frontier | undefined, more: object): string {
-  const runs = reports.map(({ summary, requirements, comparison }) => ({ ...summary, requirements, comparison }));
-  return `${JSON.stringify({ ...runs[0], ...(frontier && { runs, frontier }), ...more })}\n`;
 }
 
 async function textOutput(

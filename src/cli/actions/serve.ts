@@ -2,7 +2,7 @@ import { once } from "node:events";
 import { mkdirSync, writeFileSync } from "node:fs";
 import { dirname } from "node:path";
 import { EndstateError, messageOf } from "../../base/errors.ts";
-import { keepSecret, redact } from "../../base/secrets.ts";
+import { keepSecret, redactedJson } from "../../base/secrets.ts";
 import { plural } from "../../base/words.ts";
 import { prepareTask, prepareTasks } from "../../episode/prepare.ts";
 import { isModelName, sameProvider } from "../../model/connect.ts";
@@ -96,7 +96,7 @@ async function overStdio(suite: OpenSuite, setup: ServeSetup, options: ServeOpti
   save(options.verdict, "");
   const { serveOverStdio } = await import("../../serve/stdio.ts");
   const verdict = await serveOverStdio(await prepareTask(task), setup, stop);
-  save(options.verdict, `${JSON.stringify({ version: 1, task: task.id, ...verdict })}\n`);
+  save(options.verdict, `${redactedJson({ version: 1, task: task.id, ...verdict })}\n`);
   for (const line of renderFindings(verdict.findings, screenOf(process.stderr))) io.note(line);
   return verdict.status === "error" ? INCOMPLETE : 0;
 }
@@ -105,7 +105,7 @@ function save(file: string | undefined, text: string): void {
   if (file === undefined) return;
   try {
     mkdirSync(dirname(file), { recursive: true });
-    writeFileSync(file, redact(text));
+    writeFileSync(file, text);
   } catch (cause) {
     throw new EndstateError("cannot_write", `Cannot write ${file}: ${messageOf(cause)}`, {
       hint: "Give --verdict a file that you may write.",

@@ -143,8 +143,3 @@ export function unsentLines({ id, change, stage, tries, refused, note }: Unsent,
     ...labelled("Note", note, screen),
   ];
 }
-
-/** JSON leaves some controls and the direction marks as they are, and a terminal would obey them. */
-export function jsonLine(value: unknown): string {
-  return `${whole(JSON.stringify(value))}\n`;
-}

@@ -7,7 +7,7 @@ import type { ChainHead } from "../../gate/ledger/chain.ts";
 import type { Receipt } from "../../gate/receipt.ts";
 import { paint, paragraphs, printable } from "../../report/text.ts";
 import type { Io } from "../io.ts";
-import { conversationLines, jsonLine, queueLines, receiptLine, receiptParagraphs, unsentLines } from "./lines.ts";
+import { conversationLines, queueLines, receiptLine, receiptParagraphs, unsentLines } from "./lines.ts";
 import { commandLine, type GateFlags, receiptNamed, withLedger } from "./locate.ts";
 
 interface ListFlags extends GateFlags {
@@ -17,7 +17,8 @@ interface ListFlags extends GateFlags {
 const BROKEN = 1;
 
 export function answer(io: Io, { json }: GateFlags, value: object, groups: readonly (readonly string[])[]): void {
-  io.print(json ? jsonLine(value) : paragraphs(groups));
+  if (json) io.printJson(value);
+  else io.print(paragraphs(groups));
 }
 
 /** Asks for one more than the limit, to learn whether the list goes on. */

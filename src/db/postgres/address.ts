@@ -15,10 +15,7 @@ export function parseAddress(text: string | undefined): URL {
     });
   }
   const url = new URL(whole);
-  for (const password of [passwordOf(url), url.password, process.env.PGPASSWORD]) {
-    // Hiding a stock password wherever it occurs would garble ordinary text. Inside a URL it is hidden all the same.
-    if (password && !/^(postgres(ql)?|password)$/.test(password)) keepSecret(password);
-  }
+  for (const password of [passwordOf(url), url.password]) keepSecret(password);
   return url;
 }
 

@@ -1,7 +1,7 @@
 // The agent's log: what was said and called. Nothing that the checker found is kept here.
 import { z } from "zod";
 import { EndstateError } from "../../base/errors.ts";
-import { redact } from "../../base/secrets.ts";
+import { redact, redactedJson } from "../../base/secrets.ts";
 import { type Changeset, netChanges } from "../../state/changeset.ts";
 import { digest } from "../../state/digest.ts";
 import type { Called, Entry } from "../../task/transcript.ts";
@@ -44,8 +44,7 @@ export async function appendToLog(sql: Sql, draft: DraftRecord, line: LogLine, s
 /** Arguments and changes stay as they are, because they are what gets checked and committed. */
 function withoutSecrets(entry: Entry): Entry {
   if (entry.kind !== "call") return { ...entry, text: redact(entry.text) };
-  const hide = (_key: string, value: unknown) => (typeof value === "string" ? redact(value) : value);
-  return { ...entry, result: JSON.parse(JSON.stringify(entry.result, hide)) };
+  return { ...entry, result: JSON.parse(redactedJson(entry.result)) };
 }
 
 export function sealOf(log: readonly LogLine[]) {

@@ -9,6 +9,7 @@ import type { RequirementResult } from "../../metrics/require.ts";
 import type { Headline } from "../../metrics/scores.ts";
 import type { Summary } from "../../metrics/summary.ts";
 import type { TaskRecord } from "../../run/format.ts";
+import type { Changeset } from "../../state/changeset.ts";
 import type { GroupTable } from "../tables.ts";
 
 /** All that is unpacked when the page opens. The rest is unpacked when a trial is opened, or a search reads it. */
@@ -88,12 +89,19 @@ export interface Packed {
   readonly task: Pick<TaskRecord, "expected" | "reply">;
   readonly verdict: Pick<VerdictRecord, "error" | "equivalent" | "unchecked" | "attempt" | "ruling" | "notes"> & {
     readonly findings: readonly (Finding & { readonly grader: string })[];
+    readonly unlisted: number;
     /** What the checker had said of a trial that a person ruled on. */
     readonly checked?: Status;
     readonly ms: number;
   };
-  /** An update's rows hold only the fields that changed. */
-  readonly transcript: Pick<TranscriptRecord, "entries" | "ending" | "reason" | "changes">;
+  /** An update's rows hold only the fields that changed. The changes of each call are `Listed` too. */
+  readonly transcript: Pick<TranscriptRecord, "entries" | "ending" | "reason"> & Listed;
+}
+
+/** The first changes of a list, and how many more it has. */
+export interface Listed {
+  readonly changes: Changeset;
+  readonly unlisted: number;
 }
 
 /** The name under which a row's trial is packed. A task's record is under its place alone. */

@@ -5,12 +5,12 @@ import { standingFindings } from "../../metrics/agreement.ts";
 import { causesOf } from "../../metrics/causes.ts";
 import { uncheckedIn } from "../../metrics/unchecked.ts";
 import type { Run } from "../../run/read.ts";
-import type { Change } from "../../state/changeset.ts";
+import type { Change, Changeset } from "../../state/changeset.ts";
 import { changedFields, pickFields } from "../../state/rows.ts";
 import { GRADERS } from "../findings.ts";
 import type { Reported } from "../reported.ts";
 import { Packer } from "./pack.ts";
-import { type Cell, type Packed, packedId, type Row } from "./page.ts";
+import { type Cell, type Listed, type Packed, packedId, type Row } from "./page.ts";
 
 /**
  * How the room for conversations is shared out, so that passes cannot crowd out failures, nor one task another.
@@ -19,6 +19,8 @@ import { type Cell, type Packed, packedId, type Row } from "./page.ts";
 const SHARES = { firsts: 0.4, failures: 0.4, passes: 0.2 };
 
 const LONGEST_OPENING = 140;
+/** Of one list of changes or findings. The run folder has them all. */
+const MOST_LISTED = 200;
 
 /** Streams one run's tasks, verdicts and conversations as HTML, and fills in the grid as it goes. */
 export class TrialWriter {
@@ -120,18 +122,36 @@ function cellOf(verdict: VerdictRecord, signatures: ReadonlyMap<string, number>)
 
 function packedVerdict(verdict: VerdictRecord, checked: Status | undefined): Packed["verdict"] {
   const { error, equivalent, attempt, ruling, notes, facts } = verdict;
-  const findings = verdict.findings.map((finding) => ({ ...finding, grader: GRADERS[finding.by] ?? finding.by }));
+  const findings = verdict.findings
+    .slice(0, MOST_LISTED)
+    .map((finding) => ({ ...finding, grader: GRADERS[finding.by] ?? finding.by }));
   const unchecked = uncheckedIn(verdict);
-  return { findings, error, equivalent, unchecked, attempt, ruling, notes, ms: facts.ms, ...(ruling && { checked }) };
+  const unlisted = verdict.findings.length - findings.length;
+  return {
+    findings,
+    unlisted,
+    error,
+    equivalent,
+    unchecked,
+    attempt,
+    ruling,
+    notes,
+    ms: facts.ms,
+    ...(ruling && { checked }),
+  };
 }
 
 function packedTranscript({ entries, ending, reason, changes }: TranscriptRecord): Packed["transcript"] {
   return {
-    entries: entries.map((entry) => (entry.kind === "call" ? { ...entry, changes: entry.changes.map(slim) } : entry)),
+    entries: entries.map((entry) => (entry.kind === "call" ? { ...entry, ...listed(entry.changes) } : entry)),
     ending,
     reason,
-    changes: changes.map(slim),
+    ...listed(changes),
   };
+}
+
+function listed(changes: Changeset): Listed {
+  return { changes: changes.slice(0, MOST_LISTED).map(slim), unlisted: Math.max(0, changes.length - MOST_LISTED) };
 }
 
 function slim(change: Change): Change {

@@ -4,7 +4,7 @@ import type { z } from "zod";
 import { waitAtMost, within } from "../../base/deadline.ts";
 import { EndstateError, messageOf } from "../../base/errors.ts";
 import { importOptional } from "../../base/optional.ts";
-import { keepSecret, redact } from "../../base/secrets.ts";
+import { keepSecret, storedJson } from "../../base/secrets.ts";
 import { type Job, job, type Message } from "./protocol.ts";
 
 const PREFIX = "endstate";
@@ -91,7 +91,7 @@ export async function openLink(given: string, note: (line: string) => void): Pro
     close,
     async publish(channel, message) {
       if (commands.status !== "ready") return undefined;
-      return commands.publish(fullName(channel), redact(JSON.stringify(message))).catch(complain);
+      return commands.publish(fullName(channel), storedJson(message)).catch(complain);
     },
     async listen(channel, schema, hear) {
       listeners.set(fullName(channel), (text) => {

@@ -14,7 +14,7 @@ import {
 import { waitAtMost } from "../../base/deadline.ts";
 import { messageOf, Outage, systemCode } from "../../base/errors.ts";
 import type { Json, JsonObject } from "../../base/json.ts";
-import { keepSecret, redact } from "../../base/secrets.ts";
+import { keepSecretsIn, redact } from "../../base/secrets.ts";
 import { VERSION } from "../../base/version.ts";
 import { shorten } from "../../base/words.ts";
 import { failedReply, type ToolReply } from "../../world/call.ts";
@@ -51,7 +51,7 @@ export interface Connection {
 export async function connect(server: McpServer, folder: string, databaseUrl: string | undefined): Promise<Connection> {
   const { command, url, timeoutSeconds = DEFAULT_TIMEOUT_SECONDS } = server;
   const timeout = timeoutSeconds * 1000;
-  keepSecretsOf(server);
+  keepSecretsIn({ ...server.headers, ...server.env });
   // Set last but for the config's own, so that a developer's real DATABASE_URL never reaches a trial's server.
   const env = { ...process.env, ...(databaseUrl && { DATABASE_URL: databaseUrl }), ...server.env };
   const child = command && startServerProcess(command, { cwd: resolve(folder, server.cwd ?? "."), env });
@@ -154,12 +154,6 @@ function nameOf({ command, url = "" }: McpServer): string {
   if (!command) return `The MCP server at ${new URL(url).origin}`;
   const start = command.slice(0, 2).filter((part) => !part.includes("=") && !part.includes("://"));
   return `The MCP server "${start.map((part) => basename(part)).join(" ")}"`;
-}
-
-function keepSecretsOf({ headers, env }: McpServer): void {
-  for (const [name, value] of Object.entries({ ...headers, ...env })) {
-    if (/authorization|cookie|key|token|secret|password/i.test(name)) keepSecret(value.replace(/^(Bearer|Basic) /, ""));
-  }
 }
 
 /** `fetch` keeps the reason for its failure in a cause. */

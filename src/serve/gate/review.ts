@@ -1,7 +1,7 @@
 // The review page, and the routes behind it.
 import { readFileSync } from "node:fs";
 import { z } from "zod";
-import { redact } from "../../base/secrets.ts";
+import { redactedJson } from "../../base/secrets.ts";
 import type { Gate } from "../../gate/gate.ts";
 import type { Review } from "../../gate/ledger/ledger.ts";
 import { sameSecret } from "../guard.ts";
@@ -94,8 +94,8 @@ export function startReviewServer(gate: Gate, options: ReviewServerOptions): Pro
 
 const approval = z.strictObject({ changeset: z.string(), reason: z.string().optional() });
 
-function redactedJson(value: object): Response {
-  return new Response(redact(JSON.stringify(value)), { headers: { "content-type": "application/json" } });
+function answer(value: object): Response {
+  return new Response(redactedJson(value), { headers: { "content-type": "application/json" } });
 }
 
 /** The reviewer's name comes from their key. No request can give another. */
@@ -104,15 +104,15 @@ function reviewRoutes(gate: Gate, log: (line: string) => void) {
     .get("/api/queue", async ({ env: { reviewer } }) => {
       const found = await gate.reviews({ limit: MOST_SHOWN + 1 });
       const queue: Queue = { reviewer, reviews: found.slice(0, MOST_SHOWN), more: found.length > MOST_SHOWN };
-      return redactedJson(queue);
+      return answer(queue);
     })
     .post("/api/drafts/:id/approve", async (context) => {
       const ruling = { ...(await bodyOf(context, approval)), reviewer: context.env.reviewer };
-      return redactedJson(await gate.approve(context.req.param("id"), ruling));
+      return answer(await gate.approve(context.req.param("id"), ruling));
     })
     .post("/api/drafts/:id/reject", async (context) => {
       const ruling = { ...(await bodyOf(context, approval.required())), reviewer: context.env.reviewer };
-      return redactedJson(await gate.reject(context.req.param("id"), ruling));
+      return answer(await gate.reject(context.req.param("id"), ruling));
     })
     .get("/api/drafts/:id/task", async ({ req }) =>
       Response.json({ yaml: await gate.regressionTask(req.param("id")) }),

@@ -4,7 +4,7 @@ import { isJsonObject, type Json } from "../../../src/base/json.ts";
 import { shorten } from "../../../src/base/words.ts";
 import type { Called, Ending, InjectedFault, Said, Transcript } from "../../../src/task/transcript.ts";
 import { Evidence, type Finding, kindOf, withEvidence } from "./evidence.tsx";
-import { ChangeBox, RowFields } from "./values.tsx";
+import { Changes, RowFields } from "./values.tsx";
 
 const ENDINGS: Readonly<Record<Ending, string>> = {
   agent_done: "The agent ended the conversation.",
@@ -122,9 +122,7 @@ function CallStep({ call, findings }: { call: Called; findings: readonly Finding
       </div>
       <div class="effects">
         {dropped && changes.length > 0 && <span class="badge warn">Stopped at the gate: not committed</span>}
-        {changes.map((change, at) => (
-          <ChangeBox key={at} change={change} />
-        ))}
+        <Changes {...call} />
         <Flags findings={findings} />
       </div>
     </li>

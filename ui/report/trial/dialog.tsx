@@ -104,7 +104,7 @@ function Trial({ run, runPlace, line, trial }: { run: PageRun; runPlace: number;
   return (
     <>
       {verdict && status && <Verdict verdict={verdict} status={status} hasCalls={transcript !== undefined} />}
-      {task && <EndState task={task} changes={transcript?.changes} />}
+      {task && <EndState task={task} actual={transcript} />}
       {transcript ? (
         <Conversation transcript={transcript} findings={verdict?.findings ?? []} />
       ) : (

@@ -1,13 +1,12 @@
 import { Fragment } from "preact";
 import { plural } from "../../../src/base/words.ts";
-import type { Packed } from "../../../src/report/html/page.ts";
-import type { Changeset } from "../../../src/state/changeset.ts";
+import type { Listed, Packed } from "../../../src/report/html/page.ts";
 import type { Effect } from "../../../src/task/effect.ts";
 import { Notes } from "../parts.tsx";
-import { ChangeBox, RowBox, RowFields } from "./values.tsx";
+import { Changes, RowBox, RowFields } from "./values.tsx";
 
 /** All that the task expects, beside all that the trial changed. */
-export function EndState({ task: { expected, reply }, changes }: { task: Packed["task"]; changes?: Changeset }) {
+export function EndState({ task: { expected, reply }, actual }: { task: Packed["task"]; actual?: Listed }) {
   const quoted = (words: string | readonly string[]) => `“${[words].flat().join("” or “")}”`;
   const replyChecks = [
     ...reply.mentions.map((words) => `The reply must mention ${quoted(words)}.`),
@@ -18,7 +17,7 @@ export function EndState({ task: { expected, reply }, changes }: { task: Packed[
     <details class="end-state">
       <summary>
         <strong>The whole end state, expected against actual</strong>{" "}
-        {changes && <span class="quiet">{plural(changes.length, "row")} changed</span>}
+        {actual && <span class="quiet">{plural(actual.changes.length + actual.unlisted, "row")} changed</span>}
       </summary>
       <div class="sides">
         <section aria-label="Expected">
@@ -40,10 +39,8 @@ export function EndState({ task: { expected, reply }, changes }: { task: Packed[
         </section>
         <section aria-label="Actual">
           <h3>Actual</h3>
-          {changes?.map((change, at) => (
-            <ChangeBox key={at} change={change} />
-          ))}
-          {!changes?.length && <p class="quiet">{changes ? "No change." : "Not in this report."}</p>}
+          {actual && <Changes {...actual} />}
+          {!actual?.changes.length && <p class="quiet">{actual ? "No change." : "Not in this report."}</p>}
         </section>
       </div>
     </details>

@@ -3,6 +3,7 @@ import { useContext, useState } from "preact/hooks";
 import type { Json, JsonObject } from "../../../src/base/json.ts";
 import { plural } from "../../../src/base/words.ts";
 import { describePattern } from "../../../src/grade/describe.ts";
+import type { Listed } from "../../../src/report/html/page.ts";
 import { CALLS, type Change, HANDOVERS, MESSAGES, rowOf } from "../../../src/state/changeset.ts";
 import { isMatcher } from "../../../src/task/effect.ts";
 import { type Difference, differences } from "./differences.ts";
@@ -84,6 +85,17 @@ export function RowBox(props: { op: Change["op"]; table: string; name?: string; 
       </p>
       {children}
     </div>
+  );
+}
+
+export function Changes({ changes, unlisted = 0 }: Pick<Listed, "changes"> & Partial<Listed>) {
+  return (
+    <>
+      {changes.map((change, at) => (
+        <ChangeBox key={at} change={change} />
+      ))}
+      {unlisted > 0 && <p class="quiet">And {plural(unlisted, "more row")}, which the run folder holds.</p>}
+    </>
   );
 }
 

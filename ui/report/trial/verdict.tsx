@@ -8,9 +8,10 @@ import { Notes } from "../parts.tsx";
 import { Evidence, type Finding, kindOf, withEvidence } from "./evidence.tsx";
 
 export function Verdict(props: { verdict: Packed["verdict"]; status: Status; hasCalls: boolean }) {
-  const { findings, error, equivalent, unchecked = [], attempt, ruling, checked, notes, ms } = props.verdict;
+  const { findings, unlisted, error, equivalent, unchecked = [], attempt, ruling, checked, notes, ms } = props.verdict;
   const remarks = [
     findings.length === 0 && props.status === "pass" && !ruling && "The checker found nothing wrong.",
+    unlisted > 0 && `And ${plural(unlisted, "more finding")}, which the run folder holds.`,
     equivalent && "The state differs only in generated ids or in order, which the official rules count as a failure.",
     ...unchecked.map(uncheckedText),
     attempt > 1 && `${plural(attempt - 1, "earlier attempt")} discarded.`,
