@@ -3,7 +3,7 @@ import { z } from "zod";
 import { EndstateError } from "../base/errors.ts";
 import { own } from "../base/json.ts";
 import { redact } from "../base/secrets.ts";
-import { STAMP } from "../db/made-up.ts";
+import { STAMP } from "../db/generated.ts";
 import type { Finding } from "../grade/finding.ts";
 import type { Change, Changeset } from "../state/changeset.ts";
 import { digest } from "../state/digest.ts";

@@ -7,7 +7,7 @@ import { connectPostgres } from "../../db/postgres/connect.ts";
 import { readObjects as postgresObjects } from "../../db/postgres/objects.ts";
 import { type Column, discoverSchema, type SqlTable } from "../../db/schema.ts";
 import { connectSqlite } from "../../db/sqlite/connect.ts";
-import { readObjects as sqliteObjects } from "../../db/sqlite/watch.ts";
+import { readObjects as sqliteObjects } from "../../db/sqlite/compare.ts";
 import { withSandbox } from "../../episode/prepare.ts";
 import type { Changeset } from "../../state/changeset.ts";
 import { changedFields, keyOf, type Row, type Rows } from "../../state/rows.ts";

@@ -8,7 +8,7 @@ import { type Connection, SqlError, type SqlFault } from "../connection.ts";
 import { splitStatements } from "../statements.ts";
 import { bytesAsText, exactNumber } from "../values.ts";
 import { sqliteDialect } from "./dialect.ts";
-import { Engine, type Request, type Stored } from "./engine.ts";
+import { Engine, type Request, type Stored } from "./process.ts";
 
 const BUSY_WAIT_MS = 10_000;
 

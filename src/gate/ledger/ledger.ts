@@ -7,7 +7,7 @@ import type { Change } from "../../state/changeset.ts";
 import type { Entry } from "../../task/transcript.ts";
 import type { Receipt, Stage } from "../receipt.ts";
 import { databaseAddress } from "../settings.ts";
-import { Pool, sqlOver } from "../storage/pool.ts";
+import { Pool, sqlOver } from "../../db/pool.ts";
 import { type ChainHead, latestReceipt, listReceipts, type ReceiptQuery } from "./chain.ts";
 import { draftById, draftByKey, draftsInReview } from "./drafts.ts";
 import { logOf } from "./log.ts";

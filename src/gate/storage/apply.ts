@@ -1,5 +1,5 @@
 import { own } from "../../base/json.ts";
-import { instantsIn, STAMP } from "../../db/made-up.ts";
+import { instantsIn, STAMP } from "../../db/generated.ts";
 import type { Column, Schema } from "../../db/schema.ts";
 import type { Change, Changeset } from "../../state/changeset.ts";
 import { changedFields, keyOf, type Row } from "../../state/rows.ts";

@@ -8,7 +8,7 @@ import { isPostgresUrl } from "../../db/postgres/address.ts";
 import { connectPostgres } from "../../db/postgres/connect.ts";
 import { discoverSchema, type Schema } from "../../db/schema.ts";
 import { connectSqlite } from "../../db/sqlite/connect.ts";
-import { recorder } from "../../db/sqlite/watch.ts";
+import { recorder } from "../../db/sqlite/compare.ts";
 import { type World, withDiscovered } from "../../world/world.ts";
 import { refuseIdleRules } from "../idle-rules.ts";
 import { CREATE_VERSIONS, migrate } from "../ledger/migrations.ts";
@@ -17,7 +17,7 @@ import { createMissingTables } from "./create.ts";
 import { completedRow, serialFor } from "./keys.ts";
 import { BEFORE_DRAFT, lockedOn } from "./locked.ts";
 import { type NewTables, tablesFromNowOn } from "./new-tables.ts";
-import { Pool, sqlOn, sqlOver } from "./pool.ts";
+import { Pool, sqlOn, sqlOver } from "../../db/pool.ts";
 import type { Storage } from "./storage.ts";
 
 const POSTGRES_CONNECTIONS = 5;

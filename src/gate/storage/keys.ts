@@ -5,7 +5,7 @@ import { type Connection, quote, ROW, run } from "../../db/connection.ts";
 import type { Schema, SqlTable } from "../../db/schema.ts";
 import type { Row } from "../../state/rows.ts";
 import { Refusal } from "../../world/refusal.ts";
-import { sqlOn } from "./pool.ts";
+import { sqlOn } from "../../db/pool.ts";
 
 /** The number for `newKey`. If the database numbers the rows too, both draw on one series, or they would collide. */
 export async function serialFor(connection: Connection, schema: Schema, name: string): Promise<number> {

@@ -7,7 +7,7 @@ import { isRefusal, Refusal } from "../../world/refusal.ts";
 import { credited, type Written, writeChanges } from "./apply.ts";
 import { capturedIn, type Recorder } from "./capture.ts";
 import type { NewTables } from "./new-tables.ts";
-import { sqlOn } from "./pool.ts";
+import { sqlOn } from "../../db/pool.ts";
 import { crossedByTrigger, writeSteps } from "./steps.ts";
 import type { Locked } from "./storage.ts";
 

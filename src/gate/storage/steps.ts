@@ -1,6 +1,6 @@
 // A draft is written as its net changes. Where the order of its writes matters, they are made one by one instead.
 import { own, sameJson } from "../../base/json.ts";
-import { STAMP } from "../../db/made-up.ts";
+import { STAMP } from "../../db/generated.ts";
 import type { Schema } from "../../db/schema.ts";
 import type { Change, Changeset } from "../../state/changeset.ts";
 import { changedFields, keyOf, pickFields, type Row } from "../../state/rows.ts";

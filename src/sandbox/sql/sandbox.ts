@@ -8,7 +8,7 @@ import { sqlAccess } from "../../db/access.ts";
 import { attribute } from "../../db/attribution.ts";
 import { type Connection, SqlError } from "../../db/connection.ts";
 import { asAltered, type Counted, changesOf } from "../../db/difference.ts";
-import { watchClock } from "../../db/made-up.ts";
+import { watchClock } from "../../db/generated.ts";
 import type { Schema, SqlTable } from "../../db/schema.ts";
 import { CALLS, type Change, type Changeset, HANDOVERS, MESSAGES } from "../../state/changeset.ts";
 import { pickFields, type Row } from "../../state/rows.ts";

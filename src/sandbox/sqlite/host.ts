@@ -8,7 +8,7 @@ import type { Connection } from "../../db/connection.ts";
 import { discoverSchema, type Schema } from "../../db/schema.ts";
 import { kindOfSource, pathIn, readScripts, runScript } from "../../db/scripts.ts";
 import { connectSqlite } from "../../db/sqlite/connect.ts";
-import { compareFiles, readObjects, recorder } from "../../db/sqlite/watch.ts";
+import { compareFiles, readObjects, recorder } from "../../db/sqlite/compare.ts";
 import { digest } from "../../state/digest.ts";
 import type { Start } from "../../world/backend.ts";
 import { closingOnFailure, type Host, requireTables, runMigrate, type SqlOptions } from "../sql/backend.ts";

@@ -1,7 +1,7 @@
-import { EndstateError, Outage } from "../../base/errors.ts";
-import { Semaphore } from "../../base/semaphore.ts";
-import type { Connection } from "../../db/connection.ts";
-import type { Sql } from "../ledger/sql.ts";
+import { EndstateError, Outage } from "../base/errors.ts";
+import { Semaphore } from "../base/semaphore.ts";
+import type { Connection } from "./connection.ts";
+import type { Sql } from "../gate/ledger/sql.ts";
 
 type Pooled = Connection & { alive?(): boolean };
 
