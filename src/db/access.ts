@@ -4,8 +4,8 @@ import { suggest } from "../base/words.ts";
 import type { Row } from "../state/rows.ts";
 import { InvalidRow, type RowAccess } from "../world/db.ts";
 import { Refusal } from "../world/refusal.ts";
+import { type Column, columnOf, type Schema, type SqlTable } from "./catalog.ts";
 import { type Bind, type Connection, quote, ROW, recoverably, run, SqlError } from "./connection.ts";
-import { type Column, columnOf, type Schema, type SqlTable } from "./schema.ts";
 import { parseExactly } from "./values.ts";
 
 export interface SqlAccess extends RowAccess {
@@ -14,7 +14,7 @@ export interface SqlAccess extends RowAccess {
 }
 
 export interface AccessOptions {
-  /** Lets an insert give a value to a Postgres column that is `generated always as identity`. */
+  /** Lets an insert give a value to a column that the database always numbers. */
   readonly overrideIdentity?: boolean;
   /** Ends each `select` of rows, such as `for update`. */
   readonly lock?: string;
@@ -93,7 +93,7 @@ export function sqlAccess(connection: Connection, schema: Schema, options: Acces
       const table = tableOf(name);
       const fields = writable(table, row);
       const names = fields.map(([column]) => quote(column.name)).join(", ");
-      const overriding = options.overrideIdentity && dialect.name === "postgres" ? "overriding system value" : "";
+      const overriding = options.overrideIdentity ? dialect.overrideIdentity : "";
       const stored = await write(table, (bind) => {
         const values = fields.map(([column, value]) => dialect.encode(column, value, bind)).join(", ");
         return `insert into ${table.sql} as ${ROW} ${names ? `(${names}) ${overriding} values (${values})` : "default values"}`;

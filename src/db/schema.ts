@@ -2,60 +2,12 @@ import { z } from "zod";
 import { EndstateError } from "../base/errors.ts";
 import { own } from "../base/json.ts";
 import { suggest } from "../base/words.ts";
-import type { StoredField, Table, Tables } from "../world/table.ts";
-import type { Connection, Dialect } from "./connection.ts";
+import { declaredLiteral } from "../task/effect-values.ts";
+import type { StoredField, Table, TableShape, Tables } from "../world/table.ts";
+import type { Column, Schema, SqlTable } from "./catalog.ts";
+import type { Connection } from "./connection.ts";
+import { STAMP } from "./generated.ts";
 import { literalFor } from "./literals.ts";
-
-/** How a column's values are written in a row. `other` is the database's own text or JSON for them. */
-export type Kind = "text" | "integer" | "float" | "decimal" | "boolean" | "instant" | "bytes" | "json" | "other";
-
-export interface Column {
-  readonly name: string;
-  /** As SQL names it. */
-  readonly type: string;
-  /** For an array, the kind of its items. */
-  readonly kind: Kind;
-  /** An array or a record. */
-  readonly nested?: boolean;
-  /** Digits after the point, where the type fixes them. */
-  readonly scale?: number;
-  /** The labels of an enum. */
-  readonly labels?: readonly string[];
-  readonly nullable: boolean;
-  /** The SQL expression. */
-  readonly default?: string;
-  /** How the database makes up a value. */
-  readonly made?: "serial" | "random" | "clock" | "computed";
-  /** One of the table's triggers assigns to it. */
-  readonly setByTrigger?: boolean;
-  /** Its foreign key, as `"table.field"`. */
-  readonly references?: string;
-  /** The type that the world's own schema gives the field, which values then take. */
-  readonly declared?: "number" | "string";
-  /** The world's own schema leaves the field out where SQL has null. */
-  readonly absentWhenNull?: boolean;
-}
-
-export interface SqlTable {
-  /** As tools and tasks name it: `orders`, or `billing.invoices` outside the default schema. */
-  readonly name: string;
-  /** As a statement names it. */
-  readonly sql: string;
-  /** The same after `from` or `update`, where it must leave out the tables that inherit from it. */
-  readonly only: string;
-  readonly columns: readonly Column[];
-  /** The primary key, or else a unique key without nulls, or else nothing. */
-  readonly key: readonly string[];
-  /** What to `order by` for table order. Empty for a view. */
-  readonly order: string;
-  readonly view: boolean;
-}
-
-export interface Schema {
-  readonly sqlTables: ReadonlyMap<string, SqlTable>;
-  /** The same tables, as a world holds them. */
-  readonly tables: Tables;
-}
 
 /** Reads a database's tables, and merges in what a world declares of them. */
 export async function discoverSchema(connection: Connection, declared: Tables = {}): Promise<Schema> {
@@ -67,28 +19,14 @@ export async function discoverSchema(connection: Connection, declared: Tables = 
     });
   }
   const fitted = found.map((table) => asDeclared(table, own(declared, table.name)));
+  const targets = fitted.flatMap(({ columns }) => columns.flatMap(({ references }) => references ?? []));
+  const referred = new Set(targets.map((target) => target.slice(0, target.lastIndexOf("."))));
   return {
     sqlTables: new Map(fitted.map((table) => [table.name, table])),
     tables: Object.fromEntries(
-      fitted.map((table) => [table.name, worldTable(table, own(declared, table.name), connection.dialect.name)]),
+      fitted.map((table) => [table.name, worldTable(table, own(declared, table.name), referred.has(table.name))]),
     ),
   };
-}
-
-export function columnOf(table: SqlTable, name: string): Column | undefined {
-  return table.columns.find((column) => column.name === name);
-}
-
-const RANDOM = /\b(\w*uuid\w*|\w*random\w*|\w*nanoid\w*|\w*ulid\w*|\w*cuid\w*)\s*\(/i;
-const CLOCK =
-  /\b(now|(clock|statement|transaction)_timestamp|timeofday)\(|\b(current_(timestamp|date|time)|localtime(stamp)?)\b|\('now'|,\s*'now'|\b(unixepoch|datetime|date|julianday)\(\s*('subsec(ond)?')?\)|strftime\('[^']*'\)/i;
-
-/** What kind of value a default expression makes up, if it is not the same every time. */
-export function madeBy(expression: string | undefined): Column["made"] {
-  if (expression === undefined) return undefined;
-  if (/\bnextval\(/i.test(expression)) return "serial";
-  if (RANDOM.test(expression)) return "random";
-  return CLOCK.test(expression) ? "clock" : undefined;
 }
 
 /** Makes the columns give values of the types that the world declares, so that its tools run as they do in memory. */
@@ -131,7 +69,8 @@ export function jsonTypeOf(field: z.core.$ZodType): string | undefined {
   return types.size === 1 && typeof type === "string" ? type : undefined;
 }
 
-function worldTable({ columns, key }: SqlTable, declared: Table | undefined, database: Dialect["name"]): Table {
+function worldTable(table: SqlTable, declared: Table | undefined, isReferredTo: boolean): Table {
+  const { columns, key } = table;
   const named = (test: (column: Column) => boolean, more: readonly string[] = []) => [
     ...new Set([...columns.filter(test).map(({ name }) => name), ...more]),
   ];
@@ -142,15 +81,18 @@ function worldTable({ columns, key }: SqlTable, declared: Table | undefined, dat
   // The database judges values, so that a bad one is a refusal that the agent reads, and not a tool's bug.
   const fields = Object.fromEntries(columns.map(({ name }) => [name, z.json().optional()]));
   const references = columns.flatMap(({ name, references }) => (references ? [[name, references]] : []));
-  const stored = (column: Column): StoredField => ({
-    read: (written) => literalFor(column, database, written),
-    requiredText:
-      column.kind === "text" && !(column.nullable || column.nested || column.labels || key.includes(column.name)),
-  });
-  const undeclared = columns.filter(({ name }) => !own(declared?.row.shape, name));
+  const comparisons = columns.flatMap(({ name, comparison }) => (comparison ? [[name, comparison]] : []));
+  const link = !isReferredTo && linkOf(table);
   return {
     ...declared,
-    "~stored": Object.fromEntries(undeclared.map((column) => [column.name, stored(column)])),
+    "~stored": Object.fromEntries(
+      columns.flatMap((column) => {
+        const field = storedField(table, column, own(declared?.row.shape, column.name));
+        return field ? [[column.name, field]] : [];
+      }),
+    ),
+    ...(comparisons.length > 0 && { comparisons: Object.fromEntries(comparisons) }),
+    ...(link && { link }),
     key,
     row: z.strictObject({ ...fields, ...declared?.row.shape }),
     generated: named(isGenerated, declared?.generated),
@@ -161,4 +103,35 @@ function worldTable({ columns, key }: SqlTable, declared: Table | undefined, dat
     instants: named(({ kind }) => kind === "instant", declared?.instants),
     references: { ...Object.fromEntries(references), ...declared?.references },
   };
+}
+
+/** A field that the world declares is read by its own schema, unless the database knows more of its text. */
+function storedField({ key }: SqlTable, column: Column, declared?: z.core.$ZodType): StoredField | undefined {
+  const { kind, name, nullable, nested, labels, spell } = column;
+  if (declared && !(column.declared === "string" && (labels || spell))) return undefined;
+  return {
+    read(written) {
+      const first = declared && kind === "text" ? declaredLiteral(declared, written) : { value: written };
+      return "value" in first ? literalFor(column, first.value) : first;
+    },
+    requiredText: kind === "text" && !(declared || nullable || nested || labels || key.includes(name)),
+  };
+}
+
+/** A join table's row is known by what it links, so neither its own id nor its time stamps say anything. */
+function linkOf({ columns, key, unique }: SqlTable): TableShape["link"] {
+  // Rails, for one, names such a column and declares no foreign key.
+  const pointers = columns.filter(({ name, references }) => references || /_id$|[a-z]Id$/.test(name));
+  const isOwnId = ({ name, made, references }: Column) =>
+    key.join() === name && !references && (made !== undefined || /^(uu)?id$/i.test(name));
+  const namesOf = (some: readonly Column[]) => some.map(({ name }) => name);
+  const stamps = namesOf(columns.filter(({ name, made }) => made === "clock" || STAMP.test(name)));
+  const fields = namesOf(
+    columns.filter((one) => !isOwnId(one) && one.made !== "computed" && !stamps.includes(one.name)),
+  );
+  const linked = namesOf(pointers).filter((name) => fields.includes(name));
+  const onlyLinks = (names: readonly string[]) => names.length > 1 && names.every((name) => linked.includes(name));
+  const isWholeRow = (names: readonly string[]) => fields.length === 2 && fields.every((name) => names.includes(name));
+  const isLink = onlyLinks(fields) || [key, ...unique].some((names) => onlyLinks(names) || isWholeRow(names));
+  return isLink && linked.length > 0 ? { fields, stamps } : undefined;
 }

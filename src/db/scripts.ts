@@ -4,8 +4,8 @@ import { EndstateError } from "../base/errors.ts";
 import { lineAt, readText, unreadable } from "../base/files/text.ts";
 import { redact } from "../base/secrets.ts";
 import { shorten } from "../base/words.ts";
-import { type Dialect, SqlError } from "./connection.ts";
-import { type Statement, splitStatements } from "./statements.ts";
+import { SqlError } from "./connection.ts";
+import { type Lexicon, type Statement, splitStatements } from "./statements.ts";
 
 export interface Script {
   /** What to call it in a message. */
@@ -58,21 +58,20 @@ function migrationsIn(folder: string): string[] {
   return names.sort((a, b) => inNumberOrder(rank(a), rank(b))).map((name) => join(folder, name));
 }
 
-/** Runs a script a statement at a time, so that a failure has a line. */
+/** Runs a script a statement at a time, so that a failure has a line. `advice` adds to its hint. */
 export async function runScript(
   { name, text }: Script,
-  dialect: Dialect["name"],
+  lexicon: Lexicon,
   execute: (statement: Statement) => Promise<void>,
+  advice = "",
 ): Promise<void> {
-  for (const statement of splitStatements(text, dialect)) {
+  for (const statement of splitStatements(text, lexicon)) {
     await execute(statement).catch((cause: unknown) => {
       if (!(cause instanceof SqlError)) throw cause;
       const start = shorten(statement.sql.replace(/\s+/g, " ").replace(/(password\s*=?\s*)\S+/gi, "$1***"), 80);
       const message = `${name}:${lineAt(text, statement.offset)}: ${cause.message}, in: ${start}`;
-      const other =
-        dialect === "sqlite" ? " If it is written for Postgres, use that backend (`init --postgres <url>`)." : "";
       throw new EndstateError("bad_world", redact(message), {
-        hint: `Mend the statement. The scripts must run in order on an empty database.${other}`,
+        hint: `Fix the statement. The scripts must run in order on an empty database. ${advice}`.trim(),
         cause,
       });
     });

@@ -1,4 +1,13 @@
-import type { Dialect } from "./connection.ts";
+/** How one database's SQL is split up. `words` are a statement's tokens so far, in lower case. */
+export interface Lexicon {
+  readonly tokens: RegExp;
+  /** Whether a token opens a quotation that the same token closes. */
+  opensQuote?(token: string): boolean;
+  /** Whether the last word opens a body, whose statements end in semicolons. */
+  opensBody(words: readonly string[]): boolean;
+  /** Whether lines of data follow the statement. */
+  takesData?(words: readonly string[]): boolean;
+}
 
 export interface Statement {
   /** Without the comments before it and the semicolon after it. */
@@ -9,15 +18,14 @@ export interface Statement {
   readonly data?: string;
 }
 
-const TOKENS = {
-  postgres:
-    /--[^\n]*|\/\*|[eE]'[^'\\]*(?:(?:\\.|'')[^'\\]*)*'|'[^']*'|"[^"]*"|\$(?:[\p{L}_][\p{L}\w]*)?\$|[\p{L}\w][\p{L}\w$]*|\S/gsu,
-  sqlite: /--[^\n]*|\/\*.*?(?:\*\/|$)|'[^']*'|"[^"]*"|`[^`]*`|\[[^\]]*\]|[\p{L}\w$]+|\S/gsu,
-};
+/** A piece of SQL without its comments. */
+export function tokensOf(sql: string, { tokens }: Lexicon): string[] {
+  return (sql.match(tokens) ?? []).filter((token) => !/^(--|\/\*)/.test(token));
+}
 
 /** Splits a script as the database's own shell would. A line of psql's, such as `\connect`, is a statement too. */
-export function splitStatements(script: string, dialect: Dialect["name"]): Statement[] {
-  const tokens = new RegExp(TOKENS[dialect]);
+export function splitStatements(script: string, lexicon: Lexicon): Statement[] {
+  const tokens = new RegExp(lexicon.tokens);
   const statements: Statement[] = [];
   const skipPast = (text: string) => {
     const at = script.indexOf(text, tokens.lastIndex);
@@ -42,7 +50,7 @@ export function splitStatements(script: string, dialect: Dialect["name"]): State
     } else if (token === ";" && depth <= 0 && !inBody) {
       if (offset === undefined) continue;
       const sql = script.slice(offset, match.index);
-      if (dialect === "postgres" && words[0] === "copy" && words.includes("stdin")) {
+      if (lexicon.takesData?.(words)) {
         const start = script.indexOf("\n", match.index) + 1;
         skipPast("\n\\.");
         statements.push({ sql, offset, data: script.slice(start, tokens.lastIndex).replace(/\\\.$/, "") });
@@ -50,14 +58,11 @@ export function splitStatements(script: string, dialect: Dialect["name"]): State
       [offset, words, depth] = [undefined, [], 0];
     } else {
       offset ??= match.index;
-      if (dialect === "postgres" && /^\$.*\$$/.test(token)) skipPast(token);
+      if (lexicon.opensQuote?.(token)) skipPast(token);
       if (token === "(") depth++;
       if (token === ")") depth--;
-      if (word === "atomic" && words.at(-1) === "begin") inBody = true;
-      if (dialect === "sqlite" && word === "trigger" && /^create( temp\w*)?$/.test(words.slice(0, 3).join(" "))) {
-        inBody = true;
-      }
       words.push(word);
+      inBody ||= lexicon.opensBody(words);
     }
   }
   if (offset !== undefined) statements.push({ sql: script.slice(offset), offset });

@@ -1,7 +1,7 @@
 import Big from "big.js";
 import { deepFreeze, isJsonList, type Json, own } from "../base/json.ts";
 import type { Row } from "../state/rows.ts";
-import type { Column, SqlTable } from "./schema.ts";
+import type { Column, SqlTable } from "./catalog.ts";
 
 const NUMERAL = /^-?\d+(\.\d+)?(e[+-]?\d+)?$/i;
 
@@ -33,22 +33,22 @@ export function bytesAsText(bytes: Uint8Array): string {
 }
 
 /** Gives each of a stored row's values the one form that its column has in rows. */
-export function settledRow(table: SqlTable, stored: Row): Row {
+export function decodedRow(table: SqlTable, stored: Row): Row {
   const fields: [string, Json][] = [];
   for (const name of Object.keys(stored)) {
     const value = own(stored, name) ?? null;
     const column = table.columns.find((one) => one.name === name);
     // A column that was added since the schema was read changes no row until it holds something.
     if (value === null && (!column || column.absentWhenNull)) continue;
-    fields.push([name, column ? settled(column, value) : value]);
+    fields.push([name, column ? inRowForm(column, value) : value]);
   }
   return deepFreeze(Object.fromEntries(fields));
 }
 
-function settled(column: Column, value: Json): Json {
+export function inRowForm(column: Column, value: Json): Json {
   const { kind, declared, scale } = column;
   if (kind === "json") return value;
-  if (isJsonList(value)) return value.map((item) => settled(column, item));
+  if (isJsonList(value)) return value.map((item) => inRowForm(column, item));
   if (typeof value !== "string" && typeof value !== "number") return value;
   if (kind === "boolean") return value === 0 || value === 1 ? value === 1 : value;
   const text = String(value);

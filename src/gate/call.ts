@@ -62,10 +62,11 @@ export async function callOn(
     const reads: Read[] = [];
     const pending = open ? workIn(log.slice(draft.dropped)).changes : [];
     const access = new Overlay({ ...storage, live: recordingReads(storage.live, reads) }, pending);
+    const started = Date.now();
     const on = { access, now: clockOf(world), random: seededRandom(randomUUID()) };
 
     let reply = await runTool(open ? world : { ...world, tools: offered }, name, args, on);
-    let steps = reply.outcome === "ok" ? netChanges(access.steps) : [];
+    let steps = reply.outcome === "ok" ? storage.markStamps(netChanges(access.steps), started) : [];
     // Once a draft is decided, the agent may still look things up for its reply.
     if (!open && (steps.length > 0 || isGateTool(name))) {
       const state = status === "review" ? "waiting for a person" : `already ${status}`;

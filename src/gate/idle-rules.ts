@@ -2,11 +2,11 @@
 import { EndstateError } from "../base/errors.ts";
 import { isJsonObject, type Json, own, sameJson } from "../base/json.ts";
 import { showValue, suggest } from "../base/words.ts";
-import { type Column, columnOf, type Schema } from "../db/schema.ts";
+import { type Column, columnOf, holdsNumbers, type Schema } from "../db/catalog.ts";
+import { asStored } from "../db/literals.ts";
 import type { Rule } from "../world/rules.ts";
 import { listTools } from "../world/tool.ts";
 import type { World } from "../world/world.ts";
-import { asStored, holdsNumbers } from "./storage/values.ts";
 
 interface Mistake {
   readonly problem: string;

@@ -1,8 +1,8 @@
-import type { Column } from "../db/schema.ts";
+import type { Column } from "../db/catalog.ts";
+import { rowAsStored } from "../db/literals.ts";
 import { type Change, type Changeset, changeBetween, isEffectTable } from "../state/changeset.ts";
 import { changedFields, keyOf, pickFields, type Row, rowsWhere } from "../state/rows.ts";
 import type { RowAccess, RowReader } from "../world/db.ts";
-import { rowAsStored } from "./storage/values.ts";
 
 export interface LiveTables {
   readonly live: RowReader;

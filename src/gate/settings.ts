@@ -2,7 +2,7 @@ import { z } from "zod";
 import { EndstateError, messageOf } from "../base/errors.ts";
 import { isRecord, type JsonObject } from "../base/json.ts";
 import { redact } from "../base/secrets.ts";
-import { isPostgresUrl } from "../db/postgres/address.ts";
+import { isServerUrl } from "../db/connect.ts";
 import { describeIssues } from "../world/issues.ts";
 import type { Tables } from "../world/table.ts";
 import type { World } from "../world/world.ts";
@@ -102,7 +102,7 @@ export function settingsOf(options: object): Settings {
 
 export function databaseAddress(database = DEFAULT_DATABASE): string {
   const address = database.trim();
-  if (address && (isPostgresUrl(address) || !/^[a-z][\w+.-]+:\/\//i.test(address))) return address;
+  if (address && (isServerUrl(address) || !/^[a-z][\w+.-]+:\/\//i.test(address))) return address;
   throw new EndstateError("bad_option", `The gate's database is ${address ? "a URL of another kind" : "not set"}.`, {
     hint: "Give a postgres:// URL or the path of a SQLite file. If it comes from an environment variable, set that.",
   });

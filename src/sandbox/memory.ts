@@ -1,5 +1,6 @@
 import { seededRandom } from "../base/random.ts";
 import { oneAtATime } from "../base/semaphore.ts";
+import { markStamps } from "../db/generated.ts";
 import { type Change, netChanges } from "../state/changeset.ts";
 import { keyOf } from "../state/rows.ts";
 import { Store } from "../state/store.ts";
@@ -30,13 +31,14 @@ function openInMemory(task: Start): Sandbox {
     rows: readerOver(state),
     call: (tool, args, number) =>
       inOrder(async () => {
+        const started = Date.now();
         const pending = new Store(state);
         const pendingSerials = new Map(serials);
         const access = accessTo(pending, task, pendingSerials);
         const { outcome, result } = await runTool(world, tool, args, { access, now: clockOf(world), random });
         if (outcome !== "ok") return { outcome, result, changes: [] };
 
-        const changes = pending.changes().map((change) => ({ ...change, call: number }));
+        const changes = markStamps(pending.changes(), started).map((change) => ({ ...change, call: number }));
         pending.commit();
         serials = pendingSerials;
         for (const change of changes) history.push(change);

@@ -71,7 +71,7 @@ export function readValues(written: JsonObject, table: Table | undefined, path: 
   return Object.fromEntries(entries);
 }
 
-function declaredLiteral(schema: z.core.$ZodType, written: Json): Literal {
+export function declaredLiteral(schema: z.core.$ZodType, written: Json): Literal {
   const parsed = z.safeParse(schema, written);
   return parsed.success
     ? { value: parsed.data as Json }

@@ -6,7 +6,7 @@ import { connectSqlite } from "../../src/db/sqlite/connect.ts";
 import { decide } from "../../src/gate/decide.ts";
 import { existingTool, openGate, openLedger } from "../../src/gate/index.ts";
 import { MIGRATIONS, migrate } from "../../src/gate/ledger/migrations.ts";
-import { sqlOn } from "../../src/db/pool.ts";
+import { sqlOn } from "../../src/gate/storage/sql.ts";
 import { checkRules } from "../../src/grade/rules.ts";
 import { z } from "../../src/index.ts";
 import { openSandbox } from "../../src/sandbox/memory.ts";

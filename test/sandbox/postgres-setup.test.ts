@@ -149,7 +149,7 @@ describeWithPostgres("Postgres as a server", () => {
       [
         able,
         project("", `${SCHEMA}\nalter table nope add n int;`),
-        /schema.sql:2: relation "nope" does not exist.*\n.*fix: Mend/,
+        /schema.sql:2: relation "nope" does not exist.*\n.*fix: Fix/,
       ],
       [
         able,
@@ -203,7 +203,7 @@ describeWithPostgres("Postgres as a server", () => {
     for (const database of lookalikes) await queryPostgres(url, `create database ${database} template template0`);
     killed.child.kill("SIGKILL");
     const locks =
-      "select count(*) as n from pg_locks join pg_stat_activity using (pid) where locktype = 'advisory' and usename = $1";
+      "select count(distinct pid) as n from pg_locks join pg_stat_activity using (pid) where locktype = 'advisory' and usename = $1";
     await expect.poll(() => queryPostgres(url, locks, [name]), { timeout: 60_000 }).toEqual([{ n: 1 }]);
 
     expect((await run(project(), url)).code).toBe(0);

@@ -2,8 +2,10 @@ import { join } from "node:path";
 import { describe, expect, onTestFinished, test } from "vitest";
 import { sqlAccess } from "../../src/db/access.ts";
 import { transaction } from "../../src/db/connection.ts";
+import { postgresLexicon } from "../../src/db/postgres/catalog.ts";
 import { connectPostgres } from "../../src/db/postgres/connect.ts";
 import { discoverSchema } from "../../src/db/schema.ts";
+import { sqliteLexicon } from "../../src/db/sqlite/catalog.ts";
 import { connectSqlite } from "../../src/db/sqlite/connect.ts";
 import { splitStatements } from "../../src/db/statements.ts";
 import { Refusal, table, z } from "../../src/task/authoring.ts";
@@ -130,7 +132,7 @@ describeWithPostgres("Postgres", () => {
 });
 
 test("a script is split only at the semicolons that end statements", () => {
-  const split = (parts, dialect) => splitStatements(parts.join(";\n-- a; b\n"), dialect).map(({ sql }) => sql);
+  const split = (parts, lexicon) => splitStatements(parts.join(";\n-- a; b\n"), lexicon).map(({ sql }) => sql);
   const postgres = [
     "select ';', \"a;\", e'\\';' /* ; /* ; */ ; */",
     "create function f() returns int as $x$ begin return $$;$$; end $x$ language plpgsql",
@@ -138,6 +140,6 @@ test("a script is split only at the semicolons that end statements", () => {
     "create rule r as on insert to t do (select 1; select 2)",
   ];
   const sqlite = ["create trigger t after insert on a begin select case 1 when 1 then 2 end; end", "select [a;b]"];
-  expect(split(postgres, "postgres")).toEqual(postgres);
-  expect(split(sqlite, "sqlite")).toEqual(sqlite);
+  expect(split(postgres, postgresLexicon)).toEqual(postgres);
+  expect(split(sqlite, sqliteLexicon)).toEqual(sqlite);
 });

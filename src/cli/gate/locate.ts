@@ -4,7 +4,7 @@ import { EndstateError } from "../../base/errors.ts";
 import { importModule } from "../../base/files/module.ts";
 import { isRecord } from "../../base/json.ts";
 import { quotedPath, showValue } from "../../base/words.ts";
-import { isPostgresUrl } from "../../db/postgres/address.ts";
+import { isServerUrl } from "../../db/connect.ts";
 import { type Gate, openGate } from "../../gate/gate.ts";
 import { type Ledger, openLedger } from "../../gate/ledger/ledger.ts";
 import type { Receipt } from "../../gate/receipt.ts";
@@ -55,7 +55,7 @@ export async function withLedger<Result>(flags: GateFlags, use: (ledger: Ledger)
 
 async function ledgerAt(database: string | undefined): Promise<Ledger> {
   const address = databaseAddress(database);
-  if (isPostgresUrl(address) || existsSync(address)) return openLedger(address);
+  if (isServerUrl(address) || existsSync(address)) return openLedger(address);
   throw new EndstateError("not_found", `There is no gate's database at ${address}.`, {
     hint: "Run this in the folder that your gate runs in, or name it with --database or --config.",
   });
@@ -89,7 +89,7 @@ export async function receiptNamed(ledger: Ledger, name: string): Promise<Receip
 
 /** A command to copy, which names the same gate as this one did. A URL may hold a password, so it is not repeated. */
 export function commandLine({ config, database }: GateFlags, words: string): string {
-  const address = database !== undefined && (isPostgresUrl(database) ? "URL" : quotedPath(database));
+  const address = database !== undefined && (isServerUrl(database) ? "URL" : quotedPath(database));
   const flags = [config !== undefined && `--config ${quotedPath(config)}`, address && `--database ${address}`];
   return ["endstate gate", words, ...flags.filter(Boolean)].join(" ");
 }

@@ -2,12 +2,10 @@
 import { EndstateError } from "../../base/errors.ts";
 import { type Json, type JsonObject, sameJson } from "../../base/json.ts";
 import { type SqlAccess, sqlAccess } from "../../db/access.ts";
+import type { Column, SqlTable } from "../../db/catalog.ts";
+import { connect } from "../../db/connect.ts";
 import { type Connection, ROW, SqlError } from "../../db/connection.ts";
-import { connectPostgres } from "../../db/postgres/connect.ts";
-import { readObjects as postgresObjects } from "../../db/postgres/objects.ts";
-import { type Column, discoverSchema, type SqlTable } from "../../db/schema.ts";
-import { connectSqlite } from "../../db/sqlite/connect.ts";
-import { readObjects as sqliteObjects } from "../../db/sqlite/compare.ts";
+import { discoverSchema } from "../../db/schema.ts";
 import { withSandbox } from "../../episode/prepare.ts";
 import type { Changeset } from "../../state/changeset.ts";
 import { changedFields, keyOf, type Row, type Rows } from "../../state/rows.ts";
@@ -38,7 +36,7 @@ const PRIVATE = /password|secret|token|hash|salt/i;
 export function readCatalog(world: World): Promise<Catalog> {
   return onCopy(world, {}, async (connection) => {
     const schema = await discoverSchema(connection);
-    const objects = await (connection.dialect.name === "postgres" ? postgresObjects : sqliteObjects)(connection);
+    const objects = await connection.dialect.readObjects(connection);
     const tables = objects.filter(({ kind }) => kind === "table");
     const definitions = new Map(tables.map(({ name, definition }) => [String(name), String(definition)]));
     return { ...schema, definitions };
@@ -128,7 +126,7 @@ async function onCopy<Result>(
   const task = readTask({ id: "first", given, user: { says: "Hello." }, expect: [] }, [world], () => "The first task");
   return withSandbox(task, async (sandbox) => {
     const url = sandbox.databaseUrl ?? "";
-    const connection = await (world.backend?.name === "postgres" ? connectPostgres(url) : connectSqlite(url));
+    const connection = await connect(url);
     return use(connection, sandbox).finally(() => connection.close());
   });
 }

@@ -22,11 +22,13 @@ interface Plan {
   readonly backend: Backend;
   readonly written: WrittenBackend;
   readonly notes: readonly string[];
+  /** Each trial's database is a file, and not a server's. */
+  readonly isFile?: boolean;
 }
 
 /** Writes a project on the user's own schema, once a copy of it has been seen to work. */
 export async function initFrom(folder: string, options: InitFromOptions, io: Io): Promise<number> {
-  const { name, backend, written, notes } = planFor(folder, options);
+  const { name, backend, written, notes, isFile } = planFor(folder, options);
   try {
     const declared = defineWorld({ name, backend });
     const world = withDiscovered(declared, (await backend.prepare?.(declared)) ?? {});
@@ -38,7 +40,7 @@ export async function initFrom(folder: string, options: InitFromOptions, io: Io)
       { "endstate.config.ts": configText(name, written, first), "tasks/first.yaml": taskText(first) },
       io,
     );
-    for (const note of [...notes, ...(written.name === "sqlite" ? dialectNotes(catalog) : [])]) io.print(`\n${note}\n`);
+    for (const note of [...notes, ...(isFile ? dialectNotes(catalog) : [])]) io.print(`\n${note}\n`);
 
     const run = `npx endstate run ${quotedPath(folder)} --agent`;
     const script = first
@@ -48,7 +50,7 @@ export async function initFrom(folder: string, options: InitFromOptions, io: Io)
 ${script}
 
 Then with your own agent.
-It must connect to DATABASE_URL, which is set to each trial's own ${written.name === "sqlite" ? "file" : "database"}:
+It must connect to DATABASE_URL, which is set to each trial's own ${isFile ? "file" : "database"}:
   ${run} "cmd:python agent.py"
   ${run} ./agent.ts
 `);
@@ -74,7 +76,13 @@ function planFor(folder: string, options: InitFromOptions): Plan {
   const source = live ? urlInConfig(from) : { text: JSON.stringify(pathFrom(folder, from)), notes: [] };
   const url = options.postgres ?? (live ? from : undefined);
   if (url === undefined) {
-    return { name, backend: sqlite({ from }), written: { name: "sqlite", options: `from: ${source.text}` }, notes: [] };
+    return {
+      name,
+      backend: sqlite({ from }),
+      written: { name: "sqlite", options: `from: ${source.text}` },
+      notes: [],
+      isFile: true,
+    };
   }
 
   const server = urlInConfig(url);

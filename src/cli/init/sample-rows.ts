@@ -1,6 +1,6 @@
 // Makes up rows that a schema is likely to accept. Whether it does is found out by trying.
 import type { Json } from "../../base/json.ts";
-import { type Column, columnOf, type Schema, type SqlTable } from "../../db/schema.ts";
+import { type Column, columnOf, type Schema, type SqlTable } from "../../db/catalog.ts";
 import type { Row } from "../../state/rows.ts";
 import { referenceTarget } from "../../world/world.ts";
 

@@ -7,9 +7,7 @@ import { slip } from "./arguments.ts";
 /** Runs a statement on the trial's database over a connection of its own, as an agent's code would. */
 export async function runSql({ databaseUrl }: Sandbox, statement: string): Promise<Row[]> {
   if (!databaseUrl) throw slip("This world is not kept in a database.", "/rows shows its tables.");
-  const connection = /^postgres(ql)?:/.test(databaseUrl)
-    ? await (await import("../../db/postgres/connect.ts")).connectPostgres(databaseUrl)
-    : await (await import("../../db/sqlite/connect.ts")).connectSqlite(databaseUrl);
+  const connection = await (await import("../../db/connect.ts")).connect(databaseUrl);
   try {
     const rows = await connection.query(statement);
     if (connection.inTransaction()) throw slip("A transaction cannot stay open.", "Each statement commits by itself.");

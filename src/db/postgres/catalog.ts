@@ -1,6 +1,17 @@
 import { z } from "zod";
+import type { Comparison } from "../../state/comparable.ts";
+import { type Column, type Kind, labelsIn, madeBy, type SqlTable } from "../catalog.ts";
 import { type Connection, quote } from "../connection.ts";
-import { type Column, type Kind, madeBy, type SqlTable } from "../schema.ts";
+import { type Lexicon, tokensOf } from "../statements.ts";
+import { spellerOf } from "./spelling.ts";
+
+export const postgresLexicon: Lexicon = {
+  tokens:
+    /--[^\n]*|\/\*|[eE]'[^'\\]*(?:(?:\\.|'')[^'\\]*)*'|(?:'[^']*')+|"[^"]*"|\$(?:[\p{L}_][\p{L}\w]*)?\$|[\p{L}\w][\p{L}\w$]*|\S/gsu,
+  opensQuote: (token) => /^\$.*\$$/.test(token),
+  opensBody: (words) => words.at(-1) === "atomic" && words.at(-2) === "begin",
+  takesData: (words) => words[0] === "copy" && words.includes("stdin"),
+};
 
 /** Holds for a row `n` of pg_namespace that is the user's. Names that start with `_endstate` are ours. */
 export const USER_SCHEMA = `n.nspname !~ '^(pg_|information_schema$|_endstate)'`;
@@ -27,6 +38,8 @@ select a.attrelid as relation, a.attname::text as name, format_type(a.atttypid, 
   a.attidentity <> '' as identity, a.attgenerated <> '' as computed,
   coalesce(pg_get_expr(d.adbin, d.adrelid), (select typdefault from pg_type where oid = a.atttypid)) as "default",
   array(select enumlabel::text from pg_enum where enumtypid = t.oid order by enumsortorder) as labels,
+  array(select pg_get_expr(conbin, conrelid) from pg_constraint where contype = 'c' and convalidated
+    and (contypid = a.atttypid or (conrelid = a.attrelid and conkey = array[a.attnum])) order by conname) as checks,
   (select ${shortName("f.relname")} || '.' || fa.attname
     from pg_constraint k join pg_class f on f.oid = k.confrelid join pg_namespace n on n.oid = f.relnamespace
     join pg_attribute fa on fa.attrelid = f.oid and fa.attnum = k.confkey[array_position(k.conkey, a.attnum)]
@@ -40,13 +53,14 @@ where a.attrelid >= 16384 and a.attnum > 0 and not a.attisdropped order by a.att
 
 const TABLES = `
 select c.oid, ${shortName("c.relname")} as name, format('%I.%I', n.nspname, c.relname) as sql, c.relkind::text as kind,
-  (select array(select a.attname::text from unnest(i.indkey::int2[]) with ordinality k(number, position)
-      join pg_attribute a on a.attrelid = c.oid and a.attnum = k.number
-      where k.position <= i.indnkeyatts order by k.position)
+  (select json_agg(json_build_object(
+      'columns', array(select a.attname from unnest(i.indkey::int2[]) with ordinality k(number, position)
+        join pg_attribute a on a.attrelid = c.oid and a.attnum = k.number
+        where k.position <= i.indnkeyatts order by k.position),
+      'nullable', exists (select from pg_attribute where attrelid = c.oid and attnum = any(i.indkey) and not attnotnull))
+      order by i.indisprimary desc, i.indnkeyatts, i.indkey::text)
     from pg_index i where i.indrelid = c.oid and c.relkind <> 'm' and i.indisunique and i.indisvalid
-      and i.indpred is null and i.indexprs is null
-      and not exists (select from pg_attribute where attrelid = c.oid and attnum = any(i.indkey) and not attnotnull)
-    order by i.indisprimary desc, i.indnkeyatts, i.indkey::text limit 1) as key,
+      and i.indpred is null and i.indexprs is null) as indexes,
   (select string_agg(p.prosrc || ' arguments: ' || encode(g.tgargs, 'escape'), ' ') from pg_trigger g
     join pg_proc p on p.oid = g.tgfoid where g.tgrelid = c.oid and not g.tgisinternal) as triggers
 from pg_class c join pg_namespace n on n.oid = c.relnamespace
@@ -67,6 +81,7 @@ const ColumnRow = z.object({
   computed: z.boolean(),
   default: z.string().nullable(),
   labels: z.array(z.string()),
+  checks: z.array(z.string()),
   references: z.string().nullable(),
 });
 
@@ -75,7 +90,7 @@ const TableRow = z.object({
   name: z.string(),
   sql: z.string(),
   kind: z.string(),
-  key: z.array(z.string()).nullable(),
+  indexes: z.array(z.object({ columns: z.array(z.string()), nullable: z.boolean() })).nullable(),
   triggers: z.string().nullable(),
 });
 
@@ -94,11 +109,14 @@ const KINDS = new Map<string, Kind>([
   ["jsonb", "json"],
 ]);
 
+const COMPARISONS: readonly Comparison[] = ["float4", "float8", "money", "interval", "numrange"];
+
 /** A partitioned table is one table, whichever partition holds a row. */
 export async function readPostgresSchema(connection: Connection): Promise<SqlTable[]> {
   const tables = z.array(TableRow).parse(await connection.query(TABLES));
   const columns = z.array(ColumnRow).parse(await connection.query(COLUMNS));
-  return tables.map(({ oid, name, sql, kind, key, triggers }) => {
+  return tables.map(({ oid, name, sql, kind, indexes, triggers }) => {
+    const key = indexes?.find(({ nullable }) => !nullable)?.columns;
     const view = kind === "v" || kind === "m";
     return {
       name,
@@ -106,6 +124,7 @@ export async function readPostgresSchema(connection: Connection): Promise<SqlTab
       only: kind === "r" ? `only ${sql}` : sql,
       columns: columns.filter(({ relation }) => relation === oid).map((row) => columnFrom(row, triggers ?? "")),
       key: key ?? [],
+      unique: indexes?.map((index) => index.columns) ?? [],
       order: key?.map(quote).join(", ") ?? (view ? "" : "tableoid, ctid"),
       view,
     };
@@ -113,12 +132,19 @@ export async function readPostgresSchema(connection: Connection): Promise<SqlTab
 }
 
 function columnFrom(row: z.output<typeof ColumnRow>, triggers: string): Column {
-  const { name, type, nested, nullable, labels, modifier } = row;
-  const kind = KINDS.get(row.base) ?? (row.textual || labels.length > 0 ? "text" : "other");
+  const { name, type, nested, nullable, labels, modifier, base } = row;
+  const kind = KINDS.get(base) ?? (row.textual || labels.length > 0 ? "text" : "other");
   // Eleven signed bits hold the scale. A negative one leaves no digits after the point.
   const scale = Math.max(0, (((modifier - 4) & 0x7ff) ^ 1024) - 1024);
   const escaped = name.replace(/[^\w]/g, "\\$&");
-  const assignment = new RegExp(`(\\bnew\\."?${escaped}"?\\s*:?=|arguments: ${escaped}\\\\000)`, "i");
+  const assignment = new RegExp(
+    `(\\bnew\\."?${escaped}"?\\s*:?=|\\binto\\s+new\\."?${escaped}\\b|arguments: ${escaped}\\\\000)`,
+    "i",
+  );
+  // A domain's check calls the column VALUE.
+  const [listed] = row.checks
+    .map((check) => labelsIn(tokensOf(check, postgresLexicon), /\bVALUE\b/.test(check) ? "value" : name))
+    .filter((found) => found && kind === "text" && !nested);
   return {
     name,
     type,
@@ -126,7 +152,10 @@ function columnFrom(row: z.output<typeof ColumnRow>, triggers: string): Column {
     nested,
     nullable,
     scale: kind === "decimal" && modifier >= 4 ? scale : undefined,
-    labels: labels.length > 0 ? labels : undefined,
+    labels: labels.length > 0 ? labels : listed,
+    comparison: base === "citext" ? "caseless" : COMPARISONS.find((one) => one === base),
+    spell: spellerOf(base, modifier),
+    searchIndex: base === "tsvector",
     default: row.default ?? undefined,
     made: row.computed ? "computed" : row.identity ? "serial" : madeBy(row.default ?? undefined),
     setByTrigger: assignment.test(triggers),

@@ -1,3 +1,4 @@
+import { setTimeout as sleep } from "node:timers/promises";
 import type { Client, CustomTypesConfig, QueryConfig } from "pg";
 import { EndstateError, messageOf, Outage, systemCode } from "../../base/errors.ts";
 import { isRecord, type Json } from "../../base/json.ts";
@@ -5,33 +6,42 @@ import { redact } from "../../base/secrets.ts";
 import { type Connection, SqlError, type SqlFault } from "../connection.ts";
 import { exactNumber, inUtc, parseExactly } from "../values.ts";
 import { parseAddress, withoutPassword } from "./address.ts";
+import { OUTPUT_SETTINGS } from "./capture.ts";
 import { postgresDialect } from "./dialect.ts";
 
 export interface PostgresConnection extends Connection {
   /** Runs a `copy … from stdin` statement on rows in its text format. */
   copyIn(statement: string, data: string): Promise<void>;
-  /** False once the server has hung up. */
-  alive(): boolean;
 }
 
-/** What decides how values are printed. The time zone is left alone, because it also decides what is stored. */
-export const OUTPUT_SETTINGS = [
-  "set datestyle = 'ISO'",
-  "set intervalstyle = 'postgres'",
-  "set extra_float_digits = 3",
-  "set bytea_output = 'hex'",
-];
+const SLOT_WAIT_MS = 60_000;
+
+/** A server that is full is often so for a moment only, as while another run's trial ends. */
+export async function waitingForSlot<Result>(attempt: () => Promise<Result>): Promise<Result> {
+  const deadline = Date.now() + SLOT_WAIT_MS;
+  for (let pause = 20; ; pause = Math.min(pause * 2, 500)) {
+    try {
+      return await attempt();
+    } catch (error) {
+      const { cause = error } = error instanceof Error ? error : {};
+      // pg_dump gives the words, and not the code.
+      const isFull =
+        systemCode(cause) === "53300" || /too many (clients|connections)|connection slots/.test(messageOf(cause));
+      if (!isFull || Date.now() > deadline) throw error;
+      await sleep(pause * (0.5 + Math.random()));
+    }
+  }
+}
 
 /**
  * Throws an EndstateError, without the password, if the server cannot be reached or says no. The server keeps the plans
  * of the first `prepared` statements that have parameters.
  */
-export async function connectPostgres(
-  address: string | URL,
-  name = "endstate",
-  { prepared = 0 } = {},
-): Promise<PostgresConnection> {
-  const url = parseAddress(String(address));
+export function connectPostgres(address: string | URL, name = "endstate", { prepared = 0 } = {}) {
+  return waitingForSlot(() => connectOnce(parseAddress(String(address)), name, prepared));
+}
+
+export async function connectOnce(url: URL, name = "endstate", prepared = 0): Promise<PostgresConnection> {
   const { default: pg } = await import("pg");
   const named = new URL(url);
   named.searchParams.set("application_name", name);

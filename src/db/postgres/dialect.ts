@@ -1,7 +1,10 @@
 import { isJsonList, isJsonObject, type Json } from "../../base/json.ts";
 import { type Dialect, quote, ROW } from "../connection.ts";
-import { inUtc, parseExactly, parseOrKeep, settledRow } from "../values.ts";
-import { readPostgresSchema } from "./catalog.ts";
+import { decodedRow, inUtc, parseExactly, parseOrKeep } from "../values.ts";
+import { postgresLexicon, readPostgresSchema } from "./catalog.ts";
+import { livePostgres } from "./live.ts";
+import { readObjects } from "./objects.ts";
+import { instantInUtc } from "./spelling.ts";
 
 const WITHOUT_EQUALITY = /^(xml|point|polygon|path|box|circle|line|lseg)$/;
 
@@ -9,10 +12,17 @@ const utc = (value: Json): Json =>
   isJsonList(value) ? value.map(utc) : typeof value === "string" ? inUtc(value) : value;
 
 export const postgresDialect: Dialect = {
-  name: "postgres",
+  embedded: false,
+  lexicon: postgresLexicon,
   begin: "begin",
+  abortsOnError: true,
+  overrideIdentity: "overriding system value",
+  jsonType: "JSONB",
+  clocks: ["clock_timestamp()", "clock_timestamp()::timestamp"],
+  live: livePostgres,
   parameter: (position) => `$${position}`,
   readSchema: readPostgresSchema,
+  readObjects,
   selection: () => `to_json(${ROW}.*)::text as stored`,
 
   decode(table, { stored }) {
@@ -25,7 +35,7 @@ export const postgresDialect: Dialect = {
       // A world may declare a list or an object over a column of plain text.
       else if (kind === "json" && /^(text|character)/.test(type)) row[name] = parseOrKeep(value);
     }
-    return settledRow(table, row);
+    return decodedRow(table, row);
   },
 
   encode({ kind, nested, type }, value, bind) {
@@ -42,4 +52,38 @@ export const postgresDialect: Dialect = {
     if (column.kind === "json") return `${name}::jsonb = ${given}::jsonb`;
     return `${name}${WITHOUT_EQUALITY.test(column.type) ? "::text" : ""} = ${given}`;
   },
+
+  cast: ({ type }, expression) => `cast(${expression} as ${type})`,
+
+  // Postgres would drop the zone of a `timestamp`, and take a `timestamptz` without one to be in the server's zone.
+  asGiven({ kind, nested, spell }, value) {
+    if (typeof value !== "string" || nested) return value;
+    if (kind === "instant") return instantInUtc(value) ?? value;
+    const read = spell?.(value);
+    return read && "value" in read ? read.value : value;
+  },
+
+  async advanceSequences(connection, { sql, columns }) {
+    for (const column of columns.filter(({ made, kind }) => made === "serial" && kind === "integer")) {
+      const named = /^nextval\('(.*)'::regclass\)$/.exec(column.default ?? "")?.[1]?.replaceAll("''", "'") ?? null;
+      const [sequence] = await connection.query(
+        `select seqrelid::regclass::text as name, seqmax from pg_sequence
+         where seqrelid = coalesce($1, pg_get_serial_sequence($2, $3))::regclass and seqincrement > 0`,
+        [named, sql, column.name],
+      );
+      if (!sequence) continue;
+      await connection.query(
+        `select setval($1, top) from ${sequence.name}, (select max(${quote(column.name)}) as top from ${sql}) t
+         where top between last_value and $2::bigint`,
+        [sequence.name ?? null, sequence.seqmax ?? null],
+      );
+    }
+  },
+
+  batch: (statements) => [
+    [
+      `with ${statements.map(([text], at) => `step${at} as (${text})`).join(", ")} select`,
+      statements.flatMap(([, parameters]) => parameters),
+    ],
+  ],
 };

@@ -21,14 +21,14 @@ const CATALOGS = {
 };
 
 // Any DDL, TRUNCATE included, adds a catalog row, removes one, or gives one a newer transaction id.
-const STAMP = `select count(*) || ' ' || sum(xmin::text::bigint) as stamp from (select xmin from pg_namespace
+const VERSION = `select count(*) || ' ' || sum(xmin::text::bigint) as version from (select xmin from pg_namespace
   ${Object.entries(CATALOGS)
     .map(([catalog, id]) => `union all select xmin from pg_catalog.${catalog} where ${id} >= 16384`)
     .join("\n")}) as written`;
 
 /** Stays the same for as long as no DDL has been committed. It is cheap, and takes no lock on a user's table. */
-export async function readStamp(connection: Connection): Promise<string> {
-  return String((await connection.query(STAMP))[0]?.stamp);
+export async function readCatalogVersion(connection: Connection): Promise<string> {
+  return String((await connection.query(VERSION))[0]?.version);
 }
 
 const relation = shortName("c.relname");
@@ -97,25 +97,24 @@ union all
 select 'extension', extname::text, extversion from pg_extension
 order by 1, 2`;
 
-/** The user's tables, views, indexes and the like, as rows of `$schema`. */
 export function readObjects(connection: Connection): Promise<Row[]> {
   return connection.query(OBJECTS);
 }
 
 // Rows come and go without a trigger only if storage is replaced (TRUNCATE, a rewrite), if columns or partitions
 // change, or if our trigger is touched. Switching it off and on again leaves a newer transaction id on it.
-const SEALS = `
+const LAYOUTS = `
 select ${relation} as name, string_agg(concat_ws(' ', part.oid, part.relfilenode, part.relname,
     (select string_agg(concat_ws(':', attnum, attname, atttypid, atttypmod), ',' order by attnum)
       from pg_attribute where attrelid = part.oid and attnum > 0 and not attisdropped),
     (select string_agg(concat_ws(':', g.xmin, p.xmin), ',' order by g.oid)
       from pg_trigger g join pg_proc p on p.oid = g.tgfoid where tgrelid = part.oid and tgname ~ '^_endstate')
-  ), ';' order by part.oid) as seal
+  ), ';' order by part.oid) as layout
 from pg_class part join pg_class c on c.oid = coalesce(pg_partition_root(part.oid), part.oid)
 join pg_namespace n on n.oid = c.relnamespace
 where part.relkind in ('r', 'p') and part.oid >= 16384 group by 1`;
 
 /** By table, a text that stays the same for as long as the log holds every write to that table. */
-export async function readSeals(connection: Connection): Promise<Map<string, string>> {
-  return new Map((await connection.query(SEALS)).map(({ name, seal }) => [String(name), String(seal)]));
+export async function readLayouts(connection: Connection): Promise<Map<string, string>> {
+  return new Map((await connection.query(LAYOUTS)).map(({ name, layout }) => [String(name), String(layout)]));
 }

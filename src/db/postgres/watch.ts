@@ -1,20 +1,16 @@
-// A trigger on each table logs every row as it was and as it became, in the writer's own transaction. So the log holds
-// what was committed and nothing else, and reading it costs the same whatever the size of the tables. A table whose
-// log may have a gap is compared row by row with an untouched copy.
-
-import type { TrialDatabase } from "../../sandbox/sql/sandbox.ts";
+// The log holds what was committed and nothing else, and reading it costs the same whatever the size of the tables.
+// A table whose log may have a gap is compared row by row with an untouched copy.
 import type { Change } from "../../state/changeset.ts";
 import type { Row } from "../../state/rows.ts";
+import { changesOf, type Recorder } from "../capture.ts";
+import { type Schema, type SqlTable, storedTables } from "../catalog.ts";
 import { type Connection, transaction } from "../connection.ts";
-import { type Counted, changesOf, compareRows, MOST_ROWS, schemaChanges } from "../difference.ts";
-import type { Schema, SqlTable } from "../schema.ts";
-import { OUTPUT_SETTINGS } from "./connect.ts";
-import { readObjects, readSeals, readStamp } from "./objects.ts";
+import { compareRows, type Difference, MOST_ROWS, schemaChanges } from "../difference.ts";
+import { installTriggers, logReader, PRINTING, RUN_DEFERRED } from "./capture.ts";
+import { readCatalogVersion, readLayouts, readObjects } from "./objects.ts";
 
 const LOG = "_endstate.log";
-
-/** A row must print the same whichever session wrote it. */
-const PRINTING = [...OUTPUT_SETTINGS, "set timezone = 'UTC'", "set lc_monetary = 'C'"];
+const NAMES = { log: LOG, routine: "_endstate.note", trigger: "_endstate_note", when: "true" };
 
 /** With row security off, a policy that would hide rows from us is an error. */
 const SNAPSHOT = ["begin isolation level repeatable read read only", ...PRINTING, "set row_security = off"]
@@ -24,15 +20,9 @@ const SNAPSHOT = ["begin isolation level repeatable read read only", ...PRINTING
 const INSTALL = `
 create schema _endstate;
 create table ${LOG} (
-  position bigint generated always as identity primary key,
-  writer bigint not null default txid_current(),
-  number int not null, before text, after text
+  run bigint not null, name text not null, sign int not null, stored text not null,
+  position bigint generated always as identity primary key
 );
-create function _endstate.note() returns trigger language plpgsql security definer
-set search_path = pg_catalog ${PRINTING.join(" ")} as $$ begin
-  insert into ${LOG} (number, before, after) values (tg_argv[0]::int, to_json(old)::text, to_json(new)::text);
-  return null;
-end $$;
 create function _endstate.keep() returns trigger language plpgsql as $$ begin return null; end $$;
 create trigger _endstate_keep before update or delete on ${LOG} for each row execute function _endstate.keep();
 alter table ${LOG} enable always trigger _endstate_keep;`;
@@ -47,31 +37,28 @@ end $$`;
 /** A template as it was when the log was installed. Its copies have the same catalogs, to the byte. */
 export interface Watched {
   readonly schema: Schema;
-  /** By the number that the log knows them by. */
   readonly tables: readonly SqlTable[];
-  readonly stamp: string;
-  readonly seals: ReadonlyMap<string, string>;
+  readonly catalogVersion: string;
+  readonly layouts: ReadonlyMap<string, string>;
   readonly objects: readonly Row[];
 }
 
 export async function installLog(connection: Connection, schema: Schema): Promise<Watched> {
-  const tables = [...schema.sqlTables.values()].filter(({ view }) => !view);
-  const triggers = tables.map(
-    ({ sql }, number) => `create trigger _endstate_note after insert or update or delete on ${sql}
-      for each row execute function _endstate.note(${number});`,
-  );
-  await connection.exec([INSTALL, ...triggers, ALWAYS].join("\n"));
+  const tables = storedTables(schema.sqlTables.values());
+  await connection.exec(INSTALL);
+  await installTriggers(connection, tables, NAMES);
+  await connection.exec(ALWAYS);
   return inSnapshot(connection, async () => ({
     schema,
     tables,
-    stamp: await readStamp(connection),
-    seals: await readSeals(connection),
+    catalogVersion: await readCatalogVersion(connection),
+    layouts: await readLayouts(connection),
     objects: await readObjects(connection),
   }));
 }
 
 export function inSnapshot<Result>(connection: Connection, work: () => Promise<Result>): Promise<Result> {
-  return transaction(connection, work, SNAPSHOT);
+  return transaction(connection, work, [SNAPSHOT]);
 }
 
 /** Lends a connection to a copy of the template that no one has written to. */
@@ -82,17 +69,11 @@ export async function watch(
   connection: Connection,
   watched: Watched,
   untouched: Untouched,
-): Promise<Pick<TrialDatabase, "record" | "difference">> {
+): Promise<{ record: Recorder; difference(): Promise<Difference> }> {
   const { schema, tables } = watched;
-  const readLog = async (condition: string): Promise<Counted[]> => {
-    const entries = await connection.query(`select * from ${LOG} where ${condition} order by position`);
-    return entries.flatMap(({ number, before, after }) => {
-      const table = tables[Number(number)];
-      const counted = (stored: Row[string] | undefined, count: number) =>
-        table && stored ? [{ table, row: connection.dialect.decode(table, { stored }), count }] : [];
-      return [...counted(before, -1), ...counted(after, 1)];
-    });
-  };
+  const versionIn = logReader(connection, tables);
+  const readLog = async (condition: string, ...parameters: string[][]) =>
+    (await connection.query(`select * from ${LOG} where ${condition} order by position`, parameters)).map(versionIn);
   const lastPosition = async () =>
     Number((await connection.query(`select coalesce(max(position), 0) as last from ${LOG}`))[0]?.last);
   const start = await lastPosition();
@@ -109,17 +90,15 @@ export async function watch(
     });
 
   const difference = async () => {
-    const { altered, now, unsealed } = await inspect(connection, watched);
-    const whole = new Set(unsealed);
+    const { altered, now, withGaps } = await inspect(connection, watched);
+    const whole = new Set(withGaps);
     let logged: Change[] = [];
     if (tables.some(({ name }) => !whole.has(name))) {
       // A long log may still come to little, and a comparison finds that out without holding it all.
-      const crowded = await connection.query(
-        `select number from ${LOG} group by number having count(before) + count(after) > ${MOST_ROWS}`,
-      );
-      for (const { number } of crowded) whole.add(tables[Number(number)]?.name ?? "");
-      const numbers = tables.flatMap(({ name }, number) => (whole.has(name) ? [] : number));
-      logged = changesOf(await readLog(`position > ${start} and number = any('{${numbers.join()}}')`));
+      const long = await connection.query(`select name from ${LOG} group by name having count(*) > ${MOST_ROWS}`);
+      for (const { name } of long) whole.add(String(name));
+      const names = tables.flatMap(({ name }) => (whole.has(name) ? [] : name));
+      logged = changesOf(await readLog(`position > ${start} and name = any($1)`, names));
     }
     const compared: Change[][] = [];
     for (const name of whole) compared.push(await compareWhole(name, now ?? [...schema.sqlTables.values()]));
@@ -130,9 +109,8 @@ export async function watch(
     async record() {
       const last = await lastPosition();
       return async () => {
-        // Deferred triggers may write too.
-        await connection.exec("set constraints all immediate");
-        return readLog(`position > ${last} and writer = txid_current()`);
+        await connection.exec(RUN_DEFERRED);
+        return readLog(`position > ${last} and run = txid_current()`);
       };
     },
     difference: () => inSnapshot(connection, difference),
@@ -141,13 +119,13 @@ export async function watch(
 
 /** What DDL has done: the objects that it changed, the tables as they are now, and those whose log is not whole. */
 async function inspect(connection: Connection, watched: Watched) {
-  if ((await readStamp(connection)) === watched.stamp) return { altered: [], unsealed: [] };
+  if ((await readCatalogVersion(connection)) === watched.catalogVersion) return { altered: [], withGaps: [] };
   const altered = schemaChanges(watched.objects, await readObjects(connection));
   const now = await connection.dialect.readSchema(connection);
-  const seals = await readSeals(connection);
-  const broken = (name: string) => seals.get(name) !== watched.seals.get(name);
+  const layouts = await readLayouts(connection);
+  const broken = (name: string) => layouts.get(name) !== watched.layouts.get(name);
   // Renaming an enum's label changes rows without writing to them.
   const all = broken(LOG) || altered.some(({ op, before }) => op === "update" && before.kind === "type");
-  const names = new Set([...watched.tables, ...now.filter(({ view }) => !view)].map(({ name }) => name));
-  return { altered, now, unsealed: [...names].filter((name) => all || broken(name)) };
+  const names = new Set([...watched.tables, ...storedTables(now)].map(({ name }) => name));
+  return { altered, now, withGaps: [...names].filter((name) => all || broken(name)) };
 }

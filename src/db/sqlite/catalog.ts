@@ -1,7 +1,13 @@
 import { z } from "zod";
 import type { Json } from "../../base/json.ts";
+import { type Column, type Kind, labelsIn, madeBy, type SqlTable } from "../catalog.ts";
 import { type Connection, quote, SqlError } from "../connection.ts";
-import { type Column, type Kind, madeBy, type SqlTable } from "../schema.ts";
+import { type Lexicon, tokensOf } from "../statements.ts";
+
+export const sqliteLexicon: Lexicon = {
+  tokens: /--[^\n]*|\/\*.*?(?:\*\/|$)|(?:'[^']*')+|"[^"]*"|`[^`]*`|\[[^\]]*\]|[\p{L}\w$]+|\S/gsu,
+  opensBody: (words) => words.length <= 3 && /^create( temp\w*)? trigger$/.test(words.join(" ")),
+};
 
 const Listed = z.object({ name: z.string(), type: z.string(), wr: z.number(), sql: z.string().nullable() });
 const Field = z.object({
@@ -27,6 +33,14 @@ const KINDS: readonly [RegExp, Kind][] = [
 ];
 
 const sameName = (a: string, b: string) => a.toLowerCase() === b.toLowerCase();
+
+export function readObjects(connection: Connection, database = "main") {
+  return connection.query(
+    `select type as kind, name, sql as definition from ${database}.sqlite_schema
+     where name not glob 'sqlite_*' and name not in (select name from pragma_table_list where type = 'shadow')
+     order by type, name`,
+  );
+}
 
 /** `database` names an attached database. Full-text indexes over other tables hold nothing of their own, and are left out. */
 export async function readSqliteSchema(connection: Connection, database = "main"): Promise<SqlTable[]> {
@@ -57,16 +71,18 @@ export async function readSqliteSchema(connection: Connection, database = "main"
   const tables: SqlTable[] = [];
   for (const { name, type, wr, sql, fields, primary } of found) {
     const foreignKeys = await select(ForeignKey, "select * from pragma_foreign_key_list(?2, ?1)", name);
-    const unique = await select(
+    const indexed = await select(
       Indexed,
       `select l.name as "index", i.name from pragma_index_list(?2, ?1) l, pragma_index_info(l.name, ?1) i
        where l."unique" and not l.partial order by l.seq desc, i.seqno`,
       name,
     );
     const required = fields.filter(({ notnull }) => notnull).map((field) => field.name);
-    const uniqueKey = unique
-      .map(({ index }) => unique.filter((part) => part.index === index).map((part) => part.name ?? ""))
-      .find((names) => names.every((field) => required.includes(field)));
+    const unique = [...new Set(indexed.map(({ index }) => index))].map((index) =>
+      indexed.filter((part) => part.index === index).map((part) => part.name ?? ""),
+    );
+    const uniqueKey = unique.find((names) => names.every((field) => required.includes(field)));
+    const { definitions, checks } = partsOf(sql ?? "");
     const ownTriggers = triggers.filter((trigger) => sameName(String(trigger.tbl_name), name));
 
     const columns = fields.map((field): Column => {
@@ -77,10 +93,20 @@ export async function readSqliteSchema(connection: Connection, database = "main"
       );
       const isRowid = !wr && primary.length === 1 && field.pk === 1 && sameName(field.type, "integer");
       const fallback = field.dflt_value ?? undefined;
+      const kind = checksJson(sql ?? "", field.name) ? "json" : kindOf(field.type);
+      const caseless = definitions.some(
+        ([first = "", ...rest]) =>
+          sameName(first.replace(/^["`[]|["`\]]$/g, ""), field.name) && /\bcollate "?nocase/i.test(rest.join(" ")),
+      );
+      const labels = checks.map((check) => labelsIn(check, field.name)).find(Boolean);
+      const isFloat = /REAL|FLOA|DOUB/i.test(field.type);
       return {
         name: field.name,
         type: field.type,
-        kind: checksJson(sql ?? "", field.name) ? "json" : kindOf(field.type),
+        kind: labels && kind === "other" ? "text" : kind,
+        unchecked: true,
+        labels: kind === "text" || kind === "other" ? labels : undefined,
+        comparison: caseless ? "caseless" : isFloat ? "float8" : undefined,
         nullable: !field.notnull && !field.pk,
         default: fallback,
         made: field.hidden ? "computed" : isRowid ? "serial" : madeBy(fallback),
@@ -90,9 +116,28 @@ export async function readSqliteSchema(connection: Connection, database = "main"
     });
     const key = primary.length > 0 ? primary : (uniqueKey ?? []);
     const order = type === "view" ? "" : wr ? primary.map(quote).join(", ") : "_rowid_";
-    tables.push({ name, sql: quote(name), only: quote(name), columns, key, order, view: type === "view" });
+    tables.push({ name, sql: quote(name), only: quote(name), columns, key, unique, order, view: type === "view" });
   }
   return tables;
+}
+
+/** The tokens of a `create table`: each column's outside any brackets, and each CHECK's. */
+function partsOf(sql: string): { definitions: string[][]; checks: string[][] } {
+  const [definitions, checks]: [string[][], string[][]] = [[], []];
+  let check: string[] | undefined;
+  let depth = 0;
+  for (const token of tokensOf(sql, sqliteLexicon)) {
+    if (token === ")") depth--;
+    if (depth > 1) check?.push(token);
+    else if (token === (depth === 0 ? "(" : ",")) definitions.push([]);
+    else if (token !== "(") {
+      definitions.at(-1)?.push(token);
+      check = sameName(token, "check") ? [] : undefined;
+      if (check) checks.push(check);
+    }
+    if (token === "(") depth++;
+  }
+  return { definitions, checks };
 }
 
 function kindOf(type: string): Kind {

@@ -1,4 +1,4 @@
-import { statSync } from "node:fs";
+import { existsSync, statSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
 import { pathToFileURL } from "node:url";
 import { EndstateError, messageOf, Outage } from "../../base/errors.ts";
@@ -8,19 +8,22 @@ import { type Connection, SqlError, type SqlFault } from "../connection.ts";
 import { splitStatements } from "../statements.ts";
 import { bytesAsText, exactNumber } from "../values.ts";
 import { sqliteDialect } from "./dialect.ts";
-import { Engine, type Request, type Stored } from "./process.ts";
+import { type Request, SqliteProcess, type Stored } from "./process.ts";
 
 const BUSY_WAIT_MS = 10_000;
 
-/** Opens a database file, with foreign keys on. Only `create` makes one that is missing. */
-export async function connectSqlite(file: string, mode: "read" | "write" | "create" = "write"): Promise<Connection> {
+export type OpenMode = "read" | "write" | "create";
+
+/** Opens a database file, with foreign keys on. Only `create` makes one that is missing, with a write-ahead log. */
+export async function connectSqlite(file: string, mode: OpenMode = "write"): Promise<Connection> {
   try {
     if (mode !== "create") statSync(file);
   } catch (cause) {
     throw unreadable(file, cause);
   }
-  const engine = Engine.shared();
-  const handle = engine.newHandle();
+  const isNew = !existsSync(file);
+  const child = SqliteProcess.shared();
+  const handle = child.newHandle();
   let inTransaction = false;
   let closed = false;
 
@@ -28,7 +31,7 @@ export async function connectSqlite(file: string, mode: "read" | "write" | "crea
     const deadline = Date.now() + BUSY_WAIT_MS;
     for (let pause = 2; ; pause = Math.min(pause * 2, 100)) {
       if (closed) throw new Outage(`The connection to ${file} is closed.`);
-      const answer = await engine.ask(request).catch((error: unknown) => {
+      const answer = await child.ask(request).catch((error: unknown) => {
         inTransaction = false;
         throw error;
       });
@@ -52,10 +55,11 @@ export async function connectSqlite(file: string, mode: "read" | "write" | "crea
     },
     exec: async (sql) => void (await ask({ op: "exec", handle, sql }, isOneStatement(sql))),
     inTransaction: () => inTransaction,
+    alive: () => !closed,
     async close() {
       closed = true;
       inTransaction = false;
-      await engine.ask({ op: "close", handle }).catch(() => {});
+      await child.ask({ op: "close", handle }).catch(() => {});
     },
   };
 
@@ -63,6 +67,7 @@ export async function connectSqlite(file: string, mode: "read" | "write" | "crea
     await ask({ op: "open", handle, path: mode === "read" ? readOnlyUri(file) : file });
     await connection.query("select count(*) from sqlite_schema");
     await connection.exec("pragma foreign_keys = on");
+    if (isNew) await connection.exec("pragma journal_mode = wal");
   } catch (cause) {
     await connection.close();
     throw new EndstateError("backend_unavailable", `${file} cannot be opened with SQLite: ${messageOf(cause)}`, {
@@ -76,7 +81,7 @@ export async function connectSqlite(file: string, mode: "read" | "write" | "crea
 export const readOnlyUri = (file: string) => `${pathToFileURL(file).href}?mode=ro`;
 
 function isOneStatement(sql: string): boolean {
-  return splitStatements(sql, "sqlite").length === 1;
+  return splitStatements(sql, sqliteDialect.lexicon).length === 1;
 }
 
 function faultOf(code: string): SqlFault {

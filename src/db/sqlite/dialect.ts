@@ -1,8 +1,9 @@
 import { decoderFor } from "../../base/files/text.ts";
 import type { Json } from "../../base/json.ts";
 import { type Dialect, quote } from "../connection.ts";
-import { bytesAsText, parseOrKeep, settledRow } from "../values.ts";
-import { readSqliteSchema } from "./catalog.ts";
+import { bytesAsText, decodedRow, parseOrKeep } from "../values.ts";
+import { readObjects, readSqliteSchema, sqliteLexicon } from "./catalog.ts";
+import { liveSqlite } from "./live.ts";
 
 // The library cuts text at a NUL and aborts on bad UTF-8, so text travels in hex. A byte-order mark shows the encoding.
 const inHex = (name: string) =>
@@ -20,10 +21,17 @@ function fromHex(value: Json): Json {
 }
 
 export const sqliteDialect: Dialect = {
-  name: "sqlite",
+  embedded: true,
+  lexicon: sqliteLexicon,
   begin: "begin immediate",
+  abortsOnError: false,
+  overrideIdentity: "",
+  jsonType: "JSON TEXT",
+  clocks: [],
+  live: liveSqlite,
   parameter: (position) => `?${position}`,
   readSchema: (connection) => readSqliteSchema(connection),
+  readObjects: (connection) => readObjects(connection),
   selection: ({ columns }) => columns.map(({ name }, at) => `${inHex(quote(name))} as endstate_${at}`).join(", "),
 
   decode(table, selected) {
@@ -31,7 +39,7 @@ export const sqliteDialect: Dialect = {
       const value = fromHex(selected[`endstate_${at}`] ?? null);
       return [name, kind === "json" ? parseOrKeep(value) : value];
     });
-    return settledRow(table, Object.fromEntries(fields));
+    return decodedRow(table, Object.fromEntries(fields));
   },
 
   encode({ kind }, value, bind) {
@@ -48,4 +56,9 @@ export const sqliteDialect: Dialect = {
     if (column.type === "" && typeof value === "string") return `${name} in (${given}, ${bind(parseOrKeep(value))})`;
     return `${name} = ${given}`;
   },
+
+  cast: (_, expression) => `(${expression})`,
+  asGiven: (_, value) => value,
+  async advanceSequences() {},
+  batch: (statements) => statements,
 };

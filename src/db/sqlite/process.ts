@@ -52,12 +52,12 @@ function serve(Sqlite: typeof Database): void {
 
 const LONGEST_QUERY_MS = 120_000;
 
-export class Engine {
-  static #shared: Engine | undefined;
+export class SqliteProcess {
+  static #shared: SqliteProcess | undefined;
 
-  static shared(): Engine {
-    if (!Engine.#shared || Engine.#shared.#ended) Engine.#shared = new Engine();
-    return Engine.#shared;
+  static shared(): SqliteProcess {
+    if (!SqliteProcess.#shared || SqliteProcess.#shared.#ended) SqliteProcess.#shared = new SqliteProcess();
+    return SqliteProcess.#shared;
   }
 
   readonly #child: ChildProcess;

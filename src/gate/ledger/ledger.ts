@@ -1,13 +1,11 @@
 import { EndstateError } from "../../base/errors.ts";
-import { SqlError } from "../../db/connection.ts";
-import { isPostgresUrl } from "../../db/postgres/address.ts";
-import { connectPostgres } from "../../db/postgres/connect.ts";
-import { connectSqlite } from "../../db/sqlite/connect.ts";
+import { connect } from "../../db/connect.ts";
+import { Pool } from "../../db/pool.ts";
 import type { Change } from "../../state/changeset.ts";
 import type { Entry } from "../../task/transcript.ts";
 import type { Receipt, Stage } from "../receipt.ts";
 import { databaseAddress } from "../settings.ts";
-import { Pool, sqlOver } from "../../db/pool.ts";
+import { sqlOver } from "../storage/sql.ts";
 import { type ChainHead, latestReceipt, listReceipts, type ReceiptQuery } from "./chain.ts";
 import { draftById, draftByKey, draftsInReview } from "./drafts.ts";
 import { logOf } from "./log.ts";
@@ -90,14 +88,13 @@ export function ledgerOver(sql: Sql): Omit<Ledger, "close"> {
 /** Opens a gate's records without its world. `database` is a Postgres URL or a SQLite file. */
 export async function openLedger(database?: string): Promise<Ledger> {
   const address = databaseAddress(database);
-  const pool = new Pool(1, () =>
-    isPostgresUrl(address) ? connectPostgres(address, "endstate gate") : connectSqlite(address, "read"),
-  );
+  const pool = new Pool(1, () => connect(address, { name: "endstate gate", mode: "read" }));
   const sql = sqlOver(pool);
   try {
-    const version = await storedVersion(sql).catch((error: unknown) =>
-      error instanceof SqlError && /^(42P01|SQLITE_ERROR)$/.test(error.code) ? 0 : Promise.reject(error),
+    const isUsed = await pool.use((connection) =>
+      connection.dialect.live.hasTable(connection, "_endstate_gate_versions"),
     );
+    const version = isUsed ? await storedVersion(sql) : 0;
     if (version === MIGRATIONS.length) return { ...ledgerOver(sql), close: () => pool.close() };
     const problem = version === 0 ? "No gate has used this database." : "The gate's tables are from an older release.";
     throw new EndstateError("not_found", problem, {

@@ -1,6 +1,4 @@
 import { own } from "../../base/json.ts";
-import { instantsIn, STAMP } from "../../db/generated.ts";
-import type { Column, Schema } from "../../db/schema.ts";
 import type { Change, Changeset } from "../../state/changeset.ts";
 import { changedFields, keyOf, type Row } from "../../state/rows.ts";
 import type { RowAccess } from "../../world/db.ts";
@@ -66,33 +64,14 @@ export async function write(
 }
 
 /** What the database did, with the draft's own changes first and each credited to its call. */
-export function credited(actual: Changeset, written: Changeset, schema: Schema): Change[] {
+export function credited(actual: Changeset, written: Changeset): Change[] {
   const rest = new Map(actual.map((change) => [rowId(change), change]));
   const staged = written.flatMap((asked) => {
     const change = rest.get(rowId(asked));
     rest.delete(rowId(asked));
-    const { call, rewrittenBy } = asked;
-    return change ? { ...withGenerated(change, asked, schema), call, ...(rewrittenBy && { rewrittenBy }) } : [];
+    const { call, rewrittenBy, generated } = asked;
+    // A tool's time stamps were judged when it ran, which may be long before the commit.
+    return change ? { ...change, call, ...(rewrittenBy && { rewrittenBy }), ...(generated && { generated }) } : [];
   });
-  return [...staged, ...[...rest.values()].map((change) => withGenerated(change, undefined, schema))];
-}
-
-const DAY_MS = 86_400_000;
-
-/** Marks time stamps and computed fields, so that no host has to expect them. */
-function withGenerated(change: Change, asked: Change | undefined, schema: Schema): Change {
-  const { before = {}, after } = change;
-  if (!after) return change;
-  const [changed, byDatabase] = [changedFields(before, after), changedFields(asked?.after ?? before, after)];
-  const isMadeUp = ({ name, made, setByTrigger }: Column) => {
-    const times = instantsIn(own(after, name) ?? null);
-    if (!byDatabase.includes(name)) return STAMP.test(name) && times.some(Number.isFinite);
-    // A day covers any zone that the database may write its time in.
-    const isNow = times.some((time) => Math.abs(time - Date.now()) < DAY_MS);
-    return made === "clock" || made === "computed" || (setByTrigger === true && isNow);
-  };
-  const generated = (schema.sqlTables.get(change.table)?.columns ?? [])
-    .filter((column) => changed.includes(column.name) && isMadeUp(column))
-    .map(({ name }) => name);
-  return generated.length > 0 ? { ...change, generated } : change;
+  return [...staged, ...rest.values()];
 }

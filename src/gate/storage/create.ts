@@ -13,7 +13,7 @@ const MOST_PARAMETERS = 20_000;
 export async function createMissingTables(connection: Connection, world: World, asked?: boolean): Promise<void> {
   const existing = (await connection.dialect.readSchema(connection)).map(({ name }) => name);
   // Seed rows must never slip into a database that is in use.
-  if (!(asked ?? (connection.dialect.name === "sqlite" && existing.length === 0))) return;
+  if (!(asked ?? (connection.dialect.embedded && existing.length === 0))) return;
   const missing = Object.entries(world.tables).filter(([name]) => !existing.includes(name));
   if (missing.length === 0) return;
   await connection.exec(missing.flatMap(([name, table]) => definition(connection, world, name, table)).join(";\n"));
@@ -39,7 +39,7 @@ export async function createMissingTables(connection: Connection, world: World, 
 function definition({ dialect }: Connection, world: World, name: string, table: Table): string[] {
   const columns = Object.entries(table.row.shape).map(([field, schema]) => {
     const required = !z.safeParse(schema, null).success && !z.safeParse(schema, undefined).success;
-    const type = TYPES[jsonTypeOf(schema) ?? ""] ?? (dialect.name === "postgres" ? "JSONB" : "JSON TEXT");
+    const type = TYPES[jsonTypeOf(schema) ?? ""] ?? dialect.jsonType;
     return `${quote(field)} ${type}${required ? " NOT NULL" : ""}`;
   });
   // Tools follow references and limits look rows up, and neither should slow down as the table grows.

@@ -1,57 +1,42 @@
-import { existsSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
 import { EndstateError, Outage } from "../../base/errors.ts";
 import { oneAtATime } from "../../base/semaphore.ts";
 import { refusalOr, sqlAccess } from "../../db/access.ts";
+import type { Recorder } from "../../db/capture.ts";
+import { type Schema, storedTables } from "../../db/catalog.ts";
+import { connect, isServerUrl } from "../../db/connect.ts";
 import { type Connection, SqlError, transaction } from "../../db/connection.ts";
-import { isPostgresUrl } from "../../db/postgres/address.ts";
-import { connectPostgres } from "../../db/postgres/connect.ts";
-import { discoverSchema, type Schema } from "../../db/schema.ts";
-import { connectSqlite } from "../../db/sqlite/connect.ts";
-import { recorder } from "../../db/sqlite/compare.ts";
+import { markStamps } from "../../db/generated.ts";
+import { Pool } from "../../db/pool.ts";
+import { discoverSchema } from "../../db/schema.ts";
 import { type World, withDiscovered } from "../../world/world.ts";
 import { refuseIdleRules } from "../idle-rules.ts";
 import { CREATE_VERSIONS, migrate } from "../ledger/migrations.ts";
-import { installPostgresCapture, postgresRecorder, type Recorder, START_POSTGRES_CAPTURE } from "./capture.ts";
 import { createMissingTables } from "./create.ts";
 import { completedRow, serialFor } from "./keys.ts";
 import { BEFORE_DRAFT, lockedOn } from "./locked.ts";
-import { type NewTables, tablesFromNowOn } from "./new-tables.ts";
-import { Pool, sqlOn, sqlOver } from "../../db/pool.ts";
+import { sqlOn, sqlOver } from "./sql.ts";
 import type { Storage } from "./storage.ts";
 
-const POSTGRES_CONNECTIONS = 5;
+const SERVER_CONNECTIONS = 5;
 // Planning a short statement costs about as much as running it, and every other commit waits meanwhile.
 const PREPARED_STATEMENTS = 300;
 const MOST_TRIES = 12;
 
-// Commits take turns, which the chain needs anyway, so no two can each miss the other's rows. The lock comes before
-// the snapshot. The isolation level stops an update over a newer one from outside the gate, and orders a commit with
-// the host's own serializable transactions. The limits free the lock if its holder hangs.
-const BEGIN_POSTGRES_COMMIT = `BEGIN ISOLATION LEVEL SERIALIZABLE;
-  SET LOCAL idle_in_transaction_session_timeout = '30s'; SET LOCAL lock_timeout = '30s'; ${START_POSTGRES_CAPTURE};
-  LOCK TABLE _endstate_gate_head IN EXCLUSIVE MODE; ${BEFORE_DRAFT}`;
-const BEGIN_POSTGRES_SET_UP =
-  "BEGIN ISOLATION LEVEL READ COMMITTED; SELECT pg_advisory_xact_lock(hashtext('endstate gate'))";
-
 /** `address` is a Postgres URL or a SQLite file. `create` says whether to make the tables that it lacks. */
 export async function openDatabase(declared: World, address: string, create?: boolean): Promise<Storage> {
-  const onPostgres = isPostgresUrl(address);
   let opened = false;
-  const pool = new Pool(onPostgres ? POSTGRES_CONNECTIONS : 1, async () => {
-    if (onPostgres) return connectPostgres(address, "endstate gate", { prepared: PREPARED_STATEMENTS });
-    const isNew = !existsSync(address);
-    const connection = await connectSqlite(address, create === false || opened ? "write" : "create");
-    if (isNew) await connection.query("PRAGMA journal_mode = WAL");
-    return connection;
+  const pool = new Pool(isServerUrl(address) ? SERVER_CONNECTIONS : 1, () => {
+    const mode = create === false || opened ? "write" : "create";
+    return connect(address, { name: "endstate gate", prepared: PREPARED_STATEMENTS, mode });
   });
   try {
-    const { schema, newTables } = await pool.use((connection) => setUp(connection, declared, create));
+    const { schema, mark } = await pool.use((connection) => setUp(connection, declared, create));
     opened = true;
     // A world's `now` holds its tests still. In production, a deadline must be able to pass.
     const world = withDiscovered({ ...declared, now: undefined }, { tables: schema.tables });
     refuseIdleRules(world, schema);
-    return storageOver(pool, schema, world, newTables);
+    return storageOver(pool, schema, world, mark);
   } catch (error) {
     await pool.close();
     if (!(error instanceof SqlError)) throw error;
@@ -63,22 +48,21 @@ export async function openDatabase(declared: World, address: string, create?: bo
 }
 
 function setUp(connection: Connection, world: World, create?: boolean) {
-  const onPostgres = connection.dialect.name === "postgres";
+  const { live } = connection.dialect;
   const work = async () => {
     // Postgres asks for the right to create a table even if it is there, and a host's role may lack that.
-    const [found] = onPostgres ? await connection.query("SELECT to_regclass('_endstate_gate_versions') AS made") : [];
-    if (!found?.made) await connection.exec(CREATE_VERSIONS);
+    if (!(await live.hasTable(connection, "_endstate_gate_versions"))) await connection.exec(CREATE_VERSIONS);
     await migrate(sqlOn(connection));
     await createMissingTables(connection, world, create);
-    const newTables = await tablesFromNowOn(connection);
+    const mark = await live.markTables(connection);
     const schema = await discoverSchema(connection, world.tables);
-    if (onPostgres) await installPostgresCapture(connection, schema);
-    return { schema, newTables };
+    await live.installCapture(connection, storedTables(schema.sqlTables.values()));
+    return { schema, mark };
   };
-  return transaction(connection, work, onPostgres ? BEGIN_POSTGRES_SET_UP : undefined);
+  return transaction(connection, work, live.beginSetUp);
 }
 
-function storageOver(pool: Pool, schema: Schema, world: World, newTables: NewTables): Storage {
+function storageOver(pool: Pool, schema: Schema, world: World, mark: string): Storage {
   const access = (connection: Connection) => sqlAccess(connection, schema);
   // Waiting here, and not on the database's lock, leaves the connections to the drafts that are reading.
   const inTurn = oneAtATime();
@@ -93,6 +77,7 @@ function storageOver(pool: Pool, schema: Schema, world: World, newTables: NewTab
     },
     keyFields: (table) => schema.sqlTables.get(table)?.key ?? [],
     columns: (table) => schema.sqlTables.get(table)?.columns ?? [],
+    markStamps: (changes, started) => markStamps(changes, started, schema),
     reserve: (table) => pool.use((connection) => serialFor(connection, schema, table)),
     async withKey(name, row) {
       const table = schema.sqlTables.get(name);
@@ -101,19 +86,22 @@ function storageOver(pool: Pool, schema: Schema, world: World, newTables: NewTab
     atomically: (work) =>
       retrying(() => pool.use((connection) => transaction(connection, () => work(sqlOn(connection))))),
     exclusively(work) {
-      const attempt = (careful: boolean) =>
-        pool.use(async (connection) => {
-          const onPostgres = connection.dialect.name === "postgres";
+      const attempt = (savepoints: boolean) =>
+        pool.use(async (pooled) => {
+          const { live, abortsOnError } = pooled.dialect;
+          const connection = abortsOnError && !savepoints ? withoutSavepoints(pooled) : pooled;
           const record =
-            recorders.get(connection) ??
-            (onPostgres ? postgresRecorder(connection, schema, newTables) : await recorder(connection, schema));
-          recorders.set(connection, record);
-          const locked = lockedOn(onPostgres && !careful ? hasty(connection) : connection, schema, record, newTables);
-          return transaction(connection, () => work(locked), onPostgres ? BEGIN_POSTGRES_COMMIT : undefined);
+            recorders.get(pooled) ?? (await live.recorder(pooled, storedTables(schema.sqlTables.values()), mark));
+          recorders.set(pooled, record);
+          const locked = lockedOn(connection, schema, record);
+          // Commits take turns, which the chain needs anyway, so no two can each miss the other's rows.
+          return transaction(pooled, () => work(locked), live.beginCommit("_endstate_gate_head", BEFORE_DRAFT));
         });
-      const hastyThenCareful = () =>
-        attempt(false).catch((error: unknown) => (error instanceof NeedsCare ? attempt(true) : Promise.reject(error)));
-      return retrying(() => inTurn(hastyThenCareful)).catch((error: unknown) => Promise.reject(refusalOr(error)));
+      const commit = () =>
+        attempt(false).catch((error: unknown) =>
+          error instanceof NeedsSavepoints ? attempt(true) : Promise.reject(error),
+        );
+      return retrying(() => inTurn(commit)).catch((error: unknown) => Promise.reject(refusalOr(error)));
     },
     close: () => inTurn(() => pool.close()),
   };
@@ -135,14 +123,14 @@ async function retrying<Result>(attempt: () => Promise<Result>): Promise<Result>
   }
 }
 
-class NeedsCare extends Error {}
+class NeedsSavepoints extends Error {}
 
 /** Leaves out the savepoint around each statement, which triples the round trips, and gives up if one was needed. */
-function hasty(connection: Connection): Connection {
-  const giveUp = (error: unknown) => Promise.reject(refusalOr(error) === error ? error : new NeedsCare());
+function withoutSavepoints(connection: Connection): Connection {
+  const giveUp = (error: unknown) => Promise.reject(refusalOr(error) === error ? error : new NeedsSavepoints());
   return {
     ...connection,
-    inTransaction: () => false,
+    dialect: { ...connection.dialect, abortsOnError: false },
     query: (text, parameters) => connection.query(text, parameters).catch(giveUp),
   };
 }

@@ -1,11 +1,11 @@
 import { EndstateError } from "../../base/errors.ts";
 import { own } from "../../base/json.ts";
 import { sqlAccess } from "../../db/access.ts";
-import { type Connection, quote, ROW, run } from "../../db/connection.ts";
-import type { Schema, SqlTable } from "../../db/schema.ts";
+import type { Schema, SqlTable } from "../../db/catalog.ts";
+import { type Connection, quote, ROW } from "../../db/connection.ts";
 import type { Row } from "../../state/rows.ts";
 import { Refusal } from "../../world/refusal.ts";
-import { sqlOn } from "../../db/pool.ts";
+import { sqlOn } from "./sql.ts";
 
 /** The number for `newKey`. If the database numbers the rows too, both draw on one series, or they would collide. */
 export async function serialFor(connection: Connection, schema: Schema, name: string): Promise<number> {
@@ -49,39 +49,18 @@ export async function completedRow(connection: Connection, table: SqlTable, row:
   );
   if (columns.length === 0) return row;
 
-  const isRowid = dialect.name === "sqlite" && columns.some(({ made }) => made === "serial");
-  const rowid = isRowid ? await reserveRowid(connection, table) : 0;
-  const [selected = {}] = await run(connection, (bind) => {
-    const values = columns.map(({ name, type, made, default: fallback }) => {
-      if (dialect.name === "sqlite") return `(${made === "serial" ? rowid : (fallback ?? "NULL")}) AS ${quote(name)}`;
-      const identity = () => `nextval(pg_get_serial_sequence(${bind(table.sql)}, ${bind(name)}))`;
-      return `CAST(${fallback ?? (made === "serial" ? identity() : "NULL")} AS ${type}) AS ${quote(name)}`;
-    });
-    return `SELECT ${dialect.selection({ ...table, columns })} FROM (SELECT ${values.join(", ")}) AS ${ROW}`;
-  });
+  const reserve = (least: number) => reserveSerial(connection, table.name, async () => least, least);
+  const values: string[] = [];
+  for (const column of columns) {
+    const value =
+      column.made === "serial" ? await dialect.live.nextSerial(connection, table, column, reserve) : column.default;
+    values.push(`${dialect.cast(column, value ?? "NULL")} AS ${quote(column.name)}`);
+  }
+  const [selected = {}] = await connection.query(
+    `SELECT ${dialect.selection({ ...table, columns })} FROM (SELECT ${values.join(", ")}) AS ${ROW}`,
+  );
   const completed = { ...row, ...dialect.decode({ ...table, columns }, selected) };
   const lacking = table.key.find((field) => (completed[field] ?? null) === null);
   if (lacking) throw new Refusal(`A new row of ${table.name} needs a value for ${lacking}.`);
   return completed;
-}
-
-/** SQLite has no sequences, so the gate keeps one, ahead of the ids that the table has given out. */
-async function reserveRowid(connection: Connection, table: SqlTable): Promise<number> {
-  const [counting] = await connection.query("SELECT 1 FROM sqlite_schema WHERE name = 'sqlite_sequence'");
-  const [used] = counting ? await connection.query("SELECT seq FROM sqlite_sequence WHERE name = ?", [table.name]) : [];
-  const [top] = await connection.query(`SELECT max(_rowid_) AS id FROM ${table.sql}`);
-  const least = Math.max(Number(top?.id ?? 0), Number(used?.seq ?? 0)) + 1;
-  const id = await reserveSerial(connection, table.name, async () => least, least);
-  if (counting) await keepFromHost(connection, table.name, id);
-  return id;
-}
-
-/** With AUTOINCREMENT, the host's own inserts can be made to pass over an id. Otherwise, taking it is a conflict. */
-async function keepFromHost(connection: Connection, table: string, id: number): Promise<void> {
-  await connection.query(
-    `INSERT INTO sqlite_sequence SELECT name, 0 FROM sqlite_schema WHERE type = 'table' AND name = ?
-     AND sql LIKE '%autoincrement%' AND name NOT IN (SELECT name FROM sqlite_sequence)`,
-    [table],
-  );
-  await connection.query("UPDATE sqlite_sequence SET seq = max(seq, ?) WHERE name = ?", [id, table]);
 }

@@ -1,15 +1,14 @@
 // A draft is written as its net changes. Where the order of its writes matters, they are made one by one instead.
 import { own, sameJson } from "../../base/json.ts";
+import type { RowVersion } from "../../db/capture.ts";
+import { holdsNumbers, type Schema } from "../../db/catalog.ts";
 import { STAMP } from "../../db/generated.ts";
-import type { Schema } from "../../db/schema.ts";
 import type { Change, Changeset } from "../../state/changeset.ts";
 import { changedFields, keyOf, pickFields, type Row } from "../../state/rows.ts";
 import type { RowAccess } from "../../world/db.ts";
 import { isRefusal, Refusal } from "../../world/refusal.ts";
 import { rowId } from "../receipt.ts";
 import { refusalOf, type Written, write } from "./apply.ts";
-import type { Note } from "./capture.ts";
-import { holdsNumbers } from "./values.ts";
 
 /** The amounts and counts that an update sets. A tool has probably worked them out from what it read. */
 function numbersSet(step: Change, schema: Schema): string[] {
@@ -24,7 +23,7 @@ function numbersSet(step: Change, schema: Schema): string[] {
 export function crossedByTrigger(
   written: readonly Written[],
   steps: Changeset,
-  notes: readonly Note[],
+  notes: readonly RowVersion[],
   schema: Schema,
 ): boolean {
   if (notes.length === written.reduce((sum, { op }) => sum + (op === "update" ? 2 : 1), 0)) return false;

@@ -22,6 +22,8 @@ export interface Storage extends LiveTables {
   /** With the tables that the database has. */
   readonly world: World;
   readonly sql: Sql;
+  /** Marks the time stamps that a tool has written since `started`, in milliseconds. */
+  markStamps(changes: Changeset, started: number): Changeset;
   atomically<Result>(work: (sql: Sql) => Promise<Result>): Promise<Result>;
   /** `work` is run again if another writer got in its way. A constraint that fails at the commit is a Refusal. */
   exclusively<Result>(work: (locked: Locked) => Promise<Result>): Promise<Result>;

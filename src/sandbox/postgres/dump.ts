@@ -6,6 +6,7 @@ import { MAX_FILE_BYTES } from "../../base/files/text.ts";
 import { isRecord } from "../../base/json.ts";
 import { redact } from "../../base/secrets.ts";
 import { passwordOf, withoutPassword } from "../../db/postgres/address.ts";
+import { waitingForSlot } from "../../db/postgres/connect.ts";
 import type { Script } from "../../db/scripts.ts";
 
 /** Reads a live database as SQL. pg_dump works in one read-only transaction. */
@@ -20,7 +21,9 @@ export async function dumpDatabase(source: URL): Promise<Script> {
   // Anyone on the machine can read a command's arguments.
   const password = passwordOf(source);
   const flags = ["--no-password", "--encoding=UTF8", "--lock-wait-timeout=30s", `--dbname=${address.href}`];
-  return toSql("pg_dump", flags, withoutPassword(source), password ? { PGPASSWORD: password } : {});
+  return waitingForSlot(() =>
+    toSql("pg_dump", flags, withoutPassword(source), password ? { PGPASSWORD: password } : {}),
+  );
 }
 
 /** Reads a dump in the custom or directory format as SQL. */

@@ -1,7 +1,7 @@
 import { EndstateError, Outage } from "../../base/errors.ts";
 import { oneAtATime } from "../../base/semaphore.ts";
 import { type Connection, quote, SqlError, transaction } from "../../db/connection.ts";
-import { serverOf, withoutPassword } from "../../db/postgres/address.ts";
+import { withoutPassword } from "../../db/postgres/address.ts";
 import { inSnapshot, installLog, type Untouched, type Watched, watch } from "../../db/postgres/watch.ts";
 import { discoverSchema } from "../../db/schema.ts";
 import { digest } from "../../state/digest.ts";
@@ -11,8 +11,7 @@ import { closingOnFailure, type Host, requireTables, runMigrate, type SqlOptions
 import type { TrialDatabase } from "../sql/sandbox.ts";
 import { writeGiven, writeSeed } from "../sql/seed.ts";
 import { loadSources, settingsOf } from "./load.ts";
-import { ConnectionBudget, pooled } from "./pool.ts";
-import { connectPatiently, Server } from "./server.ts";
+import { connectWithoutLimits, Server } from "./server.ts";
 
 const COPIES_AHEAD = 4;
 const LOCK_WAIT = "3s";
@@ -27,10 +26,8 @@ interface Plan extends SqlOptions {
 export async function postgresHost(plan: Plan): Promise<Host> {
   const server = await Server.connect(plan.url);
   const perTrial = plan.agentConnections + 1;
-  const budget = ConnectionBudget.join(`${plan.url.username}@${serverOf(plan.url)}`, server.freeConnections);
-  const seats = Math.floor(budget.total / perTrial);
-  if (seats < 1) {
-    budget.leave();
+  const trialsAtOnce = Math.floor(server.freeConnections / perTrial);
+  if (trialsAtOnce < 1) {
     await server.close();
     const message = `Postgres at ${withoutPassword(plan.url)} has too few free connections for a trial, which needs ${perTrial}.`;
     throw new EndstateError("backend_unavailable", message, {
@@ -43,31 +40,31 @@ export async function postgresHost(plan: Plan): Promise<Host> {
   return {
     async build(world, folder) {
       const { database, settings, watched, fingerprint } = await buildTemplate(server, plan, world, folder);
-      const copy = pooled(() => server.create(database, { settings }), Math.min(COPIES_AHEAD, seats));
+      const copy = madeAhead(() => server.create(database, { settings }), Math.min(COPIES_AHEAD, trialsAtOnce));
       let original: string | undefined;
       const untouched: Untouched = (use) =>
         oneComparison(async () => {
           original ??= await copy().catch(asOutage);
-          const connection = await connectPatiently(server.addressOf(original)).catch(asOutage);
+          const connection = await connectWithoutLimits(server.addressOf(original)).catch(asOutage);
           return inSnapshot(connection, () => use(connection)).finally(() => connection.close());
         });
 
       const open = async (task: Start): Promise<TrialDatabase> => {
-        const leave = await budget.take(perTrial);
+        const giveBack = await server.reserve(perTrial).catch(asOutage);
         let name: string | undefined;
         let connection: Connection | undefined;
         let closing: Promise<void> | undefined;
         const release = async () => {
           trials.delete(close);
           await connection?.close();
-          // The trial need not wait for the drop. Its seat is free once that has ended the agent's connections.
-          void (name ? server.drop(name) : Promise.resolve()).then(leave, leave);
+          // The trial need not wait for the drop. Its connections are free once that has ended the agent's.
+          void (name ? server.drop(name) : Promise.resolve()).then(giveBack, giveBack);
         };
         const close = (): Promise<void> => (closing ??= release());
         return closingOnFailure({ close }, async () => {
           name = await copy().catch(asOutage);
           const url = server.addressOf(name);
-          connection = await connectPatiently(url).catch(asOutage);
+          connection = await connectWithoutLimits(url).catch(asOutage);
           trials.add(close);
           // It holds for the connections that are yet to come, and so not for ours.
           if (plan.agentRole) {
@@ -81,8 +78,26 @@ export async function postgresHost(plan: Plan): Promise<Host> {
     async close() {
       await Promise.all([...trials].map((close) => close()));
       await server.close();
-      budget.leave();
     },
+  };
+}
+
+/** Keeps a few copies made ahead, so that a trial does not wait for its own. */
+export function madeAhead<Item>(make: () => Promise<Item>, ahead: number): () => Promise<Item> {
+  const ready: Promise<Item>[] = [];
+  const fill = () => {
+    while (ready.length < ahead) {
+      const item = make();
+      item.catch(() => {});
+      ready.push(item);
+    }
+  };
+  fill();
+  return () => {
+    // One that failed a while ago says nothing about the server now.
+    const item = ready.shift()?.catch(make) ?? make();
+    fill();
+    return item;
   };
 }
 
@@ -92,7 +107,7 @@ async function buildTemplate(server: Server, plan: Plan, world: World, folder: s
     const { database } = loaded;
     await server.configure(database, loaded.settings);
     await runMigrate(plan, server.addressOf(database).href);
-    const connection = await connectPatiently(server.addressOf(database));
+    const connection = await connectWithoutLimits(server.addressOf(database));
     const finish = async () => {
       const schema = requireTables(await discoverSchema(connection, world.tables), world);
       if (plan.agentRole !== undefined) await requireRole(connection, plan.agentRole);
@@ -100,7 +115,7 @@ async function buildTemplate(server: Server, plan: Plan, world: World, folder: s
       return { watched: await installLog(connection, schema), settings: await settingsOf(connection) };
     };
     const { watched, settings } = await finish().finally(() => connection.close());
-    await server.seal(database);
+    await server.closeToConnections(database);
     const fingerprint = digest([loaded.digest, watched.objects, settings, plan.agentRole ?? null]);
     return { database, settings, watched, fingerprint };
   } catch (cause) {

@@ -6,7 +6,7 @@ import { kindOfSource, pathIn, readScripts, runScript, type Script } from "../..
 import type { Statement } from "../../db/statements.ts";
 import { digest } from "../../state/digest.ts";
 import { dumpDatabase, unpackArchive } from "./dump.ts";
-import { connectPatiently, type Server } from "./server.ts";
+import { connectWithoutLimits, type Server } from "./server.ts";
 
 export interface Loaded {
   readonly database: string;
@@ -25,9 +25,9 @@ export async function loadSources(server: Server, sources: readonly string[], fo
   const database = live?.database ?? (await server.create("template0"));
   for (const script of scripts) {
     // A session each, because a dump leaves its search path empty.
-    const connection = await connectPatiently(server.addressOf(database));
+    const connection = await connectWithoutLimits(server.addressOf(database));
     try {
-      await runScript(script, "postgres", (statement) => execute(connection, database, statement));
+      await runScript(script, connection.dialect.lexicon, (statement) => execute(connection, database, statement));
       if (connection.inTransaction()) await connection.exec("commit");
     } finally {
       await connection.close();

@@ -1,9 +1,10 @@
-import { createHash, randomBytes } from "node:crypto";
+import { createHash, randomBytes, randomInt } from "node:crypto";
+import { setTimeout as sleep } from "node:timers/promises";
 import { EndstateError } from "../../base/errors.ts";
 import { oneAtATime } from "../../base/semaphore.ts";
 import { quote, SqlError, transaction } from "../../db/connection.ts";
 import { addressOf, withoutPassword } from "../../db/postgres/address.ts";
-import { connectPostgres, type PostgresConnection } from "../../db/postgres/connect.ts";
+import { connectOnce, connectPostgres, type PostgresConnection } from "../../db/postgres/connect.ts";
 import type { Row } from "../../state/rows.ts";
 import { closingOnFailure } from "../sql/backend.ts";
 
@@ -17,16 +18,33 @@ const OLDEST_VERSION = 13;
 /** One to read a starting state on, and a few for whoever else uses the server. */
 const SPARE_CONNECTIONS = 3;
 
+// Runs in other processes, and on other machines, share the server too. So a trial reserves its connections there,
+// with an advisory lock for each, which a crash gives back. The locks' first number is beyond any run's id.
+const RESERVATION = 0x656e6473;
+
+/** How many more connections the server and the role allow, given how many are `used` among `sessions`. */
+const freeAfter = (used: string) => `(
+  select min(most - (select ${used} from (
+      select datname ~ '^endstate_[0-9a-f]{22}_' as in_trial, application_name = 'endstate' as ours,
+        coalesce(reserved, 0) as reserved
+      from pg_stat_activity left join (select pid, count(*) as reserved from pg_locks
+        where locktype = 'advisory' and classid = ${RESERVATION} group by pid) as locks using (pid)
+      where datname is not null and usesysid = coalesce(role, usesysid)) as sessions))::int
+  from (select null::oid as role, current_setting('max_connections')::int
+      - current_setting('superuser_reserved_connections')::int
+      - coalesce(current_setting('reserved_connections', true)::int, 0) as most
+    union all select oid, rolconnlimit from pg_roles where rolname = current_user and rolconnlimit >= 0 and not rolsuper
+  ) as limits)`;
+
 const FACTS = `
-select r.rolname::text as role, r.rolcreatedb or r.rolsuper as may_create, pg_is_in_recovery() as standby,
+select rolname::text as role, rolcreatedb or rolsuper as may_create, pg_is_in_recovery() as standby,
   current_setting('server_version_num')::int / 10000 as version,
-  least(
-    current_setting('max_connections')::int - current_setting('superuser_reserved_connections')::int
-      - coalesce(current_setting('reserved_connections', true)::int, 0) - (select sum(numbackends) from pg_stat_database),
-    case when r.rolconnlimit >= 0 and not r.rolsuper
-      then r.rolconnlimit - (select count(*) from pg_stat_activity where usesysid = r.oid) end
-  )::int as free
-from pg_roles r where r.rolname = current_user`;
+  ${freeAfter("1 + count(*) filter (where not (in_trial or ours))")} as free
+from pg_roles where rolname = current_user`;
+
+const ROOM = `select
+  ${freeAfter("count(*) filter (where not in_trial) + greatest(count(*) filter (where in_trial), sum(reserved))")} as free,
+  (select count(*) from pg_locks where locktype = 'advisory' and classid = ${RESERVATION}) as reserved`;
 
 /** The server that holds the sandboxes. It creates and drops databases, and writes to none that it did not create. */
 export class Server {
@@ -37,10 +55,11 @@ export class Server {
   }
 
   readonly url: URL;
-  /** How many connections trials may have between them. */
+  /** How many connections the trials of all runs may have between them. */
   freeConnections = 0;
   readonly #id = randomBytes(7).toString("hex");
   readonly #inOrder = oneAtATime();
+  readonly #inLine = oneAtATime();
   readonly #created = new Set<string>();
   readonly #dropping = new Map<string, Promise<void>>();
   #connection: PostgresConnection | undefined;
@@ -54,6 +73,28 @@ export class Server {
 
   addressOf(database: string): URL {
     return addressOf(this.url, database);
+  }
+
+  /** Waits until the server has `count` connections that no trial has reserved. Returns the way to give them back. */
+  async reserve(count: number): Promise<() => void> {
+    const first = randomInt(2 ** 30);
+    const each = (call: string) =>
+      `select ${call}(${RESERVATION}, n) from generate_series(${first}, ${first + count - 1}) n`;
+    const [lock, unlock] = [each("pg_advisory_lock_shared"), each("pg_advisory_unlock_shared")];
+    // Locking before counting keeps two runs from both taking the last room.
+    const attempt = async (connection: PostgresConnection) => {
+      if (this.#closed) throw new Error("The Postgres backend is closed.");
+      await connection.exec(lock);
+      const [{ free, reserved } = {}] = await connection.query(ROOM);
+      // With no trial under way, there is none to wait for.
+      const fits = Number(free) >= SPARE_CONNECTIONS || reserved === count;
+      if (!fits) await connection.exec(unlock);
+      return fits;
+    };
+    await this.#inLine(async () => {
+      while (!(await this.#use(attempt))) await sleep(randomInt(25, 75));
+    });
+    return () => void this.#use((connection) => connection.exec(unlock)).catch(() => {});
   }
 
   /** `options` follow the template in `create database`. `settings` are `name=value`, which a copy does not inherit. */
@@ -76,7 +117,7 @@ export class Server {
   }
 
   /** Keeps everyone out of a template, because it cannot be copied while anyone is connected. */
-  seal(database: string): Promise<void> {
+  closeToConnections(database: string): Promise<void> {
     return this.#use(async (connection) => {
       await connection.exec(`alter database ${database} allow_connections false`);
       const others = "select pg_terminate_backend(pid) from pg_stat_activity where datname = $1 and usename = user";
@@ -105,7 +146,7 @@ export class Server {
     const drop = (connection: PostgresConnection) =>
       connection.exec(`drop database if exists ${database} with (force)`);
     // The server may have no connection to spare.
-    const own = await connectPatiently(this.url).catch(() => undefined);
+    const own = await connectWithoutLimits(this.url, connectOnce).catch(() => undefined);
     await (own ? drop(own).finally(() => own.close()) : this.#use(drop));
     this.#created.delete(database);
   }
@@ -113,7 +154,7 @@ export class Server {
   #use<Result>(work: (connection: PostgresConnection) => Promise<Result>): Promise<Result> {
     return this.#inOrder(async () => {
       if (!this.#connection?.alive() && !(this.#closed && this.#created.size === 0)) {
-        this.#connection = await connectPatiently(this.url);
+        this.#connection = await connectWithoutLimits(this.url);
         await this.#connection.query("select pg_advisory_lock_shared($1, $2)", lockOf(this.#id));
       }
       if (!this.#connection) throw new Error("The Postgres backend is closed.");
@@ -150,8 +191,11 @@ function obstacleIn({ role, may_create, standby, version }: Row): { problem: str
 }
 
 /** Connects without the time limits and the read-only default that a role or a database may carry. */
-export async function connectPatiently(url: URL): Promise<PostgresConnection> {
-  const connection = await connectPostgres(url);
+export async function connectWithoutLimits(
+  url: URL,
+  connect: (url: URL) => Promise<PostgresConnection> = connectPostgres,
+): Promise<PostgresConnection> {
+  const connection = await connect(url);
   await closingOnFailure(connection, () =>
     connection.exec(`select set_config(name, '0', false) from unnest(array['statement_timeout', 'lock_timeout',
       'idle_session_timeout', 'idle_in_transaction_session_timeout', 'default_transaction_read_only']) as name

@@ -2,7 +2,7 @@ import { EndstateError, messageOf } from "../../base/errors.ts";
 import { isRecord } from "../../base/json.ts";
 import { redact } from "../../base/secrets.ts";
 import { suggest } from "../../base/words.ts";
-import type { Schema } from "../../db/schema.ts";
+import type { Schema } from "../../db/catalog.ts";
 import type { Backend, Start } from "../../world/backend.ts";
 import type { World } from "../../world/world.ts";
 import { type Settle, sqlSandbox, type TrialDatabase } from "./sandbox.ts";
@@ -101,7 +101,7 @@ export async function runMigrate({ migrate }: SqlOptions, databaseUrl: string): 
     await migrate?.(databaseUrl);
   } catch (cause) {
     throw new EndstateError("bad_world", redact(`The migrate hook failed: ${messageOf(cause)}`), {
-      hint: "Mend the migration. It must work on the database whose address the hook is given.",
+      hint: "Fix the migration. It must work on the database whose address the hook is given.",
       cause,
     });
   }

@@ -6,11 +6,12 @@ import { redact } from "../../base/secrets.ts";
 import { oneAtATime } from "../../base/semaphore.ts";
 import { sqlAccess } from "../../db/access.ts";
 import { attribute } from "../../db/attribution.ts";
+import { changesOf, type Recorder } from "../../db/capture.ts";
+import type { Schema } from "../../db/catalog.ts";
 import { type Connection, SqlError } from "../../db/connection.ts";
-import { asAltered, type Counted, changesOf } from "../../db/difference.ts";
-import { watchClock } from "../../db/generated.ts";
-import type { Schema, SqlTable } from "../../db/schema.ts";
-import { CALLS, type Change, type Changeset, HANDOVERS, MESSAGES } from "../../state/changeset.ts";
+import { asAltered, type Difference } from "../../db/difference.ts";
+import { watchGenerated } from "../../db/generated.ts";
+import { type Change, type Changeset, isEffectTable } from "../../state/changeset.ts";
 import { pickFields, type Row } from "../../state/rows.ts";
 import type { Sandbox, Start } from "../../world/backend.ts";
 import { failedReply, runTool } from "../../world/call.ts";
@@ -22,10 +23,10 @@ export interface TrialDatabase {
   readonly url: string;
   readonly connection: Connection;
   readonly schema: Schema;
-  /** Call it inside a transaction. Just before the commit, what it returns gives that transaction's writes. */
-  record(): Promise<() => Promise<Counted[]>>;
-  /** All that any connection has committed and, if the schema may have changed, the tables as they are now. */
-  difference(): Promise<{ changes: Change[]; tables?: readonly SqlTable[] }>;
+  readonly record: Recorder;
+  difference(): Promise<Difference>;
+  /** Writes that the database let in and should not have, as further changes. */
+  mistyped?(changes: Changeset): Promise<Change[]>;
   /** Runs a read that a transaction which the agent has left open must not hold up. */
   unblocked<Result>(read: () => Promise<Result>): Promise<Result>;
   close(): Promise<void>;
@@ -50,7 +51,7 @@ export async function sqlSandbox(task: Start, database: TrialDatabase, settle?: 
   const random = seededRandom("sandbox", task.id);
   const inOrder = oneAtATime();
   const history: Change[] = [];
-  const markMadeUp = await watchClock(connection, schema);
+  const markGenerated = await watchGenerated(connection, schema);
   let serials = await startingSerials(connection, schema);
   let current = schema;
 
@@ -71,7 +72,7 @@ export async function sqlSandbox(task: Start, database: TrialDatabase, settle?: 
     const rows = changesOf(await written());
     await connection.exec("commit");
     serials = pending.serials;
-    const changes = [...(await markMadeUp(rows)), ...pending.sent].map((change) => ({ ...change, call: number }));
+    const changes = [...(await markGenerated(rows)), ...pending.sent].map((change) => ({ ...change, call: number }));
     for (const change of changes) history.push(change);
     return { ...reply, changes };
   };
@@ -97,12 +98,13 @@ export async function sqlSandbox(task: Start, database: TrialDatabase, settle?: 
       const altered = tables.map((now) => [now.name, asAltered(schema.sqlTables.get(now.name), now)] as const);
       current = { ...schema, sqlTables: new Map(altered) };
     }
-    const sent = history.filter(({ table }) => isEffect(table));
-    return attribute(
-      [...(await markMadeUp(found)), ...sent],
+    const sent = history.filter(({ table }) => isEffectTable(table));
+    const all = attribute(
+      [...(await markGenerated(found)), ...sent],
       history,
       (table) => schema.sqlTables.get(table)?.key.length === 0,
     );
+    return [...all, ...((await database.mistyped?.(all)) ?? [])];
   };
 
   /** A table that the agent has dropped reads as empty, so that the trial is still graded. */
@@ -123,11 +125,11 @@ export async function sqlSandbox(task: Start, database: TrialDatabase, settle?: 
     databaseUrl: database.url,
     rows: {
       get: (table, key) =>
-        isEffect(table) ? sent.get(table, key) : read(table, undefined, (rows) => rows.get(table, key)),
+        isEffectTable(table) ? sent.get(table, key) : read(table, undefined, (rows) => rows.get(table, key)),
       find: (table, where) =>
-        isEffect(table) ? sent.find(table, where) : read(table, [], (rows) => rows.find(table, where)),
+        isEffectTable(table) ? sent.find(table, where) : read(table, [], (rows) => rows.find(table, where)),
       count: (table, where) =>
-        isEffect(table) ? sent.count(table, where) : read(table, 0, (rows) => rows.count(table, where)),
+        isEffectTable(table) ? sent.count(table, where) : read(table, 0, (rows) => rows.count(table, where)),
     },
     call: (...made) => inOrder(() => call(...made)),
     async changes() {
@@ -137,8 +139,6 @@ export async function sqlSandbox(task: Start, database: TrialDatabase, settle?: 
     close: () => database.close(),
   };
 }
-
-const isEffect = (table: string) => table === MESSAGES || table === HANDOVERS || table === CALLS;
 
 /** `newKey` counts on from the starting rows, as it does in memory. */
 async function startingSerials(connection: Connection, schema: Schema): Promise<ReadonlyMap<string, number>> {
@@ -160,7 +160,7 @@ function accessForCall(
   return {
     ...rows,
     insert(table, row) {
-      if (!isEffect(table)) return rows.insert(table, row);
+      if (!isEffectTable(table)) return rows.insert(table, row);
       sent.push({ op: "insert", table, key: String(row.id), after: row });
       return row;
     },

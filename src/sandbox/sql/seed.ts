@@ -2,9 +2,9 @@ import { EndstateError, messageOf } from "../../base/errors.ts";
 import { isRecord, own } from "../../base/json.ts";
 import { suggest } from "../../base/words.ts";
 import { type SqlAccess, sqlAccess } from "../../db/access.ts";
-import { type Connection, quote, SqlError, transaction } from "../../db/connection.ts";
-import { checkGiven, inUtcForPostgres } from "../../db/literals.ts";
-import { columnOf, type Schema, type SqlTable } from "../../db/schema.ts";
+import { columnOf, type Schema, type SqlTable } from "../../db/catalog.ts";
+import { type Connection, type Dialect, SqlError, transaction } from "../../db/connection.ts";
+import { checkGiven } from "../../db/literals.ts";
 import { keyOf, pickFields, type Row } from "../../state/rows.ts";
 import type { Start } from "../../world/backend.ts";
 import { InvalidRow, storedRow } from "../../world/db.ts";
@@ -15,13 +15,15 @@ interface StartingRows {
   readonly rows: Readonly<Record<string, readonly unknown[] | undefined>>;
   readonly code: "bad_world" | "bad_task";
   place(table?: string, at?: number): string;
-  /** What the database made up for each row the first time, so that every trial starts from the same keys. */
-  readonly madeUp: Map<string, Row>;
+  /** What the database generated for each row the first time, so that every trial starts from the same keys. */
+  readonly generated: Map<string, Row>;
 }
 
-export function writeSeed(connection: Connection, schema: Schema, world: World): Promise<void> {
+export async function writeSeed(connection: Connection, schema: Schema, world: World): Promise<void> {
+  // A seed file that brings its own ids leaves the sequences behind, and the first insert would collide.
+  for (const table of schema.sqlTables.values()) await connection.dialect.advanceSequences(connection, table);
   const place = (table?: string, at = 0) => `World "${world.name}", seed${table ? ` row ${at + 1} of ${table}` : ""}`;
-  return writeRows(connection, schema, { rows: world.seed, code: "bad_world", place, madeUp: new Map() });
+  await writeRows(connection, schema, { rows: world.seed, code: "bad_world", place, generated: new Map() });
 }
 
 const firstWrites = new WeakMap<Start, Promise<StartingRows>>();
@@ -31,7 +33,7 @@ export async function writeGiven(connection: Connection, schema: Schema, task: S
   const earlier = first && (await first.catch(() => undefined));
   if (earlier) return writeRows(connection, schema, earlier);
   const place = (table?: string, at = 0) => task.locate(table ? ["given", table, at] : ["given"]);
-  const given: StartingRows = { rows: task.given, code: "bad_task", place, madeUp: new Map() };
+  const given: StartingRows = { rows: task.given, code: "bad_task", place, generated: new Map() };
   const writing = writeRows(connection, schema, given).then(() => given);
   firstWrites.set(task, writing);
   await writing;
@@ -55,7 +57,7 @@ async function writeRows(connection: Connection, schema: Schema, starting: Start
   if (waiting.length === 0) return;
   const tables = new Set(waiting.map(({ table }) => table));
   const access = sqlAccess(connection, schema, { overrideIdentity: true });
-  const onPostgres = connection.dialect.name === "postgres";
+  const { dialect } = connection;
 
   await transaction(connection, async () => {
     // A row may come before the one that it refers to, so refused rows are tried again while any other gets in.
@@ -67,48 +69,45 @@ async function writeRows(connection: Connection, schema: Schema, starting: Start
         const id = `${table.name}\0${at}`;
         try {
           if (!isRecord(row)) throw new InvalidRow("A row must be an object.");
-          if (starting.code === "bad_task") checkGivenRow(table, connection, row as Row);
-          const made = await writeRow(access, schema, table, row as Row, onPostgres, starting.madeUp.get(id));
-          starting.madeUp.set(id, made);
+          if (starting.code === "bad_task") {
+            for (const column of table.columns) checkGiven(column, own(row as Row, column.name) ?? null);
+          }
+          const made = await writeRow(access, schema, table, row as Row, dialect, starting.generated.get(id));
+          starting.generated.set(id, made);
         } catch (cause) {
           if (!isRefusal(cause)) throw refuse(starting.place(table.name, at), cause);
           failure ??= refuse(starting.place(table.name, at), cause);
           refused.push(one);
         }
       }
-      if (onPostgres) for (const table of tables) await advanceSequences(connection, table);
+      for (const table of tables) await dialect.advanceSequences(connection, table);
       if (refused.length === waiting.length) throw failure;
       waiting = refused;
     }
   }).catch((cause: unknown) => Promise.reject(refuse(starting.place(), cause)));
 }
 
-function checkGivenRow({ columns }: SqlTable, { dialect }: Connection, row: Row): void {
-  for (const column of columns) checkGiven(column, dialect.name, own(row, column.name) ?? null);
-}
-
-function withTimesInUtc(table: SqlTable, row: Row): Row {
+function asGiven(dialect: Dialect, table: SqlTable, row: Row): Row {
   const fields = Object.entries(row).map(([name, value]) => {
     const column = columnOf(table, name);
-    return [name, column ? inUtcForPostgres(column, value) : value];
+    return [name, column ? dialect.asGiven(column, value) : value];
   });
   return Object.fromEntries(fields);
 }
 
-/** Returns the values that the database made up. */
+/** Returns the values that the database generated. */
 async function writeRow(
   access: SqlAccess,
   schema: Schema,
   table: SqlTable,
   given: Row,
-  onPostgres: boolean,
-  madeUp?: Row,
+  dialect: Dialect,
+  generated?: Row,
 ): Promise<Row> {
   const { name, key, columns } = table;
   const declared = own(schema.tables, name);
-  const zoned = (row: Row) => (onPostgres ? withTimesInUtc(table, row) : row);
-  const checked = (row: Row) => zoned(declared ? storedRow(name, declared, row) : row);
-  const id = keyOf(zoned(given), key);
+  const checked = (row: Row) => asGiven(dialect, table, declared ? storedRow(name, declared, row) : row);
+  const id = keyOf(asGiven(dialect, table, given), key);
   const keyed = key.length > 0 && key.every((field) => given[field] !== undefined);
   const earlier = keyed ? await access.get(name, id) : undefined;
   if (earlier) {
@@ -116,20 +115,7 @@ async function writeRow(
     await access.update(name, id, { changed: pickFields(whole, Object.keys(given)), whole });
     return {};
   }
-  const stored = await access.insert(name, { ...madeUp, ...checked(given) });
+  const stored = await access.insert(name, { ...generated, ...checked(given) });
   const varying = columns.filter(({ made }) => made === "random" || made === "clock").map((column) => column.name);
   return pickFields(stored, varying);
-}
-
-/** A row that brings its own id leaves the sequence behind, and the agent's first insert would collide with it. */
-async function advanceSequences(connection: Connection, table: SqlTable): Promise<void> {
-  for (const column of table.columns.filter(({ made, kind }) => made === "serial" && kind === "integer")) {
-    const named = /^nextval\('(.*)'::regclass\)$/.exec(column.default ?? "")?.[1]?.replaceAll("''", "'") ?? null;
-    await connection.query(
-      `select setval(s.seqrelid, top) from pg_sequence s, (select max(${quote(column.name)}) as top from ${table.sql}) t
-       where s.seqrelid = coalesce($1, pg_get_serial_sequence($2, $3))::regclass and s.seqincrement > 0
-         and top between coalesce(pg_sequence_last_value(s.seqrelid), s.seqstart) and s.seqmax`,
-      [named, table.sql, column.name],
-    );
-  }
 }

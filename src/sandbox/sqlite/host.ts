@@ -4,11 +4,13 @@ import { copyFile, mkdtemp } from "node:fs/promises";
 import { join } from "node:path";
 import { pipeline } from "node:stream/promises";
 import { EndstateError, messageOf, Outage } from "../../base/errors.ts";
+import { type Schema, storedTables } from "../../db/catalog.ts";
 import type { Connection } from "../../db/connection.ts";
-import { discoverSchema, type Schema } from "../../db/schema.ts";
+import { discoverSchema } from "../../db/schema.ts";
 import { kindOfSource, pathIn, readScripts, runScript } from "../../db/scripts.ts";
+import { recorder } from "../../db/sqlite/capture.ts";
+import { compareFiles, mistypedTimes } from "../../db/sqlite/compare.ts";
 import { connectSqlite } from "../../db/sqlite/connect.ts";
-import { compareFiles, readObjects, recorder } from "../../db/sqlite/compare.ts";
 import { digest } from "../../state/digest.ts";
 import type { Start } from "../../world/backend.ts";
 import { closingOnFailure, type Host, requireTables, runMigrate, type SqlOptions } from "../sql/backend.ts";
@@ -31,7 +33,7 @@ export async function sqliteHost(sources: readonly string[], options: SqlOptions
         await writeSeed(connection, schema, world);
         // One whole file, whatever journal mode the migrations chose and whatever connection they left open.
         await connection.query("vacuum into ?1", [template]);
-        const fingerprint = digest([digests, await readObjects(connection)]);
+        const fingerprint = digest([digests, await connection.dialect.readObjects(connection)]);
         return { schema, fingerprint, open: (task) => openCopy(home, template, schema, task) };
       });
     },
@@ -64,11 +66,13 @@ async function load(draft: string, path: string, first: boolean): Promise<string
   await using(await connectSqlite(draft, "create"), async (connection) => {
     // Scripts are written for SQLite's shell, where foreign keys are off.
     await connection.exec("pragma foreign_keys = off; pragma synchronous = off");
+    const execute = async ({ sql }: { sql: string }) => {
+      // The shell's `.schema` prints SQLite's own tables too.
+      if (!/^create table (if not exists )?["']?sqlite_/i.test(sql)) await connection.exec(sql);
+    };
+    const advice = "If it is written for Postgres, use that backend (`init --postgres <url>`).";
     for (const script of scripts) {
-      await runScript(script, "sqlite", async ({ sql }) => {
-        // The shell's `.schema` prints SQLite's own tables too.
-        if (!/^create table (if not exists )?["']?sqlite_/i.test(sql)) await connection.exec(sql);
-      });
+      await runScript(script, connection.dialect.lexicon, execute, advice);
       if (connection.inTransaction()) await connection.exec("commit");
     }
   });
@@ -99,8 +103,11 @@ async function openCopy(home: string, template: string, schema: Schema, task: St
       url: file,
       connection,
       schema,
-      record: hasTools ? await recorder(connection, schema) : async () => async () => [],
+      record: hasTools
+        ? await recorder(connection, storedTables(schema.sqlTables.values()))
+        : async () => async () => [],
       difference: () => compareFiles(start, file, schema).catch(asTrialsOwn),
+      mistyped: (changes) => mistypedTimes(start, schema, changes),
       unblocked: (read) => read(),
       close,
     };

@@ -1,0 +1,23 @@
+import type { Connection } from "./connection.ts";
+import { isPostgresUrl } from "./postgres/address.ts";
+import { connectPostgres } from "./postgres/connect.ts";
+import { connectSqlite, type OpenMode } from "./sqlite/connect.ts";
+
+export interface ConnectOptions {
+  /** What a server shows as the client's name. */
+  readonly name?: string;
+  /** How many statements a server keeps the plans of. */
+  readonly prepared?: number;
+  /** How a file is opened. */
+  readonly mode?: OpenMode;
+}
+
+const SERVERS = [{ accepts: isPostgresUrl, connect: connectPostgres }];
+
+export const isServerUrl = (address: string) => SERVERS.some(({ accepts }) => accepts(address));
+
+/** `address` is a server's URL, or else the path of a SQLite file. */
+export function connect(address: string, { name, prepared, mode }: ConnectOptions = {}): Promise<Connection> {
+  const server = SERVERS.find(({ accepts }) => accepts(address));
+  return server ? server.connect(address, name, { prepared }) : connectSqlite(address, mode);
+}
