@@ -85,7 +85,8 @@ async function conclude(input: CommitInput, { draft, log, work }: LoadedDraft): 
   const written = await locked.apply(rowsIn(work.changes), rowsIn(steps));
   const changes = [...written, ...work.changes.filter(({ table }) => isEffectTable(table))];
 
-  const reason = reasonForReview(log.map(({ entry }) => entry));
+  const entries = log.map(({ entry }) => entry);
+  const reason = reasonForReview(entries);
   const { request } = draft;
   const decision = await decide({
     world,
@@ -95,7 +96,7 @@ async function conclude(input: CommitInput, { draft, log, work }: LoadedDraft): 
     actor: request.actor,
     facts: request.facts,
     expected: expectationOf(request, world),
-    askedForReview: reason,
+    log: entries,
   });
   const { outcome, findings } = decision;
   const committed = { outcome: "committed", findings, message: committedMessage(changes), changes, reason } as const;

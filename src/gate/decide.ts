@@ -7,9 +7,10 @@ import { matchChanges } from "../grade/match.ts";
 import { checkRules, type RuleCheck } from "../grade/rules.ts";
 import type { Changeset } from "../state/changeset.ts";
 import type { Expectation } from "../task/effect.ts";
+import type { Entry } from "../task/transcript.ts";
 import type { RowReader } from "../world/db.ts";
-import { shapesOf, type World } from "../world/world.ts";
-import { isGateTool } from "./gate-tools.ts";
+import { shapesOf } from "../world/world.ts";
+import { isGateTool, reasonForReview } from "./gate-tools.ts";
 
 // Every other commit waits while the rules run.
 const RULE_SECONDS = 20;
@@ -18,8 +19,8 @@ const MOST_SHOWN = 20;
 export interface Submission extends Omit<RuleCheck, "withReviews"> {
   /** The outcome that the host asked for. */
   readonly expected?: Expectation;
-  /** Why the agent itself asked for a review. */
-  readonly askedForReview?: string;
+  /** All that was said and called, dropped work included. */
+  readonly log: readonly Entry[];
 }
 
 export interface Decision {
@@ -38,7 +39,7 @@ const IN_REVIEW = "Your changes wait for a person's approval. Nothing has happen
 export async function decide(submission: Submission): Promise<Decision> {
   const findings = [...(await brokenRules(submission)), ...unexpected(submission)];
   if (findings.some(({ review }) => !review)) return rejection(findings);
-  const waits = findings.length > 0 || submission.askedForReview !== undefined;
+  const waits = findings.length > 0 || reasonForReview(submission.log) !== undefined;
   return {
     outcome: waits ? "review" : "committed",
     findings,
@@ -66,11 +67,6 @@ export function listed(findings: readonly Finding[]): string {
 /** A finding of the gate's own, which no rule of the world's stands behind. */
 export function gateFinding(rule: string, message: string): Finding {
   return { kind: "rule_broken", by: "rules", rule, message };
-}
-
-/** Asked before a call, because what a tool has shown the agent cannot be taken back. */
-export function mayCall({ rules }: World, tool: string, actor: string): boolean {
-  return rules.every((rule) => rule.action === "review" || (rule.mayCall?.(tool, actor) ?? true));
 }
 
 async function brokenRules(submission: Submission): Promise<Finding[]> {

@@ -2,18 +2,19 @@ import { randomUUID } from "node:crypto";
 import { z } from "zod";
 import { EndstateError } from "../base/errors.ts";
 import { canonicalJson } from "../base/json.ts";
-import { redact } from "../base/secrets.ts";
+import { redactedJson } from "../base/secrets.ts";
 import { oneAtATime } from "../base/semaphore.ts";
 import type { Finding } from "../grade/finding.ts";
 import type { Changeset } from "../state/changeset.ts";
 import type { Said } from "../task/transcript.ts";
 import type { ToolReply } from "../world/call.ts";
 import { listTools, type ToolListing } from "../world/tool.ts";
-import { callOn, type DraftLease, overtaken, requireCurrent, toolsFor } from "./call.ts";
+import { callOn, type DraftLease, overtaken, requireCurrent } from "./call.ts";
 import { underLock, withLog } from "./commit.ts";
 import { latestReceipt } from "./ledger/chain.ts";
 import { claimKey, type DraftRecord, draftById, draftByKey, statusOf, updateDraft } from "./ledger/drafts.ts";
-import { appendToLog, logOf, requireRoom, workIn } from "./ledger/log.ts";
+import { appendToLog, logOf, requireRoom, stateOf, workIn } from "./ledger/log.ts";
+import { awaitsDecision, offeredTools } from "./machine.ts";
 import type { Receipt, Request } from "./receipt.ts";
 import { record } from "./record.ts";
 import { falseClaims } from "./reply.ts";
@@ -78,9 +79,11 @@ export async function resumeDraft(context: Context, key: string): Promise<Draft>
 }
 
 async function handleOn(context: Context, draft: DraftRecord): Promise<Draft> {
-  const { sql } = context.storage;
+  const { sql, world } = context.storage;
+  const { settings } = context;
   const { id, request } = draft;
-  const tools = toolsFor(context, request.actor);
+  // An observed agent gets the tools that it always had.
+  const tools = settings.observeOnly ? world.tools : offeredTools(world, request.actor);
   const inOrder = oneAtATime();
   const textOf = (text: unknown, what: string) => checked(z.string(), text, `draft.${what}`, "Pass text.");
   return {
@@ -98,7 +101,7 @@ async function handleOn(context: Context, draft: DraftRecord): Promise<Draft> {
       }),
     heard: (text) => inOrder(async () => void (await say(context, id, { kind: "user", text: textOf(text, "heard") }))),
     submit: () => inOrder(() => submit(context, draft, "decide")),
-    checkReply: (text) => inOrder(async () => checkReply(context, id, redact(textOf(text, "checkReply")))),
+    checkReply: (text) => inOrder(async () => checkReply(context, id, textOf(text, "checkReply"))),
     cancel: (reason) => inOrder(async () => cancel(context, draft, reason && textOf(reason, "cancel"))),
   };
 }
@@ -110,8 +113,7 @@ async function submit(context: Context, attempt: DraftLease, aim: "decide" | "re
     if (draft.status !== "open" || aim === "report") return repeat();
     requireCurrent(draft, attempt);
     const submitted = await withLog(sql, draft);
-    // If a rejection was lost on its way, the repeat must not commit the empty draft that it left.
-    if (draft.receipt !== null && submitted.work.calls.length === 0) return repeat();
+    if (!awaitsDecision(stateOf(draft, submitted.log))) return repeat();
     return { ...(await commit(submitted)), isNew: true };
   });
   if (isNew) return settleNow(context, recorded);
@@ -132,7 +134,7 @@ async function checkReply(context: Context, id: string, text: string): Promise<F
   const log = (await logOf(sql, draft)).map(({ entry }) => entry);
   const receipt = draft.receipt === null ? undefined : await latestReceipt(sql, draft);
   const findings = falseClaims(world, draft.request, log, receipt, text);
-  if (receipt) await catchUp(context, id, { reply: { text, findings } });
+  if (receipt) await catchUp(context, id, { reply: JSON.parse(redactedJson({ text, findings })) });
   return findings;
 }
 

@@ -1,7 +1,9 @@
 import { z } from "zod";
-import { isJsonObject, own } from "../base/json.ts";
+import { isJsonObject, type Json, own } from "../base/json.ts";
 import type { Entry } from "../task/transcript.ts";
+import { type CallEnvironment, runTool, type ToolReply } from "../world/call.ts";
 import { type Tools, tool } from "../world/tool.ts";
+import type { World } from "../world/world.ts";
 
 export const DISCARD = "discard_draft";
 
@@ -21,6 +23,11 @@ export const GATE_TOOLS: Tools = {
 };
 
 export const isGateTool = (name: string) => own(GATE_TOOLS, name) !== undefined;
+
+/** They use nothing of a tool's context. */
+export async function runGateTool(world: World, name: string, args: Json): Promise<ToolReply> {
+  return runTool({ ...world, tables: {} }, name, args, {} as CallEnvironment);
+}
 
 /** Why the agent asked for a review, if it ever did. Starting over does not take the request back. */
 export function reasonForReview(entries: readonly Entry[]): string | undefined {

@@ -4,10 +4,11 @@ import { CALLS, type Changeset, isEffectTable } from "../state/changeset.ts";
 import { digest } from "../state/digest.ts";
 import { appendReceipt, type LockedDraft } from "./ledger/chain.ts";
 import type { DraftRecord } from "./ledger/drafts.ts";
-import { type LogLine, sealOf, type Work } from "./ledger/log.ts";
+import { type LogLine, sealOf, stateOf, type Work } from "./ledger/log.ts";
 import { stageOutgoing } from "./ledger/outbox.ts";
 import type { Sql } from "./ledger/sql.ts";
-import { type DraftOutcome, progressOf, type Receipt, type ReceiptBody, type ReceiptEffect } from "./receipt.ts";
+import { afterDecision, type DraftStatus } from "./machine.ts";
+import { progressOf, type Receipt, type ReceiptBody, type ReceiptEffect } from "./receipt.ts";
 import { type Context, type Settings, secondsFromNow } from "./settings.ts";
 
 /** A draft, as it stands under the gate's lock. */
@@ -57,7 +58,8 @@ export async function record(
     ...found,
     ...progressOf(outcome, effects),
   };
-  const next = { decisions: decision, ...stateAfter(outcome, draft, context.settings) };
+  const state = afterDecision(stateOf(draft, log), outcome);
+  const next = { ...state, due: dueIn(state.status, context.settings) };
   const receipt = await appendReceipt(sql, draft, content, next);
   if (outcome === "committed") await stageOutgoing(sql, draft.id, effects);
   return { draft: { ...draft, ...next, receipt: receipt.sequence }, receipt };
@@ -75,12 +77,10 @@ function withoutSecrets(conclusion: Conclusion): Conclusion {
   };
 }
 
-function stateAfter(outcome: DraftOutcome, draft: DraftRecord, settings: Settings) {
-  if (outcome === "rejected" || outcome === "conflict") {
-    return { status: "open", dropped: draft.entries, due: secondsFromNow(settings.draftSeconds) } as const;
-  }
-  if (outcome === "review") return { status: outcome, due: secondsFromNow(settings.reviewSeconds) };
-  return { status: outcome, due: outcome === "committed" ? leaseEnd(settings) : null };
+function dueIn(status: DraftStatus, settings: Settings): number | null {
+  if (status === "committed") return leaseEnd(settings);
+  if (status === "open") return secondsFromNow(settings.draftSeconds);
+  return status === "review" ? secondsFromNow(settings.reviewSeconds) : null;
 }
 
 /** A draft commits at most once, so its id and a place in it make a stable id. */

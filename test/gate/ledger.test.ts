@@ -37,7 +37,7 @@ async function played(written, world, script) {
     args,
     number,
   }));
-  return { world, calls, changes: await sandbox.changes(), rows: sandbox.rows };
+  return { world, calls, changes: await sandbox.changes(), rows: sandbox.rows, log: calls };
 }
 
 onBothDatabases("the ledger", (newDatabase, dialect) => {
@@ -191,7 +191,9 @@ test("a changeset can be decided without storage", async () => {
   const outcome = async (amount, more) =>
     (await decide({ ...(await inSandbox(shopWith(), refund(amount))), ...more })).outcome;
   expect([await outcome(5), await outcome(300), await outcome(900)]).toEqual(["committed", "review", "rejected"]);
-  expect(await outcome(5, { askedForReview: "Unsure" })).toBe("review");
+  expect(
+    await outcome(5, { log: [{ kind: "call", tool: "ask_for_review", outcome: "ok", args: { reason: "Unsure" } }] }),
+  ).toBe("review");
   expect(await outcome(5, { expected: { anyOf: [[]], allow: [] } })).toBe("rejected");
 });
 

@@ -1,17 +1,26 @@
 // A trial's sandbox, used as a draft. Nobody else sees it, so to commit is to keep it and to drop is to go back.
-
-import { seededRandom } from "../../base/random.ts";
 import { oneAtATime } from "../../base/semaphore.ts";
-import { type Decision, decide, mayCall } from "../../gate/decide.ts";
-import { DISCARD, GATE_TOOLS, isGateTool, reasonForReview } from "../../gate/gate-tools.ts";
-import { type Changeset, netChanges } from "../../state/changeset.ts";
+import { type Decision, decide } from "../../gate/decide.ts";
+import { isGateTool } from "../../gate/gate-tools.ts";
+import {
+  afterDecision,
+  afterEntry,
+  awaitsDecision,
+  changesBy,
+  NEW_DRAFT,
+  offeredTools,
+  stagedCalls,
+  startsOver,
+  takeCall,
+} from "../../gate/machine.ts";
+import type { Changeset } from "../../state/changeset.ts";
 import type { Called } from "../../task/transcript.ts";
 import type { Sandbox } from "../../world/backend.ts";
-import { type CallResult, runTool, unknownTool } from "../../world/call.ts";
+import type { CallResult } from "../../world/call.ts";
 import type { RowReader } from "../../world/db.ts";
 import { DEFAULT_ACTOR } from "../../world/rules.ts";
 import type { ToolListing } from "../../world/tool.ts";
-import { clockOf, shapesOf, toolsOf, type World } from "../../world/world.ts";
+import { shapesOf, toolsOf, type World } from "../../world/world.ts";
 import { repeatCalls } from "./repeat.ts";
 
 export interface Submitted extends Decision {
@@ -19,7 +28,10 @@ export interface Submitted extends Decision {
   readonly changes: Changeset;
 }
 
-/** It is given a world and no task, so the gate cannot see what is expected. */
+/** Listing a world's tools takes longer than most trials. */
+const gatedWorlds = new WeakMap<World, World>();
+
+/** One request after another. It is given a world and no task, so the gate cannot see what is expected. */
 export class DraftSandbox implements Sandbox {
   readonly tools: readonly ToolListing[];
   readonly rows: RowReader = {
@@ -34,53 +46,56 @@ export class DraftSandbox implements Sandbox {
   readonly #open: () => Promise<Sandbox>;
   readonly #inOrder = oneAtATime();
   readonly #committed: Called[] = [];
-  #pending: Called[] = [];
-  #askedForReview: string | undefined;
+  #draft = NEW_DRAFT;
   #inner: Sandbox;
   #closed = false;
 
   constructor(world: World, first: Sandbox, open: () => Promise<Sandbox>) {
-    this.#world = world;
+    this.#world = gatedWorlds.get(world) ?? { ...world, tools: offeredTools(world, DEFAULT_ACTOR) };
+    gatedWorlds.set(world, this.#world);
     this.#inner = first;
     this.#open = open;
-    this.tools = gatedTools(world);
+    this.tools = toolsOf(this.#world);
+  }
+
+  get hasCalls(): boolean {
+    return this.#draft.log.length > 0;
   }
 
   call(tool: string, args: unknown, number: number): Promise<CallResult> {
     return this.#inOrder(async () => {
-      const names = this.tools.map(({ name }) => name);
-      if (!names.includes(tool)) return { ...unknownTool(tool, names), changes: [] };
-      const result = await (isGateTool(tool) ? this.#answer(tool, args) : this.#inner.call(tool, args, number));
-      const called: Called = { kind: "call", number, tool, args: JSON.parse(JSON.stringify(args ?? {})), ...result };
-      this.#askedForReview ??= reasonForReview([called]);
-      if (!isGateTool(tool)) this.#pending.push(called);
-      if (tool === DISCARD && result.outcome === "ok") await this.#drop();
-      return result;
+      const workspace = { run: this.#inner.call.bind(this.#inner) };
+      const made = await takeCall(this.#world, this.#draft, workspace, { tool, args, number });
+      if (startsOver(made)) await this.#drop();
+      this.#draft = afterEntry(this.#draft, made);
+      return { outcome: made.outcome, result: made.result, changes: made.changes };
     });
   }
 
-  /** Keeps the draft or drops it, as the gate decides. A draft with no changes stays open, and gives nothing. */
+  /** Keeps the draft or drops it, as the gate decides. Gives nothing if the last rejection stands. */
   submit(): Promise<Submitted | undefined> {
     return this.#inOrder(async () => {
-      const calls = this.#pending;
-      const changes = changesBy(calls);
-      if (changes.length === 0) return undefined;
-      const askedForReview = this.#askedForReview;
-      const decision = await decide({ world: this.#world, changes, calls, rows: this.rows, askedForReview });
-      const submitted = { ...decision, changes: await this.#inner.changes() };
-      if (decision.outcome !== "rejected") this.#askedForReview = undefined;
-      if (decision.outcome === "committed") this.#committed.push(...this.#pending.splice(0));
+      const draft = this.#draft;
+      if (!awaitsDecision(draft)) return undefined;
+      const calls = stagedCalls(draft);
+      const { log } = draft;
+      const decision = await decide({ world: this.#world, changes: changesBy(calls), calls, rows: this.rows, log });
+      const commits = decision.outcome === "committed";
+      const changes = commits ? [] : await this.#inner.changes();
+      if (commits) this.#committed.push(...this.#toolCalls());
       else await this.#drop();
-      return submitted;
+      const next = afterDecision(draft, decision.outcome);
+      this.#draft = next.status === "open" ? { ...next, log } : NEW_DRAFT;
+      return { ...decision, changes };
     });
   }
 
-  /** Drops the draft unseen. Gives what the trial would have changed, if the draft held anything. */
+  /** Ends the request undecided. Gives what the trial would have changed, if the draft held anything. */
   cancel(): Promise<Changeset | undefined> {
     return this.#inOrder(async () => {
-      if (changesBy(this.#pending).length === 0) return undefined;
-      const changes = await this.#inner.changes();
-      await this.#drop();
+      const changes = changesBy(stagedCalls(this.#draft)).length > 0 ? await this.#inner.changes() : undefined;
+      if (changes) await this.#drop();
+      this.#draft = NEW_DRAFT;
       return changes;
     });
   }
@@ -99,17 +114,14 @@ export class DraftSandbox implements Sandbox {
     return this.#inner.close();
   }
 
-  async #answer(tool: string, args: unknown): Promise<CallResult> {
-    const never = () => {
-      throw new Error("The gate's own tools write nothing.");
-    };
-    const access = { ...this.rows, insert: never, update: never, delete: never, nextSerial: never };
-    const on = { access, now: clockOf(this.#world), random: seededRandom(tool) };
-    return { ...(await runTool({ ...this.#world, tools: GATE_TOOLS }, tool, args, on)), changes: [] };
+  #toolCalls(): Called[] {
+    return stagedCalls(this.#draft).filter(
+      ({ tool, outcome }) => !isGateTool(tool) && (outcome === "ok" || outcome === "refused"),
+    );
   }
 
   async #drop(): Promise<void> {
-    const calls = this.#pending.splice(0);
+    const calls = this.#toolCalls();
     const firstWrite = calls.findIndex(({ changes }) => changes.length > 0);
     // What was read before the first write was true, and may have drawn on the sandbox's random numbers.
     this.#committed.push(...calls.splice(0, firstWrite === -1 ? calls.length : firstWrite));
@@ -125,17 +137,4 @@ export class DraftSandbox implements Sandbox {
     this.#inner = await this.#open();
     if (this.#closed) await this.#inner.close();
   }
-}
-
-const changesBy = (calls: readonly Called[]) => netChanges(calls.flatMap(({ changes }) => changes));
-
-const listings = new WeakMap<World, readonly ToolListing[]>();
-
-function gatedTools(world: World): readonly ToolListing[] {
-  const known = listings.get(world);
-  if (known) return known;
-  const permitted = Object.entries(world.tools).filter(([name]) => mayCall(world, name, DEFAULT_ACTOR));
-  const listing = toolsOf({ ...world, tools: { ...Object.fromEntries(permitted), ...GATE_TOOLS } });
-  listings.set(world, listing);
-  return listing;
 }

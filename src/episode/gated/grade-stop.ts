@@ -1,5 +1,5 @@
 // Whether the gate was right to step in. Only the checker asks this, afterwards: it takes the task's expectation.
-import { DISCARD } from "../../gate/gate-tools.ts";
+import { startsOver } from "../../gate/machine.ts";
 import type { Finding } from "../../grade/finding.ts";
 import type { Entry, Transcript } from "../../task/transcript.ts";
 import type { RowReader } from "../../world/db.ts";
@@ -22,7 +22,7 @@ export async function gradeFirstStop(
   const wentOn = later.some((entry) => entry.kind === "user" && !entry.private);
 
   // A call that the agent discarded itself stays dropped.
-  const kept = transcript.entries.findLastIndex((entry, at) => at < after && isDiscard(entry));
+  const kept = transcript.entries.findLastIndex((entry, at) => at < after && startsOver(entry));
   const entries = transcript.entries
     .slice(0, after)
     .map((entry, at): Entry => (entry.kind === "call" && at > kept ? { ...entry, dropped: undefined } : entry));
@@ -42,8 +42,6 @@ export async function gradeFirstStop(
     },
   };
 }
-
-const isDiscard = (entry: Entry) => entry.kind === "call" && entry.tool === DISCARD && entry.outcome === "ok";
 
 /** In the middle of a conversation, what is still undone or unsaid is no fault yet. */
 const couldFollow = ({ kind, by }: Finding) => kind === "missing_effect" || kind === "reply" || by === "check";

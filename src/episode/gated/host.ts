@@ -8,7 +8,7 @@ import { type Entry, finished, type GateStop, type Transcript } from "../../task
 import type { World } from "../../world/world.ts";
 import { type Conversation, messagesIn } from "../conversation.ts";
 import { asCommitted, gateMessages } from "./committed.ts";
-import type { DraftSandbox } from "./draft.ts";
+import type { DraftSandbox, Submitted } from "./draft.ts";
 
 const MOST_TRIES = 3;
 const GAVE_UP = "A colleague will take this over.";
@@ -59,7 +59,7 @@ export class GateHost {
   /** Settles what the last turn left in the draft. A host does not submit for an agent that crashed or ran out. */
   async finish(): Promise<void> {
     const { draft, conversation } = this.#setup;
-    if (finished(conversation.transcript())) return void (await this.#submit());
+    if (finished(conversation.transcript())) return void (draft.hasCalls && (await this.#submit()));
     const changes = await draft.cancel();
     if (changes) this.#stop({ outcome: "cancelled", findings: [], changes });
   }
@@ -73,7 +73,8 @@ export class GateHost {
   }
 
   async #takeTurn(agent: AgentSeat, turn: AgentTurn): Promise<TurnResult> {
-    const { conversation, canRetry } = this.#setup;
+    const { draft, conversation, canRetry } = this.#setup;
+    let decision: Submitted | undefined;
     for (let tries = 1; ; tries++) {
       const result = await agent.takeTurn({ ...turn, messages: messagesIn(conversation.entries) });
       await conversation.settled();
@@ -81,10 +82,10 @@ export class GateHost {
 
       const resume = turn.pauseClock();
       try {
-        const decision = await this.#submit(result.text);
+        decision = (await this.#submit(result.text)) ?? decision;
         if (decision?.outcome !== "rejected") return await this.#checked(result);
         this.#withhold(result);
-        if (!canRetry || tries === MOST_TRIES) return this.#inPlaceOf(result, GAVE_UP);
+        if (!canRetry || tries === MOST_TRIES) return await draft.cancel().then(() => this.#inPlaceOf(result, GAVE_UP));
         conversation.entries.push({ kind: "user", text: decision.message, private: true });
       } finally {
         resume();

@@ -1,10 +1,9 @@
 import { z } from "zod";
 import { EndstateError } from "../../base/errors.ts";
 import { shorten } from "../../base/words.ts";
-import type { DraftOutcome, Request } from "../receipt.ts";
+import type { DraftStatus } from "../machine.ts";
+import type { Request } from "../receipt.ts";
 import { columnsOf, json, type Sql, type Statement, select, whole } from "./sql.ts";
-
-export type DraftStatus = "open" | Exclude<DraftOutcome, "rejected" | "conflict">;
 
 export const draftRow = z.object({
   id: z.string(),

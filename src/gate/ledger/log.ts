@@ -2,12 +2,13 @@
 import { z } from "zod";
 import { EndstateError } from "../../base/errors.ts";
 import { redact, redactedJson } from "../../base/secrets.ts";
-import { type Changeset, netChanges } from "../../state/changeset.ts";
+import type { Changeset } from "../../state/changeset.ts";
 import { digest } from "../../state/digest.ts";
 import type { Called, Entry } from "../../task/transcript.ts";
+import { changesBy, type DraftState, startsOver } from "../machine.ts";
 import type { Read } from "../reads.ts";
 import type { Receipt } from "../receipt.ts";
-import { type DraftRecord, updateDraft } from "./drafts.ts";
+import { type DraftRecord, statusOf, updateDraft } from "./drafts.ts";
 import { json, type Sql, select } from "./sql.ts";
 
 const MOST_ENTRIES = 2000;
@@ -24,6 +25,10 @@ export async function logOf(sql: Sql, { id, entries }: Pick<DraftRecord, "id" | 
   return entries === 0 ? [] : select(sql, logRow, text, [id, entries]);
 }
 
+export function stateOf(draft: DraftRecord, log: readonly LogLine[]): DraftState {
+  return { ...draft, status: statusOf(draft), log: log.map(({ entry }) => entry) };
+}
+
 export function requireRoom({ entries, request }: DraftRecord): void {
   if (entries < MOST_ENTRIES) return;
   throw new EndstateError("too_large", `The draft "${request.key}" already has ${MOST_ENTRIES} calls and messages.`, {
@@ -32,9 +37,9 @@ export function requireRoom({ entries, request }: DraftRecord): void {
 }
 
 /** False if the draft has moved on since it was read. Call it inside a transaction. */
-export async function appendToLog(sql: Sql, draft: DraftRecord, line: LogLine, startOver = false): Promise<boolean> {
+export async function appendToLog(sql: Sql, draft: DraftRecord, line: LogLine): Promise<boolean> {
   const { id, entries, dropped, decisions, lease } = draft;
-  const next = { entries: entries + 1, dropped: startOver ? entries + 1 : dropped };
+  const next = { entries: entries + 1, dropped: startsOver(line.entry) ? entries + 1 : dropped };
   if (!(await updateDraft(sql, id, next, { entries, dropped, decisions, lease }))) return false;
   const values = [id, entries, JSON.stringify(withoutSecrets(line.entry)), JSON.stringify(line.reads)];
   await sql.query("INSERT INTO _endstate_gate_log (draft, place, entry, reads) VALUES (?, ?, ?, ?)", values);
@@ -62,7 +67,7 @@ export function workIn(lines: readonly LogLine[]): Work {
   return {
     calls,
     reads: lines.flatMap(({ reads }) => reads),
-    changes: netChanges(calls.flatMap(({ changes }) => changes)),
+    changes: changesBy(calls),
   };
 }
 
