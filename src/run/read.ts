@@ -15,7 +15,6 @@ import {
 import type { FileDigests } from "./fingerprint.ts";
 import { FILES, type Manifest, RUN_FORMAT, type SuiteRecord } from "./format.ts";
 import { unpack } from "./packed.ts";
-import { decodeRecord } from "./record-line.ts";
 import { TrialTable } from "./trial-table.ts";
 
 /** A run folder, opened for reading. Its lines are streamed, and never all held in memory. */
@@ -151,7 +150,7 @@ export async function* recordsIn<Line>(
     if (wanted && !wanted(text)) continue;
     let record: unknown;
     try {
-      record = decodeRecord(unpack(text));
+      record = parseStored(unpack(text));
     } catch {
       if (!complete) return;
     }

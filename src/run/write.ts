@@ -12,7 +12,7 @@ import type { DescribedSuite } from "./describe.ts";
 import type { Fingerprint } from "./fingerprint.ts";
 import { FILES, type Manifest, RUN_FORMAT, type RunSettings } from "./format.ts";
 import { lockFolder } from "./lock.ts";
-import { pack, unpack } from "./packed.ts";
+import { pack, packIfHuge, unpack } from "./packed.ts";
 import { readManifest, readSources } from "./read.ts";
 
 /** A run folder, open for adding to. Only one can be open on a folder at a time. */
@@ -60,17 +60,17 @@ export class RunWriter {
       return await work();
     } finally {
       // On a full disk they stay packed, and open all the same.
-      await this.#recodeAll(unpack).catch(() => {});
+      await this.#recodeAll(unpack, packIfHuge).catch(() => {});
     }
   }
 
-  async #recodeAll(recode: (json: string) => string): Promise<void> {
+  async #recodeAll(recode: (json: string) => string, recodeLine = recode): Promise<void> {
     for (const name of readdirSync(this.folder)) {
       if (name !== FILES.suite && !/^before-regrade-\d+\.json$/.test(name)) continue;
       const path = join(this.folder, name);
       replaceFile(path, recode(readText(path).trim()));
     }
-    for (const file of [this.#transcripts, this.#verdicts]) await file.rewrite(recode);
+    for (const file of [this.#transcripts, this.#verdicts]) await file.rewrite(recodeLine);
   }
 
   close(): void {
