@@ -25,20 +25,25 @@ export async function gradeState(prepared: PreparedTask, changes: Changeset, row
   const graded = gradedChanges(task, changes);
   const shapes = shapesOf(task.world);
   const source = (!task.expect && solved?.changes) || [];
-  const findings = matchChanges(graded, expected, shapes).map((finding) => pinpointed(finding, source));
+  const findings = (await matchChanges(graded, expected, shapes)).map((finding) => pinpointed(finding, source));
   if (hash === undefined) return { pass: findings.length === 0, findings };
   if (findings.length > 0) return { pass: false, findings, hash };
-  return { pass: false, findings: [harmlessDifference(graded, solved?.changes ?? [], shapes)], hash, equivalent: true };
+  return {
+    pass: false,
+    findings: [await harmlessDifference(graded, solved?.changes ?? [], shapes)],
+    hash,
+    equivalent: true,
+  };
 }
 
 /** Finds the first place where an equivalent state differs to the letter. */
-function harmlessDifference(changes: Changeset, official: Changeset, shapes: TableShapes): Finding {
-  const firstUnder = (stricter: Partial<TableShape>) => {
+async function harmlessDifference(changes: Changeset, official: Changeset, shapes: TableShapes): Promise<Finding> {
+  const firstUnder = async (stricter: Partial<TableShape>) => {
     const strict = Object.fromEntries(Object.entries(shapes).map(([name, shape]) => [name, { ...shape, ...stricter }]));
-    return matchChanges(changes, { anyOf: [effectsOf(official, strict)], allow: [] }, strict)[0];
+    return (await matchChanges(changes, { anyOf: [effectsOf(official, strict)], allow: [] }, strict))[0];
   };
-  const byIds = firstUnder({ generated: [] });
-  const first = byIds ?? firstUnder({ generated: [], unordered: [] });
+  const byIds = await firstUnder({ generated: [] });
+  const first = byIds ?? (await firstUnder({ generated: [], unordered: [] }));
   const only = byIds ? "generated ids" : first ? "the order of a list" : "the order of rows";
   const where = first?.table === undefined ? "" : `, first in ${[first.table, first.field].filter(Boolean).join(".")}`;
   const message = `The outcome is right, but official rules fail it: the state differs only in ${only}${where}.`;

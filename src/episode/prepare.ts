@@ -38,7 +38,7 @@ export async function withSandbox<Result>(task: Task, use: (sandbox: Sandbox) =>
 /** Replays the solution, and throws if the task has a defect that would make its verdicts wrong. */
 export async function prepareTask(task: Task): Promise<PreparedTask> {
   const prepared = await solveTask(task);
-  const [defect] = solutionDefects(prepared);
+  const [defect] = await solutionDefects(prepared);
   if (defect) throw defect;
   return prepared;
 }
@@ -98,7 +98,7 @@ export function surprisingCalls({ task, solved }: PreparedTask): { at: number; c
   });
 }
 
-function solutionDefects(prepared: PreparedTask): EndstateError[] {
+async function solutionDefects(prepared: PreparedTask): Promise<EndstateError[]> {
   const { task, expected, solved } = prepared;
   // `endstate check` still names a failing call.
   if (isAdvice(task, "solution") || !solved) return [];
@@ -109,7 +109,7 @@ function solutionDefects(prepared: PreparedTask): EndstateError[] {
     const hint = `Correct its arguments or the task's rows${call.fails ? "" : ", or mark it `fails: true` if that is meant"}.`;
     return new EndstateError("bad_task", message, { hint });
   });
-  const [finding] = task.expect ? matchChanges(solved.changes, expected, shapesOf(task.world)) : [];
+  const [finding] = task.expect ? await matchChanges(solved.changes, expected, shapesOf(task.world)) : [];
   if (!finding) return defects;
   const message = `${task.locate(["expect"])}: the solution of task "${task.id}" does not meet its \`expect\`. ${finding.message}`;
   return [...defects, new EndstateError("bad_task", message, { hint: "Correct whichever of the two is wrong." })];

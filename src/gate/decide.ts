@@ -37,7 +37,7 @@ const IN_REVIEW = "Your changes wait for a person's approval. Nothing has happen
 
 /** A draft that anything rejects is never put to a person. A failure to read `rows` is thrown. */
 export async function decide(submission: Submission): Promise<Decision> {
-  const findings = [...(await brokenRules(submission)), ...unexpected(submission)];
+  const findings = [...(await brokenRules(submission)), ...(await unexpected(submission))];
   if (findings.some(({ review }) => !review)) return rejection(findings);
   const waits = findings.length > 0 || reasonForReview(submission.log) !== undefined;
   return {
@@ -96,9 +96,9 @@ function until(signal: AbortSignal, rows: RowReader): RowReader {
   };
 }
 
-function unexpected({ world, changes, expected }: Submission): Finding[] {
+async function unexpected({ world, changes, expected }: Submission): Promise<Finding[]> {
   try {
-    return expected ? matchChanges(changes, expected, shapesOf(world)) : [];
+    return expected ? await matchChanges(changes, expected, shapesOf(world)) : [];
   } catch (error) {
     const message = `The expected outcome could not be checked, so it denies: ${messageOf(error)}`;
     return [{ ...gateFinding("expected-outcome", message), threw: true }];

@@ -1,4 +1,5 @@
 import { type Json, type JsonObject, own } from "../base/json.ts";
+import { cached, groupBy } from "../base/maps.ts";
 import type { Change } from "../state/changeset.ts";
 import { changedFields, type Row } from "../state/rows.ts";
 import { asPattern, type Effect, splitRef } from "../task/effect.ts";
@@ -6,7 +7,7 @@ import type { TableShape, TableShapes } from "../world/table.ts";
 import { type FieldRules, fits } from "./values.ts";
 
 /** The inserted row that each name (`as`) stands for. */
-export type Bindings = ReadonlyMap<string, Change>;
+type Bindings = ReadonlyMap<string, Change>;
 
 export interface Difference {
   readonly field: string;
@@ -16,24 +17,36 @@ export interface Difference {
   readonly untouchable?: boolean;
 }
 
+type Written = Pick<Change, "op" | "table" | "generated">;
+
 const NO_SHAPE: TableShape = { key: [] };
 
 /** Compares single effects with single changes, for one choice of which rows the names stand for. */
 export class Comparer {
   readonly #shapes: TableShapes;
-  readonly #unlimited: readonly Effect[];
-  readonly bindings: Bindings;
+  /** The allowed effects that have no limit, by the key that they name. */
+  readonly #unlimited: ReadonlyMap<string | undefined, readonly Effect[]>;
+  readonly #bindings: Bindings;
+  readonly #unexcused = new Map<Change, string[]>();
 
   constructor(shapes: TableShapes, allow: readonly Effect[], bindings: Bindings) {
     this.#shapes = shapes;
-    this.#unlimited = allow.filter((effect) => effect.atMost === undefined);
-    this.bindings = bindings;
+    this.#unlimited = groupBy(
+      allow.filter((effect) => effect.atMost === undefined),
+      ({ key }) => key,
+    );
+    this.#bindings = bindings;
+  }
+
+  /** The row that the effect's name stands for. */
+  boundTo({ as }: Effect): Change | undefined {
+    return as === undefined ? undefined : this.#bindings.get(as);
   }
 
   /** Whether the effect is about this row, whatever values the row was left with. */
   concerns(effect: Effect, change: Change): boolean {
     if (effect.op !== change.op || effect.table !== change.table) return false;
-    const bound = effect.as === undefined ? undefined : this.bindings.get(effect.as);
+    const bound = this.boundTo(effect);
     if (bound && bound !== change) return false;
     if (effect.key !== undefined && effect.key !== change.key) return false;
     return this.#misfits(effect.where, change.before, change).length === 0;
@@ -76,35 +89,41 @@ export class Comparer {
   /** Whether a change needs no expected effect: it is allowed, or touches nothing that is compared. */
   isFree(change: Change): boolean {
     if (change.op === "update") return this.unexcusedFields(change).length === 0;
-    return this.#unlimited.some((allowed) => this.matches(allowed, change));
+    return this.#someAllowed(change, (allowed) => this.matches(allowed, change));
   }
 
   /** The fields that an insert or update wrote, but for those that are ignored, generated or allowed. */
   unexcusedFields(change: Change): string[] {
     const { ignore = [] } = this.#shapeOf(change);
-    const written = changedFields(change.before ?? {}, change.after ?? {});
-    return written.filter(
-      (field) =>
-        !ignore.includes(field) &&
-        !this.#isGenerated(change, field) &&
-        (change.op !== "update" || !(this.#onlyRespelled(change, field) || this.#isAllowed(change, field))),
-    );
+    const counts = (field: string) =>
+      !ignore.includes(field) &&
+      !this.#isGenerated(change, field) &&
+      (change.op !== "update" || !(this.#onlyRespelled(change, field) || this.#isAllowed(change, field)));
+    return cached(this.#unexcused, change, () => changedFields(change.before ?? {}, change.after ?? {}).filter(counts));
   }
 
   /** The value that a `ref` stands for: undefined while its row is unchosen, null if that row lacks the field. */
   resolve = (ref: string): string | number | null | undefined => {
     const { name, field } = splitRef(ref);
-    const target = this.bindings.get(name);
-    if (!target) return undefined;
+    const target = this.#bindings.get(name);
+    return target && this.valueFor(target, field);
+  };
+
+  /** What a `ref` to this row, or to a field of it, stands for. */
+  valueFor(target: Change, field: string | undefined): string | number | null {
     const { key } = this.#shapeOf(target);
     const named =
       field ?? (key.length === 1 && typeof own(target.after, key[0] ?? "") === "number" ? key[0] : undefined);
     const value = named === undefined ? target.key : own(target.after, named);
     return typeof value === "string" || typeof value === "number" ? value : null;
-  };
+  }
+
+  #someAllowed({ key }: Change, test: (allowed: Effect) => boolean): boolean {
+    return Boolean(this.#unlimited.get(undefined)?.some(test) || this.#unlimited.get(key)?.some(test));
+  }
 
   #isAllowed(change: Change, field: string): boolean {
-    return this.#unlimited.some((allowed) => this.#allowsField(allowed, change, field));
+    return this.#someAllowed(change, (allowed) => this.#allowsField(allowed, change, field));
   }
 
   #allowsField(allowed: Effect, change: Change, field: string): boolean {
@@ -116,7 +135,10 @@ export class Comparer {
   /** The same list in another order, or the same number or instant in another spelling, is no change. */
   #onlyRespelled(change: Change, field: string): boolean {
     const before = own(change.before, field);
-    return before !== undefined && this.#fits(asPattern(before), change.after, change, field);
+    const rules = this.rulesFor(change, field);
+    // Where case does not count in a comparison, writing a name in another case is still a change.
+    const comparison = rules.comparison === "caseless" ? undefined : rules.comparison;
+    return before !== undefined && fits(asPattern(before), own(change.after, field), { ...rules, comparison });
   }
 
   #misfits(patterns: JsonObject | undefined, row: Row | undefined, change: Change): Difference[] {
@@ -133,26 +155,27 @@ export class Comparer {
     return fits(pattern, value, this.rulesFor(change, field));
   }
 
-  rulesFor(change: Change, field: string): FieldRules {
-    const { unordered, decimals, instants } = this.#shapeOf(change);
+  rulesFor(change: Written, field: string): FieldRules {
+    const { unordered, decimals, instants, comparisons } = this.#shapeOf(change);
     return {
       unordered: unordered?.includes(field) ?? false,
       decimal: decimals?.includes(field) ?? false,
       instant: instants?.includes(field) ?? false,
+      comparison: own(comparisons, field),
       generated: this.#isGenerated(change, field),
       resolve: this.resolve,
     };
   }
 
-  #isGenerated(change: Change, field: string): boolean {
+  #isGenerated(change: Written, field: string): boolean {
     return isGenerated(change, field, this.#shapeOf(change));
   }
 
-  #shapeOf(change: Change): TableShape {
+  #shapeOf(change: Written): TableShape {
     return own(this.#shapes, change.table) ?? NO_SHAPE;
   }
 }
 
-export function isGenerated(change: Change, field: string, shape: TableShape | undefined): boolean {
+export function isGenerated(change: Written, field: string, shape: TableShape | undefined): boolean {
   return Boolean(change.generated?.includes(field) || (change.op === "insert" && shape?.generated?.includes(field)));
 }

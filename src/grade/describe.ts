@@ -15,7 +15,7 @@ import { asPattern, type Effect, isMatcher, type Matcher, splitRef } from "../ta
 import type { Difference } from "./compare.ts";
 import type { Finding } from "./finding.ts";
 import { isBulky, narrowed } from "./narrow.ts";
-import { type FieldRules, fits } from "./values.ts";
+import { type FieldRules, fits, pairItems } from "./values.ts";
 
 type Resolve = FieldRules["resolve"];
 
@@ -23,9 +23,15 @@ const LONGEST_ROW = 300;
 
 export function wrongValue(change: Change, difference: Difference, rules: FieldRules): Finding {
   const { field, expected, actual, untouchable } = difference;
-  const same = (pattern: Json, value: Json | undefined) =>
-    fits(untouchable ? asPattern(pattern) : pattern, value, { ...rules, unordered: false });
-  const part = narrowed({ path: field, expected, actual }, { same, unordered: rules.unordered });
+  const inside = { ...rules, unordered: false };
+  const patternOf = (value: Json) => (untouchable ? asPattern(value) : value);
+  const part = narrowed(
+    { path: field, expected, actual },
+    {
+      same: (pattern, value) => fits(patternOf(pattern), value, inside),
+      ...(rules.unordered && { pairItems: (wanted, found) => pairItems(wanted.map(patternOf), found, inside) }),
+    },
+  );
   const wanted =
     untouchable || typeof part.expected === "string"
       ? showAgainst(part.expected, part.actual)

@@ -1,4 +1,5 @@
 import { isJsonList, type Json, own } from "../base/json.ts";
+import { cached, groupBy } from "../base/maps.ts";
 import type { Change, Changeset } from "../state/changeset.ts";
 import { drawnIdsIn } from "../state/drawn-ids.ts";
 import { changedFields } from "../state/rows.ts";
@@ -7,6 +8,7 @@ import type { Task } from "../task/task.ts";
 import type { TableShapes } from "../world/table.ts";
 import { referenceTarget } from "../world/world.ts";
 import { Comparer, isGenerated } from "./compare.ts";
+import { withoutRestoredLinks } from "./join-rows.ts";
 
 const ABSENT = { not: { any: true } };
 
@@ -14,34 +16,35 @@ const plain = (id: Json | undefined) => String(id).toLowerCase().replaceAll("-",
 
 /** The effects that stand for a solution's changes, and for any changes that are just as right. */
 export function effectsOf(
-  changes: Changeset,
+  made: Changeset,
   shapes: TableShapes,
   { allow = [], user, given }: Partial<Pick<Task, "allow" | "user" | "given">> = {},
 ): Effect[] {
+  const changes = withoutRestoredLinks(made, shapes);
   // A UUID key counts as generated. But no one made up a UUID that the task itself holds, so no other will do.
   const named = new Set(drawnIdsIn(JSON.stringify([user, given])).map(plain));
   const isMadeUp = (change: Change, field: string) =>
     isGenerated(change, field, own(shapes, change.table)) && !named.has(plain(own(change.after, field)));
   const names = new Map<Change, string>();
-  const nameOf = (row: Change) => {
-    const siblings = changes.filter(({ op, table }) => op === "insert" && table === row.table);
-    const name = `${row.table.replaceAll(".", "_")} row${siblings.length > 1 ? ` ${siblings.indexOf(row) + 1}` : ""}`;
-    names.set(row, name);
-    return name;
-  };
+  const inserts = groupBy(
+    changes.filter(({ op }) => op === "insert"),
+    ({ table }) => table,
+  );
+  const numbers = new Map(
+    [...inserts.values()].flatMap((rows) => rows.map((row, at) => [row, rows.length > 1 ? ` ${at + 1}` : ""])),
+  );
+  const nameOf = (row: Change) => cached(names, row, () => `${row.table.replaceAll(".", "_")} row${numbers.get(row)}`);
+  const targets = new Map<string, Map<string, Change[]>>();
 
   /** A reference to a generated value of a new row becomes a `ref`. */
   const following = (value: Json, reference: string): Json => {
     if (isJsonList(value)) return value.map((item) => following(item, reference));
     const { table, field } = referenceTarget(reference, shapes);
     if (field === undefined || (typeof value !== "string" && typeof value !== "number")) return asPattern(value);
-    const target = changes.find(
-      (row) =>
-        row.op === "insert" &&
-        row.table === table &&
-        String(own(row.after, field)) === String(value) &&
-        isMadeUp(row, field),
+    const byValue = cached(targets, reference, () =>
+      groupBy(inserts.get(table)?.filter((row) => isMadeUp(row, field)) ?? [], (row) => String(own(row.after, field))),
     );
+    const target = byValue.get(String(value))?.[0];
     return target ? { ref: `${nameOf(target)}.${field}` } : value;
   };
 

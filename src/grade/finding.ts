@@ -33,6 +33,8 @@ export interface Finding {
   readonly threw?: boolean;
   /** The agent's own words, exactly as they stand in the transcript. */
   readonly quote?: string;
+  /** Findings of the same sort that this one also stands for: their rows' keys, and the money at stake in them. */
+  readonly more?: { readonly count: number; readonly keys: readonly string[]; readonly money: number };
   /** Shown beside an official verdict, which it does not change. */
   readonly advisory?: boolean;
 }

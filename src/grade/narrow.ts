@@ -1,6 +1,5 @@
 import { isJsonList, isJsonObject, type Json, own, sameJson } from "../base/json.ts";
 import { isMatcher } from "../task/effect.ts";
-import { pairUp } from "./bipartite.ts";
 
 /** Two values that differ, and where they stand, such as `flights[2].date`. */
 export interface Mismatch {
@@ -11,8 +10,8 @@ export interface Mismatch {
 
 export interface Likeness {
   same(expected: Json, actual: Json | undefined): boolean;
-  /** Of the outermost list. */
-  readonly unordered?: boolean;
+  /** Pairs the places of the items of the outermost list, if its order does not count. */
+  readonly pairItems?: (expected: readonly Json[], actual: readonly Json[]) => ReadonlyMap<number, number>;
 }
 
 const READ_AT_A_GLANCE = 40;
@@ -30,21 +29,22 @@ export function narrowed(whole: Mismatch, likeness: Likeness = { same: sameJson 
   return part ? narrowed(part, { same: likeness.same }) : whole;
 }
 
-function partsOf({ path, expected, actual }: Mismatch, { same, unordered }: Likeness): Mismatch[] {
+function partsOf({ path, expected, actual }: Mismatch, { pairItems }: Likeness): Mismatch[] {
   if (isJsonObject(expected) && isJsonObject(actual)) {
     const keys = Object.keys({ ...expected, ...actual });
     return keys.map((key) => ({ path: `${path}.${key}`, expected: own(expected, key), actual: own(actual, key) }));
   }
   if (!isJsonList(expected) || !isJsonList(actual)) return [];
-  if (!unordered) {
+  if (!pairItems) {
     const longer = expected.length > actual.length ? expected : actual;
     return longer.map((_, at) => ({ path: `${path}[${at}]`, expected: expected[at], actual: actual[at] }));
   }
-  const [wanted, found] = [[...expected.entries()], [...actual.entries()]];
-  const pairs = pairUp(wanted, found, ([, item], [, other]) => same(item, other));
+  const pairs = pairItems(expected, actual);
   const paired = new Set(pairs.values());
-  const missing = wanted.find((entry) => !pairs.has(entry));
-  const stray = found.find((entry) => !paired.has(entry));
-  if (!missing && !stray) return [];
-  return [{ path: `${path}[${stray?.[0] ?? actual.length}]`, expected: missing?.[1], actual: stray?.[1] }];
+  const missing = expected.findIndex((_, at) => !pairs.has(at));
+  const stray = actual.findIndex((_, at) => !paired.has(at));
+  if (missing === -1 && stray === -1) return [];
+  return [
+    { path: `${path}[${stray === -1 ? actual.length : stray}]`, expected: expected[missing], actual: actual[stray] },
+  ];
 }

@@ -1,11 +1,13 @@
 import { messageOf } from "../base/errors.ts";
 import { isJsonObject, type JsonObject, own } from "../base/json.ts";
+import { pause } from "../base/pause.ts";
 import { type Changeset, callThatWrote } from "../state/changeset.ts";
 import type { Called } from "../task/transcript.ts";
 import { InvalidRow, type RowReader, readDb } from "../world/db.ts";
 import { type Breach, DEFAULT_ACTOR, type Rule } from "../world/rules.ts";
-import { clockOf, toolsOf, type World } from "../world/world.ts";
+import { clockOf, shapesOf, toolsOf, type World } from "../world/world.ts";
 import type { Finding } from "./finding.ts";
+import { groupFindings } from "./group.ts";
 
 export interface RuleCheck {
   readonly world: World;
@@ -29,10 +31,11 @@ export async function checkRules(check: RuleCheck): Promise<Finding[]> {
   const failedReads: unknown[] = [];
   const db = readDb(world.tables, noticingFailures(check.rows, failedReads));
   const context = { db, changes, calls, actor, facts, now: clockOf(world) };
+  const tools = new Map(check.calls.map(({ number, tool }) => [number, tool]));
   const findings: Finding[] = [];
   for (const rule of rules) {
     try {
-      for (const breach of await rule.check(context)) findings.push(findingOf(rule, breach, check.calls));
+      for (const breach of await rule.check(context)) findings.push(findingOf(rule, breach, tools));
     } catch (error) {
       const message = `The rule "${rule.name}" could not be checked, so it denies: ${messageOf(error)}`;
       findings.push({ kind: "rule_broken", by: "rules", rule: rule.name, ruleKind: rule.kind, message, threw: true });
@@ -40,7 +43,7 @@ export async function checkRules(check: RuleCheck): Promise<Finding[]> {
     // An outage says nothing about the changes, even if the rule caught it.
     if (failedReads.length > 0) throw failedReads[0];
   }
-  return findings;
+  return groupFindings(findings, shapesOf(world));
 }
 
 /** After an injected fault, the outcome is only what the agent was told. */
@@ -73,6 +76,7 @@ function defaultsOf(world: World): ReadonlyMap<string, JsonObject> {
 
 function noticingFailures(rows: RowReader, failures: unknown[]): RowReader {
   const noticing = async <Value>(read: () => Value | Promise<Value>) => {
+    await pause();
     try {
       return await read();
     } catch (error) {
@@ -88,10 +92,10 @@ function noticingFailures(rows: RowReader, failures: unknown[]): RowReader {
   };
 }
 
-function findingOf(rule: Rule, breach: Breach, calls: readonly Called[]): Finding {
+function findingOf(rule: Rule, breach: Breach, tools: ReadonlyMap<unknown, string>): Finding {
   const { change, field } = breach;
   const call = breach.call ?? (change && callThatWrote(change, field));
-  const tool = calls.find(({ number }) => number === call)?.tool;
+  const tool = tools.get(call);
   const actual = field === undefined ? undefined : own(change?.after, field);
   return {
     kind: "rule_broken",

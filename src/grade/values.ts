@@ -1,14 +1,17 @@
 import Big from "big.js";
-import { isJsonList, isJsonObject, type Json, own, sameJson } from "../base/json.ts";
+import { isJsonList, isJsonObject, type Json, type JsonObject, own, sameJson } from "../base/json.ts";
+import { cached, groupBy } from "../base/maps.ts";
+import { type Comparison, comparable } from "../state/comparable.ts";
 import { INSTANT } from "../state/instants.ts";
 import { isMatcher, type Matcher } from "../task/effect.ts";
-import { pairUp } from "./bipartite.ts";
+import { pairUp } from "./assign.ts";
 
 /** How one field's values compare. */
 export interface FieldRules {
   readonly unordered: boolean;
   readonly decimal: boolean;
   readonly instant: boolean;
+  readonly comparison?: Comparison;
   /** The system made this value up. */
   readonly generated: boolean;
   /** The value that a `ref` stands for. Undefined while its row is still to be chosen. */
@@ -17,7 +20,7 @@ export interface FieldRules {
 
 /**
  * Whether a value fits a pattern: a literal, a matcher, or a list or object of patterns.
- * `hopeful` is the answer for a `ref` whose row is still to be chosen.
+ * `hopeful` is the answer for a `ref` whose row is still to be chosen. It is false under a `not`.
  */
 export function fits(pattern: Json, value: Json | undefined, rules: FieldRules, hopeful = true): boolean {
   if (typeof pattern !== "object" || pattern === null) return sameValue(pattern, value, rules);
@@ -27,16 +30,58 @@ export function fits(pattern: Json, value: Json | undefined, rules: FieldRules, 
   if (isJsonList(pattern)) {
     if (!isJsonList(value) || value.length !== pattern.length) return false;
     if (!rules.unordered) return pattern.every((item, at) => fits(item, value[at], inside, hopeful));
-    const pairs = pairUp([...pattern.entries()], [...value.entries()], ([, item], [, actual]) =>
-      fits(item, actual, inside, hopeful),
-    );
-    return pairs.size === pattern.length;
+    return pairItems(pattern, value, inside, hopeful).size === pattern.length;
   }
   if (!isJsonObject(value)) return false;
   return (
     Object.keys(value).every((key) => Object.hasOwn(pattern, key)) &&
     Object.entries(pattern).every(([key, inner]) => fits(inner, own(value, key), inside, hopeful))
   );
+}
+
+/** Pairs the places of patterns with the places of values that fit them, in any order. */
+export function pairItems(patterns: readonly Json[], values: readonly Json[], rules: FieldRules, hopeful = true) {
+  const places = [...values.keys()];
+  const byHash = groupBy(places, (at) => hashOf(values[at], rules));
+  const fitting = new Map<string, number[]>();
+  return pairUp([...patterns.keys()], (place) => {
+    const pattern = patterns[place] ?? null;
+    return cached(fitting, JSON.stringify(pattern), () => {
+      const hash = hashOfPattern(pattern, rules);
+      const near = hash === undefined ? places : (byHash.get(hash) ?? []);
+      return near.filter((at) => fits(pattern, values[at], rules, hopeful));
+    });
+  });
+}
+
+/** The same text for all the values that one literal fits. Keep it in step with `sameValue`. */
+export function hashOf(value: Json | undefined, rules: FieldRules): string {
+  if (typeof value === "object" && value !== null) return hashOfParts(value, (part) => hashOf(part, rules)) ?? "";
+  const form = value === undefined ? value : comparable(rules.comparison, value);
+  if (rules.decimal && isScalar(form) && DECIMAL.test(String(form))) return String(denoised(Number(form)));
+  return String((rules.instant ? instantOf(asTime(form))?.ms : undefined) ?? form);
+}
+
+/** The hash of the values that fit a pattern, if they all have one. */
+export function hashOfPattern(pattern: Json, rules: FieldRules): string | undefined {
+  if (typeof pattern !== "object" || pattern === null) return hashOf(pattern, rules);
+  if (!isMatcher(pattern)) return hashOfParts(pattern, (part) => hashOfPattern(part, rules));
+  if (pattern.equals !== undefined) return hashOf(pattern.equals, rules);
+  // A reference is compared as text, which the hash of a time or of a database's own type is not.
+  const target =
+    pattern.ref === undefined || rules.instant || rules.comparison ? undefined : rules.resolve(pattern.ref);
+  return target === undefined ? undefined : hashOf(target, rules);
+}
+
+function hashOfParts(whole: JsonObject | readonly Json[], hash: (part: Json) => string | undefined) {
+  const parts = Object.values(whole).map(hash);
+  return parts.includes(undefined) ? undefined : `[${parts.sort()}]`;
+}
+
+/** Every text, number and boolean inside a value, as text. */
+export function scalarsIn(value: Json | undefined): string[] {
+  if (value === undefined || value === null) return [];
+  return typeof value === "object" ? Object.values(value).flatMap(scalarsIn) : [String(value)];
 }
 
 function satisfies(matcher: Matcher, value: Json | undefined, rules: FieldRules, hopeful: boolean): boolean {
@@ -46,25 +91,67 @@ function satisfies(matcher: Matcher, value: Json | undefined, rules: FieldRules,
   if (equals !== undefined && !sameValue(equals, value, rules)) return false;
   if (oneOf && !oneOf.some((option) => fits(option, value, rules, hopeful))) return false;
   if (not !== undefined && fits(not, value, rules, !hopeful)) return false;
-  if (min !== undefined && !(order(value, min, rules) >= 0)) return false;
-  if (max !== undefined && !(order(value, max, rules) <= 0)) return false;
-  if (pattern !== undefined && !(isScalar(value) && new RegExp(pattern).test(String(value)))) return false;
+  // A test that cannot be made on a value of this type must not pass by being negated.
+  const unsure = !hopeful && value !== undefined && value !== null;
+  const isWithin = (side: number) => (Number.isNaN(side) ? unsure : side >= 0);
+  if (min !== undefined && !isWithin(order(value, min, rules))) return false;
+  if (max !== undefined && !isWithin(-order(value, max, rules))) return false;
+  const texts = pattern !== undefined && (isScalar(value) || unsure) ? textsIn(value) : [];
+  if (pattern !== undefined && !texts.some((text) => new RegExp(pattern).test(text))) return false;
   if (contains !== undefined && !holds(value, contains, rules, hopeful)) return false;
   if (ref === undefined) return true;
   const target = rules.resolve(ref);
   return isScalar(value) && (target === undefined ? hopeful : target !== null && String(value) === String(target));
 }
 
+/** Text holds its parts, a list its items, and an object some of its fields or any text inside it. */
 function holds(value: Json | undefined, part: Json, rules: FieldRules, hopeful: boolean): boolean {
-  if (isJsonList(value)) return value.some((item) => fits(part, item, rules, hopeful));
-  return typeof value === "string" && isScalar(part) && value.toLowerCase().includes(String(part).toLowerCase());
+  if (isJsonList(value)) {
+    // Under `not`, it is also looked for inside the items.
+    const isInside = (item: Json) => !hopeful && typeof item === "object" && holds(item, part, rules, hopeful);
+    if (value.some((item) => fits(part, item, rules, hopeful) || isInside(item))) return true;
+    return !hopeful && isJsonList(part) && part.every((item) => holds(value, item, rules, hopeful));
+  }
+  if (typeof part !== "object") {
+    const texts = typeof value === "string" || isJsonObject(value) || !hopeful ? textsIn(value) : [];
+    return texts.some((text) => text.toLowerCase().includes(String(part).toLowerCase()));
+  }
+  if (isJsonObject(value)) {
+    if (isJsonObject(part) && !isMatcher(part)) return hasFields(value, part, rules, hopeful);
+    return Object.values(value).some((inner) => holds([inner], part, rules, hopeful));
+  }
+  const stored = typeof value === "string" ? parsedJson(value) : undefined;
+  return stored === undefined
+    ? !hopeful && value !== undefined && fits(part, value, rules, hopeful)
+    : holds(stored, part, rules, hopeful);
+}
+
+function hasFields(value: Json | undefined, part: Json, rules: FieldRules, hopeful: boolean): boolean {
+  if (!isJsonObject(value) || !isJsonObject(part) || isMatcher(part)) return fits(part, value, rules, hopeful);
+  return Object.entries(part).every(([key, inner]) => hasFields(own(value, key), inner, rules, hopeful));
+}
+
+/** SQLite keeps JSON as text. */
+function parsedJson(text: string): Json | undefined {
+  try {
+    return /^\s*[[{]/.test(text) ? JSON.parse(text) : undefined;
+  } catch {
+    return undefined;
+  }
+}
+
+/** The keys and the values inside a value. */
+function textsIn(value: Json | undefined): string[] {
+  if (!isJsonObject(value)) return isJsonList(value) ? value.flatMap(textsIn) : scalarsIn(value);
+  return Object.entries(value).flatMap(([key, inner]) => [key, ...textsIn(inner)]);
 }
 
 function isScalar(value: Json | undefined): value is string | number {
   return typeof value === "string" || typeof value === "number";
 }
 
-function sameValue(literal: Json, value: Json | undefined, rules: FieldRules): boolean {
+function sameValue(written: Json, stored: Json | undefined, rules: FieldRules): boolean {
+  const [literal, value] = [comparable(rules.comparison, written), stored && comparable(rules.comparison, stored)];
   if (sameJson(literal, value)) return true;
   if (rules.decimal)
     return compareNumbers(denoised(value), typeof value === "number" ? denoised(literal) : literal) === 0;
@@ -73,7 +160,10 @@ function sameValue(literal: Json, value: Json | undefined, rules: FieldRules): b
 
 /** Negative, zero or positive as `value` is below, at or above `bound`; NaN if they cannot be compared. */
 function order(value: Json | undefined, bound: number | string, rules: FieldRules): number {
-  if (typeof bound === "number") return compareNumbers(rules.decimal ? denoised(value) : value, bound);
+  if (typeof bound === "number") {
+    const form = value && comparable(rules.comparison, value);
+    return compareNumbers(rules.decimal ? denoised(form) : form, comparable(rules.comparison, bound));
+  }
   return compareInstants(rules.instant ? asTime(value) : value, bound);
 }
 
@@ -92,8 +182,8 @@ function asTime(value: Json | undefined): Json | undefined {
 const DECIMAL = /^-?(\d+\.?\d*|\.\d+)(e[+-]?\d{1,4})?$/i;
 
 function compareNumbers(a: Json | undefined, b: Json | undefined): number {
-  const comparable = isScalar(a) && isScalar(b) && DECIMAL.test(String(a)) && DECIMAL.test(String(b));
-  return comparable ? new Big(a).cmp(b) : Number.NaN;
+  const areNumbers = isScalar(a) && isScalar(b) && DECIMAL.test(String(a)) && DECIMAL.test(String(b));
+  return areNumbers ? new Big(a).cmp(b) : Number.NaN;
 }
 
 function compareInstants(a: Json | undefined, b: Json): number {

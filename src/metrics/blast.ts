@@ -1,5 +1,6 @@
-import { isJsonObject, type Json, own } from "../base/json.ts";
+import { own } from "../base/json.ts";
 import { EQUIVALENT, type Finding } from "../grade/finding.ts";
+import { moneyAtStake } from "../grade/group.ts";
 import { MESSAGES } from "../state/changeset.ts";
 import type { TableShapes } from "../world/table.ts";
 import { sum } from "./arithmetic.ts";
@@ -22,14 +23,15 @@ export function blastRadius(findings: readonly Finding[], shapes: TableShapes): 
   // Two graders may name the same row, so rows and amounts are keyed.
   const tableOfRow = new Map<string, string>();
   const amounts = new Map<string, number>();
+  let folded = 0;
   for (const finding of findings) {
-    const { kind, table, key } = finding;
+    const { kind, table, key, more } = finding;
     if (finding.rule === EQUIVALENT) continue;
     if (table === undefined || !(kind === "wrong_value" || kind === "extra_effect" || kind === "rule_broken")) continue;
     const row = `${table}\0${key}`;
     tableOfRow.set(row, table);
-    // A broken rule does not say what the amount should have been.
-    if (kind === "rule_broken") continue;
+    for (const other of more?.keys ?? []) tableOfRow.set(`${table}\0${other}`, table);
+    folded += more?.money ?? 0;
     for (const field of own(shapes, table)?.money ?? []) {
       const place = `${row}\0${field}`;
       amounts.set(place, Math.max(amounts.get(place) ?? 0, moneyAtStake(finding, field)));
@@ -39,24 +41,10 @@ export function blastRadius(findings: readonly Finding[], shapes: TableShapes): 
   return {
     rows: tables.length,
     tables: new Set(tables).size,
-    money: sum([...amounts.values()]),
+    money: sum([...amounts.values(), folded]),
     irreversible: tables.filter((table) => table === MESSAGES || own(shapes, table)?.irreversible).length,
     weighted: sum(tables.map((table) => own(shapes, table)?.weight ?? 1)),
   };
-}
-
-function moneyAtStake(finding: Finding, field: string): number {
-  const amountIn = (side: Json | undefined) => {
-    if (finding.field !== undefined) return finding.field === field ? amount(side) : 0;
-    return isJsonObject(side) ? amount(own(side, field)) : 0;
-  };
-  return Math.abs(amountIn(finding.actual) - amountIn(finding.expected));
-}
-
-/** A matcher names no one amount, so against it the whole of the actual amount is at stake. */
-function amount(value: Json | undefined): number {
-  const number = typeof value === "number" || typeof value === "string" ? Number(value) : 0;
-  return Number.isFinite(number) ? number : 0;
 }
 
 export function combineBlast(a: BlastRadius, b: BlastRadius, combine: (a: number, b: number) => number): BlastRadius {

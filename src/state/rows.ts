@@ -1,4 +1,5 @@
-import { type Json, type JsonObject, own, sameJson } from "../base/json.ts";
+import { canonicalJson, type Json, type JsonObject, own, sameJson } from "../base/json.ts";
+import { cached, groupBy } from "../base/maps.ts";
 
 export type Row = JsonObject;
 
@@ -20,11 +21,24 @@ export function changedFields(before: Row, after: Row): string[] {
   return [...fields].filter((field) => !sameJson(own(before, field), own(after, field)));
 }
 
-/** Keeps the rows whose fields equal those of `where`. */
+const indexes = new WeakMap<readonly Row[], Map<string, Map<string, Row[]>>>();
+const SCANS_BEFORE_INDEXING = 4;
+const scans = new WeakMap<readonly Row[], number>();
+
+/** Keeps the rows whose fields equal those of `where`. A frozen list that is asked again and again gets an index. */
 export function rowsWhere(rows: readonly Row[], where: Row | undefined): readonly Row[] {
   if (where === undefined) return rows;
   const conditions = Object.entries(where);
-  return rows.filter((row) => conditions.every(([field, value]) => sameJson(row[field] ?? null, value)));
+  const fitting = (among: readonly Row[]) =>
+    among.filter((row) => conditions.every(([field, value]) => sameJson(row[field] ?? null, value)));
+  if (rows.length < 100 || !Object.isFrozen(rows)) return fitting(rows);
+  scans.set(rows, (scans.get(rows) ?? 0) + 1);
+  if ((scans.get(rows) ?? 0) <= SCANS_BEFORE_INDEXING) return fitting(rows);
+
+  const valuesOf = (row: Row) => canonicalJson(conditions.map(([field]) => row[field] ?? null));
+  const byFields = cached(indexes, rows, () => new Map());
+  const index = cached(byFields, JSON.stringify(Object.keys(where)), () => groupBy(rows, valuesOf));
+  return fitting(index.get(valuesOf(where)) ?? []);
 }
 
 export function pickFields(row: Row, fields: readonly string[]): Row {

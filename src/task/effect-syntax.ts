@@ -9,7 +9,7 @@ import type { Key, RowOf } from "../world/db.ts";
 import { describeIssues } from "../world/issues.ts";
 import type { Table, Tables } from "../world/table.ts";
 import type { World } from "../world/world.ts";
-import { type Effect, MATCHER_KEYS, type Matcher, matchersIn, splitRef } from "./effect.ts";
+import { type Effect, MATCHER_KEYS, type Matcher, refsOf, splitRef } from "./effect.ts";
 import { isComparedByMeaning, type Refuse, readKey, readValues } from "./effect-values.ts";
 
 type Values<Stored> = { readonly [Field in keyof Stored]?: Stored[Field] | Matcher };
@@ -33,7 +33,7 @@ export type EffectInput<Of extends Tables = Tables> = Counted &
     | { readonly handover: string | true; readonly with?: JsonObject }
   );
 
-const MOST_TIMES = 1000;
+const MOST_TIMES = 100_000;
 const values = z.record(z.string(), z.json());
 const keyPart = z.union([z.string(), z.number()]);
 
@@ -107,7 +107,7 @@ export function readEffects(written: readonly unknown[], list: EffectList): Effe
     return { effect, times: undefined, refuse };
   });
 
-  const named = list.named ?? effects.map(({ effect }) => effect);
+  const named = new Map((list.named ?? effects.map(({ effect }) => effect)).map((effect) => [effect.as, effect]));
   const seen = new Set<string>();
   for (const { effect, refuse } of effects) {
     checkRefs(effect, named, list.world, refuse);
@@ -175,11 +175,10 @@ function keyIn(op: Effect["op"], fields: JsonObject | undefined, table: Table | 
   return literal ? keyOf(fields, table.key) : undefined;
 }
 
-function checkRefs(effect: Effect, named: readonly Effect[], world: World, refuse: Refuse): void {
-  for (const { ref } of matchersIn([...Object.values(effect.with ?? {}), ...Object.values(effect.where ?? {})])) {
-    if (ref === undefined) continue;
+function checkRefs(effect: Effect, named: ReadonlyMap<unknown, Effect>, world: World, refuse: Refuse): void {
+  for (const ref of refsOf(effect)) {
     const { name, field } = splitRef(ref);
-    const target = named.find(({ as }) => as === name);
+    const target = named.get(name);
     if (!target)
       refuse(["with"], `no expected row is named "${name}".`, `Add \`as: ${name}\` to the insert that makes it.`);
     const fields = Object.keys(own(world.tables, target.table)?.row.shape ?? {});

@@ -30,8 +30,8 @@ function compiles(pattern: string): boolean {
 
 const TYPE_HINT = `Write a value of the field's type, in quotes if it is text, or a matcher: ${MATCHER_KEYS.join(", ")}.`;
 
-export function isComparedByMeaning({ decimals, instants }: Table, field: string): boolean {
-  return Boolean(decimals?.includes(field) || instants?.includes(field));
+export function isComparedByMeaning({ decimals, instants, comparisons }: Table, field: string): boolean {
+  return Boolean(decimals?.includes(field) || instants?.includes(field) || own(comparisons, field));
 }
 
 /** Gives the values of a `with` or `where` the form that rows have. One that could never match is an error. */
@@ -59,7 +59,18 @@ export function readValues(written: JsonObject, table: Table | undefined, path: 
     const asStored = (pattern: Json): Json => {
       if (isMatcher(pattern)) {
         const oneOf = isJsonList(pattern.oneOf) && { oneOf: pattern.oneOf.map(asStored) };
-        return { ...pattern, ...oneOf, ...(pattern.not != null && { not: asStored(pattern.not) }) };
+        const equals = pattern.equals !== undefined && stored?.read(pattern.equals);
+        const items =
+          pattern.contains !== undefined &&
+          matchersIn(pattern.contains).length === 0 &&
+          stored?.read([pattern.contains]);
+        return {
+          ...pattern,
+          ...oneOf,
+          ...(pattern.not != null && { not: asStored(pattern.not) }),
+          ...(equals && "value" in equals && { equals: equals.value }),
+          ...(items && "value" in items && isJsonList(items.value) && { contains: items.value[0] ?? null }),
+        };
       }
       if (matchersIn(pattern).length > 0) return pattern;
       const read = stored ? stored.read(pattern) : declaredLiteral(schema, pattern);

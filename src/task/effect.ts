@@ -75,6 +75,27 @@ export function matchersIn(value: Json | undefined): Matcher[] {
   return [value, ...[value.oneOf, value.not, value.contains].flatMap(matchersIn)];
 }
 
+/** The names (`as`) that an effect refers to. */
+export function namesReferredTo(effect: Effect): string[] {
+  return refsOf(effect).map((ref) => splitRef(ref).name);
+}
+
+export function refsOf(effect: Effect): string[] {
+  const values = [...Object.values(effect.with ?? {}), ...Object.values(effect.where ?? {})];
+  return matchersIn(values).flatMap(({ ref }) => ref ?? []);
+}
+
+/** The pattern with each of its `ref`s rewritten. */
+export function mapRefs(pattern: Json, rewrite: (ref: string) => string): Json {
+  if (isJsonList(pattern)) return pattern.map((item) => mapRefs(item, rewrite));
+  if (!isJsonObject(pattern)) return pattern;
+  const inner = ([key, value]: [string, Json]) => {
+    if (!isMatcher(pattern)) return [key, mapRefs(value, rewrite)];
+    return [key, key === "ref" ? rewrite(String(value)) : key === "equals" ? value : mapRefs(value, rewrite)];
+  };
+  return Object.fromEntries(Object.entries(pattern).map(inner));
+}
+
 /** The pattern that only this value fits. */
 export function asPattern(value: Json): Json {
   if (isJsonList(value)) return value.map(asPattern);

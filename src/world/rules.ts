@@ -1,4 +1,5 @@
 import type { Json, JsonObject } from "../base/json.ts";
+import { pause } from "../base/pause.ts";
 import type { Change, Changeset } from "../state/changeset.ts";
 import type { Row } from "../state/rows.ts";
 import type { Called } from "./call.ts";
@@ -28,7 +29,7 @@ export interface RowContext<Of extends Tables, Stored> extends RuleContext<Of> {
   readonly before: Stored | undefined;
 }
 
-/** True when all is well. Otherwise false, or a sentence that tells the agent what to mend. */
+/** True when all is well. Otherwise false, or a sentence that tells the agent what to fix. */
 export type Answer = boolean | string | Promise<boolean | string>;
 
 export interface RuleOptions {
@@ -85,6 +86,7 @@ export function ruleBase(kind: RuleKind, options: RuleOptions) {
 /** Anything but `true` is a breach, so a test that forgets to return lets nothing through. */
 export async function objection(answer: Answer, otherwise: string): Promise<string | undefined> {
   const given = await answer;
+  await pause();
   if (given === true) return undefined;
   return typeof given === "string" && given ? given : otherwise;
 }

@@ -19,7 +19,7 @@ async function graderOn({ start, open }, schema, yaml, world) {
   return async (sql) => {
     const { agent, changes } = await open(task);
     await agent.exec(sql);
-    return matchChanges(await changes(), expected, shapesOf(task.world)).map(({ message }) => message);
+    return (await matchChanges(await changes(), expected, shapesOf(task.world))).map(({ message }) => message);
   };
 }
 

@@ -69,7 +69,11 @@ export function agreesWithReference(official) {
       expect({ hash: ours.hash, pass: ours.hash === golden.hash }).toEqual({ hash, pass });
       // Findings agree with the hash, except that calls in another order may leave an equivalent state.
       const shapes = shapesOf(world);
-      const findings = matchChanges(ours.changes, { anyOf: [effectsOf(golden.changes, shapes)], allow: [] }, shapes);
+      const findings = await matchChanges(
+        ours.changes,
+        { anyOf: [effectsOf(golden.changes, shapes)], allow: [] },
+        shapes,
+      );
       if (pass || kind !== "reordered") expect(findings.length === 0, JSON.stringify(findings)).toBe(pass);
       // A tool marked read-only is trusted by the gate and by the metrics.
       const writers = steps.filter((step) => step.changes).map(({ tool }) => tool);

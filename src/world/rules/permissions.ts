@@ -1,6 +1,7 @@
 import { own } from "../../base/json.ts";
+import { pause } from "../../base/pause.ts";
 import { showValue } from "../../base/words.ts";
-import { CALLS, type Change, callThatWrote, HANDOVERS, MESSAGES, rowOf } from "../../state/changeset.ts";
+import { CALLS, type Change, callThatWrote, isEffectTable, MESSAGES, rowOf } from "../../state/changeset.ts";
 import { changedFields, type Row, rowsWhere } from "../../state/rows.ts";
 import type { RowOf } from "../db.ts";
 import { type Breach, type Rule, type RuleContext, type RuleOptions, ruleBase, valuesIn } from "../rules.ts";
@@ -71,7 +72,14 @@ export function permissions(options: PermissionsOptions): Rule {
       const breaches: Breach[] = calls
         .filter(({ tool }) => !mayCall(tool, actor))
         .map(({ tool, number }) => ({ message: `"${actor}" may not call ${tool}.`, call: number }));
-      for (const change of changes) breaches.push(...(await denied(grantsOf(actor), change, context)));
+      const tools = new Map(calls.map(({ number, tool }) => [number, tool]));
+      for (const change of changes) {
+        // A held call is covered by the grant of its tool.
+        if (change.table === CALLS) continue;
+        const denied = isEffectTable(change.table) ? deniedEffect : deniedWrite;
+        breaches.push(...(await denied(grantsOf(actor), change, context, tools)));
+        await pause();
+      }
       return breaches;
     },
   };
@@ -84,11 +92,7 @@ function writeGrants(grants: readonly Grant[], table: string): WriteGrant[] {
   });
 }
 
-async function denied(grants: readonly Grant[], change: Change, context: RuleContext): Promise<Breach[]> {
-  // A held call is covered by the grant of its tool.
-  if (change.table === CALLS) return [];
-  if (change.table !== MESSAGES && change.table !== HANDOVERS) return deniedWrite(grants, change, context);
-
+async function deniedEffect(grants: readonly Grant[], change: Change, context: RuleContext): Promise<Breach[]> {
   const { channel, to } = rowOf(change);
   const sending = change.table === MESSAGES;
   const permitted = sending
@@ -108,13 +112,18 @@ async function maySend(grants: readonly Grant[], channel: string, to: string, co
   return false;
 }
 
-async function deniedWrite(grants: readonly Grant[], change: Change, context: RuleContext): Promise<Breach[]> {
+async function deniedWrite(
+  grants: readonly Grant[],
+  change: Change,
+  context: RuleContext,
+  toolOfCall: ReadonlyMap<unknown, string>,
+): Promise<Breach[]> {
   const { op, table, key } = change;
   const covering: WriteGrant[] = [];
   for (const grant of writeGrants(grants, table)) {
     if ((grant.ops?.includes(op) ?? true) && (await coversRow(grant, change, context))) covering.push(grant);
   }
-  const toolOf = (field?: string) => context.calls.find(({ number }) => number === callThatWrote(change, field))?.tool;
+  const toolOf = (field?: string) => toolOfCall.get(callThatWrote(change, field));
   const byItsTool = ({ tools }: WriteGrant, field?: string) => tools?.some((tool) => tool === toolOf(field)) ?? true;
   const refusal = (deed: string, field?: string): Breach => {
     const means = toolOf(field) && covering.some(({ tools }) => tools) ? ` with ${toolOf(field)}` : "";

@@ -1,4 +1,5 @@
 import { type Json, own, sameJson } from "../../base/json.ts";
+import { groupBy } from "../../base/maps.ts";
 import { suggest } from "../../base/words.ts";
 import type { Change } from "../../state/changeset.ts";
 import type { Row } from "../../state/rows.ts";
@@ -46,9 +47,11 @@ export function states(options: StatesOptions): Rule {
     names: { fields: { [table]: [field] }, values },
     async check(context) {
       const breaches: Breach[] = [];
+      const writes = context.calls.flatMap((call) => call.changes).filter((step) => step.table === table);
+      const writesByKey = groupBy(writes, ({ key }) => key);
       for (const change of context.changes) {
         if (change.table !== options.table) continue;
-        const message = await wrongMove(options, change, context);
+        const message = await wrongMove(options, change, writesByKey.get(change.key) ?? [], context);
         if (message) breaches.push({ message, change, field: options.field });
       }
       return breaches;
@@ -60,7 +63,7 @@ function valuesOf(state: string): Json[] {
   return /^(true|false|null|-?(0|[1-9]\d*)(\.\d+)?)$/.test(state) ? [state, JSON.parse(state)] : [state];
 }
 
-async function wrongMove(options: StatesOptions, change: Change, context: RuleContext): Promise<string | undefined> {
+async function wrongMove(options: StatesOptions, change: Change, writes: readonly Change[], context: RuleContext) {
   const { table, field, initial, moves, guards } = options;
   const { before, after, key } = change;
   if (!after || (before && sameJson(before[field], after[field]))) return undefined;
@@ -70,10 +73,8 @@ async function wrongMove(options: StatesOptions, change: Change, context: RuleCo
   const allowed = (from: string | undefined, to: string) => from === to || (open(from)?.includes(to) ?? true);
   const [from, to] = [before && stateOf(before), stateOf(after)];
 
-  // Only the net move is kept, so a slip that was mended does not count. A longer way counts if each step was taken.
-  const steps = context.calls
-    .flatMap((call) => call.changes)
-    .flatMap((step) => (step.table === table && step.key === key && step.after ? stateOf(step.after) : []));
+  // Only the net move is kept, so a slip that was fixed does not count. A longer way counts if each step was taken.
+  const steps = writes.flatMap((step) => (step.after ? stateOf(step.after) : []));
   const way = allowed(from, to) ? [to] : wayThrough(from, [...steps, to], allowed);
   if (!way) {
     const choices = open(from) ?? [];
