@@ -1,6 +1,6 @@
 import type { PlannedCall, Usage } from "../model/usage.ts";
 
-// Until two prompts of different sizes have been answered. Prose has fewer, and JSON about this many.
+// For a prompt far longer than any so far. Prose has fewer, and JSON about this many.
 const TOKENS_PER_CHARACTER = 1 / 3;
 
 interface Prompt {
@@ -28,12 +28,10 @@ export class CallEstimate {
   of({ role, model, characters, maxTokens }: PlannedCall, price: (usage: Usage) => number): number {
     const [shortest, longest] = [this.#shortest, this.#longest];
     if (model === undefined || characters === undefined || !shortest || !longest) return this.#dearest;
-    const span = longest.characters - shortest.characters;
-    const growth =
-      span > 0
-        ? Math.max(0, longest.tokens - shortest.tokens) / span
-        : Math.min(TOKENS_PER_CHARACTER, longest.tokens / longest.characters);
-    const input = Math.max(1, Math.ceil(longest.tokens + growth * (characters - longest.characters)));
+    const [span, added] = [longest.characters - shortest.characters, characters - longest.characters];
+    const measured = span > 0 ? Math.max(0, longest.tokens - shortest.tokens) / span : 0;
+    const assumed = added > span ? Math.min(TOKENS_PER_CHARACTER, longest.tokens / longest.characters) : 0;
+    const input = Math.max(1, Math.ceil(longest.tokens + Math.max(measured, assumed) * added));
     const output = maxTokens ?? this.#longestAnswer;
     return Math.max(this.#dearest, price({ role, model, input, output, cacheRead: 0, cacheWrite: 0 }));
   }

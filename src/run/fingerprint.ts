@@ -45,6 +45,11 @@ export class Fingerprint {
     return [...changed, ...added].map((name) => relative(".", resolve(this.#root, name))).sort();
   }
 
+  /** Drops what an earlier start of the same agent found to be its data, and the files that it has made since. */
+  dropKnownData(earlier: FileDigests): void {
+    for (const name of this.#maybeData.keys()) if (!Object.hasOwn(earlier, name)) this.#digests.delete(name);
+  }
+
   /** Drops the data that has been written since the run started. Gives whether there was any. */
   dropWritten({ now = false } = {}): boolean {
     const started = performance.now();

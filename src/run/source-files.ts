@@ -13,10 +13,10 @@ export interface SourcePaths {
 const CODE =
   /\.([cm]?[jt]sx?|py|ipynb|rb|(ba|z)?sh|ps1|bat|cmd|php|pl|go|rs|java|kts?|scala|cs|fs|swift|c|cc|cpp|h|hpp|exs?|clj|lua|r|jl|dart|jar|wasm)$/i;
 const TEXT =
-  /\.(mdx?|markdown|txt|text|rst|json[c5]?|ya?ml|toml|ini|cfg|conf|properties|xml|sql|j2|jinja2?|hbs|mustache|liquid|te?mpl|tpl|template|prompty?|baml)$|^[^.]+$/i;
+  /\.(mdx?|markdown|txt|text|rst|json[c5l]?|csv|tsv|ya?ml|toml|ini|cfg|conf|properties|xml|sql|j2|jinja2?|hbs|mustache|liquid|te?mpl|tpl|template|prompty?|baml)$|^[^.]+$/i;
 const ENV_FILE = /^\.env(\.|$)/;
-const NOT_SOURCE =
-  /^(readme|changelog|license|contributing|todo|junit|report|results?|stdout|stderr)(\.[\w.-]+)?$|(^|[._-])logs?([._-]\d[^.]*)?(\.\w+)?$/i;
+const DOCUMENT = /^(readme|changelog|license|contributing|todo)(\.|$)/i;
+const OUTPUT = /^(junit|report|results?|stdout|stderr)(\.|$)|(^|[._-])logs?([._-]\d[^.]*)?(\.\w+)?$/i;
 const NOT_SOURCE_FOLDER = /^(\..*|node_modules|__pycache__|site-packages|endstate-runs|logs?|coverage)$/;
 const PROMPT_OR_CONFIG = /^((system[_-]?)?prompts?|instructions?|system|config|settings|package)(\.|$)/i;
 const QUOTED_PATH = /["'`]([\w@./ -]{1,200}\.\w{1,10}|\.\.?\/[\w@./ -]{1,200})["'`]/g;
@@ -51,7 +51,8 @@ export function sourceFiles({ agent = [], config, tasks = [] }: SourcePaths, lef
 function isSource(path: string): boolean {
   const name = basename(path);
   if (CODE.test(name) || isEnvFile(name)) return true;
-  if (name.startsWith(".") || !TEXT.test(name) || NOT_SOURCE.test(name)) return false;
+  if (name.startsWith(".") || !TEXT.test(name) || DOCUMENT.test(name)) return false;
+  if (OUTPUT.test(name) && !PROMPT_OR_CONFIG.test(basename(dirname(path)))) return false;
   return (statOf(path)?.size ?? 0) <= LARGEST_TEXT;
 }
 

@@ -69,6 +69,7 @@ export async function withTrials<Result>(
         user: user.info,
         judge: judge?.info ?? null,
         ...(spec.judge === "none" && { checksOff: ["rubrics"] }),
+        ...(suite.ungradable.length > 0 && { notices: ungradableNotices(suite) }),
         seed,
         limits: setup.limits,
         options: { ...(faults && { faults }), ...(gate && { gate }) },
@@ -84,6 +85,10 @@ export async function withTrials<Result>(
     await agent.close?.();
     await mcp.close();
   }
+}
+
+export function ungradableNotices({ ungradable }: Suite): string[] {
+  return ungradable.map(({ id, reason }) => `Left out, as it cannot be graded: ${id}: ${reason}.`);
 }
 
 /** With no judge, a task that has only rubrics would pass an agent that does nothing. */

@@ -82,7 +82,9 @@ export class RunWriter {
   }
 }
 
-export interface RunPlan extends RunSettings, Pick<Manifest, "k" | "conditions" | "failFast" | "checksOff"> {
+export interface RunPlan
+  extends RunSettings,
+    Pick<Manifest, "k" | "conditions" | "failFast" | "checksOff" | "notices"> {
   readonly source: string;
   readonly name: string;
   readonly suite: DescribedSuite;
@@ -158,7 +160,11 @@ export function startRun(
 
 function changedFiles(folder: string, earlier: Manifest, now: Manifest, fingerprint?: Fingerprint): string[] {
   const digests = readSources(folder);
-  if (digests && fingerprint) return fingerprint.changedSince(digests);
+  if (digests && fingerprint) {
+    const changed = fingerprint.changedSince(digests);
+    if (changed.length === 0) fingerprint.dropKnownData(digests);
+    return changed;
+  }
   const isSame = earlier.agent.name !== now.agent.name || earlier.agent.settings?.code === now.agent.settings?.code;
   return isSame ? [] : [now.agent.name];
 }

@@ -83,5 +83,7 @@ if (process.env.KILL && statSync("memory.json").size > 3) process.kill(process.p
   const cwd = shopProject({ ...FILES, "bot/main.mjs": `${AGENT}\n${killsSecondTrial}` });
   const args = argsFor(LAUNCHED, "-k", "3", "--concurrency", "1", "--out", "out", "--resume", "--json");
   expect((await endstate(args, { cwd, env: { KILL: "1" } })).code).toBe(null);
+  // Killed again, before any trial of the resume has ended.
+  expect((await endstate(args, { cwd, env: { KILL: "1" } })).code).toBe(null);
   expect(JSON.parse((await endstate(args, { cwd })).stdout)).toMatchObject({ graded: 3 });
 });

@@ -5,7 +5,7 @@ import { printable } from "../../report/text.ts";
 import { runIntoFolder } from "../../run/run.ts";
 import type { Stop } from "../../run/schedule.ts";
 import { DEFAULT_K, type RunSpec } from "../../run/spec.ts";
-import { withTrials } from "../../run/trials.ts";
+import { ungradableNotices, withTrials } from "../../run/trials.ts";
 import { lazyMcpHost } from "../../serve/lazy-mcp-host.ts";
 import { withSuite } from "../../suites/load.ts";
 import type { Suite } from "../../task/task.ts";
@@ -76,6 +76,6 @@ function noteIdleOptions(options: RunOptions, io: Io): void {
   }
 }
 
-export function noteUngradable({ ungradable }: Suite, io: Io): void {
-  for (const { id, reason } of ungradable) io.note(printable(`Left out, as it cannot be graded: ${id}: ${reason}.`));
+export function noteUngradable(suite: Suite, io: Io): void {
+  for (const notice of ungradableNotices(suite)) io.note(printable(notice));
 }
