@@ -1,5 +1,5 @@
+import type { Attempt, AttemptControl, AttemptResult } from "../episode/trial.ts";
 import { callsWaiting } from "../model/throttle.ts";
-import type { Executor } from "./schedule.ts";
 
 const FOR_A_MODEL = { least: 64, most: 1000 };
 // A user's own agent makes its own model calls, so nothing here sees its provider's limits.
@@ -29,6 +29,9 @@ export class Capacity {
     this.#onChange = listener;
   }
 }
+
+/** Runs one attempt, here or on a worker. */
+export type Executor = (attempt: Attempt, control: AttemptControl) => Promise<AttemptResult>;
 
 /** A way to run trials, and how many it can take. */
 export interface Runner {

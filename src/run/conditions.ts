@@ -4,7 +4,7 @@ import { DEFAULT_FAULT_RATE, FAULT_KINDS, type FaultPlan } from "../episode/cond
 import { BASELINE, PERTURBATIONS } from "../episode/records.ts";
 import type { Prices } from "../model/prices.ts";
 import type { TrialSpec } from "./spec.ts";
-import type { RunPlan } from "./write.ts";
+import type { RunPlan } from "./start.ts";
 
 /** The conditions that every task is tried under, and the faults of the one that has any. */
 export function planConditions(spec: TrialSpec): { conditions: string[]; faults?: FaultPlan } {

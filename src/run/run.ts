@@ -4,7 +4,7 @@ import type { UsageRecord } from "../episode/records.ts";
 import { isModelName } from "../model/connect.ts";
 import type { Prices } from "../model/prices.ts";
 import { budgetFor } from "./budget.ts";
-import { localRunner, type Runner } from "./capacity.ts";
+import { type Executor, localRunner, type Runner } from "./capacity.ts";
 import { describeProfileCost } from "./conditions.ts";
 import { Fingerprint } from "./fingerprint.ts";
 import { latestLike, newFolder, storedK } from "./folders.ts";
@@ -12,11 +12,12 @@ import { FILES } from "./format.ts";
 import { Ledger } from "./ledger.ts";
 import type { RunQueue } from "./queue/open.ts";
 import { readRun } from "./read.ts";
-import { type Executor, type Progress, runTrials, type Stop } from "./schedule.ts";
+import { type Progress, runTrials, type Stop } from "./schedule.ts";
 import { DEFAULT_K, type RunSpec } from "./spec.ts";
+import { type RunPlan, startRun } from "./start.ts";
 import type { Tracing } from "./tracing.ts";
 import type { ReadyTrials } from "./trials.ts";
-import { type RunPlan, startRun, writeJson } from "./write.ts";
+import { writeJson } from "./write.ts";
 
 export interface RunContext {
   readonly signal: AbortSignal;

@@ -1,9 +1,8 @@
 import { setMaxListeners } from "node:events";
 import { setImmediate as nextTick } from "node:timers/promises";
 import type { TrialId, UsageRecord } from "../episode/records.ts";
-import type { Attempt, AttemptControl, AttemptResult } from "../episode/trial.ts";
 import { type Budget, OverBudget } from "./budget.ts";
-import type { Capacity } from "./capacity.ts";
+import type { Capacity, Executor } from "./capacity.ts";
 import type { Ledger } from "./ledger.ts";
 import type { RunWriter } from "./write.ts";
 
@@ -13,9 +12,6 @@ const ATTEMPTS = 2;
 const OUTAGES_IN_A_ROW = 50;
 // Scripts never wait for anything, and would starve signals and the progress display.
 const YIELD_EVERY_MS = 25;
-
-/** Runs one attempt, here or on a worker. */
-export type Executor = (attempt: Attempt, control: AttemptControl) => Promise<AttemptResult>;
 
 export interface Progress {
   readonly planned: number;

@@ -3,7 +3,7 @@ import { EndstateError, messageOf } from "../base/errors.ts";
 import { importOptional } from "../base/optional.ts";
 import { redact } from "../base/secrets.ts";
 import { VERSION } from "../base/version.ts";
-import type { Executor } from "./schedule.ts";
+import type { Executor } from "./capacity.ts";
 
 export interface Tracing {
   /** Gives each attempt a span, with one under it for each model call and tool call. Spans hold no text or rows. */

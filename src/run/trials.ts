@@ -6,12 +6,12 @@ import { prepareTasks } from "../episode/prepare.ts";
 import { attemptTrial, type TrialSetup } from "../episode/trial.ts";
 import { checksState, type Suite, type Task } from "../task/task.ts";
 import { createActors } from "./actors.ts";
+import type { Executor } from "./capacity.ts";
 import { planConditions } from "./conditions.ts";
 import { describeSuite } from "./describe.ts";
-import type { Executor } from "./schedule.ts";
 import type { SourcePaths } from "./source-files.ts";
 import type { TrialSpec } from "./spec.ts";
-import type { RunPlan } from "./write.ts";
+import type { RunPlan } from "./start.ts";
 
 type ChosenSuite = Suite & { readonly chosen: readonly Task[] };
 

@@ -4,8 +4,7 @@ import { plural } from "../../base/words.ts";
 import { trialKey, type UsageRecord } from "../../episode/records.ts";
 import type { AttemptControl, AttemptResult } from "../../episode/trial.ts";
 import type { PlannedCall } from "../../model/usage.ts";
-import { Capacity, type Runner } from "../capacity.ts";
-import type { Executor } from "../schedule.ts";
+import { Capacity, type Executor, type Runner } from "../capacity.ts";
 import { briefly, type Link, newId } from "./link.ts";
 import {
   BEAT_MS,
