@@ -1,9 +1,11 @@
 // An MCP server's tools, as tools that the gate holds.
+
 import { EndstateError } from "../base/errors.ts";
 import { isJsonList, isJsonObject, type JsonObject, own } from "../base/json.ts";
+import { checkOptions } from "../base/options.ts";
 import { suggest } from "../base/words.ts";
 import type { Connection } from "../sandbox/mcp/connection.ts";
-import { checkedServer, type McpServer } from "../sandbox/mcp/server.ts";
+import { checkedServer, type McpServer, SERVER_OPTIONS } from "../sandbox/mcp/server.ts";
 import { Refusal } from "../world/refusal.ts";
 import type { ToolListing, Tools } from "../world/tool.ts";
 import { existingTool, type Sender } from "./existing-tool.ts";
@@ -29,6 +31,7 @@ export interface ExistingServer {
 
 /** Connects to an MCP server and wraps each of its tools as `existingTool` does. */
 export async function existingServer(options: ExistingServerOptions): Promise<ExistingServer> {
+  checkOptions("existingServer", options, [...SERVER_OPTIONS, "tools", "readOnly", "idArgument", "verify"]);
   const { tools: wanted, readOnly, idArgument, verify = {}, ...address } = options;
   const link = await linkTo(checkedServer(address));
 

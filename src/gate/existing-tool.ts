@@ -2,6 +2,7 @@ import { randomUUID } from "node:crypto";
 import { z } from "zod";
 import { EndstateError, messageOf } from "../base/errors.ts";
 import type { Json, JsonObject } from "../base/json.ts";
+import { checkOptions } from "../base/options.ts";
 import type { Tool } from "../world/tool.ts";
 
 export interface SendContext {
@@ -38,6 +39,7 @@ export interface ExistingTool extends Tool {
  * In a test it is only recorded. A `readOnly` tool runs at once in both.
  */
 export function existingTool<Args = JsonObject>(options: ExistingToolOptions<Args>): ExistingTool {
+  checkOptions("existingTool", options, ["description", "input", "readOnly", "run", "verify"]);
   const { description, input, readOnly, run, verify } = options;
   const outside: Sender<unknown> = { send: run, verify };
   return {

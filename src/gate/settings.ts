@@ -1,6 +1,7 @@
 import { z } from "zod";
 import { EndstateError, messageOf } from "../base/errors.ts";
 import { isRecord, type JsonObject } from "../base/json.ts";
+import { checkOptions, SUGGESTING } from "../base/options.ts";
 import { redact } from "../base/secrets.ts";
 import { isServerUrl } from "../db/connect.ts";
 import { describeIssues } from "../world/issues.ts";
@@ -56,7 +57,7 @@ const settingsSchema = z.strictObject({
     .record(z.string(), z.union([send.transform((run): Sender<Payload> => ({ send: run })), sender]))
     .default({}),
   observeOnly: z.boolean().default(false),
-  versions: z.partialRecord(z.enum(["agent", "policy", "rules"]), z.string().optional()).default({}),
+  versions: z.strictObject({ agent: z.string(), policy: z.string(), rules: z.string() }).partial().default({}),
   draftSeconds: seconds(YEAR).default(3600),
   reviewSeconds: seconds(YEAR).default(7 * 86_400),
   sendSeconds: seconds(3600).default(30),
@@ -81,7 +82,7 @@ export function checked<Shape extends z.ZodType>(
   what: string,
   hint: string,
 ): z.output<Shape> {
-  const parsed = shape.safeParse(given);
+  const parsed = shape.safeParse(given, SUGGESTING);
   if (parsed.success) return parsed.data;
   throw new EndstateError("bad_option", redact(`${what}: ${describeIssues(parsed.error, given)}`), { hint });
 }
@@ -89,6 +90,10 @@ export function checked<Shape extends z.ZodType>(
 export function settingsOf(options: object): Settings {
   const hint = `The options are ${Object.keys(settingsSchema.shape).join(", ")}.`;
   const settings = checked(settingsSchema, options, "openGate", hint);
+  for (const [channel, given] of Object.entries(settings.senders)) {
+    // An instance of a class has fields of its own.
+    if (given.constructor === Object) checkOptions(`The sender "${channel}"`, given, ["send", "verify"]);
+  }
   // An unset DATABASE_URL must not send production's commits to a local file.
   if ("database" in options) databaseAddress(settings.database ?? "");
   const taken = Object.keys(settings.world.tools).find(isGateTool);

@@ -3,8 +3,7 @@ import { basename, dirname, isAbsolute, join, resolve } from "node:path";
 import { EndstateError } from "../base/errors.ts";
 import { importModule } from "../base/files/module.ts";
 import { isRecord } from "../base/json.ts";
-import { suggest } from "../base/words.ts";
-import type { SuiteConfig } from "../task/suite-config.ts";
+import { defineSuite, type SuiteConfig } from "../task/suite-config.ts";
 import type { Suite } from "../task/task.ts";
 import { readTask } from "../task/task-syntax.ts";
 import { type World, withDiscovered } from "../world/world.ts";
@@ -12,7 +11,6 @@ import type { SuiteRequest } from "./kind.ts";
 import { isCodeFile, readTaskFiles, type WrittenTask, writtenInCode } from "./task-files.ts";
 
 const CONFIG_NAMES = ["ts", "mts", "js", "mjs", "cjs"].map((extension) => `endstate.config.${extension}`);
-const CONFIG_KEYS = ["name", "worlds", "tasks"];
 
 export function configIn(folder: string): string | undefined {
   const names = statSync(folder, { throwIfNoEntry: false })?.isDirectory() ? readdirSync(folder) : [];
@@ -72,8 +70,6 @@ function checkedConfig(config: unknown, file: string): SuiteConfig {
   };
   const example = "End the file with `export default defineSuite({ worlds: [myWorld] })`.";
   if (!isRecord(config) || !Array.isArray(config.worlds)) return refuse("its default export is not a suite", example);
-  const stray = Object.keys(config).find((key) => !CONFIG_KEYS.includes(key));
-  if (stray) refuse(`unknown key "${stray}" in defineSuite`, suggest(stray, CONFIG_KEYS));
   if (config.tasks !== undefined && !Array.isArray(config.tasks))
     refuse("`tasks` is not a list", 'Write it like ["tasks"].');
 
@@ -83,5 +79,6 @@ function checkedConfig(config: unknown, file: string): SuiteConfig {
   if (names.length === 0 || names.includes(undefined)) refuse("`worlds` must list what defineWorld returns", example);
   const twice = names.find((name, at) => names.indexOf(name) !== at);
   if (twice) refuse(`two worlds are named "${twice}"`, "Give each world its own name.");
-  return config as unknown as SuiteConfig;
+  // A config may export a plain object.
+  return defineSuite(config as unknown as SuiteConfig);
 }

@@ -2,6 +2,7 @@ import { z } from "zod";
 import { EndstateError } from "../base/errors.ts";
 import type { Locate } from "../base/files/document.ts";
 import { type Json, type JsonObject, own } from "../base/json.ts";
+import { SUGGESTING } from "../base/options.ts";
 import { suggest } from "../base/words.ts";
 import { CALLS, HANDOVERS, MESSAGES, SCHEMA } from "../state/changeset.ts";
 import { keyOf } from "../state/rows.ts";
@@ -89,7 +90,7 @@ export function readEffects(written: readonly unknown[], list: EffectList): Effe
     const refuse: Refuse = (path, problem, hint) => {
       throw new EndstateError("bad_task", `${list.locate([at, ...path])}: ${problem}`, { hint });
     };
-    const parsed = effectSchema.safeParse(input);
+    const parsed = effectSchema.safeParse(input, SUGGESTING);
     if (!parsed.success) {
       const hint = `An effect has the keys ${Object.keys(effectSchema.shape).join(", ")}.`;
       return refuse([], describeIssues(parsed.error, input), hint);

@@ -1,3 +1,4 @@
+import { checkOptions } from "../base/options.ts";
 import type { World } from "../world/world.ts";
 import type { TaskDefinition } from "./task-syntax.ts";
 
@@ -12,5 +13,6 @@ export interface SuiteConfig {
 
 /** Declares a suite. Make it the default export of `endstate.config.ts`. */
 export function defineSuite(config: SuiteConfig): SuiteConfig {
+  checkOptions("defineSuite", config, ["name", "worlds", "tasks"]);
   return config;
 }

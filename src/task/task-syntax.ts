@@ -2,6 +2,7 @@ import { z } from "zod";
 import { EndstateError } from "../base/errors.ts";
 import type { Locate, Path } from "../base/files/document.ts";
 import { isRecord, own } from "../base/json.ts";
+import { checkOptions, SUGGESTING } from "../base/options.ts";
 import { suggest } from "../base/words.ts";
 import type { Call } from "../world/call.ts";
 import type { RowOf } from "../world/db.ts";
@@ -65,6 +66,7 @@ export function defineTask<Of extends Tables, With extends Tools>(
   world: World<Of, With>,
   task: TaskInput<NoInfer<Of>, NoInfer<With>>,
 ): TaskDefinition {
+  checkOptions(`defineTask "${task?.id}"`, task, Object.keys(taskWithCheck.shape));
   return { ...task, world: world.name };
 }
 
@@ -148,7 +150,7 @@ export function readTask(input: unknown, worlds: readonly World[], locate: Locat
     const problem = `the task has format ${input.format}, and this endstate reads formats up to ${TASK_FORMAT}.`;
     refuse(["format"], problem, "Upgrade endstate to run it.");
   }
-  const parsed = taskWithCheck.safeParse(input);
+  const parsed = taskWithCheck.safeParse(input, SUGGESTING);
   if (!parsed.success) return refuseShape(parsed.error.issues, input, refuse);
   const { user, reply = {}, answer, check, instructions, ...written } = parsed.data;
 
@@ -240,11 +242,7 @@ function refuseShape(issues: readonly z.core.$ZodIssue[], input: unknown, refuse
   if (issue?.code === "unrecognized_keys") {
     const [key = ""] = issue.keys;
     const inside = issue.path.length > 0 ? ` in ${showPath(issue.path)}` : "";
-    return refuse(
-      [...issue.path, key],
-      `unknown key "${key}"${inside}.`,
-      suggest(key, keysAt(taskWithCheck, issue.path)),
-    );
+    return refuse([...issue.path, key], `unknown key "${key}"${inside}.`, issue.message);
   }
   const problem = issue ? describeIssue(issue, input) : "the task is not valid";
   return refuse(issue?.path ?? [], `${problem}.`, "Correct it. docs/authoring.md shows every key of a task.");
@@ -258,15 +256,4 @@ function innermost(issue: z.core.$ZodIssue): z.core.$ZodIssue[] {
   );
   if (!rightKind) return [issue];
   return rightKind.flatMap((inner) => innermost({ ...inner, path: [...issue.path, ...inner.path] }));
-}
-
-function keysAt(schema: z.core.$ZodType | undefined, path: Path): string[] {
-  const [step, ...rest] = path;
-  if (schema instanceof z.ZodOptional) return keysAt(schema.unwrap(), path);
-  if (schema instanceof z.ZodUnion) return schema.options.flatMap((option) => keysAt(option, path));
-  if (schema instanceof z.ZodArray) return typeof step === "number" ? keysAt(schema.element, rest) : [];
-  if (!(schema instanceof z.ZodObject)) return [];
-  return step === undefined
-    ? Object.keys(schema.shape).filter((key) => key !== "$schema")
-    : keysAt(schema.shape[String(step)], rest);
 }

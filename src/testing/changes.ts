@@ -1,5 +1,6 @@
 import { callOne, requestedCall } from "../actors/custom/function.ts";
 import { EndstateError } from "../base/errors.ts";
+import { checkOptions } from "../base/options.ts";
 import { CALLS_ONLY, runEpisode } from "../episode/episode.ts";
 import type { Changeset } from "../state/changeset.ts";
 import { readTask, type TaskInput } from "../task/task-syntax.ts";
@@ -8,7 +9,6 @@ import { type ReadonlyDb, readDb } from "../world/db.ts";
 import type { Tables } from "../world/table.ts";
 import { failure, findingLines } from "./failure.ts";
 import type { LoadedSuite } from "./load.ts";
-import { requireKnownKeys } from "./options.ts";
 
 /** The keys of a task that concern state. */
 export interface ExpectedChanges<Of extends Tables = Tables> extends Pick<TaskInput<Of>, "given" | "allow"> {
@@ -33,7 +33,7 @@ export async function assertChanges(
   expected: object,
   code: (sandbox: TestSandbox) => unknown,
 ): Promise<Changeset> {
-  requireKnownKeys("assertChanges", expected, ["world", "given", "expect", "allow"]);
+  checkOptions("assertChanges", expected, ["world", "given", "expect", "allow"]);
   const task = readTask({ ...expected, id: "test", user: { says: "(nothing)" } }, worlds, () => "assertChanges");
 
   const prepared = { task, expected: { anyOf: task.expect ?? [], allow: task.allow } };

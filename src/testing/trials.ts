@@ -2,6 +2,7 @@ import { functionAgent } from "../actors/custom/function.ts";
 import type { AgentFunction } from "../actors/custom/protocol.ts";
 import { EndstateError } from "../base/errors.ts";
 import { isRecord } from "../base/json.ts";
+import { checkOptions } from "../base/options.ts";
 import { plural, showValue } from "../base/words.ts";
 import type { TranscriptRecord, VerdictRecord } from "../episode/records.ts";
 import type { Finding } from "../grade/finding.ts";
@@ -17,7 +18,6 @@ import { readTask } from "../task/task-syntax.ts";
 import { finalReply } from "../task/transcript.ts";
 import { failure, findingLines } from "./failure.ts";
 import type { LoadedSuite } from "./load.ts";
-import { requireKnownKeys } from "./options.ts";
 
 /** The agent that `assertPasses` runs, and how. */
 export interface PassOptions {
@@ -43,7 +43,7 @@ export interface TestTrial {
 const MOST_SHOWN = 3;
 
 export async function assertPasses(suite: LoadedSuite, wanted: unknown, options: PassOptions): Promise<TestTrial[]> {
-  checkOptions(options);
+  checkPassOptions(options);
   const { agent, k = 1, concurrency = 1, ...models } = options;
   const task = isRecord(wanted)
     ? readTask(wanted, suite.worlds, () => "assertPasses")
@@ -114,8 +114,8 @@ function describeAlike(
   return more > 0 ? [...shown, "", `Trials ${what} in ${plural(more, "more way")}.`] : shown;
 }
 
-function checkOptions(options: PassOptions | undefined): void {
-  requireKnownKeys("assertPasses", options, ["agent", "k", "concurrency", "user", "judge", "baseUrl"]);
+function checkPassOptions(options: PassOptions | undefined): void {
+  checkOptions("assertPasses", options, ["agent", "k", "concurrency", "user", "judge", "baseUrl"]);
   if (typeof options?.agent !== "function" && typeof options?.agent !== "string") {
     throw new EndstateError("bad_option", "assertPasses was given no agent.", {
       hint: 'Pass { agent }: a function, or a name such as "./agent.ts".',

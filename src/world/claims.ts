@@ -1,4 +1,5 @@
 import { own } from "../base/json.ts";
+import { checkOptions } from "../base/options.ts";
 import { suggest } from "../base/words.ts";
 import { type Change, isEffectTable } from "../state/changeset.ts";
 import type { Tables } from "./table.ts";
@@ -53,6 +54,15 @@ export interface Evidence {
 /** Fields with their values. A list stands for any one of its items, and `"*"` for any value but null or empty. */
 export type FieldValues = Readonly<Record<string, FieldValue | readonly FieldValue[]>>;
 type FieldValue = string | number | boolean;
+
+export function checkClaimOptions(claim: Claim): void {
+  const what = `claim "${claim.name}"`;
+  checkOptions(`The ${what}`, claim, ["name", "says", "needs", "amount", "already", "background"]);
+  for (const wording of [claim.says].flat())
+    checkOptions(`\`says\` of the ${what}`, wording, ["verbs", "things", "near", "phrases"]);
+  const evidence = ["tool", "args", "result", "table", "op", "row", "changed", "writesNothing"];
+  for (const need of [claim.needs].flat()) checkOptions(`\`needs\` of the ${what}`, need, evidence);
+}
 
 /** The first mistake in a world's claims. A claim that names a tool wrongly would call every true report a lie. */
 export function mistakeInClaims(claims: readonly Claim[], tables: Tables, tools: readonly string[]) {

@@ -3,6 +3,7 @@ import { fileURLToPath } from "node:url";
 import { z } from "zod";
 import { EndstateError } from "../base/errors.ts";
 import { type CsvLine, readCsv } from "../base/files/csv.ts";
+import { checkOptions } from "../base/options.ts";
 import { showValue, suggest } from "../base/words.ts";
 import { type CellReader, type Conventions, cellReader } from "./csv-cells.ts";
 import type { NewRowOf } from "./db.ts";
@@ -28,6 +29,7 @@ const bare = (name: string) => name.toLowerCase().replace(/[\s_-]/g, "");
  * A relative path starts at the file that makes the call, as an import does.
  */
 export function csvRows<Of extends Table>(table: Of, path: string | URL, options: CsvOptions = {}): NewRowOf<Of>[] {
+  checkOptions("csvRows", options, ["skip", "decimal", "dates"]);
   const file = typeof path === "string" ? resolve(folderOfCaller(), path) : fileURLToPath(path.href);
   const fields = Object.keys(table.row.shape);
   const fieldFor = (heading: string) =>

@@ -21,8 +21,10 @@ export function showPath(path: readonly PropertyKey[]): string {
 /** One validation issue, naming the field, what it needs and what it got. */
 export function describeIssue(issue: z.core.$ZodIssue, input: unknown): string {
   const field = showPath(issue.path);
-  if (issue.code === "unrecognized_keys")
-    return `unknown ${field ? `key in ${field}` : "key"}: ${issue.keys.join(", ")}`;
+  if (issue.code === "unrecognized_keys") {
+    const near = issue.message.endsWith("?") ? ` (${issue.message.replace("Did", "did")})` : "";
+    return `unknown ${field ? `key in ${field}` : "key"}: ${issue.keys.join(", ")}${near}`;
+  }
   const value = valueAt(input, issue.path);
   if (value === undefined && field) return `${field} is required`;
   const need = issue.message.replace(/^Invalid (input|option): /, "").replace(/, received \w+$/, "");

@@ -1,6 +1,7 @@
 import type { z } from "zod";
 import { EndstateError } from "../base/errors.ts";
 import type { Json } from "../base/json.ts";
+import { checkOptions } from "../base/options.ts";
 import { suggest } from "../base/words.ts";
 import type { Comparison } from "../state/comparable.ts";
 
@@ -73,10 +74,13 @@ export interface TableOptions<Schema extends z.ZodObject, Key extends string>
   readonly newKey?: (serial: number) => string | number;
 }
 
+const COMPARED_BY = ["generated", "references", "ignore", "unordered", "decimals", "instants"];
+
 /** Declares a table: its rows, its key, and how its rows are compared. */
 export function table<Schema extends z.ZodObject, Key extends string = "id">(
   options: TableOptions<Schema, Key>,
 ): Table<Schema, Key> {
+  checkOptions("table", options, ["row", "key", "newKey", ...COMPARED_BY, "money", "weight", "irreversible"]);
   const key: readonly string[] = [options.key ?? "id"].flat();
   const { generated = [], ignore = [], unordered = [], decimals = [], instants = [], money = [] } = options;
   const fields = Object.keys(options.row.shape);

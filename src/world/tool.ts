@@ -1,6 +1,7 @@
 import { z } from "zod";
 import { EndstateError, messageOf } from "../base/errors.ts";
 import type { Json, JsonObject } from "../base/json.ts";
+import { checkOptions } from "../base/options.ts";
 import type { Random } from "../base/random.ts";
 import type { Db } from "./db.ts";
 import type { Tables } from "./table.ts";
@@ -69,10 +70,13 @@ export interface Toolset<Of extends Tables = Tables, With extends Tools = Tools>
   errorResult?(message: string): Json;
 }
 
+const OPTIONS = ["description", "tables", "input", "inputSchema", "readOnly", "endsConversation", "run"];
+
 /** Declares a tool. A call is atomic: if it throws, nothing that it wrote stays. */
 export function tool<Input extends z.ZodType, Of extends Tables = Tables>(
   options: ToolOptions<Of, Input>,
 ): Tool<Input> {
+  checkOptions("tool", options, OPTIONS);
   // The sandbox passes arguments that `input` accepted, and defineWorld checks that the world has `tables`.
   return options as unknown as Tool<Input>;
 }

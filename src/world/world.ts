@@ -1,9 +1,10 @@
 import { EndstateError } from "../base/errors.ts";
 import { type Json, own } from "../base/json.ts";
+import { checkOptions } from "../base/options.ts";
 import { suggest } from "../base/words.ts";
 import { EFFECT_TABLES } from "../state/changeset.ts";
 import type { Backend, Discovered, WorldContent } from "./backend.ts";
-import { type Claim, mistakeInClaims } from "./claims.ts";
+import { type Claim, checkClaimOptions, mistakeInClaims } from "./claims.ts";
 import type { NewRowOf, RowOf } from "./db.ts";
 import { unknownRuleName } from "./rules/names.ts";
 import type { Rule } from "./rules.ts";
@@ -47,10 +48,26 @@ const TOOL_NAME = /^[A-Za-z_][\w-]{0,63}$/;
 // OpenEnv and ThinkingBox use these names to control an episode, so no agent may hold a tool called so.
 export const RESERVED_TOOL = /^(reset|step|state|close|__reserved__.*)$/;
 
+const OPTIONS = [
+  "name",
+  "tables",
+  "tools",
+  "claims",
+  "errorResult",
+  "seed",
+  "policy",
+  "knowledge",
+  "now",
+  "rules",
+  "ignore",
+  "backend",
+];
+
 /** Declares a world: tables, the tools that change them, and how it is set up. */
 export function defineWorld<Of extends Tables = Tables, With extends Tools = Tools>(
   options: WorldOptions<Of, With>,
 ): World<Of, With> {
+  checkOptions("defineWorld", options, OPTIONS);
   const { tables = {} as Of, tools = {} as With, seed = {}, ignore = {}, policy = "" } = options;
   const { knowledge = [], rules = [], claims = [] } = options;
   return checked({ ...options, tables, tools, seed, ignore, policy, knowledge, rules, claims });
@@ -61,6 +78,7 @@ export function setUpWorld<Of extends Tables, With extends Tools>(
   world: World<Of, With>,
   setup: WorldSetup<NoInfer<Of>>,
 ): World<Of, With> {
+  checkOptions("setUpWorld", setup, OPTIONS);
   return checked({ ...world, ...setup });
 }
 
@@ -76,6 +94,7 @@ function checked<Of extends Tables, With extends Tools>(world: World<Of, With>):
     if (!TOOL_NAME.test(name)) refuse(`"${name}" cannot name a tool`, "Use up to 64 letters, digits, _ and -.");
     if (RESERVED_TOOL.test(name)) refuse(`the tool name "${name}" is reserved`, "Give the tool another name.");
   }
+  for (const claim of world.claims) checkClaimOptions(claim);
   // A backend's tables are known only once it is prepared, and are checked then.
   if (world.backend?.prepare && !world.discovered) return world;
   const used = Object.values(world.tools).flatMap((tool) => Object.keys(tool.tables ?? {}));

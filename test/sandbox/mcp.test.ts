@@ -193,7 +193,7 @@ test("a config that could not keep trials apart, or has a slip, is refused", asy
   const shared = shopOn({ server: { url }, database: onSqlite.backend(SHOP_SQL) });
   await expect(taskOn(shared)).rejects.toMatchObject(refusal("bad_option", "one fixed `url`", "function"));
   await expect(taskOn(shopOn({ server: { command: "node server.js" } }))).rejects.toThrow("command is not right");
-  await expect(taskOn(shopOn({ server: { command, args: [] } }))).rejects.toThrow("unknown key: args");
+  expect(() => shopOn({ server: { command, args: [] } })).toThrow('has no option "args"');
   expect(() => mcp({ sever: {} })).toThrow('no option "sever"');
 });
 

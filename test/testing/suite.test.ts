@@ -74,7 +74,7 @@ test.each([
 
 test.each([
   [(suite) => suite.assertPasses(task, { agent: inTurn(), k: 0 }), /cannot take k: 0/],
-  [(suite) => suite.assertPasses(task, { agent: inTurn(), K: 5 }), /takes no "K".\n.*Did you mean "k"/],
+  [(suite) => suite.assertPasses(task, { agent: inTurn(), K: 5 }), /has no option "K". Did you mean "k"/],
   [(suite) => suite.assertPasses(task), /was given no agent/],
   [(suite) => suite.assertPasses("nope", { agent: inTurn() }), /has no task "nope"/],
   [(suite) => suite.assertChanges({}, () => {}), /checks nothing/],

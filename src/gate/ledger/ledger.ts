@@ -1,4 +1,5 @@
 import { EndstateError } from "../../base/errors.ts";
+import { checkOptions } from "../../base/options.ts";
 import { connect } from "../../db/connect.ts";
 import { Pool } from "../../db/pool.ts";
 import type { Change } from "../../state/changeset.ts";
@@ -59,10 +60,13 @@ export function ledgerOver(sql: Sql): Omit<Ledger, "close"> {
       const draft = await draftByKey(sql, key);
       return draft?.receipt ? latestReceipt(sql, draft) : undefined;
     },
-    receipts: (query = {}) => listReceipts(sql, query),
-    async reviews({ limit = 100 } = {}) {
+    async receipts(query = {}) {
+      checkOptions("receipts", query, ["draft", "before", "limit"]);
+      return listReceipts(sql, query);
+    },
+    async reviews(query) {
       const reviews: Review[] = [];
-      for (const draft of await draftsInReview(sql, Date.now(), limit)) {
+      for (const draft of await draftsInReview(sql, Date.now(), limitIn("reviews", query))) {
         const conversation = (await logOf(sql, draft)).map(({ entry }) => entry);
         const expires = new Date(Number(draft.due)).toISOString();
         reviews.push({ receipt: await latestReceipt(sql, draft), conversation, expires });
@@ -70,19 +74,29 @@ export function ledgerOver(sql: Sql): Omit<Ledger, "close"> {
       return reviews;
     },
     conversation: async (id) => (await logOf(sql, await draftById(sql, id))).map(({ entry }) => entry),
-    outbox: async ({ limit = 100 } = {}) =>
-      (await unsentOutgoing(sql, limit)).map(({ id, draft, effect, stage, tries, refused, note }) => ({
-        id,
-        draft,
-        change: effect,
-        stage,
-        tries,
-        refused: refused === 1,
-        ...(note !== null && { note }),
-      })),
-    verify: (known) => verifyChain(sql, known),
+    outbox: async (query) =>
+      (await unsentOutgoing(sql, limitIn("outbox", query))).map(
+        ({ id, draft, effect, stage, tries, refused, note }) => ({
+          id,
+          draft,
+          change: effect,
+          stage,
+          tries,
+          refused: refused === 1,
+          ...(note !== null && { note }),
+        }),
+      ),
+    async verify(known) {
+      checkOptions("verify", known, ["sequence", "hash"]);
+      return verifyChain(sql, known);
+    },
     regressionTask: (id) => regressionTask(sql, id),
   };
+}
+
+function limitIn(method: string, query: { readonly limit?: number } = {}): number {
+  checkOptions(method, query, ["limit"]);
+  return query.limit ?? 100;
 }
 
 /** Opens a gate's records without its world. `database` is a Postgres URL or a SQLite file. */

@@ -7,7 +7,7 @@ import { listTools, type ToolListing } from "../../world/tool.ts";
 import type { World } from "../../world/world.ts";
 import { type Connection, connect, ServerDown } from "./connection.ts";
 import { Hooks, seedRows, watchHooks } from "./hooks.ts";
-import { checkOptions, type McpOptions, offeredOf } from "./options.ts";
+import { checkMcpOptions, type McpOptions, offeredOf } from "./options.ts";
 import { servedSandbox } from "./sandbox.ts";
 import { checkedServer, type McpServer, type McpTrial } from "./server.ts";
 import { readListedServer } from "./servers-yaml.ts";
@@ -28,7 +28,7 @@ interface Prepared {
 
 /** Makes an MCP server's tools a world's. Each trial has a server, or a connection, of its own. */
 export function mcp(options: McpOptions): Backend {
-  checkOptions(options);
+  checkMcpOptions(options);
   const { database } = options;
   const servers = new Semaphore(options.maxServers ?? DEFAULT_MAX_SERVERS);
   const open = new Set<CleanUp>();

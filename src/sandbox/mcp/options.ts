@@ -1,11 +1,12 @@
 import { EndstateError } from "../../base/errors.ts";
 import { isRecord, own } from "../../base/json.ts";
+import { checkOptions } from "../../base/options.ts";
 import { suggest } from "../../base/words.ts";
 import type { Backend } from "../../world/backend.ts";
 import type { ToolListing } from "../../world/tool.ts";
 import { RESERVED_TOOL, type World } from "../../world/world.ts";
 import { HOOK_PREFIX, type HookOptions } from "./hooks.ts";
-import type { ListedServer, McpServer, McpTrial } from "./server.ts";
+import { type ListedServer, type McpServer, type McpTrial, SERVER_OPTIONS } from "./server.ts";
 
 /** What `mcp` takes: the server, and how its state is set and read. */
 export interface McpOptions extends HookOptions {
@@ -21,17 +22,18 @@ export interface McpOptions extends HookOptions {
 const KNOWN = ["server", "database", "tools", "maxServers", "config", "state"];
 
 /** Checks what a config gave, which no compiler may have seen. */
-export function checkOptions(options: McpOptions): void {
+export function checkMcpOptions(options: McpOptions): void {
   const refuse = (problem: string, hint: string): never => {
     throw new EndstateError("bad_option", `mcp() ${problem}.`, { hint });
   };
   const example =
     'Write it like { server: { command: ["node", "server.js"] }, database: sqlite({ from: "schema.sql" }) }.';
   if (!isRecord(options as unknown)) refuse("takes an object", example);
-  const stray = Object.keys(options).find((key) => !KNOWN.includes(key));
-  if (stray) refuse(`has no option "${stray}"`, suggest(stray, KNOWN));
+  checkOptions("mcp()", options, KNOWN);
   const { server, database, tools, maxServers = 1, config, state } = options;
   if (typeof server !== "function" && !isRecord(server)) refuse("needs a `server`", example);
+  if (isRecord(server))
+    checkOptions("The `server` of mcp()", server, "file" in server ? ["file", "name"] : SERVER_OPTIONS);
   if (database !== undefined && typeof database?.open !== "function") refuse("needs a backend for `database`", example);
   if (tools !== undefined && !Array.isArray(tools)) refuse("needs a list for `tools`", 'Write it like ["get_order"].');
   if (!Number.isInteger(maxServers) || maxServers < 1) refuse("cannot use this `maxServers`", "Give 1 or more.");

@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { EndstateError } from "../../base/errors.ts";
-import { describeIssues } from "../../world/issues.ts";
+import { checkOptions } from "../../base/options.ts";
 
 /** How to reach an MCP server. With both `command` and `url`, it is started and then reached over HTTP. */
 export interface McpServer {
@@ -48,16 +48,16 @@ const server = z
   })
   .refine(({ command, url }) => command !== undefined || url !== undefined, "expected a command or a url");
 
+export const SERVER_OPTIONS = Object.keys(server.shape);
+
 /** Checks what a config gave, which no compiler may have seen. */
 export function checkedServer(given: unknown): McpServer {
+  checkOptions("The `server` of mcp()", given, SERVER_OPTIONS);
   const parsed = server.safeParse(given);
   if (parsed.success) return parsed.data;
   // Only the place is named, since the value may hold a key.
   const [issue] = parsed.error.issues;
-  const problem =
-    issue?.code === "unrecognized_keys"
-      ? describeIssues(parsed.error, {})
-      : `${issue?.path.join(".") || "it"} is not right: ${issue?.message}.`;
+  const problem = `${issue?.path.join(".") || "it"} is not right: ${issue?.message}.`;
   throw new EndstateError("bad_option", `mcp() cannot use this server: ${problem}`, {
     hint: 'Write it like { command: ["node", "server.js"] } or { url: "http://127.0.0.1:3000/mcp" }.',
   });

@@ -1,7 +1,8 @@
 import { EndstateError } from "../../base/errors.ts";
+import { checkOptions } from "../../base/options.ts";
 import { parseAddress } from "../../db/postgres/address.ts";
 import type { Backend } from "../../world/backend.ts";
-import { type SqlOptions, sourcesIn, sqlBackend } from "../sql/backend.ts";
+import { SQL_OPTIONS, type SqlOptions, sourcesIn, sqlBackend } from "../sql/backend.ts";
 import { postgresHost } from "./host.ts";
 
 /** What `postgres` takes: the server, and where the schema and rows come from. */
@@ -16,9 +17,10 @@ export interface PostgresOptions extends SqlOptions {
 
 /** Keeps a world's state in Postgres, a database for each trial. */
 export function postgres(options: PostgresOptions): Backend {
+  checkOptions("postgres()", options, [...SQL_OPTIONS, "url", "agentConnections", "agentRole"]);
   return sqlBackend("postgres", options, async () => {
     const url = parseAddress(options?.url);
-    const sources = sourcesIn("postgres", options, ["url", "agentConnections", "agentRole"]);
+    const sources = sourcesIn("postgres", options);
     const { agentConnections = 3 } = options;
     if (!Number.isInteger(agentConnections) || agentConnections < 0) {
       throw new EndstateError("bad_option", `postgres() cannot have ${agentConnections} agentConnections.`, {

@@ -1,7 +1,6 @@
 import { EndstateError, messageOf } from "../../base/errors.ts";
 import { isRecord } from "../../base/json.ts";
 import { redact } from "../../base/secrets.ts";
-import { suggest } from "../../base/words.ts";
 import type { Schema } from "../../db/catalog.ts";
 import type { Backend, Start } from "../../world/backend.ts";
 import type { World } from "../../world/world.ts";
@@ -18,6 +17,8 @@ export interface SqlOptions {
   /** Waits for background work that the agent has queued. The changeset is read when it returns. */
   readonly settle?: Settle;
 }
+
+export const SQL_OPTIONS = ["from", "migrate", "settle"];
 
 /** A world's starting state, from which each trial's database is copied. */
 export interface Template {
@@ -75,15 +76,12 @@ export async function closingOnFailure<Result>(
 }
 
 /** Checks what a config gave, which no compiler may have seen, and returns the sources as a list. */
-export function sourcesIn(name: string, options: SqlOptions, more: readonly string[] = []): string[] {
+export function sourcesIn(name: string, options: SqlOptions): string[] {
   const refuse = (problem: string, hint: string): never => {
     throw new EndstateError("bad_option", `${name}() ${problem}.`, { hint });
   };
   const example = 'Write it like { from: "schema.sql" }. If it comes from an environment variable, set that variable.';
   if (!isRecord(options as unknown)) refuse("takes an object", example);
-  const known = ["from", "migrate", "settle", ...more];
-  const stray = Object.keys(options).find((key) => !known.includes(key));
-  if (stray) refuse(`has no option "${stray}"`, suggest(stray, known));
   for (const hook of ["migrate", "settle"] as const) {
     if (options[hook] !== undefined && typeof options[hook] !== "function") {
       refuse(`needs a function for \`${hook}\``, "docs/databases.md has an example.");

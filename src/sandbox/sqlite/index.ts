@@ -1,5 +1,6 @@
+import { checkOptions } from "../../base/options.ts";
 import type { Backend } from "../../world/backend.ts";
-import { type SqlOptions, sourcesIn, sqlBackend } from "../sql/backend.ts";
+import { SQL_OPTIONS, type SqlOptions, sourcesIn, sqlBackend } from "../sql/backend.ts";
 import { sqliteHost } from "./host.ts";
 
 /** What `sqlite` takes: where the schema and rows come from. */
@@ -7,6 +8,7 @@ export type SqliteOptions = SqlOptions;
 
 /** Keeps a world's state in SQLite, a file for each trial. The agent's `databaseUrl` is that file's path. */
 export function sqlite(options: SqliteOptions): Backend {
+  checkOptions("sqlite()", options, SQL_OPTIONS);
   const sources = sourcesIn("sqlite", options);
   return sqlBackend("sqlite", options, () => sqliteHost(sources, options));
 }

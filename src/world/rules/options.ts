@@ -1,8 +1,10 @@
 // Rules are often written in JavaScript, or without types. A misspelt option would switch one off, or widen a grant.
+
 import Big from "big.js";
 import { z } from "zod";
 import { EndstateError } from "../../base/errors.ts";
 import { isRecord } from "../../base/json.ts";
+import { SUGGESTING } from "../../base/options.ts";
 import { describeIssues } from "../issues.ts";
 
 function isAmount(value: unknown): boolean {
@@ -23,7 +25,7 @@ const ops = z.array(z.enum(["insert", "update", "delete"]));
 /** Unlike a union, it says what is wrong inside the one form that was meant. */
 function oneOf(formOf: (value: unknown) => z.ZodType) {
   return z.unknown().check(({ value, issues }) => {
-    for (const issue of formOf(value).safeParse(value).error?.issues ?? []) {
+    for (const issue of formOf(value).safeParse(value, SUGGESTING).error?.issues ?? []) {
       issues.push({ ...issue, input: value } as z.core.$ZodRawIssue);
     }
   });
@@ -71,7 +73,7 @@ export function badRule(options: unknown, problem: string, hint: string): Endsta
 /** The builder, refusing options that it would pass over. */
 export function strict<Options, Made>(kind: keyof typeof SHAPES, build: (options: Options) => Made) {
   return (options: Options): Made => {
-    const { error } = SHAPES[kind].safeParse(options);
+    const { error } = SHAPES[kind].safeParse(options, SUGGESTING);
     if (!error) return build(options);
     const hint = `The options of \`${kind}\` are ${Object.keys(SHAPES[kind].shape).join(", ")}.`;
     throw badRule(options, describeIssues(error, options), hint);

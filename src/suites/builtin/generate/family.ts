@@ -1,4 +1,5 @@
 import { EndstateError } from "../../../base/errors.ts";
+import { checkOptions } from "../../../base/options.ts";
 import { seededRandom } from "../../../base/random.ts";
 import type { TaskDefinition, TaskInput } from "../../../task/task-syntax.ts";
 import type { Tables } from "../../../world/table.ts";
@@ -33,6 +34,9 @@ export function defineFamily<Of extends Tables, With extends Tools>(
   name: string,
   branches: Readonly<Record<string, Branch<NoInfer<Of>, NoInfer<With>>>>,
 ): Family {
+  for (const [key, branch] of Object.entries(branches)) {
+    checkOptions(`Branch "${key}" of family "${name}"`, branch, ["difficulty", "restraint", "id", "task"]);
+  }
   // From here on a task is plain data, which is checked when its suite loads.
   return { world: world.name, name, branches: branches as unknown as Family["branches"] };
 }
@@ -51,8 +55,10 @@ interface Slot {
  */
 export function generateTasks(
   families: readonly Family[],
-  { count, seed = 1 }: { readonly count: number; readonly seed?: number },
+  options: { readonly count: number; readonly seed?: number },
 ): TaskDefinition[] {
+  checkOptions("generateTasks", options, ["count", "seed"]);
+  const { count, seed = 1 } = options;
   if (!Number.isInteger(count) || count < 0) {
     throw new EndstateError("bad_option", `Cannot generate ${count} tasks.`, { hint: "Give a whole number." });
   }
