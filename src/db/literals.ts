@@ -95,6 +95,8 @@ export function checkGiven(column: Column, written: Json): void {
 export function asStored(column: Column, value: Json): Json {
   const { kind, nested, declared, scale } = column;
   if (nested || (typeof value !== "string" && typeof value !== "number")) return value;
+  // How the database reads other types may depend on its zone or locale.
+  if (kind === "other" && column.type !== "uuid") return value;
   const read = literalFor(column, kind === "text" ? String(value) : value);
   if ("needs" in read) return value;
   const stored = inRowForm(column, read.value);

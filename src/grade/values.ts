@@ -169,9 +169,7 @@ function order(value: Json | undefined, bound: number | string, rules: FieldRule
 
 /** SQLite does a decimal's sums in floats, so that 100.10 - 100 is 0.09999999999999432. */
 function denoised(value: Json | undefined): Json | undefined {
-  if (typeof value !== "number" || Number(value.toPrecision(12)) === value) return value;
-  const rounded = Number(value.toFixed(6));
-  return Math.abs(rounded - value) <= Math.max(1e-9, Math.abs(value) * 4 * Number.EPSILON) ? rounded : value;
+  return value && comparable("float8", value);
 }
 
 /** Prisma keeps a time on SQLite as milliseconds since 1970. */

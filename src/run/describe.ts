@@ -23,7 +23,12 @@ export function describeSuite(prepared: readonly PreparedTask[]): DescribedSuite
     [...rules, ...claims].map(({ name }) => name),
   ]);
   const solved = prepared.map(({ solved }) => solved?.hash);
-  return { record: { worlds, tasks }, digest: digest([worlds, behaviour, solved, tasks.map((task) => task.digest)]) };
+  // These follow from the database's schema, which each task's digest covers.
+  const declared = worlds.map((world) => {
+    const tables = Object.entries(world.tables).map(([name, { comparisons: _, link: __, ...shape }]) => [name, shape]);
+    return { ...world, tables: Object.fromEntries(tables) };
+  });
+  return { record: { worlds, tasks }, digest: digest([declared, behaviour, solved, tasks.map((task) => task.digest)]) };
 }
 
 interface SetupDigests {

@@ -28,7 +28,7 @@ function secondsIn(interval: string): number | undefined {
 }
 
 /** The number with the fewest digits that `isClose` takes. */
-export function shortest(value: number, isClose: (rounded: number) => boolean): number {
+function shortest(value: number, isClose: (rounded: number) => boolean): number {
   for (let digits = 1; digits < 17; digits++) {
     const rounded = Number(value.toPrecision(digits));
     if (isClose(rounded)) return rounded;
@@ -38,18 +38,24 @@ export function shortest(value: number, isClose: (rounded: number) => boolean): 
 
 /** A number of up to `exact` digits is what someone meant. A longer one may be off by what sums of floats leave. */
 const NOISE = {
-  float4: { exact: 6, relative: 2 ** -22, cancelled: 1e-5, share: 1e-4 },
-  float8: { exact: 13, relative: 2 ** -50, cancelled: 1e-9, share: 1e-8 },
+  float4: { round: Math.fround, exact: 5, relative: 2 ** -22, places: 2, absolute: 2e-5 },
+  float8: { round: Number, exact: 13, relative: 2 ** -50, places: 6, absolute: 1e-9 },
 };
 
-function withoutNoise(value: number, type: Comparison): number {
-  const { exact, relative, cancelled, share } = type === "float4" ? NOISE.float4 : NOISE.float8;
-  if (Number.isInteger(value) || Number(value.toPrecision(exact)) === value) return value;
+function withoutNoise(written: number, type: Comparison): number {
+  const { round, exact, relative, places, absolute } = type === "float4" ? NOISE.float4 : NOISE.float8;
+  if (Number(written.toPrecision(exact)) === written) return written;
+  const value = round(written);
   const size = Math.abs(value);
-  // What 0.1 + 0.2 - 0.3 leaves is tiny and, unlike a measurement, a small multiple of a power of two.
-  const bits = size / 2 ** (Math.floor(Math.log2(size)) - 7);
-  if (size < cancelled && Math.abs(bits - Math.round(bits)) < relative * 256) return 0;
+  // Taking one amount from another leaves an error of their size, and not of the result's. What is left of nothing, as
+  // by 0.1 + 0.2 - 0.3, is a small multiple of a power of two, which a tiny measurement is not.
+  const amount = Number(value.toFixed(places)) + 0;
+  const bits = size / 2 ** (Math.floor(Math.log2(size)) - 11);
+  const isResidue = amount !== 0 || Math.abs(bits - Math.round(bits)) < relative * 4096;
+  if (isResidue && Math.abs(amount - value) <= absolute) return amount;
   // However large the amount, a cent is never noise.
-  const slack = Math.min(0.004, Math.max(size * relative, Math.min(cancelled, size * share)));
-  return shortest(value, (rounded) => Math.abs(rounded - value) <= slack);
+  return shortest(
+    value,
+    (rounded) => round(rounded) === value || Math.abs(rounded - value) <= Math.min(0.004, size * relative),
+  );
 }

@@ -2,10 +2,11 @@ import { z } from "zod";
 import type { Path } from "../base/files/document.ts";
 import { isJsonList, type Json, type JsonObject, own } from "../base/json.ts";
 import { showValue, suggest } from "../base/words.ts";
+import { comparable } from "../state/comparable.ts";
 import { keyText } from "../state/rows.ts";
 import { describeIssues } from "../world/issues.ts";
 import type { Literal, Table } from "../world/table.ts";
-import { type Effect, isMatcher, MATCHER_KEYS, matchersIn } from "./effect.ts";
+import { type Effect, isMatcher, MATCHER_KEYS, type Matcher, matchersIn } from "./effect.ts";
 
 export type Refuse = (path: Path, problem: string, hint: string) => never;
 
@@ -38,7 +39,17 @@ export function isComparedByMeaning({ decimals, instants, comparisons }: Table, 
 export function readValues(written: JsonObject, table: Table | undefined, path: Path, refuse: Refuse): JsonObject {
   const entries = Object.entries(written).map(([field, value]) => {
     const refuseField = (problem: string, hint: string) => refuse([...path, field], problem, hint);
-    for (const matcher of matchersIn(value)) {
+    const stored = own(table?.["~stored"], field);
+    const comparison = own(table?.comparisons, field);
+    // A bound on money or an interval is written as its values are, and compared as a number.
+    const boundsOf = (matcher: Matcher) =>
+      (["min", "max"] as const).flatMap((side) => {
+        const read = typeof matcher[side] === "string" && stored?.read(matcher[side]);
+        const number = read && "value" in read && comparable(comparison, read.value);
+        return comparison && typeof number === "number" ? [[side, number] as const] : [];
+      });
+    for (const inner of matchersIn(value)) {
+      const matcher = { ...inner, ...Object.fromEntries(boundsOf(inner)) };
       const parsed = matcherSchema.safeParse(matcher);
       if (!parsed.success) refuseField(describeIssues(parsed.error, matcher), "Correct the matcher.");
       const { min, max } = matcher;
@@ -49,12 +60,11 @@ export function readValues(written: JsonObject, table: Table | undefined, path: 
     if (!table) return [field, value];
     const schema = own(table.row.shape, field);
     if (!schema) return refuseField(`the table has no field "${field}".`, suggest(field, Object.keys(table.row.shape)));
-    const stored = own(table["~stored"], field);
     if (stored?.requiredText && (value === null || (isMatcher(value) && value.not === null))) {
       const hint = 'Empty text is "". Write { not: "" } for text that is filled in, or { any: true }.';
       refuseField(`${field} can never be null: the column is NOT NULL.`, hint);
     }
-    if (!stored && isComparedByMeaning(table, field)) return [field, value];
+    if (!stored && [table.decimals, table.instants].some((fields) => fields?.includes(field))) return [field, value];
 
     const asStored = (pattern: Json): Json => {
       if (isMatcher(pattern)) {
@@ -67,6 +77,7 @@ export function readValues(written: JsonObject, table: Table | undefined, path: 
         return {
           ...pattern,
           ...oneOf,
+          ...Object.fromEntries(boundsOf(pattern)),
           ...(pattern.not != null && { not: asStored(pattern.not) }),
           ...(equals && "value" in equals && { equals: equals.value }),
           ...(items && "value" in items && isJsonList(items.value) && { contains: items.value[0] ?? null }),

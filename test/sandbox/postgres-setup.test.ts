@@ -211,6 +211,14 @@ describeWithPostgres("Postgres as a server", () => {
     expect(await live.changes()).toEqual([]);
   });
 
+  test("a connection of ours waits for a full server", async () => {
+    const { url } = await newRole("connection limit 1");
+    const first = await outsider(url);
+    const second = queryPostgres(url, "select 1 as n");
+    await first.query("select pg_sleep(0.2)").finally(() => first.close());
+    expect(await second).toEqual([{ n: 1 }]);
+  });
+
   test("trials wait their turn, so that an agent is never refused a connection", async () => {
     const { url } = await newRole("createdb connection limit 12");
     const taskOn = async (name) => (await tasksOn(defineWorld({ name, backend: backend(SCHEMA, { url }) }), {}))[0];

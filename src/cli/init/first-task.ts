@@ -2,7 +2,7 @@
 import { EndstateError } from "../../base/errors.ts";
 import { type Json, type JsonObject, sameJson } from "../../base/json.ts";
 import { type SqlAccess, sqlAccess } from "../../db/access.ts";
-import type { Column, SqlTable } from "../../db/catalog.ts";
+import type { Column, Schema, SqlTable } from "../../db/catalog.ts";
 import { connect } from "../../db/connect.ts";
 import { type Connection, ROW, SqlError } from "../../db/connection.ts";
 import { discoverSchema } from "../../db/schema.ts";
@@ -13,7 +13,7 @@ import { readTask } from "../../task/task-syntax.ts";
 import type { Sandbox } from "../../world/backend.ts";
 import { isRefusal } from "../../world/refusal.ts";
 import type { World } from "../../world/world.ts";
-import { type Catalog, choicesOf, sampleRows, sampleValue } from "./sample-rows.ts";
+import { sampleRows, sampleValue } from "./sample-rows.ts";
 
 export interface FirstTask {
   readonly table: string;
@@ -33,21 +33,13 @@ const BOOKKEEPING = /migration|schema_(history|version)|alembic|goose|changelog|
 const STATE = /^(status|state|stage)$/i;
 const PRIVATE = /password|secret|token|hash|salt/i;
 
-export function readCatalog(world: World): Promise<Catalog> {
-  return onCopy(world, {}, async (connection) => {
-    const schema = await discoverSchema(connection);
-    const objects = await connection.dialect.readObjects(connection);
-    const tables = objects.filter(({ kind }) => kind === "table");
-    const definitions = new Map(tables.map(({ name, definition }) => [String(name), String(definition)]));
-    return { ...schema, definitions };
-  });
-}
+export const readCatalog = (world: World) => onCopy(world, {}, (connection) => discoverSchema(connection));
 
 /** Tries the likeliest fields on copies of the database, with made-up rows and then with rows that are there. */
-export async function findFirstTask(world: World, catalog: Catalog): Promise<FirstTask | undefined> {
+export async function findFirstTask(world: World, catalog: Schema): Promise<FirstTask | undefined> {
   const candidates = [...catalog.sqlTables.values()]
     .filter(({ name, key, view }) => !view && key.length === 1 && !BOOKKEEPING.test(name))
-    .flatMap((table) => table.columns.map((column) => ({ table, column, appeal: appealOf(catalog, table, column) })))
+    .flatMap((table) => table.columns.map((column) => ({ table, column, appeal: appealOf(table, column) })))
     .filter(({ appeal }) => appeal > 0)
     .sort((a, b) => b.appeal - a.appeal)
     .filter(({ table }, at, all) => all.slice(0, at).filter((other) => other.table === table).length < 2)
@@ -67,23 +59,23 @@ export async function findFirstTask(world: World, catalog: Catalog): Promise<Fir
   return undefined;
 }
 
-function appealOf(catalog: Catalog, table: SqlTable, column: Column): number {
+function appealOf(table: SqlTable, column: Column): number {
   const { name, kind, made, references, nested, setByTrigger, type } = column;
   if (table.key.includes(name) || made || references || nested || setByTrigger || PRIVATE.test(name)) return 0;
   if (!["text", "integer", "boolean"].includes(kind) || /uuid/i.test(type)) return 0;
   const isState = STATE.test(name);
-  return 1 + Number(kind === "text") + 2 * Number(choicesOf(catalog, table, column).length > 1) + 4 * Number(isState);
+  return 1 + Number(kind === "text") + 2 * Number((column.labels?.length ?? 0) > 1) + 4 * Number(isState);
 }
 
-function tryOut(world: World, catalog: Catalog, table: SqlTable, column: Column, given: Rows) {
+function tryOut(world: World, catalog: Schema, table: SqlTable, column: Column, given: Rows) {
   return onCopy(world, given, async (connection, sandbox): Promise<FirstTask | undefined> => {
     const access = sqlAccess(connection, catalog);
     const [right, wrong] = given[table.name] ?? (await firstRows(access, connection, table));
     const [keyField = "", field] = [table.key[0], column.name];
     if (!right || !wrong) return undefined;
     const isState = column.kind === "text" && STATE.test(field);
-    const choices = choicesOf(catalog, table, column);
-    const others = [...(isState ? ["cancelled"] : []), sampleValue(catalog, table, column, 3), true];
+    const choices = column.labels ?? [];
+    const others = [...(isState ? ["cancelled"] : []), sampleValue(table, column, 3), true];
     const isNew = (value: Json) => !sameJson(value, right[field]) && !sameJson(value, wrong[field]);
     const value = (choices.length > 0 ? choices : others).find(isNew);
     if (value === undefined) return undefined;

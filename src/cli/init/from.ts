@@ -1,6 +1,7 @@
 import { basename, dirname, parse, relative, resolve, sep } from "node:path";
 import { EndstateError } from "../../base/errors.ts";
 import { plural, quotedPath } from "../../base/words.ts";
+import type { Schema } from "../../db/catalog.ts";
 import { databaseOf, isPostgresUrl, parseAddress, passwordOf, withoutPassword } from "../../db/postgres/address.ts";
 import { postgres } from "../../sandbox/postgres/index.ts";
 import { sqlite } from "../../sandbox/sqlite/index.ts";
@@ -9,7 +10,6 @@ import { defineWorld, withDiscovered } from "../../world/world.ts";
 import type { Io } from "../io.ts";
 import { findFirstTask, readCatalog } from "./first-task.ts";
 import { writeProject } from "./index.ts";
-import type { Catalog } from "./sample-rows.ts";
 import { configText, taskText, type WrittenBackend } from "./starter-files.ts";
 
 export interface InitFromOptions {
@@ -117,7 +117,7 @@ function nameOfPath(path: string): string {
 }
 
 /** SQLite takes any word for a type, so a Postgres schema may load and then behave otherwise. */
-function dialectNotes({ sqlTables }: Catalog): string[] {
+function dialectNotes({ sqlTables }: Schema): string[] {
   const types = [...sqlTables.values()].flatMap(({ columns }) => columns.map(({ type }) => type));
   const foreign = types.find((type) => /^((big|small)?serial|timestamptz|bytea)$/i.test(type));
   if (!foreign) return [];

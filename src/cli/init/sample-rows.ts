@@ -4,25 +4,8 @@ import { type Column, columnOf, type Schema, type SqlTable } from "../../db/cata
 import type { Row } from "../../state/rows.ts";
 import { referenceTarget } from "../../world/world.ts";
 
-export interface Catalog extends Schema {
-  /** Each table's definition, with its check constraints. */
-  readonly definitions: ReadonlyMap<string, string>;
-}
-
 /** Keeps made-up ids clear of a small table's own. A row that has one all the same is laid over. */
 const FIRST_ID = 9000;
-
-/** The values that an enum or a check constraint lets a column take. */
-export function choicesOf({ definitions }: Catalog, table: SqlTable, column: Column): readonly string[] {
-  if (column.labels) return column.labels;
-  const name = column.name.replace(/\W/g, "\\$&");
-  const check = new RegExp(
-    `\\b${name}["\`)\\]]*(?:::\\w+)?\\s+(?:in\\s*\\(|= any \\(+array\\[)((?:'[^']*'|\\('[^']*'[^)]*\\)|[^\\])])*)`,
-    "i",
-  );
-  const [, list = ""] = check.exec(definitions.get(table.name) ?? "") ?? [];
-  return [...list.matchAll(/'((?:[^']|'')*)'/g)].map(([, text = ""]) => text.replaceAll("''", "'"));
-}
 
 const BY_TYPE: readonly [RegExp, (n: number) => Json][] = [
   [/^uuid/i, (n) => `00000000-0000-4000-8000-00000000000${n}`],
@@ -35,11 +18,11 @@ const BY_TYPE: readonly [RegExp, (n: number) => Json][] = [
 ];
 
 /** The `n`th value, from 1 to 9, for a column. */
-export function sampleValue(catalog: Catalog, table: SqlTable, column: Column, n: number): Json {
+export function sampleValue(table: SqlTable, column: Column, n: number): Json {
   const { name, type, kind, nested } = column;
   const isKey = table.key.includes(name);
   if (nested) return [];
-  const choices = choicesOf(catalog, table, column);
+  const choices = column.labels ?? [];
   if (choices.length > 0) return choices[isKey ? n - 1 : 0] ?? null;
   const byType = BY_TYPE.find(([pattern]) => pattern.test(type));
   if (byType) return byType[1](n);
@@ -54,13 +37,13 @@ export function sampleValue(catalog: Catalog, table: SqlTable, column: Column, n
 }
 
 /** Two rows of a table, with the rows that they must refer to. `also` are columns to fill even if they may be empty. */
-export function sampleRows(catalog: Catalog, start: SqlTable, also: readonly string[]): Record<string, Row[]> {
+export function sampleRows(catalog: Schema, start: SqlTable, also: readonly string[]): Record<string, Row[]> {
   const rows = new Map<string, Record<string, Json>[]>();
 
   const valueIn = (table: SqlTable, column: Column, n: number): Json => {
     const row = rowsOf(table)[n - 1] ?? {};
     if (Object.hasOwn(row, column.name)) return row[column.name] ?? null;
-    row[column.name] = sampleValue(catalog, table, column, n);
+    row[column.name] = sampleValue(table, column, n);
     const target = column.references && referenceTarget(column.references, catalog.tables);
     const parent = target ? catalog.sqlTables.get(target.table) : undefined;
     const referred = parent && target && columnOf(parent, target.field ?? "");

@@ -4,9 +4,7 @@ import { decodedRow, inUtc, parseExactly, parseOrKeep } from "../values.ts";
 import { postgresLexicon, readPostgresSchema } from "./catalog.ts";
 import { livePostgres } from "./live.ts";
 import { readObjects } from "./objects.ts";
-import { instantInUtc } from "./spelling.ts";
-
-const WITHOUT_EQUALITY = /^(xml|point|polygon|path|box|circle|line|lseg)$/;
+import { instantInUtc, SHAPES } from "./spelling.ts";
 
 const utc = (value: Json): Json =>
   isJsonList(value) ? value.map(utc) : typeof value === "string" ? inUtc(value) : value;
@@ -50,14 +48,16 @@ export const postgresDialect: Dialect = {
     const given = postgresDialect.encode(column, value, bind);
     if (column.nested) return `to_jsonb(${name}) = to_jsonb(${given})`;
     if (column.kind === "json") return `${name}::jsonb = ${given}::jsonb`;
-    return `${name}${WITHOUT_EQUALITY.test(column.type) ? "::text" : ""} = ${given}`;
+    const hasNoEquality = column.type === "xml" || SHAPES.test(column.type);
+    return `${name}${hasNoEquality ? "::text" : ""} = ${given}`;
   },
 
   cast: ({ type }, expression) => `cast(${expression} as ${type})`,
 
   // Postgres would drop the zone of a `timestamp`, and take a `timestamptz` without one to be in the server's zone.
-  asGiven({ kind, nested, spell }, value) {
-    if (typeof value !== "string" || nested) return value;
+  asGiven({ kind, nested, spell, comparison }, value) {
+    // Money is read in the database's own locale.
+    if (typeof value !== "string" || nested || comparison === "money") return value;
     if (kind === "instant") return instantInUtc(value) ?? value;
     const read = spell?.(value);
     return read && "value" in read ? read.value : value;

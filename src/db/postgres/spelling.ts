@@ -79,6 +79,20 @@ function range(bound: Speller, next?: (text: string) => string): Speller {
   };
 }
 
+const multirange = (single: Speller) => (text: string) => {
+  const ranges = (text.match(/[[(][^\])]*[\])]/g) ?? []).map(single);
+  return /^\{.*\}$/.test(text) && !ranges.includes(undefined)
+    ? `{${ranges.filter((one) => one !== "empty")}}`
+    : undefined;
+};
+
+export const SHAPES = /^(point|polygon|path|box|circle|line|lseg)$/;
+
+function shape(base: string, text: string): string {
+  const plain = text.replace(/\s/g, "").replace(/[\d.]+/g, (numeral) => String(Number(numeral)));
+  return base === "point" ? plain.replace(/^\(?(.*?)\)?$/, "($1)") : plain;
+}
+
 const number: Speller = (text) => (NUMERAL.test(text) ? new Big(text).toFixed() : undefined);
 const integerRange = range(number, (text) => new Big(text).plus(1).toFixed());
 const dayAfter = (day: string) => new Date(Date.parse(day) + 86_400_000).toISOString().slice(0, 10);
@@ -106,15 +120,9 @@ const SPELLERS = new Map<string, readonly [Speller, string]>([
 /** `modifier` is the type's, as the catalog has it. */
 export function spellerOf(base: string, modifier: number): Column["spell"] {
   if (base === "bpchar" && modifier > 4) return (text) => ({ value: text.trimEnd().padEnd(modifier - 4) });
-  if (base === "point")
-    return (text) => ({
-      value: `(${text
-        .replace(/[\s()]/g, "")
-        .split(",")
-        .map(Number)})`,
-    });
-  const [spell, example] = SPELLERS.get(base) ?? [];
-  if (!spell) return undefined;
+  const [single, one] = SPELLERS.get(base.replace("multirange", "range")) ?? [];
+  if (!single) return SHAPES.test(base) ? (text) => ({ value: shape(base, text) }) : undefined;
+  const [spell, example] = base.endsWith("multirange") ? [multirange(single), `{${one}}`] : [single, one];
   return (text) => {
     const value = spell(text.trim());
     return value === undefined ? { needs: `the column holds values of type ${base}, such as "${example}"` } : { value };
