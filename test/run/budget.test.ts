@@ -1,4 +1,4 @@
-import { writeFileSync } from "node:fs";
+import { appendFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { endstate } from "../support/cli.ts";
@@ -66,6 +66,17 @@ test("a customer who never stops is held to the budget too", async () => {
   const { code, stdout } = await endstate(onMock(model, "--user", "compatible:dear", ...within(3.2)), { cwd });
   expect([code, JSON.parse(stdout).cost.user.dollars]).toEqual([3, expect.closeTo(2.75, 0)]);
   expect(JSON.parse(stdout).cost.total.dollars).toBeLessThanOrEqual(3.2);
+});
+
+test("so is the judge, though two trials reach it at once", async () => {
+  const [cwd, model] = [
+    project(),
+    await mockModel((request) => (request.role === "judge" ? "?" : solvesShop(request))),
+  ];
+  appendFileSync(join(cwd, "tasks/cancel-order.yaml"), 'reply: { rubrics: ["It apologises."] }\n');
+  const flags = ["--task", "cancel-order", "--judge", "compatible:dear", ...within(0.7)];
+  const { code, stdout } = await endstate(onMock(model, ...flags), { cwd });
+  expect([code, JSON.parse(stdout).cost.judge.dollars]).toEqual([3, 0.5]);
 });
 
 test("an agent of the user's own is stopped between its steps", async () => {
