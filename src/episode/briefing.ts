@@ -26,3 +26,7 @@ export function offeredTools({ protocol }: Task, tools: readonly ToolListing[]):
   withEndingTools.set(tools, offered);
   return offered;
 }
+
+export function isEndingTool({ protocol }: Task, tool: string): boolean {
+  return protocol.endingTools.some(({ name }) => name === tool);
+}

@@ -2,6 +2,19 @@ import type { CallScope } from "../model/usage.ts";
 
 // setTimeout fires at once when it is given more than this.
 const LONGEST_TIMER_MS = 2 ** 31 - 1;
+const TICK_MS = 50;
+
+let lastTick = 0;
+let responsiveMs = 0;
+
+/** A time that stands still while this process is stalled or suspended, since no agent can be served then. */
+function responsiveNow(): number {
+  if (lastTick === 0) setInterval(responsiveNow, TICK_MS).unref();
+  const now = performance.now();
+  responsiveMs += Math.min(now - lastTick, 2 * TICK_MS);
+  lastTick = now;
+  return responsiveMs;
+}
 
 /** Counts the agent's own time. It starts paused, and runs only while nobody holds it. */
 export class AgentClock {
@@ -52,14 +65,21 @@ export class AgentClock {
   #hold(): void {
     if (this.#holds++ > 0) return;
     clearTimeout(this.#timer);
-    this.#remainingMs -= performance.now() - this.#runningSince;
+    this.#remainingMs -= responsiveNow() - this.#runningSince;
   }
 
   #release(): void {
     if (--this.#holds > 0 || this.#stopped) return;
-    this.#runningSince = performance.now();
-    this.#timer = setTimeout(this.#onExpiry, Math.min(Math.max(this.#remainingMs, 0), LONGEST_TIMER_MS));
+    this.#runningSince = responsiveNow();
+    this.#timer = setTimeout(this.#check, Math.min(Math.max(this.#remainingMs, 0), LONGEST_TIMER_MS));
   }
+
+  /** The timer has run through any stall, so time may be left. */
+  readonly #check = (): void => {
+    this.#hold();
+    if (this.#remainingMs <= 0) this.#onExpiry();
+    this.#release();
+  };
 }
 
 /** For model calls made after the conversation, when the agent's clock no longer runs. */

@@ -1,5 +1,6 @@
 import type { Message, RequestedCall, TurnResult } from "../actors/agent.ts";
 import type { UserSeat } from "../actors/user.ts";
+import { within } from "../base/deadline.ts";
 import { AgentFault, EndstateError, messageOf, Outage } from "../base/errors.ts";
 import { own } from "../base/json.ts";
 import { oneAtATime } from "../base/semaphore.ts";
@@ -8,12 +9,11 @@ import type { CallScope, Usage } from "../model/usage.ts";
 import type { Limits, Task } from "../task/task.ts";
 import { type Called, type Ending, type Entry, finalReply, type Transcript } from "../task/transcript.ts";
 import type { Sandbox } from "../world/backend.ts";
-import { type CallResult, replyText, type ToolReply } from "../world/call.ts";
+import { type CallResult, failedReply, replyText, type ToolReply } from "../world/call.ts";
 import type { ToolListing } from "../world/tool.ts";
-import { instructionsFor, offeredTools } from "./briefing.ts";
+import { instructionsFor, isEndingTool, offeredTools } from "./briefing.ts";
 import { AgentClock } from "./clock.ts";
 import { Restructured } from "./conditions/structure.ts";
-import { dispatch, isEndingTool } from "./dispatch.ts";
 
 const MAX_TOOL_OUTPUT = 1_000_000;
 const TOOL_TIMEOUT_SECONDS = 600;
@@ -187,13 +187,10 @@ export class Conversation {
 
   async #onSandbox(call: RequestedCall): Promise<CallResult> {
     const resume = this.clock.pause();
-    let timer: NodeJS.Timeout | undefined;
+    const hung = () => new Outage(`it did not answer within ${TOOL_TIMEOUT_SECONDS} seconds.`);
     try {
-      return await new Promise<CallResult>((resolve, reject) => {
-        const hung = () => reject(new Outage(`it did not answer within ${TOOL_TIMEOUT_SECONDS} seconds.`));
-        timer = setTimeout(hung, TOOL_TIMEOUT_SECONDS * 1000);
-        dispatch(this.#setup.task, this.#setup.sandbox, call, this.#calls + 1).then(resolve, reject);
-      });
+      const { task, sandbox } = this.#setup;
+      return await within(TOOL_TIMEOUT_SECONDS, () => dispatch(task, sandbox, call, this.#calls + 1), hung);
     } catch (cause) {
       // Recorded here, because an agent with its own loop may catch the throw and carry on.
       const Kind = cause instanceof Outage ? Outage : Error;
@@ -201,7 +198,6 @@ export class Conversation {
       this.fail(known ? cause : new Kind(`The tool ${call.tool} broke: ${messageOf(cause)}`, { cause }));
       throw OVER;
     } finally {
-      clearTimeout(timer);
       resume();
     }
   }
@@ -237,6 +233,14 @@ export function messagesIn(entries: readonly Entry[]): Message[] {
   return entries.flatMap((entry) =>
     entry.kind === "call" ? [] : { role: entry.kind === "user" ? "user" : "assistant", content: entry.text },
   );
+}
+
+/** Sends a call to the sandbox, unless it is one that is answered without running. */
+async function dispatch(task: Task, sandbox: Sandbox, call: RequestedCall, number: number): Promise<CallResult> {
+  const { tool, args, parseError } = call;
+  if (isEndingTool(task, tool)) return { outcome: "ok", result: "", changes: [] };
+  if (parseError === undefined) return sandbox.call(tool, args, number);
+  return { ...failedReply("invalid_arguments", tool, `The arguments are not JSON: ${parseError}`), changes: [] };
 }
 
 function withinOutputLimit(tool: string, result: CallResult): CallResult {

@@ -13,11 +13,15 @@ import { type SessionLimits, Slots } from "./slots.ts";
 
 export interface ServerOptions extends SessionLimits, Pick<ListenOptions, "host" | "port" | "allowedHosts"> {
   /** Needed for every route but `/health` and the agents' own URLs. */
-  readonly key?: string;
+  readonly key: string;
   readonly proxy?: ProxyFormat;
 }
 
-const UNAUTHORIZED = { success: false, error: "Unauthorized" };
+const UNAUTHORIZED = {
+  success: false,
+  error: "Unauthorized",
+  detail: "This route needs the server's key. Use the URL that `endstate serve` printed, which ends in /key/<key>.",
+};
 
 /** Serves a suite to outside harnesses. An agent's URL is answered before, and apart from, all of their routes. */
 export async function startServer(suite: ServedSuite, setup: ServeSetup, options: ServerOptions): Promise<Listener> {
@@ -42,7 +46,7 @@ export async function startServer(suite: ServedSuite, setup: ServeSetup, options
       const target = `http://localhost${request.url}`;
       const url = URL.canParse(target) && admitted(new URL(target), request.headers.authorization, options.key);
       if (url) sockets.upgrade(url, request, socket, head);
-      else refuseUpgrade(socket, 401, UNAUTHORIZED.error);
+      else refuseUpgrade(socket, 401, UNAUTHORIZED.detail);
     },
   });
   return {
@@ -78,8 +82,8 @@ function harnessRoutes(service: Service, registry: Registry, { proxy }: ServerOp
 }
 
 /** The URL to route, if the caller may. OpenEnv's clients cannot set a header, so the key may lead the path instead. */
-function admitted(url: URL, authorization: string | null | undefined, key: string | undefined): URL | undefined {
-  if (key === undefined || url.pathname === "/health") return url;
+function admitted(url: URL, authorization: string | null | undefined, key: string): URL | undefined {
+  if (url.pathname === "/health") return url;
   if (sameSecret(/^Bearer +(.*)$/i.exec(authorization ?? "")?.[1] ?? "", key)) return url;
   const [, given = "", rest] = /^\/key\/([^/]+)(\/.*)$/.exec(url.pathname) ?? [];
   return sameSecret(given, key) ? new URL(url.origin + rest + url.search) : undefined;

@@ -44,6 +44,35 @@ test("it serves a project until it is interrupted, and never prints the key", as
   expect(stdout).not.toContain(key);
 });
 
+test("with no key set, only the printed URL leads to the harness's routes, and the agent is never shown it", async () => {
+  const { output } = startEndstate(["serve", ".", "--port", "0", "--proxy"], { cwd: shopProject() });
+  await expect.poll(() => output.stdout, { timeout: 25_000 }).toContain("Serving 2 tasks");
+  const [url, origin, key] = /(http:\S+)\/key\/([\w-]{32})$/m.exec(output.stdout);
+
+  const keyless = clientOf(origin);
+  for (const path of ["/sessions", "/mcp", "/endstate/tasks", "/session_create", "/get_effects"]) {
+    expect((await keyless.post(path, { task: "cancel-order" })).status, path).toBe(401);
+  }
+  expect((await keyless.get("/tasks")).status).toBe(401);
+  await expect(keyless.socket()).rejects.toThrow("401");
+
+  const { post, socket } = clientOf(url);
+  const session = (await post("/sessions", { task: "cancel-order" })).body;
+  const agent = await mcpClient(session.mcpUrl);
+  const episode = await socket();
+  const proxied = { session_id: "s", server_config: { shop: { task: "cancel-order" } }, available_tools: [] };
+  expect((await post("/session_create", proxied)).status).toBe(200);
+  const shown = [
+    session,
+    await agent.callTool(CANCEL),
+    await episode.reset({ test_uid: "cancel-order" }),
+    await episode.state(),
+    await post("/session_mcp_url", proxied),
+  ];
+  expect(JSON.stringify(shown)).not.toContain(key);
+  expect((await post(`/sessions/${session.id}/reply`, { text: "ORD-1001 is cancelled." })).body.status).toBe("pass");
+});
+
 test.each([
   [["no-suite", "--host", "0.0.0.0"], {}, "needs a key"],
   [["no-suite"], { ENDSTATE_SERVE_KEY: "short" }, "too short"],

@@ -136,7 +136,10 @@ test("a key guards every route but /health, as a header or at the start of the p
   const { get, post, socket } = await serving({ key: KEY, proxy: true });
   const headers = { authorization: `Bearer ${KEY}` };
   expect((await get("/health")).status).toBe(200);
-  expect(await post("/session_destroy_all")).toEqual({ status: 401, body: { success: false, error: "Unauthorized" } });
+  expect(await post("/session_destroy_all")).toEqual({
+    status: 401,
+    body: { success: false, error: "Unauthorized", detail: expect.stringContaining("/key/") },
+  });
   expect((await get("/tasks", { authorization: `Bearer ${KEY}x` })).status).toBe(401);
   await expect(socket()).rejects.toThrow("401");
 

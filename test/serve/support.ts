@@ -31,13 +31,16 @@ export async function serving({
   const log = [];
   const suite = await served({ name: "store", tasks, chosen: tasks, ungradable: [] });
   const setup = { user, judge, seed: 1, limits, log: (line) => log.push(line) };
-  const { url, close } = await startServer(suite, setup, {
+  const { url: origin, close } = await startServer(suite, setup, {
+    key: "the-default-key",
     maxSessions: 8,
     idleSeconds: 600,
     ...options,
     proxy: options?.proxy && proxyFormat,
   });
   onTestFinished(close);
+  // A test that chooses the key sends it too.
+  const url = options.key ? origin : `${origin}/key/the-default-key`;
   return { url, log, close, ...clientOf(url) };
 }
 

@@ -10,7 +10,7 @@ import { renderFindings } from "../../report/findings.ts";
 import { printable, screenOf } from "../../report/text.ts";
 import { judgeNamed, userNamed } from "../../run/actors.ts";
 import { requireCheckWithoutJudge } from "../../run/trials.ts";
-import { isLoopback } from "../../serve/guard.ts";
+import { isLoopback, unguessable } from "../../serve/guard.ts";
 import type { ServedSuite, ServeSetup } from "../../serve/service.ts";
 import { type OpenSuite, type SuiteRequest, withSuite } from "../../suites/load.ts";
 import { taskFinder } from "../../suites/select.ts";
@@ -43,7 +43,7 @@ export async function serve(options: ServeOptions, io: Io): Promise<number> {
       hint: "Over HTTP, each session's verdict is the answer to its last request.",
     });
   }
-  const key = options.stdio ? undefined : keyFor(options.host);
+  const key = options.stdio ? undefined : givenKey(options.host);
   const setup = await episodeSetup(options, io);
   const stop = io.catchInterrupt();
   return withSuite(options, (suite) => {
@@ -68,16 +68,22 @@ async function overHttp(
   noteUngradable(suite, io);
   const { startServer } = await import("../../serve/server.ts");
   const proxy = options.proxy ? (await import("../../suites/thinkingbox/session.ts")).proxyFormat : undefined;
-  const server = await startServer(await served(suite), setup, { ...options, proxy, allowedHosts: options.allowHost });
+  const key = options.key ?? unguessable();
+  const server = await startServer(await served(suite), setup, {
+    ...options,
+    proxy,
+    key,
+    allowedHosts: options.allowHost,
+  });
   const rubrics = !setup.judge && suite.chosen.some(({ reply }) => reply.rubrics.length > 0);
   const lines = [
-    `Serving ${plural(suite.chosen.length, "task")} of ${printable(suite.name)} at ${server.url}`,
+    `Serving ${plural(suite.chosen.length, "task")} of ${printable(suite.name)} at ${server.url}/key/${options.key ? `$${KEY_VARIABLE}` : key}`,
     "  MCP          POST /sessions with a task gives a URL for your agent",
     "  OpenEnv      /ws and /mcp",
     ...(options.proxy ? ["  ThinkingBox  /session_create and the rest of its session proxy"] : []),
     `  Customer     ${setup.user.info.name}${setup.user.info.kind === "script" ? " (a script, not a model)" : ""}`,
     `  Judge        ${setup.judge?.info.name ?? "none"}${rubrics ? " (rubrics are skipped: verdicts are state-only)" : ""}`,
-    `  Key          ${options.key ? `from ${KEY_VARIABLE}` : `none (set ${KEY_VARIABLE} if your agent can make requests of its own)`}`,
+    `  Key          ${options.key ? `from ${KEY_VARIABLE}` : `new at each start, unless you set ${KEY_VARIABLE}`}; keep this URL from the agent`,
   ];
   io.print(`${lines.join("\n")}\n`);
   if (!stop.aborted) await once(stop, "abort");
@@ -143,8 +149,10 @@ async function episodeSetup(options: ServeOptions, io: Io): Promise<ServeSetup> 
   };
 }
 
-function keyFor(host: string): string | undefined {
+function givenKey(host: string): string | undefined {
   const key = process.env[KEY_VARIABLE] || undefined;
+  // The servers that a world starts would inherit it, and an agent reads their replies.
+  delete process.env[KEY_VARIABLE];
   const hint = `Set ${KEY_VARIABLE} to 16 or more random letters, digits, - and _.`;
   if (key === undefined && !isLoopback(host)) {
     throw new EndstateError("missing_key", `--host ${host} can be reached from other machines, so it needs a key.`, {

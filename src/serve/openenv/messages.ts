@@ -1,7 +1,7 @@
 import type { RequestedCall } from "../../actors/agent.ts";
 import { boundedCall } from "../../actors/agent.ts";
 import type { Json } from "../../base/json.ts";
-import { isEndingTool } from "../../episode/dispatch.ts";
+import { isEndingTool } from "../../episode/briefing.ts";
 import type { Called } from "../../task/transcript.ts";
 import { replyText } from "../../world/call.ts";
 import type { ServedEpisode } from "../episode.ts";
