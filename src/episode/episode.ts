@@ -24,6 +24,7 @@ import { type Evidence, gradeTrial } from "./grade.ts";
 import type { StateVerdict } from "./grade-state.ts";
 import type { PreparedTask } from "./prepare.ts";
 import { BASELINE, type VerdictRecord } from "./records.ts";
+import { checksReplies, UNSEEN_REPLIES, withoutReplyChecks } from "./without-replies.ts";
 
 export interface EpisodeSetup {
   /** Without one, whoever holds the episode makes the calls and the replies. */
@@ -38,10 +39,12 @@ export interface EpisodeSetup {
   readonly faults?: FaultPlan;
   /** The agent works on a draft, behind the commit gate. */
   readonly gate?: boolean;
+  /** What the agent says does not reach us, so it is not checked, and the verdict says so. */
+  readonly withoutReplies?: boolean;
 }
 
-/** For a conversation that is held elsewhere, and whose calls alone reach us. */
-export const CALLS_ONLY: EpisodeSetup = {
+/** For a conversation whose user and limits are not ours. */
+export const HELD_ELSEWHERE: EpisodeSetup = {
   user: { info: { name: "none", kind: "script" }, seat: () => async () => ({ stop: true }) },
   seed: 1,
   limits: { steps: Infinity, turns: Infinity, seconds: Infinity },
@@ -105,7 +108,7 @@ export class Episode {
     const lastFault = () => this.conversation.entries.findLast((entry) => entry.kind === "call")?.fault;
     const identity = { task, condition, trial, seed: setup.seed, lastFault };
     const limits = limitsFor(task, setup.limits);
-    this.prepared = prepared;
+    this.prepared = setup.withoutReplies ? withoutReplyChecks(prepared) : prepared;
     this.task = task;
     this.sandbox = draft ?? sandbox;
     this.scope = { ...scopeOffTheClock(signal, recordUsage), reserve: options.reserve, limitSeconds: limits.seconds };
@@ -205,7 +208,9 @@ export class Episode {
   async #read(): Promise<Evidence> {
     await this.conversation.settled();
     const changes = await this.sandbox.changes();
-    return { transcript: (this.#gate?.host ?? this.conversation).transcript(), changes, rows: this.sandbox.rows };
+    const transcript = (this.#gate?.host ?? this.conversation).transcript();
+    const unchecked = this.#setup.withoutReplies && checksReplies(this.task) ? [UNSEEN_REPLIES] : [];
+    return { transcript, changes, rows: this.sandbox.rows, unchecked };
   }
 
   async #gradeInFull(evidence: Evidence): Promise<EpisodeResult> {

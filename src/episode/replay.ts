@@ -3,7 +3,7 @@ import type { Json } from "../base/json.ts";
 import { looksFailed } from "../task/script.ts";
 import type { Said, Transcript } from "../task/transcript.ts";
 import type { ToolReply } from "../world/call.ts";
-import { CALLS_ONLY, type EpisodeResult, runEpisode } from "./episode.ts";
+import { type EpisodeResult, type EpisodeSetup, HELD_ELSEWHERE, runEpisode } from "./episode.ts";
 import type { PreparedTask } from "./prepare.ts";
 
 export interface RecordedCall extends RequestedCall {
@@ -13,13 +13,14 @@ export interface RecordedCall extends RequestedCall {
 }
 
 /** A conversation whose calls have still to be run. */
-export interface Recording extends Omit<Transcript, "entries"> {
+export interface Recording extends Omit<Transcript, "entries">, Pick<EpisodeSetup, "withoutReplies"> {
   readonly entries: readonly (Said | RecordedCall)[];
 }
 
 /** Plays a recording as an episode with no limits. As in any other, nothing follows a call that ends the conversation. */
-export function replayTrial(prepared: PreparedTask, { entries, ending, reason }: Recording): Promise<EpisodeResult> {
-  return runEpisode(prepared, CALLS_ONLY, async (episode) => {
+export function replayTrial(prepared: PreparedTask, recording: Recording): Promise<EpisodeResult> {
+  const { entries, ending, reason, withoutReplies } = recording;
+  return runEpisode(prepared, { ...HELD_ELSEWHERE, withoutReplies }, async (episode) => {
     const { conversation } = episode;
     for (const entry of entries) {
       if (conversation.ending) return;

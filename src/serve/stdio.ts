@@ -6,8 +6,8 @@ import type { Verdict } from "../grade/finding.ts";
 import { ServedEpisode } from "./episode.ts";
 import { MAX_BODY_BYTES } from "./guard.ts";
 import { dropNullArguments, mcpServer, type ToolSet } from "./mcp-tools.ts";
+import { requireStateCheck } from "./require-state-check.ts";
 import type { ServeSetup } from "./service.ts";
-import { withoutReplyChecks } from "./without-reply.ts";
 
 class ForgivingTransport extends StdioServerTransport {
   override start(): Promise<void> {
@@ -22,7 +22,8 @@ class ForgivingTransport extends StdioServerTransport {
 
 /** Serves one task's tools on standard input and output until the client leaves, and then grades what it did. */
 export async function serveOverStdio(prepared: PreparedTask, setup: ServeSetup, stop: AbortSignal): Promise<Verdict> {
-  const episode = await ServedEpisode.start(withoutReplyChecks(prepared), setup);
+  requireStateCheck(prepared.task);
+  const episode = await ServedEpisode.start(prepared, { ...setup, withoutReplies: true });
   setup.log(`The customer says: ${episode.opening}`);
   const { verdict } = await toolsOverStdio(episode.tools, stop, () => episode.finish());
   return { ...verdict, stateOnly: true };

@@ -1,7 +1,7 @@
 import { callOne, requestedCall } from "../actors/custom/function.ts";
 import { EndstateError } from "../base/errors.ts";
 import { checkOptions } from "../base/options.ts";
-import { CALLS_ONLY, runEpisode } from "../episode/episode.ts";
+import { HELD_ELSEWHERE, runEpisode } from "../episode/episode.ts";
 import type { Changeset } from "../state/changeset.ts";
 import { readTask, type TaskInput } from "../task/task-syntax.ts";
 import type { ToolReply } from "../world/call.ts";
@@ -37,7 +37,7 @@ export async function assertChanges(
   const task = readTask({ ...expected, id: "test", user: { says: "(nothing)" } }, worlds, () => "assertChanges");
 
   const prepared = { task, expected: { anyOf: task.expect ?? [], allow: task.allow } };
-  const result = await runEpisode(prepared, CALLS_ONLY, async ({ sandbox, conversation }) => {
+  const result = await runEpisode(prepared, HELD_ELSEWHERE, async ({ sandbox, conversation }) => {
     try {
       await code({
         get databaseUrl() {

@@ -5,7 +5,8 @@ import { isRecord } from "../base/json.ts";
 import { checkOptions } from "../base/options.ts";
 import { plural, showValue } from "../base/words.ts";
 import type { TranscriptRecord, VerdictRecord } from "../episode/records.ts";
-import type { Finding } from "../grade/finding.ts";
+import { type Finding, UNREAD_RUBRICS } from "../grade/finding.ts";
+import { bearsOnPasses, uncheckedText } from "../metrics/unchecked.ts";
 import { printable } from "../report/text.ts";
 import { Capacity } from "../run/capacity.ts";
 import { Ledger } from "../run/ledger.ts";
@@ -75,7 +76,10 @@ export async function assertPasses(suite: LoadedSuite, wanted: unknown, options:
   const trials = transcripts.map((transcript) => ({ changes: transcript.changes, reply: finalReply(transcript) }));
   const withStatus = (wanted: string) => verdicts.filter(({ status }) => status === wanted);
   const passed = withStatus("pass").length;
-  if (passed === k) return trials;
+  if (passed === k) {
+    requireChecked(task.id, verdicts, options);
+    return trials;
+  }
 
   const lines = [
     `Task "${printable(task.id)}" passed ${passed} of ${plural(k, "trial")}.`,
@@ -84,6 +88,17 @@ export async function assertPasses(suite: LoadedSuite, wanted: unknown, options:
   ];
   // An error says nothing about the agent, so it is no failed assertion. It is no pass either.
   throw withStatus("fail").length > 0 ? failure(lines) : new Error(lines.join("\n"));
+}
+
+/** What was not checked has not passed, unless the caller turned the judge off by name. */
+function requireChecked(id: string, verdicts: readonly VerdictRecord[], { judge }: PassOptions): void {
+  const skipped = verdicts
+    .flatMap(({ unchecked = [] }) => unchecked.filter(bearsOnPasses))
+    .find(({ check }) => check !== UNREAD_RUBRICS.check || judge !== "none");
+  if (!skipped) return;
+  const fix =
+    skipped.check === UNREAD_RUBRICS.check ? ' Name a model as `judge`, or pass judge: "none" to skip them.' : "";
+  throw new Error(`Task "${printable(id)}" has no verdict. ${uncheckedText(skipped)}${fix}`);
 }
 
 const counting = (findings: readonly Finding[]) => findingLines(findings.filter(({ advisory }) => !advisory));

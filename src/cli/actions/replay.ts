@@ -5,7 +5,8 @@ import type { Json } from "../../base/json.ts";
 import { plural } from "../../base/words.ts";
 import { type PreparedTask, prepareTasks } from "../../episode/prepare.ts";
 import { type Recording, replayTrial } from "../../episode/replay.ts";
-import type { Finding, Status } from "../../grade/finding.ts";
+import type { Finding, Status, Unchecked } from "../../grade/finding.ts";
+import { bearsOnPasses, uncheckedText } from "../../metrics/unchecked.ts";
 import { renderFindings } from "../../report/findings.ts";
 import { paint, printable, type Screen } from "../../report/text.ts";
 import type { Change, Changeset } from "../../state/changeset.ts";
@@ -43,6 +44,7 @@ interface ReplayedLine {
   /** For an official task, the rules of ours that it breaks. They are our reading of its policy, and no verdict. */
   readonly advice?: readonly Finding[];
   readonly equivalent?: true;
+  readonly unchecked?: readonly Unchecked[];
   readonly error?: string;
 }
 
@@ -90,12 +92,14 @@ async function replayLine(prepared: PreparedTask, { task, steps, reply }: Record
     ...steps.map((step) => ({ kind: "call", ...step }) as const),
     ...(reply ? [{ kind: "agent", text: reply } as const] : []),
   ];
-  const { transcript, changes, verdict, state } = await replayTrial(prepared, { entries, ending: "agent_done" });
+  const { transcript, changes, verdict, state } = await replayTrial(prepared, {
+    entries,
+    ending: "agent_done",
+    withoutReplies: typeof reply !== "string",
+  });
   const { status, error } = verdict;
   if (status === "error") return { task: task.id, steps: [], hash: null, status, pass: null, findings: [], error };
-  // A line with no reply says nothing of what the agent wrote.
-  const found = verdict.findings.filter(({ kind }) => typeof reply === "string" || kind !== "reply");
-  const advice = found.filter(({ kind, advisory }) => advisory && kind === "rule_broken");
+  const advice = verdict.findings.filter(({ kind, advisory }) => advisory && kind === "rule_broken");
   return {
     task: task.id,
     steps: callsOf(transcript).map(({ outcome, result, changes }) => ({
@@ -104,11 +108,12 @@ async function replayLine(prepared: PreparedTask, { task, steps, reply }: Record
       changes: changes.map((change) => inTraceForm(change, task)),
     })),
     hash: state?.hash ?? hashOf(changes),
-    status: found.some(({ advisory }) => !advisory) ? "fail" : "pass",
+    status,
     pass: state?.pass ?? false,
-    findings: found.filter((finding) => !advice.includes(finding)),
+    findings: verdict.findings.filter((finding) => !advice.includes(finding)),
     ...(advice.length > 0 && { advice }),
     equivalent: state?.equivalent,
+    unchecked: verdict.unchecked,
   };
 }
 
@@ -138,7 +143,7 @@ function hashOf(changes: Changeset): string {
 const MARKS = { pass: ["green", "✓"], fail: ["red", "✗"], error: ["yellow", "!"] } as const;
 
 function renderLine(
-  { task, status, findings, advice = [], error }: ReplayedLine,
+  { task, status, findings, advice = [], unchecked = [], error }: ReplayedLine,
   number: number,
   screen: Screen,
 ): string {
@@ -146,6 +151,9 @@ function renderLine(
   const mark = paint(screen, color, sign);
   const details = error
     ? [printable(error)]
-    : renderFindings([...findings, ...advice], { ...screen, width: screen.width - 4 });
+    : [
+        ...renderFindings([...findings, ...advice], { ...screen, width: screen.width - 4 }),
+        ...(status === "pass" ? unchecked.filter(bearsOnPasses).map(uncheckedText) : []),
+      ];
   return `${[`${mark} line ${number}  ${printable(task)}`, ...details.map((line) => `    ${line}`)].join("\n")}\n`;
 }

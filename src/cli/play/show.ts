@@ -1,6 +1,7 @@
 import { own } from "../../base/json.ts";
 import { plural, shorten, showValue } from "../../base/words.ts";
 import type { Verdict } from "../../grade/finding.ts";
+import { bearsOnPasses, uncheckedText } from "../../metrics/unchecked.ts";
 import { renderFindings } from "../../report/findings.ts";
 import { pad, paint, printable, type Screen, type Style, wrap } from "../../report/text.ts";
 import type { Change } from "../../state/changeset.ts";
@@ -67,16 +68,12 @@ function fieldsOf(row: Row): string {
   return filled.map(([field, value]) => `${field}=${showValue(value)}`).join(" ");
 }
 
-export function verdictLines({ status, findings, equivalent, stateOnly }: Verdict, screen: Screen): string[] {
+export function verdictLines({ status, findings, equivalent, unchecked = [] }: Verdict, screen: Screen): string[] {
   const mark = status === "pass" ? paint(screen, "green", "✓ pass") : paint(screen, "red", "✗ fail");
-  const notes = [
-    equivalent && "equivalent to the official state",
-    stateOnly && "state-only: no judge read the rubrics",
-  ];
+  const note = equivalent ? ` ${paint(screen, "dim", "(equivalent to the official state)")}` : "";
   return [
-    [paint(screen, "bold", mark), ...notes.flatMap((note) => (note ? paint(screen, "dim", `(${note})`) : []))].join(
-      " ",
-    ),
+    paint(screen, "bold", mark) + note,
+    ...unchecked.filter(bearsOnPasses).flatMap((one) => textLines(uncheckedText(one), screen, "  ")),
     ...renderFindings(findings, { ...screen, width: screen.width - 2 }).map((line) => `  ${line}`),
   ];
 }

@@ -24,6 +24,8 @@ export async function effectsOf({ rubrics, episode }: Started): Promise<object> 
     golden_db_hash: golden,
     diff: findings.filter(({ advisory }) => !advisory).map((finding) => asDifference(finding, prepared.task)),
     rubrics_yesno: rubrics ?? undefined,
+    // The client checks the replies of a benchmark's task itself.
+    unchecked: prepared.task.origin ? undefined : verdict.unchecked,
   };
 }
 

@@ -2,7 +2,7 @@ import { z } from "zod";
 import { boundedCall } from "../../actors/agent.ts";
 import { isRecord, type Json } from "../../base/json.ts";
 import { oneAtATime } from "../../base/semaphore.ts";
-import { CALLS_ONLY, Episode } from "../../episode/episode.ts";
+import { Episode, HELD_ELSEWHERE } from "../../episode/episode.ts";
 import { type PreparedTask, solveTask } from "../../episode/prepare.ts";
 import { replyText, type ToolReply, unknownTool } from "../../world/call.ts";
 import type { ToolListing } from "../../world/tool.ts";
@@ -10,9 +10,9 @@ import type { AgentUrl } from "../agent-urls.ts";
 import { toolsOf } from "../conversation-tools.ts";
 import type { ToolSet } from "../mcp-tools.ts";
 import { parseJson } from "../requests.ts";
+import { requireStateCheck } from "../require-state-check.ts";
 import { explain, type ProxyFormat, type Service } from "../service.ts";
 import type { Slot } from "../slots.ts";
-import { withoutReplyChecks } from "../without-reply.ts";
 import { effectsOf, type Started } from "./effects.ts";
 import { flattened } from "./schema.ts";
 
@@ -63,7 +63,11 @@ export class ProxySession {
         try {
           const prepared = await this.#taskFor(name, config ?? {}, format);
           const rubrics = isRecord(config) ? config.rubrics_yesno : undefined;
-          this.#servers.push({ name, rubrics, episode: await Episode.open(prepared, CALLS_ONLY) });
+          this.#servers.push({
+            name,
+            rubrics,
+            episode: await Episode.open(prepared, { ...HELD_ELSEWHERE, withoutReplies: true }),
+          });
         } catch (error) {
           throw error instanceof ProxyRefusal
             ? error
@@ -141,7 +145,8 @@ export class ProxySession {
     if (!isRecord(config) || typeof config.task !== "string") throw new Error("its config must name a `task`.");
     const prepared = suite.find(config.task, "task");
     if (prepared.task.world.name !== server) throw new Error(`task "${config.task}" belongs to another world.`);
-    return withoutReplyChecks(prepared);
+    requireStateCheck(prepared.task);
+    return prepared;
   }
 }
 
