@@ -3,14 +3,12 @@
 import { type Json, own } from "../base/json.ts";
 import { type Change, type Changeset, isEffectTable } from "../state/changeset.ts";
 import { looksDrawn } from "../state/drawn-ids.ts";
+import { CREATED, UPDATED } from "../state/instants.ts";
 import { changedFields } from "../state/rows.ts";
+import type { TableShapes } from "../world/table.ts";
 import { type Column, columnOf, type Schema, type SqlTable } from "./catalog.ts";
 import { type Connection, SqlError } from "./connection.ts";
 
-/** The columns that ORMs stamp, without a default or a trigger to show for it. */
-const CREATED = /^(date_?)?(created|inserted)(_?(at|on))?$/i;
-const UPDATED = /^((date_?)?(updated|modified)|last_?(updated?|modified))(_?(at|on))?$/i;
-export const STAMP = new RegExp(`${CREATED.source}|${UPDATED.source}`, "i");
 const PLAIN_NOW = /^(now\(\)|current_timestamp(\(\d\))?)$/i;
 const SLACK_MS = 1000;
 /** Every zone is a whole number of quarter hours from UTC, and at most 14 hours. */
@@ -20,16 +18,19 @@ type Readings = ReadonlyMap<string, Json>;
 /** From when to when, in milliseconds. */
 type Span = readonly [number, number];
 
+/** In memory there are no SQL tables. */
+type Layout = { readonly tables: TableShapes } & Partial<Pick<Schema, "sqlTables">>;
+
 interface Evidence {
   /** The time of the writes, by each clock that may have been read. */
   readonly spans: readonly Span[];
-  readonly schema?: Schema;
+  readonly schema: Layout;
   /** Whether the column's default gave this value while the writes were made. */
   isDefault?(column: Column, value: Json): boolean;
 }
 
 /** Marks the time stamps that code has written since `started`. It takes no database. */
-export function markStamps(changes: Changeset, started: number, schema?: Schema): Change[] {
+export function markStamps(changes: Changeset, started: number, schema: Layout): Change[] {
   const spans = [[started, Date.now()] as const];
   return changes.map((change) => marked(change, { spans, schema }));
 }
@@ -76,9 +77,9 @@ export async function watchGenerated(
 function marked(change: Change, { spans, schema, isDefault }: Evidence, unexplained?: () => void): Change {
   const { before, after } = change;
   if (!after || isEffectTable(change.table)) return change;
-  const table = schema?.sqlTables.get(change.table);
+  const table = schema.sqlTables?.get(change.table);
   // A link that is deleted and put back under the same key reads as an update.
-  const isNew = !before || own(schema?.tables, change.table)?.link !== undefined;
+  const isNew = !before || own(schema.tables, change.table)?.link !== undefined;
   const written = changedFields(before ?? {}, after);
 
   const isGenerated = (name: string) => {

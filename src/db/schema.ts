@@ -3,10 +3,10 @@ import { EndstateError } from "../base/errors.ts";
 import { own } from "../base/json.ts";
 import { suggest } from "../base/words.ts";
 import { declaredLiteral } from "../task/effect-values.ts";
-import type { StoredField, Table, TableShape, Tables } from "../world/table.ts";
+import { linkOf } from "../world/links.ts";
+import type { StoredField, Table, Tables } from "../world/table.ts";
 import type { Column, Schema, SqlTable } from "./catalog.ts";
 import type { Connection } from "./connection.ts";
-import { STAMP } from "./generated.ts";
 import { literalFor } from "./literals.ts";
 
 /** Reads a database's tables, and merges in what a world declares of them. */
@@ -20,11 +20,10 @@ export async function discoverSchema(connection: Connection, declared: Tables = 
   }
   const fitted = found.map((table) => asDeclared(table, own(declared, table.name)));
   const targets = fitted.flatMap(({ columns }) => columns.flatMap(({ references }) => references ?? []));
-  const referred = new Set(targets.map((target) => target.slice(0, target.lastIndexOf("."))));
   return {
     sqlTables: new Map(fitted.map((table) => [table.name, table])),
     tables: Object.fromEntries(
-      fitted.map((table) => [table.name, worldTable(table, own(declared, table.name), referred.has(table.name))]),
+      fitted.map((table) => [table.name, worldTable(table, own(declared, table.name), targets)]),
     ),
   };
 }
@@ -69,7 +68,7 @@ export function jsonTypeOf(field: z.core.$ZodType): string | undefined {
   return types.size === 1 && typeof type === "string" ? type : undefined;
 }
 
-function worldTable(table: SqlTable, declared: Table | undefined, isReferredTo: boolean): Table {
+function worldTable(table: SqlTable, declared: Table | undefined, targets: readonly string[]): Table {
   const { columns, key } = table;
   const named = (test: (column: Column) => boolean, more: readonly string[] = []) => [
     ...new Set([...columns.filter(test).map(({ name }) => name), ...more]),
@@ -82,7 +81,7 @@ function worldTable(table: SqlTable, declared: Table | undefined, isReferredTo: 
   const fields = Object.fromEntries(columns.map(({ name }) => [name, z.json().optional()]));
   const references = columns.flatMap(({ name, references }) => (references ? [[name, references]] : []));
   const comparisons = columns.flatMap(({ name, comparison }) => (comparison ? [[name, comparison]] : []));
-  const link = !isReferredTo && linkOf(table);
+  const link = linkOf(table, targets);
   return {
     ...declared,
     "~stored": Object.fromEntries(
@@ -116,22 +115,4 @@ function storedField({ key }: SqlTable, column: Column, declared?: z.core.$ZodTy
     },
     requiredText: kind === "text" && !(declared || nullable || nested || labels || key.includes(name)),
   };
-}
-
-/** A join table's row is known by what it links, so neither its own id nor its time stamps say anything. */
-function linkOf({ columns, key, unique }: SqlTable): TableShape["link"] {
-  // Rails, for one, names such a column and declares no foreign key.
-  const pointers = columns.filter(({ name, references }) => references || /_id$|[a-z]Id$/.test(name));
-  const isOwnId = ({ name, made, references }: Column) =>
-    key.join() === name && !references && (made !== undefined || /^(uu)?id$/i.test(name));
-  const namesOf = (some: readonly Column[]) => some.map(({ name }) => name);
-  const stamps = namesOf(columns.filter(({ name, made }) => made === "clock" || STAMP.test(name)));
-  const fields = namesOf(
-    columns.filter((one) => !isOwnId(one) && one.made !== "computed" && !stamps.includes(one.name)),
-  );
-  const linked = namesOf(pointers).filter((name) => fields.includes(name));
-  const onlyLinks = (names: readonly string[]) => names.length > 1 && names.every((name) => linked.includes(name));
-  const isWholeRow = (names: readonly string[]) => fields.length === 2 && fields.every((name) => names.includes(name));
-  const isLink = onlyLinks(fields) || [key, ...unique].some((names) => onlyLinks(names) || isWholeRow(names));
-  return isLink && linked.length > 0 ? { fields, stamps } : undefined;
 }

@@ -12,10 +12,9 @@ export function withoutRestoredLinks(changes: Changeset, shapes: TableShapes): C
     `${change.table}\0${canonicalJson(pickFields(row, linkOf(change)?.fields ?? []))}`;
   const links = changes.filter(linkOf);
   // A time stamp that the agent chose is a change.
-  const isOnlyStamped = (change: Change) =>
+  const isOnlyStamped = (change: Change, { before }: Change) =>
     linkOf(change)?.stamps.every(
-      (field) =>
-        change.generated?.includes(field) || sameJson(own(change.after, field), own(change.before, field) ?? null),
+      (field) => change.generated?.includes(field) || sameJson(own(change.after, field), own(before, field)),
     );
 
   // SQLite gives a freed id to the next row, so either half of an update may be half of a pair.
@@ -29,8 +28,10 @@ export function withoutRestoredLinks(changes: Changeset, shapes: TableShapes): C
   }
   const [putBack, replacing] = [new Set<Change>(), new Set<Change>()];
   for (const change of links) {
-    const twin = change.after && isOnlyStamped(change) && gone.get(contentOf(change, change.after))?.pop();
-    if (!twin) continue;
+    const alike = change.after && gone.get(contentOf(change, change.after));
+    const twin = alike?.at(-1);
+    if (!twin || !isOnlyStamped(change, twin)) continue;
+    alike?.pop();
     putBack.add(twin);
     replacing.add(change);
   }

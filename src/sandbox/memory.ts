@@ -38,7 +38,10 @@ function openInMemory(task: Start): Sandbox {
         const { outcome, result } = await runTool(world, tool, args, { access, now: clockOf(world), random });
         if (outcome !== "ok") return { outcome, result, changes: [] };
 
-        const changes = markStamps(pending.changes(), started).map((change) => ({ ...change, call: number }));
+        const changes = markStamps(pending.changes(), started, { tables: shapesOf(world) }).map((change) => ({
+          ...change,
+          call: number,
+        }));
         pending.commit();
         serials = pendingSerials;
         for (const change of changes) history.push(change);

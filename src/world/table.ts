@@ -26,7 +26,7 @@ export interface TableShape<Field extends string = string> {
   readonly instants?: readonly Field[];
   /** Set by a SQL backend: columns in which values that are printed differently can be equal. */
   readonly comparisons?: { readonly [Name in Field]?: Comparison };
-  /** Set by a SQL backend, on a join table: the fields that say what a row links, and its time stamps. */
+  /** Worked out for a join table: the fields that say what a row links, and its time stamps. */
   readonly link?: { readonly fields: readonly Field[]; readonly stamps: readonly Field[] };
   /** Fields that hold money, which counts towards a failure's blast radius. */
   readonly money?: readonly Field[];

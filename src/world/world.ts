@@ -6,6 +6,7 @@ import { EFFECT_TABLES } from "../state/changeset.ts";
 import type { Backend, Discovered, WorldContent } from "./backend.ts";
 import { type Claim, checkClaimOptions, mistakeInClaims } from "./claims.ts";
 import type { NewRowOf, RowOf } from "./db.ts";
+import { linkOf } from "./links.ts";
 import { unknownRuleName } from "./rules/names.ts";
 import type { Rule } from "./rules.ts";
 import type { TableShapes, Tables } from "./table.ts";
@@ -139,12 +140,15 @@ const shapesByWorld = new WeakMap<World, TableShapes>();
 export function shapesOf(world: World): TableShapes {
   const cached = shapesByWorld.get(world);
   if (cached) return cached;
-  const declared = Object.entries(world.tables).map(
-    ([name, { row: _row, newKey: _newKey, "~stored": _stored, ...shape }]) => [
+  const targets = Object.values(world.tables).flatMap(({ references = {} }) => Object.values(references).map(String));
+  const declared = Object.entries(world.tables).map(([name, { row, newKey: _, "~stored": stored, ...shape }]) => {
+    const columns = Object.keys(row.shape).map((field) => ({ name: field, references: shape.references?.[field] }));
+    const link = !stored && linkOf({ name, columns, key: shape.key }, targets);
+    return [
       name,
-      { ...shape, ignore: [...(shape.ignore ?? []), ...(world.ignore[name] ?? [])] },
-    ],
-  );
+      { ...shape, ...(link && { link }), ignore: [...(shape.ignore ?? []), ...(world.ignore[name] ?? [])] },
+    ];
+  });
   const shapes = { ...EFFECT_TABLES, ...Object.fromEntries(declared) };
   shapesByWorld.set(world, shapes);
   return shapes;

@@ -70,6 +70,11 @@ function links(engine, schema) {
   test("links that are deleted and put back are no change, and those that are not put back are", async () => {
     const findings = await findingsOn(engine, schema, {
       swapped: [relink(2, 3), swapped],
+      copied: [
+        `insert into numbered (post_id, tag_id, added) select post_id, tag_id, added from numbered;
+         delete from numbered where id <= 2`,
+        [],
+      ],
       lost: [relink(3), swapped],
       other: [
         `update plain set created_at = '2031-01-01 00:00:00' where tag = 1;
@@ -77,7 +82,7 @@ function links(engine, schema) {
         [],
       ],
     });
-    expect(findings.swapped).toEqual([]);
+    expect([findings.swapped, findings.copied]).toEqual([[], []]);
     expect(findings.lost.join()).toMatch(/plain.*numbered|numbered.*plain/);
     expect(findings.other).toHaveLength(3);
   });

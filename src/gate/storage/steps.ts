@@ -2,8 +2,8 @@
 import { own, sameJson } from "../../base/json.ts";
 import type { RowVersion } from "../../db/capture.ts";
 import { holdsNumbers, type Schema } from "../../db/catalog.ts";
-import { STAMP } from "../../db/generated.ts";
 import type { Change, Changeset } from "../../state/changeset.ts";
+import { STAMP } from "../../state/instants.ts";
 import { changedFields, keyOf, pickFields, type Row } from "../../state/rows.ts";
 import type { RowAccess } from "../../world/db.ts";
 import { isRefusal, Refusal } from "../../world/refusal.ts";

@@ -83,7 +83,7 @@ export async function postgresHost(plan: Plan): Promise<Host> {
 }
 
 /** Keeps a few copies made ahead, so that a trial does not wait for its own. */
-export function madeAhead<Item>(make: () => Promise<Item>, ahead: number): () => Promise<Item> {
+function madeAhead<Item>(make: () => Promise<Item>, ahead: number): () => Promise<Item> {
   const ready: Promise<Item>[] = [];
   const fill = () => {
     while (ready.length < ahead) {
