@@ -25,7 +25,7 @@ export async function auditTasks(tasks: readonly Task[]): Promise<Problem[]> {
     } catch (error) {
       // A database that is down is no fault of one task's.
       if (!(error instanceof EndstateError && ["bad_task", "bad_world"].includes(error.code))) throw error;
-      problems.push(defect(task, "broken", error.message));
+      problems.push(defect(task, "broken", `${error.message} ${error.hint}`));
     }
   }
   return [...problems, ...emptyWrites(playable), ...duplicates(playable)];

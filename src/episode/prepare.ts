@@ -1,5 +1,6 @@
 import { EndstateError, messageOf, Outage } from "../base/errors.ts";
 import { shorten } from "../base/words.ts";
+import { refuseAmbiguous } from "../grade/ambiguous.ts";
 import { effectsOf } from "../grade/expected.ts";
 import { matchChanges } from "../grade/match.ts";
 import { openSandbox } from "../sandbox/memory.ts";
@@ -35,9 +36,14 @@ export async function withSandbox<Result>(task: Task, use: (sandbox: Sandbox) =>
   }
 }
 
+interface Preparing {
+  /** Reads an ambiguous task as meaning one row, to show it or to regrade a run that was made on it. */
+  readonly allowAmbiguous?: boolean;
+}
+
 /** Replays the solution, and throws if the task has a defect that would make its verdicts wrong. */
-export async function prepareTask(task: Task): Promise<PreparedTask> {
-  const prepared = await solveTask(task);
+export async function prepareTask(task: Task, options?: Preparing): Promise<PreparedTask> {
+  const prepared = await solveTask(task, options);
   const [defect] = await solutionDefects(prepared);
   if (defect) throw defect;
   return prepared;
@@ -47,10 +53,12 @@ export async function prepareTask(task: Task): Promise<PreparedTask> {
 const PREPARED_AT_ONCE = 4;
 
 /** The defect that is thrown is always that of the first task to have one. */
-export async function prepareTasks(tasks: readonly Task[]): Promise<PreparedTask[]> {
+export async function prepareTasks(tasks: readonly Task[], options?: Preparing): Promise<PreparedTask[]> {
   const prepared: PreparedTask[] = [];
   for (let at = 0; at < tasks.length; at += PREPARED_AT_ONCE) {
-    for (const outcome of await Promise.allSettled(tasks.slice(at, at + PREPARED_AT_ONCE).map(prepareTask))) {
+    for (const outcome of await Promise.allSettled(
+      tasks.slice(at, at + PREPARED_AT_ONCE).map((task) => prepareTask(task, options)),
+    )) {
       if (outcome.status === "rejected") throw outcome.reason;
       prepared.push(outcome.value);
     }
@@ -59,9 +67,10 @@ export async function prepareTasks(tasks: readonly Task[]): Promise<PreparedTask
 }
 
 /** Works out the expectation without judging the solution. Opening the sandbox also checks the task's rows. */
-export function solveTask(task: Task): Promise<PreparedTask> {
+export function solveTask(task: Task, { allowAmbiguous }: Preparing = {}): Promise<PreparedTask> {
   return withSandbox(task, async (sandbox) => {
     const { solution, grading, allow } = task;
+    if (!allowAmbiguous) await refuseAmbiguous(task, sandbox.rows);
     if (!solution && !grading.hash) return { task, expected: { anyOf: task.expect ?? [[]], allow } };
 
     const results = await playCalls(solution?.calls ?? [], (tool, args, number) =>

@@ -1,9 +1,9 @@
 import { z } from "zod";
 import { EndstateError } from "../base/errors.ts";
-import type { Path } from "../base/files/document.ts";
 import type { Json, JsonObject } from "../base/json.ts";
 import type { Expectation } from "../task/effect.ts";
-import { type EffectInput, readEffects } from "../task/effect-syntax.ts";
+import { type EffectInput, readExpectation } from "../task/effect-syntax.ts";
+import type { Task } from "../task/task.ts";
 import { showPath } from "../world/issues.ts";
 import { DEFAULT_ACTOR } from "../world/rules.ts";
 import type { Tables } from "../world/table.ts";
@@ -49,18 +49,11 @@ export function requestOf(options: unknown, world: World): Request {
 export function expectationOf(
   { expect, allow }: Pick<Request, "expect" | "allow">,
   world: World,
-): Expectation | undefined {
+): (Expectation & Pick<Task, "uncounted">) | undefined {
   if (!expect && !allow) return undefined;
-  const within = (...prefix: Path) => ({
-    world,
-    locate: (path: Path) => `gate.draft, ${showPath([...prefix, ...path])}`,
-  });
   try {
-    const anyOf =
-      expect && "anyOf" in expect
-        ? expect.anyOf.map((list, at) => readEffects(list, { ...within("expect", "anyOf", at), use: "expect" }))
-        : [readEffects(expect ?? [], { ...within("expect"), use: "expect" })];
-    return { anyOf, allow: readEffects(allow ?? [], { ...within("allow"), use: "allow", named: anyOf.flat() }) };
+    const read = readExpectation({ expect, allow }, world, (path) => `gate.draft, ${showPath(path)}`);
+    return { anyOf: read.expect ?? [[]], allow: read.allow, uncounted: read.uncounted };
   } catch (cause) {
     if (!(cause instanceof EndstateError)) throw cause;
     throw new EndstateError("bad_option", cause.message, { hint: cause.hint, cause });

@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { EndstateError } from "../base/errors.ts";
-import type { Locate } from "../base/files/document.ts";
+import type { Locate, Path } from "../base/files/document.ts";
 import { type Json, type JsonObject, own } from "../base/json.ts";
 import { SUGGESTING } from "../base/options.ts";
 import { suggest } from "../base/words.ts";
@@ -75,17 +75,39 @@ const OPTIONS = {
   handover: ["with"],
 };
 
-export interface EffectList {
+interface EffectList {
   readonly world: World;
   readonly use: "expect" | "allow";
   /** Says where a path inside the list stands. */
   readonly locate: Locate;
   /** The expected effects whose names an allowed effect may refer to. */
   readonly named?: readonly Effect[];
+  /** Is given each update or delete that has neither `key` nor `times`, with where it was written. */
+  readonly uncounted?: Map<Effect, string>;
+}
+
+interface WrittenExpectation {
+  readonly expect?: readonly unknown[] | { readonly anyOf: readonly (readonly unknown[])[] };
+  readonly allow?: readonly unknown[];
 }
 
 /** Checks written effects against their world. A table, field or value that could never match is an error. */
-export function readEffects(written: readonly unknown[], list: EffectList): Effect[] {
+export function readExpectation({ expect: written, allow = [] }: WrittenExpectation, world: World, locate: Locate) {
+  const uncounted = new Map<Effect, string>();
+  const within = (...prefix: Path) => ({ world, locate: (path: Path) => locate([...prefix, ...path]) });
+  const expected = (list: readonly unknown[], ...path: Path) =>
+    readEffects(list, { ...within("expect", ...path), use: "expect", uncounted });
+  const expect =
+    written &&
+    ("anyOf" in written ? written.anyOf.map((list, at) => expected(list, "anyOf", at)) : [expected(written)]);
+  return {
+    expect,
+    uncounted,
+    allow: readEffects(allow, { ...within("allow"), use: "allow", named: expect?.flat() ?? [] }),
+  };
+}
+
+function readEffects(written: readonly unknown[], list: EffectList): Effect[] {
   const effects = written.map((input, at) => {
     const refuse: Refuse = (path, problem, hint) => {
       throw new EndstateError("bad_task", `${list.locate([at, ...path])}: ${problem}`, { hint });
@@ -100,6 +122,9 @@ export function readEffects(written: readonly unknown[], list: EffectList): Effe
       refuse(["as"], "`as` can name only a single expected row.", "Leave out `as`, or expect the row once.");
     }
     const effect = readEffect(parsed.data, list.world, refuse);
+    if (effect.op !== "insert" && (effect.key ?? parsed.data.key ?? times) === undefined) {
+      list.uncounted?.set(effect, list.locate([at]));
+    }
     if (effect.key === undefined) return { effect, times, refuse };
     if (list.use === "expect" && (times ?? 1) > 1) {
       refuse(["times"], "a key names one row, and only its end state counts.", "Leave out `times`, or use `where`.");
@@ -118,7 +143,8 @@ export function readEffects(written: readonly unknown[], list: EffectList): Effe
     seen.add(identity);
   }
   return effects.flatMap(({ effect, times }) => {
-    if (list.use === "expect") return Array.from({ length: times ?? 1 }, () => ({ ...effect }));
+    if (list.use === "expect")
+      return Array.from({ length: times ?? 1 }, (_, at) => (at === 0 ? effect : { ...effect }));
     return times === undefined ? effect : { ...effect, atMost: times };
   });
 }

@@ -10,7 +10,7 @@ import { describeIssue, showPath } from "../world/issues.ts";
 import type { Tables } from "../world/table.ts";
 import type { Tools } from "../world/tool.ts";
 import { toolNamesOf, type World } from "../world/world.ts";
-import { type EffectInput, effectSchema, readEffects } from "./effect-syntax.ts";
+import { type EffectInput, effectSchema, readExpectation } from "./effect-syntax.ts";
 import { type Check, type Limits, TASK_DEFAULTS, type Task } from "./task.ts";
 
 /** Stands for part of an earlier call's result: `"1.ticket.id"` is `ticket.id` of the first call's. */
@@ -161,11 +161,7 @@ export function readTask(input: unknown, worlds: readonly World[], locate: Locat
   }
   checkGivenFields(written.given ?? {}, world, refuse);
 
-  const within = (...prefix: Path) => ({ world, locate: (path: Path) => locate([...prefix, ...path]) });
-  const expect = Array.isArray(written.expect)
-    ? [readEffects(written.expect, { ...within("expect"), use: "expect" })]
-    : written.expect?.anyOf.map((list, at) => readEffects(list, { ...within("expect", "anyOf", at), use: "expect" }));
-  const allow = readEffects(written.allow ?? [], { ...within("allow"), use: "allow", named: expect?.flat() ?? [] });
+  const { expect, allow, uncounted } = readExpectation(written, world, locate);
 
   const { mentions = [], never = [], rubrics = [] } = reply;
   if (!expect && !written.solution?.length && !check && mentions.length + never.length + rubrics.length === 0) {
@@ -187,6 +183,7 @@ export function readTask(input: unknown, worlds: readonly World[], locate: Locat
     },
     instructions,
     expect,
+    uncounted,
     allow,
     solution: written.solution && { calls: readCalls(written.solution, world, ["solution"], refuse), answer },
     pitfalls: (written.pitfalls ?? []).map((pitfall, at) => ({

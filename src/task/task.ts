@@ -113,6 +113,8 @@ export interface Task {
   readonly instructions?: string;
   /** The stated outcomes, any one of which is right. Without them, the solution's changes are expected. */
   readonly expect?: readonly (readonly Effect[])[];
+  /** The expected updates and deletes that have neither `key` nor `times`, with where each was written. */
+  readonly uncounted?: ReadonlyMap<Effect, string>;
   readonly allow: readonly Effect[];
   readonly solution?: Script;
   /** Known wrong ways through the task. Each must fail. */

@@ -2,6 +2,7 @@ import { callOne, requestedCall } from "../actors/custom/function.ts";
 import { EndstateError } from "../base/errors.ts";
 import { checkOptions } from "../base/options.ts";
 import { HELD_ELSEWHERE, runEpisode } from "../episode/episode.ts";
+import { solveTask } from "../episode/prepare.ts";
 import type { Changeset } from "../state/changeset.ts";
 import { readTask, type TaskInput } from "../task/task-syntax.ts";
 import type { ToolReply } from "../world/call.ts";
@@ -36,6 +37,8 @@ export async function assertChanges(
   checkOptions("assertChanges", expected, ["world", "given", "expect", "allow"]);
   const task = readTask({ ...expected, id: "test", user: { says: "(nothing)" } }, worlds, () => "assertChanges");
 
+  // Only an effect that may be ambiguous is worth a second sandbox.
+  if (task.uncounted?.size) await solveTask(task);
   const prepared = { task, expected: { anyOf: task.expect ?? [], allow: task.allow } };
   const result = await runEpisode(prepared, HELD_ELSEWHERE, async ({ sandbox, conversation }) => {
     try {

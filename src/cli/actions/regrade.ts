@@ -57,7 +57,10 @@ export async function regrade(folder: string, options: RegradeOptions, io: Io): 
     try {
       const run = await readRun(folder, { pastK: true });
       const ids = new Set(run.suite.tasks.map(({ id }) => id));
-      const prepared = await prepareTasks(suite.tasks.filter(({ id }) => ids.has(id)));
+      const prepared = await prepareTasks(
+        suite.tasks.filter(({ id }) => ids.has(id)),
+        { allowAmbiguous: true },
+      );
       const before = new Map(run.suite.tasks.map((task) => [task.id, task]));
       for (const { task } of prepared) {
         if (!judge && !(manifest.judge && sameRubrics(before.get(task.id), task))) requireCheckWithoutJudge(task);
