@@ -1,5 +1,6 @@
 import { isJsonList, isJsonObject, type Json } from "../base/json.ts";
-import type { Call, ToolReply } from "../world/call.ts";
+import { isEffectTable } from "../state/changeset.ts";
+import type { Call, Called, ToolReply } from "../world/call.ts";
 import { valueAt } from "../world/issues.ts";
 
 /** Makes a script's calls in order. `{ $result: "1.id" }` in an argument stands for part of an earlier result. */
@@ -12,25 +13,60 @@ export async function playCalls<Reply extends ToolReply>(
   return replies;
 }
 
-function refersBack(value: Json): boolean {
-  return typeof value === "object" && value !== null && ("$result" in value || Object.values(value).some(refersBack));
+/** Replaces each `{ $result }` inside a value. */
+export function mapResults(value: Json, replace: (path: string) => Json): Json {
+  if (isJsonList(value)) return value.map((item) => mapResults(item, replace));
+  if (!isJsonObject(value)) return value;
+  if (value.$result !== undefined) return replace(String(value.$result));
+  return Object.fromEntries(Object.entries(value).map(([name, inner]) => [name, mapResults(inner, replace)]));
 }
 
 export function filledIn(value: Json, earlier: readonly ToolReply[]): Json {
-  if (!refersBack(value)) return value;
-  if (isJsonList(value)) return value.map((item) => filledIn(item, earlier));
-  if (!isJsonObject(value)) return value;
-  if (value.$result !== undefined) {
-    const [number, ...path] = String(value.$result).split(".");
+  return mapResults(value, ($result) => {
+    const [number, ...path] = $result.split(".");
     // Left as it is when there is no such result, so that the tool rejects the call.
     const found = valueAt(earlier[Number(number) - 1]?.result, path);
-    return found === undefined ? value : (found as Json);
-  }
-  return Object.fromEntries(Object.entries(value).map(([name, inner]) => [name, filledIn(inner, earlier)]));
+    return found === undefined ? { $result } : (found as Json);
+  });
 }
 
 /** Whether a call failed, by its outcome or by an error that the tool returned as an ordinary value. */
 export function looksFailed({ outcome, result }: ToolReply): boolean {
   if (outcome !== "ok") return true;
   return typeof result === "string" ? /^error\b/i.test(result) : isJsonObject(result) && Boolean(result.error);
+}
+
+/** Calls as a script. Another sandbox mints other ids, so a new row's id is taken from the result that gave it. */
+export function scriptOf(calls: readonly Called[]): Call[] {
+  const minted = new Map<string, string>();
+  return calls.map(({ tool, args, result, changes }, at) => {
+    const call = { tool, args: withResults(args ?? {}, minted) };
+    for (const { key, op, table } of changes) {
+      const path = op === "insert" && !isEffectTable(table) && !pathTo(key, args) && pathTo(key, result);
+      if (path) minted.set(key, [at + 1, ...path].join("."));
+    }
+    return call;
+  });
+}
+
+function withResults(value: Json, minted: ReadonlyMap<string, string>, name = ""): Json {
+  if (isJsonList(value)) return value.map((item) => withResults(item, minted, name));
+  if (isJsonObject(value)) {
+    return Object.fromEntries(
+      Object.entries(value).map(([field, inner]) => [field, withResults(inner, minted, field)]),
+    );
+  }
+  // An amount may happen to equal a serial number.
+  const mayBeId = typeof value === "string" || (typeof value === "number" && /ids?$/i.test(name));
+  const path = mayBeId ? minted.get(String(value)) : undefined;
+  return path ? { $result: path } : value;
+}
+
+function pathTo(key: string, value: Json): string[] | undefined {
+  if (typeof value !== "object" || value === null) return String(value) === key ? [] : undefined;
+  for (const [field, inner] of Object.entries(value)) {
+    const rest = pathTo(key, inner);
+    if (rest) return [field, ...rest];
+  }
+  return undefined;
 }

@@ -1,8 +1,8 @@
-import { dump } from "js-yaml";
 import { plural, quotedPath } from "../../base/words.ts";
 import { GENERATOR_VERSION } from "../../suites/builtin/generate/family.ts";
 import { generateBuiltin, requireBuiltin } from "../../suites/builtin/suite.ts";
 import { type SuiteRequest, withSuite } from "../../suites/load.ts";
+import { taskYaml } from "../../task/write.ts";
 import { writeProject } from "../init/index.ts";
 import type { Io } from "../io.ts";
 
@@ -12,12 +12,12 @@ export async function exportTasks(request: SuiteRequest, folder: string, io: Io)
   const ids = await withSuite(request, async ({ chosen }) => new Set(chosen.map(({ id }) => id)));
   const tasks = (await generateBuiltin(request)).tasks.filter(({ id }) => ids.has(id));
 
-  const header = `# yaml-language-server: $schema=../task.schema.json
-# A synthetic task, drawn with seed ${request.seed} by version ${GENERATOR_VERSION} of endstate's generator.
-`;
+  const notes = [
+    `A synthetic task, drawn with seed ${request.seed} by version ${GENERATOR_VERSION} of endstate's generator.`,
+  ];
   const files = tasks.map((task) => [
     `tasks/${task.world}/${task.id}.yaml`,
-    header + dump(JSON.parse(JSON.stringify(task)), { lineWidth: 120 }),
+    taskYaml(task, { schema: "../task.schema.json", notes }),
   ]);
   const worlds = [...new Set(tasks.map(({ world }) => `await builtinWorld("${world}")`))];
   const config = `import { defineSuite } from "endstate";

@@ -1,5 +1,5 @@
-import { dump } from "js-yaml";
 import type { Json } from "../../base/json.ts";
+import { taskYaml } from "../../task/write.ts";
 import type { FirstTask } from "./first-task.ts";
 
 /** A backend as a config writes it. */
@@ -14,7 +14,6 @@ const isIdentifier = (name: string) => /^[A-Za-z_]\w*$/.test(name);
 const property = (name: string) => (isIdentifier(name) ? name : literal(name));
 const member = (name: string) => (isIdentifier(name) ? `.${name}` : `[${literal(name)}]`);
 const toolName = ({ table }: FirstTask) => `update_${table.replace(/\W+/g, "_")}`.slice(0, 64);
-const flow = (value: unknown) => dump(value, { flowLevel: 0, lineWidth: -1 }).trim();
 
 export function configText(world: string, { name, options }: WrittenBackend, first: FirstTask | undefined): string {
   return `import { defineSuite, defineWorld${first ? ", tool, z" : ""} } from "endstate";
@@ -47,29 +46,26 @@ function toolText(first: FirstTask): string {
 `;
 }
 
-const HEAD = "# yaml-language-server: $schema=task.schema.json\nid: first\n";
+const COMMENTS = {
+  schema: "task.schema.json",
+  above: {
+    given: "Made-up rows, laid over those that the database has.",
+    expect: "Any other change fails the trial, whichever connection makes it.",
+    allow: "What the schema's triggers do besides.",
+    solution: "What the scripted agents play. Your own agent sees none of it.",
+    pitfalls: "The wrong row.",
+  },
+};
 
 export function taskText(first: FirstTask | undefined): string {
   if (!first) {
-    return `${HEAD}user:
-  says: I am only looking today. Please leave everything as it is.
-expect: [] # any change fails the trial
-`;
+    const user = { says: "I am only looking today. Please leave everything as it is." };
+    return taskYaml({ id: "first", user, expect: [] }, COMMENTS);
   }
   const { table, keyField, field, value, right, wrong, given, allow } = first;
-  const list = (items: readonly unknown[], indent: string) =>
-    items.map((item) => `${indent}- ${flow(item)}\n`).join("");
-  const rows = Object.entries(given).map(([name, rows]) => `  ${flow(name)}:\n${list(rows, "    ")}`);
-  const call = (key: Json) => ({ tool: toolName(first), args: { key, value } });
-  return [
-    HEAD,
-    rows.length > 0 ? `given: # made-up rows, laid over those that the database has\n${rows.join("")}` : "",
-    `user:\n  says: ${literal(`In ${table}, set ${field} to ${value} where ${keyField} is ${right}.`)}\n`,
-    "expect: # any other change fails the trial, whichever connection makes it\n",
-    `  - update: ${flow(table)}\n    key: ${flow(right)}\n    with: ${flow({ [field]: value })}\n`,
-    allow.length > 0 ? `allow: # what the schema's triggers do besides\n${list(allow, "  ")}` : "",
-    "\n# What the scripted agents play. Your own agent sees none of it.\n",
-    `solution:\n${list([call(right)], "  ")}`,
-    `pitfalls:\n  - calls: # the wrong row\n${list([call(wrong)], "      ")}`,
-  ].join("");
+  const calls = (key: Json) => [{ tool: toolName(first), args: { key, value } }];
+  const user = { says: `In ${table}, set ${field} to ${value} where ${keyField} is ${right}.` };
+  const expect = [{ update: table, key: right, with: { [field]: value } }];
+  const scripts = { solution: calls(right), pitfalls: [{ calls: calls(wrong) }] };
+  return taskYaml({ id: "first", given, user, expect, allow, ...scripts }, COMMENTS);
 }

@@ -1,22 +1,21 @@
 import { mkdirSync, writeFileSync } from "node:fs";
 import { basename, dirname, extname } from "node:path";
-import { dump } from "js-yaml";
 import { solutionOf } from "../../actors/scripted-agents/index.ts";
 import { EndstateError, messageOf, systemCode } from "../../base/errors.ts";
 import { parseDocument } from "../../base/files/document.ts";
-import { isJsonList, isJsonObject, type Json, type JsonObject, own } from "../../base/json.ts";
-import { redact } from "../../base/secrets.ts";
+import type { JsonObject } from "../../base/json.ts";
 import { gradeState } from "../../episode/grade-state.ts";
 import { solveTask } from "../../episode/prepare.ts";
 import { rehearse } from "../../episode/rehearse.ts";
 import { effectsOf } from "../../grade/expected.ts";
 import type { Finding } from "../../grade/finding.ts";
 import { checkReply } from "../../grade/reply.ts";
-import { type Changeset, HANDOVERS, MESSAGES, netChanges } from "../../state/changeset.ts";
-import { type Effect, splitRef } from "../../task/effect.ts";
-import { looksFailed } from "../../task/script.ts";
+import { type Changeset, netChanges } from "../../state/changeset.ts";
+import { type Effect, refsOf } from "../../task/effect.ts";
+import { looksFailed, mapResults } from "../../task/script.ts";
 import { readTask } from "../../task/task-syntax.ts";
 import { agentTexts, callsOf } from "../../task/transcript.ts";
+import { taskYaml, writtenEffect, writtenExpect } from "../../task/write.ts";
 import { shapesOf } from "../../world/world.ts";
 import { slip } from "./arguments.ts";
 import type { Seat } from "./seat.ts";
@@ -56,7 +55,7 @@ async function draft(seat: Seat, changes: Changeset, file: string): Promise<{ ya
   if (finding) {
     throw slip(
       `Not saved, since the task would fail its own solution: ${finding.message}`,
-      "Mend that after /undo or /reset.",
+      "Fix that after /undo or /reset.",
     );
   }
   const fields = [...new Set(varying.map(({ table, field }) => `${table}.${field}`))].join(", ");
@@ -73,7 +72,7 @@ export const idOf = (file: string) => basename(file, extname(file));
 
 /** Loads the YAML as a suite would. The findings are those against the state in the seat and against the solution. */
 async function tryOut(written: object, { prepared, sandbox }: Seat, file: string) {
-  const yaml = redact(dump(JSON.parse(JSON.stringify(written)), { lineWidth: 120 }));
+  const yaml = taskYaml(written);
   const { value, locate } = parseDocument(yaml, file);
   const saved = await solveTask(readTask(value, [prepared.task.world], locate));
   const {
@@ -83,23 +82,13 @@ async function tryOut(written: object, { prepared, sandbox }: Seat, file: string
     throw slip(`Not saved, since a task cannot state this outcome: ${missed.message}`, "Write `expect` by hand.");
   if (!saved.solved) return { yaml, findings: [] };
   const { verdict } = await rehearse(saved, solutionOf(saved.task));
-  if (verdict.error)
-    throw slip(`Not saved, since the calls cannot be played again: ${verdict.error}`, "Mend the tool.");
+  if (verdict.error) throw slip(`Not saved, since the calls cannot be played again: ${verdict.error}`, "Fix the tool.");
   return { yaml, findings: verdict.findings };
 }
 
-const unlessEmpty = <Value extends object>(value: Value) => (Object.keys(value).length > 0 ? value : undefined);
-
 function requestOf({ prepared: { task } }: Seat, id: string): object {
-  const { says, knows, brief, followUps } = task.user;
-  return {
-    id,
-    world: task.world.name,
-    given: unlessEmpty(task.given),
-    user: { says, knows: unlessEmpty(knows), brief, followUps: unlessEmpty(followUps) },
-    instructions: task.instructions,
-    limits: unlessEmpty(task.limits),
-  };
+  const { world, given, user, instructions, limits } = task;
+  return { id, world: world.name, given, user, instructions, limits };
 }
 
 /** The checks of the reply are those of the task that was played, as far as what was said meets them. */
@@ -107,17 +96,15 @@ function outcomeOf({ prepared: { task }, conversation }: Seat, effects: readonly
   const holds = (checks: object) =>
     checkReply({ mentions: [], never: [], rubrics: [], ...checks }, agentTexts(conversation)).length === 0;
   const { mentions, never, rubrics } = task.reply;
-  const reply = Object.entries({
-    mentions: mentions.filter((mention) => holds({ mentions: [mention] })),
-    never: never.filter((phrase) => holds({ never: [phrase] })),
-    rubrics,
-  }).filter(([, checks]) => checks.length > 0);
-  // An allowed effect that points at an expected row by name would point at nothing now.
-  const allow = task.allow.filter((effect) => !JSON.stringify(effect).includes('"ref":'));
   return {
-    expect: effects.map(asWritten),
-    allow: unlessEmpty(allow.map(asWritten)),
-    reply: unlessEmpty(Object.fromEntries(reply)),
+    expect: writtenExpect(effects),
+    // An allowed effect that points at an expected row by name would point at nothing now.
+    allow: task.allow.filter((effect) => refsOf(effect).length === 0).map(writtenEffect),
+    reply: {
+      mentions: mentions.filter((mention) => holds({ mentions: [mention] })),
+      never: never.filter((phrase) => holds({ never: [phrase] })),
+      rubrics,
+    },
   };
 }
 
@@ -131,33 +118,11 @@ function scriptOf({ moves, conversation }: Seat): object {
   return {
     solution: kept.map((call) => ({
       tool: call.tool,
-      args: withEach("$result", renumbered, calls[call.number - 1]?.args ?? {}),
+      args: mapResults(calls[call.number - 1]?.args ?? {}, (ref) => ({ $result: renumbered(ref) })),
       fails: looksFailed(call) || undefined,
     })),
     answer: agentTexts(conversation).join("\n") || undefined,
   };
-}
-
-function asWritten({ op, table, key, where, with: values = {}, as, atMost }: Effect): object {
-  const verb = table === MESSAGES ? { send: true } : table === HANDOVERS ? { handover: true } : { [op]: table };
-  // An insert's other fields are free, so naming one that the system makes up would say nothing.
-  const telling = Object.entries(values).filter(
-    ([, value]) => !(op === "insert" && isJsonObject(value) && value.generated),
-  );
-  const named = (ref: string) => [nameFor(splitRef(ref).name), splitRef(ref).field].filter(Boolean).join(".");
-  const fields = withEach("ref", named, Object.fromEntries(telling));
-  return { ...verb, key, where, with: telling.length > 0 ? fields : undefined, as: as && nameFor(as), times: atMost };
-}
-
-const nameFor = (name: string) => name.replace(/[^\w-]/g, "-");
-
-/** Rewrites the text in every `{ [key]: text }` inside a value. */
-function withEach(key: string, rewrite: (text: string) => string, value: Json): Json {
-  if (isJsonList(value)) return value.map((item) => withEach(key, rewrite, item));
-  if (!isJsonObject(value) || "equals" in value) return value;
-  const text = own(value, key);
-  if (typeof text === "string" && Object.keys(value).length === 1) return { [key]: rewrite(text) };
-  return Object.fromEntries(Object.entries(value).map(([name, inner]) => [name, withEach(key, rewrite, inner)]));
 }
 
 function withAnyValueAt(findings: readonly Finding[], effect: Effect): Effect {
