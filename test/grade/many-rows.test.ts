@@ -40,12 +40,21 @@ test("loops of references that do not close fail, though each link by itself is 
     ...rows((id) => insert("files", { id, ticket: id, note: noteOf(id) })),
   ];
   expect(await grade(cases(same), cases(same).reverse())).toEqual([]);
-  const crossed = await grade(cases(same), cases((id) => (id < 2 ? 1 - id : id)));
+  const crossed = await grade(
+    cases(same),
+    cases((id) => (id < 2 ? 1 - id : id)),
+  );
   expect(crossed.map(({ kind }) => kind)).toEqual(["wrong_value", "wrong_value"]);
 });
 
 test("like findings are folded into one, which still counts in the blast radius", async () => {
-  const update = (id) => ({ op: "update", table: "orders", key: String(id), before: { total: 10 }, after: { total: 7 } });
+  const update = (id) => ({
+    op: "update",
+    table: "orders",
+    key: String(id),
+    before: { total: 10 },
+    after: { total: 7 },
+  });
   const findings = await grade([update(0)], rows(update));
   expect(findings).toHaveLength(21);
   expect(findings.at(-1).message).toMatch(/orders 21 was changed.* There are 978 more like this\.$/);
@@ -55,10 +64,17 @@ test("like findings are folded into one, which still counts in the blast radius"
 test("a search that cannot finish throws, and lets other work run meanwhile", async () => {
   // Forty rows in rings of two, against nineteen such rings and two rows that point at themselves, hidden by `oneOf`.
   const ring = (nextOf) => rows((id) => insert("nodes", { id, next: nextOf(id) }), 40);
-  const hidden = effectsOf(ring((id) => id ^ 1), shapes).map((effect) => ({ ...effect, with: { next: { oneOf: [effect.with.next] } } }));
+  const hidden = effectsOf(
+    ring((id) => id ^ 1),
+    shapes,
+  ).map((effect) => ({ ...effect, with: { next: { oneOf: [effect.with.next] } } }));
   let turns = 0;
   const timer = setInterval(() => turns++, 1);
-  const grading = matchChanges(ring((id) => (id < 38 ? id ^ 1 : id)), { anyOf: [hidden], allow: [] }, shapes);
+  const grading = matchChanges(
+    ring((id) => (id < 38 ? id ^ 1 : id)),
+    { anyOf: [hidden], allow: [] },
+    shapes,
+  );
   await expect(grading.finally(() => clearInterval(timer))).rejects.toThrow(/Too many new rows look alike/);
   expect(turns).toBeGreaterThan(1);
 }, 120_000);

@@ -6,7 +6,9 @@ const row = z.object({ id: z.number(), data: z.json() });
 const save = tool({ description: "Saves.", input: row, run: (args, { db }) => db.rows.insert(args) });
 const suite = testSuite(defineWorld({ name: "w", tables: { rows: table({ row }) }, tools: { save } }));
 const saving = (matcher, data) =>
-  suite.assertChanges({ expect: [{ insert: "rows", with: { data: matcher } }] }, ({ call }) => call("save", { id: 1, data }));
+  suite.assertChanges({ expect: [{ insert: "rows", with: { data: matcher } }] }, ({ call }) =>
+    call("save", { id: 1, data }),
+  );
 
 test.each([
   [{ not: { contains: "admin" } }, { role: "user" }, { role: "Admin" }],
