@@ -35,6 +35,8 @@ export interface Start {
 /** Where a world's state lives. A world that names none lives in memory. */
 export interface Backend {
   readonly name: string;
+  /** All its tools are the world's own, on tables that a gate could stand in front of. */
+  readonly gateable?: boolean;
   /**
    * Called once, before tasks are read. It sets up what sandboxes are made from, and returns what the world did not
    * declare itself: the tables of a database, the tools of a server. Throws an EndstateError if it cannot.

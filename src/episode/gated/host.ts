@@ -14,14 +14,12 @@ const MOST_TRIES = 3;
 const GAVE_UP = "A colleague will take this over.";
 const HOLDING = "We are working on it, and will write when it is done.";
 
-const DRAFTABLE = ["memory", "sqlite", "postgres"];
-
 /** Refuses a world that the real gate could not stand in front of. */
 export function requireGateable({ name, backend, tools }: World): void {
   const refuse = (why: string, hint: string) => {
     throw new EndstateError("bad_option", `--gate cannot guard the world "${name}": ${why}.`, { hint });
   };
-  if (backend && !DRAFTABLE.includes(backend.name)) {
+  if (backend && !backend.gateable) {
     const hint = "Leave out --gate, or write its tools on the world's tables.";
     refuse(`its tools write through the ${backend.name} backend, where no draft can be held`, hint);
   }

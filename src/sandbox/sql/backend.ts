@@ -43,6 +43,7 @@ export function sqlBackend(name: string, options: SqlOptions, start: () => Promi
 
   return {
     name,
+    gateable: true,
     async prepare(world, folder = ".") {
       host ??= start();
       const template = templateOf(world) ?? (await (await host).build(world, folder));
