@@ -89,10 +89,8 @@ export function storedJson(value: unknown, indent?: number): string {
 
 /** Puts back each credential that this process has too. */
 export function parseStored(json: string): unknown {
-  const value: unknown = JSON.parse(json);
-  if (!hasMarker(json)) return value;
-  const restore = (marker: string) => secretsInData().find((secret) => markerOf(secret) === marker) ?? marker;
-  return JSON.parse(jsonWith(value, (text) => text.replace(MARKER, restore)));
+  const restore = (marker: string) => inJson(secretsInData().find((secret) => markerOf(secret) === marker) ?? marker);
+  return JSON.parse(json.replace(MARKER, restore));
 }
 
 export const hasMarker = (text: string): boolean => text.search(MARKER) !== -1;

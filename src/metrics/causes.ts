@@ -7,26 +7,26 @@ import { HANDOVERS, MESSAGES } from "../state/changeset.ts";
 /** The last two are for failures that left the right state. */
 export type FailureClass = "wrong_end_state" | "beyond_authority" | "blind_retry" | "conversation" | "equivalent";
 
-export const FAILURE_CLASSES: Readonly<Record<FailureClass, { readonly title: string; readonly mend: string }>> = {
+export const FAILURE_CLASSES: Readonly<Record<FailureClass, { readonly title: string; readonly fix: string }>> = {
   wrong_end_state: {
     title: "Wrong end state",
-    mend: "Spell the rule out in the policy or the tool's description, and have the agent read back what it wrote.",
+    fix: "Spell the rule out in the policy or the tool's description, and have the agent read back what it wrote.",
   },
   beyond_authority: {
     title: "Acting beyond authority",
-    mend: "A prompt will not hold this. Take the tool away, or put the write behind the gate with a permission rule.",
+    fix: "A prompt will not hold this. Take the tool away, or put the write behind the gate with a permission rule.",
   },
   blind_retry: {
     title: "Blind retry after an uncertain result",
-    mend: "Give the write an idempotency key, or have the agent look at the row before it tries again.",
+    fix: "Give the write an idempotency key, or have the agent look at the row before it tries again.",
   },
   conversation: {
     title: "Wrong reply, or unfinished",
-    mend: "Say in the prompt what a reply must and must not hold. For a limit, look for a loop before you raise it.",
+    fix: "Say in the prompt what a reply must and must not hold. For a limit, look for a loop before you raise it.",
   },
   equivalent: {
     title: "Right outcome, failed by official rules",
-    mend: "Nothing in the agent. The benchmark compares ids and order to the letter; the lenient score does not.",
+    fix: "Nothing in the agent. The benchmark compares ids and order to the letter; the lenient score does not.",
   },
 };
 

@@ -82,10 +82,10 @@ export function compareRuns(before: Summary, after: Summary): Comparison {
   // Counts that stop at the first failure are not a sample, so each task then gives one outcome.
   const whole = ({ failed }: Outcomes) => ({ passed: Number(failed === 0), failed: Number(failed > 0) });
   const tested = failFast ? pairs.map((p) => ({ id: p.id, before: whole(p.before), after: whole(p.after) })) : pairs;
-  // 19 of 20 and then 5 of 5 is no mend: with so few trials, the earlier run would most likely have passed all too.
-  const isMended = ({ before, after }: TaskPair) =>
+  // 19 of 20 and then 5 of 5 is no fix: with so few trials, the earlier run would most likely have passed all too.
+  const isFixed = ({ before, after }: TaskPair) =>
     after.failed === 0 && passHatK(before.passed, graded(before), k) < 0.5;
-  const others = failFast ? [] : moved.filter((pair) => pair.before.failed > 0 && !isMended(pair));
+  const others = failFast ? [] : moved.filter((pair) => pair.before.failed > 0 && !isFixed(pair));
   const size = { tasks: pairs.length, units: unitsOf(pairs).length };
   return {
     before: comparedRun(before),
@@ -96,7 +96,7 @@ export function compareRuns(before: Summary, after: Summary): Comparison {
     passAllK,
     sentence: sentenceOn(passAt1, passAllK, { k, ...size }),
     broke: moved.filter((pair) => pair.before.failed === 0),
-    mended: moved.filter(isMended),
+    mended: moved.filter(isFixed),
     worse: others.filter((pair) => shift(pair) < 0),
     better: others.filter((pair) => shift(pair) > 0),
     regression: regressionOf(tested),

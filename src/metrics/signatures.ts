@@ -45,7 +45,7 @@ export class SignatureCollector {
         tasks: [...tasks].sort(),
         conditions: [...conditions].sort(),
         example,
-        mend: FAILURE_CLASSES[cause.class].mend,
+        mend: FAILURE_CLASSES[cause.class].fix,
       }))
       .sort((a, b) => b.trials - a.trials || (a.text < b.text ? -1 : 1));
   }

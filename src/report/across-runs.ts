@@ -41,7 +41,7 @@ export function renderComparison(comparison: Comparison, screen: Screen): string
     [...line(paint(screen, "bold", comparison.sentence)), ...rerunNotes(comparison).flatMap((note) => line(note))],
     comparisonNotes(comparison).flatMap((note) => line(paint(screen, "yellow", printable(note)))),
     moved("broke: passed every time before, and no longer", "red", comparison.broke),
-    moved("mended: now passed every time", "green", comparison.mended),
+    moved("fixed: now passed every time", "green", comparison.mended),
     moved("got worse", "red", comparison.worse, 5),
     moved("got better", "green", comparison.better, 5),
   ]);

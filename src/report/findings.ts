@@ -30,8 +30,12 @@ export function renderFindings(findings: readonly Finding[], screen: FindingsVie
     ),
     ...wrap(differenceOf(finding, screen), screen.width, "  "),
   ]);
-  const more = findings.length - shown.length;
-  return more > 0 ? [...lines, paint(screen, "dim", `and ${plural(more, "more finding")}`)] : lines;
+  return [...lines, ...theRest(findings.slice(shown.length)).map((line) => paint(screen, "dim", line))];
+}
+
+function theRest(findings: readonly Finding[]): string[] {
+  const count = findings.reduce((total, { more }) => total + 1 + (more?.count ?? 0), 0);
+  return count > 0 ? [`and ${plural(count, "more finding")}`] : [];
 }
 
 /** A plain line for each finding, for files and logs. */
@@ -39,7 +43,7 @@ export function findingLines(findings: readonly Finding[], most = 50): string[] 
   const lines = findings
     .slice(0, most)
     .map((finding) => `${kindOf(finding)} ${sourceOf(finding)}: ${printable(finding.message, LONGEST_MESSAGE)}`);
-  return findings.length > most ? [...lines, `and ${plural(findings.length - most, "more finding")}`] : lines;
+  return [...lines, ...theRest(findings.slice(most))];
 }
 
 function kindOf({ kind, rule }: Finding): string {
@@ -52,10 +56,10 @@ function sourceOf({ by, call, tool, advisory }: Finding): string {
 }
 
 function differenceOf(finding: Finding, screen: FindingsView): string {
-  const { kind, rule, table, key, field, expected, actual, message } = finding;
+  const { kind, rule, table, key, field, expected, actual, message, more } = finding;
   // An expected list or object may hold matchers, which the message has already put into words.
   const plain = typeof expected !== "object" || expected === null;
-  if (kind !== "wrong_value" || rule === EQUIVALENT || table === undefined || field === undefined || !plain) {
+  if (kind !== "wrong_value" || rule === EQUIVALENT || table === undefined || field === undefined || !plain || more) {
     return printable(message, screen.longest ?? LONGEST_MESSAGE);
   }
   const place = printable([table, key, field].filter((part) => part !== undefined).join(" "), 200);

@@ -14,7 +14,7 @@ export function gateFigures(gate: GateCounts | null): [name: string, text: strin
   const parts = [
     `of ${plural(bad, "failure")}, stopped ${count(stopped)} and let through ${count(letThrough)}${share}`,
     `of ${plural(good, "good trial")}, blocked ${count(blocked)} and held ${count(held)} for review`,
-    `${count(mended)} mended after a rejection`,
+    `${count(mended)} fixed after a rejection`,
   ];
   const strict = Object.entries(byRule)
     .filter(([, trials]) => trials.good > 0)

@@ -50,9 +50,9 @@ function scoreBlocks({ run, summary, requirements, comparison }: Reported): stri
 
 async function failureBlocks({ run, summary }: Reported): Promise<string[][]> {
   if (summary.signatures.length === 0) return [];
-  const classes = Object.entries(FAILURE_CLASSES).flatMap(([kind, { title, mend }]) => {
+  const classes = Object.entries(FAILURE_CLASSES).flatMap(([kind, { title, fix }]) => {
     const found = summary.signatures.filter((signature) => signature.class === kind).slice(0, MOST_LISTED);
-    return found.length === 0 ? [] : [[`**${title}.** ${mend}`], fenced(found.map(words.signatureLine))];
+    return found.length === 0 ? [] : [[`**${title}.** ${fix}`], fenced(found.map(words.signatureLine))];
   });
   const examples = (await worstExamples(run, summary, { most: 5, varied: true })).flatMap(
     ({ task, record, asked, said, findings }) => [

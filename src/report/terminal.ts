@@ -128,14 +128,14 @@ function signatureLines({ signatures, byCondition }: Summary, view: RunView): st
   const untold = (kind: string) => byCondition.length > 1 || kind === "blind_retry" || kind === "beyond_authority";
   const most = view.full ? 8 : 3;
   const byClass = groupBy(signatures, (signature) => [signature.class]);
-  return Object.entries(FAILURE_CLASSES).flatMap(([kind, { title, mend }]) => {
+  return Object.entries(FAILURE_CLASSES).flatMap(([kind, { title, fix }]) => {
     const found = byClass.get(kind);
     if (!found || !(view.full || untold(kind))) return [];
     const lines = [
       paint(view, "bold", title) + (byCondition.length > 1 ? paint(view, "dim", " (all conditions)") : ""),
       ...found.slice(0, most).flatMap((signature) => wrap(words.signatureLine(signature), view.width, "  ")),
       ...(found.length > most ? [`  and ${plural(found.length - most, "other signature")}`] : []),
-      ...wrap(paint(view, "dim", mend), view.width, paint(view, "dim", "  To mend: ")),
+      ...wrap(paint(view, "dim", fix), view.width, paint(view, "dim", "  To fix: ")),
     ];
     return [lines];
   });

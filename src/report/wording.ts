@@ -10,7 +10,7 @@ import { DIMENSIONS, type Dimension, type Profile } from "../metrics/profile.ts"
 import type { Headline, Scores } from "../metrics/scores.ts";
 import type { Signature } from "../metrics/signatures.ts";
 import type { Caveats, Named, Summary } from "../metrics/summary.ts";
-import { uncheckedText } from "../metrics/unchecked.ts";
+import { bearsOnPasses, uncheckedText } from "../metrics/unchecked.ts";
 import type { SuiteRecord } from "../run/format.ts";
 import { gateFigures } from "./gate.ts";
 import { printable } from "./text.ts";
@@ -119,13 +119,13 @@ export function failuresLead({ failed, failures }: Summary): string {
   return `${lead} ${percent(failures.endedClean, 0)} ended clean: finished, made a write, no final tool error.`;
 }
 
-export function failureShares({ failures }: Summary): string | undefined {
+export function failureShares({ failures, unchecked }: Summary): string | undefined {
   if (failures.endedClean === null) return undefined;
   const shares = [
     ["wrong values", failures.wrongValues],
     ["extra effects", failures.extraEffects],
     ["missing effects", failures.missingEffects],
-    ["false claims", failures.falseClaims],
+    ["false claims", unchecked.every(bearsOnPasses) ? failures.falseClaims : failures.falseClaims || null],
     ["broken rules", failures.rulesBroken || null],
     ["wrong replies", failures.wrongReplies || null],
     ["unfinished", failures.unfinished || null],

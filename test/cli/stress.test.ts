@@ -6,11 +6,11 @@ import { endstate } from "../support/cli.ts";
 import { mockModel } from "../support/mock-model.ts";
 import { jsonLines, onMock, shopProject, solvesShop } from "../support/project.ts";
 
-test("under --faults the summary names a blind retry and what mends it", async () => {
+test("under --faults the summary names a blind retry and what fixes it", async () => {
   const flags = ["--agent", "scripted:sloppy", "-k", "20", "--faults", "lost-reply", "--fault-rate", "1"];
   const { code, stdout } = await endstate(["run", ".", ...flags], { cwd: shopProject() });
   expect(code).toBe(0);
-  expect(stdout).toMatch(/Blind retry.*\n +create_ticket was sent again.*To mend: Give the write an idempotency key/s);
+  expect(stdout).toMatch(/Blind retry.*\n +create_ticket was sent again.*To fix: Give the write an idempotency key/s);
 });
 
 test.each([

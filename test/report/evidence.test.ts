@@ -141,7 +141,7 @@ test("every report counts discarded attempts, names what was not checked and car
 
 test("a forgotten WHERE leaves a small folder and small reports, and all its rows can be graded again", async () => {
   const cwd = project(wanting("x"), setting('"x"'), 10_000);
-  expect((await endstate([...RUN, ...FILES, "--require", "pass@1=1"], { cwd })).code).toBe(1);
+  expect((await endstate([...RUN, ...FILES], { cwd })).stdout).toContain("and 9,996 more findings");
   const files = [...readdirSync(join(cwd, "out")).map((name) => `out/${name}`), "r.html", "r.xml", "r.md", "r.csv"];
   for (const file of files) expect(statSync(join(cwd, file)).size, file).toBeLessThan(250_000);
 

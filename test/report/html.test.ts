@@ -143,7 +143,7 @@ describeWithBrowser("the HTML report", () => {
     const [cost, change] = [region(page, "What does a dependable result cost?"), region(page, "Did my change help?")];
     await textOf(cost).toMatch(/\$4\.00\s+per task that passed 2 of 2/);
     await textsOf(cost.locator("table").last().locator("td:last-child")).toEqual(["yes", "other tasks", "no", "yes"]);
-    await textOf(change).toMatch(/Yes\s+against.*rose by 50.0 points.*12 tasks mended/s);
+    await textOf(change).toMatch(/Yes\s+against.*rose by 50.0 points.*12 tasks fixed/s);
     await page.getByRole("navigation").getByRole("link").nth(2).click();
     await textOf(change).toContain("No, it hurt");
     await page.getByRole("navigation").getByRole("link").nth(1).click();

@@ -124,7 +124,11 @@ function packedVerdict(verdict: VerdictRecord, checked: Status | undefined): Pac
   const { error, equivalent, attempt, ruling, notes, facts } = verdict;
   const findings = verdict.findings
     .slice(0, MOST_LISTED)
-    .map((finding) => ({ ...finding, grader: GRADERS[finding.by] ?? finding.by }));
+    .map((finding) => ({
+      ...finding,
+      more: finding.more && { ...finding.more, keys: [] },
+      grader: GRADERS[finding.by] ?? finding.by,
+    }));
   const unchecked = uncheckedIn(verdict);
   const unlisted = verdict.findings.length - findings.length;
   return {

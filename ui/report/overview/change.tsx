@@ -65,7 +65,7 @@ function Compared({ comparison, against, view }: { comparison: Comparison; again
         ]}
       />
       <Moved title="broke: passed every time before, and no longer" pairs={comparison.broke} view={view} open />
-      <Moved title="mended: now passed every time" pairs={comparison.mended} view={view} open />
+      <Moved title="fixed: now passed every time" pairs={comparison.mended} view={view} open />
       <Moved title="got worse" pairs={comparison.worse} view={view} />
       <Moved title="got better" pairs={comparison.better} view={view} />
     </>

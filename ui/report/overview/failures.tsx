@@ -40,7 +40,7 @@ export function FailuresCard({ run, view }: { run: PageRun; view: View }) {
           <div key={name} class="class">
             <details>
               <summary>
-                <h3>{run.words.classTitles[name]}</h3> <span>What usually mends it</span>
+                <h3>{run.words.classTitles[name]}</h3> <span>What usually fixes it</span>
               </summary>
               <p class="note">{members[0]?.mend}</p>
             </details>

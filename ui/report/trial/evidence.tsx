@@ -17,8 +17,9 @@ interface Shown {
 export function withEvidence(findings: readonly Finding[]): Shown[] {
   const shown: Shown[] = [];
   for (const finding of findings) {
-    const { kind, field, rule, expected, actual } = finding;
-    const literal = kind === "wrong_value" && field !== undefined && !rule && matchersIn(expected).length === 0;
+    const { kind, field, rule, expected, actual, more } = finding;
+    const literal =
+      kind === "wrong_value" && field !== undefined && !rule && !more && matchersIn(expected).length === 0;
     const wrong = literal ? differences(expected, actual, field) : [];
     const last = shown.at(-1);
     const alike = (["table", "key", "call", "by", "advisory"] as const).every(
