@@ -129,7 +129,9 @@ test("a blind retry after a lost reply is held to the limit that the two refunds
 
 test("a world that no draft can cover is refused", () => {
   expect(() => requireGateable({ ...world, backend: { name: "mcp" } })).toThrow(/through the mcp backend/);
-  expect(() => requireGateable({ ...world, tools: {}, backend: { name: "sqlite" } })).toThrow(/has no tools/);
+  expect(() => requireGateable({ ...world, tools: {}, backend: sqlite({ from: "schema.sql" }) })).toThrow(
+    /has no tools/,
+  );
 });
 
 test("on SQLite, a rejected draft is undone and the agent gets no way round the gate", async () => {
