@@ -1,48 +1,88 @@
-// How the time to grade one trial grows with the rows that it changed, from the solution's changes to the findings.
-import { effectsOf } from "../../dist/grade/expected.js";
-import { matchChanges } from "../../dist/grade/match.js";
+// How the cost of a trial grows with the rows that it changes: the solution, the agent's call, the rules and the match.
+import { defineWorld, rulesFor, table, tool, z } from "endstate";
+import { testSuite } from "endstate/testing";
 
-const made = { key: ["id"], generated: ["id"] };
-const shapes = { orders: { key: ["id"] }, tickets: made, notes: { ...made, references: { ticket: "tickets" } } };
+const id = z.number();
+const tables = {
+  orders: table({ row: z.object({ id, status: z.string(), seen: z.number().default(0) }), ignore: ["seen"] }),
+  tickets: table({ row: z.object({ id, subject: z.string(), status: z.string() }), newKey: (n) => n }),
+  notes: table({
+    row: z.object({ id, ticket: id, text: z.string() }),
+    newKey: (n) => n,
+    references: { ticket: "tickets" },
+  }),
+};
+const rules = rulesFor(tables);
+const range = (length) => Array.from({ length }, (_, at) => at);
 
-const rows = (count, row) => Array.from({ length: count }, (_, at) => row(at));
-const insert = (table, after) => ({ op: "insert", table, key: String(after.id), after });
-const update = (id, status) => ({
-  op: "update",
-  table: "orders",
-  key: String(id),
-  before: { id, status: "placed" },
-  after: { id, status },
-});
-const mixed = (count, status) => [
-  ...rows(count / 2, (id) => update(id, status)),
-  ...rows(count / 2, (id) => insert("tickets", { id, subject: `Ticket ${id}`, status })),
-];
-const linked = (count, ticketOf, textOf = (id) => `Note ${id}`) => [
-  ...rows(count / 2, (id) => insert("tickets", { id, status: "open" })),
-  ...rows(count / 2, (id) => insert("notes", { id, ticket: ticketOf(id, count / 2), text: textOf(id) })),
-];
-const [inOrder, reversed, alike] = [(id) => id, (id, count) => count - 1 - id, () => "A note"];
-
-// For each: the solution's changes, the trial's, and whether that passes.
-const CASES = {
-  "a right answer": (n) => [mixed(n, "shipped"), mixed(n, "shipped").reverse(), true],
-  "wrong values": (n) => [mixed(n, "shipped"), mixed(n, "lost").reverse(), false],
-  "look-alike linked rows in the opposite order": (n) => [linked(n, inOrder), linked(n, reversed), true],
-  "the same, with look-alike children": (n) => [linked(n, inOrder, alike), linked(n, reversed, alike), true],
-  "every child linked to one parent": (n) => [linked(n, inOrder), linked(n, () => 0), false],
-  "half of the work left undone": (n) => [mixed(n, "shipped"), mixed(n / 2, "shipped"), false],
-  "a forgotten WHERE": (n) => [[update(0, "shipped")], rows(n, (id) => update(id, "shipped")), false],
+const tools = {
+  ship: tool({
+    description: "Sets the status of orders, and opens a ticket for each.",
+    input: z.object({ rows: id, status: z.string() }),
+    async run({ rows, status }, { db }) {
+      for (const at of range(rows / 2)) {
+        await db.orders.update(at, { status, seen: 1 });
+        await db.tickets.insert({ subject: `Order ${at}`, status });
+      }
+    },
+  }),
+  open: tool({
+    description: "Opens tickets that look alike, and writes as many notes.",
+    input: z.object({ rows: id, on: z.enum(["each", "reversed", "first"]), alike: z.boolean().optional() }),
+    async run({ rows, on, alike }, { db }) {
+      const ids = [];
+      for (const _ of range(rows / 2)) ids.push((await db.tickets.insert({ subject: "Help", status: "open" })).id);
+      if (on === "reversed") ids.reverse();
+      for (const [at, ticket] of ids.entries()) {
+        await db.notes.insert({ ticket: on === "first" ? ids[0] : ticket, text: alike ? "A note" : `Note ${at}` });
+      }
+    },
+  }),
 };
 
-/** CPU time for one grading. Each size does the same total of rows, so both pay their share of garbage collection. */
-async function cpuMs(name, count) {
-  const [solution, trial, passes] = CASES[name](count);
-  const repeats = 20_000 / count;
+const worldOf = (rows) =>
+  defineWorld({
+    name: "bulk",
+    tables,
+    tools,
+    seed: { orders: range(rows / 2).map((id) => ({ id, status: "placed" })) },
+    rules: [
+      rules.permissions({
+        allow: [{ tools: "*", write: { orders: { tools: ["ship"] }, tickets: true, notes: true } }],
+      }),
+      rules.states({ name: "flow", table: "orders", field: "status", moves: { placed: ["shipped"] } }),
+      rules.total({ name: "one note", table: "notes", per: "ticket", max: 1 }),
+    ],
+  });
+
+// For each: the tool, the solution's arguments, what the agent gives instead, and whether that passes.
+const CASES = {
+  "a right answer": ["ship", { status: "shipped" }, {}, true],
+  "wrong values": ["ship", { status: "shipped" }, { status: "lost" }, false],
+  "look-alike linked rows in the opposite order": ["open", { on: "each" }, { on: "reversed" }, true],
+  "the same, with look-alike children": ["open", { on: "each", alike: true }, { on: "reversed" }, true],
+  "every child linked to one parent": ["open", { on: "each" }, { on: "first" }, false],
+};
+
+/** CPU time for one trial. Each size does the same total of rows, so both pay their share of garbage collection. */
+async function cpuMs(name, rows) {
+  const [tool, args, instead, passes] = CASES[name];
+  const task = { id: "bulk", user: { says: "Go on." }, solution: [{ tool, args: { rows, ...args } }] };
+  const agent = async ({ call }) => {
+    await call(tool, { rows, ...args, ...instead });
+    return "Done.";
+  };
+  const repeats = 10_000 / rows;
   const began = process.cpuUsage();
-  for (let repeat = 0; repeat < repeats; repeat++) {
-    const findings = await matchChanges(trial, { anyOf: [effectsOf(solution, shapes)], allow: [] }, shapes);
-    if ((findings.length === 0) !== passes) throw new Error(`Wrong verdict on ${name}.`);
+  for (const _ of range(repeats)) {
+    const failure = await testSuite(worldOf(rows))
+      .assertPasses(task, { agent })
+      .then(
+        () => undefined,
+        (error) => error,
+      );
+    if (passes ? failure : !/Trial 1 failed/.test(failure?.message))
+      throw new Error(`Wrong verdict on ${name}.`, { cause: failure });
   }
   const { user, system } = process.cpuUsage(began);
   return (user + system) / 1000 / repeats;
@@ -52,7 +92,7 @@ export default async function measure() {
   const results = [];
   for (const name of Object.keys(CASES)) {
     let [small, large] = [Infinity, Infinity];
-    for (let round = 0; round < 3; round++) {
+    for (const _ of range(3)) {
       small = Math.min(small, await cpuMs(name, 1000));
       large = Math.min(large, await cpuMs(name, 10_000));
     }
