@@ -18,6 +18,7 @@ import { awaitsDecision, offeredTools } from "./machine.ts";
 import type { Receipt, Request } from "./receipt.ts";
 import { record } from "./record.ts";
 import { falseClaims } from "./reply.ts";
+import { refuseAmbiguousRequest } from "./request.ts";
 import { type Context, checked, secondsFromNow } from "./settings.ts";
 import { catchUp, expire, settleLater, settleNow } from "./settle.ts";
 
@@ -50,6 +51,7 @@ export interface Draft {
 /** A repeat starts an open draft over, because the agent will too. Keeping its calls would make them twice. */
 export async function startDraft(context: Context, request: Request): Promise<Draft> {
   const { storage, settings, versions } = context;
+  await refuseAmbiguousRequest(request, storage);
   const fresh = { id: randomUUID(), request, world: storage.world.name, agent: versions.agent };
   for (;;) {
     const due = secondsFromNow(settings.draftSeconds);

@@ -1,6 +1,7 @@
 import { z } from "zod";
 import { EndstateError } from "../base/errors.ts";
 import type { Json, JsonObject } from "../base/json.ts";
+import { refuseAmbiguous } from "../grade/ambiguous.ts";
 import type { Expectation } from "../task/effect.ts";
 import { type EffectInput, readExpectation } from "../task/effect-syntax.ts";
 import type { Task } from "../task/task.ts";
@@ -8,8 +9,10 @@ import { showPath } from "../world/issues.ts";
 import { DEFAULT_ACTOR } from "../world/rules.ts";
 import type { Tables } from "../world/table.ts";
 import type { World } from "../world/world.ts";
+import { draftByKey } from "./ledger/drafts.ts";
 import type { Request } from "./receipt.ts";
 import { checked } from "./settings.ts";
+import type { Storage } from "./storage/storage.ts";
 
 /** The request that a draft is opened for. */
 export interface DraftOptions<Of extends Tables = Tables> {
@@ -45,6 +48,13 @@ export function requestOf(options: unknown, world: World): Request {
   return request;
 }
 
+/** As in a test, an effect that fits several rows must say how many. A repeat is not asked again: the rows move on. */
+export async function refuseAmbiguousRequest(request: Request, { world, sql, live }: Storage): Promise<void> {
+  const { anyOf, uncounted } = expectationOf(request, world) ?? {};
+  if (!uncounted?.size || (await draftByKey(sql, request.key))) return;
+  await refuseAmbiguous({ world, expect: anyOf, uncounted }, live).catch(asBadOption);
+}
+
 /** Nothing if the host left the outcome to the rules. */
 export function expectationOf(
   { expect, allow }: Pick<Request, "expect" | "allow">,
@@ -55,7 +65,11 @@ export function expectationOf(
     const read = readExpectation({ expect, allow }, world, (path) => `gate.draft, ${showPath(path)}`);
     return { anyOf: read.expect ?? [[]], allow: read.allow, uncounted: read.uncounted };
   } catch (cause) {
-    if (!(cause instanceof EndstateError)) throw cause;
-    throw new EndstateError("bad_option", cause.message, { hint: cause.hint, cause });
+    return asBadOption(cause);
   }
+}
+
+function asBadOption(cause: unknown): never {
+  if (!(cause instanceof EndstateError && cause.code === "bad_task")) throw cause;
+  throw new EndstateError("bad_option", cause.message, { hint: cause.hint, cause });
 }

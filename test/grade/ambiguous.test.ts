@@ -1,5 +1,6 @@
 import { expect, test } from "vitest";
 import { prepareTask } from "../../src/episode/prepare.ts";
+import { openGate } from "../../src/gate/index.ts";
 import { testSuite } from "../../src/testing/index.ts";
 import { call, kindsIn, store, storeTask, verdictOn } from "../support/store.ts";
 
@@ -34,4 +35,14 @@ test("rows that other effects name, or that have the values already, leave no do
   ];
   const calls = [...shipping("O1"), call("delete_order", { id: "O3" })];
   expect((await verdictOn({ given, expect: effects }, calls)).status).toBe("pass");
+});
+
+test("the gate opens no draft for an ambiguous `expect`", async () => {
+  const gate = await openGate({ world: store, database: ":memory:", sweepSeconds: false });
+  try {
+    await expect(gate.draft({ key: "k", request: "Ship.", expect: [ship] })).rejects.toThrow("fits 3 rows of orders");
+    expect((await gate.draft({ key: "k", request: "Ship.", expect: [{ ...ship, times: 3 }] })).key).toBe("k");
+  } finally {
+    await gate.close();
+  }
 });
