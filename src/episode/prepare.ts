@@ -96,7 +96,7 @@ function brokenTool(task: Task, tool: string, number: number, cause: unknown): E
   const message = `${task.locate(["solution", number - 1])}: in task "${task.id}", ${tool} threw: ${messageOf(cause)}`;
   return cause instanceof Outage
     ? new EndstateError("backend_unavailable", message, { hint: "Make sure that it is running, and try again.", cause })
-    : new EndstateError("bad_world", message, { hint: "Mend the tool. To decline a call, throw a Refusal.", cause });
+    : new EndstateError("bad_world", message, { hint: "Fix the tool. To decline a call, throw a Refusal.", cause });
 }
 
 /** The solution's calls that failed though they were not meant to, or the other way round. */

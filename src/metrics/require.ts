@@ -133,11 +133,11 @@ export function checkRequirements(
   }));
 }
 
-type Outcome = Omit<RequirementResult, "requirement">;
+type Assessment = Omit<RequirementResult, "requirement">;
 
-const missed = (found: string): Outcome => ({ met: false, found });
+const missed = (found: string): Assessment => ({ met: false, found });
 
-function check(requirement: Requirement, summary: Summary, comparison: Comparison | undefined): Outcome {
+function check(requirement: Requirement, summary: Summary, comparison: Comparison | undefined): Assessment {
   if (!summary.complete) return missed("the run is incomplete");
   if (summary.notRegraded > 0) return missed("not every trial was regraded");
   const figure = requirement.kind === "threshold" ? requirement.figure : FIGURES.broke;
@@ -157,7 +157,7 @@ function check(requirement: Requirement, summary: Summary, comparison: Compariso
 
 const REST_ON_NO_CHECK = [FIGURES.errors, FIGURES.cost, FIGURES.costPerTrial, FIGURES.tasks, FIGURES.graded];
 
-function measure(requirement: Requirement, summary: Summary, comparison: Comparison | undefined): Outcome {
+function measure(requirement: Requirement, summary: Summary, comparison: Comparison | undefined): Assessment {
   if (requirement.kind === "no-regression" || requirement.figure === FIGURES.broke) {
     if (!comparison) return missed("there is no baseline to compare with");
     const unfit = whyUnfit(comparison);
@@ -188,7 +188,7 @@ function whyUnfit({ before, after, tasks, leftOut }: Comparison): string | undef
   return after.stateOnly && !before.stateOnly ? "a judge read the baseline's rubrics, and not this run's" : undefined;
 }
 
-function noRegression({ regression, broke, worse, tasks }: Comparison): Outcome {
+function noRegression({ regression, broke, worse, tasks }: Comparison): Assessment {
   if (regression.tasks.length > 0) {
     return missed(
       `${plural(regression.tasks.length, "task")} fell beyond chance: ${shorten(regression.tasks.join(", "), 200)}`,

@@ -1,8 +1,11 @@
 // The agent is not failed for a server, a simulator, a fixture or our own slowness, nor excused by them for what it did.
+import { writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { connect } from "../../src/db/connect.ts";
 import { testSuite } from "endstate/testing";
 import { expect, onTestFinished, test } from "vitest";
 import { store } from "../support/store.ts";
-import { agentFor, byId, call, generateCases, OUTAGES, onEachBackend, project, recorded, runArgs } from "./library.ts";
+import { agentFor, byId, call, caseOf, generateCases, OUTAGES, onEachBackend, project, recorded, runArgs } from "./library.ts";
 
 const CAUSES = [...Object.keys(OUTAGES), "broken tool"];
 const cases = generateCases(30, 44)
@@ -33,6 +36,30 @@ onEachBackend((backend) => {
     expect(byId(cases, ({ id }) => resumed.verdictOf(id).status)).toEqual(byId(cases, ({ status }) => status));
     for (const { id } of wrong) expect(resumed.transcriptOf(id).attempt, id).toBe(1);
   });
+});
+
+test("a regrade holds a trial that was cut short to today's task", async () => {
+  const lose = [call("set", { id: 1, status: "lost" })];
+  const [strict, lenient] = [caseOf("cut", [], lose), caseOf("cut", lose, lose)];
+  const cwd = project("memory", [strict]);
+  const statusAfter = async (args) => (await recorded(cwd, args)).verdictOf("cut").status;
+  expect(await statusAfter(runArgs(await agentFor([{ ...strict, outage: 500 }])))).toBe("fail");
+  for (const [{ task }, status] of [[lenient, "error"], [strict, "fail"]]) {
+    writeFileSync(join(cwd, "tasks/cut.json"), JSON.stringify(task));
+    expect(await statusAfter(["regrade", "out"])).toBe(status);
+  }
+});
+
+test("an agent that writes a wrong row on its own connection and then dies of an outage has failed", async () => {
+  const cwd = project("sqlite", [caseOf("cut", [], [])]);
+  const agent = async ({ databaseUrl }) => {
+    const connection = await connect(databaseUrl);
+    await connection.exec("update loans set status = 'lost' where id = 2").finally(() => connection.close());
+    return { outage: "The model is down." };
+  };
+  const suite = testSuite(cwd);
+  onTestFinished(() => suite.close());
+  await expect(suite.assertPasses("cut", { agent })).rejects.toThrow(/Trial 1 failed:.*loans 2/s);
 });
 
 function open() {

@@ -1,3 +1,4 @@
+import { gradeCutShort } from "../../episode/cut-short.ts";
 import type { Judge } from "../../actors/judge.ts";
 import { EndstateError, messageOf } from "../../base/errors.ts";
 import { sameJson } from "../../base/json.ts";
@@ -120,8 +121,9 @@ async function regradeAll(run: Run, regrading: Regrading) {
   const work = async () => {
     for await (const transcript of { [Symbol.asyncIterator]: () => transcripts }) {
       const [prepared, earlier] = [regrading.tasks.get(transcript.task), counting.get(trialKey(transcript))];
-      // A conversation that an outage cut short has no end state to grade.
-      if (!prepared || !earlier || transcript.ending === "error") continue;
+      if (!prepared || !earlier) continue;
+      // Cut short before it changed anything, or by 0.1.0, which kept no changes then.
+      if (transcript.ending === "error" && earlier.status === "error" && transcript.changes.length === 0) continue;
       const giveUp = (error: unknown) => {
         if (error instanceof EndstateError) throw error;
         outcome.errors.push(messageOf(error));
@@ -177,22 +179,20 @@ function regradeOne(
   const unchecked = earlier.unchecked?.filter(({ check }) => check !== "rubrics" && check !== "claims");
   const id = { task, condition, trial, attempt };
   const { regradeFailed: _failed, ...notes } = earlierNotes ?? {};
+  const kept = { facts, ...(Object.keys(notes).length > 0 && { notes }), source: "regrade" } as const;
   const scope = scopeOffTheClock(new AbortController().signal, (usage: Usage) => writer.addUsage({ ...id, ...usage }));
   return withSandbox(prepared.task, async (sandbox) => {
     const { changes } = transcript;
     const rows = stateAfter(sandbox.rows, changes, shapesOf(prepared.task.world));
-    const { state: _state, ...verdict } = await gradeTrial(
-      prepared,
-      { transcript, changes, rows, unchecked, judged },
-      judge && { judge, scope },
-    );
-    return {
-      ...id,
+    const evidence = { transcript, changes, rows, unchecked, judged };
+    if (transcript.ending === "error") {
+      return { ...id, ...(await gradeCutShort(prepared, evidence, transcript.reason ?? "")), ...kept };
+    }
+    const { state: _state, ...verdict } = await gradeTrial(prepared, evidence, judge && { judge, scope });
+    return { ...id,
       ...verdict,
       ...(await gradeFirstStop(prepared, transcript, sandbox.rows)),
-      facts,
-      ...(Object.keys(notes).length > 0 && { notes }),
-      source: "regrade",
+      ...kept,
     };
   });
 }
