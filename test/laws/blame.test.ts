@@ -1,11 +1,22 @@
 // The agent is not failed for a server, a simulator, a fixture or our own slowness, nor excused by them for what it did.
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { connect } from "../../src/db/connect.ts";
 import { testSuite } from "endstate/testing";
 import { expect, onTestFinished, test } from "vitest";
+import { connect } from "../../src/db/connect.ts";
 import { store } from "../support/store.ts";
-import { agentFor, byId, call, caseOf, generateCases, OUTAGES, onEachBackend, project, recorded, runArgs } from "./library.ts";
+import {
+  agentFor,
+  byId,
+  call,
+  caseOf,
+  generateCases,
+  OUTAGES,
+  onEachBackend,
+  project,
+  recorded,
+  runArgs,
+} from "./library.ts";
 
 const CAUSES = [...Object.keys(OUTAGES), "broken tool"];
 const cases = generateCases(30, 44)
@@ -44,7 +55,10 @@ test("a regrade holds a trial that was cut short to today's task", async () => {
   const cwd = project("memory", [strict]);
   const statusAfter = async (args) => (await recorded(cwd, args)).verdictOf("cut").status;
   expect(await statusAfter(runArgs(await agentFor([{ ...strict, outage: 500 }])))).toBe("fail");
-  for (const [{ task }, status] of [[lenient, "error"], [strict, "fail"]]) {
+  for (const [{ task }, status] of [
+    [lenient, "error"],
+    [strict, "fail"],
+  ]) {
     writeFileSync(join(cwd, "tasks/cut.json"), JSON.stringify(task));
     expect(await statusAfter(["regrade", "out"])).toBe(status);
   }

@@ -1,10 +1,10 @@
-import { gradeCutShort } from "../../episode/cut-short.ts";
 import type { Judge } from "../../actors/judge.ts";
 import { EndstateError, messageOf } from "../../base/errors.ts";
 import { sameJson } from "../../base/json.ts";
 import { hasMarker } from "../../base/secrets.ts";
 import { plural } from "../../base/words.ts";
 import { scopeOffTheClock } from "../../episode/clock.ts";
+import { gradeCutShort } from "../../episode/cut-short.ts";
 import { gradeFirstStop } from "../../episode/gated/grade-stop.ts";
 import { gradeTrial } from "../../episode/grade.ts";
 import { type PreparedTask, prepareTasks, withSandbox } from "../../episode/prepare.ts";
@@ -189,10 +189,6 @@ function regradeOne(
       return { ...id, ...(await gradeCutShort(prepared, evidence, transcript.reason ?? "")), ...kept };
     }
     const { state: _state, ...verdict } = await gradeTrial(prepared, evidence, judge && { judge, scope });
-    return { ...id,
-      ...verdict,
-      ...(await gradeFirstStop(prepared, transcript, sandbox.rows)),
-      ...kept,
-    };
+    return { ...id, ...verdict, ...(await gradeFirstStop(prepared, transcript, sandbox.rows)), ...kept };
   });
 }

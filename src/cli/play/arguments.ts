@@ -40,7 +40,7 @@ function formsOf(schema: Json | undefined, root: JsonObject, depth = 0): JsonObj
   return [schema, ...others.flatMap((other) => formsOf(other, root, depth + 1))];
 }
 
-export function slip(message: string, hint: string): EndstateError {
+export function badInput(message: string, hint: string): EndstateError {
   return new EndstateError("bad_option", message, { hint });
 }
 
@@ -52,7 +52,7 @@ export function parseArguments(text: string, parameters: readonly Parameter[]): 
   const pairs = text.startsWith("{") ? Object.entries(structured(text) ?? {}) : pairsIn(text, parameters);
   // A tool may drop an unknown argument in silence.
   const stray = names.length > 0 && pairs.find(([name]) => !names.includes(name));
-  if (stray) throw slip(`There is no "${stray[0]}" here.`, suggest(stray[0], names));
+  if (stray) throw badInput(`There is no "${stray[0]}" here.`, suggest(stray[0], names));
   return Object.fromEntries(pairs);
 }
 
@@ -61,7 +61,7 @@ function pairsIn(text: string, parameters: readonly Parameter[]): [string, Json]
   let rest = text.trim();
   while (rest) {
     const [lead, name] = /^([^\s="'{[]+)=/.exec(rest) ?? [];
-    if (!lead || !name) throw slip(`"${shorten(rest, 40)}" does not begin with name=.`, HOW);
+    if (!lead || !name) throw badInput(`"${shorten(rest, 40)}" does not begin with name=.`, HOW);
     rest = rest.slice(lead.length);
     const written = rest.slice(0, lengthOfValue(rest));
     pairs.push([name, valueFrom(written, parameters.find((one) => one.name === name)?.types ?? [])]);
@@ -79,7 +79,7 @@ function lengthOfValue(text: string): number {
     if (/^[\]}]$/.test(token)) depth--;
     if (depth === 0) return index + token.length;
   }
-  throw slip(`${shorten(text, 40)} is not closed.`, HOW);
+  throw badInput(`${shorten(text, 40)} is not closed.`, HOW);
 }
 
 function valueFrom(written: string, types: readonly string[]): Json {
@@ -99,7 +99,7 @@ function structured(text: string): Json {
     try {
       return parseDocument(text, "").value as Json;
     } catch {
-      throw slip(`The arguments cannot be read: ${messageOf(notJson)}.`, HOW);
+      throw badInput(`The arguments cannot be read: ${messageOf(notJson)}.`, HOW);
     }
   }
 }

@@ -10,7 +10,7 @@ import { taskFinder } from "../../suites/select.ts";
 import { isDataFile } from "../../suites/task-files.ts";
 import { TASK_DEFAULTS } from "../../task/task.ts";
 import { callsOf } from "../../task/transcript.ts";
-import { type Parameter, parametersOf, parseArguments, slip } from "./arguments.ts";
+import { badInput, type Parameter, parametersOf, parseArguments } from "./arguments.ts";
 import { idOf, saveTask } from "./save.ts";
 import type { Session } from "./session.ts";
 import { changeLines, listLines, rowLines, textLines, toolLines } from "./show.ts";
@@ -103,10 +103,10 @@ export async function obey(session: Session, line: string): Promise<void> {
     return session.make({ tool: word, args: parseArguments(rest, parameters) });
   }
   const command = own(COMMANDS, word);
-  if (!command) throw slip(`There is no command ${word}.`, suggest(word, Object.keys(COMMANDS)));
+  if (!command) throw badInput(`There is no command ${word}.`, suggest(word, Object.keys(COMMANDS)));
   const isMissing = !rest && command.takes !== undefined && !command.takes.startsWith("[");
   if (isMissing || (rest && !command.takes)) {
-    throw slip(`${word} takes ${command.takes ?? "nothing more"}.`, `Write ${word} ${command.takes ?? "alone"}.`);
+    throw badInput(`${word} takes ${command.takes ?? "nothing more"}.`, `Write ${word} ${command.takes ?? "alone"}.`);
   }
   return command.run(session, rest);
 }
@@ -118,7 +118,7 @@ function toolNamed(session: Session, name: string) {
   const hint = guess.startsWith("Did")
     ? guess
     : "/tools lists them, /say TEXT answers the customer, and /help shows the rest.";
-  throw slip(`There is no tool "${name}".`, hint);
+  throw badInput(`There is no tool "${name}".`, hint);
 }
 
 function showHelp(session: Session, tool: string): void {
@@ -156,7 +156,7 @@ async function showRows(session: Session, text: string): Promise<void> {
     for (const name of tables) counts.push([name, plural(await rows.count(name), "row")]);
     return session.show(listLines(counts, screen));
   }
-  if (!tables.includes(table)) throw slip(`There is no table "${table}".`, suggest(table, tables));
+  if (!tables.includes(table)) throw badInput(`There is no table "${table}".`, suggest(table, tables));
   const found = await rows.find(table, parseArguments(text.slice(table.length).trim(), columnsOf(session, table)));
   session.show(rowLines(found, screen));
   if (found.length === 0) session.remark("No row.");
@@ -166,7 +166,7 @@ function showResult(session: Session, number: string): void {
   const calls = callsOf(session.seat.conversation);
   const call = number ? calls[Number(number) - 1] : calls.at(-1);
   if (!call)
-    throw slip(
+    throw badInput(
       "There is no such call.",
       `So far there ${calls.length === 1 ? "is" : "are"} ${plural(calls.length, "call")}.`,
     );
@@ -177,7 +177,7 @@ function showResult(session: Session, number: string): void {
 
 async function playSolution(session: Session): Promise<void> {
   const { task, screen } = session;
-  if (!task.solution) throw slip("This task has no solution.", "Solve it yourself, and /save what you did.");
+  if (!task.solution) throw badInput("This task has no solution.", "Solve it yourself, and /save what you did.");
   const { calls, answer = "" } = solutionOf(task);
   await session.begin(task);
   for (const move of [...calls, { text: answer }]) {
@@ -191,7 +191,7 @@ async function playSolution(session: Session): Promise<void> {
 
 function requireOwnSuite({ task }: Session): void {
   if (!task.origin) return;
-  throw slip(`${task.origin.name} takes no tasks of yours.`, "`endstate init` starts a suite of your own.");
+  throw badInput(`${task.origin.name} takes no tasks of yours.`, "`endstate init` starts a suite of your own.");
 }
 
 function beginNewTask(session: Session, says: string): Promise<void> {
@@ -205,7 +205,7 @@ async function save(session: Session, name: string): Promise<void> {
   requireOwnSuite(session);
   const file = /\.ya?ml$/i.test(name) ? name : join(taskFolder(session), `${name}.yaml`);
   if (session.setup.suite.tasks.some(({ id }) => id === idOf(file))) {
-    throw slip(`The suite already has a task "${idOf(file)}".`, "Save it under another name.");
+    throw badInput(`The suite already has a task "${idOf(file)}".`, "Save it under another name.");
   }
   const notes = await saveTask(session.seat, file);
   session.show([

@@ -17,7 +17,7 @@ import { readTask } from "../../task/task-syntax.ts";
 import { agentTexts, callsOf } from "../../task/transcript.ts";
 import { taskYaml, writtenEffect, writtenExpect } from "../../task/write.ts";
 import { shapesOf } from "../../world/world.ts";
-import { slip } from "./arguments.ts";
+import { badInput } from "./arguments.ts";
 import type { Seat } from "./seat.ts";
 import { changesBeyond } from "./sql.ts";
 
@@ -53,7 +53,7 @@ async function draft(seat: Seat, changes: Changeset, file: string): Promise<{ ya
   );
   const [finding] = loose.findings;
   if (finding) {
-    throw slip(
+    throw badInput(
       `Not saved, since the task would fail its own solution: ${finding.message}`,
       "Fix that after /undo or /reset.",
     );
@@ -79,10 +79,11 @@ async function tryOut(written: object, { prepared, sandbox }: Seat, file: string
     findings: [missed],
   } = await gradeState(saved, await sandbox.changes(), sandbox.rows);
   if (missed)
-    throw slip(`Not saved, since a task cannot state this outcome: ${missed.message}`, "Write `expect` by hand.");
+    throw badInput(`Not saved, since a task cannot state this outcome: ${missed.message}`, "Write `expect` by hand.");
   if (!saved.solved) return { yaml, findings: [] };
   const { verdict } = await rehearse(saved, solutionOf(saved.task));
-  if (verdict.error) throw slip(`Not saved, since the calls cannot be played again: ${verdict.error}`, "Fix the tool.");
+  if (verdict.error)
+    throw badInput(`Not saved, since the calls cannot be played again: ${verdict.error}`, "Fix the tool.");
   return { yaml, findings: verdict.findings };
 }
 

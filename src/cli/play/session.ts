@@ -6,7 +6,7 @@ import type { OpenSuite } from "../../suites/load.ts";
 import type { Task } from "../../task/task.ts";
 import type { Entry } from "../../task/transcript.ts";
 import type { Io } from "../io.ts";
-import { slip } from "./arguments.ts";
+import { badInput } from "./arguments.ts";
 import { Seat } from "./seat.ts";
 import { callLines, changeLines, customerLines, rowLines, textLines, verdictLines } from "./show.ts";
 import { changesBeyond } from "./sql.ts";
@@ -107,7 +107,7 @@ export class Session {
 
   #requireOpen(): void {
     if (!this.seat.conversation.ending) return;
-    throw slip("The conversation is over.", "/undo takes back the last move, and /reset starts again.");
+    throw badInput("The conversation is over.", "/undo takes back the last move, and /reset starts again.");
   }
 
   #introduce(): void {
