@@ -83,7 +83,7 @@ const anyCall = fc.oneof(
 );
 
 /** What the calls leave: the changed rows by name, and the number of mails. */
-export function modelOf(calls) {
+function modelOf(calls) {
   const rows = {};
   let mails = 0;
   for (const { tool, args } of calls) {
