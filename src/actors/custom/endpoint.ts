@@ -6,7 +6,7 @@ import { classify } from "../../model/failure.ts";
 import { HttpFailure, type Post, postTo } from "../../model/http.ts";
 import type { CallScope } from "../../model/usage.ts";
 import { crashed } from "./exchange.ts";
-import { isEventStream, wholeCompletion } from "./stream.ts";
+import { isEventStream, wholeCompletion } from "../../model/stream.ts";
 import { showsOutage } from "./thrown.ts";
 
 const KEY_VARIABLE = "ENDSTATE_AGENT_KEY";
