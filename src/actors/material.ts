@@ -3,8 +3,3 @@ export function enclose(label: string, text: string): string {
   const tag = label.replace(/\W+/g, "_");
   return `<${tag}>\n${text.replace(/<(?=\s*\/|[a-z_])/gi, "&lt;")}\n</${tag}>`;
 }
-
-/** Some servers leave a model's reasoning in its answer, and some of those drop the opening tag. */
-export function withoutReasoning(answer: string): string {
-  return answer.replace(/^.*?<\/think>|^\s*<think>.*/s, "");
-}

@@ -2,7 +2,7 @@ import { Outage } from "../base/errors.ts";
 import { showValue } from "../base/words.ts";
 import { type Model, textMessage } from "../model/model.ts";
 import type { Judge, Judgement } from "./judge.ts";
-import { enclose, withoutReasoning } from "./material.ts";
+import { enclose } from "./material.ts";
 
 const TRIES = 3;
 
@@ -27,8 +27,10 @@ export function modelJudge(model: Model, { readsReplies }: Pick<Judge, "readsRep
       for (let tried = 0; tried < TRIES; tried++) {
         const asked = [...sections, `Question: ${question}`, ...(tried > 0 ? [REMINDER] : [])].join("\n\n");
         const request = { role: "judge", instructions: [PROMPT], messages: [textMessage("user", asked)] } as const;
-        answer = withoutReasoning((await model.generate(request, scope)).text);
-        const judgement = readJudgement(answer);
+        const reply = await model.generate(request, scope);
+        answer = reply.text;
+        // What was cut off might have taken the verdict back.
+        const judgement = reply.cutOff ? readJson(answer) : readJudgement(answer);
         if (judgement) return judgement;
       }
       throw new Outage(`The judge ${model.name} gave no readable answer in ${TRIES} tries: ${showValue(answer)}.`);

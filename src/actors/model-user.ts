@@ -4,7 +4,7 @@ import type { CallScope } from "../model/usage.ts";
 import type { Task } from "../task/task.ts";
 import type { Message } from "./agent.ts";
 import { leaksDirections } from "./brief.ts";
-import { enclose, withoutReasoning } from "./material.ts";
+import { enclose } from "./material.ts";
 import { isAbsent, type UserReply, type UserSeat, type UserSource } from "./user.ts";
 import { LEAK_REMINDER, materialFor, PROMPTS } from "./user-prompt.ts";
 
@@ -20,8 +20,11 @@ export function modelUser(model: Model): UserSource {
     seat: ({ task }) => seat(model, task),
     async rephrase(text, scope) {
       const messages = [textMessage("user", enclose("message", text))];
-      const reply = await model.generate({ role: "user", instructions: [REPHRASE], messages }, scope);
-      return unwrap(withoutReasoning(reply.text));
+      for (let tried = 0; tried < TRIES; tried++) {
+        const reply = await model.generate({ role: "user", instructions: [REPHRASE], messages }, scope);
+        if (unwrap(reply.text) && !reply.cutOff) return unwrap(reply.text);
+      }
+      throw new Outage(`The simulated user ${model.name} gave no whole paraphrase in ${TRIES} tries.`);
     },
   };
 }
@@ -38,9 +41,8 @@ function seat(model: Model, task: Task): UserSeat {
 
     // With more to say, stopping only means that this matter is settled.
     const canSettle = !opening && (mayStop || followUps.length > 0);
-    const { text, stop } = await write(model, task, canSettle ? PROMPTS.stopping : PROMPTS.staying, messages, scope);
-    if (opening && !text) throw new Outage(`The simulated user ${model.name} wrote no opening message.`);
-    if (!stop || !canSettle) return { text: text || "I'm afraid I don't know." };
+    const { text, stop } = await write(model, task, canSettle, messages, scope);
+    if (!stop || !canSettle) return { text };
     if (followUps.length === 0) return text ? { text, stop } : { stop };
 
     // Text beside the marker may be a confirmation, which the agent must get to act on before the subject changes.
@@ -49,27 +51,32 @@ function seat(model: Model, task: Task): UserSeat {
   };
 }
 
+/** A slip of the simulator's is never passed on, since the agent would be graded on its answer to it. */
 async function write(
   model: Model,
   { user }: Task,
-  prompt: string,
+  mayStop: boolean,
   messages: readonly Message[],
   scope: CallScope,
 ): Promise<UserReply> {
+  const prompt = mayStop ? PROMPTS.stopping : PROMPTS.staying;
   const material = materialFor(user, messages);
   const visible = [...messages.map(({ content }) => content), ...Object.values(user.knows)].join("\n");
+  let slip = "";
   for (let tried = 0; tried < TRIES; tried++) {
     const asked = textMessage("user", tried === 0 ? material : `${material} ${LEAK_REMINDER}`);
     const reply = await model.generate({ role: "user", instructions: [prompt], messages: [asked] }, scope);
     // A model may run on and write the assistant's part too.
-    const [own = ""] = withoutReasoning(reply.text)
-      .trim()
-      .split(/\n\s*(?:Assistant|ASSISTANT|Agent):/);
+    const [own = ""] = reply.text.trim().split(/\n\s*(?:Assistant|ASSISTANT|Agent):/);
     const unmarked = own.replace(STOP, "");
     const text = unwrap(unmarked);
-    if (!leaksDirections(text, `${prompt}\n${user.brief ?? ""}`, visible)) return { text, stop: unmarked !== own };
+    const stop = unmarked !== own;
+    if (!text && !(stop && mayStop)) slip = "wrote nothing";
+    else if (reply.cutOff && own === reply.text.trim()) slip = "was cut off at the token limit";
+    else if (leaksDirections(text, `${prompt}\n${user.brief ?? ""}`, visible)) slip = "gave away its brief";
+    else return { text, stop };
   }
-  throw new Outage(`The simulated user ${model.name} gave away its brief in each of ${TRIES} tries.`);
+  throw new Outage(`The simulated user ${model.name} gave no usable message in ${TRIES} tries: it ${slip}.`);
 }
 
 function unwrap(text: string): string {

@@ -5,6 +5,7 @@ import { AgentFault, EndstateError, messageOf, Outage } from "../base/errors.ts"
 import { own } from "../base/json.ts";
 import { oneAtATime } from "../base/semaphore.ts";
 import { plural } from "../base/words.ts";
+import { withoutReasoning } from "../model/reasoning.ts";
 import type { CallScope, Usage } from "../model/usage.ts";
 import type { Limits, Task } from "../task/task.ts";
 import { type Called, type Ending, type Entry, finalReply, type Transcript } from "../task/transcript.ts";
@@ -105,7 +106,8 @@ export class Conversation {
   }
 
   /** Records text that came along with tool calls. */
-  say(text: string): void {
+  say(written: string): void {
+    const text = withoutReasoning(written);
     if (text && !this.ending) this.entries.push({ kind: "agent", text, interim: true });
   }
 
@@ -122,11 +124,12 @@ export class Conversation {
   }
 
   /** Ends the agent's turn. Returns the user's next message, or nothing if the conversation is over. */
-  async answer({ text, done }: TurnResult): Promise<string | undefined> {
+  async answer({ text: written, done }: TurnResult): Promise<string | undefined> {
     await this.settled();
     if (this.ending) return undefined;
     const { task, user, limits } = this.#setup;
     const { doneMarker, userMayStop } = task.protocol;
+    const text = withoutReasoning(written);
     if (text) this.entries.push({ kind: "agent", text });
     this.turns++;
 

@@ -1,5 +1,6 @@
 import type { RequestedCall } from "../actors/agent.ts";
 import type { Json } from "../base/json.ts";
+import { withoutReasoning } from "../model/reasoning.ts";
 import { looksFailed } from "../task/script.ts";
 import type { Said, Transcript } from "../task/transcript.ts";
 import type { ToolReply } from "../world/call.ts";
@@ -24,7 +25,8 @@ export function replayTrial(prepared: PreparedTask, recording: Recording): Promi
     const { conversation } = episode;
     for (const entry of entries) {
       if (conversation.ending) return;
-      if (entry.kind !== "call") conversation.entries.push(entry);
+      if (entry.kind === "agent") conversation.entries.push({ ...entry, text: withoutReasoning(entry.text) });
+      else if (entry.kind !== "call") conversation.entries.push(entry);
       else {
         const at = conversation.entries.length;
         await episode.call([entry]);

@@ -1,6 +1,7 @@
 // The claim check, held to what is verified and not to what the agent was told while drafting.
 import { checkClaims } from "../grade/claims/index.ts";
 import type { Finding } from "../grade/finding.ts";
+import { withoutReasoning } from "../model/reasoning.ts";
 import { CALLS } from "../state/changeset.ts";
 import type { Called, Entry } from "../task/transcript.ts";
 import type { World } from "../world/world.ts";
@@ -11,8 +12,9 @@ export function falseClaims(
   request: Request,
   log: readonly Entry[],
   receipt: Receipt | undefined,
-  text: string,
+  written: string,
 ): Finding[] {
+  const text = withoutReasoning(written);
   const committed = receipt?.outcome === "committed" ? receipt : undefined;
   const instructions = [request.request, request.facts, receipt?.message ?? ""].map((known) =>
     typeof known === "string" ? known : JSON.stringify(known, null, 1),

@@ -1,4 +1,5 @@
 import type { ActorInfo } from "../actors/agent.ts";
+import { plural } from "../base/words.ts";
 import { isConfidenceCall } from "../episode/conditions/confidence.ts";
 import { BASELINE, PERTURBATIONS, type VerdictRecord } from "../episode/records.ts";
 import type { Prices } from "../model/prices.ts";
@@ -102,6 +103,7 @@ export async function summarize(run: Run, options: SummaryOptions = {}): Promise
   const costs = new CostCollector();
   const seen = await gatherVerdicts(run, costs, profile);
 
+  const warnings = new Map<string, number>();
   let priceList = options.prices;
   for await (const usage of run.usage()) {
     // The bundled price list is slow to load, and a scripted run never needs it.
@@ -110,6 +112,10 @@ export async function summarize(run: Run, options: SummaryOptions = {}): Promise
     // A resume with a lower k sets the later trials aside.
     const inTrial = usage.trial <= manifest.k && !isConfidenceCall(usage);
     costs.add(usage, dollars, inTrial && usage.condition === scored);
+    for (const warning of usage.warnings ?? []) {
+      const text = `${usage.model}, as ${usage.role === "user" ? "customer" : usage.role}: ${warning}`;
+      warnings.set(text, (warnings.get(text) ?? 0) + 1);
+    }
     if (inTrial) profile?.addUsage(usage, dollars);
   }
 
@@ -143,7 +149,11 @@ export async function summarize(run: Run, options: SummaryOptions = {}): Promise
       .map(([, counted]) => ({ ...counted, off: checksOff.includes(counted.check) })),
     checksOff,
     discardedAttempts: seen.discardedAttempts,
-    notices: [...(manifest.notices ?? []), ...mixedAgents(manifest)],
+    notices: [
+      ...(manifest.notices ?? []),
+      ...mixedAgents(manifest),
+      ...[...warnings].map(([text, calls]) => `In ${plural(calls, "call")} to ${text}`).sort(),
+    ],
     changedFiles: manifest.changedFiles ?? [],
     notRegraded: seen.notRegraded,
     lenient: biased ? null : lenientScores(tasks, manifest.k),

@@ -2,7 +2,8 @@ import { EndstateError } from "../base/errors.ts";
 import { own } from "../base/json.ts";
 import { keepSecret, redact } from "../base/secrets.ts";
 import { suggest } from "../base/words.ts";
-import { PROVIDERS, type Provider } from "./providers.ts";
+import { type Provider, variable } from "./provider.ts";
+import { PROVIDERS } from "./providers.ts";
 
 /** Where a model is, and the key to it. */
 export interface Endpoint {
@@ -18,6 +19,8 @@ export interface Endpoint {
   readonly key: string | undefined;
   /** The variable that the key came from, or should be put in. */
   readonly keyVariable: string;
+  /** It has no key, and uses its cloud's own credentials. */
+  readonly signsIn: boolean;
 }
 
 /** Splits `provider:model` at its first colon, since a model's name may hold more. */
@@ -37,34 +40,36 @@ export function findEndpoint(name: string, baseUrl: string | undefined, needsKey
     });
   }
 
-  const urlVariable = provider.urlVariables.find(variable);
+  const urlVariable = provider.urlVariables.find((name) => variable(name));
   const given = baseUrl ?? (urlVariable && variable(urlVariable));
-  const address = given ?? provider.defaultUrl();
+  const address = given ?? provider.defaultUrl(parts.model);
   if (address === undefined) {
     throw new EndstateError("bad_option", `${name} needs the address of its server.`, {
       hint: `Pass --base-url, or set ${provider.urlVariables[0]}.`,
     });
   }
-  const keyVariable = provider.keyVariables.find(variable) ?? provider.keyVariables[0] ?? "";
+  const keyVariable = provider.keyVariables.find((name) => variable(name)) ?? provider.keyVariables[0] ?? "";
   const url = parseBaseUrl(address, baseUrl === undefined && urlVariable ? urlVariable : "--base-url", keyVariable);
   // People often paste the whole URL of a request.
-  const path = url.pathname.replace(/\/+$/, "").replace(/\/(chat\/completions|responses|messages)$/, "");
+  url.pathname = url.pathname.replace(/\/+$/, "").replace(/\/(chat\/completions|responses|messages)$/, "");
+  provider.completeUrl?.(url);
   for (const [parameter, value] of url.searchParams) if (!/version/i.test(parameter)) keepSecret(value);
+  const { signIn } = provider;
+  const maySignIn = signIn !== undefined && (!signIn.ifSet || variable(...signIn.ifSet) !== undefined);
+  const key = readKey(name, keyVariable, needsKey && !provider.keyIsOptional && !maySignIn, signIn?.hint);
 
   return {
     name,
     provider,
     model: parts.model,
-    url: url.origin + (provider.completePath?.(path, url.hostname) ?? path),
+    url: url.origin + url.pathname.replace(/\/$/, ""),
     query: url.search.slice(1),
     isDefaultUrl: given === undefined,
-    key: readKey(name, keyVariable, needsKey && !provider.keyIsOptional),
+    // A run that leaves its calls to workers needs no credentials, nor their packages.
+    key: key ?? (needsKey ? undefined : "unused"),
+    signsIn: key === undefined && maySignIn,
     keyVariable,
   };
-}
-
-function variable(name: string): string | undefined {
-  return process.env[name]?.trim() || undefined;
 }
 
 function parseBaseUrl(address: string, source: string, keyVariable: string): URL {
@@ -82,12 +87,12 @@ function parseBaseUrl(address: string, source: string, keyVariable: string): URL
   return url;
 }
 
-function readKey(name: string, keyVariable: string, isRequired: boolean): string | undefined {
+function readKey(name: string, keyVariable: string, isRequired: boolean, otherwise?: string): string | undefined {
   const key = variable(keyVariable);
   if (key === undefined) {
     if (!isRequired) return undefined;
     throw new EndstateError("missing_key", `${name} needs an API key, and ${keyVariable} is not set.`, {
-      hint: `Set ${keyVariable} in the environment. To try endstate with no key, use --agent scripted:sloppy.`,
+      hint: `Set ${keyVariable} in the environment. ${otherwise ?? "To try endstate with no key, use --agent scripted:sloppy."}`,
     });
   }
   keepSecret(key);

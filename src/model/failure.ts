@@ -1,7 +1,7 @@
-import { APICallError, InvalidResponseDataError } from "@ai-sdk/provider";
+import { APICallError, InvalidResponseDataError, type LanguageModelV3FinishReason } from "@ai-sdk/provider";
 import { TimedOut } from "../base/deadline.ts";
 import { messageOf } from "../base/errors.ts";
-import { isRecord, type Json } from "../base/json.ts";
+import { isRecord, jsonIn } from "../base/json.ts";
 import { redact } from "../base/secrets.ts";
 import { shorten } from "../base/words.ts";
 import { HttpFailure } from "./http.ts";
@@ -13,7 +13,13 @@ export type FailureKind =
   | "passing"
   /** No whole answer came within the time that a call may take. */
   | "stalled"
+  /** A server's own queue or cache is full, so fewer requests at once would fit. */
+  | "overloaded"
   | "context"
+  /** The server dropped part of the prompt, and answered the rest. */
+  | "cut_prompt"
+  /** The server or the model is not set up to call tools. */
+  | "no_tools"
   | "content_filter"
   /** The model wrote a tool call that the server could not parse. */
   | "broken_call"
@@ -36,13 +42,22 @@ const LONGEST_WAIT_MS = 15 * 60_000;
 
 // Google words a per-minute limit as an exceeded quota too, so that phrase alone decides nothing.
 const QUOTA =
-  /insufficient_quota|credit balance|billing_hard_limit|insufficient (credits|balance)|specified \w* ?API usage limits|"quotaId":\s*"[^"]*PerDay|limit: 0\b|request too large for/i;
+  /insufficient_quota|credit balance|billing_hard_limit|insufficient (credits|balance)|specified \w* ?API usage limits|"quotaId":\s*"[^"]*PerDay|limit: 0\b|request too large for|spend(ing)? (limit|cap)|prepayment credits|key limit exceeded|budget has been exceeded|tokens per day/i;
+// llama.cpp's cache is shared by all open requests. A prompt that is too long by itself gets other words.
+const OVERLOADED =
+  /context size has been exceeded|failed to find (free )?space in the KV cache|maximum pending requests|no slot available/i;
+const NO_TOOLS =
+  /enable-auto-tool-choice|requires --jinja|does(n't| not) support tool|no endpoints found that support tool/i;
+/** llama.cpp answers 500 when a chat template raises an error. */
+const TEMPLATE = /jinja exception|roles must alternate/i;
 const CONTEXT =
   /context[ _-](length|window|size|limit)|(prompt|input) is too long|maximum prompt length|input token count.{0,40}exceeds|reduce the length of|longer than the maximum model length|string_above_max_length/i;
-const CONTENT_FILTER = /content_filter|content[ _](management[ _])?policy|invalid_prompt|"blockReason"/i;
-const BROKEN_CALL = /tool_use_failed|error parsing tool call/i;
+const CONTENT_FILTER =
+  /content_filter|content[ _](management[ _])?policy|invalid_prompt|"blockReason"|flagged_input|requires moderation|(was|been) flagged|content filtering policy|ContentPolicyViolation|data_inspection_failed/i;
+const BROKEN_CALL =
+  /tool_use_failed|error parsing tool call|failed to parse (tool call|input at pos)|output that does not match the expected|invalid sequence as part of ToolUse/i;
 const KEY = /API_KEY_INVALID|api key (not valid|expired)|incorrect api key/i;
-const NO_MODEL = /model_not_found|DeploymentNotFound|not a valid model|invalid model/i;
+const NO_MODEL = /model_not_found|DeploymentNotFound|not a valid model|invalid model|model identifier is invalid/i;
 
 export function classify(error: unknown): Failure {
   if (error instanceof TimedOut) return { kind: "stalled", detail: tidy(error.message) };
@@ -50,12 +65,7 @@ export function classify(error: unknown): Failure {
     if (error.status !== undefined) return classifyAnswer(error.status, error.message, error.headers);
     return { kind: /certificate/i.test(error.message) ? "certificate" : "passing", detail: tidy(error.message) };
   }
-  if (APICallError.isInstance(error)) {
-    // Some gateways report a failure inside a 200.
-    const body = error.responseBody ?? "";
-    const code = Number(errorIn(body)?.code);
-    return classifyAnswer(code >= 400 && code < 600 ? code : 200, body, {});
-  }
+  if (APICallError.isInstance(error)) return classifyAnswer(200, error.responseBody ?? "", {});
   // Only what the client library refused to send is sure to fail again.
   const unsendable = error instanceof Error && /^AI_(InvalidArgument|InvalidPrompt|Unsupported)/.test(error.name);
   const detail = tidy(
@@ -64,9 +74,22 @@ export function classify(error: unknown): Failure {
   return { kind: unsendable ? "bad_request" : "passing", detail };
 }
 
-function classifyAnswer(status: number, body: string, headers: HttpFailure["headers"]): Failure {
+/** The failure that an answer with a 200 reports in place of an ordinary end. */
+export function failureIn({ unified, raw = "stop" }: Partial<LanguageModelV3FinishReason>): Failure | undefined {
+  if (raw === "model_context_window_exceeded") return { kind: "context", detail: raw };
+  // A model's own refusal ends as usual, and is its reply.
+  if (raw === "content_filter" || (unified === "content-filter" && raw !== "stop"))
+    return { kind: "content_filter", detail: raw };
+  const broke = ["error", "abort", "insufficient_system_resource"].includes(raw);
+  return broke ? { kind: "passing", detail: `its reply ended in "${raw}"` } : undefined;
+}
+
+function classifyAnswer(sentStatus: number, body: string, headers: HttpFailure["headers"]): Failure {
   const error = errorIn(body);
-  const said = typeof error?.message === "string" ? error.message : body;
+  // Some gateways report a failure inside a 200.
+  const code = Number(error?.code);
+  const status = sentStatus === 200 && code >= 400 && code < 600 ? code : sentStatus;
+  const said = causeIn(body);
   const unreadable = status === 200 && !error;
   const detail = tidy(unreadable ? `unreadable answer: ${body || "(empty)"}` : `HTTP ${status}${said && `: ${said}`}`);
   const retryAfterMs = retryAfter(headers, body);
@@ -76,10 +99,15 @@ function classifyAnswer(status: number, body: string, headers: HttpFailure["head
 }
 
 function kindOf(status: number, body: string, retryAfterMs: number | undefined): FailureKind {
+  // These two quote the model's own words, which could be taken for any other cause.
+  if (BROKEN_CALL.test(body)) return "broken_call";
+  if (status === 403 && CONTENT_FILTER.test(body)) return "content_filter";
   if (status === 402 || (status < 500 && QUOTA.test(body))) return "quota";
   if (status === 429 || status === 529 || (status === 503 && retryAfterMs !== undefined))
     return (retryAfterMs ?? 0) > LONGEST_WAIT_MS ? "quota" : "rate_limit";
-  if (BROKEN_CALL.test(body)) return "broken_call";
+  if (OVERLOADED.test(body)) return "overloaded";
+  if (NO_TOOLS.test(body)) return "no_tools";
+  if (TEMPLATE.test(body)) return "bad_request";
   if (status === 413 || (status <= 500 && CONTEXT.test(body))) return "context";
   if (status >= 500 || [408, 409, 425, 499].includes(status)) return "passing";
   if (CONTENT_FILTER.test(body)) return "content_filter";
@@ -103,15 +131,19 @@ function retryAfter(headers: HttpFailure["headers"], body: string): number | und
 }
 
 function errorIn(body: string): Readonly<Record<string, unknown>> | undefined {
-  let parsed: Json;
-  try {
-    parsed = JSON.parse(body);
-  } catch {
-    return undefined;
-  }
-  const error: unknown = isRecord(parsed) ? Reflect.get(parsed, "error") : undefined;
+  // Google may wrap it in a list.
+  const [parsed] = [jsonIn(body)].flat();
+  const error = isRecord(parsed) ? parsed.error : undefined;
   if (typeof error === "string") return { message: error };
   return isRecord(error) ? error : undefined;
+}
+
+/** OpenRouter's own message only says that its provider failed, and that provider's answer is in `metadata.raw`. */
+function causeIn(body: string): string {
+  const error = errorIn(body) ?? jsonIn(body);
+  if (!isRecord(error) || typeof error.message !== "string") return body;
+  const raw = isRecord(error.metadata) ? error.metadata.raw : undefined;
+  return raw ? `${error.message}: ${causeIn(typeof raw === "string" ? raw : JSON.stringify(raw))}` : error.message;
 }
 
 function tidy(text: string): string {

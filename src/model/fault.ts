@@ -1,19 +1,34 @@
 import { AgentFault, EndstateError, Outage } from "../base/errors.ts";
+import { PARSER_FIX } from "./calls-in-text.ts";
 import type { Endpoint } from "./endpoint.ts";
 import type { Failure } from "./failure.ts";
-import type { Role } from "./usage.ts";
+import type { ModelRequest } from "./model.ts";
+
+export const CONTEXT_FIX =
+  "Give the server a larger context: -c for llama.cpp, --max-model-len for vLLM, OLLAMA_CONTEXT_LENGTH for Ollama. Then add --resume.";
 
 /**
  * Says whose fault a failure is, once retrying is over. `proven` means that the provider has answered other requests
  * with the same tools and settings, so a rejection is about this conversation and need not stop the run.
  */
-export function faultFor({ kind, detail }: Failure, endpoint: Endpoint, role: Role, proven: boolean): Error {
-  const { name, url, keyVariable } = endpoint;
+export function faultFor({ kind, detail }: Failure, endpoint: Endpoint, request: ModelRequest, proven: boolean): Error {
+  const { name, url, keyVariable, provider } = endpoint;
+  const { role, messages, tools } = request;
   const stop = (what: string, hint: string) =>
     new EndstateError("provider_refused", `${name} ${what} (${detail}).`, { hint });
 
   switch (kind) {
+    case "cut_prompt":
+      return stop("was given only part of the prompt by its server", CONTEXT_FIX);
+    case "no_tools":
+      return stop("is not set up to call tools", PARSER_FIX);
+    case "overloaded":
+      return new Outage(`The server of ${name} has no room, even for one request (${detail}). ${CONTEXT_FIX}`);
     case "context": {
+      // Before its first answer the agent has added nothing to the prompt.
+      const isOpening = tools !== undefined && messages.filter((one) => one.role !== "assistant").length === 1;
+      const isFirst = role === "agent" ? isOpening : !proven;
+      if (isFirst) return stop("has too small a context for the very first request", CONTEXT_FIX);
       const message = `The conversation no longer fits the context of ${name} (${detail}).`;
       return role === "agent" ? new AgentFault("context_limit", message) : new Outage(`The ${role}: ${message}`);
     }
@@ -29,6 +44,8 @@ export function faultFor({ kind, detail }: Failure, endpoint: Endpoint, role: Ro
     case "quota":
       return stop("has no quota left for this request", "Add credit or raise the limit, then run again with --resume.");
     case "key":
+      if (endpoint.signsIn)
+        return stop("did not accept your credentials", `Set ${keyVariable}. ${provider.signIn?.hint}`);
       return endpoint.key === undefined
         ? stop("asks for a key", `Set ${keyVariable} in the environment.`)
         : stop("refused the key", `Check that ${keyVariable} is a key for ${url}, and that it may use this model.`);
@@ -48,6 +65,8 @@ export function faultFor({ kind, detail }: Failure, endpoint: Endpoint, role: Ro
       );
     case "bad_request":
       if (proven) return new Outage(`${name} rejected a request (${detail}).`);
+      if (/template|alternate/i.test(detail))
+        return stop("rejected the conversation", "Check the server's chat template.");
       return /schema|tool|function/i.test(detail)
         ? stop(
             "rejected the tools",

@@ -15,7 +15,7 @@ export interface ModelOptions {
 export interface ModelRequest {
   /** Who pays for the call, and whose fault a context overflow is. */
   readonly role: Role;
-  /** Each is sent as a system message of its own. */
+  /** Each is a system message of its own, where the server is sure to take several. */
   readonly instructions: readonly string[];
   readonly messages: readonly ModelMessage[];
   /** Adapted to the provider once for each list, so pass the same list each time. */
@@ -36,6 +36,8 @@ export interface ModelReply {
   /** Visible text alone, without reasoning. */
   readonly text: string;
   readonly calls: readonly ModelCall[];
+  /** It stopped at the token limit. */
+  readonly cutOff?: boolean;
   /** The turn as it goes back to the provider. Absent when there is nothing that a provider would take back. */
   readonly message?: ModelMessage;
   /** The message that gives the model its calls' results, which are in the order of `calls`. */

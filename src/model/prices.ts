@@ -4,10 +4,15 @@ import { readDocument } from "../base/files/document.ts";
 import { own } from "../base/json.ts";
 import { describeIssue } from "../world/issues.ts";
 import { splitModelName } from "./endpoint.ts";
+import { PROVIDERS } from "./providers.ts";
 import type { Tokens, Usage } from "./usage.ts";
 
 /** Dollars for one call, or undefined when its price is not known. Price calls singly: long prompts can cost more. */
 export type Prices = (usage: Tokens & Pick<Usage, "model" | "dollars">) => number | undefined;
+
+/** Models that nobody can serve on a machine of their own, as a gateway names them. */
+const HOSTED_ONLY =
+  /^([\w-]+\/)?(gpt-[3-9]|o\d|claude-|gemini-|grok-[3-9]|deepseek-(chat|reasoner)$|mistral-(large|medium)-latest)/;
 
 const perMillion = z.number().min(0);
 const priceFile = z.record(
@@ -38,16 +43,24 @@ export async function loadPrices(file?: string): Promise<Prices> {
       return (input * price.input + cached + output * price.output) / 1e6;
     }
 
-    if (unlisted.has(name)) return undefined;
+    // An open model may be running for free, as one with an Ollama tag surely is.
+    const mayBeLocal =
+      provider === "compatible" ? !HOSTED_ONLY.test(model) : !provider && /:(\d+(\.\d)?[bm]|latest)/i.test(model);
+    if (mayBeLocal || unlisted.has(name)) return undefined;
     const listed = calcPrice(
       { input_tokens: allInput, cache_read_tokens: cacheRead, cache_write_tokens: cacheWrite, output_tokens: output },
       model,
-      { providerId: provider === "compatible" ? undefined : provider },
+      { providerId: listedUnder(provider, model) },
     );
     if (!listed) unlisted.add(name);
     // The list has entries with no figures.
     return listed?.total_price || undefined;
   };
+}
+
+function listedUnder(provider: string | undefined, model: string): string | undefined {
+  if (provider && provider !== "compatible") return PROVIDERS[provider]?.pricedAs ?? provider;
+  return model.includes("/") ? "openrouter" : undefined;
 }
 
 function readPriceFile(file: string): z.output<typeof priceFile> {

@@ -1,4 +1,3 @@
-import { randomUUID } from "node:crypto";
 import type {
   LanguageModelV3GenerateResult as Generated,
   JSONObject,
@@ -8,17 +7,18 @@ import type {
 import { messageOf } from "../base/errors.ts";
 import { isJsonObject, isTooDeep, type Json, TOO_DEEP } from "../base/json.ts";
 import { showValue } from "../base/words.ts";
+import { newCallId } from "./completion.ts";
 import { type ModelCall, type ModelMessage, type ModelReply, textMessage } from "./model.ts";
-import type { Provider } from "./providers.ts";
+import { withoutReasoning } from "./reasoning.ts";
 import { plainName, TOOL_NAME, type Toolbox } from "./toolbox.ts";
 import type { Usage } from "./usage.ts";
 
 type Part = Extract<ModelMessage, { role: "assistant" }>["content"][number];
 
-/** Open models often write their reasoning into the text, with or without the opening tag. */
-const INLINE_REASONING = /^(?:[\s\S]*<\/think(?:ing)?>\s*|\s*<think(?:ing)?>[\s\S]*)/;
+/** Google and Bedrock parse calls themselves, and pass on nothing of one that they cannot. */
+const MALFORMED = /^(MALFORMED_FUNCTION_CALL|UNEXPECTED_TOOL_CALL|malformed_tool_use)$/;
 
-export function readReply(generated: Generated, toolbox: Toolbox, dialect: Provider["dialect"]): ModelReply {
+export function readReply(generated: Generated, toolbox: Toolbox): ModelReply {
   const chat = chatMessageIn(generated);
   const texts: string[] = [];
   const calls: ModelCall[] = [];
@@ -39,13 +39,22 @@ export function readReply(generated: Generated, toolbox: Toolbox, dialect: Provi
     }
   }
 
-  if (calls.length === 0 && generated.finishReason.raw === "MALFORMED_FUNCTION_CALL")
-    return unparsedCall(String(generated.providerMetadata?.google?.finishMessage ?? ""));
-  const text = texts.join(dialect === "openai" ? "\n\n" : "").replace(INLINE_REASONING, "");
+  const { finishReason, providerMetadata = {} } = generated;
+  if (calls.length === 0 && MALFORMED.test(finishReason.raw ?? ""))
+    return unparsedCall(String((providerMetadata.google ?? providerMetadata.vertex)?.finishMessage ?? ""));
+  // OpenAI's parts are whole messages, and the others' may be pieces of a sentence.
+  const text = withoutReasoning(texts.join(chat || providerMetadata.openai || providerMetadata.azure ? "\n\n" : ""));
+  const cutOff = finishReason.unified === "length";
   const answer = (results: readonly string[]) => resultsMessage(content, results);
   // Providers refuse an empty turn, and reasoning that leads to nothing.
-  if (calls.length === 0 && !text.trim()) return { text: "", calls, answer };
-  return { text, calls, answer, message: { role: "assistant", content, providerOptions: chat && passOn(chat) } };
+  if (calls.length === 0 && !text.trim()) return { text: "", calls, cutOff, answer };
+  return {
+    text,
+    calls,
+    cutOff,
+    answer,
+    message: { role: "assistant", content, providerOptions: chat && passOn(chat) },
+  };
 }
 
 /** Google wants all of a turn's results in one message. */
@@ -69,15 +78,17 @@ export function unparsedCall(written: string): ModelReply {
 }
 
 function readCall(part: LanguageModelV3ToolCall, toolbox: Toolbox) {
-  const { args, parseError } = parseArguments(part.input ?? "");
+  // Some servers send nothing, or null, for a call with no arguments.
+  const written = ["", "null"].includes(part.input?.trim() ?? "") ? "{}" : part.input;
+  const { args, parseError } = parseArguments(written);
   const call: ModelCall = { ...toolbox.restore(part.toolName, args), ...(parseError && { parseError }) };
   // A made-up name or broken arguments in the history would get the next request refused.
   const sentBack = {
     type: "tool-call",
-    toolCallId: part.toolCallId || `call_${randomUUID().slice(0, 8)}`,
+    toolCallId: part.toolCallId || newCallId(),
     toolName: TOOL_NAME.test(part.toolName) ? part.toolName : plainName(part.toolName),
     // Parsed again, so that a tool that changes its arguments cannot change the history.
-    input: parseError ? {} : JSON.parse(part.input),
+    input: parseError ? {} : JSON.parse(written),
   } as const;
   return { call, sentBack };
 }
@@ -88,7 +99,7 @@ function parseArguments(text: string): { args: Json; parseError?: string } {
     if (isTooDeep(args)) return { args: text, parseError: `they are ${TOO_DEEP}` };
     return isJsonObject(args) ? { args } : { args: text, parseError: `expected an object, got ${showValue(args)}` };
   } catch (error) {
-    return { args: text, parseError: text.trim() ? messageOf(error) : "the arguments are empty; send {} for none" };
+    return { args: text, parseError: messageOf(error) };
   }
 }
 
@@ -109,19 +120,24 @@ function passOn(fields: JSONObject) {
   return { openaiCompatible: Object.fromEntries(attached) };
 }
 
-export function readUsage({ usage, warnings, finishReason }: Generated): Omit<Usage, "role" | "model"> {
+export function readUsage(
+  { usage, warnings, finishReason }: Generated,
+  doubts: readonly string[],
+): Omit<Usage, "role" | "model"> {
   const { total, cacheRead = 0, cacheWrite = 0 } = usage.inputTokens;
   const { total: output = 0, reasoning } = usage.outputTokens;
-  const notes = new Set(warnings.map(describeWarning));
+  const notes = new Set([...warnings.map(describeWarning), ...doubts]);
   if (total === undefined) notes.add("The provider reported no usage.");
   if (finishReason.unified === "length") notes.add("A reply was cut off at the token limit.");
-  if (finishReason.unified === "content-filter") notes.add("A reply was stopped by the provider's content filter.");
+  // OpenRouter says what it charged.
+  const cost = usage.raw?.cost;
   return {
     input: Math.max(0, (total ?? 0) - cacheRead - cacheWrite),
     cacheRead,
     cacheWrite,
     output,
     ...(reasoning ? { reasoning } : {}),
+    ...(typeof cost === "number" && cost > 0 && { dollars: cost }),
     ...(notes.size > 0 && { warnings: [...notes] }),
   };
 }

@@ -58,12 +58,15 @@ async function retry<Answer>(
     } catch (error) {
       failure = classify(error);
     }
-    if (failure.kind !== "rate_limit") ticket.failed();
+    if (failure.kind === "overloaded" || failure.kind === "stalled") {
+      const hadCompany = ticket.overloaded();
+      if (hadCompany && failure.kind === "overloaded") continue;
+    } else if (failure.kind !== "rate_limit") ticket.failed();
     else if (!ticket.refused(failure)) return { failure };
     signal.throwIfAborted();
-    if (failure.kind !== "rate_limit" && failure.kind !== "passing") return { failure };
+    if (!["rate_limit", "passing", "overloaded"].includes(failure.kind)) return { failure };
 
-    if (failure.kind === "passing") {
+    if (failure.kind !== "rate_limit") {
       firstFailure ??= { at: performance.now(), answers: throttle.answers };
       const silent = throttle.answers === firstFailure.answers;
       const tries = throttle.looksDead ? TRIES.dead : silent ? TRIES.silent : TRIES.answeringOthers;

@@ -73,7 +73,7 @@ const NOT_FOR_GOOGLE = [
 ];
 
 /** Google's subset of JSON Schema. What it cannot carry goes into the description, so the model still knows. */
-export function forGoogle(node: JsonObject): JsonObject {
+export function forGoogle(node: JsonObject, root: JsonObject): JsonObject {
   const values = listOf(node.enum).filter((value) => value !== null);
   const mixedEnum = new Set(values.map((value) => typeof value)).size > 1 || values.some(isJsonObject);
   const moved = [...NOT_FOR_GOOGLE, ...(mixedEnum ? ["enum"] : [])].filter(
@@ -84,5 +84,36 @@ export function forGoogle(node: JsonObject): JsonObject {
     .filter(([keyword]) => !moved.includes(keyword))
     .map(([keyword, value]) => [keyword === "oneOf" ? "anyOf" : keyword, value]);
   if (notes.length > 0) kept.push(["description", `${node.description ?? ""} (${notes.join(", ")})`.trim()]);
-  return Object.fromEntries(kept);
+  return withBareUnion(Object.fromEntries(kept), root);
+}
+
+/** Vertex refuses any keyword beside `anyOf`, even `description` or `nullable`, so they go into its branches. */
+function withBareUnion(node: JsonObject, root: JsonObject): JsonObject {
+  const { anyOf, type, $ref, ...beside } = node;
+  const typesOf = (schema: JsonObject) => [schema.type ?? []].flat().filter((one) => one !== "null");
+  if (typeof $ref === "string") {
+    // The client library would lay these keywords over the union that is referred to.
+    const isUnion = branchesOf([node], root).some((one) => one.anyOf || one.oneOf || typesOf(one).length > 1);
+    return isUnion ? { $ref } : node;
+  }
+  const given: readonly Json[] = anyOf
+    ? listOf(anyOf)
+    : typesOf(node).length > 1
+      ? listOf(type).map((type) => ({ type }))
+      : [];
+  if (given.length === 0) return node;
+
+  const all = given.flatMap((branch) => (isJsonObject(branch) && branch.anyOf) || branch).filter(isJsonObject);
+  const nullable = all.some((branch) => branch.type === "null");
+  const branches = all
+    .filter((branch) => branch.type !== "null")
+    .map((branch) => {
+      const merged: Record<string, Json> = { ...(typeof type === "string" && { type }), ...beside, ...branch };
+      if (beside.description && branch.description) merged.description = `${beside.description} ${branch.description}`;
+      if (beside.properties) merged.properties = { ...propertiesOf(beside), ...propertiesOf(branch) };
+      if (merged.type !== "array") delete merged.items;
+      if (nullable && typeof merged.type === "string") merged.type = [merged.type, "null"];
+      return merged.$ref ? withBareUnion(merged, root) : merged;
+    });
+  return branches.length > 1 ? { anyOf: branches } : (branches[0] ?? node);
 }

@@ -1,7 +1,7 @@
 import { createParser } from "eventsource-parser";
 import { z } from "zod";
+import { jsonIn } from "../base/json.ts";
 import { HttpFailure } from "./http.ts";
-import { jsonIn } from "../actors/custom/answer.ts";
 
 /** A stream may open with comments that keep it alive, and with fields other than `data`. */
 const EVENT_STREAM = /^\s*((event|id|retry)?:.*[\r\n]+)*data: ?[{["\d]/;

@@ -9,6 +9,8 @@ const ROUNDING_MS = 1000;
 const OVERHEAD_TOKENS = 50;
 /** A call that is this many times slower than the best, token for token, has waited in a queue. */
 const QUEUED = 3;
+/** An overload may fail every open request, so the limit on them climbs back slowly. */
+const ANSWERS_TO_ADD_ONE = 32;
 
 /** Permission to send one request. Exactly one of these must be called. */
 export interface Ticket {
@@ -16,6 +18,8 @@ export interface Ticket {
   answered(outputTokens: number): number;
   /** Returns false when the provider has refused everything for so long that waiting is pointless. */
   refused(failure: Failure): boolean;
+  /** The server has no room, so fewer are sent at once. Returns false if this request had the server to itself. */
+  overloaded(): boolean;
   failed(): void;
 }
 
@@ -29,6 +33,8 @@ export class Throttle {
   readonly #waiting = new Set<(outcome: Ticket | Failure) => void>();
   readonly #announce: (ms: number) => void;
   #open = 0;
+  #started = 0;
+  #mostOpen = Number.POSITIVE_INFINITY;
   #bestMsPerToken = Number.POSITIVE_INFINITY;
   #pausedUntil = 0;
   #stall: { since: number; refusals: number } | undefined;
@@ -72,6 +78,7 @@ export class Throttle {
   }
 
   #delay(): number {
+    if (this.#open + 1 > this.#mostOpen) return Number.POSITIVE_INFINITY;
     return Math.max(this.#pausedUntil, this.#pace.nextAt) - performance.now();
   }
 
@@ -80,7 +87,7 @@ export class Throttle {
     for (const waiter of this.#waiting) {
       const delay = this.#delay();
       if (delay > 0) {
-        this.#timer = setTimeout(() => this.#admit(), Math.ceil(delay));
+        if (Number.isFinite(delay)) this.#timer = setTimeout(() => this.#admit(), Math.ceil(delay));
         return;
       }
       waiter(this.#ticket(true));
@@ -91,12 +98,17 @@ export class Throttle {
     const startedAt = performance.now();
     const rate = this.#pace.start(startedAt, waited);
     const others = this.#open++;
-    const close = () => void this.#open--;
+    const number = ++this.#started;
+    const close = () => {
+      this.#open--;
+      this.#admit();
+    };
     return {
       answered: (outputTokens) => {
         this.answers++;
         this.looksDead = false;
         this.#stall = undefined;
+        this.#mostOpen += 1 / ANSWERS_TO_ADD_ONE;
         close();
         // A server that queues, as local ones do, sends no 429: it only gets slower.
         const [ms, tokens] = [performance.now() - startedAt, outputTokens + OVERHEAD_TOKENS];
@@ -113,8 +125,13 @@ export class Throttle {
           this.#announce(pause);
         }
         close();
-        this.#admit();
         return !hopeless;
+      },
+      overloaded: () => {
+        const wasAlone = others === 0 && number === this.#started;
+        if (!wasAlone) this.#mostOpen = Math.max(1, Math.min(this.#mostOpen, Math.max(others + 1, this.#open) / 2));
+        close();
+        return !wasAlone;
       },
       failed: close,
     };

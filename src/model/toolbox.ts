@@ -2,10 +2,8 @@ import type { LanguageModelV3FunctionTool } from "@ai-sdk/provider";
 import { EndstateError } from "../base/errors.ts";
 import { isJsonList, isJsonObject, type Json, type JsonObject, own } from "../base/json.ts";
 import type { ToolListing } from "../world/tool.ts";
-import type { Provider } from "./providers.ts";
+import type { Dialect } from "./provider.ts";
 import { branchesOf, follow, forGoogle, listOf, mapSchema, plainRoot, propertiesOf } from "./schema.ts";
-
-type Dialect = Provider["dialect"];
 
 export const TOOL_NAME = /^[a-zA-Z_][\w-]{0,63}$/;
 const PROPERTY_NAME: Readonly<Record<Dialect, RegExp>> = {
@@ -17,6 +15,8 @@ const PROPERTY_NAME: Readonly<Record<Dialect, RegExp>> = {
 /** A world's tools as one provider takes them. */
 export interface Toolbox {
   readonly offered: LanguageModelV3FunctionTool[];
+  /** About what they add to a prompt. */
+  readonly characters: number;
   /** Puts the world's own names back into a call. */
   restore(name: string, args: Json): { tool: string; args: Json };
 }
@@ -35,6 +35,8 @@ export function adaptTools(tools: readonly ToolListing[], dialect: Dialect, clos
     throw new EndstateError("bad_world", `Two tools are named "${twice?.name}".`, { hint: "Rename one of them." });
   }
   return {
+    characters: JSON.stringify(tools.map(({ name, description, inputSchema }) => [name, description, inputSchema]))
+      .length,
     offered: [...byName].map(([name, { tool, schema }]) => ({
       type: "function",
       name,
@@ -75,7 +77,7 @@ function adaptSchema({ name, inputSchema }: ToolListing, dialect: Dialect) {
   const renamed = substitutes(names, PROPERTY_NAME[dialect]);
   const schema = mapSchema(checked, (node) => {
     const named = renamed.size > 0 ? renameProperties(node, renamed) : node;
-    return dialect === "google" ? forGoogle(named) : named;
+    return dialect === "google" ? forGoogle(named, inputSchema) : named;
   });
   return { schema, originals: new Map([...renamed].map(([original, substitute]) => [substitute, original])) };
 }

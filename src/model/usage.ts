@@ -19,7 +19,7 @@ export interface Usage extends Tokens {
   readonly reasoning?: number;
   /** Milliseconds from request to answer. */
   readonly ms?: number;
-  /** Dollars, when an agent reported its own cost. */
+  /** Dollars, when an agent or a gateway reported the cost. */
   readonly dollars?: number;
   /** Settings that the provider dropped, and the like. */
   readonly warnings?: readonly string[];

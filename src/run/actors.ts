@@ -27,8 +27,13 @@ export async function createActors(spec: TrialSpec, tasks: readonly Task[], ownA
   const needsKey = spec.queue === undefined;
   return {
     agent: ownAgent ?? (await agentNamed(spec, tasks, needsKey)),
-    user: await userNamed(user, urlFor(user), needsKey),
-    judge: await judgeNamed(judge, urlFor(judge), spec.judge !== undefined, needsKey),
+    user: await userNamed(user, { baseUrl: urlFor(user), temperature: spec.userTemperature }, needsKey),
+    judge: await judgeNamed(
+      judge,
+      { baseUrl: urlFor(judge), temperature: spec.judgeTemperature },
+      spec.judge !== undefined,
+      needsKey,
+    ),
   };
 }
 
@@ -42,21 +47,21 @@ async function agentNamed(spec: TrialSpec, tasks: readonly Task[], needsKey: boo
   return (await import("../actors/custom/index.ts")).customAgent(agent);
 }
 
-export async function userNamed(name: string, baseUrl?: string, needsKey = true): Promise<UserSource> {
+export async function userNamed(name: string, options: ModelOptions, needsKey = true): Promise<UserSource> {
   if (name === "scripted") return scriptedUser();
-  const model = await budgetedModel(modelName("--user", name, "scripted"), { baseUrl }, needsKey);
+  const model = await budgetedModel(modelName("--user", name, "scripted"), options, needsKey);
   return (await import("../actors/model-user.ts")).modelUser(model);
 }
 
 /** Only a judge that was asked for reads the replies: that costs calls, and no model should mark its own by default. */
 export async function judgeNamed(
   name: string,
-  baseUrl?: string,
+  options: ModelOptions,
   readsReplies = true,
   needsKey = true,
 ): Promise<Judge | undefined> {
   if (name === "none") return undefined;
-  const model = await budgetedModel(modelName("--judge", name, "none"), { baseUrl }, needsKey);
+  const model = await budgetedModel(modelName("--judge", name, "none"), options, needsKey);
   return (await import("../actors/model-judge.ts")).modelJudge(model, { readsReplies });
 }
 

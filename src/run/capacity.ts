@@ -1,7 +1,8 @@
 import type { Attempt, AttemptControl, AttemptResult } from "../episode/trial.ts";
 import { callsWaiting } from "../model/throttle.ts";
 
-const FOR_A_MODEL = { least: 64, most: 1000 };
+// Until the first few have had an answer, a wrong set-up may yet stop the run, and no more should pay for it.
+const FOR_A_MODEL = { first: 4, least: 64, most: 1000 };
 // A user's own agent makes its own model calls, so nothing here sees its provider's limits.
 const FOR_ANOTHER_AGENT = 8;
 
@@ -44,8 +45,9 @@ export interface Runner {
  * for one fewer while many calls wait for the provider: more trials would only let their cached prompts go cold.
  */
 export function localRunner(execute: Executor, agentIsModel: boolean, concurrency?: number): Runner {
-  const capacity = new Capacity(concurrency ?? (agentIsModel ? FOR_A_MODEL.least : FOR_ANOTHER_AGENT));
+  const capacity = new Capacity(concurrency ?? (agentIsModel ? FOR_A_MODEL.first : FOR_ANOTHER_AGENT));
   if (concurrency !== undefined || !agentIsModel) return { execute, capacity };
+  let answers = 0;
   return {
     capacity,
     execute: (attempt, control) =>
@@ -53,6 +55,7 @@ export function localRunner(execute: Executor, agentIsModel: boolean, concurrenc
         ...control,
         recordUsage(usage) {
           control.recordUsage(usage);
+          if (++answers < FOR_A_MODEL.first) return;
           const size = capacity.size + (callsWaiting() > capacity.size / 4 ? -1 : 1);
           capacity.resize(Math.min(FOR_A_MODEL.most, Math.max(FOR_A_MODEL.least, size)));
         },

@@ -3,6 +3,7 @@ import { plural, suggest } from "../base/words.ts";
 import { DEFAULT_FAULT_RATE, FAULT_KINDS, type FaultPlan } from "../episode/conditions/faults.ts";
 import { BASELINE, PERTURBATIONS } from "../episode/records.ts";
 import type { Prices } from "../model/prices.ts";
+import { roughDollars } from "./first-trials.ts";
 import type { TrialSpec } from "./spec.ts";
 import type { RunPlan } from "./start.ts";
 
@@ -49,6 +50,5 @@ export async function describeProfileCost({ suite, agent, conditions, k }: RunPl
   }
   const questions = `${size}, and ${plural(tasks.length * k, "question")} about the agent's confidence.`;
   if (dollars === undefined) return `${questions} The price of ${agent.name} is unknown: give it with --prices.`;
-  const rounded = Number(dollars.toPrecision(2)).toLocaleString("en-US", { style: "currency", currency: "USD" });
-  return `${questions} At ${TYPICAL.steps} calls a trial and with no cache, the agent would cost about ${rounded}. --budget sets a ceiling.`;
+  return `${questions} At ${TYPICAL.steps} calls a trial and with no cache, the agent would cost about ${roughDollars(dollars)}. --budget sets a ceiling.`;
 }

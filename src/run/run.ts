@@ -7,6 +7,7 @@ import { budgetFor } from "./budget.ts";
 import { type Executor, localRunner, type Runner } from "./capacity.ts";
 import { describeProfileCost } from "./conditions.ts";
 import { Fingerprint } from "./fingerprint.ts";
+import { reportingEarly } from "./first-trials.ts";
 import { latestLike, newFolder, storedK } from "./folders.ts";
 import { FILES } from "./format.ts";
 import { Ledger } from "./ledger.ts";
@@ -61,8 +62,9 @@ export async function runIntoFolder(
     const under = conditions.length > 1 ? ` × ${conditions.length} conditions` : "";
     const progress = await showProgress(`${plural(tasks.length, "task")} × ${plural(k, "trial")}${under}`);
     const schedule = { tasks, conditions, k, failFast, budget, signal, onProgress: progress.update };
+    const early = { trials: tasks.length * conditions.length * k - settled, prices, note };
     const runOn = ({ execute, capacity }: Runner) => {
-      const traced = tracing?.traced(execute) ?? execute;
+      const traced = reportingEarly(tracing?.traced(execute) ?? execute, early);
       // Before each verdict, so that a killed run knows the agent's data too.
       const watched: Executor = (...args) =>
         traced(...args).finally(() => fingerprint.dropWritten() && saveFingerprint());

@@ -99,6 +99,7 @@ export async function runTrials(
     stop = !affordable() ? "budget" : outages >= OUTAGES_IN_A_ROW ? "outages" : undefined;
     if (stop || halt.signal.aborted) break;
     running++;
+    report();
     void runOne(id)
       .catch((error: unknown) => {
         if (error instanceof OverBudget) wasCut = true;

@@ -20,6 +20,8 @@ export const trialSpec = z.object({
   judge: text,
   baseUrl: text,
   temperature: number,
+  userTemperature: number,
+  judgeTemperature: number,
   reasoningEffort: text,
   maxTokens: number,
 

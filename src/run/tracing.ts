@@ -3,6 +3,8 @@ import { EndstateError, messageOf } from "../base/errors.ts";
 import { importOptional } from "../base/optional.ts";
 import { redact } from "../base/secrets.ts";
 import { VERSION } from "../base/version.ts";
+import { splitModelName } from "../model/endpoint.ts";
+import { PROVIDERS } from "../model/providers.ts";
 import type { Executor } from "./capacity.ts";
 
 export interface Tracing {
@@ -48,8 +50,8 @@ function traced(execute: Executor, tracer: Tracer): Executor {
   return async (attempt, control) => {
     const attributes = Object.fromEntries(Object.entries(attempt).map(([name, value]) => [`endstate.${name}`, value]));
     const span = tracer.startSpan(`trial ${attempt.task}`, { attributes }, ROOT_CONTEXT);
-    const ended = (name: string, ms: number, attributes: Attributes) => {
-      const options = { attributes, kind: SpanKind.CLIENT, startTime: Date.now() - ms };
+    const ended = (name: string, kind: SpanKind, ms: number, attributes: Attributes) => {
+      const options = { attributes, kind, startTime: Date.now() - ms };
       tracer.startSpan(name, options, trace.setSpan(ROOT_CONTEXT, span)).end(Date.now());
     };
     try {
@@ -57,9 +59,13 @@ function traced(execute: Executor, tracer: Tracer): Executor {
         ...control,
         recordUsage(usage) {
           control.recordUsage(usage);
-          ended(`chat ${usage.model}`, usage.ms ?? 0, {
+          const { provider, model } = splitModelName(usage.model) ?? { provider: "unknown", model: usage.model };
+          ended(`chat ${model}`, SpanKind.CLIENT, usage.ms ?? 0, {
             "gen_ai.operation.name": "chat",
-            "gen_ai.request.model": usage.model,
+            "gen_ai.provider.name": PROVIDERS[provider]?.tracedAs ?? provider,
+            "gen_ai.request.model": model,
+            "gen_ai.usage.cache_read.input_tokens": usage.cacheRead,
+            "gen_ai.usage.cache_creation.input_tokens": usage.cacheWrite,
             "gen_ai.usage.input_tokens": usage.input + usage.cacheRead + usage.cacheWrite,
             "gen_ai.usage.output_tokens": usage.output,
             "endstate.role": usage.role,
@@ -67,9 +73,11 @@ function traced(execute: Executor, tracer: Tracer): Executor {
         },
         onCall({ tool, outcome, changes }, ms) {
           const name = outcome === "unknown_tool" ? "unknown" : tool;
-          ended(`execute_tool ${name}`, ms, {
+          ended(`execute_tool ${name}`, SpanKind.INTERNAL, ms, {
             "gen_ai.operation.name": "execute_tool",
             "gen_ai.tool.name": name,
+            "gen_ai.tool.type": "function",
+            ...(outcome !== "ok" && { "error.type": outcome }),
             "endstate.outcome": outcome,
             "endstate.changed_rows": changes.length,
           });

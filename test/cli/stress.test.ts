@@ -69,8 +69,12 @@ test("--otel sends a span for each trial, with its model and tool calls under it
   const trial = spans.find(({ name }) => name === "trial cancel-order");
   expect(trial.attributes).toContainEqual({ key: "endstate.status", value: { stringValue: "pass" } });
   expect(spans.filter(({ parentSpanId }) => parentSpanId === trial.spanId).map(({ name }) => name)).toEqual([
-    "chat compatible:mock",
+    "chat mock",
     "execute_tool cancel_order",
-    "chat compatible:mock",
+    "chat mock",
   ]);
+  const [chat, tool] = ["chat mock", "execute_tool cancel_order"].map((name) => spans.find((one) => one.name === name));
+  expect(chat.attributes).toContainEqual({ key: "gen_ai.provider.name", value: { stringValue: "compatible" } });
+  // OTLP's numbers for CLIENT and INTERNAL.
+  expect([chat.kind, tool.kind]).toEqual([3, 1]);
 });

@@ -33,7 +33,7 @@ describe.each(PROVIDERS)("%s", (provider) => {
     ]);
     expect(requests[4].messages.at(-1).text).toContain("Not JSON");
     expect(requests[6].messages.slice(-2).map(({ text }) => text)).toEqual(["Refunded.", "Thanks."]);
-    expect(requests[6].system).toEqual(["Be brief.", "The policy."]);
+    expect(requests[6].system.join("\n\n")).toBe("Be brief.\n\nThe policy.");
     expect(agent.interim).toEqual(["Let me look."]);
     expect({ steps: agent.steps, paid: agent.scope.usage.length, charged: agent.scope.charged.length }).toEqual({
       steps: 5,
@@ -43,7 +43,7 @@ describe.each(PROVIDERS)("%s", (provider) => {
     expect(agent.scope.pauses).toBeGreaterThanOrEqual(2);
   });
 
-  test.each(["", "[1]", "null", '"text"'])("arguments of %j are told to the agent, which goes on", async (raw) => {
+  test.each(["[1]", '"text"'])("arguments of %j are told to the agent, which goes on", async (raw) => {
     const { model, requests } = await mocked(provider, [{ calls: [{ tool: "refund", raw }] }, "Sorry."]);
     expect(await seated(model).hear("Refund it.")).toBe("Sorry.");
     expect(requests[1].messages.at(-1).text).toContain("Not JSON");
@@ -140,10 +140,12 @@ test.each([
   expect(requests[0].body).toMatchObject(expected);
 });
 
-test("a setting that a model drops is recorded", async () => {
+test("a setting that a model drops is recorded as dropped", async () => {
+  expect((await mocked("openai:gpt-4.1", [], { temperature: 0 })).model.settings.temperature).toBe(0);
   const { model } = await mocked("openai:gpt-5", ["Hi."], { temperature: 0 });
   const scope = callScope();
   await hello(model, { scope });
+  expect(model.settings).not.toHaveProperty("temperature");
   expect(scope.usage[0].warnings).toEqual([expect.stringContaining("temperature")]);
 });
 
@@ -168,13 +170,4 @@ test.each(["openai", "azure"])("%s falls back to chat completions on a gateway t
     parallel_tool_calls: false,
     tools: [{ function: { strict: false, parameters: { additionalProperties: false } } }, {}],
   });
-});
-
-test.each([
-  ["<think>They want X.</think>\nHello.", "Hello."],
-  ["They want X.</think>Hello.", "Hello."],
-  ["<think>Cut off in mid-thought", ""],
-])("reasoning inside the text is hidden: %j", async (written, visible) => {
-  const { model } = await mocked("compatible", [written]);
-  expect((await hello(model)).text).toBe(visible);
 });

@@ -8,12 +8,13 @@ import { callScope, KEYS, mockModel } from "../support/mock-model.ts";
 import { bareTask } from "../support/tasks.ts";
 
 /** Replaces the developer's own keys and endpoints until the test ends. */
-function useEnvironment(variables) {
+export function useEnvironment(variables) {
   const known = Object.values(PROVIDERS).flatMap(({ keyVariables, urlVariables }) => [
     ...keyVariables,
     ...urlVariables,
   ]);
-  for (const name of [...known, "AZURE_RESOURCE_NAME"]) vi.stubEnv(name, undefined);
+  const ofClouds = Object.keys(process.env).filter((name) => /^(AZURE|AWS|GOOGLE|GCLOUD)_/.test(name));
+  for (const name of [...known, ...ofClouds]) vi.stubEnv(name, undefined);
   for (const [name, value] of Object.entries(variables)) vi.stubEnv(name, value);
   onTestFinished(() => void vi.unstubAllEnvs());
 }

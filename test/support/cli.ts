@@ -20,7 +20,9 @@ export function scratch(files = {}) {
 
 // A developer's own keys and endpoints must never be used by a test.
 const cleanEnvironment = Object.fromEntries(
-  Object.entries(process.env).filter(([name]) => !/^(OPENAI|ANTHROPIC|AZURE|GOOGLE|GEMINI|OTEL)_|_API_KEY$/.test(name)),
+  Object.entries(process.env).filter(
+    ([name]) => !/^(OPENAI|ANTHROPIC|AZURE|GOOGLE|GEMINI|AWS|OPENROUTER|OTEL)_|_API_KEY$/.test(name),
+  ),
 );
 
 /** Starts the built command line. `ended` resolves with its exit code and output. */

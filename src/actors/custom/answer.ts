@@ -1,5 +1,5 @@
 import { stripVTControlCharacters } from "node:util";
-import { isRecord, type Json } from "../../base/json.ts";
+import { isRecord, type Json, jsonIn } from "../../base/json.ts";
 import { showValue } from "../../base/words.ts";
 import { type ReportedUsage, readUsage } from "./usage.ts";
 
@@ -45,14 +45,6 @@ export function readPrinted(printed: string): Answer {
     if (isRecord(value) && ("text" in value || "outage" in value)) return readAnswer(value);
   }
   return { text };
-}
-
-export function jsonIn(text: string): unknown {
-  try {
-    return JSON.parse(text);
-  } catch {
-    return undefined;
-  }
 }
 
 /** The words in a string, a message, a list of content parts, a list of messages or a chat completion. */

@@ -1,22 +1,24 @@
-import { randomUUID } from "node:crypto";
 import { z } from "zod";
+import { jsonIn } from "../../base/json.ts";
+import type { CallsInText } from "../../model/calls-in-text.ts";
+import { failureIn } from "../../model/failure.ts";
 import { replyText } from "../../world/call.ts";
-import { jsonIn, readPrinted, textIn } from "./answer.ts";
+import { readPrinted, textIn } from "./answer.ts";
 import type { AgentEndpoint } from "./endpoint.ts";
 import { accept, type Exchange } from "./exchange.ts";
 import { requestedCall } from "./function.ts";
 import type { AgentRequest } from "./protocol.ts";
 import { readUsage } from "./usage.ts";
 
-const toolCall = z.looseObject({
-  id: z.string().nullish(),
-  function: z.looseObject({ name: z.unknown().optional(), arguments: z.unknown().optional() }),
+const toolCall = z.looseObject({ id: z.string(), function: z.object({ name: z.string(), arguments: z.string() }) });
+const choice = z.object({
+  message: z.looseObject({ tool_calls: z.array(toolCall).optional() }),
+  finish_reason: z.string().optional(),
 });
-const choice = z.object({ message: z.looseObject({ tool_calls: z.array(toolCall).nullish() }) });
 const completion = z.looseObject({ choices: z.tuple([choice], z.unknown()) });
 
 /** One trial in OpenAI's chat format. The tool calls that come back are run here, until a message has none. */
-export function chatExchange(endpoint: AgentEndpoint): Exchange {
+export function chatExchange(endpoint: AgentEndpoint, callsInText: CallsInText): Exchange {
   const messages: object[] = [];
   return async (request, turn, nextStep) => {
     if (messages.length === 0 && request.instructions) messages.push({ role: "system", content: request.instructions });
@@ -35,15 +37,18 @@ export function chatExchange(endpoint: AgentEndpoint): Exchange {
       const answer = data
         ? { text: textIn(message?.content ?? message?.refusal) ?? "", usage: readUsage(data.usage, data.model) }
         : readPrinted(sent);
-      if (!message?.tool_calls?.length) {
+      const calls = message?.tool_calls ?? [];
+      const failure = failureIn({ raw: data?.choices[0].finish_reason });
+      if (failure && failure.kind !== "context") return { ...answer, outage: failure.detail };
+      callsInText.check(answer.text, calls.length, request.tools);
+      if (calls.length === 0) {
         messages.push({ role: "assistant", content: answer.text });
         return answer;
       }
 
       turn.say(accept(answer, turn).text.trim());
-      const calls = message.tool_calls.map((call) => ({ ...call, id: call.id || `call_${randomUUID()}` }));
       const replies = await turn.call(calls.map((call) => requestedCall(call.function.name, call.function.arguments)));
-      messages.push({ ...message, role: "assistant", tool_calls: calls });
+      messages.push({ ...message });
       for (const [at, reply] of replies.entries()) {
         messages.push({ role: "tool", tool_call_id: calls[at]?.id, content: replyText(reply) });
       }

@@ -2,11 +2,14 @@ import querystring from "node:querystring";
 import { sleep } from "../../base/deadline.ts";
 import { AgentFault, EndstateError, messageOf, Outage } from "../../base/errors.ts";
 import { keepSecret, redact } from "../../base/secrets.ts";
+import { PARSER_FIX } from "../../model/calls-in-text.ts";
+import { standardCompletion } from "../../model/completion.ts";
 import { classify } from "../../model/failure.ts";
+import { CONTEXT_FIX } from "../../model/fault.ts";
 import { HttpFailure, type Post, postTo } from "../../model/http.ts";
+import { isEventStream, wholeCompletion } from "../../model/stream.ts";
 import type { CallScope } from "../../model/usage.ts";
 import { crashed } from "./exchange.ts";
-import { isEventStream, wholeCompletion } from "../../model/stream.ts";
 import { showsOutage } from "./thrown.ts";
 
 const KEY_VARIABLE = "ENDSTATE_AGENT_KEY";
@@ -17,6 +20,8 @@ export class AgentEndpoint {
   readonly url: URL;
   /** Safe to show and to store. */
   readonly name: string;
+  /** Its path says whether it speaks our format or OpenAI's chat format. */
+  readonly speaksChat: boolean;
   readonly #post: Post;
   readonly #key = process.env[KEY_VARIABLE]?.trim();
   #hasAnswered = false;
@@ -30,6 +35,7 @@ export class AgentEndpoint {
     this.url = new URL(address);
     for (const [name, value] of this.url.searchParams) if (/key|token|secret|sig|code/i.test(name)) keepSecret(value);
     if (this.#key) keepSecret(this.#key);
+    this.speaksChat = /\/chat\/completions\/?$/.test(this.url.pathname);
     this.name = redact(address);
     this.#post = postTo(this.url);
   }
@@ -52,6 +58,7 @@ export class AgentEndpoint {
         signal: scope.signal,
       });
       if (isEventStream(text)) text = wholeCompletion(text);
+      if (text && this.speaksChat) text = standardCompletion(text);
     } catch (error) {
       scope.signal.throwIfAborted();
       const fault = this.#faultFor(error);
@@ -73,6 +80,11 @@ export class AgentEndpoint {
     const { kind, detail } = classify(error);
     const status = error instanceof HttpFailure ? error.status : undefined;
     const outage = () => new Outage(`The agent at ${this.name} gave no answer (${detail}).`);
+    if (kind === "overloaded" || kind === "content_filter") return outage();
+    if (kind === "no_tools") return this.#misnamed(`is not set up to call tools (${detail})`, PARSER_FIX);
+    if (kind === "context" && this.speaksChat && !this.#hasAnswered) {
+      return this.#misnamed(`has too small a context for the very first request (${detail})`, CONTEXT_FIX);
+    }
     if (kind === "context") return new AgentFault("context_limit", `The agent ran out of context (${detail}).`);
     if (kind === "certificate") {
       return this.#misnamed(`cannot be trusted (${detail})`, "Name its authority's file in NODE_EXTRA_CA_CERTS.");

@@ -3,6 +3,7 @@ import { AgentFault, Outage } from "../../base/errors.ts";
 import type { Json } from "../../base/json.ts";
 import { redact } from "../../base/secrets.ts";
 import { plural, shorten } from "../../base/words.ts";
+import { withoutReasoning } from "../../model/reasoning.ts";
 import { reserveFor } from "../../model/usage.ts";
 import type { AgentSeat, AgentTurn, TurnResult } from "../agent.ts";
 import type { Answer } from "./answer.ts";
@@ -52,7 +53,7 @@ export function accept({ text, done, usage = [], outage, crash }: Answer, turn: 
   for (const used of usage) turn.recordUsage({ role: "agent", ...used });
   if (outage !== undefined) throw new Outage(`Something that the agent needs gave no answer: ${brief(outage)}`);
   if (crash !== undefined) throw crashed(crash);
-  if (text.length <= LONGEST_REPLY) return { text, done };
+  if (text.length <= LONGEST_REPLY) return { text: withoutReasoning(text), done };
   throw crashed(`its reply has ${plural(text.length, "character")}, and the limit is a million.`);
 }
 

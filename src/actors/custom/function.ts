@@ -1,8 +1,8 @@
-import { isRecord, isTooDeep, type Json } from "../../base/json.ts";
+import { isRecord, isTooDeep, type Json, jsonIn } from "../../base/json.ts";
 import type { ToolReply } from "../../world/call.ts";
 import type { AgentSource, AgentTurn, RequestedCall } from "../agent.ts";
 import { boundedCall } from "../agent.ts";
-import { type Answer, jsonIn, readAnswer } from "./answer.ts";
+import { type Answer, readAnswer } from "./answer.ts";
 import { turnsBy } from "./exchange.ts";
 import type { AgentContext, AgentFunction } from "./protocol.ts";
 import { answerForThrown } from "./thrown.ts";

@@ -30,6 +30,7 @@ export interface RegradeOptions extends ReportOptions {
   readonly suite?: string;
   readonly judge?: string;
   readonly baseUrl?: string;
+  readonly judgeTemperature?: number;
 }
 
 interface Regrading {
@@ -103,7 +104,10 @@ function judgeFor({ judge }: Manifest, options: RegradeOptions): Promise<Judge |
   // A run folder may come from anyone, so no key is sent to an address on its word alone.
   const address = options.judge === undefined && options.baseUrl === undefined && judge?.settings?.baseUrl;
   const readsReplies = options.judge !== undefined || judge?.settings?.readsReplies === true;
-  if (!address) return judgeNamed(options.judge ?? judge?.name ?? "none", options.baseUrl, readsReplies);
+  const stored = options.judge === undefined ? judge?.settings?.temperature : undefined;
+  const temperature = options.judgeTemperature ?? (typeof stored === "number" ? stored : undefined);
+  if (!address)
+    return judgeNamed(options.judge ?? judge?.name ?? "none", { baseUrl: options.baseUrl, temperature }, readsReplies);
   throw new EndstateError("bad_option", `This run's judge, ${judge.name}, was served at ${address}.`, {
     hint: "Give its address again with --base-url, or name another with --judge, or `--judge none`.",
   });

@@ -28,6 +28,8 @@ export interface ServeOptions extends SuiteRequest {
   readonly user: string;
   readonly judge: string;
   readonly baseUrl?: string;
+  readonly userTemperature?: number;
+  readonly judgeTemperature?: number;
   readonly maxSessions: number;
   readonly idleSeconds: number;
   readonly maxSteps?: number;
@@ -141,8 +143,8 @@ async function episodeSetup(options: ServeOptions, io: Io): Promise<ServeSetup> 
   const first = [user, judge].find(isModelName) ?? "";
   const urlFor = (name: string) => (sameProvider(name, first) ? baseUrl : undefined);
   return {
-    user: await userNamed(user, urlFor(user)),
-    judge: await judgeNamed(judge, urlFor(judge)),
+    user: await userNamed(user, { baseUrl: urlFor(user), temperature: options.userTemperature }),
+    judge: await judgeNamed(judge, { baseUrl: urlFor(judge), temperature: options.judgeTemperature }),
     seed,
     limits: { steps, turns },
     log: (line) => io.note(printable(line)),

@@ -1,7 +1,7 @@
 import { type Command, Option } from "commander";
 import type { RulingOptions } from "../actions/overrule.ts";
 import type { RegradeOptions } from "../actions/regrade.ts";
-import { addReportFlags, wholeNumber } from "../flags.ts";
+import { addReportFlags, numberFromZero, wholeNumber } from "../flags.ts";
 import { perform } from "../perform.ts";
 
 export function addRegrade(program: Command): void {
@@ -11,6 +11,7 @@ export function addRegrade(program: Command): void {
     .argument("<run>", "a run folder")
     .option("--suite <suite>", "the corrected tasks (default: the run's own suite, as it is today)")
     .option("--judge <judge>", "a model, or `none` (default: the run's own judge)")
+    .option("--judge-temperature <t>", "the judge's sampling temperature", numberFromZero)
     .option("--base-url <url>", "where the judge is served")
     .optionsGroup("To overrule one verdict:")
     .addOption(

@@ -21,6 +21,8 @@ export function addRun(program: Command): void {
     .option("--judge <judge>", "who checks replies: a model, or `none` (default: the agent's model, for rubrics only)")
     .option("--base-url <url>", "where the agent's model is served, or else the customer's or the judge's")
     .option("--temperature <t>", "the agent's sampling temperature", numberFromZero)
+    .option("--user-temperature <t>", "the customer's sampling temperature", numberFromZero)
+    .option("--judge-temperature <t>", "the judge's sampling temperature", numberFromZero)
     .option("--reasoning-effort <effort>", "the agent's reasoning effort, such as low or high")
     .option("--max-tokens <n>", "the most tokens in one answer of the agent's", wholeNumber(1))
     .optionsGroup("Limits:")
@@ -45,6 +47,7 @@ export function addRun(program: Command): void {
       `
 Agents:
   openai:MODEL, anthropic:MODEL, azure:DEPLOYMENT, google:MODEL
+  bedrock:MODEL, vertex:MODEL, openrouter:MODEL
   compatible:MODEL      any OpenAI-compatible server, with --base-url
   ./agent.ts            your own agent, as a module
   http://localhost:3000 your own agent, as an HTTP endpoint

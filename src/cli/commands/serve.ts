@@ -1,6 +1,6 @@
 import { type Command, Option } from "commander";
 import type { ServeOptions } from "../actions/serve.ts";
-import { addSuiteFlags, listed, SUITE, wholeNumber } from "../flags.ts";
+import { addSuiteFlags, listed, numberFromZero, SUITE, wholeNumber } from "../flags.ts";
 import { perform } from "../perform.ts";
 
 const A_WEEK_IN_SECONDS = 604_800;
@@ -27,6 +27,8 @@ export function addServe(program: Command): void {
     .optionsGroup("Models:")
     .option("--user <user>", "who plays the customer: a model, or `scripted`", "scripted")
     .option("--judge <judge>", "who answers rubrics: a model, or `none`", "none")
+    .option("--user-temperature <t>", "the customer's sampling temperature", numberFromZero)
+    .option("--judge-temperature <t>", "the judge's sampling temperature", numberFromZero)
     .option("--base-url <url>", "where those models are served")
     .optionsGroup("Limits:")
     .option("--max-sessions <n>", "the most sessions at once", wholeNumber(1), 1024)

@@ -28,8 +28,8 @@ export async function play(options: PlayOptions, io: Io): Promise<number> {
   const judgeUrl = options.user === "scripted" || sameProvider(options.judge, options.user) ? baseUrl : undefined;
   const actors = {
     seed,
-    user: await userNamed(options.user, baseUrl),
-    judge: await judgeNamed(options.judge, judgeUrl),
+    user: await userNamed(options.user, { baseUrl }),
+    judge: await judgeNamed(options.judge, { baseUrl: judgeUrl }),
   };
   const signal = io.catchInterrupt();
   return withSuite(options, async (suite) => {
