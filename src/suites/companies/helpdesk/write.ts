@@ -12,8 +12,7 @@ export function createItem(differences: Differences) {
   return compatTool({
     description:
       "Add one record to a helpdesk table and get it back: open a support ticket, register a user or an organization, " +
-      "or write a comment. The fields of `item` depend on `table`. A short ticket needs no more than a subject, a " +
-      "priority and a description.",
+      "or write a comment. The fields of `item` depend on `table`.",
     input: z.object({
       table: tableArgument(SUPPORTED),
       item: newItem(differences).describe("The new record's fields"),
@@ -40,8 +39,8 @@ export function createItem(differences: Differences) {
 export function updateItem(differences: Differences) {
   return compatTool({
     description:
-      "Edit an existing ticket, user, organization or comment and get it back. Only the fields in `item` change, so " +
-      "it can hold as little as a priority and a status. Rows of ticket_comments cannot be edited.",
+      "Edit an existing ticket, user, organization or comment and get it back. Only the fields in `item` change. " +
+      "Rows of ticket_comments cannot be edited.",
     input: z.object({
       table: tableArgument(EDITABLE),
       id: idArgument,
@@ -63,8 +62,7 @@ export function updateItem(differences: Differences) {
 
 export const deleteItem = compatTool({
   description:
-    "Remove one ticket, user, organization or comment from the helpdesk, for example one that is out of date. Rows of " +
-    "ticket_comments cannot be removed.",
+    "Remove one ticket, user, organization or comment from the helpdesk. Rows of ticket_comments cannot be removed.",
   input: z.object({ table: tableArgument(EDITABLE), id: idArgument }),
   async run({ table, id }, { db }) {
     const records = recordsOf(db, table, EDITABLE);

@@ -7,8 +7,7 @@ import { emailPriority, notificationType, tables } from "./tables.ts";
 export const email_notification_api_send_notification = compatTool({
   description:
     "E-mail a VDB employee on a support matter: to confirm new access, report an incident, tell a manager after the " +
-    "fact, or raise a break-glass override. All messages are stored for audit. For example, a post_facto_manager_alert " +
-    "with priority urgent tells a manager who was given which temporary production access, and for which SEV1 incident.",
+    "fact, or raise a break-glass override. All messages are stored for audit.",
   tables,
   input: z.strictObject({
     recipient_email: emailOf("the recipient"),
