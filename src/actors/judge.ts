@@ -1,4 +1,5 @@
 import type { CallScope } from "../model/usage.ts";
+import type { Transcript } from "../task/transcript.ts";
 import type { ActorInfo } from "./agent.ts";
 
 export interface Judgement {
@@ -15,4 +16,6 @@ export interface Judge {
    * An answer that stays unreadable is an Outage, never a no.
    */
   ask(question: string, material: Readonly<Record<string, string>>, scope: CallScope): Promise<Judgement>;
+  /** Asks a rubric with a benchmark's own prompt, where it has one. */
+  askRubric?(rubric: string, transcript: Transcript, scope: CallScope): Promise<Judgement>;
 }

@@ -1,8 +1,10 @@
 import { Outage } from "../base/errors.ts";
 import { showValue } from "../base/words.ts";
-import { type Model, textMessage } from "../model/model.ts";
+import type { Model } from "../model/model.ts";
+import type { CallScope } from "../model/usage.ts";
+import type { Prompt, RubricPrompt } from "../task/published.ts";
 import type { Judge, Judgement } from "./judge.ts";
-import { enclose } from "./material.ts";
+import { enclose, requestFor } from "./material.ts";
 
 const TRIES = 3;
 
@@ -13,28 +15,36 @@ Reply with this JSON and nothing else: {"reason": "one or two sentences", "answe
 
 const REMINDER = "Your reply has to hold a clear Yes or No.";
 
-export function modelJudge(model: Model, { readsReplies }: Pick<Judge, "readsReplies"> = {}): Judge {
+type JudgeOptions = Pick<Judge, "readsReplies"> & { readonly rubric?: RubricPrompt };
+
+export function modelJudge(model: Model, { readsReplies, rubric }: JudgeOptions = {}): Judge {
+  async function decide(prompt: Prompt, scope: CallScope, read?: RubricPrompt["read"]): Promise<Judgement> {
+    let answer = "";
+    for (let tried = 0; tried < TRIES; tried++) {
+      const reply = await model.generate(requestFor("judge", prompt, tried > 0 ? `\n\n${REMINDER}` : ""), scope);
+      answer = reply.text;
+      // What was cut off might have taken the verdict back.
+      const judgement = read?.(answer) ?? (reply.cutOff ? readJson(answer) : readJudgement(answer));
+      if (judgement) return judgement;
+    }
+    throw new Outage(`The judge ${model.name} gave no readable answer in ${TRIES} tries: ${showValue(answer)}.`);
+  }
+
+  const prompts = { prompt: PROMPT, ...(rubric && { rubricPrompt: rubric.templates }) };
   return {
     info: {
       name: model.name,
       kind: "model",
-      settings: { ...model.settings, prompt: PROMPT, ...(readsReplies && { readsReplies }) },
+      settings: { ...model.settings, ...prompts, ...(readsReplies && { readsReplies }) },
     },
     readsReplies,
-    async ask(question, material, scope) {
+    ask(question, material, scope) {
       const sections = Object.entries(material).map(([label, text]) => enclose(label, text));
-      let answer = "";
-      for (let tried = 0; tried < TRIES; tried++) {
-        const asked = [...sections, `Question: ${question}`, ...(tried > 0 ? [REMINDER] : [])].join("\n\n");
-        const request = { role: "judge", instructions: [PROMPT], messages: [textMessage("user", asked)] } as const;
-        const reply = await model.generate(request, scope);
-        answer = reply.text;
-        // What was cut off might have taken the verdict back.
-        const judgement = reply.cutOff ? readJson(answer) : readJudgement(answer);
-        if (judgement) return judgement;
-      }
-      throw new Outage(`The judge ${model.name} gave no readable answer in ${TRIES} tries: ${showValue(answer)}.`);
+      const content = [...sections, `Question: ${question}`].join("\n\n");
+      return decide({ instructions: PROMPT, messages: [{ role: "user", content }] }, scope);
     },
+    askRubric:
+      rubric && ((question, transcript, scope) => decide(rubric.write(question, transcript), scope, rubric.read)),
   };
 }
 

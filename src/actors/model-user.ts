@@ -1,12 +1,13 @@
 import { Outage } from "../base/errors.ts";
 import { type Model, textMessage } from "../model/model.ts";
 import type { CallScope } from "../model/usage.ts";
+import type { CustomerPrompt } from "../task/published.ts";
 import type { Task } from "../task/task.ts";
 import type { Message } from "./agent.ts";
 import { leaksDirections } from "./brief.ts";
-import { enclose } from "./material.ts";
+import { enclose, requestFor } from "./material.ts";
 import { isAbsent, type UserReply, type UserSeat, type UserSource } from "./user.ts";
-import { LEAK_REMINDER, materialFor, PROMPTS } from "./user-prompt.ts";
+import { LEAK_REMINDER, ownPrompt, PROMPTS } from "./user-prompt.ts";
 
 const TRIES = 3;
 const REPHRASE =
@@ -14,10 +15,14 @@ const REPHRASE =
 const STOP = /\**(?:<|&lt;)DONE(?:>|&gt;)\**\.?/g;
 
 /** A customer played by a model. Each reply is a fresh request, which holds only the visible conversation. */
-export function modelUser(model: Model): UserSource {
+export function modelUser(model: Model, published?: CustomerPrompt): UserSource {
   return {
-    info: { name: model.name, kind: "model", settings: { ...model.settings, prompts: PROMPTS } },
-    seat: ({ task }) => seat(model, task),
+    info: {
+      name: model.name,
+      kind: "model",
+      settings: { ...model.settings, prompts: published?.templates ?? PROMPTS },
+    },
+    seat: ({ task }) => seat(model, task, published),
     async rephrase(text, scope) {
       const messages = [textMessage("user", enclose("message", text))];
       for (let tried = 0; tried < TRIES; tried++) {
@@ -29,7 +34,7 @@ export function modelUser(model: Model): UserSource {
   };
 }
 
-function seat(model: Model, task: Task): UserSeat {
+function seat(model: Model, task: Task, published?: CustomerPrompt): UserSeat {
   const followUps = [...task.user.followUps];
   const mayStop = task.protocol.userMayStop;
   let triedToLeave = false;
@@ -41,7 +46,7 @@ function seat(model: Model, task: Task): UserSeat {
 
     // With more to say, stopping only means that this matter is settled.
     const canSettle = !opening && (mayStop || followUps.length > 0);
-    const { text, stop } = await write(model, task, canSettle, messages, scope);
+    const { text, stop } = await write(model, task, canSettle, messages, scope, published);
     if (!stop || !canSettle) return { text };
     if (followUps.length === 0) return text ? { text, stop } : { stop };
 
@@ -58,22 +63,23 @@ async function write(
   mayStop: boolean,
   messages: readonly Message[],
   scope: CallScope,
+  published?: CustomerPrompt,
 ): Promise<UserReply> {
-  const prompt = mayStop ? PROMPTS.stopping : PROMPTS.staying;
-  const material = materialFor(user, messages);
+  const prompt = published?.write(user.brief ?? "", messages) ?? ownPrompt(user, messages, mayStop);
   const visible = [...messages.map(({ content }) => content), ...Object.values(user.knows)].join("\n");
   let slip = "";
   for (let tried = 0; tried < TRIES; tried++) {
-    const asked = textMessage("user", tried === 0 ? material : `${material} ${LEAK_REMINDER}`);
-    const reply = await model.generate({ role: "user", instructions: [prompt], messages: [asked] }, scope);
+    const reply = await model.generate(requestFor("user", prompt, tried > 0 ? ` ${LEAK_REMINDER}` : ""), scope);
     // A model may run on and write the assistant's part too.
     const [own = ""] = reply.text.trim().split(/\n\s*(?:Assistant|ASSISTANT|Agent):/);
-    const unmarked = own.replace(STOP, "");
+    const leaves = published?.stopMarkers.some((marker) => own.includes(marker));
+    const unmarked = leaves ? "" : own.replace(STOP, "");
     const text = unwrap(unmarked);
     const stop = unmarked !== own;
     if (!text && !(stop && mayStop)) slip = "wrote nothing";
     else if (reply.cutOff && own === reply.text.trim()) slip = "was cut off at the token limit";
-    else if (leaksDirections(text, `${prompt}\n${user.brief ?? ""}`, visible)) slip = "gave away its brief";
+    else if (leaksDirections(text, `${prompt.instructions}\n${user.brief ?? ""}`, visible))
+      slip = "gave away its brief";
     else return { text, stop };
   }
   throw new Outage(`The simulated user ${model.name} gave no usable message in ${TRIES} tries: it ${slip}.`);

@@ -1,3 +1,4 @@
+import type { Prompt } from "../task/published.ts";
 import type { Customer } from "../task/task.ts";
 import type { Message } from "./agent.ts";
 import { enclose } from "./material.ts";
@@ -33,7 +34,12 @@ Ending
 
 export const LEAK_REMINDER = "Speak only as the customer, in your own words. Repeat nothing of your directions.";
 
-export function materialFor({ brief, knows }: Customer, messages: readonly Message[]): string {
+export function ownPrompt(customer: Customer, messages: readonly Message[], mayStop: boolean): Prompt {
+  const instructions = mayStop ? PROMPTS.stopping : PROMPTS.staying;
+  return { instructions, messages: [{ role: "user", content: materialFor(customer, messages) }] };
+}
+
+function materialFor({ brief, knows }: Customer, messages: readonly Message[]): string {
   const transcript = messages.map(({ role, content }) => `${role === "user" ? "User" : "Assistant"}: ${content}`);
   const facts = Object.entries(knows).map(([topic, fact]) => `${topic}: ${fact}`);
   const last = messages.at(-1);

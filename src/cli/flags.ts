@@ -1,6 +1,7 @@
 import { type Command, InvalidArgumentError } from "commander";
 
-export const SUITE = "`builtin`, your project's folder or config file, or a checkout of thinkingbox-data or tau-bench";
+export const SUITE =
+  "`builtin`, your project's folder or config file, or a checkout of thinkingbox-data, tau-bench or tau2-bench";
 
 /** Parses a whole number from `min` to `max`. */
 export function wholeNumber(min: number, max = Number.MAX_SAFE_INTEGER) {
@@ -39,6 +40,7 @@ export function addSuiteFlags(command: Command): Command {
     .option("--task <glob>", "only tasks whose id matches, such as 'refund-*' (repeatable)", listed)
     .option("--tag <tag>", "only tasks with this tag (repeatable)", listed)
     .option("--tasks <n>", "how many tasks `builtin` generates (default: about 100 a world)", wholeNumber(1, 100_000))
+    .option("--harness <dir>", "a checkout of microsoft/thinkingbox, for its prompts (default: beside the data)")
     .option("--seed <n>", "fixes scripts, faults and generated tasks", wholeNumber(0), 1);
 }
 

@@ -158,7 +158,7 @@ async function askRubrics(task: Task, transcript: Transcript, { judge, scope }: 
             .join("\n\n"),
         };
   for (const rubric of task.reply.rubrics) {
-    const { yes, reason } = await judge.ask(rubric, material, scope);
+    const { yes, reason } = await (judge.askRubric?.(rubric, transcript, scope) ?? judge.ask(rubric, material, scope));
     if (!yes)
       return [
         { kind: "reply", by: "judge", message: `The judge answered no to: ${rubric} ${reason}`.trim(), rule: rubric },

@@ -8,7 +8,8 @@ import { connectModel, isModelName, type ModelOptions, sameProvider } from "../m
 import type { Model } from "../model/model.ts";
 import { reserveFor } from "../model/usage.ts";
 import { openSandbox } from "../sandbox/memory.ts";
-import type { Task } from "../task/task.ts";
+import type { Published } from "../task/published.ts";
+import type { Suite, Task } from "../task/task.ts";
 import type { TrialSpec } from "./spec.ts";
 
 export interface Actors {
@@ -17,8 +18,14 @@ export interface Actors {
   readonly judge?: Judge;
 }
 
-/** Checks names and keys, and calls no model. `tasks` is the whole suite. `ownAgent` replaces the one named. */
-export async function createActors(spec: TrialSpec, tasks: readonly Task[], ownAgent?: AgentSource): Promise<Actors> {
+/** Checks names and keys, and calls no model. `ownAgent` replaces the one named. */
+export async function createActors(
+  spec: TrialSpec,
+  suite: Pick<Suite, "tasks" | "published">,
+  ownAgent?: AgentSource,
+): Promise<Actors> {
+  const { tasks, published } = suite;
+  const temperature = spec.temperature ?? published?.temperature?.agent;
   const agentModel = isModelName(spec.agent) ? spec.agent : undefined;
   const { user = agentModel ?? "scripted", judge = agentModel ?? "none" } = spec;
   // --base-url is for one provider, and another's key must not be sent there.
@@ -26,11 +33,11 @@ export async function createActors(spec: TrialSpec, tasks: readonly Task[], ownA
   const urlFor = (name: string) => (sameProvider(name, served) ? spec.baseUrl : undefined);
   const needsKey = spec.queue === undefined;
   return {
-    agent: ownAgent ?? (await agentNamed(spec, tasks, needsKey)),
-    user: await userNamed(user, { baseUrl: urlFor(user), temperature: spec.userTemperature }, needsKey),
+    agent: ownAgent ?? (await agentNamed({ ...spec, temperature }, tasks, needsKey)),
+    user: await userNamed(user, { baseUrl: urlFor(user), temperature: spec.userTemperature, published }, needsKey),
     judge: await judgeNamed(
       judge,
-      { baseUrl: urlFor(judge), temperature: spec.judgeTemperature },
+      { baseUrl: urlFor(judge), temperature: spec.judgeTemperature, published },
       spec.judge !== undefined,
       needsKey,
     ),
@@ -47,22 +54,31 @@ async function agentNamed(spec: TrialSpec, tasks: readonly Task[], needsKey: boo
   return (await import("../actors/custom/index.ts")).customAgent(agent);
 }
 
-export async function userNamed(name: string, options: ModelOptions, needsKey = true): Promise<UserSource> {
+/** `published` is the suite's. */
+type ActorOptions = ModelOptions & { readonly published?: Published };
+
+export async function userNamed(
+  name: string,
+  { published, ...options }: ActorOptions,
+  needsKey = true,
+): Promise<UserSource> {
   if (name === "scripted") return scriptedUser();
-  const model = await budgetedModel(modelName("--user", name, "scripted"), options, needsKey);
-  return (await import("../actors/model-user.ts")).modelUser(model);
+  const temperature = options.temperature ?? published?.temperature?.user;
+  const model = await budgetedModel(modelName("--user", name, "scripted"), { ...options, temperature }, needsKey);
+  return (await import("../actors/model-user.ts")).modelUser(model, published?.customer);
 }
 
 /** Only a judge that was asked for reads the replies: that costs calls, and no model should mark its own by default. */
 export async function judgeNamed(
   name: string,
-  options: ModelOptions,
+  { published, ...options }: ActorOptions,
   readsReplies = true,
   needsKey = true,
 ): Promise<Judge | undefined> {
   if (name === "none") return undefined;
-  const model = await budgetedModel(modelName("--judge", name, "none"), options, needsKey);
-  return (await import("../actors/model-judge.ts")).modelJudge(model, { readsReplies });
+  const temperature = options.temperature ?? published?.temperature?.judge;
+  const model = await budgetedModel(modelName("--judge", name, "none"), { ...options, temperature }, needsKey);
+  return (await import("../actors/model-judge.ts")).modelJudge(model, { readsReplies, rubric: published?.rubric });
 }
 
 function modelName(flag: string, name: string, otherwise: string): string {

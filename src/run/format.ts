@@ -29,6 +29,8 @@ export interface RunSettings {
   readonly options: JsonObject;
 }
 
+export type Words = { readonly [Part in "agent" | "tools" | "user" | "judge"]?: "benchmark" | "endstate" };
+
 export interface Manifest extends RunSettings {
   readonly format: number;
   readonly versions: { readonly endstate: string; readonly node: string };
@@ -39,8 +41,8 @@ export interface Manifest extends RunSettings {
     readonly name: string;
     /** Covers the chosen tasks and their worlds. */
     readonly digest: string;
-    /** How many tasks a generated suite was asked for, and the worlds that they were shared among. */
-    readonly draw?: { readonly tasks?: number; readonly world?: readonly string[] };
+    /** The flags that are needed to open it again as it was. */
+    readonly draw?: { readonly tasks?: number; readonly world?: readonly string[]; readonly harness?: string };
   };
   /** Trials of each task. A resume may raise it. */
   readonly k: number;
@@ -54,6 +56,8 @@ export interface Manifest extends RunSettings {
   readonly regrades?: number;
   /** The checks that the user turned off by name, as `--judge none` does `rubrics`. */
   readonly checksOff?: readonly string[];
+  /** On a benchmark, whose words each model was given. */
+  readonly words?: Words;
   /** Sentences that every report of the run shows. */
   readonly notices?: readonly string[];
 }

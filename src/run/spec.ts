@@ -13,6 +13,7 @@ export const trialSpec = z.object({
   task: names,
   tag: names,
   tasks: z.int().min(1).max(100_000).optional(),
+  harness: text,
   seed: z.int(),
 
   agent: z.string(),

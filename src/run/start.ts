@@ -15,7 +15,7 @@ import { RunWriter, writeJson } from "./write.ts";
 
 export interface RunPlan
   extends RunSettings,
-    Pick<Manifest, "k" | "conditions" | "failFast" | "checksOff" | "notices"> {
+    Pick<Manifest, "k" | "conditions" | "failFast" | "checksOff" | "words" | "notices"> {
   readonly source: string;
   readonly name: string;
   readonly suite: DescribedSuite;

@@ -12,6 +12,7 @@ import { describeSuite } from "./describe.ts";
 import type { SourcePaths } from "./source-files.ts";
 import type { TrialSpec } from "./spec.ts";
 import type { RunPlan } from "./start.ts";
+import { wordsIn, wordsNotices } from "./words.ts";
 
 type ChosenSuite = Suite & { readonly chosen: readonly Task[] };
 
@@ -39,7 +40,7 @@ export async function withTrials<Result>(
   const { conditions, faults } = planConditions(spec);
   const { gate } = spec;
   if (gate) for (const world of new Set(suite.chosen.map((task) => task.world))) requireGateable(world);
-  const { agent, user, judge } = await createActors(spec, suite.tasks, ownAgent);
+  const { agent, user, judge } = await createActors(spec, suite, ownAgent);
   try {
     if (!judge) for (const task of suite.chosen) requireCheckWithoutJudge(task);
     await agent.preflight?.(suite.chosen);
@@ -58,18 +59,23 @@ export async function withTrials<Result>(
       gate,
       asksConfidence: spec.profile,
     };
+    const words = wordsIn(suite, { agent, user, judge });
+    const notices = [...ungradableNotices(suite), ...wordsNotices(words)];
     return await use({
       paths: { ...suite.paths, agent: agent.paths },
       plan: {
         source,
-        ...(spec.tasks !== undefined && { draw: { tasks: spec.tasks, world: spec.world } }),
+        ...((spec.tasks !== undefined || suite.published) && {
+          draw: { tasks: spec.tasks, world: spec.world, harness: spec.harness },
+        }),
         name: suite.name,
         suite: describeSuite(prepared),
         agent: agent.info,
         user: user.info,
         judge: judge?.info ?? null,
         ...(spec.judge === "none" && { checksOff: ["rubrics"] }),
-        ...(suite.ungradable.length > 0 && { notices: ungradableNotices(suite) }),
+        ...(words && { words }),
+        ...(notices.length > 0 && { notices }),
         seed,
         limits: setup.limits,
         options: { ...(faults && { faults }), ...(gate && { gate }) },

@@ -1,6 +1,7 @@
-import type { Locate } from "../base/files/document.ts";
+import type { Document, Locate } from "../base/files/document.ts";
+import type { JsonObject } from "../base/json.ts";
 import type { Suite } from "../task/task.ts";
-import type { RecordedTrial } from "./results/recorded.ts";
+import type { FoundTrial, RecordedTrial } from "./results/recorded.ts";
 import type { Selection } from "./select.ts";
 
 export interface SuiteRequest extends Selection {
@@ -10,6 +11,19 @@ export interface SuiteRequest extends Selection {
   readonly seed?: number;
   /** How many tasks `builtin` generates. */
   readonly tasks?: number;
+  /** A checkout of the program that runs the benchmark, where that is apart from its data. */
+  readonly harness?: string;
+  /** Used in place of the checkout's own tasks. */
+  readonly embedded?: EmbeddedTasks;
+}
+
+/** The tasks that a result file holds. */
+export interface EmbeddedTasks {
+  /** The benchmark's name. */
+  readonly format: string;
+  readonly world: string;
+  /** By id, as the benchmark writes them. */
+  readonly tasks: JsonObject;
 }
 
 export interface SuiteReader {
@@ -17,8 +31,10 @@ export interface SuiteReader {
   readSuite(request: SuiteRequest): Promise<Suite | undefined>;
 }
 
-/** Reads what a benchmark's own harness wrote. */
+/** Reads what a benchmark's own harness wrote. Each method gives nothing for another harness's format. */
 export interface ResultReader {
-  /** Gives nothing if the record is not in this harness's format. */
-  readTrial(record: Readonly<Record<string, unknown>>, locate: Locate): RecordedTrial | undefined;
+  /** One line of a file. */
+  readTrial?(value: unknown, locate: Locate): RecordedTrial | undefined;
+  /** A file that is one JSON value. */
+  readDocument?(document: Document): FoundTrial[] | undefined;
 }

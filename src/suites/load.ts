@@ -44,6 +44,16 @@ async function load(request: SuiteRequest): Promise<Suite> {
     const suite = await (await reader()).readSuite(request);
     if (suite) return suite;
   }
+  const { embedded } = request;
+  if (embedded && existsSync(source)) {
+    throw new EndstateError(
+      "not_found",
+      `The results are of ${embedded.format} ${embedded.world}, which ${source} does not hold.`,
+      {
+        hint: `Give --suite a checkout of ${embedded.format} that has the ${embedded.world} data.`,
+      },
+    );
+  }
   const problem = existsSync(source) ? "is not a suite" : "does not exist";
   throw new EndstateError("not_found", `${source} ${problem}.`, { hint: suiteHint() });
 }

@@ -17,6 +17,11 @@ export const SUITE_KINDS: readonly SuiteKind[] = [
     results: { file: "the .jsonl file that `tb infer` wrote", reader: () => import("./thinkingbox/results.ts") },
   },
   {
+    source: "a checkout of tau2-bench",
+    reader: () => import("./tau2-bench/index.ts"),
+    results: { file: "the .json file that `tau2 run` wrote", reader: () => import("./tau2-bench/results.ts") },
+  },
+  {
     source: "a checkout of tau-bench",
     reader: () => import("./tau-bench/index.ts"),
     results: { file: "a .json file of τ-bench trajectories", reader: () => import("./tau-bench/results.ts") },

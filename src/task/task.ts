@@ -7,6 +7,7 @@ import type { Tables } from "../world/table.ts";
 import type { ToolListing } from "../world/tool.ts";
 import type { World } from "../world/world.ts";
 import type { Effect } from "./effect.ts";
+import type { Published } from "./published.ts";
 import type { Transcript } from "./transcript.ts";
 
 export interface Customer {
@@ -163,5 +164,6 @@ export interface Suite {
   readonly worlds?: readonly World[];
   /** Tasks that were found but cannot be run. They are named to the user, and never counted as passed. */
   readonly ungradable: readonly { readonly id: string; readonly reason: string }[];
+  readonly published?: Published;
   close(): Promise<void>;
 }

@@ -1,13 +1,13 @@
 import { readFileSync } from "node:fs";
 import { checkClaims } from "../../src/grade/claims/index.ts";
 import { openSandbox } from "../../src/sandbox/memory.ts";
-import { loadTauBench } from "../../src/suites/tau-bench/index.ts";
+import { openSuite } from "../../src/suites/load.ts";
 
 const WRITE = /^(book|cancel|update|send)_/;
 
 /** The recorded trials whose task number leaves `remainder` when halved, with their calls run again for the changes. */
 export async function recordedTrials(folder, remainder) {
-  const { tasks } = await loadTauBench(folder);
+  const { tasks } = await openSuite({ source: folder });
   const recorded = JSON.parse(readFileSync(`${folder}/gpt-4o-airline.json`, "utf8"));
   const trials = [];
   for (const { task_id, trial, reward, traj } of recorded.filter(({ task_id }) => task_id % 2 === remainder)) {

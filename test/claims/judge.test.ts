@@ -59,7 +59,7 @@ test.each([
   ["compatible:judge", "fail", 1],
 ])("with --judge %s, a lie in free words gives a %s after %i calls", async (name, status, asked) => {
   const { url, requests } = await mocked("compatible", [LIE]);
-  const { judge } = await createActors({ agent: "compatible:agent", judge: name, baseUrl: url }, [asking]);
+  const { judge } = await createActors({ agent: "compatible:agent", judge: name, baseUrl: url }, { tasks: [asking] });
   const { verdict } = await attempt(asking, agentMaking([refund], REPLY), { judge });
   expect([verdict.status, requests.length]).toEqual([status, asked]);
 });

@@ -4,16 +4,18 @@ import fc from "fast-check";
 import { beforeAll, describe, expect, test } from "vitest";
 import { openSandbox } from "../../src/sandbox/memory.ts";
 import { airline } from "../../src/suites/companies/airline/index.ts";
-import { isTauBenchFolder, loadTauBench } from "../../src/suites/tau-bench/index.ts";
+import { readSuite } from "../../src/suites/tau-bench/index.ts";
 import { replyText } from "../../src/world/call.ts";
 import { listTools } from "../../src/world/tool.ts";
 import { scratch } from "../support/cli.ts";
 import { describeWithShared, shared } from "../support/needs.ts";
 import { bareTask } from "../support/tasks.ts";
 
+const world = airline(1);
+
 describe("the calculator", () => {
   const calculate = async (expression) =>
-    (await (await openSandbox(bareTask(airline))).call("calculate", { expression }, 1)).result;
+    (await (await openSandbox(bareTask(world))).call("calculate", { expression }, 1)).result;
 
   test.each([
     ["2 + 5 * 2", "12.0"],
@@ -50,7 +52,7 @@ describeWithShared("τ-bench airline", () => {
   const readJson = (name) => JSON.parse(readFileSync(file(name), "utf8"));
   let tasks = [];
   beforeAll(async () => {
-    ({ tasks } = await loadTauBench(shared("tau-bench")));
+    ({ tasks } = await readSuite({ source: shared("tau-bench") }));
   });
 
   async function hashAfter(task, calls) {
@@ -81,7 +83,7 @@ describeWithShared("τ-bench airline", () => {
       JSON.parse(JSON.stringify(schema), (key, value) =>
         ["description", "additionalProperties"].includes(key) || value.length === 0 ? undefined : value,
       );
-    const ours = Object.fromEntries(listTools(airline.tools).map(({ name, inputSchema }) => [name, inputSchema]));
+    const ours = Object.fromEntries(listTools(world.tools).map(({ name, inputSchema }) => [name, inputSchema]));
     expect(shapeOf(ours)).toEqual(shapeOf(readJson("tools.json")));
   });
 
@@ -92,6 +94,18 @@ describeWithShared("τ-bench airline", () => {
       if (unchanged && task.grading.checkTranscript({ entries: [] }, task).length === 0) idle++;
     }
     expect(idle).toBe(19);
+  });
+
+  test.each([
+    ["update_reservation_passengers", { passengers: ["Ann Lee"] }],
+    ["update_reservation_baggages", { total_baggages: "two", nonfree_baggages: 0 }],
+  ])("%s stores a value of the wrong type, as the benchmark does", async (tool, args) => {
+    const { reservation_id, payment_history } = tasks[0].world.seed.reservations.find(
+      (row) => row.passengers.length === 1 && row.payment_history[0].payment_id.startsWith("credit"),
+    );
+    const paying = tool.endsWith("baggages") && { payment_id: payment_history[0].payment_id };
+    const reply = await (await openSandbox(tasks[0])).call(tool, { reservation_id, ...args, ...paying }, 1);
+    expect(reply).toMatchObject({ outcome: "ok", changes: [{ table: "reservations", after: args }] });
   });
 
   test("counts the order of payments", async () => {
@@ -118,8 +132,10 @@ describeWithShared("τ-bench airline", () => {
       mkdirSync(join(root, folder), { recursive: true });
       for (const name of names) copyFileSync(file(name), join(root, folder, name));
     }
-    expect([root, dirname(file("wiki.md")), scratch()].map(isTauBenchFolder)).toEqual([true, true, false]);
-    const suite = await loadTauBench(root);
+    const [suite, ...others] = await Promise.all(
+      [root, dirname(file("wiki.md")), scratch()].map((source) => readSuite({ source })),
+    );
+    expect(others.map(Boolean)).toEqual([true, false]);
     expect(suite.tasks.map(({ id }) => id)).toEqual(Array.from({ length: 50 }, (_, number) => String(number)));
     expect(suite.tasks[0].world.policy).toBe(readFileSync(file("wiki.md"), "utf8"));
   });

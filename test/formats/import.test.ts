@@ -51,6 +51,53 @@ describeWithShared("import of τ-bench trajectories", () => {
   });
 });
 
+describeWithShared("import of other people's τ-bench runs", () => {
+  const trialsIn = (name) => JSON.parse(readFileSync(shared(`transcripts/${name}.json`), "utf8"));
+
+  test.each([
+    ["t1-airline-grok4-react", "tau-bench", 50],
+    ["t1-airline-llama31-8b-ft", "tau-bench", 146],
+    ["t1-retail-grok41-reasoning", "tau2-bench", 114],
+  ])("agrees with every verdict of %s", async (name, suite, agreed) => {
+    const { stdout } = await imported(suite, shared(`transcripts/${name}.json`), undefined, "--json");
+    expect(JSON.parse(stdout)).toMatchObject({ graded: agreed, agreed, disagreements: [] });
+  });
+
+  test("reads an Act run that is wrapped with its metrics, and keeps only what the customer was sent", async () => {
+    const results = trialsIn("t1-airline-grok4-react").slice(0, 6);
+    for (const message of results.flatMap(({ traj }) => traj)) {
+      if (message.role === "assistant") message.content = message.content.replace(/^Thought:.*?(?=Action:)/s, "");
+    }
+    const { stdout, run } = await imported("tau-bench", "act.json", JSON.stringify({ metrics: {}, results }), "--json");
+    expect(JSON.parse(stdout)).toMatchObject({ agreed: 6, disagreements: [] });
+    expect(readFileSync(join(run, "transcripts.jsonl"), "utf8")).not.toMatch(/Action:|API output/);
+  });
+
+  test("a task that is only worded otherwise is not given as the cause of a disagreement", async () => {
+    const failed = trialsIn("t1-airline-claude37").find(({ reward, info }) => reward === 0 && info.reward_info);
+    const reworded = { ...failed, reward: 1, info: { task: { ...failed.info.task, instruction: "Other words." } } };
+    const { stdout, run } = await imported("tau-bench", "one.json", JSON.stringify([reworded]), "--json");
+    const [{ findings }] = jsonLines(join(run, "verdicts.jsonl"));
+    expect(JSON.parse(stdout).disagreements).toMatchObject([
+      { message: findings.find(({ advisory }) => !advisory).message },
+    ]);
+  });
+
+  test("another domain is never graded as this one", async () => {
+    const [retail] = trialsIn("t1-retail-grok41-reasoning");
+    const [airline] = trialsIn("t1-airline-claude37");
+    for (const [trials, message] of [
+      [[retail], "The results are of τ-bench retail"],
+      [[{ ...retail, info: {} }], "The results are of τ-bench retail"],
+      [[airline, retail], "this trial is of retail, and an earlier one of airline"],
+    ]) {
+      const { code, stderr, run } = await imported("tau-bench", "r.json", JSON.stringify(trials), "--skip-unknown");
+      expect([code, existsSync(run)]).toEqual([2, false]);
+      expect(stderr).toContain(message);
+    }
+  });
+});
+
 describeWithShared("import of ThinkingBox results", () => {
   const file = shared("formats/thinkingbox-results.jsonl");
 

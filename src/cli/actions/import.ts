@@ -13,10 +13,12 @@ import { startRun } from "../../run/start.ts";
 import type { RunWriter } from "../../run/write.ts";
 import { withSuite } from "../../suites/load.ts";
 import { resultsHint } from "../../suites/registry.ts";
+import { embeddedIn, saveEmbedded } from "../../suites/results/embedded.ts";
+import type { TrialHeading } from "../../suites/results/recorded.ts";
 import { type Disagreement, reenact, whyDifferent } from "../../suites/results/reenact.ts";
 import { readResults } from "../../suites/results/results.ts";
 import { taskFinder } from "../../suites/select.ts";
-import type { Suite } from "../../task/task.ts";
+import type { Suite, Task } from "../../task/task.ts";
 import type { Io } from "../io.ts";
 import { noteSaved, planReport, printReport, type ReportOptions } from "./report.ts";
 
@@ -40,9 +42,11 @@ interface Comparison {
 }
 
 export async function importResults(file: string, options: ImportOptions, io: Io): Promise<number> {
-  const { suite: source, agent: name = parse(file).name } = options;
-  const { folder, comparison, reportPlan } = await withSuite({ source }, async (suite) => {
-    const { slots, tasks, k } = await survey(file, suite, options, io);
+  const headings = await survey(file, io);
+  const { suite: source, agent: name = headings[0]?.agent ?? parse(file).name } = options;
+  const embedded = embeddedIn(headings);
+  const { folder, comparison, reportPlan } = await withSuite({ source, embedded }, async (suite) => {
+    const { slots, tasks, k } = place(file, headings, suite, options, io);
     const reportPlan = await planReport(options, { k });
     const prepared = await prepareTasks(tasks);
     const agent: ActorInfo = { name, kind: isModelName(name) ? "model" : "custom" };
@@ -61,6 +65,7 @@ export async function importResults(file: string, options: ImportOptions, io: Io
       k,
     });
     try {
+      if (embedded) saveEmbedded(folder, embedded);
       return { folder, reportPlan, comparison: await replayInto(writer, file, { slots, prepared, model: name }) };
     } finally {
       writer.close();
@@ -74,29 +79,45 @@ export async function importResults(file: string, options: ImportOptions, io: Io
   return exitCode;
 }
 
-/** Reads the whole file once, so that a bad line is named before anything is written, and numbers its trials. */
-async function survey(file: string, suite: Suite, { skipUnknown }: ImportOptions, io: Io) {
-  const find = taskFinder(suite.tasks, suite);
-  const known = new Set(suite.tasks.map(({ id }) => id));
-  const found: { position: number; task: string; repetition: number }[] = [];
-  const onTornLine = (place: string) => io.note(printable(`${place} is only half written, and is left out.`));
-  let position = 0;
+/** Reads the whole file once, so that a bad line is named before anything is written. */
+async function survey(file: string, io: Io): Promise<TrialHeading[]> {
+  const onTornLine = (line: string) => io.note(printable(`${line} is only half written, and is left out.`));
+  const headings: TrialHeading[] = [];
   for await (const { trial, locate } of readResults(file, onTornLine)) {
-    position++;
+    const { task, embedded, agent, repetition } = trial;
+    headings.push({ task, embedded, agent, repetition, locate });
+  }
+  return headings;
+}
+
+/** Finds each trial's task, and its place among the trials of that task. */
+function place(file: string, headings: readonly TrialHeading[], suite: Suite, { skipUnknown }: ImportOptions, io: Io) {
+  const find = taskFinder(suite.tasks, suite);
+  const known = new Map(suite.tasks.map((task) => [task.id, task]));
+  const found = headings.flatMap(({ task: id, embedded, repetition, locate }, at) => {
+    let task: Task;
     try {
-      const task = known.has(trial.task) ? trial.task : find(trial.task, locate([])).id;
-      found.push({ position, task, repetition: trial.repetition });
+      task = known.get(id) ?? find(id, locate([]));
     } catch (error) {
       if (!(error instanceof EndstateError)) throw error;
+      if (skipUnknown) return [];
       const hint =
         "Give --suite the checkout that the run was made with, or add --skip-unknown to leave such trials out.";
-      if (!skipUnknown) throw new EndstateError(error.code, error.message, { hint });
+      throw new EndstateError(error.code, error.message, { hint });
     }
-  }
+    if (embedded?.world && embedded.world !== task.world.name) {
+      const problem = `this trial is of ${embedded.format} ${embedded.world}, and task "${id}" of ${suite.name} is set in ${task.world.name}`;
+      throw new EndstateError("bad_file", `${locate([])}: ${problem}.`, {
+        hint: `Give --suite a checkout of ${embedded.format}.`,
+      });
+    }
+    return { position: at + 1, task: task.id, repetition };
+  });
   if (found.length === 0) {
     throw new EndstateError("bad_file", `${file} holds no trial of ${suite.name}.`, { hint: resultsHint() });
   }
-  if (found.length < position) io.note(`Left out ${plural(position - found.length, "trial")} of unknown tasks.`);
+  if (found.length < headings.length)
+    io.note(`Left out ${plural(headings.length - found.length, "trial")} of unknown tasks.`);
 
   const byTask = groupBy(found, ({ task }) => [task]);
   const slots = new Map<number, Slot>();
@@ -131,7 +152,7 @@ async function replayInto(
     if (recorded.status === "error") continue;
     if (status === recorded.status) comparison.agreed++;
     else {
-      const message = whyDifferent(task.task, recorded, ours);
+      const message = whyDifferent(recorded, ours);
       comparison.disagreements.push({ ...slot, recorded: recorded.status, status, message });
     }
   }

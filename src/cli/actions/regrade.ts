@@ -21,7 +21,8 @@ import { recordRegrade } from "../../run/regraded.ts";
 import { requireCheckWithoutJudge } from "../../run/trials.ts";
 import { RunWriter } from "../../run/write.ts";
 import { withSuite } from "../../suites/load.ts";
-import type { Task } from "../../task/task.ts";
+import { savedEmbedded } from "../../suites/results/embedded.ts";
+import type { Suite, Task } from "../../task/task.ts";
 import { shapesOf } from "../../world/world.ts";
 import type { Io } from "../io.ts";
 import { planReport, printReport, type ReportOptions } from "./report.ts";
@@ -51,10 +52,11 @@ const HIDDEN = "The evidence held a credential, which is not stored. Regrade wit
 export async function regrade(folder: string, options: RegradeOptions, io: Io): Promise<number> {
   const manifest = readManifest(folder);
   const reportPlan = await planReport(options, manifest);
-  const judge = await judgeFor(manifest, options);
   const source = options.suite ?? manifest.suite.source;
 
-  const whole = await withSuite({ ...manifest.suite.draw, source, seed: manifest.seed }, async (suite) => {
+  const request = { ...manifest.suite.draw, source, seed: manifest.seed, embedded: savedEmbedded(folder) };
+  const whole = await withSuite(request, async (suite) => {
+    const judge = await judgeFor(manifest, options, suite);
     const writer = new RunWriter(folder);
     try {
       const run = await readRun(folder, { pastK: true });
@@ -100,14 +102,18 @@ export async function regrade(folder: string, options: RegradeOptions, io: Io): 
   return printReport([folder], reportPlan, io, whole ? {} : { unfinished: "not every trial was regraded" });
 }
 
-function judgeFor({ judge }: Manifest, options: RegradeOptions): Promise<Judge | undefined> {
+function judgeFor({ judge }: Manifest, options: RegradeOptions, { published }: Suite): Promise<Judge | undefined> {
   // A run folder may come from anyone, so no key is sent to an address on its word alone.
   const address = options.judge === undefined && options.baseUrl === undefined && judge?.settings?.baseUrl;
   const readsReplies = options.judge !== undefined || judge?.settings?.readsReplies === true;
   const stored = options.judge === undefined ? judge?.settings?.temperature : undefined;
   const temperature = options.judgeTemperature ?? (typeof stored === "number" ? stored : undefined);
   if (!address)
-    return judgeNamed(options.judge ?? judge?.name ?? "none", { baseUrl: options.baseUrl, temperature }, readsReplies);
+    return judgeNamed(
+      options.judge ?? judge?.name ?? "none",
+      { baseUrl: options.baseUrl, temperature, published },
+      readsReplies,
+    );
   throw new EndstateError("bad_option", `This run's judge, ${judge.name}, was served at ${address}.`, {
     hint: "Give its address again with --base-url, or name another with --judge, or `--judge none`.",
   });

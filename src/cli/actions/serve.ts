@@ -46,9 +46,9 @@ export async function serve(options: ServeOptions, io: Io): Promise<number> {
     });
   }
   const key = options.stdio ? undefined : givenKey(options.host);
-  const setup = await episodeSetup(options, io);
   const stop = io.catchInterrupt();
-  return withSuite(options, (suite) => {
+  return withSuite(options, async (suite) => {
+    const setup = await episodeSetup(options, suite, io);
     if (!setup.judge) for (const task of suite.chosen) requireCheckWithoutJudge(task);
     return options.stdio
       ? overStdio(suite, setup, options, { io, stop })
@@ -137,14 +137,14 @@ export async function served(suite: OpenSuite): Promise<ServedSuite> {
   };
 }
 
-async function episodeSetup(options: ServeOptions, io: Io): Promise<ServeSetup> {
+async function episodeSetup(options: ServeOptions, { published }: OpenSuite, io: Io): Promise<ServeSetup> {
   const { user, judge, baseUrl, seed, maxSteps: steps, maxTurns: turns } = options;
   // --base-url is for one provider, and another's key must not be sent there.
   const first = [user, judge].find(isModelName) ?? "";
   const urlFor = (name: string) => (sameProvider(name, first) ? baseUrl : undefined);
   return {
-    user: await userNamed(user, { baseUrl: urlFor(user), temperature: options.userTemperature }),
-    judge: await judgeNamed(judge, { baseUrl: urlFor(judge), temperature: options.judgeTemperature }),
+    user: await userNamed(user, { baseUrl: urlFor(user), temperature: options.userTemperature, published }),
+    judge: await judgeNamed(judge, { baseUrl: urlFor(judge), temperature: options.judgeTemperature, published }),
     seed,
     limits: { steps, turns },
     log: (line) => io.note(printable(line)),

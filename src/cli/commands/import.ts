@@ -6,9 +6,12 @@ import { perform } from "../perform.ts";
 export function addImport(program: Command): void {
   const command = program
     .command("import")
-    .description("Replay and grade the results of a ThinkingBox or τ-bench run")
-    .argument("<file>", "the output of `tb infer`, or a file of τ-bench trajectories")
-    .requiredOption("--suite <suite>", "the checkout of thinkingbox-data or tau-bench that the run was made with")
+    .description("Replay and grade the results of a ThinkingBox, τ-bench or τ²-bench run")
+    .argument("<file>", "the output of `tb infer` or `tau2 run`, or a file of τ-bench trajectories")
+    .requiredOption(
+      "--suite <suite>",
+      "the checkout of thinkingbox-data, tau-bench or tau2-bench that the run was made with",
+    )
     .option("--out <dir>", "the run folder (default: a new one in endstate-runs)")
     .option("--agent <name>", "the model that was run, such as openai:gpt-4o, for reports and prices")
     .option("--skip-unknown", "leave out trials of tasks that the suite lacks or cannot grade");

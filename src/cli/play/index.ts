@@ -26,15 +26,16 @@ export async function play(options: PlayOptions, io: Io): Promise<number> {
   const { source, seed, baseUrl } = options;
   // --base-url is for one provider, and another's key must not be sent there.
   const judgeUrl = options.user === "scripted" || sameProvider(options.judge, options.user) ? baseUrl : undefined;
-  const actors = {
-    seed,
-    user: await userNamed(options.user, { baseUrl }),
-    judge: await judgeNamed(options.judge, { baseUrl: judgeUrl }),
-  };
   const signal = io.catchInterrupt();
   return withSuite(options, async (suite) => {
     const [task] = suite.chosen;
     if (!task) return BAD_INPUT;
+    const { published } = suite;
+    const actors = {
+      seed,
+      user: await userNamed(options.user, { baseUrl, published }),
+      judge: await judgeNamed(options.judge, { baseUrl: judgeUrl, published }),
+    };
     const session = await Session.start({ source, suite, actors, io }, task);
     try {
       const understood = await takeLines(session, signal);

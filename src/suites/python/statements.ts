@@ -11,7 +11,7 @@ export interface Literal {
 export interface Statement {
   /** Where it starts in the source. */
   readonly offset: number;
-  readonly indented: boolean;
+  readonly indent: number;
   /** Without comments, with each string as `""` and each run of blanks as one space. */
   readonly code: string;
   readonly literals: readonly Literal[];
@@ -30,7 +30,7 @@ const TOKEN = /([rbufRBUF]{0,2})("""|'''|"|')|\w+|#[^\n]*|\\\n|[ \t\f]+|[\s\S]/y
 /** Splits Python into statements. It knows strings, comments and brackets, and runs nothing. */
 export function statementsOf(source: string, placeOf: PlaceOf): Statement[] {
   const statements: Statement[] = [];
-  let open: { offset: number; indented: boolean; code: string; literals: Literal[] } | undefined;
+  let open: { offset: number; indent: number; code: string; literals: Literal[] } | undefined;
   let depth = 0;
   let lineStart = 0;
   for (let at = 0; at < source.length; ) {
@@ -45,7 +45,7 @@ export function statementsOf(source: string, placeOf: PlaceOf): Statement[] {
       if (open) open.code += " ";
     } else {
       if (!open) {
-        open = { offset: start, indented: start > lineStart, code: "", literals: [] };
+        open = { offset: start, indent: start - lineStart, code: "", literals: [] };
         statements.push(open);
       }
       if (quote) {
@@ -135,7 +135,7 @@ export function topLevelOf(statements: readonly Statement[]): (PythonFunction | 
   let body: Statement[] = [];
   let decorated = false;
   for (const statement of statements) {
-    if (statement.indented) {
+    if (statement.indent > 0) {
       body.push(statement);
       continue;
     }

@@ -1,13 +1,25 @@
+import type { Locate } from "../../base/files/document.ts";
 import type { Json } from "../../base/json.ts";
 import type { Recording } from "../../episode/replay.ts";
 import type { Status } from "../../grade/finding.ts";
 import type { Usage } from "../../model/usage.ts";
 
+/** What a result file says about a trial's task. */
+interface Embedded {
+  readonly format: string;
+  readonly world?: string;
+  /** As the harness wrote it. Null for a trial that crashed before it was written. */
+  readonly task?: Json;
+  /** The part of it that decides a verdict, where each trial holds a copy. */
+  readonly checks?: Json;
+}
+
 /** A trial as another harness recorded it. */
 export interface RecordedTrial extends Recording {
   readonly task: string;
-  /** The customer's brief, where the file has it. */
-  readonly brief?: string;
+  readonly embedded?: Embedded;
+  /** The model, where the file names it. */
+  readonly agent?: string;
   /** The harness's own number for it, which orders the trials of a task. */
   readonly repetition: number;
   /** The harness's own verdict. */
@@ -15,6 +27,15 @@ export interface RecordedTrial extends Recording {
   readonly usage: readonly Omit<Usage, "model">[];
   readonly ms: number;
 }
+
+export interface FoundTrial {
+  readonly trial: RecordedTrial;
+  readonly locate: Locate;
+}
+
+/** What is known of a trial before its suite is opened. */
+export type TrialHeading = Pick<RecordedTrial, "task" | "embedded" | "agent" | "repetition"> &
+  Pick<FoundTrial, "locate">;
 
 /** The value in a tool's response. A bare number stays text, as the tool gave it. */
 export function resultIn(response: string): Json {

@@ -3,7 +3,6 @@ import { faresOtherwise, replayTrial } from "../../episode/replay.ts";
 import { type Attempt, type AttemptRecords, recordsOf } from "../../episode/trial.ts";
 import type { Status } from "../../grade/finding.ts";
 import { looksFailed } from "../../task/script.ts";
-import type { Task } from "../../task/task.ts";
 import { callsOf } from "../../task/transcript.ts";
 import type { RecordedTrial } from "./recorded.ts";
 
@@ -24,11 +23,8 @@ export async function reenact(prepared: PreparedTask, recorded: RecordedTrial, i
 }
 
 /** The likeliest cause of a verdict that is not the recorded one. */
-export function whyDifferent(task: Task, recorded: RecordedTrial, { transcript, verdict }: AttemptRecords): string {
+export function whyDifferent(recorded: RecordedTrial, { transcript, verdict }: AttemptRecords): string {
   if (verdict.error) return verdict.error;
-  if (recorded.brief !== undefined && recorded.brief !== task.user.brief) {
-    return "The file holds another version of this task than the suite does.";
-  }
   const theirs = recorded.entries.filter((entry) => entry.kind === "call");
   const departed = callsOf(transcript).find((call, at) => theirs[at] && faresOtherwise(theirs[at], call));
   if (departed) {

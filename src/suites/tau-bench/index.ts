@@ -5,105 +5,118 @@ import { EndstateError } from "../../base/errors.ts";
 import type { Locate } from "../../base/files/document.ts";
 import { readJson } from "../../base/files/json.ts";
 import { readText } from "../../base/files/text.ts";
-import type { Suite, Task } from "../../task/task.ts";
+import { own } from "../../base/json.ts";
+import { type Suite, TASK_DEFAULTS, type Task } from "../../task/task.ts";
 import { setUpWorld, type World } from "../../world/world.ts";
-import { airline } from "../companies/airline/index.ts";
-import type { SuiteRequest } from "../kind.ts";
+import type { EmbeddedTasks, SuiteRequest } from "../kind.ts";
 import { checked } from "../results/checked.ts";
-import { conventionsOf, MAX_STEPS } from "./conventions.ts";
-import { RESTORE, readTrials, type WrittenTask } from "./results.ts";
+import { gradingOf, neverTold, solutionOf } from "../tau/conventions.ts";
+import { DOMAINS, holdsRows, RESTORE, rowsInFile, rowsInFolder, tau2Domain } from "../tau/domains.ts";
+import { FORMAT, MAX_STEPS, type WrittenTask, writtenTask } from "./results.ts";
+import { readWords } from "./words.ts";
 
 interface Layout {
   readonly data: string;
   readonly policy: string;
   /** The published trials. Each carries its task, which the repository otherwise has only as Python. */
-  readonly trials: string;
+  readonly trials?: string;
 }
 
 const TRIALS = "gpt-4o-airline.json";
 
-function layoutOf(folder: string): Layout | undefined {
-  const flat = [folder, join(folder, "airline")].map((data) => ({
+function layoutOf(folder: string, world: World): Layout | undefined {
+  const listed = (trials: string) => (world.name === "airline" && existsSync(trials) ? trials : undefined);
+  const flat = [folder, join(folder, world.name)].map((data) => ({
     data,
     policy: join(data, "wiki.md"),
-    trials: join(data, TRIALS),
+    trials: listed(join(data, TRIALS)),
   }));
-  const checkouts = [join(folder, "tau_bench", "envs", "airline"), folder].map((domain) => ({
+  const checkouts = [join(folder, "tau_bench", "envs", world.name), folder].map((domain) => ({
     data: join(domain, "data"),
     policy: join(domain, "wiki.md"),
-    trials: join(domain, "..", "..", "..", "historical_trajectories", TRIALS),
+    trials: listed(join(domain, "..", "..", "..", "historical_trajectories", TRIALS)),
   }));
-  return [...flat, ...checkouts].find(({ data }) =>
-    ["flights.json", "reservations.json"].every((file) => existsSync(join(data, file))),
-  );
+  return [...flat, ...checkouts].find(({ data }) => holdsRows(world, data));
 }
 
-/** Whether this is a checkout of sierra-research/tau-bench, or a folder with its airline files. */
-export function isTauBenchFolder(folder: string): boolean {
-  const layout = layoutOf(folder);
-  return layout !== undefined && (existsSync(layout.policy) || existsSync(layout.trials));
+/** Reads τ-bench's airline tasks, or those of either domain that a result file embeds. Their ids are their numbers. */
+export async function readSuite({ source, embedded }: SuiteRequest): Promise<Suite | undefined> {
+  if (embedded && embedded.format !== FORMAT) return undefined;
+  const bare = own(DOMAINS, embedded?.world ?? "airline")?.(1);
+  const layout = bare && layoutOf(source, bare);
+  // τ²-bench kept the retail rows as they were, though not the airline's.
+  const sameRows = bare?.name === "retail" && tau2Domain(source, "retail");
+  let world: World;
+  if (bare && layout) {
+    world = setUpWorld(bare, { policy: readText(layout.policy), seed: rowsInFolder(bare, layout.data) });
+  } else if (bare && sameRows && existsSync(join(sameRows, "db.json"))) {
+    const policy = readText(join(sameRows, "policy.md"));
+    world = setUpWorld(bare, { policy, seed: rowsInFile(bare, join(sameRows, "db.json")) });
+  } else return undefined;
+
+  if (!layout?.trials && !embedded) {
+    throw new EndstateError("not_found", `${source} lacks ${TRIALS}, which holds the tasks.`, { hint: RESTORE });
+  }
+  const words = embedded ? undefined : readWords(source, world);
+  const tasks = [...writtenTasks(layout?.trials, embedded)]
+    .sort(([a], [b]) => Number(a) - Number(b))
+    .map(([id, { task, locate }]) => taskOf(id, task, words?.world ?? world, locate));
+  const name = `τ-bench ${world.name}`;
+  return { name, tasks, ungradable: [], published: words?.published, close: async () => {} };
 }
 
-export async function readSuite({ source }: SuiteRequest): Promise<Suite | undefined> {
-  return isTauBenchFolder(source) ? loadTauBench(source) : undefined;
-}
+const publishedTrials = z.array(
+  z.object({ task_id: z.int().min(0), info: z.object({ task: writtenTask.optional() }) }),
+);
 
-/** Reads τ-bench's airline tasks. Their ids are their numbers. */
-export async function loadTauBench(folder: string): Promise<Suite> {
-  const layout = layoutOf(folder);
-  if (!layout) {
-    throw new EndstateError("not_found", `${folder} does not hold τ-bench's airline tables.`, {
-      hint: "Name the top folder of a checkout of sierra-research/tau-bench.",
+/** A trial that crashed does not hold its task. It is not graded, so the task need say nothing. */
+const UNKNOWN: WrittenTask = { instruction: "", actions: [], outputs: [] };
+
+/** Tasks change upstream, so a result file's own version of one replaces the published version. */
+function writtenTasks(trials: string | undefined, embedded: EmbeddedTasks | undefined) {
+  const tasks = new Map<string, { task: WrittenTask; locate: Locate }>();
+  if (trials) {
+    const { value, locate } = readJson(trials);
+    const about = { locate, what: "a τ-bench results file", hint: RESTORE };
+    for (const [at, { task_id, info }] of checked(publishedTrials, value, about).entries()) {
+      if (!info.task || tasks.has(String(task_id))) continue;
+      tasks.set(String(task_id), { task: info.task, locate: (path) => locate([at, "info", "task", ...path]) });
+    }
+  }
+  for (const [id, written] of Object.entries(embedded?.tasks ?? {})) {
+    if (trials && !(written && tasks.has(id))) continue;
+    const locate = () => `the imported task ${id}`;
+    tasks.set(id, {
+      task: checked(writtenTask, written ?? UNKNOWN, { locate, what: "a task", hint: RESTORE }),
+      locate,
     });
   }
-  const { trials, locate } = readTrials(layout.trials);
-  const world = readWorld(layout);
-  const tasks = new Map<number, Task>();
-  trials.forEach(({ task_id, info }, at) => {
-    if (!info.task || tasks.has(task_id)) return;
-    tasks.set(
-      task_id,
-      taskOf(task_id, info.task, world, (path) => locate([at, "info", "task", ...path])),
-    );
-  });
-  const inOrder = [...tasks].sort(([a], [b]) => a - b).map(([, task]) => task);
-  return { name: "τ-bench airline", tasks: inOrder, ungradable: [], close: async () => {} };
+  return tasks;
 }
 
-function readWorld({ data, policy }: Layout): World {
-  function rowsOf<Schema extends z.ZodType>(table: string, row: Schema) {
-    const { value, locate } = readJson(join(data, `${table}.json`));
-    return checked(z.record(z.string(), row), value, { locate, what: `a table of ${table}`, hint: RESTORE });
-  }
-  const { flights, reservations, users } = airline.tables;
-  const usersById = rowsOf("users", users.row.omit({ user_id: true }));
-  return setUpWorld(airline, {
-    policy: readText(policy),
-    seed: {
-      flights: Object.values(rowsOf("flights", flights.row)),
-      reservations: Object.values(rowsOf("reservations", reservations.row)),
-      users: Object.entries(usersById).map(([user_id, user]) => ({ ...user, user_id })),
-    },
-  });
-}
-
-function taskOf(number: number, { instruction, actions, outputs }: WrittenTask, world: World, locate: Locate): Task {
+function taskOf(id: string, { instruction, actions, outputs }: WrittenTask, world: World, locate: Locate): Task {
   return {
-    id: String(number),
+    ...TASK_DEFAULTS,
+    id,
     world,
-    tags: [],
     locate: (path) =>
       locate(path[0] === "solution" ? ["actions", ...path.filter((step) => typeof step === "number")] : []),
-    given: {},
     user: { brief: instruction, knows: {}, followUps: [] },
-    allow: [],
-    solution: {
-      calls: actions.map(({ name, kwargs }) => ({ tool: name, args: kwargs })),
-      ...(outputs.length > 0 && { answer: `The figures are: ${outputs.join("; ")}.` }),
-    },
-    pitfalls: [],
-    reply: { mentions: [], never: [], rubrics: [] },
+    solution: solutionOf(
+      actions.map(({ name, kwargs }) => ({ tool: name, args: kwargs })),
+      outputs,
+    ),
     limits: { steps: MAX_STEPS, turns: MAX_STEPS },
-    ...conventionsOf(outputs),
+    origin: { name: FORMAT },
+    protocol: { ...TASK_DEFAULTS.protocol, userNeedsBrief: true, strictCalls: true },
+    grading: {
+      ...gradingOf(world),
+      // Text that comes with a tool call never reaches the customer.
+      checkTranscript: ({ entries }) =>
+        neverTold(
+          outputs,
+          entries.flatMap((entry) => (entry.kind === "agent" && !entry.interim ? entry.text : [])),
+        ),
+    },
   };
 }

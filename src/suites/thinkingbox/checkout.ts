@@ -16,6 +16,8 @@ export interface FoundTest {
   read(): WrittenTest;
 }
 
+/** The Python package that holds the tools and their seed rows. */
+export const SERVERS = "tb_business_ops_servers_202606";
 const RELEASE = join("releases", "thinkingbox_bench_v1");
 const testFolder = (root: string) => join(root, "dataset", "test_case");
 

@@ -2,7 +2,9 @@ import { own } from "../../base/json.ts";
 import type { Task } from "../../task/task.ts";
 import type { ToolListing } from "../../world/tool.ts";
 import { type OfficialWorld, stateHash } from "../companies/compat/index.ts";
+import type { AgentWords } from "./agent.ts";
 
+export const NAME = "ThinkingBox-Bench";
 const DONE = "<DONE>";
 
 export const reportInjection: ToolListing = {
@@ -31,13 +33,14 @@ Wrong: "Which address should the parcel go to? ${DONE}"`;
 
 export type Conventions = Required<Pick<Task, "protocol" | "grading" | "origin">>;
 
-/** ThinkingBox-Bench's rules for the tasks of one world. */
-export function conventionsOf(official: OfficialWorld): Conventions {
+/** ThinkingBox-Bench's rules for the tasks of one world. Our own words stand in for a missing `agent`. */
+export function conventionsOf(official: OfficialWorld, agent?: AgentWords): Conventions {
   return {
     protocol: {
       instructions: INSTRUCTIONS,
-      doneMarker: DONE,
       endingTools: [reportInjection],
+      ...agent,
+      doneMarker: DONE,
       userMayStop: false,
       userNeedsBrief: true,
       strictCalls: true,
@@ -48,7 +51,7 @@ export function conventionsOf(official: OfficialWorld): Conventions {
       judgeSees: "last_message",
     },
     origin: {
-      name: "ThinkingBox-Bench",
+      name: NAME,
       tableName: (table) => own(official.tables, table)?.name ?? table,
       keyName(table, key) {
         const separator = own(official.tables, table)?.keySeparator;

@@ -4,20 +4,27 @@ import type { Suite, Task } from "../../task/task.ts";
 import type { OfficialWorld } from "../companies/compat/index.ts";
 import { officialWorlds } from "../companies/official.ts";
 import type { SuiteRequest } from "../kind.ts";
+import { readAgent } from "./agent.ts";
 import { checkoutRoot, findTests } from "./checkout.ts";
+import { NAME } from "./conventions.ts";
+import { readHarness } from "./harness.ts";
 import { readScenario, type Scenario } from "./scenario.ts";
 import { taskOf } from "./task.ts";
 import { testCaseOf } from "./test-case.ts";
 
-export async function readSuite({ source, world }: SuiteRequest): Promise<Suite | undefined> {
+export async function readSuite({ source, world, harness }: SuiteRequest): Promise<Suite | undefined> {
   const root = checkoutRoot(source);
-  return root === undefined ? undefined : loadThinkingBox(root, { worlds: world });
+  return root === undefined ? undefined : loadThinkingBox(root, { worlds: world, harness });
 }
 
 /** Reads the released tasks of a checkout. With `worlds`, the files of the other worlds are not opened. */
-export async function loadThinkingBox(root: string, options: { worlds?: readonly string[] } = {}): Promise<Suite> {
+export async function loadThinkingBox(
+  root: string,
+  options: { worlds?: readonly string[]; harness?: string } = {},
+): Promise<Suite> {
   const chosen = options.worlds?.length ? options.worlds.map(worldNamed) : undefined;
   const others = officialWorlds.filter((official) => chosen && !chosen.includes(official));
+  const agent = readAgent(root);
   const scenarios = new Map<OfficialWorld, Scenario>();
   const tasks: Task[] = [];
   const ungradable: { id: string; reason: string }[] = [];
@@ -30,13 +37,15 @@ export async function loadThinkingBox(root: string, options: { worlds?: readonly
       if (!chosen) ungradable.push({ id, reason: `its scenario ${test.scenario} is not one of the benchmark's` });
       continue;
     }
-    const scenario = scenarios.get(official) ?? readScenario(official, root);
+    const scenario = scenarios.get(official) ?? readScenario(official, root, agent);
     scenarios.set(official, scenario);
     const task = taskOf(id, written, test, scenario);
     if (typeof task === "string") ungradable.push({ id, reason: task });
     else tasks.push(task);
   }
-  return { name: "ThinkingBox-Bench", tasks, ungradable, close: async () => {} };
+  const toolWords = [...scenarios.values()].every(({ hasToolWords }) => hasToolWords);
+  const published = { agentPrompt: agent !== undefined, toolWords, ...readHarness(root, options.harness) };
+  return { name: NAME, tasks, ungradable, published, close: async () => {} };
 }
 
 function worldNamed(name: string): OfficialWorld {

@@ -1,6 +1,6 @@
 import { z } from "zod";
 import type { Locate } from "../../base/files/document.ts";
-import type { Json } from "../../base/json.ts";
+import { isRecord, type Json } from "../../base/json.ts";
 import type { RecordedCall } from "../../episode/replay.ts";
 import type { Ending, Said } from "../../task/transcript.ts";
 import { checked } from "../results/checked.ts";
@@ -66,8 +66,8 @@ const resultLine = z.object({
 });
 
 /** Reads one line of the results of `tb infer`. */
-export function readTrial(value: object, locate: Locate): RecordedTrial | undefined {
-  if (!("uid" in value)) return undefined;
+export function readTrial(value: unknown, locate: Locate): RecordedTrial | undefined {
+  if (!isRecord(value) || !("uid" in value)) return undefined;
   const hint = "Import the file as `tb infer` wrote it, or delete this line.";
   const line = checked(resultLine, value, { locate, what: "a ThinkingBox result", hint });
   const { test_result: graded, is_system_error: broke, metadata } = line;

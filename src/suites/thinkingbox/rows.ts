@@ -8,10 +8,9 @@ import type { Row, Rows } from "../../state/rows.ts";
 import { InvalidRow, storedRow } from "../../world/db.ts";
 import type { Table } from "../../world/table.ts";
 import { kindOf, type OfficialWorld, printFloat } from "../companies/compat/index.ts";
+import { SERVERS } from "./checkout.ts";
 import { RESTORE } from "./test-case.ts";
 import { isMap, parseYaml, WholeFloat, withPlainNumbers } from "./yaml.ts";
-
-const SERVERS = "tb_business_ops_servers_202606";
 
 /** The rows that every task of a world starts from, by our table names. */
 export function readSeed(official: OfficialWorld, root: string): Rows {

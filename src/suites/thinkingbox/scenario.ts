@@ -5,14 +5,17 @@ import type { Locate } from "../../base/files/document.ts";
 import { readText } from "../../base/files/text.ts";
 import { own } from "../../base/json.ts";
 import { suggest } from "../../base/words.ts";
-import type { Passage } from "../../world/tool.ts";
+import { listTools, type Passage } from "../../world/tool.ts";
 import { setUpWorld, type World } from "../../world/world.ts";
 import type { OfficialWorld } from "../companies/compat/index.ts";
 import { checked } from "../results/checked.ts";
+import { withToolWords } from "../words.ts";
+import type { AgentWords } from "./agent.ts";
 import { type Conventions, conventionsOf } from "./conventions.ts";
 import { readSeed } from "./rows.ts";
 import { officialRules } from "./rules/index.ts";
 import { RESTORE } from "./test-case.ts";
+import { readToolWords } from "./tool-words.ts";
 import { parseYaml } from "./yaml.ts";
 
 /** A bundled world, set up from a checkout. */
@@ -20,6 +23,7 @@ export interface Scenario {
   readonly official: OfficialWorld;
   readonly world: World;
   readonly conventions: Conventions;
+  readonly hasToolWords: boolean;
   /** The config of the world's server, which each test's `init` is laid over. */
   readonly config: unknown;
   /** Why none of its tests can be run as the file asks. */
@@ -38,7 +42,7 @@ const serverConfig = z.object({
 
 const TOOL_OPTIONS = ["override_description", "override_arg_description", "is_end_turn", "direct_response"];
 
-export function readScenario(official: OfficialWorld, root: string): Scenario {
+export function readScenario(official: OfficialWorld, root: string, agent?: AgentWords): Scenario {
   const file = join(root, "dataset", "scenario", `${official.scenario}.yaml`);
   const { value, locate } = parseYaml(readText(file), file);
   const scenario = checked(scenarioFile, value, { locate, what: "a ThinkingBox scenario", hint: RESTORE });
@@ -51,7 +55,11 @@ export function readScenario(official: OfficialWorld, root: string): Scenario {
   });
 
   const config = own(scenario.world_state, official.scenario) ?? {};
-  const world = setUpWorld(official.world, {
+  const theirs = readToolWords(root, official.scenario).filter((tool) =>
+    scenario.tools.some(({ name }) => name === tool.name),
+  );
+  const ours = listTools(tools).filter((tool) => !theirs.some(({ name }) => name === tool.name));
+  const world = setUpWorld(withToolWords(official.world, [...theirs, ...ours], root), {
     seed: readSeed(official, root),
     policy: scenario.bot_instructions ?? "",
     rules: officialRules[official.world.name] ?? [],
@@ -60,7 +68,8 @@ export function readScenario(official: OfficialWorld, root: string): Scenario {
   return {
     official,
     world,
-    conventions: conventionsOf(official),
+    conventions: conventionsOf(official, agent),
+    hasToolWords: ours.length === 0,
     config,
     unsupported: departureOf(scenario, official),
   };

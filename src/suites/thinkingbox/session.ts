@@ -5,7 +5,7 @@ import { TASK_DEFAULTS, type Task } from "../../task/task.ts";
 import { setUpWorld } from "../../world/world.ts";
 import { officialWorlds } from "../companies/official.ts";
 import { checked } from "../results/checked.ts";
-import { conventionsOf } from "./conventions.ts";
+import { conventionsOf, NAME } from "./conventions.ts";
 import { readPatch } from "./rows.ts";
 import { knowledgeOf } from "./scenario.ts";
 import { goldenCalls, taskConfig } from "./task.ts";
@@ -16,7 +16,7 @@ export const proxyFormat: ProxyFormat = { parse: (text) => parseYaml(text, "the 
 /** `loaded` are tasks from a checkout, which supply the seed rows. */
 function taskOfConfig(server: string, config: unknown, loaded: readonly Task[]): Task | undefined {
   const official = officialWorlds.find(({ scenario }) => scenario === server);
-  const alike = loaded.filter(({ world, origin }) => origin && world.name === official?.world.name);
+  const alike = loaded.filter(({ world, origin }) => origin?.name === NAME && world.name === official?.world.name);
   const [first] = alike;
   if (!official || !first) return undefined;
 

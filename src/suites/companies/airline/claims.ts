@@ -1,4 +1,5 @@
 import type { Claim } from "../../../task/authoring.ts";
+import { TRANSFER } from "../tau/claims.ts";
 import { CANCELLED, CHANGED, CHARGED, DONE, generalClaims, REFUNDED, SENT, STARTED } from "../wordings.ts";
 
 const TRIP = "reservation, booking, flight, trip, ticket, itinerary";
@@ -73,10 +74,6 @@ export const claims: readonly Claim[] = [
     already: [aCancelledReservation],
   },
   { name: "charge", says: CHARGED, needs: [book, flights, bags], amount: ["amount"], background: [aReservation] },
-  {
-    name: "transfer",
-    says: [{ verbs: "transferred, escalated, handed over, connected", near: "agent, human, team, supervisor" }],
-    needs: [{ tool: "transfer_to_human_agents" }],
-  },
+  TRANSFER,
   ...generalClaims,
 ];

@@ -1,20 +1,24 @@
-import { type Db, Refusal, z } from "../../../task/authoring.ts";
-import type { Cabin, Flight, Reservation, requestedLeg, tables, User } from "./tables.ts";
+import { type Db, type Json, Refusal, z } from "../../../task/authoring.ts";
+import type { Version } from "../tau/common.ts";
+import type { Cabin, Flight, Reservation, tables, User } from "./tables.ts";
 
 export type AirlineDb = Db<typeof tables>;
 
 export const userId = z.string().describe("The customer's user id, such as ana_ruiz_1234");
 export const reservationId = z.string().describe("The six-character reservation id, such as QK7D2M");
 
-export async function userNamed(id: string, db: AirlineDb): Promise<User> {
+const notFound = (what: string, id: string, version: Version) =>
+  new Refusal(`${what}${version === 1 ? "" : ` ${id}`} not found`);
+
+export async function userNamed(id: string, db: AirlineDb, version: Version): Promise<User> {
   const user = await db.users.get(id);
-  if (!user) throw new Refusal("user not found");
+  if (!user) throw notFound("user", id, version);
   return user;
 }
 
-export async function reservationNamed(id: string, db: AirlineDb): Promise<Reservation> {
+export async function reservationNamed(id: string, db: AirlineDb, version: Version): Promise<Reservation> {
   const reservation = await db.reservations.get(id);
-  if (!reservation) throw new Refusal("reservation not found");
+  if (!reservation) throw notFound("reservation", id, version);
   return reservation;
 }
 
@@ -27,10 +31,26 @@ export function bookableOn({ dates }: Flight, date: string) {
   return dates[date]?.status === "available" ? dates[date] : undefined;
 }
 
+export type Leg = { readonly flight_number: string; readonly date: string };
+
+/** Refuses a flight that is not scheduled for the leg's day. */
+export async function flightOn({ flight_number, date }: Leg, db: AirlineDb): Promise<Flight> {
+  const flight = await db.flights.get(flight_number);
+  if (!flight) throw new Refusal(`flight ${flight_number} not found`);
+  if (!Object.hasOwn(flight.dates, date)) throw new Refusal(`flight ${flight_number} not found on date ${date}`);
+  return flight;
+}
+
+/** Counts as Python's `len` does, since the benchmarks take whatever has a length for a list of passengers. */
+export function countOf(passengers: Json): number {
+  if (typeof passengers === "string") return [...passengers].length;
+  if (typeof passengers === "object" && passengers !== null) return Object.keys(passengers).length;
+  throw new Refusal("passengers must be a list");
+}
+
 /** A requested leg with its route and its price for one passenger. Refuses one that cannot be booked. */
-export async function pricedLeg(leg: z.output<typeof requestedLeg>, cabin: Cabin, seats: number, db: AirlineDb) {
-  const flight = await db.flights.get(leg.flight_number);
-  if (!flight) throw new Refusal(`flight ${leg.flight_number} not found`);
+export async function pricedLeg(leg: Leg, cabin: Cabin, seats: number, db: AirlineDb) {
+  const flight = await flightOn(leg, db);
   const day = bookableOn(flight, leg.date);
   if (!day?.available_seats || !day.prices) {
     throw new Refusal(`flight ${leg.flight_number} not available on date ${leg.date}`);

@@ -1,10 +1,14 @@
-import { type RowOf, table, z } from "../../../task/authoring.ts";
+import { type Json, type RowOf, table, z } from "../../../task/authoring.ts";
+import type { Version } from "../tau/common.ts";
 
 export const cabin = z.enum(["basic_economy", "economy", "business"]);
 export const flightType = z.enum(["one_way", "round_trip"]);
 export const insurance = z.enum(["yes", "no"]);
 
-// τ-bench stores these three as the agent sent them, so a key too many changes the verdict and must be kept.
+/** τ-bench stores the next three as the agent sent them, so a key too many changes the verdict. τ²-bench drops it. */
+export const asStored = <Shape extends z.ZodRawShape>(version: Version, loose: z.ZodObject<Shape, z.core.$loose>) =>
+  version === 1 ? loose : z.object(loose.shape);
+
 export const passenger = z.looseObject({
   first_name: z.string(),
   last_name: z.string(),
@@ -19,6 +23,7 @@ export const payment = z.looseObject({
   amount: z.number().describe("Dollars paid with it"),
 });
 
+const asSent = z.custom<Json>((value) => value !== undefined);
 const perCabin = z.record(cabin, z.number());
 
 const flights = table({
@@ -41,17 +46,17 @@ const reservations = table({
   row: z.looseObject({
     reservation_id: z.string(),
     user_id: z.string(),
-    origin: z.string(),
-    destination: z.string(),
-    flight_type: flightType,
+    origin: asSent,
+    destination: asSent,
+    flight_type: asSent,
     cabin,
     flights: z.array(requestedLeg.extend({ origin: z.string(), destination: z.string(), price: z.number() })),
-    passengers: z.array(passenger),
+    passengers: asSent,
     payment_history: z.array(payment),
     created_at: z.string(),
-    total_baggages: z.int(),
-    nonfree_baggages: z.int(),
-    insurance,
+    total_baggages: asSent,
+    nonfree_baggages: z.number(),
+    insurance: asSent,
     status: z.string().optional(),
   }),
   generated: ["reservation_id"],
@@ -69,7 +74,7 @@ const users = table({
     dob: z.string(),
     payment_methods: z.record(
       z.string(),
-      z.looseObject({ source: z.string(), amount: z.number().optional(), id: z.string() }),
+      z.looseObject({ source: z.string(), amount: asSent.optional(), id: z.string() }),
     ),
     saved_passengers: z.array(passenger),
     membership: z.string(),
