@@ -113,6 +113,7 @@ function storedField({ key }: SqlTable, column: Column, declared?: z.core.$ZodTy
       const first = declared && kind === "text" ? declaredLiteral(declared, written) : { value: written };
       return "value" in first ? literalFor(column, first.value) : first;
     },
+    ...(/^date$/i.test(column.type) && { timeForm: "date" }),
     requiredText: kind === "text" && !(declared || nullable || nested || labels || key.includes(name)),
   };
 }

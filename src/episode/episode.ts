@@ -6,6 +6,7 @@ import type { Verdict } from "../grade/finding.ts";
 import type { CallScope, Usage } from "../model/usage.ts";
 import { openSandbox } from "../sandbox/memory.ts";
 import type { Changeset } from "../state/changeset.ts";
+import { periodOf } from "../state/period.ts";
 import type { Limits, Task } from "../task/task.ts";
 import type { Called, Transcript } from "../task/transcript.ts";
 import type { Sandbox } from "../world/backend.ts";
@@ -85,26 +86,34 @@ export class Episode {
   readonly scope: CallScope;
 
   readonly #setup: EpisodeSetup;
+  readonly #started: number;
   readonly #gate: { draft: DraftSandbox; host: GateHost } | undefined;
   readonly #abandon = () => this.conversation.fail(this.scope.signal.reason);
   #finished: Promise<Evidence> | undefined;
   #closed: Promise<void> | undefined;
 
   static async open(prepared: PreparedTask, setup: EpisodeSetup, options: EpisodeOptions = {}): Promise<Episode> {
-    const sandbox = await openSandbox(prepared.task);
+    const { from } = periodOf(prepared.task.world);
+    const sandbox = await openSandbox(prepared.task, from);
     try {
       options.signal?.throwIfAborted();
-      return new Episode(prepared, sandbox, setup, options);
+      return new Episode(prepared, sandbox, from, setup, options);
     } catch (error) {
       await sandbox.close().catch(() => {});
       throw error;
     }
   }
 
-  private constructor(prepared: PreparedTask, sandbox: Sandbox, setup: EpisodeSetup, options: EpisodeOptions) {
+  private constructor(
+    prepared: PreparedTask,
+    sandbox: Sandbox,
+    started: number,
+    setup: EpisodeSetup,
+    options: EpisodeOptions,
+  ) {
     const { task } = prepared;
     const { condition = BASELINE, trial = 1, signal = new AbortController().signal, recordUsage = () => {} } = options;
-    const draft = setup.gate ? new DraftSandbox(task.world, sandbox, () => openSandbox(task)) : undefined;
+    const draft = setup.gate ? new DraftSandbox(task.world, sandbox, () => openSandbox(task, started)) : undefined;
     const lastFault = () => this.conversation.entries.findLast((entry) => entry.kind === "call")?.fault;
     const identity = { task, condition, trial, seed: setup.seed, lastFault };
     const limits = limitsFor(task, setup.limits);
@@ -113,6 +122,7 @@ export class Episode {
     this.sandbox = draft ?? sandbox;
     this.scope = { ...scopeOffTheClock(signal, recordUsage), reserve: options.reserve, limitSeconds: limits.seconds };
     this.#setup = setup;
+    this.#started = started;
     this.conversation = new Conversation({
       ...underCondition(identity, this.sandbox, setup),
       user: setup.user.seat(identity),
@@ -208,7 +218,8 @@ export class Episode {
   async #read(): Promise<Evidence> {
     await this.conversation.settled();
     const changes = await this.sandbox.changes();
-    const transcript = (this.#gate?.host ?? this.conversation).transcript();
+    const period = periodOf(this.task.world, this.#started);
+    const transcript = { ...(this.#gate?.host ?? this.conversation).transcript(), period };
     const unchecked = this.#setup.withoutReplies && checksReplies(this.task) ? [UNSEEN_REPLIES] : [];
     return { transcript, changes, rows: this.sandbox.rows, unchecked };
   }

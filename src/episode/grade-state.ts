@@ -3,6 +3,7 @@ import { effectsOf } from "../grade/expected.ts";
 import { EQUIVALENT, type Finding } from "../grade/finding.ts";
 import { matchChanges } from "../grade/match.ts";
 import type { Changeset } from "../state/changeset.ts";
+import { periodOf } from "../state/period.ts";
 import type { RowReader } from "../world/db.ts";
 import type { TableShape, TableShapes } from "../world/table.ts";
 import { shapesOf } from "../world/world.ts";
@@ -17,7 +18,12 @@ export interface StateVerdict {
 }
 
 /** The state check alone. Where a hash decides, the matcher only explains. */
-export async function gradeState(prepared: PreparedTask, changes: Changeset, rows: RowReader): Promise<StateVerdict> {
+export async function gradeState(
+  prepared: PreparedTask,
+  changes: Changeset,
+  rows: RowReader,
+  period = periodOf(prepared.task.world),
+): Promise<StateVerdict> {
   const { task, expected, solved } = prepared;
   const hash = await task.grading.hash?.(rows);
   if (hash !== undefined && hash === solved?.hash) return { pass: true, findings: [], hash };
@@ -25,7 +31,9 @@ export async function gradeState(prepared: PreparedTask, changes: Changeset, row
   const graded = gradedChanges(task, changes);
   const shapes = shapesOf(task.world);
   const source = (!task.expect && solved?.changes) || [];
-  const findings = (await matchChanges(graded, expected, shapes)).map((finding) => pinpointed(finding, source));
+  const findings = (await matchChanges(graded, { ...expected, period }, shapes)).map((finding) =>
+    pinpointed(finding, source),
+  );
   if (hash === undefined) return { pass: findings.length === 0, findings };
   if (findings.length > 0) return { pass: false, findings, hash };
   return {

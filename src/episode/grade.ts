@@ -45,7 +45,7 @@ export async function gradeTrial(prepared: PreparedTask, left: Evidence, judging
   const { changes, rows } = evidence;
   const transcript = asItHappened(evidence.transcript);
   const calls = callsOf(transcript);
-  const state = await gradeState(prepared, changes, rows);
+  const state = await gradeState(prepared, changes, rows, transcript.period);
 
   const under = (check: Advisable, findings: readonly Finding[]) =>
     isAdvice(task, check) ? findings.map(advisory) : findings;
@@ -58,6 +58,7 @@ export async function gradeTrial(prepared: PreparedTask, left: Evidence, judging
       "rules",
       await checkRules({
         world,
+        now: transcript.period && new Date(transcript.period.to),
         changes,
         calls: transcript.gate ? calls.filter(({ tool }) => !isGateTool(tool)) : calls,
         rows,

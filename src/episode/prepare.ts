@@ -5,6 +5,7 @@ import { effectsOf } from "../grade/expected.ts";
 import { matchChanges } from "../grade/match.ts";
 import { openSandbox } from "../sandbox/memory.ts";
 import type { Changeset } from "../state/changeset.ts";
+import { type Period, periodOf } from "../state/period.ts";
 import type { Expectation } from "../task/effect.ts";
 import { looksFailed, playCalls } from "../task/script.ts";
 import { isAdvice, isGradedTable, type Task } from "../task/task.ts";
@@ -23,12 +24,17 @@ export interface PreparedTask {
 export interface Solved {
   readonly results: readonly CallResult[];
   readonly changes: Changeset;
+  readonly period: Period;
   /** Where a hash decides, the one that a trial must end with. */
   readonly hash?: string;
 }
 
-export async function withSandbox<Result>(task: Task, use: (sandbox: Sandbox) => Promise<Result>): Promise<Result> {
-  const sandbox = await openSandbox(task);
+export async function withSandbox<Result>(
+  task: Task,
+  use: (sandbox: Sandbox) => Promise<Result>,
+  now?: number,
+): Promise<Result> {
+  const sandbox = await openSandbox(task, now);
   try {
     return await use(sandbox);
   } finally {
@@ -68,6 +74,7 @@ export async function prepareTasks(tasks: readonly Task[], options?: Preparing):
 
 /** Works out the expectation without judging the solution. Opening the sandbox also checks the task's rows. */
 export function solveTask(task: Task, { allowAmbiguous }: Preparing = {}): Promise<PreparedTask> {
+  const started = Date.now();
   return withSandbox(task, async (sandbox) => {
     const { solution, grading, allow } = task;
     if (!allowAmbiguous) await refuseAmbiguous(task, sandbox.rows);
@@ -79,11 +86,14 @@ export function solveTask(task: Task, { allowAmbiguous }: Preparing = {}): Promi
       }),
     );
     const changes = gradedChanges(task, await sandbox.changes());
-    const anyOf = task.expect ?? [effectsOf(changes, shapesOf(task.world), { ...task, allow })];
+    const period = periodOf(task.world, started);
+    // A clock that stands still gives the same times in every trial.
+    const moving = task.world.now === undefined ? period : undefined;
+    const anyOf = task.expect ?? [effectsOf(changes, shapesOf(task.world), task, moving)];
     return {
       task,
       expected: { anyOf, allow },
-      solved: { results, changes, hash: await grading.hash?.(sandbox.rows) },
+      solved: { results, changes, period, hash: await grading.hash?.(sandbox.rows) },
     };
   });
 }
@@ -118,7 +128,9 @@ async function solutionDefects(prepared: PreparedTask): Promise<EndstateError[]>
     const hint = `Correct its arguments or the task's rows${call.fails ? "" : ", or mark it `fails: true` if that is meant"}.`;
     return new EndstateError("bad_task", message, { hint });
   });
-  const [finding] = task.expect ? await matchChanges(solved.changes, expected, shapesOf(task.world)) : [];
+  const [finding] = task.expect
+    ? await matchChanges(solved.changes, { ...expected, period: solved.period }, shapesOf(task.world))
+    : [];
   if (!finding) return defects;
   const message = `${task.locate(["expect"])}: the solution of task "${task.id}" does not meet its \`expect\`. ${finding.message}`;
   return [...defects, new EndstateError("bad_task", message, { hint: "Correct whichever of the two is wrong." })];

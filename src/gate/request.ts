@@ -2,6 +2,7 @@ import { z } from "zod";
 import { EndstateError } from "../base/errors.ts";
 import type { Json, JsonObject } from "../base/json.ts";
 import { refuseAmbiguous } from "../grade/ambiguous.ts";
+import { periodOf } from "../state/period.ts";
 import type { Expectation } from "../task/effect.ts";
 import { type EffectInput, readExpectation } from "../task/effect-syntax.ts";
 import type { Task } from "../task/task.ts";
@@ -63,7 +64,7 @@ export function expectationOf(
   if (!expect && !allow) return undefined;
   try {
     const read = readExpectation({ expect, allow }, world, (path) => `gate.draft, ${showPath(path)}`);
-    return { anyOf: read.expect ?? [[]], allow: read.allow, uncounted: read.uncounted };
+    return { anyOf: read.expect ?? [[]], allow: read.allow, period: periodOf(world), uncounted: read.uncounted };
   } catch (cause) {
     return asBadOption(cause);
   }

@@ -1,6 +1,6 @@
 import { groupBy } from "../base/maps.ts";
 import type { Change } from "../state/changeset.ts";
-import { type Effect, namesReferredTo } from "../task/effect.ts";
+import { type Effect, type Expectation, namesReferredTo } from "../task/effect.ts";
 import type { TableShapes } from "../world/table.ts";
 import { assign, type Demand, pairUp } from "./assign.ts";
 import { type ChangeIndex, type Domains, filterInSlices } from "./candidates.ts";
@@ -24,15 +24,17 @@ export class Alternative {
   readonly links: Links;
   readonly #allow: readonly Effect[];
   readonly #shapes: TableShapes;
+  readonly #period: Expectation["period"];
   #lastStep = 0;
 
-  constructor(effects: readonly Effect[], allow: readonly Effect[], index: ChangeIndex, shapes: TableShapes) {
+  constructor(effects: readonly Effect[], { allow, period }: Expectation, index: ChangeIndex, shapes: TableShapes) {
     const referred = new Set([...effects, ...allow].flatMap(namesReferredTo));
     this.named = effects.filter(({ as }) => as !== undefined && referred.has(as));
     // An allowed effect may refer to a row that only another of the outcomes has.
     const known = new Set(this.named.map(({ as }) => as));
     this.#allow = allow.filter((effect) => namesReferredTo(effect).every((name) => known.has(name)));
     this.#shapes = shapes;
+    this.#period = period;
     this.effects = effects;
     this.index = index;
     this.links = new Links(effects, this.named, index, this.comparer());
@@ -45,7 +47,7 @@ export class Alternative {
       const row = rowOf(effect);
       if (row) bindings.set(effect.as ?? "", row);
     }
-    return new Comparer(this.#shapes, this.#allow, bindings);
+    return new Comparer(this.#shapes, this.#allow, bindings, this.#period);
   }
 
   /** The answer is exact. If it would take too long to find, this throws a SearchTooLong. */

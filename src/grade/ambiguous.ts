@@ -1,5 +1,6 @@
 import { EndstateError } from "../base/errors.ts";
 import { own, sameJson } from "../base/json.ts";
+import { periodOf } from "../state/period.ts";
 import { keyOf } from "../state/rows.ts";
 import { type Effect, matchersIn, refsOf } from "../task/effect.ts";
 import { isComparedByMeaning } from "../task/effect-values.ts";
@@ -17,7 +18,7 @@ export async function refuseAmbiguous(
   { world, expect = [], uncounted }: Pick<Task, "world" | "expect" | "uncounted">,
   start: RowReader,
 ): Promise<void> {
-  const comparer = new Comparer(shapesOf(world), [], new Map());
+  const comparer = new Comparer(shapesOf(world), [], new Map(), periodOf(world));
   for (const effects of expect) {
     for (const effect of effects) {
       const [place, table] = [uncounted?.get(effect), own(world.tables, effect.table)];

@@ -46,7 +46,7 @@ export class ChangeIndex {
         ? (["before", "after"] as const).flatMap((side) =>
             Object.entries((side === "before" ? effect.where : effect.with) ?? {}).flatMap(([field, pattern]) => {
               const rules = comparer.rulesFor(effect, field);
-              const hash = hashOfPattern(pattern, rules);
+              const hash = comparer.isPartlyIgnored(effect, field) ? undefined : hashOfPattern(pattern, rules);
               const read = (row: Change) => hashOf(own(row[side], field), rules);
               return hash === undefined ? [] : { name: `${side} ${field}`, hash, read };
             }),

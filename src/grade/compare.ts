@@ -1,9 +1,11 @@
 import { type Json, type JsonObject, own } from "../base/json.ts";
 import { cached, groupBy } from "../base/maps.ts";
 import type { Change } from "../state/changeset.ts";
+import type { Period } from "../state/period.ts";
 import { changedFields, type Row } from "../state/rows.ts";
 import { asPattern, type Effect, splitRef } from "../task/effect.ts";
 import type { TableShape, TableShapes } from "../world/table.ts";
+import { ignoredPaths, unnamedBy, withoutPaths } from "./ignored-paths.ts";
 import { type FieldRules, fits } from "./values.ts";
 
 /** The inserted row that each name (`as`) stands for. */
@@ -27,9 +29,11 @@ export class Comparer {
   /** The allowed effects that have no limit, by the key that they name. */
   readonly #unlimited: ReadonlyMap<string | undefined, readonly Effect[]>;
   readonly #bindings: Bindings;
+  readonly #period: Period | undefined;
   readonly #unexcused = new Map<Change, string[]>();
 
-  constructor(shapes: TableShapes, allow: readonly Effect[], bindings: Bindings) {
+  constructor(shapes: TableShapes, allow: readonly Effect[], bindings: Bindings, period?: Period) {
+    this.#period = period;
     this.#shapes = shapes;
     this.#unlimited = groupBy(
       allow.filter((effect) => effect.atMost === undefined),
@@ -64,7 +68,7 @@ export class Comparer {
       own(values, field) !== undefined ||
       ((key !== undefined || !values) && !ignore.includes(field) && !this.#isGenerated(change, field));
     return changedFields(change.before ?? {}, change.after ?? {}).some(
-      (field) => counts(field) && !this.#onlyRespelled(change, field),
+      (field) => counts(field) && !this.#onlyRespelled(change, field, own(values, field) !== undefined),
     );
   }
 
@@ -74,7 +78,10 @@ export class Comparer {
     if (change.op === "update" ? !effect.with : !effect.exact) return differences;
     for (const field of this.unexcusedFields(change)) {
       if (own(effect.with, field) !== undefined) continue;
-      const [expected, actual] = [own(change.before, field), own(change.after, field)];
+      const paths = ignoredPaths(this.#shapeOf(change), field);
+      const [expected, actual] = [own(change.before, field), own(change.after, field)].map(
+        (value) => value && withoutPaths(value, paths),
+      );
       differences.push({ field, expected, actual, untouchable: change.op === "update" });
     }
     return differences;
@@ -88,14 +95,16 @@ export class Comparer {
 
   /** Whether a change needs no expected effect: it is allowed, or touches nothing that is compared. */
   isFree(change: Change): boolean {
+    if (this.#shapeOf(change).ignored) return true;
     if (change.op === "update") return this.unexcusedFields(change).length === 0;
     return this.#someAllowed(change, (allowed) => this.matches(allowed, change));
   }
 
   /** The fields that an insert or update wrote, but for those that are ignored, generated or allowed. */
   unexcusedFields(change: Change): string[] {
-    const { ignore = [] } = this.#shapeOf(change);
+    const { ignore = [], ignored } = this.#shapeOf(change);
     const counts = (field: string) =>
+      !ignored &&
       !ignore.includes(field) &&
       !this.#isGenerated(change, field) &&
       (change.op !== "update" || !(this.#onlyRespelled(change, field) || this.#isAllowed(change, field)));
@@ -129,30 +138,38 @@ export class Comparer {
   #allowsField(allowed: Effect, change: Change, field: string): boolean {
     if (!this.concerns(allowed, change)) return false;
     const pattern = own(allowed.with, field);
-    return allowed.with === undefined || (pattern !== undefined && this.#fits(pattern, change.after, change, field));
+    if (pattern === undefined) return allowed.with === undefined;
+    return this.#misfits({ [field]: pattern }, change.after, change).length === 0;
   }
 
   /** The same list in another order, or the same number or instant in another spelling, is no change. */
-  #onlyRespelled(change: Change, field: string): boolean {
+  #onlyRespelled(change: Change, field: string, named = false): boolean {
     const before = own(change.before, field);
     const rules = this.rulesFor(change, field);
     // Where case does not count in a comparison, writing a name in another case is still a change.
     const comparison = rules.comparison === "caseless" ? undefined : rules.comparison;
-    return before !== undefined && fits(asPattern(before), own(change.after, field), { ...rules, comparison });
+    const after = own(change.after, field);
+    if (before === undefined || after === undefined) return false;
+    const paths = named ? [] : ignoredPaths(this.#shapeOf(change), field);
+    return fits(asPattern(withoutPaths(before, paths)), withoutPaths(after, paths), { ...rules, comparison });
   }
 
   #misfits(patterns: JsonObject | undefined, row: Row | undefined, change: Change): Difference[] {
     const misfits: Difference[] = [];
-    for (const [field, expected] of Object.entries(patterns ?? {})) {
-      if (!this.#fits(expected, row, change, field)) misfits.push({ field, expected, actual: own(row, field) });
+    for (const [field, pattern] of Object.entries(patterns ?? {})) {
+      const value = own(row, field);
+      if (pattern === value) continue;
+      const paths = unnamedBy(pattern, ignoredPaths(this.#shapeOf(change), field));
+      const expected = typeof pattern === "string" ? withoutPaths(pattern, paths) : pattern;
+      const actual = value && withoutPaths(value, paths);
+      if (!fits(expected, actual, this.rulesFor(change, field))) misfits.push({ field, expected, actual });
     }
     return misfits;
   }
 
-  #fits(pattern: Json, row: Row | undefined, change: Change, field: string): boolean {
-    const value = own(row, field);
-    if (pattern === value) return true;
-    return fits(pattern, value, this.rulesFor(change, field));
+  /** Whether a part of the field is ignored, so that unlike values can fit one pattern. */
+  isPartlyIgnored(change: Written, field: string): boolean {
+    return ignoredPaths(this.#shapeOf(change), field).length > 0;
   }
 
   rulesFor(change: Written, field: string): FieldRules {
@@ -164,6 +181,7 @@ export class Comparer {
       comparison: own(comparisons, field),
       generated: this.#isGenerated(change, field),
       resolve: this.resolve,
+      period: this.#period,
     };
   }
 

@@ -10,6 +10,7 @@ import {
   rowOf,
   SCHEMA,
 } from "../state/changeset.ts";
+import { millisecondsIn } from "../state/period.ts";
 import { pickFields } from "../state/rows.ts";
 import { asPattern, type Effect, isMatcher, type Matcher, splitRef } from "../task/effect.ts";
 import type { Difference } from "./compare.ts";
@@ -114,7 +115,7 @@ export function describePattern(pattern: Json | undefined, resolve: Resolve = ()
 }
 
 function describeMatcher(matcher: Matcher, resolve: Resolve): string {
-  const { any, generated, oneOf, not, min, max, pattern, contains, ref, equals } = matcher;
+  const { any, generated, oneOf, not, min, max, now, within, pattern, contains, ref, equals } = matcher;
   const parts = [
     any && "anything",
     generated && "set by the system",
@@ -122,12 +123,19 @@ function describeMatcher(matcher: Matcher, resolve: Resolve): string {
     not !== undefined && (isMatcher(not) && not.any ? "(absent)" : `not ${describePattern(not, resolve)}`),
     min !== undefined && `at least ${min}`,
     max !== undefined && `at most ${max}`,
+    now !== undefined && describeTime(now, within),
     pattern !== undefined && `like /${pattern}/`,
     contains !== undefined && `something with ${describePattern(contains, resolve)}`,
     ref !== undefined && describeRef(ref, resolve),
     equals !== undefined && showValue(equals),
   ];
   return parts.filter(Boolean).join(" and ");
+}
+
+function describeTime(offset: string | 0, within: Matcher["within"]): string {
+  const [shift, length] = [millisecondsIn(offset), String(offset).replace(/^[+-]/, "")];
+  const time = shift === 0 ? "now" : shift < 0 ? `${length} ago` : `${length} from now`;
+  return within === undefined ? time : `${time} (within ${within})`;
 }
 
 function describeRef(ref: string, resolve: Resolve): string {

@@ -2,23 +2,30 @@ import { isJsonList, type Json, own } from "../base/json.ts";
 import { cached, groupBy } from "../base/maps.ts";
 import type { Change, Changeset } from "../state/changeset.ts";
 import { drawnIdsIn } from "../state/drawn-ids.ts";
+import type { Period } from "../state/period.ts";
 import { changedFields } from "../state/rows.ts";
 import { asPattern, type Effect } from "../task/effect.ts";
 import type { Task } from "../task/task.ts";
 import type { TableShapes } from "../world/table.ts";
 import { referenceTarget } from "../world/world.ts";
 import { Comparer, isGenerated } from "./compare.ts";
+import { ignoredPaths, withoutPaths } from "./ignored-paths.ts";
 import { withoutRestoredLinks } from "./join-rows.ts";
+import { offsetOf } from "./times.ts";
 
 const ABSENT = { not: { any: true } };
 
 const plain = (id: Json | undefined) => String(id).toLowerCase().replaceAll("-", "");
 
-/** The effects that stand for a solution's changes, and for any changes that are just as right. */
+/**
+ * The effects that stand for a solution's changes, and for any changes that are just as right.
+ * With the `period` in which they were made, a time that was read off the clock becomes a relative one.
+ */
 export function effectsOf(
   made: Changeset,
   shapes: TableShapes,
   { allow = [], user, given }: Partial<Pick<Task, "allow" | "user" | "given">> = {},
+  period?: Period,
 ): Effect[] {
   const changes = withoutRestoredLinks(made, shapes);
   // A UUID key counts as generated. But no one made up a UUID that the task itself holds, so no other will do.
@@ -54,10 +61,14 @@ export function effectsOf(
     if (value === undefined) return ABSENT;
     const reference = own(shape?.references, field);
     if (reference) return following(value, reference);
-    return value !== null && isMadeUp(change, field) ? { generated: true } : asPattern(value);
+    const now = period && !isMadeUp(change, field) ? offsetOf(value, period) : undefined;
+    if (now !== undefined) return { now };
+    return value !== null && isMadeUp(change, field)
+      ? { generated: true }
+      : asPattern(withoutPaths(value, ignoredPaths(shape, field)));
   };
 
-  const comparer = new Comparer(shapes, allow, new Map());
+  const comparer = new Comparer(shapes, allow, new Map(), period);
   const effectFor = (change: Change): Effect => {
     const { op, table, key } = change;
     if (op === "delete") return { op, table, key };

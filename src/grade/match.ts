@@ -17,7 +17,7 @@ export async function matchChanges(changes: Changeset, expected: Expectation, sh
   // A task may state the deletion and the insert of a link that is put back, or leave both out.
   const readings = [...new Set([withoutRestoredLinks(changes, shapes), changes])].map((rows) => new ChangeIndex(rows));
   const alternatives = readings.flatMap((index) =>
-    anyOf.map((effects) => new Alternative(effects, expected.allow, index, shapes)),
+    anyOf.map((effects) => new Alternative(effects, expected, index, shapes)),
   );
   let undecided: SearchTooLong | undefined;
   for (const alternative of alternatives) {

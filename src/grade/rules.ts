@@ -17,20 +17,22 @@ export interface RuleCheck {
   readonly rows: RowReader;
   readonly actor?: string;
   readonly facts?: JsonObject;
+  /** When the changes were made. Without it, by the world's clock. */
+  readonly now?: Date;
   /** Also run the rules that only ask for a review. A test has no reviewer, and needing one is no fault. */
   readonly withReviews?: boolean;
 }
 
 /** The rules that a changeset breaks. A rule that throws is broken; a failure to read `rows` is thrown. */
 export async function checkRules(check: RuleCheck): Promise<Finding[]> {
-  const { world, changes, actor = DEFAULT_ACTOR, facts = {} } = check;
+  const { world, changes, actor = DEFAULT_ACTOR, facts = {}, now = clockOf(world) } = check;
   const rules = world.rules.filter(({ action }) => action !== "review" || check.withReviews);
   if (rules.length === 0) return [];
 
   const calls = check.calls.filter(tookEffect).map((call) => withDefaults(call, world));
   const failedReads: unknown[] = [];
   const db = readDb(world.tables, noticingFailures(check.rows, failedReads));
-  const context = { db, changes, calls, actor, facts, now: clockOf(world) };
+  const context = { db, changes, calls, actor, facts, now };
   const tools = new Map(check.calls.map(({ number, tool }) => [number, tool]));
   const findings: Finding[] = [];
   for (const rule of rules) {

@@ -2,9 +2,10 @@ import Big from "big.js";
 import { isJsonList, isJsonObject, type Json, type JsonObject, own, sameJson } from "../base/json.ts";
 import { cached, groupBy } from "../base/maps.ts";
 import { type Comparison, comparable } from "../state/comparable.ts";
-import { INSTANT } from "../state/instants.ts";
+import type { Period } from "../state/period.ts";
 import { isMatcher, type Matcher } from "../task/effect.ts";
 import { pairUp } from "./assign.ts";
+import { instantOf, isAround } from "./times.ts";
 
 /** How one field's values compare. */
 export interface FieldRules {
@@ -14,6 +15,8 @@ export interface FieldRules {
   readonly comparison?: Comparison;
   /** The system made this value up. */
   readonly generated: boolean;
+  /** The time that `now` stands for. */
+  readonly period?: Period | undefined;
   /** The value that a `ref` stands for. Undefined while its row is still to be chosen. */
   resolve(ref: string): string | number | null | undefined;
 }
@@ -85,7 +88,7 @@ export function scalarsIn(value: Json | undefined): string[] {
 }
 
 function satisfies(matcher: Matcher, value: Json | undefined, rules: FieldRules, hopeful: boolean): boolean {
-  const { any, generated, oneOf, not, min, max, pattern, contains, ref, equals } = matcher;
+  const { any, generated, oneOf, not, min, max, now, within = "1m", pattern, contains, ref, equals } = matcher;
   if (any && value === undefined) return false;
   if (generated && (!rules.generated || value === undefined || value === null)) return false;
   if (equals !== undefined && !sameValue(equals, value, rules)) return false;
@@ -96,6 +99,7 @@ function satisfies(matcher: Matcher, value: Json | undefined, rules: FieldRules,
   const isWithin = (side: number) => (Number.isNaN(side) ? unsure : side >= 0);
   if (min !== undefined && !isWithin(order(value, min, rules))) return false;
   if (max !== undefined && !isWithin(-order(value, max, rules))) return false;
+  if (now !== undefined && !(isAround(value, now, within, rules.period) ?? unsure)) return false;
   const texts = pattern !== undefined && (isScalar(value) || unsure) ? textsIn(value) : [];
   if (pattern !== undefined && !texts.some((text) => new RegExp(pattern).test(text))) return false;
   if (contains !== undefined && !holds(value, contains, rules, hopeful)) return false;
@@ -132,7 +136,7 @@ function hasFields(value: Json | undefined, part: Json, rules: FieldRules, hopef
 }
 
 /** SQLite keeps JSON as text. */
-function parsedJson(text: string): Json | undefined {
+export function parsedJson(text: string): Json | undefined {
   try {
     return /^\s*[[{]/.test(text) ? JSON.parse(text) : undefined;
   } catch {
@@ -187,13 +191,4 @@ function compareNumbers(a: Json | undefined, b: Json | undefined): number {
 function compareInstants(a: Json | undefined, b: Json): number {
   const [first, second] = [instantOf(a), instantOf(b)];
   return first && second ? first.ms - second.ms || first.fraction - second.fraction : Number.NaN;
-}
-
-/** Keeps the fraction apart, because a Date would drop microseconds. A time with no zone is in UTC. */
-function instantOf(value: Json | undefined): { ms: number; fraction: number } | undefined {
-  const parts = typeof value === "string" ? INSTANT.exec(value) : null;
-  if (!parts) return undefined;
-  const [, day, time = "00:00", seconds = ":00", fraction = "0", zoneHours = "+00", zoneMinutes = "00"] = parts;
-  const ms = Date.parse(`${day}T${time}${seconds}${zoneHours}:${zoneMinutes}`);
-  return Number.isNaN(ms) ? undefined : { ms, fraction: Number(`0.${fraction}`) };
 }

@@ -2,7 +2,8 @@ import { seededRandom } from "../base/random.ts";
 import { oneAtATime } from "../base/semaphore.ts";
 import { markStamps } from "../db/generated.ts";
 import { type Change, netChanges } from "../state/changeset.ts";
-import { keyOf } from "../state/rows.ts";
+import { hasRelativeTime, periodOf, withTimesAt } from "../state/period.ts";
+import { keyOf, type Rows } from "../state/rows.ts";
 import { Store } from "../state/store.ts";
 import type { Task } from "../task/task.ts";
 import type { Backend, Sandbox, Start } from "../world/backend.ts";
@@ -13,9 +14,10 @@ import { startingState } from "./start.ts";
 
 const memory: Backend = { name: "memory", open: async (task) => openInMemory(task) };
 
-/** Opens a fresh sandbox for a task, on its world's backend. */
-export function openSandbox(task: Task): Promise<Sandbox> {
-  return (task.world.backend ?? memory).open(task);
+/** Opens a fresh sandbox for a task, on its world's backend. Its relative times count from `now`. */
+export function openSandbox(task: Task, now = periodOf(task.world).from): Promise<Sandbox> {
+  const timed = hasRelativeTime(task.given) && { given: withTimesAt(task.given, now) as Rows, original: task };
+  return (task.world.backend ?? memory).open(timed ? { ...task, ...timed } : task);
 }
 
 function openInMemory(task: Start): Sandbox {

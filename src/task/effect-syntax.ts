@@ -2,12 +2,13 @@ import { z } from "zod";
 import { EndstateError } from "../base/errors.ts";
 import type { Locate, Path } from "../base/files/document.ts";
 import { type Json, type JsonObject, own } from "../base/json.ts";
+import { cached } from "../base/maps.ts";
 import { SUGGESTING } from "../base/options.ts";
 import { suggest } from "../base/words.ts";
 import { CALLS, HANDOVERS, MESSAGES, SCHEMA } from "../state/changeset.ts";
 import { keyOf } from "../state/rows.ts";
 import type { Key, RowOf } from "../world/db.ts";
-import { describeIssues } from "../world/issues.ts";
+import { describeIssues, showPath } from "../world/issues.ts";
 import type { Table, Tables } from "../world/table.ts";
 import type { World } from "../world/world.ts";
 import { type Effect, MATCHER_KEYS, type Matcher, refsOf, splitRef } from "./effect.ts";
@@ -103,8 +104,26 @@ export function readExpectation({ expect: written, allow = [] }: WrittenExpectat
   return {
     expect,
     uncounted,
-    allow: readEffects(allow, { ...within("allow"), use: "allow", named: expect?.flat() ?? [] }),
+    allow: [
+      ...readEffects(allow, { ...within("allow"), use: "allow", named: expect?.flat() ?? [] }),
+      ...allowedBy(world),
+    ],
   };
+}
+
+const allowedByWorld = new WeakMap<World, readonly Effect[]>();
+
+/** What a world allows in all its tasks. */
+export function allowedBy(world: World): readonly Effect[] {
+  const place = `World "${world.name}"`;
+  const { allow = [] } = world;
+  if (!Array.isArray(allow)) {
+    throw new EndstateError("bad_world", `${place}: \`allow\` is not a list.`, {
+      hint: 'Write it as in a task, such as [{ insert: "sessions" }].',
+    });
+  }
+  const locate = (path: Path) => `${place}, ${showPath(["allow", ...path])}`;
+  return cached(allowedByWorld, world, () => readEffects(allow, { world, use: "allow", locate }));
 }
 
 function readEffects(written: readonly unknown[], list: EffectList): Effect[] {

@@ -1,8 +1,9 @@
 import { z } from "zod";
 import type { Path } from "../base/files/document.ts";
-import { isJsonList, type Json, type JsonObject, own } from "../base/json.ts";
+import { isJsonList, isJsonObject, type Json, type JsonObject, own } from "../base/json.ts";
 import { showValue, suggest } from "../base/words.ts";
 import { comparable } from "../state/comparable.ts";
+import { DURATION_HINT, isDuration } from "../state/period.ts";
 import { keyText } from "../state/rows.ts";
 import { describeIssues } from "../world/issues.ts";
 import type { Literal, Table } from "../world/table.ts";
@@ -17,6 +18,7 @@ const matcherSchema = z.looseObject({
   oneOf: z.array(z.unknown()).min(1).optional(),
   min: bound.optional(),
   max: bound.optional(),
+  within: z.custom(isDuration, "expected a duration such as 30s or 5m").optional(),
   pattern: z.string().refine(compiles, "expected a regular expression").optional(),
   ref: z.string().optional(),
 });
@@ -57,6 +59,9 @@ export function readValues(written: JsonObject, table: Table | undefined, path: 
         refuseField(`\`min\` is above \`max\`, so no ${field} can fit.`, "Swap them.");
       }
     }
+    const isTime = table?.instants?.includes(field) && isJsonObject(value) && !isMatcher(value);
+    if (isTime)
+      refuseField(`${showValue(value)} is neither a time nor a matcher.`, `Write { now: 0s }. ${DURATION_HINT}`);
     if (!table) return [field, value];
     const schema = own(table.row.shape, field);
     if (!schema) return refuseField(`the table has no field "${field}".`, suggest(field, Object.keys(table.row.shape)));

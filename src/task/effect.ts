@@ -1,4 +1,5 @@
 import { isJsonList, isJsonObject, type Json, type JsonObject } from "../base/json.ts";
+import { isDuration, type Period } from "../state/period.ts";
 
 /** Stands for a value in an expectation. Where it has several keys, all must hold. */
 export type Matcher = {
@@ -11,6 +12,10 @@ export type Matcher = {
   /** Bounds, both included: numbers, or ISO dates and times. */
   readonly min?: number | string;
   readonly max?: number | string;
+  /** The time of the trial, moved by this duration: `0s`, `-10d`, `2h`. */
+  readonly now?: string | 0;
+  /** How far from `now` the time may be. The default is a minute. */
+  readonly within?: string | 0;
   /** A regular expression that the text must hold a match of. */
   readonly pattern?: string;
   /** Part of a text, in any letter case, or an item of a list. */
@@ -28,6 +33,8 @@ export const MATCHER_KEYS = [
   "not",
   "min",
   "max",
+  "now",
+  "within",
   "pattern",
   "contains",
   "ref",
@@ -35,7 +42,10 @@ export const MATCHER_KEYS = [
 ] as const;
 
 export function isMatcher(value: Json | undefined): value is Matcher & JsonObject {
-  const keys = isJsonObject(value) ? Object.keys(value) : [];
+  if (!isJsonObject(value)) return false;
+  // Stored JSON may well have these two keys, so they make a matcher only with a duration.
+  if ((value.now !== undefined || value.within !== undefined) && !isDuration(value.now)) return false;
+  const keys = Object.keys(value);
   return keys.length > 0 && keys.every((key) => MATCHER_KEYS.some((known) => known === key));
 }
 
@@ -60,6 +70,8 @@ export interface Effect {
 export interface Expectation {
   readonly anyOf: readonly (readonly Effect[])[];
   readonly allow: readonly Effect[];
+  /** The time that `now` stands for. Without it, the present. */
+  readonly period?: Period;
 }
 
 /** Reads a `ref`: the `as` of an inserted row, and perhaps a field of it. */

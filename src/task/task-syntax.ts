@@ -4,6 +4,7 @@ import type { Locate, Path } from "../base/files/document.ts";
 import { isRecord, own } from "../base/json.ts";
 import { checkOptions, SUGGESTING } from "../base/options.ts";
 import { suggest } from "../base/words.ts";
+import type { RelativeTime } from "../state/period.ts";
 import type { Call } from "../world/call.ts";
 import type { RowOf } from "../world/db.ts";
 import { describeIssue, showPath } from "../world/issues.ts";
@@ -11,6 +12,7 @@ import type { Tables } from "../world/table.ts";
 import type { Tools } from "../world/tool.ts";
 import { toolNamesOf, type World } from "../world/world.ts";
 import { type EffectInput, effectSchema, readExpectation } from "./effect-syntax.ts";
+import { withTimeForms } from "./given-times.ts";
 import { type Check, type Limits, TASK_DEFAULTS, type Task } from "./task.ts";
 
 /** Stands for part of an earlier call's result: `"1.ticket.id"` is `ticket.id` of the first call's. */
@@ -27,13 +29,15 @@ type CallInput<With extends Tools> = {
   };
 }[keyof With & string];
 
+type GivenRow<Stored> = { readonly [Field in keyof Stored]?: Stored[Field] | RelativeTime };
+
 type Scalar = string | number | boolean;
 
 /** A task as it is written. docs/authoring.md describes each key. */
 export interface TaskInput<Of extends Tables = Tables, With extends Tools = Tools> {
   readonly id: string;
   readonly tags?: readonly string[];
-  readonly given?: { readonly [Name in keyof Of]?: readonly Partial<RowOf<Of[Name]>>[] };
+  readonly given?: { readonly [Name in keyof Of]?: readonly GivenRow<RowOf<Of[Name]>>[] };
   readonly user: {
     readonly says: string;
     readonly knows?: Readonly<Record<string, Scalar>>;
@@ -94,7 +98,7 @@ export const taskSchema = z.strictObject({
   given: z
     .record(z.string(), z.array(z.record(z.string(), z.unknown())))
     .optional()
-    .describe("Rows by table, laid over the world's seed rows."),
+    .describe("Rows by table, laid over the world's seed rows. A time can be { now: -10d }."),
   user: z.strictObject({
     says: text.describe("The opening message."),
     knows: z
@@ -175,7 +179,7 @@ export function readTask(input: unknown, worlds: readonly World[], locate: Locat
     world,
     tags: written.tags ?? [],
     locate,
-    given: JSON.parse(JSON.stringify(written.given ?? {})),
+    given: withTimeForms(JSON.parse(JSON.stringify(written.given ?? {})), world.tables, refuse),
     user: {
       ...user,
       knows: Object.fromEntries(Object.entries(user.knows ?? {}).map(([topic, fact]) => [topic, String(fact)])),

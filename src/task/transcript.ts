@@ -1,5 +1,6 @@
 import type { AgentFaultReason } from "../base/errors.ts";
 import type { Changeset } from "../state/changeset.ts";
+import type { Period } from "../state/period.ts";
 import type { Called } from "../world/call.ts";
 
 export type { Called, InjectedFault } from "../world/call.ts";
@@ -24,6 +25,8 @@ export interface Transcript {
   readonly ending: Ending;
   /** What went wrong, when it did not finish by itself. */
   readonly reason?: string;
+  /** When it took place. Runs of 0.1.0 do not say. */
+  readonly period?: Period;
   /** In a gated trial, each time that the gate stepped in. */
   readonly gate?: readonly GateStop[];
 }

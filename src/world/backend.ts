@@ -1,9 +1,11 @@
 import type { Locate } from "../base/files/document.ts";
+import type { JsonObject } from "../base/json.ts";
 import type { Changeset } from "../state/changeset.ts";
 import type { Rows } from "../state/rows.ts";
 import type { CallResult } from "./call.ts";
 import type { Claim } from "./claims.ts";
 import type { RowReader } from "./db.ts";
+import type { Ignore } from "./ignore.ts";
 import type { Rule } from "./rules.ts";
 import type { Tables } from "./table.ts";
 import type { ToolListing, Tools, Toolset } from "./tool.ts";
@@ -16,7 +18,8 @@ export interface WorldContent<Of extends Tables = Tables, With extends Tools = T
   readonly now?: string;
   readonly rules: readonly Rule[];
   readonly claims: readonly Claim[];
-  readonly ignore: Readonly<Record<string, readonly string[] | undefined>>;
+  readonly ignore: Ignore;
+  readonly allow?: readonly JsonObject[];
   /** What the backend found, once it has been prepared. */
   readonly discovered?: Discovered;
 }
@@ -28,6 +31,8 @@ export interface Start {
   readonly world: WorldContent;
   /** Laid over the seed: a row with a known key changes the fields that it names, and any other is appended. */
   readonly given: Rows;
+  /** The task itself, if this is a copy with its relative times worked out for one trial. */
+  readonly original?: Start;
   /** Where a part of the task was written, for messages. */
   readonly locate: Locate;
 }

@@ -4,6 +4,10 @@ import type { Json } from "../base/json.ts";
 import { checkOptions } from "../base/options.ts";
 import { suggest } from "../base/words.ts";
 import type { Comparison } from "../state/comparable.ts";
+import type { TimeForm } from "../state/period.ts";
+
+/** A field, or a path inside it. */
+export type FieldPath<Field extends string> = Field | `${Field}.${string}`;
 
 /** What grading knows of a table. */
 export interface TableShape<Field extends string = string> {
@@ -17,7 +21,9 @@ export interface TableShape<Field extends string = string> {
   /** Fields that point at other rows: at the key of `"table"`, or at `"table.field"`. */
   readonly references?: { readonly [Name in Field]?: string };
   /** Fields that are compared only where a task names them, such as free text. */
-  readonly ignore?: readonly Field[];
+  readonly ignore?: readonly FieldPath<Field>[];
+  /** Set from the world's `ignore`: any change here is free, unless a task expects it. */
+  readonly ignored?: boolean;
   /** Lists whose order means nothing. */
   readonly unordered?: readonly Field[];
   /** Numbers held as text, compared by value: "33" equals "33.00". */
@@ -46,6 +52,8 @@ export interface StoredField {
   read(written: Json): Literal;
   /** Text that may be empty, but never null. */
   readonly requiredText: boolean;
+  /** How it holds a time, if not as ISO text. */
+  readonly timeForm?: TimeForm;
 }
 
 /** What `table` returns. */
@@ -65,7 +73,7 @@ export type Tables = Readonly<Record<string, Table>>;
 type FieldOf<Schema extends z.ZodObject> = keyof z.output<Schema> & string;
 
 export interface TableOptions<Schema extends z.ZodObject, Key extends string>
-  extends Omit<TableShape<FieldOf<Schema>>, "key" | "comparisons" | "link"> {
+  extends Omit<TableShape<FieldOf<Schema>>, "key" | "comparisons" | "link" | "ignored"> {
   /** One schema gives the row's type, its defaults and its validation. Values must be JSON: write dates as text. */
   readonly row: Schema;
   /** The key field, or fields. The default is `id`. */
@@ -84,7 +92,8 @@ export function table<Schema extends z.ZodObject, Key extends string = "id">(
   const key: readonly string[] = [options.key ?? "id"].flat();
   const { generated = [], ignore = [], unordered = [], decimals = [], instants = [], money = [] } = options;
   const fields = Object.keys(options.row.shape);
-  const named = [key, generated, ignore, unordered, decimals, instants, money, Object.keys(options.references ?? {})];
+  const roots = ignore.map((path) => fields.find((field) => path.startsWith(`${field}.`)) ?? path);
+  const named = [key, generated, roots, unordered, decimals, instants, money, Object.keys(options.references ?? {})];
   const unknown = named.flat().find((field) => !fields.includes(field));
   if (unknown !== undefined) {
     throw new EndstateError("bad_world", `A table names the field "${unknown}", which its row does not have.`, {

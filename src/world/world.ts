@@ -1,15 +1,16 @@
 import { EndstateError } from "../base/errors.ts";
-import { type Json, own } from "../base/json.ts";
+import { type Json, type JsonObject, own } from "../base/json.ts";
 import { checkOptions } from "../base/options.ts";
 import { suggest } from "../base/words.ts";
 import { EFFECT_TABLES } from "../state/changeset.ts";
 import type { Backend, Discovered, WorldContent } from "./backend.ts";
 import { type Claim, checkClaimOptions, mistakeInClaims } from "./claims.ts";
 import type { NewRowOf, RowOf } from "./db.ts";
+import { ignoredIn, mistakeInIgnore } from "./ignore.ts";
 import { linkOf } from "./links.ts";
 import { unknownRuleName } from "./rules/names.ts";
 import type { Rule } from "./rules.ts";
-import type { TableShapes, Tables } from "./table.ts";
+import type { FieldPath, TableShapes, Tables } from "./table.ts";
 import { listTools, type Passage, type ToolListing, type Tools } from "./tool.ts";
 
 /** What a suite supplies, so that several suites can share one world's tables and tools. */
@@ -23,8 +24,17 @@ export interface WorldSetup<Of extends Tables = Tables> {
   /** The time in every trial, as ISO 8601 text. Without it, tools see the real time. */
   readonly now?: string;
   readonly rules?: readonly Rule[];
-  /** More fields to leave out of the comparison, by table. */
-  readonly ignore?: { readonly [Name in keyof Of]?: readonly (keyof RowOf<Of[Name]> & string)[] };
+  /**
+   * What is compared only where a task names it, by table: `true` for the whole table, or fields and paths inside
+   * them, such as `metadata.request_id`. Under `"*"` are fields of every table.
+   */
+  readonly ignore?: {
+    readonly [Name in keyof Of | "*"]?: Name extends keyof Of
+      ? true | readonly FieldPath<keyof RowOf<Of[Name]> & string>[]
+      : readonly string[];
+  };
+  /** What may happen in every task, written as a task's `allow` is. */
+  readonly allow?: readonly JsonObject[];
   /** Where the state lives. The default is memory. */
   readonly backend?: Backend;
 }
@@ -61,6 +71,7 @@ const OPTIONS = [
   "now",
   "rules",
   "ignore",
+  "allow",
   "backend",
 ];
 
@@ -104,20 +115,14 @@ function checked<Of extends Tables, With extends Tools>(world: World<Of, With>):
       target ? referenceTarget(target, world.tables).table : [],
     ),
   );
-  for (const name of [...Object.keys(world.seed), ...Object.keys(world.ignore), ...used, ...referenced]) {
+  for (const name of [...Object.keys(world.seed), ...used, ...referenced]) {
     if (!own(world.tables, name)) refuse(`it has no table "${name}"`, suggest(name, Object.keys(world.tables)));
-  }
-  for (const [name, ignored = []] of Object.entries(world.ignore)) {
-    const row = world.tables[name]?.row;
-    // A loose row, as an MCP server's is, may yet get the field.
-    if (!row || (row.def.catchall && row.def.catchall._zod.def.type !== "never")) continue;
-    const fields = Object.keys(row.shape);
-    const stray = ignored.find((field) => !fields.includes(field));
-    if (stray !== undefined) refuse(`${name} has no field "${stray}" to ignore`, suggest(stray, fields));
   }
   const tools = toolNamesOf(world);
   const unknown =
-    unknownRuleName(world.rules, world.tables, tools) ?? mistakeInClaims(world.claims, world.tables, tools);
+    mistakeInIgnore(world.ignore, world.tables) ??
+    unknownRuleName(world.rules, world.tables, tools) ??
+    mistakeInClaims(world.claims, world.tables, tools);
   if (unknown) refuse(unknown.problem, unknown.hint);
   return world;
 }
@@ -141,13 +146,11 @@ export function shapesOf(world: World): TableShapes {
   const cached = shapesByWorld.get(world);
   if (cached) return cached;
   const targets = Object.values(world.tables).flatMap(({ references = {} }) => Object.values(references).map(String));
-  const declared = Object.entries(world.tables).map(([name, { row, newKey: _, "~stored": stored, ...shape }]) => {
+  const declared = Object.entries(world.tables).map(([name, table]) => {
+    const { row, newKey: _, "~stored": stored, ...shape } = table;
     const columns = Object.keys(row.shape).map((field) => ({ name: field, references: shape.references?.[field] }));
     const link = !stored && linkOf({ name, columns, key: shape.key }, targets);
-    return [
-      name,
-      { ...shape, ...(link && { link }), ignore: [...(shape.ignore ?? []), ...(world.ignore[name] ?? [])] },
-    ];
+    return [name, { ...shape, ...(link && { link }), ...ignoredIn(name, table, world.ignore) }];
   });
   const shapes = { ...EFFECT_TABLES, ...Object.fromEntries(declared) };
   shapesByWorld.set(world, shapes);

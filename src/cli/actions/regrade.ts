@@ -191,14 +191,18 @@ function regradeOne(
   const { regradeFailed: _failed, ...notes } = earlierNotes ?? {};
   const kept = { facts, ...(Object.keys(notes).length > 0 && { notes }), source: "regrade" } as const;
   const scope = scopeOffTheClock(new AbortController().signal, (usage: Usage) => writer.addUsage({ ...id, ...usage }));
-  return withSandbox(prepared.task, async (sandbox) => {
-    const { changes } = transcript;
-    const rows = stateAfter(sandbox.rows, changes, shapesOf(prepared.task.world));
-    const evidence = { transcript, changes, rows, unchecked, judged };
-    if (transcript.ending === "error") {
-      return { ...id, ...(await gradeCutShort(prepared, evidence, transcript.reason ?? "")), ...kept };
-    }
-    const { state: _state, ...verdict } = await gradeTrial(prepared, evidence, judge && { judge, scope });
-    return { ...id, ...verdict, ...(await gradeFirstStop(prepared, transcript, sandbox.rows)), ...kept };
-  });
+  return withSandbox(
+    prepared.task,
+    async (sandbox) => {
+      const { changes } = transcript;
+      const rows = stateAfter(sandbox.rows, changes, shapesOf(prepared.task.world));
+      const evidence = { transcript, changes, rows, unchecked, judged };
+      if (transcript.ending === "error") {
+        return { ...id, ...(await gradeCutShort(prepared, evidence, transcript.reason ?? "")), ...kept };
+      }
+      const { state: _state, ...verdict } = await gradeTrial(prepared, evidence, judge && { judge, scope });
+      return { ...id, ...verdict, ...(await gradeFirstStop(prepared, transcript, sandbox.rows)), ...kept };
+    },
+    transcript.period?.from,
+  );
 }

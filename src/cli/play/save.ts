@@ -12,6 +12,7 @@ import type { Finding } from "../../grade/finding.ts";
 import { checkReply } from "../../grade/reply.ts";
 import { type Changeset, netChanges } from "../../state/changeset.ts";
 import { type Effect, refsOf } from "../../task/effect.ts";
+import { allowedBy } from "../../task/effect-syntax.ts";
 import { looksFailed, mapResults } from "../../task/script.ts";
 import { readTask } from "../../task/task-syntax.ts";
 import { agentTexts, callsOf } from "../../task/transcript.ts";
@@ -100,7 +101,9 @@ function outcomeOf({ prepared: { task }, conversation }: Seat, effects: readonly
   return {
     expect: writtenExpect(effects),
     // An allowed effect that points at an expected row by name would point at nothing now.
-    allow: task.allow.filter((effect) => refsOf(effect).length === 0).map(writtenEffect),
+    allow: task.allow
+      .filter((effect) => refsOf(effect).length === 0 && !allowedBy(task.world).includes(effect))
+      .map(writtenEffect),
     reply: {
       mentions: mentions.filter((mention) => holds({ mentions: [mention] })),
       never: never.filter((phrase) => holds({ never: [phrase] })),

@@ -29,13 +29,13 @@ export async function writeSeed(connection: Connection, schema: Schema, world: W
 const firstWrites = new WeakMap<Start, Promise<StartingRows>>();
 
 export async function writeGiven(connection: Connection, schema: Schema, task: Start): Promise<void> {
-  const first = firstWrites.get(task);
+  const first = firstWrites.get(task.original ?? task);
   const earlier = first && (await first.catch(() => undefined));
-  if (earlier) return writeRows(connection, schema, earlier);
+  if (earlier) return writeRows(connection, schema, { ...earlier, rows: task.given });
   const place = (table?: string, at = 0) => task.locate(table ? ["given", table, at] : ["given"]);
   const given: StartingRows = { rows: task.given, code: "bad_task", place, generated: new Map() };
   const writing = writeRows(connection, schema, given).then(() => given);
-  firstWrites.set(task, writing);
+  firstWrites.set(task.original ?? task, writing);
   await writing;
 }
 

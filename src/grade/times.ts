@@ -1,0 +1,44 @@
+import type { Json } from "../base/json.ts";
+import { INSTANT } from "../state/instants.ts";
+import { millisecondsIn, type Period, periodOf } from "../state/period.ts";
+
+const [HOUR, DAY] = [millisecondsIn("1h"), millisecondsIn("1d")];
+
+/** Keeps the fraction apart, because a Date would drop microseconds. A time with no zone is in UTC. */
+export function instantOf(value: Json | undefined): { ms: number; fraction: number } | undefined {
+  const parts = typeof value === "string" ? INSTANT.exec(value) : null;
+  if (!parts) return undefined;
+  const [, day, time = "00:00", seconds = ":00", fraction = "0", zoneHours = "+00", zoneMinutes = "00"] = parts;
+  const ms = Date.parse(`${day}T${time}${seconds}${zoneHours}:${zoneMinutes}`);
+  return Number.isNaN(ms) ? undefined : { ms, fraction: Number(`0.${fraction}`) };
+}
+
+/** Whether a time is that of the trial, moved by `offset`. Undefined if the value is no time. */
+export function isAround(value: Json | undefined, offset: string | 0, within: string | 0, period = periodOf({})) {
+  const [shift, slack] = [millisecondsIn(offset), Math.abs(millisecondsIn(within))];
+  // A value that was cut to whole seconds, or to a day, stands for all of them.
+  const overlaps = (start: number, length = 1000) =>
+    start + length > period.from + shift - slack && start <= period.to + shift + slack;
+  if (typeof value === "number") return overlaps(value) || overlaps(value * 1000);
+  const start = instantOf(value)?.ms;
+  if (start === undefined) return undefined;
+  const [, , time] = INSTANT.exec(String(value)) ?? [];
+  const length = time === undefined ? DAY : undefined;
+  const hasZone = time !== undefined && /(z|utc|[+-]\d\d:?(\d\d)?)$/i.test(String(value));
+  return overlaps(start, length) || (!hasZone && overlaps(start - period.zone * 60_000, length));
+}
+
+/**
+ * The duration from the clock to a time that was worked out from it. Its odd seconds show that: they are the clock's,
+ * a whole number of hours away. One without a fraction says less, so it must be whole days away.
+ */
+export function offsetOf(value: Json, { from, to }: Period): string | undefined {
+  const instant = instantOf(value);
+  const time = typeof value === "number" ? value : instant && Math.floor(instant.ms + instant.fraction * 1000 + 1e-3);
+  if (time === undefined || time % 60_000 === 0 || (typeof value === "number" && Math.abs(time - to) > 400 * DAY))
+    return undefined;
+  const [step, cut] = time % 1000 === 0 ? [DAY, 1000] : [HOUR, 1];
+  const shift = Math.round((time - from) / step) * step;
+  if (time - shift + cut <= from || time - shift > to) return undefined;
+  return shift === 0 ? "0s" : shift % DAY === 0 ? `${shift / DAY}d` : `${shift / HOUR}h`;
+}
