@@ -229,26 +229,31 @@ describeWithShared("τ²-bench's own data", () => {
   const json = async (...args) => JSON.parse((await endstate([...args, "--json"])).stdout);
 
   test.each([
-    ["retail", "t2-retail-gpt41", 299],
-    ["airline", "t2-airline-gpt54", 428],
-  ])("%s gives the tool results recorded in %s", async (world, name, total) => {
+    ["retail", "t2-retail-gpt41", 298, ["Error: An item cannot be replaced with itself"]],
+    ["airline", "t2-airline-gpt54", 428, []],
+  ])("%s gives the tool results recorded in %s", async (world, name, total, inOurWords) => {
     const { tasks } = await openSuite({ source: checkout(world), world: [world] });
     let compared = 0;
+    const reworded = [];
     for (const { messages } of JSON.parse(readFileSync(shared(`transcripts/${name}.json`), "utf8")).simulations) {
       const sandbox = await openSandbox(tasks[0]);
       for (const { id, name: tool, arguments: args } of messages.flatMap(({ tool_calls }) => tool_calls ?? [])) {
-        const { result } = await sandbox.call(tool, args, 1);
+        const { outcome, result } = await sandbox.call(tool, args, 1);
         // The two rows in which the stand-in for the airline's tables differs.
         if (args.reservation_id === "Z7GOZK" || (args.flight_number === "HAT018" && args.date === "2024-05-11"))
           continue;
         const { content } = messages.find((message) => message.id === id);
+        if (outcome === "refused" && content.startsWith("Error: ") && result !== content) {
+          reworded.push(result);
+          continue;
+        }
         expect(result, `${tool} ${JSON.stringify(args)}`).toEqual(
           /^[[{]/.test(content) ? JSON.parse(content) : content,
         );
         compared++;
       }
     }
-    expect(compared).toBe(total);
+    expect([compared, reworded]).toEqual([total, inOurWords]);
   });
 
   test.each([

@@ -97,7 +97,7 @@ function place(file: string, headings: readonly TrialHeading[], suite: Suite, { 
   const found = headings.flatMap(({ task: id, embedded, repetition, locate }, at) => {
     let task: Task;
     try {
-      task = known.get(id) ?? find(id, locate([]));
+      task = known.get(id) ?? find(id, skipUnknown ? file : locate([]));
     } catch (error) {
       if (!(error instanceof EndstateError)) throw error;
       if (skipUnknown) return [];

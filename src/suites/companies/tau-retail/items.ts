@@ -49,7 +49,7 @@ async function priceSwap(
       "item",
       order.items.find(({ item_id }) => item_id === item_ids[at]),
     );
-    if (mustDiffer && id === old.item_id) throw new Refusal("the new item id should be different from the old item id");
+    if (mustDiffer && id === old.item_id) throw new Refusal("an item cannot be replaced with itself");
     const { variants } = existing("product", await db.products.get(old.product_id));
     const variant = Object.hasOwn(variants, id) ? variants[id] : undefined;
     if (version === 2) existing("variant", variant);
