@@ -1,7 +1,7 @@
 import { join } from "node:path";
 import { digest } from "../state/digest.ts";
 import type { DescribedSuite } from "./describe.ts";
-import { FILES, type Manifest } from "./format.ts";
+import { FILES, type Manifest, type WorldRecord } from "./format.ts";
 import type { Run } from "./read.ts";
 import { writeJson } from "./write.ts";
 
@@ -33,7 +33,12 @@ export function recordRegrade({ folder, manifest, suite }: Run, regrade: Regrade
   writeJson(join(folder, FILES.suite), record, 0);
 
   // New trials may be added only if all the stored ones could have come from today's suite.
-  const asToday = regrade.whole && suite.tasks.every(({ id, briefing }) => newTasks.get(id)?.briefing === briefing);
+  const wordsOf = (world?: WorldRecord) => digest([world?.instructions, world?.tools]);
+  const sameWords = suite.worlds.every(
+    (world) => wordsOf(world) === wordsOf(worlds.find(({ name }) => name === world.name)),
+  );
+  const asToday =
+    regrade.whole && sameWords && suite.tasks.every(({ id, briefing }) => newTasks.get(id)?.briefing === briefing);
   const suiteDigest = asToday ? regrade.suite.digest : digest([manifest.suite.digest, regrade.suite.digest]);
   const regraded: Manifest = {
     ...manifest,

@@ -1,4 +1,4 @@
-import { readFileSync } from "node:fs";
+import { cpSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { officialWorlds } from "../../src/suites/companies/official.ts";
@@ -153,6 +153,15 @@ describe("ThinkingBox's own words", () => {
     expect(words).toEqual({ agent: "endstate", tools: "endstate", user: "benchmark", judge: "benchmark" });
     expect(summary.passAt1).toBe(1);
     expect(summary.notices).toContain("In the benchmark's own words: the customer's prompt, the judge's prompt.");
+  });
+
+  test("a regrade does not let trials under other words be added to a run", async () => {
+    const cwd = scratch(DATA);
+    const run = (...more) => endstate(["run", "data", "--agent", "scripted:solver", "--out", "out", ...more], { cwd });
+    await run("-k", "1");
+    cpSync(scratch(CODE), cwd, { recursive: true });
+    expect((await endstate(["regrade", "out"], { cwd })).stderr).toContain("Regraded 1 trial");
+    expect((await run("-k", "2", "--resume")).stderr).toContain("Cannot resume");
   });
 
   const CANCEL = `${SERVER}/toolslib/shop/tools/cancel.py`;
