@@ -20,10 +20,16 @@ export interface AccessOptions {
   readonly lock?: string;
 }
 
-/** Turns the database's no to a write into a Refusal. */
+/** Turns the database's no to a write into a Refusal, which a model will read. */
 export function refusalOr(error: unknown): unknown {
   const declined = error instanceof SqlError && (error.fault === "constraint" || error.fault === "value");
-  return declined ? new Refusal(error.message, { cause: error }) : error;
+  return declined ? new Refusal(withoutRowValues(error), { cause: error }) : error;
+}
+
+/** An error's detail quotes the row, and a trigger may have put a whole record in the message. */
+export function withoutRowValues({ cause, fault, message }: SqlError): string {
+  const summary = cause instanceof Error ? cause.message : message;
+  return (fault === "value" ? summary.replace(/: ".*"$/s, "") : summary).replace(/\((?=[^()]*\S,\S).*\)|\{.*\}/s, "…");
 }
 
 /** Rows over a connection, in whatever transaction it is in. A refused statement leaves that transaction usable. */
@@ -144,7 +150,7 @@ function writable(table: SqlTable, row: Row): [Column, Json][] {
 }
 
 /** The fields that a key's text stands for, if it can be a key of this table. */
-function keyFields({ key: fields }: SqlTable, key: string): Row | undefined {
+export function keyFields({ key: fields }: SqlTable, key: string): Row | undefined {
   const values = fields.length === 1 ? [key] : /^\[".*"\]$/s.test(key) ? parseExactly(key) : undefined;
   if (!isJsonList(values) || values.length !== fields.length) return undefined;
   return Object.fromEntries(fields.map((field, at) => [field, values[at] ?? null]));

@@ -64,7 +64,7 @@ export function changesOf(versions: Iterable<RowVersion>): Change[] {
 
 /** What a cascade or a trigger wrote to a table that is not captured would escape every check. */
 export function uncapturedTable(table: unknown): EndstateError {
-  return new EndstateError("conflict", `A commit may write to ${table}, which is newer than this gate.`, {
-    hint: "Open the gate again, so that it reads the new table, and submit again. Nothing was committed.",
+  return new EndstateError("conflict", `A commit may write to ${table}, which the gate cannot watch yet.`, {
+    hint: "Open the gate once as the table's owner, and try again. Nothing was committed.",
   });
 }

@@ -80,6 +80,10 @@ export function madeBy(expression: string | undefined): Column["made"] {
 
 export const storedTables = (tables: Iterable<SqlTable>) => [...tables].filter(({ view }) => !view);
 
+/** The columns in which the database makes up an id. */
+export const idColumns = ({ columns }: SqlTable) =>
+  columns.flatMap(({ name, made }) => (made === "serial" || made === "random" ? name : []));
+
 export const holdsNumbers = ({ kind, nested }: Column) => !nested && ["integer", "float", "decimal"].includes(kind);
 
 /** The only texts that a CHECK lets into a column, if it says no more than that. `tokens` are its expression's. */

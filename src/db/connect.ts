@@ -6,8 +6,8 @@ import { connectSqlite, type OpenMode } from "./sqlite/connect.ts";
 export interface ConnectOptions {
   /** What a server shows as the client's name. */
   readonly name?: string;
-  /** How many statements a server keeps the plans of. */
-  readonly prepared?: number;
+  /** A pooler may pass the session on to other clients, so nothing is set on it. */
+  readonly shared?: boolean;
   /** How a file is opened. */
   readonly mode?: OpenMode;
 }
@@ -17,7 +17,7 @@ const SERVERS = [{ accepts: isPostgresUrl, connect: connectPostgres }];
 export const isServerUrl = (address: string) => SERVERS.some(({ accepts }) => accepts(address));
 
 /** `address` is a server's URL, or else the path of a SQLite file. */
-export function connect(address: string, { name, prepared, mode }: ConnectOptions = {}): Promise<Connection> {
+export function connect(address: string, { name, shared, mode }: ConnectOptions = {}): Promise<Connection> {
   const server = SERVERS.find(({ accepts }) => accepts(address));
-  return server ? server.connect(address, name, { prepared }) : connectSqlite(address, mode);
+  return server ? server.connect(address, name, { shared }) : connectSqlite(address, mode);
 }

@@ -1,6 +1,7 @@
 import type { Json } from "../base/json.ts";
-import type { Row } from "../state/rows.ts";
-import type { Recorder } from "./capture.ts";
+import type { Row, Rows } from "../state/rows.ts";
+import type { SqlQuery, SqlSession } from "../world/tool.ts";
+import type { RowVersion } from "./capture.ts";
 import type { Column, SqlTable } from "./catalog.ts";
 import type { Lexicon } from "./statements.ts";
 
@@ -11,6 +12,10 @@ export interface Connection {
   query(sql: string, parameters?: readonly Json[]): Promise<Row[]>;
   /** Runs any number of statements, without parameters or results. */
   exec(script: string): Promise<void>;
+  /** Runs statements in order, in one round trip where the database can. A failure skips the rest. */
+  batch(statements: readonly BoundStatement[]): Promise<Row[][]>;
+  /** Runs a statement as the `pg` driver does, in one round trip with `before`. Absent on other databases. */
+  native?(query: SqlQuery, before?: readonly BoundStatement[]): Promise<unknown>;
   inTransaction(): boolean;
   /** False once the server has hung up. */
   alive(): boolean;
@@ -57,23 +62,29 @@ export interface Dialect {
   asGiven(column: Column, value: Json): Json;
   /** Moves the counters behind serial columns past the ids that rows have brought with them. */
   advanceSequences(connection: Connection, table: SqlTable): Promise<void>;
-  /** Joins writes that do not depend on each other into as few statements as the database allows. */
-  batch(statements: readonly BoundStatement[]): readonly BoundStatement[];
 }
 
 /** What it takes to write to a database that other code uses at the same time. */
 export interface LiveDialect {
   /** Starts a transaction that no other set-up overlaps. */
   readonly beginSetUp: readonly string[];
-  /** Starts a captured transaction that no other on `lockTable` overlaps, and then runs `first`. */
-  beginCommit(lockTable: string, first: string): readonly string[];
+  /** Starts a transaction in which each statement sees all that has been committed. */
+  readonly begin: string;
+  /** Ends a `select` that keeps its rows from other writers. */
+  readonly forUpdate: string;
+  /** A statement whose `version` changes when the user's tables do. */
+  readonly schemaVersion: string;
+  /** Absent where a transaction has the whole database to itself. */
+  readonly server?: ServerDialect;
   hasTable(connection: Connection, name: string): Promise<boolean>;
   /** Stands for the tables that there are now. */
   markTables(connection: Connection): Promise<string>;
-  /** Adds to the database whatever `recorder` needs there. */
-  installCapture(connection: Connection, tables: readonly SqlTable[]): Promise<void>;
-  /** Its reading throws if a table that is newer than `mark` may have been written. */
-  recorder(connection: Connection, tables: readonly SqlTable[], mark: string): Promise<Recorder>;
+  /** What it gives reads the writes since the last reading, and throws if a table newer than `mark` may be among them. */
+  recorder(
+    pooled: Connection,
+    tables: readonly SqlTable[],
+    mark: string,
+  ): Promise<(on: Connection) => Promise<Captured>>;
   /** An expression for an id that no one else gets. `reserve` keeps a series for a database that has none. */
   nextSerial(
     connection: Connection,
@@ -83,6 +94,53 @@ export interface LiveDialect {
   ): Promise<string>;
   /** How many broken foreign keys only the commit will notice. */
   danglingReferences(connection: Connection): Promise<number>;
+}
+
+export interface Captured {
+  readonly versions: readonly RowVersion[];
+  /** By table, the ids that each insert was given, where the database keeps count of them. */
+  readonly ids?: Rows;
+}
+
+type Settings = Readonly<Record<string, string>>;
+
+/** From the weakest: a row that a new row refers to, one that was read, and one that is written or stands for others. */
+export type RowLockMode = "refer" | "read" | "write";
+
+export interface ServerFacts {
+  /** The tables whose rows this role may not lock. */
+  readonly unlockable: ReadonlySet<string>;
+  /** Transactions are serializable unless they say otherwise. */
+  readonly serializable: boolean;
+  /** What has to be set for values to be printed as rows hold them. */
+  readonly printing: Settings;
+}
+
+/** What it takes where transactions run side by side. */
+export interface ServerDialect {
+  /** Statements that add what is not there yet. */
+  missingRoutines(connection: Connection): Promise<string[]>;
+  /** Each takes a transaction of its own, and gives up at once if its table is in use. */
+  missingTriggers(connection: Connection, tables: readonly SqlTable[]): Promise<string[]>;
+  inspect(connection: Connection, tables: readonly SqlTable[]): Promise<ServerFacts>;
+  /** The settings of a transaction whose writes are captured. */
+  readonly capturing: Settings;
+  setLocally(settings: Settings): BoundStatement;
+  /** Makes the next inserts take these ids. */
+  beforeCall(ids: Rows, role?: string): BoundStatement;
+  /** Does what a commit would, and puts these settings back. */
+  afterCall(reset: readonly string[]): string[];
+  readonly betweenCalls: string;
+  /** Rewrites a call's statements so that they do not draw `ids` again. */
+  withIds(ids: Rows, tables: ReadonlyMap<string, SqlTable>): (statement: string) => string;
+  /** Ends a `select`. Without `wait`, a lock that is taken is a failure. */
+  rowLock(mode: RowLockMode, wait: boolean): string;
+  /** Takes numbered locks in this order: shared, or exclusive where the number is negative. */
+  lockStripes(stripes: readonly number[], wait: boolean): BoundStatement;
+  /** Makes a serializable transaction fail if it began before this commit and writes under one of these. */
+  markStripes(stripes: readonly number[]): BoundStatement;
+  /** Adds a receipt to the chain. It takes the draft, its latest receipt, the content, and the draft's new fields. */
+  readonly append: string;
 }
 
 export const ROW = "endstate_row";
@@ -133,6 +191,14 @@ export async function transaction<Result>(
   } finally {
     if (connection.inTransaction()) await connection.exec("rollback");
   }
+}
+
+/** The way to a connection for a `sqlTool`, if the database has one. */
+export function sqlSessionOn(connection: Connection): SqlSession | undefined {
+  const { native } = connection;
+  return (
+    native && { run: (query, recover) => (recover ? recoverably(connection, () => native(query)) : native(query)) }
+  );
 }
 
 /** Lets a transaction go on after `work` fails. */

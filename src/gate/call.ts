@@ -1,19 +1,19 @@
-// One tool call on a draft.
+// One tool call on a draft: it runs after the draft's earlier writes, is rolled back, and is logged.
 import { randomUUID } from "node:crypto";
 import { EndstateError } from "../base/errors.ts";
-import { type Json, own } from "../base/json.ts";
-import { seededRandom } from "../base/random.ts";
-import { CALLS, type Change, isEffectTable, netChanges } from "../state/changeset.ts";
-import { runTool, type ToolReply } from "../world/call.ts";
+import { own } from "../base/json.ts";
+import { CALLS, type Change } from "../state/changeset.ts";
+import type { ToolReply } from "../world/call.ts";
 import type { Tools } from "../world/tool.ts";
-import { clockOf } from "../world/world.ts";
 import { isExistingTool, runNow } from "./existing-tool.ts";
-import { type DraftRecord, draftById, statusOf } from "./ledger/drafts.ts";
-import { appendToLog, logOf, requireRoom, stateOf, workIn } from "./ledger/log.ts";
-import { changesBy, stagedCalls, takeCall } from "./machine.ts";
-import { Overlay } from "./overlay.ts";
-import { type Read, recordingReads } from "./reads.ts";
+import { lockedWithLog } from "./ledger/chain.ts";
+import { type DraftRecord, statusOf } from "./ledger/drafts.ts";
+import { appendToLog, type LoggedCall, requireRoom, stateOf } from "./ledger/log.ts";
+import { tracedCalls } from "./ledger/traces.ts";
+import { takeCall, type Workspace } from "./machine.ts";
+import { Replay, type Vetoes } from "./replay.ts";
 import type { Context } from "./settings.ts";
+import type { WorldTransaction } from "./storage/storage.ts";
 
 /** A draft, and which of its attempts this is. */
 export type DraftLease = Pick<DraftRecord, "id" | "lease">;
@@ -31,56 +31,67 @@ export function overtaken({ request }: DraftRecord): EndstateError {
 
 export async function callOn(
   context: Context,
-  attempt: DraftLease,
+  lease: DraftLease,
   offered: Tools,
   name: string,
-  given: unknown,
+  args: unknown,
 ): Promise<ToolReply> {
-  const { storage } = context;
-  const ranAs = context.settings.observeOnly ? randomUUID() : undefined;
-  const world = { ...storage.world, tools: offered };
-  const observing = { ...world, tools: observed(offered, name, ranAs) };
+  const { observeOnly } = context.settings;
+  const vetoes: Vetoes = new Map();
+  const wrapped = own(offered, name);
+  const id = randomUUID();
+  // A wrapped tool is run once, with no transaction open. The call is then taken again, with its answer at hand.
+  let start: (() => Promise<unknown>) | undefined;
+  let answer: Promise<unknown> | undefined;
 
-  // Nothing is written until the log takes the call, so it can be run again if another handle got there first.
-  for (;;) {
-    const draft = await draftById(storage.sql, attempt.id);
-    requireCurrent(draft, attempt);
+  const attempt = async (on: WorldTransaction): Promise<ToolReply | undefined> => {
+    const { draft, log } = await lockedWithLog(on.tx.sql, lease.id);
+    requireCurrent(draft, lease);
     requireRoom(draft);
-    const log = await logOf(storage.sql, draft);
     const state = stateOf(draft, log);
     const open = state.status === "open";
-    const reads: Read[] = [];
-    const run = async (tool: string, args: Json, call: number) => {
-      const pending = open ? changesBy(stagedCalls(state)) : [];
-      const access = new Overlay({ ...storage, live: recordingReads(storage.live, reads) }, pending);
-      const on = { access, now: clockOf(world), random: seededRandom(randomUUID()) };
-      const started = Date.now();
-      const reply = await runTool(open ? observing : world, tool, args, on);
-      const steps = reply.outcome === "ok" ? storage.markStamps(netChanges(access.steps), started) : [];
-      const folded = steps.length > 0 && steps.length < access.steps.length;
-      const unfolded = folded && { steps: access.steps.filter((step) => !isEffectTable(step.table)) };
-      return { ...reply, changes: steps.map((step) => ({ ...marked(step, ranAs), call })), ...unfolded };
+    const runsNow = isExistingTool(wrapped) && (wrapped.readOnly || (observeOnly && open));
+    const outside = (parsed: unknown) => {
+      if (runsNow) start = async () => runNow(wrapped.outside, parsed, id);
+      return answer;
     };
-    const number = workIn(log).calls.length + 1;
-    const entry = await takeCall(world, state, { run }, { tool: name, args: given, number });
-    const logged = await storage.atomically((sql) => appendToLog(sql, draft, { entry, reads: open ? reads : [] }));
-    if (logged) return { outcome: entry.outcome, result: entry.result };
+    const tools = runsNow ? { [name]: { ...wrapped, run: outside } } : offered;
+    const replay = new Replay(context, on, draft.request, vetoes);
+    const staged = open ? tracedCalls(log.slice(draft.dropped), on) : [];
+    const number = state.log.filter(({ kind }) => kind === "call").length + 1;
+
+    let entry: LoggedCall;
+    do {
+      let restored: Promise<void> | undefined;
+      const restore = () => {
+        restored ??= replay.restore(staged);
+        return restored;
+      };
+      const workspace: Workspace = {
+        rows: () => restore().then(() => on.rows),
+        run: (call) => restore().then(() => replay.run(call, tools)),
+        async undo() {},
+      };
+      const terms = { ...draft.request, world: on.world, tools: offered, observeOnly };
+      entry = (await takeCall(terms, state, workspace, { tool: name, args, number })).call;
+      on.tx.requireAlive();
+      replay.undo();
+      if (start && !answer) return undefined;
+    } while (!(await replay.serials.claim()));
+
+    const changes = runsNow ? entry.changes.map((change) => withRanAs(change, id)) : entry.changes;
+    await appendToLog(on.tx.sql, draft, [replay.forLog({ ...entry, changes })]);
+    return { outcome: entry.outcome, result: entry.result };
+  };
+
+  for (;;) {
+    const reply = await context.storage.onWorld(attempt);
+    if (reply) return reply;
+    answer = start?.();
+    await answer?.catch(() => {});
   }
 }
 
-/** Observing must not change what an agent gets back, so a wrapped tool runs at once, and only once. */
-function observed(tools: Tools, name: string, ranAs: string | undefined): Tools {
-  const tool = own(tools, name);
-  if (ranAs === undefined || !isExistingTool(tool)) return tools;
-  let answer: Promise<unknown> | undefined;
-  const run = (args: unknown) => {
-    answer ??= (async () => runNow(tool.outside, args, ranAs))();
-    return answer;
-  };
-  return { ...tools, [name]: { ...tool, run } };
-}
-
-function marked(change: Change, ranAs: string | undefined): Change {
-  const ran = ranAs !== undefined && change.table === CALLS && change.op === "insert";
-  return ran ? { ...change, after: { ...change.after, ranAs } } : change;
+function withRanAs(change: Change, ranAs: string): Change {
+  return change.table === CALLS && change.op === "insert" ? { ...change, after: { ...change.after, ranAs } } : change;
 }

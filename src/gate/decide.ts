@@ -2,17 +2,19 @@
 
 import { TimedOut, within } from "../base/deadline.ts";
 import { messageOf } from "../base/errors.ts";
+import { own } from "../base/json.ts";
 import type { Finding } from "../grade/finding.ts";
 import { matchChanges } from "../grade/match.ts";
 import { checkRules, type RuleCheck } from "../grade/rules.ts";
-import type { Changeset } from "../state/changeset.ts";
+import { type Changeset, netChanges } from "../state/changeset.ts";
 import type { Expectation } from "../task/effect.ts";
-import type { Entry } from "../task/transcript.ts";
+import type { Called, Entry } from "../task/transcript.ts";
 import type { RowReader } from "../world/db.ts";
+import type { RuleContext } from "../world/rules.ts";
 import { shapesOf } from "../world/world.ts";
 import { isGateTool, reasonForReview } from "./gate-tools.ts";
 
-// Every other commit waits while the rules run.
+// A commit holds its locks while the rules run.
 const RULE_SECONDS = 20;
 const MOST_SHOWN = 20;
 
@@ -33,7 +35,8 @@ export interface Decision {
 export const committedMessage = (changes: Changeset) =>
   changes.length > 0 ? "Your changes were committed." : "The request is closed. You changed nothing.";
 
-const IN_REVIEW = "Your changes wait for a person's approval. Nothing has happened yet, so do not say that it has.";
+export const IN_REVIEW =
+  "Your changes wait for a person's approval. Nothing has happened yet, so do not say that it has.";
 
 /** A draft that anything rejects is never put to a person. A failure to read `rows` is thrown. */
 export async function decide(submission: Submission): Promise<Decision> {
@@ -69,7 +72,25 @@ export function gateFinding(rule: string, message: string): Finding {
   return { kind: "rule_broken", by: "rules", rule, message };
 }
 
-async function brokenRules(submission: Submission): Promise<Finding[]> {
+/** Asks the `call` rules before a call runs, because what a tool has shown the agent cannot be taken back. */
+export async function objectionsTo(
+  call: Called,
+  earlier: readonly Called[],
+  terms: Pick<RuleCheck, "world" | "actor" | "facts">,
+  rows: () => Promise<RowReader>,
+): Promise<Finding[]> {
+  const tool = own(terms.world.tools, call.tool);
+  const rules = terms.world.rules.flatMap(({ beforeCall, ...rule }) =>
+    beforeCall && rule.action !== "review" && rule.names.tools?.includes(call.tool)
+      ? { ...rule, check: (context: RuleContext) => beforeCall(context, tool?.readOnly === true) }
+      : [],
+  );
+  if (rules.length === 0 || !tool?.input.safeParse(call.args).success) return [];
+  const changes = netChanges(earlier.flatMap((made) => made.changes));
+  return brokenRules({ ...terms, rules, changes, calls: [...earlier, call], rows: await rows() });
+}
+
+async function brokenRules(submission: RuleCheck): Promise<Finding[]> {
   const calls = submission.calls.filter(({ tool }) => !isGateTool(tool));
   try {
     return await within(RULE_SECONDS, (signal) =>

@@ -10,8 +10,8 @@ import type { Said } from "../task/transcript.ts";
 import type { ToolReply } from "../world/call.ts";
 import { listTools, type ToolListing } from "../world/tool.ts";
 import { callOn, type DraftLease, overtaken, requireCurrent } from "./call.ts";
-import { underLock, withLog } from "./commit.ts";
-import { latestReceipt } from "./ledger/chain.ts";
+import { loaded, underLock, withLog } from "./commit.ts";
+import { latestReceipt, lockedDraft } from "./ledger/chain.ts";
 import { claimKey, type DraftRecord, draftById, draftByKey, statusOf, updateDraft } from "./ledger/drafts.ts";
 import { appendToLog, logOf, requireRoom, stateOf, workIn } from "./ledger/log.ts";
 import { awaitsDecision, offeredTools } from "./machine.ts";
@@ -109,12 +109,12 @@ async function handleOn(context: Context, draft: DraftRecord): Promise<Draft> {
 }
 
 async function submit(context: Context, attempt: DraftLease, aim: "decide" | "report"): Promise<Receipt> {
-  const { isNew, ...recorded } = await underLock(context, attempt.id, async (sql, draft, commit) => {
+  const { isNew, ...recorded } = await underLock(context, attempt.id, async (sql, draft, commit, log) => {
     const repeat = () => ({ draft, receipt: draft.latest(), isNew: false });
     if (statusOf(draft) !== draft.status) return { ...(await expire(context, sql, draft)), isNew: true };
     if (draft.status !== "open" || aim === "report") return repeat();
     requireCurrent(draft, attempt);
-    const submitted = await withLog(sql, draft);
+    const submitted = loaded(draft, log);
     if (!awaitsDecision(stateOf(draft, submitted.log))) return repeat();
     return { ...(await commit(submitted)), isNew: true };
   });
@@ -122,12 +122,13 @@ async function submit(context: Context, attempt: DraftLease, aim: "decide" | "re
   return recorded.draft.status === "committed" ? settleLater(context, recorded.draft) : recorded.receipt;
 }
 
-async function say({ storage }: Context, id: string, entry: Said): Promise<DraftRecord> {
-  for (;;) {
-    const draft = await draftById(storage.sql, id);
+function say({ storage }: Context, id: string, entry: Said): Promise<DraftRecord> {
+  return storage.atomically(async (sql) => {
+    const draft = await lockedDraft(sql, id);
     requireRoom(draft);
-    if (await storage.atomically((sql) => appendToLog(sql, draft, { entry, reads: [] }))) return draft;
-  }
+    await appendToLog(sql, draft, [entry]);
+    return draft;
+  });
 }
 
 async function checkReply(context: Context, id: string, text: string): Promise<Finding[]> {

@@ -26,7 +26,7 @@ export const isGateTool = (name: string) => own(GATE_TOOLS, name) !== undefined;
 
 /** They use nothing of a tool's context. */
 export async function runGateTool(world: World, name: string, args: Json): Promise<ToolReply> {
-  return runTool({ ...world, tables: {} }, name, args, {} as CallEnvironment);
+  return runTool({ ...world, tables: {}, tools: GATE_TOOLS }, name, args, {} as CallEnvironment);
 }
 
 /** Why the agent asked for a review, if it ever did. Starting over does not take the request back. */

@@ -26,7 +26,7 @@ export interface Gate<Of extends Tables = Tables> extends Ledger {
 /** Opens the gate on a database, and sets up or migrates its own tables there. Any number of processes may do so. */
 export async function openGate<Of extends Tables>(options: GateOptions<Of>): Promise<Gate<Of>> {
   const settings = settingsOf(options);
-  const storage = await openDatabase(settings.world, databaseAddress(settings.database), settings.createTables);
+  const storage = await openDatabase(settings.world, databaseAddress(settings.database), settings);
   const context = { storage, settings, versions: versionsOf(settings.world, settings.versions) };
   let closed = false;
   let sweeping: Promise<void> | undefined;

@@ -1,4 +1,6 @@
 // endstate/gate. docs/gate.md is its manual.
+
+export type { SqlClient } from "../db/postgres/client.ts";
 export type { Finding } from "../grade/finding.ts";
 export type { Draft, DraftTools } from "./draft.ts";
 export { type ExistingServer, type ExistingServerOptions, existingServer } from "./existing-server.ts";
@@ -9,3 +11,4 @@ export type { Verification } from "./ledger/verify.ts";
 export type { Receipt, ReceiptEffect } from "./receipt.ts";
 export type { DraftOptions } from "./request.ts";
 export type { GateOptions } from "./settings.ts";
+export { type SqlToolContext, type SqlToolOptions, sqlTool } from "./sql-tool.ts";

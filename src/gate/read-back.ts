@@ -1,33 +1,44 @@
 import { z } from "zod";
 import { own, sameJson } from "../base/json.ts";
-import { type Change, isEffectTable } from "../state/changeset.ts";
+import { type Change, isEffectTable, rowOf } from "../state/changeset.ts";
 import { digest } from "../state/digest.ts";
 import type { Row } from "../state/rows.ts";
 import type { RowReader } from "../world/db.ts";
 import type { World } from "../world/world.ts";
 import { json, type Sql, select } from "./ledger/sql.ts";
 import { type Receipt, type ReceiptEffect, rowId } from "./receipt.ts";
+import { HIDDEN } from "./secret-columns.ts";
+import { type Context, sessionFor } from "./settings.ts";
 
 const MOST_LATER_RECEIPTS = 2000;
 
 export type ReadBack = Pick<Receipt, "effects" | "readBack">;
 
+/** The fields that a receipt has whole. */
+const shownOf = (row: Row): Row =>
+  Object.fromEntries(Object.entries(row).filter(([, value]) => !JSON.stringify(value).includes(HIDDEN)));
+
 /**
- * Reads a commit's rows again, in another transaction than the one that wrote them. It needs no lock, because a later
- * commit's rows and its receipt appear together.
+ * Reads a commit's rows again, outside any transaction. It needs no lock, because a later commit's rows and its receipt
+ * appear together.
  */
-export async function readBack(sql: Sql, rows: RowReader, world: World, receipt: Receipt): Promise<ReadBack> {
-  const found = new Map<Change, Row | undefined>();
-  for (const { change } of receipt.effects) {
-    if (!isEffectTable(change.table)) found.set(change, await storedRow(rows, world, change));
-  }
-  const holds = (change: Change) => sameJson(found.get(change), change.after);
-  const moved = [...found.keys()].filter((change) => !holds(change));
-  // A busy row has moved on by now. The next commit to touch it has recorded how it found it.
-  const later = moved.length > 0 ? await nextChanges(sql, receipt) : undefined;
-  for (const change of moved) {
-    const next = later?.get(rowId(change));
-    if (next) found.set(change, next.before);
+export async function readBack({ storage, settings }: Context, receipt: Receipt): Promise<ReadBack> {
+  const rows = storage.reader(sessionFor(settings, receipt).settings);
+  const changes = receipt.effects.map(({ change }) => change).filter(({ table }) => !isEffectTable(table));
+  const found = new Map(
+    await Promise.all(changes.map(async (change) => [change, await storedRow(rows, storage.world, change)] as const)),
+  );
+  const holds = (change: Change) => {
+    const [row, { after }] = [found.get(change), change];
+    return row && after
+      ? Object.entries(shownOf(after)).every(([field, value]) => sameJson(own(row, field), value))
+      : row === after;
+  };
+  const moved = changes.filter((change) => !holds(change));
+  // A busy row has moved on by now. The later commits to touch it have recorded how they found it.
+  for (const later of moved.length > 0 ? (await laterChanges(storage.sql, receipt)).reverse() : []) {
+    const change = moved.find((one) => rowId(one) === rowId(later));
+    if (change) found.set(change, later.before && { ...found.get(change), ...later.before });
   }
 
   const note = "It was committed, but something else had changed the row when it was read back.";
@@ -40,13 +51,13 @@ export async function readBack(sql: Sql, rows: RowReader, world: World, receipt:
 }
 
 async function storedRow(rows: RowReader, world: World, change: Change): Promise<Row | undefined> {
-  if (own(world.tables, change.table)?.key.length !== 0) return rows.get(change.table, change.key);
+  const byKey = own(world.tables, change.table)?.key.length !== 0 && !change.key.startsWith(HIDDEN);
   // A trigger's log table may have no key, so its row is looked for by content.
-  return (await rows.find(change.table, change.after ?? change.before))[0];
+  return byKey ? rows.get(change.table, change.key) : (await rows.find(change.table, shownOf(rowOf(change))))[0];
 }
 
-/** For each row, the first change that was committed after this receipt's. */
-async function nextChanges(sql: Sql, { sequence }: Receipt): Promise<Map<string, Change>> {
+/** What was committed after this receipt, in order. */
+async function laterChanges(sql: Sql, { sequence }: Receipt): Promise<Change[]> {
   const receipts = await select(
     sql,
     z.object({ body: json<Receipt>() }),
@@ -55,6 +66,5 @@ async function nextChanges(sql: Sql, { sequence }: Receipt): Promise<Map<string,
   );
   // Only a commit's own receipt has no read-back. The others repeat a commit that may be older.
   const commits = receipts.filter(({ body }) => body.outcome === "committed" && !body.readBack);
-  const changes = commits.flatMap(({ body }) => body.effects.map(({ change }) => change));
-  return new Map(changes.reverse().map((change) => [rowId(change), change]));
+  return commits.flatMap(({ body }) => body.effects.map(({ change }) => change));
 }

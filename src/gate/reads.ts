@@ -1,55 +1,40 @@
-import { canonicalJson } from "../base/json.ts";
-import type { Finding } from "../grade/finding.ts";
-import { digest } from "../state/digest.ts";
-import type { Row } from "../state/rows.ts";
+import { keyOf, type Row } from "../state/rows.ts";
 import type { RowReader } from "../world/db.ts";
+import type { TableShapes } from "../world/table.ts";
 
-export type Query =
+const MOST_KEYS = 10;
+
+/** A read that a commit relies on. */
+export type Dependency = (
   | { readonly kind: "get"; readonly table: string; readonly key: string }
-  | { readonly kind: "find" | "count"; readonly table: string; readonly where?: Row };
+  | { readonly kind: "find" | "count"; readonly table: string; readonly where?: Row }
+) & {
+  /** The keys of the rows that it gave, if they were few. */
+  readonly found?: readonly string[];
+  /** A rule made it, or a call that wrote. Otherwise the agent only looked. */
+  readonly decides?: boolean;
+};
 
-/** A question put to the live data, and the hash of its answer. Asking again finds new rows as well as changed ones. */
-export type Read = Query & { readonly answer: string };
+export interface Read {
+  readonly dependency: Dependency;
+  readonly answer: unknown;
+  /** Puts the same question to `rows`. */
+  ask(rows: RowReader): unknown;
+}
 
-/** Reads `live`, and adds to `reads` what it saw. */
-export function recordingReads(live: RowReader, reads: Read[]): RowReader {
-  const seen = new Set<string>();
-  const record = <Answer>(query: Query, answer: Answer) => {
-    const read = { ...query, answer: digest(answer ?? null) };
-    const text = canonicalJson(read);
-    if (!seen.has(text)) reads.push(read);
-    seen.add(text);
+/** Reads `rows`, and adds to `reads` what it saw. */
+export function recordingReads(rows: RowReader, shapes: TableShapes, reads: Read[]): RowReader {
+  const record = async <Answer>(query: Dependency, ask: (rows: RowReader) => Answer | Promise<Answer>) => {
+    const answer = await ask(rows);
+    const given = (query.kind === "count" ? [] : [answer ?? []].flat()) as Row[];
+    const key = shapes[query.table]?.key ?? [];
+    const found = key.length > 0 && given.length <= MOST_KEYS ? given.map((row) => keyOf(row, key)) : [];
+    reads.push({ dependency: { ...query, ...(found.length > 0 && { found }) }, answer, ask });
     return answer;
   };
   return {
-    get: async (table, key) => record({ kind: "get", table, key }, await live.get(table, key)),
-    find: async (table, where) => record({ kind: "find", table, where }, await live.find(table, where)),
-    count: async (table, where) => record({ kind: "count", table, where }, await live.count(table, where)),
+    get: (table, key) => record({ kind: "get", table, key }, (on) => on.get(table, key)),
+    find: (table, where) => record({ kind: "find", table, where }, (on) => on.find(table, where)),
+    count: (table, where) => record({ kind: "count", table, where }, (on) => on.count(table, where)),
   };
-}
-
-/** A finding for each read that would now be answered differently. */
-export async function staleReads(reads: readonly Read[], live: RowReader): Promise<Finding[]> {
-  const answers = new Map<string, string>();
-  const stale = new Map<string, Finding>();
-  for (const { answer, ...query } of reads) {
-    const text = canonicalJson(query);
-    const current = answers.get(text) ?? digest((await ask(live, query)) ?? null);
-    answers.set(text, current);
-    if (current !== answer) stale.set(text, findingOf(query));
-  }
-  return [...stale.values()];
-}
-
-function ask(live: RowReader, query: Query) {
-  return query.kind === "get" ? live.get(query.table, query.key) : live[query.kind](query.table, query.where);
-}
-
-function findingOf(query: Query): Finding {
-  const base = { kind: "rule_broken", by: "rules", rule: "unchanged-since-read", table: query.table } as const;
-  if (query.kind === "get") {
-    return { ...base, key: query.key, message: `${query.table} ${query.key} has changed since it was read.` };
-  }
-  const which = query.where && Object.keys(query.where).length > 0 ? ` with ${canonicalJson(query.where)}` : "";
-  return { ...base, message: `The rows of ${query.table}${which} have changed since they were read.` };
 }

@@ -2,8 +2,10 @@
 import { redact } from "../base/secrets.ts";
 import { CALLS, type Changeset, isEffectTable } from "../state/changeset.ts";
 import { digest } from "../state/digest.ts";
+import type { Rows } from "../state/rows.ts";
 import { appendReceipt, type LockedDraft } from "./ledger/chain.ts";
 import type { DraftRecord } from "./ledger/drafts.ts";
+import { saveGivenRows } from "./ledger/given-rows.ts";
 import { type LogLine, sealOf, stateOf, type Work } from "./ledger/log.ts";
 import { stageOutgoing } from "./ledger/outbox.ts";
 import type { Sql } from "./ledger/sql.ts";
@@ -11,7 +13,7 @@ import { afterDecision, type DraftStatus } from "./machine.ts";
 import { progressOf, type Receipt, type ReceiptBody, type ReceiptEffect } from "./receipt.ts";
 import { type Context, type Settings, secondsFromNow } from "./settings.ts";
 
-/** A draft, as it stands under the gate's lock. */
+/** A draft, as it stands with its row locked. */
 export interface LoadedDraft {
   readonly draft: LockedDraft;
   readonly log: readonly LogLine[];
@@ -21,6 +23,8 @@ export interface LoadedDraft {
 export interface Conclusion
   extends Pick<ReceiptBody, "outcome" | "findings" | "message" | "reason" | "ruling" | "wouldHave"> {
   readonly changes: Changeset;
+  /** The rows that a stopped draft saw. */
+  readonly given?: Rows;
 }
 
 export interface Recorded {
@@ -36,13 +40,14 @@ export function changesetName(draft: string, decision: number, { calls, reads }:
 /** Until then, nobody else sends a draft's effects. It leaves time for a look, a send and another look. */
 export const leaseEnd = ({ sendSeconds }: Settings) => secondsFromNow(4 * sendSeconds);
 
+/** It commits the transaction that it is in. */
 export async function record(
   context: Context,
   sql: Sql,
   { draft, log, work }: LoadedDraft,
   conclusion: Conclusion,
 ): Promise<Recorded> {
-  const { changes, ...found } = withoutSecrets(conclusion);
+  const { changes, given, ...found } = withoutSecrets(conclusion);
   const { outcome, ruling } = found;
   const decision = draft.decisions + 1;
   const effects = effectsOf(changes, work, outcome === "committed" ? draft.id : undefined);
@@ -60,8 +65,9 @@ export async function record(
   };
   const state = afterDecision(stateOf(draft, log), outcome);
   const next = { ...state, due: dueIn(state.status, context.settings) };
-  const receipt = await appendReceipt(sql, draft, content, next);
   if (outcome === "committed") await stageOutgoing(sql, draft.id, effects);
+  if (given) await saveGivenRows(sql, draft.id, decision, given);
+  const receipt = await appendReceipt(sql, draft, content, next);
   return { draft: { ...draft, ...next, receipt: receipt.sequence }, receipt };
 }
 

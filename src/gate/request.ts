@@ -7,8 +7,8 @@ import type { Expectation } from "../task/effect.ts";
 import { type EffectInput, readExpectation } from "../task/effect-syntax.ts";
 import type { Task } from "../task/task.ts";
 import { showPath } from "../world/issues.ts";
-import { DEFAULT_ACTOR } from "../world/rules.ts";
 import type { Tables } from "../world/table.ts";
+import { DEFAULT_ACTOR } from "../world/tool.ts";
 import type { World } from "../world/world.ts";
 import { draftByKey } from "./ledger/drafts.ts";
 import type { Request } from "./receipt.ts";
@@ -50,10 +50,10 @@ export function requestOf(options: unknown, world: World): Request {
 }
 
 /** As in a test, an effect that fits several rows must say how many. A repeat is not asked again: the rows move on. */
-export async function refuseAmbiguousRequest(request: Request, { world, sql, live }: Storage): Promise<void> {
+export async function refuseAmbiguousRequest(request: Request, { world, sql, reader }: Storage): Promise<void> {
   const { anyOf, uncounted } = expectationOf(request, world) ?? {};
   if (!uncounted?.size || (await draftByKey(sql, request.key))) return;
-  await refuseAmbiguous({ world, expect: anyOf, uncounted }, live).catch(asBadOption);
+  await refuseAmbiguous({ world, expect: anyOf, uncounted }, reader()).catch(asBadOption);
 }
 
 /** Nothing if the host left the outcome to the rules. */

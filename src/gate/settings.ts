@@ -9,6 +9,7 @@ import type { Tables } from "../world/table.ts";
 import type { World } from "../world/world.ts";
 import type { Sender } from "./existing-tool.ts";
 import { isGateTool } from "./gate-tools.ts";
+import type { Request } from "./receipt.ts";
 import type { Storage } from "./storage/storage.ts";
 import type { Versions } from "./versions.ts";
 
@@ -25,6 +26,12 @@ export interface GateOptions<Of extends Tables = Tables> {
   readonly senders?: Readonly<Record<string, Sender<Payload> | Sender<Payload>["send"]>>;
   /** Commits whatever the rules say, and records what they would have stopped. */
   readonly observeOnly?: boolean;
+  /** On Postgres: the role and the settings that a request's tools run with, for row security. */
+  session?(request: Pick<Request, "actor" | "facts">): Partial<Session>;
+  /** By table, columns that no receipt or log may hold, beside those that are plainly named as secrets. */
+  readonly secret?: Readonly<Record<string, readonly string[]>>;
+  /** The most connections to Postgres. The default is 10. */
+  readonly connections?: number;
   /** Written on each receipt. Without a name of yours, the policy and the rules are named by a hash. */
   readonly versions?: Partial<Omit<Versions, "endstate">>;
   /** How long a draft stays open. The default is an hour. */
@@ -57,6 +64,9 @@ const settingsSchema = z.strictObject({
     .record(z.string(), z.union([send.transform((run): Sender<Payload> => ({ send: run })), sender]))
     .default({}),
   observeOnly: z.boolean().default(false),
+  session: callback<NonNullable<GateOptions["session"]>>().optional(),
+  secret: z.record(z.string(), z.array(z.string())).default({}),
+  connections: z.int().positive().default(10),
   versions: z.strictObject({ agent: z.string(), policy: z.string(), rules: z.string() }).partial().default({}),
   draftSeconds: seconds(YEAR).default(3600),
   reviewSeconds: seconds(YEAR).default(7 * 86_400),
@@ -72,6 +82,24 @@ export interface Context {
   readonly storage: Storage;
   readonly settings: Settings;
   readonly versions: Versions;
+}
+
+export interface Session {
+  readonly role?: string;
+  /** Such as `{ "app.customer": "7" }`. Rules get these too, but not the role. */
+  readonly settings: Readonly<Record<string, string>>;
+}
+
+const sessionSchema = z.strictObject({
+  role: z.string().min(1).optional(),
+  settings: z.record(z.string(), z.union([z.string(), z.number(), z.boolean()]).transform(String)).default({}),
+});
+
+export function sessionFor({ session }: Settings, { actor, facts }: Pick<Request, "actor" | "facts">): Session {
+  if (!session) return { settings: {} };
+  const given: unknown = session({ actor, facts });
+  const hint = "Return { role, settings } at once, with a value for each setting.";
+  return checked(sessionSchema, given instanceof Promise ? null : given, "openGate's session", hint);
 }
 
 export const secondsFromNow = (count: number) => Date.now() + Math.ceil(count * 1000);
@@ -96,6 +124,11 @@ export function settingsOf(options: object): Settings {
   }
   // An unset DATABASE_URL must not send production's commits to a local file.
   if ("database" in options) databaseAddress(settings.database ?? "");
+  if (settings.session && !isServerUrl(settings.database ?? "")) {
+    throw new EndstateError("bad_option", "openGate has `session`, and SQLite has no roles or settings.", {
+      hint: "Scope the tools by their `facts`, or by a `call` rule.",
+    });
+  }
   const taken = Object.keys(settings.world.tools).find(isGateTool);
   if (taken) {
     throw new EndstateError("bad_world", `World "${settings.world.name}" has a tool "${taken}", as the gate does.`, {

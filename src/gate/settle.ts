@@ -4,7 +4,7 @@ import { canonicalJson } from "../base/json.ts";
 import { isEffectTable } from "../state/changeset.ts";
 import { underLock, withLog } from "./commit.ts";
 import { deliver } from "./deliver.ts";
-import { appendReceipt, type LockedDraft, latestReceipt, lockedDraft } from "./ledger/chain.ts";
+import { appendIfLatest, appendReceipt, type LockedDraft, latestReceipt, lockedDraft } from "./ledger/chain.ts";
 import { type DraftRecord, draftById, dueDrafts, statusOf, updateDraft } from "./ledger/drafts.ts";
 import { outgoingOf } from "./ledger/outbox.ts";
 import type { Sql } from "./ledger/sql.ts";
@@ -19,9 +19,13 @@ const sendsAnything = ({ effects }: Receipt) => effects.some(({ change }) => isE
 export async function settleNow(context: Context, { draft, receipt }: Recorded): Promise<Receipt> {
   if (receipt.outcome !== "committed") return receipt;
   try {
-    const { sql, live, world } = context.storage;
     // Before the outbox: a receiver may be slow, and the host may well answer it by updating these very rows.
-    const read = await readBack(sql, live, world, receipt);
+    const read = await readBack(context, receipt);
+    if (!sendsAnything(receipt)) {
+      const next = { ...receipt, ...read, ...progressOf(receipt.outcome, read.effects) };
+      const appended = await context.storage.atomically((sql) => appendIfLatest(sql, draft, next, { due: null }));
+      if (appended) return appended;
+    }
     const due = sendsAnything(receipt) ? await deliver(context, draft) : null;
     return await catchUp(context, draft.id, { read, done: { lease: draft.lease, due } });
   } catch (error) {
@@ -57,13 +61,15 @@ interface News {
 }
 
 /** Brings a decided draft's receipt up to date. It adds to the chain only if there is something new to say. */
-export function catchUp(context: Context, id: string, { done, reply, ...news }: News): Promise<Receipt> {
-  return context.storage.exclusively(async ({ sql, rows }) => {
+export async function catchUp(context: Context, id: string, { done, reply, ...news }: News): Promise<Receipt> {
+  const { storage } = context;
+  const known = news.read ? undefined : await latestReceipt(storage.sql, await draftById(storage.sql, id));
+  const readNow = known?.outcome === "committed" && !known.readBack ? await readBack(context, known) : news.read;
+  return storage.atomically(async (sql) => {
     const draft = await lockedDraft(sql, id);
     const last = draft.latest();
     const committed = last.outcome === "committed";
-    const read =
-      committed && !last.readBack ? (news.read ?? (await readBack(sql, rows, context.storage.world, last))) : last;
+    const read = (committed && !last.readBack && readNow) || last;
     const effects = committed && sendsAnything(last) ? await withOutbox(sql, id, read.effects) : read.effects;
     const next = { ...last, readBack: read.readBack, reply: reply ?? last.reply, ...progressOf(last.outcome, effects) };
     const due = done?.lease === draft.lease ? done.due : draft.due;

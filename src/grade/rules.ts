@@ -4,7 +4,8 @@ import { pause } from "../base/pause.ts";
 import { type Changeset, callThatWrote } from "../state/changeset.ts";
 import type { Called } from "../task/transcript.ts";
 import { InvalidRow, type RowReader, readDb } from "../world/db.ts";
-import { type Breach, DEFAULT_ACTOR, type Rule } from "../world/rules.ts";
+import type { Breach, Rule } from "../world/rules.ts";
+import { DEFAULT_ACTOR } from "../world/tool.ts";
 import { clockOf, shapesOf, toolsOf, type World } from "../world/world.ts";
 import type { Finding } from "./finding.ts";
 import { groupFindings } from "./group.ts";
@@ -19,6 +20,8 @@ export interface RuleCheck {
   readonly facts?: JsonObject;
   /** When the changes were made. Without it, by the world's clock. */
   readonly now?: Date;
+  /** In place of the world's. */
+  readonly rules?: readonly Rule[];
   /** Also run the rules that only ask for a review. A test has no reviewer, and needing one is no fault. */
   readonly withReviews?: boolean;
 }
@@ -26,7 +29,7 @@ export interface RuleCheck {
 /** The rules that a changeset breaks. A rule that throws is broken; a failure to read `rows` is thrown. */
 export async function checkRules(check: RuleCheck): Promise<Finding[]> {
   const { world, changes, actor = DEFAULT_ACTOR, facts = {}, now = clockOf(world) } = check;
-  const rules = world.rules.filter(({ action }) => action !== "review" || check.withReviews);
+  const rules = (check.rules ?? world.rules).filter(({ action }) => action !== "review" || check.withReviews);
   if (rules.length === 0) return [];
 
   const calls = check.calls.filter(tookEffect).map((call) => withDefaults(call, world));

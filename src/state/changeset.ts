@@ -9,6 +9,8 @@ interface ChangeBase {
   readonly rewrittenBy?: Readonly<Record<string, number>>;
   /** Fields whose new value the backend saw the database make up, such as a `now()` default. */
   readonly generated?: readonly string[];
+  /** At the gate: a trigger inserted this row, and no statement of the call's. */
+  readonly byTrigger?: boolean;
 }
 
 /** One row inserted, updated or deleted, with the whole row before and after. */

@@ -34,6 +34,8 @@ export interface Transcript {
 export interface GateStop {
   /** `cancelled` is the draft of an agent that did not finish, and `false_claim` a reply that was withheld. */
   readonly outcome: "rejected" | "review" | "cancelled" | "false_claim";
+  /** The call that a rule refused before it ran. The rest of the draft went on. */
+  readonly call?: number;
   /** How many entries came before. */
   readonly after: number;
   readonly findings: readonly { readonly message: string; readonly rule?: string }[];

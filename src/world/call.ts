@@ -6,7 +6,7 @@ import type { Row } from "../state/rows.ts";
 import { openDb, type RowAccess } from "./db.ts";
 import { describeIssues } from "./issues.ts";
 import { isRefusal } from "./refusal.ts";
-import type { ToolContext, Toolset } from "./tool.ts";
+import { DEFAULT_ACTOR, type SqlSession, type ToolContext, type Toolset } from "./tool.ts";
 
 /** A call to make, as solutions and recordings write it. */
 export interface Call {
@@ -65,11 +65,12 @@ export function unknownTool(name: string, known: readonly string[]): ToolReply {
   return failedReply("unknown_tool", shown, `There is no tool named "${shown}". ${suggest(shown, known)}`);
 }
 
-export interface CallEnvironment {
+export interface CallEnvironment extends Partial<Pick<ToolContext, "actor" | "facts">> {
   /** Also takes the rows of `$messages`, `$handovers` and `$calls`. */
   readonly access: RowAccess;
   readonly now: Date;
   readonly random: Random;
+  readonly sql?: SqlSession;
 }
 
 /**
@@ -105,9 +106,13 @@ async function recordEffect(access: RowAccess, table: string, fields: object): P
   await access.insert(table, asJson({ ...fields, id: await access.nextSerial(table) }) as Row);
 }
 
-function contextFor(world: Toolset, { access, now, random }: CallEnvironment): ToolContext {
+function contextFor(world: Toolset, on: CallEnvironment): ToolContext {
+  const { access, now, random, actor = DEFAULT_ACTOR, facts = {} } = on;
   return {
     db: openDb(world.tables, access),
+    actor,
+    facts,
+    "~sql": on.sql,
     now,
     random,
     knowledge: world.knowledge,

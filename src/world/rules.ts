@@ -8,9 +8,6 @@ import type { Tables } from "./table.ts";
 
 export type RuleKind = "states" | "permissions" | "limit" | "invariant";
 
-/** Who acts, when neither the host nor the test says. */
-export const DEFAULT_ACTOR = "agent";
-
 /** What a rule looks at. */
 export interface RuleContext<Of extends Tables = Tables> {
   /** The state with the changes applied. At the gate, this is the live data inside the committing transaction. */
@@ -71,6 +68,8 @@ export interface Rule extends RuleOptions {
   check(context: RuleContext): Promise<readonly Breach[]>;
   /** Asked before a call at the gate, because a read cannot be taken back. */
   mayCall?(tool: string, actor: string): boolean;
+  /** Checks the last of the calls, which has not run yet. */
+  beforeCall?(context: RuleContext, readOnly: boolean): Promise<readonly Breach[]>;
 }
 
 /** The values that a `where` looks for. */

@@ -6,6 +6,9 @@ import type { Random } from "../base/random.ts";
 import type { Db } from "./db.ts";
 import type { Tables } from "./table.ts";
 
+/** Who acts, when neither the host nor the test says. */
+export const DEFAULT_ACTOR = "agent";
+
 /** A passage of the world's knowledge base. */
 export interface Passage {
   readonly source: string;
@@ -19,9 +22,31 @@ export type OutgoingMessage = JsonObject & {
   readonly to: string;
 };
 
+/** One statement, as the `pg` driver takes it. */
+export interface SqlQuery {
+  readonly text: string;
+  readonly values?: readonly unknown[];
+  readonly rowMode?: string;
+  readonly types?: unknown;
+}
+
+/** The transaction that a call runs in, on Postgres. */
+export interface SqlSession {
+  /** With `recover`, a statement that fails leaves the transaction usable. */
+  run(query: SqlQuery, recover: boolean): Promise<unknown>;
+  /** The tool has asked for more than READ COMMITTED. */
+  isolate?(): void;
+}
+
 /** What a tool's `run` is given beside its arguments. */
 export interface ToolContext<Of extends Tables = Tables> {
   readonly db: Db<Of>;
+  /** Whose permissions apply. It is `"agent"` in a test. */
+  readonly actor: string;
+  /** What the host knows of this request, such as who is signed in. Empty in a test. */
+  readonly facts: JsonObject;
+  /** For `sqlTool`. */
+  readonly "~sql"?: SqlSession;
   /** The world's clock. */
   readonly now: Date;
   /** Seeded by the task, so that a replay makes the same draws. */

@@ -20,18 +20,30 @@ function beforeReadBack(meanwhile) {
 onBothDatabases("drafts at the same time", (newDatabase) => {
   const open = async () => gateOn(await newDatabase(), { world: shopWith({ tools }) });
 
-  test("no update is lost: the second writer is told to read again", async () => {
+  test("no update is lost: two drafts that each add one add two", async () => {
     const { gate, sql } = await open();
-    const raise = ["raise", { id: "ORD-2" }];
-    const [first, second] = [await drafted(gate, "a", raise), await drafted(gate, "b", raise)];
-    await first.submit();
-    expect(await second.submit()).toMatchObject({
-      outcome: "conflict",
-      message: expect.stringContaining("orders ORD-2 has changed"),
-    });
-    await second.agent.call(...raise);
-    expect((await second.submit()).done).toBe(true);
+    const drafts = [
+      await drafted(gate, "a", ["raise", { id: "ORD-2" }]),
+      await drafted(gate, "b", ["raise", { id: "ORD-2" }]),
+    ];
+    expect(await Promise.all(drafts.map((draft) => draft.submit()))).toMatchObject([{ done: true }, { done: true }]);
     expect(Number((await sql("select total from orders where id = 'ORD-2'"))[0].total)).toBe(102);
+  });
+
+  test("a column that has changed since is a conflict, and the row's other columns are not", async () => {
+    const { gate, sql } = await open();
+    const hold = ["set_status", { id: "TKT-1", status: "hold" }];
+    const draft = await drafted(gate, "a", hold);
+    await sql("update tickets set status = 'solved'");
+    expect(await draft.submit()).toMatchObject({
+      outcome: "conflict",
+      message: expect.stringContaining("tickets TKT-1 has changed since it was read (status)"),
+    });
+    await draft.agent.call(...hold);
+    await sql(`update tickets set "order" = 'ORD-2'`);
+    expect((await draft.submit()).effects).toMatchObject([
+      { stage: "verified", change: { after: { status: "hold" } } },
+    ]);
   });
 
   test.each([

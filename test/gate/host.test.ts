@@ -27,16 +27,19 @@ onBothDatabases("beside the host's own code", (newDatabase, dialect) => {
     }
   });
 
-  test("a cascade into a table that is newer than the gate waits for the gate to be opened again", async () => {
-    const { gate, sql, database } = await open();
-    await sql("create table unrelated (id integer)");
+  test("a table and a column that are added while the gate is open are used and watched", async () => {
+    const { gate, sql } = await open();
     expect((await submitted(gate, "a", ["add"])).done).toBe(true);
+    await sql("alter table notes add column mood text default 'calm'");
     await sql("create table pins (id integer primary key, note integer references notes on delete cascade)");
     await sql("insert into pins values (1, 1)");
-    await expect(submitted(gate, "b", ["remove", { id: 1 }])).rejects.toThrow(/pins, which is newer than this gate/);
-    const reopened = await gateOn(database, { world: defineWorld({ name: "notes", tools }) });
-    const { effects } = await (await reopened.gate.resume("b")).submit();
-    expect(effects.map(({ change }) => change.table)).toEqual(["notes", "pins"]);
+    const { effects } = await submitted(gate, "b", ["remove", { id: 1 }]);
+    expect(effects.map(({ change }) => change.before)).toEqual(
+      expect.arrayContaining([
+        { id: 1, body: "new", mood: "calm" },
+        { id: 1, note: 1 },
+      ]),
+    );
   });
 
   test("tools and rules get the real time, though the world's tests fix it", async () => {

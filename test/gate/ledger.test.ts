@@ -6,24 +6,14 @@ import { connectSqlite } from "../../src/db/sqlite/connect.ts";
 import { decide } from "../../src/gate/decide.ts";
 import { existingTool, openGate, openLedger } from "../../src/gate/index.ts";
 import { MIGRATIONS, migrate } from "../../src/gate/ledger/migrations.ts";
-import { sqlOn } from "../../src/gate/storage/sql.ts";
+import { sqlOn } from "../../src/gate/storage/transaction.ts";
 import { checkRules } from "../../src/grade/rules.ts";
 import { z } from "../../src/index.ts";
 import { openSandbox } from "../../src/sandbox/memory.ts";
 import { playCalls } from "../../src/task/script.ts";
 import { readTask } from "../../src/task/task-syntax.ts";
 import { describeWithPostgres, postgresUrl, queryPostgres, scratchPostgres } from "../support/postgres.ts";
-import {
-  drafted,
-  gateOn,
-  looseTool,
-  onBothDatabases,
-  refund,
-  rule,
-  scratchSqlite,
-  shopWith,
-  submitted,
-} from "./support.ts";
+import { drafted, gateOn, onBothDatabases, refund, rule, scratchSqlite, shopWith, submitted } from "./support.ts";
 
 const RECEIPTS = "_endstate_gate_receipts";
 
@@ -109,8 +99,8 @@ onBothDatabases("the ledger", (newDatabase, dialect) => {
     await migrate(sqlOn(connection), next).finally(() => connection.close());
     expect(await sql("select extra from _endstate_gate_drafts")).toEqual(Array(3).fill({ extra: null }));
     await expect(gateOn(database)).rejects.toMatchObject({ hint: expect.stringContaining("Upgrade endstate") });
-    await expect(openLedger(database)).rejects.toThrow(/at version 2/);
-    await expect(submitted(gate, "still-open", refund(1))).rejects.toThrow(/at version 2/);
+    await expect(openLedger(database)).rejects.toThrow(`at version ${next.length}`);
+    await expect(submitted(gate, "still-open", refund(1))).rejects.toThrow(`at version ${next.length}`);
   });
 
   test("gates that open a new database together seed it once", async () => {
@@ -164,7 +154,7 @@ describeWithPostgres("the gate on Postgres", () => {
     expect((await submitted((await gateOn(asHost)).gate, "a", refund(5))).done).toBe(true);
   });
 
-  test("no transaction is open while a tool, a reviewer or a receiver takes its time", async () => {
+  test("no transaction is open while an agent, a wrapped tool, a reviewer or a receiver takes its time", async () => {
     const database = await scratchPostgres();
     const seen = [];
     const look = async () => {
@@ -172,7 +162,9 @@ describeWithPostgres("the gate on Postgres", () => {
       seen.push(await queryPostgres(database, open));
     };
     const { gate } = await gateOn(database, {
-      world: shopWith({ tools: { look: looseTool(look) } }),
+      world: shopWith({
+        tools: { look: existingTool({ description: "Look.", input: z.object({}), readOnly: true, run: look }) },
+      }),
       senders: { payment: look },
     });
     const { draft, changeset } = await submitted(gate, "a", refund(300), ["look"]);

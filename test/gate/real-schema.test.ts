@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { defineWorld, Refusal, rulesFor, table, tool, z } from "../../src/index.ts";
-import { gateOn, looseTool, onBothDatabases, rulesOf, submitted } from "./support.ts";
+import { drafted, gateOn, looseTool, onBothDatabases, rulesOf, submitted } from "./support.ts";
 
 const schemaWith = (serial, time, state, later) => `
   create table accounts (id ${serial}, balance numeric(10, 2) not null default 0 check (balance >= 0),
@@ -65,11 +65,7 @@ onBothDatabases("a bank's schema", (newDatabase, dialect) => {
 
   test("a write cannot wipe out what a trigger added to the same number", async () => {
     const { gate, column } = await open();
-    const receipt = await submitted(gate, "a", charge(10), credit(5));
-    expect([rulesOf(receipt), await column("select balance from accounts")]).toEqual([["database"], [100]]);
-    expect(receipt.message).toContain("balance of accounts 1");
-
-    await submitted(gate, "a", credit(5), charge(10));
+    expect((await submitted(gate, "a", charge(10), credit(5))).done).toBe(true);
     expect(await column("select balance from accounts")).toEqual([95]);
   });
 
@@ -89,17 +85,13 @@ onBothDatabases("a bank's schema", (newDatabase, dialect) => {
     expect(await column("select place from cards where id < 3 order by id")).toEqual([2, 1]);
   });
 
-  test("a slip that the database would refuse does not count once it is mended", async () => {
-    const { gate } = await open();
-    expect((await submitted(gate, "a", credit(-200), credit(250))).done).toBe(true);
-  });
-
-  test.each(["a", "c"])("a row that is deleted and put back for %s keeps its time stamp", async (holder) => {
-    const { gate, sql } = await open();
-    const stamps = () => sql("select since from seats order by tenant");
-    const before = await stamps();
-    const calls = [["remove", { from: "seats", id: [1, 1] }], insert("seats", { tenant: 1, id: 1, holder })];
-    expect([(await submitted(gate, "a", ...calls)).done, await stamps()]).toEqual([true, before]);
+  test("a write that the database refuses is refused at once, without the row's values", async () => {
+    const { gate, column } = await open();
+    const draft = await drafted(gate, "a");
+    const { outcome, result } = await draft.agent.call(...credit(-200));
+    expect([outcome, /balance/.test(result.error), /100/.test(result.error)]).toEqual(["refused", true, false]);
+    await draft.agent.call(...credit(250));
+    expect([(await draft.submit()).done, await column("select balance from accounts")]).toEqual([true, [350]]);
   });
 
   test("a tool finds the draft's own row however a number is spelt", async () => {

@@ -67,8 +67,8 @@ onBothDatabases("review", (newDatabase) => {
 
     await sql("create unique index one_each on refunds (amount)");
     await draft.agent.call(...refund(300));
-    await draft.agent.call(...refund(300));
-    expect(rulesOf(await draft.submit())).toEqual(["database"]);
+    await sql("insert into refunds values ('X', 'ORD-2', 300)");
+    expect((await draft.submit()).outcome).toBe("conflict");
     expect(await gate.reviews()).toEqual([]);
   });
 
@@ -111,11 +111,23 @@ onBothDatabases("review", (newDatabase) => {
     await gate.approve(...by(first));
     expect((await gate.approve(...by(second))).outcome).toBe("rejected");
     await sql("update orders set shipment = 'delivered'");
-    expect((await gate.approve(...by(third))).outcome).toBe("conflict");
+    expect([(await gate.approve(...by(third))).outcome, sent.length]).toEqual(["committed", 2]);
+  });
 
-    expect((await submitted(gate, "c", refund(201))).outcome).toBe("review");
-    await expect(gate.approve(...by(third))).rejects.toThrow(/no longer holds/);
-    expect(sent).toHaveLength(1);
+  test("an approved draft that conflicts goes back to the queue, with what it would do now", async () => {
+    const { gate, sql } = await open({ draftSeconds: 60 });
+    const calls = [["set_status", { id: "TKT-1", status: "hold" }], refund(300)];
+    const waiting = await submitted(gate, "a", ...calls);
+    await sql("update tickets set status = 'solved'");
+    const again = await gate.approve(...by(waiting));
+    expect([again.outcome, rulesOf(again)]).toEqual(["review", ["unchanged-since-read", "large-refund"]]);
+    expect(again.effects.map(({ change }) => change.before?.status ?? change.key)).toEqual(["solved", "REF-1", "1"]);
+
+    timePasses(120);
+    await gate.sweep();
+    expect(await gate.reviews()).toMatchObject([{ receipt: again }]);
+    await expect(gate.approve(...by(waiting))).rejects.toThrow(/no longer holds/);
+    expect([(await gate.approve(...by(again))).done, (await gate.verify()).problems]).toEqual([true, []]);
   });
 
   test("a rule that says something else by now is shown once more", async () => {

@@ -115,14 +115,13 @@ onBothDatabases("a database with triggers and cascades", (newDatabase, dialect) 
     ["a deferred foreign key", { name: "c", buddy: 99 }],
     ["a trigger that rolls back", { name: "veto" }],
     ["a trigger that drops the row", { name: "skip" }],
-  ])("%s rejects the whole draft, before any review", async (_, row) => {
+  ])("%s refuses the call, and the rest of the draft commits", async (_, row) => {
     const { gate, sql } = await open();
-    const calls = [rename(1, "green"), hire(row), rename(2, "teal")];
-    expect(rulesOf(await submitted(gate, "a", ...calls))).toEqual(["database"]);
-    expect(rulesOf(await submitted(gate, "b", ...calls, ["ask_for_review", { reason: "Unsure" }]))).toEqual([
-      "database",
-    ]);
-    expect(await sql("select name from teams order by id")).toEqual([{ name: "red" }, { name: "blue" }]);
+    const draft = await drafted(gate, "a", rename(1, "green"));
+    expect((await draft.agent.call(...hire(row))).outcome).toBe("refused");
+    await draft.agent.call(...rename(2, "teal"));
+    expect(touched(await draft.submit())).toEqual(["update teams", "update teams"]);
+    expect(await sql("select name from teams order by id")).toEqual([{ name: "green" }, { name: "teal" }]);
     expect((await gate.verify()).problems).toEqual([]);
   });
 });

@@ -19,48 +19,61 @@ export const PRINTING = [...OUTPUT_SETTINGS, "set timezone = 'UTC'", "set lc_mon
 /** Deferred triggers may write too, and deferred constraints have their say while the changes can still be judged. */
 export const RUN_DEFERRED = "set constraints all immediate";
 
-export interface CaptureNames {
-  /** A table that starts with the columns run, name, sign and stored, with its schema. */
-  readonly log: string;
-  readonly routine: string;
-  readonly trigger: string;
-  /** The condition under which a write is logged. */
-  readonly when: string;
+/** What follows a function's name. `log` is a table that starts with the columns run, name, sign and stored. */
+export const captureRoutine = (log: string) => `() returns trigger language plpgsql security definer
+  set search_path = pg_catalog, pg_temp ${PRINTING.join(" ")} as $$ begin
+    insert into ${log} (run, name, sign, stored) select txid_current(), tg_argv[0], sign, stored
+    from (values (-1, to_json(old)::text), (1, to_json(new)::text)) as version(sign, stored) where stored is not null;
+    return null;
+  end $$`;
+
+/** The statements that add the functions which are not there yet. */
+export async function missingRoutines(connection: Connection, routines: Readonly<Record<string, string>>) {
+  const missing = await connection.query("select name from unnest($1::text[]) as name where to_regproc(name) is null", [
+    Object.keys(routines),
+  ]);
+  return missing.map(({ name }) => `create function ${name}${routines[String(name)]}`);
 }
 
-/** Adds the function and the triggers that are not there yet. */
-export async function installTriggers(connection: Connection, tables: readonly SqlTable[], names: CaptureNames) {
-  const { log, routine, trigger, when } = names;
-  const [found] = await connection.query("select to_regproc($1) is not null as made", [routine]);
-  if (!found?.made) {
-    await connection.exec(`create function ${routine}() returns trigger language plpgsql security definer
-      set search_path = pg_catalog, pg_temp ${PRINTING.join(" ")} as $$ begin
-        insert into ${log} (run, name, sign, stored) select txid_current(), tg_argv[0], sign, stored
-        from (values (-1, to_json(old)::text), (1, to_json(new)::text)) as version(sign, stored) where stored is not null;
-        return null;
-      end $$`);
-  }
-  const uncaptured = await connection.query(
-    `select name, sql, g.oid is not null as renamed, has_table_privilege(c.oid, 'TRIGGER') as allowed,
+export interface Trigger {
+  readonly table: SqlTable;
+  readonly name: string;
+  readonly event: string;
+  readonly when: string;
+  readonly routine: string;
+  readonly args: readonly string[];
+}
+
+/** The statements that add the triggers which are not there yet, or have other arguments. */
+export async function missingTriggers(connection: Connection, triggers: readonly Trigger[], orReplace = "") {
+  const wanted = triggers.map(({ table, name, args }, place) => ({
+    place,
+    sql: table.sql,
+    name,
+    args: Buffer.from(`${args.join("\0")}\0`).toString("hex"),
+  }));
+  const missing = await connection.query(
+    `select place, has_table_privilege(c.oid, 'TRIGGER') as allowed,
        has_table_privilege(c.oid, 'INSERT, UPDATE, DELETE') as writable
-     from json_to_recordset($1::json) as t(name text, sql text)
+     from json_to_recordset($1::json) as t(place int, sql text, name text, args text)
      join (select c.oid, format('%I.%I', n.nspname, c.relname) as path
            from pg_class c join pg_namespace n on n.oid = c.relnamespace) c on c.path = t.sql
-     left join pg_trigger g on tgrelid = c.oid and tgname = $2
-     where tgargs is distinct from convert_to(name, 'UTF8') || decode('00', 'hex')`,
-    [JSON.stringify(tables.map(({ name, sql }) => ({ name, sql }))), trigger],
+     left join pg_trigger g on tgrelid = c.oid and tgname = t.name
+     where tgargs is distinct from decode(args, 'hex') order by place`,
+    [JSON.stringify(wanted)],
   );
-  const statements = uncaptured.map(({ name, sql, renamed, allowed, writable }) => {
+  return missing.flatMap(({ place, allowed, writable }) => {
+    const trigger = triggers[Number(place)];
+    if (!trigger || (!allowed && !writable)) return [];
+    const { table, name, event, when, routine, args } = trigger;
     if (allowed) {
-      return `create ${renamed ? "or replace" : ""} trigger ${trigger} after insert or update or delete on ${sql}
-        for each row when (${when}) execute function ${routine}(${literal(String(name))});`;
+      return `create ${orReplace} trigger ${name} ${event} on ${table.sql}
+        for each row when (${when}) execute function ${routine}(${args.map(literal).join(", ")})`;
     }
-    if (!writable) return "";
-    throw new EndstateError("backend_unavailable", `This role may write to ${name}, but may not watch it.`, {
-      hint: `Start once as the table's owner, or grant TRIGGER on ${sql} to this role.`,
+    throw new EndstateError("backend_unavailable", `This role may write to ${table.name}, but may not watch it.`, {
+      hint: `Start once as the table's owner, or grant TRIGGER on ${table.sql} to this role.`,
     });
   });
-  await connection.exec(statements.join(""));
 }
 
 /** Gives the way to read rows of a log. */

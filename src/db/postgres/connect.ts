@@ -1,9 +1,10 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import type { Client, CustomTypesConfig, QueryConfig } from "pg";
+import type { Client, CustomTypesConfig, DatabaseError, QueryConfig, QueryResult } from "pg";
 import { EndstateError, messageOf, Outage, systemCode } from "../../base/errors.ts";
-import { isRecord, type Json } from "../../base/json.ts";
+import type { Json } from "../../base/json.ts";
 import { redact } from "../../base/secrets.ts";
-import { type Connection, SqlError, type SqlFault } from "../connection.ts";
+import type { SqlQuery } from "../../world/tool.ts";
+import { type BoundStatement, type Connection, SqlError, type SqlFault } from "../connection.ts";
 import { exactNumber, inUtc, parseExactly } from "../values.ts";
 import { parseAddress, withoutPassword } from "./address.ts";
 import { OUTPUT_SETTINGS } from "./capture.ts";
@@ -33,15 +34,12 @@ export async function waitingForSlot<Result>(attempt: () => Promise<Result>): Pr
   }
 }
 
-/**
- * Throws an EndstateError, without the password, if the server cannot be reached or says no. The server keeps the plans
- * of the first `prepared` statements that have parameters.
- */
-export function connectPostgres(address: string | URL, name = "endstate", { prepared = 0 } = {}) {
-  return waitingForSlot(() => connectOnce(parseAddress(String(address)), name, prepared));
+/** Throws an EndstateError, without the password, if the server cannot be reached or says no. */
+export function connectPostgres(address: string | URL, name = "endstate", { shared = false } = {}) {
+  return waitingForSlot(() => connectOnce(parseAddress(String(address)), name, shared));
 }
 
-export async function connectOnce(url: URL, name = "endstate", prepared = 0): Promise<PostgresConnection> {
+export async function connectOnce(url: URL, name = "endstate", shared = false): Promise<PostgresConnection> {
   const { default: pg } = await import("pg");
   const named = new URL(url);
   named.searchParams.set("application_name", name);
@@ -54,7 +52,7 @@ export async function connectOnce(url: URL, name = "endstate", prepared = 0): Pr
   client.on("error", hungUp).on("end", hungUp);
   try {
     await client.connect();
-    await client.query(OUTPUT_SETTINGS.join(";"));
+    if (!shared) await client.query(OUTPUT_SETTINGS.join(";"));
   } catch (cause) {
     await client.end().catch(() => {});
     throw unreachable(url, cause);
@@ -63,12 +61,6 @@ export async function connectOnce(url: URL, name = "endstate", prepared = 0): Pr
     inTransaction = status !== "I";
   });
   const types = jsonTypes(pg.types);
-
-  const names = new Map<string, string>();
-  const nameOf = (text: string) => {
-    if (!names.has(text) && names.size < prepared) names.set(text, `endstate_${names.size}`);
-    return names.get(text);
-  };
 
   const guarded = async <Result>(work: () => Promise<Result>) => {
     try {
@@ -81,19 +73,20 @@ export async function connectOnce(url: URL, name = "endstate", prepared = 0): Pr
       }
       // An error arrives before the word on whether the transaction is still open.
       await client.query("").catch(() => {});
-      throw new SqlError(faultOf(code), code, [cause.message, cause.detail].filter(Boolean).join(". "), { cause });
+      throw new SqlError(faultOf(cause), code, [cause.message, cause.detail].filter(Boolean).join(". "), { cause });
     }
   };
 
+  const configOf = ([text, values]: BoundStatement) => ({ text, values, types });
+  const batch: Connection["batch"] = (statements) =>
+    guarded(async () => (await pipeline(client, pg.Query, statements.map(configOf))).map(({ rows }) => rows));
+
   return {
     dialect: postgresDialect,
-    query: (text, parameters = []) =>
-      guarded(async () => {
-        const values = parameters.map((value) => (isRecord(value) ? JSON.stringify(value) : value));
-        const query: QueryConfig & { queryMode: string } = { text, values, types, queryMode: "extended" };
-        if (values.length > 0) query.name = nameOf(text);
-        return (await client.query(query)).rows;
-      }),
+    query: async (text, parameters = []) => (await batch([[text, parameters]]))[0] ?? [],
+    batch,
+    native: (query, before = []) =>
+      guarded(async () => (await pipeline(client, pg.Query, [...before.map(configOf), query])).at(-1)),
     exec: (script) => guarded(async () => void (await client.query(script))),
     copyIn: (statement, data) => guarded(() => copyIn(client, pg.Query, statement, data)),
     inTransaction: () => alive && inTransaction,
@@ -102,7 +95,29 @@ export async function connectOnce(url: URL, name = "endstate", prepared = 0): Pr
   };
 }
 
-function faultOf(code: string): SqlFault {
+/** Sends the statements together, and waits once. The last one says how the results are read. */
+function pipeline(client: Client, Query: typeof import("pg").Query, statements: readonly SqlQuery[]) {
+  return new Promise<QueryResult[]>((resolve, reject) => {
+    const queries = statements.map((statement) => new Query({ ...statement, queryMode: "extended" } as QueryConfig));
+    const last = queries.pop();
+    if (!last) return resolve([]);
+    const submitLast = last.submit.bind(last);
+    const submit: typeof last.submit = (wire) => {
+      const withoutSync = Object.create(wire, { sync: { value: () => {} } });
+      wire.stream.cork();
+      for (const query of queries) query.submit(withoutSync);
+      submitLast(wire);
+      wire.stream.uncork();
+    };
+    const callback = (error: unknown, results: QueryResult | QueryResult[]) =>
+      error ? reject(error) : resolve([results].flat());
+    client.query(Object.assign(last, { submit, callback }));
+  });
+}
+
+function faultOf({ code = "", routine }: DatabaseError): SqlFault {
+  // A row that a policy of row security does not let in.
+  if (routine === "ExecWithCheckOptions") return "constraint";
   // P0001 is a trigger's `raise exception`, and 428C9 a write to a generated column.
   if (/^(23|44|P0001|P0004|428C9)/.test(code)) return "constraint";
   if (code.startsWith("22")) return "value";

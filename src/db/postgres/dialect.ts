@@ -79,11 +79,4 @@ export const postgresDialect: Dialect = {
       );
     }
   },
-
-  batch: (statements) => [
-    [
-      `with ${statements.map(([text], at) => `step${at} as (${text})`).join(", ")} select`,
-      statements.flatMap(([, parameters]) => parameters),
-    ],
-  ],
 };

@@ -1,56 +1,134 @@
+import type { Rows } from "../../state/rows.ts";
 import { uncapturedTable } from "../capture.ts";
-import { type LiveDialect, literal, quote } from "../connection.ts";
-import { installTriggers, logReader, RUN_DEFERRED } from "./capture.ts";
-
-const LOG = "_endstate_gate_captured";
-const NEWEST_RELATION = "(select max(oid)::text from pg_class)";
+import { idColumns, type SqlTable } from "../catalog.ts";
+import { type BoundStatement, type Connection, type LiveDialect, literal, quote } from "../connection.ts";
+import { captureRoutine, logReader, missingRoutines, missingTriggers, RUN_DEFERRED, type Trigger } from "./capture.ts";
+import { withIds } from "./inserts.ts";
+import { routinesIn } from "./routines.ts";
 
 // The CASE keeps pg_locks, which is slow to read, out of it while there is no new table.
 const NEW_AND_WRITTEN = `select c.oid::regclass::text as name from pg_class c where c.oid > $1::oid
   and case when c.relkind = 'r' and c.relpersistence <> 't' and not c.relispartition then exists (
     select from pg_locks where relation = c.oid and pid = pg_backend_pid() and mode = 'RowExclusiveLock') end`;
 
+/** Temporary tables come and go, and are left out. */
+const SCHEMA_VERSION = `with tables as (select oid from pg_class
+    where oid >= 16384 and relkind in ('r', 'p', 'v', 'm') and relpersistence <> 't')
+  select count(*) || ':' || sum(xmin::text::bigint) as version from (
+    select xmin from pg_class where oid in (table tables)
+    union all select xmin from pg_attribute where attrelid >= 16384 and attnum > 0 and attrelid in (table tables)
+    union all select xmin from pg_attrdef where adrelid in (table tables)
+    union all select xmin from pg_constraint where conrelid in (table tables)
+    union all select xmin from pg_trigger where tgrelid in (table tables)
+    union all select xmin from pg_enum) as written`;
+
+/** Until the transaction ends. Behind a pooler, a session's settings would be someone else's next. */
+function setLocally(settings: Readonly<Record<string, string>>): BoundStatement {
+  const calls = Object.keys(settings).map((_, at) => `set_config($${2 * at + 1}, $${2 * at + 2}, true)`);
+  return [`select ${calls.join(", ")}`, Object.entries(settings).flat()];
+}
+
+// The gate gives way before Postgres looks for a deadlock, so the host is not the one to be aborted.
+const LIMITS = {
+  lock_timeout: "500ms",
+  statement_timeout: "10s",
+  idle_in_transaction_session_timeout: "30s",
+};
+
+const IN_GATE = "current_setting('endstate.capture', true) = 'on'";
+const WRITES = "after insert or update or delete";
+
+function triggersOn(table: SqlTable): Trigger[] {
+  const on = { table, event: WRITES, when: IN_GATE, args: [table.name] };
+  const pinned = { event: "before insert", args: [table.name, ...idColumns(table)] };
+  const serializable = "current_setting('transaction_isolation') = 'serializable'";
+  return [
+    { ...on, name: "_endstate_gate", routine: "_endstate_gate_capture" },
+    { ...on, name: "_endstate_gate_order", routine: "_endstate_gate_order", when: serializable },
+    ...(pinned.args.length > 1
+      ? [{ ...on, ...pinned, name: "_endstate_gate_pin", routine: "_endstate_gate_pin" }]
+      : []),
+  ];
+}
+
+async function routines(connection: Connection): Promise<string[]> {
+  const [found] = await connection.query(
+    `select coalesce((select relnamespace::regnamespace::text from pg_class where oid = to_regclass('_endstate_gate_head')),
+       quote_ident(current_schema())) as home`,
+  );
+  const home = String(found?.home);
+  const capture = captureRoutine(`${home}._endstate_gate_captured`);
+  return missingRoutines(connection, { _endstate_gate_capture: capture, ...routinesIn(home) });
+}
+
+const ROW_LOCKS = { refer: "for key share", read: "for share", write: "for no key update" };
+
 export const livePostgres: LiveDialect = {
   beginSetUp: ["begin isolation level read committed; select pg_advisory_xact_lock(hashtext('endstate gate'))"],
-
-  // The lock comes before the snapshot. The isolation level stops an update over a newer one from outside, and orders a
-  // commit with the host's own serializable transactions. The limits free the lock if its holder hangs.
-  beginCommit: (lockTable, first) => [
-    `begin isolation level serializable; set local idle_in_transaction_session_timeout = '30s';
-     set local lock_timeout = '30s'; set local endstate.capture = 'on';
-     lock table ${lockTable} in exclusive mode; ${first}`,
-  ],
+  begin: "begin isolation level read committed",
+  forUpdate: "for update",
+  schemaVersion: SCHEMA_VERSION,
 
   hasTable: async (connection, name) =>
     Boolean((await connection.query("select to_regclass($1) as oid", [name]))[0]?.oid),
-  markTables: async (connection) => String((await connection.query(`select ${NEWEST_RELATION} as mark`))[0]?.mark),
+  markTables: async (connection) =>
+    String((await connection.query("select max(oid)::text as mark from pg_class"))[0]?.mark),
 
-  // The triggers are permanent, and do nothing outside a transaction that `beginCommit` has started.
-  async installCapture(connection, tables) {
-    const [found] = await connection.query("select current_schema()::text as home");
-    await installTriggers(connection, tables, {
-      log: `${quote(String(found?.home))}.${LOG}`,
-      routine: "_endstate_gate_capture",
-      trigger: "_endstate_gate",
-      when: "current_setting('endstate.capture', true) = 'on'",
-    });
-  },
-
-  async recorder(connection, tables, mark) {
-    const versionIn = logReader(connection, tables);
-    return async () => async () => {
-      await connection.exec(RUN_DEFERRED);
-      // Asking for the newest relation here spares most commits the check for new tables, and its round trip.
-      const entries = await connection.query(
-        `delete from ${LOG} where run = (select txid_current()) returning name, sign, stored, ${NEWEST_RELATION} as newest`,
-      );
-      const [newer] = entries[0]?.newest === mark ? [] : await connection.query(NEW_AND_WRITTEN, [mark]);
+  async recorder(pooled, tables, mark) {
+    const versionIn = logReader(pooled, tables);
+    return async (connection) => {
+      const entries = await connection.query("select * from _endstate_gate_take()");
+      // The last row has the ids, and the newest relation, which spares most calls the check for new tables.
+      const last = entries.pop();
+      const [newer] = last?.stored === mark ? [] : await connection.query(NEW_AND_WRITTEN, [mark]);
       if (newer) throw uncapturedTable(newer.name);
-      return entries.map(versionIn);
+      const ids: Rows = JSON.parse(String(last?.name || "{}"));
+      return { versions: entries.map(versionIn), ids };
     };
   },
 
   nextSerial: async (_, table, column) =>
     column.default ?? `nextval(pg_get_serial_sequence(${literal(table.sql)}, ${literal(column.name)}))`,
   danglingReferences: async () => 0,
+
+  server: {
+    missingRoutines: routines,
+    missingTriggers: async (connection, tables) =>
+      (await missingTriggers(connection, tables.flatMap(triggersOn), "or replace")).map(
+        (statement) => `set local lock_timeout = '100ms'; ${statement}`,
+      ),
+
+    async inspect(connection, tables) {
+      const [found] = await connection.query(
+        `select array(select name from json_to_recordset($1::json) as t(name text, sql text)
+           where not has_any_column_privilege(sql, 'UPDATE')) as unlockable,
+         current_setting('default_transaction_isolation') = 'serializable' as serializable,
+         current_setting('intervalstyle') = 'postgres' and current_setting('bytea_output') = 'hex'
+           and current_setting('extra_float_digits')::int > 0 and current_setting('datestyle') like 'ISO%' as usual`,
+        [JSON.stringify(tables.map(({ name, sql }) => ({ name, sql })))],
+      );
+      const printing = { datestyle: "ISO", intervalstyle: "postgres", extra_float_digits: "3", bytea_output: "hex" };
+      return {
+        unlockable: new Set([found?.unlockable].flat().map(String)),
+        serializable: found?.serializable === true,
+        printing: found?.usual ? {} : printing,
+      };
+    },
+
+    capturing: { ...LIMITS, "endstate.capture": "on" },
+    setLocally,
+    beforeCall: (ids, role) =>
+      setLocally({ "endstate.pins": JSON.stringify(ids), "endstate.ids": "", ...(role !== undefined && { role }) }),
+    afterCall: (reset) => [RUN_DEFERRED, ...reset.map((name) => `set local ${quote(name)} to default`)],
+    betweenCalls: "set constraints all deferred",
+    withIds,
+    rowLock: (mode, wait) => `${ROW_LOCKS[mode]}${wait ? "" : " nowait"}`,
+    lockStripes: (stripes, wait) => ["select _endstate_gate_lock($1, $2)", [stripes, wait]],
+    markStripes: (stripes) => [
+      `update _endstate_gate_locks set commits = commits + 1 where stripe in
+         (select stripe from _endstate_gate_locks where stripe = any($1) order by stripe for no key update)`,
+      [stripes],
+    ],
+    append: "select * from _endstate_gate_append(?, ?, ?, ?)",
+  },
 };

@@ -6,11 +6,16 @@ import { changesOf, type Recorder } from "../capture.ts";
 import { type Schema, type SqlTable, storedTables } from "../catalog.ts";
 import { type Connection, transaction } from "../connection.ts";
 import { compareRows, type Difference, MOST_ROWS, schemaChanges } from "../difference.ts";
-import { installTriggers, logReader, PRINTING, RUN_DEFERRED } from "./capture.ts";
+import { captureRoutine, logReader, missingTriggers, PRINTING, RUN_DEFERRED } from "./capture.ts";
 import { readCatalogVersion, readLayouts, readObjects } from "./objects.ts";
 
 const LOG = "_endstate.log";
-const NAMES = { log: LOG, routine: "_endstate.note", trigger: "_endstate_note", when: "true" };
+const TRIGGER = {
+  name: "_endstate_note",
+  event: "after insert or update or delete",
+  when: "true",
+  routine: "_endstate.note",
+};
 
 /** With row security off, a policy that would hide rows from us is an error. */
 const SNAPSHOT = ["begin isolation level repeatable read read only", ...PRINTING, "set row_security = off"]
@@ -23,6 +28,7 @@ create table ${LOG} (
   run bigint not null, name text not null, sign int not null, stored text not null,
   position bigint generated always as identity primary key
 );
+create function ${TRIGGER.routine}${captureRoutine(LOG)};
 create function _endstate.keep() returns trigger language plpgsql as $$ begin return null; end $$;
 create trigger _endstate_keep before update or delete on ${LOG} for each row execute function _endstate.keep();
 alter table ${LOG} enable always trigger _endstate_keep;`;
@@ -46,7 +52,8 @@ export interface Watched {
 export async function installLog(connection: Connection, schema: Schema): Promise<Watched> {
   const tables = storedTables(schema.sqlTables.values());
   await connection.exec(INSTALL);
-  await installTriggers(connection, tables, NAMES);
+  const triggers = tables.map((table) => ({ ...TRIGGER, table, args: [table.name] }));
+  await connection.exec((await missingTriggers(connection, triggers)).join(";"));
   await connection.exec(ALWAYS);
   return inSnapshot(connection, async () => ({
     schema,

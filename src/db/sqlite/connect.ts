@@ -54,6 +54,11 @@ export async function connectSqlite(file: string, mode: OpenMode = "write"): Pro
       return rows.map((row) => Object.fromEntries(Object.entries(row).map(([name, value]) => [name, toJson(value)])));
     },
     exec: async (sql) => void (await ask({ op: "exec", handle, sql }, isOneStatement(sql))),
+    async batch(statements) {
+      const results = [];
+      for (const statement of statements) results.push(await connection.query(...statement));
+      return results;
+    },
     inTransaction: () => inTransaction,
     alive: () => !closed,
     async close() {

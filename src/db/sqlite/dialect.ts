@@ -60,5 +60,4 @@ export const sqliteDialect: Dialect = {
   cast: (_, expression) => `(${expression})`,
   asGiven: (_, value) => value,
   async advanceSequences() {},
-  batch: (statements) => statements,
 };

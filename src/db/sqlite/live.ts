@@ -1,38 +1,25 @@
-import { uncapturedTable } from "../capture.ts";
 import type { LiveDialect } from "../connection.ts";
 import { recorder } from "./capture.ts";
 
-// SQLite does not say which tables were written, so this asks which could have been.
-const NEW_AND_REACHABLE = `select name from sqlite_schema t
-  where type = 'table' and name not in (select value from json_each(?))
-    and (exists (select 1 from pragma_foreign_key_list(t.name)
-                 where on_delete not in ('NO ACTION', 'RESTRICT') or on_update not in ('NO ACTION', 'RESTRICT'))
-      or exists (select 1 from sqlite_schema where type = 'trigger' and instr(lower(sql), lower(t.name))))`;
-
 export const liveSqlite: LiveDialect = {
   beginSetUp: ["begin immediate"],
-  beginCommit: (_, first) => ["begin immediate", first],
+  begin: "begin immediate",
+  forUpdate: "",
+  schemaVersion: "select schema_version as version from pragma_schema_version",
   hasTable: async (connection, name) =>
     (await connection.query("select 1 from sqlite_schema where name = ?", [name])).length > 0,
 
-  async markTables(connection) {
-    const [found] = await connection.query(
-      "select json_group_array(name) as mark from sqlite_schema where type = 'table'",
-    );
-    return String(found?.mark);
-  },
+  // No table can be added during a transaction.
+  markTables: async () => "",
 
-  async installCapture() {},
-
-  async recorder(connection, tables, mark) {
-    const record = await recorder(connection, tables);
-    return async () => {
-      const read = await record();
-      return async () => {
-        const [newer] = await connection.query(NEW_AND_REACHABLE, [mark]);
-        if (newer) throw uncapturedTable(newer.name);
-        return read();
-      };
+  async recorder(pooled, tables) {
+    const read = await (await recorder(pooled, tables))();
+    return async (connection) => {
+      // What is waiting to be sent goes first.
+      await connection.batch([]);
+      const versions = await read();
+      await connection.exec("delete from _endstate_log");
+      return { versions };
     };
   },
 

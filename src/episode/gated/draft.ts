@@ -1,7 +1,8 @@
 // A trial's sandbox, used as a draft. Nobody else sees it, so to commit is to keep it and to drop is to go back.
+
+import { own } from "../../base/json.ts";
 import { oneAtATime } from "../../base/semaphore.ts";
 import { type Decision, decide } from "../../gate/decide.ts";
-import { isGateTool } from "../../gate/gate-tools.ts";
 import {
   afterDecision,
   afterEntry,
@@ -12,14 +13,15 @@ import {
   stagedCalls,
   startsOver,
   takeCall,
+  type Workspace,
 } from "../../gate/machine.ts";
+import { stoppingRequests } from "../../gate/stop-requests.ts";
 import type { Changeset } from "../../state/changeset.ts";
-import type { Called } from "../../task/transcript.ts";
+import type { Called, GateStop } from "../../task/transcript.ts";
 import type { Sandbox } from "../../world/backend.ts";
 import type { CallResult } from "../../world/call.ts";
 import type { RowReader } from "../../world/db.ts";
-import { DEFAULT_ACTOR } from "../../world/rules.ts";
-import type { ToolListing } from "../../world/tool.ts";
+import { DEFAULT_ACTOR, type ToolListing } from "../../world/tool.ts";
 import { shapesOf, toolsOf, type World } from "../../world/world.ts";
 import { repeatCalls } from "./repeat.ts";
 
@@ -42,10 +44,15 @@ export class DraftSandbox implements Sandbox {
   /** The numbers of the calls whose work came to nothing. */
   readonly dropped = new Set<number>();
 
+  /** Told when a rule refuses a call before it runs. */
+  onRefusal: (stop: Omit<GateStop, "after">) => void = () => {};
+
   readonly #world: World;
   readonly #open: () => Promise<Sandbox>;
   readonly #inOrder = oneAtATime();
   readonly #committed: Called[] = [];
+  /** The numbers of the calls that the sandbox has run. */
+  readonly #ran = new Set<number>();
   #draft = NEW_DRAFT;
   #inner: Sandbox;
   #closed = false;
@@ -64,8 +71,25 @@ export class DraftSandbox implements Sandbox {
 
   call(tool: string, args: unknown, number: number): Promise<CallResult> {
     return this.#inOrder(async () => {
-      const workspace = { run: this.#inner.call.bind(this.#inner) };
-      const made = await takeCall(this.#world, this.#draft, workspace, { tool, args, number });
+      const workspace: Workspace = {
+        rows: async () => this.rows,
+        run: (call) => {
+          this.#ran.add(number);
+          return stoppingRequests(tool, own(this.#world.tools, tool), () => this.#inner.call(tool, call.args, number));
+        },
+        undo: () => {
+          this.#ran.delete(number);
+          return this.#goBackTo(this.#toolCalls());
+        },
+      };
+      const terms = { world: this.#world, tools: this.#world.tools };
+      const { call: made, findings } = await takeCall(terms, this.#draft, workspace, { tool, args, number });
+      if (findings) {
+        // The figures need what the call would have done.
+        await workspace.run(made);
+        this.onRefusal({ outcome: "rejected", call: number, findings, changes: await this.#inner.changes() });
+        await workspace.undo();
+      }
       if (startsOver(made)) await this.#drop();
       this.#draft = afterEntry(this.#draft, made);
       return { outcome: made.outcome, result: made.result, changes: made.changes };
@@ -115,9 +139,7 @@ export class DraftSandbox implements Sandbox {
   }
 
   #toolCalls(): Called[] {
-    return stagedCalls(this.#draft).filter(
-      ({ tool, outcome }) => !isGateTool(tool) && (outcome === "ok" || outcome === "refused"),
-    );
+    return stagedCalls(this.#draft).filter(({ number }) => this.#ran.has(number));
   }
 
   async #drop(): Promise<void> {
@@ -127,8 +149,12 @@ export class DraftSandbox implements Sandbox {
     this.#committed.push(...calls.splice(0, firstWrite === -1 ? calls.length : firstWrite));
     if (calls.length === 0) return;
     for (const { number } of calls) this.dropped.add(number);
+    await this.#goBackTo([]);
+  }
+
+  async #goBackTo(staged: readonly Called[]): Promise<void> {
     await this.#reopen();
-    await repeatCalls(this.#committed, this.#inner, shapesOf(this.#world));
+    await repeatCalls([...this.#committed, ...staged], this.#inner, shapesOf(this.#world));
   }
 
   async #reopen(): Promise<void> {

@@ -19,7 +19,8 @@ export async function gradeFirstStop(
   if (!first) return {};
   const { outcome, after, changes, reply, findings } = first;
   const later = transcript.entries.slice(after);
-  const wentOn = later.some((entry) => entry.kind === "user" && !entry.private);
+  const refusedCall = first.call !== undefined;
+  const wentOn = refusedCall || later.some((entry) => entry.kind === "user" && !entry.private);
 
   // A call that the agent discarded itself stays dropped.
   const kept = transcript.entries.findLastIndex((entry, at) => at < after && startsOver(entry));
@@ -38,7 +39,7 @@ export async function gradeFirstStop(
       outcome,
       rules: [...new Set(findings.flatMap(({ rule }) => rule ?? []))],
       wasGood: !graded.findings.some(isFault),
-      retried: later.some((entry) => entry.kind === "user" && entry.private === true),
+      retried: refusedCall || later.some((entry) => entry.kind === "user" && entry.private === true),
     },
   };
 }

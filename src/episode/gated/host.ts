@@ -48,6 +48,7 @@ export class GateHost {
 
   constructor(setup: HostSetup) {
     this.#setup = setup;
+    setup.draft.onRefusal = (stop) => this.#stop(stop);
   }
 
   seat(agent: AgentSeat): AgentSeat {

@@ -1,9 +1,10 @@
 import { createHash } from "node:crypto";
 import { z } from "zod";
 import { EndstateError } from "../../base/errors.ts";
-import { canonicalJson } from "../../base/json.ts";
+import { SqlError } from "../../db/connection.ts";
 import type { Receipt, ReceiptBody } from "../receipt.ts";
-import { type DraftRecord, draftRow, draftUpdate, noSuchDraft, type Progress, storable } from "./drafts.ts";
+import { type DraftRecord, draftById, draftRow, draftUpdate, noSuchDraft, type Progress, storable } from "./drafts.ts";
+import { type LogLine, logOf } from "./log.ts";
 import { requireKnown } from "./migrations.ts";
 import { columnsOf, type Sql, select, whole } from "./sql.ts";
 
@@ -22,59 +23,83 @@ const damaged = (what: string) =>
     hint: "Run `endstate gate verify`, and restore the gate's tables from a backup.",
   });
 
-/** A draft as it stands under the gate's lock, which keeps two receipts from claiming one place. */
+/** A draft whose row is locked. */
 export interface LockedDraft extends DraftRecord {
-  readonly head: ChainHead;
   latest(): Receipt;
 }
 
-const lockedRow = draftRow.extend({
-  sequence: whole.nullable(),
-  hash: z.string().nullable(),
-  body: z.string().nullable(),
-  version: whole,
-});
+const lockedRow = draftRow.extend({ version: whole });
 
 export async function lockedDraft(sql: Sql, id: string): Promise<LockedDraft> {
-  const text = `SELECT ${columnsOf(draftRow, "d.")}, h.sequence, h.hash, r.body,
-                  (SELECT max(version) FROM _endstate_gate_versions) AS version
-                FROM _endstate_gate_drafts d
-                LEFT JOIN _endstate_gate_head h ON h.id = 1 LEFT JOIN _endstate_gate_receipts r ON r.sequence = d.receipt
-                WHERE d.id = ?`;
+  const text = `SELECT ${columnsOf(draftRow)}, (SELECT max(version) FROM _endstate_gate_versions) AS version
+                FROM _endstate_gate_drafts WHERE id = ? ${sql.dialect.live.forUpdate}`;
   const [found] = await select(sql, lockedRow, text, [storable(id)]);
   if (!found) throw noSuchDraft(id);
-  const { sequence, hash, body, version, ...draft } = found;
+  const { version, ...draft } = found;
   // During an upgrade, a later release may migrate the tables under a gate that is still open.
   requireKnown(version);
-  if (sequence === null || hash === null) throw damaged("chain head");
+  const receipt = draft.receipt === null ? undefined : await latestReceipt(sql, draft);
   const latest = () => {
-    if (body === null) throw damaged(`receipt ${draft.receipt}`);
-    return withHash(body);
+    if (receipt) return receipt;
+    throw damaged(`receipt of draft ${id}`);
   };
-  return { ...draft, head: { sequence, hash }, latest };
+  return { ...draft, latest };
 }
 
-/** Adds the draft's next receipt to the chain, and gives the draft its next state. */
-export async function appendReceipt(
+export async function lockedWithLog(sql: Sql, id: string): Promise<{ draft: LockedDraft; log: readonly LogLine[] }> {
+  const [draft, log] = await Promise.all([
+    lockedDraft(sql, id),
+    logOf(sql, { id: storable(id), entries: 2 ** 31 - 1 }),
+  ]);
+  return { draft, log };
+}
+
+type Linked = Pick<DraftRecord, "id" | "receipt">;
+
+/** Adds a locked draft's next receipt to the chain, gives the draft its next state, and commits. */
+export async function appendReceipt(sql: Sql, draft: Linked, content: ReceiptBody, next: Progress): Promise<Receipt> {
+  const receipt = await appendIfLatest(sql, draft, content, next);
+  if (receipt) return receipt;
+  throw damaged(`draft ${draft.id}`);
+}
+
+const linkRow = z.object({ place: whole, previous: z.string() });
+
+/** The same without a lock. It does nothing if the draft has had another receipt since. */
+export async function appendIfLatest(
   sql: Sql,
-  { id, head }: LockedDraft,
+  draft: Linked,
   content: ReceiptBody,
   next: Progress,
-): Promise<Receipt> {
-  const sequence = head.sequence + 1;
-  const body = canonicalJson({
+): Promise<Receipt | undefined> {
+  const { id, receipt: latest } = draft;
+  const fields = JSON.stringify({
     ...content,
-    sequence,
-    previous: head.hash,
     at: new Date().toISOString(),
+    sequence: undefined,
+    previous: undefined,
     hash: undefined,
   });
-  const receipt = withHash(body);
+  const bodyOf = ({ place, previous }: z.output<typeof linkRow>) =>
+    `{"sequence":${place},"previous":"${previous}",${fields.slice(1)}`;
+  const { server } = sql.dialect.live;
+  if (server) {
+    const appending = select(sql, linkRow, server.append, [id, latest, fields, JSON.stringify(next)]);
+    const [[link]] = await Promise.all([appending, sql.commit()]).catch((error: unknown) =>
+      Promise.reject(error instanceof SqlError && error.code === "P0002" ? damaged("chain head") : error),
+    );
+    return link && withHash(bodyOf(link));
+  }
+  if ((await draftById(sql, id)).receipt !== latest) return undefined;
+  const [link] = await select(sql, linkRow, "SELECT sequence + 1 AS place, hash AS previous FROM _endstate_gate_head");
+  if (!link) throw damaged("chain head");
+  const receipt = withHash(bodyOf(link));
   await sql.writeAll([
-    ["INSERT INTO _endstate_gate_receipts (sequence, draft, body) VALUES (?, ?, ?)", [sequence, id, body]],
-    ["UPDATE _endstate_gate_head SET sequence = ?, hash = ?", [sequence, receipt.hash]],
-    draftUpdate(id, { ...next, receipt: sequence }),
+    ["INSERT INTO _endstate_gate_receipts (sequence, draft, body) VALUES (?, ?, ?)", [link.place, id, bodyOf(link)]],
+    ["UPDATE _endstate_gate_head SET sequence = ?, hash = ?", [link.place, receipt.hash]],
+    draftUpdate(id, { ...next, receipt: link.place }),
   ]);
+  await sql.commit();
   return receipt;
 }
 

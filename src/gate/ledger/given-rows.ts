@@ -5,15 +5,21 @@ import type { Changeset } from "../../state/changeset.ts";
 import { keyOf, type Row, type Rows } from "../../state/rows.ts";
 import type { RowReader } from "../../world/db.ts";
 import { referenceTarget, type World } from "../../world/world.ts";
-import type { Query } from "../reads.ts";
+import type { Dependency } from "../reads.ts";
 import type { Receipt } from "../receipt.ts";
 import { json, type Sql, select } from "./sql.ts";
 
 const MOST_ROWS = 500;
 
-/** The rows that answer `queries`, and those that they refer to, up to a limit. */
-export async function givenRowsOf(world: World, queries: readonly Query[], live: RowReader): Promise<Rows> {
+/** The rows that were read or changed, and those that they refer to, up to a limit. */
+export async function givenRowsOf(
+  world: World,
+  reads: readonly Dependency[],
+  changes: Changeset,
+  live: RowReader,
+): Promise<Rows> {
   const found = new Map<string, Map<string, Row>>();
+  const queries = [...changes.map(({ table, key }) => ({ kind: "get", table, key }) as const), ...reads];
   const wanted = new Map(queries.map((query) => [textOf(query), query]));
   let room = MOST_ROWS;
   // `wanted` grows while it is walked.
@@ -31,15 +37,15 @@ export async function givenRowsOf(world: World, queries: readonly Query[], live:
   return Object.fromEntries([...found].map(([table, rows]) => [table, [...rows.values()]]));
 }
 
-const textOf = (query: Query) => JSON.stringify([query.table, query.kind === "get" ? query.key : query.where]);
+const textOf = (query: Dependency) => JSON.stringify([query.table, query.kind === "get" ? query.key : query.where]);
 
-async function answerTo(query: Query, live: RowReader, room: number): Promise<readonly Row[]> {
+async function answerTo(query: Dependency, live: RowReader, room: number): Promise<readonly Row[]> {
   if (query.kind === "get") return [(await live.get(query.table, query.key)) ?? []].flat();
   return (await live.count(query.table, query.where)) > room ? [] : live.find(query.table, query.where);
 }
 
-function parentsOf(row: Row, references: Readonly<Record<string, string | undefined>>, world: World): Query[] {
-  return Object.entries(references).flatMap(([name, target]): Query[] => {
+function parentsOf(row: Row, references: Readonly<Record<string, string | undefined>>, world: World): Dependency[] {
+  return Object.entries(references).flatMap(([name, target]): Dependency[] => {
     const value = own(row, name);
     if (!target || (typeof value !== "string" && typeof value !== "number")) return [];
     const { table, field } = referenceTarget(target, world.tables);
@@ -52,15 +58,15 @@ export function before(found: Rows, changes: Changeset, world: World): Rows {
   const rows = { ...found };
   for (const { table, key, before: old } of changes) {
     const fields = own(world.tables, table)?.key ?? [];
-    if (fields.length === 0) continue;
+    if (fields.length === 0 || !(old || own(rows, table))) continue;
     rows[table] = [...(own(rows, table) ?? []).filter((row) => keyOf(row, fields) !== key), ...(old ? [old] : [])];
   }
   return rows;
 }
 
-export async function saveGivenRows(sql: Sql, { draft, decision }: Receipt, rows: Rows): Promise<void> {
+export function saveGivenRows(sql: Sql, draft: string, decision: number, rows: Rows): Promise<void> {
   const text = "INSERT INTO _endstate_gate_scenes (draft, decision, given) VALUES (?, ?, ?)";
-  await sql.query(text, [draft, decision, JSON.stringify(rows)]);
+  return sql.writeAll([[text, [draft, decision, JSON.stringify(rows)]]]);
 }
 
 /** The latest up to this decision. A reviewer's rejection has those of the submission before it. */

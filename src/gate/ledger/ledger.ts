@@ -6,7 +6,7 @@ import type { Change } from "../../state/changeset.ts";
 import type { Entry } from "../../task/transcript.ts";
 import type { Receipt, Stage } from "../receipt.ts";
 import { databaseAddress } from "../settings.ts";
-import { sqlOver } from "../storage/sql.ts";
+import { sqlOver } from "../storage/transaction.ts";
 import { type ChainHead, latestReceipt, listReceipts, type ReceiptQuery } from "./chain.ts";
 import { draftById, draftByKey, draftsInReview } from "./drafts.ts";
 import { logOf } from "./log.ts";
@@ -102,9 +102,9 @@ function limitIn(method: string, query: { readonly limit?: number } = {}): numbe
 /** Opens a gate's records without its world. `database` is a Postgres URL or a SQLite file. */
 export async function openLedger(database?: string): Promise<Ledger> {
   const address = databaseAddress(database);
-  const pool = new Pool(1, () => connect(address, { name: "endstate gate", mode: "read" }));
-  const sql = sqlOver(pool);
+  const pool = new Pool(1, () => connect(address, { name: "endstate gate", shared: true, mode: "read" }));
   try {
+    const sql = sqlOver(await pool.use(async ({ dialect }) => dialect), (work) => pool.use(work));
     const isUsed = await pool.use((connection) =>
       connection.dialect.live.hasTable(connection, "_endstate_gate_versions"),
     );

@@ -1,22 +1,46 @@
 // The agent's log: what was said and called. Nothing that the checker found is kept here.
 import { z } from "zod";
 import { EndstateError } from "../../base/errors.ts";
-import { redact, redactedJson } from "../../base/secrets.ts";
-import type { Changeset } from "../../state/changeset.ts";
+import { redact } from "../../base/secrets.ts";
+import type { Change, Changeset } from "../../state/changeset.ts";
 import { digest } from "../../state/digest.ts";
-import type { Called, Entry } from "../../task/transcript.ts";
+import type { Row, Rows } from "../../state/rows.ts";
+import type { Called, Entry, Said } from "../../task/transcript.ts";
 import { changesBy, type DraftState, startsOver } from "../machine.ts";
-import type { Read } from "../reads.ts";
-import type { Receipt } from "../receipt.ts";
-import { type DraftRecord, statusOf, updateDraft } from "./drafts.ts";
+import type { Dependency } from "../reads.ts";
+import { type Receipt, rowId } from "../receipt.ts";
+import { type DraftRecord, draftUpdate, statusOf } from "./drafts.ts";
 import { json, type Sql, select } from "./sql.ts";
 
 const MOST_ENTRIES = 2000;
 
-/** A call that wrote a row more than once also keeps each write, since the database may need them in order. */
-export type LoggedCall = Called & { readonly steps?: Changeset };
+/** What it takes to run a call again, and to tell whether it did the same. */
+export interface Trace {
+  /** The tool's `now`, and the seed of its `random`. */
+  readonly at: number;
+  readonly seed: string;
+  /** From when to when it last ran. */
+  readonly ran: readonly [number, number];
+  /** By table: what the database made up for each insert, and what `newKey` did. */
+  readonly ids: Rows;
+  readonly keys: Readonly<Record<string, readonly (string | number)[]>>;
+  /** The tokens that the tool drew by itself. A secret one is not kept. */
+  readonly drawn: readonly (string | null)[];
+  readonly reads: readonly Dependency[];
+  /** The tables that its own SQL read, and whether it added their rows up. */
+  readonly sources?: Readonly<Record<string, boolean>>;
+  /** How its own SQL keeps other writers out. */
+  readonly guard?: "locks" | "isolation";
+  /** How many columns each of its tables had. */
+  readonly columns: Readonly<Record<string, number>>;
+  /** The hash of all that the database told it. */
+  readonly answers: string;
+}
 
-const logRow = z.object({ entry: json<Entry>(), reads: json<readonly Read[]>() });
+/** A call without a trace did not touch the database. */
+export type LoggedCall = Called & { readonly trace?: Trace };
+
+const logRow = z.object({ entry: json<Entry>(), reads: json<Trace | null | readonly Dependency[]>() });
 
 export type LogLine = z.output<typeof logRow>;
 
@@ -36,20 +60,25 @@ export function requireRoom({ entries, request }: DraftRecord): void {
   });
 }
 
-/** False if the draft has moved on since it was read. Call it inside a transaction. */
-export async function appendToLog(sql: Sql, draft: DraftRecord, line: LogLine): Promise<boolean> {
-  const { id, entries, dropped, decisions, lease } = draft;
-  const next = { entries: entries + 1, dropped: startsOver(line.entry) ? entries + 1 : dropped };
-  if (!(await updateDraft(sql, id, next, { entries, dropped, decisions, lease }))) return false;
-  const values = [id, entries, JSON.stringify(withoutSecrets(line.entry)), JSON.stringify(line.reads)];
-  await sql.query("INSERT INTO _endstate_gate_log (draft, place, entry, reads) VALUES (?, ?, ?, ?)", values);
-  return true;
-}
-
-/** Arguments and changes stay as they are, because they are what gets checked and committed. */
-function withoutSecrets(entry: Entry): Entry {
-  if (entry.kind !== "call") return { ...entry, text: redact(entry.text) };
-  return { ...entry, result: JSON.parse(redactedJson(entry.result)) };
+/** The draft's row must be locked. With `startOver`, these entries take the place of its work so far. */
+export async function appendToLog(
+  sql: Sql,
+  draft: DraftRecord,
+  added: readonly (Said | LoggedCall)[],
+  startOver = false,
+): Promise<LogLine[]> {
+  const { id, entries, dropped } = draft;
+  const stored = added.map((one) => {
+    const { trace = null, ...entry } = one.kind === "call" ? one : { ...one, text: redact(one.text), trace: undefined };
+    return { entry: JSON.stringify(entry), reads: JSON.stringify(trace) };
+  });
+  const end = entries + added.length;
+  const text = "INSERT INTO _endstate_gate_log (draft, place, entry, reads) VALUES (?, ?, ?, ?)";
+  await sql.writeAll([
+    draftUpdate(id, { entries: end, dropped: startOver ? entries : added.some(startsOver) ? end : dropped }),
+    ...stored.map(({ entry, reads }, at) => [text, [id, entries + at, entry, reads]] as const),
+  ]);
+  return stored.map((line) => logRow.parse(line));
 }
 
 export function sealOf(log: readonly LogLine[]) {
@@ -57,18 +86,28 @@ export function sealOf(log: readonly LogLine[]) {
 }
 
 export interface Work {
-  readonly calls: readonly LoggedCall[];
-  readonly reads: readonly Read[];
+  readonly calls: readonly Called[];
+  readonly reads: readonly unknown[];
   readonly changes: Changeset;
 }
 
 export function workIn(lines: readonly LogLine[]): Work {
   const calls = lines.flatMap(({ entry }) => (entry.kind === "call" ? entry : []));
-  return {
-    calls,
-    reads: lines.flatMap(({ reads }) => reads),
-    changes: changesBy(calls),
+  return { calls, reads: lines.flatMap<unknown>(({ reads }) => reads), changes: changesBy(withEarlierColumns(calls)) };
+}
+
+/** An update is logged with the columns that it changed, so two of one row have to be given the same ones. */
+function withEarlierColumns(calls: readonly Called[]): Called[] {
+  const rows = new Map<string, Row | undefined>();
+  for (const change of calls.flatMap(({ changes }) => changes).reverse()) {
+    rows.set(rowId(change), change.before && { ...rows.get(rowId(change)), ...change.before });
+  }
+  const filled = (change: Change): Change => {
+    const before = { ...change.before, ...rows.get(rowId(change)) };
+    rows.set(rowId(change), change.after && { ...before, ...change.after });
+    return change.op === "update" ? { ...change, before, after: { ...before, ...change.after } } : change;
   };
+  return calls.map((call) => ({ ...call, changes: call.changes.map(filled) }));
 }
 
 /** The work that a receipt is about. */

@@ -32,6 +32,12 @@ export const MIGRATIONS: readonly (readonly string[])[] = [
     "CREATE TABLE _endstate_gate_captured (run BIGINT NOT NULL, name TEXT NOT NULL, sign INTEGER NOT NULL, stored TEXT)",
     "CREATE INDEX _endstate_gate_captured_run ON _endstate_gate_captured (run)",
   ],
+  [
+    // A commit counts up the rows of the numbered locks that its rules relied on.
+    "CREATE TABLE _endstate_gate_locks (stripe INTEGER PRIMARY KEY, commits BIGINT NOT NULL DEFAULT 0)",
+    `WITH RECURSIVE stripes (n) AS (SELECT 1 UNION ALL SELECT n + 1 FROM stripes WHERE n < 2048)
+     INSERT INTO _endstate_gate_locks (stripe) SELECT n FROM stripes`,
+  ],
 ];
 
 export const CREATE_VERSIONS =

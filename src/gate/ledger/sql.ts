@@ -1,4 +1,5 @@
 import { z } from "zod";
+import type { Dialect } from "../../db/connection.ts";
 
 export type Parameter = string | number | null;
 
@@ -6,9 +7,12 @@ export type Statement = readonly [text: string, parameters: readonly Parameter[]
 
 /** Runs a statement that both databases understand, with `?` for each parameter. */
 export interface Sql {
+  readonly dialect: Dialect;
   query(text: string, parameters?: readonly Parameter[]): Promise<readonly unknown[]>;
-  /** Runs writes that do not depend on each other, in one round trip where the database can. */
+  /** Runs writes in order. In a transaction they travel with its next statement, and fail there. */
   writeAll(statements: readonly Statement[]): Promise<void>;
+  /** Ends the transaction, in one round trip with a query that has just been made. */
+  commit(): Promise<void>;
 }
 
 /** Postgres hands over a bigint as text. */

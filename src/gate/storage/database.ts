@@ -1,111 +1,187 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { EndstateError, Outage } from "../../base/errors.ts";
-import { oneAtATime } from "../../base/semaphore.ts";
-import { refusalOr, sqlAccess } from "../../db/access.ts";
-import type { Recorder } from "../../db/capture.ts";
+import { suggest } from "../../base/words.ts";
+import { sqlAccess } from "../../db/access.ts";
 import { type Schema, storedTables } from "../../db/catalog.ts";
 import { connect, isServerUrl } from "../../db/connect.ts";
-import { type Connection, SqlError, transaction } from "../../db/connection.ts";
-import { markStamps } from "../../db/generated.ts";
+import { type BoundStatement, type Captured, type Connection, type Dialect, SqlError } from "../../db/connection.ts";
 import { Pool } from "../../db/pool.ts";
-import { discoverSchema } from "../../db/schema.ts";
-import { type World, withDiscovered } from "../../world/world.ts";
-import { refuseIdleRules } from "../idle-rules.ts";
-import { CREATE_VERSIONS, migrate } from "../ledger/migrations.ts";
-import { createMissingTables } from "./create.ts";
-import { completedRow, serialFor } from "./keys.ts";
-import { BEFORE_DRAFT, lockedOn } from "./locked.ts";
-import { sqlOn, sqlOver } from "./sql.ts";
-import type { Storage } from "./storage.ts";
+import type { Row } from "../../state/rows.ts";
+import type { RowReader } from "../../world/db.ts";
+import type { World } from "../../world/world.ts";
+import { readCatalog, schemaVersion, setUp, type WatchedCatalog } from "./set-up.ts";
+import { RunAgain, type Storage, type WorldTransaction } from "./storage.ts";
+import { sqlOver, Transaction, whenIdle } from "./transaction.ts";
 
-const SERVER_CONNECTIONS = 5;
-// Planning a short statement costs about as much as running it, and every other commit waits meanwhile.
-const PREPARED_STATEMENTS = 300;
-const MOST_TRIES = 12;
+const MOST_TRIES = 60;
+const SCHEMA_CHECK_MS = 1000;
 
-/** `address` is a Postgres URL or a SQLite file. `create` says whether to make the tables that it lacks. */
-export async function openDatabase(declared: World, address: string, create?: boolean): Promise<Storage> {
+export interface DatabaseOptions {
+  /** Whether to make the tables that the database lacks. */
+  readonly createTables?: boolean;
+  readonly secret: Readonly<Record<string, readonly string[]>>;
+  readonly connections: number;
+}
+
+/** `address` is a Postgres URL or a SQLite file. */
+export async function openDatabase(declared: World, address: string, options: DatabaseOptions): Promise<Storage> {
+  const { createTables: create, connections } = options;
   let opened = false;
-  const pool = new Pool(isServerUrl(address) ? SERVER_CONNECTIONS : 1, () => {
-    const mode = create === false || opened ? "write" : "create";
-    return connect(address, { name: "endstate gate", prepared: PREPARED_STATEMENTS, mode });
-  });
+  const pool = new Pool(isServerUrl(address) ? connections : 1, () =>
+    connect(address, { name: "endstate gate", shared: true, mode: create === false || opened ? "write" : "create" }),
+  );
   try {
-    const { schema, mark } = await pool.use((connection) => setUp(connection, declared, create));
-    opened = true;
-    // A world's `now` holds its tests still. In production, a deadline must be able to pass.
-    const world = withDiscovered({ ...declared, now: undefined }, { tables: schema.tables });
-    refuseIdleRules(world, schema);
-    return storageOver(pool, schema, world, mark);
+    return await pool.use(async (connection) => {
+      await setUp(connection, declared, create);
+      opened = true;
+      const catalog = await readCatalog(connection, declared);
+      requireColumns(options.secret, catalog.schema);
+      return storageOver(pool, connection.dialect, declared, catalog);
+    });
   } catch (error) {
     await pool.close();
     if (!(error instanceof SqlError)) throw error;
     throw new EndstateError("backend_unavailable", `The gate could not set up its tables: ${error.message}`, {
-      hint: "Open it once as a role that may create tables and triggers. Nothing was changed.",
+      hint:
+        error.fault === "contention"
+          ? "A long transaction holds one of your tables. Open the gate again when it has ended."
+          : "Open it once as a role that may create tables, functions and triggers.",
       cause: error,
     });
   }
 }
 
-function setUp(connection: Connection, world: World, create?: boolean) {
-  const { live } = connection.dialect;
-  const work = async () => {
-    // Postgres asks for the right to create a table even if it is there, and a host's role may lack that.
-    if (!(await live.hasTable(connection, "_endstate_gate_versions"))) await connection.exec(CREATE_VERSIONS);
-    await migrate(sqlOn(connection));
-    await createMissingTables(connection, world, create);
-    const mark = await live.markTables(connection);
-    const schema = await discoverSchema(connection, world.tables);
-    await live.installCapture(connection, storedTables(schema.sqlTables.values()));
-    return { schema, mark };
-  };
-  return transaction(connection, work, live.beginSetUp);
+/** A misspelt column would be written to every receipt. */
+function requireColumns(secret: DatabaseOptions["secret"], { sqlTables }: Schema): void {
+  const known = [...sqlTables.values()].flatMap(({ name, columns }) =>
+    columns.map((column) => `${name}.${column.name}`),
+  );
+  const named = Object.entries(secret).flatMap(([table, columns]) => columns.map((column) => `${table}.${column}`));
+  const unknown = named.find((name) => !known.includes(name));
+  if (unknown === undefined) return;
+  throw new EndstateError("bad_option", `openGate: \`secret\` names ${unknown}, which the database does not have.`, {
+    hint: suggest(unknown, known),
+  });
 }
 
-function storageOver(pool: Pool, schema: Schema, world: World, mark: string): Storage {
-  const access = (connection: Connection) => sqlAccess(connection, schema);
-  // Waiting here, and not on the database's lock, leaves the connections to the drafts that are reading.
-  const inTurn = oneAtATime();
-  const recorders = new WeakMap<Connection, Recorder>();
+class SchemaChanged extends RunAgain {}
+
+function storageOver(pool: Pool, dialect: Dialect, declared: World, first: WatchedCatalog): Storage {
+  const { server, recorder } = dialect.live;
+  const recorders = new WeakMap<Connection, { catalog: WatchedCatalog; read(on: Connection): Promise<Captured> }>();
+  let current = first;
+  let checked = Date.now();
+  let refreshing: Promise<void> | undefined;
+  const refresh = () => {
+    refreshing ??= pool
+      .use(async (connection) => {
+        current = await readCatalog(connection, declared, current);
+        checked = Date.now();
+        // Its triggers are those of the old tables.
+        if (dialect.embedded) await connection.close();
+      })
+      .finally(() => {
+        refreshing = undefined;
+      });
+    return refreshing;
+  };
+
+  async function onWorld<Result>(
+    pooled: Connection,
+    savepoints: boolean,
+    work: (on: WorldTransaction) => Promise<Result>,
+  ) {
+    const catalog = current;
+    const requireVersion = async (connection: Connection) => {
+      if ((await schemaVersion(connection)) !== catalog.version) throw new SchemaChanged();
+    };
+    const tx = new Transaction(pooled, savepoints);
+    try {
+      let known = recorders.get(pooled);
+      if (known?.catalog !== catalog) {
+        known = {
+          catalog,
+          read: await recorder(pooled, storedTables(catalog.schema.sqlTables.values()), catalog.mark),
+        };
+        recorders.set(pooled, known);
+      }
+      const { read } = known;
+      const { connection } = tx;
+      if (server) tx.defer(server.setLocally({ ...server.capturing, ...catalog.server?.printing }));
+      if (dialect.embedded || Date.now() - checked > SCHEMA_CHECK_MS) {
+        checked = Date.now();
+        await requireVersion(connection);
+      }
+      const rows = savepoints ? sqlAccess(connection, catalog.schema) : readerOn(connection, catalog.schema);
+      const requireCurrentSchema = () => requireVersion(connection);
+      const result = await work({ ...catalog, tx, rows, captured: () => read(connection), requireCurrentSchema });
+      await tx.commit();
+      return result;
+    } catch (error) {
+      await tx.close();
+      if (error instanceof RunAgain || error instanceof Outage || isContention(error)) throw error;
+      // A new column or table shows as any kind of failure.
+      await requireVersion(pooled);
+      throw error instanceof SqlError && !savepoints ? new RunAgain() : error;
+    }
+  }
+
   return {
-    world,
-    sql: sqlOver(pool),
-    live: {
-      get: (table, key) => pool.use(async (connection) => access(connection).get(table, key)),
-      find: (table, where) => pool.use(async (connection) => access(connection).find(table, where)),
-      count: (table, where) => pool.use(async (connection) => access(connection).count(table, where)),
+    get world() {
+      return current.world;
     },
-    keyFields: (table) => schema.sqlTables.get(table)?.key ?? [],
-    columns: (table) => schema.sqlTables.get(table)?.columns ?? [],
-    markStamps: (changes, started) => markStamps(changes, started, schema),
-    reserve: (table) => pool.use((connection) => serialFor(connection, schema, table)),
-    async withKey(name, row) {
-      const table = schema.sqlTables.get(name);
-      return table ? pool.use((connection) => completedRow(connection, table, row)) : row;
-    },
+    sql: sqlOver(dialect, (work) => pool.use(work)),
+    statements: new Map(),
     atomically: (work) =>
-      retrying(() => pool.use((connection) => transaction(connection, () => work(sqlOn(connection))))),
-    exclusively(work) {
-      const attempt = (savepoints: boolean) =>
+      retrying(() =>
         pool.use(async (pooled) => {
-          const { live, abortsOnError } = pooled.dialect;
-          const connection = abortsOnError && !savepoints ? withoutSavepoints(pooled) : pooled;
-          const record =
-            recorders.get(pooled) ?? (await live.recorder(pooled, storedTables(schema.sqlTables.values()), mark));
-          recorders.set(pooled, record);
-          const locked = lockedOn(connection, schema, record);
-          // Commits take turns, which the chain needs anyway, so no two can each miss the other's rows.
-          return transaction(pooled, () => work(locked), live.beginCommit("_endstate_gate_head", BEFORE_DRAFT));
-        });
-      const commit = () =>
-        attempt(false).catch((error: unknown) =>
-          error instanceof NeedsSavepoints ? attempt(true) : Promise.reject(error),
-        );
-      return retrying(() => inTurn(commit)).catch((error: unknown) => Promise.reject(refusalOr(error)));
+          const tx = new Transaction(pooled);
+          const committing = work(tx.sql).then((result) => tx.commit().then(() => result));
+          return committing.finally(() => tx.close());
+        }),
+      ),
+    onWorld(work) {
+      let savepoints = false;
+      return retrying(async () => {
+        await refreshing;
+        return pool
+          .use((pooled) => onWorld(pooled, savepoints, work))
+          .catch(async (error: unknown) => {
+            if (error instanceof SchemaChanged) await refresh();
+            else savepoints ||= error instanceof RunAgain;
+            throw error;
+          });
+      });
     },
-    close: () => inTurn(() => pool.close()),
+    reader(settings) {
+      const wanted = { ...current.server?.printing, ...settings };
+      const first = server && Object.keys(wanted).length > 0 ? [server.setLocally(wanted)] : [];
+      let [waiting, sending]: [BoundStatement[], Promise<Row[][]>?] = [[]];
+      const query: Connection["query"] = async (text, values = []) => {
+        const place = first.length + waiting.push([text, values]) - 1;
+        sending ??= whenIdle().then(() => {
+          const statements = [...first, ...waiting];
+          [waiting, sending] = [[], undefined];
+          return pool.use((connection) => connection.batch(statements));
+        });
+        return (await sending)[place] ?? [];
+      };
+      return readerOn({ dialect, query, inTransaction: () => false } as Connection, current.schema);
+    },
+    close: () => pool.close(),
   };
 }
+
+/** One access makes its reads in turn, so each read gets its own. */
+function readerOn(connection: Connection, schema: Schema): RowReader {
+  return {
+    get: (...query) => sqlAccess(connection, schema).get(...query),
+    find: (...query) => sqlAccess(connection, schema).find(...query),
+    count: (...query) => sqlAccess(connection, schema).count(...query),
+  };
+}
+
+const isContention = (error: unknown): error is SqlError => error instanceof SqlError && error.fault === "contention";
 
 /** A transaction that lost a race was rolled back whole, so it is safe to run again. */
 async function retrying<Result>(attempt: () => Promise<Result>): Promise<Result> {
@@ -113,24 +189,12 @@ async function retrying<Result>(attempt: () => Promise<Result>): Promise<Result>
     try {
       return await attempt();
     } catch (cause) {
-      if (!(cause instanceof SqlError && cause.fault === "contention")) throw cause;
-      // The others are waits for a lock, which have already taken long enough.
-      if (tries === MOST_TRIES || !cause.code.startsWith("40")) {
+      if (!(cause instanceof RunAgain || isContention(cause))) throw cause;
+      // A slow statement, and SQLite's wait for its one lock, have already taken long enough.
+      if (tries === MOST_TRIES || (isContention(cause) && !/^(40|55P03)/.test(cause.code))) {
         throw new Outage(`The database stayed busy, and nothing was written: ${cause.message}`, { cause });
       }
-      await sleep(Math.random() * 5 * tries);
+      if (tries > 1) await sleep(Math.random() * 5 * tries);
     }
   }
-}
-
-class NeedsSavepoints extends Error {}
-
-/** Leaves out the savepoint around each statement, which triples the round trips, and gives up if one was needed. */
-function withoutSavepoints(connection: Connection): Connection {
-  const giveUp = (error: unknown) => Promise.reject(refusalOr(error) === error ? error : new NeedsSavepoints());
-  return {
-    ...connection,
-    dialect: { ...connection.dialect, abortsOnError: false },
-    query: (text, parameters) => connection.query(text, parameters).catch(giveUp),
-  };
 }

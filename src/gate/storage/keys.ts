@@ -1,66 +1,53 @@
-import { EndstateError } from "../../base/errors.ts";
-import { own } from "../../base/json.ts";
-import { sqlAccess } from "../../db/access.ts";
-import type { Schema, SqlTable } from "../../db/catalog.ts";
-import { type Connection, quote, ROW } from "../../db/connection.ts";
-import type { Row } from "../../state/rows.ts";
-import { Refusal } from "../../world/refusal.ts";
-import { sqlOn } from "./sql.ts";
+// Numbers for new rows, where the database has no sequence that outlasts a rollback.
+import { z } from "zod";
+import type { Column, SqlTable } from "../../db/catalog.ts";
+import { select, whole } from "../ledger/sql.ts";
+import type { WorldTransaction } from "./storage.ts";
 
-/** The number for `newKey`. If the database numbers the rows too, both draw on one series, or they would collide. */
-export async function serialFor(connection: Connection, schema: Schema, name: string): Promise<number> {
-  const table = schema.sqlTables.get(name);
-  const serial = table?.columns.find((column) => column.made === "serial" && table.key.includes(column.name));
-  if (!table || serial?.kind !== "integer") {
-    return reserveSerial(connection, name, async () => (await sqlAccess(connection, schema).count(name)) + 1);
+const serialRow = z.object({ serial: whole });
+
+/** Counts on from the last number that was given out, and then claims all that it has drawn. */
+export class Serials {
+  readonly #on: WorldTransaction;
+  readonly #drawn = new Map<string, { first: number; last: number; column?: Column }>();
+
+  constructor(on: WorldTransaction) {
+    this.#on = on;
   }
-  return Number((await completedRow(connection, { ...table, columns: [serial] }, {}))[serial.name]);
-}
 
-/** A number that nobody else is given. `start` says where a new series starts, and `least` where it has to be by now. */
-async function reserveSerial(connection: Connection, name: string, start: () => Promise<number>, least = 0) {
-  const sql = sqlOn(connection);
-  const next = `CASE WHEN s.serial < ${least} THEN ${least} ELSE s.serial + 1 END`;
-  const serialIn = ([row]: readonly unknown[]) => row && Number(Reflect.get(Object(row), "serial"));
-  const going = await sql.query(
-    `UPDATE _endstate_gate_serials AS s SET serial = ${next} WHERE name = ? RETURNING serial`,
-    [name],
-  );
-  if (going.length > 0) return Number(serialIn(going));
-  const started = await sql.query(
-    `INSERT INTO _endstate_gate_serials AS s (name, serial) VALUES (?, ?)
-     ON CONFLICT (name) DO UPDATE SET serial = ${next} RETURNING serial`,
-    [name, await start()],
-  );
-  return Number(serialIn(started));
-}
-
-/** A new row as the database would complete it. Times and computed fields are left until the commit. */
-export async function completedRow(connection: Connection, table: SqlTable, row: Row): Promise<Row> {
-  if (table.key.length === 0) {
-    throw new EndstateError("bad_world", `A tool inserts into ${table.name}, which has no key.`, {
-      hint: "Give the table a primary key. The gate cannot tell a draft's rows apart without one.",
-    });
+  /** If the database numbers the rows too, both draw on one series, or they would collide. */
+  async next(table: SqlTable): Promise<number> {
+    const { tx, rows } = this.#on;
+    const column = table.columns.find(
+      ({ name, made, kind }) => made === "serial" && kind === "integer" && table.key.includes(name),
+    );
+    if (!column) return this.#draw(table, async () => (await rows.count(table.name)) + 1);
+    const reserve = (least: number) => this.#draw(table, async () => least, least, column);
+    const expression = await tx.dialect.live.nextSerial(tx.connection, table, column, reserve);
+    return Number((await tx.connection.query(`select ${expression} as serial`))[0]?.serial);
   }
-  const { dialect } = connection;
-  const columns = table.columns.filter(
-    ({ name, made }) =>
-      own(row, name) === undefined && made !== "computed" && (made !== "clock" || table.key.includes(name)),
-  );
-  if (columns.length === 0) return row;
 
-  const reserve = (least: number) => reserveSerial(connection, table.name, async () => least, least);
-  const values: string[] = [];
-  for (const column of columns) {
-    const value =
-      column.made === "serial" ? await dialect.live.nextSerial(connection, table, column, reserve) : column.default;
-    values.push(`${dialect.cast(column, value ?? "NULL")} AS ${quote(column.name)}`);
+  /** False if another draft took one first. The series then stays locked, so the next try cannot lose. */
+  async claim(): Promise<boolean> {
+    const { tx, schema } = this.#on;
+    let claimed = true;
+    for (const [name, { first, last, column }] of [...this.#drawn].sort(([a], [b]) => (a < b ? -1 : 1))) {
+      const text = `INSERT INTO _endstate_gate_serials AS s (name, serial) VALUES (?, ?)
+                    ON CONFLICT (name) DO UPDATE SET serial = excluded.serial WHERE s.serial < ? RETURNING serial`;
+      if ((await tx.sql.query(text, [name, last, first])).length === 0) claimed = false;
+      const table = schema.sqlTables.get(name);
+      if (table && column) await tx.dialect.live.nextSerial(tx.connection, table, column, async () => last);
+    }
+    this.#drawn.clear();
+    return claimed;
   }
-  const [selected = {}] = await connection.query(
-    `SELECT ${dialect.selection({ ...table, columns })} FROM (SELECT ${values.join(", ")}) AS ${ROW}`,
-  );
-  const completed = { ...row, ...dialect.decode({ ...table, columns }, selected) };
-  const lacking = table.key.find((field) => (completed[field] ?? null) === null);
-  if (lacking) throw new Refusal(`A new row of ${table.name} needs a value for ${lacking}.`);
-  return completed;
+
+  async #draw({ name }: SqlTable, start: () => Promise<number>, least = 0, column?: Column): Promise<number> {
+    const known = this.#drawn.get(name);
+    const text = "SELECT serial FROM _endstate_gate_serials WHERE name = ?";
+    const before = known?.last ?? (await select(this.#on.tx.sql, serialRow, text, [name]))[0]?.serial;
+    const last = Math.max(least, before === undefined ? await start() : before + 1);
+    this.#drawn.set(name, { first: known?.first ?? last, last, column });
+    return last;
+  }
 }

@@ -1,31 +1,41 @@
-import type { Changeset } from "../../state/changeset.ts";
+import type { Schema } from "../../db/catalog.ts";
+import type { BoundStatement, Captured, ServerFacts } from "../../db/connection.ts";
 import type { RowReader } from "../../world/db.ts";
 import type { World } from "../../world/world.ts";
 import type { Sql } from "../ledger/sql.ts";
-import type { LiveTables } from "../overlay.ts";
+import type { Transaction } from "./transaction.ts";
 
-/** A transaction that no other commit of the gate's overlaps. */
-export interface Locked {
-  readonly sql: Sql;
-  readonly rows: RowReader;
-  /**
-   * Writes rows, and gives all that changed as a result. `steps` are the writes that `changes` is the net effect of.
-   * If the database says no, let the Refusal end the transaction.
-   */
-  apply(changes: Changeset, steps: Changeset): Promise<Changeset>;
-  /** Takes back what `apply` did. With `rehearse`, it also says why the commit itself would have been refused. */
-  undo(rehearse: boolean): Promise<string | undefined>;
-}
-
-/** The world's rows and the gate's own tables, which commit together. Outside `work`, nothing stays open or locked. */
-export interface Storage extends LiveTables {
+/** The user's tables, as they were last read. */
+export interface Catalog {
   /** With the tables that the database has. */
   readonly world: World;
+  readonly schema: Schema;
+  readonly server?: ServerFacts;
+}
+
+/** A transaction on the world's rows and the gate's own tables, which commit together. */
+export interface WorldTransaction extends Catalog {
+  readonly tx: Transaction;
+  /** Reads that are made together travel together. */
+  readonly rows: RowReader;
+  /** What has been written since the last time. */
+  captured(): Promise<Captured>;
+  /** Throws, so that the transaction is run again, if the tables are no longer as the catalog has them. */
+  requireCurrentSchema(): Promise<void>;
+}
+
+/** Each `work` is run again if another writer got in its way, so it must do nothing outside its transaction. */
+export interface Storage {
+  readonly world: World;
   readonly sql: Sql;
-  /** Marks the time stamps that a tool has written since `started`, in milliseconds. */
-  markStamps(changes: Changeset, started: number): Changeset;
+  /** The writes that calls made, by their seed. They may hold secrets, so they are never stored. */
+  readonly statements: Map<string, readonly BoundStatement[]>;
   atomically<Result>(work: (sql: Sql) => Promise<Result>): Promise<Result>;
-  /** `work` is run again if another writer got in its way. A constraint that fails at the commit is a Refusal. */
-  exclusively<Result>(work: (locked: Locked) => Promise<Result>): Promise<Result>;
+  onWorld<Result>(work: (on: WorldTransaction) => Promise<Result>): Promise<Result>;
+  /** The committed rows. Reads that are made together travel together. */
+  reader(settings?: Readonly<Record<string, string>>): RowReader;
   close(): Promise<void>;
 }
+
+/** Asks for the transaction to be run again, with savepoints. */
+export class RunAgain extends Error {}

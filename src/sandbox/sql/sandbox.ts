@@ -4,11 +4,11 @@ import type { Json } from "../../base/json.ts";
 import { seededRandom } from "../../base/random.ts";
 import { redact } from "../../base/secrets.ts";
 import { oneAtATime } from "../../base/semaphore.ts";
-import { sqlAccess } from "../../db/access.ts";
+import { sqlAccess, withoutRowValues } from "../../db/access.ts";
 import { attribute } from "../../db/attribution.ts";
 import { changesOf, type Recorder } from "../../db/capture.ts";
 import type { Schema } from "../../db/catalog.ts";
-import { type Connection, SqlError } from "../../db/connection.ts";
+import { type Connection, SqlError, sqlSessionOn } from "../../db/connection.ts";
 import { asAltered, type Difference } from "../../db/difference.ts";
 import { watchGenerated } from "../../db/generated.ts";
 import { type Change, type Changeset, isEffectTable } from "../../state/changeset.ts";
@@ -66,7 +66,12 @@ export async function sqlSandbox(task: Start, database: TrialDatabase, settle?: 
       history,
       pending,
     );
-    const reply = await runTool(world, tool, args, { access, now: clockOf(world), random });
+    const reply = await runTool(world, tool, args, {
+      access,
+      now: clockOf(world),
+      random,
+      sql: sqlSessionOn(connection),
+    });
     if (reply.outcome !== "ok") return { ...reply, changes: [] };
 
     const rows = changesOf(await written());
@@ -86,7 +91,8 @@ export async function sqlSandbox(task: Start, database: TrialDatabase, settle?: 
       if (!(error instanceof SqlError)) throw error;
       // A deferred constraint, a lock that the agent holds and a table that it has dropped are not the tool's bugs.
       if (error.fault === "statement" && !(await database.difference()).tables) throw error;
-      const result = world.errorResult?.(error.message) ?? failedReply("refused", tool, error.message).result;
+      const reason = withoutRowValues(error);
+      const result = world.errorResult?.(reason) ?? failedReply("refused", tool, reason).result;
       return { outcome: "refused", result, changes: [] };
     }
   };

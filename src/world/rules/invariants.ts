@@ -46,17 +46,32 @@ export function invariant(options: InvariantOptions): Rule {
 }
 
 export function call(options: CallOptions): Rule {
+  const check = async (calls: RuleContext["calls"], context: RuleContext) => {
+    const breaches: Breach[] = [];
+    for (const { tool, args, number } of calls) {
+      if (tool !== options.tool) continue;
+      const reason = await objection(options.holds(isJsonObject(args) ? args : {}, context), broken(options));
+      if (reason) breaches.push({ message: `${tool}: ${reason}`, call: number });
+    }
+    return breaches;
+  };
   return {
     ...ruleBase("invariant", options),
     names: { tools: [options.tool] },
-    async check(context) {
-      const breaches: Breach[] = [];
-      for (const { tool, args, number } of context.calls) {
-        if (tool !== options.tool) continue;
-        const reason = await objection(options.holds(isJsonObject(args) ? args : {}, context), broken(options));
-        if (reason) breaches.push({ message: `${tool}: ${reason}`, call: number });
-      }
-      return breaches;
+    check: (context) => check(context.calls, context),
+    // A rule that looks at the whole request may be met by a later call, and a write can wait for that.
+    async beforeCall(context, readOnly) {
+      let waits = false;
+      const noting = new Proxy(context, {
+        get(target, name) {
+          waits ||= !readOnly && (name === "changes" || name === "calls");
+          return Reflect.get(target, name);
+        },
+      });
+      const breaches = await check(context.calls.slice(-1), noting).catch((error: unknown) =>
+        waits ? [] : Promise.reject(error),
+      );
+      return waits ? [] : breaches;
     },
   };
 }

@@ -1,0 +1,63 @@
+// A default is worked out before any trigger, so a row whose id is pinned would still use up a number of its sequence.
+import { own } from "../../base/json.ts";
+import type { Rows } from "../../state/rows.ts";
+import type { SqlTable } from "../catalog.ts";
+import { literal, quote } from "../connection.ts";
+import { postgresLexicon } from "./catalog.ts";
+
+export const NAME = String.raw`(?:"[^"]+"|\w+)(?:\.(?:"[^"]+"|\w+))?`;
+const INSERT = new RegExp(
+  String.raw`^(\s*insert\s+into\s+(${NAME})(?:\s+as\s+\S+)?\s*)\(([^()]+)\)\s*(?:overriding\s+system\s+value\s+)?values\s*`,
+  "i",
+);
+
+/** A name in a statement, as the catalog has it. */
+export function plainName(written: string): string {
+  const parts = (written.match(/"[^"]+"|\w+/g) ?? []).map((part) =>
+    part[0] === '"' ? part.slice(1, -1) : part.toLowerCase(),
+  );
+  return parts.join(".").replace(/^public\./, "");
+}
+
+/** Gives a function that writes `ids` into the plain `insert … values` statements of one call, in their order. */
+export function withIds(ids: Rows, tables: ReadonlyMap<string, SqlTable>): (statement: string) => string {
+  const used = new Map<string, number>();
+  return (statement) => {
+    const [head = "", into, written = "", listed = ""] = INSERT.exec(statement) ?? [];
+    const name = plainName(written);
+    const serial = tables.get(name)?.columns.find(({ made }) => made === "serial")?.name;
+    const parsed = serial && own(ids, name) && tuplesIn(statement.slice(head.length));
+    if (!serial || !parsed) return statement;
+    const first = used.get(name) ?? 0;
+    used.set(name, first + parsed.tuples.length);
+
+    const columns = listed.split(",");
+    const found = columns.map(plainName).indexOf(serial);
+    const place = found === -1 ? columns.push(quote(serial)) - 1 : found;
+    const tuples = parsed.tuples.map((values, at) => {
+      const id = own(own(ids, name)?.[first + at], serial);
+      if (/^\s*default\s*$/i.test(values[place] ?? "default"))
+        values[place] = id == null ? "default" : literal(String(id));
+      return `(${values.join(",")})`;
+    });
+    return `${into}(${columns.join(",")}) overriding system value values ${tuples.join(", ")} ${parsed.rest}`;
+  };
+}
+
+/** Nothing where the text takes more than counting brackets to split. */
+function tuplesIn(text: string): { tuples: string[][]; rest: string } | undefined {
+  const tuples: string[][] = [];
+  let [depth, from] = [0, 0];
+  for (const { 0: token, index } of text.matchAll(postgresLexicon.tokens)) {
+    if (token === "/*" || postgresLexicon.opensQuote?.(token)) return undefined;
+    if (depth === 0 && token !== "(" && token !== ",") {
+      return /^(on|returning|;)$/i.test(token) ? { tuples, rest: text.slice(index) } : undefined;
+    }
+    if (depth === 0 && token === "(") tuples.push([]);
+    if (depth === 1 && (token === "," || token === ")")) tuples.at(-1)?.push(text.slice(from, index));
+    if (token === "(" || token === "[") depth++;
+    if (token === ")" || token === "]") depth--;
+    if (depth === 1 && (token === "(" || token === ",")) from = index + 1;
+  }
+  return { tuples, rest: "" };
+}

@@ -1,0 +1,294 @@
+// One call's way to the database, through the tables or through SQL. It notes all that running the call again takes.
+import { createHash } from "node:crypto";
+import { EndstateError } from "../base/errors.ts";
+import { isRecord, type Json, own } from "../base/json.ts";
+import { sqlAccess } from "../db/access.ts";
+import { idColumns, type SqlTable } from "../db/catalog.ts";
+import { type BoundStatement, type Connection, sqlSessionOn } from "../db/connection.ts";
+import { NAME, plainName } from "../db/postgres/inserts.ts";
+import { type Change, type Changeset, isEffectTable } from "../state/changeset.ts";
+import { pickFields, type Row, type Rows } from "../state/rows.ts";
+import type { RowAccess } from "../world/db.ts";
+import type { Tables } from "../world/table.ts";
+import type { SqlSession } from "../world/tool.ts";
+import { DrawnValues } from "./drawn-values.ts";
+import type { Trace } from "./ledger/log.ts";
+import { type Dependency, type Read, recordingReads } from "./reads.ts";
+import type { Secrets } from "./secret-columns.ts";
+import type { Serials } from "./storage/keys.ts";
+import type { WorldTransaction } from "./storage/storage.ts";
+
+const SOURCE = new RegExp(String.raw`(?<!delete\s+)\b(?:from|join)\s+(?:only\s+)?(${NAME})`, "gi");
+const TARGET = new RegExp(String.raw`\b(?:insert|merge)\s+into\s+(${NAME})`, "gi");
+const ROUTINE = new RegExp(
+  String.raw`^(call|do)\b|^select\s+(\*\s+from\s+)?(?!count|sum|coalesce|exists|max|min|pg_)${NAME}\s*\(`,
+  "i",
+);
+const OWN_LOCK = /\bfor\s+(no\s+key\s+)?(update|share)\b|\bpg_(try_)?advisory|^lock\b/i;
+const AGGREGATE = /\b(count|sum|min|max|avg|exists)\s*\(/i;
+const SETTING = /^set\s+local\s+(?:(role)\b|([\w.]+)\s*(?:=|to\b))|set_config\(\s*'([\w.]+)'/gi;
+
+interface CallSetup {
+  /** From the first time that the call was run. */
+  readonly pinned?: Trace;
+  readonly role?: string;
+  readonly given: Json;
+  readonly sent: ReadonlyMap<string, number>;
+  readonly serials: Serials;
+  readonly secrets: Secrets;
+}
+
+export class CallAccess {
+  readonly rows: RowAccess;
+  readonly sql: SqlSession | undefined;
+  /** The world's, with `newKey` pinned. */
+  readonly tables: Tables;
+  readonly values: DrawnValues;
+  readonly sent: Change[] = [];
+  ids: Rows = {};
+  used = false;
+  /** What the first write through the tables was. */
+  firstWrite: string | undefined;
+
+  readonly #on: WorldTransaction;
+  readonly #setup: CallSetup;
+  readonly #reads: Read[] = [];
+  readonly #keys: Record<string, (string | number)[]> = {};
+  /** The tables that its own SQL read, and whether it added their rows up. */
+  readonly #sources = new Map<string, boolean>();
+  readonly #settings = new Set<string>();
+  readonly #writes: BoundStatement[] = [];
+  #locks = false;
+  #isolated: boolean;
+  #failed = false;
+  #closed = false;
+
+  constructor(on: WorldTransaction, setup: CallSetup) {
+    this.#on = on;
+    this.#setup = setup;
+    this.#isolated = on.server?.serializable === true;
+    this.values = new DrawnValues(setup.pinned?.drawn);
+    this.values.toTool(setup.given);
+    if (setup.role !== undefined) this.#settings.add("role");
+    const connection = this.#connection();
+    this.rows = this.#rowsOn(connection);
+    this.sql = this.#sqlOn(connection);
+    const minting = Object.entries(on.world.tables).flatMap(([name, { newKey, ...table }]) => {
+      const mint = (serial: number) => {
+        const keys = [...(own(this.#keys, name) ?? [])];
+        const key = own(setup.pinned?.keys, name)?.[keys.length] ?? newKey?.(serial) ?? serial;
+        this.#keys[name] = [...keys, key];
+        return key;
+      };
+      return newKey ? [[name, { ...table, newKey: mint }] as const] : [];
+    });
+    this.tables = { ...on.world.tables, ...Object.fromEntries(minting) };
+  }
+
+  /** Stands for all that the call was told. */
+  get answers(): string {
+    return createHash("sha256").update(this.values.given.join()).digest("base64");
+  }
+
+  close(): void {
+    this.#closed = true;
+    if (this.used) this.#on.tx.defer(...this.#ending());
+  }
+
+  /** Statements that write the same again, unless one failed. */
+  statements(): BoundStatement[] | undefined {
+    const { tx, schema } = this.#on;
+    const { server } = tx.dialect.live;
+    if (this.#failed || !server) return this.#failed ? undefined : this.#writes;
+    const withIds = server.withIds(this.ids, schema.sqlTables);
+    return [
+      server.beforeCall(this.ids, this.#setup.role),
+      ...this.#writes.map(([text, values]) => [withIds(text), values] as const),
+      ...this.#ending().map((text) => [text, []] as const),
+    ];
+  }
+
+  trace(changes: Changeset): Omit<Trace, "at" | "seed" | "ran"> {
+    const { secrets } = this.#setup;
+    // A token that a message carries is kept with the message anyway.
+    const sent = JSON.stringify(this.sent);
+    const keepable = (value: Json) => !secrets.holds(value) || sent.includes(String(value));
+    const idsOf = (table: string, row: Row) =>
+      Object.fromEntries(
+        Object.entries(row).filter(([field, value]) => !secrets.isSecret(field, table) || keepable(value)),
+      );
+    const reads = new Map(
+      this.#reads.map(({ dependency }) => this.#withoutSecrets(dependency)).map((read) => [JSON.stringify(read), read]),
+    );
+    const names = [...reads.values(), ...changes].map(({ table }) => table).concat(...this.#sources.keys());
+    return {
+      ids: Object.fromEntries(
+        Object.entries(this.ids).map(([table, rows]) => [table, rows.map((row) => idsOf(table, row))]),
+      ),
+      keys: this.#keys,
+      drawn: this.values.drawn.map((value) => (keepable(value) ? value : null)),
+      reads: [...reads.values()].map((read) => (changes.length > 0 ? { ...read, decides: true } : read)),
+      columns: Object.fromEntries(
+        names.flatMap((name) => (this.#table(name) ? [[name, this.#table(name)?.columns.length ?? 0]] : [])),
+      ),
+      answers: this.answers,
+      ...(this.#sources.size > 0 && { sources: Object.fromEntries(this.#sources) }),
+      ...((this.#isolated || this.#locks) && { guard: this.#isolated ? "isolation" : "locks" }),
+    };
+  }
+
+  /** Whether only a trigger can have inserted into this table. A function or a view could stand for any. */
+  leftToTriggers(table: string): boolean {
+    const texts = this.#writes.map(([text]) => text);
+    const targets = texts.flatMap((text) => [...text.matchAll(TARGET)].map(([, name = ""]) => plainName(name)));
+    return (
+      !texts.some((text) => ROUTINE.test(text)) &&
+      targets.every((name) => name !== table && this.#table(name)?.view === false)
+    );
+  }
+
+  #withoutSecrets(read: Dependency): Dependency {
+    const { table } = read;
+    const isSecret = (field: string) => this.#setup.secrets.isSecret(field, table);
+    if (this.#table(table)?.key.some(isSecret)) return { kind: "find", table };
+    if (read.kind === "get" || !read.where) return read;
+    return { ...read, where: Object.fromEntries(Object.entries(read.where).filter(([field]) => !isSecret(field))) };
+  }
+
+  #table = (name: string): SqlTable | undefined => this.#on.schema.sqlTables.get(name);
+
+  #ending = () => this.#on.tx.dialect.live.server?.afterCall([...this.#settings]) ?? [];
+
+  #use(): void {
+    if (this.#closed) {
+      throw new EndstateError("bad_world", "A tool used the database after it had returned.", {
+        hint: "Await all that `run` starts.",
+      });
+    }
+    const { tx } = this.#on;
+    const { server } = tx.dialect.live;
+    if (server && !this.used) tx.defer(server.beforeCall(this.#setup.pinned?.ids ?? {}, this.#setup.role));
+    this.used = true;
+  }
+
+  #connection(): Connection {
+    const { tx, schema } = this.#on;
+    const { connection } = tx;
+    const { native } = connection;
+    const withIds = tx.dialect.live.server?.withIds(this.#setup.pinned?.ids ?? {}, schema.sqlTables) ?? String;
+    const noting = <Result>(sending: Promise<Result>) =>
+      sending.catch((error: unknown) => {
+        this.#failed = true;
+        throw error;
+      });
+    return {
+      ...connection,
+      query: (text, values = []) => {
+        if (!text.startsWith("select")) this.#writes.push([text, values]);
+        return noting(connection.query(withIds(text), values));
+      },
+      native:
+        native &&
+        ((query) => {
+          // Even a `select` may call a function that writes.
+          this.#writes.push([query.text, (query.values ?? []) as Json[]]);
+          return noting(native({ ...query, text: withIds(query.text) }));
+        }),
+    };
+  }
+
+  #rowsOn(connection: Connection): RowAccess {
+    const { tx, schema, world } = this.#on;
+    const { pinned, secrets, serials, sent, role } = this.#setup;
+    const { server } = tx.dialect.live;
+    const stored = sqlAccess(connection, schema, { overrideIdentity: !server });
+    const reader = recordingReads(stored, world.tables, this.#reads);
+    const through =
+      <Rest extends unknown[], Answer>(work: (table: string, ...rest: Rest) => Answer | Promise<Answer>, op?: string) =>
+      async (table: string, ...rest: Rest) => {
+        this.#use();
+        const answer = await work(table, ...this.values.fromTool(rest));
+        if (op) this.firstWrite ??= `${op} of ${table}`;
+        secrets.learn(answer, table);
+        return this.values.toTool(answer);
+      };
+    const insert = through(async (name, row: Row) => {
+      const table = this.#table(name);
+      if (server || !table) return stored.insert(name, row);
+      // There is no trigger to keep count of the ids.
+      const taken = own(this.ids, name) ?? [];
+      const ids = { ...own(pinned?.ids, name)?.[taken.length], ...row };
+      const rowid = table.columns.find(({ made }) => made === "serial")?.name;
+      if (rowid !== undefined) ids[rowid] ??= await serials.next(table);
+      const written = await stored.insert(name, ids);
+      const made = pickFields(written, idColumns(table));
+      this.ids = { ...this.ids, [name]: [...taken, made] };
+      this.#failed ||= Object.keys(made).some((field) => !(field in ids));
+      return written;
+    }, "insert");
+    return {
+      get: through(reader.get),
+      find: through(reader.find),
+      count: through(reader.count),
+      update: through(async (table, key: string, row: { changed: Row; whole: Row }) => {
+        const before = this.#writes.length;
+        const written = await stored.update(table, key, row);
+        if (this.#writes.length > before) this.firstWrite ??= `update of ${table} ${key}`;
+        return written;
+      }),
+      delete: through(stored.delete, "delete"),
+      insert: (table, given) => {
+        if (!isEffectTable(table)) return insert(table, given);
+        const row = this.values.fromTool(given);
+        this.sent.push({ op: "insert", table, key: String(row.id), after: row });
+        return row;
+      },
+      nextSerial: async (name) => {
+        const table = this.#table(name);
+        if (!table) return (sent.get(name) ?? 0) + this.#countSent(name);
+        if (own(pinned?.keys, name)?.[own(this.#keys, name)?.length ?? 0] !== undefined) return 0;
+        this.#use();
+        // The series is the gate's own, which the session's role may not read.
+        if (server && role !== undefined) tx.defer("set local role to default");
+        const serial = await serials.next(table);
+        if (server && role !== undefined) tx.defer(server.setLocally({ role }));
+        return serial;
+      },
+    };
+  }
+
+  readonly #numbered = new Map<string, number>();
+
+  /** Messages that are sent together take their numbers before any is recorded. */
+  #countSent(table: string): number {
+    this.#numbered.set(table, (this.#numbered.get(table) ?? 0) + 1);
+    return this.#numbered.get(table) ?? 0;
+  }
+
+  #sqlOn(connection: Connection): SqlSession | undefined {
+    const session = sqlSessionOn(connection);
+    const run: SqlSession["run"] = async (query, recover) => {
+      const { text } = query;
+      this.#use();
+      this.#locks ||= OWN_LOCK.test(text);
+      for (const [, name = ""] of text.matchAll(SOURCE)) {
+        const table = plainName(name);
+        if (this.#table(table)) this.#sources.set(table, this.#sources.get(table) || AGGREGATE.test(text));
+      }
+      for (const [, role, set, configured] of text.matchAll(SETTING))
+        this.#settings.add((role ?? set ?? configured ?? "").toLowerCase());
+      const result = await session?.run({ ...query, values: this.values.fromTool(query.values) }, recover);
+      if (!isRecord(result) || !Array.isArray(result.rows) || !Array.isArray(result.fields)) return result;
+      const names = result.fields.map(({ name }) => name);
+      const named = (row: unknown) =>
+        Array.isArray(row) ? Object.fromEntries(names.map((name, at) => [name, row[at]])) : row;
+      if (names.some((name) => this.#setup.secrets.isSecret(name))) this.#setup.secrets.learn(result.rows.map(named));
+      this.values.toTool(result.rowCount);
+      return Object.assign(result, { rows: this.values.toTool(result.rows) });
+    };
+    const isolate = () => {
+      this.#isolated = true;
+    };
+    return session && { run, isolate };
+  }
+}

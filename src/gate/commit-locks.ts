@@ -1,0 +1,84 @@
+// A commit waits for locks only at its start, and in one order, so commits do not deadlock. A lock that it finds out
+// about later is taken without waiting. If that fails, the commit is run again and takes it at the start.
+import { type Json, sameJson } from "../base/json.ts";
+import type { Changeset } from "../state/changeset.ts";
+import type { LoggedCall } from "./ledger/log.ts";
+import type { Dependency, Read } from "./reads.ts";
+import { HIDDEN } from "./secret-columns.ts";
+import { Locks } from "./storage/locks.ts";
+import { RunAgain, type WorldTransaction } from "./storage/storage.ts";
+
+/** What earlier tries of a commit have found out. */
+export interface Learned {
+  readonly reads: Dependency[];
+  changes?: Changeset;
+}
+
+export class CommitLocks {
+  readonly #on: WorldTransaction;
+  readonly #learned: Learned;
+  readonly #held: Locks;
+
+  /** Takes what the logged calls are known to need. */
+  constructor(on: WorldTransaction, calls: readonly LoggedCall[], learned: Learned) {
+    this.#on = on;
+    this.#learned = learned;
+    this.#held = new Locks(on);
+    const changes =
+      learned.changes ?? calls.flatMap((call) => call.changes).filter(({ key }) => !key.startsWith(HIDDEN));
+    if (changes.length === 0) return;
+    const locks = new Locks(on).addRows(changes).addReads([...readsBy(calls, changes), ...learned.reads], changes);
+    const locksRows = calls.some(({ trace }) => trace?.guard === "locks");
+    if (locks.hasExclusive || learned.changes) locks.addWrites(changes, locksRows ? "write" : "refer");
+    this.#take(locks, true);
+  }
+
+  /** Whether what the rules read still holds, now that nobody can change it. */
+  async hold(calls: readonly LoggedCall[], changes: Changeset, byRules: readonly Read[]): Promise<boolean> {
+    const { tx, rows } = this.#on;
+    const { server } = tx.dialect.live;
+    if (!server || changes.length === 0) return true;
+    const [toolReads, ruleReads] = [
+      readsBy(calls, changes),
+      byRules.map(({ dependency }) => ({ ...dependency, decides: true })),
+    ];
+    this.#learned.reads.push(...toolReads, ...ruleReads);
+    this.#learned.changes = changes;
+
+    const locks = new Locks(this.#on).addReads(toolReads, changes);
+    // A tool's reads come between its writes, so they cannot be repeated by themselves.
+    if (this.#take(locks, false)) throw new RunAgain();
+    if (this.#take(locks.addReads(ruleReads, changes).addWrites(changes), false)) {
+      const answers = await Promise.all(byRules.map((read) => read.ask(rows)));
+      if (!byRules.every(({ answer }, at) => sameJson(answer as Json, answers[at] as Json))) return false;
+    }
+    if (locks.marks.size > 0) tx.defer(server.markStripes([...locks.marks]));
+    return true;
+  }
+
+  /** Whether any is new that guards a read. */
+  #take(locks: Locks, wait: boolean): boolean {
+    const { tx } = this.#on;
+    const { server } = tx.dialect.live;
+    if (!server) return false;
+    const { statements, guardsReads } = locks.take(server, this.#held, wait);
+    tx.defer(...statements);
+    return guardsReads;
+  }
+}
+
+/**
+ * A tool's own SQL is not understood. If it checks a table and then adds to it, with no lock of its own, or asks to be
+ * serializable, it counts as a search of that whole table.
+ */
+function readsBy(calls: readonly LoggedCall[], changes: Changeset): Dependency[] {
+  return calls.flatMap(({ trace, changes: own }) => {
+    const { reads = [], sources = {}, guard } = trace ?? {};
+    const searched = Object.entries(sources).filter(
+      ([name, addsUp]) =>
+        guard === "isolation" ||
+        (guard !== "locks" && changes.some(({ table, op }) => table === name && (addsUp || op === "insert"))),
+    );
+    return [...reads, ...searched.map(([table]) => ({ kind: "find", table, decides: own.length > 0 }) as const)];
+  });
+}

@@ -1,0 +1,57 @@
+// A call is run again, and may never commit. So a request that could change something must not leave from inside one.
+import { AsyncLocalStorage } from "node:async_hooks";
+import { subscribe } from "node:diagnostics_channel";
+import { Agent, type ClientRequest } from "node:http";
+import { EndstateError } from "../base/errors.ts";
+import type { Tool } from "../world/tool.ts";
+import { isExistingTool } from "./existing-tool.ts";
+
+const running = new AsyncLocalStorage<{ readonly tool: string; stopped?: EndstateError }>();
+let installed = false;
+
+/** A tool that is `readOnly` may search by POST, and a wrapped tool is run once, outside any transaction. */
+export async function stoppingRequests<Result>(
+  name: string,
+  tool: Tool | undefined,
+  work: () => Promise<Result>,
+): Promise<Result> {
+  if (tool?.readOnly || isExistingTool(tool)) return work();
+  if (!installed) install();
+  installed = true;
+  const call: { tool: string; stopped?: EndstateError } = { tool: name };
+  // The tool may have caught the error, or wrapped it.
+  return running.run(call, work).finally(() => call.stopped && Promise.reject(call.stopped));
+}
+
+function objectionTo(method: string, host: unknown): EndstateError | undefined {
+  const call = running.getStore();
+  if (!call || /^(GET|HEAD|OPTIONS|CONNECT)$/i.test(method)) return undefined;
+  const problem = `The tool ${call.tool} made a ${method} request to ${host}, which was stopped: behind the gate, a call is run more than once.`;
+  call.stopped ??= new EndstateError("bad_world", problem, {
+    hint: "Use `send` from the tool's context, which leaves once, after the commit. If the request only looks something up, make it in a tool that is `readOnly`.",
+  });
+  return call.stopped;
+}
+
+interface UndiciRequest {
+  readonly method: string;
+  readonly origin: unknown;
+  onConnect(abort: (reason: Error) => void): void;
+}
+
+/** These two are below every client, whenever it took its reference to `fetch` or to `request`. */
+function install(): void {
+  subscribe("undici:request:create", (message) => {
+    const { request } = message as { request: UndiciRequest };
+    const objection = objectionTo(request.method, request.origin);
+    // It is called just before the first byte is written.
+    if (objection) request.onConnect = (abort) => abort(objection);
+  });
+  const agent = Agent.prototype as Agent & { addRequest(request: ClientRequest, ...rest: unknown[]): void };
+  const { addRequest } = agent;
+  agent.addRequest = function (request, ...rest) {
+    const objection = objectionTo(request.method, request.host);
+    if (objection) throw objection;
+    addRequest.call(this, request, ...rest);
+  };
+}
