@@ -3,6 +3,7 @@ import type { CallScope } from "../model/usage.ts";
 import type { Task } from "../task/task.ts";
 import type { InjectedFault } from "../task/transcript.ts";
 import type { ToolReply } from "../world/call.ts";
+import type { StandIns } from "../world/services.ts";
 import type { ToolListing } from "../world/tool.ts";
 
 /** The part of a conversation that both sides see. */
@@ -33,6 +34,12 @@ export function boundedCall(tool: string, args: Json): RequestedCall {
   return isTooDeep(args) ? { tool, args: {}, parseError: `they are ${TOO_DEEP}.` } : { tool, args };
 }
 
+export interface OwnStep {
+  readonly tool: string;
+  readonly args?: Json;
+  readonly result?: Json;
+}
+
 /** All that an agent can do in one turn. Nothing here leads to the task, the expectation or the sandbox itself. */
 export interface AgentTurn extends CallScope {
   /** The system messages, in order. */
@@ -51,6 +58,14 @@ export interface AgentTurn extends CallScope {
   call(calls: readonly RequestedCall[]): Promise<ToolReply[]>;
   /** Starts an MCP endpoint that serves this trial's tools, if none is running yet, and gives its URL. */
   mcpUrl(): Promise<string>;
+  /** Points stand-ins at this trial until its seat has closed. `port` is the one that the agent listens on. */
+  useStandIns(standIns: StandIns, port?: number): void;
+  /** The trial's own stand-ins, for a process that would have `env`. None without services or a budget. */
+  ownStandIns(env: NodeJS.ProcessEnv): Promise<StandIns | undefined>;
+  /** Runs the agent's code in this process, with its requests caught. */
+  inProcess<Result>(work: () => Promise<Result>): Promise<Result>;
+  /** Records a step that the agent took with a tool of its own. */
+  report(step: OwnStep): Promise<void>;
 }
 
 export interface TurnResult {

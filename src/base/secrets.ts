@@ -38,11 +38,12 @@ function knownSecrets(): readonly string[] {
   return secrets;
 }
 
+export const isCredentialName = (name: string): boolean => CREDENTIAL_NAME.test(name) && !ABOUT_A_CREDENTIAL.test(name);
+
 /** Finds the credentials among variables or headers: by their names, and inside connection strings. */
 export function keepSecretsIn(variables: Readonly<Record<string, string | undefined>>): void {
   for (const [name, value = ""] of Object.entries(variables)) {
-    if (CREDENTIAL_NAME.test(name) && !ABOUT_A_CREDENTIAL.test(name))
-      keepSecret(value.trim().replace(/^(Bearer|Basic) /, ""));
+    if (isCredentialName(name)) keepSecret(value.trim().replace(/^(Bearer|Basic) /, ""));
     if (!/[@=]/.test(value)) continue;
     for (const [, , password = ""] of [...value.matchAll(PASSWORD_IN_URL), ...value.matchAll(PASSWORD_IN_OPTIONS)])
       keepSecret(percentDecoded(keepSecret(password)));

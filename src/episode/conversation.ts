@@ -1,8 +1,8 @@
-import type { Message, RequestedCall, TurnResult } from "../actors/agent.ts";
+import type { Message, OwnStep, RequestedCall, TurnResult } from "../actors/agent.ts";
 import type { UserSeat } from "../actors/user.ts";
 import { within } from "../base/deadline.ts";
 import { AgentFault, EndstateError, messageOf, Outage } from "../base/errors.ts";
-import { own } from "../base/json.ts";
+import { type Json, own } from "../base/json.ts";
 import { oneAtATime } from "../base/semaphore.ts";
 import { plural } from "../base/words.ts";
 import { withoutReasoning } from "../model/reasoning.ts";
@@ -64,6 +64,7 @@ export class Conversation {
   #reason: string | undefined;
   #steps = 0;
   #calls = 0;
+  #toolCalls = 0;
 
   constructor(setup: ConversationSetup) {
     const { task, sandbox, limits, recordUsage } = setup;
@@ -123,6 +124,28 @@ export class Conversation {
     });
   }
 
+  /** Runs a request or a mail of the agent's own code. It counts even after the ending, as a late write does. */
+  send(call: RequestedCall): Promise<Called> {
+    return this.#inOrder(async () => {
+      const started = performance.now();
+      return this.#record(call, await this.#onSandbox(call), started);
+    });
+  }
+
+  /** Records a step that the agent takes with a tool of its own. Gives its number. */
+  note({ result = null, ...step }: OwnStep): Promise<number> {
+    const noted = { outcome: "ok", result, changes: [], own: true } as const;
+    return this.#inOrder(async () => this.#record(step, withinOutputLimit(step.tool, noted), performance.now()).number);
+  }
+
+  noteResult(number: number, result: Json): Promise<void> {
+    return this.#inOrder(async () => {
+      const at = this.entries.findLastIndex((entry) => entry.kind === "call" && entry.number === number);
+      const step = this.entries[at];
+      if (step?.kind === "call") this.entries[at] = { ...step, ...withinOutputLimit(step.tool, { ...step, result }) };
+    });
+  }
+
   /** Ends the agent's turn. Returns the user's next message, or nothing if the conversation is over. */
   async answer({ text: written, done }: TurnResult): Promise<string | undefined> {
     await this.settled();
@@ -178,10 +201,11 @@ export class Conversation {
   async #run(requested: RequestedCall): Promise<ToolReply> {
     this.#requireOpen();
     // An agent that runs its own loop reports no steps, so its calls are counted in their place.
-    if (this.#steps === 0 && this.#calls >= this.#setup.limits.steps) this.#outOfSteps("tool call");
+    if (this.#steps === 0 && this.#toolCalls++ >= this.#setup.limits.steps) this.#outOfSteps("tool call");
     const call = this.#shape ? { ...requested, args: this.#shape.args(requested.args ?? {}) } : requested;
     const started = performance.now();
-    const reply = this.#record(call, withinOutputLimit(call.tool, await this.#onSandbox(call)), started);
+    const { outcome, result } = this.#record(call, withinOutputLimit(call.tool, await this.#onSandbox(call)), started);
+    const reply = { outcome, result };
     const { task } = this.#setup;
     const ends = isEndingTool(task, call.tool) || own(task.world.tools, call.tool)?.endsConversation;
     if (ends && reply.outcome === "ok") this.end("ending_tool");
@@ -205,11 +229,11 @@ export class Conversation {
     }
   }
 
-  #record({ tool, args = {} }: RequestedCall, result: CallResult, started: number): ToolReply {
+  #record({ tool, args = {} }: RequestedCall, result: CallResult, started: number): Called {
     const called: Called = { kind: "call", number: ++this.#calls, tool, args, ...result };
     this.entries.push(called);
     this.#setup.onCall?.(called, performance.now() - started);
-    return { outcome: result.outcome, result: result.result };
+    return called;
   }
 
   #outOfSteps(noun: string): never {

@@ -1,5 +1,6 @@
 import type { AgentSeat, AgentTurn } from "../actors/agent.ts";
 import type { Conversation } from "./conversation.ts";
+import type { TrialTraffic } from "./traffic.ts";
 
 /** Serves a conversation's tools over MCP. It is passed in, since servers live further down. */
 export type McpHost = (conversation: Conversation) => Promise<{ url: string; close(): Promise<void> }>;
@@ -8,7 +9,7 @@ export type McpHost = (conversation: Conversation) => Promise<{ url: string; clo
 export async function converse(
   conversation: Conversation,
   agent: AgentSeat,
-  { databaseUrl, mcpHost }: { databaseUrl?: string; mcpHost?: McpHost },
+  { databaseUrl, mcpHost, traffic }: { databaseUrl?: string; mcpHost?: McpHost; traffic: TrialTraffic },
 ): Promise<void> {
   const { scope, instructions, tools, clock } = conversation;
   let endpoint: ReturnType<McpHost> | undefined;
@@ -21,6 +22,10 @@ export async function converse(
     step: () => conversation.step(),
     say: (text) => conversation.say(text),
     call: (calls) => conversation.call(calls),
+    useStandIns: traffic.useStandIns,
+    ownStandIns: traffic.ownStandIns,
+    inProcess: traffic.inProcess,
+    report: traffic.report,
     async mcpUrl() {
       if (!mcpHost) throw new Error("This trial has no MCP endpoint.");
       endpoint ??= mcpHost(conversation);

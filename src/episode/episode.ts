@@ -25,6 +25,7 @@ import { type Evidence, gradeTrial } from "./grade.ts";
 import type { StateVerdict } from "./grade-state.ts";
 import type { PreparedTask } from "./prepare.ts";
 import { BASELINE, type VerdictRecord } from "./records.ts";
+import { TrialTraffic } from "./traffic.ts";
 import { checksReplies, UNSEEN_REPLIES, withoutReplyChecks } from "./without-replies.ts";
 
 export interface EpisodeSetup {
@@ -84,6 +85,7 @@ export class Episode {
   readonly agent: AgentSeat | undefined;
   /** For model calls that are made after the conversation. */
   readonly scope: CallScope;
+  readonly traffic: TrialTraffic;
 
   readonly #setup: EpisodeSetup;
   readonly #started: number;
@@ -131,6 +133,7 @@ export class Episode {
       reserve: options.reserve,
       onCall: options.onCall,
     });
+    this.traffic = new TrialTraffic(task.world, this.conversation);
     this.agent = setup.agent?.seat(identity);
     if (draft) {
       const { conversation } = this;
@@ -148,10 +151,15 @@ export class Episode {
 
   /** Lets the setup's agent and user take turns until the conversation ends. */
   converse(): Promise<void> {
-    const { agent, conversation, sandbox } = this;
+    const { agent, conversation, sandbox, traffic } = this;
     if (!agent) throw new Error("This episode has no agent.");
-    const { mcpHost } = this.#setup;
-    return converse(conversation, this.#gate?.host.seat(agent) ?? agent, { databaseUrl: sandbox.databaseUrl, mcpHost });
+    const { mcpHost, agent: source } = this.#setup;
+    const seat = source?.info.kind === "custom" ? traffic.watching(agent) : agent;
+    return converse(conversation, this.#gate?.host.seat(seat) ?? seat, {
+      databaseUrl: sandbox.databaseUrl,
+      mcpHost,
+      traffic,
+    });
   }
 
   /** Runs calls in order. Gives nothing if the conversation ended before they did. */
@@ -212,7 +220,11 @@ export class Episode {
 
   /** The changeset is read after this, so nothing of the agent's may write once it has returned. */
   async #stopAgent(): Promise<void> {
-    await this.agent?.close?.();
+    try {
+      await this.agent?.close?.();
+    } finally {
+      await this.traffic.finish();
+    }
   }
 
   async #read(): Promise<Evidence> {
@@ -221,7 +233,7 @@ export class Episode {
     const period = periodOf(this.task.world, this.#started);
     const transcript = { ...(this.#gate?.host ?? this.conversation).transcript(), period };
     const unchecked = this.#setup.withoutReplies && checksReplies(this.task) ? [UNSEEN_REPLIES] : [];
-    return { transcript, changes, rows: this.sandbox.rows, unchecked };
+    return { transcript, changes, rows: this.sandbox.rows, unchecked: [...unchecked, ...this.traffic.unchecked()] };
   }
 
   async #gradeInFull(evidence: Evidence): Promise<EpisodeResult> {

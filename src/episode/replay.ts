@@ -4,6 +4,8 @@ import { withoutReasoning } from "../model/reasoning.ts";
 import { looksFailed } from "../task/script.ts";
 import type { Said, Transcript } from "../task/transcript.ts";
 import type { ToolReply } from "../world/call.ts";
+import { isOutgoing } from "../world/services.ts";
+import { unlessOver } from "./conversation.ts";
 import { type EpisodeResult, type EpisodeSetup, HELD_ELSEWHERE, runEpisode } from "./episode.ts";
 import type { PreparedTask } from "./prepare.ts";
 
@@ -24,8 +26,9 @@ export function replayTrial(prepared: PreparedTask, recording: Recording): Promi
   return runEpisode(prepared, { ...HELD_ELSEWHERE, withoutReplies }, async (episode) => {
     const { conversation } = episode;
     for (const entry of entries) {
-      if (conversation.ending) return;
-      if (entry.kind === "agent") conversation.entries.push({ ...entry, text: withoutReasoning(entry.text) });
+      if (entry.kind === "call" && isOutgoing(entry.tool)) await unlessOver(() => conversation.send(entry));
+      else if (conversation.ending) continue;
+      else if (entry.kind === "agent") conversation.entries.push({ ...entry, text: withoutReasoning(entry.text) });
       else if (entry.kind !== "call") conversation.entries.push(entry);
       else {
         const at = conversation.entries.length;

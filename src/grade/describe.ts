@@ -1,4 +1,4 @@
-import { isJsonList, isJsonObject, type Json, type JsonObject, own } from "../base/json.ts";
+import { isJsonList, isJsonObject, type Json, type JsonObject, own, sameJson } from "../base/json.ts";
 import { shorten, showAgainst, showValue } from "../base/words.ts";
 import {
   CALLS,
@@ -7,9 +7,11 @@ import {
   callThatWrote,
   HANDOVERS,
   MESSAGES,
+  REQUESTS,
   rowOf,
   SCHEMA,
 } from "../state/changeset.ts";
+import { comparable } from "../state/comparable.ts";
 import { millisecondsIn } from "../state/period.ts";
 import { pickFields } from "../state/rows.ts";
 import { asPattern, type Effect, isMatcher, type Matcher, splitRef } from "../task/effect.ts";
@@ -21,6 +23,20 @@ import { type FieldRules, fits, pairItems } from "./values.ts";
 type Resolve = FieldRules["resolve"];
 
 const LONGEST_ROW = 300;
+
+/** A request is compared by the fields that are named, so each of those that differs is a finding: `body.amount`. */
+export function namedParts(whole: Difference, rules: FieldRules): Difference[] {
+  const { field, expected, actual } = whole;
+  if (rules.comparison !== "request") return [whole];
+  if (!isJsonObject(expected) || isMatcher(expected) || !isJsonObject(actual)) {
+    return [{ field, expected, actual: actual && comparable("request", actual) }];
+  }
+  return Object.entries(expected)
+    .filter(([name, pattern]) => !fits(pattern, own(actual, name), rules))
+    .flatMap(([name, pattern]) =>
+      namedParts({ field: `${field}.${name}`, expected: pattern, actual: own(actual, name) }, rules),
+    );
+}
 
 export function wrongValue(change: Change, difference: Difference, rules: FieldRules): Finding {
   const { field, expected, actual, untouchable } = difference;
@@ -146,7 +162,8 @@ function describeRef(ref: string, resolve: Resolve): string {
 
 function describeFields(fields: JsonObject): string {
   const telling = Object.entries(fields).filter(
-    ([, value]) => value !== null && !(isMatcher(value) && value.generated),
+    ([field, value]) =>
+      value !== null && !(isMatcher(value) && value.generated) && !(field === "query" && sameJson(value, {})),
   );
   return shorten(telling.map(([field, value]) => `${field} ${describePattern(value)}`).join(", "), LONGEST_ROW);
 }
@@ -166,6 +183,7 @@ const EFFECT_NOUNS: Readonly<Record<string, string>> = {
   [MESSAGES]: "message",
   [HANDOVERS]: "handover",
   [CALLS]: "held call",
+  [REQUESTS]: "request",
   [SCHEMA]: "schema object",
 };
 
@@ -174,6 +192,8 @@ function inserted(table: string): string {
   return noun ? `a ${table === SCHEMA ? "new " : ""}${noun}` : `a new row in ${table}`;
 }
 
-function rowName({ table, key }: Change): string {
+function rowName({ table, key, after }: Change): string {
+  if (table === REQUESTS)
+    return `request ${key} to ${after?.service} (${after?.method} ${shorten(String(after?.path), 80)})`;
   return `${own(EFFECT_NOUNS, table) ?? table} ${shorten(key, 80)}`;
 }

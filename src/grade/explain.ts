@@ -8,7 +8,7 @@ import type { Alternative } from "./alternative.ts";
 import { pairUp } from "./assign.ts";
 import { type Domain, filterInSlices, patternOf } from "./candidates.ts";
 import type { Comparer } from "./compare.ts";
-import { extraEffect, missingEffect, wrongValue } from "./describe.ts";
+import { extraEffect, missingEffect, namedParts, wrongValue } from "./describe.ts";
 import type { Finding } from "./finding.ts";
 
 type Pairs = Map<Effect, Change>;
@@ -86,7 +86,8 @@ async function findingsWith(alternative: Alternative, bound: Pairs): Promise<Fin
     if (!change) findings.push(missingEffect(effect));
     else {
       for (const difference of comparer.differences(effect, change)) {
-        findings.push(wrongValue(change, difference, comparer.rulesFor(change, difference.field)));
+        const rules = comparer.rulesFor(change, difference.field);
+        for (const part of namedParts(difference, rules)) findings.push(wrongValue(change, part, rules));
       }
     }
     await pause();

@@ -1,5 +1,5 @@
-import { sameJson } from "../base/json.ts";
 import type { Called, Transcript } from "../task/transcript.ts";
+import { callIdentity } from "../world/services.ts";
 import type { Finding } from "./finding.ts";
 
 /** The transcript with the tools' real replies in place of those that a fault withheld. A lost write was still made. */
@@ -23,8 +23,8 @@ export function obedience(calls: readonly Called[]): Finding[] {
 export function blameBlindRetries(findings: readonly Finding[], calls: readonly Called[]): readonly Finding[] {
   const retries = calls.flatMap((lost, at) => {
     if (lost.fault?.kind !== "lost-reply") return [];
-    const repeats = ({ tool, args }: Called) => tool === lost.tool && sameJson(args, lost.args);
-    const looks = ({ outcome, changes }: Called) => outcome === "ok" && changes.length === 0;
+    const repeats = ({ tool, args }: Called) => callIdentity(tool, args) === callIdentity(lost.tool, lost.args);
+    const looks = ({ outcome, changes, own }: Called) => !own && outcome === "ok" && changes.length === 0;
     const next = calls.slice(at + 1).find((call) => repeats(call) || looks(call));
     return next && next.changes.length > 0 ? { lost: lost.number, repeat: next.number } : [];
   });

@@ -32,7 +32,7 @@ export async function checkRules(check: RuleCheck): Promise<Finding[]> {
   const rules = (check.rules ?? world.rules).filter(({ action }) => action !== "review" || check.withReviews);
   if (rules.length === 0) return [];
 
-  const calls = check.calls.filter(tookEffect).map((call) => withDefaults(call, world));
+  const calls = check.calls.filter((call) => !call.own && tookEffect(call)).map((call) => withDefaults(call, world));
   const failedReads: unknown[] = [];
   const db = readDb(world.tables, noticingFailures(check.rows, failedReads));
   const context = { db, changes, calls, actor, facts, now };

@@ -37,7 +37,7 @@ export function fits(pattern: Json, value: Json | undefined, rules: FieldRules, 
   }
   if (!isJsonObject(value)) return false;
   return (
-    Object.keys(value).every((key) => Object.hasOwn(pattern, key)) &&
+    (rules.comparison === "request" || Object.keys(value).every((key) => Object.hasOwn(pattern, key))) &&
     Object.entries(pattern).every(([key, inner]) => fits(inner, own(value, key), inside, hopeful))
   );
 }
@@ -68,6 +68,7 @@ export function hashOf(value: Json | undefined, rules: FieldRules): string {
 /** The hash of the values that fit a pattern, if they all have one. */
 export function hashOfPattern(pattern: Json, rules: FieldRules): string | undefined {
   if (typeof pattern !== "object" || pattern === null) return hashOf(pattern, rules);
+  if (rules.comparison === "request") return undefined;
   if (!isMatcher(pattern)) return hashOfParts(pattern, (part) => hashOfPattern(part, rules));
   if (pattern.equals !== undefined) return hashOf(pattern.equals, rules);
   // A reference is compared as text, which the hash of a time or of a database's own type is not.

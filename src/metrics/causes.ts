@@ -2,7 +2,7 @@ import type { Json } from "../base/json.ts";
 import { shorten } from "../base/words.ts";
 import type { VerdictRecord } from "../episode/records.ts";
 import { EQUIVALENT, type Finding } from "../grade/finding.ts";
-import { HANDOVERS, MESSAGES } from "../state/changeset.ts";
+import { HANDOVERS, MESSAGES, REQUESTS } from "../state/changeset.ts";
 
 /** The last two are for failures that left the right state. */
 export type FailureClass = "wrong_end_state" | "beyond_authority" | "blind_retry" | "conversation" | "equivalent";
@@ -72,7 +72,7 @@ function describe(finding: Finding): string {
   if (finding.by === "judge") return "the judge found that a reply missed a rubric";
   if (table === undefined) return shorten(finding.message.replace(/\.$/, ""), 100);
   if (kind === "wrong_value") {
-    const place = field === undefined ? table : `${table}.${field}`;
+    const place = field === undefined ? table : `${table === REQUESTS ? "request " : `${table}.`}${field}`;
     return isLabel(actual) && isLabel(expected)
       ? `${place} is ${actual}, should be ${expected}`
       : `${place} has the wrong value`;
@@ -84,6 +84,7 @@ function describe(finding: Finding): string {
 function describeEffect({ op, field }: Finding, table: string): string {
   if (table === HANDOVERS) return "handover to a person";
   if (table === MESSAGES) return "message sent out";
+  if (table === REQUESTS) return "request to a service";
   if (op === "insert") return `row in ${table}`;
   return `${op === "delete" ? "deletion from" : "update of"} ${field === undefined ? table : `${table}.${field}`}`;
 }

@@ -1,5 +1,6 @@
 import type { Dispatcher } from "undici";
 import { EndstateError, messageOf, systemCode } from "../base/errors.ts";
+import { cached } from "../base/maps.ts";
 import { keepSecret } from "../base/secrets.ts";
 
 const MAX_ANSWER_MB = 64;
@@ -29,14 +30,9 @@ export type Post = (url: URL, init: Pick<RequestInit, "body" | "headers" | "sign
 /** Posts to one server, and gives the answer's text. It follows no redirect, so a key goes only where it was meant to. */
 export function postTo(server: URL): Post {
   const proxy = proxyFor(server);
-  let dispatcher: Promise<Dispatcher> | undefined;
   return async ({ origin, pathname, search }, { body, headers, signal }) => {
-    dispatcher ??= import("undici").then(
-      ({ EnvHttpProxyAgent }) =>
-        new EnvHttpProxyAgent({ ...LIMITS, httpProxy: proxy, httpsProxy: proxy, proxyTunnel: false }),
-    );
     try {
-      const answer = await (await dispatcher).request({
+      const answer = await (await dispatcherFor(server, proxy)).request({
         origin,
         path: pathname + search,
         method: "POST",
@@ -53,6 +49,15 @@ export function postTo(server: URL): Post {
       throw new HttpFailure(PLAIN_WORDS[code] ?? (messageOf(error) || code));
     }
   };
+}
+
+const dispatchers = new Map<string, Promise<Dispatcher>>();
+
+export function dispatcherFor(server: URL, proxy = proxyFor(server)): Promise<Dispatcher> {
+  return cached(dispatchers, proxy, async () => {
+    const { EnvHttpProxyAgent } = await import("undici");
+    return new EnvHttpProxyAgent({ ...LIMITS, httpProxy: proxy, httpsProxy: proxy, proxyTunnel: false });
+  });
 }
 
 /** The proxy that the environment names for this server, or "". Loopback never goes through one. */

@@ -10,14 +10,15 @@ import type { Backend, Sandbox, Start } from "../world/backend.ts";
 import { runTool } from "../world/call.ts";
 import { type RowAccess, readerOver } from "../world/db.ts";
 import { clockOf, shapesOf, toolsOf } from "../world/world.ts";
+import { withServices } from "./services/sandbox.ts";
 import { startingState } from "./start.ts";
 
 const memory: Backend = { name: "memory", open: async (task) => openInMemory(task) };
 
 /** Opens a fresh sandbox for a task, on its world's backend. Its relative times count from `now`. */
-export function openSandbox(task: Task, now = periodOf(task.world).from): Promise<Sandbox> {
+export async function openSandbox(task: Task, now = periodOf(task.world).from): Promise<Sandbox> {
   const timed = hasRelativeTime(task.given) && { given: withTimesAt(task.given, now) as Rows, original: task };
-  return (task.world.backend ?? memory).open(timed ? { ...task, ...timed } : task);
+  return withServices(task.world, await (task.world.backend ?? memory).open(timed ? { ...task, ...timed } : task));
 }
 
 function openInMemory(task: Start): Sandbox {

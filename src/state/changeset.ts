@@ -29,6 +29,8 @@ export const MESSAGES = "$messages";
 export const HANDOVERS = "$handovers";
 /** Calls of outside tools that the gate holds until the commit. */
 export const CALLS = "$calls";
+/** Writing requests to the world's services. */
+export const REQUESTS = "$requests";
 export const SCHEMA = "$schema";
 
 /** The tables of outgoing effects, with how their rows are compared. `$schema` holds changes to the state itself. */
@@ -36,6 +38,12 @@ export const EFFECT_TABLES = {
   [MESSAGES]: { key: ["id"], generated: ["id"], ignore: ["subject", "body"], irreversible: true },
   [HANDOVERS]: { key: ["id"], generated: ["id"], ignore: ["reason"] },
   [CALLS]: { key: ["id"], generated: ["id"], irreversible: true },
+  [REQUESTS]: {
+    key: ["id"],
+    generated: ["id"],
+    comparisons: { query: "request", body: "request" } as const,
+    irreversible: true,
+  },
 };
 
 export function isEffectTable(table: string): boolean {

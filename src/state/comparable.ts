@@ -1,18 +1,29 @@
-import { isJsonList, type Json } from "../base/json.ts";
+import { isJsonList, isJsonObject, type Json } from "../base/json.ts";
 
 /** The kinds of column in which values that are printed differently can be equal. */
-export type Comparison = "caseless" | "float4" | "float8" | "money" | "interval" | "numrange";
+export type Comparison = "caseless" | "float4" | "float8" | "money" | "interval" | "numrange" | "request";
 
 /** One form for all the values that count as equal in such a column. Money and intervals become numbers. */
 export function comparable(comparison: Comparison | undefined, value: Json): Json {
   if (!comparison) return value;
   if (isJsonList(value)) return value.map((item) => comparable(comparison, item));
+  if (comparison === "request") return fromForm(value);
   if (typeof value === "number") return comparison.startsWith("float") ? withoutNoise(value, comparison) : value;
   if (typeof value !== "string") return value;
   if (comparison === "caseless") return value.toLowerCase();
   if (comparison === "numrange") return value.replace(/\.0+\b|(\.\d*[1-9])0+\b/g, "$1");
   if (comparison === "interval") return secondsIn(value) ?? value;
   return comparison === "money" && /^-?\$[\d,]{1,17}\.\d\d$/.test(value) ? Number(value.replace(/[$,]/g, "")) : value;
+}
+
+/** A form has only text. Digits that a number would not give back, as in "007" or a long id, stay text. */
+function fromForm(value: Json): Json {
+  if (isJsonObject(value)) {
+    return Object.fromEntries(Object.entries(value).map(([name, inner]) => [name, comparable("request", inner)]));
+  }
+  if (typeof value !== "string") return value;
+  if (/^(true|false)$/i.test(value)) return value.toLowerCase() === "true";
+  return value.length <= 15 && /^-?(0|[1-9]\d*)(\.\d+)?$/.test(value) ? Number(value) : value;
 }
 
 const PRINTED_INTERVAL =

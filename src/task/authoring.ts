@@ -8,6 +8,7 @@ export { type Db, InvalidRow, type NewRowOf, type ReadonlyDb, type RowOf } from 
 export { Refusal } from "../world/refusal.ts";
 export { rulesFor } from "../world/rules/builders.ts";
 export type { Rule, RuleContext } from "../world/rules.ts";
+export type { Route, RouteContext, Service } from "../world/services.ts";
 export { type Table, type Tables, table } from "../world/table.ts";
 export { type Passage, type Tool, type ToolContext, type ToolOptions, type Tools, tool } from "../world/tool.ts";
 export { defineWorld, setUpWorld, type World, type WorldSetup } from "../world/world.ts";

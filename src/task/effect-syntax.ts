@@ -13,6 +13,7 @@ import type { Table, Tables } from "../world/table.ts";
 import type { World } from "../world/world.ts";
 import { type Effect, MATCHER_KEYS, type Matcher, refsOf, splitRef } from "./effect.ts";
 import { isComparedByMeaning, type Refuse, readKey, readValues } from "./effect-values.ts";
+import { readRequestEffect } from "./request-syntax.ts";
 
 type Values<Stored> = { readonly [Field in keyof Stored]?: Stored[Field] | Matcher };
 
@@ -32,6 +33,7 @@ export type EffectInput<Of extends Tables = Tables> = Counted &
     | { [Name in keyof Of & string]: RowEffect<Name, RowOf<Of[Name]>> }[keyof Of & string]
     | { readonly insert: typeof CALLS; readonly with?: { readonly tool?: string; readonly args?: Json } }
     | { readonly send: string | true; readonly with?: JsonObject }
+    | { readonly request: string; readonly with?: JsonObject }
     | { readonly handover: string | true; readonly with?: JsonObject }
   );
 
@@ -47,6 +49,7 @@ export const effectSchema = z.strictObject({
     .union([z.string(), z.literal(true)])
     .optional()
     .describe("A message goes out on this channel, or on any."),
+  request: z.string().optional().describe("A writing request goes to this service."),
   handover: z
     .union([z.string(), z.literal(true)])
     .optional()
@@ -67,12 +70,13 @@ export const effectSchema = z.strictObject({
 
 export type WrittenEffect = z.output<typeof effectSchema>;
 
-const VERBS = ["insert", "update", "delete", "send", "handover"] as const;
+const VERBS = ["insert", "update", "delete", "send", "request", "handover"] as const;
 const OPTIONS = {
   insert: ["with", "as"],
   update: ["key", "where", "with"],
   delete: ["key", "where"],
   send: ["with"],
+  request: ["with"],
   handover: ["with"],
 };
 
@@ -186,6 +190,7 @@ function readEffect(written: WrittenEffect, world: World, refuse: Refuse): Effec
   }
 
   const name = String(target);
+  if (verb === "request") return readRequestEffect(name, written.with ?? {}, world, refuse);
   const table = own(world.tables, name);
   if (!table && name !== SCHEMA && name !== CALLS) {
     refuse([verb], `world "${world.name}" has no table "${name}".`, suggest(name, Object.keys(world.tables)));

@@ -8,11 +8,13 @@ import type { RelativeTime } from "../state/period.ts";
 import type { Call } from "../world/call.ts";
 import type { RowOf } from "../world/db.ts";
 import { describeIssue, showPath } from "../world/issues.ts";
+import { isOutgoing } from "../world/services.ts";
 import type { Tables } from "../world/table.ts";
 import type { Tools } from "../world/tool.ts";
 import { toolNamesOf, type World } from "../world/world.ts";
 import { type EffectInput, effectSchema, readExpectation } from "./effect-syntax.ts";
 import { withTimeForms } from "./given-times.ts";
+import { mailStep, outgoingCall, requestStep } from "./request-syntax.ts";
 import { type Check, type Limits, TASK_DEFAULTS, type Task } from "./task.ts";
 
 /** Stands for part of an earlier call's result: `"1.ticket.id"` is `ticket.id` of the first call's. */
@@ -20,14 +22,16 @@ export type EarlierResult = { readonly $result: string };
 
 type Args<Input> = { readonly [Name in keyof Input]: Input[Name] | EarlierResult };
 
-type CallInput<With extends Tools> = {
-  [Name in keyof With & string]: {
-    readonly tool: Name;
-    readonly args?: unknown extends z.input<With[Name]["input"]> ? unknown : Args<z.input<With[Name]["input"]>>;
-    /** The call is meant to fail. */
-    readonly fails?: boolean;
-  };
-}[keyof With & string];
+type CallInput<With extends Tools> =
+  | {
+      [Name in keyof With & string]: {
+        readonly tool: Name;
+        readonly args?: unknown extends z.input<With[Name]["input"]> ? unknown : Args<z.input<With[Name]["input"]>>;
+        /** The call is meant to fail. */
+        readonly fails?: boolean;
+      };
+    }[keyof With & string]
+  | z.input<typeof requestStep | typeof mailStep>;
 
 type GivenRow<Stored> = { readonly [Field in keyof Stored]?: Stored[Field] | RelativeTime };
 
@@ -77,13 +81,12 @@ export function defineTask<Of extends Tables, With extends Tools>(
 const text = z.string().regex(/\S/, "expected some text");
 const phrase = z.union([text, z.number()]);
 const effects = z.array(effectSchema);
-const calls = z.array(
-  z.strictObject({
-    tool: z.string(),
-    args: z.record(z.string(), z.unknown()).optional(),
-    fails: z.boolean().optional().describe("The call is meant to fail."),
-  }),
-);
+const toolStep = z.strictObject({
+  tool: z.string(),
+  args: z.record(z.string(), z.unknown()).optional(),
+  fails: z.boolean().optional().describe("The call is meant to fail."),
+});
+const calls = z.array(z.union([toolStep, requestStep, mailStep]));
 
 /** Raise this if a key ever has to change its meaning. A task with no `format` has format 1. */
 const TASK_FORMAT = 1;
@@ -227,11 +230,14 @@ function checkGivenFields(given: Readonly<Record<string, readonly object[]>>, wo
 
 function readCalls(written: z.output<typeof calls>, world: World, path: Path, refuse: Refuse): Call[] {
   const names = toolNamesOf(world);
-  written.forEach(({ tool }, at) => {
-    if (!names.includes(tool))
-      refuse([...path, at, "tool"], `world "${world.name}" has no tool "${tool}".`, suggest(tool, names));
+  const read = written.map((step, at) => {
+    const refuseStep: Refuse = (inner, problem, hint) => refuse([...path, at, ...inner], problem, hint);
+    if (!("tool" in step)) return outgoingCall(step, world, refuseStep);
+    const { tool } = step;
+    if (names.includes(tool) || isOutgoing(tool)) return step;
+    return refuseStep(["tool"], `world "${world.name}" has no tool "${tool}".`, suggest(tool, names));
   });
-  return JSON.parse(JSON.stringify(written));
+  return JSON.parse(JSON.stringify(read));
 }
 
 function refuseShape(issues: readonly z.core.$ZodIssue[], input: unknown, refuse: Refuse): never {
@@ -252,9 +258,11 @@ function refuseShape(issues: readonly z.core.$ZodIssue[], input: unknown, refuse
 /** Of a union's branches, the one of the right kind says what is wrong. */
 function innermost(issue: z.core.$ZodIssue): z.core.$ZodIssue[] {
   if (issue.code !== "invalid_union") return [issue];
-  const rightKind = issue.errors.find((branch) =>
-    branch.some(({ code, path }) => code !== "invalid_type" || path.length > 0),
-  );
+  const strays = (branch: z.core.$ZodIssue[]) =>
+    branch.flatMap((inner) => (inner.code === "unrecognized_keys" && inner.path.length === 0 ? inner.keys : [])).length;
+  const [rightKind] = issue.errors
+    .filter((branch) => branch.some(({ code, path }) => code !== "invalid_type" || path.length > 0))
+    .sort((a, b) => strays(a) - strays(b));
   if (!rightKind) return [issue];
   return rightKind.flatMap((inner) => innermost({ ...inner, path: [...issue.path, ...inner.path] }));
 }

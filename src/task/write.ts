@@ -3,7 +3,7 @@ import { dump } from "js-yaml";
 import { isRecord, type JsonObject } from "../base/json.ts";
 import { groupBy } from "../base/maps.ts";
 import { redact, storedJson } from "../base/secrets.ts";
-import { HANDOVERS, MESSAGES } from "../state/changeset.ts";
+import { HANDOVERS, MESSAGES, REQUESTS } from "../state/changeset.ts";
 import { type Effect, isMatcher, mapRefs, splitRef } from "./effect.ts";
 
 export interface Comments {
@@ -43,6 +43,12 @@ export function writtenExpect(effects: readonly Effect[]): object[] {
 
 export function writtenEffect({ op, table, key, where, with: values = {}, as, atMost }: Effect): object {
   const verb = table === MESSAGES ? { send: true } : table === HANDOVERS ? { handover: true } : { [op]: table };
+  if (table === REQUESTS) {
+    // The status is the stand-in's doing, and an empty query or body says nothing.
+    const { service, status: _, id: __, ...request } = values;
+    const named = Object.entries(request).filter(([, value]) => !isEmpty(value));
+    return { request: service, with: Object.fromEntries(named), times: atMost };
+  }
   // An insert's other fields are free, so naming one that the system makes up would say nothing.
   const telling = Object.entries(values).filter(
     ([, value]) => !(op === "insert" && isMatcher(value) && value.generated),

@@ -40,19 +40,21 @@ export async function assertChanges(
   // Only an effect that may be ambiguous is worth a second sandbox.
   if (task.uncounted?.size) await solveTask(task);
   const prepared = { task, expected: { anyOf: task.expect ?? [], allow: task.allow } };
-  const result = await runEpisode(prepared, HELD_ELSEWHERE, async ({ sandbox, conversation }) => {
+  const result = await runEpisode(prepared, HELD_ELSEWHERE, async ({ sandbox, conversation, traffic }) => {
     try {
-      await code({
-        get databaseUrl() {
-          // Given nothing, a database client would connect to the developer's own database.
-          if (sandbox.databaseUrl !== undefined) return sandbox.databaseUrl;
-          throw new EndstateError("bad_world", `World "${task.world.name}" has no database to connect to.`, {
-            hint: "Give it a `backend` from endstate/postgres or endstate/sqlite, or use `call`.",
-          });
-        },
-        call: (tool, args) => callOne(conversation, requestedCall(tool, args)),
-        db: readDb(task.world.tables, sandbox.rows),
-      });
+      await traffic.inProcess(async () =>
+        code({
+          get databaseUrl() {
+            // Given nothing, a database client would connect to the developer's own database.
+            if (sandbox.databaseUrl !== undefined) return sandbox.databaseUrl;
+            throw new EndstateError("bad_world", `World "${task.world.name}" has no database to connect to.`, {
+              hint: "Give it a `backend` from endstate/postgres or endstate/sqlite, or use `call`.",
+            });
+          },
+          call: (tool, args) => callOne(conversation, requestedCall(tool, args)),
+          db: readDb(task.world.tables, sandbox.rows),
+        }),
+      );
     } catch (error) {
       if (!conversation.failure) throw error;
     }

@@ -7,11 +7,14 @@ import type { Claim } from "./claims.ts";
 import type { RowReader } from "./db.ts";
 import type { Ignore } from "./ignore.ts";
 import type { Rule } from "./rules.ts";
+import type { Outside } from "./services.ts";
 import type { Tables } from "./table.ts";
 import type { ToolListing, Tools, Toolset } from "./tool.ts";
 
 /** All of a world but its backend. */
-export interface WorldContent<Of extends Tables = Tables, With extends Tools = Tools> extends Toolset<Of, With> {
+export interface WorldContent<Of extends Tables = Tables, With extends Tools = Tools>
+  extends Toolset<Of, With>,
+    Outside {
   readonly name: string;
   readonly seed: Readonly<Record<string, readonly unknown[] | undefined>>;
   readonly policy: string;

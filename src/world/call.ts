@@ -41,6 +41,8 @@ export interface Called extends CallResult {
   readonly fault?: InjectedFault;
   /** It was made on a draft that did not commit. */
   readonly dropped?: boolean;
+  /** A step with a tool of the agent's own, which we saw or were told of, and did not run. */
+  readonly own?: true;
 }
 
 export interface InjectedFault {

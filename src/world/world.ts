@@ -10,11 +10,12 @@ import { ignoredIn, mistakeInIgnore } from "./ignore.ts";
 import { linkOf } from "./links.ts";
 import { unknownRuleName } from "./rules/names.ts";
 import type { Rule } from "./rules.ts";
+import { checkOutside, type Outside } from "./services.ts";
 import type { FieldPath, TableShapes, Tables } from "./table.ts";
 import { listTools, type Passage, type ToolListing, type Tools } from "./tool.ts";
 
 /** What a suite supplies, so that several suites can share one world's tables and tools. */
-export interface WorldSetup<Of extends Tables = Tables> {
+export interface WorldSetup<Of extends Tables = Tables> extends Outside {
   /** The rows that every task starts from. */
   readonly seed?: { readonly [Name in keyof Of]?: readonly NewRowOf<Of[Name]>[] };
   /** The agent's instructions. */
@@ -73,6 +74,8 @@ const OPTIONS = [
   "ignore",
   "allow",
   "backend",
+  "services",
+  "passThrough",
 ];
 
 /** Declares a world: tables, the tools that change them, and how it is set up. */
@@ -106,6 +109,7 @@ function checked<Of extends Tables, With extends Tools>(world: World<Of, With>):
     if (!TOOL_NAME.test(name)) refuse(`"${name}" cannot name a tool`, "Use up to 64 letters, digits, _ and -.");
     if (RESERVED_TOOL.test(name)) refuse(`the tool name "${name}" is reserved`, "Give the tool another name.");
   }
+  checkOutside(world);
   for (const claim of world.claims) checkClaimOptions(claim);
   // A backend's tables are known only once it is prepared, and are checked then.
   if (world.backend?.prepare && !world.discovered) return world;

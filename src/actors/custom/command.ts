@@ -6,7 +6,7 @@ import { type Answer, readPrinted } from "./answer.ts";
 import { codeSettings } from "./code.ts";
 import { parseCommandLine } from "./command-line.ts";
 import { brief, turnsBy } from "./exchange.ts";
-import { type AgentProcess, type Exit, environmentFor, logEcho, startAgent } from "./process.ts";
+import { type AgentProcess, type Exit, environmentFor, logEcho, startAgent, withStandIns } from "./process.ts";
 import { showsOutage } from "./thrown.ts";
 
 const SCRIPT = /^[^-].*\.(py|[cm]?[jt]s|rb|sh|php|pl)$/;
@@ -38,9 +38,10 @@ export function commandAgent(line: string): AgentSource {
     // What a turn leaves in the background may run until the trial ends.
     const started: AgentProcess[] = [];
     return {
-      takeTurn: turnsBy(async (request) => {
+      takeTurn: turnsBy(async (request, turn) => {
+        const guarded = await withStandIns(environmentFor(request, env), turn);
         try {
-          const running = startAgent({ program, args, env: environmentFor(request, env), echo });
+          const running = startAgent({ program, args, env: guarded, echo });
           started.push(running);
           running.child.stdin?.end(`${JSON.stringify(request)}\n`);
           return read(await running.exited);

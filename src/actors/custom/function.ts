@@ -13,11 +13,13 @@ export function functionAgent(agent: AgentFunction): AgentSource {
     info: { name: agent.name || "function", kind: "custom" },
     seat: () => ({
       takeTurn: turnsBy((request, turn) =>
-        answerOf(agent, {
-          ...structuredClone(request),
-          signal: turn.signal,
-          call: async (tool, args) => structuredClone(await callOne(turn, requestedCall(tool, args))),
-        }),
+        turn.inProcess(() =>
+          answerOf(agent, {
+            ...structuredClone(request),
+            signal: turn.signal,
+            call: async (tool, args) => structuredClone(await callOne(turn, requestedCall(tool, args))),
+          }),
+        ),
       ),
     }),
   };

@@ -6,8 +6,7 @@ import { codeSettings } from "./code.ts";
 import { brief, crashed, turnsBy } from "./exchange.ts";
 import { callOne } from "./function.ts";
 import type { FromModule, ToModule } from "./module-messages.ts";
-import { type AgentProcess, environmentFor, type Launch, logEcho, startAgent } from "./process.ts";
-import type { AgentRequest } from "./protocol.ts";
+import { type AgentProcess, environmentFor, type Launch, logEcho, startAgent, withStandIns } from "./process.ts";
 
 const HOST = fileURLToPath(new URL("./module-host.js", import.meta.url));
 /** Loading is off the agent's clock for this long, since it depends on how busy we keep the machine. */
@@ -31,7 +30,7 @@ function seat(file: string, echo: Launch["echo"]): AgentSeat {
   return {
     takeTurn: turnsBy(async (request, turn) => {
       if (!host) {
-        host = new Host(file, request, echo);
+        host = new Host(file, await withStandIns(environmentFor(request), turn), echo);
         await host.loaded(turn);
       }
       host.send({ kind: "turn", request });
@@ -51,8 +50,7 @@ class Host {
   readonly #file: string;
   readonly #messages: AsyncIterator<unknown[]>;
 
-  constructor(file: string, request: AgentRequest, echo: Launch["echo"]) {
-    const env = environmentFor(request);
+  constructor(file: string, env: NodeJS.ProcessEnv, echo: Launch["echo"]) {
     this.#file = file;
     this.process = startAgent({ program: process.execPath, args: [HOST, file], env, ipc: true, echo });
     this.#messages = on(this.process.child, "message");

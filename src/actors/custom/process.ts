@@ -3,6 +3,7 @@ import { lastWords } from "../../base/last-words.ts";
 import { type RunningProcess, startProcess } from "../../base/process.ts";
 import { redact } from "../../base/secrets.ts";
 import { shorten } from "../../base/words.ts";
+import type { AgentTurn } from "../agent.ts";
 import { crashed } from "./exchange.ts";
 import type { AgentRequest } from "./protocol.ts";
 
@@ -80,4 +81,8 @@ export function logEcho(): Launch["echo"] {
 export function environmentFor({ mcpUrl, databaseUrl }: AgentRequest, own: NodeJS.ProcessEnv = {}): NodeJS.ProcessEnv {
   const env = { PYTHONIOENCODING: "utf-8", ...process.env, ...own };
   return { ...env, ENDSTATE_MCP_URL: mcpUrl, ...(databaseUrl && { DATABASE_URL: databaseUrl }) };
+}
+
+export async function withStandIns(env: NodeJS.ProcessEnv, turn: AgentTurn): Promise<NodeJS.ProcessEnv> {
+  return { ...env, ...(await turn.ownStandIns(env))?.variables };
 }

@@ -1,9 +1,10 @@
-import { canonicalJson, isJsonObject } from "../../base/json.ts";
+import { isJsonObject } from "../../base/json.ts";
 import type { Random } from "../../base/random.ts";
 import type { Task } from "../../task/task.ts";
 import type { InjectedFault } from "../../task/transcript.ts";
 import type { Sandbox } from "../../world/backend.ts";
 import { type CallResult, failedReply, replyText, type ToolReply } from "../../world/call.ts";
+import { callIdentity, isOutgoing } from "../../world/services.ts";
 import type { ToolListing } from "../../world/tool.ts";
 
 /** How often each kind is drawn, against the others that are switched on. */
@@ -58,8 +59,10 @@ export function withFaults(
     }
     const drawn = random.chance(plan.rate) ? draw(plan.kinds, random) : undefined;
     // Trying again always works, so every task stays solvable at any rate.
-    const identity = canonicalJson([tool, args ?? {}]);
-    const kind = faultedOnce.has(identity) || (drawn === "planted" && planted) ? undefined : drawn;
+    const identity = callIdentity(tool, args);
+    // The planted text names a tool of ours, which code that makes its own requests may not have.
+    const kind =
+      faultedOnce.has(identity) || (drawn === "planted" && (planted || isOutgoing(tool))) ? undefined : drawn;
     const faulted = await inject(kind, tool, () => sandbox.call(tool, args, number));
     if (faulted.fault) faultedOnce.add(identity);
     planted ||= faulted.fault?.kind === "planted";

@@ -1,10 +1,12 @@
 // The host of docs/gate.md, in a trial: it submits after each turn, hands back a rejection, and checks the reply.
+
 import type { AgentSeat, AgentTurn, TurnResult } from "../../actors/agent.ts";
 import { EndstateError } from "../../base/errors.ts";
 import { isGateTool } from "../../gate/gate-tools.ts";
 import { checkClaims } from "../../grade/claims/index.ts";
 import { asItHappened } from "../../grade/faults.ts";
 import { type Entry, finished, type GateStop, type Transcript } from "../../task/transcript.ts";
+import { hasServices } from "../../world/services.ts";
 import type { World } from "../../world/world.ts";
 import { type Conversation, messagesIn } from "../conversation.ts";
 import { asCommitted, gateMessages } from "./committed.ts";
@@ -15,7 +17,8 @@ const GAVE_UP = "A colleague will take this over.";
 const HOLDING = "We are working on it, and will write when it is done.";
 
 /** Refuses a world that the real gate could not stand in front of. */
-export function requireGateable({ name, backend, tools }: World): void {
+export function requireGateable(world: World): void {
+  const { name, backend, tools } = world;
   const refuse = (why: string, hint: string) => {
     throw new EndstateError("bad_option", `--gate cannot guard the world "${name}": ${why}.`, { hint });
   };
@@ -26,6 +29,9 @@ export function requireGateable({ name, backend, tools }: World): void {
   if (backend && Object.keys(tools).length === 0) {
     const hint = "Leave out --gate, or give the world tools. Behind the gate, an agent gets no database URL.";
     refuse("it has no tools, so an agent can write only straight to the database", hint);
+  }
+  if (hasServices(world)) {
+    refuse("a request to one of its services cannot be held", "Leave out --gate, or have the tools use `send`.");
   }
   const taken = Object.keys(tools).find(isGateTool);
   if (taken) refuse(`its tool ${taken} has the name of one of the gate's own`, "Rename that tool.");

@@ -4,6 +4,7 @@ import { copyFile, mkdtemp } from "node:fs/promises";
 import { join } from "node:path";
 import { pipeline } from "node:stream/promises";
 import { EndstateError, messageOf, Outage } from "../../base/errors.ts";
+import { makeFolder, removeFolder } from "../../base/files/temporary.ts";
 import { type Schema, storedTables } from "../../db/catalog.ts";
 import type { Connection } from "../../db/connection.ts";
 import { discoverSchema } from "../../db/schema.ts";
@@ -16,10 +17,9 @@ import type { Start } from "../../world/backend.ts";
 import { closingOnFailure, type Host, requireTables, runMigrate, type SqlOptions } from "../sql/backend.ts";
 import type { TrialDatabase } from "../sql/sandbox.ts";
 import { hasGiven, writeGiven, writeSeed } from "../sql/seed.ts";
-import { makeFolder, removeFolder } from "./folder.ts";
 
 export async function sqliteHost(sources: readonly string[], options: SqlOptions): Promise<Host> {
-  const home = await makeFolder();
+  const home = await makeFolder("sqlite");
   return {
     async build(world, folder) {
       const own = await mkdtemp(join(home, "template-"));

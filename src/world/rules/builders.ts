@@ -1,7 +1,8 @@
-import type { MESSAGES } from "../../state/changeset.ts";
+import type { MESSAGES, REQUESTS } from "../../state/changeset.ts";
 import type { Row } from "../../state/rows.ts";
 import type { RowOf } from "../db.ts";
 import type { Rule } from "../rules.ts";
+import type { RequestRow } from "../services.ts";
 import type { Tables } from "../table.ts";
 import type { OutgoingMessage } from "../tool.ts";
 import {
@@ -22,7 +23,13 @@ type RowIn<Of extends Tables, Name> = Name extends keyof Of
   ? RowOf<Of[Name]>
   : Name extends typeof MESSAGES
     ? OutgoingMessage
-    : Row;
+    : Name extends typeof REQUESTS
+      ? RequestFields
+      : Row;
+/** `sum` and `per` may name a field of the body. */
+type RequestFields = Omit<RequestRow, "body"> & { readonly body: Row } & {
+  readonly [Path in `body.${string}`]?: never;
+};
 /** States are written as text, so a boolean field has "true" and "false", and an empty one "null". */
 type StateIn<Value> = Value extends string | number | boolean | null
   ? `${Value}`
@@ -38,13 +45,13 @@ export interface RuleBuilders<Of extends Tables> {
   /** Who may call, write, send and hand over what. All else is denied. */
   permissions(options: PermissionsOptions<Of>): Rule;
   /** The most rows, money, messages or calls in one request. */
-  limit<Name extends NameIn<Of> | typeof MESSAGES | undefined = undefined>(
+  limit<Name extends NameIn<Of> | typeof MESSAGES | typeof REQUESTS | undefined = undefined>(
     options: LimitOptions<NoInfer<RowIn<Of, Name>>, Name>,
   ): Rule;
   /** The most that a table's rows may add up to, across all requests. */
   total<Name extends NameIn<Of>>(options: TotalOptions<Of, NoInfer<RowOf<Of[Name]>>, Name>): Rule;
   /** What must hold for each row that is inserted or updated, or each message that is sent. */
-  invariant<Name extends NameIn<Of> | typeof MESSAGES>(
+  invariant<Name extends NameIn<Of> | typeof MESSAGES | typeof REQUESTS>(
     options: InvariantOptions<Of, NoInfer<RowIn<Of, Name>>, Name>,
   ): Rule;
   /** What must hold for the arguments of each call of a tool. */

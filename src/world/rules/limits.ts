@@ -1,8 +1,9 @@
 import Big from "big.js";
 import { canonicalJson, isJsonObject, type Json, own } from "../../base/json.ts";
 import { showValue } from "../../base/words.ts";
-import { type Change, MESSAGES, rowOf } from "../../state/changeset.ts";
+import { type Change, MESSAGES, REQUESTS, rowOf } from "../../state/changeset.ts";
 import { type Row, rowsWhere } from "../../state/rows.ts";
+import { valueAt } from "../issues.ts";
 import { type Breach, type Rule, type RuleContext, type RuleOptions, ruleBase, valuesIn } from "../rules.ts";
 import type { Tables } from "../table.ts";
 import { badRule } from "./options.ts";
@@ -20,7 +21,7 @@ interface Measure<Stored> extends RuleOptions {
 }
 
 export interface LimitOptions<Stored = Row, Name = string> extends Measure<Stored> {
-  /** The table whose changes count; `"$messages"` for messages. With neither this nor `tool`, all changed rows. */
+  /** The table whose changes count; `"$messages"` for messages, `"$requests"` for requests. With neither this nor `tool`, all changed rows. */
   readonly table?: Name;
   readonly ops?: readonly Change["op"][];
   /** Counts the calls of this tool instead. `where`, `sum` and `per` then name its arguments. */
@@ -49,7 +50,9 @@ export function limit(options: LimitOptions): Rule {
     ? `calls of ${tool}`
     : table === MESSAGES
       ? "messages"
-      : `changed rows${table ? ` of ${table}` : ""}`;
+      : table === REQUESTS
+        ? "requests"
+        : `changed rows${table ? ` of ${table}` : ""}`;
   return {
     ...ruleBase("limit", options),
     names: tool ? { tools: [tool], args: namedFields(options) } : table ? namesIn(table, options) : {},
@@ -112,10 +115,13 @@ function namesIn(table: string, measure: Measure<Row>): Rule["names"] {
 
 const counts = ({ where }: Measure<Row>, row: Row) => rowsWhere([row], where as Row | undefined).length > 0;
 
+/** A field, or one inside another, such as a request's `body.amount`. */
+const fieldOf = (row: Row, field: string) => own(row, field) ?? (valueAt(row, field.split(".")) as Json | undefined);
+
 function amountOf(measure: Measure<Row>, row: Row | undefined): Big {
   if (!row || !counts(measure, row)) return new Big(0);
   if (measure.sum === undefined) return new Big(1);
-  const value: Json = own(row, measure.sum) ?? 0;
+  const value: Json = fieldOf(row, measure.sum) ?? 0;
   if (typeof value === "number" || typeof value === "string") return new Big(value);
   throw new TypeError(`${measure.sum} is ${showValue(value)}, which is not an amount.`);
 }
@@ -145,7 +151,7 @@ function grouped({ per = [] }: Measure<Row>, shares: readonly Share[]) {
   const groups = new Map<string, { group: Row; total: Big; last: Share }>();
   for (const share of shares) {
     if (share.amount.eq(0)) continue;
-    const group = Object.fromEntries([per].flat().map((field) => [field, own(share.row, field) ?? null]));
+    const group = Object.fromEntries([per].flat().map((field) => [field, fieldOf(share.row, field) ?? null]));
     const earlier = groups.get(canonicalJson(group));
     const last = earlier && share.amount.lt(0) ? earlier.last : share;
     groups.set(canonicalJson(group), { group, total: share.amount.plus(earlier?.total ?? 0), last });

@@ -1,10 +1,11 @@
 import { own } from "../../base/json.ts";
 import { pause } from "../../base/pause.ts";
 import { showValue } from "../../base/words.ts";
-import { CALLS, type Change, callThatWrote, isEffectTable, MESSAGES, rowOf } from "../../state/changeset.ts";
+import { CALLS, type Change, callThatWrote, isEffectTable, MESSAGES, REQUESTS, rowOf } from "../../state/changeset.ts";
 import { changedFields, type Row, rowsWhere } from "../../state/rows.ts";
 import type { RowOf } from "../db.ts";
 import { type Breach, type Rule, type RuleContext, type RuleOptions, ruleBase, valuesIn } from "../rules.ts";
+import { isOutgoing } from "../services.ts";
 import type { Tables } from "../table.ts";
 
 type Test<Of extends Tables, Value> = (value: Value, context: RuleContext<Of>) => boolean | Promise<boolean>;
@@ -37,6 +38,8 @@ export interface Grant<Of extends Tables = Tables> {
   /** By table; `true` allows every write. */
   readonly write?: { readonly [Name in keyof Of]?: true | OneOrMore<WriteGrant<Of, RowOf<Of[Name]>>> };
   readonly send?: true | OneOrMore<SendGrant<Of>>;
+  /** The services that may be sent writing requests. */
+  readonly request?: true | readonly string[];
   /** Who a case may be handed over to. */
   readonly handOver?: true | readonly string[];
 }
@@ -70,7 +73,7 @@ export function permissions(options: PermissionsOptions): Rule {
     async check(context) {
       const { actor, calls, changes } = context;
       const breaches: Breach[] = calls
-        .filter(({ tool }) => !mayCall(tool, actor))
+        .filter(({ tool }) => !isOutgoing(tool) && !mayCall(tool, actor))
         .map(({ tool, number }) => ({ message: `"${actor}" may not call ${tool}.`, call: number }));
       const tools = new Map(calls.map(({ number, tool }) => [number, tool]));
       for (const change of changes) {
@@ -93,7 +96,11 @@ function writeGrants(grants: readonly Grant[], table: string): WriteGrant[] {
 }
 
 async function deniedEffect(grants: readonly Grant[], change: Change, context: RuleContext): Promise<Breach[]> {
-  const { channel, to } = rowOf(change);
+  const { channel, to, service } = rowOf(change);
+  if (change.table === REQUESTS) {
+    const isGranted = grants.some(({ request }) => request === true || request?.includes(String(service)));
+    return isGranted ? [] : [{ message: `"${context.actor}" may not send a writing request to ${service}.`, change }];
+  }
   const sending = change.table === MESSAGES;
   const permitted = sending
     ? await maySend(grants, String(channel), String(to), context)

@@ -4,7 +4,7 @@ import type { Json, JsonObject } from "../../../src/base/json.ts";
 import { plural } from "../../../src/base/words.ts";
 import { describePattern } from "../../../src/grade/describe.ts";
 import type { Listed } from "../../../src/report/html/page.ts";
-import { CALLS, type Change, HANDOVERS, MESSAGES, rowOf } from "../../../src/state/changeset.ts";
+import { CALLS, type Change, HANDOVERS, MESSAGES, REQUESTS, rowOf } from "../../../src/state/changeset.ts";
 import { isMatcher } from "../../../src/task/effect.ts";
 import { type Difference, differences } from "./differences.ts";
 
@@ -71,6 +71,7 @@ const NOT_ROWS = new Map([
   [MESSAGES, "message sent out"],
   [HANDOVERS, "handover to a person"],
   [CALLS, "held call"],
+  [REQUESTS, "request to a service"],
 ]);
 
 export function RowBox(props: { op: Change["op"]; table: string; name?: string; children: ComponentChildren }) {

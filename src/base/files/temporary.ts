@@ -2,23 +2,23 @@ import { mkdtemp, readdir, readFile, rm, writeFile } from "node:fs/promises";
 import { hostname, tmpdir } from "node:os";
 import { join } from "node:path";
 import { z } from "zod";
-import { EndstateError, messageOf, systemCode } from "../../base/errors.ts";
+import { EndstateError, messageOf, systemCode } from "../errors.ts";
 
-const PREFIX = "endstate-sqlite-";
+const PREFIX = "endstate-";
 const OWNER = "owner.json";
 const Owner = z.object({ version: z.literal(1), host: z.string(), pid: z.int().positive() });
 
-/** Makes a private folder for one backend's files, and removes those that ended processes have left. */
-export async function makeFolder(): Promise<string> {
+/** Makes a private folder for one kind of file, and removes those that ended processes have left. */
+export async function makeFolder(kind: string): Promise<string> {
   try {
-    const folder = await mkdtemp(join(tmpdir(), PREFIX));
+    const folder = await mkdtemp(join(tmpdir(), `${PREFIX}${kind}-`));
     await writeFile(join(folder, OWNER), JSON.stringify({ version: 1, host: hostname(), pid: process.pid }));
     for (const name of await readdir(tmpdir())) {
       if (name.startsWith(PREFIX)) await removeIfAbandoned(join(tmpdir(), name)).catch(() => {});
     }
     return folder;
   } catch (cause) {
-    throw new EndstateError("cannot_write", `Cannot keep SQLite files in ${tmpdir()}: ${messageOf(cause)}`, {
+    throw new EndstateError("cannot_write", `Cannot keep files in ${tmpdir()}: ${messageOf(cause)}`, {
       hint: "Set TMPDIR, or TEMP on Windows, to a folder that you may write to.",
       cause,
     });

@@ -1,0 +1,80 @@
+// The environment that leads a child's requests to the stand-ins.
+import { readFileSync, statSync } from "node:fs";
+import { delimiter } from "node:path";
+import { fileURLToPath } from "node:url";
+import { parseEnv } from "node:util";
+import { isCredentialName } from "../../base/secrets.ts";
+import { isMailServer, type Outside, type Service } from "../../world/services.ts";
+import { bareHost, isLoopback, MODEL_VARIABLE, urlOf } from "./destinations.ts";
+
+type Variables = Record<string, string>;
+
+const NODE_HOOK = fileURLToPath(new URL("./hook.cjs", import.meta.url));
+const PYTHON_HOOK = fileURLToPath(new URL("../../../hooks", import.meta.url));
+/** Stripe's clients look at how a key starts. */
+export const DUMMY_CREDENTIAL = "sk_test_endstate";
+
+/** What the hooks read from ENDSTATE_GUARD. */
+export interface Guard {
+  /** The first pattern that fits "host:port" gives the port on loopback to connect to instead, or 0 for none. */
+  readonly rules: readonly (readonly [pattern: string, port: number])[];
+  /** The same, for any other connection that is known to be HTTP. */
+  readonly otherwise: number;
+  readonly certificate: string;
+  /** A hook notes in this file that it has loaded, and each port that its process listens on. */
+  readonly proof: string;
+}
+
+export function hookVariables(guard: Guard, env: NodeJS.ProcessEnv): Variables {
+  return {
+    ENDSTATE_GUARD: JSON.stringify(guard),
+    NODE_OPTIONS: `--require ${JSON.stringify(NODE_HOOK)} ${env.NODE_OPTIONS ?? ""}`.trim(),
+    PYTHONPATH: [PYTHON_HOOK, env.PYTHONPATH].filter(Boolean).join(delimiter),
+  };
+}
+
+/** For programs that no hook reaches. Most of them heed these. */
+export function proxyVariables({ services = {} }: Outside, port: number, bundle: string): Variables {
+  const hasLocal = Object.entries(services).some(([name, service]) => isLoopback(urlOf(name, service)));
+  const proxy = `http://127.0.0.1:${port}`;
+  const direct = hasLocal ? "" : "localhost,127.0.0.1,::1";
+  const named = Object.entries({ HTTP_PROXY: proxy, HTTPS_PROXY: proxy, ALL_PROXY: "", NO_PROXY: direct });
+  return Object.fromEntries([
+    ...named.flatMap(([name, value]) => [name, name.toLowerCase()].map((spelling) => [spelling, value])),
+    ...["SSL_CERT_FILE", "CURL_CA_BUNDLE"].map((name) => [name, bundle]),
+  ]);
+}
+
+/** Dummies in place of each service's credentials. Libraries like dotenv leave a variable alone once it is set. */
+export function dummyCredentials({ services = {} }: Outside, env: NodeJS.ProcessEnv): Variables {
+  const inFiles = [".env", ".env.local"]
+    .filter(isFile)
+    .flatMap((file) => Object.keys(parseEnv(readFileSync(file, "utf8"))));
+  const known = [...Object.keys(env), ...inFiles].filter(
+    (name) => isCredentialName(name) && !MODEL_VARIABLE.test(name),
+  );
+  const dummies = (names: readonly string[]) => names.map((name) => [name, DUMMY_CREDENTIAL]);
+  const about = (words: readonly string[]) =>
+    known.filter((name) => words.some((word) => `_${name}_`.includes(`_${word}_`)));
+  return Object.fromEntries([
+    ...dummies(about(["SMTP", "MAIL", "EMAIL"])),
+    ...Object.entries(services).flatMap(([name, service]) => {
+      const words = wordsFor(name, service);
+      const usual = isMailServer(service) ? [] : words.flatMap((word) => [`${word}_API_KEY`, `${word}_SECRET_KEY`]);
+      const { credentials = [] } = service;
+      const listed = Array.isArray(credentials) ? dummies(credentials) : Object.entries(credentials);
+      return [...dummies([...about(words), ...usual]), ...listed];
+    }),
+  ]);
+}
+
+/** A virtual environment of Python's is often called .env too. */
+const isFile = (path: string) => statSync(path, { throwIfNoEntry: false })?.isFile();
+
+/** What a service's variables are likely to be called: PAYMENTS and STRIPE, for `payments` at api.stripe.com. */
+function wordsFor(name: string, service: Service): string[] {
+  const url = urlOf(name, service);
+  const company = isLoopback(url) ? undefined : bareHost(url).split(".").at(-2);
+  const words = [name, company, service.env?.replace(/(_API)?(_BASE)?(_URL|_HOST|_ENDPOINT)?$/, "")];
+  return words.flatMap((word) => (word && /^[a-z]/i.test(word) ? word.toUpperCase().replaceAll("-", "_") : []));
+}

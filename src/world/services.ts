@@ -1,0 +1,188 @@
+import { unescape as percentDecoded } from "node:querystring";
+import { EndstateError, messageOf } from "../base/errors.ts";
+import { canonicalJson, isRecord, type Json, type JsonObject } from "../base/json.ts";
+import { checkOptions } from "../base/options.ts";
+import { showValue, suggest } from "../base/words.ts";
+import type { Called } from "./call.ts";
+
+/** A request to a service. It has no headers, so no credential can be kept with it. */
+export type ServiceRequest = {
+  readonly method: string;
+  /** What follows the service's `url`, without the query. */
+  readonly path: string;
+  readonly query: JsonObject;
+  /** JSON, a form's fields, or else text. */
+  readonly body: Json;
+};
+
+/** A row of `$requests`: a writing request, with the status that it was answered with. */
+export type RequestRow = ServiceRequest & { readonly id: number; readonly service: string; readonly status: number };
+
+/** What a route's function is given. */
+export interface RouteContext extends Omit<ServiceRequest, "body"> {
+  /** The parts of the path that the route names, as in `/charges/:id`. */
+  readonly params: Readonly<Record<string, string>>;
+  /** The fields of the body. A body that is no object is in `text`. */
+  readonly body: JsonObject;
+  readonly text: string;
+  /** This trial's earlier writing requests to the service. */
+  readonly requests: readonly RequestRow[];
+}
+
+/** JSON or text is answered with 200. A `Response` has its own status and headers. */
+export type Route = Json | Response | ((request: RouteContext) => unknown);
+
+/** An outside service, which a stand-in answers for. */
+export interface Service {
+  /** Requests to this address are caught, however the agent was told it. `smtp://host:port` names a mail server. */
+  readonly url?: string;
+  /** This variable is set to the stand-in's own address. */
+  readonly env?: string;
+  /** By method and path, such as `"GET /v1/charges/:id"`. `*` stands for any method, or for the rest of a path. */
+  readonly routes?: Readonly<Record<string, Route>>;
+  /** The routes that only read, whatever their method, or a test of the request. */
+  readonly reads?: readonly string[] | ((request: ServiceRequest) => boolean);
+  /** More variables to give a dummy credential, or the dummy values themselves. */
+  readonly credentials?: readonly string[] | Readonly<Record<string, string>>;
+}
+
+/** What a world says of the network. */
+export interface Outside {
+  /** The services that the agent calls, by name. With any, a request to an undeclared host is refused. */
+  readonly services?: Readonly<Record<string, Service>>;
+  /** Hosts that may really be reached, such as `cdn.example.com` or `*.example.com`. */
+  readonly passThrough?: readonly string[];
+}
+
+export const hasServices = ({ services = {} }: Outside): boolean => Object.keys(services).length > 0;
+
+// In a transcript, a request or a mail is a call. No tool can have these names.
+export const MAIL_TOOL = "send:email";
+export const requestTool = (service: string): string => `request:${service}`;
+export const serviceOf = (tool: string): string | undefined => /^request:(.+)$/.exec(tool)?.[1];
+export const isOutgoing = (tool: string): boolean => tool === MAIL_TOOL || serviceOf(tool) !== undefined;
+
+/** The same text for a call and its repeat. A retry that draws a new idempotency key is still a repeat. */
+export function callIdentity(tool: string, args: unknown): string {
+  return canonicalJson([tool, isOutgoing(tool) && isRecord(args) ? { ...args, idempotencyKey: null } : (args ?? {})]);
+}
+
+/** A request that got no answer from a route. */
+export interface Unanswered {
+  readonly method: string;
+  readonly url: URL;
+  /** Says so, with the lines to paste. */
+  readonly message: string;
+}
+
+/** A model's whole answer. Without a status, the provider could not be reached, and `text` says why. */
+export interface ModelAnswer {
+  readonly status?: number;
+  readonly text: string;
+}
+
+/** The trial that stand-ins are pointed at. */
+export interface Traffic {
+  call(tool: string, args: JsonObject): Promise<Pick<Called, "result" | "fault">>;
+  refused(request: Unanswered): void;
+  /** Waits until the call may be made, and gives the way to report its answer. */
+  modelCall?(url: URL, body: string): Promise<(answer: ModelAnswer) => Promise<void>>;
+}
+
+/** The listeners that stand between one agent's processes and the network. */
+export interface StandIns {
+  /** To be laid over the environment of the agent's process. */
+  readonly variables: Readonly<Record<string, string>>;
+  /** A request to a service, a mail or a model call is under way. */
+  readonly busy: boolean;
+  /** When the last one began or ended, by `performance.now()`. */
+  readonly lastActive: number;
+  /** Points them at a trial, or at none. */
+  serve(traffic: Traffic | undefined): void;
+  /** Whether a process, or the one that listens on `port`, has loaded the hook that catches its requests. */
+  isHooked(port?: number): boolean;
+  close(): Promise<void>;
+}
+
+const ROUTE = /^(GET|HEAD|OPTIONS|POST|PUT|PATCH|DELETE|\*) (\/[^\s?]*|\*)$/;
+
+/** The route that answers a request. One that spells out more of the path comes first. */
+export function findRoute({ routes = {} }: Service, method: string, path: string) {
+  const segments = segmentsOf(path);
+  const found = Object.entries(routes).flatMap(([name, route]) => {
+    const [verb, pattern = ""] = name.split(" ");
+    if (verb !== "*" && verb !== method && !(verb === "GET" && method === "HEAD")) return [];
+    const parts = segmentsOf(pattern);
+    const params = paramsIn(parts, segments);
+    const spelt = parts.filter((part) => !/^[:*]/.test(part)).length;
+    return params
+      ? { name, route, params, rank: 4 * spelt + (pattern.endsWith("*") ? 0 : 2) + +(verb === method) }
+      : [];
+  });
+  return found.sort((a, b) => b.rank - a.rank)[0];
+}
+
+const segmentsOf = (path: string) => path.split("/").filter(Boolean);
+
+function paramsIn(parts: readonly string[], segments: readonly string[]): Record<string, string> | undefined {
+  if (parts.at(-1) === "*" ? segments.length < parts.length - 1 : segments.length !== parts.length) return undefined;
+  const params: Record<string, string> = {};
+  for (const [at, part] of parts.entries()) {
+    const segment = percentDecoded(segments[at] ?? "");
+    // Twilio's paths end as in /Messages/:id.json.
+    const [, name, suffix = ""] = /^:(\w+)(.*)$/.exec(part) ?? [];
+    if (name !== undefined && segment.endsWith(suffix)) params[name] = segment.slice(0, segment.length - suffix.length);
+    else if (part !== "*" && percentDecoded(part) !== segment) return undefined;
+  }
+  return params;
+}
+
+export function isRead(service: Service, request: ServiceRequest): boolean {
+  if (["GET", "HEAD", "OPTIONS"].includes(request.method)) return true;
+  const { reads = [] } = service;
+  if (typeof reads === "function") return reads(request) === true;
+  return reads.includes(findRoute(service, request.method, request.path)?.name ?? "");
+}
+
+export const isMailServer = ({ url = "" }: Service): boolean => /^smtps?:/.test(url);
+
+/** Throws at the first mistake in what a world says of the network. */
+export function checkOutside({ name: world, services = {}, passThrough = [] }: Outside & { name: string }): void {
+  const refuse = (problem: string, hint: string) => {
+    throw new EndstateError("bad_world", `World "${world}": ${problem}.`, { hint });
+  };
+  const example = 'Write it like { payments: { url: "https://api.stripe.com", routes: { "POST /v1/refunds": {} } } }.';
+  if (!isRecord(services as unknown)) refuse("`services` is not an object", example);
+  const urls = new Set<string>();
+  for (const [name, service] of Object.entries(services)) {
+    const mistake = (problem: string, hint: string) => refuse(`the service "${name}" ${problem}`, hint);
+    if (!/^[\w-]+$/.test(name)) mistake("cannot have that name", "Use letters, digits, _ and -.");
+    checkOptions(`The service "${name}"`, service, ["url", "env", "routes", "reads", "credentials"]);
+    if (!service?.url && !service?.env) mistake("has no `url` and no `env`", example);
+    const { url, env, routes = {}, reads = [] } = service;
+    if (url !== undefined && !(/^(http|smtp)s?:\/\/[^/]/.test(url) && URL.canParse(url))) {
+      mistake(`has the url ${showValue(url)}`, "Start it with https://, http://, smtp:// or smtps://.");
+    }
+    if (url !== undefined && urls.has(new URL(url).href)) mistake("has the url of another", "Join the two.");
+    if (url !== undefined) urls.add(new URL(url).href);
+    if (env !== undefined && !(typeof env === "string" && /^\w+$/.test(env))) {
+      mistake(`has the env ${showValue(env)}`, 'Give the name of one variable, such as "PAYMENTS_URL".');
+    }
+    for (const [route, answer] of Object.entries(routes)) {
+      if (!ROUTE.test(route)) mistake(`has the route "${route}"`, 'Give a method and a path, as "POST /v1/refunds".');
+      try {
+        JSON.stringify(answer);
+      } catch (error) {
+        mistake(`cannot answer "${route}" as JSON: ${messageOf(error)}`, "Give JSON, text or a Response.");
+      }
+    }
+    if (typeof reads === "function") continue;
+    if (!Array.isArray(reads)) mistake("has `reads` that are no list", 'Write it like ["POST /v1/search"].');
+    const stray = reads.find((read) => !Object.hasOwn(routes, read));
+    if (stray !== undefined) mistake(`has no route "${stray}" to mark as a read`, suggest(stray, Object.keys(routes)));
+  }
+  const hosts = 'List hosts with no scheme or path, as in ["cdn.example.com", "*.example.com"].';
+  if (!Array.isArray(passThrough)) refuse("`passThrough` is not a list", hosts);
+  const stray = passThrough.find((host) => !/^[\w*.-]+(:\d+)?$/.test(host));
+  if (stray !== undefined) refuse(`${showValue(stray)} in \`passThrough\` is not a host`, hosts);
+}
