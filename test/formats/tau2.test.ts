@@ -158,6 +158,14 @@ describe("a run of a τ²-bench checkout", () => {
     expect(verdict.status).toBe(status);
   });
 
+  test.each([
+    ["made", [cancel], []],
+    ["did not make", [], ["cancellation"]],
+  ])("checks the claim of a cancellation that the agent %s", async (_, calls, alarms) => {
+    const { verdict } = await run(smallStore([tau2Task("0")]), [...calls, "I have cancelled your order."]);
+    expect(verdict.findings.filter(({ kind }) => kind === "false_claim").map(({ rule }) => rule)).toEqual(alarms);
+  });
+
   test("names the tasks that it cannot grade, and wants one domain", async () => {
     const tasks = [
       tau2Task("0"),
@@ -214,6 +222,11 @@ describe("import of τ²-bench results", () => {
       expect((await endstate(["regrade", "out"], { cwd })).stderr).toContain("0 verdicts changed");
     },
   );
+
+  test("says that an empty file is empty", async () => {
+    const cwd = scratch({ ...smallStore([tau2Task("0")]), "r.json": "" });
+    expect((await endstate(IMPORT, { cwd })).stderr).toContain("r.json holds no trial");
+  });
 
   test("refuses a domain that it does not have", async () => {
     const cwd = scratch({ ...smallStore([tau2Task("0")]), "r.json": JSON.stringify(results("telecom")) });

@@ -87,7 +87,8 @@ async function survey(file: string, io: Io): Promise<TrialHeading[]> {
     const { task, embedded, agent, repetition } = trial;
     headings.push({ task, embedded, agent, repetition, locate });
   }
-  return headings;
+  if (headings.length > 0) return headings;
+  throw new EndstateError("bad_file", `${file} holds no trial.`, { hint: resultsHint() });
 }
 
 /** Finds each trial's task, and its place among the trials of that task. */
