@@ -53,8 +53,50 @@ export interface Backend {
   prepare?(world: WorldContent, folder?: string): Promise<Discovered>;
   /** A private copy of the world's seed rows with the task's laid over them. Waits if no more can be open at once. */
   open(task: Start): Promise<Sandbox>;
+  /** On a SQL backend: databases for an application that is given its URL before a trial starts. */
+  readonly databases?: Databases;
+  /** Where no agent may be led: the URLs and absolute paths of sources and servers. They may hold passwords. */
+  realDatabases?(): readonly string[];
   /** Removes all that the backend created. */
   close?(): Promise<void>;
+}
+
+export interface Databases {
+  /**
+   * A new database, for one trial or many. It takes `connections` of a server's, and waits until there is room.
+   * With `task`, it holds that task's rows from the start, and serves no other.
+   */
+  keep(world: WorldContent, options?: { readonly connections?: number; readonly task?: Start }): Promise<KeptDatabase>;
+  /** A database whose URL depends on `name` alone. It lasts as long as this process, and any process may borrow it. */
+  hold(world: WorldContent, name: string): Promise<HeldDatabase>;
+  /** Each `open` waits its turn, and undoes all that was written since the database was made. */
+  borrow(world: WorldContent, name: string): Promise<Pick<KeptDatabase, "url" | "open">>;
+}
+
+export interface HeldDatabase {
+  readonly url: string;
+  /** Drops the database. */
+  close(): Promise<void>;
+}
+
+export interface KeptDatabase extends HeldDatabase {
+  /** Waits until the last sandbox is closed, and resets. Rows written before the first call are starting rows. */
+  open(task: Start): Promise<Sandbox>;
+  /** Undoes the last trial. False if the database had to be replaced, which ended every connection to it. */
+  reset(): Promise<boolean>;
+}
+
+/** What connections other than the sandbox's own are doing. */
+export interface Activity {
+  readonly running: boolean;
+  /** Between two statements of a transaction. */
+  readonly inTransaction: boolean;
+  /** Stays the same for as long as no statement is run. */
+  readonly statements: string;
+  /** Stays the same for as long as no row is written. */
+  readonly writes: string;
+  /** False only if no one has connected. */
+  readonly connected: boolean;
 }
 
 export interface Discovered {
@@ -77,6 +119,8 @@ export interface Sandbox {
    * `earlier` is what the same call changed on another sandbox. A database then gives new rows the same random values.
    */
   call(tool: string, args: unknown, number: number, earlier?: Changeset): Promise<CallResult>;
+  /** On a SQL backend. */
+  activity?(): Promise<Activity>;
   /** The net effect of all that was committed so far, once background work has settled. */
   changes(): Promise<Changeset>;
   close(): Promise<void>;

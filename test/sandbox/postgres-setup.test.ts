@@ -1,5 +1,4 @@
 import { execFileSync } from "node:child_process";
-import { randomBytes } from "node:crypto";
 import { once } from "node:events";
 import { readdirSync, readFileSync } from "node:fs";
 import { connect, createServer } from "node:net";
@@ -16,27 +15,10 @@ import { endstate, scratch, startEndstate } from "../support/cli.ts";
 import { describeWithPostgres, postgresUrl, queryPostgres, scratchPostgres } from "../support/postgres.ts";
 import { agentThat } from "../support/store.ts";
 import { tasksOn } from "./contract.ts";
-import { brief, onPostgres, sqlFile } from "./sql-support.ts";
+import { brief, newRole, onPostgres, sqlFile } from "./sql-support.ts";
 
 const { start, startOn, backend, outsider } = onPostgres;
 const SCHEMA = "create table orders (id serial primary key, status text); insert into orders (status) values ('new');";
-
-/** An ordinary role, which is dropped with its databases when the test ends. */
-async function newRole(rights = "createdb") {
-  const [name, password] = [`test_${randomBytes(6).toString("hex")}`, `${randomBytes(8).toString("hex")}/@ é`];
-  await queryPostgres(postgresUrl, `create role ${name} login password '${password}' ${rights}`);
-  const databases = async () => {
-    const owned = "select datname::text from pg_database where pg_get_userbyid(datdba) = $1 order by 1";
-    return (await queryPostgres(postgresUrl, owned, [name])).map(({ datname }) => datname);
-  };
-  onTestFinished(async () => {
-    for (const database of await databases())
-      await queryPostgres(postgresUrl, `drop database ${database} with (force)`);
-    await queryPostgres(postgresUrl, `drop role ${name}`);
-  });
-  const url = Object.assign(new URL(postgresUrl), { username: name, password: encodeURIComponent(password) }).href;
-  return { name, url, secret: password.slice(0, 16), databases };
-}
 
 /** The server behind a loopback port that can be shut, as if it had gone down. */
 async function behindSwitch() {

@@ -1,3 +1,4 @@
+import { randomBytes } from "node:crypto";
 import { join } from "node:path";
 import { onTestFinished } from "vitest";
 import { connectPostgres } from "../../src/db/postgres/connect.ts";
@@ -6,7 +7,7 @@ import { postgres } from "../../src/sandbox/postgres/index.ts";
 import { sqlite } from "../../src/sandbox/sqlite/index.ts";
 import { defineWorld } from "../../src/task/authoring.ts";
 import { scratch } from "../support/cli.ts";
-import { postgresUrl } from "../support/postgres.ts";
+import { postgresUrl, queryPostgres } from "../support/postgres.ts";
 import { sandboxFor, tasksOn } from "./contract.ts";
 
 export const sqlFile = (sql) => join(scratch({ "schema.sql": sql }), "schema.sql");
@@ -33,3 +34,20 @@ export const onPostgres = database((options) => postgres({ url: postgresUrl, ...
 
 /** A changeset as sorted lines, such as "update orders 1". */
 export const brief = (changes) => changes.map(({ op, table, key }) => `${op} ${table} ${key}`).sort();
+
+/** An ordinary role, which is dropped with its databases when the test ends. */
+export async function newRole(rights = "createdb") {
+  const [name, password] = [`test_${randomBytes(6).toString("hex")}`, `${randomBytes(8).toString("hex")}/@ é`];
+  await queryPostgres(postgresUrl, `create role ${name} login password '${password}' ${rights}`);
+  const databases = async () => {
+    const owned = "select datname::text from pg_database where pg_get_userbyid(datdba) = $1 order by 1";
+    return (await queryPostgres(postgresUrl, owned, [name])).map(({ datname }) => datname);
+  };
+  onTestFinished(async () => {
+    for (const database of await databases())
+      await queryPostgres(postgresUrl, `drop database ${database} with (force)`);
+    await queryPostgres(postgresUrl, `drop role ${name}`);
+  });
+  const url = Object.assign(new URL(postgresUrl), { username: name, password: encodeURIComponent(password) }).href;
+  return { name, url, secret: password.slice(0, 16), databases };
+}

@@ -1,12 +1,13 @@
 import { EndstateError } from "../../base/errors.ts";
 import { keepSecret } from "../../base/secrets.ts";
+import { plainAddress } from "../address.ts";
 
-export const isPostgresUrl = (text: string) => /^postgres(ql)?:\/\//i.test(text);
+export const isPostgresUrl = (text: string) => /^postgres(ql)?:\/\//i.test(plainAddress(text));
 
 /** Checks a connection string, and has its password hidden from here on. The text itself is never echoed. */
 export function parseAddress(text: string | undefined): URL {
   // `postgres://me@/db?host=/run/postgresql` is how a socket is named, but is not a URL without a host.
-  const whole = text?.trim().replace(/^([^/]*\/\/[^/]*@)\//, "$1localhost/");
+  const whole = plainAddress(text?.trim() ?? "").replace(/^([^/]*\/\/[^/]*@)\//, "$1localhost/");
   if (!whole || !isPostgresUrl(whole) || !URL.canParse(whole)) {
     throw new EndstateError("bad_option", `The Postgres URL is ${whole ? "not valid" : "not set"}.`, {
       hint: whole
@@ -50,6 +51,8 @@ export function withoutPassword(url: URL): string {
 /** The same server and role, and another database. */
 export function addressOf(server: URL, database: string): URL {
   const url = new URL(server);
+  // SQLAlchemy takes no other spelling, and every other client takes this one.
+  url.protocol = "postgresql:";
   url.pathname = `/${encodeURIComponent(database)}`;
   // Other clients let this parameter win over the path, which would lead them to the source.
   if (url.searchParams.has("dbname")) url.searchParams.delete("dbname");

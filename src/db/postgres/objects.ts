@@ -102,19 +102,24 @@ export function readObjects(connection: Connection): Promise<Row[]> {
 }
 
 // Rows come and go without a trigger only if storage is replaced (TRUNCATE, a rewrite), if columns or partitions
-// change, or if our trigger is touched. Switching it off and on again leaves a newer transaction id on it.
+// change, or if our trigger is touched. Switching it off and on again leaves a newer transaction id on it, as a refresh
+// does on a materialized view.
 const LAYOUTS = `
-select ${relation} as name, string_agg(concat_ws(' ', part.oid, part.relfilenode, part.relname,
+select ${relation} as name, string_agg(concat_ws(' ', part.oid, part.relname,
     (select string_agg(concat_ws(':', attnum, attname, atttypid, atttypmod), ',' order by attnum)
       from pg_attribute where attrelid = part.oid and attnum > 0 and not attisdropped),
     (select string_agg(concat_ws(':', g.xmin, p.xmin), ',' order by g.oid)
       from pg_trigger g join pg_proc p on p.oid = g.tgfoid where tgrelid = part.oid and tgname ~ '^_endstate')
-  ), ';' order by part.oid) as layout
+  ), ';' order by part.oid) || '|' || string_agg(concat_ws(' ', part.relfilenode,
+    case when part.relkind = 'm' then part.xmin end), ';' order by part.oid) as layout
 from pg_class part join pg_class c on c.oid = coalesce(pg_partition_root(part.oid), part.oid)
 join pg_namespace n on n.oid = c.relnamespace
-where part.relkind in ('r', 'p') and part.oid >= 16384 group by 1`;
+where part.relkind in ('r', 'p', 'm') and part.oid >= 16384 group by 1`;
 
 /** By table, a text that stays the same for as long as the log holds every write to that table. */
-export async function readLayouts(connection: Connection): Promise<Map<string, string>> {
-  return new Map((await connection.query(LAYOUTS)).map(({ name, layout }) => [String(name), String(layout)]));
+export async function readLayouts(connection: Connection): Promise<Record<string, string>> {
+  return Object.fromEntries((await connection.query(LAYOUTS)).map(({ name, layout }) => [name, String(layout)]));
 }
+
+/** A layout without its storage. It stays the same through a TRUNCATE. */
+export const shapeOf = (layout = "") => layout.replace(/\|[^|]*$/, "");

@@ -6,10 +6,12 @@ import { changesOf, type Recorder } from "../capture.ts";
 import { type Schema, type SqlTable, storedTables } from "../catalog.ts";
 import { type Connection, transaction } from "../connection.ts";
 import { compareRows, type Difference, MOST_ROWS, schemaChanges } from "../difference.ts";
-import { captureRoutine, logReader, missingTriggers, PRINTING, RUN_DEFERRED } from "./capture.ts";
+import { logReader, missingTriggers, PRINTING, RUN_DEFERRED } from "./capture.ts";
 import { readCatalogVersion, readLayouts, readObjects } from "./objects.ts";
 
-const LOG = "_endstate.log";
+export const LOG = "_endstate.log";
+/** While this setting is on, the log lets its rows be deleted. */
+export const RESETTING = "endstate.resetting";
 const TRIGGER = {
   name: "_endstate_note",
   event: "after insert or update or delete",
@@ -22,16 +24,29 @@ const SNAPSHOT = ["begin isolation level repeatable read read only", ...PRINTING
   .map((statement) => statement.replace(/^set/, "set local"))
   .join(";");
 
+// JSON is for the changeset. It reads some values alike, such as NULL and JSON's null, so an undo needs the row's own text.
+const logging = (row: string, sign: number, unless: string) => `if tg_op <> '${unless}' then
+  insert into ${LOG} (run, name, sign, stored, relation, place, exact)
+  values (txid_current(), tg_argv[0], ${sign}, to_json(${row})::text, part, ${row}.ctid, ${row}::text); end if;`;
+
 const INSTALL = `
 create schema _endstate;
 create table ${LOG} (
   run bigint not null, name text not null, sign int not null, stored text not null,
-  position bigint generated always as identity primary key
+  relation text, place tid, exact text, position bigint generated always as identity primary key
 );
-create function ${TRIGGER.routine}${captureRoutine(LOG)};
 create function _endstate.keep() returns trigger language plpgsql as $$ begin return null; end $$;
-create trigger _endstate_keep before update or delete on ${LOG} for each row execute function _endstate.keep();
-alter table ${LOG} enable always trigger _endstate_keep;`;
+create trigger _endstate_keep before update or delete on ${LOG} for each row
+  when (current_setting('${RESETTING}', true) is distinct from 'on') execute function _endstate.keep();
+alter table ${LOG} enable always trigger _endstate_keep;
+create function ${TRIGGER.routine}() returns trigger language plpgsql security definer
+set search_path = pg_catalog, pg_temp ${PRINTING.join(" ")} as $$
+declare part text := format('%I.%I', tg_table_schema, tg_table_name);
+begin
+  ${logging("old", -1, "INSERT")}
+  ${logging("new", 1, "DELETE")}
+  return null;
+end $$;`;
 
 // An ordinary trigger is silent when session_replication_role is replica.
 const ALWAYS = `do $$ declare watched regclass; begin
@@ -40,12 +55,24 @@ const ALWAYS = `do $$ declare watched regclass; begin
   end loop;
 end $$`;
 
+// A pooled session would keep the ids that it has cached through a reset, and give them out a second time.
+const UNCACHED = `do $$ declare cached regclass; begin
+  for cached in select seqrelid from pg_sequence join pg_class c on c.oid = seqrelid
+    where seqcache > 1 and pg_has_role(relowner, 'usage') loop
+    execute format('alter sequence %s cache 1', cached);
+  end loop;
+end $$`;
+
+export interface Catalog {
+  readonly version: string;
+  readonly layouts: Readonly<Record<string, string>>;
+}
+
 /** A template as it was when the log was installed. Its copies have the same catalogs, to the byte. */
 export interface Watched {
   readonly schema: Schema;
   readonly tables: readonly SqlTable[];
-  readonly catalogVersion: string;
-  readonly layouts: ReadonlyMap<string, string>;
+  readonly catalog: Catalog;
   readonly objects: readonly Row[];
 }
 
@@ -54,12 +81,11 @@ export async function installLog(connection: Connection, schema: Schema): Promis
   await connection.exec(INSTALL);
   const triggers = tables.map((table) => ({ ...TRIGGER, table, args: [table.name] }));
   await connection.exec((await missingTriggers(connection, triggers)).join(";"));
-  await connection.exec(ALWAYS);
+  await connection.exec(`${ALWAYS}; ${UNCACHED}`);
   return inSnapshot(connection, async () => ({
     schema,
     tables,
-    catalogVersion: await readCatalogVersion(connection),
-    layouts: await readLayouts(connection),
+    catalog: { version: await readCatalogVersion(connection), layouts: await readLayouts(connection) },
     objects: await readObjects(connection),
   }));
 }
@@ -80,7 +106,9 @@ export async function watch(
   const { schema, tables } = watched;
   const versionIn = logReader(connection, tables);
   const readLog = async (condition: string, ...parameters: string[][]) =>
-    (await connection.query(`select * from ${LOG} where ${condition} order by position`, parameters)).map(versionIn);
+    (
+      await connection.query(`select name, sign, stored from ${LOG} where ${condition} order by position`, parameters)
+    ).map(versionIn);
   const lastPosition = async () =>
     Number((await connection.query(`select coalesce(max(position), 0) as last from ${LOG}`))[0]?.last);
   const start = await lastPosition();
@@ -125,14 +153,15 @@ export async function watch(
 }
 
 /** What DDL has done: the objects that it changed, the tables as they are now, and those whose log is not whole. */
-async function inspect(connection: Connection, watched: Watched) {
-  if ((await readCatalogVersion(connection)) === watched.catalogVersion) return { altered: [], withGaps: [] };
+export async function inspect(connection: Connection, watched: Watched) {
+  const version = await readCatalogVersion(connection);
+  if (version === watched.catalog.version) return { altered: [], withGaps: [], catalog: watched.catalog };
   const altered = schemaChanges(watched.objects, await readObjects(connection));
   const now = await connection.dialect.readSchema(connection);
   const layouts = await readLayouts(connection);
-  const broken = (name: string) => layouts.get(name) !== watched.layouts.get(name);
+  const broken = (name: string) => layouts[name] !== watched.catalog.layouts[name];
   // Renaming an enum's label changes rows without writing to them.
   const all = broken(LOG) || altered.some(({ op, before }) => op === "update" && before.kind === "type");
   const names = new Set([...watched.tables, ...storedTables(now)].map(({ name }) => name));
-  return { altered, now, withGaps: [...names].filter((name) => all || broken(name)) };
+  return { altered, now, withGaps: [...names].filter((name) => all || broken(name)), catalog: { version, layouts } };
 }

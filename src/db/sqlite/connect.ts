@@ -12,16 +12,17 @@ import { type Request, SqliteProcess, type Stored } from "./process.ts";
 
 const BUSY_WAIT_MS = 10_000;
 
-export type OpenMode = "read" | "write" | "create";
+/** `idle` is `create` without a look at the file, which is then not touched before the first statement that needs it. */
+export type OpenMode = "read" | "write" | "create" | "idle";
 
 /** Opens a database file, with foreign keys on. Only `create` makes one that is missing, with a write-ahead log. */
 export async function connectSqlite(file: string, mode: OpenMode = "write"): Promise<Connection> {
   try {
-    if (mode !== "create") statSync(file);
+    if (mode === "read" || mode === "write") statSync(file);
   } catch (cause) {
     throw unreadable(file, cause);
   }
-  const isNew = !existsSync(file);
+  const isNew = mode === "create" && !existsSync(file);
   const child = SqliteProcess.shared();
   const handle = child.newHandle();
   let inTransaction = false;
@@ -70,7 +71,7 @@ export async function connectSqlite(file: string, mode: OpenMode = "write"): Pro
 
   try {
     await ask({ op: "open", handle, path: mode === "read" ? readOnlyUri(file) : file });
-    await connection.query("select count(*) from sqlite_schema");
+    if (mode !== "idle") await connection.query("select count(*) from sqlite_schema");
     await connection.exec("pragma foreign_keys = on");
     if (isNew) await connection.exec("pragma journal_mode = wal");
   } catch (cause) {

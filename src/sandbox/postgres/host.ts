@@ -1,20 +1,25 @@
 import { EndstateError, Outage } from "../../base/errors.ts";
-import { oneAtATime } from "../../base/semaphore.ts";
 import { type Connection, quote, SqlError, transaction } from "../../db/connection.ts";
 import { withoutPassword } from "../../db/postgres/address.ts";
-import { inSnapshot, installLog, type Untouched, type Watched, watch } from "../../db/postgres/watch.ts";
+import { planUndo } from "../../db/postgres/undo.ts";
+import { installLog } from "../../db/postgres/watch.ts";
 import { discoverSchema } from "../../db/schema.ts";
 import { digest } from "../../state/digest.ts";
 import type { Start } from "../../world/backend.ts";
 import type { World } from "../../world/world.ts";
 import { closingOnFailure, type Host, requireTables, runMigrate, type SqlOptions } from "../sql/backend.ts";
+import type { Copy } from "../sql/kept.ts";
 import type { TrialDatabase } from "../sql/sandbox.ts";
-import { writeGiven, writeSeed } from "../sql/seed.ts";
+import { writeSeed } from "../sql/seed.ts";
+import { asOutage, Clone, originOf } from "./clone.ts";
+import { borrow, hold } from "./held.ts";
 import { loadSources, settingsOf } from "./load.ts";
 import { connectWithoutLimits, Server } from "./server.ts";
+import { Supply } from "./supply.ts";
 
 const COPIES_AHEAD = 4;
-const LOCK_WAIT = "3s";
+/** Past this size, a trial is undone rather than dropped. A clone is preferred, since it also keeps the rows' order on disk. */
+const LARGE_BYTES = 32e6;
 
 interface Plan extends SqlOptions {
   readonly url: URL;
@@ -34,49 +39,53 @@ export async function postgresHost(plan: Plan): Promise<Host> {
       hint: "Close other connections, raise max_connections or the role's limit, or lower `agentConnections`.",
     });
   }
-  const oneComparison = oneAtATime();
-  const trials = new Set<() => Promise<void>>();
+  const unclosed = new Set<() => Promise<void>>();
+  /** Runs `release` once: when the result is called, or when the host closes. */
+  const closer = (release: () => Promise<void>) => {
+    let closing: Promise<void> | undefined;
+    const close = (): Promise<void> => (closing ??= release().finally(() => unclosed.delete(close)));
+    unclosed.add(close);
+    return close;
+  };
+  const reserve = (connections = plan.agentConnections) => server.reserve(connections + 1).catch(asOutage);
 
   return {
     async build(world, folder) {
-      const { database, settings, watched, fingerprint } = await buildTemplate(server, plan, world, folder);
-      const copy = madeAhead(() => server.create(database, { settings }), Math.min(COPIES_AHEAD, trialsAtOnce));
-      let original: string | undefined;
-      const untouched: Untouched = (use) =>
-        oneComparison(async () => {
-          original ??= await copy().catch(asOutage);
-          const connection = await connectWithoutLimits(server.addressOf(original)).catch(asOutage);
-          return inSnapshot(connection, () => use(connection)).finally(() => connection.close());
-        });
+      const { database, settings, undoPlan, bytes, fingerprint } = await buildTemplate(server, plan, world, folder);
+      const clone = madeAhead(() => server.create(database, { settings }), Math.min(COPIES_AHEAD, trialsAtOnce));
+      const origin = originOf({ server, plan: undoPlan, agentRole: plan.agentRole, clone });
+      const resting = Math.min(COPIES_AHEAD, Math.floor(trialsAtOnce / 4));
+      const supply = new Supply(origin, { isLarge: bytes > LARGE_BYTES, resting });
+      const holding = { origin, template: database, settings, fingerprint: digest([fingerprint, world.seed]) };
 
       const open = async (task: Start): Promise<TrialDatabase> => {
-        const giveBack = await server.reserve(perTrial).catch(asOutage);
-        let name: string | undefined;
-        let connection: Connection | undefined;
-        let closing: Promise<void> | undefined;
-        const release = async () => {
-          trials.delete(close);
-          await connection?.close();
-          // The trial need not wait for the drop. Its connections are free once that has ended the agent's.
-          void (name ? server.drop(name) : Promise.resolve()).then(giveBack, giveBack);
-        };
-        const close = (): Promise<void> => (closing ??= release());
-        return closingOnFailure({ close }, async () => {
-          name = await copy().catch(asOutage);
-          const url = server.addressOf(name);
-          connection = await connectWithoutLimits(url).catch(asOutage);
-          trials.add(close);
-          // It holds for the connections that are yet to come, and so not for ours.
-          if (plan.agentRole) {
-            await connection.exec(`alter role session_user in database ${name} set role ${quote(plan.agentRole)}`);
-          }
-          return { ...(await startTrial(connection, task, watched, untouched)), url: url.href, close };
-        });
+        const giveBack = await reserve();
+        const taken = await closingOnFailure({ close: async () => giveBack() }, () => supply.take());
+        const close = closer(() => supply.putBack(taken, giveBack));
+        return closingOnFailure({ close }, async () => ({ ...(await taken.start(task)), close }));
       };
-      return { schema: watched.schema, fingerprint, open };
+      const keep = async (connections?: number): Promise<Copy> => {
+        const giveBack = await reserve(connections);
+        const kept = new Clone(origin, await closingOnFailure({ close: async () => giveBack() }, origin.clone));
+        const close = closer(async () => {
+          await kept.disconnect();
+          void kept.drop().then(giveBack, giveBack);
+        });
+        await closingOnFailure({ close }, () => kept.connect());
+        const start = async (task: Start) => ({ ...(await kept.start(task)), close: async () => {} });
+        return { url: kept.url, give: (task) => kept.give(task), start, reset: () => kept.reset(), close };
+      };
+      return {
+        schema: undoPlan.watched.schema,
+        fingerprint,
+        open,
+        keep,
+        hold: (name) => hold(holding, name),
+        borrow: (name) => borrow(holding, name, reserve),
+      };
     },
     async close() {
-      await Promise.all([...trials].map((close) => close()));
+      await Promise.allSettled([...unclosed].map((close) => close()));
       await server.close();
     },
   };
@@ -112,12 +121,14 @@ async function buildTemplate(server: Server, plan: Plan, world: World, folder: s
       const schema = requireTables(await discoverSchema(connection, world.tables), world);
       if (plan.agentRole !== undefined) await requireRole(connection, plan.agentRole);
       await writeSeed(connection, schema, world);
-      return { watched: await installLog(connection, schema), settings: await settingsOf(connection) };
+      const undoPlan = await planUndo(connection, await installLog(connection, schema));
+      const [{ bytes } = {}] = await connection.query("select pg_database_size(current_database()) as bytes");
+      return { undoPlan, bytes: Number(bytes), settings: await settingsOf(connection) };
     };
-    const { watched, settings } = await finish().finally(() => connection.close());
+    const { undoPlan, bytes, settings } = await finish().finally(() => connection.close());
     await server.closeToConnections(database);
-    const fingerprint = digest([loaded.digest, watched.objects, settings, plan.agentRole ?? null]);
-    return { database, settings, watched, fingerprint };
+    const fingerprint = digest([loaded.digest, undoPlan.watched.objects, settings, plan.agentRole ?? null]);
+    return { database, settings, undoPlan, bytes, fingerprint };
   } catch (cause) {
     if (!(cause instanceof SqlError || cause instanceof Outage)) throw cause;
     throw new EndstateError("backend_unavailable", `World "${world.name}" cannot be set up: ${cause.message}`, {
@@ -138,34 +149,4 @@ async function requireRole(connection: Connection, role: string): Promise<void> 
       cause,
     });
   }
-}
-
-async function startTrial(connection: Connection, task: Start, watched: Watched, untouched: Untouched) {
-  const { schema } = watched;
-  await connection.exec(`set lock_timeout = '${LOCK_WAIT}'`);
-  await writeGiven(connection, schema, task);
-  const { record, difference } = await watch(connection, watched, untouched);
-
-  const unblocked = async <Result>(read: () => Promise<Result>) => {
-    try {
-      return await read();
-    } catch (error) {
-      if (!(error instanceof SqlError && error.fault === "contention")) throw error;
-      // Only DDL that was never committed keeps a reader out. It is no part of the state, so it can go.
-      await connection.query(
-        `select pg_terminate_backend(pid) from pg_locks where mode = 'AccessExclusiveLock' and locktype = 'relation'
-         and pid <> pg_backend_pid() and database = (select oid from pg_database where datname = current_database())`,
-      );
-      return read();
-    }
-  };
-  return { connection, schema, record, unblocked, difference: () => unblocked(difference) };
-}
-
-/** Once a run is under way, a server that is down or full may come back, so the trial is tried again. */
-function asOutage(cause: unknown): never {
-  if (cause instanceof EndstateError) throw new Outage(`${cause.message}. ${cause.hint}`, { cause });
-  throw cause instanceof SqlError
-    ? new Outage(`Postgres cannot copy the template: ${cause.message}`, { cause })
-    : cause;
 }

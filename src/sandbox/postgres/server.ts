@@ -2,7 +2,7 @@ import { createHash, randomBytes, randomInt } from "node:crypto";
 import { setTimeout as sleep } from "node:timers/promises";
 import { EndstateError } from "../../base/errors.ts";
 import { oneAtATime } from "../../base/semaphore.ts";
-import { quote, SqlError, transaction } from "../../db/connection.ts";
+import { literal, quote, SqlError, transaction } from "../../db/connection.ts";
 import { addressOf, withoutPassword } from "../../db/postgres/address.ts";
 import { connectOnce, connectPostgres, type PostgresConnection } from "../../db/postgres/connect.ts";
 import type { Row } from "../../state/rows.ts";
@@ -14,6 +14,13 @@ const OUR_NAME = /^endstate_([\da-f]{14})([\da-f]{8})_\d+$/;
 const checksum = (id: string) => createHash("sha256").update(`endstate sandbox 1 ${id}`).digest("hex").slice(0, 8);
 const lockOf = (id: string) => [Number.parseInt(id.slice(0, 7), 16), Number.parseInt(id.slice(7), 16)];
 
+/** Starts the name of a database that is held for a running service. Its comment starts with its template's name. */
+export const HELD = "endstate_held_";
+/** The comment on a database whose trial is over, and that someone's pool is still connected to. */
+const LEFT = "endstate: left to its clients";
+const COMMENT = (id: string) => `coalesce(shobj_description(${id}, 'pg_database'), '')`;
+const LEFT_SESSIONS = `pg_stat_activity where usename = user and ${COMMENT("datid")} = '${LEFT}'`;
+
 const OLDEST_VERSION = 13;
 /** One to read a starting state on, and a few for whoever else uses the server. */
 const SPARE_CONNECTIONS = 3;
@@ -21,11 +28,12 @@ const SPARE_CONNECTIONS = 3;
 // Runs in other processes, and on other machines, share the server too. So a trial reserves its connections there,
 // with an advisory lock for each, which a crash gives back. The locks' first number is beyond any run's id.
 const RESERVATION = 0x656e6473;
+const TURN = RESERVATION + 1;
 
 /** How many more connections the server and the role allow, given how many are `used` among `sessions`. */
 const freeAfter = (used: string) => `(
   select min(most - (select ${used} from (
-      select datname ~ '^endstate_[0-9a-f]{22}_' as in_trial, application_name = 'endstate' as ours,
+      select datname ~ '^endstate_([0-9a-f]{22}|held)_' as in_trial, ${COMMENT("datid")} = '${LEFT}' as idle, application_name = 'endstate' as ours,
         coalesce(reserved, 0) as reserved
       from pg_stat_activity left join (select pid, count(*) as reserved from pg_locks
         where locktype = 'advisory' and classid = ${RESERVATION} group by pid) as locks using (pid)
@@ -43,7 +51,7 @@ select rolname::text as role, rolcreatedb or rolsuper as may_create, pg_is_in_re
 from pg_roles where rolname = current_user`;
 
 const ROOM = `select
-  ${freeAfter("count(*) filter (where not in_trial) + greatest(count(*) filter (where in_trial), sum(reserved))")} as free,
+  ${freeAfter("count(*) filter (where idle or not in_trial) + greatest(count(*) filter (where in_trial and not idle), sum(reserved))")} as free,
   (select count(*) from pg_locks where locktype = 'advisory' and classid = ${RESERVATION}) as reserved`;
 
 /** The server that holds the sandboxes. It creates and drops databases, and writes to none that it did not create. */
@@ -61,6 +69,7 @@ export class Server {
   readonly #inOrder = oneAtATime();
   readonly #inLine = oneAtATime();
   readonly #created = new Set<string>();
+  readonly #turns = new Set<number>();
   readonly #dropping = new Map<string, Promise<void>>();
   #connection: PostgresConnection | undefined;
   #version = 0;
@@ -86,10 +95,11 @@ export class Server {
       if (this.#closed) throw new Error("The Postgres backend is closed.");
       await connection.exec(lock);
       const [{ free, reserved } = {}] = await connection.query(ROOM);
-      // With no trial under way, there is none to wait for.
-      const fits = Number(free) >= SPARE_CONNECTIONS || reserved === count;
-      if (!fits) await connection.exec(unlock);
-      return fits;
+      if (Number(free) >= SPARE_CONNECTIONS) return true;
+      // With no trial under way, there is none to wait for. What is in the way was left open by earlier ones.
+      const isAlone = reserved === count;
+      await connection.exec(isAlone ? `select pg_terminate_backend(pid) from ${LEFT_SESSIONS}` : unlock);
+      return isAlone;
     };
     await this.#inLine(async () => {
       while (!(await this.#use(attempt))) await sleep(randomInt(25, 75));
@@ -97,16 +107,73 @@ export class Server {
     return () => void this.#use((connection) => connection.exec(unlock)).catch(() => {});
   }
 
+  /** Waits until no one else, in any process, has this turn. Returns the way to end it. */
+  async takeTurn(id: number): Promise<() => void> {
+    const attempt = async (connection: PostgresConnection) => {
+      if (this.#closed) throw new Error("The Postgres backend is closed.");
+      // A session may take its own lock again.
+      if (this.#turns.has(id)) return false;
+      const [{ taken } = {}] = await connection.query(`select pg_try_advisory_lock(${TURN}, $1) as taken`, [id]);
+      if (taken) this.#turns.add(id);
+      return taken;
+    };
+    while (!(await this.#use(attempt))) await sleep(randomInt(25, 75));
+    return () =>
+      void this.#use((connection) => connection.query(`select pg_advisory_unlock(${TURN}, $1)`, [id]))
+        .catch(() => {})
+        .finally(() => this.#turns.delete(id));
+  }
+
   /** `options` follow the template in `create database`. `settings` are `name=value`, which a copy does not inherit. */
   create(template: string, { options = "", settings = [] as readonly string[] } = {}): Promise<string> {
     return this.#use(async (connection) => {
       if (this.#closed) throw new Error("The Postgres backend is closed.");
-      const name = `endstate_${this.#id}${checksum(this.#id)}_${++this.#names}`;
+      const name = this.#newName();
       const strategy = this.#version >= 15 ? await strategyFor(connection, template) : "";
       this.#created.add(name);
       await connection.exec(`create database ${name} template ${quote(template)} ${strategy} ${options}`);
       for (const setting of settings) await configure(connection, name, setting);
       return name;
+    });
+  }
+
+  /** No one may be connected to it. Without `to`, it gets a name that has never been used. */
+  rename(database: string, to = this.#newName()): Promise<string> {
+    return this.#use(async (connection) => {
+      if (this.#closed) throw new Error("The Postgres backend is closed.");
+      await connection.exec(`alter database ${database} rename to ${to}`);
+      this.#created.delete(database);
+      this.#created.add(to);
+      return to;
+    });
+  }
+
+  /** Drops a database of ours, and gives its name and its comment to another. */
+  replace(database: string, fresh: string): Promise<void> {
+    return this.#use(async (connection) => {
+      const comment = (await ownedDatabases(connection)).find(({ name }) => name === database)?.comment ?? "";
+      await connection.exec(`comment on database ${fresh} is ${literal(comment)}`);
+      await connection.exec(`drop database if exists ${database} with (force)`);
+      await connection.exec(`alter database ${fresh} rename to ${database}`);
+      this.#created.delete(fresh);
+    });
+  }
+
+  comment(database: string, text: string): Promise<void> {
+    return this.#use((connection) => connection.exec(`comment on database ${database} is ${literal(text)}`));
+  }
+
+  /** While it is left, a database that someone is connected to is not dropped, by this run or a later one. */
+  leaveToClients(database: string, isLeft: boolean): Promise<void> {
+    return this.comment(database, isLeft ? LEFT : "");
+  }
+
+  /** The comment on a database that a living process holds. */
+  heldComment(database: string): Promise<{ template: string; rest: string } | undefined> {
+    return this.#use(async (connection) => {
+      const found = (await ownedDatabases(connection)).find(({ name, isAlive }) => name === database && isAlive);
+      const [template = "", rest = ""] = found?.comment.split(/ (.*)/s) ?? [];
+      return found && { template, rest };
     });
   }
 
@@ -137,8 +204,24 @@ export class Server {
   async close(): Promise<void> {
     this.#closed = true;
     await this.#inOrder(async () => {});
+    if (this.#created.size > 0) await this.#use((connection) => this.#spareThoseInUse(connection)).catch(() => {});
     await Promise.allSettled([...this.#created].map((database) => this.drop(database)));
+    // An application that a crashed run had left may have held on to its database until this run ended it.
+    if (this.#connection?.alive()) await dropAbandoned(this.#connection).catch(() => {});
     await this.#connection?.close();
+  }
+
+  #newName(): string {
+    return `endstate_${this.#id}${checksum(this.#id)}_${++this.#names}`;
+  }
+
+  async #spareThoseInUse(connection: PostgresConnection): Promise<void> {
+    const inUse = async () =>
+      (await ownedDatabases(connection)).filter(({ name, isInUse }) => isInUse && this.#created.has(name));
+    if ((await inUse()).length === 0) return;
+    // The sessions of a process that has just been stopped take a moment to end.
+    await sleep(200);
+    for (const { name } of await inUse()) this.#created.delete(name);
   }
 
   async #drop(database: string): Promise<void> {
@@ -226,17 +309,27 @@ async function configure(connection: PostgresConnection, database: string, setti
   });
 }
 
-/** Drops what this role's crashed runs have left. */
-async function dropAbandoned(connection: PostgresConnection): Promise<void> {
+/** The databases that this role's runs have made. */
+async function ownedDatabases(connection: PostgresConnection) {
   // Databases are listed before locks, so a run that starts in between is not taken for a dead one.
   const owned = await connection.query(
-    "select datname::text as name from pg_database where pg_get_userbyid(datdba) = current_user",
+    `select datname::text as name, ${COMMENT("d.oid")} as comment, d.oid in (select datid from ${LEFT_SESSIONS}) as used
+     from pg_database d where pg_get_userbyid(datdba) = current_user and datname ~ '^endstate_[a-z0-9_]+$'`,
   );
   const locks = await connection.query("select classid, objid from pg_locks where locktype = 'advisory'");
   const held = new Set(locks.map(({ classid, objid }) => `${classid},${objid}`));
-  for (const { name } of owned) {
-    const [, id, sum] = OUR_NAME.exec(String(name)) ?? [];
-    if (!id || sum !== checksum(id) || held.has(lockOf(id).join())) continue;
+  return owned.flatMap((row) => {
+    const [name, comment] = [String(row.name), String(row.comment)];
+    const [, id, sum] = OUR_NAME.exec(name.startsWith(HELD) ? comment.replace(/ .*/s, "") : name) ?? [];
+    if (!id || sum !== checksum(id)) return [];
+    return { name, comment, isAlive: held.has(lockOf(id).join()), isInUse: row.used === true };
+  });
+}
+
+/** Drops what this role's earlier runs have left. */
+async function dropAbandoned(connection: PostgresConnection): Promise<void> {
+  for (const { name, isAlive, isInUse } of await ownedDatabases(connection)) {
+    if (isAlive || isInUse) continue;
     await connection.exec(`drop database if exists ${name} with (force)`).catch((error: unknown) => {
       if (!(error instanceof SqlError)) throw error;
     });

@@ -1,9 +1,12 @@
+import { resolve } from "node:path";
 import { EndstateError, messageOf } from "../../base/errors.ts";
 import { isRecord } from "../../base/json.ts";
 import { redact } from "../../base/secrets.ts";
+import { plainAddress } from "../../db/address.ts";
 import type { Schema } from "../../db/catalog.ts";
-import type { Backend, Start } from "../../world/backend.ts";
+import type { Backend, HeldDatabase, Start } from "../../world/backend.ts";
 import type { World } from "../../world/world.ts";
+import { type Copy, keptDatabase } from "./kept.ts";
 import { type Settle, sqlSandbox, type TrialDatabase } from "./sandbox.ts";
 
 export interface SqlOptions {
@@ -25,6 +28,15 @@ export interface Template {
   readonly schema: Schema;
   readonly fingerprint: string;
   open(task: Start): Promise<TrialDatabase>;
+  /** These three are as in `Databases`. */
+  keep(connections?: number): Promise<Copy>;
+  hold(name: string): Promise<HeldDatabase>;
+  borrow(name: string): Promise<Borrowed>;
+}
+
+export interface Borrowed {
+  readonly url: string;
+  open(task: Start): Promise<TrialDatabase>;
 }
 
 /** Where databases are kept: a server, or a folder. */
@@ -34,12 +46,20 @@ export interface Host {
   close(): Promise<void>;
 }
 
-export function sqlBackend(name: string, options: SqlOptions, start: () => Promise<Host>): Backend {
+export function sqlBackend(name: string, options: SqlOptions & { url?: string }, start: () => Promise<Host>): Backend {
   let host: Promise<Host> | undefined;
   // Several worlds may share a backend. A prepared world is a copy, but keeps its name and its seed.
   let templates: { world: World; template: Template }[] = [];
   const templateOf = ({ name, seed }: World) =>
     templates.find(({ world }) => world.name === name && world.seed === seed)?.template;
+  const preparedFor = (world: World) => {
+    const template = templateOf(world);
+    if (!template) throw new Error(`The ${name} backend is closed, or was not prepared for "${world.name}".`);
+    return template;
+  };
+  const sandboxOn = (task: Start, database: TrialDatabase) =>
+    closingOnFailure(database, () => sqlSandbox(task, database, options.settle));
+  const real = new Set<string>();
 
   return {
     name,
@@ -48,14 +68,26 @@ export function sqlBackend(name: string, options: SqlOptions, start: () => Promi
       host ??= start();
       const template = templateOf(world) ?? (await (await host).build(world, folder));
       templates.push({ world, template });
+      for (const source of [options.url ?? [], sourcesIn(name, options)].flat()) {
+        const address = plainAddress(source);
+        real.add(address.includes("://") ? address : resolve(folder, address));
+      }
       return { tables: template.schema.tables, fingerprint: template.fingerprint };
     },
-    async open(task) {
-      const template = templateOf(task.world);
-      if (!template) throw new Error(`The ${name} backend is closed, or was not prepared for "${task.world.name}".`);
-      const database = await template.open(task);
-      return closingOnFailure(database, () => sqlSandbox(task, database, options.settle));
+    open: async (task) => sandboxOn(task, await preparedFor(task.world).open(task)),
+    databases: {
+      async keep(world, { connections, task } = {}) {
+        const copy = await preparedFor(world).keep(connections);
+        if (task) await closingOnFailure(copy, () => copy.give(task));
+        return keptDatabase(copy, sandboxOn, task);
+      },
+      hold: async (world, held) => preparedFor(world).hold(held),
+      async borrow(world, held) {
+        const { url, open } = await preparedFor(world).borrow(held);
+        return { url, open: async (task) => sandboxOn(task, await open(task)) };
+      },
     },
+    realDatabases: () => [...real],
     async close() {
       const closing = host;
       [host, templates] = [undefined, []];
@@ -92,7 +124,7 @@ export function sourcesIn(name: string, options: SqlOptions): string[] {
   const named = sources.filter((source) => typeof source === "string").filter(Boolean);
   const unset = named.length < sources.length || (named.length === 0 && ("from" in options || !options.migrate));
   if (unset) refuse("has nothing to start `from`", example);
-  return named;
+  return named.map(plainAddress);
 }
 
 export async function runMigrate({ migrate }: SqlOptions, databaseUrl: string): Promise<void> {

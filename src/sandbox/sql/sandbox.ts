@@ -13,7 +13,7 @@ import { asAltered, type Difference } from "../../db/difference.ts";
 import { watchGenerated } from "../../db/generated.ts";
 import { type Change, type Changeset, isEffectTable } from "../../state/changeset.ts";
 import { pickFields, type Row } from "../../state/rows.ts";
-import type { Sandbox, Start } from "../../world/backend.ts";
+import type { Activity, Sandbox, Start } from "../../world/backend.ts";
 import { failedReply, runTool } from "../../world/call.ts";
 import { type RowAccess, type RowReader, readerOver } from "../../world/db.ts";
 import { clockOf, toolsOf } from "../../world/world.ts";
@@ -25,6 +25,7 @@ export interface TrialDatabase {
   readonly schema: Schema;
   readonly record: Recorder;
   difference(): Promise<Difference>;
+  activity(): Promise<Activity>;
   /** Writes that the database let in and should not have, as further changes. */
   mistyped?(changes: Changeset): Promise<Change[]>;
   /** Runs a read that a transaction which the agent has left open must not hold up. */
@@ -49,7 +50,11 @@ export async function sqlSandbox(task: Start, database: TrialDatabase, settle?: 
   const { world } = task;
   const { connection, schema } = database;
   const random = seededRandom("sandbox", task.id);
-  const inOrder = oneAtATime();
+  const inTurn = oneAtATime();
+  let closed = false;
+  // The database may be another trial's by then.
+  const inOrder: typeof inTurn = (work) =>
+    inTurn(() => (closed ? Promise.reject(new Outage("The trial's database is closed.")) : work()));
   const history: Change[] = [];
   const markGenerated = await watchGenerated(connection, schema);
   let serials = await startingSerials(connection, schema);
@@ -138,11 +143,15 @@ export async function sqlSandbox(task: Start, database: TrialDatabase, settle?: 
         isEffectTable(table) ? sent.count(table, where) : read(table, 0, (rows) => rows.count(table, where)),
     },
     call: (...made) => inOrder(() => call(...made)),
+    activity: () => inOrder(() => database.activity()),
     async changes() {
       if (settle) await settled(settle, database.url, (...statement) => inOrder(() => connection.query(...statement)));
       return inOrder(changes);
     },
-    close: () => database.close(),
+    close() {
+      closed = true;
+      return database.close();
+    },
   };
 }
 

@@ -1,25 +1,24 @@
 import { createHash } from "node:crypto";
-import { constants, createReadStream } from "node:fs";
-import { copyFile, mkdtemp } from "node:fs/promises";
+import { createReadStream } from "node:fs";
+import { mkdtemp } from "node:fs/promises";
 import { join } from "node:path";
 import { pipeline } from "node:stream/promises";
-import { EndstateError, messageOf, Outage } from "../../base/errors.ts";
+import { EndstateError } from "../../base/errors.ts";
 import { makeFolder, removeFolder } from "../../base/files/temporary.ts";
-import { type Schema, storedTables } from "../../db/catalog.ts";
-import type { Connection } from "../../db/connection.ts";
 import { discoverSchema } from "../../db/schema.ts";
 import { kindOfSource, pathIn, readScripts, runScript } from "../../db/scripts.ts";
-import { recorder } from "../../db/sqlite/capture.ts";
-import { compareFiles, mistypedTimes } from "../../db/sqlite/compare.ts";
 import { connectSqlite } from "../../db/sqlite/connect.ts";
 import { digest } from "../../state/digest.ts";
-import type { Start } from "../../world/backend.ts";
+import type { HeldDatabase, Start } from "../../world/backend.ts";
 import { closingOnFailure, type Host, requireTables, runMigrate, type SqlOptions } from "../sql/backend.ts";
 import type { TrialDatabase } from "../sql/sandbox.ts";
-import { hasGiven, writeGiven, writeSeed } from "../sql/seed.ts";
+import { writeSeed } from "../sql/seed.ts";
+import { borrow, hold, keep, type Origin } from "./kept.ts";
+import { copy, fileIn, startTrial, using } from "./trial.ts";
 
 export async function sqliteHost(sources: readonly string[], options: SqlOptions): Promise<Host> {
   const home = await makeFolder("sqlite");
+  const held: HeldDatabase[] = [];
   return {
     async build(world, folder) {
       const own = await mkdtemp(join(home, "template-"));
@@ -33,16 +32,27 @@ export async function sqliteHost(sources: readonly string[], options: SqlOptions
         await writeSeed(connection, schema, world);
         // One whole file, whatever journal mode the migrations chose and whatever connection they left open.
         await connection.query("vacuum into ?1", [template]);
-        const fingerprint = digest([digests, await connection.dialect.readObjects(connection)]);
-        return { schema, fingerprint, open: (task) => openCopy(home, template, schema, task) };
+        const objects = await connection.dialect.readObjects(connection);
+        const fingerprint = digest([digests, objects]);
+        const origin = { template, schema, objects, fingerprint: digest([fingerprint, world.seed]) };
+        return {
+          schema,
+          fingerprint,
+          open: (task) => openCopy(home, origin, task),
+          keep: async () => keep(origin, await mkdtemp(join(home, "kept-"))),
+          async hold(name) {
+            const database = await hold(origin, name);
+            held.push(database);
+            return database;
+          },
+          borrow: (name) => borrow(origin, name),
+        };
       });
     },
-    close: () => removeFolder(home),
+    async close() {
+      await Promise.all([removeFolder(home), ...held.map(({ close }) => close())]);
+    },
   };
-}
-
-async function using<Result>(connection: Connection, work: (connection: Connection) => Promise<Result>) {
-  return work(connection).finally(() => connection.close());
 }
 
 /** Returns a digest of what was loaded. */
@@ -79,50 +89,12 @@ async function load(draft: string, path: string, first: boolean): Promise<string
   return digest(scripts.map(({ text }) => text));
 }
 
-async function openCopy(home: string, template: string, schema: Schema, task: Start): Promise<TrialDatabase> {
+async function openCopy(home: string, { template, schema }: Origin, task: Start): Promise<TrialDatabase> {
   const folder = await mkdtemp(join(home, "trial-"));
-  const file = join(folder, "database.db");
-  const start = hasGiven(task) ? join(folder, ".start") : template;
-  let opened: Connection | undefined;
-  const close = async () => {
-    await opened?.close();
-    await removeFolder(folder);
-  };
-
-  return closingOnFailure({ close }, async () => {
-    await copy(template, file);
-    const connection = await connectSqlite(file);
-    opened = connection;
-    await connection.exec("pragma synchronous = off");
-    await writeGiven(connection, schema, task);
-    if (start !== template) await copy(file, start);
-    // With a write-ahead log, a transaction that the agent leaves open keeps no one from reading.
-    await connection.exec("pragma journal_mode = wal");
-    const hasTools = Object.keys(task.world.tools).length > 0;
-    return {
-      url: file,
-      connection,
-      schema,
-      record: hasTools
-        ? await recorder(connection, storedTables(schema.sqlTables.values()))
-        : async () => async () => [],
-      difference: () => compareFiles(start, file, schema).catch(asTrialsOwn),
-      mistyped: (changes) => mistypedTimes(start, schema, changes),
-      unblocked: (read) => read(),
-      close,
-    };
+  const remove = () => removeFolder(folder);
+  return closingOnFailure({ close: remove }, async () => {
+    await copy(template, fileIn(folder));
+    const database = await startTrial(fileIn(folder), template, schema, task);
+    return { ...database, close: () => database.close().then(remove) };
   });
-}
-
-async function copy(from: string, to: string): Promise<void> {
-  await copyFile(from, to, constants.COPYFILE_FICLONE).catch((cause: unknown) => {
-    throw new Outage(`Cannot copy the SQLite database: ${messageOf(cause)}. Free some space, or set TMPDIR.`, {
-      cause,
-    });
-  });
-}
-
-/** A file that one trial has ruined must not stop the run. */
-function asTrialsOwn(cause: unknown): never {
-  throw cause instanceof EndstateError ? new Error(cause.message, { cause }) : cause;
 }

@@ -1,0 +1,20 @@
+// Each library spells a database's address in its own way.
+import { fileURLToPath } from "node:url";
+
+const FILE_SCHEME = /^(file:|(?:jdbc:)?sqlite3?(?:\+\w+)?:(?:\/\/\/)?)/i;
+const SERVER_SCHEME = /^(jdbc:)?([a-z]+)(\+\w+)?:\/\//i;
+
+/** A server's URL without SQLAlchemy's driver or JDBC's prefix, or the path in a URL of a SQLite file. */
+export function plainAddress(text: string): string {
+  if (!FILE_SCHEME.test(text)) return text.replace(SERVER_SCHEME, "$2://");
+  return /^file:\/\/\//i.test(text) ? fileURLToPath(text) : text.replace(FILE_SCHEME, "").replace(/\?.*/, "");
+}
+
+/** A trial's address, with the driver or the scheme of the one that an application is usually given. */
+export function spelledLike(address: string, usual: string): string {
+  const [, , engine = ""] = SERVER_SCHEME.exec(address) ?? [];
+  if (!engine) return (FILE_SCHEME.exec(usual)?.[0] ?? "") + address;
+  const [scheme = "", jdbc, theirs = ""] = SERVER_SCHEME.exec(usual) ?? [];
+  const isSameEngine = theirs !== "" && engine.startsWith(theirs.toLowerCase());
+  return isSameEngine && !jdbc ? address.replace(SERVER_SCHEME, scheme) : address;
+}

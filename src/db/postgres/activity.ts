@@ -1,0 +1,50 @@
+// What sessions other than ours are doing in this connection's database.
+import { setTimeout as sleep } from "node:timers/promises";
+import type { Activity } from "../../world/backend.ts";
+import type { Connection } from "../connection.ts";
+import { LOG } from "./watch.ts";
+
+// Autovacuum's sessions have no user.
+const OTHERS = `pg_stat_activity where datname = current_database() and pid <> pg_backend_pid() and usename is not null`;
+// Before version 15 this count comes late, or not at all.
+const SESSIONS = `(select (to_jsonb(d) ->> 'sessions')::bigint from pg_stat_database d
+  where datname = current_database() and current_setting('server_version_num')::int >= 150000)`;
+
+// A sequence moves before its transaction commits, and a session that came and went is still counted.
+const ACTIVITY = `select count(*) as present, count(*) filter (where state = 'active') as running,
+  count(*) filter (where state like 'idle in%') as open, max(state_change)::text as latest, ${SESSIONS} as sessions,
+  (select last_value + is_called::int from ${LOG}_position_seq) as writes from ${OTHERS}`;
+
+const GRACE_MS = 300;
+
+/** Gives the way to read what others have done since this call. */
+export async function watchActivity(connection: Connection): Promise<() => Promise<Activity>> {
+  const [first] = await connection.query(`select ${SESSIONS} as sessions`);
+  return async () => {
+    const [{ present, running, open, latest, sessions, writes } = {}] = await connection.query(ACTIVITY);
+    return {
+      running: Number(running) > 0,
+      inTransaction: Number(open) > 0,
+      statements: `${latest} ${sessions} ${writes}`,
+      writes: String(writes),
+      connected: Number(present) > 0 || sessions === null || sessions !== first?.sessions,
+    };
+  };
+}
+
+/** Gives transactions that are under way a moment to finish, and then ends their sessions. Returns how many are left. */
+export async function endTransactions(connection: Connection): Promise<number> {
+  const started = Date.now();
+  let since: string | null = null;
+  for (;;) {
+    const [{ sessions, open, now } = {}] = await connection.query(
+      `select count(*) as sessions, count(*) filter (where old) as open, now()::text as now,
+         count(case when old and $2 then pg_terminate_backend(pid) end) as ended
+       from (select pid, xact_start < coalesce($1::timestamptz, now()) as old from ${OTHERS}) as others`,
+      [since, Date.now() - started > GRACE_MS],
+    );
+    if (open === 0) return Number(sessions);
+    since ??= String(now);
+    await sleep(10);
+  }
+}

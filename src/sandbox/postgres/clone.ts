@@ -1,0 +1,165 @@
+import { EndstateError, Outage } from "../../base/errors.ts";
+import { oneAtATime } from "../../base/semaphore.ts";
+import { type Connection, quote, SqlError } from "../../db/connection.ts";
+import { endTransactions, watchActivity } from "../../db/postgres/activity.ts";
+import { type Baseline, takeBaseline, type UndoPlan, undo } from "../../db/postgres/undo.ts";
+import { inSnapshot, inspect, type Untouched, watch } from "../../db/postgres/watch.ts";
+import type { Activity, Start } from "../../world/backend.ts";
+import { closingOnFailure } from "../sql/backend.ts";
+import { changedAtStartUp } from "../sql/kept.ts";
+import type { TrialDatabase } from "../sql/sandbox.ts";
+import { writeGiven } from "../sql/seed.ts";
+import { connectWithoutLimits, type Server } from "./server.ts";
+
+const LOCK_WAIT = "3s";
+
+/** A template, and all that its copies share. */
+export interface Origin {
+  readonly server: Server;
+  readonly plan: UndoPlan;
+  readonly agentRole?: string;
+  /** Makes a new copy, and gives its name. */
+  clone(): Promise<string>;
+  readonly untouched: Untouched;
+}
+
+export function originOf(parts: Omit<Origin, "untouched">): Origin {
+  const { server } = parts;
+  const clone = () => parts.clone().catch(asOutage);
+  const oneComparison = oneAtATime();
+  let original: string | undefined;
+  const untouched: Untouched = (use) =>
+    oneComparison(async () => {
+      original ??= await clone();
+      const connection = await connectWithoutLimits(server.addressOf(original)).catch(asOutage);
+      return inSnapshot(connection, () => use(connection)).finally(() => connection.close());
+    });
+  return { ...parts, clone, untouched };
+}
+
+/** One database that was copied from a template, with our connection to it. */
+export class Clone {
+  name: string;
+  /** What `undo` goes back to. It is taken when the first trial starts. */
+  baseline: Baseline | undefined;
+  readonly #origin: Origin;
+  #session: { connection: Connection; activity(): Promise<Activity> } | undefined;
+
+  constructor(origin: Origin, name: string, baseline?: Baseline) {
+    this.#origin = origin;
+    this.name = name;
+    this.baseline = baseline;
+  }
+
+  get url(): string {
+    return this.#origin.server.addressOf(this.name).href;
+  }
+
+  /** Comes before anyone else connects, because it sets the role that they act as. */
+  async connect() {
+    // A trial that was dropped in the middle of a call has left its transaction open.
+    if (this.#session?.connection.alive() && !this.#session.connection.inTransaction()) return this.#session;
+    await this.disconnect();
+    const { agentRole } = this.#origin;
+    const connection = await connectWithoutLimits(new URL(this.url)).catch(asOutage);
+    return closingOnFailure(connection, async () => {
+      await connection.exec(`set lock_timeout = '${LOCK_WAIT}'`);
+      if (agentRole) {
+        await connection.exec(
+          `set role none; alter role session_user in database ${this.name} set role ${quote(agentRole)}`,
+        );
+      }
+      this.#session = { connection, activity: await watchActivity(connection) };
+      return this.#session;
+    });
+  }
+
+  async disconnect(): Promise<void> {
+    const session = this.#session;
+    this.#session = undefined;
+    await session?.connection.close();
+  }
+
+  /** Takes things as they stand for the baseline, unless there is one. */
+  async mark(): Promise<Baseline> {
+    if (this.baseline) return this.baseline;
+    const { connection } = await this.connect();
+    const { plan } = this.#origin;
+    this.baseline = await inSnapshot(connection, async () => {
+      const { altered, withGaps, catalog } = await inspect(connection, plan.watched);
+      const changed = [...altered.map(({ key }) => key), ...withGaps.map((name) => `table ${name}`)];
+      if (changed.length > 0) throw changedAtStartUp(changed);
+      return takeBaseline(connection, plan, catalog);
+    });
+    return this.baseline;
+  }
+
+  async give(task: Start): Promise<void> {
+    await writeGiven((await this.connect()).connection, this.#origin.plan.watched.schema, task);
+  }
+
+  async start(task: Start): Promise<Omit<TrialDatabase, "close">> {
+    const { plan, untouched } = this.#origin;
+    const { schema } = plan.watched;
+    const { catalog } = await this.mark();
+    const { connection, activity } = await this.connect();
+    await this.give(task);
+    const { record, difference } = await watch(connection, { ...plan.watched, catalog }, untouched);
+    const unblocked = <Result>(read: () => Promise<Result>) => readUnblocked(connection, read);
+    return { url: this.url, connection, schema, record, activity, unblocked, difference: () => unblocked(difference) };
+  }
+
+  /** Ends the transactions that others have left open. Says whether anyone else is still connected. */
+  async hasClients(): Promise<boolean> {
+    return (await endTransactions((await this.connect()).connection)) > 0;
+  }
+
+  /** Goes back to the baseline in place, or says that it cannot. */
+  async undo(): Promise<boolean> {
+    if (!this.baseline) return true;
+    const { plan, untouched } = this.#origin;
+    const { connection } = await this.connect();
+    await endTransactions(connection);
+    const undone = await undo(connection, plan, this.baseline, untouched);
+    this.baseline = undone ?? this.baseline;
+    return undone !== undefined;
+  }
+
+  /** `undo`, or else a new clone under the same name, which ends every connection and gives false. */
+  async reset(): Promise<boolean> {
+    if (await this.undo()) return true;
+    const { server, clone } = this.#origin;
+    await this.disconnect();
+    await server.replace(this.name, await clone()).catch(asOutage);
+    this.baseline = undefined;
+    await this.connect();
+    return false;
+  }
+
+  async drop(): Promise<void> {
+    await this.disconnect();
+    await this.#origin.server.drop(this.name);
+  }
+}
+
+async function readUnblocked<Result>(connection: Connection, read: () => Promise<Result>): Promise<Result> {
+  try {
+    return await read();
+  } catch (error) {
+    if (!(error instanceof SqlError && error.fault === "contention")) throw error;
+    // Only DDL that was never committed keeps a reader out. It is no part of the state, so it can go.
+    await connection.query(
+      `select pg_terminate_backend(pid) from pg_locks where mode = 'AccessExclusiveLock' and locktype = 'relation'
+       and pid <> pg_backend_pid() and database = (select oid from pg_database where datname = current_database())`,
+    );
+    return read();
+  }
+}
+
+/** Once a run is under way, a server that is down or full may come back, so the trial is tried again. */
+export function asOutage(cause: unknown): never {
+  if (cause instanceof EndstateError) throw new Outage(`${cause.message}. ${cause.hint}`, { cause });
+  throw cause instanceof SqlError
+    ? new Outage(`Postgres cannot copy the template: ${cause.message}`, { cause })
+    : cause;
+}

@@ -1,0 +1,316 @@
+import { existsSync } from "node:fs";
+import pg from "pg";
+import { describe, expect, onTestFinished, test } from "vitest";
+import { seededRandom } from "../../src/base/random.ts";
+import { defineWorld } from "../../src/index.ts";
+import { openSandbox } from "../../src/sandbox/memory.ts";
+import { describeWithPostgres, postgresUrl, queryPostgres, scratchPostgres } from "../support/postgres.ts";
+import { tasksOn } from "./contract.ts";
+import { brief, newRole, onPostgres, onSqlite } from "./sql-support.ts";
+
+const POSTGRES = `
+create table customers (id int generated always as identity primary key, email text unique not null, tags int[],
+  extra jsonb, shout text generated always as (upper(email)) stored, touched int default 0);
+create table orders (id serial primary key, customer int references customers on delete cascade on update cascade,
+  total float8, parent int references orders on delete set null);
+create table audit (what text, at timestamptz default clock_timestamp());
+create table events (id int, kind text, note text, primary key (id, kind)) partition by list (kind);
+create table events_a partition of events for values in ('a');
+create table events_b (note text, kind text not null, id int not null);
+alter table events attach partition events_b for values in ('b');
+create sequence invoice_numbers start 500 cache 20;
+create function note() returns trigger language plpgsql as $$ begin
+  insert into audit values (tg_op); if tg_op = 'UPDATE' then new.touched := old.touched + 1; end if;
+  return coalesce(new, old); end $$;
+create trigger noted before insert or update or delete on customers for each row execute function note();
+insert into customers (email, tags, extra) select 'c' || n, '[0:1]={1,2}', case when n % 2 = 0 then 'null'::jsonb end
+  from generate_series(1, 6) n;
+insert into orders (customer, total, parent) select 1 + n % 6, 0.1 * n, nullif(n - 1, 0) from generate_series(1, 12) n;
+insert into events values (1, 'a', 'x'), (2, 'b', 'y');
+insert into audit values ('twin', null), ('twin', null);
+create materialized view totals as select customer, count(*) from orders group by 1;`;
+
+const SQLITE = `
+create table customers (id integer primary key autoincrement, email text collate nocase unique not null, extra,
+  shout text generated always as (upper(email)) stored, touched int default 0);
+create table orders (id integer primary key, customer int references customers on delete cascade, total real, parent int);
+create table audit (what text, at);
+create table events (id int, kind text, note text, primary key (id, kind)) without rowid;
+create virtual table notes using fts5(body);
+create trigger noted after insert on customers begin insert into audit values ('insert', random()); end;
+create trigger gone after delete on customers begin insert into audit values ('delete', random()); end;
+insert into customers (email, extra) values ('c1', 1), ('c2', x'00'), ('c3', 1), ('c4', null), ('c5', '1'), ('c6', 1);
+insert into orders (customer, total) select id, 0.1 * id from customers;
+insert into events values (1, 'a', 'x'), (2, 'b', 'y');
+insert into audit values ('twin', null), ('twin', null);
+insert into notes values ('first note');`;
+
+const WRITES = [
+  (n) => `insert into customers (email) values ('c${n}')`,
+  (n) => `insert into orders (customer, total) values (${n}, 1.5)`,
+  (n) => `update customers set email = 'd${n}', extra = '1.0' where id = ${n}`,
+  (n) => `update orders set total = total / 3, customer = 1 where id >= ${n}`,
+  (n) => `update orders set id = id + 100 where id = ${n}`,
+  (n) => `delete from customers where id = ${n}`,
+  (n) => `delete from orders where id < ${n}`,
+  () => "delete from audit where what = 'twin'",
+  () => "insert into audit values ('twin', null)",
+  (n) => `insert into events values (${n}, 'a', 'new')`,
+  () => "update events set kind = case kind when 'a' then 'b' else 'a' end",
+  (n) => `begin; insert into customers (email) values ('never${n}'); rollback`,
+];
+
+const engines = {
+  postgres: {
+    ...onPostgres,
+    sql: POSTGRES,
+    writes: [
+      ...WRITES,
+      () => "select nextval('invoice_numbers')",
+      () => "truncate orders restart identity",
+      () => "truncate events, audit",
+      () => "refresh materialized view totals",
+      () => "create temp table if not exists scratch (n int)",
+    ],
+    state: [
+      ...["customers", "orders", "audit", "events_a", "events_b", "totals"].map(
+        (t) => `select t::text from ${t} t order by 1`,
+      ),
+      "select sequencename::text, last_value from pg_sequences where schemaname = 'public' order by 1",
+      "select tgname::text, tgenabled::text from pg_trigger where not tgisinternal order by 1, 2",
+    ],
+  },
+  sqlite: {
+    ...onSqlite,
+    sql: SQLITE,
+    writes: [
+      ...WRITES,
+      (n) => `insert into notes values ('note ${n}')`,
+      (n) => `update customers set email = upper(email), extra = 1.0 where id = ${n}`,
+      () => "alter table orders add column note text",
+      () => "drop table audit",
+      () => "create index totals on orders (total)",
+    ],
+    state: [
+      ...["orders", "audit", "sqlite_sequence", "notes('note')"].map((table) => `select rowid, * from ${table}`),
+      "select *, typeof(extra) from customers",
+      "select * from events",
+      "select name, sql from sqlite_schema order by name",
+    ],
+  },
+};
+
+async function stateOf({ state }, connection) {
+  const rows = [];
+  for (const sql of state) rows.push(await connection.query(sql));
+  return rows;
+}
+
+async function prepared(backend, task = {}) {
+  const [loaded] = await tasksOn(defineWorld({ name: "app", backend }), task);
+  return { task: loaded, world: loaded.world, databases: backend.databases };
+}
+
+async function keptOn(engine, { options, task: written, sql = engine.sql } = {}) {
+  const { task, world, databases } = await prepared(engine.backend(sql, options), written);
+  const kept = await databases.keep(world);
+  return { task, kept, app: await engine.outsider(kept.url) };
+}
+
+async function trialOn(database, task, work = () => {}) {
+  const sandbox = await database.open(task);
+  try {
+    await work(sandbox);
+    return brief(await sandbox.changes());
+  } finally {
+    await sandbox.close();
+  }
+}
+
+async function survivesRandomTrials(engine, options) {
+  const { task, kept, app } = await keptOn(engine, { options, task: { given: { customers: [{ email: "given" }] } } });
+  const template = await stateOf(engine, app);
+  const random = seededRandom("reset");
+  let changed = 0;
+  for (let trial = 0; trial < 30; trial++) {
+    const script = Array.from({ length: 1 + (trial % 6) }, () =>
+      random.pick(engine.writes)(1 + Math.floor(random.next() * 8)),
+    );
+    const changes = await trialOn(kept, task, async (sandbox) => {
+      expect(await sandbox.changes()).toEqual([]);
+      // A constraint may refuse some.
+      for (const sql of script) await app.exec(sql).catch(() => app.inTransaction() && app.exec("rollback"));
+    });
+    changed += Math.sign(changes.length);
+    expect({ script, inPlace: await kept.reset() }).toEqual({ script, inPlace: true });
+    expect({ script, state: await stateOf(engine, app) }).toEqual({ script, state: template });
+  }
+  expect(changed).toBeGreaterThan(20);
+}
+
+function keptContract(engine) {
+  const ADD = "insert into orders (total) values (1)";
+  const sql = engine.sql.includes("serial")
+    ? "create table orders (id serial primary key, total int)"
+    : "create table orders (id integer primary key, total int)";
+
+  test("after each random trial it equals its template, and a connection lives on", () => survivesRandomTrials(engine));
+
+  test("what start-up wrote is kept and is no change, and a write between trials is undone", async () => {
+    const { task, kept, app } = await keptOn(engine, { sql });
+    await app.exec(`create table if not exists orders (id int); ${ADD}`);
+    for (const _ of [1, 2]) {
+      expect(await trialOn(kept, task, () => app.exec(ADD))).toEqual(["insert orders 2"]);
+      await app.exec(ADD);
+    }
+  });
+
+  test("a task's rows can be there before the application starts", async () => {
+    const { task, world, databases } = await prepared(engine.backend(sql), { given: { orders: [{ total: 5 }] } });
+    const kept = await databases.keep(world, { task });
+    const app = await engine.outsider(kept.url);
+    expect(await app.query("select * from orders")).toEqual([{ id: 1, total: 5 }]);
+    expect(await trialOn(kept, task, () => app.exec(ADD))).toEqual(["insert orders 2"]);
+  });
+
+  test("a start-up that changes the schema is refused, and not blamed on the agent", async () => {
+    const { task, kept, app } = await keptOn(engine, { sql });
+    await app.exec("create table jobs (id int)");
+    await expect(kept.open(task)).rejects.toThrow("changed the schema as it started: table jobs");
+  });
+
+  test("it tells what other connections are doing", async () => {
+    const { task } = await prepared(engine.backend(sql));
+    const sandbox = await openSandbox(task);
+    onTestFinished(() => sandbox.close());
+    const first = await sandbox.activity();
+    await sandbox.changes();
+    expect(await sandbox.activity()).toEqual({ ...first, connected: false, running: false, inTransaction: false });
+    await (await engine.outsider(sandbox.databaseUrl)).close();
+    expect(await sandbox.activity()).toMatchObject({ connected: true, writes: first.writes });
+    const app = await engine.outsider(sandbox.databaseUrl);
+    await app.exec(`begin; ${ADD}`);
+    expect(await sandbox.activity()).toMatchObject({ inTransaction: true });
+    await app.exec("commit");
+    const last = await sandbox.activity();
+    expect([last.inTransaction, last.writes === first.writes]).toEqual([false, false]);
+    expect(await sandbox.activity()).toEqual(last);
+  });
+
+  test("runs take turns on a database that is held, if they have its sources", async () => {
+    const name = `Shop ${process.pid}`;
+    const [holder, one, another, stale] = await Promise.all(
+      [sql, sql, sql, `${sql}; ${ADD}`].map((text) => prepared(engine.backend(text))),
+    );
+    const borrow = ({ databases, world }) => databases.borrow(world, name);
+    await expect(borrow(one)).rejects.toThrow("No database is being held");
+    const held = await holder.databases.hold(holder.world, name);
+    await expect(one.databases.hold(one.world, name)).rejects.toThrow("exists already");
+    await expect(borrow(stale)).rejects.toThrow("made from other sources");
+    const service = await engine.outsider(held.url);
+    await service.exec(ADD);
+    const trial = async (run) => trialOn(await borrow(run), run.task, () => service.exec(ADD));
+    expect(await Promise.all([one, another, one, another].map(trial))).toEqual(Array(4).fill(["insert orders 1"]));
+
+    await trialOn(await borrow(one), one.task, () => service.exec("drop table orders"));
+    for (const run of [another, one]) {
+      const write = async ({ databaseUrl }) => (await engine.outsider(databaseUrl)).exec(ADD);
+      expect(await trialOn(await borrow(run), run.task, write)).toEqual(["insert orders 1"]);
+    }
+    await held.close();
+    await expect(borrow(one)).rejects.toThrow("No database is being held");
+    expect(existsSync(held.url)).toBe(false);
+  });
+}
+
+describe("a SQLite file that outlasts its trials", () => keptContract(engines.sqlite));
+
+describeWithPostgres("a Postgres database that outlasts its trials", () => {
+  const engine = engines.postgres;
+  keptContract(engine);
+
+  test("is reset in place by a role that is no superuser", async () =>
+    survivesRandomTrials(engine, { url: (await newRole()).url }));
+
+  test.each([
+    "alter table orders add note text",
+    "alter sequence orders_id_seq increment 5",
+    "select lo_create(0)",
+    "alter table orders disable trigger all; delete from orders; alter table orders enable trigger all",
+  ])("is replaced at the same URL after %s", async (sql) => {
+    const { task, kept, app } = await keptOn(engine);
+    const template = await stateOf(engine, app);
+    await trialOn(kept, task, () => app.exec(sql));
+    expect(await kept.reset()).toBe(false);
+    expect(await stateOf(engine, await engine.outsider(kept.url))).toEqual(template);
+    expect(await trialOn(kept, task)).toEqual([]);
+  });
+
+  test("a transaction that was left open cannot commit into the next trial", async () => {
+    const { task, kept, app } = await keptOn(engine);
+    const idle = await engine.outsider(kept.url);
+    await trialOn(kept, task, () => app.exec("begin; delete from orders"));
+    expect(await trialOn(kept, task, () => expect(app.exec("commit")).rejects.toThrow())).toEqual([]);
+    expect(await idle.query("select count(*) as n from orders")).toEqual([{ n: 12 }]);
+  });
+
+  test("a database of the user's with the held name is left alone", async () => {
+    const name = `mine_${process.pid}`;
+    await queryPostgres(postgresUrl, `create database endstate_held_${name} template template0`);
+    onTestFinished(() => queryPostgres(postgresUrl, `drop database endstate_held_${name}`));
+    const { world, databases } = await prepared(engine.backend("create table orders (id int)"));
+    await expect(databases.hold(world, name)).rejects.toThrow("exists already");
+    await expect(databases.borrow(world, name)).rejects.toThrow("No database is being held");
+  });
+
+  test("a service with a pool for each URL is never cut off, and the next run drops what it held on to", async () => {
+    const { url, databases } = await newRole();
+    const backend = engine.backend("create table orders (id serial primary key)", { url });
+    const { task } = await prepared(backend);
+    const [pools, errors] = [new Map(), []];
+    const write = ({ databaseUrl: connectionString }) => {
+      const pool = pools.get(connectionString) ?? new pg.Pool({ connectionString, idleTimeoutMillis: 0 });
+      if (!pools.has(connectionString))
+        pools.set(
+          connectionString,
+          pool.on("error", (error) => errors.push(error)),
+        );
+      return pool.query("insert into orders default values");
+    };
+    for (let trial = 0; trial < 12; trial++) expect(await trialOn(backend, task, write)).toEqual(["insert orders 1"]);
+    await backend.close();
+    const nextRun = async () => {
+      const next = engine.backend("create table orders (id int)", { url });
+      await prepared(next);
+      await next.close();
+    };
+    await nextRun();
+    expect({ errors, pools: pools.size, left: (await databases()).length }).toEqual({ errors: [], pools: 5, left: 5 });
+    await Promise.all([...pools.values()].map((pool) => pool.end()));
+    await nextRun();
+    expect(await databases()).toEqual([]);
+  });
+
+  test("a large database is undone and renamed, so that an earlier trial's URL leads nowhere", async () => {
+    const backend = engine.backend(`create table orders (id serial primary key);
+      create unlogged table bulk (text text); alter table bulk alter text set storage external;
+      insert into bulk values (repeat('x', 30000000))`);
+    const { task } = await prepared(backend);
+    const seen = [];
+    const write = async ({ databaseUrl }) => {
+      const sql =
+        "with made as (insert into orders default values) select oid from pg_database where datname = current_database()";
+      seen.push({ databaseUrl, ...(await queryPostgres(databaseUrl, sql))[0] });
+    };
+    for (const _ of [1, 2]) expect(await trialOn(backend, task, write)).toEqual(["insert orders 1"]);
+    expect(seen[1].oid).toBe(seen[0].oid);
+    await expect(queryPostgres(seen[0].databaseUrl, "select 1")).rejects.toThrow("does not exist");
+  });
+
+  test("names its server and its source as real", async () => {
+    const from = await scratchPostgres("create table orders (id int)");
+    const backend = engine.backend("", { from });
+    await prepared(backend);
+    expect(backend.realDatabases()).toEqual([postgresUrl, from]);
+  });
+});
