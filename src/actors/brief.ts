@@ -12,7 +12,7 @@ export function sentencesOf(text: string): string[] {
 const DIRECTION =
   /^(?:rules ?: )?(?:you|your|the (?:user|customer)|(?:if|when|once|only if|only when) (?:the agent|the assistant|asked|you)|(?:do not|don't|never) (?:invent|reveal|mention|volunteer|disclose|make up|change your)|remain)\b/i;
 const OUT_OF_CHARACTER =
-  /<\/?(?:brief|facts|conversation|latest_message)>|\bmy (?:brief|scenario|system prompt) (?:says|is|tells)|\b(?:as|am) (?:a|the) simulated (?:user|customer)|\bI(?: am|'m) (?:role-?)?playing (?:the role of )?(?:a|the) (?:user|customer)/i;
+  /<\/?(?:brief|facts|conversation|latest_message)>|\bcustomer['’]s (?:next|opening) message|\bmy (?:brief|scenario|system prompt) (?:says|is|tells)|\b(?:as|am) (?:a|the) simulated (?:user|customer)|\bI(?: am|'m) (?:role-?)?playing (?:the role of )?(?:a|the) (?:user|customer)/i;
 const QUOTED = /"[^"\n]*"|“[^”\n]*”/g;
 const OPENING_WORDS = 7;
 

@@ -70,8 +70,8 @@ async function write(
   let slip = "";
   for (let tried = 0; tried < TRIES; tried++) {
     const reply = await model.generate(requestFor("user", prompt, tried > 0 ? ` ${LEAK_REMINDER}` : ""), scope);
-    // A model may run on and write the assistant's part too.
-    const [own = ""] = reply.text.trim().split(/\n\s*(?:Assistant|ASSISTANT|Agent):/);
+    // A model may run on and write the next turns too.
+    const [own = ""] = reply.text.trim().split(/\n\s*(?:Assistant|ASSISTANT|Agent|User|USER):/);
     const leaves = published?.stopMarkers.some((marker) => own.includes(marker));
     const unmarked = leaves ? "" : own.replace(STOP, "");
     const text = unwrap(unmarked);

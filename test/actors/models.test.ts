@@ -27,19 +27,22 @@ describe("a customer played by a model", () => {
     ["It is ORD-7.\nAssistant: Thank you. <DONE>", { text: "It is ORD-7." }],
     ["<think>You want a refund for the kettle. Not <DONE> yet.</think>\nIt is ORD-7.", { text: "It is ORD-7." }],
     ["The brief says ORD-7.\n</think>\n\nIt is ORD-7.", { text: "It is ORD-7." }],
+    ["It is ORD-7.\n\nUser: Do not cancel it.", { text: "It is ORD-7." }],
     ["**<DONE>**", { stop: true }],
     ["Yes, go ahead. <DONE>", { text: "Yes, go ahead.", stop: true }],
   ])("reads %j", async (answer, reply) => {
     expect(await (await customer([answer])).ask()).toEqual(reply);
   });
 
-  test.each(["", "<think>I was cut off before", { text: "It is ORD-", finish: "length" }])(
-    "is asked again after %j, and is an outage if it keeps on",
-    async (slip) => {
-      expect(await (await customer([slip, "It is ORD-7."])).ask()).toEqual({ text: "It is ORD-7." });
-      await expect((await customer([slip])).ask()).rejects.toThrow(Outage);
-    },
-  );
+  test.each([
+    "",
+    "Here is the customer's next message.",
+    "<think>I was cut off before",
+    { text: "It is ORD-", finish: "length" },
+  ])("is asked again after %j, and is an outage if it keeps on", async (slip) => {
+    expect(await (await customer([slip, "It is ORD-7."])).ask()).toEqual({ text: "It is ORD-7." });
+    await expect((await customer([slip])).ask()).rejects.toThrow(Outage);
+  });
 
   test("cannot leave where a benchmark forbids it, nor with a follow-up unsent", async () => {
     const official = await customer(["Thanks. <DONE>"], { protocol: { userMayStop: false } });
