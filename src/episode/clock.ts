@@ -4,14 +4,15 @@ import type { CallScope } from "../model/usage.ts";
 const LONGEST_TIMER_MS = 2 ** 31 - 1;
 const TICK_MS = 50;
 
+let ticker: NodeJS.Timeout | undefined;
 let lastTick = 0;
 let responsiveMs = 0;
 
 /** A time that stands still while this process is stalled or suspended, since no agent can be served then. */
 function responsiveNow(): number {
-  if (lastTick === 0) setInterval(responsiveNow, TICK_MS).unref();
+  ticker ??= setInterval(responsiveNow, TICK_MS).unref();
   const now = performance.now();
-  responsiveMs += Math.min(now - lastTick, 2 * TICK_MS);
+  responsiveMs += Math.min(Math.max(0, now - lastTick), 2 * TICK_MS);
   lastTick = now;
   return responsiveMs;
 }
