@@ -7,9 +7,14 @@ export async function within<Result>(
   seconds: number,
   work: (signal: AbortSignal) => Result | PromiseLike<Result>,
   late: () => Error = () => new TimedOut(`No answer came within ${seconds} s.`),
+  /** Its abort is passed on to `work`. */
+  outer?: AbortSignal,
 ): Promise<Result> {
+  outer?.throwIfAborted();
   const controller = new AbortController();
+  const passOn = () => controller.abort(outer?.reason);
   const running = work(controller.signal);
+  outer?.addEventListener("abort", passOn);
   let timer: NodeJS.Timeout | undefined;
   try {
     return await new Promise<Result>((resolve, reject) => {
@@ -22,6 +27,7 @@ export async function within<Result>(
     });
   } finally {
     clearTimeout(timer);
+    outer?.removeEventListener("abort", passOn);
   }
 }
 

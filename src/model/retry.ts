@@ -30,7 +30,7 @@ export async function withRetries<Answer>(
   scope: CallScope,
   seconds = LONGEST_CALL_SECONDS,
 ): Promise<Attempted<Answer>> {
-  const sendInTime = () => within(seconds, (late) => send(AbortSignal.any([late, scope.signal])));
+  const sendInTime = () => within(seconds, send, undefined, scope.signal);
   return retry(sendInTime, outputTokens, throttle, scope.signal).finally(scope.pauseClock());
 }
 

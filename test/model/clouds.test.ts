@@ -5,11 +5,12 @@ import { chmodSync } from "node:fs";
 import { createServer } from "node:http";
 import { delimiter, join } from "node:path";
 import { json } from "node:stream/consumers";
+import { pathToFileURL } from "node:url";
 import { describe, expect, onTestFinished, test } from "vitest";
 import { connectModel } from "../../src/model/connect.ts";
 import { findEndpoint } from "../../src/model/endpoint.ts";
-import { scratch } from "../support/cli.ts";
-import { mockModel } from "../support/mock-model.ts";
+import { endstate, scratch } from "../support/cli.ts";
+import { callScope, mockModel } from "../support/mock-model.ts";
 import { hello, mocked, seated, useEnvironment } from "./support.ts";
 
 const NO_METADATA = { AWS_EC2_METADATA_DISABLED: "true", METADATA_SERVER_DETECTION: "none" };
@@ -166,4 +167,28 @@ describe("Azure", () => {
       "Hi.",
     );
   });
+});
+
+test.each([
+  ["bedrock:m", { AWS_BEARER_TOKEN_BEDROCK: "fake" }, "@ai-sdk/amazon-bedrock@4 @aws-sdk/credential-provider-node"],
+  ["vertex:m", { GOOGLE_VERTEX_API_KEY: "fake" }, "@ai-sdk/google-vertex@4"],
+  ["azure:m", { AZURE_TOKEN_CREDENTIALS: "EnvironmentCredential" }, "@azure/identity"],
+])("without its packages, %s prints the command that installs them", async (agent, credentials, packages) => {
+  const cwd = scratch({
+    "hide.mjs": 'import { register } from "node:module"; register("./hooks.mjs", import.meta.url);',
+    "hooks.mjs": 'export const resolve = (name, _, next) => next(name.replace(/bedrock$|vertex$|identity$/, "gone"));',
+  });
+  const env = { ...NO_METADATA, ...credentials, NODE_OPTIONS: `--import=${pathToFileURL(join(cwd, "hide.mjs"))}` };
+  const flags = ["--tasks", "1", "--agent", agent, "--base-url", (await mockModel(["Hi."])).url];
+  const { code, stderr } = await endstate(["run", "builtin", ...flags], { cwd, env });
+  expect([code, stderr]).toEqual([2, expect.stringContaining(`npm install ${packages}`)]);
+});
+
+test("OpenRouter gets its own key, and its own figure is the cost", async () => {
+  useEnvironment({ OPENROUTER_API_KEY: "fake-openrouter-key" });
+  const usage = { prompt_tokens: 9, completion_tokens: 2, cost: 0.25 };
+  const { url, requests } = await serving(() => [200, { choices: [{ message: { content: "Hi." } }], usage }]);
+  const scope = callScope();
+  await hello(await connectModel("openrouter:qwen/qwen3-32b", { baseUrl: url }), { scope });
+  expect([requests[0].headers.authorization, scope.usage[0].dollars]).toEqual(["Bearer fake-openrouter-key", 0.25]);
 });

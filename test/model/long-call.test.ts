@@ -1,8 +1,10 @@
 import { afterEach, beforeEach, describe, expect, test, vi } from "vitest";
+import { Outage } from "../../src/base/errors.ts";
+import { judgeNamed } from "../../src/run/actors.ts";
 import { withTrials } from "../../src/run/trials.ts";
 import { lazyMcpHost } from "../../src/serve/lazy-mcp-host.ts";
 import { withSuite } from "../../src/suites/load.ts";
-import { KEYS, mockModel, PROVIDERS } from "../support/mock-model.ts";
+import { callScope, KEYS, mockModel, PROVIDERS } from "../support/mock-model.ts";
 
 const TEN_MINUTES = 600_000;
 
@@ -50,11 +52,20 @@ describe.each(["before", "midway"])("a provider that stalls %s its answer", (sta
   test.each(["agent", "user"])("to the %s is an outage, and no failure of the agent's", async (role) => {
     const model = await mockModel((request) => {
       if (request.role !== role) return "What is your order number?";
-      setImmediate(() => setImmediate(() => vi.advanceTimersByTimeAsync(100_000)));
+      setImmediate(() => setImmediate(() => vi.advanceTimersByTime(100_000)));
       return { stall };
     });
     const { verdict, retry } = await trial(model, { user: "compatible:m", maxTurns: 2, maxSeconds: 60 });
     expect([verdict.status, verdict.error, retry]).toEqual(["error", expect.stringContaining("stalled"), true]);
+  });
+
+  test("to the judge is an outage too", async () => {
+    const { url } = await mockModel(() => {
+      setImmediate(() => setImmediate(() => vi.advanceTimersByTime(100_000)));
+      return { stall };
+    });
+    const judge = await judgeNamed("compatible:m", { baseUrl: url });
+    await expect(judge.ask("Is it polite?", {}, { ...callScope(), limitSeconds: 60 })).rejects.toThrow(Outage);
   });
 });
 
