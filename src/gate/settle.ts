@@ -3,7 +3,7 @@
 import { canonicalJson } from "../base/json.ts";
 import { isEffectTable } from "../state/changeset.ts";
 import { underLock, withLog } from "./commit.ts";
-import { deliver } from "./deliver.ts";
+import { deliver } from "./outbox/deliver.ts";
 import { appendIfLatest, appendReceipt, type LockedDraft, latestReceipt, lockedDraft } from "./ledger/chain.ts";
 import { type DraftRecord, draftById, dueDrafts, statusOf, updateDraft } from "./ledger/drafts.ts";
 import { outgoingOf } from "./ledger/outbox.ts";

@@ -1,17 +1,17 @@
 // Sends a committed draft's outbox, in order. No transaction is open while a receiver is asked.
 
-import { within } from "../base/deadline.ts";
-import { messageOf } from "../base/errors.ts";
-import { type Json, own } from "../base/json.ts";
-import { redact, redactedJson } from "../base/secrets.ts";
-import { shorten } from "../base/words.ts";
-import { CALLS, type Change, HANDOVERS, rowOf } from "../state/changeset.ts";
-import { isRefusal } from "../world/refusal.ts";
-import { isExistingTool, type Sender } from "./existing-tool.ts";
-import { type DraftRecord, updateDraft } from "./ledger/drafts.ts";
-import { type Outgoing, outgoingOf, saveOutgoing } from "./ledger/outbox.ts";
-import { leaseEnd } from "./record.ts";
-import { type Context, secondsFromNow } from "./settings.ts";
+import { within } from "../../base/deadline.ts";
+import { messageOf } from "../../base/errors.ts";
+import { type Json, own } from "../../base/json.ts";
+import { redact, redactedJson } from "../../base/secrets.ts";
+import { shorten } from "../../base/words.ts";
+import { CALLS, type Change, HANDOVERS, rowOf } from "../../state/changeset.ts";
+import { isRefusal } from "../../world/refusal.ts";
+import { isExistingTool, type Sender } from "../existing-tool.ts";
+import { type DraftRecord, updateDraft } from "../ledger/drafts.ts";
+import { type Outgoing, outgoingOf, saveOutgoing } from "../ledger/outbox.ts";
+import { leaseEnd } from "../record.ts";
+import { type Context, secondsFromNow } from "../settings.ts";
 
 const LONGEST_PAUSE_SECONDS = 3600;
 const NO_SENDER_PAUSE_SECONDS = 60;
