@@ -13,6 +13,7 @@ import type { RowReader } from "../world/db.ts";
 import type { RuleContext } from "../world/rules.ts";
 import { shapesOf } from "../world/world.ts";
 import { isGateTool, reasonForReview } from "./gate-tools.ts";
+import { REVERT } from "./revert-tool.ts";
 
 // A commit holds its locks while the rules run.
 const RULE_SECONDS = 20;
@@ -91,7 +92,7 @@ export async function objectionsTo(
 }
 
 async function brokenRules(submission: RuleCheck): Promise<Finding[]> {
-  const calls = submission.calls.filter(({ tool }) => !isGateTool(tool));
+  const calls = submission.calls.filter(({ tool }) => !isGateTool(tool) && tool !== REVERT);
   try {
     return await within(RULE_SECONDS, (signal) =>
       checkRules({ ...submission, calls, rows: until(signal, submission.rows), withReviews: true }),

@@ -8,14 +8,16 @@ import type { Finding } from "../grade/finding.ts";
 import type { Changeset } from "../state/changeset.ts";
 import type { Said } from "../task/transcript.ts";
 import type { ToolReply } from "../world/call.ts";
-import { listTools, type ToolListing } from "../world/tool.ts";
+import { listTools, type ToolListing, type Tools } from "../world/tool.ts";
 import { callOn, type DraftLease, overtaken, requireCurrent } from "./call.ts";
 import { loaded, underLock, withLog } from "./commit.ts";
+import { GATE_TOOLS } from "./gate-tools.ts";
 import { latestReceipt, lockedDraft } from "./ledger/chain.ts";
 import { claimKey, type DraftRecord, draftById, draftByKey, statusOf, updateDraft } from "./ledger/drafts.ts";
 import { appendToLog, logOf, requireRoom, stateOf, workIn } from "./ledger/log.ts";
+import { withOutbox } from "./ledger/outbox.ts";
 import { awaitsDecision, offeredTools } from "./machine.ts";
-import type { Receipt, Request } from "./receipt.ts";
+import { progressOf, type Receipt, type Request } from "./receipt.ts";
 import { record } from "./record.ts";
 import { falseClaims } from "./reply.ts";
 import { refuseAmbiguousRequest } from "./request.ts";
@@ -49,7 +51,7 @@ export interface Draft {
 }
 
 /** A repeat starts an open draft over, because the agent will too. Keeping its calls would make them twice. */
-export async function startDraft(context: Context, request: Request): Promise<Draft> {
+export async function startDraft(context: Context, request: Request, own?: Tools): Promise<Draft> {
   const { storage, settings, versions } = context;
   await refuseAmbiguousRequest(request, storage);
   const fresh = { id: randomUUID(), request, world: storage.world.name, agent: versions.agent };
@@ -57,16 +59,18 @@ export async function startDraft(context: Context, request: Request): Promise<Dr
     const due = secondsFromNow(settings.draftSeconds);
     const draft = await claimKey(storage.sql, { ...fresh, due });
     if (!draft) continue;
-    if (draft.world !== fresh.world || canonicalJson(draft.request) !== canonicalJson(request)) {
+    // An erased request has lost its actor, and all else that a repeat could be compared with.
+    const differs = draft.request.actor !== "" && canonicalJson(draft.request) !== canonicalJson(request);
+    if (draft.world !== fresh.world || differs) {
       throw new EndstateError("conflict", `The key "${request.key}" was already used for another request.`, {
         hint: "Give each request its own key. A repeat must have the same request, actor, facts, expect and allow.",
       });
     }
-    if (draft.id === fresh.id || statusOf(draft) !== "open") return handleOn(context, draft);
+    if (draft.id === fresh.id || statusOf(draft) !== "open") return handleOn(context, draft, own);
     const { entries, decisions, lease } = draft;
     const restarted = { dropped: entries, lease: lease + 1, agent: versions.agent, due };
     if (await updateDraft(storage.sql, draft.id, restarted, { entries, decisions, lease })) {
-      return handleOn(context, { ...draft, ...restarted });
+      return handleOn(context, { ...draft, ...restarted }, own);
     }
   }
 }
@@ -80,12 +84,16 @@ export async function resumeDraft(context: Context, key: string): Promise<Draft>
   });
 }
 
-async function handleOn(context: Context, draft: DraftRecord): Promise<Draft> {
+async function handleOn(context: Context, draft: DraftRecord, own?: Tools): Promise<Draft> {
   const { sql, world } = context.storage;
   const { settings } = context;
   const { id, request } = draft;
   // An observed agent gets the tools that it always had.
-  const tools = settings.observeOnly ? world.tools : offeredTools(world, request.actor);
+  const tools = own
+    ? { ...own, ...GATE_TOOLS }
+    : settings.observeOnly
+      ? world.tools
+      : offeredTools(world, request.actor);
   const inOrder = oneAtATime();
   const textOf = (text: unknown, what: string) => checked(z.string(), text, `draft.${what}`, "Pass text.");
   return {
@@ -136,7 +144,12 @@ async function checkReply(context: Context, id: string, text: string): Promise<F
   const draft = await say(context, id, { kind: "agent", text });
   const log = (await logOf(sql, draft)).map(({ entry }) => entry);
   const receipt = draft.receipt === null ? undefined : await latestReceipt(sql, draft);
-  const findings = falseClaims(world, draft.request, log, receipt, text);
+  // The outbox may be ahead of the receipt.
+  const current =
+    receipt?.outcome === "committed" &&
+    !receipt.erased &&
+    progressOf("committed", await withOutbox(sql, id, receipt.effects), receipt.revertedBy);
+  const findings = falseClaims(world, draft.request, log, receipt && { ...receipt, ...current }, text);
   if (receipt) await catchUp(context, id, { reply: JSON.parse(redactedJson({ text, findings })) });
   return findings;
 }

@@ -8,7 +8,8 @@ import type { Connection } from "../sandbox/mcp/connection.ts";
 import { checkedServer, type McpServer, SERVER_OPTIONS } from "../sandbox/mcp/server.ts";
 import { Refusal } from "../world/refusal.ts";
 import type { ToolListing, Tools } from "../world/tool.ts";
-import { existingTool, type Sender } from "./existing-tool.ts";
+import { existingTool } from "./existing-tool.ts";
+import type { Sender } from "./outbox/sender.ts";
 
 /** How to reach the server, and how to treat its tools. */
 export interface ExistingServerOptions extends McpServer {
@@ -20,6 +21,8 @@ export interface ExistingServerOptions extends McpServer {
   readonly idArgument?: string;
   /** By tool: asks whether a held call has taken effect. */
   readonly verify?: Readonly<Record<string, Sender<JsonObject>["verify"]>>;
+  /** By tool: stores what a held call answered. */
+  readonly onResult?: Readonly<Record<string, Sender<JsonObject>["onResult"]>>;
 }
 
 /** An MCP server behind the gate. Give its `tools` to a world. */
@@ -31,8 +34,8 @@ export interface ExistingServer {
 
 /** Connects to an MCP server and wraps each of its tools as `existingTool` does. */
 export async function existingServer(options: ExistingServerOptions): Promise<ExistingServer> {
-  checkOptions("existingServer", options, [...SERVER_OPTIONS, "tools", "readOnly", "idArgument", "verify"]);
-  const { tools: wanted, readOnly, idArgument, verify = {}, ...address } = options;
+  checkOptions("existingServer", options, [...SERVER_OPTIONS, "tools", "readOnly", "idArgument", "verify", "onResult"]);
+  const { tools: wanted, readOnly, idArgument, verify = {}, onResult = {}, ...address } = options;
   const link = await linkTo(checkedServer(address));
 
   const wrap = (listing: ToolListing) => {
@@ -43,7 +46,9 @@ export async function existingServer(options: ExistingServerOptions): Promise<Ex
       description,
       input: keyedBy === undefined ? inputSchema : without(inputSchema, keyedBy),
       readOnly: reads,
+      idempotent: keyedBy !== undefined,
       verify: own(verify, name),
+      onResult: own(onResult, name),
       async run(args, { id }) {
         const reply = await link.call(name, keyedBy === undefined ? args : { ...args, [keyedBy]: id });
         if (reply.outcome !== "ok") throw new Refusal(reply.text);
@@ -63,9 +68,11 @@ export async function existingServer(options: ExistingServerOptions): Promise<Ex
 }
 
 function requireKnown(listed: readonly ToolListing[], options: ExistingServerOptions): void {
-  const { tools = [], readOnly = [], verify = {}, idArgument } = options;
+  const { tools = [], readOnly = [], verify = {}, onResult = {}, idArgument } = options;
   const names = listed.map(({ name }) => name);
-  const unknown = [...tools, ...readOnly, ...Object.keys(verify)].find((name) => !names.includes(name));
+  const unknown = [...tools, ...readOnly, ...Object.keys({ ...verify, ...onResult })].find(
+    (name) => !names.includes(name),
+  );
   if (unknown !== undefined) {
     throw new EndstateError("bad_option", `existingServer: the server has no tool "${unknown}".`, {
       hint: suggest(unknown, names),

@@ -1,27 +1,13 @@
 import { randomUUID } from "node:crypto";
 import { z } from "zod";
 import { EndstateError, messageOf } from "../base/errors.ts";
-import type { Json, JsonObject } from "../base/json.ts";
+import type { JsonObject } from "../base/json.ts";
 import { checkOptions } from "../base/options.ts";
 import type { Tool } from "../world/tool.ts";
-
-export interface SendContext {
-  /** The same on every attempt at one effect. Pass it on as the receiver's idempotency key. */
-  readonly id: string;
-  /** Aborted when the attempt has taken too long. */
-  readonly signal: AbortSignal;
-}
-
-/** Carries an effect to the outside world. */
-export interface Sender<Payload> {
-  /** Returning means that the receiver took it. A `Refusal` means that it never will; any other throw is retried. */
-  send(payload: Payload, context: SendContext): unknown;
-  /** Asks the receiver whether it has the effect. Without this, the effect is at best `accepted`. */
-  verify?(payload: Payload, context: SendContext & { readonly result?: Json }): boolean | Promise<boolean>;
-}
+import { SENDER_OPTIONS, type SendContext, type Sender } from "./outbox/sender.ts";
 
 /** What `existingTool` takes. */
-export interface ExistingToolOptions<Args> extends Pick<Sender<Args>, "verify"> {
+export interface ExistingToolOptions<Args> extends Omit<Sender<Args>, "send"> {
   readonly description: string;
   /** A zod schema, or a JSON Schema. */
   readonly input: z.ZodType<Args> | JsonObject;
@@ -35,13 +21,13 @@ export interface ExistingTool extends Tool {
 }
 
 /**
- * Wraps a tool that the gate cannot see into. A call is held, checked by its arguments and run after the commit.
- * In a test it is only recorded. A `readOnly` tool runs at once in both.
+ * Wraps a tool that the gate cannot see into. A call is held, checked by its arguments and run after the commit,
+ * at most once unless it is `idempotent`. In a test it is only recorded. A `readOnly` tool runs at once in both.
  */
 export function existingTool<Args = JsonObject>(options: ExistingToolOptions<Args>): ExistingTool {
-  checkOptions("existingTool", options, ["description", "input", "readOnly", "run", "verify"]);
-  const { description, input, readOnly, run, verify } = options;
-  const outside: Sender<unknown> = { send: run, verify };
+  checkOptions("existingTool", options, ["description", "input", "readOnly", "run", ...SENDER_OPTIONS]);
+  const { description, input, readOnly, run, ...hooks } = options;
+  const outside: Sender<unknown> = { ...hooks, send: run };
   return {
     description,
     readOnly,

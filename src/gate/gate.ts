@@ -1,12 +1,17 @@
+import { EndstateError } from "../base/errors.ts";
 import type { Tables } from "../world/table.ts";
+import { Background } from "./background.ts";
 import { type Draft, resumeDraft, startDraft } from "./draft.ts";
+import { erase, prune } from "./ledger/erase.ts";
 import { type Ledger, ledgerOver } from "./ledger/ledger.ts";
-import type { Receipt } from "./receipt.ts";
+import { type EffectRulingOptions, ruleOnEffect } from "./outbox/rulings.ts";
+import { type Receipt, revertedDraft } from "./receipt.ts";
 import { type DraftOptions, requestOf } from "./request.ts";
+import { type RevertOptions, revert } from "./revert.ts";
 import { type RulingOptions, rule } from "./review.ts";
-import { databaseAddress, type GateOptions, settingsOf } from "./settings.ts";
-import { sweep } from "./settle.ts";
+import { type Context, databaseAddress, type GateOptions, settingsOf } from "./settings.ts";
 import { openDatabase } from "./storage/database.ts";
+import { sweep } from "./sweep.ts";
 import { versionsOf } from "./versions.ts";
 
 /** The host's and the reviewer's side. An agent is given only a draft's `agent`. */
@@ -19,6 +24,18 @@ export interface Gate<Of extends Tables = Tables> extends Ledger {
   approve(draft: string, ruling: RulingOptions): Promise<Receipt>;
   /** Ends a waiting draft as `declined`. */
   reject(draft: string, ruling: RulingOptions & { readonly reason: string }): Promise<Receipt>;
+  /** Sends an effect again that was refused or abandoned, or whose outcome is unknown. Those after it follow. */
+  retry(effect: string, ruling?: EffectRulingOptions): Promise<Receipt>;
+  /** Records that a person has found the effect at its receiver. Those after it follow. */
+  confirm(effect: string, ruling?: EffectRulingOptions): Promise<Receipt>;
+  /** Gives up an effect, and those that wait behind it. The rows stay. */
+  abandon(effect: string, ruling?: EffectRulingOptions): Promise<Receipt>;
+  /** Puts a committed request's rows back, by a new draft whose receipt this gives, and drops its unsent effects. */
+  revert(key: string, options?: RevertOptions): Promise<Receipt>;
+  /** Removes all that is recorded of a finished request, but its key and its outcome. The chain still verifies. */
+  erase(key: string): Promise<Receipt>;
+  /** Erases every finished request whose last receipt is older than `before`. */
+  prune(options: { readonly before: Date }): Promise<{ erased: number; unfinished: number }>;
   /** Expires old drafts, and sends and verifies what is due. */
   sweep(): Promise<void>;
 }
@@ -27,11 +44,17 @@ export interface Gate<Of extends Tables = Tables> extends Ledger {
 export async function openGate<Of extends Tables>(options: GateOptions<Of>): Promise<Gate<Of>> {
   const settings = settingsOf(options);
   const storage = await openDatabase(settings.world, databaseAddress(settings.database), settings);
-  const context = { storage, settings, versions: versionsOf(settings.world, settings.versions) };
-  let closed = false;
+  const background = new Background(settings.onError);
+  const context: Context = {
+    storage,
+    settings,
+    background,
+    versions: versionsOf(settings.world, settings.versions),
+    revert: (...given) => revert(context, ...given),
+  };
   let sweeping: Promise<void> | undefined;
   const sweepInBackground = () => {
-    sweeping ??= sweep(context, () => closed)
+    sweeping ??= sweep(context)
       .catch(settings.onError)
       .finally(() => {
         sweeping = undefined;
@@ -43,15 +66,28 @@ export async function openGate<Of extends Tables>(options: GateOptions<Of>): Pro
 
   return {
     ...ledgerOver(storage.sql),
-    draft: async (request) => startDraft(context, requestOf(request, storage.world)),
+    async draft(given) {
+      const request = requestOf(given, storage.world);
+      if (revertedDraft(request.key) === undefined) return startDraft(context, request);
+      throw new EndstateError("bad_option", `The key "${request.key}" has the form of the gate's own.`, {
+        hint: 'Use one that does not start with "endstate:".',
+      });
+    },
     resume: (key) => resumeDraft(context, key),
     approve: (draft, ruling) => rule(context, draft, true, ruling),
     reject: (draft, ruling) => rule(context, draft, false, ruling),
-    sweep: () => sweep(context, () => closed),
+    retry: (effect, ruling) => ruleOnEffect(context, "retry", effect, ruling),
+    confirm: (effect, ruling) => ruleOnEffect(context, "confirm", effect, ruling),
+    abandon: (effect, ruling) => ruleOnEffect(context, "abandon", effect, ruling),
+    revert: (key, given) => revert(context, key, given),
+    erase: (key) => erase(context, key),
+    prune: (given) => prune(context, given),
+    sweep: () => sweep(context).finally(() => background.current()),
     async close() {
-      closed = true;
+      background.closed = true;
       clearInterval(timer);
       await sweeping;
+      await background.finished();
       await storage.close();
     },
   };

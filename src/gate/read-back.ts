@@ -7,7 +7,7 @@ import type { RowReader } from "../world/db.ts";
 import type { World } from "../world/world.ts";
 import { json, type Sql, select } from "./ledger/sql.ts";
 import { type Receipt, type ReceiptEffect, rowId } from "./receipt.ts";
-import { HIDDEN } from "./secret-columns.ts";
+import { HIDDEN, isHidden } from "./secret-columns.ts";
 import { type Context, sessionFor } from "./settings.ts";
 
 const MOST_LATER_RECEIPTS = 2000;
@@ -15,8 +15,7 @@ const MOST_LATER_RECEIPTS = 2000;
 export type ReadBack = Pick<Receipt, "effects" | "readBack">;
 
 /** The fields that a receipt has whole. */
-const shownOf = (row: Row): Row =>
-  Object.fromEntries(Object.entries(row).filter(([, value]) => !JSON.stringify(value).includes(HIDDEN)));
+const shownOf = (row: Row): Row => Object.fromEntries(Object.entries(row).filter(([, value]) => !isHidden(value)));
 
 /**
  * Reads a commit's rows again, outside any transaction. It needs no lock, because a later commit's rows and its receipt

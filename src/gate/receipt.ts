@@ -11,6 +11,26 @@ export type DraftOutcome = "committed" | "rejected" | "conflict" | "review" | "d
  */
 export type Stage = "intended" | "attempted" | "accepted" | "verified";
 
+export const hasArrived = (stage: Stage) => stage === "accepted" || stage === "verified";
+
+/**
+ * Where a message, a handover or a held call stands in the outbox. `unknown` may or may not have arrived, `stopped` is
+ * held for a revert, and `storing` has arrived and waits for `onResult`.
+ */
+export type EffectStatus =
+  "waiting" | "sending" | "retrying" | "unknown" | "refused" | "stopped" | "abandoned" | "storing" | "sent";
+
+/** It is not sent again by itself, and what comes after it waits. */
+export const isHeld = (status?: EffectStatus) => status === "unknown" || status === "refused" || status === "stopped";
+
+/** What a person did about an effect. */
+export interface EffectRuling {
+  readonly action: "retry" | "confirm" | "abandon";
+  readonly reviewer?: string;
+  readonly reason?: string;
+  readonly at: string;
+}
+
 /** What the host asked for. With the idempotency key, it identifies a draft. */
 export interface Request {
   readonly key: string;
@@ -29,6 +49,9 @@ export interface ReceiptEffect {
   readonly stage: Stage;
   /** For a message, a handover or a held call: the id that its sender is given on every attempt. */
   readonly id?: string;
+  readonly status?: EffectStatus;
+  readonly tries?: number;
+  readonly ruling?: EffectRuling;
   /** What the receiver answered. */
   readonly result?: Json;
   /** Why it is not verified. */
@@ -69,6 +92,10 @@ export interface ReceiptBody extends Request {
   readonly reply?: { readonly text: string; readonly findings: readonly Finding[] };
   /** The agent's log as it stood, so that a later edit of it shows. The work that was decided starts at `from`. */
   readonly log: { readonly from: number; readonly entries: number; readonly hash: string };
+  /** The key of the draft that has put its rows back. */
+  readonly revertedBy?: string;
+  /** Set once its record has been erased: the places in the chain of the receipts that went. */
+  readonly erased?: readonly Pick<Receipt, "sequence" | "previous" | "hash">[];
   /** Committed, with every effect verified. */
   readonly done: boolean;
   /** A sentence for each committed effect that is not verified. */
@@ -92,13 +119,17 @@ export function describeEffect({ op, table, key, after }: Change): string {
   return table === CALLS ? `call of ${after?.tool}` : `${op} of ${table} ${key}`;
 }
 
-export function progressOf(outcome: DraftOutcome, effects: readonly ReceiptEffect[]) {
+export const revertKey = (draft: string, attempt: number) => `endstate:revert:${draft}:${attempt}`;
+
+/** The id of the draft that this key reverts, if it is a revert's. */
+export const revertedDraft = (key: string) => /^endstate:revert:(.*):\d+$/.exec(key)?.[1];
+
+export function progressOf(outcome: DraftOutcome, effects: readonly ReceiptEffect[], revertedBy?: string) {
   const open = outcome === "committed" ? effects.filter(({ stage }) => stage !== "verified") : [];
-  return {
-    effects,
-    done: outcome === "committed" && open.length === 0,
-    unconfirmed: open.map(
-      ({ change, stage, note }) => `The ${describeEffect(change)} is only ${stage}.${note ? ` ${note}` : ""}`,
-    ),
-  };
+  const unconfirmed = open.map(({ change, stage, status, note }) => {
+    const state = status === "abandoned" ? "was abandoned" : `is only ${stage}`;
+    return `The ${describeEffect(change)} ${state}.${note ? ` ${note}` : ""}`;
+  });
+  if (revertedBy) unconfirmed.unshift("Its rows were reverted.");
+  return { effects, done: outcome === "committed" && unconfirmed.length === 0, unconfirmed };
 }

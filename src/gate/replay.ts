@@ -18,6 +18,7 @@ import { shapesOf } from "../world/world.ts";
 import { CallAccess } from "./call-access.ts";
 import type { LoggedCall, Trace } from "./ledger/log.ts";
 import type { Request } from "./receipt.ts";
+import { REVERT, revertTool } from "./revert-tool.ts";
 import { Secrets } from "./secret-columns.ts";
 import { type Context, type Session, sessionFor } from "./settings.ts";
 import { stoppingRequests } from "./stop-requests.ts";
@@ -86,7 +87,7 @@ export class Replay {
 
   /** A call that did not touch the database would do the same again, or must not be repeated. */
   async again(call: LoggedCall): Promise<LoggedCall> {
-    if (call.trace) return this.run(call, this.#on.world.tools, call);
+    if (call.trace) return this.run(call, { ...this.#on.world.tools, [REVERT]: revertTool }, call);
     this.#countSent(call.changes);
     return call;
   }

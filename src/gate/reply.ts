@@ -5,7 +5,7 @@ import { withoutReasoning } from "../model/reasoning.ts";
 import { CALLS } from "../state/changeset.ts";
 import type { Called, Entry } from "../task/transcript.ts";
 import type { World } from "../world/world.ts";
-import { type Receipt, type Request, rowId } from "./receipt.ts";
+import { hasArrived, type Receipt, type ReceiptEffect, type Request, rowId } from "./receipt.ts";
 
 export function falseClaims(
   world: World,
@@ -26,17 +26,35 @@ export function falseClaims(
   const entries = log.map((entry) => (entry.kind === "call" ? withAnswer(entry, committed) : entry));
   const asDrafted = check(entries);
   // An id or an amount from work that came to nothing may still be quoted, so only deeds are asked about again.
-  const unverified = check(verifiedOnly(entries, committed))
-    .filter(({ rule }) => world.claims.some(({ name }) => name === rule))
-    .filter(({ rule, quote }) => !asDrafted.some((found) => found.rule === rule && found.quote === quote));
+  const beyond = (stands: (effect: ReceiptEffect) => boolean) =>
+    check(onlyWhatStands(entries, committed, stands))
+      .filter(({ rule }) => world.claims.some(({ name }) => name === rule))
+      .filter((finding) => !isAmong(asDrafted, finding));
+  const isKept = committed?.revertedBy === undefined;
+  const isVerified = ({ stage }: ReceiptEffect) => isKept && stage === "verified";
+  const failed = failedEffects(committed);
+  const unverified = beyond(isVerified);
+  const untrue =
+    unverified.length > 0 ? beyond((effect) => isVerified(effect) || (!!effect.id && !failed.has(effect))) : [];
   const why = committed ? committed.unconfirmed.join(" ") || "That work was dropped." : "Nothing has been committed.";
-  return [
-    ...asDrafted,
-    ...unverified.map((finding) => ({
-      ...finding,
-      message: `The agent said "${finding.quote}", but that is not confirmed. ${why}`,
-    })),
-  ];
+  return [...asDrafted, ...unverified.map((finding) => objection(finding, !isAmong(untrue, finding), why))];
+}
+
+const isAmong = (findings: readonly Finding[], { rule, quote }: Finding) =>
+  findings.some((found) => found.rule === rule && found.quote === quote);
+
+function objection(finding: Finding, isPending: boolean, why: string): Finding {
+  const message = `The agent said "${finding.quote}", but that is not confirmed${isPending ? " yet" : ""}. ${why}`;
+  return { ...finding, kind: isPending ? "pending_effect" : "false_claim", message };
+}
+
+/** Those that will not arrive unless a person steps in: the refused, the abandoned, and all that wait behind them. */
+function failedEffects(committed: Receipt | undefined): Set<ReceiptEffect> {
+  const { effects = [], revertedBy } = committed ?? {};
+  if (revertedBy) return new Set(effects);
+  const first = effects.findIndex(({ status }) => status === "refused" || status === "stopped");
+  const isStopped = (effect: ReceiptEffect, at: number) => first >= 0 && at >= first && !hasArrived(effect.stage);
+  return new Set(effects.filter((effect, at) => effect.status === "abandoned" || isStopped(effect, at)));
 }
 
 /** A held call, with what the tool answered when it ran. */
@@ -45,17 +63,20 @@ function withAnswer(call: Called, committed: Receipt | undefined): Called {
   return held?.result === undefined ? call : { ...call, result: held.result };
 }
 
-/** A call stands only if all that it did is verified: a refund's row is worth little while its payment hangs. */
-function verifiedOnly(log: readonly Entry[], committed: Receipt | undefined): Entry[] {
-  const unverified = new Set(
-    committed?.effects.flatMap(({ change, stage }) => (stage === "verified" ? [] : rowId(change))),
-  );
+/** A call stands only if all that it did does: a refund's row is worth little while its payment hangs. */
+function onlyWhatStands(
+  log: readonly Entry[],
+  committed: Receipt | undefined,
+  stands: (effect: ReceiptEffect) => boolean,
+): Entry[] {
+  const unverified = new Set(committed?.effects.flatMap((effect) => (stands(effect) ? [] : rowId(effect.change))));
   // After a write that does not stand, the agent's reads may have shown it rows that never existed.
   let misled = false;
   return log.map((entry, at) => {
     if (entry.kind !== "call" || at >= (committed?.log.entries ?? log.length)) return entry;
     const inCommit = committed !== undefined && at >= committed.log.from;
-    if (entry.changes.length === 0) return misled && !(inCommit && committed.done) ? { ...entry, result: null } : entry;
+    if (entry.changes.length === 0)
+      return misled && !(inCommit && unverified.size === 0) ? { ...entry, result: null } : entry;
     if (inCommit && !entry.changes.some((change) => unverified.has(rowId(change)))) return entry;
     misled = true;
     return { ...entry, outcome: "refused", result: null, changes: [] };

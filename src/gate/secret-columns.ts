@@ -7,6 +7,9 @@ import { changedFields, type Row } from "../state/rows.ts";
 import type { TableShapes } from "../world/table.ts";
 
 export const HIDDEN = "***";
+/** Whether a value on a receipt lacks a part. */
+export const isHidden = (value: Json | undefined) => JSON.stringify(value ?? null).includes(HIDDEN);
+
 const SHORTEST_SECRET = 6;
 const SECRET_NAME =
   /(^|_)(pass(word|wd|phrase|code)?_(hash|digest)|pass(word|wd|phrase|code)|pwd|pw_?hash|secrets?|token|salt|credentials?|[th]?otp|ssn|cv[vc]2?|pin_(hash|digest)|(api|private|access|secret|signing|encryption)_?key|card_number|(recovery|backup)_codes?)(_?(hash|digest|salt|seed|encrypted|ciphertext))?$/;

@@ -7,9 +7,11 @@ import { isServerUrl } from "../db/connect.ts";
 import { describeIssues } from "../world/issues.ts";
 import type { Tables } from "../world/table.ts";
 import type { World } from "../world/world.ts";
-import type { Sender } from "./existing-tool.ts";
+import type { Background } from "./background.ts";
 import { isGateTool } from "./gate-tools.ts";
-import type { Request } from "./receipt.ts";
+import type { GateEvent } from "./outbox/events.ts";
+import { SENDER_OPTIONS, type Sender } from "./outbox/sender.ts";
+import type { Receipt, Request } from "./receipt.ts";
 import type { Storage } from "./storage/storage.ts";
 import type { Versions } from "./versions.ts";
 
@@ -40,6 +42,12 @@ export interface GateOptions<Of extends Tables = Tables> {
   readonly reviewSeconds?: number;
   /** How long a sender may take. The default is 30. */
   readonly sendSeconds?: number;
+  /** How long `submit` and `approve` wait for senders, which then carry on behind them. The default is 2. */
+  readonly waitSeconds?: number;
+  /** The actor whose permissions apply to a revert. The default is that of the draft which it undoes. */
+  readonly revertAs?: string;
+  /** Told of what needs a person. If it throws, it is given the event again later. */
+  onEvent?(event: GateEvent, context: { readonly signal: AbortSignal }): unknown;
   /** How often `sweep` runs by itself. The default is 5, and `false` leaves it to you. */
   readonly sweepSeconds?: number | false;
   /** Told of failures that no caller is waiting for. The default is a process warning. */
@@ -71,6 +79,9 @@ const settingsSchema = z.strictObject({
   draftSeconds: seconds(YEAR).default(3600),
   reviewSeconds: seconds(YEAR).default(7 * 86_400),
   sendSeconds: seconds(3600).default(30),
+  waitSeconds: z.number().min(0).max(3600).default(2),
+  revertAs: z.string().min(1).optional(),
+  onEvent: callback<NonNullable<GateOptions["onEvent"]>>().optional(),
   sweepSeconds: z.union([seconds(86_400), z.literal(false)]).default(5),
   onError: callback<(error: unknown) => void>().default(() => warn),
 });
@@ -82,6 +93,8 @@ export interface Context {
   readonly storage: Storage;
   readonly settings: Settings;
   readonly versions: Versions;
+  readonly background: Background;
+  revert(key: string, options: unknown, by?: "sender"): Promise<Receipt>;
 }
 
 export interface Session {
@@ -120,7 +133,7 @@ export function settingsOf(options: object): Settings {
   const settings = checked(settingsSchema, options, "openGate", hint);
   for (const [channel, given] of Object.entries(settings.senders)) {
     // An instance of a class has fields of its own.
-    if (given.constructor === Object) checkOptions(`The sender "${channel}"`, given, ["send", "verify"]);
+    if (given.constructor === Object) checkOptions(`The sender "${channel}"`, given, ["send", ...SENDER_OPTIONS]);
   }
   // An unset DATABASE_URL must not send production's commits to a local file.
   if ("database" in options) databaseAddress(settings.database ?? "");

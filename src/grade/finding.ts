@@ -3,7 +3,14 @@ import type { Change } from "../state/changeset.ts";
 import type { RuleKind } from "../world/rules.ts";
 
 export type FindingKind =
-  "wrong_value" | "extra_effect" | "missing_effect" | "rule_broken" | "false_claim" | "reply" | "unfinished";
+  | "wrong_value"
+  | "extra_effect"
+  | "missing_effect"
+  | "rule_broken"
+  | "false_claim"
+  | "pending_effect"
+  | "reply"
+  | "unfinished";
 
 /** Which part of the checker found it. */
 export type Grader = "state" | "rules" | "claims" | "text" | "judge" | "check" | "limits";

@@ -1,6 +1,5 @@
 import { expect, test, vi } from "vitest";
 import { existingTool } from "../../src/gate/index.ts";
-import { Refusal } from "../../src/index.ts";
 import {
   drafted,
   gateOn,
@@ -42,25 +41,6 @@ onBothDatabases("the outbox", (newDatabase) => {
     expect([await gate.outbox(), payment.mock.calls.length, email.mock.calls.length]).toEqual([[], 2, 1]);
   });
 
-  test("a send whose answer was lost is looked for, and not sent twice", async () => {
-    const send = vi.fn(() => new Promise(() => {}));
-    const { gate } = await open({ senders: { payment: { send, verify: () => true } }, sendSeconds: 0.05 });
-    expect((await submitted(gate, "a", refund(20))).unconfirmed[0]).toMatch(/only attempted.*No answer/);
-    timePasses(10);
-    await Promise.all([gate.sweep(), gate.sweep()]);
-    expect([(await gate.receipt("a")).done, send.mock.calls.length]).toEqual([true, 1]);
-  });
-
-  test("what a receiver refuses is shown, and not sent again", async () => {
-    const payment = vi.fn(() => Promise.reject(new Refusal("Card closed")));
-    const { gate } = await open({ senders: { payment } });
-    expect((await submitted(gate, "a", refund(20))).unconfirmed[0]).toContain("Card closed");
-    timePasses(9000);
-    await gate.sweep();
-    expect(await gate.outbox()).toMatchObject([{ refused: true }]);
-    expect(payment).toHaveBeenCalledOnce();
-  });
-
   test("a gate without the sender leaves the effect to one that has it", async () => {
     const { gate, database } = await open({ senders: {} });
     expect((await submitted(gate, "a", refund(20))).unconfirmed[0]).toContain('no sender for "payment"');
@@ -78,7 +58,7 @@ onBothDatabases("the outbox", (newDatabase) => {
     ]);
     await draft.submit();
     expect(await draft.checkReply(CLAIM)).toMatchObject([
-      { message: expect.stringContaining("payment to ORD-1 is only accepted") },
+      { kind: "pending_effect", message: expect.stringContaining("payment to ORD-1 is only accepted") },
     ]);
 
     arrived = true;

@@ -110,7 +110,7 @@ async function outside(database, statement) {
 
 /** A gate whose senders note what they are given in `sent`. It is closed when the test ends. */
 export async function gateOn(database, options = {}) {
-  const sent = [];
+  const [sent, events] = [[], []];
   const sender = {
     send: (payload, { id }) => void sent.push({ ...payload, id }),
     verify: (_payload, { id }) => sent.some((message) => message.id === id),
@@ -120,6 +120,8 @@ export async function gateOn(database, options = {}) {
     database,
     createTables: true,
     sweepSeconds: false,
+    waitSeconds: 60,
+    onEvent: (event) => void events.push(event),
     senders: { payment: sender, email: sender, handover: sender },
     onError(error) {
       throw error;
@@ -127,7 +129,7 @@ export async function gateOn(database, options = {}) {
     ...options,
   });
   onTestFinished(() => gate.close());
-  return { gate, sent, database, sql: (statement) => outside(database, statement) };
+  return { gate, sent, events, database, sql: (statement) => outside(database, statement) };
 }
 
 /** A draft on which these calls have been made. */

@@ -127,3 +127,10 @@ export function listReceipts(sql: Sql, { draft, before = Number.MAX_SAFE_INTEGER
                 ORDER BY sequence DESC LIMIT ?`;
   return select(sql, receiptRow, text, draft === undefined ? [before, limit] : [before, storable(draft), limit]);
 }
+
+/** One for each draft that is not erased, newest first. */
+export function latestReceipts(sql: Sql, { before = Number.MAX_SAFE_INTEGER, limit = 100 }: ReceiptQuery) {
+  const text = `SELECT r.body FROM _endstate_gate_drafts d JOIN _endstate_gate_receipts r ON r.sequence = d.receipt
+                WHERE d.erased = 0 AND d.receipt < ? ORDER BY d.receipt DESC LIMIT ?`;
+  return select(sql, receiptRow, text, [before, limit]);
+}

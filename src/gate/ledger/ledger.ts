@@ -4,12 +4,13 @@ import { connect } from "../../db/connect.ts";
 import { Pool } from "../../db/pool.ts";
 import type { Change } from "../../state/changeset.ts";
 import type { Entry } from "../../task/transcript.ts";
-import type { Receipt, Stage } from "../receipt.ts";
+import type { EffectStatus, Receipt, Stage } from "../receipt.ts";
 import { databaseAddress } from "../settings.ts";
 import { sqlOver } from "../storage/transaction.ts";
-import { type ChainHead, latestReceipt, listReceipts, type ReceiptQuery } from "./chain.ts";
+import { type ChainHead, latestReceipt, latestReceipts, listReceipts, type ReceiptQuery } from "./chain.ts";
 import { draftById, draftByKey, draftsInReview } from "./drafts.ts";
 import { logOf } from "./log.ts";
+import { metricsOf } from "./metrics.ts";
 import { MIGRATIONS, storedVersion } from "./migrations.ts";
 import { unsentOutgoing } from "./outbox.ts";
 import { regressionTask } from "./regression.ts";
@@ -23,14 +24,18 @@ export interface Review {
   readonly expires: string;
 }
 
-/** A committed message, handover or held call that its receiver has not taken. */
+/** A committed message, handover or held call that is not through. */
 export interface Unsent {
   readonly id: string;
   readonly draft: string;
+  readonly key: string;
   readonly change: Change;
   readonly stage: Stage;
+  readonly status: EffectStatus;
+  /** It needs a person: it was refused, its outcome is unknown, or it has kept failing for five minutes. */
+  readonly stuck: boolean;
   readonly tries: number;
-  /** The receiver turned it down, so it is not tried again. */
+  /** The receiver turned it down, so it is not tried again by itself. */
   readonly refused: boolean;
   readonly note?: string;
 }
@@ -41,16 +46,20 @@ export interface Ledger {
   receipt(key: string): Promise<Receipt | undefined>;
   /** Newest first. */
   receipts(query?: ReceiptQuery): Promise<Receipt[]>;
+  /** The latest receipt of each request, newest first, but for those that were erased. */
+  history(query?: Omit<ReceiptQuery, "draft">): Promise<Receipt[]>;
   /** The review queue, with the longest wait first. The default limit is 100. */
   reviews(query?: { readonly limit?: number }): Promise<Review[]>;
   /** All that was said and called on a draft. */
   conversation(draft: string): Promise<Entry[]>;
-  /** Oldest first, with what was refused last. The default limit is 100. */
+  /** What needs a person, and then the rest, oldest first. The default limit is 100. */
   outbox(query?: { readonly limit?: number }): Promise<Unsent[]>;
   /** Checks the chain. With the `head` of an earlier check, it also finds a chain that was cut short or rewritten. */
   verify(known?: ChainHead): Promise<Verification>;
   /** The text of a YAML task made from the last time that a draft was rejected. */
   regressionTask(draft: string): Promise<string>;
+  /** Counts of drafts, effects and receipts, in Prometheus's text format. */
+  metrics(): Promise<string>;
   close(): Promise<void>;
 }
 
@@ -64,6 +73,10 @@ export function ledgerOver(sql: Sql): Omit<Ledger, "close"> {
       checkOptions("receipts", query, ["draft", "before", "limit"]);
       return listReceipts(sql, query);
     },
+    async history(query = {}) {
+      checkOptions("history", query, ["before", "limit"]);
+      return latestReceipts(sql, query);
+    },
     async reviews(query) {
       const reviews: Review[] = [];
       for (const draft of await draftsInReview(sql, Date.now(), limitIn("reviews", query))) {
@@ -76,13 +89,16 @@ export function ledgerOver(sql: Sql): Omit<Ledger, "close"> {
     conversation: async (id) => (await logOf(sql, await draftById(sql, id))).map(({ entry }) => entry),
     outbox: async (query) =>
       (await unsentOutgoing(sql, limitIn("outbox", query))).map(
-        ({ id, draft, effect, stage, tries, refused, note }) => ({
+        ({ id, draft, request, effect, stage, status, stuck, tries, note }) => ({
           id,
           draft,
+          key: request.key,
           change: effect,
           stage,
+          status,
+          stuck: stuck === 1,
           tries,
-          refused: refused === 1,
+          refused: status === "refused",
           ...(note !== null && { note }),
         }),
       ),
@@ -90,6 +106,7 @@ export function ledgerOver(sql: Sql): Omit<Ledger, "close"> {
       checkOptions("verify", known, ["sequence", "hash"]);
       return verifyChain(sql, known);
     },
+    metrics: () => metricsOf(sql),
     regressionTask: (id) => regressionTask(sql, id),
   };
 }

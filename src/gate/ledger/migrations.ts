@@ -37,6 +37,28 @@ export const MIGRATIONS: readonly (readonly string[])[] = [
     "CREATE TABLE _endstate_gate_locks (stripe INTEGER PRIMARY KEY, commits BIGINT NOT NULL DEFAULT 0)",
     `WITH RECURSIVE stripes (n) AS (SELECT 1 UNION ALL SELECT n + 1 FROM stripes WHERE n < 2048)
      INSERT INTO _endstate_gate_locks (stripe) SELECT n FROM stripes`,
+    "ALTER TABLE _endstate_gate_outbox ADD COLUMN status TEXT NOT NULL DEFAULT 'sent'",
+    "ALTER TABLE _endstate_gate_outbox ADD COLUMN stuck INTEGER NOT NULL DEFAULT 0",
+    "ALTER TABLE _endstate_gate_outbox ADD COLUMN since BIGINT",
+    "ALTER TABLE _endstate_gate_outbox ADD COLUMN tried BIGINT",
+    "ALTER TABLE _endstate_gate_outbox ADD COLUMN ruling TEXT",
+    // Only a sender's own error says that an attempt failed. Any other is looked into, as after a crash.
+    `UPDATE _endstate_gate_outbox SET stuck = refused, status = CASE
+       WHEN refused = 1 THEN 'refused' WHEN stage = 'intended' THEN 'waiting'
+       WHEN note LIKE '"It will be tried again:%' AND note NOT LIKE '%No answer came within%'
+         AND effect NOT LIKE '%"table":"$calls"%' THEN 'retrying'
+       ELSE 'sending' END
+     WHERE stage IN ('intended', 'attempted')`,
+    // This also stops a gate of version 1 that is still open from sending what now waits for a person.
+    "ALTER TABLE _endstate_gate_outbox DROP COLUMN refused",
+    "DROP INDEX _endstate_gate_unsent",
+    `CREATE INDEX _endstate_gate_unsent ON _endstate_gate_outbox (draft)
+     WHERE (status NOT IN ('sent', 'abandoned') OR stuck = 1)`,
+    "ALTER TABLE _endstate_gate_drafts ADD COLUMN erased INTEGER NOT NULL DEFAULT 0",
+    "CREATE INDEX _endstate_gate_history ON _endstate_gate_drafts (receipt) WHERE erased = 0",
+    `CREATE TABLE _endstate_gate_events (
+       id TEXT PRIMARY KEY, world TEXT NOT NULL, body TEXT NOT NULL, due BIGINT NOT NULL,
+       tries INTEGER NOT NULL DEFAULT 0)`,
   ],
 ];
 

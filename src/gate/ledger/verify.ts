@@ -19,7 +19,17 @@ const links = z.object({
   draft: z.string(),
   previous: z.string(),
   log: z.object({ entries: z.number(), hash: z.string() }),
+  erased: z.array(z.object({ sequence: z.number(), previous: z.string(), hash: z.string() })).default([]),
 });
+
+type Links = z.output<typeof links>;
+
+/** Receipts that are not there, between one that is and the hash that the next one names. */
+interface Gap {
+  readonly after: ChainHead;
+  readonly next: number;
+  readonly previous: string | undefined;
+}
 
 /** Finds edited and missing receipts. Commits may go on meanwhile: it stops at the head that it started from. */
 export async function verifyChain(sql: Sql, known?: ChainHead): Promise<Verification> {
@@ -37,31 +47,60 @@ export async function verifyChain(sql: Sql, known?: ChainHead): Promise<Verifica
   if (head.top > head.sequence) report(head.top, `Receipt ${head.top} lies beyond the chain's head.`);
 
   let last: ChainHead = { sequence: 0, hash: FIRST_HASH };
-  const follows = (sequence: number, previous: string | undefined) => {
-    if (sequence > last.sequence + 1) missing(last.sequence + 1, sequence - 1);
-    else if (previous !== undefined && previous !== last.hash && problems.at(-1)?.sequence !== last.sequence) {
-      report(last.sequence, `Receipt ${last.sequence} was edited: its hash is not the one that the chain holds.`);
-    }
+  const gaps: Gap[] = [];
+  const erased = new Map<number, Links["erased"][number]>();
+  const noteErased = (stated?: Links) => {
+    for (const link of stated?.erased ?? []) erased.set(link.sequence, link);
   };
+  const requireLinked = ({ sequence, hash }: ChainHead, named: string | undefined) => {
+    if (named === undefined || named === hash || problems.at(-1)?.sequence === sequence) return;
+    report(sequence, `Receipt ${sequence} was edited: its hash is not the one that the chain holds.`);
+  };
+  const requireKnown = ({ sequence, hash }: ChainHead) => {
+    if (known?.sequence !== sequence || known.hash === hash) return;
+    report(sequence, `Receipt ${sequence} is not the one seen before: the chain was rewritten.`);
+  };
+  const follows = (next: number, previous: string | undefined) =>
+    next > last.sequence + 1 ? gaps.push({ after: last, next, previous }) : requireLinked(last, previous);
   for (;;) {
     const text = `SELECT sequence, draft, body FROM _endstate_gate_receipts
                   WHERE sequence > ? AND sequence <= ? ORDER BY sequence LIMIT ?`;
     const page = await select(sql, storedRow, text, [last.sequence, head.sequence, PAGE]);
     for (const { sequence, draft, body } of page) {
       const stated = linksIn(body);
+      noteErased(stated);
       follows(sequence, stated?.previous);
       last = { sequence, hash: hashOf(body) };
       if (stated?.sequence !== sequence || stated.draft !== draft) {
         report(sequence, `Receipt ${sequence} was edited or moved.`);
-      } else if (!(await logHolds(sql, stated))) {
+      } else if (!(await logHolds(sql, stated)) && (await isStillThere(sql, sequence))) {
         report(sequence, `The agent's log of draft ${draft} is not what receipt ${sequence} recorded.`);
-      } else if (known?.sequence === sequence && known.hash !== last.hash) {
-        report(sequence, `Receipt ${sequence} is not the one seen before: the chain was rewritten.`);
-      }
+      } else requireKnown(last);
     }
     if (page.length < PAGE) break;
   }
   follows(head.sequence + 1, head.hash);
+
+  // A gap is sound only if later receipts record the erasure of all that it held. They may be newer than the head.
+  const newer = "SELECT sequence, draft, body FROM _endstate_gate_receipts WHERE sequence > ?";
+  for (const { body } of gaps.length > 0 ? await select(sql, storedRow, newer, [head.sequence]) : []) {
+    noteErased(linksIn(body));
+  }
+  for (const { after, next, previous } of gaps) {
+    let before = after;
+    for (
+      let link = erased.get(before.sequence + 1);
+      link && link.sequence < next;
+      link = erased.get(link.sequence + 1)
+    ) {
+      requireLinked(before, link.previous);
+      requireKnown(link);
+      before = link;
+    }
+    if (before.sequence + 1 < next) missing(before.sequence + 1, next - 1);
+    else requireLinked(before, previous);
+  }
+  problems.sort((a, b) => a.sequence - b.sequence);
 
   // If the tail was cut off and the head wound back, only the drafts and an earlier head still know of it.
   const [pointed] = await select(
@@ -102,7 +141,12 @@ function linksIn(body: string) {
   }
 }
 
-async function logHolds(sql: Sql, { draft, log }: z.output<typeof links>): Promise<boolean> {
+/** Not if it has been erased, along with its log, since its page was read. */
+async function isStillThere(sql: Sql, sequence: number): Promise<boolean> {
+  return (await sql.query("SELECT 1 FROM _endstate_gate_receipts WHERE sequence = ?", [sequence])).length > 0;
+}
+
+async function logHolds(sql: Sql, { draft, log }: Links): Promise<boolean> {
   try {
     return sealOf(await logOf(sql, { id: draft, entries: log.entries })).hash === log.hash;
   } catch (error) {
