@@ -2,6 +2,7 @@ import { isTooDeep, type Json, type JsonObject, TOO_DEEP } from "../base/json.ts
 import type { CallScope } from "../model/usage.ts";
 import type { Task } from "../task/task.ts";
 import type { InjectedFault } from "../task/transcript.ts";
+import type { Sandbox } from "../world/backend.ts";
 import type { ToolReply } from "../world/call.ts";
 import type { StandIns } from "../world/services.ts";
 import type { ToolListing } from "../world/tool.ts";
@@ -75,12 +76,24 @@ export interface TurnResult {
   readonly done?: boolean;
 }
 
+/** What an agent is doing between turns, apart from its database. */
+export interface Background {
+  /** A timer, a process or the like is pending, which may or may not lead to anything. */
+  readonly busy?: boolean;
+  /** How long it must show no sign of work. The less it can tell, the longer. */
+  readonly quietMs?: number;
+}
+
 /** One agent in one trial. It may keep whatever it likes between turns. */
 export interface AgentSeat {
   /** Throws an AgentFault for its own failure, an Outage for another's, and an EndstateError to stop the run. */
   takeTurn(turn: AgentTurn): Promise<TurnResult>;
   /** Answers a question from the harness after the conversation, with no tools. Only models can. */
   ask?(question: string, scope: CallScope): Promise<string>;
+  /** For an agent that can go on working after its reply. */
+  background?(): Promise<Background>;
+  /** What it has printed, to be kept if the trial does not pass. */
+  log?(): string | undefined;
   /** Always called, however the trial ended. */
   close?(): Promise<void>;
 }
@@ -96,12 +109,23 @@ export interface TrialIdentity {
   lastFault?(): InjectedFault | undefined;
 }
 
+/** An agent that is running, and tied to the database of its trial. */
+export interface Placement {
+  readonly seat: AgentSeat;
+  /** The trial's sandbox, whose relative times count from `now`. */
+  open(now: number): Promise<Sandbox>;
+  /** Called once both are closed. With `quiet`, the agent has no work left. */
+  release(quiet: boolean): Promise<void>;
+}
+
 export interface AgentSource {
   readonly info: ActorInfo;
   /** For an agent on this machine: all that may be the path of a file or folder that it starts from. */
   readonly paths?: readonly string[];
   /** Throws an EndstateError, before any model is called, if the agent cannot take these tasks or their tools. */
   preflight?(tasks: readonly Task[]): void | Promise<void>;
+  /** For an agent that needs its database before it starts, in place of `seat`. `upcoming` come next. */
+  place?(task: Task, upcoming: () => readonly Task[], signal?: AbortSignal): Promise<Placement>;
   seat(identity: TrialIdentity): AgentSeat;
   close?(): Promise<void>;
 }

@@ -50,6 +50,11 @@ export class ProcessTree {
     trees.delete(this);
   }
 
+  runs(): boolean {
+    this.#forgetEmptyGroups();
+    return this.#leaderRuns || this.#groups.size > 0;
+  }
+
   signal(name: NodeJS.Signals): void {
     if (WINDOWS) {
       if (this.#leaderRuns) spawnSync("taskkill", ["/pid", String(this.#pid), "/t", "/f"], { windowsHide: true });
@@ -68,8 +73,7 @@ export class ProcessTree {
 
   async #gone(): Promise<void> {
     for (let waited = 0; waited < GRACE_MS; waited += POLL_MS) {
-      this.#forgetEmptyGroups();
-      if (!this.#leaderRuns && this.#groups.size === 0) return;
+      if (!this.runs()) return;
       await sleep(POLL_MS);
     }
   }

@@ -26,6 +26,8 @@ export interface RunningProcess {
   readonly exited: Promise<{ readonly code: number | null; readonly how: string }>;
   /** The lines of its log that best say why it died. */
   lastWords(): string;
+  /** Whether it, or anything that it started, is still running. */
+  runs(): boolean;
   /** Ends it and all that it started. */
   end(): Promise<void>;
 }
@@ -67,6 +69,7 @@ export function startProcess([program = "", ...args]: readonly string[], options
     child,
     exited,
     lastWords: () => lastWords(log),
+    runs: () => tree?.runs() ?? false,
     async end() {
       await tree?.end();
       for (const stream of child.stdio) stream?.destroy();

@@ -1,4 +1,4 @@
-import type { AgentSeat, AgentSource, RequestedCall, TurnResult } from "../actors/agent.ts";
+import type { AgentSeat, AgentSource, Placement, RequestedCall, TurnResult } from "../actors/agent.ts";
 import type { Judge } from "../actors/judge.ts";
 import type { UserSource } from "../actors/user.ts";
 import { EndstateError, messageOf } from "../base/errors.ts";
@@ -24,6 +24,7 @@ import { GateHost } from "./gated/host.ts";
 import { type Evidence, gradeTrial } from "./grade.ts";
 import type { StateVerdict } from "./grade-state.ts";
 import type { PreparedTask } from "./prepare.ts";
+import { NEVER_QUIET, untilQuiet } from "./quiet.ts";
 import { BASELINE, type VerdictRecord } from "./records.ts";
 import { TrialTraffic } from "./traffic.ts";
 import { checksReplies, UNSEEN_REPLIES, withoutReplyChecks } from "./without-replies.ts";
@@ -56,6 +57,8 @@ export const HELD_ELSEWHERE: EpisodeSetup = {
 export interface EpisodeOptions {
   readonly condition?: string;
   readonly trial?: number;
+  /** The tasks of the trials that will start next. */
+  upcoming?(): readonly Task[];
   /** Ends the conversation, and the judge's calls. */
   readonly signal?: AbortSignal;
   recordUsage?(usage: Usage): void;
@@ -71,6 +74,8 @@ export interface EpisodeResult {
   readonly state?: StateVerdict;
   /** What was thrown, when the status is `error`. */
   readonly failure?: unknown;
+  /** What an app printed. */
+  readonly log?: string;
 }
 
 /**
@@ -91,17 +96,24 @@ export class Episode {
   readonly #started: number;
   readonly #gate: { draft: DraftSandbox; host: GateHost } | undefined;
   readonly #abandon = () => this.conversation.fail(this.scope.signal.reason);
+  readonly #placement: Placement | undefined;
+  /** Unknown during a turn. */
+  #quiet: boolean | undefined = true;
   #finished: Promise<Evidence> | undefined;
+  #stopped: Promise<void> | undefined;
   #closed: Promise<void> | undefined;
 
   static async open(prepared: PreparedTask, setup: EpisodeSetup, options: EpisodeOptions = {}): Promise<Episode> {
+    const placement = await setup.agent?.place?.(prepared.task, options.upcoming ?? (() => []), options.signal);
     const { from } = periodOf(prepared.task.world);
-    const sandbox = await openSandbox(prepared.task, from);
+    let sandbox: Sandbox | undefined;
     try {
+      sandbox = await (placement?.open(from) ?? openSandbox(prepared.task, from));
       options.signal?.throwIfAborted();
-      return new Episode(prepared, sandbox, from, setup, options);
+      return new Episode(prepared, sandbox, from, setup, options, placement);
     } catch (error) {
-      await sandbox.close().catch(() => {});
+      await sandbox?.close().catch(() => {});
+      await placement?.release(false);
       throw error;
     }
   }
@@ -112,6 +124,7 @@ export class Episode {
     started: number,
     setup: EpisodeSetup,
     options: EpisodeOptions,
+    placement?: Placement,
   ) {
     const { task } = prepared;
     const { condition = BASELINE, trial = 1, signal = new AbortController().signal, recordUsage = () => {} } = options;
@@ -134,7 +147,8 @@ export class Episode {
       onCall: options.onCall,
     });
     this.traffic = new TrialTraffic(task.world, this.conversation);
-    this.agent = setup.agent?.seat(identity);
+    this.#placement = placement;
+    this.agent = placement?.seat ?? setup.agent?.seat(identity);
     if (draft) {
       const { conversation } = this;
       const canRetry = setup.agent?.info.kind !== "script";
@@ -154,7 +168,15 @@ export class Episode {
     const { agent, conversation, sandbox, traffic } = this;
     if (!agent) throw new Error("This episode has no agent.");
     const { mcpHost, agent: source } = this.#setup;
-    const seat = source?.info.kind === "custom" ? traffic.watching(agent) : agent;
+    const patient: AgentSeat = {
+      takeTurn: async (turn) => {
+        this.#quiet = undefined;
+        const result = await agent.takeTurn(turn);
+        await this.#waitForQuiet(turn.signal).finally(turn.pauseClock());
+        return result;
+      },
+    };
+    const seat = source?.info.kind === "custom" ? traffic.watching(patient) : agent;
     return converse(conversation, this.#gate?.host.seat(seat) ?? seat, {
       databaseUrl: sandbox.databaseUrl,
       mcpHost,
@@ -213,18 +235,25 @@ export class Episode {
     await conversation.settled();
     conversation.end("agent_done");
     await conversation.settled();
-    await this.#stopAgent();
-    await this.#gate?.host.finish();
-    return this.#read();
+    const wasStopped = conversation.ending?.endsWith("_limit");
+    if (this.#quiet === undefined && !wasStopped) await this.#waitForQuiet(this.scope.signal).catch(() => {});
+    // A quiet agent is stopped last, since `settle` may wait for its workers. Any other could write after the reading.
+    if (!this.#quiet) await this.#stopAgent();
+    try {
+      await this.#gate?.host.finish();
+      return await this.#read();
+    } finally {
+      await this.#stopAgent();
+    }
   }
 
-  /** The changeset is read after this, so nothing of the agent's may write once it has returned. */
+  async #waitForQuiet(signal: AbortSignal): Promise<void> {
+    this.#quiet = await untilQuiet(this, signal);
+  }
+
   async #stopAgent(): Promise<void> {
-    try {
-      await this.agent?.close?.();
-    } finally {
-      await this.traffic.finish();
-    }
+    this.#stopped ??= Promise.resolve(this.agent?.close?.()).finally(() => this.traffic.finish());
+    await this.#stopped;
   }
 
   async #read(): Promise<Evidence> {
@@ -233,6 +262,7 @@ export class Episode {
     const period = periodOf(this.task.world, this.#started);
     const transcript = { ...(this.#gate?.host ?? this.conversation).transcript(), period };
     const unchecked = this.#setup.withoutReplies && checksReplies(this.task) ? [UNSEEN_REPLIES] : [];
+    if (this.#quiet === false) unchecked.push(NEVER_QUIET);
     return { transcript, changes, rows: this.sandbox.rows, unchecked: [...unchecked, ...this.traffic.unchecked()] };
   }
 
@@ -254,6 +284,7 @@ export class Episode {
     // A verdict must not be lost to a failed clean-up. The backend removes what is left when it closes.
     await (this.#finished ?? this.#stopAgent()).catch(() => {});
     await this.sandbox.close().catch(() => {});
+    await this.#placement?.release(this.#quiet === true).catch(() => {});
   }
 }
 
@@ -267,7 +298,7 @@ export async function runEpisode(
   const run = async (episode: Episode) => {
     await drive(episode);
     options.signal?.throwIfAborted();
-    return episode.result();
+    return { ...(await episode.result()), log: episode.agent?.log?.() };
   };
   const result = await Episode.open(prepared, setup, options).then(
     (episode) => run(episode).finally(() => episode.close()),

@@ -64,6 +64,8 @@ export interface VerdictRecord extends TrialId, Verdict {
   readonly attempt: number;
   readonly facts: TrialFacts;
   readonly gate?: GateVerdict;
+  /** The app's log, as a path within the run folder. */
+  readonly log?: string;
   /** Set on a line that supersedes the trial's own. */
   readonly source?: "regrade" | "ruling";
   /** Who overruled the checker, why and when. */

@@ -88,6 +88,10 @@ export class TrialTraffic implements Traffic {
     if (mayMatter) this.#refused.add(url.origin);
   }
 
+  get busy(): boolean {
+    return [...this.#standIns.keys()].some(({ busy }) => busy);
+  }
+
   /** Lets go of the stand-ins, once the agent has stopped. */
   async finish(): Promise<void> {
     if (this.#isOver) return;

@@ -1,7 +1,7 @@
 import type { AgentSource } from "../actors/agent.ts";
 import { Outage } from "../base/errors.ts";
 import type { CallScope, Usage } from "../model/usage.ts";
-import type { Limits } from "../task/task.ts";
+import type { Limits, Task } from "../task/task.ts";
 import type { Called } from "../task/transcript.ts";
 import { askConfidence } from "./conditions/confidence.ts";
 import { type Episode, type EpisodeResult, type EpisodeSetup, runEpisode } from "./episode.ts";
@@ -25,6 +25,8 @@ export interface Attempt extends TrialId {
 export interface AttemptControl {
   /** Abandons the attempt, which then throws the signal's reason. */
   readonly signal: AbortSignal;
+  /** The ids of the tasks whose trials will start next, if that is known. */
+  upcoming?(): readonly string[];
   recordUsage(usage: UsageRecord): void;
   readonly reserve?: CallScope["reserve"];
   onCall?(call: Called, ms: number): void;
@@ -38,6 +40,8 @@ export interface AttemptRecords {
 export interface AttemptResult extends AttemptRecords {
   /** An outage cut the conversation short before the agent did anything wrong, so another attempt is no second roll. */
   readonly retry: boolean;
+  /** What the app printed, if the trial did not pass. */
+  readonly log?: string;
 }
 
 /** One episode of a run, as its records. Only an EndstateError, which stops the run, or an abort is thrown. */
@@ -46,6 +50,7 @@ export async function attemptTrial(
   id: Attempt,
   setup: TrialSetup,
   control: AttemptControl,
+  upcoming?: () => readonly Task[],
 ): Promise<AttemptResult> {
   const started = performance.now();
   let userStoppedEarly = false;
@@ -59,12 +64,13 @@ export async function attemptTrial(
     }
   };
   const recordUsage = (usage: Usage) => control.recordUsage({ ...id, ...usage });
-  const result = await runEpisode(prepared, setup, drive, { ...id, ...control, recordUsage });
+  const result = await runEpisode(prepared, setup, drive, { ...id, ...control, upcoming, recordUsage });
   const { transcript, verdict } = recordsOf(id, result, performance.now() - started);
   return {
     transcript: { ...transcript, ...(userStoppedEarly ? { userStoppedEarly } : {}) },
     verdict: { ...verdict, ...(confidence !== undefined && { notes: { confidence } }) },
     retry: result.failure instanceof Outage && transcript.ending === "error",
+    ...(result.log && verdict.status !== "pass" && { log: result.log }),
   };
 }
 

@@ -9,7 +9,7 @@ import type { Model } from "../model/model.ts";
 import { reserveFor } from "../model/usage.ts";
 import { openSandbox } from "../sandbox/memory.ts";
 import type { Published } from "../task/published.ts";
-import type { Suite, Task } from "../task/task.ts";
+import type { Suite } from "../task/task.ts";
 import type { TrialSpec } from "./spec.ts";
 
 export interface Actors {
@@ -21,10 +21,10 @@ export interface Actors {
 /** Checks names and keys, and calls no model. `ownAgent` replaces the one named. */
 export async function createActors(
   spec: TrialSpec,
-  suite: Pick<Suite, "tasks" | "published">,
+  suite: Pick<Suite, "tasks" | "published" | "app" | "paths">,
   ownAgent?: AgentSource,
 ): Promise<Actors> {
-  const { tasks, published } = suite;
+  const { published } = suite;
   const temperature = spec.temperature ?? published?.temperature?.agent;
   const agentModel = isModelName(spec.agent) ? spec.agent : undefined;
   const { user = agentModel ?? "scripted", judge = agentModel ?? "none" } = spec;
@@ -33,7 +33,7 @@ export async function createActors(
   const urlFor = (name: string) => (sameProvider(name, served) ? spec.baseUrl : undefined);
   const needsKey = spec.queue === undefined;
   return {
-    agent: ownAgent ?? (await agentNamed({ ...spec, temperature }, tasks, needsKey)),
+    agent: ownAgent ?? (await agentNamed({ ...spec, temperature }, suite, needsKey)),
     user: await userNamed(user, { baseUrl: urlFor(user), temperature: spec.userTemperature, published }, needsKey),
     judge: await judgeNamed(
       judge,
@@ -44,13 +44,21 @@ export async function createActors(
   };
 }
 
-async function agentNamed(spec: TrialSpec, tasks: readonly Task[], needsKey: boolean): Promise<AgentSource> {
+async function agentNamed(
+  spec: TrialSpec,
+  suite: Pick<Suite, "tasks" | "app" | "paths">,
+  needsKey: boolean,
+): Promise<AgentSource> {
   const { agent, baseUrl, temperature, reasoningEffort, maxTokens } = spec;
   if (isModelName(agent)) {
     const model = await budgetedModel(agent, { baseUrl, temperature, reasoningEffort, maxTokens }, needsKey);
     return (await import("../actors/model-agent.ts")).modelAgent(model);
   }
-  if (agent.startsWith("scripted:")) return scriptedAgent(agent, tasks, openSandbox);
+  if (agent.startsWith("scripted:")) return scriptedAgent(agent, suite.tasks, openSandbox);
+  if (agent === "app") {
+    const { openStandIns } = await import("../sandbox/services/stand-ins.ts");
+    return (await import("../actors/app/index.ts")).appAgent(suite, { openSandbox, openStandIns });
+  }
   return (await import("../actors/custom/index.ts")).customAgent(agent);
 }
 

@@ -10,6 +10,8 @@ import type { RunWriter } from "./write.ts";
 const ATTEMPTS = 2;
 // So many outages in a row mean that something is down, and the rest of the run would only wait for it.
 const OUTAGES_IN_A_ROW = 50;
+// How many apps may be started ahead of their trials.
+const TRIALS_AHEAD = 2;
 // Scripts never wait for anything, and would starve signals and the progress display.
 const YIELD_EVERY_MS = 25;
 
@@ -71,12 +73,12 @@ export async function runTrials(
   async function runOne(id: TrialId): Promise<void> {
     for (let tries = 1; ; tries++) {
       const attempt = ledger.nextAttempt(id);
-      const { transcript, verdict, retry } = await (budget
-        ? budget.during(id, halt.signal, (control) => execute(attempt, { ...control, recordUsage }))
-        : execute(attempt, { signal: halt.signal, recordUsage }));
+      const { transcript, verdict, retry, log } = await (budget
+        ? budget.during(id, halt.signal, (control) => execute(attempt, { ...control, upcoming, recordUsage }))
+        : execute(attempt, { signal: halt.signal, upcoming, recordUsage }));
       writer.addTranscript(transcript);
       if (retry && tries < ATTEMPTS) continue;
-      writer.addVerdict(verdict);
+      writer.addVerdict(verdict, log);
       ledger.settle(id, verdict.status);
       if (verdict.status === "error") errors++;
       outages = retry ? outages + 1 : 0;
@@ -90,8 +92,11 @@ export async function runTrials(
   let wasCut = false;
   let yieldedAt = performance.now();
   report();
-  for (const id of inOrder(schedule)) {
-    if (ledger.isSettled(id)) continue;
+  const pending = [...inOrder(schedule)].filter((id) => !ledger.isSettled(id));
+  let next = 0;
+  const upcoming = () => pending.slice(next, next + TRIALS_AHEAD).map(({ task }) => task);
+  for (const id of pending) {
+    next++;
     if (performance.now() - yieldedAt > YIELD_EVERY_MS) yieldedAt = await nextTick().then(() => performance.now());
     // Nothing is awaited after this, or a call made meanwhile could turn the budget's yes into the end of the run.
     while (running >= capacity.size || (running > 0 && !affordable())) await somethingChanges();

@@ -40,6 +40,11 @@ export async function withTrials<Result>(
   const { conditions, faults } = planConditions(spec);
   const { gate } = spec;
   if (gate) for (const world of new Set(suite.chosen.map((task) => task.world))) requireGateable(world);
+  if (gate && spec.agent === "app") {
+    throw new EndstateError("bad_option", "--gate cannot hold back what an app writes through its own connection.", {
+      hint: "Leave out --gate. To test a gate, put it inside the app.",
+    });
+  }
   const { agent, user, judge } = await createActors(spec, suite, ownAgent);
   try {
     if (!judge) for (const task of suite.chosen) requireCheckWithoutJudge(task);
@@ -84,7 +89,9 @@ export async function withTrials<Result>(
       execute(attempt, control) {
         const task = byId.get(attempt.task);
         if (!task) throw new Error(`Task "${attempt.task}" is not one of this run's.`);
-        return attemptTrial(task, attempt, setup, control);
+        // A task's trials run together, so a worker's best guess is the same task.
+        const upcoming = () => (control.upcoming?.() ?? [attempt.task]).flatMap((id) => byId.get(id)?.task ?? []);
+        return attemptTrial(task, attempt, setup, control, upcoming);
       },
     });
   } finally {

@@ -1,8 +1,9 @@
-import { readdirSync, renameSync, writeFileSync } from "node:fs";
+import { mkdirSync, readdirSync, renameSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { readText } from "../base/files/text.ts";
 import { redact, storedJson } from "../base/secrets.ts";
-import type { TranscriptRecord, UsageRecord, VerdictRecord } from "../episode/records.ts";
+import { BASELINE, type TranscriptRecord, type UsageRecord, type VerdictRecord } from "../episode/records.ts";
+import { digest } from "../state/digest.ts";
 import { AppendFile, cannotWrite } from "./append-file.ts";
 import { FILES } from "./format.ts";
 import { lockFolder } from "./lock.ts";
@@ -38,8 +39,22 @@ export class RunWriter {
     this.#transcripts.append({ ...record, reason: record.reason && redact(record.reason) }, this.#recode);
   }
 
-  addVerdict(record: VerdictRecord): void {
-    this.#verdicts.append({ ...record, error: record.error && redact(record.error) }, this.#recode);
+  addVerdict(record: VerdictRecord, log?: string): void {
+    const kept = log === undefined ? record : { ...record, log: this.#addLog(record, log) };
+    this.#verdicts.append({ ...kept, error: record.error && redact(record.error) }, this.#recode);
+  }
+
+  #addLog({ task, condition, trial }: VerdictRecord, text: string): string {
+    const name = task.replace(/[^a-z0-9_-]+/g, "_").slice(0, 80);
+    const parts = [name, name === task ? [] : digest(task).slice(0, 6), condition === BASELINE ? [] : condition, trial];
+    const path = `logs/${parts.flat().join(".")}.log`;
+    try {
+      mkdirSync(join(this.folder, "logs"), { recursive: true });
+      writeFileSync(join(this.folder, path), redact(text));
+    } catch (cause) {
+      throw cannotWrite(join(this.folder, path), cause);
+    }
+    return path;
   }
 
   addUsage(record: UsageRecord): void {

@@ -37,7 +37,7 @@ async function loadProject(file: string): Promise<Suite> {
   const tasks = (config.tasks ?? ["tasks"]).flatMap((entry) =>
     typeof entry === "string" ? resolve(folder, entry) : [],
   );
-  return { ...suite, paths: { config: file, tasks } };
+  return { ...suite, app: config.app, paths: { config: file, tasks } };
 }
 
 /** Prepares the worlds' backends, and checks the tasks against what they hold. */

@@ -1,5 +1,6 @@
 import { checkOptions } from "../base/options.ts";
 import type { World } from "../world/world.ts";
+import { type AppConfig, checkApp } from "./app-config.ts";
 import type { TaskDefinition } from "./task-syntax.ts";
 
 /** What `defineSuite` takes. */
@@ -9,10 +10,13 @@ export interface SuiteConfig {
   readonly worlds: readonly World[];
   /** Tasks, and paths of task files or folders of them, relative to the config file. The default is `["tasks"]`. */
   readonly tasks?: readonly (TaskDefinition | string)[];
+  /** Your own service, which `--agent app` runs. */
+  readonly app?: AppConfig;
 }
 
 /** Declares a suite. Make it the default export of `endstate.config.ts`. */
 export function defineSuite(config: SuiteConfig): SuiteConfig {
-  checkOptions("defineSuite", config, ["name", "worlds", "tasks"]);
+  checkOptions("defineSuite", config, ["name", "worlds", "tasks", "app"]);
+  if (config?.app !== undefined) checkApp(config.app);
   return config;
 }

@@ -6,6 +6,7 @@ import type { ReadonlyDb, RowReader } from "../world/db.ts";
 import type { Tables } from "../world/table.ts";
 import type { ToolListing } from "../world/tool.ts";
 import type { World } from "../world/world.ts";
+import type { AppConfig } from "./app-config.ts";
 import type { Effect } from "./effect.ts";
 import type { Published } from "./published.ts";
 import type { Transcript } from "./transcript.ts";
@@ -162,6 +163,7 @@ export interface Suite {
   readonly tasks: readonly Task[];
   /** The worlds that a config declares, whether or not a task is set in them. */
   readonly worlds?: readonly World[];
+  readonly app?: AppConfig;
   /** Tasks that were found but cannot be run. They are named to the user, and never counted as passed. */
   readonly ungradable: readonly { readonly id: string; readonly reason: string }[];
   readonly published?: Published;

@@ -1,6 +1,8 @@
 import { stripVTControlCharacters } from "node:util";
 import { isRecord, type Json, jsonIn } from "../../base/json.ts";
 import { showValue } from "../../base/words.ts";
+import type { OwnStep } from "../agent.ts";
+import { readSteps } from "./steps.ts";
 import { type ReportedUsage, readUsage } from "./usage.ts";
 
 /** How a turn ended, in one form for every kind of agent. It is plain JSON. */
@@ -9,13 +11,14 @@ export interface Answer {
   readonly done?: boolean;
   readonly state?: Json;
   readonly usage?: readonly ReportedUsage[];
+  readonly steps?: readonly OwnStep[];
   readonly outage?: string;
   readonly crash?: string;
 }
 
 // Ours comes first. The rest are what frameworks, and servers written before endstate, call a reply.
 const TEXT_FIELDS = ["text", "reply", "finalOutput", "content", "response", "answer", "output", "message"];
-const OTHER_FIELDS = ["done", "state", "usage", "outage"];
+const OTHER_FIELDS = ["done", "state", "usage", "steps", "outage"];
 
 /** Reads what a function returned, or the JSON that a program sent. */
 export function readAnswer(value: unknown): Answer {
@@ -29,7 +32,7 @@ export function readAnswer(value: unknown): Answer {
   const isReply =
     text !== undefined || "text" in value || Object.keys(value).every((key) => OTHER_FIELDS.includes(key));
   const state: Json | undefined = value.state === undefined ? undefined : JSON.parse(JSON.stringify(value.state));
-  return { text: text ?? asText(isReply ? value.text : value), done: value.done === true, state, usage };
+  return { text: text ?? asText(isReply ? value.text : value), done: value.done === true, state, usage, steps: readSteps(value.steps) };
 }
 
 /** Reads what a program printed or sent: JSON, JSON among log lines, or plain text. */

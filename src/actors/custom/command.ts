@@ -1,12 +1,13 @@
 import { EndstateError, messageOf, Outage, systemCode } from "../../base/errors.ts";
 import { WINDOWS } from "../../base/process-tree.ts";
 import { redact } from "../../base/secrets.ts";
-import type { AgentSeat, AgentSource } from "../agent.ts";
+import type { AgentSeat, AgentSource, TrialIdentity } from "../agent.ts";
 import { type Answer, readPrinted } from "./answer.ts";
 import { codeSettings } from "./code.ts";
 import { parseCommandLine } from "./command-line.ts";
+import { Inheritance } from "./environment.ts";
 import { brief, turnsBy } from "./exchange.ts";
-import { type AgentProcess, type Exit, environmentFor, logEcho, startAgent, withStandIns } from "./process.ts";
+import { type AgentProcess, type Exit, logEcho, startAgent } from "./process.ts";
 import { showsOutage } from "./thrown.ts";
 
 const SCRIPT = /^[^-].*\.(py|[cm]?[jt]s|rb|sh|php|pl)$/;
@@ -19,6 +20,7 @@ export function commandAgent(line: string): AgentSource {
   const { program, args, env } = parseCommandLine(line);
   const script = [program, args[0] ?? ""].find((word, at) => SCRIPT.test(word) && (at > 0 || /[\\/]/.test(word)));
   const echo = logEcho();
+  const inheritance = new Inheritance(".");
   let hasAnswered = false;
 
   function read({ code, stdout, account }: Exit): Answer {
@@ -34,12 +36,12 @@ export function commandAgent(line: string): AgentSource {
     return { text: "", usage: answer.usage, ...why };
   }
 
-  function seat(): AgentSeat {
+  function seat({ task }: TrialIdentity): AgentSeat {
     // What a turn leaves in the background may run until the trial ends.
     const started: AgentProcess[] = [];
     return {
       takeTurn: turnsBy(async (request, turn) => {
-        const guarded = await withStandIns(environmentFor(request, env), turn);
+        const guarded = await inheritance.forTrial(task.world, request, turn, env);
         try {
           const running = startAgent({ program, args, env: guarded, echo });
           started.push(running);
@@ -49,6 +51,7 @@ export function commandAgent(line: string): AgentSource {
           throw error instanceof Error && "syscall" in error ? cannotStart(program, error) : error;
         }
       }),
+      background: async () => ({ busy: started.some((one) => one.runs()) }),
       async close() {
         await Promise.all(started.map((one) => one.end()));
       },

@@ -41,6 +41,7 @@ export function turnsBy(exchange: Exchange): AgentSeat["takeTurn"] {
         release = await reserveFor(turn, { role: "agent" });
       });
       if (answer.state !== undefined) state = answer.state;
+      for (const step of answer.steps ?? []) await turn.report(step);
       return accept(answer, turn);
     } finally {
       release();

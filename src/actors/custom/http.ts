@@ -14,6 +14,9 @@ export function httpAgent(address: string): AgentSource {
     info: { name: endpoint.name, kind: "custom" },
     // A server on this machine is most likely started from this folder.
     paths: /^(localhost|127(\.\d+){3}|\[::1\])$/.test(endpoint.url.hostname) ? ["."] : [],
-    seat: () => ({ takeTurn: turnsBy(endpoint.speaksChat ? chatExchange(endpoint, callsInText) : plain) }),
+    seat: () => ({
+      takeTurn: turnsBy(endpoint.speaksChat ? chatExchange(endpoint, callsInText) : plain),
+      background: async () => ({}),
+    }),
   };
 }

@@ -17,5 +17,5 @@ function likelyFix(name: string): string {
   if (/^(localhost|[\d.]+):\d+/.test(name)) return `For an endpoint, write http://${name}.`;
   if (/^\S+\.py$/.test(name)) return `For a program, write --agent "cmd:python ${name}".`;
   if (/\s/.test(name) || existsSync(name)) return `For a program, write --agent ${quotedPath(`cmd:${name}`)}.`;
-  return 'Name a model (openai:gpt-5), a module (./agent.ts), a URL, a command ("cmd:python agent.py") or a script (scripted:solver).';
+  return 'Name a model (openai:gpt-5), your `app`, a module (./agent.ts), a URL, a command ("cmd:python agent.py") or a script (scripted:solver).';
 }

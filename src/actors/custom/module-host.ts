@@ -1,13 +1,16 @@
 // The program that holds an agent's module for one trial. Its argument is the module's path.
+import { createRequire } from "node:module";
 import { setImmediate as nextTick } from "node:timers/promises";
 import { EndstateError } from "../../base/errors.ts";
 import { importModule } from "../../base/files/module.ts";
 import type { ToolReply } from "../../world/call.ts";
 import { answerOf, requestedCall } from "./function.ts";
 import type { FromModule, ToModule } from "./module-messages.ts";
+import type { PendingWork } from "./pending-work.cjs";
 import type { AgentContext, AgentFunction } from "./protocol.ts";
 import { answerForThrown } from "./thrown.ts";
 
+const work: PendingWork = createRequire(import.meta.url)("./pending-work.cjs");
 const [file = ""] = process.argv.splice(2);
 const toHarness = process.send?.bind(process);
 const send = (message: FromModule) => void toHarness?.(message);
@@ -46,6 +49,8 @@ try {
   const agent = await load();
   process.on("message", async (message: ToModule) => {
     if (message.kind === "result") return awaited.get(message.id)?.(message.reply);
+    if (message.kind === "busy?") return send({ kind: "busy", busy: work.isBusy() });
+    work.beginTurn();
     const answer = await answerOf(agent, { ...message.request, call, signal: over.signal });
     // A rejection that the turn left unhandled comes to light only now, and must get there before the answer.
     await nextTick();

@@ -1,12 +1,14 @@
 import { on } from "node:events";
 import { fileURLToPath } from "node:url";
+import { waitAtMost } from "../../base/deadline.ts";
 import { EndstateError } from "../../base/errors.ts";
-import type { AgentSeat, AgentSource, AgentTurn } from "../agent.ts";
+import type { AgentSource, AgentTurn } from "../agent.ts";
 import { codeSettings } from "./code.ts";
+import { Inheritance } from "./environment.ts";
 import { brief, crashed, turnsBy } from "./exchange.ts";
 import { callOne } from "./function.ts";
 import type { FromModule, ToModule } from "./module-messages.ts";
-import { type AgentProcess, environmentFor, type Launch, logEcho, startAgent, withStandIns } from "./process.ts";
+import { type AgentProcess, type Launch, logEcho, startAgent } from "./process.ts";
 
 const HOST = fileURLToPath(new URL("./module-host.js", import.meta.url));
 /** Loading is off the agent's clock for this long, since it depends on how busy we keep the machine. */
@@ -18,30 +20,28 @@ const FREE_LOADING_MS = 30_000;
  */
 export function moduleAgent(file: string): AgentSource {
   const echo = logEcho();
+  const inheritance = new Inheritance(".");
   return {
     info: { name: file, kind: "custom", settings: codeSettings(file) },
     paths: [".", file],
-    seat: () => seat(file, echo),
-  };
-}
-
-function seat(file: string, echo: Launch["echo"]): AgentSeat {
-  let host: Host | undefined;
-  return {
-    takeTurn: turnsBy(async (request, turn) => {
-      if (!host) {
-        host = new Host(file, await withStandIns(environmentFor(request), turn), echo);
-        await host.loaded(turn);
-      }
-      host.send({ kind: "turn", request });
-      for (;;) {
-        const message = await host.next();
-        if (message.kind === "answer" || message.kind === "stray") return message.answer;
-        if (message.kind === "call")
-          host.send({ kind: "result", id: message.id, reply: await callOne(turn, message.call) });
-      }
-    }),
-    close: async () => host?.process.end(),
+    seat({ task }) {
+      let host: Host | undefined;
+      return {
+        takeTurn: turnsBy(async (request, turn) => {
+          if (!host) {
+            host = new Host(file, await inheritance.forTrial(task.world, request, turn), turn, echo);
+            await host.loaded(turn);
+          }
+          host.send({ kind: "turn", request });
+          for (;;) {
+            const message = await host.next();
+            if (message.kind === "answer" || message.kind === "stray") return message.answer;
+          }
+        }),
+        background: async () => ({ busy: await host?.busy() }),
+        close: async () => host?.process.end(),
+      };
+    },
   };
 }
 
@@ -49,11 +49,40 @@ class Host {
   readonly process: AgentProcess;
   readonly #file: string;
   readonly #messages: AsyncIterator<unknown[]>;
+  #calls = 0;
+  #onBusy: (busy: boolean) => void = () => {};
 
-  constructor(file: string, env: NodeJS.ProcessEnv, echo: Launch["echo"]) {
+  constructor(file: string, env: NodeJS.ProcessEnv, turn: AgentTurn, echo: Launch["echo"]) {
     this.#file = file;
     this.process = startAgent({ program: process.execPath, args: [HOST, file], env, ipc: true, echo });
     this.#messages = on(this.process.child, "message");
+    // A call may also come after the reply.
+    this.process.child.on("message", async (message: FromModule) => {
+      if (message.kind === "busy") this.#onBusy(message.busy);
+      if (message.kind !== "call") return;
+      this.#calls++;
+      // It fails only once the conversation has ended, which the episode knows.
+      const reply = await callOne(turn, message.call).catch(() => undefined);
+      if (reply) this.send({ kind: "result", id: message.id, reply });
+      this.#calls--;
+    });
+  }
+
+  /** One that does not answer is at work. */
+  async busy(): Promise<boolean> {
+    if (!this.process.child.connected) return this.process.runs();
+    let busy = true;
+    const answered = new Promise<boolean>((resolve) => {
+      this.#onBusy = resolve;
+    });
+    this.send({ kind: "busy?" });
+    await waitAtMost(
+      1,
+      answered.then((answer) => {
+        busy = answer;
+      }),
+    );
+    return busy || this.#calls > 0;
   }
 
   /** No task has been seen yet, so a failure here is one of set-up. */

@@ -3,9 +3,7 @@ import { lastWords } from "../../base/last-words.ts";
 import { type RunningProcess, startProcess } from "../../base/process.ts";
 import { redact } from "../../base/secrets.ts";
 import { shorten } from "../../base/words.ts";
-import type { AgentTurn } from "../agent.ts";
 import { crashed } from "./exchange.ts";
-import type { AgentRequest } from "./protocol.ts";
 
 const MOST_OUTPUT_MB = 16;
 const KEPT_LOG = 4000;
@@ -27,7 +25,7 @@ export interface Exit {
   readonly account: string;
 }
 
-export interface AgentProcess extends Pick<RunningProcess, "child" | "end"> {
+export interface AgentProcess extends Pick<RunningProcess, "child" | "end" | "runs"> {
   /** Rejects if it cannot start, or floods its output. */
   readonly exited: Promise<Exit>;
 }
@@ -75,14 +73,4 @@ export function logEcho(): Launch["echo"] {
       lines > MOST_ECHOED_LINES ? "The rest of the agent's log is not shown." : `agent: ${shorten(text, 1000)}`,
     );
   };
-}
-
-/** Ours, pointed at the trial, so that a program which reads DATABASE_URL needs no change and cannot miss its sandbox. */
-export function environmentFor({ mcpUrl, databaseUrl }: AgentRequest, own: NodeJS.ProcessEnv = {}): NodeJS.ProcessEnv {
-  const env = { PYTHONIOENCODING: "utf-8", ...process.env, ...own };
-  return { ...env, ENDSTATE_MCP_URL: mcpUrl, ...(databaseUrl && { DATABASE_URL: databaseUrl }) };
-}
-
-export async function withStandIns(env: NodeJS.ProcessEnv, turn: AgentTurn): Promise<NodeJS.ProcessEnv> {
-  return { ...env, ...(await turn.ownStandIns(env))?.variables };
 }

@@ -42,6 +42,8 @@ export interface AgentReply {
   readonly state?: unknown;
   /** What this turn used, as a whole or for each model call. */
   readonly usage?: AgentUsage | readonly AgentUsage[];
+  /** The calls that it made to tools of its own, so that a failure can name its step. */
+  readonly steps?: readonly { readonly tool: string; readonly args?: unknown; readonly result?: unknown }[];
   /** Says that something the agent depends on is down. The trial is tried again, and is never scored as a fail. */
   readonly outage?: string;
 }

@@ -1,0 +1,100 @@
+import { freePort } from "../../base/process.ts";
+import { keepSecretsIn } from "../../base/secrets.ts";
+import type { AppConfig } from "../../task/app-config.ts";
+import type { Task } from "../../task/task.ts";
+import type { Backend, Sandbox } from "../../world/backend.ts";
+import type { StandIns } from "../../world/services.ts";
+import type { AgentTurn } from "../agent.ts";
+import type { World } from "../../world/world.ts";
+import { type Inheritance, type Variables, withPreload } from "../custom/environment.ts";
+import { Monitor } from "./monitor.ts";
+import { AppProcesses } from "./processes.ts";
+
+export interface AppSetup {
+  readonly app: AppConfig;
+  readonly folder: string;
+  readonly inheritance: Inheritance;
+  openSandbox(task: Task, now?: number, on?: Pick<Backend, "open">): Promise<Sandbox>;
+  openStandIns(world: World, options: { env: NodeJS.ProcessEnv; port?: number }): Promise<StandIns>;
+}
+
+/** A ready app, with the database that it was pointed at. */
+export interface AppInstance {
+  readonly origin: string;
+  /** Neither is there for a service that we did not start. */
+  readonly processes?: AppProcesses;
+  readonly monitor?: Monitor;
+  /** Makes its outgoing requests part of the trial. */
+  attach(turn: AgentTurn): void;
+  open(task: Task, now: number): Promise<Sandbox>;
+  /** Makes it fit for another trial, if it can be. */
+  reset(): Promise<boolean>;
+  close(): Promise<void>;
+}
+
+/** The variables that tie an app to its database, with the config's own over them. */
+export function appVariables(
+  { app, inheritance }: Pick<AppSetup, "app" | "inheritance">,
+  world: World,
+  port: number,
+  databaseUrl: string | undefined,
+): Variables {
+  const variables = inheritance.databaseVariables(world, databaseUrl);
+  const given = typeof app.env === "function" ? app.env({ port, databaseUrl: databaseUrl ?? "" }) : app.env;
+  const own = Object.entries(given ?? {}).flatMap(([name, value]) => (value === undefined ? [] : [[name, `${value}`]]));
+  keepSecretsIn(Object.fromEntries(own));
+  return { ...variables, PORT: String(port), ...Object.fromEntries(own) };
+}
+
+/** `inTurn` keeps too many from starting at once, which would make each of them late. */
+export async function startInstance(
+  setup: AppSetup,
+  task: Task,
+  inTurn: <Result>(start: () => Promise<Result>) => Promise<Result>,
+  signal: AbortSignal,
+): Promise<AppInstance> {
+  const { app, folder, inheritance } = setup;
+  const { world } = task;
+  const cleanUps: (() => unknown)[] = [];
+  const close = async () => {
+    for (let next = cleanUps.pop(); next; next = cleanUps.pop()) await Promise.resolve(next()).catch(() => {});
+  };
+  try {
+    const database = await world.backend?.databases?.keep(world);
+    cleanUps.push(() => database?.close());
+    // Any other backend gives an address only with a sandbox.
+    let first = database ? undefined : await setup.openSandbox(task);
+    cleanUps.push(() => first?.close());
+    const databaseUrl = database?.url ?? first?.databaseUrl;
+    const open = async (next: Task, now: number) => {
+      const opened = first;
+      first = undefined;
+      return opened ?? setup.openSandbox(next, now, database);
+    };
+    return await inTurn(async () => {
+      signal.throwIfAborted();
+      const { port, release } = await freePort();
+      const monitor = new Monitor();
+      cleanUps.push(release, () => monitor.close());
+      const variables = appVariables(setup, world, port, databaseUrl);
+      const standIns = await setup.openStandIns(world, { env: inheritance.onceLoaded(variables) });
+      cleanUps.push(() => standIns.close());
+      const inherited = inheritance.environment({ ...variables, ...standIns.variables });
+      const env = { ...withPreload(inherited, Monitor.PRELOAD), ENDSTATE_MONITOR: String(await monitor.listen()) };
+      const processes = new AppProcesses(app, folder, env);
+      cleanUps.push(() => processes.end());
+      return {
+        origin: await processes.ready(port, signal),
+        processes,
+        monitor,
+        attach: (turn) => turn.useStandIns(standIns, port),
+        open,
+        reset: async () => !processes.death && ((await database?.reset()) ?? databaseUrl === undefined),
+        close,
+      };
+    });
+  } catch (error) {
+    await close();
+    throw error;
+  }
+}

@@ -1,0 +1,19 @@
+// Loaded into each of an app's Node processes. It answers the questions of `Monitor`.
+const channels: typeof import("node:diagnostics_channel") = require("node:diagnostics_channel");
+const net: typeof import("node:net") = require("node:net");
+const work: import("../custom/pending-work.cjs").PendingWork = require("../custom/pending-work.cjs");
+
+let serves = false;
+channels.subscribe("http.server.request.start", () => {
+  serves = true;
+});
+
+const socket = net.connect({ port: Number(process.env.ENDSTATE_MONITOR), host: "127.0.0.1", noDelay: true });
+socket.setEncoding("utf8").on("data", (questions: string) => {
+  for (const question of questions) {
+    if (question === "t") work.beginTurn();
+    socket.write(question === "?" && work.isBusy() ? "b" : serves ? "s" : "i");
+  }
+});
+// The app must run as it would without us.
+socket.on("error", () => {}).unref();

@@ -1,0 +1,106 @@
+import { delimiter, join, resolve } from "node:path";
+import { sleep, waitAtMost } from "../../base/deadline.ts";
+import { EndstateError, messageOf } from "../../base/errors.ts";
+import { lastWords } from "../../base/last-words.ts";
+import { type RunningProcess, startProcess } from "../../base/process.ts";
+import { WINDOWS } from "../../base/process-tree.ts";
+import { redact } from "../../base/secrets.ts";
+import type { AppConfig } from "../../task/app-config.ts";
+import { AppLog } from "./log.ts";
+import { accepts, notReady } from "./ready.ts";
+
+const START_SECONDS = 60;
+const POLL_MS = 20;
+
+const START_FIXES: readonly (readonly [RegExp, string])[] = [
+  [/EADDRINUSE|address already in use/i, "Make it listen on the port in PORT, or pass that on: `--port $PORT`."],
+  [
+    /not found$|not recognized as|No module named|Cannot find (module|package)|can't open file/m,
+    "Install or build what is missing, and check that the command runs by itself from the config file's folder.",
+  ],
+];
+const USUAL_FIX =
+  "Check that it runs by itself with PORT and DATABASE_URL. Give it any other variable in `app.env`: it inherits no database's address.";
+
+/** An app's server and workers. */
+export class AppProcesses {
+  readonly log = new AppLog();
+  /** How the first of them to die did so. */
+  death: string | undefined;
+
+  readonly #app: AppConfig;
+  readonly #running: RunningProcess[];
+  readonly #died: Promise<void>;
+
+  constructor(app: AppConfig, folder: string, env: NodeJS.ProcessEnv) {
+    const path = Object.keys(env).find((name) => name.toUpperCase() === "PATH") ?? "PATH";
+    const options = {
+      cwd: folder,
+      env: {
+        PYTHONUNBUFFERED: "1",
+        ...env,
+        [path]: resolve(join(folder, "node_modules/.bin")) + delimiter + env[path],
+      },
+      logsToStdout: true,
+      onLog: this.log.add,
+    };
+    const commands = [app.start ?? "", ...(app.workers ?? [])];
+    this.#app = app;
+    this.#running = commands.map((line) => startProcess(WINDOWS ? ["cmd", "/c", line] : ["sh", "-c", line], options));
+    this.#died = new Promise((resolve) => {
+      for (const [at, { exited }] of this.#running.entries()) {
+        void exited
+          .catch((error: unknown) => ({ how: messageOf(error) }))
+          .then(({ how }) => {
+            this.death ??= `${at === 0 ? "" : "its worker "}\`${redact(commands[at] ?? "")}\` ${how.replace(/^it /, "")}`;
+            resolve();
+          });
+      }
+    });
+  }
+
+  /** Waits until it is ready, and gives its origin. */
+  async ready(port: number, signal: AbortSignal): Promise<string> {
+    const { startSeconds = START_SECONDS, ready } = this.#app;
+    const deadline = performance.now() + startSeconds * 1000;
+    for (let waitMs = POLL_MS; ; waitMs = Math.min(waitMs * 1.1, 250)) {
+      // `localhost` is either of these.
+      let origin: string | undefined;
+      for (const host of ["127.0.0.1", "[::1]"]) {
+        if (!origin && (await accepts(`http://${host}:${port}`))) origin = `http://${host}:${port}`;
+      }
+      const problem = origin ? await notReady(origin, ready) : `nothing listens on PORT (${port})`;
+      if (this.death) {
+        const fix = START_FIXES.find(([sign]) => sign.test(this.log.text))?.[1];
+        throw this.#fault(`stopped before it was ready: ${this.death}`, fix ?? USUAL_FIX);
+      }
+      if (origin && !problem) return origin;
+      if (performance.now() > deadline) {
+        const fix = origin ? "Make `app.ready` a path that answers 2xx." : START_FIXES[0]?.[1];
+        throw this.#fault(
+          `was not ready in ${startSeconds} s: ${problem}`,
+          `${fix} If it is only slow, raise \`app.startSeconds\`.`,
+        );
+      }
+      await sleep(waitMs, signal);
+    }
+  }
+
+  /** A broken connection is noticed before the exit that caused it. */
+  async deathSoon(): Promise<string | undefined> {
+    await waitAtMost(1, this.#died);
+    return this.death;
+  }
+
+  lastWords(): string {
+    return lastWords(this.log.text);
+  }
+
+  async end(): Promise<void> {
+    await Promise.all(this.#running.map((one) => one.end()));
+  }
+
+  #fault(problem: string, hint: string): EndstateError {
+    return new EndstateError("bad_option", `The app ${problem}.${this.log.lastLines()}`, { hint });
+  }
+}

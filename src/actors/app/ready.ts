@@ -1,0 +1,31 @@
+import { once } from "node:events";
+import { connect } from "node:net";
+import { within } from "../../base/deadline.ts";
+import { AppClient } from "./client.ts";
+
+const PROBE_SECONDS = 10;
+
+/** Why the app at `origin` is not ready, as the end of a sentence. Nothing, if it is. */
+export async function notReady(origin: string, path: string | undefined): Promise<string | undefined> {
+  if (path === undefined) return undefined;
+  try {
+    return await within(PROBE_SECONDS, async (signal) => {
+      const response = await new AppClient(origin).fetch(path, { signal });
+      await response.body?.cancel();
+      return response.ok ? undefined : `GET ${path} answers ${response.status}`;
+    });
+  } catch {
+    return `GET ${path} gets no answer`;
+  }
+}
+
+export async function accepts(origin: string): Promise<boolean> {
+  const { hostname, port, protocol } = new URL(origin);
+  const socket = connect(Number(port || (protocol === "https:" ? 443 : 80)), hostname.replace(/^\[|\]$/g, ""));
+  return within(PROBE_SECONDS, () => once(socket, "connect"))
+    .then(
+      () => true,
+      () => false,
+    )
+    .finally(() => socket.destroy());
+}

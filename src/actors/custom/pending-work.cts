@@ -1,0 +1,75 @@
+// Runs in the agent's own Node process, and tells whether it has work left that no database or server can see yet.
+const asyncHooks: typeof import("node:async_hooks") = require("node:async_hooks");
+const channels: typeof import("node:diagnostics_channel") = require("node:diagnostics_channel");
+
+/** Node has no public way to list timers or to read their delays. */
+interface Timer {
+  readonly _idleTimeout: number;
+  readonly _idleStart: number;
+  readonly _repeat: number | null;
+  readonly _destroyed: boolean;
+  hasRef(): boolean;
+}
+
+/** Longer ones are time-outs, and pools closing idle connections. */
+const LONGEST_TIMER_MS = 5000;
+const UNDER_WAY = /^(FSReq|GetAddrInfoReq|ConnectWrap|Immediate)/;
+
+const timers = new Set<Timer>();
+const requests = new Set<unknown>();
+let pruneAt = 1000;
+let earlierDelays = new Set<number>();
+let earlierChildren = 0;
+let owedOneRun: Map<Timer, number> | undefined;
+
+function shortTimers(): Timer[] {
+  for (const timer of timers) if (timer._destroyed) timers.delete(timer);
+  pruneAt = 1000 + 2 * timers.size;
+  return [...timers].filter((timer) => timer.hasRef() && timer._idleTimeout <= LONGEST_TIMER_MS);
+}
+
+const children = () => process.getActiveResourcesInfo().filter((kind) => kind === "ProcessWrap").length;
+
+asyncHooks
+  .createHook({
+    init(_id, type, _trigger, resource) {
+      if (type === "Timeout" && timers.add(resource as Timer).size > pruneAt) shortTimers();
+    },
+  })
+  .enable();
+
+const requestIn = (message: unknown) => (message as { request: NodeJS.EventEmitter }).request;
+channels.subscribe("undici:request:create", (message) => requests.add(requestIn(message)));
+// A body that nobody reads never ends, so the answer's headers must do.
+for (const end of ["undici:request:headers", "undici:request:error"]) {
+  channels.subscribe(end, (message) => requests.delete(requestIn(message)));
+}
+channels.subscribe("http.client.request.start", (message) => {
+  const request = requestIn(message);
+  requests.add(request);
+  request.once("close", () => requests.delete(request));
+});
+channels.subscribe("http.client.response.finish", (message) => requests.delete(requestIn(message)));
+
+function beginTurn(): void {
+  earlierDelays = new Set(shortTimers().map((timer) => timer._idleTimeout));
+  earlierChildren = children();
+  owedOneRun = undefined;
+}
+
+/** A timer that repeats may be polling for jobs, so it is waited for once after each reply. */
+function isBusy(): boolean {
+  const live = shortTimers();
+  const repeats = (timer: Timer) => timer._repeat !== null || earlierDelays.has(timer._idleTimeout);
+  owedOneRun ??= new Map(live.filter(repeats).map((timer) => [timer, timer._idleStart]));
+  return (
+    live.some((timer) => !repeats(timer) || owedOneRun?.get(timer) === timer._idleStart) ||
+    requests.size > 0 ||
+    children() > earlierChildren ||
+    process.getActiveResourcesInfo().some((kind) => UNDER_WAY.test(kind))
+  );
+}
+
+const work = { beginTurn, isBusy };
+export type PendingWork = typeof work;
+module.exports = work;
