@@ -32,7 +32,11 @@ export function appAgent(suite: Pick<Suite, "app" | "paths">, sandboxes: Pick<Ap
     async place(task, upcoming, signal) {
       const instance = await supply.take(task, upcoming, signal);
       const seat = seatOn(instance, app, task, proof);
-      return { seat, open: (now) => instance.open(task, now), release: (quiet) => supply.giveBack(instance, task, quiet && seat.isBetweenTurns()) };
+      return {
+        seat,
+        open: (now) => instance.open(task, now),
+        release: (quiet) => supply.giveBack(instance, task, quiet && seat.isBetweenTurns()),
+      };
     },
     seat() {
       throw new EndstateError("bad_option", "An app cannot take this trial.", { hint: "Use `run --agent app`." });
