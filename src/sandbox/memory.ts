@@ -16,7 +16,11 @@ import { startingState } from "./start.ts";
 const memory: Backend = { name: "memory", open: async (task) => openInMemory(task) };
 
 /** Opens a fresh sandbox for a task, on its world's backend. Its relative times count from `now`. */
-export async function openSandbox(task: Task, now = periodOf(task.world).from, on: Pick<Backend, "open"> = task.world.backend ?? memory): Promise<Sandbox> {
+export async function openSandbox(
+  task: Task,
+  now = periodOf(task.world).from,
+  on: Pick<Backend, "open"> = task.world.backend ?? memory,
+): Promise<Sandbox> {
   const timed = hasRelativeTime(task.given) && { given: withTimesAt(task.given, now) as Rows, original: task };
   return withServices(task.world, await on.open(timed ? { ...task, ...timed } : task));
 }

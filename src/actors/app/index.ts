@@ -21,7 +21,10 @@ export function appOf({ app, paths }: Pick<Suite, "app" | "paths">): { app: AppC
 }
 
 /** The user's own service, as the suite's config describes it. */
-export function appAgent(suite: Pick<Suite, "app" | "paths">, sandboxes: Pick<AppSetup, "openSandbox" | "openStandIns">): AgentSource {
+export function appAgent(
+  suite: Pick<Suite, "app" | "paths">,
+  sandboxes: Pick<AppSetup, "openSandbox" | "openStandIns">,
+): AgentSource {
   const { app, folder } = appOf(suite);
   const supply: AppSupply = new AppPool({ app, folder, inheritance: new Inheritance(folder), ...sandboxes });
   const proof: Proof = { hasAnswered: false };

@@ -32,7 +32,13 @@ export function readAnswer(value: unknown): Answer {
   const isReply =
     text !== undefined || "text" in value || Object.keys(value).every((key) => OTHER_FIELDS.includes(key));
   const state: Json | undefined = value.state === undefined ? undefined : JSON.parse(JSON.stringify(value.state));
-  return { text: text ?? asText(isReply ? value.text : value), done: value.done === true, state, usage, steps: readSteps(value.steps) };
+  return {
+    text: text ?? asText(isReply ? value.text : value),
+    done: value.done === true,
+    state,
+    usage,
+    steps: readSteps(value.steps),
+  };
 }
 
 /** Reads what a program printed or sent: JSON, JSON among log lines, or plain text. */

@@ -66,7 +66,12 @@ export class Inheritance {
   }
 
   /** For a command or a module. `own` is what its command line sets. */
-  async forTrial(world: World, request: AgentRequest, turn: AgentTurn, own: Variables = {}): Promise<NodeJS.ProcessEnv> {
+  async forTrial(
+    world: World,
+    request: AgentRequest,
+    turn: AgentTurn,
+    own: Variables = {},
+  ): Promise<NodeJS.ProcessEnv> {
     const database = this.databaseVariables(world, request.databaseUrl);
     const { DATABASE_URL } = request.databaseUrl ? database : own;
     const variables = { ...database, ...own, ...(DATABASE_URL && { DATABASE_URL }), ENDSTATE_MCP_URL: request.mcpUrl };
