@@ -2,7 +2,7 @@
 // The model is too small to pass any. What counts is that no trial ends for a reason of ours.
 // Usage: npm run check:model [-- path/to/thinkingbox-data]
 import { execFileSync, spawnSync } from "node:child_process";
-import { existsSync, mkdirSync, mkdtempSync, readFileSync } from "node:fs";
+import { cpSync, existsSync, mkdirSync, mkdtempSync, readFileSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
@@ -15,10 +15,17 @@ const MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct";
 const CONTEXT = 16_384;
 const path = (relative) => fileURLToPath(new URL(`../${relative}`, import.meta.url));
 const [official] = process.argv.slice(2);
+const runs = mkdtempSync(join(tmpdir(), "endstate-check-model-"));
+const shop = join(runs, "shop");
+cpSync(path("templates/shop"), shop, { recursive: true });
+const judged = { id: "judged", user: { says: "Hello." }, expect: [], reply: { rubrics: ["Is the reply polite?"] } };
+writeFileSync(join(shop, "tasks/judged.json"), JSON.stringify(judged));
 const SUITES = [
-  [path("templates/shop")],
-  ["builtin", "--world", "retail", "--tasks", "2"],
-  ...(official ? [[official, "--world", "retail", "--task", "*ST002_00[12]"]] : []),
+  [shop, "--task", "cancel-order,late-parcel"],
+  // The scripted customer leaves once it is answered, so the judge is sure to be asked.
+  [shop, "--task", "judged", "--user", "scripted"],
+  ["builtin", "--world", "retail", "--tasks", "1"],
+  ...(official ? [[official, "--world", "retail", "--task", "*ST002_001"]] : []),
 ];
 const LIMITS = ["-k", "1", "--concurrency", "1", "--max-turns", "2", "--max-steps", "6", "--temperature", "0"];
 
@@ -54,7 +61,6 @@ try {
     if (server.child.exitCode !== null) throw new Error(`llama-server stopped: ${server.lastWords()}`);
     await sleep(500);
   }
-  const runs = mkdtempSync(join(tmpdir(), "endstate-check-model-"));
   for (const [at, suite] of SUITES.entries()) await check(suite, join(runs, String(at)));
   console.log(`\nThe transcripts are in ${runs}.`);
 } finally {

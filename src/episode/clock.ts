@@ -4,13 +4,14 @@ import type { CallScope } from "../model/usage.ts";
 const LONGEST_TIMER_MS = 2 ** 31 - 1;
 const TICK_MS = 50;
 
-let ticker: NodeJS.Timeout | undefined;
+let isTicking = false;
 let lastTick = 0;
 let responsiveMs = 0;
 
 /** A time that stands still while this process is stalled or suspended, since no agent can be served then. */
 function responsiveNow(): number {
-  ticker ??= setInterval(responsiveNow, TICK_MS).unref();
+  if (!isTicking) setInterval(responsiveNow, TICK_MS).unref();
+  isTicking = true;
   const now = performance.now();
   responsiveMs += Math.min(Math.max(0, now - lastTick), 2 * TICK_MS);
   lastTick = now;
