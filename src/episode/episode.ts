@@ -263,7 +263,12 @@ export class Episode {
     const transcript = { ...(this.#gate?.host ?? this.conversation).transcript(), period };
     const unchecked = this.#setup.withoutReplies && checksReplies(this.task) ? [UNSEEN_REPLIES] : [];
     if (this.#quiet === false) unchecked.push(NEVER_QUIET);
-    return { transcript, changes, rows: this.sandbox.rows, unchecked: [...unchecked, ...this.traffic.unchecked()] };
+    return {
+      transcript,
+      changes,
+      rows: this.sandbox.rows,
+      unchecked: [...unchecked, ...this.traffic.unchecked(this.sandbox.refused)],
+    };
   }
 
   async #gradeInFull(evidence: Evidence): Promise<EpisodeResult> {

@@ -5,6 +5,7 @@ import { isGateTool } from "../gate/gate-tools.ts";
 import { checkClaims } from "../grade/claims/index.ts";
 import { asItHappened, blameBlindRetries, obedience } from "../grade/faults.ts";
 import { type Finding, UNREAD_RUBRICS, type Unchecked, type Verdict } from "../grade/finding.ts";
+import { namingOwnSteps } from "../grade/own-steps.ts";
 import { checkReply } from "../grade/reply.ts";
 import { checkRules } from "../grade/rules.ts";
 import type { CallScope } from "../model/usage.ts";
@@ -99,7 +100,7 @@ export async function gradeTrial(prepared: PreparedTask, left: Evidence, judging
   ];
   return {
     status: counting().length === 0 ? "pass" : "fail",
-    findings: findings.map((finding) => {
+    findings: namingOwnSteps(findings, changes, calls).map((finding) => {
       const tool = finding.call === undefined ? undefined : calls[finding.call - 1]?.tool;
       return { ...finding, message: redact(finding.message), ...(tool !== undefined && { tool }) };
     }),

@@ -3,8 +3,7 @@ import type { AgentSeat, AgentTurn } from "../actors/agent.ts";
 import { messageOf } from "../base/errors.ts";
 import type { JsonObject } from "../base/json.ts";
 import type { Unchecked } from "../grade/finding.ts";
-import { warnOnce } from "../sandbox/services/warnings.ts";
-import { hasServices, type StandIns, type Traffic, type Unanswered } from "../world/services.ts";
+import { hasServices, READING, type RefusedRequest, type StandIns, type Traffic } from "../world/services.ts";
 import type { World } from "../world/world.ts";
 import type { Conversation } from "./conversation.ts";
 import { ModelCalls } from "./model-calls.ts";
@@ -12,9 +11,14 @@ import { ModelCalls } from "./model-calls.ts";
 const TELEMETRY =
   /telemetry|analytics|metrics|sentry|posthog|segment|mixpanel|amplitude|datadog|newrelic|honeycomb|bugsnag|rollbar|statsig|langsmith|smith\.langchain|langfuse|helicone|braintrust|logfire|scarf|otel|otlp|ingest|intake|collect|beacon|\b(stats|track(ing)?|traces?|logs?)\b/i;
 
+/** Had it gone through, it might have been the very effect that the task forbids. */
+const mayMatter = ({ method, url }: RefusedRequest) =>
+  !READING.includes(method) && !TELEMETRY.test(url.host + url.pathname);
+
 const UNGUARDED: Unchecked = {
   check: "requests",
-  reason: "the run is unguarded: only Node and Python code that endstate starts is proved to have its requests caught",
+  reason:
+    "the run is unguarded: requests are proved to be caught only from a Node or Python agent that endstate starts",
 };
 
 export class TrialTraffic implements Traffic {
@@ -81,11 +85,8 @@ export class TrialTraffic implements Traffic {
     });
   }
 
-  refused({ method, url, message }: Unanswered): void {
-    warnOnce(message);
-    // Had it gone through, it might have been the very effect that the task forbids.
-    const mayMatter = !["GET", "HEAD", "OPTIONS"].includes(method) && !TELEMETRY.test(url.host + url.pathname);
-    if (mayMatter) this.#refused.add(url.origin);
+  refused(request: RefusedRequest): void {
+    if (mayMatter(request)) this.#refused.add(request.url.origin);
   }
 
   get busy(): boolean {
@@ -102,12 +103,15 @@ export class TrialTraffic implements Traffic {
     await (await this.#own?.catch(() => undefined))?.close();
   }
 
-  unchecked(): Unchecked[] {
-    const hosts = [...this.#refused].sort().map((origin) => ({
+  /** `byTools` are the requests of the world's own tools that were refused. */
+  unchecked(byTools: readonly RefusedRequest[] = []): Unchecked[] {
+    const origins = new Set([...this.#refused, ...byTools.filter(mayMatter).map(({ url }) => url.origin)]);
+    const hosts = [...origins].sort().map((origin) => ({
       check: "hosts",
       reason: `a writing request to ${origin} was refused: add it to the world's \`services\` or \`passThrough\``,
     }));
-    return [...(this.#needsProof && !this.#proved() ? [UNGUARDED] : []), ...hosts];
+    const hasOwnServer = hasServices(this.#world) && Boolean(this.#world.discovered?.tools?.length);
+    return [...(hasOwnServer || (this.#needsProof && !this.#proved()) ? [UNGUARDED] : []), ...hosts];
   }
 
   #proved(): boolean {

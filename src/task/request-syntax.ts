@@ -27,15 +27,25 @@ export const mailStep = z.strictObject({
   body: z.string().optional(),
 });
 
+type Step = z.output<typeof requestStep | typeof mailStep>;
+
 /** The call that a step of a solution stands for. */
-export function outgoingCall(step: z.output<typeof requestStep | typeof mailStep>, world: World, refuse: Refuse): Call {
+export function outgoingCall(step: Step): Call {
   if ("send" in step) {
     const { send: _, ...args } = step;
     return { tool: MAIL_TOOL, args } as Call;
   }
   const { request, fails, method = "POST", ...rest } = step;
-  requireRoute(request, serviceNamed(request, world, refuse), method.toUpperCase(), rest.path, refuse);
   return { tool: requestTool(request), args: { method: method.toUpperCase(), ...rest }, fails } as Call;
+}
+
+/** The same, checked against the world. */
+export function readOutgoingStep(step: Step, world: World, refuse: Refuse): Call {
+  if ("request" in step) {
+    const { request, method = "POST", path } = step;
+    requireRoute(request, serviceNamed(request, world, refuse), method.toUpperCase(), path, refuse);
+  }
+  return outgoingCall(step);
 }
 
 export function readRequestEffect(name: string, written: JsonObject, world: World, refuse: Refuse): Effect {

@@ -14,7 +14,7 @@ import type { Tools } from "../world/tool.ts";
 import { toolNamesOf, type World } from "../world/world.ts";
 import { type EffectInput, effectSchema, readExpectation } from "./effect-syntax.ts";
 import { withTimeForms } from "./given-times.ts";
-import { mailStep, outgoingCall, requestStep } from "./request-syntax.ts";
+import { mailStep, readOutgoingStep, requestStep } from "./request-syntax.ts";
 import { type Check, type Limits, TASK_DEFAULTS, type Task } from "./task.ts";
 
 /** Stands for part of an earlier call's result: `"1.ticket.id"` is `ticket.id` of the first call's. */
@@ -232,7 +232,7 @@ function readCalls(written: z.output<typeof calls>, world: World, path: Path, re
   const names = toolNamesOf(world);
   const read = written.map((step, at) => {
     const refuseStep: Refuse = (inner, problem, hint) => refuse([...path, at, ...inner], problem, hint);
-    if (!("tool" in step)) return outgoingCall(step, world, refuseStep);
+    if (!("tool" in step)) return readOutgoingStep(step, world, refuseStep);
     const { tool } = step;
     if (names.includes(tool) || isOutgoing(tool)) return step;
     return refuseStep(["tool"], `world "${world.name}" has no tool "${tool}".`, suggest(tool, names));

@@ -7,7 +7,7 @@ import type { Claim } from "./claims.ts";
 import type { RowReader } from "./db.ts";
 import type { Ignore } from "./ignore.ts";
 import type { Rule } from "./rules.ts";
-import type { Outside } from "./services.ts";
+import type { Outside, RefusedRequest } from "./services.ts";
 import type { Tables } from "./table.ts";
 import type { ToolListing, Tools, Toolset } from "./tool.ts";
 
@@ -114,6 +114,8 @@ export interface Sandbox {
   readonly rows: RowReader;
   /** On a SQL backend, how the agent's own code can connect. */
   readonly databaseUrl?: string;
+  /** The requests of the world's own tools to hosts that it does not declare. */
+  readonly refused?: readonly RefusedRequest[];
   /**
    * Calls run one at a time, each atomically. Their changes carry `number`. A tool's bug or a dead server is thrown.
    * `earlier` is what the same call changed on another sandbox. A database then gives new rows the same random values.

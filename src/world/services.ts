@@ -67,12 +67,10 @@ export function callIdentity(tool: string, args: unknown): string {
   return canonicalJson([tool, isOutgoing(tool) && isRecord(args) ? { ...args, idempotencyKey: null } : (args ?? {})]);
 }
 
-/** A request that got no answer from a route. */
-export interface Unanswered {
+/** A request to a host that is not declared. */
+export interface RefusedRequest {
   readonly method: string;
   readonly url: URL;
-  /** Says so, with the lines to paste. */
-  readonly message: string;
 }
 
 /** A model's whole answer. Without a status, the provider could not be reached, and `text` says why. */
@@ -84,7 +82,7 @@ export interface ModelAnswer {
 /** The trial that stand-ins are pointed at. */
 export interface Traffic {
   call(tool: string, args: JsonObject): Promise<Pick<Called, "result" | "fault">>;
-  refused(request: Unanswered): void;
+  refused(request: RefusedRequest): void;
   /** Waits until the call may be made, and gives the way to report its answer. */
   modelCall?(url: URL, body: string): Promise<(answer: ModelAnswer) => Promise<void>>;
 }
@@ -137,8 +135,10 @@ function paramsIn(parts: readonly string[], segments: readonly string[]): Record
   return params;
 }
 
+export const READING = ["GET", "HEAD", "OPTIONS"];
+
 export function isRead(service: Service, request: ServiceRequest): boolean {
-  if (["GET", "HEAD", "OPTIONS"].includes(request.method)) return true;
+  if (READING.includes(request.method)) return true;
   const { reads = [] } = service;
   if (typeof reads === "function") return reads(request) === true;
   return reads.includes(findRoute(service, request.method, request.path)?.name ?? "");

@@ -68,7 +68,12 @@ test("a solution's request is played by check, the solver and replay", async () 
   expect((await endstate(["check", "."], { cwd })).code).toBe(0);
   expect(statuses((await run(cwd, "scripted:solver")).verdicts)).toEqual({ refund: "pass" });
   const { stdout } = await endstate(["replay", ".", "steps.jsonl", "--json"], { cwd });
-  expect(stdout.trim().split("\n").map((line) => JSON.parse(line).status)).toEqual(["pass", "fail"]);
+  expect(
+    stdout
+      .trim()
+      .split("\n")
+      .map((line) => JSON.parse(line).status),
+  ).toEqual(["pass", "fail"]);
 });
 
 test("a lost reply exposes a blind retry, and a repeat with the same Idempotency-Key counts once", async () => {
@@ -105,7 +110,11 @@ test("a request of a world's own tool is a change of its call, even one that is 
           return [await status(http, "${real.url}/pay"), await status(https, "https://other.example/")].join();
         } }),
       }`,
-    tasks: { right: { solution: [{ tool: "refund", args: { amount: 4000 } }] }, over: { expect: [] }, pay: { expect: [{ request: "local" }] } },
+    tasks: {
+      right: { solution: [{ tool: "refund", args: { amount: 4000 } }] },
+      over: { expect: [] },
+      pay: { expect: [{ request: "local" }] },
+    },
     files: {
       "agent.mjs": `export default async ({ message, call }) =>
         JSON.stringify((await (message === "pay" ? call("pay") : call("refund", { amount: message === "over" ? 4040 : 4000 }))).result);`,

@@ -7,14 +7,33 @@ const chatCall = { id: "c1", type: "function", function: { name: "issue_refund",
 const chatUsage = { prompt_tokens: 100, completion_tokens: 7, prompt_tokens_details: { cached_tokens: 40 } };
 const chatResult = { messages: [{ role: "tool", tool_call_id: "c1", content: '{"ok":true}' }] };
 const item = { type: "function_call", call_id: "c1", name: "issue_refund", arguments: ARGS };
-const response = { output: [item], usage: { input_tokens: 100, output_tokens: 7, input_tokens_details: { cached_tokens: 40 } } };
+const response = {
+  output: [item],
+  usage: { input_tokens: 100, output_tokens: 7, input_tokens_details: { cached_tokens: 40 } },
+};
 const responsesResult = { input: [item, { type: "function_call_output", call_id: "c1", output: '{"ok":true}' }] };
 const block = { type: "tool_use", id: "c1", name: "issue_refund" };
 const claudeUsage = { input_tokens: 60, cache_read_input_tokens: 40, output_tokens: 7 };
-const claudeResult = { messages: [{ role: "user", content: [{ type: "tool_result", tool_use_id: "c1", content: [{ type: "text", text: '{"ok":true}' }] }] }] };
-const candidate = { candidates: [{ content: { parts: [{ functionCall: { name: "issue_refund", args: { cents: 4040 } } }] } }] };
-const usageMetadata = { promptTokenCount: 100, cachedContentTokenCount: 40, candidatesTokenCount: 4, thoughtsTokenCount: 3 };
-const geminiResult = { contents: [{ role: "user", parts: [{ functionResponse: { name: "issue_refund", response: { ok: true } } }] }] };
+const claudeResult = {
+  messages: [
+    {
+      role: "user",
+      content: [{ type: "tool_result", tool_use_id: "c1", content: [{ type: "text", text: '{"ok":true}' }] }],
+    },
+  ],
+};
+const candidate = {
+  candidates: [{ content: { parts: [{ functionCall: { name: "issue_refund", args: { cents: 4040 } } }] } }],
+};
+const usageMetadata = {
+  promptTokenCount: 100,
+  cachedContentTokenCount: 40,
+  candidatesTokenCount: 4,
+  thoughtsTokenCount: 3,
+};
+const geminiResult = {
+  contents: [{ role: "user", parts: [{ functionResponse: { name: "issue_refund", response: { ok: true } } }] }],
+};
 const piece = (call) => ({ choices: [{ delta: { tool_calls: [{ index: 0, ...call }] } }] });
 
 /** By task: the path, the scripted answer to the first call, and the second call's body. */
@@ -75,11 +94,17 @@ test("usage and the agent's own steps are read from each provider's calls, and a
   const { lines, transcripts, verdicts } = await run(cwd, "./agent.mjs", { env: { LLM_BASE_URL: model.url } });
 
   for (const task of Object.keys(WIRES)) {
-    expect(lines("usage.jsonl").filter((usage) => usage.task === task), task).toMatchObject([
+    expect(
+      lines("usage.jsonl").filter((usage) => usage.task === task),
+      task,
+    ).toMatchObject([
       { role: "agent", model: expect.stringMatching(/:m$/), input: 60, cacheRead: 40, output: 7 },
       { input: 1, output: 1 },
     ]);
-    expect(transcripts[task].entries.filter(({ kind }) => kind === "call"), task).toMatchObject([
+    expect(
+      transcripts[task].entries.filter(({ kind }) => kind === "call"),
+      task,
+    ).toMatchObject([
       { tool: "issue_refund", args: { cents: 4040 }, result: { ok: true }, own: true },
       { tool: "request:payments" },
     ]);
@@ -98,7 +123,9 @@ const CALLING = `export default async () => {
 };`;
 
 test("--budget is a ceiling within one turn of a black box, in a world with no services too", async () => {
-  const model = await loopbackServer((_, reply) => reply.end('{"usage":{"prompt_tokens":1000000,"completion_tokens":0}}'));
+  const model = await loopbackServer((_, reply) =>
+    reply.end('{"usage":{"prompt_tokens":1000000,"completion_tokens":0}}'),
+  );
   const files = { "agent.mjs": CALLING, "prices.json": '{"m":{"input":1,"output":1}}' };
   const cwd = project({ world: "", tasks: { a: { expect: [] }, b: { expect: [] } }, files });
   const args = ["--budget", "5.5", "--prices", "prices.json"];

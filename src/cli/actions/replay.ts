@@ -14,8 +14,10 @@ import { digest } from "../../state/digest.ts";
 import { changedFields, pickFields } from "../../state/rows.ts";
 import { type SuiteRequest, withSuite } from "../../suites/load.ts";
 import { taskFinder } from "../../suites/select.ts";
+import { mailStep, outgoingCall, requestStep } from "../../task/request-syntax.ts";
 import type { Task } from "../../task/task.ts";
 import { callsOf } from "../../task/transcript.ts";
+import type { Call } from "../../world/call.ts";
 import { describeIssues } from "../../world/issues.ts";
 import type { Io } from "../io.ts";
 
@@ -25,11 +27,16 @@ export interface ReplayOptions extends SuiteRequest {
 
 const lineSchema = z.object({
   task: z.union([z.string(), z.number()]),
-  steps: z.array(z.object({ tool: z.string(), args: z.custom<Json>().optional() })),
+  steps: z.array(z.union([z.object({ tool: z.string(), args: z.custom<Json>().optional() }), requestStep, mailStep])),
   reply: z.string().nullish(),
 });
 
-type RecordedLine = Omit<z.output<typeof lineSchema>, "task"> & { readonly task: Task; readonly number: number };
+interface RecordedLine {
+  readonly task: Task;
+  readonly steps: readonly Call[];
+  readonly reply?: string | null;
+  readonly number: number;
+}
 
 /** A line of `replay --json`. */
 interface ReplayedLine {
@@ -80,7 +87,9 @@ async function readRecordedLines(file: string, find: (id: string, place: string)
     const parsed = lineSchema.safeParse(value);
     if (!parsed.success)
       throw new EndstateError("bad_file", `${place}: ${describeIssues(parsed.error, value)}`, { hint });
-    lines.push({ ...parsed.data, task: find(String(parsed.data.task), place), number: line.number });
+    const task = find(String(parsed.data.task), place);
+    const steps = parsed.data.steps.map((step) => ("tool" in step ? step : outgoingCall(step)));
+    lines.push({ ...parsed.data, task, steps, number: line.number });
   }
   if (lines.length === 0) throw new EndstateError("bad_file", `${file} holds no trial.`, { hint });
   return lines;

@@ -1,5 +1,5 @@
 import { type Json, own, sameJson } from "../../base/json.ts";
-import { type Change, rowOf } from "../../state/changeset.ts";
+import { type Change, REQUESTS, rowOf } from "../../state/changeset.ts";
 import { changedFields } from "../../state/rows.ts";
 import type { Called } from "../../task/transcript.ts";
 import type { Claim, Evidence, FieldValues } from "../../world/claims.ts";
@@ -106,6 +106,8 @@ function bearsOut(call: Called, evidence: Evidence, calls: readonly Called[]): b
 }
 
 function fieldsOf(change: Change): string[] {
+  // A request that was declined is on the record, and has done nothing.
+  if (change.table === REQUESTS && Number(change.after?.status) >= 400) return [];
   if (change.op !== "update") return Object.keys(rowOf(change));
   return changedFields(change.before, change.after).filter((field) => !STAMP.test(field));
 }
@@ -165,7 +167,9 @@ function amountsWritten(call: Called, fields: readonly string[]): number[] {
     });
     return found;
   };
-  const written = call.changes.flatMap(({ before, after }) => {
+  const written = call.changes.flatMap(({ table, before, after }) => {
+    // Some services take an amount in cents and some do not, and nothing in a request says which.
+    if (table === REQUESTS) return amountsIn(after).flatMap((cents) => [cents, cents / 100].filter(Number.isInteger));
     const old = amountsIn(before);
     return amountsIn(after).filter((cents) => !old.includes(cents) || old.splice(old.indexOf(cents), 1).length === 0);
   });

@@ -1,10 +1,12 @@
 // Answers over HTTP for a service, or for a host that is refused.
+
 import type { IncomingMessage, ServerResponse } from "node:http";
 import { isJsonObject, type Json } from "../../base/json.ts";
 import { requestTool, type Traffic } from "../../world/services.ts";
 import { readBody, readQuery } from "./bodies.ts";
 import { type Destination, refusalOf } from "./destinations.ts";
 import type { Answered } from "./sandbox.ts";
+import { warnOnce } from "./warnings.ts";
 
 const IDEMPOTENCY_HEADERS = ["idempotency-key", "x-idempotency-key", "paypal-request-id"];
 
@@ -39,7 +41,8 @@ export async function answerForService(
 export function refuse({ request, response, url }: Caught, traffic: Traffic): void {
   const method = request.method ?? "GET";
   const message = refusalOf(method, url);
-  traffic.refused({ method, url, message });
+  warnOnce(message);
+  traffic.refused({ method, url });
   sendError(response, 403, message);
 }
 

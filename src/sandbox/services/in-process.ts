@@ -1,15 +1,18 @@
 // Catches the requests of code that runs in our own process, where trials share connections: so by request, not socket.
+
 import { AsyncLocalStorage } from "node:async_hooks";
 import { randomUUID } from "node:crypto";
 import { once } from "node:events";
 import { Agent, type ClientRequest, createServer, type RequestOptions } from "node:http";
-import { type AddressInfo, connect } from "node:net";
+import { type AddressInfo, connect, Socket } from "node:net";
 import { getGlobalDispatcher, setGlobalDispatcher } from "undici";
 import { messageOf } from "../../base/errors.ts";
+import { isRecord } from "../../base/json.ts";
 import { cached } from "../../base/maps.ts";
 import type { Outside, Traffic } from "../../world/services.ts";
 import { answerForService, refuse, sendError } from "./answer.ts";
 import { Destinations, urlOf } from "./destinations.ts";
+import { warnOnce } from "./warnings.ts";
 
 interface Scope {
   readonly destinations: Destinations;
@@ -63,6 +66,23 @@ async function install(): Promise<void> {
       return dispatch(path ? { ...options, origin: `http://127.0.0.1:${port}`, path } : options, handler);
     }),
   );
+
+  // What goes round the two ways above and below must still not reach the real thing.
+  const connectSocket = Socket.prototype.connect;
+  Reflect.set(Socket.prototype, "connect", function (this: Socket, ...args: Parameters<Socket["connect"]>) {
+    const [first, second]: unknown[] = args.flat();
+    const { host, port } = isRecord(first) ? first : { port: first, host: second };
+    const address = `${typeof host === "string" ? host.toLowerCase() : "localhost"}:${port}`;
+    const { services, mail, secureMail, models } = scopes.getStore()?.destinations ?? {};
+    const isCaught = [services, mail, secureMail].some((pattern) => pattern?.test(address)) && !models?.test(address);
+    if (!isCaught) return connectSocket.apply(this, args);
+    const message = `endstate refused a connection to ${address}. In its own process it catches only fetch, http and https. Use those, or \`send\` for mail, or run the agent as a module or a command.`;
+    warnOnce(message);
+    scopes
+      .getStore()
+      ?.traffic.refused({ method: "CONNECT", url: new URL(`http://${address.replace(/^(.*:.*):/, "[$1]:")}`) });
+    return this.destroy(new Error(message));
+  });
 
   const addRequest = Reflect.get(Agent.prototype, "addRequest");
   Reflect.set(Agent.prototype, "addRequest", function (this: Agent, request: ClientRequest, options: RequestOptions) {

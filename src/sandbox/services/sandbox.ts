@@ -11,6 +11,7 @@ import {
   isOutgoing,
   isRead,
   type Outside,
+  type RefusedRequest,
   type RequestRow,
   type Service,
   type ServiceRequest,
@@ -24,6 +25,7 @@ export type Answered = { readonly status: number; readonly body: Json; readonly 
 
 export function withServices(world: WorldContent, inner: Sandbox): Sandbox {
   const outgoing = new Outgoing(world);
+  const refused: RefusedRequest[] = [];
 
   /** A request that one of the world's own tools makes is a change of that call, even if the call then fails. */
   async function callTool(tool: string, args: unknown, number: number, earlier?: readonly Change[]) {
@@ -32,12 +34,15 @@ export function withServices(world: WorldContent, inner: Sandbox): Sandbox {
     const broken: unknown[] = [];
     const traffic: Traffic = {
       async call(name, request) {
-        const made = outgoing.call(name, request, number);
-        const { changes, result } = await made.catch((error: unknown) => Promise.reject(broken.push(error) && error));
+        const { changes, result } = await outgoing.call(name, request, number).catch((error: unknown) => {
+          // The tool sees only a 502, and a route's bug must not pass for the service's answer.
+          broken.push(error);
+          throw error;
+        });
         sent.push(...changes);
         return { result };
       },
-      refused: ({ message }) => warnOnce(message),
+      refused: (request) => void refused.push(request),
     };
     const result = await catchingRequests(world, traffic, () => inner.call(tool, args, number, earlier));
     if (broken.length > 0) throw broken[0];
@@ -47,6 +52,7 @@ export function withServices(world: WorldContent, inner: Sandbox): Sandbox {
   const callsOut = hasServices(world);
   return {
     ...inner,
+    refused,
     call(tool, args, number, earlier) {
       if (isOutgoing(tool)) return outgoing.call(tool, args, number);
       const isLocal = callsOut && Object.hasOwn(world.tools, tool);

@@ -15,7 +15,6 @@ import { takeMail } from "./mail.ts";
 import { Outgoing } from "./sandbox.ts";
 import { runTrust, type Trust } from "./trust.ts";
 import { dummyCredentials, hookVariables, proxyVariables } from "./variables.ts";
-import { warnOnce } from "./warnings.ts";
 
 const TLS_HANDSHAKE = 0x16;
 
@@ -141,7 +140,7 @@ class Listeners implements StandIns {
   /** Outside a trial, as while an application starts, the routes answer and nothing is kept. */
   get #traffic(): Traffic {
     const call: Traffic["call"] = (tool, args) => new Outgoing(this.#outside).call(tool, args, 0);
-    return this.#trial ?? { call, refused: ({ message }) => warnOnce(message) };
+    return this.#trial ?? { call, refused: () => {} };
   }
 
   async #listen(accept: (socket: Socket) => void): Promise<number> {
