@@ -11,6 +11,7 @@ const EXPORTED = {
     rulesFor setUpWorld SuiteConfig Table table Tables TaskDefinition TaskInput Tool tool ToolContext
     ToolOptions Tools Wording World WorldSetup z`,
   "./postgres": "postgres PostgresOptions",
+  "./mysql": "mysql MysqlOptions",
   "./sqlite": "sqlite SqliteOptions",
   "./mcp": "mcp McpOptions McpServer McpTrial",
   "./gate": `Draft DraftOptions DraftTools existingServer ExistingServer ExistingServerOptions existingTool

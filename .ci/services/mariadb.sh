@@ -11,7 +11,7 @@ mariadb_port=$(node -e 'const s = net.createServer().listen(0, "127.0.0.1", () =
 mariadb_password=$(node -p 'require("node:crypto").randomBytes(12).toString("hex")')
 mariadb_options=(--no-defaults --datadir="$mariadb_home/data" --user="$(id -un)" --innodb-log-file-size=32M)
 mkdir "$mariadb_home"
-echo "create user admin identified by '$mariadb_password'; grant all on *.* to admin with grant option;" >"$mariadb_home/init.sql"
+echo "grant all on *.* to admin identified by '$mariadb_password' with grant option;" >"$mariadb_home/init.sql"
 
 mariadb-install-db "${mariadb_options[@]}" --skip-test-db >/dev/null
 mariadbd "${mariadb_options[@]}" --bind-address=127.0.0.1 --port="$mariadb_port" --socket="$mariadb_home/socket" \

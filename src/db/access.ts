@@ -5,7 +5,7 @@ import type { Row } from "../state/rows.ts";
 import { InvalidRow, type RowAccess } from "../world/db.ts";
 import { Refusal } from "../world/refusal.ts";
 import { type Column, columnOf, type Schema, type SqlTable } from "./catalog.ts";
-import { type Bind, type Connection, quote, ROW, recoverably, run, SqlError } from "./connection.ts";
+import { type Bind, type Connection, ROW, recoverably, run, SqlError } from "./connection.ts";
 import { parseExactly } from "./values.ts";
 
 export interface SqlAccess extends RowAccess {
@@ -35,6 +35,7 @@ export function withoutRowValues({ cause, fault, message }: SqlError): string {
 /** Rows over a connection, in whatever transaction it is in. A refused statement leaves that transaction usable. */
 export function sqlAccess(connection: Connection, schema: Schema, options: AccessOptions = {}): SqlAccess {
   const { dialect } = connection;
+  const { quote, insertRow } = dialect;
   const inOrder = oneAtATime();
   const serials = new Map<string, number>();
   const attempt = (work: () => Promise<Row[]>) => inOrder(() => recoverably(connection, work));
@@ -64,12 +65,17 @@ export function sqlAccess(connection: Connection, schema: Schema, options: Acces
       throw error;
     });
 
-  const write = async (table: SqlTable, statement: (bind: Bind) => string) => {
-    const [stored] = await attempt(() =>
-      run(connection, (bind) => `${statement(bind)} returning ${dialect.selection(table)}`),
-    ).catch((error: unknown) => Promise.reject(refusalOr(error)));
+  const rowAfter = async (table: SqlTable, work: () => Promise<Row[]>) => {
+    const [stored] = await attempt(work).catch((error: unknown) => Promise.reject(refusalOr(error)));
     return stored && dialect.decode(table, stored);
   };
+
+  // Only `returning` needs the alias.
+  const alias = insertRow ? "" : `as ${ROW}`;
+  const write = (table: SqlTable, statement: (bind: Bind) => string) =>
+    rowAfter(table, () =>
+      run(connection, (bind) => `${statement(bind)} ${alias && `returning ${dialect.selection(table)}`}`),
+    );
 
   const find = async (name: string, where?: Row) => {
     const table = tableOf(name);
@@ -98,6 +104,7 @@ export function sqlAccess(connection: Connection, schema: Schema, options: Acces
     async insert(name, row) {
       const table = tableOf(name);
       const fields = writable(table, row);
+      if (insertRow) return (await rowAfter(table, () => insertRow(connection, table, fields))) ?? row;
       const names = fields.map(([column]) => quote(column.name)).join(", ");
       const overriding = options.overrideIdentity ? dialect.overrideIdentity : "";
       const stored = await write(table, (bind) => {
@@ -113,7 +120,7 @@ export function sqlAccess(connection: Connection, schema: Schema, options: Acces
       if (fields.length === 0) return whole;
       const stored = await write(table, (bind) => {
         const set = fields.map(([column, value]) => `${quote(column.name)} = ${dialect.encode(column, value, bind)}`);
-        return `update ${table.only} as ${ROW} set ${set.join(", ")} ${byKey(table, key, bind)}`;
+        return `update ${table.only} ${alias} set ${set.join(", ")} ${byKey(table, key, bind)}`;
       });
       const left = stored ?? (await get(name, key));
       if (!left) throw new Refusal(`${name} has no row with the key ${key}.`);
@@ -121,7 +128,7 @@ export function sqlAccess(connection: Connection, schema: Schema, options: Acces
     },
     async delete(name, key) {
       const table = tableOf(name);
-      await write(table, (bind) => `delete from ${table.only} as ${ROW} ${byKey(table, key, bind)}`);
+      await write(table, (bind) => `delete from ${table.only} ${alias} ${byKey(table, key, bind)}`);
     },
     async nextSerial(name) {
       const counted = serials.has(name) ? 0 : await count(name);

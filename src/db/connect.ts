@@ -1,4 +1,5 @@
 import type { Connection } from "./connection.ts";
+import { isMysqlUrl } from "./mysql/address.ts";
 import { isPostgresUrl } from "./postgres/address.ts";
 import { connectPostgres } from "./postgres/connect.ts";
 import { connectSqlite, type OpenMode } from "./sqlite/connect.ts";
@@ -12,7 +13,15 @@ export interface ConnectOptions {
   readonly mode?: OpenMode;
 }
 
-const SERVERS = [{ accepts: isPostgresUrl, connect: connectPostgres }];
+interface ServerKind {
+  accepts(address: string): boolean;
+  connect(url: string, name: string | undefined, options: Pick<ConnectOptions, "shared">): Promise<Connection>;
+}
+
+const SERVERS: readonly ServerKind[] = [
+  { accepts: isPostgresUrl, connect: connectPostgres },
+  { accepts: isMysqlUrl, connect: async (url) => (await import("./mysql/connect.ts")).connectMysql(url) },
+];
 
 export const isServerUrl = (address: string) => SERVERS.some(({ accepts }) => accepts(address));
 

@@ -8,7 +8,7 @@ import type { Lexicon } from "./statements.ts";
 /** One session with a database. A lost connection is thrown as an Outage, and a rejected statement as a SqlError. */
 export interface Connection {
   readonly dialect: Dialect;
-  /** Runs one statement. Parameters are `$1`, `$2` on Postgres and `?` on SQLite; `dialect.parameter` writes either. */
+  /** Runs one statement. Parameters are `$1`, `$2` on Postgres and `?` elsewhere; `dialect.parameter` writes either. */
   query(sql: string, parameters?: readonly Json[]): Promise<Row[]>;
   /** Runs any number of statements, without parameters or results. */
   exec(script: string): Promise<void>;
@@ -44,6 +44,9 @@ export interface Dialect {
   readonly live: LiveDialect;
   /** The placeholder at this position, from 1. */
   parameter(position: number): string;
+  quote(identifier: string): string;
+  /** For a database without `returning`: inserts a row, and gives its `selection`. */
+  insertRow?(connection: Connection, table: SqlTable, fields: readonly [Column, Json][]): Promise<Row[]>;
   /** The user's tables and views, sorted by name. */
   readSchema(connection: Connection): Promise<SqlTable[]>;
   /** The user's tables, views, indexes and the like, as rows of `$schema`. */

@@ -49,14 +49,15 @@ function scalarFor(column: Column, written: Exclude<Json, null>): Literal {
   }
   if (kind === "boolean") {
     const flag = /^(true|1)$/.test(String(written));
-    return flag || /^(false|0)$/.test(String(written)) ? { value: flag } : { needs: "the column holds true or false" };
+    if (flag || /^(false|0)$/.test(String(written))) return { value: flag };
+    return spell?.(String(written)) ?? { needs: "the column holds true or false" };
   }
   if (kind === "instant") {
     const text = String(written);
     const fits = column.unchecked ? /\d/.test(text) : INSTANT.test(text) || /^-?infinity$| BC$|^\d{5}-/.test(text);
     return fits ? { value: written } : { needs: "the column holds times, such as 2026-03-02T09:00:00Z" };
   }
-  if (kind === "bytes")
+  if (kind === "bytes" && !spell)
     return { value: typeof written === "string" && /^\\x/.test(written) ? written.toLowerCase() : written };
   if (kind !== "text") return spell ? spell(String(written)) : numberFor(column, written);
   if (typeof written !== "string") return TEXT;

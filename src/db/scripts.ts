@@ -36,10 +36,10 @@ export function kindOfSource(path: string): "folder" | "sqlite" | "postgres arch
 }
 
 /** A file, or a folder's `.sql` files in the order of their numbers, without what undoes a migration. */
-export function readScripts(path: string): Script[] {
+export function readScripts(path: string, read = readText): Script[] {
   const files = kindOfSource(path) === "folder" ? migrationsIn(path) : [path];
   return files.map((name) => {
-    const text = readText(name);
+    const text = read(name);
     return { name, text: text.slice(0, UNDO_PART.exec(text)?.index) };
   });
 }

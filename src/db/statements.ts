@@ -7,6 +7,8 @@ export interface Lexicon {
   opensBody(words: readonly string[]): boolean;
   /** Whether lines of data follow the statement. */
   takesData?(words: readonly string[]): boolean;
+  /** For a shell that splits scripts in a way of its own. */
+  split?(script: string): Statement[];
 }
 
 export interface Statement {
@@ -25,6 +27,7 @@ export function tokensOf(sql: string, { tokens }: Lexicon): string[] {
 
 /** Splits a script as the database's own shell would. A line of psql's, such as `\connect`, is a statement too. */
 export function splitStatements(script: string, lexicon: Lexicon): Statement[] {
+  if (lexicon.split) return lexicon.split(script);
   const tokens = new RegExp(lexicon.tokens);
   const statements: Statement[] = [];
   const skipPast = (text: string) => {

@@ -5,13 +5,15 @@ import { json } from "node:stream/consumers";
 import fc from "fast-check";
 import { describe, expect, onTestFinished } from "vitest";
 import { endstate, scratch } from "../support/cli.ts";
+import { describeWithMysql } from "../support/mysql.ts";
 import { describeWithPostgres } from "../support/postgres.ts";
 import { jsonLines } from "../support/project.ts";
 
-/** Declares the same tests for memory, SQLite and Postgres. */
+/** Declares the same tests for memory, SQLite, Postgres and MySQL. */
 export function onEachBackend(tests) {
   for (const backend of ["memory", "sqlite"]) describe(backend, () => tests(backend));
   describeWithPostgres("postgres", () => tests("postgres"));
+  describeWithMysql("mysql", () => tests("mysql"));
 }
 
 const LOANS = [1, 2, 3];
@@ -26,6 +28,7 @@ const STORAGE = {
     },
     seed: { loans: ${JSON.stringify(LOANS.map((id) => ({ id, status: "open" })))} }`,
   sqlite: `backend: sqlite({ from: "schema.sql" })`,
+  mysql: `backend: mysql({ url: process.env.ENDSTATE_TEST_MYSQL, from: "schema.sql" })`,
   postgres: `backend: postgres({ url: process.env.ENDSTATE_TEST_POSTGRES, from: "schema.sql" })`,
 };
 

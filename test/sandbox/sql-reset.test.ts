@@ -4,9 +4,10 @@ import { describe, expect, onTestFinished, test } from "vitest";
 import { seededRandom } from "../../src/base/random.ts";
 import { defineWorld } from "../../src/index.ts";
 import { openSandbox } from "../../src/sandbox/memory.ts";
+import { describeWithMysql } from "../support/mysql.ts";
 import { describeWithPostgres, postgresUrl, queryPostgres, scratchPostgres } from "../support/postgres.ts";
 import { tasksOn } from "./contract.ts";
-import { brief, newRole, onPostgres, onSqlite } from "./sql-support.ts";
+import { brief, newRole, onMysql, onPostgres, onSqlite } from "./sql-support.ts";
 
 const POSTGRES = `
 create table customers (id int generated always as identity primary key, email text unique not null, tags int[],
@@ -45,6 +46,28 @@ insert into events values (1, 'a', 'x'), (2, 'b', 'y');
 insert into audit values ('twin', null), ('twin', null);
 insert into notes values ('first note');`;
 
+const MYSQL = `
+set sql_mode = 'NO_AUTO_VALUE_ON_ZERO';
+create table customers (id int auto_increment primary key, email varchar(20) unique not null, extra json,
+  shout varchar(20) generated always as (upper(email)) stored, touched int default 0,
+  seen timestamp(6) default current_timestamp(6) on update current_timestamp(6), born date);
+create table orders (id int auto_increment primary key, customer int, total float, parent int,
+  foreign key (customer) references customers (id) on delete cascade on update cascade,
+  foreign key (parent) references orders (id) on delete set null);
+create table items (order_id int, line binary(2), primary key (order_id, line),
+  foreign key (order_id) references orders (id) on delete cascade on update cascade);
+create table audit (what text, at datetime(6));
+create table events (id int, kind varchar(1), note text, primary key (id, kind)) engine = MyISAM;
+create trigger touching before update on customers for each row set new.touched = old.touched + 1;
+create trigger noted after insert on customers for each row insert into audit values ('insert', now(6));
+create trigger gone after delete on customers for each row insert into audit values ('delete', now(6));
+insert into customers (id, email, born) values ${[0, 1, 2, 3, 4, 5, 6].map((n) => `(${n}, 'c${n}', '0000-00-00')`)};
+insert into orders (customer, total) select id, id / 7 from customers;
+update orders set parent = id - 1 where id > 1;
+insert into items select id, x'ff00' from orders;
+insert into events values (1, 'a', 'x'), (2, 'b', 'y');
+insert into audit values ('twin', null), ('twin', null);`;
+
 const WRITES = [
   (n) => `insert into customers (email) values ('c${n}')`,
   (n) => `insert into orders (customer, total) values (${n}, 1.5)`,
@@ -61,6 +84,23 @@ const WRITES = [
 ];
 
 const engines = {
+  mysql: {
+    ...onMysql,
+    sql: MYSQL,
+    writes: [
+      ...WRITES,
+      (n) => `update customers set email = upper(email) where id = ${n}`,
+      (n) => `update customers set id = id + 50 where id = ${n}`,
+      (n) => `replace into orders (id) values (${n})`,
+      () => "truncate items",
+      () => "truncate audit",
+      () => "begin; delete from events; rollback",
+    ],
+    state: [
+      ...["customers", "orders", "items", "audit", "events"].map((table) => `select * from ${table} order by 1, 2`),
+      "select auto_increment from information_schema.tables where table_schema = database() order by table_name",
+    ],
+  },
   postgres: {
     ...onPostgres,
     sql: POSTGRES,
@@ -150,7 +190,7 @@ async function survivesRandomTrials(engine, options) {
 
 function keptContract(engine) {
   const ADD = "insert into orders (total) values (1)";
-  const sql = engine.sql.includes("serial")
+  const sql = /serial|auto_increment/.test(engine.sql)
     ? "create table orders (id serial primary key, total int)"
     : "create table orders (id integer primary key, total int)";
 
@@ -224,6 +264,8 @@ function keptContract(engine) {
 }
 
 describe("a SQLite file that outlasts its trials", () => keptContract(engines.sqlite));
+
+describeWithMysql("a MySQL database that outlasts its trials", () => keptContract(engines.mysql));
 
 describeWithPostgres("a Postgres database that outlasts its trials", () => {
   const engine = engines.postgres;

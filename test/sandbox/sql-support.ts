@@ -1,12 +1,15 @@
 import { randomBytes } from "node:crypto";
 import { join } from "node:path";
 import { onTestFinished } from "vitest";
+import { connectMysql } from "../../src/db/mysql/connect.ts";
 import { connectPostgres } from "../../src/db/postgres/connect.ts";
 import { connectSqlite } from "../../src/db/sqlite/connect.ts";
+import { mysql } from "../../src/sandbox/mysql/index.ts";
 import { postgres } from "../../src/sandbox/postgres/index.ts";
 import { sqlite } from "../../src/sandbox/sqlite/index.ts";
 import { defineWorld } from "../../src/task/authoring.ts";
 import { scratch } from "../support/cli.ts";
+import { mysqlUrl } from "../support/mysql.ts";
 import { postgresUrl, queryPostgres } from "../support/postgres.ts";
 import { sandboxFor, tasksOn } from "./contract.ts";
 
@@ -29,6 +32,7 @@ function database(create, connect) {
   return { backend, outsider, open, startOn, start: (sql, setup = {}) => startOn(backend(sql, setup.options), setup) };
 }
 
+export const onMysql = database((options) => mysql({ url: mysqlUrl, ...options }), connectMysql);
 export const onSqlite = database(sqlite, connectSqlite);
 export const onPostgres = database((options) => postgres({ url: postgresUrl, ...options }), connectPostgres);
 

@@ -14,7 +14,7 @@ export function readText(file: string): string {
   }
 }
 
-function readBytes(file: string): Buffer {
+export function readBytes(file: string): Buffer {
   try {
     const { size } = statSync(file);
     if (size <= MAX_FILE_BYTES) return readFileSync(file);

@@ -19,6 +19,7 @@ export const postgresDialect: Dialect = {
   clocks: ["clock_timestamp()", "clock_timestamp()::timestamp"],
   live: livePostgres,
   parameter: (position) => `$${position}`,
+  quote,
   readSchema: readPostgresSchema,
   readObjects,
   selection: () => `to_json(${ROW}.*)::text as stored`,

@@ -30,6 +30,7 @@ export const sqliteDialect: Dialect = {
   clocks: [],
   live: liveSqlite,
   parameter: (position) => `?${position}`,
+  quote,
   readSchema: (connection) => readSqliteSchema(connection),
   readObjects: (connection) => readObjects(connection),
   selection: ({ columns }) => columns.map(({ name }, at) => `${inHex(quote(name))} as endstate_${at}`).join(", "),

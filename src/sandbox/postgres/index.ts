@@ -1,8 +1,7 @@
-import { EndstateError } from "../../base/errors.ts";
 import { checkOptions } from "../../base/options.ts";
 import { parseAddress } from "../../db/postgres/address.ts";
 import type { Backend } from "../../world/backend.ts";
-import { SQL_OPTIONS, type SqlOptions, sourcesIn, sqlBackend } from "../sql/backend.ts";
+import { agentConnectionsIn, SQL_OPTIONS, type SqlOptions, sourcesIn, sqlBackend } from "../sql/backend.ts";
 import { postgresHost } from "./host.ts";
 
 /** What `postgres` takes: the server, and where the schema and rows come from. */
@@ -21,12 +20,7 @@ export function postgres(options: PostgresOptions): Backend {
   return sqlBackend("postgres", options, async () => {
     const url = parseAddress(options?.url);
     const sources = sourcesIn("postgres", options);
-    const { agentConnections = 3 } = options;
-    if (!Number.isInteger(agentConnections) || agentConnections < 0) {
-      throw new EndstateError("bad_option", `postgres() cannot have ${agentConnections} agentConnections.`, {
-        hint: "Give a whole number: the size of your agent's connection pool, or 0 if it only calls tools.",
-      });
-    }
+    const agentConnections = agentConnectionsIn("postgres", options);
     return postgresHost({ ...options, url, sources, agentConnections });
   });
 }

@@ -127,6 +127,13 @@ export function sourcesIn(name: string, options: SqlOptions): string[] {
   return named.map(plainAddress);
 }
 
+export function agentConnectionsIn(name: string, { agentConnections = 3 }: { agentConnections?: number }): number {
+  if (Number.isInteger(agentConnections) && agentConnections >= 0) return agentConnections;
+  throw new EndstateError("bad_option", `${name}() cannot have ${agentConnections} agentConnections.`, {
+    hint: "Give a whole number: the size of your agent's connection pool, or 0 if it only calls tools.",
+  });
+}
+
 export async function runMigrate({ migrate }: SqlOptions, databaseUrl: string): Promise<void> {
   try {
     await migrate?.(databaseUrl);

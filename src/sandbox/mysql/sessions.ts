@@ -1,0 +1,40 @@
+import type { Connection } from "../../db/connection.ts";
+
+export interface Sessions {
+  readonly open: number;
+  /** The ids of those that are in a statement, and of those that are in a transaction. */
+  readonly running: readonly number[];
+  readonly inTransaction: readonly number[];
+  /** How many of each there have been. */
+  readonly connections: number;
+  readonly statements: number;
+}
+
+// The first comment is MariaDB's alone, and the second MySQL's.
+const totals = (user: string) => `select
+  /*M!100700 total_connections as connections, select_commands + update_commands + other_commands as statements
+    from information_schema.user_statistics */
+  /*!80000 total_connections as connections, (select sum(count_star) from
+    performance_schema.events_statements_summary_by_user_by_event_name e where e.user = u.user) as statements
+    from performance_schema.users u */
+  where user = '${user}'`;
+
+/** What one user's connections are doing. */
+export async function readSessions(connection: Connection, user: string): Promise<Sessions> {
+  const sessions = await connection.query(
+    `select id as id, command as command from information_schema.processlist where user = '${user}'`,
+  );
+  // The table innodb_trx would be simpler, but it stops being refreshed while it is polled.
+  const [{ Status = "" } = {}] = sessions.length > 0 ? await connection.query("show engine innodb status") : [];
+  const active = String(Status)
+    .split("\n---TRANSACTION ")
+    .flatMap((part) => /^\S+ ACTIVE.*? thread id (\d+)/s.exec(part)?.[1] ?? []);
+  const [{ connections = 0, statements = 0 } = {}] = await connection.query(totals(user));
+  return {
+    open: sessions.length,
+    running: sessions.flatMap(({ id, command }) => (command === "Sleep" ? [] : Number(id))),
+    inTransaction: sessions.flatMap(({ id }) => (active.includes(String(id)) ? Number(id) : [])),
+    connections: Number(connections),
+    statements: Number(statements),
+  };
+}
