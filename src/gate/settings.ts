@@ -3,7 +3,7 @@ import { EndstateError, messageOf } from "../base/errors.ts";
 import { isRecord, type JsonObject } from "../base/json.ts";
 import { checkOptions, SUGGESTING } from "../base/options.ts";
 import { redact } from "../base/secrets.ts";
-import { isServerUrl } from "../db/connect.ts";
+import { isServerUrl, requireLive } from "../db/connect.ts";
 import { describeIssues } from "../world/issues.ts";
 import type { Tables } from "../world/table.ts";
 import type { World } from "../world/world.ts";
@@ -153,6 +153,7 @@ export function settingsOf(options: object): Settings {
 
 export function databaseAddress(database = DEFAULT_DATABASE): string {
   const address = database.trim();
+  requireLive(address);
   if (address && (isServerUrl(address) || !/^[a-z][\w+.-]+:\/\//i.test(address))) return address;
   throw new EndstateError("bad_option", `The gate's database is ${address ? "a URL of another kind" : "not set"}.`, {
     hint: "Give a postgres:// URL or the path of a SQLite file. If it comes from an environment variable, set that.",

@@ -16,7 +16,7 @@ const storage = (backend) =>
         audit_log: table({ row: z.object({ id: z.number(), line: z.string() }) }),
         sessions: table({ row: z.object({ id: z.number(), lock_version: z.number() }) }),
       }`
-    : `backend: ${backend}({ ${backend === "postgres" ? "url: process.env.ENDSTATE_TEST_POSTGRES, " : ""}from: "schema.sql" })`;
+    : `backend: ${backend}({ ${backend === "sqlite" ? "" : `url: process.env.ENDSTATE_TEST_${backend.toUpperCase()}, `}from: "schema.sql" })`;
 
 const NOISE = `ignore: { audit_log: true, "*": ["lock_version"], orders: ["meta.request", "meta.items.*.id"] },
   allow: [{ insert: "sessions", times: 1 }]`;

@@ -2,14 +2,15 @@ import { isRecord } from "../../base/json.ts";
 import type { Answer } from "./answer.ts";
 
 const NETWORK_CODES = /^(ECONNREFUSED|ECONNRESET|ETIMEDOUT|EAI_AGAIN|ENOTFOUND|UND_ERR_(SOCKET|CONNECT_TIMEOUT))$/;
-/** Postgres has no connection to spare, or is going down. */
-const DATABASE_CODES = /^(53300|57P0[123])$/;
+/** The database has no connection to spare, or is going down. */
+const DATABASE_CODES = /^(53300|57P0[123]|ER_CON_COUNT_ERROR|ER_SERVER_SHUTDOWN)$/;
 const DEEPEST_CAUSE = 5;
 /** How the common model clients word an outage or a refused key, when nothing catches it. */
 const UNCAUGHT_OUTAGE =
   /\b(RateLimit|APIConnection|APITimeout|InternalServer|ServiceUnavailable|Overloaded|Authentication|Connection(Refused|Reset))Error:|(HTTP Error|Error code:) (401|429|5\d\d)\b|\bECONN(REFUSED|RESET)\b/;
-/** The same for Postgres, whose drivers all pass on the server's own words. */
-const DATABASE_FULL = /too many clients already|too many connections for (role|database)|connection slots are reserved/;
+/** The same for databases, whose drivers all pass on the server's own words. */
+const DATABASE_FULL =
+  /too many clients already|Too many connections|too many connections for (role|database)|connection slots are reserved/;
 
 /** Whether the last words of a program in any language show that something which it needs was down. */
 export function showsOutage(lastWords: string): boolean {

@@ -7,11 +7,12 @@ export function addInit(program: Command): void {
     .command("init")
     .description("Write a small project that runs at once")
     .argument("[dir]", "where to write it", ".")
-    .option("--from <database>", "use your own schema: a .sql file, migrations, a SQLite file or a postgres:// URL")
+    .option("--from <database>", "use your own schema: a .sql file, migrations, a SQLite file or a database URL")
     .option("--postgres <url>", "with --from, the Postgres server on which trials get their databases")
+    .option("--mysql <url>", "the same for a MySQL or MariaDB server")
     .action((folder: string, options: InitFromOptions) =>
       perform(async (io) =>
-        options.from === undefined && options.postgres === undefined
+        Object.keys(options).length === 0
           ? (await import("../init/index.ts")).init(folder, io)
           : (await import("../init/from.ts")).initFrom(folder, options, io),
       ),

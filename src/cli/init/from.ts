@@ -2,7 +2,9 @@ import { basename, dirname, parse, relative, resolve, sep } from "node:path";
 import { EndstateError } from "../../base/errors.ts";
 import { plural, quotedPath } from "../../base/words.ts";
 import type { Schema } from "../../db/catalog.ts";
+import { isMysqlUrl, parseMysqlAddress } from "../../db/mysql/address.ts";
 import { databaseOf, isPostgresUrl, parseAddress, passwordOf, withoutPassword } from "../../db/postgres/address.ts";
+import { mysql } from "../../sandbox/mysql/index.ts";
 import { postgres } from "../../sandbox/postgres/index.ts";
 import { sqlite } from "../../sandbox/sqlite/index.ts";
 import type { Backend } from "../../world/backend.ts";
@@ -15,7 +17,27 @@ import { configText, taskText, type WrittenBackend } from "./starter-files.ts";
 export interface InitFromOptions {
   readonly from?: string;
   readonly postgres?: string;
+  readonly mysql?: string;
 }
+
+const SERVERS = [
+  {
+    name: "postgres",
+    accepts: isPostgresUrl,
+    parse: parseAddress,
+    create: postgres,
+    passwordVariable: "PGPASSWORD",
+    sharing: "the agent gets this role's password",
+  },
+  {
+    name: "mysql",
+    accepts: isMysqlUrl,
+    parse: parseMysqlAddress,
+    create: mysql,
+    passwordVariable: "MYSQL_PWD",
+    sharing: "users that can reach no other",
+  },
+] as const;
 
 interface Plan {
   readonly name: string;
@@ -62,20 +84,25 @@ It must connect to DATABASE_URL, which is set to each trial's own ${isFile ? "fi
 
 function planFor(folder: string, options: InitFromOptions): Plan {
   const from = options.from?.replace(/^(sqlite3?:(\/\/\/)?|file:(\/\/(?=\/))?)/, "");
-  if (!from || (from.includes("://") && !isPostgresUrl(from))) {
+  const live = SERVERS.find(({ accepts }) => accepts(from ?? ""));
+  if (!from || (from.includes("://") && !live)) {
     throw new EndstateError(
       "bad_option",
       `--from names ${from ? "a kind of database that cannot be read" : "nothing"}.`,
       {
-        hint: "Give it a .sql file, a folder of migrations, a SQLite file or a postgres:// URL.",
+        hint: "Give it a .sql file, a folder of migrations, a SQLite file, or a postgres:// or mysql:// URL.",
       },
     );
   }
-  const live = isPostgresUrl(from);
-  const name = (live ? databaseOf(parseAddress(from)) : nameOfPath(from)) || "app";
-  const source = live ? urlInConfig(from) : { text: JSON.stringify(pathFrom(folder, from)), notes: [] };
-  const url = options.postgres ?? (live ? from : undefined);
-  if (url === undefined) {
+  const [kind = live, second] = SERVERS.filter((one) => one === live || options[one.name] !== undefined);
+  if (kind && second) {
+    throw new EndstateError("bad_option", `The flags name both a ${kind.name} and a ${second.name} server.`, {
+      hint: "Trials run on the kind of server that --from is written for. Name only that one.",
+    });
+  }
+  const name = (live ? databaseOf(live.parse(from)) : nameOfPath(from)) || "app";
+  const source = live ? urlInConfig(from, live) : { text: JSON.stringify(pathFrom(folder, from)), notes: [] };
+  if (!kind) {
     return {
       name,
       backend: sqlite({ from }),
@@ -85,25 +112,29 @@ function planFor(folder: string, options: InitFromOptions): Plan {
     };
   }
 
-  const server = urlInConfig(url);
-  const shared = `Trials get their own databases on the same server, and the agent gets this role's password.
+  const url = options[kind.name] ?? from;
+  const server = urlInConfig(url, kind);
+  const shared = `Trials get their own databases on the same server, and ${kind.sharing}.
 If that server holds data that matters, set \`url\` in the config to another one.`;
   return {
     name,
-    backend: postgres({ url, from }),
-    written: { name: "postgres", options: `url: ${server.text}, from: ${source.text}` },
+    backend: kind.create({ url, from }),
+    written: { name: kind.name, options: `url: ${server.text}, from: ${source.text}` },
     notes: [...new Set([...server.notes, ...source.notes]), ...(url === from ? [shared] : [])],
   };
 }
 
 /** A config is committed, so it names the variable that holds a URL, or else the URL without its password. */
-function urlInConfig(text: string): { text: string; notes: string[] } {
-  const url = parseAddress(text);
+function urlInConfig(
+  text: string,
+  { parse, passwordVariable }: (typeof SERVERS)[number],
+): { text: string; notes: string[] } {
+  const url = parse(text);
   const holders = Object.keys(process.env).filter((name) => /^[A-Z]\w*$/.test(name) && process.env[name] === text);
   const variable = holders.includes("DATABASE_URL") ? "DATABASE_URL" : holders[0];
   if (variable) return { text: `process.env.${variable}`, notes: [`The config reads the URL from ${variable}.`] };
-  const needsPassword = passwordOf(url) !== "" && passwordOf(url) !== process.env.PGPASSWORD;
-  const note = "The config holds no password. Before you run it, put the password in the variable PGPASSWORD.";
+  const needsPassword = passwordOf(url) !== "" && passwordOf(url) !== process.env[passwordVariable];
+  const note = `The config holds no password. Before you run it, put the password in the variable ${passwordVariable}.`;
   return { text: JSON.stringify(withoutPassword(url)), notes: needsPassword ? [note] : [] };
 }
 

@@ -4,7 +4,7 @@ import type { FirstTask } from "./first-task.ts";
 
 /** A backend as a config writes it. */
 export interface WrittenBackend {
-  readonly name: "postgres" | "sqlite";
+  readonly name: string;
   /** The options, as source text. */
   readonly options: string;
 }

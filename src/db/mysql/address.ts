@@ -24,3 +24,9 @@ export function parseMysqlAddress(text: string | undefined): URL {
   }
   return url;
 }
+
+export function noGate(): EndstateError {
+  return new EndstateError("bad_option", "The gate cannot stand in front of MySQL or MariaDB.", {
+    hint: "It works on Postgres and SQLite. Tests without the gate work on MySQL.",
+  });
+}

@@ -38,6 +38,12 @@ export const guarded = ({ sql, body = "" }: Definition) =>
 
 /** In an order in which they can be created. */
 export async function readDefinitions(connection: Connection): Promise<Definition[]> {
+  // The mode decides how the server prints them.
+  await connection.query("set @endstate_mode = @@sql_mode, sql_mode = ''");
+  return definitionsIn(connection).finally(() => connection.query("set sql_mode = @endstate_mode"));
+}
+
+async function definitionsIn(connection: Connection): Promise<Definition[]> {
   const show = async (kind: Definition["kind"], name: string): Promise<Definition> => {
     const [row = {}] = await connection.query(`show create ${kind} ${quoteName(name)}`);
     const [, sql] = Object.entries(row).find(([field]) => field.startsWith("Create ")) ?? [];

@@ -1,10 +1,10 @@
-import { EndstateError } from "../../base/errors.ts";
 import type { Json } from "../../base/json.ts";
 import type { Row } from "../../state/rows.ts";
 import { type Column, holdsNumbers, type SqlTable } from "../catalog.ts";
 import { type Bind, type Connection, type Dialect, run } from "../connection.ts";
 import { instantInUtc } from "../postgres/spelling.ts";
 import { decodedRow, exactNumber, parseOrKeep } from "../values.ts";
+import { noGate } from "./address.ts";
 import { readMysqlSchema } from "./catalog.ts";
 import { readObjects } from "./definitions.ts";
 import { mysqlLexicon, quoteName } from "./lexicon.ts";
@@ -125,9 +125,3 @@ export const mysqlDialect: Dialect = {
 
   async advanceSequences() {},
 };
-
-export function noGate(): EndstateError {
-  return new EndstateError("bad_option", "The gate cannot stand in front of MySQL or MariaDB.", {
-    hint: "It works on Postgres and SQLite. Tests without the gate work on MySQL.",
-  });
-}

@@ -133,7 +133,7 @@ const ignore = () => {};
 async function serverFor({ server }: McpOptions, folder: string, inner: Sandbox | undefined, cleanUp: CleanUp) {
   if (inner && !inner.databaseUrl) {
     throw new EndstateError("bad_option", "mcp() has a `database` that no server can connect to.", {
-      hint: "Use sqlite() or postgres().",
+      hint: "Use sqlite(), postgres() or mysql().",
     });
   }
   if (typeof server === "function") {

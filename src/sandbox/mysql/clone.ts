@@ -209,7 +209,12 @@ export class Clone {
         scopes: await readScopes(connection, origin, { log: this.log, base: this.#base.name }),
       };
     }
-    const altered = schemaChanges(origin.objects, await readObjects(connection));
+    // Only an administrator is shown another user's routines.
+    const objects = await this.#server.use(async (admin) => {
+      const exists = await admin.query(`select 1 from information_schema.schemata where schema_name = '${this.name}'`);
+      return exists.length > 0 ? admin.exec(`use ${this.name}`).then(() => readObjects(admin)) : [];
+    });
+    const altered = schemaChanges(origin.objects, objects);
     return { mark, altered, scopes: new Map(origin.tables.map((table) => [table, wholeOf(table)])) };
   }
 

@@ -80,7 +80,8 @@ async function load(draft: string, path: string, first: boolean): Promise<string
       // The shell's `.schema` prints SQLite's own tables too.
       if (!/^create table (if not exists )?["']?sqlite_/i.test(sql)) await connection.exec(sql);
     };
-    const advice = "If it is written for Postgres, use that backend (`init --postgres <url>`).";
+    const advice =
+      "If it is written for Postgres or MySQL, use that backend (`init --postgres <url>`, `--mysql <url>`).";
     for (const script of scripts) {
       await runScript(script, connection.dialect.lexicon, execute, advice);
       if (connection.inTransaction()) await connection.exec("commit");
