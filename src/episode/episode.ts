@@ -2,7 +2,7 @@ import type { AgentSeat, AgentSource, Placement, RequestedCall, TurnResult } fro
 import type { Judge } from "../actors/judge.ts";
 import type { UserSource } from "../actors/user.ts";
 import { EndstateError, messageOf } from "../base/errors.ts";
-import type { Verdict } from "../grade/finding.ts";
+import { NEVER_CONNECTED, type Verdict } from "../grade/finding.ts";
 import type { CallScope, Usage } from "../model/usage.ts";
 import { openSandbox } from "../sandbox/memory.ts";
 import type { Changeset } from "../state/changeset.ts";
@@ -258,10 +258,14 @@ export class Episode {
 
   async #read(): Promise<Evidence> {
     await this.conversation.settled();
+    const ownsItsTools =
+      this.#setup.agent && this.#setup.agent.info.kind !== "script" && this.sandbox.tools.length === 0;
+    const unreached = ownsItsTools && (await this.sandbox.activity?.())?.connected === false;
     const changes = await this.sandbox.changes();
     const period = periodOf(this.task.world, this.#started);
     const transcript = { ...(this.#gate?.host ?? this.conversation).transcript(), period };
     const unchecked = this.#setup.withoutReplies && checksReplies(this.task) ? [UNSEEN_REPLIES] : [];
+    if (unreached) unchecked.push(NEVER_CONNECTED);
     if (this.#quiet === false) unchecked.push(NEVER_QUIET);
     return {
       transcript,

@@ -61,6 +61,13 @@ export interface Unchecked {
 
 export const UNREAD_RUBRICS: Unchecked = { check: "rubrics", reason: "no judge read them" };
 
+/** One trial may have no need of its database, so this counts only where it holds for every trial of a world. */
+export const NEVER_CONNECTED: Unchecked = {
+  check: "database",
+  reason:
+    "the agent had no tools and never connected to a trial's database, which it must take from DATABASE_URL or `databaseUrl`",
+};
+
 export interface Verdict {
   /** `error` means that the fault was not the agent's, so there is no score. */
   readonly status: Status;

@@ -1,5 +1,6 @@
 import { EndstateError } from "../base/errors.ts";
 import { plural, shorten, suggest } from "../base/words.ts";
+import { NEVER_CONNECTED } from "../grade/finding.ts";
 import { ROUNDING } from "./arithmetic.ts";
 import type { Comparison } from "./compare.ts";
 import { count, dollars, percent } from "./display.ts";
@@ -144,9 +145,11 @@ function check(requirement: Requirement, summary: Summary, comparison: Compariso
   const outcome = measure(requirement, summary, comparison);
   const unchecked = [
     ...summary.unchecked.filter((one) =>
-      figure === FIGURES.falseClaims
-        ? !bearsOnPasses(one)
-        : bearsOnPasses(one) && one.passed > 0 && !REST_ON_NO_CHECK.includes(figure),
+      one.check === NEVER_CONNECTED.check
+        ? true
+        : figure === FIGURES.falseClaims
+          ? !bearsOnPasses(one)
+          : bearsOnPasses(one) && one.passed > 0 && !REST_ON_NO_CHECK.includes(figure),
     ),
     ...((figure === FIGURES.broke && comparison?.uncompared) || []),
   ].find(({ check }) => !summary.checksOff.includes(check));

@@ -2,6 +2,7 @@ import type { ActorInfo } from "../actors/agent.ts";
 import { plural } from "../base/words.ts";
 import { isConfidenceCall } from "../episode/conditions/confidence.ts";
 import { BASELINE, PERTURBATIONS, type VerdictRecord } from "../episode/records.ts";
+import { NEVER_CONNECTED } from "../grade/finding.ts";
 import type { Prices } from "../model/prices.ts";
 import type { Manifest } from "../run/format.ts";
 import type { Run } from "../run/read.ts";
@@ -17,7 +18,7 @@ import { countRestraint, emptyRestraint, type Restraint } from "./restraint.ts";
 import { type Counts, countsOf, type Headline, type Scores, scoresOf } from "./scores.ts";
 import { type Signature, SignatureCollector } from "./signatures.ts";
 import { countVerdict, emptyTally, familyOf, type Tally, type TaskTally } from "./tally.ts";
-import { type UncheckedTrials, uncheckedIn } from "./unchecked.ts";
+import { neverConnected, type UncheckedTrials, uncheckedIn } from "./unchecked.ts";
 
 export interface TaskSummary extends TaskTally {
   readonly digest: string;
@@ -204,6 +205,7 @@ async function gatherVerdicts(run: Run, costs: CostCollector, profile: ProfileCo
     notRegraded: 0,
     stateOnly: false,
   };
+  const [connected, unconnected]: [Set<string>, typeof seen.unchecked] = [new Set(), new Map()];
   for await (const verdict of run.verdicts()) {
     const task = tasks.get(verdict.task);
     const tallies = seen.tallies.get(verdict.condition);
@@ -218,8 +220,11 @@ async function gatherVerdicts(run: Run, costs: CostCollector, profile: ProfileCo
       seen.errorCauses.set(cause, (seen.errorCauses.get(cause) ?? 0) + 1);
       continue;
     }
+    if (!neverConnected(verdict)) connected.add(task.world);
     for (const { check, reason } of uncheckedIn(verdict)) {
-      const counted = entryOf(seen.unchecked, `${check} ${reason}`, () => ({ check, reason, trials: 0, passed: 0 }));
+      const [counts, key] =
+        check === NEVER_CONNECTED.check ? [unconnected, task.world] : [seen.unchecked, `${check} ${reason}`];
+      const counted = entryOf(counts, key, () => ({ check, reason, trials: 0, passed: 0 }));
       counted.trials++;
       // A person's pass rests on no check.
       if (verdict.status === "pass" && verdict.source !== "ruling") counted.passed++;
@@ -235,6 +240,12 @@ async function gatherVerdicts(run: Run, costs: CostCollector, profile: ProfileCo
     if (verdict.stateOnly) seen.stateOnly = true;
     countGate(seen.gate, verdict);
     countRestraint(seen.restraint, task, verdict);
+  }
+  for (const [world, { check, reason, trials, passed }] of unconnected) {
+    if (connected.has(world)) continue;
+    const counted = entryOf(seen.unchecked, `${check} ${reason}`, () => ({ check, reason, trials: 0, passed: 0 }));
+    counted.trials += trials;
+    counted.passed += passed;
   }
   return seen;
 }

@@ -1,5 +1,5 @@
 import { plural } from "../base/words.ts";
-import { UNREAD_RUBRICS, type Unchecked, type Verdict } from "../grade/finding.ts";
+import { NEVER_CONNECTED, UNREAD_RUBRICS, type Unchecked, type Verdict } from "../grade/finding.ts";
 
 /** A check that did not run in some of a run's trials. */
 export interface UncheckedTrials extends Unchecked {
@@ -14,6 +14,9 @@ export interface UncheckedTrials extends Unchecked {
 export function uncheckedIn({ unchecked, stateOnly }: Pick<Verdict, "unchecked" | "stateOnly">): readonly Unchecked[] {
   return unchecked ?? (stateOnly ? [UNREAD_RUBRICS] : []);
 }
+
+export const neverConnected = ({ unchecked = [] }: Pick<Verdict, "unchecked">): boolean =>
+  unchecked.some(({ check }) => check === NEVER_CONNECTED.check);
 
 /** Whether a pass is in doubt without this check. Only `falseClaims` rests on the check of claims. */
 export const bearsOnPasses = ({ check }: Unchecked): boolean => check !== "claims";

@@ -5,8 +5,8 @@ import { isRecord } from "../base/json.ts";
 import { checkOptions } from "../base/options.ts";
 import { plural, showValue } from "../base/words.ts";
 import type { TranscriptRecord, VerdictRecord } from "../episode/records.ts";
-import { type Finding, UNREAD_RUBRICS } from "../grade/finding.ts";
-import { bearsOnPasses, uncheckedText } from "../metrics/unchecked.ts";
+import { type Finding, NEVER_CONNECTED, UNREAD_RUBRICS } from "../grade/finding.ts";
+import { bearsOnPasses, neverConnected, uncheckedText } from "../metrics/unchecked.ts";
 import { printable } from "../report/text.ts";
 import { Capacity } from "../run/capacity.ts";
 import { Ledger } from "../run/ledger.ts";
@@ -94,6 +94,7 @@ export async function assertPasses(suite: LoadedSuite, wanted: unknown, options:
 function requireChecked(id: string, verdicts: readonly VerdictRecord[], { judge }: PassOptions): void {
   const skipped = verdicts
     .flatMap(({ unchecked = [] }) => unchecked.filter(bearsOnPasses))
+    .filter(({ check }) => check !== NEVER_CONNECTED.check || verdicts.every(neverConnected))
     .find(({ check }) => check !== UNREAD_RUBRICS.check || judge !== "none");
   if (!skipped) return;
   const fix =
