@@ -180,6 +180,11 @@ export function run(connection: Connection, write: (bind: Bind) => string): Prom
   );
 }
 
+/** Closes the connection once `work` is over. */
+export async function using<Result>(connection: Connection, work: (connection: Connection) => Promise<Result>) {
+  return work(connection).finally(() => connection.close());
+}
+
 /** Commits if `work` returns, and rolls back if it or the commit throws. */
 export async function transaction<Result>(
   connection: Connection,

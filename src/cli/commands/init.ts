@@ -1,4 +1,5 @@
 import type { Command } from "commander";
+import { repeated } from "../flags.ts";
 import type { InitFromOptions } from "../init/from.ts";
 import { perform } from "../perform.ts";
 
@@ -7,7 +8,11 @@ export function addInit(program: Command): void {
     .command("init")
     .description("Write a small project that runs at once")
     .argument("[dir]", "where to write it", ".")
-    .option("--from <database>", "use your own schema: a .sql file, migrations, a SQLite file or a database URL")
+    .option(
+      "--from <database>",
+      "use your own schema: a .sql file, migrations, a SQLite file or a database URL (repeatable)",
+      repeated,
+    )
     .option("--postgres <url>", "with --from, the Postgres server on which trials get their databases")
     .option("--mysql <url>", "the same for a MySQL or MariaDB server")
     .action((folder: string, options: InitFromOptions) =>

@@ -1,6 +1,7 @@
 import { basename, dirname, parse, relative, resolve, sep } from "node:path";
 import { EndstateError } from "../../base/errors.ts";
 import { plural, quotedPath } from "../../base/words.ts";
+import { plainAddress } from "../../db/address.ts";
 import type { Schema } from "../../db/catalog.ts";
 import { isMysqlUrl, parseMysqlAddress } from "../../db/mysql/address.ts";
 import { databaseOf, isPostgresUrl, parseAddress, passwordOf, withoutPassword } from "../../db/postgres/address.ts";
@@ -15,7 +16,7 @@ import { writeProject } from "./index.ts";
 import { configText, taskText, type WrittenBackend } from "./starter-files.ts";
 
 export interface InitFromOptions {
-  readonly from?: string;
+  readonly from?: readonly string[];
   readonly postgres?: string;
   readonly mysql?: string;
 }
@@ -83,12 +84,15 @@ It must connect to DATABASE_URL, which is set to each trial's own ${isFile ? "fi
 }
 
 function planFor(folder: string, options: InitFromOptions): Plan {
-  const from = options.from?.replace(/^(sqlite3?:(\/\/\/)?|file:(\/\/(?=\/))?)/, "");
-  const live = SERVERS.find(({ accepts }) => accepts(from ?? ""));
-  if (!from || (from.includes("://") && !live)) {
+  const { from = [] } = options;
+  const [first = ""] = from;
+  const serverFor = (source: string) => SERVERS.find(({ accepts }) => accepts(source));
+  const live = serverFor(first);
+  const unreadable = from.some((source) => plainAddress(source).includes("://") && !serverFor(source));
+  if (!first || from.includes("") || unreadable) {
     throw new EndstateError(
       "bad_option",
-      `--from names ${from ? "a kind of database that cannot be read" : "nothing"}.`,
+      `--from names ${unreadable ? "a kind of database that cannot be read" : "nothing"}.`,
       {
         hint: "Give it a .sql file, a folder of migrations, a SQLite file, or a postgres:// or mysql:// URL.",
       },
@@ -100,8 +104,13 @@ function planFor(folder: string, options: InitFromOptions): Plan {
       hint: "Trials run on the kind of server that --from is written for. Name only that one.",
     });
   }
-  const name = (live ? databaseOf(live.parse(from)) : nameOfPath(from)) || "app";
-  const source = live ? urlInConfig(from, live) : { text: JSON.stringify(pathFrom(folder, from)), notes: [] };
+  const name = (live ? databaseOf(live.parse(first)) : nameOfPath(plainAddress(first))) || "app";
+  const sources = from.map((one) => {
+    const server = serverFor(one);
+    return server ? urlInConfig(one, server) : { text: JSON.stringify(pathFrom(folder, plainAddress(one))), notes: [] };
+  });
+  const texts = sources.map(({ text }) => text).join(", ");
+  const source = { text: sources.length > 1 ? `[${texts}]` : texts, notes: sources.flatMap(({ notes }) => notes) };
   if (!kind) {
     return {
       name,
@@ -112,7 +121,7 @@ function planFor(folder: string, options: InitFromOptions): Plan {
     };
   }
 
-  const url = options[kind.name] ?? from;
+  const url = options[kind.name] ?? first;
   const server = urlInConfig(url, kind);
   const shared = `Trials get their own databases on the same server, and ${kind.sharing}.
 If that server holds data that matters, set \`url\` in the config to another one.`;
@@ -120,7 +129,7 @@ If that server holds data that matters, set \`url\` in the config to another one
     name,
     backend: kind.create({ url, from }),
     written: { name: kind.name, options: `url: ${server.text}, from: ${source.text}` },
-    notes: [...new Set([...server.notes, ...source.notes]), ...(url === from ? [shared] : [])],
+    notes: [...new Set([...server.notes, ...source.notes]), ...(url === first ? [shared] : [])],
   };
 }
 

@@ -1,5 +1,5 @@
 import { EndstateError, Outage } from "../../base/errors.ts";
-import { type Connection, quote, SqlError, transaction } from "../../db/connection.ts";
+import { type Connection, quote, SqlError, transaction, using } from "../../db/connection.ts";
 import { withoutPassword } from "../../db/postgres/address.ts";
 import { planUndo } from "../../db/postgres/undo.ts";
 import { installLog } from "../../db/postgres/watch.ts";
@@ -13,6 +13,7 @@ import type { TrialDatabase } from "../sql/sandbox.ts";
 import { writeSeed } from "../sql/seed.ts";
 import { asOutage, Clone, originOf } from "./clone.ts";
 import { borrow, hold } from "./held.ts";
+import { isolate, keepLocal } from "./isolate.ts";
 import { loadSources, settingsOf } from "./load.ts";
 import { connectWithoutLimits, Server } from "./server.ts";
 import { Supply } from "./supply.ts";
@@ -115,9 +116,11 @@ async function buildTemplate(server: Server, plan: Plan, world: World, folder: s
     const loaded = await loadSources(server, plan.sources, folder);
     const { database } = loaded;
     await server.configure(database, loaded.settings);
+    const connect = () => connectWithoutLimits(server.addressOf(database));
+    if (plan.migrate) await using(await connect(), keepLocal);
     await runMigrate(plan, server.addressOf(database).href);
-    const connection = await connectWithoutLimits(server.addressOf(database));
-    const finish = async () => {
+    const finish = async (connection: Connection) => {
+      await isolate(connection);
       const schema = requireTables(await discoverSchema(connection, world.tables), world);
       if (plan.agentRole !== undefined) await requireRole(connection, plan.agentRole);
       await writeSeed(connection, schema, world);
@@ -125,7 +128,7 @@ async function buildTemplate(server: Server, plan: Plan, world: World, folder: s
       const [{ bytes } = {}] = await connection.query("select pg_database_size(current_database()) as bytes");
       return { undoPlan, bytes: Number(bytes), settings: await settingsOf(connection) };
     };
-    const { undoPlan, bytes, settings } = await finish().finally(() => connection.close());
+    const { undoPlan, bytes, settings } = await using(await connect(), finish);
     await server.closeToConnections(database);
     const fingerprint = digest([loaded.digest, undoPlan.watched.objects, settings, plan.agentRole ?? null]);
     return { database, settings, undoPlan, bytes, fingerprint };

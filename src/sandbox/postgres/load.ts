@@ -1,12 +1,14 @@
 import { EndstateError } from "../../base/errors.ts";
-import { type Connection, recoverably, SqlError } from "../../db/connection.ts";
+import { type Connection, SqlError } from "../../db/connection.ts";
 import { isPostgresUrl, parseAddress, serverOf } from "../../db/postgres/address.ts";
-import { connectPostgres, type PostgresConnection } from "../../db/postgres/connect.ts";
-import { kindOfSource, pathIn, readScripts, runScript, type Script } from "../../db/scripts.ts";
-import type { Statement } from "../../db/statements.ts";
+import { connectPostgres } from "../../db/postgres/connect.ts";
+import { kindOfSource, pathIn, readScripts, type Script } from "../../db/scripts.ts";
 import { digest } from "../../state/digest.ts";
 import { dumpDatabase, unpackArchive } from "./dump.ts";
+import { keepLocal } from "./isolate.ts";
+import { runPostgresScript } from "./script.ts";
 import { connectWithoutLimits, type Server } from "./server.ts";
+import { supabaseStandIns } from "./supabase.ts";
 
 export interface Loaded {
   readonly database: string;
@@ -23,12 +25,13 @@ export async function loadSources(server: Server, sources: readonly string[], fo
   for (const source of live ? rest : sources) scripts.push(...(await scriptsOf(source, folder)));
 
   const database = live?.database ?? (await server.create("template0"));
-  for (const script of scripts) {
+  for (const script of [...(live ? [] : supabaseStandIns(scripts)), ...scripts]) {
     // A session each, because a dump leaves its search path empty.
     const connection = await connectWithoutLimits(server.addressOf(database));
     try {
-      await runScript(script, connection.dialect.lexicon, (statement) => execute(connection, database, statement));
-      if (connection.inTransaction()) await connection.exec("commit");
+      // The server's own copy of a source has not been through a script.
+      if (live?.scripts.length === 0) await keepLocal(connection);
+      await runPostgresScript(connection, database, script);
     } finally {
       await connection.close();
     }
@@ -41,7 +44,7 @@ export async function loadSources(server: Server, sources: readonly string[], fo
 async function scriptsOf(source: string, folder: string): Promise<Script[]> {
   if (source.includes("://")) {
     throw new EndstateError("bad_option", "`from` holds a URL that cannot be used there.", {
-      hint: "Name one postgres:// database, first in `from`.",
+      hint: "Name one postgres:// database, first in `from`. For MySQL or MariaDB, use mysql() from endstate/mysql.",
     });
   }
   const path = pathIn(folder, source);
@@ -92,30 +95,4 @@ async function copyLive(server: Server, source: URL) {
     const database = await server.create(name).catch(unlessRejected(() => Promise.reject(error)));
     return { database, scripts: [], settings };
   }
-}
-
-// These would reach beyond the new database. A dump made with --clean --create starts by dropping its source.
-const BEYOND = [
-  /^(create|drop|alter|comment\s+on)\s+(database|tablespace|subscription)\b/i,
-  /^(alter|drop)\s+(system|role|group|user(?!\s+mapping))\b/i,
-  /^(grant|revoke)\b[^;]*\bon\s+(database|tablespace)\b/i,
-  /^(reassign|drop)\s+owned\b/i,
-  /^\\(c|connect|restrict|unrestrict|echo|set\s+ON_ERROR_STOP|encoding|timing)\b/,
-];
-// The tables must stay ours, or they could not be watched.
-const OWNERSHIP = /^alter\s[^;,]*?(\([^;]*\))?\sowner\s+to\s+\S+\s*$|^set\s+session\s+authorization\b/i;
-// Roles and settings that this server lacks or already has, and rights that only a superuser has.
-const OPTIONAL = /^(grant|revoke|set|comment\s+on|alter\s+(default\s+privileges|database)|create\s+(role|user))\b/i;
-const HARMLESS_CODES = ["42704", "42710", "42501"];
-
-async function execute(connection: PostgresConnection, database: string, { sql, data }: Statement): Promise<void> {
-  if (data !== undefined) return connection.copyIn(sql, data);
-  const [, setting] = /^alter\s+database\s+(?:"[^"]+"|\S+)\s+(set\s+(?!tablespace\b).*)/is.exec(sql) ?? [];
-  if (!setting && (BEYOND.some((pattern) => pattern.test(sql)) || OWNERSHIP.test(sql))) return;
-  if (sql.startsWith("\\")) throw new SqlError("statement", "42601", "psql's own commands cannot be run");
-  const statement = setting ? `alter database ${database} ${setting}` : sql;
-  if (!OPTIONAL.test(statement)) return connection.exec(statement);
-  await recoverably(connection, () => connection.exec(statement)).catch((error: unknown) => {
-    if (!(error instanceof SqlError && HARMLESS_CODES.includes(error.code))) throw error;
-  });
 }

@@ -5,8 +5,9 @@ import { join } from "node:path";
 import { pipeline } from "node:stream/promises";
 import { EndstateError } from "../../base/errors.ts";
 import { makeFolder, removeFolder } from "../../base/files/temporary.ts";
+import { using } from "../../db/connection.ts";
 import { discoverSchema } from "../../db/schema.ts";
-import { kindOfSource, pathIn, readScripts, runScript } from "../../db/scripts.ts";
+import { DUMP_DROPS, explainMysql, kindOfSource, pathIn, readScripts, runScript } from "../../db/scripts.ts";
 import { connectSqlite } from "../../db/sqlite/connect.ts";
 import { digest } from "../../state/digest.ts";
 import type { HeldDatabase, Start } from "../../world/backend.ts";
@@ -14,7 +15,7 @@ import { closingOnFailure, type Host, requireTables, runMigrate, type SqlOptions
 import type { TrialDatabase } from "../sql/sandbox.ts";
 import { writeSeed } from "../sql/seed.ts";
 import { borrow, hold, keep, type Origin } from "./kept.ts";
-import { copy, fileIn, startTrial, using } from "./trial.ts";
+import { copy, fileIn, startTrial } from "./trial.ts";
 
 export async function sqliteHost(sources: readonly string[], options: SqlOptions): Promise<Host> {
   const home = await makeFolder("sqlite");
@@ -24,7 +25,7 @@ export async function sqliteHost(sources: readonly string[], options: SqlOptions
       const own = await mkdtemp(join(home, "template-"));
       const [draft, template] = [join(own, "draft.db"), join(own, "template.db")];
       const digests: string[] = [];
-      for (const source of sources) digests.push(await load(draft, pathIn(folder, source), digests.length === 0));
+      for (const source of sources) digests.push(await load(draft, source, folder, digests.length === 0));
       await runMigrate(options, draft);
 
       return using(await connectSqlite(draft, "create"), async (connection) => {
@@ -56,7 +57,13 @@ export async function sqliteHost(sources: readonly string[], options: SqlOptions
 }
 
 /** Returns a digest of what was loaded. */
-async function load(draft: string, path: string, first: boolean): Promise<string> {
+async function load(draft: string, source: string, folder: string, first: boolean): Promise<string> {
+  if (source.includes("://")) {
+    throw new EndstateError("bad_option", "sqlite() cannot start from a server's URL.", {
+      hint: "Use that server's backend, from endstate/postgres or endstate/mysql.",
+    });
+  }
+  const path = pathIn(folder, source);
   const kind = kindOfSource(path);
   if (kind === "postgres archive" || (kind === "sqlite" && !first)) {
     throw new EndstateError("bad_option", `${path} cannot be loaded into this SQLite database.`, {
@@ -76,14 +83,17 @@ async function load(draft: string, path: string, first: boolean): Promise<string
   await using(await connectSqlite(draft, "create"), async (connection) => {
     // Scripts are written for SQLite's shell, where foreign keys are off.
     await connection.exec("pragma foreign_keys = off; pragma synchronous = off");
+    let isCleaning = first;
     const execute = async ({ sql }: { sql: string }) => {
+      isCleaning &&= !/^create\b/i.test(sql);
+      if (isCleaning && DUMP_DROPS.test(sql)) return;
       // The shell's `.schema` prints SQLite's own tables too.
       if (!/^create table (if not exists )?["']?sqlite_/i.test(sql)) await connection.exec(sql);
     };
     const advice =
       "If it is written for Postgres or MySQL, use that backend (`init --postgres <url>`, `--mysql <url>`).";
     for (const script of scripts) {
-      await runScript(script, connection.dialect.lexicon, execute, advice);
+      await runScript(script, connection.dialect.lexicon, execute, advice).catch(explainMysql(script));
       if (connection.inTransaction()) await connection.exec("commit");
     }
   });

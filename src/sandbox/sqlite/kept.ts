@@ -5,7 +5,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { EndstateError, systemCode } from "../../base/errors.ts";
 import { fixedFolder, makeFolder, removeFolder } from "../../base/files/temporary.ts";
 import type { Schema } from "../../db/catalog.ts";
-import { SqlError } from "../../db/connection.ts";
+import { SqlError, using } from "../../db/connection.ts";
 import { schemaChanges } from "../../db/difference.ts";
 import { readObjects } from "../../db/sqlite/catalog.ts";
 import { connectSqlite } from "../../db/sqlite/connect.ts";
@@ -15,7 +15,7 @@ import type { HeldDatabase } from "../../world/backend.ts";
 import { type Borrowed, closingOnFailure } from "../sql/backend.ts";
 import { alreadyHeld, type Copy, changedAtStartUp, heldName, heldOfOtherSources, notHeld } from "../sql/kept.ts";
 import { writeGiven } from "../sql/seed.ts";
-import { copy, fileIn, startTrial, using } from "./trial.ts";
+import { copy, fileIn, startTrial } from "./trial.ts";
 
 export interface Origin {
   readonly template: string;

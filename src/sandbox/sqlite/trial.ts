@@ -3,7 +3,7 @@ import { copyFile, rm } from "node:fs/promises";
 import { dirname, join } from "node:path";
 import { EndstateError, messageOf, Outage } from "../../base/errors.ts";
 import { type Schema, storedTables } from "../../db/catalog.ts";
-import { type Connection, SqlError } from "../../db/connection.ts";
+import { type Connection, SqlError, using } from "../../db/connection.ts";
 import { recorder } from "../../db/sqlite/capture.ts";
 import { compareFiles, mistypedTimes } from "../../db/sqlite/compare.ts";
 import { connectSqlite } from "../../db/sqlite/connect.ts";
@@ -13,10 +13,6 @@ import type { TrialDatabase } from "../sql/sandbox.ts";
 import { hasGiven, writeGiven } from "../sql/seed.ts";
 
 export const fileIn = (folder: string) => join(folder, "database.db");
-
-export async function using<Result>(connection: Connection, work: (connection: Connection) => Promise<Result>) {
-  return work(connection).finally(() => connection.close());
-}
 
 export async function copy(from: string, to: string): Promise<void> {
   await copyFile(from, to, constants.COPYFILE_FICLONE).catch((cause: unknown) => {
