@@ -1,12 +1,14 @@
-import { isJsonList, type Json } from "../base/json.ts";
+import { isJsonList, type Json, own } from "../base/json.ts";
 import { oneAtATime } from "../base/semaphore.ts";
 import { suggest } from "../base/words.ts";
 import type { Row } from "../state/rows.ts";
-import { InvalidRow, type RowAccess } from "../world/db.ts";
+import type { RowAccess } from "../world/db.ts";
 import { Refusal } from "../world/refusal.ts";
-import { type Column, columnOf, type Schema, type SqlTable } from "./catalog.ts";
+import { InvalidRow, type Search } from "../world/search.ts";
+import type { Column, Schema, SqlTable } from "./catalog.ts";
+import { columnNamed, conditionOn, equality, orderOf } from "./conditions.ts";
 import { type Bind, type Connection, ROW, recoverably, run, SqlError } from "./connection.ts";
-import { parseExactly } from "./values.ts";
+import { LongNumbers, parseExactly } from "./values.ts";
 
 export interface SqlAccess extends RowAccess {
   /** Runs any one statement, in its turn among the others. */
@@ -37,6 +39,7 @@ export function sqlAccess(connection: Connection, schema: Schema, options: Acces
   const { dialect } = connection;
   const { quote, insertRow } = dialect;
   const inOrder = oneAtATime();
+  const longNumbers = new LongNumbers();
   const serials = new Map<string, number>();
   const attempt = (work: () => Promise<Row[]>) => inOrder(() => recoverably(connection, work));
 
@@ -46,28 +49,38 @@ export function sqlAccess(connection: Connection, schema: Schema, options: Acces
     throw new InvalidRow(`The database has no table "${name}". ${suggest(name, [...schema.sqlTables.keys()])}`);
   };
 
-  const whereClause = (table: SqlTable, where: Row | undefined, bind: Bind) => {
-    const conditions = fieldsOf(table, where ?? {}).map(([column, value]) =>
-      value === null ? `${quote(column.name)} is null` : dialect.equals(column, value, bind),
-    );
+  const whereClause = (table: SqlTable, where: Row | undefined, bind: Bind, search?: Search) => {
+    const conditions = [
+      ...fieldsOf(table, where ?? {}).map(([column, value]) => equality(dialect, column, value, bind)),
+      ...(search?.conditions ?? []).map((condition) => conditionOn(dialect, table, condition, bind)),
+    ];
     return conditions.length > 0 ? `where ${conditions.join(" and ")}` : "";
   };
 
-  const read = (table: SqlTable, what: string, where: Row | undefined, rest = "") =>
+  const read = (table: SqlTable, what: string, where: Row | undefined, search?: Search, rest = "") =>
     attempt(() =>
       run(
         connection,
-        (bind) => `select ${what} from ${table.only} as ${ROW} ${whereClause(table, where, bind)} ${rest}`,
+        (bind) => `select ${what} from ${table.only} as ${ROW} ${whereClause(table, where, bind, search)} ${rest}`,
       ),
     ).catch((error: unknown) => {
-      // No row has "abc" in a column of numbers.
-      if (error instanceof SqlError && error.fault === "value" && where) return [];
-      throw error;
+      if (!(error instanceof SqlError && error.fault === "value" && where)) throw error;
+      // No row has "abc" in a column of numbers. Whether one is above it cannot be said.
+      return search?.conditions.length ? Promise.reject(refusalOr(error)) : [];
     });
+
+  const decoded = (table: SqlTable, selected: Row) => {
+    const row = dialect.decode(table, selected);
+    for (const { name, kind } of table.columns) if (kind === "json") longNumbers.noteIn(own(row, name));
+    return row;
+  };
+
+  const encoded = (column: Column, value: Json, bind: Bind) =>
+    dialect.encode(column, value, column.kind === "json" ? (text) => bind(longNumbers.restoreIn(text)) : bind);
 
   const rowAfter = async (table: SqlTable, work: () => Promise<Row[]>) => {
     const [stored] = await attempt(work).catch((error: unknown) => Promise.reject(refusalOr(error)));
-    return stored && dialect.decode(table, stored);
+    return stored && decoded(table, stored);
   };
 
   // Only `returning` needs the alias.
@@ -77,10 +90,11 @@ export function sqlAccess(connection: Connection, schema: Schema, options: Acces
       run(connection, (bind) => `${statement(bind)} ${alias && `returning ${dialect.selection(table)}`}`),
     );
 
-  const find = async (name: string, where?: Row) => {
+  const find = async (name: string, where?: Row, search?: Search) => {
     const table = tableOf(name);
-    const rest = `${table.order && `order by ${table.order}`} ${options.lock ?? ""}`;
-    return (await read(table, dialect.selection(table), where, rest)).map((row) => dialect.decode(table, row));
+    const order = [...(search ? orderOf(dialect, table, search) : []), table.order].filter(Boolean).join(", ");
+    const rest = `${order && `order by ${order}`} ${search?.limit === undefined ? "" : `limit ${search.limit}`} ${options.lock ?? ""}`;
+    return (await read(table, dialect.selection(table), where, search, rest)).map((row) => decoded(table, row));
   };
 
   const get = async (name: string, key: string) => {
@@ -88,8 +102,8 @@ export function sqlAccess(connection: Connection, schema: Schema, options: Acces
     return where && (await find(name, where))[0];
   };
 
-  const count = async (name: string, where?: Row) =>
-    Number((await read(tableOf(name), "count(*) as n", where))[0]?.n ?? 0);
+  const count = async (name: string, where?: Row, search?: Search) =>
+    Number((await read(tableOf(name), "count(*) as n", where, search))[0]?.n ?? 0);
 
   const byKey = (table: SqlTable, key: string, bind: Bind) => {
     const where = keyFields(table, key);
@@ -98,6 +112,7 @@ export function sqlAccess(connection: Connection, schema: Schema, options: Acces
   };
 
   return {
+    searches: true,
     get,
     find,
     count,
@@ -108,7 +123,7 @@ export function sqlAccess(connection: Connection, schema: Schema, options: Acces
       const names = fields.map(([column]) => quote(column.name)).join(", ");
       const overriding = options.overrideIdentity ? dialect.overrideIdentity : "";
       const stored = await write(table, (bind) => {
-        const values = fields.map(([column, value]) => dialect.encode(column, value, bind)).join(", ");
+        const values = fields.map(([column, value]) => encoded(column, value, bind)).join(", ");
         return `insert into ${table.sql} as ${ROW} ${names ? `(${names}) ${overriding} values (${values})` : "default values"}`;
       });
       // A trigger may have sent the row elsewhere.
@@ -119,7 +134,7 @@ export function sqlAccess(connection: Connection, schema: Schema, options: Acces
       const fields = writable(table, changed).filter(([column]) => !table.key.includes(column.name));
       if (fields.length === 0) return whole;
       const stored = await write(table, (bind) => {
-        const set = fields.map(([column, value]) => `${quote(column.name)} = ${dialect.encode(column, value, bind)}`);
+        const set = fields.map(([column, value]) => `${quote(column.name)} = ${encoded(column, value, bind)}`);
         return `update ${table.only} ${alias} set ${set.join(", ")} ${byKey(table, key, bind)}`;
       });
       const left = stored ?? (await get(name, key));
@@ -144,12 +159,7 @@ export function sqlAccess(connection: Connection, schema: Schema, options: Acces
 }
 
 function fieldsOf(table: SqlTable, row: Row): [Column, Json][] {
-  return Object.entries(row).map(([field, value]) => {
-    const column = columnOf(table, field);
-    if (column) return [column, value];
-    const known = table.columns.map(({ name }) => name);
-    throw new InvalidRow(`${table.name} has no column "${field}". ${suggest(field, known)}`);
-  });
+  return Object.entries(row).map(([field, value]) => [columnNamed(table, field), value]);
 }
 
 function writable(table: SqlTable, row: Row): [Column, Json][] {

@@ -59,6 +59,8 @@ export interface Dialect {
   encode(column: Column, value: Json, bind: Bind): string;
   /** A condition that holds where this column equals `value`, which is not null. */
   equals(column: Column, value: Json, bind: Bind): string;
+  /** An expression that sorts as the time which `value` names, where a time may be stored in several ways. */
+  sortableTime?(value: string): string;
   /** Gives an expression the column's type. */
   cast(column: Column, expression: string): string;
   /** A value of a starting row, written so that the database takes it as a task means it. */

@@ -5,7 +5,7 @@ import { showValue } from "../base/words.ts";
 import { comparable } from "../state/comparable.ts";
 import { INSTANT } from "../state/instants.ts";
 import type { Row } from "../state/rows.ts";
-import { InvalidRow } from "../world/db.ts";
+import { InvalidRow } from "../world/search.ts";
 import type { Literal } from "../world/table.ts";
 import type { Column } from "./catalog.ts";
 import { exactNumber, inRowForm } from "./values.ts";

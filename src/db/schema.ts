@@ -114,6 +114,7 @@ function storedField({ key }: SqlTable, column: Column, declared?: z.core.$ZodTy
       return "value" in first ? literalFor(column, first.value) : first;
     },
     ...(/^date$/i.test(column.type) && { timeForm: "date" }),
+    structured: column.nested === true || column.kind === "json",
     requiredText: kind === "text" && !(declared || nullable || nested || labels || key.includes(name)),
   };
 }

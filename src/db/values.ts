@@ -16,7 +16,39 @@ export function exactNumber(text: string): number | string {
 export function parseExactly(text: string): Json {
   if (!/\d[\d.]{15}|\d[eE][+-]?\d{3}/.test(text)) return JSON.parse(text);
   const token = /"[^"\\]*(?:\\.[^"\\]*)*"|-?\d[\d.eE+-]*/g;
-  return JSON.parse(text.replace(token, (found) => (found[0] === '"' ? found : JSON.stringify(exactNumber(found)))));
+  const marked = text.replace(token, (found) =>
+    found[0] === '"' || typeof exactNumber(found) === "number" ? found : JSON.stringify(NUMBER_MARK + found),
+  );
+  return JSON.parse(marked, function (key, value) {
+    if (typeof value !== "string" || !value.startsWith(NUMBER_MARK)) return value;
+    keptAsText.set(this, [...(keptAsText.get(this) ?? []), key]);
+    return value.slice(NUMBER_MARK.length);
+  });
+}
+
+const NUMBER_MARK = "\0number ";
+/** By object or list, the members that were numbers. */
+const keptAsText = new WeakMap<object, string[]>();
+
+/** A tool that writes back JSON which it has read must not turn its long numbers into text. */
+export class LongNumbers {
+  /** Each as JSON has it after a round trip, such as `"id":"9007199254740993"`. */
+  readonly #members = new Set<string>();
+
+  noteIn(value: Json | undefined): void {
+    if (typeof value !== "object" || value === null) return;
+    for (const [key, inner] of Object.entries(value)) {
+      if (keptAsText.get(value)?.includes(key))
+        this.#members.add(`${isJsonList(value) ? "" : `${JSON.stringify(key)}:`}"${inner}"`);
+      this.noteIn(inner);
+    }
+  }
+
+  restoreIn(json: Json): Json {
+    if (this.#members.size === 0 || typeof json !== "string") return json;
+    const member = /("(?:[^"\\]|\\.)*":)?"((?:[^"\\]|\\.)*)"(?!:)|"(?:[^"\\]|\\.)*":/g;
+    return json.replace(member, (found, name = "", digits) => (this.#members.has(found) ? name + digits : found));
+  }
 }
 
 /** A Postgres time with a zone, in UTC and still to the microsecond. */

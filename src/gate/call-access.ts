@@ -227,6 +227,7 @@ export class CallAccess {
       return written;
     }, "insert");
     return {
+      searches: true,
       get: through(reader.get),
       find: through(reader.find),
       count: through(reader.count),

@@ -3,8 +3,10 @@ import Big from "big.js";
 import { isJsonList, isJsonObject, type Json, own, sameJson } from "../base/json.ts";
 import { columnOf, holdsNumbers } from "../db/catalog.ts";
 import type { Finding } from "../grade/finding.ts";
+import { ignoredPaths, withoutPaths } from "../grade/ignored-paths.ts";
 import { type Change, type Changeset, isEffectTable, rowOf } from "../state/changeset.ts";
-import { INSTANT } from "../state/instants.ts";
+import { millisecondsOf } from "../state/instants.ts";
+import type { Row } from "../state/rows.ts";
 import { shapesOf } from "../world/world.ts";
 import type { LoggedCall, Trace } from "./ledger/log.ts";
 import { describeEffect } from "./receipt.ts";
@@ -56,7 +58,8 @@ export class Comparison {
     this.#shift = [started - trace.ran[1] - SLACK_MS, Date.now() - since + SLACK_MS];
   }
 
-  changes(shown: Changeset, now: Changeset): Finding[] {
+  changes(allShown: Changeset, allNow: Changeset): Finding[] {
+    const [shown, now] = [this.#compared(allShown), this.#compared(allNow)];
     const left = now.filter((change) => this.#fieldsOf(change).length > 0 || change.op !== "update");
     const unmatched = shown.filter((change) => {
       const place = left.findIndex((other) => this.#sameChange(change, other));
@@ -83,7 +86,21 @@ export class Comparison {
 
   results(shown: Json, now: Json): boolean {
     const ignored = Object.keys(this.#trace.columns).flatMap((table) => this.#ignored(table));
-    return this.#sameValue(shown, now, "", new Set(ignored.map(loosely)));
+    return this.#sameValue(shown, now, "", new Set(ignored.map((path) => loosely(path.replace(/.*\./, "")))));
+  }
+
+  /** Without the tables and the paths inside fields that the world ignores. */
+  #compared(changes: Changeset): Change[] {
+    return changes.flatMap((change) => {
+      const shape = isEffectTable(change.table) ? undefined : own(shapesOf(this.#catalog.world), change.table);
+      const pruned = (row?: Row) =>
+        row &&
+        Object.fromEntries(
+          Object.entries(row).map(([field, value]) => [field, withoutPaths(value, ignoredPaths(shape, field))]),
+        );
+      if (!shape?.ignore?.some((path) => path.includes("."))) return shape?.ignored ? [] : change;
+      return shape.ignored ? [] : ({ ...change, before: pruned(change.before), after: pruned(change.after) } as Change);
+    });
   }
 
   /** With the columns that have been added since, which nobody was shown. */
@@ -169,11 +186,8 @@ export class Comparison {
 }
 
 function timeOf(value: Json | undefined, name: string): number | undefined {
-  if (typeof value === "number")
-    return TIME_NAME.test(name) && value > 1e9 ? (value > 1e11 ? value : value * 1000) : undefined;
-  const [, day, minutes, seconds = ":00", fraction = "0", hours = "+00", zone = "00"] =
-    INSTANT.exec(String(value)) ?? [];
-  return minutes ? Date.parse(`${day}T${minutes}${seconds}.${fraction}${hours}:${zone}`) : undefined;
+  if (typeof value !== "number") return String(value).includes(":") ? millisecondsOf(value) : undefined;
+  return TIME_NAME.test(name) && value > 1e9 ? value * (value > 1e11 ? 1 : 1000) : undefined;
 }
 
 function difference(from: Json | undefined, to: Json | undefined): Big | undefined {

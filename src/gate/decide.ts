@@ -9,7 +9,7 @@ import { checkRules, type RuleCheck } from "../grade/rules.ts";
 import { type Changeset, netChanges } from "../state/changeset.ts";
 import type { Expectation } from "../task/effect.ts";
 import type { Called, Entry } from "../task/transcript.ts";
-import type { RowReader } from "../world/db.ts";
+import { type RowReader, readThrough } from "../world/db.ts";
 import type { RuleContext } from "../world/rules.ts";
 import { shapesOf } from "../world/world.ts";
 import { isGateTool, reasonForReview } from "./gate-tools.ts";
@@ -107,15 +107,10 @@ async function brokenRules(submission: RuleCheck): Promise<Finding[]> {
 
 /** A rule that wakes up late must not use a connection that has gone on to other work. */
 function until(signal: AbortSignal, rows: RowReader): RowReader {
-  const open = () => {
+  return readThrough(rows, (read) => {
     signal.throwIfAborted();
-    return rows;
-  };
-  return {
-    get: (table, key) => open().get(table, key),
-    find: (table, where) => open().find(table, where),
-    count: (table, where) => open().count(table, where),
-  };
+    return read();
+  });
 }
 
 async function unexpected({ world, changes, expected }: Submission): Promise<Finding[]> {

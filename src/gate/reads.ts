@@ -4,7 +4,7 @@ import type { TableShapes } from "../world/table.ts";
 
 const MOST_KEYS = 10;
 
-/** A read that a commit relies on. */
+/** A read that a commit relies on. Of a search, it has the fields that must be equal. */
 export type Dependency = (
   | { readonly kind: "get"; readonly table: string; readonly key: string }
   | { readonly kind: "find" | "count"; readonly table: string; readonly where?: Row }
@@ -33,8 +33,9 @@ export function recordingReads(rows: RowReader, shapes: TableShapes, reads: Read
     return answer;
   };
   return {
+    searches: rows.searches,
     get: (table, key) => record({ kind: "get", table, key }, (on) => on.get(table, key)),
-    find: (table, where) => record({ kind: "find", table, where }, (on) => on.find(table, where)),
-    count: (table, where) => record({ kind: "count", table, where }, (on) => on.count(table, where)),
+    find: (table, where, search) => record({ kind: "find", table, where }, (on) => on.find(table, where, search)),
+    count: (table, where, search) => record({ kind: "count", table, where }, (on) => on.count(table, where, search)),
   };
 }

@@ -3,8 +3,10 @@ import { isJsonObject, type JsonObject, own } from "../base/json.ts";
 import { pause } from "../base/pause.ts";
 import { type Changeset, callThatWrote } from "../state/changeset.ts";
 import type { Called } from "../task/transcript.ts";
-import { InvalidRow, type RowReader, readDb } from "../world/db.ts";
+import { type RowReader, readDb, readThrough } from "../world/db.ts";
+import { isRefusal } from "../world/refusal.ts";
 import type { Breach, Rule } from "../world/rules.ts";
+import { InvalidRow } from "../world/search.ts";
 import { DEFAULT_ACTOR } from "../world/tool.ts";
 import { clockOf, shapesOf, toolsOf, type World } from "../world/world.ts";
 import type { Finding } from "./finding.ts";
@@ -86,15 +88,11 @@ function noticingFailures(rows: RowReader, failures: unknown[]): RowReader {
       return await read();
     } catch (error) {
       // Asking for a column that is not there is the rule's own fault, and no outage.
-      if (!(error instanceof InvalidRow)) failures.push(error);
+      if (!(error instanceof InvalidRow || isRefusal(error))) failures.push(error);
       throw error;
     }
   };
-  return {
-    get: (table, key) => noticing(() => rows.get(table, key)),
-    find: (table, where) => noticing(() => rows.find(table, where)),
-    count: (table, where) => noticing(() => rows.count(table, where)),
-  };
+  return readThrough(rows, noticing);
 }
 
 function findingOf(rule: Rule, breach: Breach, tools: ReadonlyMap<unknown, string>): Finding {

@@ -1,17 +1,8 @@
 import type { Json } from "../base/json.ts";
-import { INSTANT } from "../state/instants.ts";
+import { INSTANT, instantOf } from "../state/instants.ts";
 import { millisecondsIn, type Period, periodOf } from "../state/period.ts";
 
 const [HOUR, DAY] = [millisecondsIn("1h"), millisecondsIn("1d")];
-
-/** Keeps the fraction apart, because a Date would drop microseconds. A time with no zone is in UTC. */
-export function instantOf(value: Json | undefined): { ms: number; fraction: number } | undefined {
-  const parts = typeof value === "string" ? INSTANT.exec(value) : null;
-  if (!parts) return undefined;
-  const [, day, time = "00:00", seconds = ":00", fraction = "0", zoneHours = "+00", zoneMinutes = "00"] = parts;
-  const ms = Date.parse(`${day}T${time}${seconds}${zoneHours}:${zoneMinutes}`);
-  return Number.isNaN(ms) ? undefined : { ms, fraction: Number(`0.${fraction}`) };
-}
 
 /** Whether a time is that of the trial, moved by `offset`. Undefined if the value is no time. */
 export function isAround(value: Json | undefined, offset: string | 0, within: string | 0, period = periodOf({})) {

@@ -2,10 +2,11 @@ import Big from "big.js";
 import { isJsonList, isJsonObject, type Json, type JsonObject, own, sameJson } from "../base/json.ts";
 import { cached, groupBy } from "../base/maps.ts";
 import { type Comparison, comparable } from "../state/comparable.ts";
+import { instantOf } from "../state/instants.ts";
 import type { Period } from "../state/period.ts";
 import { isMatcher, type Matcher } from "../task/effect.ts";
 import { pairUp } from "./assign.ts";
-import { instantOf, isAround } from "./times.ts";
+import { isAround } from "./times.ts";
 
 /** How one field's values compare. */
 export interface FieldRules {

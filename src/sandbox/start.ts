@@ -4,7 +4,8 @@ import { suggest } from "../base/words.ts";
 import { keyOf, type Row } from "../state/rows.ts";
 import { Store } from "../state/store.ts";
 import type { Start } from "../world/backend.ts";
-import { InvalidRow, storedRow } from "../world/db.ts";
+import { storedRow } from "../world/db.ts";
+import { InvalidRow } from "../world/search.ts";
 import type { Table } from "../world/table.ts";
 import type { World } from "../world/world.ts";
 

@@ -5,3 +5,17 @@ export const INSTANT = /^(\d{4}-\d\d-\d\d)(?:[T ](\d\d:\d\d)(:\d\d)?(?:\.(\d+))?
 export const CREATED = /^(date_?)?(created|inserted)(_?(at|on))?$/i;
 export const UPDATED = /^((date_?)?(updated|modified)|last_?(updated?|modified))(_?(at|on))?$/i;
 export const STAMP = new RegExp(`${CREATED.source}|${UPDATED.source}`, "i");
+
+/** Keeps the fraction apart, because a Date would drop microseconds. A time with no zone is in UTC. */
+export function instantOf(value: unknown): { ms: number; fraction: number } | undefined {
+  const parts = typeof value === "string" ? INSTANT.exec(value) : null;
+  if (!parts) return undefined;
+  const [, day, time = "00:00", seconds = ":00", fraction = "0", zoneHours = "+00", zoneMinutes = "00"] = parts;
+  const ms = Date.parse(`${day}T${time}${seconds}${zoneHours}:${zoneMinutes}`);
+  return Number.isNaN(ms) ? undefined : { ms, fraction: Number(`0.${fraction}`) };
+}
+
+export function millisecondsOf(value: unknown): number | undefined {
+  const instant = instantOf(value);
+  return instant && instant.ms + instant.fraction * 1000;
+}

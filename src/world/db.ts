@@ -3,16 +3,19 @@ import { isRecord, type Json } from "../base/json.ts";
 import { keyOf, keyText, type Row, rowsWhere } from "../state/rows.ts";
 import { describeIssues } from "./issues.ts";
 import { Refusal } from "./refusal.ts";
+import { type Filter, type FindOptions, InvalidRow, readQuery, type Search, searched } from "./search.ts";
 import type { Table, Tables } from "./table.ts";
 
 type Eventually<Value> = Value | Promise<Value>;
 
 /** Reads rows. Keys are text, as `keyText` writes them; `where` holds fields that must be equal. */
 export interface RowReader {
+  /** Only such a reader is given a `search`. */
+  readonly searches?: boolean;
   get(table: string, key: string): Eventually<Row | undefined>;
   /** In table order. */
-  find(table: string, where?: Row): Eventually<readonly Row[]>;
-  count(table: string, where?: Row): Eventually<number>;
+  find(table: string, where?: Row, search?: Search): Eventually<readonly Row[]>;
+  count(table: string, where?: Row, search?: Search): Eventually<number>;
 }
 
 /** All that a tool's tables need from memory, from SQL or from the gate. Writes return the row as it was stored. */
@@ -28,15 +31,15 @@ export interface RowAccess extends RowReader {
 /** A key: its value, or the list of its values when it has several fields. */
 export type Key = string | number | readonly (string | number)[];
 
-/** Fields that must be equal, or a test. Prefer fields: SQL can use an index, and the gate locks fewer rows. */
-export type Where<Stored> = Partial<Stored> | ((row: Stored) => boolean);
+/** A filter on fields, or a test. Prefer fields: SQL can use an index, and the gate locks fewer rows. */
+export type Where<Stored> = Filter<Stored> | ((row: Stored) => boolean);
 
 export interface TableReader<Stored> {
   get(key: Key): Promise<Stored | undefined>;
-  /** The matching rows, in table order. */
-  find(where?: Where<Stored>): Promise<Stored[]>;
-  /** The first matching row in table order. */
-  first(where: Where<Stored>): Promise<Stored | undefined>;
+  /** The matching rows, in table order unless `orderBy` says otherwise. */
+  find(where?: Where<Stored>, options?: FindOptions<Stored>): Promise<Stored[]>;
+  /** The first matching row. */
+  first(where: Where<Stored>, options?: Pick<FindOptions<Stored>, "orderBy">): Promise<Stored | undefined>;
   count(where?: Where<Stored>): Promise<number>;
 }
 
@@ -66,11 +69,6 @@ export type Db<Of extends Tables = Tables> = {
 
 /** A world's tables, as a rule or a check reads them. */
 export type ReadonlyDb<Of extends Tables = Tables> = { readonly [Name in keyof Of]: TableReader<RowOf<Of[Name]>> };
-
-/** A tool wrote a row that its table's schema does not accept. That is the tool's bug, not the agent's. */
-export class InvalidRow extends Error {
-  override readonly name = "InvalidRow";
-}
 
 /** Validates a row and fills in its defaults. */
 export function storedRow(name: string, table: Table, row: unknown): Row {
@@ -106,47 +104,45 @@ const textOf = (key: Key) => keyText([key].flat());
 class Reader<Access extends RowReader> implements TableReader<Row> {
   protected readonly name: string;
   protected readonly access: Access;
+  protected readonly table: Table;
 
-  constructor(name: string, access: Access) {
+  constructor(name: string, access: Access, table: Table) {
     this.name = name;
     this.access = access;
+    this.table = table;
   }
 
   async get(key: Key) {
     return this.access.get(this.name, textOf(key));
   }
 
-  async find(where?: Where<Row>) {
-    if (typeof where === "function") return (await this.access.find(this.name)).filter((row) => where(row));
-    return [...(await this.access.find(this.name, conditions(where)))];
+  async find(filter?: Where<Row>, options?: FindOptions<Row>) {
+    const { name, access, table } = this;
+    const isTest = typeof filter === "function";
+    const { where, search } = readQuery(name, table, isTest ? undefined : filter, options);
+    if (!isTest && (!search || access.searches)) return [...(await access.find(name, where, search))];
+    const rows = (await access.find(name, where)).filter((row) => !isTest || filter(row));
+    return search ? [...searched(rows, search, table)] : rows;
   }
 
-  async first(where: Where<Row>) {
-    return (await this.find(where))[0];
+  async first(where: Where<Row>, options?: FindOptions<Row>) {
+    return (await this.find(where, options || this.access.searches ? { ...options, limit: 1 } : undefined))[0];
   }
 
-  async count(where?: Where<Row>) {
-    if (typeof where === "function") return (await this.find(where)).length;
-    return this.access.count(this.name, conditions(where));
+  async count(filter?: Where<Row>, options?: unknown) {
+    if (options !== undefined) throw new InvalidRow(`A count of ${this.name} takes a filter, and no options.`);
+    if (typeof filter === "function") return (await this.find(filter)).length;
+    const { where, search } = readQuery(this.name, this.table, filter);
+    return search && !this.access.searches
+      ? (await this.find(filter)).length
+      : this.access.count(this.name, where, search);
   }
-}
-
-/** An undefined value looks for null. Dropping the condition would match every row. */
-function conditions(where: Partial<Row> | undefined): Row | undefined {
-  return where && Object.fromEntries(Object.entries(where).map(([field, value]) => [field, value ?? null]));
 }
 
 class Writer extends Reader<RowAccess> {
-  readonly #table: Table;
-
-  constructor(name: string, access: RowAccess, table: Table) {
-    super(name, access);
-    this.#table = table;
-  }
-
   async insert(fields: Fields) {
-    const row = storedRow(this.name, this.#table, await this.#withKey(fields));
-    const { key } = this.#table;
+    const row = storedRow(this.name, this.table, await this.#withKey(fields));
+    const { key } = this.table;
     // A SQL table may have no key, or leave it to the database.
     const keyed = key.length > 0 && key.every((field) => row[field] !== undefined);
     if (keyed && (await this.access.get(this.name, keyOf(row, key)))) {
@@ -158,8 +154,8 @@ class Writer extends Reader<RowAccess> {
   async update(key: Key, fields: Fields) {
     const before = await this.#existing(key);
     const given = Object.entries(fields).filter(([, value]) => value !== undefined);
-    const whole = storedRow(this.name, this.#table, { ...before, ...Object.fromEntries(given) });
-    if (keyOf(whole, this.#table.key) !== keyOf(before, this.#table.key)) {
+    const whole = storedRow(this.name, this.table, { ...before, ...Object.fromEntries(given) });
+    if (keyOf(whole, this.table.key) !== keyOf(before, this.table.key)) {
       throw new InvalidRow(`An update cannot change a key of ${this.name}. Delete the row and insert another.`);
     }
     const changed = Object.fromEntries(Object.entries(whole).filter(([field]) => fields[field] !== undefined));
@@ -178,7 +174,7 @@ class Writer extends Reader<RowAccess> {
   }
 
   async #withKey(fields: Fields): Promise<Fields> {
-    const { newKey, key: [field] = [] } = this.#table;
+    const { newKey, key: [field] = [] } = this.table;
     if (!newKey || field === undefined || fields[field] !== undefined) return fields;
     const tried = new Set<string | number>();
     for (;;) {
@@ -199,7 +195,22 @@ export function openDb(tables: Tables, access: RowAccess): Db {
 
 /** The tables as a check or a rule sees them. */
 export function readDb(tables: Tables, reader: RowReader): ReadonlyDb {
-  return Object.fromEntries(Object.keys(tables).map((name) => [name, new Reader(name, reader)])) as ReadonlyDb;
+  return Object.fromEntries(
+    Object.entries(tables).map(([name, table]) => [name, new Reader(name, reader, table)]),
+  ) as ReadonlyDb;
+}
+
+/** A reader that makes each read of `rows` through `around`. */
+export function readThrough(
+  rows: RowReader,
+  around: <Answer>(read: () => Eventually<Answer>) => Eventually<Answer>,
+): RowReader {
+  return {
+    searches: rows.searches,
+    get: (...query) => around(() => rows.get(...query)),
+    find: (...query) => around(() => rows.find(...query)),
+    count: (...query) => around(() => rows.count(...query)),
+  };
 }
 
 /** A reader over rows that are already in memory. */

@@ -50,6 +50,8 @@ export type Literal = { readonly value: Json } | { readonly needs: string };
 /** What a database knows of a column that the world does not declare. */
 export interface StoredField {
   read(written: Json): Literal;
+  /** It holds lists or objects. */
+  readonly structured?: boolean;
   /** Text that may be empty, but never null. */
   readonly requiredText: boolean;
   /** How it holds a time, if not as ISO text. */

@@ -134,7 +134,6 @@ onBothDatabases("a bank's schema", (newDatabase, dialect) => {
     ["a view", limited({ table: "rich" }), "the view rich"],
     ["true for a number", limited({ where: { frozen: true } }), "accounts.frozen"],
     ["text for a number", limited({ where: { id: "1" } }), "Write it as 1."],
-    ["a list of values", limited({ where: { state: ["open", "closed"] } }), "accounts.state"],
     ["a misspelt argument", limited({ table: undefined, tool: "credit", sum: "amout" }), 'Did you mean "amount"?'],
     ...(dialect === "postgres"
       ? [

@@ -49,6 +49,9 @@ export const sqliteDialect: Dialect = {
     return isHex ? `unhex(${bind(value.slice(2))})` : bind(value);
   },
 
+  sortableTime: (value) => `(select case typeof(t) when 'text' then round((julianday(t) - 2440587.5) * 86400000)
+    else t * iif(t > 1e11, 1, 1000) end from (select ${value} as t))`,
+
   equals(column, value, bind) {
     const name = quote(column.name);
     const given = sqliteDialect.encode(column, value, bind);

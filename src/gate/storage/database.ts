@@ -175,6 +175,7 @@ function storageOver(pool: Pool, dialect: Dialect, declared: World, first: Watch
 /** One access makes its reads in turn, so each read gets its own. */
 function readerOn(connection: Connection, schema: Schema): RowReader {
   return {
+    searches: true,
     get: (...query) => sqlAccess(connection, schema).get(...query),
     find: (...query) => sqlAccess(connection, schema).find(...query),
     count: (...query) => sqlAccess(connection, schema).count(...query),

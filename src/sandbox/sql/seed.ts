@@ -7,8 +7,9 @@ import { type Connection, type Dialect, SqlError, transaction } from "../../db/c
 import { checkGiven } from "../../db/literals.ts";
 import { keyOf, pickFields, type Row } from "../../state/rows.ts";
 import type { Start } from "../../world/backend.ts";
-import { InvalidRow, storedRow } from "../../world/db.ts";
+import { storedRow } from "../../world/db.ts";
 import { isRefusal } from "../../world/refusal.ts";
+import { InvalidRow } from "../../world/search.ts";
 import type { World } from "../../world/world.ts";
 
 interface StartingRows {

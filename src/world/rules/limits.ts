@@ -5,6 +5,7 @@ import { type Change, MESSAGES, REQUESTS, rowOf } from "../../state/changeset.ts
 import { type Row, rowsWhere } from "../../state/rows.ts";
 import { valueAt } from "../issues.ts";
 import { type Breach, type Rule, type RuleContext, type RuleOptions, ruleBase, valuesIn } from "../rules.ts";
+import { looksLikeFilter } from "../search.ts";
 import type { Tables } from "../table.ts";
 import { badRule } from "./options.ts";
 
@@ -42,6 +43,7 @@ interface Share extends Pick<Breach, "change" | "call"> {
 
 export function limit(options: LimitOptions): Rule {
   const { table, tool, sum } = options;
+  requirePlainWhere(options);
   if (tool && (table || options.ops)) {
     throw badRule(options, "it has `tool` beside `table` or `ops`.", "Write one limit for calls, and one for rows.");
   }
@@ -71,6 +73,7 @@ export function limit(options: LimitOptions): Rule {
 
 export function total(options: TotalOptions): Rule {
   const { table, sum, max } = options;
+  requirePlainWhere(options);
   if (table.startsWith("$")) {
     throw badRule(options, `${table} is not kept from one request to the next.`, "Use `limit`, or total a table.");
   }
@@ -103,6 +106,18 @@ export function total(options: TotalOptions): Rule {
       return breaches;
     },
   };
+}
+
+/** A filter here would match nothing, and so switch the rule off. */
+function requirePlainWhere(options: RuleOptions & { readonly where?: object }): void {
+  const [field] =
+    Object.entries(options.where ?? {}).find(([, value]) => looksLikeFilter(value) || Array.isArray(value)) ?? [];
+  if (field === undefined) return;
+  throw badRule(
+    options,
+    `its \`where\` has no single value for ${field}.`,
+    "For a range or a list, write a `changeset` rule.",
+  );
 }
 
 function namedFields({ where = {}, sum = [], per = [] }: Omit<Measure<Row>, "sum"> & { sum?: string | [] }): string[] {

@@ -1,0 +1,147 @@
+import pg from "pg";
+import { expect, onTestFinished, test, vi } from "vitest";
+import { sqlTool } from "../../src/gate/index.ts";
+import { defineWorld, Refusal, rulesFor, z } from "../../src/index.ts";
+import { behindPgBouncer, describeWithPgBouncer } from "../support/pgbouncer.ts";
+import { describeWithPostgres, scratchPostgres } from "../support/postgres.ts";
+import { drafted, gateOn, looseTool, rulesOf, submitted } from "./support.ts";
+
+const SCHEMA = `
+  create table orders (id int primary key, visits int not null default 0);
+  create table refunds (id serial primary key, order_id int not null references orders, amount int not null);
+  create table vouchers (id serial primary key, email text not null);
+  insert into orders select generate_series(1, 9);`;
+const REFUNDED = "select coalesce(sum(amount), 0) as sum from refunds where order_id = 1";
+const REFUND = "insert into refunds (order_id, amount) values (1, 80)";
+
+const does = (run) => sqlTool({ description: "A tool.", input: z.looseObject({}), run });
+const checkedRefund = (...first) =>
+  does(async (_, { client }) => {
+    for (const statement of first) await client.query(statement);
+    if ((await client.query(REFUNDED)).rows[0].sum > 20) throw new Refusal("Too much.");
+    await client.query(`${REFUND}; commit`);
+  });
+const tools = {
+  refund: looseTool(({ order = 1 }, { db }) => db.refunds.insert({ order_id: order, amount: 80 })),
+  give: does(({ email = "ada" }, { client }) =>
+    client.query("insert into vouchers (email) values ($1)", [email]).then(() => {}),
+  ),
+  give_once: looseTool(
+    async (_, { db }) => (await db.vouchers.count({ email: "bo" })) || db.vouchers.insert({ email: "bo" }),
+  ),
+  visit: does(async ({ ids }, { client }) => {
+    for (const id of ids) await client.query("update orders set visits = visits + 1 where id = $1", [id]);
+  }),
+  locking: checkedRefund("begin", "select from orders where id = 1 for update"),
+  unlocked: checkedRefund("begin"),
+  serializable: checkedRefund("begin isolation level serializable"),
+};
+const rule = rulesFor();
+const paid = rule.total({ name: "paid", table: "refunds", sum: "amount", per: "order_id", max: 100 });
+const three = rule.total({ name: "three", table: "vouchers", per: "email", max: 3 });
+
+async function open(rules, through = (url) => url) {
+  const world = defineWorld({ name: "shop", tools, rules, backend: { prepare() {} } });
+  const database = await through(await scratchPostgres(SCHEMA));
+  const opened = await gateOn(database, { world, connections: 4 });
+  const host = new pg.Client(database).on("error", () => {});
+  await host.connect();
+  onTestFinished(() => host.end());
+  const waiting = "select 1 from pg_stat_activity where datname = current_database() and wait_event_type = 'Lock'";
+  const blocked = () => vi.waitFor(async () => expect(await opened.sql(waiting)).not.toEqual([]), { timeout: 20_000 });
+  const refunded = async () => (await opened.sql(REFUNDED))[0].sum;
+  const other = async () => (await gateOn(database, { world, connections: 4 })).gate;
+  return { ...opened, host, blocked, refunded, other };
+}
+
+async function together(gates, calls) {
+  const drafts = await Promise.all(
+    calls.map((call, at) => drafted(gates[at % gates.length], `${call[0]}-${at}`, call)),
+  );
+  const receipts = await Promise.all(drafts.map((draft) => draft.submit()));
+  return receipts.filter(({ outcome }) => outcome === "committed").length;
+}
+
+describeWithPostgres("beside a host that writes the same rows", () => {
+  test.each([
+    ["a rule", [paid], "refund", "for no key update", "rejected"],
+    ["the tool's own lock", [], "locking", "for update", "conflict"],
+  ])(
+    "%s waits for the host's row lock and then reads afresh, while other commits go on",
+    async (_, rules, name, lock, outcome) => {
+      const { gate, host, blocked, refunded } = await open(rules);
+      const draft = await drafted(gate, "a", [name]);
+      await host.query(`begin; select from orders where id = 1 ${lock}`);
+      const submitting = draft.submit();
+      await blocked();
+      expect((await submitted(gate, "b", ["refund", { order: 2 }])).done).toBe(true);
+      await host.query(`${REFUND}; commit`);
+      expect([(await submitting).outcome, await refunded()]).toEqual([outcome, 80]);
+    },
+  );
+
+  test.each([
+    [[paid], "refund"],
+    [[], "serializable"],
+  ])("a serializable host that read before the commit cannot write after it (%#)", async (rules, name) => {
+    const { gate, host, refunded } = await open(rules);
+    await host.query(`begin isolation level serializable; ${REFUNDED}`);
+    expect((await submitted(gate, "a", [name])).done).toBe(true);
+    await host.query("insert into vouchers (email) values ('unrelated')");
+    await expect(host.query(REFUND)).rejects.toMatchObject({ code: "40001" });
+    await host.query("rollback");
+    expect(await refunded()).toBe(80);
+  });
+
+  test("a count waits for a serializable host that has already written", async () => {
+    const { gate, host, blocked } = await open([three]);
+    const draft = await drafted(gate, "a", ["give"]);
+    await host.query(
+      "begin isolation level serializable; insert into vouchers (email) values ('ada'), ('ada'), ('ada')",
+    );
+    const submitting = draft.submit();
+    await blocked();
+    await host.query("commit");
+    expect(rulesOf(await submitting)).toEqual(["three"]);
+  });
+
+  test("in a deadlock the gate gives way, and tries again", async () => {
+    const { gate, host, blocked, sql } = await open([]);
+    const draft = await drafted(gate, "a", ["visit", { ids: [1, 2] }]);
+    await host.query("begin; update orders set visits = visits + 1 where id = 2");
+    const submitting = draft.submit();
+    await blocked();
+    await host.query("update orders set visits = visits + 1 where id = 1; commit");
+    expect([(await submitting).done, await sql("select sum(visits) from orders")]).toEqual([true, [{ sum: 4 }]]);
+  });
+
+  test("opening a gate does not hold up the host's writes while it waits for a table", async () => {
+    const { host, database, sql, blocked } = await open([]);
+    await sql("create table late (id int)");
+    await host.query("begin; insert into late values (1)");
+    const opening = gateOn(database, { world: defineWorld({ name: "shop", tools }) });
+    await blocked();
+    await sql("insert into late values (2)");
+    await host.query("commit");
+    await opening;
+    expect(await sql("select count(*) as n from pg_trigger where tgrelid = 'late'::regclass")).toEqual([{ n: 2 }]);
+  });
+});
+
+for (const [title, describeOn, through] of [
+  ["drafts that commit side by side", describeWithPostgres],
+  ["drafts that share two connections through PgBouncer", describeWithPgBouncer, (url) => behindPgBouncer(url, 2)],
+]) {
+  describeOn(title, () => {
+    test("break no count, no check of a tool's own and no counter, and their chain verifies", async () => {
+      const { gate, other, sql, refunded } = await open([three], through);
+      const gates = [gate, await other()];
+      expect(await together(gates, Array(8).fill(["give"]))).toBe(3);
+      expect(await together(gates, Array(6).fill(["give_once"]))).toBe(1);
+      expect([await together(gates, Array(6).fill(["unlocked"])), await refunded()]).toEqual([1, 80]);
+      const visits = Array.from({ length: 8 }, (_, at) => ["visit", { ids: at % 2 ? [1, 2] : [2, 1] }]);
+      expect([await together(gates, visits), await sql("select sum(visits) from orders")]).toEqual([8, [{ sum: 16 }]]);
+      expect((await gate.verify()).problems).toEqual([]);
+    });
+  });
+}

@@ -1,0 +1,220 @@
+import { randomUUID } from "node:crypto";
+import { once } from "node:events";
+import { createServer, request } from "node:http";
+import pg from "pg";
+import { fetch as undiciFetch } from "undici";
+import { expect, onTestFinished, test } from "vitest";
+import { sqlTool } from "../../src/gate/index.ts";
+import { defineWorld, z } from "../../src/index.ts";
+import { sandboxFor, tasksOn } from "../sandbox/contract.ts";
+import { onPostgres } from "../sandbox/sql-support.ts";
+import { describeWithPostgres, scratchPostgres } from "../support/postgres.ts";
+import { drafted, gateOn, looseTool, scratchSqlite, submitted, timePasses } from "./support.ts";
+
+const SCHEMA = `
+  create table products (id int primary key, stock int not null check (stock >= 0), meta jsonb);
+  create table orders (id int generated always as identity primary key, code uuid not null default gen_random_uuid(),
+    placed timestamptz not null default now(), due timestamptz);
+  create table lines (id serial primary key, order_id int not null references orders, product int references products);
+  create table notes (id text primary key, parent text references notes);
+  create table events (id serial primary key, order_id int);
+  create function log() returns trigger language plpgsql as $$ begin
+    insert into events (order_id) values (new.id); return null; end $$;
+  create trigger log after insert on orders for each row execute function log();
+  insert into products values (1, 10, '{"id": 9007199254740993, "id_str": "9007199254740993", "rates": [0.12345678901234567890]}');`;
+
+const does = (run, more) => sqlTool({ description: "A tool.", input: z.looseObject({}), run, ...more });
+const one = async (client, ...query) => (await client.query(...query)).rows[0];
+const SELL = "update products set stock = stock - $1 where id = 1";
+
+const tools = {
+  sql: does(async ({ text, values }, { client }) => (await client.query(text, values)).rows),
+  order: does((_, { client }) => one(client, "insert into orders (due) values (now() + '30 days') returning *")),
+  add_line: does(async ({ order }, { client }) => {
+    const own = await client.connect();
+    await own.query("BEGIN");
+    await own.query({ name: "sell", text: SELL, values: [1] });
+    await own.query(`insert into "lines" ("id", "order_id", "product") values (default, $1, 1)`, [order]);
+    await own.query("COMMIT");
+    own.release();
+  }),
+  recover: does(async (_, { client }) => {
+    const codes = [await client.query(SELL, [99]).catch(({ code }) => code)];
+    await client.query("begin; update products set stock = 0");
+    codes.push(await client.query(SELL, [1]).catch(({ code }) => code));
+    codes.push((await client.query("commit")).command);
+    await client.query(SELL, [2]);
+    await client.query("begin; update products set stock = 0");
+    return codes;
+  }),
+  wrapped: does((_, { client }) =>
+    client.query(SELL, [99]).catch((cause) => Promise.reject(new Error("Failed query", { cause }))),
+  ),
+  note: does(async ({ parent }, { client, send }) => {
+    const id = randomUUID();
+    await client.query("insert into notes values ($1, $2)", [id, parent]);
+    await send({ channel: "email", to: "ada", body: `See /notes/${id}` });
+    return id;
+  }),
+  quote: does(async (_, { client, send }) =>
+    send({ channel: "email", to: "ada", ...(await one(client, "select stock from products")) }),
+  ),
+  tag: looseTool(async (_, { db }) =>
+    db.products.update(1, { meta: { ...(await db.products.get(1)).meta, vip: true } }),
+  ),
+};
+
+async function open(more = {}, world = {}) {
+  return gateOn(await scratchPostgres(SCHEMA), {
+    world: defineWorld({ name: "shop", tools: { ...tools, ...more }, ...world }),
+  });
+}
+const sql = (text) => ["sql", { text }];
+
+describeWithPostgres("a sqlTool", () => {
+  test("does the same in a test and at the gate, with its own transactions and errors", async () => {
+    const [task] = await tasksOn(defineWorld({ name: "shop", tools, backend: onPostgres.backend(SCHEMA) }), {});
+    const [sandbox, { gate }] = [await sandboxFor(task), await open()];
+    const draft = await drafted(gate, "a");
+    for (const { call } of [sandbox, draft.agent]) {
+      await call("order");
+      expect((await call("add_line", { order: 1 })).outcome).toBe("ok");
+      expect((await call("recover")).result).toEqual(["23514", "23514", "ROLLBACK"]);
+      expect((await call("wrapped")).result.error).toBe(
+        'new row for relation "products" violates check constraint "products_stock_check"',
+      );
+      expect((await call(...sql("select stock, (select count(*) from events) from products"))).result).toEqual([
+        { stock: 7, count: "1" },
+      ]);
+      await expect(call(...sql("truncate lines"))).rejects.toThrow("ran TRUNCATE");
+      await expect(call(...sql("selec 1"))).rejects.toThrow("SELEC");
+      await expect(call(...sql("select nothing"))).rejects.toThrow('column "nothing" does not exist');
+    }
+    const brief = (changes) => changes.map(({ op, table, key, call }) => [op, table, key, call].join()).sort();
+    const { done, effects } = await draft.submit();
+    expect([done, brief(effects.map(({ change }) => change))]).toEqual([true, brief(await sandbox.changes())]);
+  });
+
+  test.each([false, true])(
+    "commits the ids that the agent was shown, and draws each once (restarted: %s)",
+    async (restart) => {
+      const first = await open();
+      let draft = await drafted(first.gate, "a");
+      const { result: order } = await draft.agent.call("order");
+      for (let count = 0; count < 4; count++) {
+        if (restart)
+          draft = await (await gateOn(first.database, { world: defineWorld({ name: "shop", tools }) })).gate.resume(
+            "a",
+          );
+        await draft.agent.call("add_line", { order: order.id });
+        await first.sql("update products set stock = stock + 1");
+      }
+      await draft.agent.call(...sql("select o.*, e.id as event from orders o join events e on e.order_id = o.id"));
+      expect(await first.sql("select count(*) as n from orders")).toEqual([{ n: 0 }]);
+
+      expect(await draft.submit()).toMatchObject({ findings: [], done: true });
+      expect(await first.sql("select id, code from orders")).toEqual([{ id: order.id, code: order.code }]);
+      expect(
+        await first.sql(
+          "select array_agg(id order by id) as ids, nextval('lines_id_seq'), (select stock from products) from lines",
+        ),
+      ).toEqual([{ ids: [1, 2, 3, 4], nextval: 5, stock: 10 }]);
+    },
+  );
+
+  test("keeps an id that the application draws by itself, in rows and in messages", async () => {
+    const { gate, sql: outside, sent } = await open();
+    const draft = await drafted(gate, "a");
+    const parent = (await draft.agent.call("note")).result;
+    const child = (await draft.agent.call("note", { parent })).result;
+    expect((await draft.submit()).done).toBe(true);
+    expect(await outside("select * from notes where parent is not null")).toEqual([{ id: child, parent }]);
+    expect(sent.map(({ body }) => body)).toEqual([`See /notes/${parent}`, `See /notes/${child}`]);
+  });
+
+  test("is approved a day later, though the times that it takes from the clock have moved", async () => {
+    const due = does((_, { client }) =>
+      client.query("insert into orders (due) values ($1)", [new Date(Date.now() + 5e8)]),
+    );
+    const { gate } = await open({ due });
+    const { draft, changeset } = await submitted(gate, "a", ["due"], ["ask_for_review", { reason: "Unsure" }]);
+    timePasses(86_400);
+    expect(await gate.approve(draft, { reviewer: "lead", changeset })).toMatchObject({ findings: [], done: true });
+  });
+
+  test.each([
+    ["a read's result", sql("select stock from products"), {}, "conflict"],
+    ["a message", ["quote"], { products: ["stock"] }, "conflict"],
+    ["a value that it sets outright", sql("update products set stock = 50"), {}, "conflict"],
+    ["a write that is now refused", sql("update products set stock = stock - 10"), {}, "conflict"],
+    ["a counter", sql("update products set stock = stock - 2 returning stock"), {}, "committed"],
+    ["a column that it did not show", sql("select id from products where stock > 0"), {}, "committed"],
+    ["an ignored column", sql("select * from products"), { products: ["stock"] }, "committed"],
+    ["an ignored table", sql("update products set stock = 50"), { products: true }, "committed"],
+  ])("meets the host's sale in %s", async (_, call, ignore, outcome) => {
+    const { gate, sql: outside } = await open({}, { ignore, backend: { prepare() {} } });
+    const draft = await drafted(gate, "a", call);
+    await outside("update products set stock = stock - 1");
+    expect((await draft.submit()).outcome).toBe(outcome);
+  });
+
+  test("cannot go over the limit on a request's writes", async () => {
+    const { gate } = await open();
+    const draft = await drafted(gate, "a");
+    const fill = (from) => draft.agent.call(...sql(`insert into notes select generate_series(${from}, ${from + 599})`));
+    expect([(await fill(0)).outcome, (await fill(600)).result.error]).toEqual([
+      "ok",
+      expect.stringContaining("1000 changes"),
+    ]);
+    expect((await draft.submit()).effects).toHaveLength(600);
+  });
+
+  test("gets a pool, as ORMs tell one, and leaves no setting behind", async () => {
+    const { gate } = await open({ kind: does((_, { client }) => client instanceof pg.Pool) });
+    const draft = await drafted(gate, "a", sql("set search_path = pg_catalog; update public.products set stock = 1"));
+    expect((await draft.agent.call("kind")).result).toBe(true);
+    expect((await draft.submit()).done).toBe(true);
+    expect((await draft.agent.call(...sql("select stock from products"))).result).toEqual([{ stock: 1 }]);
+  });
+
+  test("beside it, a tool that writes back JSON keeps its long numbers", async () => {
+    const { gate, sql: outside } = await open();
+    await submitted(gate, "a", ["tag"]);
+    expect(await outside("select meta::text from products")).toEqual([
+      {
+        meta: '{"id": 9007199254740993, "vip": true, "rates": [0.12345678901234567890], "id_str": "9007199254740993"}',
+      },
+    ]);
+  });
+});
+
+test("a sqlTool on SQLite says what it needs", async () => {
+  const { gate } = await gateOn(await scratchSqlite(), { world: defineWorld({ name: "shop", tools }) });
+  await expect(drafted(gate, "a", ["order"])).rejects.toThrow("not on Postgres");
+});
+
+test("a request that could write is stopped before it leaves a tool, and a lookup is not", async () => {
+  const seen = [];
+  const server = createServer((incoming, response) => response.end(String(seen.push(incoming.method)))).listen(
+    0,
+    "127.0.0.1",
+  );
+  onTestFinished(() => void server.close());
+  await once(server, "listening");
+  const url = `http://127.0.0.1:${server.address().port}`;
+  const clients = { fetch, undiciFetch, request: (to, options) => once(request(to, options).end(), "response") };
+  const ask = async ({ client, method }) => void (await clients[client](url, { method }).catch(() => {}));
+  const quiet = looseTool((args) => ask(args).catch(() => {}));
+  const world = defineWorld({ name: "shop", tools: { ask: quiet, search: { ...quiet, readOnly: true } } });
+  const draft = await drafted((await gateOn(await scratchSqlite(), { world })).gate, "a");
+  for (const client of Object.keys(clients)) {
+    await expect(draft.agent.call("ask", { client, method: "POST" })).rejects.toMatchObject({
+      hint: expect.stringContaining("`send`"),
+    });
+    await draft.agent.call("ask", { client, method: "GET" });
+  }
+  await draft.agent.call("search", { client: "fetch", method: "POST" });
+  await draft.submit();
+  await fetch(url, { method: "PUT" });
+  expect(seen).toEqual(["GET", "GET", "GET", "POST", "PUT"]);
+});
