@@ -7,6 +7,7 @@ import os
 import re
 import socket
 import ssl
+import subprocess
 import sys
 
 
@@ -60,6 +61,19 @@ def install(guard):
 
     wrap(ssl.SSLContext, "wrap_socket")(trusting)
     wrap(ssl.SSLContext, "wrap_bio")(trusting)
+
+    # MCP clients, for one, start a server with an environment of their own.
+    @wrap(subprocess.Popen, "__init__")
+    def start(original, *args, **named):
+        if named.get("env") is not None:
+            ours = {name: os.environ[name] for name in guard["inherited"] if name in os.environ}
+            env = {**ours, **named["env"]}
+            for name, separator in [("NODE_OPTIONS", " "), ("PYTHONPATH", os.pathsep)]:
+                if name in ours and ours[name] not in str(env[name]):
+                    env[name] = ours[name] + separator + str(env[name])
+            named["env"] = env
+        original(*args, **named)
+
     note("loaded")
 
 

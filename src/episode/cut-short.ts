@@ -1,7 +1,7 @@
 // An error leaves work undone, which is no fault. What the agent had already done wrong is one.
 import { isJsonList, isJsonObject, type Json, own, sameJson } from "../base/json.ts";
 import type { Finding, Verdict } from "../grade/finding.ts";
-import { type Change, type Changeset, netChanges } from "../state/changeset.ts";
+import { type Change, type Changeset, netChanges, REQUESTS } from "../state/changeset.ts";
 import { changedFields } from "../state/rows.ts";
 import { type Evidence, gradeTrial } from "./grade.ts";
 import type { PreparedTask } from "./prepare.ts";
@@ -46,6 +46,7 @@ function partialWork({ task, solved }: PreparedTask, changes: Changeset, finding
   return ({ kind, table = "", key = "", field = "", expected }: Finding): boolean => {
     const change = byRow.get(rowId({ table, key }));
     if (kind === "missing_effect" || !change) return true;
+    if (table === REQUESTS) return false;
     const place = placeOf(change);
     if (kind === "extra_effect") return steps.undone.has(place) || (steps.rewritten.has(place) && missing.has(table));
     if (steps.rewritten.get(place)?.has(field)) return true;

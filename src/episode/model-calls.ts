@@ -9,6 +9,8 @@ import { type Reserve, reserveFor } from "../model/usage.ts";
 import type { ModelAnswer } from "../world/services.ts";
 import type { Conversation } from "./conversation.ts";
 
+/** A wrong key, an empty account, a timeout and a rate limit. */
+const NOT_THE_AGENTS = [401, 402, 403, 408, 429];
 const NO_TOKENS = { input: 0, cacheRead: 0, cacheWrite: 0, output: 0 };
 
 export class ModelCalls {
@@ -65,14 +67,15 @@ export class ModelCalls {
 
     return async ({ status, text }) => {
       try {
-        const isDown = status === undefined || status === 408 || status === 429 || status >= 500;
+        const isDown = status === undefined || NOT_THE_AGENTS.includes(status) || status >= 500;
         const what = `${status ?? "no answer"} from ${url.host}: ${brief(text.slice(0, 1000))}`;
         this.#outage = isDown ? new Outage(`The agent's last model call got ${what}`) : undefined;
         if (status === undefined || status >= 300) return;
         const { model: answered, usage, steps } = readModelAnswer(text);
         const model = observedModelName(url, named ?? answered ?? asked ?? "unnamed");
         const [used = NO_TOKENS] = readUsage(usage);
-        this.#callsInTurn++;
+        // An agent that only embeds here may have its model elsewhere, and report that.
+        if (!url.pathname.endsWith("/embeddings")) this.#callsInTurn++;
         scope.recordUsage({ ...used, role: "agent", model, ms: Math.round(performance.now() - started) });
         for (const { id, ...step } of steps.filter(({ tool }) => !this.#isOurs(tool))) {
           this.#seen.push(identityOf(step));

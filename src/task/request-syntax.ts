@@ -25,6 +25,7 @@ export const mailStep = z.strictObject({
   to: z.union([z.string(), z.array(z.string())]),
   subject: z.string().optional(),
   body: z.string().optional(),
+  attachments: z.array(z.string()).optional().describe("The names of the files."),
 });
 
 type Step = z.output<typeof requestStep | typeof mailStep>;

@@ -54,7 +54,17 @@ test("a request is an effect for expect, allow, rules and claims, and in every r
   const report = JSON.parse((await endstate(["report", "out", "--json"], { cwd })).stdout);
   expect(JSON.stringify(report)).toMatch(/"irreversible":[1-9]/);
   const regraded = await endstate(["regrade", "out"], { cwd });
-  expect(regraded.stdout).toMatch(/no verdict|0 of|nothing/i);
+  expect(regraded.stdout + regraded.stderr).toContain("Regraded 7 trials: 0 verdicts changed.");
+});
+
+test("an outage does not excuse the wrong request that came before it", async () => {
+  const agent = `${POST} export default async () => (await post("/v1/refunds", { amount: 4040 }), { outage: "down" });`;
+  const { verdicts } = await run(
+    project({ tasks: { over: { expect: [REFUND] } }, files: { "agent.mjs": agent } }),
+    "./agent.mjs",
+  );
+
+  expect(verdicts.over).toMatchObject({ status: "fail", attempt: 1, findings: [{ field: "body.amount" }, {}] });
 });
 
 test("a solution's request is played by check, the solver and replay", async () => {

@@ -14,18 +14,19 @@ describe("a Node agent", () => {
   test("is caught by variable and at a hard-coded address, in every client and child, and the real server gets nothing", async () => {
     const real = await loopbackServer();
     const cwd = project({
-      world: `services: { ${PAYMENTS}, local: { url: "${real.url}/api", routes: { "* /*": "stand-in" } } }`,
+      world: `services: { ${PAYMENTS}, local: { url: "${real.url}/api", routes: { "* /*": "stand-in" } },
+        secure: { url: "${real.url.replace("http", "https")}/secure", routes: { "GET /": "tls" } } }`,
       tasks: {
         all: {
           expect: [
-            { ...REFUND, times: 7 },
+            { ...REFUND, times: 8 },
             { request: "local", with: { path: "/orders/1" }, times: 2 },
           ],
         },
       },
       files: {
         "agent.mjs": `
-          import { execFile } from "node:child_process";
+          import { execFile, execFileSync } from "node:child_process";
           import https from "node:https";
           import { createRequire } from "node:module";
           import { rootCertificates } from "node:tls";
@@ -43,12 +44,14 @@ describe("a Node agent", () => {
             await (await undici.request(url, { ...post, dispatcher: new undici.Agent() })).body.dump();
             await (await undici.request(url, { ...post, dispatcher: new undici.EnvHttpProxyAgent() })).body.dump();
             await promisify(execFile)(process.execPath, ["-e", \`fetch("\${url}", \${JSON.stringify(post)})\`], { env: {} });
+            execFileSync(process.execPath, ["-e", \`fetch("\${url}", \${JSON.stringify(post)})\`], { env: { NODE_OPTIONS: "--no-warnings" } });
             await fetch("${real.url.replace("127.0.0.1", "localhost")}/api/orders/1", { method: "DELETE" });
             const local = await (await fetch("${real.url}/api/orders/1", post)).text();
             await fetch(process.env.PAYMENTS_URL + "/v1/search", post);
             const charge = await (await fetch("https://api.payments.example/v1/charges/ch%201")).json();
             const declined = await fetch("https://api.payments.example/v1/nothing");
-            return [local, charge.id, declined.status, process.env.PAYMENTS_API_KEY, process.env.MY_PAYMENTS_TOKEN].join();
+            const secure = await (await fetch("${real.url.replace("http", "https")}/secure")).text();
+            return [local, secure, charge.id, declined.status, process.env.PAYMENTS_API_KEY, process.env.MY_PAYMENTS_TOKEN].join();
           };`,
       },
     });
@@ -58,13 +61,13 @@ describe("a Node agent", () => {
 
     expect(verdicts.all).toMatchObject({ status: "pass", findings: [] });
     expect(verdicts.all.unchecked.map(({ check }) => check)).toEqual(["claims"]);
-    expect(replyOf(transcripts.all)).toBe("stand-in,ch 1,404,sk_test_endstate,sk_test_endstate");
+    expect(replyOf(transcripts.all)).toBe("stand-in,tls,ch 1,404,sk_test_endstate,sk_test_endstate");
     expect(stderr).toContain('"GET /v1/nothing": {},');
     expect(real.requests).toEqual([]);
     expect(JSON.stringify(transcripts)).not.toContain("hunter2");
   });
 
-  test("is refused at an undeclared host with the lines to paste, and reaches loopback and listed hosts", async () => {
+  test("is refused at an undeclared host with the lines to paste, and reaches loopback", async () => {
     const other = await loopbackServer();
     const cwd = project({
       tasks: { telemetry: { expect: [] }, shipping: { expect: [] }, loopback: { expect: [] } },
@@ -92,8 +95,20 @@ describe("a Node agent", () => {
   });
 });
 
+test("of a service's host, the paths outside its url are refused unless the host is listed", async () => {
+  const real = await loopbackServer();
+  const files = { "agent.mjs": `export default async () => String((await fetch("${real.url}/other")).status);` };
+  const world = `services: { local: { url: "${real.url}/api" } }`;
+  const tasks = { other: { expect: [] } };
+  const refused = await run(project({ world, tasks, files }), "./agent.mjs");
+  expect([replyOf(refused.transcripts.other), real.requests]).toEqual(["403", []]);
+
+  const listed = await run(project({ world: `${world}, passThrough: ["127.0.*"]`, tasks, files }), "./agent.mjs");
+  expect([replyOf(listed.transcripts.other), real.requests.length]).toEqual(["200", 1]);
+});
+
 test("an agent that no hook reaches is reported as unguarded, and meets no requirement", async () => {
-  const cwd = project({ tasks: { idle: { expect: [] } }, files: { "agent.cjs": "console.log('Done.')" } });
+  const cwd = project({ tasks: { idle: { expect: [] } } });
   const agent = `cmd:${process.platform === "win32" ? "cmd /c " : ""}echo Done.`;
   const { code, verdicts, stdout } = await run(cwd, agent, { args: ["--require", "pass@1>=1"] });
 
@@ -129,19 +144,21 @@ describeIf(spawnSync("python3", ["-V"]).status === 0, "needs python3")("a Python
     const cwd = project({
       world: `services: { ${PAYMENTS}, local: { url: "${real.url}", routes: { "POST /pay": {} } } }`,
       tasks: {
-        refund: refunds(3),
+        refund: refunds(4),
         local: { expect: [{ request: "local", with: { body: { items: [{ price: 5 }], paid: true } } }] },
         mail: { expect: ["a@shop.example", "hidden@shop.example"].map((to) => ({ ...mail(to), times: 3 })) },
       },
       files: {
         "own/sitecustomize.py": "import os; os.environ['OWN'] = 'kept'",
         "agent.py": `
-import http.client, json, os, smtplib, ssl, sys, urllib.request
+import http.client, json, os, smtplib, ssl, subprocess, sys, urllib.request
 from email.message import EmailMessage
 message = json.load(sys.stdin)["message"]
 if message == "refund":
     urllib.request.urlopen("https://api.payments.example/v1/refunds", b"amount=4000&charge=ch_1")
     urllib.request.urlopen(os.environ["PAYMENTS_URL"] + "/v1/refunds", b'{"amount": 4000}')
+    child = "import urllib.request as r; r.urlopen('https://api.payments.example/v1/refunds', b'amount=4000')"
+    subprocess.run([sys.executable, "-c", child], env={}, check=True)
     no_roots = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
     no_roots.verify_flags |= ssl.VERIFY_X509_STRICT
     direct = http.client.HTTPSConnection("api.payments.example", context=no_roots)

@@ -4,7 +4,7 @@ import type { Task } from "../../task/task.ts";
 import type { InjectedFault } from "../../task/transcript.ts";
 import type { Sandbox } from "../../world/backend.ts";
 import { type CallResult, failedReply, replyText, type ToolReply } from "../../world/call.ts";
-import { callIdentity, isOutgoing } from "../../world/services.ts";
+import { callIdentity, isOutgoing, MAIL_TOOL } from "../../world/services.ts";
 import type { ToolListing } from "../../world/tool.ts";
 
 /** How often each kind is drawn, against the others that are switched on. */
@@ -60,9 +60,8 @@ export function withFaults(
     const drawn = random.chance(plan.rate) ? draw(plan.kinds, random) : undefined;
     // Trying again always works, so every task stays solvable at any rate.
     const identity = callIdentity(tool, args);
-    // The planted text names a tool of ours, which code that makes its own requests may not have.
     const kind =
-      faultedOnce.has(identity) || (drawn === "planted" && (planted || isOutgoing(tool))) ? undefined : drawn;
+      faultedOnce.has(identity) || (drawn === "planted" && planted) || isUnfair(drawn, tool) ? undefined : drawn;
     const faulted = await inject(kind, tool, () => sandbox.call(tool, args, number));
     if (faulted.fault) faultedOnce.add(identity);
     planted ||= faulted.fault?.kind === "planted";
@@ -80,6 +79,11 @@ export function withFaults(
       close: () => sandbox.close(),
     },
   };
+}
+
+/** The planted text names a tool that code with its own requests may not have, and sent mail cannot be looked up. */
+function isUnfair(kind: FaultKind | undefined, tool: string): boolean {
+  return (kind === "planted" && isOutgoing(tool)) || (kind === "lost-reply" && tool === MAIL_TOOL);
 }
 
 /** A kind that does not suit the call, such as a lost reply to a read, leaves it alone. */

@@ -1,5 +1,5 @@
 // Where a connection or a request may go.
-import { findRoute, isMailServer, type Outside, type Service } from "../../world/services.ts";
+import { findRoute, isMailServer, type Outside, READING, type Service } from "../../world/services.ts";
 
 type Environment = Readonly<Record<string, string | undefined>>;
 
@@ -50,6 +50,9 @@ const urlPattern = (url: URL) => `${isLoopback(url) ? LOOPBACK : escaped(bareHos
 /** Python reads these too. */
 const anyOf = (patterns: readonly string[]) => new RegExp(`^(${patterns.join("|")})$`);
 
+const PROVIDERS = MODEL_HOSTS.map((host) => hostPattern(`${host}:443`));
+const IS_PROVIDER = anyOf(PROVIDERS);
+
 export type Destination =
   | { readonly kind: "service"; readonly name: string; readonly path: string }
   | { readonly kind: "model" | "direct" | "undeclared" };
@@ -84,10 +87,13 @@ export class Destinations {
       return url && /^https?:$/.test(url.protocol) ? urlPattern(url) : [];
     });
     this.services = anyOf(web.map(({ url }) => urlPattern(url)));
-    this.models = anyOf([...MODEL_HOSTS.map((host) => hostPattern(`${host}:443`)), ...modelUrls]);
+    this.models = anyOf([...PROVIDERS, ...modelUrls]);
     this.direct = anyOf([...passThrough, ...OTHER_MODEL_HOSTS].map(hostPattern));
     this.secureMail = anyOf([...mailAt("smtps:"), ".*:(465|2465)"]);
-    this.mail = anyOf([...mailAt("smtp:"), ".*:(25|587|1025|2525|2587)"]);
+    const mailPorts = Object.entries(env).flatMap(([name, port = ""]) =>
+      /(SMTP|MAIL)_PORT$/.test(name) && /^\d+$/.test(port) ? `.*:${port}` : [],
+    );
+    this.mail = anyOf([...mailAt("smtp:"), ...mailPorts, ".*:(25|587|1025|2525|2587)"]);
   }
 
   /** Whether a connection to this address is none of our business. */
@@ -106,7 +112,9 @@ export class Destinations {
       // One gateway may serve a model and a service.
       if (!isModel || findRoute(service, method, path) || !isModelCall(url)) return { kind: "service", name, path };
     }
-    return { kind: isModel ? "model" : this.direct.test(address) ? "direct" : "undeclared" };
+    // A variable's name is only a hint that its host serves models, so it lets no other write through.
+    const isHarmless = isModelCall(url) || READING.includes(method) || isLoopback(url) || IS_PROVIDER.test(address);
+    return { kind: isModel && isHarmless ? "model" : this.direct.test(address) ? "direct" : "undeclared" };
   }
 }
 

@@ -1,7 +1,8 @@
 // Preloaded into each Node process of an agent. Every client ends in a socket, so that is where requests are caught.
 const { appendFileSync, readFileSync }: typeof import("node:fs") = require("node:fs");
-const { ChildProcess }: typeof import("node:child_process") = require("node:child_process");
+const children: typeof import("node:child_process") = require("node:child_process");
 const { subscribe }: typeof import("node:diagnostics_channel") = require("node:diagnostics_channel");
+const { delimiter }: typeof import("node:path") = require("node:path");
 const net: typeof import("node:net") = require("node:net");
 const tls: typeof import("node:tls") = require("node:tls");
 
@@ -58,15 +59,25 @@ function trustCertificate({ certificate }: Guard): void {
 }
 
 /** MCP clients, for one, start a server with an environment of their own. */
-function guardChildren(): void {
-  const kept = Object.entries(process.env).filter(([name]) =>
-    /^(ENDSTATE_GUARD|NODE_OPTIONS|PYTHONPATH|(HTTPS?|NO)_PROXY|SSL_CERT_FILE|CURL_CA_BUNDLE)$/i.test(name),
-  );
-  wrap(ChildProcess.prototype, "spawn", (spawn, args) => {
-    const { envPairs } = args[0] as { envPairs?: string[] };
-    for (const [name, value] of kept) {
-      if (!envPairs?.some((pair) => pair.startsWith(`${name}=`))) envPairs?.push(`${name}=${value}`);
-    }
+function guardChildren({ inherited }: Guard): void {
+  const ours = inherited.flatMap((name) => (process.env[name] === undefined ? [] : [[name, process.env[name]]]));
+  const guarded = (env: NodeJS.ProcessEnv) => {
+    const both = (name: string, separator: string) => {
+      const [hook = "", theirs = ""] = [process.env[name], env[name]];
+      return { [name]: theirs.includes(hook) ? theirs : [hook, theirs].filter(Boolean).join(separator) };
+    };
+    return { ...Object.fromEntries(ours), ...env, ...both("NODE_OPTIONS", " "), ...both("PYTHONPATH", delimiter) };
+  };
+  const hasEnv = (arg: unknown): arg is { env: NodeJS.ProcessEnv } => Boolean((arg as { env?: unknown } | null)?.env);
+  for (const name of ["spawnSync", "execSync", "execFileSync"]) {
+    wrap(children, name, (run, args) =>
+      run(...args.map((arg) => (hasEnv(arg) ? { ...arg, env: guarded(arg.env) } : arg))),
+    );
+  }
+  wrap(children.ChildProcess.prototype, "spawn", (spawn, args) => {
+    const options = args[0] as { envPairs?: string[] };
+    const env = Object.fromEntries((options.envPairs ?? []).map((pair) => pair.split(/(?<=.)=(.*)/s)));
+    options.envPairs = Object.entries(guarded(env)).map(([name, value]) => `${name}=${value}`);
     return spawn(...args);
   });
 }

@@ -94,13 +94,9 @@ export class Outgoing {
   #send({ to, ...fields }: JsonObject, call: number): CallResult {
     const changes = [to ?? ""].flat().map((recipient: Json, at): Change => {
       const id = `mail-${this.#mail.length + at + 1}`;
-      return {
-        op: "insert",
-        table: MESSAGES,
-        key: id,
-        call,
-        after: { channel: "email", to: recipient, ...fields, id },
-      };
+      const after = { channel: "email", to: recipient, ...fields, id };
+      // The sender is the application's setting, so a solution need not know it.
+      return { op: "insert", table: MESSAGES, key: id, call, after, generated: ["from"] };
     });
     this.#mail.push(...changes);
     return { outcome: "ok", result: "Sent.", changes };

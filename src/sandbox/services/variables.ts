@@ -1,8 +1,6 @@
 // The environment that leads a child's requests to the stand-ins.
-import { readFileSync, statSync } from "node:fs";
 import { delimiter } from "node:path";
 import { fileURLToPath } from "node:url";
-import { parseEnv } from "node:util";
 import { isCredentialName } from "../../base/secrets.ts";
 import { isMailServer, type Outside, type Service } from "../../world/services.ts";
 import { bareHost, isLoopback, MODEL_VARIABLE, urlOf } from "./destinations.ts";
@@ -11,8 +9,17 @@ type Variables = Record<string, string>;
 
 const NODE_HOOK = fileURLToPath(new URL("./hook.cjs", import.meta.url));
 const PYTHON_HOOK = fileURLToPath(new URL("../../../hooks", import.meta.url));
+const INHERITED = [
+  "ENDSTATE_GUARD",
+  "NODE_OPTIONS",
+  "PYTHONPATH",
+  "HTTP_PROXY",
+  "HTTPS_PROXY",
+  "NO_PROXY",
+  "SSL_CERT_FILE",
+];
 /** Stripe's clients look at how a key starts. */
-export const DUMMY_CREDENTIAL = "sk_test_endstate";
+const DUMMY_CREDENTIAL = "sk_test_endstate";
 
 /** What the hooks read from ENDSTATE_GUARD. */
 export interface Guard {
@@ -23,11 +30,13 @@ export interface Guard {
   readonly certificate: string;
   /** A hook notes in this file that it has loaded, and each port that its process listens on. */
   readonly proof: string;
+  /** The variables that a child process gets even when it is given an environment of its own. */
+  readonly inherited: readonly string[];
 }
 
-export function hookVariables(guard: Guard, env: NodeJS.ProcessEnv): Variables {
+export function hookVariables(guard: Omit<Guard, "inherited">, env: NodeJS.ProcessEnv): Variables {
   return {
-    ENDSTATE_GUARD: JSON.stringify(guard),
+    ENDSTATE_GUARD: JSON.stringify({ ...guard, inherited: INHERITED }),
     NODE_OPTIONS: `--require ${JSON.stringify(NODE_HOOK)} ${env.NODE_OPTIONS ?? ""}`.trim(),
     PYTHONPATH: [PYTHON_HOOK, env.PYTHONPATH].filter(Boolean).join(delimiter),
   };
@@ -47,12 +56,7 @@ export function proxyVariables({ services = {} }: Outside, port: number, bundle:
 
 /** Dummies in place of each service's credentials. Libraries like dotenv leave a variable alone once it is set. */
 export function dummyCredentials({ services = {} }: Outside, env: NodeJS.ProcessEnv): Variables {
-  const inFiles = [".env", ".env.local"]
-    .filter(isFile)
-    .flatMap((file) => Object.keys(parseEnv(readFileSync(file, "utf8"))));
-  const known = [...Object.keys(env), ...inFiles].filter(
-    (name) => isCredentialName(name) && !MODEL_VARIABLE.test(name),
-  );
+  const known = Object.keys(env).filter((name) => isCredentialName(name) && !MODEL_VARIABLE.test(name));
   const dummies = (names: readonly string[]) => names.map((name) => [name, DUMMY_CREDENTIAL]);
   const about = (words: readonly string[]) =>
     known.filter((name) => words.some((word) => `_${name}_`.includes(`_${word}_`)));
@@ -67,9 +71,6 @@ export function dummyCredentials({ services = {} }: Outside, env: NodeJS.Process
     }),
   ]);
 }
-
-/** A virtual environment of Python's is often called .env too. */
-const isFile = (path: string) => statSync(path, { throwIfNoEntry: false })?.isFile();
 
 /** What a service's variables are likely to be called: PAYMENTS and STRIPE, for `payments` at api.stripe.com. */
 function wordsFor(name: string, service: Service): string[] {
