@@ -1,7 +1,10 @@
+import { once } from "node:events";
 import { writeFileSync } from "node:fs";
+import { connect } from "node:net";
 import { join } from "node:path";
-import { describe, expect, test } from "vitest";
-import { defineWorld } from "../../src/index.ts";
+import { describe, expect, onTestFinished, test } from "vitest";
+import { defineSuite, defineTask, defineWorld } from "../../src/index.ts";
+import { testSuite } from "../../src/testing/index.ts";
 import { endstate } from "../support/cli.ts";
 import { loopbackServer, PAYMENTS, project, REFUND, replyOf, run, statuses } from "./support.ts";
 
@@ -136,6 +139,28 @@ test("a request of a world's own tool is a change of its call, even one that is 
   expect(verdicts.over.findings).toMatchObject([{ kind: "extra_effect", table: "$requests", tool: "refund" }]);
   expect(replyOf(transcripts.pay)).toBe('"200,403"');
   expect(verdicts.pay.unchecked).toContainEqual({ check: "hosts", reason: expect.stringContaining("other.example") });
+  expect(real.requests).toEqual([]);
+});
+
+test("a function under test, in the runner's own process, is caught too, trial by trial", async () => {
+  const real = await loopbackServer();
+  const world = defineWorld({
+    name: "shop",
+    services: { payments: { url: real.url, routes: { "POST /v1/refunds": {} } } },
+  });
+  const suite = testSuite(
+    defineSuite({
+      worlds: [world],
+      tasks: [defineTask(world, { id: "refund", user: { says: "Refund." }, expect: [REFUND] })],
+    }),
+  );
+  onTestFinished(() => suite.close());
+  const refund = (amount) => fetch(`${real.url}/v1/refunds`, { method: "POST", body: JSON.stringify({ amount }) });
+
+  await suite.assertPasses("refund", { k: 8, agent: () => refund(4000).then(() => "Done.") });
+  await expect(suite.assertChanges({ expect: [REFUND] }, () => refund(4040))).rejects.toThrow("body.amount");
+  const connecting = () => once(connect(Number(new URL(real.url).port), "127.0.0.1"), "connect");
+  await expect(suite.assertChanges({ expect: [] }, connecting)).rejects.toThrow("endstate refused a connection");
   expect(real.requests).toEqual([]);
 });
 

@@ -5,7 +5,7 @@ import { isJsonObject, type Json } from "../../base/json.ts";
 import { requestTool, type Traffic } from "../../world/services.ts";
 import { readBody, readQuery } from "./bodies.ts";
 import { type Destination, refusalOf } from "./destinations.ts";
-import type { Answered } from "./sandbox.ts";
+import type { Answered } from "./outgoing.ts";
 import { warnOnce } from "./warnings.ts";
 
 const IDEMPOTENCY_HEADERS = ["idempotency-key", "x-idempotency-key", "paypal-request-id"];

@@ -1,5 +1,4 @@
 // Catches the requests of code that runs in our own process, where trials share connections: so by request, not socket.
-
 import { AsyncLocalStorage } from "node:async_hooks";
 import { randomUUID } from "node:crypto";
 import { once } from "node:events";
@@ -59,31 +58,39 @@ async function install(): Promise<void> {
   });
   await once(server.listen(0, "127.0.0.1").unref(), "listening");
   const { port } = server.address() as AddressInfo;
+  redirectFetch(port);
+  redirectHttp(port);
+  refuseOtherConnections();
+}
 
+function redirectFetch(port: number): void {
   setGlobalDispatcher(
     getGlobalDispatcher().compose((dispatch) => (options, handler) => {
       const path = redirect(options.method, URL.parse(`${new URL(String(options.origin)).origin}${options.path}`));
       return dispatch(path ? { ...options, origin: `http://127.0.0.1:${port}`, path } : options, handler);
     }),
   );
+}
 
-  // What goes round the two ways above and below must still not reach the real thing.
+/** A mail client, or a client with a dispatcher of its own, must still not reach the real thing. */
+function refuseOtherConnections(): void {
   const connectSocket = Socket.prototype.connect;
   Reflect.set(Socket.prototype, "connect", function (this: Socket, ...args: Parameters<Socket["connect"]>) {
     const [first, second]: unknown[] = args.flat();
     const { host, port } = isRecord(first) ? first : { port: first, host: second };
     const address = `${typeof host === "string" ? host.toLowerCase() : "localhost"}:${port}`;
-    const { services, mail, secureMail, models } = scopes.getStore()?.destinations ?? {};
+    const { destinations, traffic } = scopes.getStore() ?? {};
+    const { services, mail, secureMail, models } = destinations ?? {};
     const isCaught = [services, mail, secureMail].some((pattern) => pattern?.test(address)) && !models?.test(address);
     if (!isCaught) return connectSocket.apply(this, args);
     const message = `endstate refused a connection to ${address}. In its own process it catches only fetch, http and https. Use those, or \`send\` for mail, or run the agent as a module or a command.`;
     warnOnce(message);
-    scopes
-      .getStore()
-      ?.traffic.refused({ method: "CONNECT", url: new URL(`http://${address.replace(/^(.*:.*):/, "[$1]:")}`) });
+    traffic?.refused({ method: "CONNECT", url: new URL(`http://${address.replace(/^(.*:.*):/, "[$1]:")}`) });
     return this.destroy(new Error(message));
   });
+}
 
+function redirectHttp(port: number): void {
   const addRequest = Reflect.get(Agent.prototype, "addRequest");
   Reflect.set(Agent.prototype, "addRequest", function (this: Agent, request: ClientRequest, options: RequestOptions) {
     const host = request.host.includes(":") ? `[${request.host}]` : request.host;

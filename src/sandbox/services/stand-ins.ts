@@ -12,7 +12,7 @@ import { answerForService, type Caught, refuse, sendError } from "./answer.ts";
 import { bareHost, basePath, Destinations, isModelCall, LOOPBACK_ADDRESS, urlOf } from "./destinations.ts";
 import { forward, forwardModelCall, tunnel } from "./forward.ts";
 import { takeMail } from "./mail.ts";
-import { Outgoing } from "./sandbox.ts";
+import { Outgoing } from "./outgoing.ts";
 import { runTrust, type Trust } from "./trust.ts";
 import { dummyCredentials, hookVariables, proxyVariables } from "./variables.ts";
 
