@@ -3,7 +3,7 @@ import { writeFileSync } from "node:fs";
 import { connect } from "node:net";
 import { join } from "node:path";
 import { describe, expect, onTestFinished, test } from "vitest";
-import { defineSuite, defineTask, defineWorld } from "../../src/index.ts";
+import { defineWorld } from "../../src/index.ts";
 import { testSuite } from "../../src/testing/index.ts";
 import { endstate } from "../support/cli.ts";
 import { loopbackServer, PAYMENTS, project, REFUND, replyOf, run, statuses } from "./support.ts";
@@ -148,16 +148,12 @@ test("a function under test, in the runner's own process, is caught too, trial b
     name: "shop",
     services: { payments: { url: real.url, routes: { "POST /v1/refunds": {} } } },
   });
-  const suite = testSuite(
-    defineSuite({
-      worlds: [world],
-      tasks: [defineTask(world, { id: "refund", user: { says: "Refund." }, expect: [REFUND] })],
-    }),
-  );
+  const suite = testSuite(world);
+  const task = { id: "refund", user: { says: "Refund." }, expect: [REFUND] };
   onTestFinished(() => suite.close());
   const refund = (amount) => fetch(`${real.url}/v1/refunds`, { method: "POST", body: JSON.stringify({ amount }) });
 
-  await suite.assertPasses("refund", { k: 8, agent: () => refund(4000).then(() => "Done.") });
+  await suite.assertPasses(task, { k: 8, concurrency: 8, agent: () => refund(4000).then(() => "Done.") });
   await expect(suite.assertChanges({ expect: [REFUND] }, () => refund(4040))).rejects.toThrow("body.amount");
   const connecting = () => once(connect(Number(new URL(real.url).port), "127.0.0.1"), "connect");
   await expect(suite.assertChanges({ expect: [] }, connecting)).rejects.toThrow("endstate refused a connection");
