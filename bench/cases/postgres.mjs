@@ -1,54 +1,20 @@
-import { writeFileSync } from "node:fs";
-import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
-import pg from "pg";
-import { defineWorld } from "../../dist/index.js";
 import { openSandbox } from "../../dist/sandbox/memory.js";
-import { postgres } from "../../dist/sandbox/postgres/index.js";
-import { assembleSuite } from "../../dist/suites/project.js";
-import { atMost, scratch } from "../support/measure.mjs";
+import { atMost } from "../support/measure.mjs";
+import { median, ms, ordersSuite, query, TEN_CHANGES, timed, url } from "../support/postgres.mjs";
 
-const url = process.env.ENDSTATE_TEST_POSTGRES;
 const TRIALS = 15;
 /** An agent's turn takes seconds. The pool makes its copies meanwhile. */
 const AGENT_MS = 500;
 
-const median = (values) => values.toSorted((a, b) => a - b)[Math.floor(values.length / 2)];
-const ms = (values) => `${median(values).toFixed(1)} ms`;
-
-async function timed(into, work) {
-  const started = performance.now();
-  const result = await work();
-  into.push(performance.now() - started);
-  return result;
-}
-
-async function query(connectionString, sql) {
-  const client = new pg.Client({ connectionString });
-  await client.connect();
-  return client.query(sql).finally(() => client.end());
-}
-
 async function shopWith(rows) {
-  const from = join(scratch(), "schema.sql");
-  writeFileSync(
-    from,
-    `create table orders (id serial primary key, status text not null, total numeric(9, 2), placed timestamptz default now());
-     insert into orders (status, total) select 'placed', n % 1000 from generate_series(1, ${rows}) n;`,
-  );
-  const world = defineWorld({ name: "shop", backend: postgres({ url, from, agentConnections: 1 }) });
-  const input = { id: "one", user: { says: "Hello." }, expect: [] };
-  const suite = await assembleSuite("bench", [world], [{ input, locate: () => "bench" }]);
+  const suite = await ordersSuite(rows);
   return { rows: rows.toLocaleString("en-US"), suite, opening: [], reading: [], cloning: [] };
 }
 
 async function trial({ suite, opening, reading }) {
   const sandbox = await timed(opening, () => openSandbox(suite.tasks[0]));
-  await query(
-    sandbox.databaseUrl,
-    `update orders set status = 'shipped' where id <= 8; delete from orders where id = 9;
-     insert into orders (status) values ('placed')`,
-  );
+  await query(sandbox.databaseUrl, TEN_CHANGES);
   await sleep(AGENT_MS);
   const changes = await timed(reading, () => sandbox.changes());
   if (changes.length !== 10) throw new Error(`The changeset has ${changes.length} rows, not 10.`);

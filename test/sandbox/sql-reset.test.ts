@@ -1,3 +1,5 @@
+import { spawn } from "node:child_process";
+import { once } from "node:events";
 import { existsSync } from "node:fs";
 import pg from "pg";
 import { describe, expect, onTestFinished, test } from "vitest";
@@ -7,7 +9,7 @@ import { openSandbox } from "../../src/sandbox/memory.ts";
 import { describeWithMysql } from "../support/mysql.ts";
 import { describeWithPostgres, postgresUrl, queryPostgres, scratchPostgres } from "../support/postgres.ts";
 import { tasksOn } from "./contract.ts";
-import { brief, newRole, onMysql, onPostgres, onSqlite } from "./sql-support.ts";
+import { brief, newRole, onMysql, onPostgres, onSqlite, sqlFile } from "./sql-support.ts";
 
 const POSTGRES = `
 create table customers (id int generated always as identity primary key, email text unique not null, tags int[],
@@ -355,4 +357,34 @@ describeWithPostgres("a Postgres database that outlasts its trials", () => {
     await prepared(backend);
     expect(backend.realDatabases()).toEqual([postgresUrl, from]);
   });
+});
+
+describeWithPostgres("kept and held databases of a process that was ended", () => {
+  test.each(["SIGINT", "SIGKILL"])(
+    "by %s are gone after the next run, though an application is connected",
+    async (signal) => {
+      const { url, databases } = await newRole();
+      const from = sqlFile("create table orders (id int)");
+      const script = `import { defineWorld } from "endstate"; import { postgres } from "endstate/postgres";
+      const world = defineWorld({ name: "app", backend: postgres(${JSON.stringify({ url, from })}) });
+      await world.backend.prepare(world);
+      await world.backend.databases.hold(world, "ended_" + process.pid);
+      console.log((await world.backend.databases.keep(world)).url);`;
+      const child = spawn(process.execPath, ["--input-type=module", "-e", script], {
+        stdio: ["ignore", "pipe", "inherit"],
+      });
+      await onPostgres.outsider(String((await once(child.stdout, "data"))[0]).trim());
+      expect(await databases()).toContain(`endstate_held_ended_${child.pid}`);
+      child.kill(signal);
+      const locks =
+        "select from pg_locks join pg_stat_activity using (pid) where locktype = 'advisory' and usename = $1";
+      await expect
+        .poll(() => queryPostgres(postgresUrl, locks, [new URL(url).username]), { timeout: 60_000 })
+        .toEqual([]);
+      const next = onPostgres.backend("", { url, from });
+      await prepared(next);
+      await next.close();
+      expect(await databases()).toEqual([]);
+    },
+  );
 });

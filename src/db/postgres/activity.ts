@@ -2,6 +2,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Activity } from "../../world/backend.ts";
 import type { Connection } from "../connection.ts";
+import { prepared } from "./prepared.ts";
 import { LOG } from "./watch.ts";
 
 // Autovacuum's sessions have no user.
@@ -21,7 +22,9 @@ const GRACE_MS = 300;
 export async function watchActivity(connection: Connection): Promise<() => Promise<Activity>> {
   const [first] = await connection.query(`select ${SESSIONS} as sessions`);
   return async () => {
-    const [{ present, running, open, latest, sessions, writes } = {}] = await connection.query(ACTIVITY);
+    const [{ present, running, open, latest, sessions, writes } = {}] = await connection.query(
+      ...(await prepared(connection, ACTIVITY)),
+    );
     return {
       running: Number(running) > 0,
       inTransaction: Number(open) > 0,
@@ -34,17 +37,15 @@ export async function watchActivity(connection: Connection): Promise<() => Promi
 
 /** Gives transactions that are under way a moment to finish, and then ends their sessions. Returns how many are left. */
 export async function endTransactions(connection: Connection): Promise<number> {
-  const started = Date.now();
-  let since: string | null = null;
-  for (;;) {
-    const [{ sessions, open, now } = {}] = await connection.query(
-      `select count(*) as sessions, count(*) filter (where old) as open, now()::text as now,
-         count(case when old and $2 then pg_terminate_backend(pid) end) as ended
-       from (select pid, xact_start < coalesce($1::timestamptz, now()) as old from ${OTHERS}) as others`,
+  const census = `select count(*) as sessions, count(xact_start) as open, now()::text as since from ${OTHERS}`;
+  const [{ sessions, open, since = null } = {}] = await connection.query(...(await prepared(connection, census)));
+  if (open === 0) return Number(sessions);
+  for (const started = Date.now(); ; await sleep(10)) {
+    const [left = {}] = await connection.query(
+      `select count(*) as sessions, count(case when xact_start < $1 then not $2 or pg_terminate_backend(pid) end) as open
+       from ${OTHERS}`,
       [since, Date.now() - started > GRACE_MS],
     );
-    if (open === 0) return Number(sessions);
-    since ??= String(now);
-    await sleep(10);
+    if (left.open === 0) return Number(left.sessions);
   }
 }

@@ -21,14 +21,14 @@ const CATALOGS = {
 };
 
 // Any DDL, TRUNCATE included, adds a catalog row, removes one, or gives one a newer transaction id.
-const VERSION = `select count(*) || ' ' || sum(xmin::text::bigint) as version from (select xmin from pg_namespace
+export const CATALOG_VERSION = `select count(*) || ' ' || sum(xmin::text::bigint) as version from (select xmin from pg_namespace
   ${Object.entries(CATALOGS)
     .map(([catalog, id]) => `union all select xmin from pg_catalog.${catalog} where ${id} >= 16384`)
     .join("\n")}) as written`;
 
 /** Stays the same for as long as no DDL has been committed. It is cheap, and takes no lock on a user's table. */
 export async function readCatalogVersion(connection: Connection): Promise<string> {
-  return String((await connection.query(VERSION))[0]?.version);
+  return String((await connection.query(CATALOG_VERSION))[0]?.version);
 }
 
 const relation = shortName("c.relname");

@@ -3,10 +3,11 @@
 import { z } from "zod";
 import type { Json } from "../../base/json.ts";
 import type { SqlTable } from "../catalog.ts";
-import { type Connection, literal, quote, SqlError, transaction } from "../connection.ts";
+import { type BoundStatement, type Connection, literal, quote, SqlError, transaction } from "../connection.ts";
 import { schemaChanges } from "../difference.ts";
 import { PRINTING, RUN_DEFERRED } from "./capture.ts";
-import { readCatalogVersion, readLayouts, readObjects, shapeOf } from "./objects.ts";
+import { CATALOG_VERSION, readCatalogVersion, readLayouts, readObjects, shapeOf } from "./objects.ts";
+import { prepared } from "./prepared.ts";
 import { type Catalog, LOG, RESETTING, type Untouched, type Watched } from "./watch.ts";
 
 /** The state that a copy goes back to. */
@@ -83,22 +84,11 @@ export async function undo(
   baseline: Baseline,
   untouched: Untouched,
 ): Promise<Baseline | undefined> {
-  const settings = [
-    ...PRINTING,
-    "set row_security = off",
-    `set ${RESETTING} = on`,
-    "set enable_seqscan = off",
-    "set jit = off",
-  ];
-  const begin = [
-    "begin isolation level repeatable read",
-    ...settings.map((statement) => statement.replace(/^set/, "set local")),
-    ...(plan.asReplica ? [AS_REPLICA] : []),
-  ];
   for (let tries = 3; tries > 0; tries--) {
     try {
-      return await transaction(connection, () => undoAll(connection, plan, baseline, untouched), [begin.join(";")]);
+      return await undoAll(connection, plan, baseline, untouched);
     } catch (error) {
+      if (connection.inTransaction()) await connection.exec("rollback");
       if (!(error instanceof NotUndone || error instanceof SqlError)) throw error;
       // An application's background job may have written at the same moment.
       if (!(error instanceof SqlError && error.fault === "contention")) break;
@@ -107,37 +97,60 @@ export async function undo(
   return undefined;
 }
 
+// The log is read by its index however it was last analyzed, which makes plans look costly enough to compile.
+const SETTINGS = [
+  ...PRINTING,
+  ...["row_security", "enable_seqscan", "jit"].map((name) => `set ${name} = off`),
+  `set ${RESETTING} = on`,
+];
+const unbound = (sql: string): BoundStatement => [sql, []];
+
+/** Without DDL, this takes two round trips. */
 async function undoAll(connection: Connection, plan: UndoPlan, baseline: Baseline, untouched: Untouched) {
   const { position } = baseline;
-  const hadDdl = (await readCatalogVersion(connection)) !== baseline.catalog.version;
+  const readWritten = await prepared(connection, writtenSince(position, plan.asReplica));
+  const [[{ version } = {}] = [], logged] = (
+    await connection.batch([
+      unbound("begin isolation level repeatable read"),
+      ...SETTINGS.map((statement) => unbound(statement.replace(/^set/, "set local"))),
+      ...(plan.asReplica ? [unbound(AS_REPLICA)] : []),
+      await prepared(connection, CATALOG_VERSION),
+      readWritten,
+    ])
+  ).slice(-2);
+  const hadDdl = version !== baseline.catalog.version;
   const rewritten = hadDdl ? await rewrittenTables(connection, plan.watched, baseline.catalog) : [];
   for (const table of rewritten.filter(({ view }) => !view)) await logWhole(connection, table, position, untouched);
 
-  const written = z.array(Written).parse(await connection.query(WRITTEN, [position, plan.asReplica ? "R" : "O"]));
+  const written = z.array(Written).parse(hadDdl ? await connection.query(...readWritten) : logged);
   const switches = written.flatMap(switchesOf);
-  if (switches.length > 0) await connection.exec(switches.map(({ off }) => off).join(";"));
-  if (written.length > 0) await connection.query(...opposite(written, plan));
-  if (switches.length > 0) await connection.exec([RUN_DEFERRED, ...switches.map(({ on }) => on)].join(";"));
+  const writes =
+    written.length === 0
+      ? []
+      : [
+          ...switches.map(({ off }) => unbound(off)),
+          opposite(written, plan),
+          ...[RUN_DEFERRED, ...switches.map(({ on }) => on)].map(unbound),
+        ];
+  // Dividing by zero keeps the commit from running.
+  const check = `with undone as (delete from ${LOG} where position > ${position} returning relation, exact, sign)
+    select 1 / (not exists (select from undone group by relation, exact having sum(sign) <> 0)
+      and (${plan.readUnlogged}) = ${literal(baseline.unlogged)})::int`;
+  const sequences = `select count(setval(id, value, called))
+    from json_to_recordset(${literal(baseline.sequences)}) as s(id oid, value bigint, called bool)`;
+  const ending = [await prepared(connection, check), await prepared(connection, sequences), unbound("commit")];
+  if (!hadDdl && switches.length === 0) {
+    await connection.batch([...writes, ...ending]);
+    return baseline;
+  }
+  await connection.batch(writes);
   await refresh(
     connection,
     rewritten.filter(({ view }) => view),
     untouched,
   );
-
-  const [{ exact } = {}] = await connection.query(
-    `with undone as (delete from ${LOG} where position > $1 returning relation, exact, sign)
-     select not exists (select from undone group by relation, exact having sum(sign) <> 0)
-       and (${plan.readUnlogged}) = $2 as exact`,
-    [position, baseline.unlogged],
-  );
-  if (!exact) throw new NotUndone();
-  // Last, because a rollback would not take it back.
-  await connection.query(
-    "select count(setval(id, value, called)) from json_to_recordset($1::json) as s(id oid, value bigint, called bool)",
-    [baseline.sequences],
-  );
-  if (!hadDdl && switches.length === 0) return baseline;
   const catalog = { version: await readCatalogVersion(connection), layouts: await readLayouts(connection) };
+  await connection.batch(ending);
   return { ...baseline, catalog };
 }
 
@@ -178,16 +191,16 @@ async function logWhole(connection: Connection, { name, sql }: SqlTable, positio
 }
 
 // By table or partition: where the rows that came are, and the rows that went.
-const WRITTEN = `
+const writtenSince = (position: number, asReplica: boolean) => `
 select name, relation, came, went, c.relforcerowsecurity as forced,
   exists (select from pg_constraint where confrelid = c.oid and confdeltype <> 'a') as cascades,
   (select coalesce(json_object_agg(tgname, tgenabled), '{}') from pg_trigger
-    where tgrelid = c.oid and not (tgisinternal and tgparentid = 0) and tgname <> '_endstate_note'
-      and (tgconstraint = 0 or not tgisinternal) and tgenabled::text in ('A', $2)) as triggers
+    where tgrelid = c.oid and tgname <> '_endstate_note'
+      and (tgconstraint = 0 or not tgisinternal) and tgenabled::text in ('A', '${asReplica ? "R" : "O"}')) as triggers
 from (
   select name, relation, coalesce(array_agg(place::text) filter (where net > 0), '{}') as came,
     coalesce(array_agg(exact order by place) filter (where net < 0), '{}') as went
-  from (select name, relation, place, exact, sum(sign) as net from ${LOG} where position > $1 group by 1, 2, 3, 4) as rows,
+  from (select name, relation, place, exact, sum(sign) as net from ${LOG} where position > ${position} group by 1, 2, 3, 4) as rows,
     generate_series(1, abs(net))
   group by 1, 2) as written
 join pg_class c on c.oid = relation::regclass order by relation`;
@@ -219,7 +232,7 @@ function switchesOf({ relation, triggers, forced }: Written): { off: string; on:
 }
 
 /** One statement for all tables, so that foreign keys are checked, and cascade, only once every row is back. */
-function opposite(written: readonly Written[], { watched, asReplica }: UndoPlan): [string, Json[]] {
+function opposite(written: readonly Written[], { watched, asReplica }: UndoPlan): BoundStatement {
   const steps = written.flatMap(({ name, relation, cascades }, at) => {
     const table = watched.schema.sqlTables.get(name);
     if (!table) throw new NotUndone();
