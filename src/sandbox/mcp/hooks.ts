@@ -10,7 +10,7 @@ import type { World } from "../../world/world.ts";
 import { validated } from "../start.ts";
 import type { Connection } from "./connection.ts";
 import type { Watched } from "./sandbox.ts";
-import { changesBetween, identityOf, type State, stateOf } from "./state.ts";
+import { changesBetween, identityOf, type State, stateOf } from "../snapshot/state.ts";
 
 export const HOOK_PREFIX = "__reserved__";
 

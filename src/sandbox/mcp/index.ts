@@ -11,7 +11,7 @@ import { checkMcpOptions, type McpOptions, offeredOf } from "./options.ts";
 import { servedSandbox } from "./sandbox.ts";
 import { checkedServer, type McpServer, type McpTrial } from "./server.ts";
 import { readListedServer } from "./servers-yaml.ts";
-import { type State, undeclaredTables } from "./state.ts";
+import { type State, undeclaredTables } from "../snapshot/state.ts";
 
 export type { McpOptions, McpServer, McpTrial };
 
