@@ -7,6 +7,7 @@ import { describeIf } from "./support/needs.ts";
 import { describeWithPartners, hasPartners, inExamples, NEEDS_PARTNERS } from "./support/partners.ts";
 import { postgresUrl, scratchPostgres } from "./support/postgres.ts";
 import { jsonLines } from "./support/project.ts";
+import { describeWithRedis, ownRedis } from "./support/queue.ts";
 
 /** A model that cancels the right booking, but moves both of a guest's bookings where it should move one. */
 function carelessModel({ messages, results, tools }) {
@@ -61,6 +62,20 @@ describeIf(spawnSync("python3", ["--version"]).status === 0, "needs python3")("a
 describeIf(hasPartners && postgresUrl, `${NEEDS_PARTNERS}, and ENDSTATE_TEST_POSTGRES`)("on Postgres", () => {
   test("an agent that writes SQL on its own connection", async () => {
     await expectOnePassAndOneFail("postgres", "postgres/agent.ts", { DATABASE_URL: await scratchPostgres() });
+  });
+
+  describeWithRedis("and Redis", () => {
+    test("an agent that forgets one of its two stores fails on that one", async () => {
+      const out = join(scratch(), "out");
+      const env = { DATABASE_URL: await scratchPostgres(), REDIS_URL: (await ownRedis()).url };
+      const args = ["run", "redis", "--agent", "redis/agent.ts", "-k", "2", "--out", out];
+      const { code, stderr } = await endstate(args, { cwd: inExamples(), env });
+      expect(code, stderr).toBe(0);
+      const verdictsOf = (id) => jsonLines(out, "verdicts.jsonl").filter(({ task }) => task === id);
+      expect(verdictsOf("cancel")).toMatchObject(Array(2).fill({ status: "pass" }));
+      const findings = [{ kind: "missing_effect", table: "reminders" }];
+      expect(verdictsOf("move")).toMatchObject(Array(2).fill({ status: "fail", findings }));
+    });
   });
 
   test("dbhub, a third-party MCP server", async () => {

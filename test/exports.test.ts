@@ -13,6 +13,7 @@ const EXPORTED = {
   "./postgres": "postgres PostgresOptions",
   "./mysql": "mysql MysqlOptions",
   "./sqlite": "sqlite SqliteOptions",
+  "./snapshot": "snapshot SnapshotOptions",
   "./mcp": "mcp McpOptions McpServer McpTrial",
   "./gate": `Draft DraftOptions DraftTools existingServer ExistingServer ExistingServerOptions existingTool
     ExistingToolOptions Finding Gate GateOptions Ledger openGate openLedger Receipt ReceiptEffect Review Sender Unsent

@@ -13,7 +13,7 @@ import { clockOf, shapesOf, toolsOf } from "../world/world.ts";
 import { withServices } from "./services/sandbox.ts";
 import { startingState } from "./start.ts";
 
-const memory: Backend = { name: "memory", open: async (task) => openInMemory(task) };
+export const memory: Backend = { name: "memory", open: async (task) => openInMemory(task) };
 
 /** Opens a fresh sandbox for a task, on its world's backend. Its relative times count from `now`. */
 export async function openSandbox(

@@ -62,6 +62,8 @@ export interface Backend {
 }
 
 export interface Databases {
+  /** Only one can be kept at a time, so none is to be kept ahead of its trial. */
+  readonly takeTurns?: boolean;
   /**
    * A new database, for one trial or many. It takes `connections` of a server's, and waits until there is room.
    * With `task`, it holds that task's rows from the start, and serves no other.

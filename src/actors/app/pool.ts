@@ -73,7 +73,7 @@ export class AppPool implements AppSupply {
     const unmatched = [...this.#spares];
     const lacking = upcoming.filter((task) => {
       // Such a backend may have only one sandbox to give.
-      if (task.world.backend && !task.world.backend.databases) return false;
+      if (task.world.backend && (!task.world.backend.databases || task.world.backend.databases.takeTurns)) return false;
       const at = unmatched.findIndex((spare) => this.#suits(spare, task));
       return at === -1 || !unmatched.splice(at, 1);
     });

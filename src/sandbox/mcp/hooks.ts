@@ -1,16 +1,15 @@
 import { randomUUID } from "node:crypto";
 import { EndstateError, Outage } from "../../base/errors.ts";
-import { isJsonObject, isRecord, type JsonObject, own, sameJson } from "../../base/json.ts";
+import { isJsonObject, isRecord, type JsonObject } from "../../base/json.ts";
 import { redact } from "../../base/secrets.ts";
 import { shorten } from "../../base/words.ts";
-import type { Row, Rows } from "../../state/rows.ts";
+import type { Rows } from "../../state/rows.ts";
 import type { Start } from "../../world/backend.ts";
-import { readerOver } from "../../world/db.ts";
 import type { World } from "../../world/world.ts";
-import { validated } from "../start.ts";
+import { type State, stateOf } from "../snapshot/state.ts";
+import { startState, watchState } from "../snapshot/watch.ts";
 import type { Connection } from "./connection.ts";
 import type { Watched } from "./sandbox.ts";
-import { changesBetween, identityOf, type State, stateOf } from "../snapshot/state.ts";
 
 export const HOOK_PREFIX = "__reserved__";
 
@@ -107,52 +106,11 @@ function quotedIfUnsafe(token: string): string {
   return /^-?\d{16,}$/.test(token) && !Number.isSafeInteger(Number(token)) ? `"${token}"` : token;
 }
 
-/** The world's seed rows, each whole. */
-export function seedRows({ name: world, seed, tables }: World): Rows {
-  const whole = Object.entries(seed).map(([name, rows = []]) => {
-    const table = own(tables, name);
-    const place = (at: number) => () => `World "${world}", seed row ${at + 1}`;
-    return [name, rows.map((row, at) => (table ? validated(name, table, row, place(at)) : row))];
-  });
-  return Object.fromEntries(whole);
-}
-
-/** Sets the server up for a task. `usual` is its state with the seed alone, which completes the task's partial rows. */
+/** Sets the server up for a task. `usual` is its state with the seed alone. */
 export async function watchHooks(hooks: Hooks, task: Start, usual: State): Promise<Watched> {
-  const { tables } = task.world;
-  const keyIn = (table: string, row: Row) => identityOf(row, own(tables, table)?.key ?? []);
-  const given = Object.entries(task.given).flatMap(([table, rows]) =>
-    rows.map((part, at) => {
-      const place = () => task.locate(["given", table, at]);
-      const earlier = usual.get(table)?.get(keyIn(table, part));
-      const shape = own(tables, table);
-      const row = { ...earlier, ...(shape ? validated(table, shape, { ...earlier, ...part }, place) : part) };
-      return { table, row, key: keyIn(table, row), earlier, place };
-    }),
-  );
-  const rows: Record<string, readonly Row[]> = { ...seedRows(task.world) };
-  for (const { table, row, key } of given) {
-    rows[table] = [...(own(rows, table) ?? []).filter((seed) => keyIn(table, seed) !== key), row];
-  }
-
-  const start = await hooks.init(rows);
-  for (const { table, row, key, earlier, place } of given) {
-    if (!sameJson(start.get(table)?.get(key), earlier) || sameJson(row, earlier)) continue;
-    throw new EndstateError("bad_task", `${place()}: the server did not take this row of ${table}.`, {
-      hint: "Its init hook must read `config.data_patch`. If it wants rows elsewhere, give mcp() a `config` function.",
-    });
-  }
-
-  let now = start;
-  return {
-    rows: readerOver({
-      get: (table, key) => now.get(table)?.get(key),
-      rows: (table) => [...(now.get(table)?.values() ?? [])],
-      count: (table) => now.get(table)?.size ?? 0,
-    }),
-    async changes() {
-      now = await hooks.state();
-      return changesBetween(start, now);
-    },
-  };
+  const start = await startState(task, usual, (rows) => hooks.init(rows), {
+    name: "the server",
+    hint: "Its init hook must read `config.data_patch`. If it wants rows elsewhere, give mcp() a `config` function.",
+  });
+  return watchState(start, () => hooks.state());
 }

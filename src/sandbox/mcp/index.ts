@@ -5,13 +5,14 @@ import { digest } from "../../state/digest.ts";
 import type { Backend, Discovered, Sandbox, Start } from "../../world/backend.ts";
 import { listTools, type ToolListing } from "../../world/tool.ts";
 import type { World } from "../../world/world.ts";
+import { type State, undeclaredTables } from "../snapshot/state.ts";
+import { seedRows } from "../snapshot/watch.ts";
 import { type Connection, connect, ServerDown } from "./connection.ts";
-import { Hooks, seedRows, watchHooks } from "./hooks.ts";
+import { Hooks, watchHooks } from "./hooks.ts";
 import { checkMcpOptions, type McpOptions, offeredOf } from "./options.ts";
 import { servedSandbox } from "./sandbox.ts";
 import { checkedServer, type McpServer, type McpTrial } from "./server.ts";
 import { readListedServer } from "./servers-yaml.ts";
-import { type State, undeclaredTables } from "../snapshot/state.ts";
 
 export type { McpOptions, McpServer, McpTrial };
 

@@ -2,11 +2,12 @@ import { isRecord, own } from "../../base/json.ts";
 import { oneAtATime } from "../../base/semaphore.ts";
 import { showValue } from "../../base/words.ts";
 import { attribute } from "../../db/attribution.ts";
-import { type Change, type Changeset, changeBetween } from "../../state/changeset.ts";
+import type { Change, Changeset } from "../../state/changeset.ts";
 import type { Sandbox } from "../../world/backend.ts";
 import { failedReply, type ToolReply, unknownTool } from "../../world/call.ts";
 import type { ToolListing } from "../../world/tool.ts";
 import type { World } from "../../world/world.ts";
+import { stepBetween } from "../snapshot/watch.ts";
 import type { Connection } from "./connection.ts";
 
 /** Where a server's state can be seen: a database behind it, or its own hooks. */
@@ -53,21 +54,4 @@ export function servedSandbox(
       ),
     close,
   };
-}
-
-/** The changes that lead from one net changeset to a later one of the same trial. */
-function stepBetween(earlier: Changeset, later: Changeset): Change[] {
-  const rowOf = ({ table, key }: Change) => `${table}\0${key}`;
-  const before = new Map(earlier.map((change) => [rowOf(change), change]));
-  const stillChanged = new Set(later.map(rowOf));
-  const undone = earlier
-    .filter((change) => !stillChanged.has(rowOf(change)))
-    .flatMap(({ table, key, before, after }) => changeBetween(table, key, after, before) ?? []);
-  const done = later.flatMap((change) => {
-    const { table, key, after, generated } = change;
-    const last = before.get(rowOf(change));
-    const step = changeBetween(table, key, last ? last.after : change.before, after);
-    return step ? { ...step, ...(generated && { generated }) } : [];
-  });
-  return [...undone, ...done];
 }

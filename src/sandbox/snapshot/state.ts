@@ -10,7 +10,7 @@ export type State = ReadonlyMap<string, ReadonlyMap<string, Row>>;
 /** What is no list is a row of this table, so that a change to a counter or a setting is an effect too. */
 const VALUES = "values";
 
-/** Reads what a server says of its state. Each list is a table, whose key is `id` unless `tables` says otherwise. */
+/** Reads what a store says of its state. Each list is a table, whose key is `id` unless `tables` says otherwise. */
 export function stateOf(reported: JsonObject, tables: Tables): State {
   const lists = new Map<string, Row[]>();
   const add = (table: string, rows: readonly Row[]) => lists.set(table, [...(lists.get(table) ?? []), ...rows]);

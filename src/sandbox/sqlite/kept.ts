@@ -119,7 +119,7 @@ export async function borrow({ schema, fingerprint }: Origin, name: string): Pro
 }
 
 /** A lock on a file of its own, which a crash gives back. */
-async function takeTurn(file: string) {
+export async function takeTurn(file: string) {
   const connection = await connectSqlite(file, "idle");
   for (;;) {
     try {
