@@ -119,7 +119,8 @@ test("two runs of an app take turns on one store, and what it writes as it start
       export default defineSuite({ worlds: [defineWorld({ name: "app", backend })], app: { start: "node server.cjs", turn: "/chat" } });`,
   });
   const run = async (out) => {
-    const { stderr } = await endstate(["run", ".", "--agent", "app", "-k", "3", "--out", out], { cwd });
+    const { code, stderr } = await endstate(["run", ".", "--agent", "app", "-k", "3", "--out", out], { cwd });
+    expect(code, stderr).toBe(0);
     expect(
       jsonLines(cwd, out, "verdicts.jsonl").map(({ status }) => status),
       stderr,

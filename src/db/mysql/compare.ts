@@ -3,7 +3,7 @@ import { groupBy } from "../../base/maps.ts";
 import type { Change } from "../../state/changeset.ts";
 import type { RowVersion } from "../capture.ts";
 import { type SqlTable, storedTables } from "../catalog.ts";
-import { type Connection, transaction } from "../connection.ts";
+import type { Connection } from "../connection.ts";
 import { compareRows } from "../difference.ts";
 import { RESETTING } from "./definitions.ts";
 import { quoteName } from "./lexicon.ts";
@@ -79,7 +79,7 @@ export async function restore(
   more: readonly string[] = [],
 ): Promise<void> {
   await connection.query(`set ${RESETTING} = 1, ${AS_STORED}`);
-  await transaction(connection, async () => {
+  // Not one transaction, which a server may refuse for tables of several engines.
     for (const [table, scope] of scopes) {
       const original = `${base}.${table.sql}`;
       const columns = namesOf(table.columns.filter(({ made }) => made !== "computed"));
@@ -89,6 +89,5 @@ export async function restore(
       );
     }
     for (const statement of more) await connection.query(statement);
-  });
   await connection.query(`set ${RESETTING} = null, foreign_key_checks = 1, sql_mode = default`);
 }

@@ -117,7 +117,8 @@ function optionsFor(url: URL): ConnectionOptions {
       ssl: { rejectUnauthorized: !/^(required?|accept_invalid_certs)$/i.test(ssl) },
     }),
     // Without TLS, MySQL's login needs the server's key, which only someone on the network could swap.
-    allowPublicKeyRetrieval: isLoopback(url.hostname) || parameter("allowPublicKeyRetrieval") === "true",
+    allowPublicKeyRetrieval:
+      ["localhost", "127.0.0.1", "[::1]"].includes(url.hostname) || parameter("allowPublicKeyRetrieval") === "true",
     charset: "utf8mb4",
     // With the second, a function's name would be a reserved word, which it is not for the `mysql` client.
     flags: ["-LOCAL_FILES", "-IGNORE_SPACE"],
@@ -136,7 +137,8 @@ function unreachable(url: URL, cause: unknown): EndstateError {
     [1049, "Name a database that exists at the end of the URL."],
     [TOO_MANY_CONNECTIONS, "Close other connections, lower --concurrency, or raise max_connections."],
   ]);
-  const hint = hints.get(numberOf(cause)) ?? "Start the server, or correct the host and port. For TLS, add ?ssl-mode=required.";
+  const hint =
+    hints.get(numberOf(cause)) ?? "Start the server, or correct the host and port. For TLS, add ?ssl-mode=required.";
   const message = redact(`Cannot connect to MySQL at ${withoutPassword(url)}: ${messageOf(cause)}`);
   return new EndstateError("backend_unavailable", message, { hint, cause });
 }

@@ -4,6 +4,7 @@ import { cached } from "../../base/maps.ts";
 import { type Column, columnOf, holdsNumbers, type SqlTable } from "../catalog.ts";
 import type { Connection } from "../connection.ts";
 import type { ForeignKey } from "./catalog.ts";
+import { RESETTING } from "./definitions.ts";
 import { quoteName } from "./lexicon.ts";
 
 /** Past this many logged writes, the server compares the table faster than it finds the rows. */
@@ -14,7 +15,7 @@ const EVENT = { written: 0, deleted: 1, referenceMoved: 2 };
 export interface Logged {
   readonly tables: readonly SqlTable[];
   readonly foreignKeys: readonly ForeignKey[];
-  /** Tables that can change without a committed entry: those of an engine without transactions. */
+  /** Tables of an engine without transactions, whose writes outlast a rollback. They are compared whole. */
   readonly unlogged: readonly string[];
 }
 
@@ -46,16 +47,18 @@ function entryOf(table: SqlTable, row: string): string {
   return `concat_ws(',', ${literals.map((literal) => `coalesce(${literal}, 'null')`).join(", ") || "''"})`;
 }
 
-export const createLog = (log: string) =>
-  `create table ${log}.log (number int not null, event int not null, entry longtext character set ascii) engine = InnoDB`;
+/** An entry is `undone` once a reset is sure to cover it. One that is written meanwhile stays for the next. */
+export const createLog = (log: string) => `create table ${log}.log (number int not null, event int not null,
+  entry longtext character set ascii, undone bool not null) engine = InnoDB`;
 
-export function logTriggers({ tables, foreignKeys }: Logged, log: string): string[] {
+export function logTriggers({ tables, foreignKeys, unlogged }: Logged, log: string): string[] {
   return tables.flatMap((table, number) => {
+    if (unlogged.includes(table.name)) return [];
     const referenced = foreignKeys.flatMap((key) =>
       key.parent === table.name && key.actsOnUpdate ? key.referenced : [],
     );
     const stays = [...new Set(referenced)].map((name) => same(columnOf(table, name), "old", "new")).join(" and ");
-    const entry = (row: string, event: number | string) => `(${number}, ${event}, ${entryOf(table, row)})`;
+    const entry = (row: string, event: number | string) => `(${number}, ${event}, ${entryOf(table, row)}, ${RESETTING} is not null)`;
     const moved = `if(${stays || "true"}, ${EVENT.written}, ${EVENT.referenceMoved})`;
     return Object.entries({
       insert: entry("new", EVENT.written),

@@ -209,11 +209,7 @@ export class Clone {
         scopes: await readScopes(connection, origin, { log: this.log, base: this.#base.name }),
       };
     }
-    // Only an administrator is shown another user's routines.
-    const objects = await this.#server.use(async (admin) => {
-      const exists = await admin.query(`select 1 from information_schema.schemata where schema_name = '${this.name}'`);
-      return exists.length > 0 ? admin.exec(`use ${this.name}`).then(() => readObjects(admin)) : [];
-    });
+    const objects = (await this.#server.useIn(this.name, readObjects)) ?? [];
     const altered = schemaChanges(origin.objects, objects);
     return { mark, altered, scopes: new Map(origin.tables.map((table) => [table, wholeOf(table)])) };
   }
@@ -228,6 +224,7 @@ export class Clone {
 
   async #undo(): Promise<boolean> {
     const connection = await this.#connected();
+    await connection.query(`update ${this.log}.log set undone = true`);
     const { mark, altered, scopes } = await this.#inspect(connection);
     if (altered.length > 0 || (this.#origin.keepsHistory && scopes.size > 0)) return false;
     if (mark !== this.#mark) {
@@ -236,7 +233,7 @@ export class Clone {
         where trigger_schema = database() and definer = '${this.log}@%'`);
       if (ours.length !== logTriggers(this.#origin, this.log).length) return false;
     }
-    await restore(connection, this.#base.name, scopes, [`delete from ${this.log}.log`, ...this.#sequences()]);
+    await restore(connection, this.#base.name, scopes, [`delete from ${this.log}.log where undone`, ...this.#sequences()]);
     // Even an insert that was rolled back has used up an id.
     for (const [table, next] of await readCounters(connection)) {
       const first = this.#base.counters.get(table);

@@ -67,6 +67,14 @@ export class Server {
     });
   }
 
+  /** The same in one database, unless that has been dropped. Only an administrator is shown every routine. */
+  useIn<Result>(name: string, work: (connection: Connection) => Promise<Result>): Promise<Result | undefined> {
+    return this.use(async (connection) => {
+      const found = await connection.query(`select 1 from information_schema.schemata where schema_name = '${name}'`);
+      return found.length > 0 ? connection.exec(`use ${name}`).then(() => work(connection)) : undefined;
+    });
+  }
+
   /** Makes an empty database and its user. */
   create(name = nameFor(this.#id, ++this.#names)): Promise<string> {
     return this.use(async (connection) => {

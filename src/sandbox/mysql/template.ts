@@ -51,7 +51,7 @@ export async function buildOrigin(
     const sources = await loadSources(server, name, plan.sources, folder);
     await runMigrate(plan, server.addressOf(name).href);
     const connection = await connectMysql(server.addressOf(name));
-    const origin = await describe(connection, name, world).finally(() => connection.close());
+    const origin = await describe(server, connection, name, world).finally(() => connection.close());
     await server.lockOut(name, 1);
     return { ...origin, fingerprint: digest([sources, origin.objects]) };
   } catch (cause) {
@@ -63,7 +63,7 @@ export async function buildOrigin(
   }
 }
 
-async function describe(connection: Connection, name: string, world: World): Promise<Omit<Origin, "fingerprint">> {
+async function describe(server: Server, connection: Connection, name: string, world: World): Promise<Omit<Origin, "fingerprint">> {
   const refuse = (problem: string, hint: string) =>
     new EndstateError("bad_world", `World "${world.name}": ${problem}.`, { hint });
   const stored = (await readTables(connection)).filter(({ type }) => type !== "VIEW");
@@ -73,7 +73,8 @@ async function describe(connection: Connection, name: string, world: World): Pro
       `Add a file to \`from\` that replaces it with an InnoDB table.`,
     );
   }
-  for (const { kind, name, body } of await readDefinitions(connection)) {
+  const readAll = async () => (await server.useIn(name, readDefinitions)) ?? [];
+  for (const { kind, name, body } of await readAll()) {
     // It would write on the server's clock, and not for anything that the agent did.
     if (kind === "event") await connection.query(`drop event ${quoteName(name)}`);
     const other = body && otherDatabaseIn(body);
@@ -85,7 +86,7 @@ async function describe(connection: Connection, name: string, world: World): Pro
   }
   const schema = requireTables(await discoverSchema(connection, world.tables), world);
   await writeSeed(connection, schema, world);
-  const definitions = await readDefinitions(connection);
+  const definitions = await readAll();
   return {
     base: { name, counters: await readCounters(connection) },
     schema,
@@ -94,6 +95,6 @@ async function describe(connection: Connection, name: string, world: World): Pro
     unlogged: stored.flatMap(({ name, engine }) => (engine === "InnoDB" ? [] : String(name))),
     keepsHistory: stored.some(({ type }) => type === "SYSTEM VERSIONED"),
     definitions: definitions.map((one) => ({ ...one, sql: one.sql.replaceAll(`${quoteName(name)}.`, "") })),
-    objects: await readObjects(connection),
+    objects: (await server.useIn(name, readObjects)) ?? [],
   };
 }

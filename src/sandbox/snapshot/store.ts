@@ -45,7 +45,9 @@ export class Store {
     if (this.#options.shared === false) return async () => {};
     const release = await this.#turns.acquire();
     try {
-      const lock = await takeTurn(join(tmpdir(), `endstate-turn-${digest([resolve(folder), String(this.#options.read), process.getuid?.()])}`));
+      const lock = await takeTurn(
+        join(tmpdir(), `endstate-turn-${digest([resolve(folder), String(this.#options.read), process.getuid?.()])}`),
+      );
       let ending: Promise<void> | undefined;
       return () => (ending ??= lock.close().finally(release));
     } catch (error) {
