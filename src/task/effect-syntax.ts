@@ -233,7 +233,7 @@ function checkRefs(effect: Effect, named: ReadonlyMap<unknown, Effect>, world: W
     if (!target)
       refuse(["with"], `no expected row is named "${name}".`, `Add \`as: ${name}\` to the insert that makes it.`);
     const fields = Object.keys(own(world.tables, target.table)?.row.shape ?? {});
-    if (field !== undefined && !fields.includes(field)) {
+    if (field !== undefined && !fields.includes(field) && !own(world.tables, target.table)?.["~open"]) {
       refuse(["with"], `${target.table} has no field "${field}".`, suggest(field, fields));
     }
   }

@@ -62,7 +62,7 @@ export function readValues(written: JsonObject, table: Table | undefined, path: 
     const isTime = table?.instants?.includes(field) && isJsonObject(value) && !isMatcher(value);
     if (isTime)
       refuseField(`${showValue(value)} is neither a time nor a matcher.`, `Write { now: 0s }. ${DURATION_HINT}`);
-    if (!table) return [field, value];
+    if (!table || table["~open"]) return [field, value];
     const schema = own(table.row.shape, field);
     if (!schema) return refuseField(`the table has no field "${field}".`, suggest(field, Object.keys(table.row.shape)));
     if (stored?.requiredText && (value === null || (isMatcher(value) && value.not === null))) {

@@ -219,6 +219,7 @@ function worldOf(name: string | undefined, worlds: readonly World[], refuse: Ref
 /** A row's schema would drop a misspelt field in silence, and the task would start from the wrong state. */
 function checkGivenFields(given: Readonly<Record<string, readonly object[]>>, world: World, refuse: Refuse): void {
   for (const [name, rows] of Object.entries(given)) {
+    if (world.tables[name]?.["~open"]) continue;
     const fields = Object.keys(world.tables[name]?.row.shape ?? {});
     rows.forEach((row, at) => {
       const stray = Object.keys(row).find((field) => !fields.includes(field));

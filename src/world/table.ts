@@ -65,6 +65,8 @@ export interface Table<Schema extends z.ZodObject = z.ZodObject, Minted extends 
   readonly newKey?: (serial: number) => string | number;
   /** Never set: it carries the fields that an insert may leave out. */
   readonly "~minted"?: Minted;
+  /** Set for a table that is known only by some of its rows, so that a task may name any field. */
+  readonly "~open"?: boolean;
   /** Set by a SQL backend, whose `row` takes any value. */
   readonly "~stored"?: Readonly<Record<string, StoredField>>;
 }

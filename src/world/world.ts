@@ -151,7 +151,7 @@ export function shapesOf(world: World): TableShapes {
   if (cached) return cached;
   const targets = Object.values(world.tables).flatMap(({ references = {} }) => Object.values(references).map(String));
   const declared = Object.entries(world.tables).map(([name, table]) => {
-    const { row, newKey: _, "~stored": stored, ...shape } = table;
+    const { row, newKey: _, "~open": _open, "~stored": stored, ...shape } = table;
     const columns = Object.keys(row.shape).map((field) => ({ name: field, references: shape.references?.[field] }));
     const link = !stored && linkOf({ name, columns, key: shape.key }, targets);
     return [name, { ...shape, ...(link && { link }), ...ignoredIn(name, table, world.ignore) }];

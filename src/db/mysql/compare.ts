@@ -80,14 +80,14 @@ export async function restore(
 ): Promise<void> {
   await connection.query(`set ${RESETTING} = 1, ${AS_STORED}`);
   // Not one transaction, which a server may refuse for tables of several engines.
-    for (const [table, scope] of scopes) {
-      const original = `${base}.${table.sql}`;
-      const columns = namesOf(table.columns.filter(({ made }) => made !== "computed"));
-      await connection.query(`delete s from ${table.sql} as s where ${scope(original)}`);
-      await connection.query(
-        `insert into ${table.sql} (${columns}) select ${columns} from ${original} as s where ${scope(table.sql)}`,
-      );
-    }
-    for (const statement of more) await connection.query(statement);
+  for (const [table, scope] of scopes) {
+    const original = `${base}.${table.sql}`;
+    const columns = namesOf(table.columns.filter(({ made }) => made !== "computed"));
+    await connection.query(`delete s from ${table.sql} as s where ${scope(original)}`);
+    await connection.query(
+      `insert into ${table.sql} (${columns}) select ${columns} from ${original} as s where ${scope(table.sql)}`,
+    );
+  }
+  for (const statement of more) await connection.query(statement);
   await connection.query(`set ${RESETTING} = null, foreign_key_checks = 1, sql_mode = default`);
 }

@@ -58,7 +58,8 @@ export function logTriggers({ tables, foreignKeys, unlogged }: Logged, log: stri
       key.parent === table.name && key.actsOnUpdate ? key.referenced : [],
     );
     const stays = [...new Set(referenced)].map((name) => same(columnOf(table, name), "old", "new")).join(" and ");
-    const entry = (row: string, event: number | string) => `(${number}, ${event}, ${entryOf(table, row)}, ${RESETTING} is not null)`;
+    const entry = (row: string, event: number | string) =>
+      `(${number}, ${event}, ${entryOf(table, row)}, ${RESETTING} is not null)`;
     const moved = `if(${stays || "true"}, ${EVENT.written}, ${EVENT.referenceMoved})`;
     return Object.entries({
       insert: entry("new", EVENT.written),

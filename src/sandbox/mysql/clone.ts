@@ -233,7 +233,10 @@ export class Clone {
         where trigger_schema = database() and definer = '${this.log}@%'`);
       if (ours.length !== logTriggers(this.#origin, this.log).length) return false;
     }
-    await restore(connection, this.#base.name, scopes, [`delete from ${this.log}.log where undone`, ...this.#sequences()]);
+    await restore(connection, this.#base.name, scopes, [
+      `delete from ${this.log}.log where undone`,
+      ...this.#sequences(),
+    ]);
     // Even an insert that was rolled back has used up an id.
     for (const [table, next] of await readCounters(connection)) {
       const first = this.#base.counters.get(table);

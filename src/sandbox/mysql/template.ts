@@ -63,7 +63,12 @@ export async function buildOrigin(
   }
 }
 
-async function describe(server: Server, connection: Connection, name: string, world: World): Promise<Omit<Origin, "fingerprint">> {
+async function describe(
+  server: Server,
+  connection: Connection,
+  name: string,
+  world: World,
+): Promise<Omit<Origin, "fingerprint">> {
   const refuse = (problem: string, hint: string) =>
     new EndstateError("bad_world", `World "${world.name}": ${problem}.`, { hint });
   const stored = (await readTables(connection)).filter(({ type }) => type !== "VIEW");

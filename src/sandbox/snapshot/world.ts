@@ -68,7 +68,11 @@ export class SplitWorld {
         hint: "Return a list for each table, even an empty one.",
       });
     }
-    const tables = { ...this.#theirs, ...undeclaredTables(this.#usual, world.tables) };
+    const undeclared = Object.entries(undeclaredTables(this.#usual, world.tables));
+    const tables = {
+      ...this.#theirs,
+      ...Object.fromEntries(undeclared.map(([name, table]) => [name, { ...table, "~open": true }])),
+    };
     return { ...found, tables, fingerprint: digest([found?.fingerprint, [...this.#usual.keys()].sort()]) };
   }
 
