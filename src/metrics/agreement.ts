@@ -47,3 +47,7 @@ export async function agreementOf(run: Run, rulings: readonly VerdictRecord[]): 
   const share = ratio(agreed, agreed + falsePasses + falseFails);
   return { rulings: rulings.length, agreed, share, falsePasses, falseFails, byTrial };
 }
+
+export function madeFalseClaim(verdict: VerdictRecord): boolean {
+  return standingFindings(verdict).some(({ kind }) => kind === "false_claim");
+}

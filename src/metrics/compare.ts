@@ -53,11 +53,22 @@ const graded = ({ passed, failed }: Outcomes) => passed + failed;
 const rate = (outcomes: Outcomes) => outcomes.passed / graded(outcomes);
 const shift = ({ before, after }: TaskPair) => rate(after) - rate(before);
 
+/** Which tasks two runs share, with no figure. A run that stopped early gives no more. */
+export type Pairing = Pick<Comparison, "before" | "after" | "tasks" | "leftOut" | "uncompared">;
+
+export function pairRuns(before: Summary, after: Summary): Pairing {
+  // A task that was not reached is still one that the runs share.
+  const { pairs, leftOut } = pairTasks(before, after, () => true);
+  const uncompared = uncomparedIn(before, after, leftOut);
+  return { before: comparedRun(before), after: comparedRun(after), tasks: pairs.length, leftOut, uncompared };
+}
+
 export function compareRuns(before: Summary, after: Summary): Comparison {
   const failFast = before.skipped > 0 || after.skipped > 0;
   for (const run of [before, after]) requireUnbiased(run);
   if (failFast) requireSameK(before, after);
-  const { pairs, leftOut, retold } = pairTasks(before, after, failFast);
+  const usable = (task: TaskSummary) => (failFast ? unsettled(task, { k: after.k, failFast }) === 0 : graded(task) > 0);
+  const { pairs, leftOut, retold } = pairTasks(before, after, usable);
   const k = failFast
     ? after.k
     : pairs.reduce((least, p) => Math.min(least, graded(p.before), graded(p.after)), after.k);
@@ -131,7 +142,12 @@ function uncomparedIn(before: Summary, after: Summary, leftOut: Comparison["left
 }
 
 /** Under fail-fast the tasks that fail are settled first, so those of an unfinished run are its worst. */
-export function requireUnbiased({ folder, complete, skipped }: Summary): void {
+export function requireUnbiased({ folder, complete, skipped, stoppedEarly }: Summary): void {
+  if (stoppedEarly) {
+    throw new EndstateError("bad_run_folder", `${folder} stopped early, so it cannot be compared or be a baseline.`, {
+      hint: "Finish it: run the same command again with --resume, and without --stop-early.",
+    });
+  }
   if (complete || skipped === 0) return;
   throw new EndstateError("bad_run_folder", `${folder} is an unfinished --fail-fast run, which cannot be compared.`, {
     hint: "Its failing tasks were settled first. Finish it: run the same command again with --resume.",
@@ -147,9 +163,8 @@ export function requireSameK(before: Pick<Summary, "folder" | "k">, after: typeo
   });
 }
 
-function pairTasks(before: Summary, after: Summary, failFast: boolean) {
+function pairTasks(before: Summary, after: Summary, usable: (task: TaskSummary) => boolean) {
   const both = `${before.folder} and ${after.folder}`;
-  const usable = (task: TaskSummary) => (failFast ? unsettled(task, { k: after.k, failFast }) === 0 : graded(task) > 0);
   const outcomes = ({ passed, failed }: Outcomes) => ({ passed, failed });
   const unmatched = new Map(before.byTask.map((task) => [task.id, task]));
   const pairs: (TaskPair & { family: string | undefined })[] = [];

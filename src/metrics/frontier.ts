@@ -15,6 +15,7 @@ export interface FrontierPoint extends Pick<Summary, "folder" | "agent"> {
     | "other grading"
     | "incomplete"
     | "fail-fast"
+    | "stopped early"
     | "cost unknown"
     | null;
 }
@@ -36,7 +37,7 @@ export function frontierOf(runs: readonly Summary[]): Frontier {
     if (faultsOf(run) !== sameFaults) return "other faults";
     if (!run.complete) return "incomplete";
     if (run.stateOnly !== runs[0]?.stateOnly) return "other grading";
-    if (run.skipped > 0) return "fail-fast";
+    if (run.skipped > 0) return run.failFast ? "fail-fast" : "stopped early";
     return typeof run.cost?.perTrial === "number" ? null : "cost unknown";
   };
   const k = Math.min(...runs.map((run) => run.k));

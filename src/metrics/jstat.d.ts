@@ -4,7 +4,10 @@ declare module "jstat" {
       cdf(value: number, degrees: number): number;
       inv(probability: number, degrees: number): number;
     };
-    readonly normal: { inv(probability: number, mean: number, deviation: number): number };
+    readonly normal: {
+      cdf(value: number, mean: number, deviation: number): number;
+      inv(probability: number, mean: number, deviation: number): number;
+    };
     gammaln(value: number): number;
   };
   export default jStat;

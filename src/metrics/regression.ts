@@ -46,7 +46,7 @@ export function regressionOf(pairs: readonly TaskPair[]): Regression {
 }
 
 /** Fisher's exact test, one-sided, with each task as a stratum: its trials are dealt again between the two runs. */
-function chanceOfSoFewPasses(pairs: readonly TaskPair[]): number {
+export function chanceOfSoFewPasses(pairs: readonly Omit<TaskPair, "id">[]): number {
   const seen = sum(pairs.map(({ after }) => after.passed));
   let chances = new Float64Array(seen + 1);
   chances[0] = 1;
@@ -67,7 +67,7 @@ function chanceOfSoFewPasses(pairs: readonly TaskPair[]): number {
 }
 
 /** The hypergeometric chance of each number of passes in the later run. */
-function passesWhenDealt({ before, after }: TaskPair): number[] {
+function passesWhenDealt({ before, after }: Omit<TaskPair, "id">): number[] {
   const [passes, fails] = [before.passed + after.passed, before.failed + after.failed];
   const trials = after.passed + after.failed;
   return Array.from({ length: Math.min(trials, passes) + 1 }, (_, passed) =>

@@ -2,18 +2,40 @@ import { EndstateError } from "../base/errors.ts";
 import { plural, shorten, suggest } from "../base/words.ts";
 import { NEVER_CONNECTED } from "../grade/finding.ts";
 import { ROUNDING } from "./arithmetic.ts";
-import type { Comparison } from "./compare.ts";
+import type { Comparison, Pairing } from "./compare.ts";
 import { count, dollars, percent } from "./display.ts";
+import { passAtK, passHatK } from "./estimators.ts";
 import { faultsOf, UNDER_FAULTS } from "./faults.ts";
+import type { Range } from "./intervals.ts";
+import type { Outcomes } from "./regression.ts";
 import type { Summary } from "./summary.ts";
 import { bearsOnPasses, uncheckedText } from "./unchecked.ts";
+
+/** One of the `tasks` of a run that is under way, with the baseline's results for it. */
+interface Unfinished extends Outcomes {
+  readonly before: Outcomes | undefined;
+  readonly k: number;
+  readonly tasks: number;
+}
 
 interface Figure {
   readonly unit: "share" | "count" | "dollars";
   read(summary: Summary, againstBaseline?: Comparison): number | null | undefined;
+  /** For a figure that is a sum over tasks: the least and the most that one can add, however its other trials go. */
+  ofTask?(task: Unfinished): Range;
+  /** It counts the trials with a false claim, which are added to that sum. */
+  readonly countsClaims?: boolean;
 }
 
 const share = (read: Figure["read"]): Figure => ({ unit: "share", read });
+const passes = (estimator: typeof passAtK, draws: number | undefined, read: Figure["read"]): Figure => ({
+  ...share(read),
+  ofTask: ({ passed, failed, k, tasks }) => ({
+    low: estimator(passed, k, draws ?? k) / tasks,
+    high: estimator(k - failed, k, draws ?? k) / tasks,
+  }),
+});
+const counted = (read: Figure["read"], ofTask?: Figure["ofTask"]): Figure => ({ unit: "count", read, ofTask });
 const money = (read: Figure["read"]): Figure => ({ unit: "dollars", read });
 
 const PROFILE_FIGURES: Readonly<Record<string, Figure>> = {
@@ -25,19 +47,37 @@ const PROFILE_FIGURES: Readonly<Record<string, Figure>> = {
 };
 
 const FIGURES: Readonly<Record<string, Figure>> = {
-  passAt1: share((summary) => summary.passAt1),
-  passAtK: share((summary) => summary.passAtK),
-  passAllK: share((summary) => summary.passAllK),
-  errors: { unit: "count", read: (summary) => summary.errors },
-  falseClaims: { unit: "count", read: (summary) => (summary.skipped > 0 ? null : summary.falseClaims) },
+  passAt1: passes(passAtK, 1, (summary) => summary.passAt1),
+  passAtK: passes(passAtK, undefined, (summary) => summary.passAtK),
+  passAllK: passes(passHatK, undefined, (summary) => summary.passAllK),
+  errors: counted((summary) => summary.errors),
+  falseClaims: {
+    ...counted(
+      (summary) => (summary.skipped > 0 ? null : summary.falseClaims),
+      ({ passed, failed, k }) => ({ low: 0, high: k - passed - failed }),
+    ),
+    countsClaims: true,
+  },
   cost: money((summary) => summary.cost?.total.dollars),
   costPerTrial: money((summary) => summary.cost?.perTrial),
   costPerSuccess: money((summary) => summary.cost?.perSuccess),
   costPerDependableTask: money((summary) => summary.cost?.perDependableTask),
   survival: share((summary) => summary.survival),
-  broke: { unit: "count", read: (_, comparison) => comparison?.broke.length },
-  tasks: { unit: "count", read: (summary) => summary.tasks },
-  graded: { unit: "count", read: (summary) => summary.graded },
+  broke: counted(
+    (_, comparison) => comparison?.broke.length,
+    ({ before, passed, failed, k }) => ({
+      low: Number(before?.failed === 0 && failed > 0),
+      high: Number(before?.failed === 0 && passed < k),
+    }),
+  ),
+  tasks: counted(
+    (summary) => summary.tasks,
+    () => ({ low: 1, high: 1 }),
+  ),
+  graded: counted(
+    (summary) => summary.graded,
+    ({ passed, failed, k }) => ({ low: passed + failed, high: k }),
+  ),
   ...PROFILE_FIGURES,
 };
 
@@ -51,9 +91,15 @@ const OPERATORS = new Map<string, (gap: number) => boolean>([
   ["==", (gap) => Math.abs(gap) <= ROUNDING],
 ]);
 
-export type Requirement =
-  | { readonly kind: "no-regression"; readonly text: string }
-  | { readonly kind: "threshold"; readonly text: string; readonly figure: Figure; holds(value: number): boolean };
+export interface Threshold {
+  readonly kind: "threshold";
+  readonly text: string;
+  readonly figure: Figure;
+  readonly threshold: number;
+  holds(value: number): boolean;
+}
+
+export type Requirement = Threshold | { readonly kind: "no-regression"; readonly text: string };
 
 /** What is known before the run, so that a requirement which could never be checked stops it at once. */
 export interface RequireContext {
@@ -90,10 +136,10 @@ function parseRequirement(text: string, { k, hasBaseline, hasProfile }: RequireC
   if (k !== undefined && Number(draws) > k) {
     throw bad(`${name} needs ${draws} trials of each task, and k is ${k}`, `Run with -k ${draws}.`);
   }
+  const [estimator, points] =
+    curve === "@" || curve === "at" ? ([passAtK, "passAt"] as const) : ([passHatK, "passHat"] as const);
   const figure = curve
-    ? share(
-        (summary) => summary[curve === "@" || curve === "at" ? "passAt" : "passHat"][(Number(draws) || summary.k) - 1],
-      )
+    ? passes(estimator, Number(draws) || undefined, (summary) => summary[points][(Number(draws) || summary.k) - 1])
     : Object.entries(FIGURES).find(([known]) => plainName(known) === plainName(name))?.[1];
   if (!figure) throw bad(`there is no figure "${name}"`, suggest(name, ["no-regression", ...Object.keys(FIGURES)]));
   if (figure === FIGURES.broke) needBaseline();
@@ -108,7 +154,7 @@ function parseRequirement(text: string, { k, hasBaseline, hasProfile }: RequireC
   if (figure.unit === "share" && threshold > 1) {
     throw bad(`${name} is a share from 0 to 1`, "Write 0.9 or 90% for nine in ten.");
   }
-  return { kind: "threshold", text, figure, holds: (value) => operator(value - threshold) };
+  return { kind: "threshold", text, figure, threshold, holds: (value) => operator(value - threshold) };
 }
 
 function plainName(name: string): string {
@@ -126,23 +172,31 @@ export interface RequirementResult {
 export function checkRequirements(
   requirements: readonly Requirement[],
   summary: Summary,
-  againstBaseline?: Comparison,
+  againstBaseline?: Comparison | Pairing,
+  /** For a run that stopped early: what its trials have settled. */
+  settled?: (requirement: Requirement) => Assessment | undefined,
 ): RequirementResult[] {
+  const assess = (requirement: Requirement) => measure(requirement, summary, againstBaseline, settled);
   return requirements.map((requirement) => ({
     requirement: requirement.text,
-    ...check(requirement, summary, againstBaseline),
+    ...check(requirement, summary, againstBaseline, assess),
   }));
 }
 
-type Assessment = Omit<RequirementResult, "requirement">;
+export type Assessment = Omit<RequirementResult, "requirement">;
 
 const missed = (found: string): Assessment => ({ met: false, found });
 
-function check(requirement: Requirement, summary: Summary, comparison: Comparison | undefined): Assessment {
+function check(
+  requirement: Requirement,
+  summary: Summary,
+  comparison: Pairing | undefined,
+  assess: (requirement: Requirement) => Assessment,
+): Assessment {
   if (!summary.complete) return missed("the run is incomplete");
   if (summary.notRegraded > 0) return missed("not every trial was regraded");
   const figure = requirement.kind === "threshold" ? requirement.figure : FIGURES.broke;
-  const outcome = measure(requirement, summary, comparison);
+  const outcome = assess(requirement);
   const unchecked = [
     ...summary.unchecked.filter((one) =>
       one.check === NEVER_CONNECTED.check
@@ -160,13 +214,20 @@ function check(requirement: Requirement, summary: Summary, comparison: Compariso
 
 const REST_ON_NO_CHECK = [FIGURES.errors, FIGURES.cost, FIGURES.costPerTrial, FIGURES.tasks, FIGURES.graded];
 
-function measure(requirement: Requirement, summary: Summary, comparison: Comparison | undefined): Assessment {
+function measure(
+  requirement: Requirement,
+  summary: Summary,
+  pairing: Comparison | Pairing | undefined,
+  settled?: (requirement: Requirement) => Assessment | undefined,
+): Assessment {
   if (requirement.kind === "no-regression" || requirement.figure === FIGURES.broke) {
-    if (!comparison) return missed("there is no baseline to compare with");
-    const unfit = whyUnfit(comparison);
+    const unfit = pairing ? whyUnfit(pairing) : "there is no baseline to compare with";
     if (unfit) return missed(unfit);
-    if (requirement.kind === "no-regression") return noRegression(comparison);
   }
+  const unknown = missed("the run stopped early, before this was known. Finish it with --resume");
+  if (settled) return settled(requirement) ?? unknown;
+  const comparison = pairing && "regression" in pairing ? pairing : undefined;
+  if (requirement.kind === "no-regression") return comparison ? noRegression(comparison) : unknown;
   const value = requirement.figure.read(summary, comparison) ?? null;
   if (value === null) return missed(whyMissing(requirement.figure, summary));
   const shown = { share: (of: number) => percent(of, 2), dollars, count }[requirement.figure.unit](value);
@@ -180,7 +241,7 @@ function whyMissing({ unit }: Figure, { cost, skipped }: Summary): string {
 }
 
 /** Why a baseline could let a worse agent through. */
-function whyUnfit({ before, after, tasks, leftOut }: Comparison): string | undefined {
+function whyUnfit({ before, after, tasks, leftOut }: Pairing): string | undefined {
   if (!before.complete) return "the baseline is incomplete";
   // A stale baseline must not wave everything through on the few tasks that it still shares. Ids can change too.
   const changed = leftOut.changed.length + Math.min(leftOut.onlyBefore.length, leftOut.onlyAfter.length);

@@ -14,7 +14,7 @@ export interface Counts {
   readonly errors: number;
   /** Trials that have no verdict yet. */
   readonly pending: number;
-  /** Trials that fail-fast left out. */
+  /** Trials that `--fail-fast` or `--stop-early` left out. */
   readonly skipped: number;
   /** Tasks that still lack a pass or a fail for some trial. They stay in every figure. */
   readonly incompleteTasks: number;
@@ -22,7 +22,7 @@ export interface Counts {
 
 /**
  * The figures of a set of tasks. While trials are ungraded, each share is the least that it can turn out to be, and
- * `bounds` has the most as well. A share is null if nothing was graded, or if fail-fast would bias it.
+ * `bounds` has the most as well. A share is null if nothing was graded, or if leaving trials out would bias it.
  */
 export interface Scores extends Counts, Readonly<Record<Headline, number | null>> {
   /** The literal count of tasks that passed k of k. */
@@ -70,7 +70,7 @@ export function scoresOf(tasks: readonly TaskTally[], plan: Plan): Scores {
   const counts = countsOf(tasks, plan);
   const passesAt = { low: (task: TaskTally) => task.passed, high: (task: TaskTally) => k - task.failed };
   const withheld = (estimator: Estimator, draws: number) =>
-    counts.skipped > 0 && !(estimator === passHatK && draws === k);
+    counts.skipped > 0 && (Boolean(plan.stoppedEarly) || !(estimator === passHatK && draws === k));
 
   const share = (estimator: Estimator, draws: number, side: keyof Range) =>
     sum(tasks.map((task) => estimator(passesAt[side](task), k, draws))) / tasks.length;

@@ -7,9 +7,10 @@ import type { Prices } from "../model/prices.ts";
 import type { Manifest } from "../run/format.ts";
 import type { Run } from "../run/read.ts";
 import { finished } from "../task/transcript.ts";
-import { type Agreement, agreementOf, standingFindings } from "./agreement.ts";
+import { type Agreement, agreementOf, madeFalseClaim } from "./agreement.ts";
 import { entryOf, groupBy } from "./arithmetic.ts";
 import { type Cost, CostCollector } from "./cost.ts";
+import { count, percent } from "./display.ts";
 import { type CommonFailure, FailureCollector, type FailureFigures } from "./failures.ts";
 import { countFaults, type FaultCounts, noFaults, UNDER_FAULTS } from "./faults.ts";
 import { countGate, type GateCounts, noGateCounts } from "./gate.ts";
@@ -17,13 +18,15 @@ import { type Profile, ProfileCollector } from "./profile.ts";
 import { countRestraint, emptyRestraint, type Restraint } from "./restraint.ts";
 import { type Counts, countsOf, type Headline, type Scores, scoresOf } from "./scores.ts";
 import { type Signature, SignatureCollector } from "./signatures.ts";
-import { countVerdict, emptyTally, familyOf, type Tally, type TaskTally } from "./tally.ts";
+import { countVerdict, emptyTally, familyOf, MARKS, type Tally, type TaskTally } from "./tally.ts";
 import { neverConnected, type UncheckedTrials, uncheckedIn } from "./unchecked.ts";
 
 export interface TaskSummary extends TaskTally {
   readonly digest: string;
   readonly ownDigest: string;
   readonly commonFailure: CommonFailure | null;
+  /** In a run that stopped early, each trial in order: P, F, E, or - if it was not run. */
+  readonly trials?: string;
 }
 
 export type Named<Figures> = { readonly name: string } & Figures;
@@ -45,6 +48,8 @@ export interface Summary extends Scores {
   /** No trial, under any condition, still lacks a pass or a fail. */
   readonly complete: boolean;
   readonly failFast: boolean;
+  /** Set if --stop-early left trials out. `margin` is the fall that `no-regression` had to rule out. */
+  readonly stoppedEarly: NonNullable<Manifest["stoppedEarly"]> | null;
   /** Some task has rubrics that no judge read. */
   readonly stateOnly: boolean;
   /** Each check that did not run, under any condition, and why. */
@@ -144,6 +149,7 @@ export async function summarize(run: Run, options: SummaryOptions = {}): Promise
     complete: scores.graded > 0 && byCondition.every(({ incompleteTasks }) => incompleteTasks === 0),
     ...scores,
     failFast: manifest.failFast ?? false,
+    stoppedEarly: manifest.stoppedEarly ?? null,
     stateOnly: seen.stateOnly,
     unchecked: [...seen.unchecked]
       .sort(([a], [b]) => (a < b ? -1 : 1))
@@ -153,6 +159,7 @@ export async function summarize(run: Run, options: SummaryOptions = {}): Promise
     notices: [
       ...(manifest.notices ?? []),
       ...mixedAgents(manifest),
+      ...(manifest.stoppedEarly ? [savedBy(scores)] : []),
       ...[...warnings].map(([text, calls]) => `In ${plural(calls, "call")} to ${text}`).sort(),
     ],
     changedFiles: manifest.changedFiles ?? [],
@@ -173,8 +180,19 @@ export async function summarize(run: Run, options: SummaryOptions = {}): Promise
     byCondition,
     byWorld: scoresBy(({ world }) => [world]),
     byTag: scoresBy(({ tags }) => tags),
-    byTask: tasks.map((task) => ({ ...task, commonFailure: seen.failures.commonFailure(task.id) })),
+    byTask: tasks.map((task) => ({
+      ...task,
+      commonFailure: seen.failures.commonFailure(task.id),
+      ...(manifest.stoppedEarly && {
+        trials: Array.from(seen.marks.get(task.id) ?? [], (mark) => mark ?? MARKS.none).join(""),
+      }),
+    })),
   };
+}
+
+function savedBy({ graded, planned, skipped }: Counts): string {
+  const saved = `after ${count(graded)} of ${plural(planned, "trial")} (${percent(skipped / planned, 0)} saved)`;
+  return `Stopped early ${saved}, so scores are withheld. --resume without --stop-early runs the rest.`;
 }
 
 function mixedAgents({ changedFiles = [] }: Manifest): string[] {
@@ -192,6 +210,7 @@ async function gatherVerdicts(run: Run, costs: CostCollector, profile: ProfileCo
   const tables = new Map(suite.worlds.map((world) => [world.name, world.tables]));
   const seen = {
     tallies: new Map(manifest.conditions.map((condition) => [condition, new Map<string, Tally>()])),
+    marks: new Map<string, (string | undefined)[]>(),
     failures: new FailureCollector(),
     signatures: new SignatureCollector(),
     restraint: emptyRestraint(),
@@ -211,6 +230,7 @@ async function gatherVerdicts(run: Run, costs: CostCollector, profile: ProfileCo
     const tallies = seen.tallies.get(verdict.condition);
     if (!task || !tallies || verdict.trial > manifest.k) continue;
     countVerdict(entryOf(tallies, task.id, emptyTally), verdict);
+    if (manifest.stoppedEarly) entryOf(seen.marks, task.id, () => [])[verdict.trial - 1] = MARKS[verdict.status];
     seen.discardedAttempts += verdict.attempt - 1;
     if (verdict.source === "ruling") seen.rulings.push(verdict);
     else if (verdict.notes?.regradeFailed) seen.notRegraded++;
@@ -236,7 +256,7 @@ async function gatherVerdicts(run: Run, costs: CostCollector, profile: ProfileCo
     if (verdict.status === "fail") seen.signatures.add(verdict);
     if (verdict.condition !== scored) continue;
     if (verdict.status === "fail") seen.failures.add(verdict, shapes);
-    if (standingFindings(verdict).some(({ kind }) => kind === "false_claim")) seen.falseClaims++;
+    if (madeFalseClaim(verdict)) seen.falseClaims++;
     if (verdict.stateOnly) seen.stateOnly = true;
     countGate(seen.gate, verdict);
     countRestraint(seen.restraint, task, verdict);

@@ -16,6 +16,9 @@ export interface TaskTally extends Readonly<Tally> {
   readonly tags: readonly string[];
 }
 
+/** How a trial went, in one character. */
+export const MARKS = { pass: "P", fail: "F", error: "E", none: "-" } as const;
+
 export function emptyTally(): Tally {
   return { passed: 0, failed: 0, errors: 0, equivalent: 0 };
 }
@@ -36,9 +39,11 @@ export function familyOf({ tags }: Pick<TaskRecord, "tags">): string | undefined
 export interface Plan {
   readonly k: number;
   readonly failFast?: boolean;
+  readonly stoppedEarly?: object | null;
 }
 
 /** The trials that a task still lacks a pass or a fail for. Under fail-fast, one failure settles it. */
-export function unsettled({ passed, failed }: Readonly<Tally>, { k, failFast }: Plan): number {
+export function unsettled({ passed, failed, errors }: Readonly<Tally>, { k, failFast, stoppedEarly }: Plan): number {
+  if (stoppedEarly) return errors;
   return failFast && failed > 0 ? 0 : k - passed - failed;
 }

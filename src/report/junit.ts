@@ -11,7 +11,11 @@ import { caveats, incompleteNote, runTitle, whoRan } from "./wording.ts";
 interface Case {
   readonly name: string;
   readonly ms?: number;
-  readonly problem?: { readonly tag: "failure" | "error"; readonly message: string; readonly lines: readonly string[] };
+  readonly problem?: {
+    readonly tag: "failure" | "error" | "skipped";
+    readonly message: string;
+    readonly lines: readonly string[];
+  };
 }
 
 interface TestSuite {
@@ -63,6 +67,9 @@ function taskCase(task: TaskSummary, summary: Summary, example: Example | undefi
     ];
     const message = [record, findings[0]?.message].filter(Boolean).join(". ");
     return { name: task.id, problem: { tag: "failure", message, lines } };
+  }
+  if (summary.stoppedEarly && task.passed + task.errors === 0) {
+    return { name: task.id, problem: { tag: "skipped", message: "The run stopped early.", lines: [] } };
   }
   const lacking = unsettled(task, summary);
   const message = `${plural(lacking, "trial")} of ${summary.k} not graded`;

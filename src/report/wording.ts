@@ -91,7 +91,9 @@ export function scoreNotes(summary: Summary, { worlds }: SuiteRecord): string[] 
     incompleteTasks > 0 &&
       graded > 0 &&
       `A range counts the ungraded trials, in ${plural(incompleteTasks, "task")}, as all failed and as all passed.`,
-    skipped > 0 && `--fail-fast left out ${plural(skipped, "trial")}, so the figures that it would bias are withheld.`,
+    skipped > 0 &&
+      summary.failFast &&
+      `--fail-fast left out ${plural(skipped, "trial")}, so the figures that it would bias are withheld.`,
     lenient &&
       `Those are the official scores. Lenient, passing ${plural(lenient.equivalent, "trial")} whose state differs only in ids or order: ` +
         `pass@1 ${percent(lenient.passAt1)}${k > 1 ? `, pass^${k} ${percent(lenient.passAllK)}` : ""}.`,

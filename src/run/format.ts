@@ -50,6 +50,8 @@ export interface Manifest extends RunSettings {
   readonly conditions: readonly string[];
   /** Tasks were left at their first failure, so figures other than "passed k of k" would be biased. */
   readonly failFast?: boolean;
+  /** --stop-early left trials out, so every score would be biased. A resume clears it. */
+  readonly stoppedEarly?: { readonly margin: number };
   /** The files that had changed when it was resumed with --allow-changes. Its trials may be of different agents. */
   readonly changedFiles?: readonly string[];
   /** How often it was regraded. before-regrade-N.json holds the manifest and suite that each replaced. */

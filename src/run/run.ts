@@ -13,7 +13,7 @@ import { FILES } from "./format.ts";
 import { Ledger } from "./ledger.ts";
 import type { RunQueue } from "./queue/open.ts";
 import { readRun } from "./read.ts";
-import { type Progress, runTrials, type Stop } from "./schedule.ts";
+import { type Picker, type Progress, runTrials, type Stop } from "./schedule.ts";
 import { DEFAULT_K, type RunSpec } from "./spec.ts";
 import { type RunPlan, startRun } from "./start.ts";
 import type { Tracing } from "./tracing.ts";
@@ -29,13 +29,15 @@ export interface RunContext {
   readonly ownFiles: readonly string[];
   readonly tracing?: Tracing;
   readonly queue?: RunQueue;
+  /** For --stop-early. */
+  readonly early?: { readonly margin: number; pickerFor(plan: RunPlan): Picker };
 }
 
 /** Starts or resumes a run folder, and runs the trials that it lacks. */
 export async function runIntoFolder(
   trials: ReadyTrials,
   spec: RunSpec,
-  { signal, note, showProgress, prices, ownFiles, tracing, queue }: RunContext,
+  { signal, note, showProgress, prices, ownFiles, tracing, queue, early }: RunContext,
 ): Promise<{ folder: string; stop: Stop | undefined }> {
   const { resume, allowChanges, failFast } = spec;
   const folder = spec.out ?? (resume ? latestLike(trials.plan) : newFolder(trials.plan.agent.name));
@@ -54,6 +56,8 @@ export async function runIntoFolder(
     const earlier = await readRun(folder);
     const ledger = await Ledger.of(earlier);
     if (budget) for await (const usage of earlier.usage()) budget.charge(usage);
+    const picker = early?.pickerFor(plan);
+    if (picker) for await (const verdict of earlier.verdicts()) if (verdict.status !== "error") picker.record(verdict);
     const settled = ledger.counts.pass + ledger.counts.fail;
     if (settled > 0) note(`Resuming ${folder}, which holds ${plural(settled, "graded trial")}.`);
 
@@ -61,10 +65,10 @@ export async function runIntoFolder(
     const { conditions } = plan;
     const under = conditions.length > 1 ? ` × ${conditions.length} conditions` : "";
     const progress = await showProgress(`${plural(tasks.length, "task")} × ${plural(k, "trial")}${under}`);
-    const schedule = { tasks, conditions, k, failFast, budget, signal, onProgress: progress.update };
-    const early = { trials: tasks.length * conditions.length * k - settled, prices, note };
+    const schedule = { tasks, conditions, k, failFast, picker, budget, signal, onProgress: progress.update };
+    const first = { trials: tasks.length * conditions.length * k - settled, prices, note };
     const runOn = ({ execute, capacity }: Runner) => {
-      const traced = reportingEarly(tracing?.traced(execute) ?? execute, early);
+      const traced = reportingEarly(tracing?.traced(execute) ?? execute, first);
       // Before each verdict, so that a killed run knows the agent's data too.
       const watched: Executor = (...args) =>
         traced(...args).finally(() => fingerprint.dropWritten() && saveFingerprint());
@@ -80,6 +84,9 @@ export async function runIntoFolder(
         : runOn(localRunner(trials.execute, isModelName(spec.agent), spec.concurrency));
     const stop = await (isCustom ? writer.hidingAnswers(runAll) : runAll()).finally(progress.close);
     if (fingerprint.dropWritten({ now: true })) saveFingerprint();
+    if (early && !stop && picker?.hasLeftOut) {
+      writeJson(join(folder, FILES.manifest), { ...earlier.manifest, stoppedEarly: { margin: early.margin } });
+    }
     return { folder, stop };
   } finally {
     writer.close();

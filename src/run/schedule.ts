@@ -1,6 +1,6 @@
 import { setMaxListeners } from "node:events";
 import { setImmediate as nextTick } from "node:timers/promises";
-import type { TrialId, UsageRecord } from "../episode/records.ts";
+import type { TrialId, UsageRecord, VerdictRecord } from "../episode/records.ts";
 import { type Budget, OverBudget } from "./budget.ts";
 import type { Capacity, Executor } from "./capacity.ts";
 import type { Ledger } from "./ledger.ts";
@@ -23,6 +23,16 @@ export interface Progress {
   readonly running: number;
 }
 
+/** Chooses each trial from the verdicts so far, and may leave some out. */
+export interface Picker {
+  readonly hasLeftOut: boolean;
+  record(verdict: VerdictRecord): void;
+  /** Nothing if no trial is wanted until one that is running has ended. */
+  next(): TrialId | undefined;
+  /** The tasks of the trials that are likely to come next. */
+  upcoming(most: number): string[];
+}
+
 export interface Schedule {
   readonly tasks: readonly string[];
   readonly conditions: readonly string[];
@@ -30,6 +40,7 @@ export interface Schedule {
   readonly capacity: Capacity;
   /** Leaves a task at its first failure. */
   readonly failFast?: boolean;
+  readonly picker?: Picker;
   readonly budget?: Budget;
   readonly signal?: AbortSignal;
   onProgress?(progress: Progress): void;
@@ -44,7 +55,7 @@ export async function runTrials(
   execute: Executor,
   { writer, ledger }: { writer: Pick<RunWriter, "addTranscript" | "addVerdict" | "addUsage">; ledger: Ledger },
 ): Promise<Stop | undefined> {
-  const { budget, failFast, capacity } = schedule;
+  const { budget, failFast, capacity, picker } = schedule;
   const planned = schedule.tasks.length * schedule.conditions.length * schedule.k;
   const halt = new AbortController();
   setMaxListeners(0, halt.signal);
@@ -80,6 +91,7 @@ export async function runTrials(
       if (retry && tries < ATTEMPTS) continue;
       writer.addVerdict(verdict, log);
       ledger.settle(id, verdict.status);
+      picker?.record(verdict);
       if (verdict.status === "error") errors++;
       outages = retry ? outages + 1 : 0;
       return;
@@ -92,14 +104,18 @@ export async function runTrials(
   let wasCut = false;
   let yieldedAt = performance.now();
   report();
-  const pending = [...inOrder(schedule)].filter((id) => !ledger.isSettled(id));
-  let next = 0;
-  const upcoming = () => pending.slice(next, next + TRIALS_AHEAD).map(({ task }) => task);
-  for (const id of pending) {
-    next++;
+  const trials = picker ?? unsettledTrials(schedule, ledger);
+  const upcoming = () => trials.upcoming(TRIALS_AHEAD);
+  for (;;) {
     if (performance.now() - yieldedAt > YIELD_EVERY_MS) yieldedAt = await nextTick().then(() => performance.now());
     // Nothing is awaited after this, or a call made meanwhile could turn the budget's yes into the end of the run.
     while (running >= capacity.size || (running > 0 && !affordable())) await somethingChanges();
+    const id = trials.next();
+    if (!id) {
+      if (running === 0) break;
+      await somethingChanges();
+      continue;
+    }
     if (failFast && ledger.hasFailed(id.task)) continue;
     stop = !affordable() ? "budget" : outages >= OUTAGES_IN_A_ROW ? "outages" : undefined;
     if (stop || halt.signal.aborted) break;
@@ -126,6 +142,12 @@ export async function runTrials(
 
 class Interrupted extends Error {
   override readonly name = "Interrupted";
+}
+
+function unsettledTrials(schedule: Schedule, ledger: Ledger): Pick<Picker, "next" | "upcoming"> {
+  const pending = [...inOrder(schedule)].filter((id) => !ledger.isSettled(id));
+  let at = 0;
+  return { next: () => pending[at++], upcoming: (most) => pending.slice(at, at + most).map(({ task }) => task) };
 }
 
 /**

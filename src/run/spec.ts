@@ -12,6 +12,8 @@ export const trialSpec = z.object({
   world: names,
   task: names,
   tag: names,
+  /** Whole ids, from --only-failed. */
+  ids: names,
   tasks: z.int().min(1).max(100_000).optional(),
   harness: text,
   seed: z.int(),

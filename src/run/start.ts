@@ -82,6 +82,7 @@ export function startRun(
       ...earlier,
       k,
       failFast,
+      stoppedEarly: undefined,
       checksOff,
       agent,
       ...(marked.length > 0 && { changedFiles: marked }),

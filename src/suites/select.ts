@@ -7,6 +7,8 @@ export interface Selection {
   /** Globs over task ids. */
   readonly task?: readonly string[];
   readonly tag?: readonly string[];
+  /** The ids that --only-failed found. */
+  readonly ids?: readonly string[];
 }
 
 /** `*` stands for any text and `?` for one character. An id such as `file.py:test_1` also answers to `test_1`. */
@@ -22,7 +24,10 @@ export function idMatcher(globs: readonly string[]): (id: string) => boolean {
 }
 
 /** The chosen tasks. A choice that matches nothing is an error, so that a slip cannot shrink a run in silence. */
-export function selectTasks({ tasks, name }: Suite, { world = [], task = [], tag = [] }: Selection): readonly Task[] {
+export function selectTasks(
+  { tasks, name }: Suite,
+  { world = [], task = [], tag = [], ids }: Selection,
+): readonly Task[] {
   const narrow = (from: readonly Task[], flag: string, wanted: readonly string[], by: Criterion) => {
     const tests = wanted.map((value) => {
       const test = by.test(value);
@@ -33,7 +38,18 @@ export function selectTasks({ tasks, name }: Suite, { world = [], task = [], tag
     });
     return tests.length === 0 ? from : from.filter((one) => tests.some((test) => test(one)));
   };
-  return narrow(narrow(narrow(tasks, "--world", world, BY_WORLD), "--tag", tag, BY_TAG), "--task", task, BY_ID);
+  const chosen = narrow(narrow(narrow(tasks, "--world", world, BY_WORLD), "--tag", tag, BY_TAG), "--task", task, BY_ID);
+  if (!ids) return chosen;
+  const wanted = new Set(ids);
+  const failed = chosen.filter(({ id }) => wanted.has(id));
+  if (failed.length > 0) return failed;
+  throw new EndstateError(
+    "bad_option",
+    `--only-failed: none of that run's failing tasks is among those chosen of ${name}.`,
+    {
+      hint: "Name a run of the same suite. Generated tasks also need the same --seed and --tasks.",
+    },
+  );
 }
 
 /** Looks up the task that a file or a client names at `place`, by its id or by the part after the colon. */

@@ -3,7 +3,8 @@ import { basename, dirname, join, resolve } from "node:path";
 import { pipeline } from "node:stream/promises";
 import { EndstateError, messageOf, systemCode } from "../../base/errors.ts";
 import { quotedPath } from "../../base/words.ts";
-import { compareRuns, requireSameK, requireUnbiased } from "../../metrics/compare.ts";
+import { compareRuns, pairRuns, requireSameK, requireUnbiased } from "../../metrics/compare.ts";
+import { EarlyStop } from "../../metrics/early-stop.ts";
 import { type Frontier, frontierOf } from "../../metrics/frontier.ts";
 import {
   checkRequirements,
@@ -128,9 +129,12 @@ export async function printReport(
   for (const folder of folders) {
     const run = await readRun(folder);
     const summary = await summarize(run, plan);
-    const comparison = plan.baseline && summary.complete ? compareRuns(plan.baseline, summary) : undefined;
-    const requirements = checkRequirements(plan.requirements, summary, comparison).map((result) =>
-      unfinished ? { ...result, met: false, found: unfinished } : result,
+    const baseline = summary.complete ? plan.baseline : undefined;
+    const early = summary.stoppedEarly && EarlyStop.of(summary, { ...plan, ...summary.stoppedEarly });
+    const comparison = baseline && !early ? compareRuns(baseline, summary) : undefined;
+    const pairing = comparison ?? (baseline && pairRuns(baseline, summary));
+    const requirements = checkRequirements(plan.requirements, summary, pairing, early?.assess.bind(early)).map(
+      (result) => (unfinished ? { ...result, met: false, found: unfinished } : result),
     );
     reports.push({ run, summary, comparison, requirements });
   }

@@ -1,20 +1,29 @@
 import { EndstateError } from "../../base/errors.ts";
+import { EarlyStop } from "../../metrics/early-stop.ts";
+import { DEFAULT_MARGIN } from "../../metrics/sequential.ts";
 import { isModelName } from "../../model/connect.ts";
 import { eraseProgress, showProgress } from "../../report/progress.ts";
 import { printable } from "../../report/text.ts";
-import { runIntoFolder } from "../../run/run.ts";
+import { readRun } from "../../run/read.ts";
+import { type RunContext, runIntoFolder } from "../../run/run.ts";
 import type { Stop } from "../../run/schedule.ts";
 import { DEFAULT_K, type RunSpec } from "../../run/spec.ts";
+import type { RunPlan } from "../../run/start.ts";
 import { ungradableNotices, withTrials } from "../../run/trials.ts";
 import { lazyMcpHost } from "../../serve/lazy-mcp-host.ts";
 import { withSuite } from "../../suites/load.ts";
 import type { Suite } from "../../task/task.ts";
 import type { Io } from "../io.ts";
-import { checkBaseline, noteSaved, planReport, printReport, type ReportOptions } from "./report.ts";
+import { checkBaseline, noteSaved, planReport, printReport, type ReportOptions, type ReportPlan } from "./report.ts";
 
 export interface RunOptions extends RunSpec, ReportOptions {
   /** The address of an OpenTelemetry collector. */
   readonly otel?: string;
+  readonly stopEarly?: boolean;
+  /** In points. */
+  readonly margin?: number;
+  /** A run folder. */
+  readonly onlyFailed?: string;
 }
 
 const STOPPED: Readonly<Record<Stop, string>> = {
@@ -23,7 +32,15 @@ const STOPPED: Readonly<Record<Stop, string>> = {
   outages: "Stopped, because trial after trial met an outage. Once that is over, add --resume to carry on.",
 };
 
-export async function run(options: RunOptions, io: Io): Promise<number> {
+export async function run(given: RunOptions, io: Io): Promise<number> {
+  const options = given.onlyFailed === undefined ? given : { ...given, ids: await failedIn(given.onlyFailed) };
+  if (options.ids?.length === 0) {
+    const message = `No task failed in ${options.onlyFailed}, so there is nothing to run.`;
+    if (options.require)
+      throw new EndstateError("bad_option", message, { hint: "Leave out --only-failed or --require." });
+    io.note(printable(message));
+    return 0;
+  }
   if (options.allowChanges && !options.resume) {
     throw new EndstateError("bad_option", "--allow-changes has no run to apply to.", { hint: "Add --resume." });
   }
@@ -31,6 +48,7 @@ export async function run(options: RunOptions, io: Io): Promise<number> {
     k: options.k ?? (options.resume ? undefined : DEFAULT_K),
     hasProfile: options.profile === true,
   });
+  const early = earlyStopFor(options, reportPlan, io);
   noteIdleOptions(options, io);
   const signal = io.catchInterrupt();
   const tracing =
@@ -55,6 +73,7 @@ export async function run(options: RunOptions, io: Io): Promise<number> {
         ownFiles: [options.prices ?? [], reportPlan.files.map(({ file }) => file)].flat(),
         tracing,
         queue,
+        early,
       });
     });
   }).finally(queue?.close);
@@ -64,6 +83,53 @@ export async function run(options: RunOptions, io: Io): Promise<number> {
   if (stop) io.note(`\n${STOPPED[stop]}`);
   noteSaved(folder, io);
   return exitCode;
+}
+
+async function failedIn(folder: string): Promise<string[]> {
+  const ids = new Set<string>();
+  for await (const { task, status } of (await readRun(folder)).verdicts()) if (status !== "pass") ids.add(task);
+  return [...ids];
+}
+
+function earlyStopFor(options: RunOptions, { requirements, baseline }: ReportPlan, io: Io): RunContext["early"] {
+  const refuse = (problem: string, hint: string) => {
+    throw new EndstateError("bad_option", problem, { hint });
+  };
+  if (!options.stopEarly)
+    return options.margin === undefined ? undefined : refuse("--margin has no test to apply to.", "Add --stop-early.");
+  const margin = options.margin === undefined ? DEFAULT_MARGIN : options.margin / 100;
+  if (margin >= 1) refuse(`--margin ${options.margin} is not under 100 points.`, "Write 5 for five points.");
+  if (requirements.length === 0)
+    refuse("--stop-early has nothing to decide.", "Add --require, such as --require no-regression.");
+  if (options.profile || options.failFast) {
+    refuse(
+      `--stop-early cannot be used with ${options.profile ? "--profile" : "--fail-fast"}.`,
+      "Leave one of them out.",
+    );
+  }
+  if (baseline?.skipped)
+    refuse(
+      `--stop-early needs a whole baseline, and ${baseline.folder} is a --fail-fast run.`,
+      "Finish it with --resume.",
+    );
+  for (const one of requirements) {
+    if (one.kind === "threshold" && !one.figure.ofTask)
+      io.note(printable(`Only all the trials can decide ${one.text}, so --stop-early will save none.`));
+  }
+  const pickerFor = ({ k, conditions: [condition], suite: { record }, judge, checksOff = [] }: RunPlan) => {
+    const areUnread = !judge && ![...checksOff, ...(options.allowUnchecked ?? [])].includes("rubrics");
+    const unjudged = record.tasks.flatMap(({ id, reply }) => (areUnread && reply.rubrics.length > 0 ? id : []));
+    return new EarlyStop({
+      requirements,
+      baseline,
+      margin,
+      k,
+      condition,
+      tasks: record.tasks,
+      unjudged: new Set(unjudged),
+    });
+  };
+  return { margin, pickerFor };
 }
 
 function noteIdleOptions(options: RunOptions, io: Io): void {

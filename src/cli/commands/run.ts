@@ -32,6 +32,13 @@ export function addRun(program: Command): void {
     .option("--max-seconds <s>", "the agent's time in a trial (default: the task's, or 3600)", positiveNumber)
     .option("--budget <dollars>", "the most that the run may spend, over all its resumes", positiveNumber)
     .option("--fail-fast", "leave a task at its first failure, when only k of k matters")
+    .option("--stop-early", "stop once every --require is decided")
+    .option(
+      "--margin <points>",
+      "the fall in pass@1 that --stop-early must rule out for no-regression (default: 5)",
+      positiveNumber,
+    )
+    .option("--only-failed <run>", "run only the tasks that did not pass every time in that run")
     .optionsGroup("Stress:")
     .option(
       "--faults [kinds]",
