@@ -77,6 +77,19 @@ def install(guard):
     note("loaded")
 
 
+def pin(names):
+    """Keeps a .env file from replacing the trial's variables, even with `override`. Options may be added to one."""
+    given = {name: os.environ.get(name, "") for name in names}
+    environ = type(os.environ)
+    original = environ.__setitem__
+
+    def set_item(self, name, value):
+        if name not in given or (given[name] and str(value).startswith(given[name])):
+            original(self, name, value)
+
+    environ.__setitem__ = set_item
+
+
 def run_hidden_sitecustomize():
     here = os.path.dirname(os.path.abspath(__file__))
     elsewhere = [path for path in sys.path if os.path.abspath(path) != here]
@@ -85,6 +98,8 @@ def run_hidden_sitecustomize():
         spec.loader.exec_module(importlib.util.module_from_spec(spec))
 
 
+if os.environ.get("ENDSTATE_PINNED"):
+    pin(os.environ["ENDSTATE_PINNED"].split(","))
 if os.environ.get("ENDSTATE_GUARD"):
     install(json.loads(os.environ["ENDSTATE_GUARD"]))
 run_hidden_sitecustomize()

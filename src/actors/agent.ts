@@ -112,8 +112,9 @@ export interface TrialIdentity {
 /** An agent that is running, and tied to the database of its trial. */
 export interface Placement {
   readonly seat: AgentSeat;
-  /** The trial's sandbox, whose relative times count from `now`. */
-  open(now: number): Promise<Sandbox>;
+  /** When the trial's relative times count from, since its rows may have been written ahead. */
+  readonly started: number;
+  open(): Promise<Sandbox>;
   /** Called once both are closed. With `quiet`, the agent has no work left. */
   release(quiet: boolean): Promise<void>;
 }

@@ -12,6 +12,7 @@ import { addReplay } from "./commands/replay.ts";
 import { addReport } from "./commands/report.ts";
 import { addRun } from "./commands/run.ts";
 import { addServe } from "./commands/serve.ts";
+import { addUp } from "./commands/up.ts";
 import { addWorker } from "./commands/worker.ts";
 import { BAD_INPUT, exit } from "./exit.ts";
 
@@ -40,6 +41,7 @@ addList(program);
 addCheck(program);
 addPlay(program);
 addReplay(program);
+addUp(program);
 addServe(program);
 addWorker(program);
 addGate(program);

@@ -105,10 +105,10 @@ export class Episode {
 
   static async open(prepared: PreparedTask, setup: EpisodeSetup, options: EpisodeOptions = {}): Promise<Episode> {
     const placement = await setup.agent?.place?.(prepared.task, options.upcoming ?? (() => []), options.signal);
-    const { from } = periodOf(prepared.task.world);
+    const from = placement?.started ?? periodOf(prepared.task.world).from;
     let sandbox: Sandbox | undefined;
     try {
-      sandbox = await (placement?.open(from) ?? openSandbox(prepared.task, from));
+      sandbox = await (placement?.open() ?? openSandbox(prepared.task, from));
       options.signal?.throwIfAborted();
       return new Episode(prepared, sandbox, from, setup, options, placement);
     } catch (error) {

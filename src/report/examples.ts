@@ -1,3 +1,4 @@
+import { join } from "node:path";
 import { STOP_MARKER } from "../actors/user-prompt.ts";
 import { trialKey, type VerdictRecord } from "../episode/records.ts";
 import type { Finding } from "../grade/finding.ts";
@@ -16,6 +17,8 @@ export interface Example {
   readonly findings: readonly Finding[];
   /** Who failed it and why, if a person did. */
   readonly ruling?: string;
+  /** The path of the app's log. */
+  readonly log?: string;
 }
 
 /**
@@ -54,7 +57,7 @@ export async function worstExamples(
 
   return worst.map(({ task, trials, id }) => {
     const { entries = [] } = transcripts.find((transcript) => trialKey(transcript) === trialKey(id)) ?? {};
-    const { findings: found = [], ruling } = verdicts.get(trialKey(id)) ?? {};
+    const { findings: found = [], ruling, log } = verdicts.get(trialKey(id)) ?? {};
     const findings = withTools(found, { entries });
     const like = trials === 1 ? `trial ${id.trial} failed like this` : `${trials} failed like trial ${id.trial}`;
     return {
@@ -63,6 +66,7 @@ export async function worstExamples(
       asked: printable(spoken(entries.flatMap((entry) => (entry.kind === "user" ? entry.text : [])))[0] ?? "", 170),
       said: printable(tellingWords({ entries }, findings), 220),
       findings,
+      ...(log && { log: printable(join(run.folder, log)) }),
       ...(ruling && { ruling: printable(`${ruling.by}: ${ruling.reason}`, 400) }),
     };
   });

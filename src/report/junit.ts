@@ -58,11 +58,12 @@ export async function renderJunit(reports: readonly Reported[]): Promise<string>
 
 function taskCase(task: TaskSummary, summary: Summary, example: Example | undefined): Case {
   if (example) {
-    const { record, asked, said, findings, ruling } = example;
+    const { record, asked, said, findings, ruling, log } = example;
     const lines = [
       `Customer: ${asked}`,
       `Agent: ${said}`,
       ...findingLines(findings),
+      ...(log ? [`App log: ${log}`] : []),
       ...(ruling ? [`Ruled by ${ruling}`] : []),
     ];
     const message = [record, findings[0]?.message].filter(Boolean).join(". ");

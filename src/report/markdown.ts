@@ -55,9 +55,15 @@ async function failureBlocks({ run, summary }: Reported): Promise<string[][]> {
     return found.length === 0 ? [] : [[`**${title}.** ${fix}`], fenced(found.map(words.signatureLine))];
   });
   const examples = (await worstExamples(run, summary, { most: 5, varied: true })).flatMap(
-    ({ task, record, asked, said, findings }) => [
+    ({ task, record, asked, said, findings, log }) => [
       [`#### ${text(words.taskName(task.id))}: ${record}`],
-      fenced([`Customer: ${asked}`, `Agent:    ${said}`, "", ...findingLines(findings, MOST_LISTED)]),
+      fenced([
+        `Customer: ${asked}`,
+        `Agent:    ${said}`,
+        ...(log ? [`App log:  ${log}`] : []),
+        "",
+        ...findingLines(findings, MOST_LISTED),
+      ]),
     ],
   );
   const shares = words.failureShares(summary);

@@ -156,13 +156,14 @@ const SIDE_BY_SIDE = 90;
 const BRIEFLY = { most: 3, longest: 160 };
 
 /** What was claimed on the left, and the evidence on the right. */
-function exampleLines({ task, record, asked, said, findings, ruling }: Example, view: RunView): string[] {
+function exampleLines({ task, record, asked, said, findings, ruling, log }: Example, view: RunView): string[] {
   const dim = (text: string) => paint(view, "dim", text);
   const [name, mark] = [paint(view, "bold", words.taskName(task.id)), paint(view, "red", "✗ ")];
   const title = wrap(`${name}  ${record}`, view.width, mark);
   const heading = [
     ...(title.length === 1 ? title : [...wrap(name, view.width, mark), ...wrap(record, view.width, "  ")]),
     ...(ruling ? wrap(ruling, view.width, dim("  Ruled by  ")) : []),
+    ...(log ? [dim("  App log   ") + log] : []),
     ...(asked ? wrap(`“${asked}”`, view.width, dim("  Customer  ")) : []),
   ];
   const claim = (width: number) =>

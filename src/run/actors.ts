@@ -7,7 +7,7 @@ import { EndstateError } from "../base/errors.ts";
 import { connectModel, isModelName, type ModelOptions, sameProvider } from "../model/connect.ts";
 import type { Model } from "../model/model.ts";
 import { reserveFor } from "../model/usage.ts";
-import { openSandbox } from "../sandbox/memory.ts";
+import { openSandbox, startAt } from "../sandbox/memory.ts";
 import type { Published } from "../task/published.ts";
 import type { Suite } from "../task/task.ts";
 import type { TrialSpec } from "./spec.ts";
@@ -57,7 +57,7 @@ async function agentNamed(
   if (agent.startsWith("scripted:")) return scriptedAgent(agent, suite.tasks, openSandbox);
   if (agent === "app") {
     const { openStandIns } = await import("../sandbox/services/stand-ins.ts");
-    return (await import("../actors/app/index.ts")).appAgent(suite, { openSandbox, openStandIns });
+    return (await import("../actors/app/index.ts")).appAgent(suite, { openSandbox, startAt, openStandIns });
   }
   return (await import("../actors/custom/index.ts")).customAgent(agent);
 }

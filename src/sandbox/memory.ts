@@ -21,8 +21,12 @@ export async function openSandbox(
   now = periodOf(task.world).from,
   on: Pick<Backend, "open"> = task.world.backend ?? memory,
 ): Promise<Sandbox> {
-  const timed = hasRelativeTime(task.given) && { given: withTimesAt(task.given, now) as Rows, original: task };
-  return withServices(task.world, await on.open(timed ? { ...task, ...timed } : task));
+  return withServices(task.world, await on.open(startAt(task, now)));
+}
+
+/** The task, with the relative times of its rows counted from `now`. */
+export function startAt(task: Task, now: number): Start {
+  return hasRelativeTime(task.given) ? { ...task, given: withTimesAt(task.given, now) as Rows, original: task } : task;
 }
 
 function openInMemory(task: Start): Sandbox {

@@ -39,8 +39,10 @@ export interface SignInContext extends Pick<AppTurn, "conversationId" | "custome
 
 /** The user's own service, which `--agent app` runs. */
 export interface AppConfig {
-  /** A shell command, run in the config file's folder with PORT and DATABASE_URL. */
+  /** A shell command, which is given PORT and DATABASE_URL. */
   readonly start?: string;
+  /** Where it runs, relative to the config file. */
+  readonly cwd?: string;
   /** In place of `start`: a service that you started yourself, with the variables that `endstate up` prints. */
   readonly url?: string;
   /** A path that answers 2xx once the app is ready. Otherwise it is ready once its port accepts. */
@@ -72,6 +74,7 @@ const isSeconds = (value: unknown) => typeof value === "number" && value >= 0 &&
 
 const OPTIONS: Readonly<Record<keyof AppConfig, readonly [accepts: (value: unknown) => boolean, example: string]>> = {
   start: [isText, '"node server.js"'],
+  cwd: [isText, '".."'],
   url: [(value) => /^https?:$/.test(URL.parse(String(value))?.protocol ?? ""), '"http://localhost:3000"'],
   ready: [isPath, '"/health"'],
   turn: [(value) => isPath(value) || isFunction(value), '"/chat"'],

@@ -171,21 +171,27 @@ describe("hooks", () => {
   });
 });
 
-test("a protocol error is the agent's only if it is about the arguments", async () => {
-  const failing = (code) => () => {
-    throw Object.assign(new Error("No good."), { code });
-  };
+test("a protocol error is told to the agent, unless its words show a bug in the server", async () => {
+  const failing =
+    (code, message = "No good.") =>
+    () => {
+      throw Object.assign(new Error(message), { code });
+    };
   const tools = () => ({
     ...shopTools(),
     picky: failing(-32602),
-    buggy: failing(-32603),
+    buggy: failing(-32603, "Cannot read properties of undefined"),
+    strict: failing(-32603, "There is no such order."),
     big: () => '{"id": 9007199254740993}',
   });
-  const sandbox = await sandboxFor(await taskOn(await undeclared(tools, { tools: ["picky", "buggy", "big"] })));
+  const sandbox = await sandboxFor(
+    await taskOn(await undeclared(tools, { tools: ["picky", "buggy", "strict", "big"] })),
+  );
   expect((await sandbox.call("picky", {})).outcome).toBe("invalid_arguments");
   expect((await sandbox.call("get_order", { id: "A" })).outcome).toBe("unknown_tool");
   expect((await sandbox.call("big")).result).toBe('{"id": 9007199254740993}');
-  await expect(sandbox.call("buggy", {})).rejects.toThrow("No good.");
+  await expect(sandbox.call("buggy", {})).rejects.toThrow("Cannot read properties");
+  expect((await sandbox.call("strict", {})).outcome).toBe("refused");
 });
 
 test("a config that could not keep trials apart, or has a slip, is refused", async () => {

@@ -55,7 +55,7 @@ export class AppExchange {
     const isForm = body instanceof URLSearchParams;
     const headers = new Headers({ ...(!isForm && { "content-type": "application/json" }), ...this.#session.headers });
 
-    await this.#instance.monitor?.beginTurn();
+    await this.#instance.monitor.beginTurn();
     const init = { method: "POST", headers, body: isForm ? String(body) : JSON.stringify(body), signal: turn.signal };
     if (isForm) headers.set("content-type", "application/x-www-form-urlencoded");
     const { response, text } = await this.#client

@@ -1,8 +1,9 @@
 import { freePort } from "../../base/process.ts";
 import { keepSecretsIn } from "../../base/secrets.ts";
+import { periodOf } from "../../state/period.ts";
 import type { AppConfig } from "../../task/app-config.ts";
 import type { Task } from "../../task/task.ts";
-import type { Backend, Sandbox } from "../../world/backend.ts";
+import type { Backend, Sandbox, Start } from "../../world/backend.ts";
 import type { StandIns } from "../../world/services.ts";
 import type { World } from "../../world/world.ts";
 import type { AgentTurn } from "../agent.ts";
@@ -15,15 +16,18 @@ export interface AppSetup {
   readonly folder: string;
   readonly inheritance: Inheritance;
   openSandbox(task: Task, now?: number, on?: Pick<Backend, "open">): Promise<Sandbox>;
+  startAt(task: Task, now: number): Start;
   openStandIns(world: World, options: { env: NodeJS.ProcessEnv; port?: number }): Promise<StandIns>;
 }
 
 /** A ready app, with the database that it was pointed at. */
 export interface AppInstance {
   readonly origin: string;
-  /** Neither is there for a service that we did not start. */
+  /** Not for a service that the user started. */
   readonly processes?: AppProcesses;
-  readonly monitor?: Monitor;
+  readonly monitor: Pick<Monitor, "beginTurn" | "busy" | "seesServer">;
+  /** When the relative times of its next trial count from. */
+  started(): number;
   /** Makes its outgoing requests part of the trial. */
   attach(turn: AgentTurn): void;
   open(task: Task, now: number): Promise<Sandbox>;
@@ -60,10 +64,12 @@ export async function startInstance(
     for (let next = cleanUps.pop(); next; next = cleanUps.pop()) await Promise.resolve(next()).catch(() => {});
   };
   try {
-    const database = await world.backend?.databases?.keep(world);
+    // An app may read rows as it starts, so a task's are there by then, unless other tasks are to follow.
+    const { from } = periodOf(world);
+    const database = await world.backend?.databases?.keep(world, app.reuse ? {} : { task: setup.startAt(task, from) });
     cleanUps.push(() => database?.close());
     // Any other backend gives an address only with a sandbox.
-    let first = database ? undefined : await setup.openSandbox(task);
+    let first = database ? undefined : await setup.openSandbox(task, from);
     cleanUps.push(() => first?.close());
     const databaseUrl = database?.url ?? first?.databaseUrl;
     const open = async (next: Task, now: number) => {
@@ -79,8 +85,8 @@ export async function startInstance(
       const variables = appVariables(setup, world, port, databaseUrl);
       const standIns = await setup.openStandIns(world, { env: inheritance.onceLoaded(variables) });
       cleanUps.push(() => standIns.close());
-      const inherited = inheritance.environment({ ...variables, ...standIns.variables });
-      const env = { ...withPreload(inherited, Monitor.PRELOAD), ENDSTATE_MONITOR: String(await monitor.listen()) };
+      const all = withPreload({ ...variables, ...standIns.variables }, Monitor.PRELOAD);
+      const env = inheritance.environment({ ...all, ENDSTATE_MONITOR: String(await monitor.listen()) });
       const processes = new AppProcesses(app, folder, env);
       cleanUps.push(() => processes.end());
       return {
@@ -88,6 +94,7 @@ export async function startInstance(
         processes,
         monitor,
         attach: (turn) => turn.useStandIns(standIns, port),
+        started: () => (app.reuse && !first ? periodOf(world).from : from),
         open,
         reset: async () => !processes.death && ((await database?.reset()) ?? databaseUrl === undefined),
         close,

@@ -4,12 +4,14 @@ import { Semaphore } from "../../base/semaphore.ts";
 import type { Task } from "../../task/task.ts";
 import { type AppInstance, type AppSetup, startInstance } from "./instance.ts";
 
+/** After a trial: it has no work left, it has at least answered, or not even that. */
+export type AppState = "quiet" | "answered" | "working";
+
 /** Where a trial gets its app. */
 export interface AppSupply {
   /** `upcoming` are the tasks of the trials that will start next. */
   take(task: Task, upcoming: () => readonly Task[], signal?: AbortSignal): Promise<AppInstance>;
-  /** With `fit`, it has ended its turns and gone quiet. */
-  giveBack(instance: AppInstance, task: Task, fit: boolean): Promise<void>;
+  giveBack(instance: AppInstance, task: Task, state: AppState): Promise<void>;
   close(): Promise<void>;
 }
 
@@ -26,7 +28,7 @@ export class AppPool implements AppSupply {
   readonly #starting = new Set<Spare>();
   readonly #closing = new Set<Promise<void>>();
   #spares: Spare[] = [];
-  #waiting = 0;
+  readonly #waiting = new Map<Spare, (instead: AppInstance) => void>();
   #first: Promise<unknown> | undefined;
 
   constructor(setup: AppSetup) {
@@ -34,30 +36,46 @@ export class AppPool implements AppSupply {
   }
 
   async take(task: Task, upcoming: () => readonly Task[], signal?: AbortSignal): Promise<AppInstance> {
+    signal?.throwIfAborted();
     const spare = this.#spares.find((one) => this.#suits(one, task));
     this.#spares = this.#spares.filter((one) => one !== spare);
     // A spare holds connections that this trial may be waiting for.
     if (!spare) for (const unwanted of this.#spares.splice(0)) this.#discard(unwanted);
-    this.#waiting++;
-    const { instance: starting, cancel } = spare ?? this.#start(task);
-    const giveUp = () => cancel.abort(signal?.reason);
-    signal?.addEventListener("abort", giveUp);
-    const instance = await starting.finally(() => {
-      this.#waiting--;
-      signal?.removeEventListener("abort", giveUp);
-    });
+    const own = spare ?? this.#start(task);
+    const instance = await this.#waitFor(own, signal);
     if (spare && instance.processes?.death) {
       await instance.close();
       return this.take(task, upcoming, signal);
     }
-    if (!this.#setup.app.reuse && this.#waiting === 0) this.#startAhead(upcoming());
+    if (!this.#setup.app.reuse && this.#waiting.size === 0) this.#startAhead(upcoming());
     return instance;
   }
 
-  async giveBack(instance: AppInstance, task: Task, fit: boolean): Promise<void> {
-    if (!this.#setup.app.reuse || !fit || !(await instance.reset().catch(() => false))) return instance.close();
+  async giveBack(instance: AppInstance, task: Task, state: AppState): Promise<void> {
+    if (!this.#setup.app.reuse || state !== "quiet" || !(await instance.reset().catch(() => false))) {
+      return instance.close();
+    }
     instance.processes?.log.clear();
-    this.#spares.push({ task, instance: Promise.resolve(instance), cancel: new AbortController() });
+    const [waiting, handOver] = [...this.#waiting].findLast(([one]) => this.#suits(one, task)) ?? [];
+    if (waiting && handOver) {
+      this.#waiting.delete(waiting);
+      handOver(instance);
+      this.#discard(waiting);
+    } else if (this.#waiting.size > 0) await instance.close();
+    else this.#spares.push({ task, instance: Promise.resolve(instance), cancel: new AbortController() });
+  }
+
+  /** The trial takes its own app, or one that another trial has done with, whichever comes first. */
+  async #waitFor(own: Spare, signal?: AbortSignal): Promise<AppInstance> {
+    const giveUp = () => own.cancel.abort(signal?.reason);
+    signal?.addEventListener("abort", giveUp);
+    return new Promise<AppInstance>((resolve, reject) => {
+      this.#waiting.set(own, resolve);
+      own.instance.then(
+        (instance) => this.#waiting.delete(own) && resolve(instance),
+        (error: unknown) => this.#waiting.delete(own) && reject(error),
+      );
+    }).finally(() => signal?.removeEventListener("abort", giveUp));
   }
 
   async close(): Promise<void> {

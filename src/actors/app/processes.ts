@@ -1,4 +1,4 @@
-import { delimiter, join, resolve } from "node:path";
+import { delimiter, join } from "node:path";
 import { sleep, waitAtMost } from "../../base/deadline.ts";
 import { EndstateError, messageOf } from "../../base/errors.ts";
 import { lastWords } from "../../base/last-words.ts";
@@ -16,7 +16,7 @@ const START_FIXES: readonly (readonly [RegExp, string])[] = [
   [/EADDRINUSE|address already in use/i, "Make it listen on the port in PORT, or pass that on: `--port $PORT`."],
   [
     /not found$|not recognized as|No module named|Cannot find (module|package)|can't open file/m,
-    "Install or build what is missing, and check that the command runs by itself from the config file's folder.",
+    "Install or build what is missing, and check that the command runs by itself from the config file's folder, or from `app.cwd`.",
   ],
 ];
 const USUAL_FIX =
@@ -39,7 +39,7 @@ export class AppProcesses {
       env: {
         PYTHONUNBUFFERED: "1",
         ...env,
-        [path]: resolve(join(folder, "node_modules/.bin")) + delimiter + env[path],
+        [path]: join(folder, "node_modules/.bin") + delimiter + env[path],
       },
       logsToStdout: true,
       onLog: this.log.add,
@@ -97,6 +97,7 @@ export class AppProcesses {
   }
 
   async end(): Promise<void> {
+    this.death ??= "it was ended";
     await Promise.all(this.#running.map((one) => one.end()));
   }
 

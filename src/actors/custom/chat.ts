@@ -6,7 +6,7 @@ import { replyText } from "../../world/call.ts";
 import { readPrinted, textIn } from "./answer.ts";
 import type { AgentEndpoint } from "./endpoint.ts";
 import { accept, type Exchange } from "./exchange.ts";
-import { requestedCall } from "./function.ts";
+import { requestedCall } from "./invoke.ts";
 import type { AgentRequest } from "./protocol.ts";
 import { readUsage } from "./usage.ts";
 

@@ -16,21 +16,8 @@ export function engineOf(value: string): Engine | undefined {
   return ENGINES.find(([, pattern]) => pattern.test(value.trim()))?.[0];
 }
 
-/** `address`, with the scheme and driver of `model`, such as `postgresql+asyncpg:` or Prisma's `file:`. */
-export function spelledLike(address: string, model = ""): string {
-  const scheme = /^[a-z][\w+]+(:[a-z]+)?:/i.exec(model)?.[0];
-  if (engineOf(address) === "sqlite")
-    return /^sqlite/i.test(model) ? `${scheme}///${address}` : (scheme ?? "") + address;
-  const url = new URL(address);
-  if (scheme?.startsWith("jdbc:")) {
-    return `${scheme}//${url.host}${url.pathname}?user=${url.username}&password=${url.password}`;
-  }
-  // SQLAlchemy refuses `postgres:`, and every driver takes the longer name.
-  return (scheme ?? url.protocol).replace(/^postgres:/, "postgresql:") + address.slice(url.protocol.length);
-}
-
 const PART_NAME =
-  /^(?:\w+_)?(?:PG_?|(?:POSTGRES(?:QL)?|MYSQL|MARIADB|DB|DATABASE|SQL|RDS)_+)(?:(?<host>HOST(?:NAME)?|SERVER)|(?<port>(?:TCP_)?PORT)|(?<user>USER(?:NAME)?)|(?<password>(?:ROOT_)?PASS(?:WORD)?|PWD)|(?<database>NAME|DB|DBNAME|DATABASE)|HOSTADDR|SERVICE(?:FILE)?|PASSFILE|SOCKET|UNIX_PORT|SSLMODE)$/i;
+  /^(?:\w+_)?(?:PG_?|(?:POSTGRES(?:QL)?|MYSQL|MARIADB|DB|DATABASE|SQL|RDS)_+)(?:(?<host>HOST(?:NAME)?|SERVER)|(?<port>(?:TCP_)?PORT)|(?<user>USER(?:NAME)?)|(?<password>(?:ROOT_)?PASS(?:WORD)?|PWD)|(?<database>NAME|DB|DBNAME|DATABASE)|HOSTADDR|SERVICE(?:FILE)?|SOCKET|UNIX_PORT)$/i;
 
 /** Whether a variable such as PGHOST or DB_NAME holds a part of an address. */
 export const namesAPart = (name: string) => PART_NAME.test(name);
@@ -42,6 +29,9 @@ export function partOf(address: string, name: string): string | undefined {
   if (engine === "sqlite") return database && /^(\w+_)?(DB|DATABASE)_/i.test(name) ? address : undefined;
   if ((engine === "postgres" ? /MYSQL|MARIADB/i : /(^|_)(PG|POSTGRES)/i).test(name)) return undefined;
   const url = new URL(address);
+  // The server's password may be in a variable and not in its URL.
+  if (password && !url.password)
+    return url.searchParams.get("password") ?? (engine === "postgres" ? process.env.PGPASSWORD : undefined);
   const part =
     (host && (url.searchParams.get("host") ?? url.hostname.replace(/^\[|\]$/g, ""))) ??
     (port && (url.port || (engine === "postgres" ? "5432" : "3306"))) ??

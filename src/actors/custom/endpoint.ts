@@ -46,7 +46,7 @@ export class AgentEndpoint {
     const login = querystring.unescape(`${username}:${password}`);
     let text: string | undefined;
     try {
-      text = await this.#post(this.url, {
+      text = await this.#following({
         body: JSON.stringify(body),
         headers: {
           "content-type": "application/json",
@@ -76,6 +76,19 @@ export class AgentEndpoint {
     return text;
   }
 
+  /** FastAPI answers 307 when a path's last slash differs from its route's. The key must not go to another origin. */
+  async #following(init: Parameters<Post>[1]): Promise<string> {
+    return this.#post(this.url, init).catch((error: unknown) => {
+      const moved = error instanceof HttpFailure && [307, 308].includes(error.status ?? 0) && this.#locationIn(error);
+      if (!moved || moved.origin !== this.url.origin) throw error;
+      return this.#post(moved, init);
+    });
+  }
+
+  #locationIn({ headers: { location } }: HttpFailure): URL | null {
+    return typeof location === "string" ? URL.parse(location, this.url.href) : null;
+  }
+
   #faultFor(error: unknown): Error {
     const { kind, detail } = classify(error);
     const status = error instanceof HttpFailure ? error.status : undefined;
@@ -98,6 +111,8 @@ export class AgentEndpoint {
     // Its own bug and its model's outage look alike from here. A second roll would hide an agent that crashes at times.
     if (status === 500) return new Error(`The agent at ${this.name} broke, by whose fault we cannot tell (${detail}).`);
     if (kind === "rate_limit" || kind === "passing") return outage();
+    const moved = kind === "redirect" && error instanceof HttpFailure && this.#locationIn(error);
+    if (moved) return this.#misnamed(`redirects to ${redact(moved.href)}`, "If that is your agent, give that URL.");
     if (kind === "key") return this.#misnamed(`refused the request (${detail})`, `Put its key in ${KEY_VARIABLE}.`);
     return this.#misnamed(
       `refused the request (${detail})`,

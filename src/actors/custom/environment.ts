@@ -1,29 +1,33 @@
 // What an agent's process inherits. No variable may lead it to a database other than its trial's.
 import { existsSync, readdirSync, statSync } from "node:fs";
-import { basename, join } from "node:path";
+import { basename, delimiter, join, resolve } from "node:path";
 import { fileURLToPath } from "node:url";
 import { parseEnv } from "node:util";
 import { readText } from "../../base/files/text.ts";
 import { isCredentialName, keepSecretsIn } from "../../base/secrets.ts";
+import { plainAddress, spelledLike } from "../../db/address.ts";
 import type { World } from "../../world/world.ts";
 import type { AgentTurn } from "../agent.ts";
-import { engineOf, namesAPart, partOf, spelledLike } from "./database-address.ts";
+import { engineOf, namesAPart, partOf } from "./database-address.ts";
 
 import type { AgentRequest } from "./protocol.ts";
 
 export type Variables = Readonly<Record<string, string>>;
 
 const PIN = fileURLToPath(new URL("./pin.cjs", import.meta.url));
+const PYTHON_HOOKS = fileURLToPath(new URL("../../../hooks", import.meta.url));
 const KEEP = "ENDSTATE_KEEP_ENV";
 const ENV_FILE = /^\.(flask)?env(\.|$)|\.env$/;
 /** An address that is put together from other variables, or is a placeholder, shows only in its name. */
 const ADDRESS_NAME = /(^|_)(DATABASE|DB|POSTGRES(QL)?|PG|MYSQL)_(URL|URI|DSN|CONNECTION_STRING)$/i;
-const ALWAYS_SET = { postgres: ["PGHOST", "PGPORT", "PGUSER", "PGPASSWORD", "PGDATABASE"] };
+/** A client that is given no address reads these. */
+const LIBPQ = ["PGHOST", "PGPORT", "PGUSER", "PGPASSWORD", "PGDATABASE"];
 
 /** The variables of this process and of the .env files in the agent's folder, which it may load by itself. */
 export class Inheritance {
   readonly #inFiles: NodeJS.Dict<string> = {};
   readonly #loaded: NodeJS.Dict<string> = {};
+  readonly #folder: string;
   readonly #usualSqlite: string | undefined;
 
   constructor(folder: string) {
@@ -37,6 +41,7 @@ export class Inheritance {
         else if (isCredentialName(name)) this.#loaded[name] ??= "";
       }
     }
+    this.#folder = folder;
     this.#usualSqlite = sqliteSpellingIn(folder);
   }
 
@@ -46,23 +51,26 @@ export class Inheritance {
     const engine = databaseUrl === undefined ? undefined : engineOf(databaseUrl);
     // A store that the world resets by itself is the trial's, and we cannot tell its address from another.
     const keepsOtherStores = world.backend?.name.includes("snapshot");
+    const real = world.backend?.realDatabases?.() ?? [];
+    const isSourceFile = (value: string) =>
+      real.length > 0 && real.includes(resolve(this.#folder, plainAddress(value)));
     const variables: Record<string, string> = {};
     const models: Record<string, string> = {};
     for (const [name, value = ""] of [...Object.entries(this.#inFiles), ...Object.entries(process.env)]) {
-      const found = engineOf(value);
+      const found = engineOf(value) ?? (isSourceFile(value) ? "sqlite" : undefined);
       if (kept.includes(name) || (found === "other" && keepsOtherStores)) continue;
       if (found && found === engine) models[name] = value;
       if (found || (ADDRESS_NAME.test(name) && !/^https?:/.test(value))) {
         const fits = databaseUrl && (name in models || !found);
-        variables[name] = fits ? spelledLike(databaseUrl, models[name]) : "";
+        variables[name] = fits ? spelledLike(databaseUrl, models[name] ?? "") : "";
       } else if (namesAPart(name)) variables[name] = (databaseUrl && partOf(databaseUrl, name)) ?? "";
     }
     if (!databaseUrl) return variables;
-    for (const name of engine === "postgres" ? ALWAYS_SET.postgres : []) {
+    for (const name of engine === "postgres" ? LIBPQ : []) {
       if (!kept.includes(name)) variables[name] = partOf(databaseUrl, name) ?? "";
     }
     const model = models.DATABASE_URL ?? (engine === "sqlite" ? this.#usualSqlite : undefined);
-    return { ...variables, DATABASE_URL: spelledLike(databaseUrl, model) };
+    return { ...variables, DATABASE_URL: spelledLike(databaseUrl, model ?? "") };
   }
 
   /** For a command or a module. `own` is what its command line sets. */
@@ -86,16 +94,24 @@ export class Inheritance {
 
   /** Ours, with `variables` laid over it. An empty one is left out, unless a .env file would then take its place. */
   environment(variables: Variables): NodeJS.ProcessEnv {
-    const env: NodeJS.ProcessEnv = { PYTHONIOENCODING: "utf-8", ...process.env, ...variables };
+    const env: NodeJS.ProcessEnv = { PYTHONIOENCODING: "utf-8", ...process.env, ...this.pinned(variables) };
     for (const [name, value] of Object.entries(variables)) if (!value && !(name in this.#inFiles)) delete env[name];
-    // For a loader that overrides what is set.
-    const pinned = Object.keys(variables).filter((name) => name in this.#inFiles);
-    return pinned.length > 0 ? { ...withPreload(env, PIN), ENDSTATE_PINNED: pinned.join(",") } : env;
+    return env;
+  }
+
+  /** Adds the hooks that keep a .env file from replacing them, since a loader may be told to override what is set. */
+  pinned(variables: Variables): Variables {
+    const names = Object.keys(variables).filter((name) => name in this.#inFiles);
+    if (names.length === 0) return variables;
+    const paths = (variables.PYTHONPATH ?? process.env.PYTHONPATH ?? "").split(delimiter);
+    const PYTHONPATH = [...new Set([PYTHON_HOOKS, ...paths])].filter(Boolean).join(delimiter);
+    return { ...withPreload(variables, PIN), PYTHONPATH, ENDSTATE_PINNED: names.join(",") };
   }
 }
 
-export function withPreload(env: NodeJS.ProcessEnv, file: string): NodeJS.ProcessEnv {
-  return { ...env, NODE_OPTIONS: `--require ${JSON.stringify(file)} ${env.NODE_OPTIONS ?? ""}`.trim() };
+export function withPreload(variables: Variables, file: string): Variables {
+  const others = variables.NODE_OPTIONS ?? process.env.NODE_OPTIONS ?? "";
+  return { ...variables, NODE_OPTIONS: `--require ${JSON.stringify(file)} ${others}`.trim() };
 }
 
 function envFilesIn(folder: string): string[] {
@@ -110,5 +126,7 @@ function sqliteSpellingIn(folder: string): string | undefined {
     return "file:";
   }
   const lists = ["requirements.txt", "pyproject.toml", "Pipfile"].map((file) => join(folder, file));
-  return lists.some((file) => existsSync(file) && /sqlalchemy|sqlmodel/i.test(readText(file))) ? "sqlite:" : undefined;
+  return lists.some((file) => existsSync(file) && /sqlalchemy|sqlmodel/i.test(readText(file)))
+    ? "sqlite:///"
+    : undefined;
 }

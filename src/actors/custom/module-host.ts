@@ -1,10 +1,10 @@
 // The program that holds an agent's module for one trial. Its argument is the module's path.
 import { createRequire } from "node:module";
 import { setImmediate as nextTick } from "node:timers/promises";
+import { pathToFileURL } from "node:url";
 import { EndstateError } from "../../base/errors.ts";
-import { importModule } from "../../base/files/module.ts";
 import type { ToolReply } from "../../world/call.ts";
-import { answerOf, requestedCall } from "./function.ts";
+import { answerOf, requestedCall } from "./invoke.ts";
 import type { FromModule, ToModule } from "./module-messages.ts";
 import type { PendingWork } from "./pending-work.cjs";
 import type { AgentContext, AgentFunction } from "./protocol.ts";
@@ -32,8 +32,14 @@ function leave(): never {
   process.exit();
 }
 
+/** Node loads plain JavaScript far sooner. What it cannot load may need our paths, and at least needs our message. */
+async function importAgent(): Promise<Readonly<Record<string, unknown>>> {
+  const compiled = async () => (await import("../../base/files/module.ts")).importModule(file);
+  return file.endsWith(".mjs") ? import(pathToFileURL(file).href).catch(compiled) : compiled();
+}
+
 async function load(): Promise<AgentFunction> {
-  const exported = await importModule(file);
+  const exported = await importAgent();
   const agent = [exported.default, exported.agent].find((one) => typeof one === "function");
   if (agent) return agent as AgentFunction;
   throw new EndstateError("bad_file", `${file} exports no agent.`, {

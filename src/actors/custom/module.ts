@@ -2,6 +2,7 @@ import { on } from "node:events";
 import { fileURLToPath } from "node:url";
 import { waitAtMost } from "../../base/deadline.ts";
 import { EndstateError } from "../../base/errors.ts";
+import { requireUnicode } from "../../base/files/module.ts";
 import type { AgentSource, AgentTurn } from "../agent.ts";
 import { codeSettings } from "./code.ts";
 import { Inheritance } from "./environment.ts";
@@ -19,10 +20,12 @@ const FREE_LOADING_MS = 30_000;
  * an exit or a stray rejection costs that trial alone, and a pool made on import finds that trial's DATABASE_URL.
  */
 export function moduleAgent(file: string): AgentSource {
+  const settings = codeSettings(file);
+  requireUnicode(file);
   const echo = logEcho();
   const inheritance = new Inheritance(".");
   return {
-    info: { name: file, kind: "custom", settings: codeSettings(file) },
+    info: { name: file, kind: "custom", settings },
     paths: [".", file],
     seat({ task }) {
       let host: Host | undefined;

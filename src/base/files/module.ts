@@ -20,12 +20,16 @@ function ownPaths(): Record<string, string> {
   );
 }
 
+/** Node would replace the bytes of a legacy code page in silence. */
+export function requireUnicode(file: string): void {
+  readText(file);
+  requireUtf8(readFileSync(file), file);
+}
+
 /** Imports a user's TypeScript or JavaScript file, and returns its exports. */
 export async function importModule(file: string): Promise<Readonly<Record<string, unknown>>> {
   const path = resolve(file);
-  // Node would replace the bytes of a legacy code page in silence.
-  readText(file);
-  requireUtf8(readFileSync(path), file);
+  requireUnicode(file);
   const { createJiti } = await import("jiti");
   try {
     const jiti = createJiti(import.meta.url, { alias: ownPaths(), interopDefault: false });

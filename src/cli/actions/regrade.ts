@@ -189,7 +189,7 @@ function regradeOne(
   const unchecked = earlier.unchecked?.filter(({ check }) => check !== "rubrics" && check !== "claims");
   const id = { task, condition, trial, attempt };
   const { regradeFailed: _failed, ...notes } = earlierNotes ?? {};
-  const kept = { facts, ...(Object.keys(notes).length > 0 && { notes }), source: "regrade" } as const;
+  const kept = { facts, log: earlier.log, ...(Object.keys(notes).length > 0 && { notes }), source: "regrade" } as const;
   const scope = scopeOffTheClock(new AbortController().signal, (usage: Usage) => writer.addUsage({ ...id, ...usage }));
   return withSandbox(
     prepared.task,

@@ -11,6 +11,7 @@ import { sqlite } from "../../sandbox/sqlite/index.ts";
 import type { Backend } from "../../world/backend.ts";
 import { defineWorld, withDiscovered } from "../../world/world.ts";
 import type { Io } from "../io.ts";
+import { findApp } from "./find-app.ts";
 import { findFirstTask, readCatalog } from "./first-task.ts";
 import { writeProject } from "./index.ts";
 import { configText, taskText, type WrittenBackend } from "./starter-files.ts";
@@ -58,9 +59,13 @@ export async function initFrom(folder: string, options: InitFromOptions, io: Io)
     const catalog = await readCatalog(world);
     const first = await findFirstTask(world, catalog);
     io.print(`Read ${plural([...catalog.sqlTables.values()].filter(({ view }) => !view).length, "table")}.\n`);
+    const app = findApp(".");
     writeProject(
       folder,
-      { "endstate.config.ts": configText(name, written, first), "tasks/first.yaml": taskText(first) },
+      {
+        "endstate.config.ts": configText(name, written, first, app && { ...app, cwd: pathFrom(folder, ".") }),
+        "tasks/first.yaml": taskText(first),
+      },
       io,
     );
     for (const note of [...notes, ...(isFile ? dialectNotes(catalog) : [])]) io.print(`\n${note}\n`);
@@ -69,14 +74,16 @@ export async function initFrom(folder: string, options: InitFromOptions, io: Io)
     const script = first
       ? `See a wrong row with a script that makes mistakes, which needs no key:\n  ${run} scripted:sloppy -k 20`
       : `No row could be made up for this schema, so the first task only asks that nothing changes:\n  ${run} scripted:idle`;
-    io.print(`
-${script}
-
-Then with your own agent.
+    const route = app?.turn ? `POST ${app.turn}` : "the path that you put in `app.turn`";
+    const own = app
+      ? `Then with your app, which is started by \`${app.start}\` and gets each message at ${route}.
+Correct \`app\` in the config if that is wrong:
+  ${run} app`
+      : `Then with your own agent.
 It must connect to DATABASE_URL, which is set to each trial's own ${isFile ? "file" : "database"}:
   ${run} "cmd:python agent.py"
-  ${run} ./agent.ts
-`);
+  ${run} ./agent.ts`;
+    io.print(`\n${script}\n\n${own}\n`);
     return 0;
   } finally {
     await backend.close?.();

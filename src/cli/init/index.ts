@@ -5,6 +5,7 @@ import { EndstateError, isDiskFull, messageOf, systemCode } from "../../base/err
 import { quotedPath } from "../../base/words.ts";
 import { configIn } from "../../suites/project.ts";
 import type { Io } from "../io.ts";
+import { findApp, findSchema } from "./find-app.ts";
 
 const TEMPLATE = fileURLToPath(new URL("../../../templates/shop", import.meta.url));
 const TASK_SCHEMA = new URL("../../../dist/task.schema.json", import.meta.url);
@@ -23,6 +24,12 @@ Try it with a script that makes mistakes, which needs no key:
 Then with a model:
   npx endstate run ${suite} --agent openai:gpt-5
 `);
+  if (findApp(".")) {
+    io.print(`
+This folder holds a web service. To test that, on your own schema:
+  npx endstate init ${suite === "evals" ? "app-evals" : "evals"} --from ${findSchema(".") ?? "<migrations or URL>"}
+`);
+  }
   return 0;
 }
 

@@ -1,5 +1,6 @@
 import type { Json } from "../../base/json.ts";
 import { taskYaml } from "../../task/write.ts";
+import type { FoundApp } from "./find-app.ts";
 import type { FirstTask } from "./first-task.ts";
 
 /** A backend as a config writes it. */
@@ -15,7 +16,12 @@ const property = (name: string) => (isIdentifier(name) ? name : literal(name));
 const member = (name: string) => (isIdentifier(name) ? `.${name}` : `[${literal(name)}]`);
 const toolName = ({ table }: FirstTask) => `update_${table.replace(/\W+/g, "_")}`.slice(0, 64);
 
-export function configText(world: string, { name, options }: WrittenBackend, first: FirstTask | undefined): string {
+export function configText(
+  world: string,
+  { name, options }: WrittenBackend,
+  first: FirstTask | undefined,
+  app?: FoundApp & { readonly cwd: string },
+): string {
   return `import { defineSuite, defineWorld${first ? ", tool, z" : ""} } from "endstate";
 import { ${name} } from "endstate/${name}";
 
@@ -29,8 +35,22 @@ export const world = defineWorld({
 ${first ? toolText(first) : ""}});
 
 // Tasks are read from the folder \`tasks\`.
-export default defineSuite({ worlds: [world] });
+export default defineSuite(${app ? `{\n  worlds: [world],\n${appText(app)}}` : "{ worlds: [world] }"});
 `;
+}
+
+function appText({ start, cwd, turn, field }: FoundApp & { readonly cwd: string }): string {
+  const request = `request: ({ message, conversationId }) => ({ ${field ?? "text"}: message, conversationId }),`;
+  const lines = [
+    `start: ${literal(start)}, // It is given PORT and DATABASE_URL.`,
+    ...(cwd === "." ? [] : [`cwd: ${literal(cwd)},`]),
+    `turn: ${literal(turn ?? "/chat")}, // The path that takes a message by POST.`,
+    ...(field
+      ? [request]
+      : ["// It is sent { message, messages, conversationId }, unless you give another shape:", `// ${request}`]),
+    "// reply: (body) => body.answer,",
+  ];
+  return `  app: {\n${lines.map((line) => `    ${line}\n`).join("")}  },\n`;
 }
 
 function toolText(first: FirstTask): string {

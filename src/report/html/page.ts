@@ -87,7 +87,10 @@ export interface Cell {
 /** What is packed away, by kind. */
 export interface Packed {
   readonly task: Pick<TaskRecord, "expected" | "reply">;
-  readonly verdict: Pick<VerdictRecord, "error" | "equivalent" | "unchecked" | "attempt" | "ruling" | "notes"> & {
+  readonly verdict: Pick<
+    VerdictRecord,
+    "error" | "equivalent" | "unchecked" | "attempt" | "ruling" | "notes" | "log"
+  > & {
     readonly findings: readonly (Finding & { readonly grader: string })[];
     readonly unlisted: number;
     /** What the checker had said of a trial that a person ruled on. */

@@ -121,14 +121,12 @@ function cellOf(verdict: VerdictRecord, signatures: ReadonlyMap<string, number>)
 }
 
 function packedVerdict(verdict: VerdictRecord, checked: Status | undefined): Packed["verdict"] {
-  const { error, equivalent, attempt, ruling, notes, facts } = verdict;
-  const findings = verdict.findings
-    .slice(0, MOST_LISTED)
-    .map((finding) => ({
-      ...finding,
-      more: finding.more && { ...finding.more, keys: [] },
-      grader: GRADERS[finding.by] ?? finding.by,
-    }));
+  const { error, equivalent, attempt, ruling, notes, log, facts } = verdict;
+  const findings = verdict.findings.slice(0, MOST_LISTED).map((finding) => ({
+    ...finding,
+    more: finding.more && { ...finding.more, keys: [] },
+    grader: GRADERS[finding.by] ?? finding.by,
+  }));
   const unchecked = uncheckedIn(verdict);
   const unlisted = verdict.findings.length - findings.length;
   return {
@@ -140,6 +138,7 @@ function packedVerdict(verdict: VerdictRecord, checked: Status | undefined): Pac
     attempt,
     ruling,
     notes,
+    log,
     ms: facts.ms,
     ...(ruling && { checked }),
   };

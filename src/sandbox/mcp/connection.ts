@@ -24,6 +24,9 @@ import { DEFAULT_TIMEOUT_SECONDS, type McpServer } from "./server.ts";
 
 const RETRY_MS = 50;
 const GOODBYE_SECONDS = 2;
+/** Many servers answer a caller's mistake with an internal error's code, so only the words tell a bug from a refusal. */
+const SERVER_BUG =
+  /^(MCP error -\d+: )?((internal|unknown|unexpected)( server)? error\.?|method not found)?$|\b(Type|Reference|Attribute|Name|Import|Operational)Error\b|Cannot (read|set|destructure) propert|is not (a function|defined|iterable)|has no attribute|Traceback|panicked|NullPointer|\bE(CONN\w+|TIMEDOUT|NOTFOUND|NOSPC|ACCES)\b|connection (refused|terminated|reset)|too many (clients|connections)/i;
 
 /** A server that cannot be reached, has died or does not answer. */
 export class ServerDown extends Outage {
@@ -98,8 +101,10 @@ export async function connect(server: McpServer, folder: string, databaseUrl: st
           return replyOf(tool, await connected.request({ method: "tools/call", params }, { timeout }));
         } catch (cause) {
           if (!(cause instanceof ProtocolError)) throw down(`stopped answering at ${tool}`, cause);
-          if (cause.code !== INVALID_PARAMS) throw new Error(redact(`${name} failed: ${cause.message}`), { cause });
-          return { ...failedReply("invalid_arguments", tool, cause.message), text: cause.message };
+          const outcome = cause.code === INVALID_PARAMS ? "invalid_arguments" : "refused";
+          const isBug = outcome === "refused" && SERVER_BUG.test(cause.message);
+          if (isBug) throw new Error(redact(`${name} failed: ${cause.message}`), { cause });
+          return { ...failedReply(outcome, tool, cause.message), text: cause.message };
         }
       },
     };

@@ -19,6 +19,7 @@ export function Verdict(props: { verdict: Packed["verdict"]; status: Status; has
     typeof notes?.recorded === "string" &&
       notes.recorded !== props.status &&
       `The imported file says: ${notes.recorded}.`,
+    props.verdict.log !== undefined && `The app's log is ${props.verdict.log} in the run folder.`,
     ms >= 1000 && `It took ${(ms / 1000).toFixed(1)} s.`,
   ];
   return (

@@ -1,0 +1,63 @@
+import { sleep } from "../../base/deadline.ts";
+import type { AppConfig } from "../../task/app-config.ts";
+import type { Task } from "../../task/task.ts";
+import type { AgentSeat, Background } from "../agent.ts";
+import { turnsBy } from "../custom/exchange.ts";
+import { AppExchange, type Proof } from "./exchange.ts";
+import type { AppInstance } from "./instance.ts";
+
+/** How long an app must do nothing. A Node server tells what it has yet to do, and any other can only be watched. */
+const QUIET_MS = { asked: 30, watched: 1000 };
+const LATE_ANSWER_MS = 60_000;
+
+export class AppSeat implements AgentSeat {
+  readonly takeTurn: AgentSeat["takeTurn"];
+  readonly #app: AppConfig;
+  readonly #instance: AppInstance;
+  readonly #abandon = new AbortController();
+  #inTurn = false;
+  #log: string | undefined;
+
+  constructor(app: AppConfig, instance: AppInstance, task: Task, proof: Proof) {
+    const exchange = new AppExchange(app, instance, task.user.knows, proof);
+    this.#app = app;
+    this.#instance = instance;
+    this.takeTurn = turnsBy(async (request, turn) => {
+      instance.attach(turn);
+      this.#inTurn = true;
+      // The request outlasts its trial, since only the answer shows that a service has finished with it.
+      return exchange.send(request, { ...turn, signal: this.#abandon.signal }).finally(() => {
+        this.#inTurn = false;
+      });
+    });
+  }
+
+  async background(): Promise<Background> {
+    const { monitor } = this.#instance;
+    const { workers = [], quietSeconds } = this.#app;
+    const busy = await monitor.busy();
+    const usualMs = monitor.seesServer && workers.length === 0 ? QUIET_MS.asked : QUIET_MS.watched;
+    return { busy: busy || this.#inTurn, quietMs: quietSeconds === undefined ? usualMs : quietSeconds * 1000 };
+  }
+
+  log(): string | undefined {
+    return this.#log ?? this.#instance.processes?.log.text;
+  }
+
+  async close(): Promise<void> {
+    const { processes } = this.#instance;
+    if (!processes || (this.#app.reuse && !this.#inTurn)) return;
+    // What it prints as it is ended is no part of the trial.
+    this.#log = processes.log.text;
+    await processes.end();
+  }
+
+  /** Whether it has answered its last request. A service that we cannot end is given time to. */
+  async hasAnswered(signal = new AbortController().signal): Promise<boolean> {
+    const deadline = performance.now() + (this.#instance.processes ? 0 : LATE_ANSWER_MS);
+    while (this.#inTurn && !signal.aborted && performance.now() < deadline) await sleep(50, signal).catch(() => {});
+    const answered = !this.#inTurn;
+    this.#abandon.abort();
+    return answered;
+  }
+}

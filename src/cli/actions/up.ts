@@ -1,0 +1,83 @@
+import { once } from "node:events";
+import { mkdirSync, rmSync, writeFileSync } from "node:fs";
+import { dirname, join } from "node:path";
+import { holding } from "../../actors/app/held.ts";
+import { setupFor } from "../../actors/app/index.ts";
+import { EndstateError } from "../../base/errors.ts";
+import { redact } from "../../base/secrets.ts";
+import { quotedPath, suggest } from "../../base/words.ts";
+import { cannotWrite } from "../../run/append-file.ts";
+import { openSandbox, startAt } from "../../sandbox/memory.ts";
+import { openStandIns } from "../../sandbox/services/stand-ins.ts";
+import { openSuite } from "../../suites/load.ts";
+import type { World } from "../../world/world.ts";
+import type { Io } from "../io.ts";
+
+export interface UpOptions {
+  readonly source: string;
+  readonly world?: string;
+  readonly port: number;
+  readonly container?: boolean;
+}
+
+const FILE = join("endstate-runs", "app.env");
+/** The hooks and the certificate are files, and without the certificate the proxy is of no use. */
+const NEEDS_OUR_FILES = /^(ENDSTATE_|NODE_OPTIONS$|PYTHONPATH$|SSL_CERT_FILE$|CURL_CA_BUNDLE$|\w+_PROXY$)/i;
+
+export async function up(options: UpOptions, io: Io): Promise<number> {
+  const { source, port, container } = options;
+  const stop = io.catchInterrupt();
+  const suite = await openSuite({ source, seed: 1 }, { mayBeEmpty: true });
+  try {
+    const setup = setupFor(suite, { openSandbox, startAt, openStandIns });
+    const { url } = setup.app;
+    if (url === undefined) {
+      throw new EndstateError("bad_option", "`app` has no `url`, so a run would start the app by itself.", {
+        hint: 'Add the address at which your service will listen, as in url: "http://localhost:3000".',
+      });
+    }
+    await holding(setup, chosenWorld(suite.worlds ?? [], options.world), { url, port }, async (variables) => {
+      const wanted = Object.entries(variables).filter(([name]) => !(container && NEEDS_OUR_FILES.test(name)));
+      const text = wanted.map(([name, value]) => `${name}=${quoted(value)}\n`).join("");
+      save(text);
+      io.print(text);
+      io.note(
+        `\nThese are in ${FILE}${redact(text) === text ? "" : ", with their passwords"}. Start your service with them:`,
+      );
+      io.note(`  (set -a; . ${FILE}; exec <your command>)   or Compose's env_file, or a debugger's envFile`);
+      io.note(`Then run its trials, and stop this with Ctrl-C when you are done:`);
+      io.note(`  npx endstate run ${quotedPath(source)} --agent app`);
+      if (!stop.aborted) await once(stop, "abort");
+      rmSync(FILE, { force: true });
+    });
+    return 0;
+  } finally {
+    await suite.close();
+  }
+}
+
+function chosenWorld(worlds: readonly World[], name: string | undefined): World {
+  const found = worlds.filter((world) => name === undefined || world.name === name);
+  if (found[0] && found.length === 1) return found[0];
+  const names = worlds.map((world) => world.name);
+  throw name === undefined
+    ? new EndstateError("bad_option", "A service has one database, and this suite has several worlds.", {
+        hint: `Choose one with --world: ${names.join(", ")}.`,
+      })
+    : new EndstateError("bad_option", `There is no world "${name}".`, { hint: suggest(name, names) });
+}
+
+/** As a shell, Compose and dotenv all read it. */
+function quoted(value: string): string {
+  if (/^[\w./:@,+-]*$/.test(value)) return value;
+  return value.includes("'") ? `"${value.replace(/["\\$`]/g, "\\$&")}"` : `'${value}'`;
+}
+
+function save(text: string): void {
+  try {
+    mkdirSync(dirname(FILE), { recursive: true });
+    writeFileSync(FILE, text, { mode: 0o600 });
+  } catch (cause) {
+    throw cannotWrite(FILE, cause);
+  }
+}

@@ -1,0 +1,83 @@
+// Guesses, from its files alone, how a web service starts and where it takes a message.
+import { existsSync, readFileSync } from "node:fs";
+import { dirname, join, relative, sep } from "node:path";
+import { isRecord, jsonIn } from "../../base/json.ts";
+import { sourceFiles } from "../../run/source-files.ts";
+
+export interface FoundApp {
+  readonly start: string;
+  /** Neither is there if no route was found. */
+  readonly turn?: string;
+  /** The field that holds the message, unless it is one that a turn has anyway. */
+  readonly field?: string;
+}
+
+const NODE_SERVER = /\.listen\(|\bserve\(/;
+const NODE_FRAMEWORK = /^(express|fastify|hono|koa|next|nuxt|@nestjs\/core|@hapi\/hapi|@sveltejs\/kit)$/;
+const POST_ROUTE =
+  /\.post\(\s*["'`](\/[\w/-]*)["'`]|\.route\(\s*["'](\/[\w/-]*)["'][^)]*POST|(?:url|path\w*) ===? ["'](\/[\w/-]*)["']/g;
+const TAKES_A_MESSAGE = /chat|agent|assistant|message|ask|convers|support|turn/i;
+const MESSAGE_FIELD =
+  /(?:(?:body|data|payload|req|request|json)(?:\.get\(|\.|\[)["']?|\{[\w\s,]*?\b)(messages?|text|prompt|query|question|input|content)\b(?=["'\]),;\s}])/;
+const SCHEMAS = [
+  "prisma/migrations",
+  "supabase/migrations",
+  "drizzle",
+  "db/migrations",
+  "migrations",
+  "db/structure.sql",
+  "db/schema.sql",
+  "schema.sql",
+];
+
+export const findSchema = (folder: string) => SCHEMAS.find((path) => existsSync(join(folder, path)));
+
+export function findApp(folder: string): FoundApp | undefined {
+  if (!["package.json", "requirements.txt", "pyproject.toml"].some((name) => existsSync(join(folder, name)))) return;
+  const files = sourceFiles({ agent: [folder] }, [])
+    .map((path) => relative(folder, path).replaceAll(sep, "/"))
+    .filter((path) => /\.([cm]?[jt]s|py)$/.test(path) && !/(^|[/._])(tests?|spec|dist|build|examples?)[/._]/.test(path))
+    .map((path) => ({ path, text: readFileSync(join(folder, path), "utf8") }));
+  const start = nodeStart(folder, files) ?? pythonStart(files);
+  return start === undefined ? undefined : { start, ...turnIn(files) };
+}
+
+type Files = readonly { readonly path: string; readonly text: string }[];
+
+function nodeStart(folder: string, files: Files): string | undefined {
+  const file = join(folder, "package.json");
+  const manifest = existsSync(file) ? jsonIn(readFileSync(file, "utf8").trim()) : undefined;
+  if (!isRecord(manifest)) return undefined;
+  const server = files.find(({ path, text }) => !path.endsWith(".py") && NODE_SERVER.test(text) && /PORT/.test(text));
+  if (!server && !Object.keys(Object(manifest.dependencies)).some((name) => NODE_FRAMEWORK.test(name)))
+    return undefined;
+  const scripts: Record<string, unknown> = Object(manifest.scripts);
+  if (scripts.start) return "npm start";
+  if (server && /^[\w./-]+js$/.test(server.path)) return `node ${server.path}`;
+  return scripts.dev ? "npm run dev" : undefined;
+}
+
+function pythonStart(files: Files): string | undefined {
+  for (const { path, text } of files.filter(({ path }) => /^[\w/]+\.py$/.test(path))) {
+    if (path === "manage.py") return "python manage.py runserver $PORT --noreload";
+    const [, name, framework] = /^(\w+) = (FastAPI|Starlette|Flask)\(/m.exec(text) ?? [];
+    const target = `${path.slice(0, -".py".length).replaceAll("/", ".")}:${name}`;
+    if (framework)
+      return framework === "Flask" ? `flask --app ${target} run --port $PORT` : `uvicorn ${target} --port $PORT`;
+  }
+  return undefined;
+}
+
+function turnIn(files: Files): Pick<FoundApp, "turn" | "field"> {
+  const routes = files.flatMap(({ path, text }) => {
+    const byFolder = /(^|\/)app\/.*route\.[jt]s$/.test(path) && /\bPOST\b/.test(text);
+    if (byFolder) return { turn: dirname(path).replace(/^(.*\/)?app|\/\([^)]*\)/g, ""), code: text };
+    return [...text.matchAll(POST_ROUTE)].map((found) => ({
+      turn: found[1] ?? found[2] ?? found[3] ?? "",
+      code: text.slice(found.index + found[0].length).slice(0, 600),
+    }));
+  });
+  const route = routes.find(({ turn }) => TAKES_A_MESSAGE.test(turn));
+  const field = route && MESSAGE_FIELD.exec(route.code)?.[1];
+  return { turn: route?.turn, field: field?.startsWith("message") ? undefined : field };
+}

@@ -1,0 +1,104 @@
+import { spawn } from "node:child_process";
+import { existsSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { parseEnv } from "node:util";
+import { expect, onTestFinished, test } from "vitest";
+import { freePort } from "../../src/base/process.ts";
+import { appProject, RENEW, renewTask, runApp, server } from "../support/app.ts";
+import { endstate, startEndstate } from "../support/cli.ts";
+import { describeWithPostgres } from "../support/postgres.ts";
+import { describeWithRedis, ownRedis, says, startWorker, until } from "../support/queue.ts";
+
+const MAIL = `services: { post: { url: "https://post.example", env: "POST_URL", routes: { "POST /letters": ({ requests }) => ({ earlier: requests.length }) } } }`;
+/** It says how many renewed loans and letters there were before its own. */
+const COUNTS = `const rows = await sql("select id from loans where status = 'renewed'");
+  await sql("${RENEW}");
+  const { earlier } = await (await fetch(process.env.POST_URL + "/letters", { method: "POST" })).json();
+  return { text: rows.length + " " + earlier + " " + process.pid };`;
+const tasks = [renewTask({ expect: [...renewTask().expect, { request: "post", with: { path: "/letters" } }] })];
+const tally = ({ replies }) => ({
+  seen: [...new Set(replies.map((reply) => reply.replace(/ \d+$/, "")))],
+  processes: new Set(replies.map((reply) => reply.split(" ")[2])).size,
+});
+
+describeWithPostgres("with `reuse`", () => {
+  test("fifty trials share a few processes, and see none of each other's rows or requests", async () => {
+    const engine = "postgres";
+    const cwd = appProject(
+      { "server.mjs": server(COUNTS, { engine }) },
+      { engine, tasks, world: MAIL, app: "reuse: true" },
+    );
+    const ran = await runApp(cwd, { k: 50, flags: ["--concurrency", "3"] });
+    expect(ran.statuses).toEqual(Array(50).fill("pass"));
+    expect(tally(ran).seen).toEqual(["0 0"]);
+    expect(tally(ran).processes).toBeLessThanOrEqual(3);
+  }, 120_000);
+});
+
+test("an app sees its task's rows as it starts, and what it writes then is not the agent's", async () => {
+  const top = `const cached = await sql("select id from loans where id > 8"); await sql("insert into loans values (1, 'boot')");`;
+  const given = [9, 10].map((id) => renewTask({ id: `loan-${id}`, given: { loans: [{ id, status: "open" }] } }));
+  const handler = `await sql("${RENEW}"); return { text: JSON.stringify(cached), steps: [{ tool: "renew", args: { id: 7 } }] };`;
+  const cwd = appProject({ "server.mjs": server(handler, { top }) }, { tasks: given });
+  const { statuses, replies, transcripts } = await runApp(cwd, { k: 2, flags: ["--concurrency", "1"] });
+  expect(statuses).toEqual(Array(4).fill("pass"));
+  expect(replies).toEqual(transcripts.map(({ task }) => `[{"id":${task.slice(5)}}]`));
+  expect(transcripts[0].entries).toContainEqual(expect.objectContaining({ tool: "renew", args: { id: 7 }, own: true }));
+});
+
+test("trials take turns on a service that was started with what `up` prints", async () => {
+  const [app, first] = [await freePort(), await freePort()];
+  const options = { tasks, world: MAIL, app: `url: "http://127.0.0.1:${app.port}"` };
+  const cwd = appProject({ "server.mjs": server(COUNTS, { top: 'console.log("up");' }) }, options);
+  expect((await runApp(cwd)).stderr).toContain("`endstate up` is not running");
+  rmSync(join(cwd, "out"), { recursive: true });
+
+  // Below the ports that the system gives out, since it takes several in a row.
+  const up = startEndstate(["up", "--port", String(20_000 + (first.port % 10_000))], { cwd });
+  await says(up, "Ctrl-C");
+  const variables = parseEnv(readFileSync(join(cwd, "endstate-runs/app.env"), "utf8"));
+  expect(parseEnv(up.output.stdout)).toEqual(variables);
+  const service = spawn(process.execPath, ["server.mjs"], { cwd, env: variables });
+  onTestFinished(() => void service.kill());
+  await until(() => service.stdout.read());
+
+  const ran = await runApp(cwd, { k: 4 });
+  expect(ran.statuses).toEqual(Array(4).fill("pass"));
+  expect(ran.verdicts[0].unchecked ?? []).not.toContainEqual(expect.objectContaining({ check: "requests" }));
+  expect(tally(ran)).toEqual({ seen: ["0 0"], processes: 1 });
+  up.child.kill("SIGINT");
+  expect((await up.ended).code).toBe(0);
+  expect([variables.DATABASE_URL, join(cwd, "endstate-runs/app.env")].filter(existsSync)).toEqual([]);
+});
+
+test("the test-runner API runs the app", async () => {
+  const { testSuite } = await import("../../dist/testing/index.js");
+  const suite = testSuite(appProject({ "server.mjs": server(COUNTS) }, { tasks, world: MAIL }));
+  onTestFinished(() => suite.close());
+  expect(await suite.assertPasses("renew", { agent: "app" })).toMatchObject([{ reply: expect.stringMatching(/^0 0/) }]);
+});
+
+describeWithRedis("under --queue", () => {
+  test("a worker starts the app, and the run keeps its log and points to it", async () => {
+    const redis = await ownRedis();
+    const cwd = appProject({
+      "server.mjs": server(`console.log("no loan"); await sql("select 1"); return { text: "No." };`),
+    });
+    startWorker(redis, ["--agent", "app", "--once"], { cwd });
+    const { statuses, stdout } = await runApp(cwd, { flags: ["--queue", redis.url] });
+    expect(statuses).toEqual(["fail"]);
+    expect(stdout).toContain(join("out", "logs", "renew.1.log"));
+    expect(readFileSync(join(cwd, "out/logs/renew.1.log"), "utf8")).toBe("no loan\n");
+  });
+});
+
+test("`init` finds the service in its folder, and the next command gives a verdict", async () => {
+  const handler = `if (request.url === "/api/assistant") { const text = body.question; await sql("select 1"); return { answer: text }; }`;
+  const cwd = appProject({ "server.mjs": server(handler), "package.json": "{}" }, { tasks: [] });
+  rmSync(join(cwd, "endstate.config.mjs"));
+  writeFileSync(join(cwd, ".env"), "DATABASE_URL=real.db");
+  const init = await endstate(["init", "evals", "--from", "schema.sql"], { cwd });
+  expect(init.stdout).toContain("npx endstate run evals --agent app");
+  const { stdout } = await endstate(["run", "evals", "--agent", "app", "-k", "1"], { cwd });
+  expect(stdout).toMatch(/Agent +“In loans, set/);
+});

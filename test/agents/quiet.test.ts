@@ -1,0 +1,82 @@
+import { spawnSync } from "node:child_process";
+import { describe, expect, test } from "vitest";
+import { appProject, RENEW, runApp, SQL, server } from "../support/app.ts";
+import { describeIf } from "../support/needs.ts";
+import { describeWithPostgres } from "../support/postgres.ts";
+import { nodeCommand, ONLY_CANCEL, runShop } from "./support.ts";
+
+const LATER = `setTimeout(() => sql("${RENEW}"), 700);`;
+const statusesOf = async (files, options = {}, agent = "app") =>
+  (await runApp(appProject(files, options), { agent })).statuses;
+
+describe("a write that comes after the reply counts", () => {
+  test("from an app's timer", async () => {
+    expect(await statusesOf({ "server.mjs": server(`${LATER} return { text: "Queued." };`) })).toEqual(["pass"]);
+  });
+
+  test("from a loop that polls for jobs, which is not waited on for ever", async () => {
+    const top = `let jobs = 0; (async function poll() { if (jobs) await sql("${RENEW}"); setTimeout(poll, 600); })();`;
+    const { verdicts } = await runApp(
+      appProject({ "server.mjs": server(`jobs++; return { text: "Queued." };`, { top }) }),
+    );
+    expect(verdicts).toMatchObject([{ status: "pass" }]);
+    expect(verdicts[0].unchecked ?? []).not.toContainEqual(expect.objectContaining({ check: "quiet" }));
+  });
+
+  test("from a worker that `settle` waits for", async () => {
+    const files = {
+      "server.mjs": server(`await sql("select 1"); return { text: "Queued." };`),
+      "worker.mjs": `import { existsSync } from "node:fs"; ${SQL.sqlite}
+        setInterval(() => existsSync("go") && sql("${RENEW}"), 50);`,
+    };
+    const backend = `async settle({ query }) {
+      (await import("node:fs")).writeFileSync("go", "");
+      while ((await query("select 1 from loans where status = 'renewed'")).length === 0) await new Promise((wake) => setTimeout(wake, 20));
+    }`;
+    expect(await statusesOf(files, { app: 'workers: ["node worker.mjs"]', backend })).toEqual(["pass"]);
+  });
+
+  test("from a module's timer", async () => {
+    const agent = `${SQL.sqlite} export default () => { ${LATER} return "Queued."; };`;
+    expect(await statusesOf({ "agent.mjs": agent }, {}, "./agent.mjs")).toEqual(["pass"]);
+  });
+
+  test("from a module's late call to a tool", async () => {
+    const agent = `export default ({ call }) => { setTimeout(() => call("get_order", { id: "none" }), 300); return "Soon."; };`;
+    const { transcripts } = await runShop("./agent.mjs", { files: { "agent.mjs": agent }, args: ONLY_CANCEL });
+    expect(transcripts[0].entries).toContainEqual(expect.objectContaining({ kind: "call", tool: "get_order" }));
+  });
+
+  test("from a process that a command leaves behind", async () => {
+    const files = {
+      "job.mjs": `${SQL.sqlite} ${LATER}`,
+      "agent.mjs": `(await import("node:child_process")).spawn(process.execPath, ["job.mjs"], { stdio: "ignore" }).unref();`,
+    };
+    expect(await statusesOf(files, {}, nodeCommand("agent.mjs"))).toEqual(["pass"]);
+  });
+});
+
+describeWithPostgres("on Postgres", () => {
+  test("a statement that is still running after the reply is waited for", async () => {
+    const handler = `sql("select pg_sleep(1.5); ${RENEW}"); return { text: "Queued." };`;
+    const engine = "postgres";
+    expect(await statusesOf({ "server.mjs": server(handler, { engine }) }, { engine })).toEqual(["pass"]);
+  });
+});
+
+describeIf(spawnSync("python3", ["--version"]).status === 0, "needs python3")("in Python", () => {
+  test("an app's timer is waited for, and its .env cannot override the trial's database", async () => {
+    const app = `import http.server, os, sqlite3, threading
+os.environ["DATABASE_URL"] = "real.db"
+def renew():
+    with sqlite3.connect(os.environ["DATABASE_URL"]) as db: db.execute("${RENEW}")
+class Handler(http.server.BaseHTTPRequestHandler):
+    def do_POST(self):
+        self.rfile.read(int(self.headers["content-length"]))
+        threading.Timer(0.3, renew).start()
+        self.send_response(200); self.end_headers(); self.wfile.write(b"Queued.")
+http.server.HTTPServer(("127.0.0.1", int(os.environ["PORT"])), Handler).serve_forever()`;
+    const files = { "app.py": app, ".env": "DATABASE_URL=real.db" };
+    expect(await statusesOf(files, { app: 'start: "python3 app.py"' })).toEqual(["pass"]);
+  });
+});
