@@ -5,7 +5,7 @@ import { expect, test } from "vitest";
 
 // A released name stays for good. Add one here, and to docs/api.md, only when users need it.
 const EXPORTED = {
-  ".": `AgentContext AgentFunction AgentReply AgentRequest AgentUsage Change Changeset CheckContext Claim
+  ".": `AgentContext AgentFunction AgentReply AgentRequest AgentUsage AppConfig Change Changeset CheckContext Claim
     CsvOptions csvRows Db defineSuite defineTask defineWorld EffectInput EndstateError Evidence
     InvalidRow Json JsonObject Matcher NewRowOf Passage Random ReadonlyDb Refusal RowOf Rule RuleContext
     rulesFor setUpWorld SuiteConfig Table table Tables TaskDefinition TaskInput Tool tool ToolContext

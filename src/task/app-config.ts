@@ -20,6 +20,10 @@ export interface AppTurn {
   readonly messages: readonly { readonly role: "user" | "assistant"; readonly content: string }[];
   /** The same in every turn of one trial, and in no other trial. */
   readonly conversationId: string;
+  /** The world's policy. */
+  readonly instructions: string;
+  /** Serves the world's tools over MCP, to this trial alone. */
+  readonly mcpUrl: string;
   /** The task's `user.knows`. */
   readonly customer: Readonly<Record<string, string>>;
   readonly session: AppSession;

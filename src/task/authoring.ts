@@ -13,7 +13,7 @@ export type { Route, RouteContext, Service } from "../world/services.ts";
 export { type Table, type Tables, table } from "../world/table.ts";
 export { type Passage, type Tool, type ToolContext, type ToolOptions, type Tools, tool } from "../world/tool.ts";
 export { defineWorld, setUpWorld, type World, type WorldSetup } from "../world/world.ts";
-export type { AppConfig, AppTurn, SignInContext } from "./app-config.ts";
+export type { AppConfig } from "./app-config.ts";
 export type { Matcher } from "./effect.ts";
 export type { EffectInput } from "./effect-syntax.ts";
 export { defineSuite, type SuiteConfig } from "./suite-config.ts";

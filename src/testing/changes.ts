@@ -1,4 +1,5 @@
-import { callOne, requestedCall } from "../actors/custom/function.ts";
+import { callOne } from "../actors/custom/function.ts";
+import { requestedCall } from "../actors/custom/invoke.ts";
 import { EndstateError } from "../base/errors.ts";
 import { checkOptions } from "../base/options.ts";
 import { HELD_ELSEWHERE, runEpisode } from "../episode/episode.ts";

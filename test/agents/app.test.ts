@@ -133,6 +133,12 @@ test("an app that dies in a turn fails that trial", async () => {
   expect(transcripts[0].reason).toMatch(/exited with code 1\. TypeError: no loan/);
 });
 
+test("so does one that dies of a job after its reply", async () => {
+  const handler = `setTimeout(() => { throw new RangeError("no job"); }, 200); return { text: "Queued." };`;
+  const { transcripts } = await runApp(appProject({ "server.mjs": server(handler) }, { app: "quietSeconds: 2" }));
+  expect(transcripts[0]).toMatchObject({ ending: "crashed", reason: expect.stringContaining("RangeError: no job") });
+});
+
 test.each(["SIGINT", "SIGKILL"])("%s leaves neither the app nor its worker running", async (signal) => {
   const notes = `(await import("node:fs")).appendFileSync("pids", process.pid + " ");`;
   const cwd = appProject(

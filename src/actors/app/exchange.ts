@@ -7,7 +7,7 @@ import { HttpFailure } from "../../model/http.ts";
 import type { AppBody, AppConfig, AppSession, AppTurn } from "../../task/app-config.ts";
 import type { AgentTurn } from "../agent.ts";
 import { type Answer, readAnswer, textIn } from "../custom/answer.ts";
-import { brief, crashed } from "../custom/exchange.ts";
+import { brief } from "../custom/exchange.ts";
 import type { AgentRequest } from "../custom/protocol.ts";
 import { showsOutage } from "../custom/thrown.ts";
 import { AppClient } from "./client.ts";
@@ -75,7 +75,7 @@ export class AppExchange {
     const fetch = (path: string, init?: RequestInit) => this.#client.fetch(path, { signal, ...init });
     const context = { conversationId, customer: this.#customer, fetch };
     const given = await this.#hook("signIn", () => this.#app.signIn?.(context));
-    if (given instanceof Response || (isRecord(given) && given[Symbol.toStringTag as never] === "Response")) {
+    if (Object.prototype.toString.call(given) === "[object Response]") {
       const { ok, status } = given as Response;
       if (!ok) throw this.#misfit(`answered \`app.signIn\` with ${status}`, "Check the path and the credentials.");
       return {};
@@ -123,11 +123,7 @@ export class AppExchange {
     const death = await processes?.deathSoon();
     const cause = error instanceof Error ? (error.cause ?? error) : error;
     if (!processes || !death) return this.#broke("gave no whole answer", messageOf(cause), ` (${messageOf(cause)})`);
-    const account = `${death}. ${processes.lastWords()}`;
-    // Nothing of its own sends this one: the machine ran out of memory, or somebody killed it.
-    return showsOutage(account) || /SIGKILL|code 137/.test(death)
-      ? new Outage(`The app died: ${brief(account)}`)
-      : crashed(account);
+    return processes.faultFor(death);
   }
 
   async #refused(path: string, { status, headers }: Response, text: string): Promise<Error> {

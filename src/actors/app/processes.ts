@@ -1,11 +1,13 @@
 import { delimiter, join } from "node:path";
 import { sleep, waitAtMost } from "../../base/deadline.ts";
-import { EndstateError, messageOf } from "../../base/errors.ts";
+import { EndstateError, messageOf, Outage } from "../../base/errors.ts";
 import { lastWords } from "../../base/last-words.ts";
 import { type RunningProcess, startProcess } from "../../base/process.ts";
 import { WINDOWS } from "../../base/process-tree.ts";
 import { redact } from "../../base/secrets.ts";
 import type { AppConfig } from "../../task/app-config.ts";
+import { brief, crashed } from "../custom/exchange.ts";
+import { showsOutage } from "../custom/thrown.ts";
 import { AppLog } from "./log.ts";
 import { accepts, notReady } from "./ready.ts";
 
@@ -92,8 +94,12 @@ export class AppProcesses {
     return this.death;
   }
 
-  lastWords(): string {
-    return lastWords(this.log.text);
+  /** For a death in the course of a trial. */
+  faultFor(death: string): Error {
+    const account = `${death}. ${lastWords(this.log.text)}`;
+    // Nothing of its own sends SIGKILL: the machine ran out of memory, or somebody killed it.
+    const isOutage = showsOutage(account) || /SIGKILL|code 137/.test(death);
+    return isOutage ? new Outage(`The app died: ${brief(account)}`) : crashed(account);
   }
 
   async end(): Promise<void> {

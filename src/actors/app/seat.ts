@@ -33,9 +33,10 @@ export class AppSeat implements AgentSeat {
   }
 
   async background(): Promise<Background> {
-    const { monitor } = this.#instance;
+    const { monitor, processes } = this.#instance;
     const { workers = [], quietSeconds } = this.#app;
     const busy = await monitor.busy();
+    if (processes?.death) throw processes.faultFor(processes.death);
     const usualMs = monitor.seesServer && workers.length === 0 ? QUIET_MS.asked : QUIET_MS.watched;
     return { busy: busy || this.#inTurn, quietMs: quietSeconds === undefined ? usualMs : quietSeconds * 1000 };
   }

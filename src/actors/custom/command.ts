@@ -7,7 +7,7 @@ import { codeSettings } from "./code.ts";
 import { parseCommandLine } from "./command-line.ts";
 import { Inheritance } from "./environment.ts";
 import { brief, turnsBy } from "./exchange.ts";
-import { type AgentProcess, type Exit, logEcho, startAgent } from "./process.ts";
+import { type AgentProcess, type Exit, environmentFor, logEcho, startAgent } from "./process.ts";
 import { showsOutage } from "./thrown.ts";
 
 const SCRIPT = /^[^-].*\.(py|[cm]?[jt]s|rb|sh|php|pl)$/;
@@ -41,7 +41,7 @@ export function commandAgent(line: string): AgentSource {
     const started: AgentProcess[] = [];
     return {
       takeTurn: turnsBy(async (request, turn) => {
-        const guarded = await inheritance.forTrial(task.world, request, turn, env);
+        const guarded = await environmentFor(inheritance, { world: task.world, request, turn }, env);
         try {
           const running = startAgent({ program, args, env: guarded, echo });
           started.push(running);

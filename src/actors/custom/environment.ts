@@ -1,16 +1,13 @@
-// What an agent's process inherits. No variable may lead it to a database other than its trial's.
-import { existsSync, readdirSync, statSync } from "node:fs";
+// What a trial's process inherits. No variable may lead it to a database other than its trial's.
+import { existsSync, readdirSync, readFileSync, statSync } from "node:fs";
 import { basename, delimiter, join, resolve } from "node:path";
 import { fileURLToPath } from "node:url";
 import { parseEnv } from "node:util";
-import { readText } from "../../base/files/text.ts";
 import { isCredentialName, keepSecretsIn } from "../../base/secrets.ts";
 import { plainAddress, spelledLike } from "../../db/address.ts";
 import type { World } from "../../world/world.ts";
-import type { AgentTurn } from "../agent.ts";
 import { engineOf, namesAPart, partOf } from "./database-address.ts";
 
-import type { AgentRequest } from "./protocol.ts";
 
 export type Variables = Readonly<Record<string, string>>;
 
@@ -32,7 +29,7 @@ export class Inheritance {
 
   constructor(folder: string) {
     for (const file of [folder, join(folder, "prisma")].flatMap(envFilesIn)) {
-      const variables = parseEnv(readText(file)) as Record<string, string>;
+      const variables = parseEnv(textOf(file)) as Record<string, string>;
       if (!/example|sample|template/.test(file.slice(folder.length))) keepSecretsIn(variables);
       for (const [name, value] of Object.entries(variables)) {
         if (!engineOf(this.#inFiles[name] ?? "")) this.#inFiles[name] = value;
@@ -46,24 +43,25 @@ export class Inheritance {
   }
 
   /** The values that point at the trial's database, and an empty one for each that has no counterpart there. */
-  databaseVariables(world: World, databaseUrl: string | undefined): Variables {
+  databaseVariables({ backend }: Pick<World, "backend">, databaseUrl: string | undefined): Variables {
     const kept = process.env[KEEP]?.split(/[\s,]+/) ?? [];
     const engine = databaseUrl === undefined ? undefined : engineOf(databaseUrl);
     // A store that the world resets by itself is the trial's, and we cannot tell its address from another.
-    const keepsOtherStores = world.backend?.name.includes("snapshot");
-    const real = world.backend?.realDatabases?.() ?? [];
+    const keepsOtherStores = backend?.name.includes("snapshot");
+    const real = backend?.realDatabases?.() ?? [];
     const isSourceFile = (value: string) =>
       real.length > 0 && real.includes(resolve(this.#folder, plainAddress(value)));
     const variables: Record<string, string> = {};
     const models: Record<string, string> = {};
     for (const [name, value = ""] of [...Object.entries(this.#inFiles), ...Object.entries(process.env)]) {
       const found = engineOf(value) ?? (isSourceFile(value) ? "sqlite" : undefined);
-      if (kept.includes(name) || (found === "other" && keepsOtherStores)) continue;
+      if (kept.includes(name) || (keepsOtherStores && (found === "other" || /MONGO|REDIS/i.test(name)))) continue;
       if (found && found === engine) models[name] = value;
-      if (found || (ADDRESS_NAME.test(name) && !/^https?:/.test(value))) {
+      if (namesAPart(name) && !value.includes("://")) variables[name] = (databaseUrl && partOf(databaseUrl, name)) ?? "";
+      else if (found || (ADDRESS_NAME.test(name) && !/^https?:/.test(value))) {
         const fits = databaseUrl && (name in models || !found);
         variables[name] = fits ? spelledLike(databaseUrl, models[name] ?? "") : "";
-      } else if (namesAPart(name)) variables[name] = (databaseUrl && partOf(databaseUrl, name)) ?? "";
+      }
     }
     if (!databaseUrl) return variables;
     for (const name of engine === "postgres" ? LIBPQ : []) {
@@ -71,20 +69,6 @@ export class Inheritance {
     }
     const model = models.DATABASE_URL ?? (engine === "sqlite" ? this.#usualSqlite : undefined);
     return { ...variables, DATABASE_URL: spelledLike(databaseUrl, model ?? "") };
-  }
-
-  /** For a command or a module. `own` is what its command line sets. */
-  async forTrial(
-    world: World,
-    request: AgentRequest,
-    turn: AgentTurn,
-    own: Variables = {},
-  ): Promise<NodeJS.ProcessEnv> {
-    const database = this.databaseVariables(world, request.databaseUrl);
-    const { DATABASE_URL } = request.databaseUrl ? database : own;
-    const variables = { ...database, ...own, ...(DATABASE_URL && { DATABASE_URL }), ENDSTATE_MCP_URL: request.mcpUrl };
-    const standIns = await turn.ownStandIns(this.onceLoaded(variables));
-    return this.environment({ ...variables, ...standIns?.variables });
   }
 
   /** What it would have once it had loaded its .env file. */
@@ -114,10 +98,18 @@ export function withPreload(variables: Variables, file: string): Variables {
   return { ...variables, NODE_OPTIONS: `--require ${JSON.stringify(file)} ${others}`.trim() };
 }
 
+/** What we cannot read, the agent cannot either. Its encoding is no business of ours. */
+function textOf(file: string): string {
+  try {
+    return readFileSync(file, "utf8").trimStart();
+  } catch {
+    return "";
+  }
+}
+
 function envFilesIn(folder: string): string[] {
   if (!statSync(folder, { throwIfNoEntry: false })?.isDirectory()) return [];
-  const files = readdirSync(folder).flatMap((name) => (ENV_FILE.test(name) ? join(folder, name) : []));
-  return files.filter((file) => statSync(file, { throwIfNoEntry: false })?.isFile());
+  return readdirSync(folder).flatMap((name) => (ENV_FILE.test(name) ? join(folder, name) : []));
 }
 
 /** Prisma and SQLAlchemy take no bare path. */
@@ -126,7 +118,7 @@ function sqliteSpellingIn(folder: string): string | undefined {
     return "file:";
   }
   const lists = ["requirements.txt", "pyproject.toml", "Pipfile"].map((file) => join(folder, file));
-  return lists.some((file) => existsSync(file) && /sqlalchemy|sqlmodel/i.test(readText(file)))
+  return lists.some((file) => /sqlalchemy|sqlmodel/i.test(textOf(file)))
     ? "sqlite:///"
     : undefined;
 }

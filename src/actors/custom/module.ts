@@ -9,7 +9,7 @@ import { Inheritance } from "./environment.ts";
 import { brief, crashed, turnsBy } from "./exchange.ts";
 import { callOne } from "./function.ts";
 import type { FromModule, ToModule } from "./module-messages.ts";
-import { type AgentProcess, type Launch, logEcho, startAgent } from "./process.ts";
+import { type AgentProcess, type Launch, environmentFor, logEcho, startAgent } from "./process.ts";
 
 const HOST = fileURLToPath(new URL("./module-host.js", import.meta.url));
 /** Loading is off the agent's clock for this long, since it depends on how busy we keep the machine. */
@@ -32,7 +32,7 @@ export function moduleAgent(file: string): AgentSource {
       return {
         takeTurn: turnsBy(async (request, turn) => {
           if (!host) {
-            host = new Host(file, await inheritance.forTrial(task.world, request, turn), turn, echo);
+            host = new Host(file, await environmentFor(inheritance, { world: task.world, request, turn }), turn, echo);
             await host.loaded(turn);
           }
           host.send({ kind: "turn", request });

@@ -3,7 +3,11 @@ import { lastWords } from "../../base/last-words.ts";
 import { type RunningProcess, startProcess } from "../../base/process.ts";
 import { redact } from "../../base/secrets.ts";
 import { shorten } from "../../base/words.ts";
+import type { World } from "../../world/world.ts";
+import type { AgentTurn } from "../agent.ts";
+import type { Inheritance, Variables } from "./environment.ts";
 import { crashed } from "./exchange.ts";
+import type { AgentRequest } from "./protocol.ts";
 
 const MOST_OUTPUT_MB = 16;
 const KEPT_LOG = 4000;
@@ -73,4 +77,17 @@ export function logEcho(): Launch["echo"] {
       lines > MOST_ECHOED_LINES ? "The rest of the agent's log is not shown." : `agent: ${shorten(text, 1000)}`,
     );
   };
+}
+
+/** For a command or a module. `own` is what its command line sets. */
+export async function environmentFor(
+  inheritance: Inheritance,
+  { world, request, turn }: { world: World; request: AgentRequest; turn: AgentTurn },
+  own: Variables = {},
+): Promise<NodeJS.ProcessEnv> {
+  const database = inheritance.databaseVariables(world, request.databaseUrl);
+  const { DATABASE_URL } = request.databaseUrl ? database : own;
+  const variables = { ...database, ...own, ...(DATABASE_URL && { DATABASE_URL }), ENDSTATE_MCP_URL: request.mcpUrl };
+  const standIns = await turn.ownStandIns(inheritance.onceLoaded(variables));
+  return inheritance.environment({ ...variables, ...standIns?.variables });
 }
