@@ -11,7 +11,7 @@ import { Semaphore } from "../../base/semaphore.ts";
 import { digest } from "../../state/digest.ts";
 import type { ModelAnswer, StandIns, Traffic } from "../../world/services.ts";
 import type { World } from "../../world/world.ts";
-import { type Variables, withPreload } from "../custom/environment.ts";
+import { type Variables, withPreload } from "../../db/environment/inheritance.ts";
 import { type AppSetup, appVariables } from "./instance.ts";
 import { Monitor } from "./monitor.ts";
 import { linkOver } from "./rpc.ts";

@@ -4,7 +4,7 @@ import { EndstateError } from "../../base/errors.ts";
 import { redact } from "../../base/secrets.ts";
 import type { Suite } from "../../task/task.ts";
 import type { AgentSource } from "../agent.ts";
-import { Inheritance } from "../custom/environment.ts";
+import { Inheritance } from "../../db/environment/inheritance.ts";
 import type { Proof } from "./exchange.ts";
 import type { AppSetup } from "./instance.ts";
 import { AppPool, type AppSupply } from "./pool.ts";

@@ -7,7 +7,7 @@ import type { Backend, Sandbox, Start } from "../../world/backend.ts";
 import type { StandIns } from "../../world/services.ts";
 import type { World } from "../../world/world.ts";
 import type { AgentTurn } from "../agent.ts";
-import { type Inheritance, type Variables, withPreload } from "../custom/environment.ts";
+import { type Inheritance, type Variables, withPreload } from "../../db/environment/inheritance.ts";
 import { Monitor } from "./monitor.ts";
 import { AppProcesses } from "./processes.ts";
 

@@ -5,7 +5,7 @@ import { EndstateError } from "../../base/errors.ts";
 import { requireUnicode } from "../../base/files/module.ts";
 import type { AgentSource, AgentTurn } from "../agent.ts";
 import { codeSettings } from "./code.ts";
-import { Inheritance } from "./environment.ts";
+import { Inheritance } from "../../db/environment/inheritance.ts";
 import { brief, crashed, turnsBy } from "./exchange.ts";
 import { callOne } from "./function.ts";
 import type { FromModule, ToModule } from "./module-messages.ts";

@@ -5,7 +5,7 @@ import { redact } from "../../base/secrets.ts";
 import { shorten } from "../../base/words.ts";
 import type { World } from "../../world/world.ts";
 import type { AgentTurn } from "../agent.ts";
-import type { Inheritance, Variables } from "./environment.ts";
+import type { Inheritance, Variables } from "../../db/environment/inheritance.ts";
 import { crashed } from "./exchange.ts";
 import type { AgentRequest } from "./protocol.ts";
 

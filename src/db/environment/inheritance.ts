@@ -4,9 +4,9 @@ import { basename, delimiter, join, resolve } from "node:path";
 import { fileURLToPath } from "node:url";
 import { parseEnv } from "node:util";
 import { isCredentialName, keepSecretsIn } from "../../base/secrets.ts";
-import { plainAddress, spelledLike } from "../../db/address.ts";
+import { plainAddress, spelledLike } from "../address.ts";
 import type { World } from "../../world/world.ts";
-import { engineOf, namesAPart, partOf } from "./database-address.ts";
+import { engineOf, namesAPart, partOf } from "./addresses.ts";
 
 
 export type Variables = Readonly<Record<string, string>>;
