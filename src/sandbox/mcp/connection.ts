@@ -17,6 +17,7 @@ import type { Json, JsonObject } from "../../base/json.ts";
 import { keepSecretsIn, redact } from "../../base/secrets.ts";
 import { VERSION } from "../../base/version.ts";
 import { shorten } from "../../base/words.ts";
+import { Inheritance } from "../../db/environment/inheritance.ts";
 import { failedReply, type ToolReply } from "../../world/call.ts";
 import type { ToolListing } from "../../world/tool.ts";
 import { type ServerProcess, startServerProcess } from "./process.ts";
@@ -55,9 +56,8 @@ export async function connect(server: McpServer, folder: string, databaseUrl: st
   const { command, url, timeoutSeconds = DEFAULT_TIMEOUT_SECONDS } = server;
   const timeout = timeoutSeconds * 1000;
   keepSecretsIn({ ...server.headers, ...server.env });
-  // Set last but for the config's own, so that a developer's real DATABASE_URL never reaches a trial's server.
-  const env = { ...process.env, ...(databaseUrl && { DATABASE_URL: databaseUrl }), ...server.env };
-  const child = command && startServerProcess(command, { cwd: resolve(folder, server.cwd ?? "."), env });
+  const cwd = resolve(folder, server.cwd ?? ".");
+  const child = command && startServerProcess(command, { cwd, env: environmentFor(server, cwd, databaseUrl) });
   const name = nameOf(server);
   let client: Client | undefined;
   let transport: Transport | undefined;
@@ -113,6 +113,13 @@ export async function connect(server: McpServer, folder: string, databaseUrl: st
     await close();
     throw failure;
   }
+}
+
+/** A server on the trial's database inherits no other. One with hooks keeps its own state, wherever that is. */
+function environmentFor({ env }: McpServer, cwd: string, databaseUrl: string | undefined): NodeJS.ProcessEnv {
+  if (!databaseUrl) return { ...process.env, ...env };
+  const inheritance = new Inheritance(cwd);
+  return { ...inheritance.environment({ ...inheritance.databaseVariables({}, databaseUrl), ...env }), ...env };
 }
 
 /** Gives nothing if `starting` may just not be listening yet. */
