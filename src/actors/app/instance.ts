@@ -1,5 +1,6 @@
 import { freePort } from "../../base/process.ts";
 import { keepSecretsIn } from "../../base/secrets.ts";
+import { type Inheritance, type Variables, withPreload } from "../../db/environment/inheritance.ts";
 import { periodOf } from "../../state/period.ts";
 import type { AppConfig } from "../../task/app-config.ts";
 import type { Task } from "../../task/task.ts";
@@ -7,7 +8,6 @@ import type { Backend, Sandbox, Start } from "../../world/backend.ts";
 import type { StandIns } from "../../world/services.ts";
 import type { World } from "../../world/world.ts";
 import type { AgentTurn } from "../agent.ts";
-import { type Inheritance, type Variables, withPreload } from "../../db/environment/inheritance.ts";
 import { Monitor } from "./monitor.ts";
 import { AppProcesses } from "./processes.ts";
 

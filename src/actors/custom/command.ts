@@ -1,11 +1,11 @@
 import { EndstateError, messageOf, Outage, systemCode } from "../../base/errors.ts";
 import { WINDOWS } from "../../base/process-tree.ts";
 import { redact } from "../../base/secrets.ts";
+import { Inheritance } from "../../db/environment/inheritance.ts";
 import type { AgentSeat, AgentSource, TrialIdentity } from "../agent.ts";
 import { type Answer, readPrinted } from "./answer.ts";
 import { codeSettings } from "./code.ts";
 import { parseCommandLine } from "./command-line.ts";
-import { Inheritance } from "../../db/environment/inheritance.ts";
 import { brief, turnsBy } from "./exchange.ts";
 import { type AgentProcess, type Exit, environmentFor, logEcho, startAgent } from "./process.ts";
 import { showsOutage } from "./thrown.ts";

@@ -3,13 +3,13 @@ import { fileURLToPath } from "node:url";
 import { waitAtMost } from "../../base/deadline.ts";
 import { EndstateError } from "../../base/errors.ts";
 import { requireUnicode } from "../../base/files/module.ts";
+import { Inheritance } from "../../db/environment/inheritance.ts";
 import type { AgentSource, AgentTurn } from "../agent.ts";
 import { codeSettings } from "./code.ts";
-import { Inheritance } from "../../db/environment/inheritance.ts";
 import { brief, crashed, turnsBy } from "./exchange.ts";
 import { callOne } from "./function.ts";
 import type { FromModule, ToModule } from "./module-messages.ts";
-import { type AgentProcess, type Launch, environmentFor, logEcho, startAgent } from "./process.ts";
+import { type AgentProcess, environmentFor, type Launch, logEcho, startAgent } from "./process.ts";
 
 const HOST = fileURLToPath(new URL("./module-host.js", import.meta.url));
 /** Loading is off the agent's clock for this long, since it depends on how busy we keep the machine. */

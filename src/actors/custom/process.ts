@@ -3,9 +3,9 @@ import { lastWords } from "../../base/last-words.ts";
 import { type RunningProcess, startProcess } from "../../base/process.ts";
 import { redact } from "../../base/secrets.ts";
 import { shorten } from "../../base/words.ts";
+import type { Inheritance, Variables } from "../../db/environment/inheritance.ts";
 import type { World } from "../../world/world.ts";
 import type { AgentTurn } from "../agent.ts";
-import type { Inheritance, Variables } from "../../db/environment/inheritance.ts";
 import { crashed } from "./exchange.ts";
 import type { AgentRequest } from "./protocol.ts";
 

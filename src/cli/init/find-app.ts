@@ -17,8 +17,9 @@ const NODE_FRAMEWORK = /^(express|fastify|hono|koa|next|nuxt|@nestjs\/core|@hapi
 const POST_ROUTE =
   /\.post\(\s*["'`](\/[\w/-]*)["'`]|\.route\(\s*["'](\/[\w/-]*)["'][^)]*POST|(?:url|path\w*) ===? ["'](\/[\w/-]*)["']/g;
 const TAKES_A_MESSAGE = /chat|agent|assistant|message|ask|convers|support|turn/i;
-const MESSAGE_FIELD =
-  /(?:(?:body|data|payload|req|request|json)(?:\.get\(|\.|\[)["']?|\{[\w\s,]*?\b)(messages?|text|prompt|query|question|input|content)\b(?=["'\]),;\s}])/;
+const FIELD = "(messages?|text|prompt|query|question|input|content)\\b";
+const FIELD_READ = new RegExp(`(?:body|data|payload|req|request|json)(?:\\.get\\(|\\.|\\[)["']?${FIELD}(?!\\()`);
+const FIELD_UNPACKED = new RegExp(`\\{[\\w\\s,]*?\\b${FIELD}[\\w\\s,]*\\}\\s*=`);
 const SCHEMAS = [
   "prisma/migrations",
   "supabase/migrations",
@@ -78,6 +79,6 @@ function turnIn(files: Files): Pick<FoundApp, "turn" | "field"> {
     }));
   });
   const route = routes.find(({ turn }) => TAKES_A_MESSAGE.test(turn));
-  const field = route && MESSAGE_FIELD.exec(route.code)?.[1];
+  const field = route && (FIELD_UNPACKED.exec(route.code) ?? FIELD_READ.exec(route.code))?.[1];
   return { turn: route?.turn, field: field?.startsWith("message") ? undefined : field };
 }

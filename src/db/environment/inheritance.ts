@@ -4,10 +4,9 @@ import { basename, delimiter, join, resolve } from "node:path";
 import { fileURLToPath } from "node:url";
 import { parseEnv } from "node:util";
 import { isCredentialName, keepSecretsIn } from "../../base/secrets.ts";
-import { plainAddress, spelledLike } from "../address.ts";
 import type { World } from "../../world/world.ts";
+import { plainAddress, spelledLike } from "../address.ts";
 import { engineOf, namesAPart, partOf } from "./addresses.ts";
-
 
 export type Variables = Readonly<Record<string, string>>;
 
@@ -56,8 +55,10 @@ export class Inheritance {
     for (const [name, value = ""] of [...Object.entries(this.#inFiles), ...Object.entries(process.env)]) {
       const found = engineOf(value) ?? (isSourceFile(value) ? "sqlite" : undefined);
       if (kept.includes(name) || (keepsOtherStores && (found === "other" || /MONGO|REDIS/i.test(name)))) continue;
-      if (found && found === engine) models[name] = value;
-      if (namesAPart(name) && !value.includes("://")) variables[name] = (databaseUrl && partOf(databaseUrl, name)) ?? "";
+      // SQLAlchemy refuses `postgres:`, and every driver takes the longer name.
+      if (found && found === engine) models[name] = value.replace(/^postgres:/, "postgresql:");
+      if (namesAPart(name) && !value.includes("://"))
+        variables[name] = (databaseUrl && partOf(databaseUrl, name)) ?? "";
       else if (found || (ADDRESS_NAME.test(name) && !/^https?:/.test(value))) {
         const fits = databaseUrl && (name in models || !found);
         variables[name] = fits ? spelledLike(databaseUrl, models[name] ?? "") : "";
@@ -118,7 +119,5 @@ function sqliteSpellingIn(folder: string): string | undefined {
     return "file:";
   }
   const lists = ["requirements.txt", "pyproject.toml", "Pipfile"].map((file) => join(folder, file));
-  return lists.some((file) => /sqlalchemy|sqlmodel/i.test(textOf(file)))
-    ? "sqlite:///"
-    : undefined;
+  return lists.some((file) => /sqlalchemy|sqlmodel/i.test(textOf(file))) ? "sqlite:///" : undefined;
 }
