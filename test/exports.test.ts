@@ -16,7 +16,8 @@ const EXPORTED = {
   "./snapshot": "snapshot SnapshotOptions",
   "./mcp": "mcp McpOptions McpServer McpTrial",
   "./gate": `Draft DraftOptions DraftTools existingServer ExistingServer ExistingServerOptions existingTool
-    ExistingToolOptions Finding Gate GateOptions Ledger openGate openLedger Receipt ReceiptEffect Review Sender Unsent
+    ExistingToolOptions Finding Gate GateEvent GateOptions InstallOptions installSql Revert uninstallSql
+    Ledger openGate openLedger Receipt ReceiptEffect Review Sender Unsent
     Verification`,
   "./generate": `Address Branch builtinWorld Calendar calendar defineFamily dollars Draw Family generateTasks Person
     toCents`,

@@ -127,6 +127,9 @@ export interface ServerDialect {
   missingRoutines(connection: Connection): Promise<string[]>;
   /** Each takes a transaction of its own, and gives up at once if its table is in use. */
   missingTriggers(connection: Connection, tables: readonly SqlTable[]): Promise<string[]>;
+  /** The routines and triggers for a user's migration: `all` of them, or those that are not there yet. */
+  installation(connection: Connection, tables: readonly SqlTable[], all: boolean): Promise<string[]>;
+  readonly removal: readonly string[];
   inspect(connection: Connection, tables: readonly SqlTable[]): Promise<ServerFacts>;
   /** The settings of a transaction whose writes are captured. */
   readonly capturing: Settings;

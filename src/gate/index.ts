@@ -6,6 +6,7 @@ export type { Draft, DraftTools } from "./draft.ts";
 export { type ExistingServer, type ExistingServerOptions, existingServer } from "./existing-server.ts";
 export { type ExistingToolOptions, existingTool } from "./existing-tool.ts";
 export { type Gate, openGate } from "./gate.ts";
+export { type InstallOptions, installSql, uninstallSql } from "./install.ts";
 export { type Ledger, openLedger, type Review, type Unsent } from "./ledger/ledger.ts";
 export type { Verification } from "./ledger/verify.ts";
 export type { GateEvent } from "./outbox/events.ts";

@@ -2,6 +2,7 @@ import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { shop } from "../../examples/gate/shop.mjs";
+import { Refusal } from "../../src/index.ts";
 import { endstate, scratch } from "../support/cli.ts";
 import { describeWithPostgres, scratchPostgres } from "../support/postgres.ts";
 import { config, gateProject, largeRefund } from "./project.ts";
@@ -34,7 +35,7 @@ test("an approval that cannot commit exits with 1", async () => {
 
   const approved = await json("approve", "chat-1", "--changeset", changeset, "--reviewer", "lead");
 
-  expect(approved).toMatchObject({ code: 1, receipt: { outcome: "conflict" } });
+  expect(approved).toMatchObject({ code: 1, receipt: { outcome: "rejected" } });
 });
 
 test("a rejected draft is saved as a task, and never over a file", async () => {
@@ -75,6 +76,28 @@ test("receipts, the outbox and the chain are read from the database alone", asyn
   ]);
   await sql("UPDATE _endstate_gate_receipts SET body = replace(body, 'Help me', 'Pay me') WHERE sequence = 1");
   expect(await read("verify")).toMatchObject({ code: 1, ok: false, problems: [{ sequence: 1 }] });
+});
+
+test("an effect is retried or abandoned, and its draft reverted and erased, on the command line", async () => {
+  const { database, run, json, sql } = await gateProject();
+  const payment = () => Promise.reject(new Refusal("Card closed"));
+  const { gate } = await gateOn(database, { world: shop, senders: { payment } });
+  const pay = async (key) =>
+    (await submitted(gate, key, ["issue_refund", { order: "ORD-1044", amount: 15 }])).effects[1].id;
+  const [first, second] = [await pay("chat-1"), await pay("chat-2")];
+
+  expect((await run("outbox")).stdout).toMatch(/needs a person.*chat-1.*refused.*Card closed.*gate retry EFFECT/s);
+  expect((await run("metrics")).stdout).toContain('endstate_gate_outbox_stuck{world="shop"} 2\n');
+  expect(await run("retry", first, "--reviewer", "sam")).toMatchObject({
+    code: 0,
+    stdout: expect.stringContaining("retry by sam"),
+  });
+  expect((await json("abandon", second)).receipt.effects[1].status).toBe("abandoned");
+  expect(await json("revert", "chat-2")).toMatchObject({ code: 0, receipt: { done: true } });
+  expect(await sql("SELECT id FROM refunds")).toEqual([{ id: "REF-1" }]);
+  expect((await json("erase", "chat-1")).receipt.request).toBe(null);
+  expect(await json("prune", "--keep-days", "0")).toEqual({ code: 0, erased: 2, unfinished: 0 });
+  expect((await gate.verify()).problems).toEqual([]);
 });
 
 test("an agent's text is shown whole, and cannot drive the terminal or forge a line", async () => {

@@ -1,4 +1,8 @@
-import { expect, test, vi } from "vitest";
+import { once } from "node:events";
+import { createServer } from "node:http";
+import { json } from "node:stream/consumers";
+import { expect, onTestFinished, test, vi } from "vitest";
+import { postTo } from "../../examples/gate/webhook.mjs";
 import { defineWorld, Refusal } from "../../src/index.ts";
 import {
   drafted,
@@ -33,6 +37,23 @@ onBothDatabases("running a gate", (newDatabase) => {
     expect(taken).toEqual([lost, expect.objectContaining({ type: "expired", key: "a" })]);
     expect(lost).toMatchObject({ type: "review", draft, key: "a", message: expect.stringContaining("700") });
     expect(onError).toHaveBeenCalledOnce();
+  });
+
+  test("the example posts an event to a webhook until it is taken", async () => {
+    const posted = [];
+    const server = createServer(async (request, response) => {
+      response.statusCode = posted.push(await json(request)) === 1 ? 503 : 200;
+      response.end();
+    }).listen(0, "127.0.0.1");
+    onTestFinished(() => server.close());
+    await once(server, "listening");
+    const { gate } = await open({ onEvent: postTo(`http://127.0.0.1:${server.address().port}`), onError() {} });
+    await submitted(gate, "a", refund(700));
+    for (const seconds of [0, 100, 900]) {
+      timePasses(seconds);
+      await gate.sweep();
+    }
+    expect(posted).toMatchObject(Array(2).fill({ text: expect.stringMatching(/^a: It waits/), event: { key: "a" } }));
   });
 
   test("with no onEvent, a refusal and an expired review go to onError", async () => {

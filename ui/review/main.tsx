@@ -1,6 +1,6 @@
 import { render } from "preact";
-import { takeKeyFromLink } from "./api.ts";
 import { App } from "./app.tsx";
+import { takeKeyFromLink } from "./session.ts";
 import "../report/styles/base.css";
 import "../report/styles/trial.css";
 import "./review.css";

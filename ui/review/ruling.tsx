@@ -1,29 +1,35 @@
 import { useState } from "preact/hooks";
-import { messageOf } from "../../src/base/errors.ts";
 import type { Receipt } from "../../src/gate/receipt.ts";
-import { Card, Notes } from "../report/parts.tsx";
-import { downloadTask, sendRuling } from "./api.ts";
+import { Card } from "../report/parts.tsx";
+import { sendRuling } from "./api.ts";
+import { type Acting, Problem, Reason, useReason } from "./parts.tsx";
 
-export function RulingForm({ receipt, onRuled }: { receipt: Receipt; onRuled(receipt: Receipt): void }) {
-  const [reason, setReason] = useState("");
-  const [busy, setBusy] = useState(false);
+export function RulingForm({ receipt, busy, act }: { receipt: Receipt } & Acting) {
+  const [reason, setReason] = useReason(receipt.draft);
   const [problem, setProblem] = useState("");
-  const rule = (verb: "approve" | "reject") => {
+  // A refresh must not put other changes under a button that is about to be pressed.
+  const [read, setRead] = useState(receipt.changeset);
+  const rule = async (verb: "approve" | "reject") => {
     if (verb === "reject" && reason.trim() === "") return setProblem("Give a reason to reject it.");
-    setBusy(true);
-    sendRuling(verb, receipt, reason)
-      .then(onRuled, (error) => setProblem(messageOf(error)))
-      .finally(() => setBusy(false));
+    setProblem("");
+    const ruled = await act(() => sendRuling(verb, receipt, reason));
+    if (ruled && ruled.outcome !== "review") setReason("");
   };
+  if (read !== receipt.changeset) {
+    return (
+      <Card title="Your ruling">
+        <p class="notice" role="alert">
+          Nothing is committed. This draft has changed since you opened it, and what stands above is the new version.
+        </p>
+        <button type="button" class="link" onClick={() => setRead(receipt.changeset)}>
+          I have read it again
+        </button>
+      </Card>
+    );
+  }
   return (
     <Card title="Your ruling">
-      <textarea
-        aria-label="Reason"
-        placeholder="Your reason, for the receipt. A rejection needs one."
-        rows={2}
-        maxLength={10_000}
-        onInput={(event) => setReason(event.currentTarget.value)}
-      />
+      <Reason value={reason} onChange={setReason} placeholder="Your reason, for the receipt. A rejection needs one." />
       <Problem text={problem} />
       <div class="choices">
         <button type="button" class="button approve" disabled={busy} onClick={() => rule("approve")}>
@@ -37,48 +43,5 @@ export function RulingForm({ receipt, onRuled }: { receipt: Receipt; onRuled(rec
         </span>
       </div>
     </Card>
-  );
-}
-
-const MEANINGS: Partial<Record<Receipt["outcome"], string>> = {
-  committed: "The changes are made.",
-  declined: "Nothing was done.",
-  conflict: "Not committed: the data has changed since the agent read it.",
-  rejected: "Not committed: it no longer passes the rules.",
-  review: "Not committed: there is more to it now than you were shown, so it is back in the queue.",
-};
-
-export function Outcome({ receipt }: { receipt: Receipt }) {
-  const { outcome, sequence, ruling, findings, unconfirmed } = receipt;
-  const [problem, setProblem] = useState("");
-  const save = () => downloadTask(receipt).catch((error) => setProblem(messageOf(error)));
-  const isRuled = outcome === "committed" || outcome === "declined";
-  return (
-    <Card title="Outcome">
-      <p role="status">
-        <span class={`badge large ${outcome === "committed" ? "good" : "bad"}`}>{outcome}</span>{" "}
-        {MEANINGS[outcome] ?? receipt.message} Receipt {sequence}
-        {ruling && ` names ${ruling.reviewer}`}.
-      </p>
-      <Notes notes={isRuled ? unconfirmed : findings.map(({ message }) => message)} />
-      <Problem text={problem} />
-      {(outcome === "declined" || outcome === "rejected") && (
-        <div class="choices">
-          <button type="button" class="button" onClick={save}>
-            Save as a regression task
-          </button>
-          <span class="note">It holds live data, so read it before you share it.</span>
-        </div>
-      )}
-    </Card>
-  );
-}
-
-function Problem({ text }: { text: string }) {
-  if (text === "") return null;
-  return (
-    <p class="notice" role="alert">
-      {text}
-    </p>
   );
 }

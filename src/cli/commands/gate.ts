@@ -1,4 +1,4 @@
-import { type Command, Option } from "commander";
+import { Argument, type Command, Option } from "commander";
 import { listed, repeated, wholeNumber } from "../flags.ts";
 import { perform } from "../perform.ts";
 
@@ -7,6 +7,7 @@ const KEY = "the request's idempotency key";
 
 const reading = () => import("../gate/read.ts");
 const deciding = () => import("../gate/decide.ts");
+const operating = () => import("../gate/operate.ts");
 const serving = () => import("../gate/serve.ts");
 
 export function addGate(program: Command): void {
@@ -21,7 +22,9 @@ Name your gate in endstate.gate.ts, whose default export is what you pass to ope
 The commands that only read need no more than --database.`,
     );
   addQueue(gate.commandsGroup("The review queue:"));
+  addOutbox(gate.commandsGroup("After a commit:"));
   addRecords(gate.commandsGroup("What happened:"));
+  addUpkeep(gate.commandsGroup("Upkeep:"));
   addHost(gate.commandsGroup("For an agent that speaks MCP:"));
 }
 
@@ -73,15 +76,51 @@ function addQueue(gate: Command): void {
     .action((options) => perform(async (io) => (await serving()).review(options, io)));
 }
 
+const EFFECT_RULINGS = [
+  ["retry", "Send an effect again; exit with 1 unless it arrives"],
+  ["confirm", "Record that an effect did arrive, and send those after it"],
+  ["abandon", "Give up an effect, and those after it"],
+] as const;
+
+function addOutbox(gate: Command): void {
+  const signed = (command: Command) =>
+    command.option("--reviewer <name>", "your name, for the receipt").option("--reason <text>", "why");
+  subcommand(gate, "outbox", "List what is committed and has not reached its receiver")
+    .addOption(limit())
+    .action((options) => perform(async (io) => (await reading()).outbox(options, io)));
+  for (const [action, description] of EFFECT_RULINGS) {
+    signed(subcommand(gate, action, description))
+      .argument("<effect>", "the id that `gate outbox` printed")
+      .option("--tries <n>", "refuse unless it has been tried this often, as when you looked", wholeNumber(0))
+      .action((id, options) => perform(async (io) => (await operating()).ruleOnEffect(action, id, options, io)));
+  }
+  signed(subcommand(gate, "revert", "Put a draft's rows back, by a new draft; exit with 1 unless that commits"))
+    .argument("<draft>", DRAFT)
+    .action((draft, options) => perform(async (io) => (await operating()).revert(draft, options, io)));
+}
+
+function addUpkeep(gate: Command): void {
+  subcommand(gate, "erase", "Remove all that is recorded of a request, but its key and outcome")
+    .argument("<draft>", DRAFT)
+    .action((draft, options) => perform(async (io) => (await operating()).erase(draft, options, io)));
+  subcommand(gate, "prune", "Erase the finished requests that are older than some days")
+    .requiredOption("--keep-days <n>", "how many days to keep", wholeNumber(0, 36_500))
+    .action((options) => perform(async (io) => (await operating()).prune(options, io)));
+  subcommand(gate, "sql", "Print the SQL that installs or removes the gate, for your own migrations")
+    .addArgument(new Argument("<what>").choices(["install", "uninstall"]))
+    .option("--missing", "install only what this database lacks, as after an upgrade or a new table")
+    .action((what, options) => perform(async (io) => (await operating()).sql(what, options, io)));
+}
+
 function addRecords(gate: Command): void {
   subcommand(gate, "receipts", "List receipts, newest first")
     .argument("[draft]", DRAFT)
     .addOption(limit())
     .option("--before <n>", "only receipts with a lower number", wholeNumber(1))
     .action((draft, options) => perform(async (io) => (await reading()).receipts(draft, options, io)));
-  subcommand(gate, "outbox", "List what is committed and has not reached its receiver")
-    .addOption(limit())
-    .action((options) => perform(async (io) => (await reading()).outbox(options, io)));
+  subcommand(gate, "metrics", "Print counts of drafts and effects, in Prometheus's format").action((options) =>
+    perform(async (io) => (await operating()).metrics(options, io)),
+  );
   subcommand(gate, "verify", "Check the chain of receipts; exit with 1 if one is edited or missing")
     .option("--head <n:hash>", "the head that an earlier check printed, which also finds a rebuilt chain")
     .action((options) => perform(async (io) => (await reading()).verify(options, io)));

@@ -13,7 +13,7 @@ import { answer, nextSteps } from "./read.ts";
 
 const NOT_COMMITTED = 1;
 
-function report(receipt: Receipt, flags: GateFlags, io: Io, more: object = {}): void {
+export function report(receipt: Receipt, flags: GateFlags, io: Io, more: object = {}): void {
   answer(io, flags, { receipt, ...more }, [...receiptParagraphs(receipt, io.screen), nextSteps(receipt, flags)]);
 }
 

@@ -2,7 +2,14 @@
 import { type Json, own } from "../../base/json.ts";
 import { plural } from "../../base/words.ts";
 import type { Review, Unsent } from "../../gate/ledger/ledger.ts";
-import { type DraftOutcome, describeEffect, type Receipt, type ReceiptEffect } from "../../gate/receipt.ts";
+import {
+  type DraftOutcome,
+  describeEffect,
+  hasArrived,
+  isHeld,
+  type Receipt,
+  type ReceiptEffect,
+} from "../../gate/receipt.ts";
 import type { Finding } from "../../grade/finding.ts";
 import { pad, paint, printable, type Screen, type Style, wrap } from "../../report/text.ts";
 import { isEffectTable, rowOf } from "../../state/changeset.ts";
@@ -75,7 +82,8 @@ export function receiptParagraphs(receipt: Receipt, screen: Screen): string[][] 
       ...field(receipt.outcome === "cancelled" ? "Reason" : "Agent", receipt.reason),
       ...field("Ruling", ruling?.reason ? `${verdict}: ${ruling.reason}` : verdict),
       ...field("Observed", wouldHave && `With the gate in force, the outcome would have been: ${wouldHave}.`),
-      ...field("Message", receipt.outcome === "conflict" ? receipt.message : undefined),
+      ...field("Reverted", receipt.revertedBy && `by ${receipt.revertedBy}`),
+      ...field("Message", receipt.outcome === "conflict" || receipt.erased ? receipt.message : undefined),
     ],
     listed("Rules", receipt.findings.map(findingText)),
     section(receipt.outcome === "committed" ? "Changes" : "Changes (not made)", effects, screen),
@@ -84,7 +92,7 @@ export function receiptParagraphs(receipt: Receipt, screen: Screen): string[][] 
   ];
 }
 
-function effectLines({ change, stage }: ReceiptEffect, committed: boolean, screen: Screen): string[] {
+function effectLines({ change, stage, status, ruling }: ReceiptEffect, committed: boolean, screen: Screen): string[] {
   const [mark, style] = MARKS[change.op];
   const name = isEffectTable(change.table) ? describeEffect(change) : `${change.table} ${change.key}`;
   const fields =
@@ -95,7 +103,13 @@ function effectLines({ change, stage }: ReceiptEffect, committed: boolean, scree
       : Object.entries(rowOf(change))
           .filter(([field]) => field !== "id" || !isEffectTable(change.table))
           .map(([field, value]) => `${field}: ${asValue(value)}`);
-  const progress = committed ? paint(screen, "dim", ` (${printable(stage)})`) : "";
+  const state = [
+    status && !hasArrived(stage) ? status : stage,
+    ruling && `${ruling.action} by ${ruling.reviewer ?? "the host"}`,
+  ];
+  const progress = committed
+    ? paint(screen, isHeld(status) ? "red" : "dim", ` (${printable(state.filter(Boolean).join(", "))})`)
+    : "";
   return [
     ...wrap(paint(screen, style, whole(name)) + progress, screen.width, `  ${paint(screen, style, mark)} `),
     ...fields.flatMap((text) => wrap(whole(text), screen.width, "      ")),
@@ -122,7 +136,9 @@ export function conversationLines(entries: readonly Entry[], { log }: Receipt, s
 export function receiptLine(receipt: Receipt, screen: Screen): string {
   const { sequence, at, key, ruling, outcome, done, wouldHave } = receipt;
   const notes = [
-    outcome === "committed" && (done ? "verified" : "unconfirmed"),
+    outcome === "committed" && (receipt.revertedBy ? "reverted" : done ? "verified" : "unconfirmed"),
+    receipt.effects.find(({ status }) => isHeld(status))?.status,
+    receipt.erased && "erased",
     ruling && `${ruling.approved ? "approved" : "rejected"} by ${ruling.reviewer}`,
     wouldHave && `would have been: ${wouldHave}`,
   ];
@@ -135,11 +151,12 @@ export function receiptLine(receipt: Receipt, screen: Screen): string {
   return [...cells, paint(screen, "dim", printable(notes.filter(Boolean).join(", "), 120))].join("  ").trimEnd();
 }
 
-export function unsentLines({ id, change, stage, tries, refused, note }: Unsent, screen: Screen): string[] {
+export function unsentLines({ id, key, change, status, stuck, tries, note }: Unsent, screen: Screen): string[] {
   return [
-    paint(screen, "bold", printable(id)),
+    paint(screen, "bold", printable(id)) + (stuck ? paint(screen, "red", "  needs a person") : ""),
+    ...labelled("Key", key, screen),
     ...labelled("Effect", describeEffect(change), screen),
-    ...labelled("Stage", `${refused ? "refused" : stage}, after ${plural(tries, "try", "tries")}`, screen),
+    ...labelled("Status", `${status}, after ${plural(tries, "try", "tries")}`, screen),
     ...labelled("Note", note, screen),
   ];
 }

@@ -43,6 +43,12 @@ const isGateOptions = (value: unknown): value is GateOptions => isRecord(value) 
 // An unset DATABASE_URL must not stand for the default file.
 const addressIn = (options: GateOptions) => ("database" in options ? (options.database ?? "") : DEFAULT_DATABASE);
 
+/** The database, and the world if a module names one. */
+export async function located(flags: GateFlags): Promise<{ database: string; world?: GateOptions["world"] }> {
+  const options = configOf(flags) === undefined ? undefined : await gateOptions(flags);
+  return { database: existing(options ? addressIn(options) : flags.database), world: options?.world };
+}
+
 export async function withLedger<Result>(flags: GateFlags, use: (ledger: Ledger) => Promise<Result>): Promise<Result> {
   const fromConfig = flags.database === undefined && configOf(flags) !== undefined;
   const ledger = await ledgerAt(fromConfig ? addressIn(await gateOptions(flags)) : flags.database);
@@ -53,9 +59,11 @@ export async function withLedger<Result>(flags: GateFlags, use: (ledger: Ledger)
   }
 }
 
-async function ledgerAt(database: string | undefined): Promise<Ledger> {
+const ledgerAt = async (database: string | undefined) => openLedger(existing(database));
+
+function existing(database: string | undefined): string {
   const address = databaseAddress(database);
-  if (isServerUrl(address) || existsSync(address)) return openLedger(address);
+  if (isServerUrl(address) || existsSync(address)) return address;
   throw new EndstateError("not_found", `There is no gate's database at ${address}.`, {
     hint: "Run this in the folder that your gate runs in, or name it with --database or --config.",
   });
@@ -70,11 +78,14 @@ export async function withGate<Result>(options: GateOptions, use: (gate: Gate) =
   }
 }
 
-/** For a command that joins a gate in use: a mistaken address sets up nothing, and sweeping is left to the host. */
+/**
+ * For a command that joins a gate in use: a mistaken address sets up nothing, and sweeping is left to the host.
+ * It cannot end before its senders have, so it waits for them and reports what came of it.
+ */
 export async function joining(flags: GateFlags): Promise<GateOptions> {
   const options = await gateOptions(flags);
   await (await ledgerAt(addressIn(options))).close();
-  return { ...options, createTables: false, sweepSeconds: false };
+  return { ...options, createTables: false, sweepSeconds: false, waitSeconds: 3600 };
 }
 
 /** The latest receipt of the draft that has this id or key. */

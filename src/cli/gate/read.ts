@@ -4,7 +4,7 @@ import { dirname } from "node:path";
 import { EndstateError, messageOf, systemCode } from "../../base/errors.ts";
 import { plural } from "../../base/words.ts";
 import type { ChainHead } from "../../gate/ledger/chain.ts";
-import type { Receipt } from "../../gate/receipt.ts";
+import { isHeld, type Receipt } from "../../gate/receipt.ts";
 import { paint, paragraphs, printable } from "../../report/text.ts";
 import type { Io } from "../io.ts";
 import { conversationLines, queueLines, receiptLine, receiptParagraphs, unsentLines } from "./lines.ts";
@@ -53,15 +53,27 @@ export function show(name: string, flags: GateFlags, io: Io): Promise<number> {
   });
 }
 
-export function nextSteps({ outcome, draft, changeset }: Receipt, flags: GateFlags): string[] {
+export function nextSteps({ outcome, draft, changeset, effects, erased }: Receipt, flags: GateFlags): string[] {
   const command = (words: string) => `  ${printable(commandLine(flags, words))}`;
-  if (outcome === "rejected" || outcome === "declined") {
+  const held = effects.find(({ status }) => isHeld(status));
+  if (held?.id) return effectCommands(`${held.id} --tries ${held.tries}`, draft, flags);
+  if ((outcome === "rejected" || outcome === "declined") && !erased) {
     return ["To keep it as a regression task:", command(`save ${draft} FILE.yaml`)];
   }
   const ruling = `${draft} --changeset ${changeset} --reviewer NAME`;
   return outcome === "review"
     ? ["To decide on these very changes:", command(`approve ${ruling}`), command(`reject ${ruling} --reason TEXT`)]
     : [];
+}
+
+function effectCommands(effect: string, draft: string, flags: GateFlags): string[] {
+  const command = (words: string) => printable(commandLine(flags, `${words} --reviewer NAME`));
+  return [
+    `To send it again:     ${command(`retry ${effect}`)}`,
+    `If it did arrive:     ${command(`confirm ${effect}`)}`,
+    `To give it up:        ${command(`abandon ${effect}`)}`,
+    `To put the rows back: ${command(`revert ${draft}`)}`,
+  ];
 }
 
 export function save(name: string, file: string, flags: GateFlags, io: Io): Promise<number> {
@@ -102,6 +114,7 @@ export async function outbox(flags: ListFlags, io: Io): Promise<number> {
     ...items.map((unsent) => unsentLines(unsent, io.screen)),
     items.length === 0 ? ["Nothing waits in the outbox."] : [],
     more ? ["There are more: raise --limit."] : [],
+    items.some(({ stuck }) => stuck) ? effectCommands("EFFECT", "KEY", flags) : [],
   ]);
   return 0;
 }

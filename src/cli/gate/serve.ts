@@ -24,7 +24,7 @@ async function untilStopped(server: Listener, stop: AbortSignal): Promise<number
 export async function review(flags: AddressFlags & { readonly reviewer?: readonly string[] }, io: Io) {
   const { lasting, invited } = reviewersFor(flags.reviewer ?? [], flags.host);
   const { startReviewServer } = await import("../../serve/gate/review.ts");
-  return withGate(await joining(flags), async (gate) => {
+  return withGate({ ...(await joining(flags)), waitSeconds: 2 }, async (gate) => {
     const stop = io.catchInterrupt();
     const reviewers = [...lasting, ...invited];
     const server = await startReviewServer(gate, { ...addressOf(flags), reviewers, log: logTo(io) });

@@ -28,10 +28,11 @@ export const captureRoutine = (log: string) => `() returns trigger language plpg
   end $$`;
 
 /** The statements that add the functions which are not there yet. */
-export async function missingRoutines(connection: Connection, routines: Readonly<Record<string, string>>) {
-  const missing = await connection.query("select name from unnest($1::text[]) as name where to_regproc(name) is null", [
-    Object.keys(routines),
-  ]);
+export async function missingRoutines(connection: Connection, routines: Readonly<Record<string, string>>, all = false) {
+  const missing = await connection.query(
+    "select name from unnest($1::text[]) as name where $2 or to_regproc(name) is null",
+    [Object.keys(routines), all],
+  );
   return missing.map(({ name }) => `create function ${name}${routines[String(name)]}`);
 }
 
@@ -45,7 +46,12 @@ export interface Trigger {
 }
 
 /** The statements that add the triggers which are not there yet, or have other arguments. */
-export async function missingTriggers(connection: Connection, triggers: readonly Trigger[], orReplace = "") {
+export async function missingTriggers(
+  connection: Connection,
+  triggers: readonly Trigger[],
+  orReplace = "",
+  all = false,
+) {
   const wanted = triggers.map(({ table, name, args }, place) => ({
     place,
     sql: table.sql,
@@ -59,14 +65,14 @@ export async function missingTriggers(connection: Connection, triggers: readonly
      join (select c.oid, format('%I.%I', n.nspname, c.relname) as path
            from pg_class c join pg_namespace n on n.oid = c.relnamespace) c on c.path = t.sql
      left join pg_trigger g on tgrelid = c.oid and tgname = t.name
-     where tgargs is distinct from decode(args, 'hex') order by place`,
-    [JSON.stringify(wanted)],
+     where $2 or tgargs is distinct from decode(args, 'hex') order by place`,
+    [JSON.stringify(wanted), all],
   );
   return missing.flatMap(({ place, allowed, writable }) => {
     const trigger = triggers[Number(place)];
-    if (!trigger || (!allowed && !writable)) return [];
+    if (!trigger || !(all || allowed || writable)) return [];
     const { table, name, event, when, routine, args } = trigger;
-    if (allowed) {
+    if (all || allowed) {
       return `create ${orReplace} trigger ${name} ${event} on ${table.sql}
         for each row when (${when}) execute function ${routine}(${args.map(literal).join(", ")})`;
     }

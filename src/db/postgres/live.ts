@@ -51,14 +51,14 @@ function triggersOn(table: SqlTable): Trigger[] {
   ];
 }
 
-async function routines(connection: Connection): Promise<string[]> {
+async function routines(connection: Connection, all = false): Promise<string[]> {
   const [found] = await connection.query(
     `select coalesce((select relnamespace::regnamespace::text from pg_class where oid = to_regclass('_endstate_gate_head')),
        quote_ident(current_schema())) as home`,
   );
   const home = String(found?.home);
   const capture = captureRoutine(`${home}._endstate_gate_captured`);
-  return missingRoutines(connection, { _endstate_gate_capture: capture, ...routinesIn(home) });
+  return missingRoutines(connection, { _endstate_gate_capture: capture, ...routinesIn(home) }, all);
 }
 
 const ROW_LOCKS = { refer: "for key share", read: "for share", write: "for no key update" };
@@ -97,6 +97,15 @@ export const livePostgres: LiveDialect = {
       (await missingTriggers(connection, tables.flatMap(triggersOn), "or replace")).map(
         (statement) => `set local lock_timeout = '100ms'; ${statement}`,
       ),
+
+    installation: async (connection, tables, all) => [
+      ...(await routines(connection, all)),
+      ...(await missingTriggers(connection, tables.flatMap(triggersOn), "or replace", all)),
+    ],
+    // Their triggers go with them.
+    removal: ["_endstate_gate_capture", ...Object.keys(routinesIn(""))].map(
+      (name) => `drop function if exists ${name} cascade`,
+    ),
 
     async inspect(connection, tables) {
       const [found] = await connection.query(

@@ -3,6 +3,7 @@ import type { Context } from "hono";
 import { z } from "zod";
 import type { Draft } from "../../gate/draft.ts";
 import type { Gate } from "../../gate/gate.ts";
+import { METRICS_TYPE } from "../../gate/ledger/metrics.ts";
 import type { DraftOptions } from "../../gate/request.ts";
 import { AGENT_PATHS, AgentUrls } from "../agent-urls.ts";
 import { sameSecret, unguessable } from "../guard.ts";
@@ -104,6 +105,7 @@ function hostRoutes(gate: Gate, agentUrls: AgentUrls, options: GateServerOptions
       sessionIn(context).end();
       return context.body(null, 204);
     })
+    .get("/metrics", async () => new Response(await gate.metrics(), { headers: { "content-type": METRICS_TYPE } }))
     .get("/receipt", async (context) => {
       const receipt = await gate.receipt(context.req.query("key") ?? "");
       if (!receipt) throw httpError(404, "Nothing has been decided under this ?key=.");

@@ -3,10 +3,12 @@ import { readFileSync } from "node:fs";
 import { z } from "zod";
 import { redactedJson } from "../../base/secrets.ts";
 import type { Gate } from "../../gate/gate.ts";
-import type { Review } from "../../gate/ledger/ledger.ts";
+import type { Review, Unsent } from "../../gate/ledger/ledger.ts";
+import type { Receipt } from "../../gate/receipt.ts";
+import type { Entry } from "../../task/transcript.ts";
 import { sameSecret } from "../guard.ts";
 import { type Listener, type ListenOptions, listen } from "../listen.ts";
-import { bodyOf } from "../requests.ts";
+import { bodyOf, httpError } from "../requests.ts";
 import { bearerOf, jsonRoutes, unauthorized } from "./routes.ts";
 
 export interface Reviewer {
@@ -22,8 +24,21 @@ export interface ReviewServerOptions extends Pick<ListenOptions, "host" | "port"
 /** What the page is sent. It ships with this server, so the routes are not public. */
 export interface Queue {
   readonly reviewer: string;
-  readonly reviews: readonly Review[];
+  readonly reviews: readonly Pick<Review, "receipt" | "expires">[];
   readonly more: boolean;
+  readonly outbox: readonly Unsent[];
+  readonly moreUnsent: boolean;
+}
+
+export interface History {
+  readonly receipts: readonly Receipt[];
+  readonly more: boolean;
+}
+
+export interface DraftRecords {
+  /** Newest first. */
+  readonly receipts: readonly [Receipt, ...Receipt[]];
+  readonly conversation: readonly Entry[];
 }
 
 const MOST_SHOWN = 100;
@@ -94,8 +109,17 @@ export function startReviewServer(gate: Gate, options: ReviewServerOptions): Pro
 
 const approval = z.strictObject({ changeset: z.string(), reason: z.string().optional() });
 
+const signed = z.strictObject({ reason: z.string().optional() });
+const effectRuling = signed.extend({ tries: z.int() });
+
 function answer(value: object): Response {
   return new Response(redactedJson(value), { headers: { "content-type": "application/json" } });
+}
+
+async function receiptsOf(gate: Gate, draft: string, limit: number): Promise<[Receipt, ...Receipt[]]> {
+  const [latest, ...earlier] = await gate.receipts({ draft, limit });
+  if (latest) return [latest, ...earlier];
+  throw httpError(404, "This gate has no receipt for that link. It may be cut short, or come from another gate.");
 }
 
 /** The reviewer's name comes from their key. No request can give another. */
@@ -103,8 +127,37 @@ function reviewRoutes(gate: Gate, log: (line: string) => void) {
   return jsonRoutes<{ reviewer: string }>(log)
     .get("/api/queue", async ({ env: { reviewer } }) => {
       const found = await gate.reviews({ limit: MOST_SHOWN + 1 });
-      const queue: Queue = { reviewer, reviews: found.slice(0, MOST_SHOWN), more: found.length > MOST_SHOWN };
-      return answer(queue);
+      const unsent = await gate.outbox({ limit: MOST_SHOWN + 1 });
+      return answer({
+        reviewer,
+        reviews: found.slice(0, MOST_SHOWN).map(({ receipt, expires }) => ({ receipt, expires })),
+        more: found.length > MOST_SHOWN,
+        outbox: unsent.slice(0, MOST_SHOWN),
+        moreUnsent: unsent.length > MOST_SHOWN,
+      } satisfies Queue);
+    })
+    .get("/api/history", async ({ req }) => {
+      const key = req.query("key");
+      if (key) return answer({ receipts: [(await gate.receipt(key)) ?? []].flat(), more: false } satisfies History);
+      const before = z.coerce.number().int().positive().optional().catch(undefined).parse(req.query("before"));
+      const found = await gate.history({ before, limit: MOST_SHOWN + 1 });
+      return answer({ receipts: found.slice(0, MOST_SHOWN), more: found.length > MOST_SHOWN } satisfies History);
+    })
+    .get("/api/drafts/:id", async ({ req }) => {
+      const [{ outcome, key }] = await receiptsOf(gate, req.param("id"), 1);
+      // This records an expiry that no sweep has yet. A draft of another world's is left to that world's gate.
+      if (outcome === "review") await gate.resume(key).catch(() => {});
+      const receipts = await receiptsOf(gate, req.param("id"), MOST_SHOWN);
+      return answer({ receipts, conversation: await gate.conversation(req.param("id")) } satisfies DraftRecords);
+    })
+    .post("/api/drafts/:id/revert", async (context) => {
+      const [{ key }] = await receiptsOf(gate, context.req.param("id"), 1);
+      return answer(await gate.revert(key, { ...(await bodyOf(context, signed)), reviewer: context.env.reviewer }));
+    })
+    .post("/api/effects/:id/:action{(?:retry|confirm|abandon)}", async (context) => {
+      const action = z.enum(["retry", "confirm", "abandon"]).parse(context.req.param("action"));
+      const ruling = { ...(await bodyOf(context, effectRuling)), reviewer: context.env.reviewer };
+      return answer(await gate[action](context.req.param("id"), ruling));
     })
     .post("/api/drafts/:id/approve", async (context) => {
       const ruling = { ...(await bodyOf(context, approval)), reviewer: context.env.reviewer };
