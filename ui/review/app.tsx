@@ -112,8 +112,7 @@ function Failures({ failures }: { failures: Queue["outbox"] }) {
       <strong>{plural(failures.length, "committed effect has", "committed effects have")} not gone through</strong>
       {failures.slice(0, MOST_FAILURES_NAMED).map(({ id, draft, key, change, status }) => (
         <a key={id} class="clipped" href={linkTo({ view: "outbox", draft })}>
-          {unsentWord(status)}: <bdi>{describeEffect(change)}</bdi>, for{" "}
-          <bdi>{key}</bdi>
+          {unsentWord(status)}: <bdi>{describeEffect(change)}</bdi>, for <bdi>{key}</bdi>
         </a>
       ))}
       {failures.length > MOST_FAILURES_NAMED && <a href={linkTo({ view: "outbox" })}>See all of them</a>}

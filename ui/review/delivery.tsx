@@ -2,6 +2,7 @@
 import type { ComponentChildren } from "preact";
 import { useState } from "preact/hooks";
 import { plural } from "../../src/base/words.ts";
+import type { Unsent } from "../../src/gate/ledger/ledger.ts";
 import {
   describeEffect,
   type EffectRuling,
@@ -29,9 +30,19 @@ function consequenceOf(action: Action, { status }: ReceiptEffect): string {
   return `This sends it again, and then what waits behind it.${doubt}`;
 }
 
-/** `stuck` holds the ids of the effects that the gate has called a person to. */
-export function Delivery({ receipt, stuck, children, ...acting }: { receipt: Receipt; stuck: readonly string[]; children: ComponentChildren } & Acting) {
-  const outgoing = receipt.effects.filter(({ id }) => id !== undefined);
+export function Delivery({
+  receipt,
+  outbox,
+  children,
+  ...acting
+}: { receipt: Receipt; outbox: readonly Unsent[]; children: ComponentChildren } & Acting) {
+  // One more failure of the same kind gets no receipt, so the outbox has the later count.
+  const outgoing = receipt.effects
+    .filter(({ id }) => id !== undefined)
+    .map((effect) => ({
+      ...effect,
+      tries: Math.max(effect.tries ?? 0, outbox.find(({ id }) => id === effect.id)?.tries ?? 0),
+    }));
   const next = outgoing.find(({ stage, status }) => !hasArrived(stage) && status !== "abandoned");
   if (outgoing.length === 0) return null;
   return (
@@ -47,7 +58,8 @@ export function Delivery({ receipt, stuck, children, ...acting }: { receipt: Rec
           result,
           ruling,
         } = effect;
-        const failed = isHeld(status) || status === "retrying" || stuck.includes(id);
+        const failed =
+          isHeld(status) || status === "retrying" || outbox.some((unsent) => unsent.id === id && unsent.stuck);
         const tone = failed ? "bad" : status === "sent" ? "good" : status === "abandoned" ? "" : "warn";
         const isBehind = effect !== next && status === "waiting";
         const actions: Action[] = hasArrived(stage) ? ["confirm"] : ["retry", "confirm", "abandon"];
@@ -100,7 +112,8 @@ export function RevertChoice({ receipt, ...acting }: { receipt: Receipt } & Acti
   const send = async (reason: string) => {
     const reverted = await revert(receipt, reason);
     // Its own receipt says which rule stopped it, or that it waits for a ruling.
-    if (reverted.outcome !== "committed") go({ view: reverted.outcome === "review" ? "queue" : "history", draft: reverted.draft });
+    if (reverted.outcome !== "committed")
+      go({ view: reverted.outcome === "review" ? "queue" : "history", draft: reverted.draft });
     return reverted;
   };
   const consequence = `A new draft puts these rows back, if the rules allow it, and nothing more is sent.${warning}`;

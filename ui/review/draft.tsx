@@ -23,6 +23,7 @@ interface Failure {
 function failureText({ error, shown, checked }: Failure, latest: Receipt): string {
   const [movedOn, waited] = [latest.sequence !== shown.sequence, shown.outcome === "review"];
   if (!(error instanceof NoAnswer)) {
+    if (!checked) return "";
     // The form says so if the draft waits with other changes.
     if (waited && latest.outcome === "review" && latest.changeset !== shown.changeset) return "";
     const cameLate = waited && latest.outcome !== "review";
@@ -94,7 +95,9 @@ export function DraftView(props: { draft: string; queue: Queue; onAct(): void; o
       {!waits && <Outcome receipts={receipts} />}
       <Unabridged.Provider value={true}>
         {committed && (
-          <Delivery receipt={receipt} stuck={queue.outbox.flatMap(({ id, stuck }) => (stuck ? id : []))} {...acting} >{hasFailed && revertChoice}</Delivery>
+          <Delivery receipt={receipt} outbox={queue.outbox} {...acting}>
+            {hasFailed && revertChoice}
+          </Delivery>
         )}
         {!erased && <Request receipt={receipt} expires={expires} />}
         {waits && <WhyItWaits receipt={receipt} />}

@@ -57,9 +57,7 @@ export function Outbox({ queue: { outbox, moreUnsent }, route }: ListProps) {
       <ul>
         {outbox.map(({ id, draft, key, change, status, stuck }) => (
           <Item key={id} route={route} draft={draft} title={key} text={describeEffect(change)}>
-            <span class={`badge ${stuck || status === "retrying" ? "bad" : "warn"}`}>
-              {unsentWord(status)}
-            </span>
+            <span class={`badge ${stuck || status === "retrying" ? "bad" : "warn"}`}>{unsentWord(status)}</span>
           </Item>
         ))}
       </ul>

@@ -27,11 +27,13 @@ export function Outcome({ receipts: [receipt, ...earlier] }: { receipts: readonl
       {erased && <p class="quiet">Its record has been erased. Only its key and its outcome are kept.</p>}
       {wouldHave && <p>The gate only observed. In force, its outcome would have been: {wouldHave}.</p>}
       {outcome === "cancelled" && reason && <p dir="auto">{reason}</p>}
-      {[...(outcome === "committed" && !wouldHave ? [] : findings), ...(reply?.findings ?? [])].map(({ rule, kind, message }, at) => (
-        <p key={at}>
-          <span class="badge warn">{rule ?? kind}</span> <bdi>{message}</bdi>
-        </p>
-      ))}
+      {[...(outcome === "committed" && !wouldHave ? [] : findings), ...(reply?.findings ?? [])].map(
+        ({ rule, kind, message }, at) => (
+          <p key={at}>
+            <span class="badge warn">{rule ?? kind}</span> <bdi>{message}</bdi>
+          </p>
+        ),
+      )}
       <div class="choices">
         <TaskButton
           label="Copy link"

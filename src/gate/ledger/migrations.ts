@@ -42,13 +42,18 @@ export const MIGRATIONS: readonly (readonly string[])[] = [
     "ALTER TABLE _endstate_gate_outbox ADD COLUMN since BIGINT",
     "ALTER TABLE _endstate_gate_outbox ADD COLUMN tried BIGINT",
     "ALTER TABLE _endstate_gate_outbox ADD COLUMN ruling TEXT",
-    // Only a sender's own error says that an attempt failed. Any other is looked into, as after a crash.
+    // Only a sender's own error says that an attempt failed.
     `UPDATE _endstate_gate_outbox SET stuck = refused, status = CASE
        WHEN refused = 1 THEN 'refused' WHEN stage = 'intended' THEN 'waiting'
        WHEN note LIKE '"It will be tried again:%' AND note NOT LIKE '%No answer came within%'
          AND effect NOT LIKE '%"table":"$calls"%' THEN 'retrying'
-       ELSE 'sending' END
+       WHEN note IS NULL THEN 'sending' ELSE 'unknown' END
      WHERE stage IN ('intended', 'attempted')`,
+    `UPDATE _endstate_gate_outbox SET note = replace(note, 'It will be tried again', 'It may or may not have taken effect')
+     WHERE status = 'unknown'`,
+    // The next sweep puts a refusal's new status on its receipt.
+    `UPDATE _endstate_gate_drafts SET due = 1
+     WHERE due IS NULL AND id IN (SELECT draft FROM _endstate_gate_outbox WHERE refused = 1)`,
     // This also stops a gate of version 1 that is still open from sending what now waits for a person.
     "ALTER TABLE _endstate_gate_outbox DROP COLUMN refused",
     "DROP INDEX _endstate_gate_unsent",
