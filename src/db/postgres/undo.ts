@@ -103,6 +103,8 @@ const SETTINGS = [
   ...["row_security", "enable_seqscan", "jit"].map((name) => `set ${name} = off`),
   `set ${RESETTING} = on`,
 ];
+const setLocally = (settings: readonly string[]) =>
+  `select ${settings.map((one) => one.replace(/^set (?:local )?(\S+) = '?([^']*)'?$/, "set_config('$1', '$2', true)"))}`;
 const unbound = (sql: string): BoundStatement => [sql, []];
 
 /** Without DDL, this takes two round trips. */
@@ -112,8 +114,7 @@ async function undoAll(connection: Connection, plan: UndoPlan, baseline: Baselin
   const [[{ version } = {}] = [], logged] = (
     await connection.batch([
       unbound("begin isolation level repeatable read"),
-      ...SETTINGS.map((statement) => unbound(statement.replace(/^set/, "set local"))),
-      ...(plan.asReplica ? [unbound(AS_REPLICA)] : []),
+      await prepared(connection, setLocally(plan.asReplica ? [...SETTINGS, AS_REPLICA] : SETTINGS)),
       await prepared(connection, CATALOG_VERSION),
       readWritten,
     ])
