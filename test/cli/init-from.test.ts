@@ -54,7 +54,7 @@ test("a source that cannot be read writes nothing", async () => {
   for (const [from, message] of [
     ["pg.sql", /pg\.sql:1: .*\n.*--postgres/],
     ["missing.db", /missing\.db does not exist/],
-    ["mysql://ann:hunter2@127.0.0.1/shop", /^error: --from names a kind of database that cannot be read\./],
+    ["mongodb://ann:hunter2@127.0.0.1/shop", /^error: --from names a kind of database that cannot be read\./],
     ["", /--from names nothing/],
   ]) {
     const result = await endstate(["init", "evals", "--from", from], { cwd });
