@@ -31,6 +31,8 @@ export const revertTool = tool({
     const isUpdate = ({ from, to }: Undoing) => Number(Boolean(from && to));
     let left = rows.toReversed().toSorted((a, b) => isUpdate(a) - isUpdate(b));
     while (left.length > 0) left = await putBackWhatCanBe(db, left);
+    // A trigger may have moved a total that was already put back.
+    for (const each of rows.filter(isUpdate)) await putBack(db, each);
     return "The rows are put back.";
   },
 });

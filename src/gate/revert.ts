@@ -12,7 +12,7 @@ import { latestReceipt } from "./ledger/chain.ts";
 import { type DraftRecord, draftByKey, statusOf } from "./ledger/drafts.ts";
 import type { Outgoing } from "./ledger/outbox.ts";
 import type { Sql } from "./ledger/sql.ts";
-import { describeEffect, hasArrived, isHeld, type Receipt, revertKey } from "./receipt.ts";
+import { describeEffect, hasArrived, isHeld, type Receipt, revertedDraft, revertKey } from "./receipt.ts";
 import { REVERT, revertTool, type Undoing } from "./revert-tool.ts";
 import { isHidden } from "./secret-columns.ts";
 import { type Context, checked } from "./settings.ts";
@@ -80,6 +80,7 @@ async function committedUnder({ storage: { sql, world } }: Context, key: string)
   if (draft.status !== "committed")
     throw cannot(key, `It is ${statusOf(draft)}.`, "Only a commit has anything to undo.");
   const receipt = await latestReceipt(sql, draft);
+  if (revertedDraft(key)) throw cannot(key, "It is a revert itself.");
   if (receipt.erased) throw cannot(key, "Its record has been erased.");
   return receipt;
 }

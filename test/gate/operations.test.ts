@@ -21,7 +21,7 @@ const hold = ["set_status", { id: "TKT-1", status: "hold" }];
 const refusing = { senders: { payment: () => Promise.reject(new Refusal("Card closed")) } };
 const tomorrow = () => new Date(Date.now() + 86_400_000);
 
-onBothDatabases("running a gate", (newDatabase) => {
+onBothDatabases("running a gate", (newDatabase, dialect) => {
   const open = async (options) => gateOn(await newDatabase(), options);
 
   test("a review and its expiry are events, and one that the host could not take is given again", async () => {
@@ -145,6 +145,25 @@ onBothDatabases("running a gate", (newDatabase) => {
       { id: 1, name: "Mine" },
       { id: 2, name: "Mine" },
     ]);
+  });
+
+  test("a revert leaves a trigger's total right, and its audit records in place", async () => {
+    const body = "update totals set sum = sum + new.amount - old.amount; insert into audit values (new.amount);";
+    const trigger = {
+      sqlite: `create trigger keep after update on lines begin ${body} end;`,
+      postgres: `create function keep() returns trigger language plpgsql as $$ begin ${body} return null; end $$;
+                 create trigger keep after update on lines for each row execute function keep();`,
+    };
+    const database = await newDatabase(`
+      create table lines (id integer primary key, amount integer); insert into lines values (1, 10);
+      create table totals (id integer primary key, sum integer); insert into totals values (1, 10);
+      create table audit (amount integer); ${trigger[dialect]}`);
+    const tools = { raise: looseTool((_, { db }) => db.lines.update(1, { amount: 25 })) };
+    const { gate, sql } = await gateOn(database, { world: defineWorld({ name: "lines", tools }) });
+    await submitted(gate, "a", ["raise", {}]);
+    expect((await gate.revert("a")).outcome).toBe("committed");
+    expect(await sql("select amount, sum from lines, totals")).toEqual([{ amount: 10, sum: 10 }]);
+    expect(await sql("select amount from audit order by 1")).toEqual([{ amount: 10 }, { amount: 25 }]);
   });
 
   const everything = async (sql) => {

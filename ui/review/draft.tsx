@@ -1,6 +1,6 @@
 import { useEffect, useRef, useState } from "preact/hooks";
 import { messageOf } from "../../src/base/errors.ts";
-import { isHeld, type Receipt } from "../../src/gate/receipt.ts";
+import { isHeld, type Receipt, revertedDraft } from "../../src/gate/receipt.ts";
 import type { DraftRecords, Queue } from "../../src/serve/gate/review.ts";
 import { Card } from "../report/parts.tsx";
 import { Conversation } from "../report/trial/conversation.tsx";
@@ -86,7 +86,7 @@ export function DraftView(props: { draft: string; queue: Queue; onAct(): void; o
   };
   const { outcome, effects, log, erased, revertedBy } = receipt;
   const [waits, committed] = [outcome === "review", outcome === "committed"];
-  const revertChoice = committed && !revertedBy && effects.length > 0 && <RevertChoice receipt={receipt} {...acting} />;
+  const revertChoice = committed && !revertedBy && !revertedDraft(receipt.key) && effects.length > 0 && <RevertChoice receipt={receipt} {...acting} />;
   const hasFailed = effects.some(({ status }) => isHeld(status));
   const expires = queue.reviews.find((review) => review.receipt.draft === draft)?.expires;
   return (
