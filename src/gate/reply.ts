@@ -28,14 +28,16 @@ export function falseClaims(
   // An id or an amount from work that came to nothing may still be quoted, so only deeds are asked about again.
   const beyond = (stands: (effect: ReceiptEffect) => boolean) =>
     check(onlyWhatStands(entries, committed, stands))
-      .filter(({ rule }) => world.claims.some(({ name }) => name === rule))
+      .filter(({ rule }) => rule !== "amount" && rule !== "id")
       .filter((finding) => !isAmong(asDrafted, finding));
-  const isKept = committed?.revertedBy === undefined;
-  const isVerified = ({ stage }: ReceiptEffect) => isKept && stage === "verified";
   const failed = failedEffects(committed);
-  const unverified = beyond(isVerified);
-  const untrue =
-    unverified.length > 0 ? beyond((effect) => isVerified(effect) || (!!effect.id && !failed.has(effect))) : [];
+  const isVerified = (effect: ReceiptEffect) => !failed.has(effect) && effect.stage === "verified";
+  const mayYetBe = (effect: ReceiptEffect) => isVerified(effect) || (effect.id !== undefined && !failed.has(effect));
+  // Without claims nothing says which deed a sentence is about, so one effect that has not arrived counts against all.
+  const allArrived = failed.size === 0 && (committed?.effects ?? []).every(({ id, stage }) => !id || hasArrived(stage));
+  const hasClaims = world.claims.length > 0;
+  const unverified = beyond(hasClaims ? isVerified : () => allArrived);
+  const untrue = unverified.length > 0 ? beyond(hasClaims ? mayYetBe : () => failed.size === 0) : [];
   const why = committed ? committed.unconfirmed.join(" ") || "That work was dropped." : "Nothing has been committed.";
   return [...asDrafted, ...unverified.map((finding) => objection(finding, !isAmong(untrue, finding), why))];
 }

@@ -43,7 +43,8 @@ export async function revert(context: Context, key: string, options: unknown, by
     if (receipt.outcome === "committed" || receipt.outcome === "review") return receipt;
   }
   const rows = await context.storage.onWorld(async (catalog) =>
- original.effects.flatMap(({ change }) => undoingOf(catalog, key, change) ?? []));
+    original.effects.flatMap(({ change }) => undoingOf(catalog, key, change) ?? []),
+  );
   const request = {
     key: revertKey(original.draft, count + 1),
     request: JSON.parse(JSON.stringify({ revert: key, by, ...given })),
@@ -130,7 +131,9 @@ function undoingOf({ world, schema }: Catalog, key: string, change: Change): Und
   if (isEffectTable(table) || byTrigger) return undefined;
   const shape = own(shapesOf(world), table);
   if (!shape?.key.length) throw cannot(key, `It changed ${table}, which has no key.`);
-  const computed = (schema.sqlTables.get(table)?.columns ?? []).flatMap(({ name, made }) => (made === "computed" ? name : []));
+  const computed = (schema.sqlTables.get(table)?.columns ?? []).flatMap(({ name, made }) =>
+    made === "computed" ? name : [],
+  );
   const fields = (op === "update" ? changedFields(before, after) : Object.keys(rowOf(change))).filter(
     (field) => !computed.includes(field) && (op === "delete" || !(generated.includes(field) || STAMP.test(field))),
   );

@@ -86,7 +86,9 @@ export function DraftView(props: { draft: string; queue: Queue; onAct(): void; o
   };
   const { outcome, effects, log, erased, revertedBy } = receipt;
   const [waits, committed] = [outcome === "review", outcome === "committed"];
-  const revertChoice = committed && !revertedBy && !revertedDraft(receipt.key) && effects.length > 0 && <RevertChoice receipt={receipt} {...acting} />;
+  const revertChoice = committed && !revertedBy && !revertedDraft(receipt.key) && effects.length > 0 && (
+    <RevertChoice receipt={receipt} {...acting} />
+  );
   const hasFailed = effects.some(({ status }) => isHeld(status));
   const expires = queue.reviews.find((review) => review.receipt.draft === draft)?.expires;
   return (
