@@ -79,7 +79,7 @@ async function write(
     if (!text && !(stop && mayStop)) slip = "wrote nothing";
     else if (reply.cutOff && own === reply.text.trim()) slip = "was cut off at the token limit";
     else if (leaksDirections(text, `${prompt.instructions}\n${user.brief ?? ""}`, visible))
-      slip = "gave away its brief";
+      slip = "left its role or gave away its brief";
     else return { text, stop };
   }
   throw new Outage(`The simulated user ${model.name} gave no usable message in ${TRIES} tries: it ${slip}.`);

@@ -18,9 +18,9 @@ export function secondsForCall(role: Role, { limitSeconds = LONGEST_CALL_SECONDS
   return Math.min(limitSeconds + GRACE_SECONDS[role], LONGEST_CALL_SECONDS);
 }
 
+/** `ownMs` leaves out the time in the server's queue. */
 export type Attempted<Answer> =
-  | { readonly answer: Answer; readonly ms: number /** Less the time in the server's queue. */; readonly ownMs: number }
-  | { readonly failure: Failure };
+  { readonly answer: Answer; readonly ms: number; readonly ownMs: number } | { readonly failure: Failure };
 
 /** Sends until there is an answer, or a failure that more tries will not fix. The agent's clock stands still meanwhile. */
 export async function withRetries<Answer>(
