@@ -1,10 +1,27 @@
 import { azure, bedrock, vertex } from "./clouds.ts";
 import { CLAUDE_EFFORTS, claude, GEMINI_EFFORTS, gemini, gpt, isClaude, OPENAI_EFFORTS } from "./families.ts";
-import type { Provider } from "./provider.ts";
+import type { Access, Provider } from "./provider.ts";
 
 const versioned = (version: string) => (url: URL) => {
   if (!/\/v\d\w*(\/|$)/.test(url.pathname)) url.pathname = `${url.pathname.replace(/\/$/, "")}/${version}`;
 };
+
+/** The library serialises each body twice, which is a tenth of a run's CPU. So it is given only the body's number. */
+function serialisingOnce(send: Access["fetch"]) {
+  const bodies = new Map<string, string>();
+  let count = 0;
+  const fetch: Access["fetch"] = (url, init) => {
+    const body = bodies.get(String(init?.body));
+    bodies.delete(String(init?.body));
+    return send(url, { ...init, body });
+  };
+  const transformRequestBody = (args: object) => {
+    const handle = { number: ++count };
+    bodies.set(JSON.stringify(handle), JSON.stringify(args));
+    return handle;
+  };
+  return { fetch, transformRequestBody };
+}
 
 const compatible: Provider = {
   keyVariables: ["COMPATIBLE_API_KEY", "OPENAI_COMPATIBLE_API_KEY"],
@@ -15,7 +32,7 @@ const compatible: Provider = {
   async open(model, access, effort) {
     const { createOpenAICompatible } = await import("@ai-sdk/openai-compatible");
     return {
-      api: createOpenAICompatible({ name: "compatible", ...access }).chatModel(model),
+      api: createOpenAICompatible({ name: "compatible", ...access, ...serialisingOnce(access.fetch) }).chatModel(model),
       // A gateway passes the schemas on as they are.
       dialect: isClaude(model) ? "anthropic" : /gemini/i.test(model) ? "google" : "openai",
       options: (oneCallAtATime) => ({
