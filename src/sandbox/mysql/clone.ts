@@ -195,6 +195,7 @@ export class Clone {
       sql: withDefiner(one.kind === "trigger" ? guarded(one) : one.sql, this.name),
     }));
     await this.#define(this.name, [...ours, ...theirs]);
+    this.#origin.copied.objects ??= await this.#server.useIn(this.name, readObjects);
     this.#mark = await this.#server.ddlMark();
   }
 
@@ -210,7 +211,7 @@ export class Clone {
       };
     }
     const objects = (await this.#server.useIn(this.name, readObjects)) ?? [];
-    const altered = schemaChanges(origin.objects, objects);
+    const altered = schemaChanges(origin.copied.objects ?? [], objects);
     return { mark, altered, scopes: new Map(origin.tables.map((table) => [table, wholeOf(table)])) };
   }
 
@@ -226,7 +227,7 @@ export class Clone {
     const connection = await this.#connected();
     await connection.query(`update ${this.log}.log set undone = true`);
     const { mark, altered, scopes } = await this.#inspect(connection);
-    if (altered.length > 0 || (this.#origin.keepsHistory && scopes.size > 0)) return false;
+    if (altered.length > 0 || [...scopes.keys()].some(({ name }) => this.#origin.versioned.includes(name))) return false;
     if (mark !== this.#mark) {
       // A table that was dropped and made again has lost ours.
       const ours = await connection.query(`select 1 from information_schema.triggers

@@ -42,6 +42,7 @@ export async function borrow(server: Server, origin: Origin, held: string): Prom
     if (fingerprint !== origin.fingerprint) throw fingerprint === undefined ? notHeld(held) : heldOfOtherSources(held);
   };
   await check();
+  if (!origin.copied.objects) await (await Clone.create(server, origin)).drop();
   const clone = new Clone(server, { ...origin, base: { ...origin.base, name: base } }, name, log);
   return {
     url: clone.url,

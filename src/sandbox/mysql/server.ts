@@ -1,5 +1,6 @@
 import { createHash, createHmac, randomBytes, scryptSync } from "node:crypto";
-import { EndstateError } from "../../base/errors.ts";
+import { setTimeout as sleep } from "node:timers/promises";
+import { EndstateError, Outage } from "../../base/errors.ts";
 import { oneAtATime } from "../../base/semaphore.ts";
 import { type Connection, SqlError } from "../../db/connection.ts";
 import { connectMysql } from "../../db/mysql/connect.ts";
@@ -16,6 +17,7 @@ export const nameFor = (id: string, number: number) => `endstate_${id}${hash(id)
 /** The second keeps an anonymous local account, which some servers have, from being chosen instead. */
 const accountsOf = (name: string, suffix = "") => ["%", "localhost"].map((host) => `${name}@'${host}'${suffix}`).join();
 
+const ENDING_MS = 60_000;
 const SPARE_CONNECTIONS = 4;
 const DDL = `status where variable_name regexp '^Com_(alter|create|drop|rename|truncate|repair)'
   and variable_name not regexp 'temporary|_user|_role|create_db'`;
@@ -179,11 +181,17 @@ export class Server {
   }
 }
 
-/** Ends these sessions, or all of the user's. */
+/** Ends these sessions, or all of the user's, and waits for that, since one may still be about to commit. */
 export async function endSessions(connection: Connection, user: string, only?: readonly number[]): Promise<void> {
-  const sessions = await connection.query(`select id as id from information_schema.processlist where user = '${user}'`);
-  for (const { id } of sessions.filter(({ id }) => only?.includes(Number(id)) ?? true)) {
-    await connection.query(`kill ${id}`).catch(unlessRejected);
+  const among = async (ids?: readonly number[]) =>
+    (await connection.query(`select id as id from information_schema.processlist where user = '${user}'`))
+      .map(({ id }) => Number(id))
+      .filter((id) => ids?.includes(id) ?? true);
+  let left = await among(only);
+  for (const id of left) await connection.query(`kill ${id}`).catch(unlessRejected);
+  for (const deadline = Date.now() + ENDING_MS; left.length > 0; left = await among(left)) {
+    if (Date.now() > deadline) throw new Outage(`MySQL is slow to end a connection of ${user}.`);
+    await sleep(2);
   }
 }
 

@@ -28,9 +28,10 @@ export interface Origin extends Logged {
   readonly base: Base;
   readonly schema: Schema;
   readonly definitions: readonly Definition[];
-  readonly objects: readonly Row[];
-  /** Some table keeps its old rows, which no undo takes back. */
-  readonly keepsHistory: boolean;
+  /** Set by the first copy. MySQL prints some definitions otherwise once they have been made from its own text. */
+  readonly copied: { objects?: readonly Row[] };
+  /** Tables that keep their old rows, which no undo takes back. */
+  readonly versioned: readonly string[];
   readonly fingerprint: string;
 }
 
@@ -53,7 +54,7 @@ export async function buildOrigin(
     const connection = await connectMysql(server.addressOf(name));
     const origin = await describe(server, connection, name, world).finally(() => connection.close());
     await server.lockOut(name, 1);
-    return { ...origin, fingerprint: digest([sources, origin.objects]) };
+    return { ...origin, fingerprint: digest([sources, await server.useIn(name, readObjects)]) };
   } catch (cause) {
     if (!(cause instanceof SqlError || cause instanceof Outage)) throw cause;
     throw new EndstateError("backend_unavailable", `World "${world.name}" cannot be set up: ${cause.message}`, {
@@ -98,8 +99,8 @@ async function describe(
     tables: storedTables(schema.sqlTables.values()),
     foreignKeys: await readForeignKeys(connection),
     unlogged: stored.flatMap(({ name, engine }) => (engine === "InnoDB" ? [] : String(name))),
-    keepsHistory: stored.some(({ type }) => type === "SYSTEM VERSIONED"),
+    versioned: stored.flatMap(({ name, type }) => (type === "SYSTEM VERSIONED" ? String(name) : [])),
     definitions: definitions.map((one) => ({ ...one, sql: one.sql.replaceAll(`${quoteName(name)}.`, "") })),
-    objects: (await server.useIn(name, readObjects)) ?? [],
+    copied: {},
   };
 }
