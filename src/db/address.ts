@@ -2,7 +2,7 @@
 import { fileURLToPath } from "node:url";
 
 const FILE_SCHEME = /^(file:|(?:jdbc:)?sqlite3?(?:\+\w+)?:(?:\/\/\/)?)/i;
-const SERVER_SCHEME = /^(jdbc:)?([a-z]+)(\+\w+)?:\/\//i;
+const SERVER_SCHEME = /^(jdbc:)?([a-z]+2?)(\+\w+)?:\/\//i;
 
 /** A server's URL without SQLAlchemy's driver or JDBC's prefix, or the path in a URL of a SQLite file. */
 export function plainAddress(text: string): string {
@@ -15,6 +15,6 @@ export function spelledLike(address: string, usual: string): string {
   const [, , engine = ""] = SERVER_SCHEME.exec(address) ?? [];
   if (!engine) return (FILE_SCHEME.exec(usual)?.[0] ?? "") + address;
   const [scheme = "", jdbc, theirs = ""] = SERVER_SCHEME.exec(usual) ?? [];
-  const isSameEngine = theirs !== "" && engine.startsWith(theirs.toLowerCase());
+  const isSameEngine = theirs !== "" && engine.startsWith(theirs.toLowerCase().replace(/mariadb|mysql2/, "mysql"));
   return isSameEngine && !jdbc ? address.replace(SERVER_SCHEME, scheme) : address;
 }

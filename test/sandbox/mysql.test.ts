@@ -2,6 +2,7 @@ import { execFileSync } from "node:child_process";
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test, vi } from "vitest";
+import { spelledLike } from "../../src/db/address.ts";
 import { openGate } from "../../src/gate/index.ts";
 import { defineWorld, tool, z } from "../../src/index.ts";
 import { openSandbox } from "../../src/sandbox/memory.ts";
@@ -51,6 +52,12 @@ test("the gate refuses MySQL before it connects", async () => {
   const opening = async () =>
     openGate({ world: defineWorld({ name: "app" }), database: "mysql://root@127.0.0.1:1/app" });
   await expect(opening()).rejects.toThrow("The gate cannot stand in front of MySQL");
+});
+
+test.each(["mysql+pymysql", "mariadb+pymysql", "mysql2"])("an app keeps its scheme %s", (scheme) => {
+  expect(spelledLike("mysql://trial@localhost/trial", `${scheme}://localhost/app`)).toBe(
+    `${scheme}://trial@localhost/trial`,
+  );
 });
 
 describeWithMysql("a changeset on MySQL", () => {
@@ -146,7 +153,9 @@ describeWithMysql("a changeset on MySQL", () => {
     expect((await call("add", { to: "a" })).result).toEqual({ id: 1, n: 7 });
     for (const n of [0, "many"]) expect((await call("add", { to: "a", n })).outcome).toBe("refused");
     const { result, changes } = await call("add", { to: "b" });
-    expect(changes).toMatchObject([{ key: expect.stringMatching(/^[\da-f-]{36}$/), after: result, generated: ["id", "at"] }]);
+    expect(changes).toMatchObject([
+      { key: expect.stringMatching(/^[\da-f-]{36}$/), after: result, generated: ["id", "at"] },
+    ]);
   });
 });
 

@@ -227,7 +227,8 @@ export class Clone {
     const connection = await this.#connected();
     await connection.query(`update ${this.log}.log set undone = true`);
     const { mark, altered, scopes } = await this.#inspect(connection);
-    if (altered.length > 0 || [...scopes.keys()].some(({ name }) => this.#origin.versioned.includes(name))) return false;
+    if (altered.length > 0 || [...scopes.keys()].some(({ name }) => this.#origin.versioned.includes(name)))
+      return false;
     if (mark !== this.#mark) {
       // A table that was dropped and made again has lost ours.
       const ours = await connection.query(`select 1 from information_schema.triggers
