@@ -3,6 +3,7 @@ import { join } from "node:path";
 import { describe, expect, test, vi } from "vitest";
 import { appProject, RENEW, renewTask, runApp, server } from "../support/app.ts";
 import { startEndstate } from "../support/cli.ts";
+import { isRunning } from "./support.ts";
 
 const renews = (reply = `{ text: "Done." }`) => `await sql("${RENEW}"); return ${reply};`;
 
@@ -150,5 +151,5 @@ test.each(["SIGINT", "SIGKILL"])("%s leaves neither the app nor its worker runni
   await vi.waitFor(() => expect(pids()).toHaveLength(2), 20_000);
   child.kill(signal);
   await ended;
-  for (const pid of pids()) await vi.waitFor(() => expect(() => process.kill(pid, 0)).toThrow(), 10_000);
+  for (const pid of pids()) await vi.waitFor(() => expect(isRunning(pid)).toBe(false), 10_000);
 });

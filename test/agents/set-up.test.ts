@@ -64,3 +64,15 @@ test.each([
   const { code, verdicts } = await runShop(nodeCommand("limited.mjs"), { files, args: ONLY_CANCEL });
   expect([code, verdicts["cancel-order"].error]).toEqual([3, expect.stringContaining(cause)]);
 });
+
+test("an endpoint's redirect is followed on its own origin, and only named on another", async () => {
+  const elsewhere = await agentServer(() => ({ body: "Hello." }));
+  const { url } = await agentServer(({ path }) =>
+    path === "/turn/"
+      ? { body: "Hello." }
+      : { status: 307, headers: { location: path === "/turn" ? "/turn/" : elsewhere.url } },
+  );
+  expect((await runShop(`${url}/turn`, { args: ONLY_CANCEL })).transcripts[0].entries[1].text).toBe("Hello.");
+  expect((await runShop(`${url}/moved`, { args: ONLY_CANCEL })).stderr).toContain(`redirects to ${elsewhere.url}`);
+  expect(elsewhere.requests).toEqual([]);
+});

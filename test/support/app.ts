@@ -5,7 +5,7 @@ import { endstate, scratch } from "./cli.ts";
 import { postgresUrl } from "./postgres.ts";
 import { jsonLines } from "./project.ts";
 
-export const LOANS = `create table loans (id integer primary key, status text not null);
+const LOANS = `create table loans (id integer primary key, status text not null);
 insert into loans values (7, 'open'), (8, 'open');`;
 
 export const RENEW = "update loans set status = 'renewed' where id = 7";

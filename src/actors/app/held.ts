@@ -14,6 +14,7 @@ import type { ModelAnswer, StandIns, Traffic } from "../../world/services.ts";
 import type { World } from "../../world/world.ts";
 import { type AppSetup, appVariables } from "./instance.ts";
 import { Monitor } from "./monitor.ts";
+import { portOf } from "./ready.ts";
 import { linkOver } from "./rpc.ts";
 
 export type HolderMethods = {
@@ -30,11 +31,6 @@ export type TrialMethods = {
   modelCall(given: { url: string; body: string }): Promise<number>;
   modelAnswer(given: { call: number; answer: ModelAnswer }): Promise<void>;
 };
-
-export function portOf(url: string): number {
-  const { port, protocol } = new URL(url);
-  return Number(port || (protocol === "https:" ? 443 : 80));
-}
 
 /** Only the same user can connect to it. */
 function socketPath(folder: string, world: World): string {

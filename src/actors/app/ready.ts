@@ -19,9 +19,13 @@ export async function notReady(origin: string, path: string | undefined): Promis
   }
 }
 
+export function portOf(url: string): number {
+  const { port, protocol } = new URL(url);
+  return Number(port || (protocol === "https:" ? 443 : 80));
+}
+
 export async function accepts(origin: string): Promise<boolean> {
-  const { hostname, port, protocol } = new URL(origin);
-  const socket = connect(Number(port || (protocol === "https:" ? 443 : 80)), hostname.replace(/^\[|\]$/g, ""));
+  const socket = connect(portOf(origin), new URL(origin).hostname.replace(/^\[|\]$/g, ""));
   return within(PROBE_SECONDS, () => once(socket, "connect"))
     .then(
       () => true,
