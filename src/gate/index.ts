@@ -9,7 +9,7 @@ export { type Gate, openGate } from "./gate.ts";
 export { type InstallOptions, installSql, uninstallSql } from "./install.ts";
 export { type Ledger, openLedger, type Review, type Unsent } from "./ledger/ledger.ts";
 export type { Verification } from "./ledger/verify.ts";
-export type { GateEvent } from "./outbox/events.ts";
+export type { GateEvent } from "./outbox/event.ts";
 export { Revert, type Sender } from "./outbox/sender.ts";
 export type { Receipt, ReceiptEffect } from "./receipt.ts";
 export type { DraftOptions } from "./request.ts";

@@ -10,6 +10,7 @@ import { type LogLine, sealOf, stateOf, type Work } from "./ledger/log.ts";
 import { stageOutgoing } from "./ledger/outbox.ts";
 import type { Sql } from "./ledger/sql.ts";
 import { afterDecision, type DraftStatus } from "./machine.ts";
+import { announce } from "./outbox/announce.ts";
 import { progressOf, type Receipt, type ReceiptBody, type ReceiptEffect } from "./receipt.ts";
 import { type Context, type Settings, secondsFromNow } from "./settings.ts";
 
@@ -67,6 +68,10 @@ export async function record(
   const next = { ...state, due: dueIn(state.status, context.settings) };
   if (outcome === "committed") await stageOutgoing(sql, draft.id, effects);
   if (given) await saveGivenRows(sql, draft.id, decision, given);
+  if (outcome === "review") {
+    const why = [...found.findings.map(({ message }) => message), found.reason ?? []].flat().join(" ");
+    await announce(context, sql, draft, { type: "review", message: `It waits for a review. ${why}` });
+  }
   const receipt = await appendReceipt(sql, draft, content, next);
   return { draft: { ...draft, ...next, receipt: receipt.sequence }, receipt };
 }

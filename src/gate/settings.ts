@@ -9,7 +9,7 @@ import type { Tables } from "../world/table.ts";
 import type { World } from "../world/world.ts";
 import type { Background } from "./background.ts";
 import { isGateTool } from "./gate-tools.ts";
-import type { GateEvent } from "./outbox/events.ts";
+import type { GateEvent } from "./outbox/event.ts";
 import { SENDER_OPTIONS, type Sender } from "./outbox/sender.ts";
 import type { Receipt, Request } from "./receipt.ts";
 import type { Storage } from "./storage/storage.ts";

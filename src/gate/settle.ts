@@ -7,8 +7,8 @@ import { appendIfLatest, appendReceipt, type LockedDraft, latestReceipt, lockedD
 import { type DraftRecord, draftById, updateDraft } from "./ledger/drafts.ts";
 import { type Outgoing, outgoingById, outgoingOf, saveOutgoing, withOutbox } from "./ledger/outbox.ts";
 import type { Sql } from "./ledger/sql.ts";
+import { announce, publishSoon } from "./outbox/announce.ts";
 import { deliver } from "./outbox/deliver.ts";
-import { announce, publishSoon } from "./outbox/events.ts";
 import { type ReadBack, readBack } from "./read-back.ts";
 import { hasArrived, progressOf, type Receipt, revertedDraft } from "./receipt.ts";
 import { leaseEnd, type Recorded, record } from "./record.ts";
@@ -19,10 +19,6 @@ const sendsAnything = ({ effects }: Receipt) => effects.some(({ change }) => isE
 /** For whoever has just recorded a decision, and so holds the lease. A failure here does not undo a commit. */
 export async function settleNow(context: Context, { draft, receipt }: Recorded): Promise<Receipt> {
   try {
-    if (receipt.outcome === "review") {
-      const why = [...receipt.findings.map(({ message }) => message), receipt.reason ?? []].flat().join(" ");
-      await announce(context, context.storage.sql, draft, { type: "review", message: `It waits for a review. ${why}` });
-    }
     if (receipt.outcome !== "committed") return receipt;
     // Before the outbox: a receiver may be slow, and the host may well answer it by updating these very rows.
     const read = await readBack(context, receipt);

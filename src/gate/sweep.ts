@@ -1,6 +1,6 @@
 import { underLock } from "./commit.ts";
 import { draftById, dueDrafts, statusOf } from "./ledger/drafts.ts";
-import { publish } from "./outbox/events.ts";
+import { publish } from "./outbox/announce.ts";
 import type { Context } from "./settings.ts";
 import { expire, settleLater } from "./settle.ts";
 

@@ -7,8 +7,8 @@ import { type Outgoing, outgoingOf, saveOutgoing } from "../ledger/outbox.ts";
 import { describeEffect, isHeld } from "../receipt.ts";
 import { leaseEnd } from "../record.ts";
 import { type Context, secondsFromNow } from "../settings.ts";
+import { announce } from "./announce.ts";
 import { type Attempt, advance, routeOf } from "./attempt.ts";
-import { announce } from "./events.ts";
 
 const [SHORTEST_PAUSE_SECONDS, LONGEST_PAUSE_SECONDS] = [2, 3600];
 const NO_SENDER_PAUSE_SECONDS = 60;
