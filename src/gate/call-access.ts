@@ -4,7 +4,7 @@ import { EndstateError } from "../base/errors.ts";
 import { isRecord, type Json, own } from "../base/json.ts";
 import { sqlAccess } from "../db/access.ts";
 import { idColumns, type SqlTable } from "../db/catalog.ts";
-import { type BoundStatement, type Connection, sqlSessionOn } from "../db/connection.ts";
+import { type BoundStatement, type Captured, type Connection, sqlSessionOn } from "../db/connection.ts";
 import { NAME, plainName } from "../db/postgres/inserts.ts";
 import { type Change, type Changeset, isEffectTable } from "../state/changeset.ts";
 import { pickFields, type Row, type Rows } from "../state/rows.ts";
@@ -16,7 +16,7 @@ import type { Trace } from "./ledger/log.ts";
 import { type Dependency, type Read, recordingReads } from "./reads.ts";
 import type { Secrets } from "./secret-columns.ts";
 import type { Serials } from "./storage/keys.ts";
-import type { WorldTransaction } from "./storage/storage.ts";
+import { type CallStatements, RunAgain, type WorldTransaction } from "./storage/storage.ts";
 
 const SOURCE = new RegExp(String.raw`(?<!delete\s+)\b(?:from|join)\s+(?:only\s+)?(${NAME})`, "gi");
 const TARGET = new RegExp(String.raw`\b(?:insert|merge)\s+into\s+(${NAME})`, "gi");
@@ -58,6 +58,10 @@ export class CallAccess {
   readonly #sources = new Map<string, boolean>();
   readonly #settings = new Set<string>();
   readonly #writes: BoundStatement[] = [];
+  readonly #all: BoundStatement[] = [];
+  readonly #withIds: (statement: string) => string;
+  #ahead?: { statements: readonly BoundStatement[]; results: Row[][]; written: Captured };
+  #ownSql = false;
   #locks = false;
   #isolated: boolean;
   #failed = false;
@@ -70,6 +74,7 @@ export class CallAccess {
     this.values = new DrawnValues(setup.pinned?.drawn);
     this.values.toTool(setup.given);
     if (setup.role !== undefined) this.#settings.add("role");
+    this.#withIds = on.tx.dialect.live.server?.withIds(setup.pinned?.ids ?? {}, on.schema.sqlTables) ?? String;
     const connection = this.#connection();
     this.rows = this.#rowsOn(connection);
     this.sql = this.#sqlOn(connection);
@@ -92,20 +97,40 @@ export class CallAccess {
 
   close(): void {
     this.#closed = true;
-    if (this.used) this.#on.tx.defer(...this.#ending());
+    if (this.used && !this.#ahead) this.#on.tx.defer(...this.#ending());
   }
 
-  /** Statements that write the same again, unless one failed. */
-  statements(): BoundStatement[] | undefined {
+  /** Runs the statements that the call is expected to, in one round trip. The tool is then answered from their results. */
+  async runAhead(statements: readonly BoundStatement[]): Promise<void> {
+    const { tx, captured } = this.#on;
+    this.#use();
+    const running = tx.connection.batch(statements.map(([text, values]) => [this.#withIds(text), values]));
+    tx.defer(...this.#ending());
+    const [results, written] = await Promise.all([running, captured()]);
+    this.#ahead = { statements, results, written };
+  }
+
+  /** The tool has not made the statements that were run for it, so the transaction is of no use. */
+  get strayed(): boolean {
+    return this.#ahead !== undefined && JSON.stringify(this.#ahead.statements) !== JSON.stringify(this.#all);
+  }
+
+  async captured(): Promise<Captured> {
+    return this.#ahead?.written ?? this.#on.captured();
+  }
+
+  /** Nothing if one failed. */
+  statements(): CallStatements | undefined {
     const { tx, schema } = this.#on;
     const { server } = tx.dialect.live;
-    if (this.#failed || !server) return this.#failed ? undefined : this.#writes;
+    if (this.#failed || !server) return this.#failed ? undefined : { writes: this.#writes };
     const withIds = server.withIds(this.ids, schema.sqlTables);
-    return [
+    const writes = [
       server.beforeCall(this.ids, this.#setup.role),
       ...this.#writes.map(([text, values]) => [withIds(text), values] as const),
       ...this.#ending().map((text) => [text, []] as const),
     ];
+    return { writes, all: this.#ownSql ? undefined : this.#all };
   }
 
   trace(changes: Changeset): Omit<Trace, "at" | "seed" | "ran"> {
@@ -172,10 +197,9 @@ export class CallAccess {
   }
 
   #connection(): Connection {
-    const { tx, schema } = this.#on;
-    const { connection } = tx;
+    const { connection } = this.#on.tx;
     const { native } = connection;
-    const withIds = tx.dialect.live.server?.withIds(this.#setup.pinned?.ids ?? {}, schema.sqlTables) ?? String;
+    const withIds = this.#withIds;
     const noting = <Result>(sending: Promise<Result>) =>
       sending.catch((error: unknown) => {
         this.#failed = true;
@@ -183,13 +207,17 @@ export class CallAccess {
       });
     return {
       ...connection,
-      query: (text, values = []) => {
+      query: async (text, values = []) => {
+        const place = this.#all.push([text, values]) - 1;
         if (!text.startsWith("select")) this.#writes.push([text, values]);
-        return noting(connection.query(withIds(text), values));
+        if (!this.#ahead) return noting(connection.query(withIds(text), values));
+        if (JSON.stringify(this.#ahead.statements[place]) !== JSON.stringify([text, values])) throw new RunAgain();
+        return this.#ahead.results[place] ?? [];
       },
       native:
         native &&
         ((query) => {
+          this.#ownSql = true;
           // Even a `select` may call a function that writes.
           this.#writes.push([query.text, (query.values ?? []) as Json[]]);
           return noting(native({ ...query, text: withIds(query.text) }));

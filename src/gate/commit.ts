@@ -82,8 +82,11 @@ async function commit(input: CommitInput, submitted: LoadedDraft): Promise<Recor
       await on.requireCurrentSchema();
     }
     if (!(await replay.serials.claim())) throw new RunAgain();
-    const { findings, message } = replay.secrets.json({ findings: conclusion.findings, message: conclusion.message });
-    return record(context, on.tx.sql, about, { ...conclusion, findings, message, ruling: approval?.ruling });
+    const { findings, message } = conclusion;
+    const said = findings.length > 0 && replay.secrets.json({ findings, message });
+    const recorded = await record(context, on.tx.sql, about, { ...conclusion, ...said, ruling: approval?.ruling });
+    replay.forget(tracedCalls(log, on));
+    return recorded;
   };
   if (refusal !== undefined) {
     const decision = rejection([gateFinding("database", refusal)]);
@@ -100,13 +103,16 @@ async function commit(input: CommitInput, submitted: LoadedDraft): Promise<Recor
     ...net.filter(({ table }) => !isEffectTable(table)),
     ...net.filter(({ table }) => isEffectTable(table)),
   ];
-  const logged = calls.map((call) => replay.forLog(call));
   const kept = (all: Changeset) => all.map((change) => replay.secrets.change(change));
 
+  // A result is compared only where a call wrote nothing.
+  const compared = calls.map((call) =>
+    call.changes.length > 0 ? { ...call, changes: kept(call.changes) } : replay.forLog(call),
+  );
   const since = Math.min(...shown.map(({ trace }) => trace?.ran[0] ?? Date.now()));
   const asWhole = lines.some(isVersion1);
   const conflicts = shown.flatMap((call, at) =>
-    asWhole && call.changes.length > 0 ? [] : conflictsIn(call, logged[at] ?? call, since, on),
+    asWhole && call.changes.length > 0 ? [] : conflictsIn(call, compared[at] ?? call, since, on),
   );
   if (asWhole) {
     // Version 1 logged a call without the work of its triggers, which only its receipt has.
@@ -160,7 +166,12 @@ async function commit(input: CommitInput, submitted: LoadedDraft): Promise<Recor
 
   // An approval must not be lost to a conflict: the reviewer is shown what the calls do now.
   replay.undo();
-  const added = await appendToLog(on.tx.sql, draft, logged, true);
+  const added = await appendToLog(
+    on.tx.sql,
+    draft,
+    calls.map((call) => replay.forLog(call)),
+    true,
+  );
   const findings = [...conflicts.map((finding) => ({ ...finding, review: true as const })), ...decision.findings];
   const again = loaded({ ...draft, entries: log.length + added.length, dropped: log.length }, [...log, ...added]);
   return conclude({ ...found, outcome: "review", message: IN_REVIEW, findings, given }, again);

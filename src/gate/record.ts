@@ -82,7 +82,7 @@ function withoutSecrets(conclusion: Conclusion): Conclusion {
   return {
     ...conclusion,
     findings: findings.map((finding) => ({ ...finding, message: redact(finding.message) })),
-    message: redact(message),
+    message: findings.length > 0 || ruling ? redact(message) : message,
     reason: reason && redact(reason),
     ruling: ruling && { ...ruling, reason: ruling.reason && redact(ruling.reason) },
   };

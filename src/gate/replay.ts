@@ -7,7 +7,7 @@ import { seededRandom } from "../base/random.ts";
 import { refusalOr } from "../db/access.ts";
 import { changesOf, identityOf, type RowVersion } from "../db/capture.ts";
 import type { Schema } from "../db/catalog.ts";
-import { type BoundStatement, SqlError } from "../db/connection.ts";
+import { SqlError } from "../db/connection.ts";
 import { markStamps, watchGenerated } from "../db/generated.ts";
 import { type Change, type Changeset, isEffectTable } from "../state/changeset.ts";
 import type { Called } from "../task/transcript.ts";
@@ -23,10 +23,10 @@ import { Secrets } from "./secret-columns.ts";
 import { type Context, type Session, sessionFor } from "./settings.ts";
 import { stoppingRequests } from "./stop-requests.ts";
 import { Serials } from "./storage/keys.ts";
-import { RunAgain, type WorldTransaction } from "./storage/storage.ts";
+import { type CallStatements, NeedsSavepoints, RunAgain, type WorldTransaction } from "./storage/storage.ts";
 
 const CALL_SECONDS = 20;
-const MOST_REMEMBERED = 2000;
+const MOST_REMEMBERED = 10_000;
 const BEFORE_DRAFT = "endstate_draft";
 const BEFORE_CALL = "endstate_call";
 
@@ -74,7 +74,7 @@ export class Replay {
       const known = call.trace && !tx.savepoints && this.#context.storage.statements.get(call.trace.seed);
       if (known) {
         this.#begin();
-        tx.defer(...known);
+        tx.defer(...known.writes);
         this.#countSent(call.changes);
       } else {
         if (unread) await captured();
@@ -111,6 +111,7 @@ export class Replay {
 
     const { actor, facts } = this.#request;
     const { role } = this.#session;
+    const { statements } = this.#context.storage;
     const access = new CallAccess(this.#on, {
       pinned,
       role,
@@ -124,6 +125,8 @@ export class Replay {
     try {
       const veto = this.#vetoes.get(number);
       if (veto !== undefined) throw new Refusal(veto);
+      const expected = undoable ? undefined : statements.get(seed)?.all;
+      if (expected) await access.runAhead(expected);
       const on = { access: access.rows, sql: access.sql, actor, facts, now: new Date(at), random: seededRandom(seed) };
       const running = () => runTool({ ...world, tables: access.tables, tools }, tool, args, on);
       reply = await within(
@@ -132,9 +135,14 @@ export class Replay {
         () => tooSlow(tool),
       ).finally(() => access.close());
       tx.requireAlive();
+      if (access.strayed) throw new RunAgain();
       if (reply.outcome === "ok" && access.used) rows = await this.#written(access, number, dangling);
     } catch (thrown) {
       this.#requireAlive(number);
+      if (access.strayed) {
+        statements.delete(seed);
+        throw new RunAgain();
+      }
       const error = refusalOr(thrown);
       // A tool may well trip over rows that are not as it first found them. That is a conflict, and no bug.
       const foundOtherRows =
@@ -143,7 +151,7 @@ export class Replay {
       if (!isRefusal(error)) await this.#on.requireCurrentSchema();
       reply = refused(isRefusal(error) ? error.message : "It fails on the rows as they are now.");
     }
-    if (reply.outcome !== "ok" && first && !undoable) throw new RunAgain();
+    if (reply.outcome !== "ok" && first && !undoable) throw new NeedsSavepoints();
     if (undoable) tx.defer(...(reply.outcome === "ok" ? [] : [`rollback to ${BEFORE_CALL}`]), `release ${BEFORE_CALL}`);
 
     const made =
@@ -153,8 +161,13 @@ export class Replay {
     const said = reply.outcome === "ok" ? access.values.fromTool(reply.result) : this.secrets.json(reply.result);
     const called = { kind: "call", ...call, outcome: reply.outcome, result: said, changes } as const;
     if (!access.used) return first?.trace ? { ...called, trace: first.trace } : called;
-    if (changes.length > 0) this.#remember(seed, access.statements());
+    if (!first || !statements.has(seed)) this.#remember(seed, access.statements());
     return { ...called, trace: { at, seed, ran: [tx.started, Date.now()], ...access.trace(changes) } satisfies Trace };
+  }
+
+  /** Once the calls have been decided. */
+  forget(calls: readonly LoggedCall[]): void {
+    for (const { trace } of calls) this.#context.storage.statements.delete(trace?.seed ?? "");
   }
 
   /** A call as the log keeps it. */
@@ -172,13 +185,13 @@ export class Replay {
       const refusal = refusalOr(error);
       if (!isRefusal(refusal) || tx.dialect.abortsOnError) throw error;
       this.#vetoes.set(number, refusal.message);
-      throw new RunAgain();
+      throw new NeedsSavepoints();
     }
   }
 
   async #written(access: CallAccess, number: number, dangling: number | undefined): Promise<Change[]> {
-    const { tx, schema, captured } = this.#on;
-    const { versions, ids } = await captured();
+    const { tx, schema } = this.#on;
+    const { versions, ids } = await access.captured();
     if (ids) access.ids = ids;
     for (const { table, row } of versions) this.secrets.learn(row, table.name);
     if (versions.length === 0) {
@@ -205,7 +218,7 @@ export class Replay {
     for (const { table } of changes) if (isEffectTable(table)) this.#sent.set(table, (this.#sent.get(table) ?? 0) + 1);
   }
 
-  #remember(seed: string, statements: readonly BoundStatement[] | undefined): void {
+  #remember(seed: string, statements: CallStatements | undefined): void {
     const known = this.#context.storage.statements;
     if (statements) known.set(seed, statements);
     if (known.size > MOST_REMEMBERED) known.delete(known.keys().next().value ?? "");

@@ -24,7 +24,7 @@ export async function settleNow(context: Context, { draft, receipt }: Recorded):
     const read = await readBack(context, receipt);
     if (!sendsAnything(receipt) && !revertedDraft(receipt.key)) {
       const next = { ...receipt, ...read, ...progressOf(receipt.outcome, read.effects) };
-      const appended = await context.storage.atomically((sql) => appendIfLatest(sql, draft, next, { due: null }));
+      const appended = await context.storage.grouped((sql) => appendIfLatest(sql, draft, next, { due: null }));
       if (appended) return appended;
     }
     return await carryOut(context, draft, receipt, read);

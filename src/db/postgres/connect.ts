@@ -98,14 +98,14 @@ export async function connectOnce(url: URL, name = "endstate", shared = false): 
 /** Sends the statements together, and waits once. The last one says how the results are read. */
 function pipeline(client: Client, Query: typeof import("pg").Query, statements: readonly SqlQuery[]) {
   return new Promise<QueryResult[]>((resolve, reject) => {
-    const queries = statements.map((statement) => new Query({ ...statement, queryMode: "extended" } as QueryConfig));
-    const last = queries.pop();
-    if (!last) return resolve([]);
+    if (statements.length === 0) return resolve([]);
+    const last = new Query({ ...statements.at(-1), queryMode: "extended" } as QueryConfig);
     const submitLast = last.submit.bind(last);
     const submit: typeof last.submit = (wire) => {
       const withoutSync = Object.create(wire, { sync: { value: () => {} } });
       wire.stream.cork();
-      for (const query of queries) query.submit(withoutSync);
+      for (const { text, values } of statements.slice(0, -1))
+        Query.prototype.submit.call(Object.assign(Object.create(last), { text, values }), withoutSync);
       submitLast(wire);
       wire.stream.uncork();
     };

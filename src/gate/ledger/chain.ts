@@ -31,7 +31,7 @@ export interface LockedDraft extends DraftRecord {
 const lockedRow = draftRow.extend({ version: whole });
 
 export async function lockedDraft(sql: Sql, id: string): Promise<LockedDraft> {
-  const text = `SELECT ${columnsOf(draftRow)}, (SELECT max(version) FROM _endstate_gate_versions) AS version
+  const text = `SELECT ${columnsOf(draftRow)}, (SELECT count(*) FROM _endstate_gate_versions) AS version
                 FROM _endstate_gate_drafts WHERE id = ? ${sql.dialect.live.forUpdate}`;
   const [found] = await select(sql, lockedRow, text, [storable(id)]);
   if (!found) throw noSuchDraft(id);

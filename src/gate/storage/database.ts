@@ -4,14 +4,14 @@ import { suggest } from "../../base/words.ts";
 import { sqlAccess } from "../../db/access.ts";
 import { type Schema, storedTables } from "../../db/catalog.ts";
 import { connect, isServerUrl } from "../../db/connect.ts";
-import { type BoundStatement, type Captured, type Connection, type Dialect, SqlError } from "../../db/connection.ts";
+import { type Captured, type Connection, type Dialect, SqlError } from "../../db/connection.ts";
 import { Pool } from "../../db/pool.ts";
-import type { Row } from "../../state/rows.ts";
 import type { RowReader } from "../../world/db.ts";
 import type { World } from "../../world/world.ts";
+import { grouped } from "./grouped.ts";
 import { readCatalog, schemaVersion, setUp, type WatchedCatalog } from "./set-up.ts";
-import { RunAgain, type Storage, type WorldTransaction } from "./storage.ts";
-import { sqlOver, Transaction, whenIdle } from "./transaction.ts";
+import { NeedsSavepoints, RunAgain, type Storage, type WorldTransaction } from "./storage.ts";
+import { sqlOn, sqlOver, Transaction } from "./transaction.ts";
 
 const MOST_TRIES = 60;
 const SCHEMA_CHECK_MS = 1000;
@@ -122,9 +122,29 @@ function storageOver(pool: Pool, dialect: Dialect, declared: World, first: Watch
       if (error instanceof RunAgain || error instanceof Outage || isContention(error)) throw error;
       // A new column or table shows as any kind of failure.
       await requireVersion(pooled);
-      throw error instanceof SqlError && !savepoints ? new RunAgain() : error;
+      throw error instanceof SqlError && !savepoints ? new NeedsSavepoints() : error;
     }
   }
+
+  const atomically: Storage["atomically"] = (work) =>
+    retrying(() =>
+      pool.use(async (pooled) => {
+        const tx = new Transaction(pooled);
+        const committing = work(tx.sql).then((result) => tx.commit().then(() => result));
+        return committing.finally(() => tx.close());
+      }),
+    );
+  const standalone = (query: Connection["query"]) => ({ dialect, query, inTransaction: () => false }) as Connection;
+  const readingWith = (settings: Readonly<Record<string, string>>) => {
+    const wanted = { ...first.server?.printing, ...settings };
+    return standalone(grouped(pool, server && Object.keys(wanted).length > 0 ? [server.setLocally(wanted)] : []));
+  };
+  const reading = readingWith({});
+  const writing = grouped(
+    pool,
+    [[dialect.live.begin, []], ...(server ? [server.setLocally(server.capturing)] : [])],
+    [["commit", []]],
+  );
 
   return {
     get world() {
@@ -132,14 +152,8 @@ function storageOver(pool: Pool, dialect: Dialect, declared: World, first: Watch
     },
     sql: sqlOver(dialect, (work) => pool.use(work)),
     statements: new Map(),
-    atomically: (work) =>
-      retrying(() =>
-        pool.use(async (pooled) => {
-          const tx = new Transaction(pooled);
-          const committing = work(tx.sql).then((result) => tx.commit().then(() => result));
-          return committing.finally(() => tx.close());
-        }),
-      ),
+    atomically,
+    grouped: (work) => (server ? retrying(() => work(sqlOn(standalone(writing)))) : atomically(work)),
     onWorld(work) {
       let savepoints = false;
       return retrying(async () => {
@@ -148,26 +162,13 @@ function storageOver(pool: Pool, dialect: Dialect, declared: World, first: Watch
           .use((pooled) => onWorld(pooled, savepoints, work))
           .catch(async (error: unknown) => {
             if (error instanceof SchemaChanged) await refresh();
-            else savepoints ||= error instanceof RunAgain;
+            else savepoints ||= error instanceof NeedsSavepoints;
             throw error;
           });
       });
     },
-    reader(settings) {
-      const wanted = { ...current.server?.printing, ...settings };
-      const first = server && Object.keys(wanted).length > 0 ? [server.setLocally(wanted)] : [];
-      let [waiting, sending]: [BoundStatement[], Promise<Row[][]>?] = [[]];
-      const query: Connection["query"] = async (text, values = []) => {
-        const place = first.length + waiting.push([text, values]) - 1;
-        sending ??= whenIdle().then(() => {
-          const statements = [...first, ...waiting];
-          [waiting, sending] = [[], undefined];
-          return pool.use((connection) => connection.batch(statements));
-        });
-        return (await sending)[place] ?? [];
-      };
-      return readerOn({ dialect, query, inTransaction: () => false } as Connection, current.schema);
-    },
+    reader: (settings = {}) =>
+      readerOn(Object.keys(settings).length > 0 ? readingWith(settings) : reading, current.schema),
     close: () => pool.close(),
   };
 }

@@ -24,18 +24,29 @@ export interface WorldTransaction extends Catalog {
   requireCurrentSchema(): Promise<void>;
 }
 
+export interface CallStatements {
+  /** These write the same again. */
+  readonly writes: readonly BoundStatement[];
+  /** All that a call ran through the tables, reads included. */
+  readonly all?: readonly BoundStatement[];
+}
+
 /** Each `work` is run again if another writer got in its way, so it must do nothing outside its transaction. */
 export interface Storage {
   readonly world: World;
   readonly sql: Sql;
-  /** The writes that calls made, by their seed. They may hold secrets, so they are never stored. */
-  readonly statements: Map<string, readonly BoundStatement[]>;
+  /** The statements that calls ran, by their seed. They may hold secrets, so they are never stored. */
+  readonly statements: Map<string, CallStatements>;
   atomically<Result>(work: (sql: Sql) => Promise<Result>): Promise<Result>;
+  /** As `atomically`, for work that is one statement on a server. It may share its transaction with others like it. */
+  grouped<Result>(work: (sql: Sql) => Promise<Result>): Promise<Result>;
   onWorld<Result>(work: (on: WorldTransaction) => Promise<Result>): Promise<Result>;
   /** The committed rows. Reads that are made together travel together. */
   reader(settings?: Readonly<Record<string, string>>): RowReader;
   close(): Promise<void>;
 }
 
-/** Asks for the transaction to be run again, with savepoints. */
+/** Asks for the transaction to be run again. */
 export class RunAgain extends Error {}
+
+export class NeedsSavepoints extends RunAgain {}
