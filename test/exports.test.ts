@@ -17,7 +17,7 @@ const EXPORTED = {
   "./mcp": "mcp McpOptions McpServer McpTrial",
   "./gate": `Draft DraftOptions DraftTools existingServer ExistingServer ExistingServerOptions existingTool
     ExistingToolOptions Finding Gate GateEvent GateOptions InstallOptions installSql Revert uninstallSql
-    Ledger openGate openLedger Receipt ReceiptEffect Review Sender Unsent
+    Ledger openGate openLedger Receipt ReceiptEffect Review Sender SqlClient sqlTool SqlToolContext SqlToolOptions Unsent
     Verification`,
   "./generate": `Address Branch builtinWorld Calendar calendar defineFamily dollars Draw Family generateTasks Person
     toCents`,

@@ -115,6 +115,8 @@ export type RowLockMode = "refer" | "read" | "write";
 export interface ServerFacts {
   /** The tables whose rows this role may not lock. */
   readonly unlockable: ReadonlySet<string>;
+  /** The messages that its functions raise, with % for each value. */
+  readonly raised: readonly string[];
   /** Transactions are serializable unless they say otherwise. */
   readonly serializable: boolean;
   /** What has to be set for values to be printed as rows hold them. */

@@ -4,7 +4,7 @@ import { EndstateError } from "../base/errors.ts";
 import { isRecord, type Json, own } from "../base/json.ts";
 import { sqlAccess } from "../db/access.ts";
 import { idColumns, type SqlTable } from "../db/catalog.ts";
-import { type BoundStatement, type Captured, type Connection, sqlSessionOn } from "../db/connection.ts";
+import { type BoundStatement, type Captured, type Connection, SqlError, sqlSessionOn } from "../db/connection.ts";
 import { NAME, plainName } from "../db/postgres/inserts.ts";
 import { type Change, type Changeset, isEffectTable } from "../state/changeset.ts";
 import { pickFields, type Row, type Rows } from "../state/rows.ts";
@@ -203,6 +203,8 @@ export class CallAccess {
     const noting = <Result>(sending: Promise<Result>) =>
       sending.catch((error: unknown) => {
         this.#failed = true;
+        if (error instanceof SqlError && error.cause instanceof Error)
+          hideRaisedValues(error.cause, this.#on.server?.raised);
         throw error;
       });
     return {
@@ -320,4 +322,13 @@ export class CallAccess {
     };
     return session && { run, isolate };
   }
+}
+
+/** A trigger's message may quote any column of any row. Its own words are kept. */
+function hideRaisedValues(error: Error, templates: readonly string[] = []): void {
+  const fits = (template: string) =>
+    new RegExp(`^${template.replace(/[^\w %]/g, "\\$&").replace(/%+/g, ".*")}$`, "s").test(error.message);
+  const [template] = templates.filter(fits).sort((a, b) => b.length - a.length);
+  if (template !== undefined && "routine" in error && error.routine === "exec_stmt_raise")
+    error.message = template.replace(/%%?/g, (mark) => (mark === "%" ? "…" : "%"));
 }

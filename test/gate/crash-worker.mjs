@@ -8,15 +8,23 @@ const { database, mailbox, requests, dieAt, limit } = JSON.parse(process.argv[2]
 
 // Dying just before a statement, or just after it is sent, covers a commit that is lost and one whose answer is.
 const { query } = pg.Client.prototype;
+const { parse } = pg.Connection.prototype;
 let counted = 0;
 let armed = false;
 const mayDie = (point) => {
   if (armed && dieAt?.point.includes(point) && ++counted === dieAt.count) process.kill(process.pid, "SIGKILL");
 };
+let committing = false;
+pg.Connection.prototype.parse = function (statement) {
+  committing = statement.text === "commit";
+  if (committing) mayDie("before commit");
+  return parse.call(this, statement);
+};
 pg.Client.prototype.query = function (...args) {
-  mayDie(args[0] === "commit" ? "before commit" : "before statement");
+  mayDie("before statement");
+  committing = false;
   const answer = query.apply(this, args);
-  if (args[0] === "commit") mayDie("after commit");
+  if (committing) mayDie("after commit");
   return answer;
 };
 

@@ -14,7 +14,7 @@ const [DRAFTS, HOSTS, ACCOUNTS, LIMIT] = [200, 4, 30, 370];
 
 /** Where a host may die, and the most times that it may pass there first. */
 const DEATHS = [
-  [["before statement"], 900],
+  [["before statement"], 600],
   [["before commit"], 80],
   [["after commit"], 80],
   [["before send", "after send"], 6],

@@ -209,7 +209,7 @@ test("in a test, a wrapped write tool is recorded and never run", async () => {
 
 test.each([
   [{ database: undefined }, /database is not set/],
-  [{ database: "mysql://localhost/shop" }, /URL of another kind/],
+  [{ database: "redis://localhost/shop" }, /URL of another kind/],
   [{ observeonly: true }, /observeonly/],
   [{ draftSeconds: 0 }, /draftSeconds/],
   [{ senders: { email: "smtp" } }, /senders\.email/],

@@ -124,7 +124,7 @@ describeWithPostgres("beside a host that writes the same rows", () => {
     await sql("insert into late values (2)");
     await host.query("commit");
     await opening;
-    expect(await sql("select count(*) as n from pg_trigger where tgrelid = 'late'::regclass")).toEqual([{ n: 2 }]);
+    expect(await sql("select count(*) as n from pg_trigger where tgrelid = 'late'::regclass")).toEqual([{ n: 3 }]);
   });
 });
 

@@ -94,7 +94,7 @@ onBothDatabases("review", (newDatabase) => {
     await expect(gate.approve(...by(twin, { changeset: waiting.changeset }))).rejects.toThrow(/no longer holds/);
 
     const both = await Promise.allSettled([gate.approve(...by(waiting)), gate.approve(...by(waiting))]);
-    expect(both.map(({ status }) => status)).toEqual(["fulfilled", "rejected"]);
+    expect(both.map(({ status }) => status).sort()).toEqual(["fulfilled", "rejected"]);
 
     await sql(`update _endstate_gate_log set entry = replace(entry, ':300', ':400') where draft = '${twin.draft}'`);
     await expect(gate.approve(...by(twin))).rejects.toThrow(/no longer holds/);

@@ -91,6 +91,25 @@ onBothDatabases("identity and secrecy", (newDatabase) => {
   });
 });
 
+describeWithPostgres("a database error", () => {
+  test("reaches the agent without row values, from a trigger or through a tool that passes it on", async () => {
+    const database = await scratchPostgres(`${SCHEMA}
+      create function veto() returns trigger language plpgsql as $$ begin
+        raise exception 'This customer''s account is frozen (%).', old.fraud_note; end $$;
+      create trigger veto before delete on customers for each row execute function veto();
+      create function wipe() returns void language sql as 'truncate customers'`);
+    const run = ({ text }, { client }) => client.query(text).catch(({ message, detail }) => detail ?? message);
+    const sql = sqlTool({ description: "SQL.", input: z.object({ text: z.string() }), run });
+    const { gate } = await gateOn(database, { world: defineWorld({ name: "shop", tools: { sql, ...tools } }) });
+    const { agent } = await drafted(gate, "a");
+    expect((await agent.call("remove")).result.error).toBe("This customer's account is frozen (…).");
+    expect((await agent.call("sql", { text: "update customers set phone = '5'" })).result).toBe(
+      "Failing row contains (…).",
+    );
+    expect((await agent.call("sql", { text: "select wipe()" })).result).toContain("cannot be truncated");
+  });
+});
+
 describeWithPostgres("row security", () => {
   test("holds a request's tools to its session, while rules see every row", async () => {
     const role = `customer_${randomBytes(8).toString("hex")}`;

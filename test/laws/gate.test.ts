@@ -64,7 +64,10 @@ async function underRunGate(backend, all) {
       const calls = entries.filter(({ kind }) => kind === "call");
       const committed = calls.filter(({ dropped }) => !dropped).flatMap(({ changes }) => changes);
       const sent = writesOf(committed.filter(({ table }) => table !== "orders")).sort();
-      return [task, { stops: gate.map(stopOf), replies: calls.map(({ outcome }) => outcome), sent }];
+      return [
+        task,
+        { stops: gate.filter(({ call }) => !call).map(stopOf), replies: calls.map(({ outcome }) => outcome), sent },
+      ];
     }),
   );
 }

@@ -74,7 +74,7 @@ export async function missingTriggers(
     const { table, name, event, when, routine, args } = trigger;
     if (all || allowed) {
       return `create ${orReplace} trigger ${name} ${event} on ${table.sql}
-        for each row when (${when}) execute function ${routine}(${args.map(literal).join(", ")})`;
+        for each ${event.includes("truncate") ? "statement" : "row"} when (${when}) execute function ${routine}(${args.map(literal).join(", ")})`;
     }
     throw new EndstateError("backend_unavailable", `This role may write to ${table.name}, but may not watch it.`, {
       hint: `Start once as the table's owner, or grant TRIGGER on ${table.sql} to this role.`,

@@ -1,6 +1,7 @@
 // A pg client for one call of a tool, inside a transaction that is not the tool's to end.
 import type { Pool, PoolClient } from "pg";
 import { EndstateError } from "../../base/errors.ts";
+import { isRecord } from "../../base/json.ts";
 import { oneAtATime } from "../../base/semaphore.ts";
 import { isRefusal } from "../../world/refusal.ts";
 import type { SqlQuery, SqlSession } from "../../world/tool.ts";
@@ -17,6 +18,14 @@ const PLAIN =
 
 const misuse = (problem: string, hint: string) => new EndstateError("bad_world", `A sqlTool ${problem}.`, { hint });
 const completed = (command: string) => ({ command, rowCount: null, oid: 0, rows: [], fields: [] });
+
+/** A tool may pass an error on to the agent. Code that looks for the columns of a key still finds them. */
+function withoutDetail(error: unknown): unknown {
+  if (isRecord(error) && typeof error.detail === "string") {
+    Object.assign(error, { detail: error.detail.replace(/(contains |\)=)\(.*\)/s, "$1(…)") });
+  }
+  return error;
+}
 
 /** One that the tool has begun, which is a savepoint. */
 interface OwnTransaction {
@@ -103,7 +112,7 @@ export async function withClient(session: SqlSession, work: (client: SqlClient) 
     const query = (given: string | SqlQuery, values?: unknown, callback: unknown = values) => {
       const running = inOrder(() => run(client, given, values)).catch((error: unknown) => {
         if (!(error instanceof SqlError) || error.code !== "25P02") failure = error;
-        throw error instanceof SqlError ? error.cause : error;
+        throw error instanceof SqlError ? withoutDetail(error.cause) : error;
       });
       return answer(running, callback);
     };

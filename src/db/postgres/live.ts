@@ -35,6 +35,9 @@ const LIMITS = {
   idle_in_transaction_session_timeout: "30s",
 };
 
+/** The message of a RAISE that has values put into it. */
+const RAISE = String.raw`raise\s+(?:exception\s+)?'((?:[^']|'')*%(?:[^']|'')*)'\s*,`;
+
 const IN_GATE = "current_setting('endstate.capture', true) = 'on'";
 const WRITES = "after insert or update or delete";
 
@@ -44,6 +47,7 @@ function triggersOn(table: SqlTable): Trigger[] {
   const serializable = "current_setting('transaction_isolation') = 'serializable'";
   return [
     { ...on, name: "_endstate_gate", routine: "_endstate_gate_capture" },
+    { ...on, name: "_endstate_gate_refuse", routine: "_endstate_gate_refuse", event: "before truncate" },
     { ...on, name: "_endstate_gate_order", routine: "_endstate_gate_order", when: serializable },
     ...(pinned.args.length > 1
       ? [{ ...on, ...pinned, name: "_endstate_gate_pin", routine: "_endstate_gate_pin" }]
@@ -111,14 +115,16 @@ export const livePostgres: LiveDialect = {
       const [found] = await connection.query(
         `select array(select name from json_to_recordset($1::json) as t(name text, sql text)
            where not has_any_column_privilege(sql, 'UPDATE')) as unlockable,
+         array(select distinct (regexp_matches(prosrc, $2, 'gi'))[1] from pg_proc where oid >= 16384) as raised,
          current_setting('default_transaction_isolation') = 'serializable' as serializable,
          current_setting('intervalstyle') = 'postgres' and current_setting('bytea_output') = 'hex'
            and current_setting('extra_float_digits')::int > 0 and current_setting('datestyle') like 'ISO%' as usual`,
-        [JSON.stringify(tables.map(({ name, sql }) => ({ name, sql })))],
+        [JSON.stringify(tables.map(({ name, sql }) => ({ name, sql }))), RAISE],
       );
       const printing = { datestyle: "ISO", intervalstyle: "postgres", extra_float_digits: "3", bytea_output: "hex" };
       return {
         unlockable: new Set([found?.unlockable].flat().map(String)),
+        raised: [found?.raised ?? []].flat().map((text) => String(text).replaceAll("''", "'")),
         serializable: found?.serializable === true,
         printing: found?.usual ? {} : printing,
       };

@@ -36,6 +36,10 @@ export const routinesIn = (home: string): Readonly<Record<string, string>> => ({
     return new;
   end $$`,
 
+  _endstate_gate_refuse: `() returns trigger language plpgsql as $$ begin
+    raise exception 'Behind the gate, a table cannot be truncated: its rows would go unchecked.';
+  end $$`,
+
   // A negative number is taken exclusively.
   _endstate_gate_lock: `(stripes int[], wait boolean) returns void language plpgsql as $$
   declare stripe int; got boolean := true; done text;
