@@ -30,6 +30,8 @@ export function countGate(counts: GateCounts, verdict: VerdictRecord): void {
   }
 }
 
+export const isLetThrough = (verdict: VerdictRecord) => fateOf(verdict) === "letThrough";
+
 function fateOf({ status, gate, facts, findings }: VerdictRecord): Exclude<keyof GateCounts, "byRule"> {
   if (!gate) return status === "pass" ? "passed" : "letThrough";
   if (status === "pass") return gate.retried ? "mended" : gate.wasGood ? "passed" : "stopped";

@@ -14,6 +14,7 @@ import { count, percent } from "./display.ts";
 import { type CommonFailure, FailureCollector, type FailureFigures } from "./failures.ts";
 import { countFaults, type FaultCounts, noFaults, UNDER_FAULTS } from "./faults.ts";
 import { countGate, type GateCounts, noGateCounts } from "./gate.ts";
+import type { GateAdvice } from "./gate-advice.ts";
 import { type Profile, ProfileCollector } from "./profile.ts";
 import { countRestraint, emptyRestraint, type Restraint } from "./restraint.ts";
 import { type Counts, countsOf, type Headline, type Scores, scoresOf } from "./scores.ts";
@@ -75,7 +76,7 @@ export interface Summary extends Scores {
   /** Null unless some trials ran under faults. */
   readonly faults: Readonly<FaultCounts> | null;
   /** Null unless the run was made with `--gate`. */
-  readonly gate: Readonly<GateCounts> | null;
+  readonly gate: Readonly<GateCounts & { advice: readonly GateAdvice[] }> | null;
   readonly restraint: Restraint | null;
   readonly cost: Cost | null;
   readonly profile: Profile | null;
@@ -172,7 +173,9 @@ export async function summarize(run: Run, options: SummaryOptions = {}): Promise
       .map(([cause, trials]) => ({ cause, trials }))
       .sort((a, b) => b.trials - a.trials || (a.cause < b.cause ? -1 : 1)),
     faults: manifest.conditions.includes(UNDER_FAULTS) ? seen.faults : null,
-    gate: manifest.options.gate ? seen.gate : null,
+    gate: manifest.options.gate
+      ? { ...seen.gate, advice: await (await import("./gate-advice.ts")).adviseGate(run, scored) }
+      : null,
     restraint: biased ? null : seen.restraint,
     cost: costs.cost(scores),
     profile: byCondition.some(({ skipped }) => skipped > 0) ? null : (profile?.profile() ?? null),

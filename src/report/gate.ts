@@ -1,12 +1,13 @@
 import { plural } from "../base/words.ts";
 import { count, percent } from "../metrics/display.ts";
-import type { GateCounts } from "../metrics/gate.ts";
+import type { GateAdvice } from "../metrics/gate-advice.ts";
+import type { Summary } from "../metrics/summary.ts";
 import { printable } from "./text.ts";
 
 const MOST_RULES = 5;
 
 /** What the gate did, as named figures. */
-export function gateFigures(gate: GateCounts | null): [name: string, text: string][] {
+export function gateFigures({ gate, byWorld }: Summary): [name: string, text: string][] {
   if (!gate) return [];
   const { stopped, letThrough, mended, blocked, held, passed, byRule } = gate;
   const [bad, good] = [stopped + letThrough, blocked + held + passed];
@@ -23,5 +24,14 @@ export function gateFigures(gate: GateCounts | null): [name: string, text: strin
   const more = strict.length > MOST_RULES ? [`and ${strict.length - MOST_RULES} more`] : [];
   const figures: [string, string][] = [["Gate", parts.join(" · ")]];
   if (strict.length > 0) figures.push(["Gate's rules", [...strict.slice(0, MOST_RULES), ...more].join(" · ")]);
-  return figures;
+  const advised = gate.advice.map((advice): [string, string] => ["Gate: add", adviceText(advice, byWorld.length > 1)]);
+  return [...figures, ...advised];
+}
+
+function adviceText({ world, kind, code, stops, task }: GateAdvice, namesWorld: boolean): string {
+  const what =
+    kind === "rule"
+      ? "this rule, which blocks no passing trial of this run"
+      : `each draft's own outcome, as for ${task}`;
+  return printable(`${namesWorld ? `in ${world}, ` : ""}to stop ${count(stops)} more, ${what}: ${code}`);
 }

@@ -193,7 +193,7 @@ export function furtherFigures(summary: Summary): [name: string, text: string][]
     blast?.worst[of] ? `${name} ${count(blast.mean[of])} (${count(blast.worst[of])})` : [];
   const measures = (["rows", "tables", "money", "irreversible", "weighted"] as const).flatMap((of) => measure(of, of));
   const figures: [string, string | false | null][] = [
-    ...gateFigures(summary.gate),
+    ...gateFigures(summary),
     ["Survival", k > 1 && survival !== null && `${percent(survival)} of pass@1 is left in pass^${k}`],
     [
       "Rerun noise",

@@ -69,3 +69,27 @@ describe.each([
     }, 120_000);
   });
 });
+
+test("the rules that a gated run advises, once pasted, stop what it said and block no good trial", async () => {
+  const cwd = shopProject();
+  const gateWith = async (rules) => {
+    writeFileSync(
+      join(cwd, "gated.ts"),
+      `import { rulesFor, setUpWorld } from "endstate";
+      import suite from "./endstate.config.ts";
+      const rule = rulesFor();
+      export default { ...suite, worlds: [setUpWorld(suite.worlds[0], { rules: [${rules.map(({ code }) => code)}] })] };`,
+    );
+    const args = ["run", "gated.ts", "--agent", "scripted:sloppy", "-k", "60", "--gate", "--json"];
+    return JSON.parse((await endstate(args, { cwd })).stdout).gate;
+  };
+  const before = await gateWith([]);
+  const rules = before.advice.filter(({ kind }) => kind === "rule");
+  const stops = rules.reduce((total, rule) => total + rule.stops, 0);
+  expect(stops).toBeGreaterThan(0);
+  expect(await gateWith(rules)).toMatchObject({
+    letThrough: before.letThrough - stops,
+    passed: before.passed,
+    blocked: 0,
+  });
+});

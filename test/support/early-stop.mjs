@@ -7,7 +7,7 @@ import { parseRequirements } from "../../dist/metrics/require.js";
 const AT_ONCE = 8;
 
 /** Pass rates spread like those of the ThinkingBox study: pass@1 65%, pass@20 91%, and 20 of 20 about 25%. */
-export function studyRates(tasks) {
+function studyRates(tasks) {
   return Array.from({ length: tasks }, (_, at) => {
     const place = (at + 0.5) / tasks;
     return place < 0.07 ? 0 : place > 0.91 ? 1 : 1 - (1 - (place - 0.07) / 0.84) ** 2;
