@@ -4,7 +4,6 @@ import { isJsonList, type Json } from "../base/json.ts";
 import { showValue } from "../base/words.ts";
 import { comparable } from "../state/comparable.ts";
 import { INSTANT } from "../state/instants.ts";
-import type { Row } from "../state/rows.ts";
 import { InvalidRow } from "../world/search.ts";
 import type { Literal } from "../world/table.ts";
 import type { Column } from "./catalog.ts";
@@ -103,12 +102,4 @@ export function asStored(column: Column, value: Json): Json {
   const stored = inRowForm(column, read.value);
   const wasRounded = scale !== undefined && declared !== "number" && Number(stored) !== Number(value);
   return wasRounded ? value : stored;
-}
-
-export function rowAsStored(columns: readonly Column[], row: Row): Row {
-  const given = columns.filter(({ name }) => Object.hasOwn(row, name));
-  return {
-    ...row,
-    ...Object.fromEntries(given.map((column) => [column.name, asStored(column, row[column.name] ?? null)])),
-  };
 }

@@ -5,7 +5,6 @@ import { isRecord, type Json, own } from "../base/json.ts";
 import { sqlAccess } from "../db/access.ts";
 import { idColumns, type SqlTable } from "../db/catalog.ts";
 import { type BoundStatement, type Captured, type Connection, SqlError, sqlSessionOn } from "../db/connection.ts";
-import { NAME, plainName } from "../db/postgres/inserts.ts";
 import { type Change, type Changeset, isEffectTable } from "../state/changeset.ts";
 import { pickFields, type Row, type Rows } from "../state/rows.ts";
 import type { RowAccess } from "../world/db.ts";
@@ -13,20 +12,11 @@ import type { Tables } from "../world/table.ts";
 import type { SqlSession } from "../world/tool.ts";
 import { DrawnValues } from "./drawn-values.ts";
 import type { Trace } from "./ledger/log.ts";
+import { hideRaisedValues, insertedBy, settingsSetBy, sourcesOf, takesLocks } from "./own-sql.ts";
 import { type Dependency, type Read, recordingReads } from "./reads.ts";
 import type { Secrets } from "./secret-columns.ts";
 import type { Serials } from "./storage/keys.ts";
 import { type CallStatements, RunAgain, type WorldTransaction } from "./storage/storage.ts";
-
-const SOURCE = new RegExp(String.raw`(?<!delete\s+)\b(?:from|join)\s+(?:only\s+)?(${NAME})`, "gi");
-const TARGET = new RegExp(String.raw`\b(?:insert|merge)\s+into\s+(${NAME})`, "gi");
-const ROUTINE = new RegExp(
-  String.raw`^(call|do)\b|^select\s+(\*\s+from\s+)?(?!count|sum|coalesce|exists|max|min|pg_)${NAME}\s*\(`,
-  "i",
-);
-const OWN_LOCK = /\bfor\s+(no\s+key\s+)?(update|share)\b|\bpg_(try_)?advisory|^lock\b/i;
-const AGGREGATE = /\b(count|sum|min|max|avg|exists)\s*\(/i;
-const SETTING = /^set\s+local\s+(?:(role)\b|([\w.]+)\s*(?:=|to\b))|set_config\(\s*'([\w.]+)'/gi;
 
 interface CallSetup {
   /** From the first time that the call was run. */
@@ -54,15 +44,12 @@ export class CallAccess {
   readonly #setup: CallSetup;
   readonly #reads: Read[] = [];
   readonly #keys: Record<string, (string | number)[]> = {};
-  /** The tables that its own SQL read, and whether it added their rows up. */
-  readonly #sources = new Map<string, boolean>();
-  readonly #settings = new Set<string>();
+  readonly #ownSql: string[] = [];
+  readonly #numbered = new Map<string, number>();
   readonly #writes: BoundStatement[] = [];
   readonly #all: BoundStatement[] = [];
   readonly #withIds: (statement: string) => string;
   #ahead?: { statements: readonly BoundStatement[]; results: Row[][]; written: Captured };
-  #ownSql = false;
-  #locks = false;
   #isolated: boolean;
   #failed = false;
   #closed = false;
@@ -73,7 +60,6 @@ export class CallAccess {
     this.#isolated = on.server?.serializable === true;
     this.values = new DrawnValues(setup.pinned?.drawn);
     this.values.toTool(setup.given);
-    if (setup.role !== undefined) this.#settings.add("role");
     this.#withIds = on.tx.dialect.live.server?.withIds(setup.pinned?.ids ?? {}, on.schema.sqlTables) ?? String;
     const connection = this.#connection();
     this.rows = this.#rowsOn(connection);
@@ -130,7 +116,7 @@ export class CallAccess {
       ...this.#writes.map(([text, values]) => [withIds(text), values] as const),
       ...this.#ending().map((text) => [text, []] as const),
     ];
-    return { writes, all: this.#ownSql ? undefined : this.#all };
+    return { writes, all: this.#ownSql.length > 0 ? undefined : this.#all };
   }
 
   trace(changes: Changeset): Omit<Trace, "at" | "seed" | "ran"> {
@@ -145,7 +131,8 @@ export class CallAccess {
     const reads = new Map(
       this.#reads.map(({ dependency }) => this.#withoutSecrets(dependency)).map((read) => [JSON.stringify(read), read]),
     );
-    const names = [...reads.values(), ...changes].map(({ table }) => table).concat(...this.#sources.keys());
+    const sources = sourcesOf(this.#ownSql, this.#on.schema.sqlTables);
+    const names = [...reads.values(), ...changes].map(({ table }) => table).concat(Object.keys(sources));
     return {
       ids: Object.fromEntries(
         Object.entries(this.ids).map(([table, rows]) => [table, rows.map((row) => idsOf(table, row))]),
@@ -157,18 +144,16 @@ export class CallAccess {
         names.flatMap((name) => (this.#table(name) ? [[name, this.#table(name)?.columns.length ?? 0]] : [])),
       ),
       answers: this.answers,
-      ...(this.#sources.size > 0 && { sources: Object.fromEntries(this.#sources) }),
-      ...((this.#isolated || this.#locks) && { guard: this.#isolated ? "isolation" : "locks" }),
+      ...(this.#ownSql.length > 0 && { sources }),
+      ...((this.#isolated || takesLocks(this.#ownSql)) && { guard: this.#isolated ? "isolation" : "locks" }),
     };
   }
 
-  /** Whether only a trigger can have inserted into this table. A function or a view could stand for any. */
-  leftToTriggers(table: string): boolean {
-    const texts = this.#writes.map(([text]) => text);
-    const targets = texts.flatMap((text) => [...text.matchAll(TARGET)].map(([, name = ""]) => plainName(name)));
-    return (
-      !texts.some((text) => ROUTINE.test(text)) &&
-      targets.every((name) => name !== table && this.#table(name)?.view === false)
+  /** The tables that the call's own statements insert into, if that can be told. */
+  inserted(): string[] | undefined {
+    return insertedBy(
+      this.#writes.map(([text]) => text),
+      this.#on.schema.sqlTables,
     );
   }
 
@@ -182,7 +167,10 @@ export class CallAccess {
 
   #table = (name: string): SqlTable | undefined => this.#on.schema.sqlTables.get(name);
 
-  #ending = () => this.#on.tx.dialect.live.server?.afterCall([...this.#settings]) ?? [];
+  #ending(): string[] {
+    const settings = [...(this.#setup.role === undefined ? [] : ["role"]), ...settingsSetBy(this.#ownSql)];
+    return this.#on.tx.dialect.live.server?.afterCall([...new Set(settings)]) ?? [];
+  }
 
   #use(): void {
     if (this.#closed) {
@@ -219,7 +207,7 @@ export class CallAccess {
       native:
         native &&
         ((query) => {
-          this.#ownSql = true;
+          this.#ownSql.push(query.text);
           // Even a `select` may call a function that writes.
           this.#writes.push([query.text, (query.values ?? []) as Json[]]);
           return noting(native({ ...query, text: withIds(query.text) }));
@@ -288,8 +276,6 @@ export class CallAccess {
     };
   }
 
-  readonly #numbered = new Map<string, number>();
-
   /** Messages that are sent together take their numbers before any is recorded. */
   #countSent(table: string): number {
     this.#numbered.set(table, (this.#numbered.get(table) ?? 0) + 1);
@@ -299,15 +285,7 @@ export class CallAccess {
   #sqlOn(connection: Connection): SqlSession | undefined {
     const session = sqlSessionOn(connection);
     const run: SqlSession["run"] = async (query, recover) => {
-      const { text } = query;
       this.#use();
-      this.#locks ||= OWN_LOCK.test(text);
-      for (const [, name = ""] of text.matchAll(SOURCE)) {
-        const table = plainName(name);
-        if (this.#table(table)) this.#sources.set(table, this.#sources.get(table) || AGGREGATE.test(text));
-      }
-      for (const [, role, set, configured] of text.matchAll(SETTING))
-        this.#settings.add((role ?? set ?? configured ?? "").toLowerCase());
       const result = await session?.run({ ...query, values: this.values.fromTool(query.values) }, recover);
       if (!isRecord(result) || !Array.isArray(result.rows) || !Array.isArray(result.fields)) return result;
       const names = result.fields.map(({ name }) => name);
@@ -322,13 +300,4 @@ export class CallAccess {
     };
     return session && { run, isolate };
   }
-}
-
-/** A trigger's message may quote any column of any row. Its own words are kept. */
-function hideRaisedValues(error: Error, templates: readonly string[] = []): void {
-  const fits = (template: string) =>
-    new RegExp(`^${template.replace(/[^\w %]/g, "\\$&").replace(/%+/g, ".*")}$`, "s").test(error.message);
-  const [template] = templates.filter(fits).sort((a, b) => b.length - a.length);
-  if (template !== undefined && "routine" in error && error.routine === "exec_stmt_raise")
-    error.message = template.replace(/%%?/g, (mark) => (mark === "%" ? "…" : "%"));
 }

@@ -112,7 +112,9 @@ async function commit(input: CommitInput, submitted: LoadedDraft): Promise<Recor
   const since = Math.min(...shown.map(({ trace }) => trace?.ran[0] ?? Date.now()));
   const asWhole = lines.some(isVersion1);
   const conflicts = shown.flatMap((call, at) =>
-    asWhole && call.changes.length > 0 ? [] : conflictsIn(call, compared[at] ?? call, since, on),
+    asWhole && call.changes.length > 0
+      ? []
+      : conflictsIn(asWhole ? replay.forLog(call) : call, compared[at] ?? call, since, on),
   );
   if (asWhole) {
     // Version 1 logged a call without the work of its triggers, which only its receipt has.

@@ -201,8 +201,9 @@ export class Replay {
     if (dangling !== undefined && (await tx.dialect.live.danglingReferences(tx.connection)) > dangling) {
       throw new Refusal("FOREIGN KEY constraint failed");
     }
+    const inserted = access.inserted();
     return keyed(versions, schema, number).map((change) =>
-      change.op === "insert" && access.leftToTriggers(change.table) ? { ...change, byTrigger: true } : change,
+      change.op === "insert" && inserted?.includes(change.table) === false ? { ...change, byTrigger: true } : change,
     );
   }
 

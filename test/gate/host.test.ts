@@ -69,11 +69,11 @@ onBothDatabases("beside the host's own code", (newDatabase, dialect) => {
     expect([stored.includes("open-sesame"), stored.includes("app:***@")]).toEqual([false, true]);
   });
 
-  test("what was refused for good does not hide what is stuck", async () => {
+  test("what waits for a person is listed before what is still being tried", async () => {
     const email = ({ to }) => Promise.reject(to === "nobody" ? new Refusal("No such address.") : new Error("Down."));
     const { gate } = await gateOn(await newDatabase(), { senders: { email } });
-    for (const to of ["nobody", "somebody"]) await submitted(gate, to, ["email", { to }]);
-    expect(await gate.outbox({ limit: 1 })).toMatchObject([{ refused: false }]);
+    for (const to of ["somebody", "nobody"]) await submitted(gate, to, ["email", { to }]);
+    expect(await gate.outbox({ limit: 1 })).toMatchObject([{ refused: true }]);
   });
 });
 

@@ -1,0 +1,52 @@
+// What can be told from the text of a tool's own SQL.
+import type { SqlTable } from "../db/catalog.ts";
+import { NAME, plainName } from "../db/postgres/inserts.ts";
+
+const SOURCE = new RegExp(String.raw`(?<!delete\s+)\b(?:from|join)\s+(?:only\s+)?(${NAME})`, "gi");
+const TARGET = new RegExp(String.raw`\b(?:insert|merge)\s+into\s+(${NAME})`, "gi");
+const ROUTINE = new RegExp(
+  String.raw`^(call|do)\b|^select\s+(\*\s+from\s+)?(?!count|sum|coalesce|exists|max|min|pg_)${NAME}\s*\(`,
+  "i",
+);
+const LOCK = /\bfor\s+(no\s+key\s+)?(update|share)\b|\bpg_(try_)?advisory|^lock\b/i;
+const AGGREGATE = /\b(count|sum|min|max|avg|exists)\s*\(/i;
+const SETTING = /^set\s+local\s+(?:(role)\b|([\w.]+)\s*(?:=|to\b))|set_config\(\s*'([\w.]+)'/gi;
+
+type Tables = ReadonlyMap<string, SqlTable>;
+
+const namesIn = (text: string, pattern: RegExp) => [...text.matchAll(pattern)].map(([, name = ""]) => plainName(name));
+
+/** The tables that they read, and whether they add its rows up. */
+export function sourcesOf(statements: readonly string[], tables: Tables): Record<string, boolean> {
+  const sources = new Map<string, boolean>();
+  for (const text of statements) {
+    for (const name of namesIn(text, SOURCE))
+      if (tables.has(name)) sources.set(name, sources.get(name) || AGGREGATE.test(text));
+  }
+  return Object.fromEntries(sources);
+}
+
+export const takesLocks = (statements: readonly string[]) => statements.some((text) => LOCK.test(text));
+
+export function settingsSetBy(statements: readonly string[]): string[] {
+  return statements.flatMap((text) =>
+    [...text.matchAll(SETTING)].map(([, role, set, named = ""]) => (role ?? set ?? named).toLowerCase()),
+  );
+}
+
+/** The tables that they insert into. Nothing if that could be any, through a function or a view. */
+export function insertedBy(statements: readonly string[], tables: Tables): string[] | undefined {
+  const targets = statements.flatMap((text) => namesIn(text, TARGET));
+  const known =
+    !statements.some((text) => ROUTINE.test(text)) && targets.every((name) => tables.get(name)?.view === false);
+  return known ? targets : undefined;
+}
+
+/** A trigger's message may quote any column of any row. Its own words are kept. */
+export function hideRaisedValues(error: Error, templates: readonly string[] = []): void {
+  if (!("routine" in error && error.routine === "exec_stmt_raise")) return;
+  const fits = (template: string) =>
+    new RegExp(`^${template.replace(/[^\w %]/g, "\\$&").replace(/%+/g, ".*")}$`, "s").test(error.message);
+  const [template] = templates.filter(fits).sort((a, b) => b.length - a.length);
+  if (template !== undefined) error.message = template.replace(/%%?/g, (mark) => (mark === "%" ? "…" : "%"));
+}
