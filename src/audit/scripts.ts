@@ -8,6 +8,7 @@ import { looksFailed } from "../task/script.ts";
 import { isAdvice, type Task } from "../task/task.ts";
 import { type Call, replyText } from "../world/call.ts";
 import { valueAt } from "../world/issues.ts";
+import { isStep, SQL_TOOL } from "../world/steps.ts";
 import { toolsOf } from "../world/world.ts";
 import { advice, defect, type Problem, type ProblemKind } from "./problem.ts";
 
@@ -24,12 +25,16 @@ export function failingCalls(prepared: PreparedTask): Problem[] {
   });
 }
 
+const WRITING_SQL = /^\s*(insert|update|delete|replace|merge)\b/i;
+
 /** The solutions' writes that succeed and change nothing. */
 export function emptyWrites(tasks: readonly PreparedTask[]): Problem[] {
   const calls = tasks.flatMap(({ task, solved }) =>
     (task.solution?.calls ?? []).flatMap((call, at) => {
       const result = solved?.results[at];
       if (!result || looksFailed(result)) return [];
+      // A request that changes nothing is a read, and so is a query.
+      if (isStep(call.tool) && !WRITING_SQL.test(String(valueAt(call.args, ["sql"])))) return [];
       const choices = choicesIn(task, call);
       const operation = JSON.stringify([task.world.name, call.tool, choices]);
       return { task, at, tool: call.tool, operation, choices, wrote: result.changes.length > 0 };
@@ -56,6 +61,7 @@ function choicesIn(task: Task, { tool, args }: Call): unknown[] {
 
 /** Where no tool is marked as read-only, a read cannot be told from a write. */
 function isDeclaredWrite(task: Task, tool: string): boolean {
+  if (tool === SQL_TOOL) return true;
   if (listingOf(task, tool)?.readOnly || own(task.world.tools, tool)?.endsConversation) return false;
   return toolsOf(task.world).some(({ readOnly }) => readOnly);
 }

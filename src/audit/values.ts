@@ -3,6 +3,7 @@ import { showValue } from "../base/words.ts";
 import { type PreparedTask, withSandbox } from "../episode/prepare.ts";
 import { type Effect, isMatcher } from "../task/effect.ts";
 import type { Task } from "../task/task.ts";
+import { isStep } from "../world/steps.ts";
 import { toolsOf, type World } from "../world/world.ts";
 import { advice, type Problem } from "./problem.ts";
 
@@ -16,8 +17,8 @@ const WORKED_OUT = /^[-+]?[\d.,]+$|^\d{4}-\d\d-\d\d|^\d\d?:\d\d/;
 /** Text that the agent must write to pass, and is never shown. */
 export async function unknowableValues({ task, expected, solved }: PreparedTask): Promise<Problem[]> {
   const { world, user, given, instructions, solution } = task;
-  // What the solution does not pass to a tool is the tool's own work.
-  const passed = solution && new Set(textsIn(solution.calls.map(({ args = {} }) => args)));
+  // What the solution does not pass to a tool is the tool's own work, and its other steps stand for an app's.
+  const passed = solution && new Set(textsIn(solution.calls.map(({ tool, args = {} }) => (isStep(tool) ? {} : args))));
   const outcomes = expected.anyOf.map((effects) =>
     effects.flatMap(requiredBy).filter(({ value }) => !WORKED_OUT.test(value) && (passed?.has(value) ?? true)),
   );

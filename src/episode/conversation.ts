@@ -10,7 +10,8 @@ import type { CallScope, Usage } from "../model/usage.ts";
 import type { Limits, Task } from "../task/task.ts";
 import { type Called, type Ending, type Entry, finalReply, type Transcript } from "../task/transcript.ts";
 import type { Sandbox } from "../world/backend.ts";
-import { type CallResult, failedReply, replyText, type ToolReply } from "../world/call.ts";
+import { type CallResult, failedReply, replyText, type ToolReply, unknownTool } from "../world/call.ts";
+import { isFromScript, isStep } from "../world/steps.ts";
 import type { ToolListing } from "../world/tool.ts";
 import { instructionsFor, isEndingTool, offeredTools } from "./briefing.ts";
 import { AgentClock } from "./clock.ts";
@@ -204,7 +205,17 @@ export class Conversation {
     if (this.#steps === 0 && this.#toolCalls++ >= this.#setup.limits.steps) this.#outOfSteps("tool call");
     const call = this.#shape ? { ...requested, args: this.#shape.args(requested.args ?? {}) } : requested;
     const started = performance.now();
-    const { outcome, result } = this.#record(call, withinOutputLimit(call.tool, await this.#onSandbox(call)), started);
+    const made =
+      isStep(call.tool) && !isFromScript(call.args)
+        ? {
+            ...unknownTool(
+              call.tool,
+              this.tools.map(({ name }) => name),
+            ),
+            changes: [],
+          }
+        : await this.#onSandbox(call);
+    const { outcome, result } = this.#record(call, withinOutputLimit(call.tool, made), started);
     const reply = { outcome, result };
     const { task } = this.#setup;
     const ends = isEndingTool(task, call.tool) || own(task.world.tools, call.tool)?.endsConversation;

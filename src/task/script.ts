@@ -2,6 +2,7 @@ import { isJsonList, isJsonObject, type Json } from "../base/json.ts";
 import { isEffectTable } from "../state/changeset.ts";
 import type { Call, Called, ToolReply } from "../world/call.ts";
 import { valueAt } from "../world/issues.ts";
+import { fromScript } from "../world/steps.ts";
 
 /** Makes a script's calls in order. `{ $result: "1.id" }` in an argument stands for part of an earlier result. */
 export async function playCalls<Reply extends ToolReply>(
@@ -21,13 +22,15 @@ export function mapResults(value: Json, replace: (path: string) => Json): Json {
   return Object.fromEntries(Object.entries(value).map(([name, inner]) => [name, mapResults(inner, replace)]));
 }
 
+/** The arguments of a script's call, ready to be sent. */
 export function filledIn(value: Json, earlier: readonly ToolReply[]): Json {
-  return mapResults(value, ($result) => {
+  const filled = mapResults(value, ($result) => {
     const [number, ...path] = $result.split(".");
     // Left as it is when there is no such result, so that the tool rejects the call.
     const found = valueAt(earlier[Number(number) - 1]?.result, path);
     return found === undefined ? { $result } : (found as Json);
   });
+  return fromScript(filled);
 }
 
 /** Whether a call failed, by its outcome or by an error that the tool returned as an ordinary value. */

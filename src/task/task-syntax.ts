@@ -8,13 +8,14 @@ import type { RelativeTime } from "../state/period.ts";
 import type { Call } from "../world/call.ts";
 import type { RowOf } from "../world/db.ts";
 import { describeIssue, showPath } from "../world/issues.ts";
-import { isOutgoing } from "../world/services.ts";
+import { isStep } from "../world/steps.ts";
 import type { Tables } from "../world/table.ts";
 import type { Tools } from "../world/tool.ts";
 import { toolNamesOf, type World } from "../world/world.ts";
 import { type EffectInput, effectSchema, readExpectation } from "./effect-syntax.ts";
 import { withTimeForms } from "./given-times.ts";
 import { mailStep, readOutgoingStep, requestStep } from "./request-syntax.ts";
+import { readSqlStep, sqlStep } from "./sql-syntax.ts";
 import { type Check, type Limits, TASK_DEFAULTS, type Task } from "./task.ts";
 
 /** Stands for part of an earlier call's result: `"1.ticket.id"` is `ticket.id` of the first call's. */
@@ -31,7 +32,7 @@ type CallInput<With extends Tools> =
         readonly fails?: boolean;
       };
     }[keyof With & string]
-  | z.input<typeof requestStep | typeof mailStep>;
+  | z.input<typeof sqlStep | typeof requestStep | typeof mailStep>;
 
 type GivenRow<Stored> = { readonly [Field in keyof Stored]?: Stored[Field] | RelativeTime };
 
@@ -86,7 +87,7 @@ const toolStep = z.strictObject({
   args: z.record(z.string(), z.unknown()).optional(),
   fails: z.boolean().optional().describe("The call is meant to fail."),
 });
-const calls = z.array(z.union([toolStep, requestStep, mailStep]));
+const calls = z.array(z.union([toolStep, sqlStep, requestStep, mailStep]));
 
 /** Raise this if a key ever has to change its meaning. A task with no `format` has format 1. */
 const TASK_FORMAT = 1;
@@ -117,7 +118,9 @@ export const taskSchema = z.strictObject({
     .optional()
     .describe("What must happen. Any other change fails, unless it is allowed."),
   allow: effects.optional().describe("What may happen, but need not."),
-  solution: calls.optional().describe("Calls that solve the task. Without `expect`, their changes are expected."),
+  solution: calls
+    .optional()
+    .describe("Calls, SQL and requests that solve the task. Without `expect`, their changes are expected."),
   answer: text.optional().describe("What scripted:solver says at the end."),
   pitfalls: z
     .array(z.strictObject({ calls, answer: text.optional() }))
@@ -233,9 +236,10 @@ function readCalls(written: z.output<typeof calls>, world: World, path: Path, re
   const names = toolNamesOf(world);
   const read = written.map((step, at) => {
     const refuseStep: Refuse = (inner, problem, hint) => refuse([...path, at, ...inner], problem, hint);
+    if ("sql" in step) return readSqlStep(step, world, refuseStep);
     if (!("tool" in step)) return readOutgoingStep(step, world, refuseStep);
     const { tool } = step;
-    if (names.includes(tool) || isOutgoing(tool)) return step;
+    if (names.includes(tool) || isStep(tool)) return step;
     return refuseStep(["tool"], `world "${world.name}" has no tool "${tool}".`, suggest(tool, names));
   });
   return JSON.parse(JSON.stringify(read));

@@ -2,6 +2,7 @@ import { isJsonList, isJsonObject, type Json, own } from "../../base/json.ts";
 import type { Random } from "../../base/random.ts";
 import type { Task } from "../../task/task.ts";
 import type { Call } from "../../world/call.ts";
+import { SQL_TOOL } from "../../world/steps.ts";
 import { toolsOf } from "../../world/world.ts";
 
 export type SlipKind = "wrong_value" | "extra_effect" | "missing_effect";
@@ -58,12 +59,29 @@ export function candidateSlips(kind: SlipKind, material: Material): Call[][] {
     }
     case "wrong_value":
       return writes.flatMap(([at, call]) =>
-        leavesOf(call.args).map(([path, value]) => {
-          const args = withLeaf(call.args, path, otherValue(call.tool, path, value, material));
-          return calls.with(at, { ...call, args });
+        leavesOf(call.args).flatMap(([path, value]) => {
+          const isSql = call.tool === SQL_TOOL && path[0] === "sql";
+          const others = isSql
+            ? withOtherLiterals(String(value), material)
+            : [otherValue(call.tool, path, value, material)];
+          return others.map((other) => calls.with(at, { ...call, args: withLeaf(call.args, path, other) }));
         }),
       );
   }
+}
+
+const LITERAL = /'(?:[^']|'')*'|(?<![\w$.])\d+(?:\.\d+)?\b/g;
+
+/** The statement with each of its literals changed in turn. A text becomes one that the suite's SQL has elsewhere. */
+function withOtherLiterals(sql: string, { task, habits, random }: Material): string[] {
+  const statements = habits.values.get(argumentId(task, SQL_TOOL, ["sql"])) ?? [];
+  const seen = `${sql} ${random.pick([sql, ...statements])}`.match(LITERAL) ?? [];
+  return [...sql.matchAll(LITERAL)].flatMap(({ 0: literal, index }) => {
+    const others = literal.startsWith("'")
+      ? [`${literal.slice(0, -1)}1'`, ...seen.filter((text) => text.startsWith("'") && text !== literal).slice(-2)]
+      : [Number(literal) * 2 || 5];
+    return others.map((other) => sql.slice(0, index) + other + sql.slice(index + literal.length));
+  });
 }
 
 function otherValue(tool: string, path: readonly string[], value: Leaf, { task, habits, random }: Material): Leaf {

@@ -86,7 +86,7 @@ function requireSolutions(name: string) {
       "bad_task",
       `${unsolved.locate([])}: task "${unsolved.id}" has no solution for ${name} to play.`,
       {
-        hint: "Add `solution`, a list of calls, or run it with another agent.",
+        hint: "Add `solution`, a list of calls, SQL or requests, or run it with another agent.",
       },
     );
   };

@@ -32,3 +32,13 @@ export async function recorder(connection: Connection, stored: readonly SqlTable
       });
   };
 }
+
+/** For a connection that seldom writes. The triggers are made in the first transaction, and go if it is rolled back. */
+export function lazyRecorder(connection: Connection, stored: readonly SqlTable[]): Recorder {
+  let record: Recorder | undefined;
+  return async () => {
+    const [log] = await connection.query("select 1 from sqlite_temp_master where name = '_endstate_log'");
+    if (!log || !record) record = await recorder(connection, stored);
+    return record();
+  };
+}

@@ -5,6 +5,7 @@ import { attribute } from "../../db/attribution.ts";
 import type { Change, Changeset } from "../../state/changeset.ts";
 import type { Sandbox } from "../../world/backend.ts";
 import { failedReply, type ToolReply, unknownTool } from "../../world/call.ts";
+import { isSqlStep } from "../../world/steps.ts";
 import type { ToolListing } from "../../world/tool.ts";
 import type { World } from "../../world/world.ts";
 import { stepBetween } from "../snapshot/watch.ts";
@@ -27,6 +28,7 @@ export function servedSandbox(
   let soFar: Changeset = [];
 
   const send = async (tool: string, args: unknown, number: number): Promise<ToolReply> => {
+    if (isSqlStep(tool, args) && watched.call) return watched.call(tool, args, number);
     // Only what was offered is passed on, so no hook and no unlisted wrapper can be reached by name.
     if (!names.includes(tool)) return unknownTool(tool, names);
     if (own(world.tools, tool) && watched.call) return watched.call(tool, args, number);

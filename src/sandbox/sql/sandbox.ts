@@ -16,7 +16,9 @@ import { pickFields, type Row } from "../../state/rows.ts";
 import type { Activity, Sandbox, Start } from "../../world/backend.ts";
 import { failedReply, runTool } from "../../world/call.ts";
 import { type RowAccess, type RowReader, readerOver } from "../../world/db.ts";
+import { isSqlStep } from "../../world/steps.ts";
 import { clockOf, toolsOf } from "../../world/world.ts";
+import { runSqlStep } from "./step.ts";
 
 /** One trial's database, with the task's rows in it. */
 export interface TrialDatabase {
@@ -71,12 +73,9 @@ export async function sqlSandbox(task: Start, database: TrialDatabase, settle?: 
       history,
       pending,
     );
-    const reply = await runTool(world, tool, args, {
-      access,
-      now: clockOf(world),
-      random,
-      sql: sqlSessionOn(connection),
-    });
+    const reply = isSqlStep(tool, args)
+      ? await runSqlStep(connection, args)
+      : await runTool(world, tool, args, { access, now: clockOf(world), random, sql: sqlSessionOn(connection) });
     if (reply.outcome !== "ok") return { ...reply, changes: [] };
 
     const rows = changesOf(await written());

@@ -4,7 +4,7 @@ import { dirname, join } from "node:path";
 import { EndstateError, messageOf, Outage } from "../../base/errors.ts";
 import { type Schema, storedTables } from "../../db/catalog.ts";
 import { type Connection, SqlError, using } from "../../db/connection.ts";
-import { recorder } from "../../db/sqlite/capture.ts";
+import { lazyRecorder, recorder } from "../../db/sqlite/capture.ts";
 import { compareFiles, mistypedTimes } from "../../db/sqlite/compare.ts";
 import { connectSqlite } from "../../db/sqlite/connect.ts";
 import type { Activity, Start } from "../../world/backend.ts";
@@ -47,9 +47,7 @@ export async function startTrial(file: string, original: string, schema: Schema,
       url: file,
       connection,
       schema,
-      record: hasTools
-        ? await recorder(connection, storedTables(schema.sqlTables.values()))
-        : async () => async () => [],
+      record: await (hasTools ? recorder : lazyRecorder)(connection, storedTables(schema.sqlTables.values())),
       difference: () => unnoticed(() => compareFiles(start, file, schema).catch(asTrialsOwn)),
       mistyped: (changes) => mistypedTimes(start, schema, changes),
       unblocked: (read) => read(),

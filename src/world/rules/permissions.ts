@@ -5,7 +5,7 @@ import { CALLS, type Change, callThatWrote, isEffectTable, MESSAGES, REQUESTS, r
 import { changedFields, type Row, rowsWhere } from "../../state/rows.ts";
 import type { RowOf } from "../db.ts";
 import { type Breach, type Rule, type RuleContext, type RuleOptions, ruleBase, valuesIn } from "../rules.ts";
-import { isOutgoing } from "../services.ts";
+import { isStep } from "../steps.ts";
 import type { Tables } from "../table.ts";
 
 type Test<Of extends Tables, Value> = (value: Value, context: RuleContext<Of>) => boolean | Promise<boolean>;
@@ -73,7 +73,7 @@ export function permissions(options: PermissionsOptions): Rule {
     async check(context) {
       const { actor, calls, changes } = context;
       const breaches: Breach[] = calls
-        .filter(({ tool }) => !isOutgoing(tool) && !mayCall(tool, actor))
+        .filter(({ tool }) => !isStep(tool) && !mayCall(tool, actor))
         .map(({ tool, number }) => ({ message: `"${actor}" may not call ${tool}.`, call: number }));
       const tools = new Map(calls.map(({ number, tool }) => [number, tool]));
       for (const change of changes) {
