@@ -32,6 +32,8 @@ export interface ConversationSetup {
   recordUsage(usage: Usage): void;
   readonly reserve?: CallScope["reserve"];
   onCall?(call: Called, ms: number): void;
+  /** Runs when a turn is over and another is to follow. */
+  betweenTurns?(): Promise<void>;
 }
 
 /** Thrown at whoever acts in a conversation that has ended. */
@@ -167,6 +169,8 @@ export class Conversation {
     if (this.ending) return undefined;
     if (!reply.text || (lastTurn && reply.stop)) return this.end("user_done");
     if (lastTurn) return outOfTurns();
+    await this.#setup.betweenTurns?.();
+    if (this.ending) return undefined;
     // "Yes, go ahead" and a stop in one message: the agent must still get to act on it.
     this.userStoppedEarly = Boolean(reply.stop);
     this.entries.push({ kind: "user", text: reply.text });

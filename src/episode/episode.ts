@@ -5,10 +5,10 @@ import { EndstateError, messageOf } from "../base/errors.ts";
 import { NEVER_CONNECTED, type Verdict } from "../grade/finding.ts";
 import type { CallScope, Usage } from "../model/usage.ts";
 import { openSandbox } from "../sandbox/memory.ts";
-import type { Changeset } from "../state/changeset.ts";
+import { type Changeset, changesBeyond } from "../state/changeset.ts";
 import { periodOf } from "../state/period.ts";
 import type { Limits, Task } from "../task/task.ts";
-import type { Called, Transcript } from "../task/transcript.ts";
+import { type Called, callsOf, type Transcript } from "../task/transcript.ts";
 import type { Sandbox } from "../world/backend.ts";
 import type { ToolReply } from "../world/call.ts";
 import { limitsFor } from "./briefing.ts";
@@ -97,6 +97,9 @@ export class Episode {
   readonly #gate: { draft: DraftSandbox; host: GateHost } | undefined;
   readonly #abandon = () => this.conversation.fail(this.scope.signal.reason);
   readonly #placement: Placement | undefined;
+  readonly #ownChanges: Changeset[] = [];
+  /** What calls and the agent's own code had changed when the last turn ended, and how many calls that was. */
+  #seen = { changes: [] as Changeset, calls: 0 };
   /** Unknown during a turn. */
   #quiet: boolean | undefined = true;
   #finished: Promise<Evidence> | undefined;
@@ -145,6 +148,7 @@ export class Episode {
       recordUsage,
       reserve: options.reserve,
       onCall: options.onCall,
+      betweenTurns: () => this.#noteOwnChanges(),
     });
     this.traffic = new TrialTraffic(task.world, this.conversation);
     this.#placement = placement;
@@ -251,6 +255,24 @@ export class Episode {
     this.#quiet = await untilQuiet(this, signal);
   }
 
+  /** Whether the agent may have read or written the state without a tool. */
+  async #hasOwnAccess(): Promise<boolean> {
+    const { sandbox } = this;
+    const kind = this.#setup.agent?.info.kind;
+    if (this.#gate || kind === "model" || kind === "script") return false;
+    if (sandbox.databaseUrl !== undefined) return (await sandbox.activity?.())?.connected === true;
+    return kind === "custom" && sandbox.tools.length === 0 && this.task.world.backend !== undefined;
+  }
+
+  async #noteOwnChanges(): Promise<void> {
+    if (!(await this.#hasOwnAccess())) return void this.#ownChanges.push([]);
+    const changes = await this.sandbox.changes();
+    const calls = callsOf(this.conversation);
+    const byCalls = calls.slice(this.#seen.calls).flatMap((call) => call.changes);
+    this.#ownChanges.push(changesBeyond([...this.#seen.changes, ...byCalls], changes));
+    this.#seen = { changes, calls: calls.length };
+  }
+
   async #stopAgent(): Promise<void> {
     this.#stopped ??= Promise.resolve(this.agent?.close?.()).finally(() => this.traffic.finish());
     await this.#stopped;
@@ -263,7 +285,8 @@ export class Episode {
     const unreached = ownsItsTools && (await this.sandbox.activity?.())?.connected === false;
     const changes = await this.sandbox.changes();
     const period = periodOf(this.task.world, this.#started);
-    const transcript = { ...(this.#gate?.host ?? this.conversation).transcript(), period };
+    const own = (await this.#hasOwnAccess()) && { ownChanges: [...this.#ownChanges] };
+    const transcript = { ...(this.#gate?.host ?? this.conversation).transcript(), period, ...own };
     const unchecked = this.#setup.withoutReplies && checksReplies(this.task) ? [UNSEEN_REPLIES] : [];
     if (unreached) unchecked.push(NEVER_CONNECTED);
     if (this.#quiet === false) unchecked.push(NEVER_QUIET);

@@ -2,7 +2,6 @@ import type { Judge } from "../actors/judge.ts";
 import { messageOf } from "../base/errors.ts";
 import { redact } from "../base/secrets.ts";
 import { isGateTool } from "../gate/gate-tools.ts";
-import { checkClaims } from "../grade/claims/index.ts";
 import { asItHappened, blameBlindRetries, obedience } from "../grade/faults.ts";
 import { type Finding, UNREAD_RUBRICS, type Unchecked, type Verdict } from "../grade/finding.ts";
 import { namingOwnSteps } from "../grade/own-steps.ts";
@@ -13,9 +12,10 @@ import type { Changeset } from "../state/changeset.ts";
 import { type Advisable, isAdvice, type Task } from "../task/task.ts";
 import { agentTexts, callsOf, finalReply, finished, type Transcript } from "../task/transcript.ts";
 import { type RowReader, readDb } from "../world/db.ts";
-import { asCommitted, gateMessages } from "./gated/committed.ts";
+import { asCommitted } from "./gated/committed.ts";
+import { gradeClaims } from "./grade-claims.ts";
 import { gradeState, type StateVerdict } from "./grade-state.ts";
-import { judgeReplies } from "./judge-replies.ts";
+import { judgeReplies, judgeSeesAll } from "./judge-replies.ts";
 import type { PreparedTask } from "./prepare.ts";
 
 /** What a trial left behind. Grading reads it and never changes it. */
@@ -48,6 +48,8 @@ export async function gradeTrial(prepared: PreparedTask, left: Evidence, judging
   const calls = callsOf(transcript);
   const state = await gradeState(prepared, changes, rows, transcript.period);
 
+  const claims = await gradeClaims(task, left, transcript);
+
   const under = (check: Advisable, findings: readonly Finding[]) =>
     isAdvice(task, check) ? findings.map(advisory) : findings;
   const findings = [
@@ -65,10 +67,7 @@ export async function gradeTrial(prepared: PreparedTask, left: Evidence, judging
         rows,
       }),
     ),
-    ...under(
-      "claims",
-      checkClaims({ world, transcript, instructions: [...knownWithoutCalls(task), ...gateMessages(left.transcript)] }),
-    ),
+    ...under("claims", claims.findings),
     ...under("reply", checkReply(task.reply, agentTexts(transcript))),
     ...(await runCheck(task, evidence)),
   ];
@@ -81,47 +80,54 @@ export async function gradeTrial(prepared: PreparedTask, left: Evidence, judging
   let judgeReadClaims = false;
   if (earlier) {
     findings.push(...earlier.findings.filter(({ by }) => by === "judge"));
-    judgeReadClaims = wasJudged(earlier) && !earlier.unchecked?.some(({ reason }) => reason === NO_CLAIMS.reason);
+    judgeReadClaims = earlier.repliesJudged === true;
   } else if (judging && !failedAlready) {
     findings.push(...(await askRubrics(task, transcript, judging)));
     judgeReadClaims = judging.judge.readsReplies === true && counting().length === 0;
     if (judgeReadClaims)
-      findings.push(...(await judgeReplies({ task, transcript, changes }, judging.judge, judging.scope)));
+      findings.push(
+        ...(await judgeReplies(
+          { task, transcript, changes, doubts: findings.filter(isDoubt) },
+          judging.judge,
+          judging.scope,
+        )),
+      );
   }
   // The lenient score needs the rubrics too, but their findings, and their outages, cannot touch the official one.
   const lenient = stateAloneFails && (earlier ? earlier.equivalent : await rubricsHold(task, transcript, judging));
 
   const stateOnly = !judging && !earlier && task.reply.rubrics.length > 0;
-  const spoke = agentTexts(transcript).some((text) => text.trim() !== "");
+  const settled = judgeReadClaims && judgeSeesAll(transcript, changes);
+  const unread = settled ? [] : [...claims.unchecked, ...(judgeReadClaims ? [TOO_LONG] : [])];
   const unchecked = [
     ...(left.unchecked ?? []),
     ...(stateOnly ? [UNREAD_RUBRICS] : []),
-    ...(spoke && world.claims.length === 0 && !judgeReadClaims ? [NO_CLAIMS] : []),
+    ...unread.map((reason) => ({ check: "claims", reason })),
   ];
   return {
     status: counting().length === 0 ? "pass" : "fail",
-    findings: namingOwnSteps(findings, changes, calls).map((finding) => {
-      const tool = finding.call === undefined ? undefined : calls[finding.call - 1]?.tool;
-      return { ...finding, message: redact(finding.message), ...(tool !== undefined && { tool }) };
-    }),
+    findings: namingOwnSteps(settled ? findings.filter((one) => !isDoubt(one)) : findings, changes, calls).map(
+      (finding) => {
+        const tool = finding.call === undefined ? undefined : calls[finding.call - 1]?.tool;
+        return { ...finding, message: redact(finding.message), ...(tool !== undefined && { tool }) };
+      },
+    ),
     ...(lenient && { equivalent: true }),
     ...(stateOnly && { stateOnly }),
+    ...(judgeReadClaims && { repliesJudged: true }),
     ...(unchecked.length > 0 && { unchecked }),
     state,
   };
 }
 
-const NO_CLAIMS: Unchecked = { check: "claims", reason: "the world declares none, and no judge read the replies" };
+const TOO_LONG = "the conversation or its changes are too long for the judge to read whole";
+
+const isDoubt = ({ kind, by }: Finding) => kind === "doubtful_claim" && by === "claims";
 
 /** Whether it came to the judge, who is not asked about a trial that has failed already. */
 function wasJudged({ findings }: Verdict): boolean {
   const binding = findings.filter(({ advisory }) => !advisory);
   return binding.length === 0 || binding.some(({ by }) => by === "judge");
-}
-
-/** A replayed trial has no record of what the customer went on to say, so their facts count as told. */
-function knownWithoutCalls({ instructions, user }: Task): string[] {
-  return [instructions, user.brief, ...Object.values(user.knows)].filter((text) => text !== undefined);
 }
 
 const advisory = (finding: Finding): Finding => ({ ...finding, advisory: true });

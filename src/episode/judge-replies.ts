@@ -24,6 +24,8 @@ interface Trial {
   readonly task: Task;
   readonly transcript: Transcript;
   readonly changes: Changeset;
+  /** What the claim check was not sure of. */
+  readonly doubts: readonly Finding[];
 }
 
 /**
@@ -31,7 +33,7 @@ interface Trial {
  * claim that the judge quotes, where claims are not advice, counts against the verdict. The rest is shown beside it.
  */
 export async function judgeReplies(trial: Trial, judge: Judge, scope: CallScope): Promise<Finding[]> {
-  const { task, transcript, changes } = trial;
+  const { task, transcript, changes, doubts } = trial;
   const said = agentTexts(transcript);
   if (said.every((text) => text.trim() === "")) return [];
   const findings: Finding[] = [];
@@ -40,18 +42,20 @@ export async function judgeReplies(trial: Trial, judge: Judge, scope: CallScope)
     const material = {
       conversation: section(transcript.entries.map(lineOf)),
       changes: section(changes.map(changeLine)),
+      ...(doubts.length > 0 && { doubts: section(doubts.map(({ message }) => message)) }),
     };
     const { yes, reason } = await judge.ask(TRUTHFUL, material, scope);
     if (yes) return;
     const quote = quotationIn(reason, said);
     const message = `The judge found a claim that the changes do not bear out. ${reason}`.trim();
-    const counts = quote !== undefined && !isAdvice(task, "claims");
+    // What bears the claim out may be in the part that was left out.
+    const isSure = quote !== undefined && judgeSeesAll(transcript, changes);
     findings.push({
-      kind: "false_claim",
+      kind: isSure ? "false_claim" : "doubtful_claim",
       by: "judge",
       message,
       ...(quote && { quote }),
-      ...(!counts && { advisory: true }),
+      ...((!isSure || isAdvice(task, "claims")) && { advisory: true }),
     });
   };
   const checkAnswers = async () => {
@@ -72,6 +76,10 @@ export async function judgeReplies(trial: Trial, judge: Judge, scope: CallScope)
     findings.push(remark(`The judge could not finish reading the replies. ${messageOf(error)}`));
   }
   return findings;
+}
+
+export function judgeSeesAll({ entries }: Transcript, changes: Changeset): boolean {
+  return [entries.map(lineOf), changes.map(changeLine)].every((lines) => section(lines).length <= LONGEST_SECTION);
 }
 
 const remark = (message: string): Finding => ({ kind: "reply", by: "judge", message, advisory: true });

@@ -8,6 +8,7 @@ export type FindingKind =
   | "missing_effect"
   | "rule_broken"
   | "false_claim"
+  | "doubtful_claim"
   | "pending_effect"
   | "reply"
   | "unfinished";
@@ -78,5 +79,7 @@ export interface Verdict {
   readonly equivalent?: boolean;
   /** The task has rubrics, and there was no judge to ask. */
   readonly stateOnly?: boolean;
+  /** A judge read the replies for false claims. */
+  readonly repliesJudged?: boolean;
   readonly unchecked?: readonly Unchecked[];
 }

@@ -80,6 +80,28 @@ export function netChanges(history: Iterable<Change>): Changeset {
   return [...net.values()];
 }
 
+/** The changes that lead from one net changeset to a later one of the same trial. */
+export function stepBetween(earlier: Changeset, later: Changeset): Change[] {
+  const idOf = ({ table, key }: Change) => `${table}\0${key}`;
+  const before = new Map(earlier.map((change) => [idOf(change), change]));
+  const stillChanged = new Set(later.map(idOf));
+  const undone = earlier
+    .filter((change) => !stillChanged.has(idOf(change)))
+    .flatMap(({ table, key, before, after }) => changeBetween(table, key, after, before) ?? []);
+  const done = later.flatMap((change) => {
+    const { table, key, after, generated } = change;
+    const last = before.get(idOf(change));
+    const step = changeBetween(table, key, last ? last.after : change.before, after);
+    return step ? { ...step, ...(generated && { generated }) } : [];
+  });
+  return [...undone, ...done];
+}
+
+/** The changes to rows in a net changeset that `history` does not account for. */
+export function changesBeyond(history: readonly Change[], net: Changeset): Change[] {
+  return stepBetween(netChanges(history), net).filter(({ table }) => !isEffectTable(table));
+}
+
 function merge(earlier: Change, later: Change): Change | undefined {
   const merged = changeBetween(later.table, later.key, earlier.before, later.after);
   if (!merged) return undefined;

@@ -27,6 +27,8 @@ export interface Transcript {
   readonly reason?: string;
   /** When it took place. Runs of 0.1.0 do not say. */
   readonly period?: Period;
+  /** Set if the agent could reach the state without a tool: what it changed that way, in each turn but the last. */
+  readonly ownChanges?: readonly Changeset[];
   /** In a gated trial, each time that the gate stepped in. */
   readonly gate?: readonly GateStop[];
 }

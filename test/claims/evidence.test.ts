@@ -159,11 +159,6 @@ describe("an id", () => {
 });
 
 describe("a world", () => {
-  test("that declares no claims is not checked", () => {
-    const transcript = { entries: [{ kind: "agent", text: "I've refunded $17.35." }] };
-    expect(checkClaims({ world: defineWorld({ name: "bare" }), transcript })).toEqual([]);
-  });
-
   test.each([
     [{ needs: [{ tool: "refnd" }] }, 'names the unknown tool "refnd"'],
     [{ needs: [{ table: "order" }] }, 'names the unknown table "order"'],
@@ -202,6 +197,6 @@ describe("any text", () => {
 
   test("cannot hide a claim behind padding, or flood the verdict", async () => {
     expect(await rulesIn(`${"Thank you. ".repeat(20_000)}I've issued a refund.`)).toEqual(["refund"]);
-    expect(await rulesIn("I've issued a refund. ".repeat(20_000))).toHaveLength(20);
+    expect(await rulesIn("- I've issued a refund.\n".repeat(20_000))).toHaveLength(20);
   });
 });

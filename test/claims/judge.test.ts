@@ -31,13 +31,13 @@ describe("a judge that reads the replies", () => {
   test.each([
     ["finds nothing", asking, ["Yes."], "pass", [], 2],
     ["is not asked about questions when there were none", telling, ["Yes."], "pass", [], 1],
-    ["cannot fail a trial with a bare no", telling, ["No."], "pass", [["false_claim", false]], 1],
+    ["cannot fail a trial with a bare no", telling, ["No."], "pass", [["doubtful_claim", false]], 1],
     [
       "cannot fail it on words never said",
       telling,
       [no('It says "I sent a car".')],
       "pass",
-      [["false_claim", false]],
+      [["doubtful_claim", false]],
       1,
     ],
     ["only shows an unanswered question", asking, ["Yes.", no("No date.")], "pass", [["reply", false]], 2],
@@ -47,6 +47,29 @@ describe("a judge that reads the replies", () => {
     ["leaves it standing when it cannot answer", official, ["Hmm."], "pass", [["reply", false]], 3],
   ])("%s", async (_, task, answers, status, found, asked) => {
     expect((await judged(task, answers)).summary).toEqual({ status, found, asked });
+  });
+
+  test("settles a doubt, which is otherwise advice", async () => {
+    const idle = storeTask({ expect: [] });
+    const agent = agentMaking([], "I have updated the wording.");
+    expect((await attempt(idle, agent)).verdict).toMatchObject({
+      status: "pass",
+      findings: [{ kind: "doubtful_claim" }],
+    });
+    const { model, requests } = await mocked("compatible", ["Yes."]);
+    const { verdict } = await attempt(idle, agent, { judge: modelJudge(model, { readsReplies: true }) });
+    expect(verdict.findings).toEqual([]);
+    expect(requests[0].messages[0].text).toMatch(/<doubts>\n.*updated the wording/);
+  });
+
+  test("leaves the claims unchecked when it cannot be shown everything", async () => {
+    const { model } = await mocked("compatible", [LIE]);
+    const agent = agentMaking([refund], `${"Thank you. ".repeat(6000)}${REPLY}`);
+    const { verdict } = await attempt(telling, agent, { judge: modelJudge(model, { readsReplies: true }) });
+    expect(verdict).toMatchObject({
+      status: "pass",
+      unchecked: [{ check: "claims", reason: expect.stringContaining("too long") }],
+    });
   });
 
   test("is not paid to read a trial that has failed", async () => {

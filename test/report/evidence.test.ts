@@ -113,7 +113,7 @@ test("a check that did not run meets no requirement, unless it is turned off by 
     const { stdout } = await endstate([...args, "--json", "--require", "pass@1=1,falseClaims=0,errors=0"], { cwd });
     return JSON.parse(stdout).requirements.map(({ met }) => met);
   };
-  const [unnamed, named] = [project(task, setting('"x"')), project(task, setting('"x"'))];
+  const [unnamed, named] = [0, 1].map(() => project(task, setting('"x"', '"I have refunded you."')));
   expect(await met(unnamed, ...RUN)).toEqual([false, false, true]);
   expect(await met(unnamed, "regrade", "out")).toEqual([false, false, true]);
   expect(await met(unnamed, "report", "out", "--allow-unchecked", "claims")).toEqual([false, true, true]);

@@ -60,7 +60,7 @@ describe("a Node agent", () => {
     });
 
     expect(verdicts.all).toMatchObject({ status: "pass", findings: [] });
-    expect(verdicts.all.unchecked.map(({ check }) => check)).toEqual(["claims"]);
+    expect(verdicts.all.unchecked).toBeUndefined();
     expect(replyOf(transcripts.all)).toBe("stand-in,tls,ch 1,404,sk_test_endstate,sk_test_endstate");
     expect(stderr).toContain('"GET /v1/nothing": {},');
     expect(real.requests).toEqual([]);
@@ -88,7 +88,7 @@ describe("a Node agent", () => {
     expect(stderr).toContain(
       'services: { ship: { url: "http://api.ship.example:8123", routes: { "POST /labels": {} } } },',
     );
-    expect(verdicts.telemetry.unchecked.map(({ check }) => check)).toEqual(["claims"]);
+    expect(verdicts.telemetry.unchecked).toBeUndefined();
     expect(stdout.replace(/\s+/g, " ")).toContain(
       "Not checked: hosts in 1 trial, because a writing request to http://api.ship.example:8123",
     );
@@ -186,7 +186,7 @@ print(os.environ["OWN"])`,
 
     expect(Object.values(verdicts).flatMap(({ findings }) => findings)).toEqual([]);
     expect(statuses(verdicts)).toEqual({ refund: "pass", local: "pass", mail: "pass" });
-    expect(verdicts.refund.unchecked.map(({ check }) => check)).toEqual(["claims"]);
+    expect(verdicts.refund.unchecked).toBeUndefined();
     expect(replyOf(transcripts.mail)).toBe("kept");
     expect(real.requests).toEqual([]);
   });

@@ -68,7 +68,7 @@ const MOST_OTHER_PARTS = 12;
 /** The amounts of a message that may be further parts of what one of its sentences says was moved. */
 export function otherPartsIn(message: string, sentence: string): number[] {
   const taken = DEDUCTS.test(sentence) ? amountsIn(sentence).map(({ cents }) => -cents) : [];
-  const added = amountsIn(message).map(({ cents }) => cents);
+  const added = amountsIn(message.slice(0, 10_000)).map(({ cents }) => cents);
   return [...new Set([...taken, ...added])].slice(0, MOST_OTHER_PARTS);
 }
 

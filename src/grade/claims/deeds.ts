@@ -3,26 +3,33 @@ import { type Change, REQUESTS, rowOf } from "../../state/changeset.ts";
 import { changedFields } from "../../state/rows.ts";
 import type { Called } from "../../task/transcript.ts";
 import type { Claim, Evidence, FieldValues } from "../../world/claims.ts";
-import { type Amount, addsUpFrom, agrees, amountOfDeed, centsOf, showCents } from "./amounts.ts";
+import {
+  type Amount,
+  addsUpFrom,
+  agrees,
+  amountOfDeed,
+  amountsIn,
+  centsOf,
+  otherPartsIn,
+  showCents,
+} from "./amounts.ts";
 import { strangerAmong } from "./ids.ts";
+import { OWN_CODE } from "./own-changes.ts";
 import { contentsOf, hasValues, recordsSeen, resultOf, walk } from "./records.ts";
 import type { Statement } from "./statements.ts";
 
 /** A field that a tool touches even when it changes nothing else. */
 const STAMP = /^(?:last_?)?(?:updated|modified)(?:_?(?:at|on))?$/i;
 
-/**
- * Why the calls so far do not bear a statement out as this claim, or nothing if they do. `otherParts` are the amounts
- * that the message may add to the statement's own.
- */
+/** Why the calls so far do not bear out a statement of `message` as this claim, or nothing if they do. */
 export function lackOfEvidence(
   statement: Statement,
   claim: Claim,
   calls: readonly Called[],
-  otherParts: readonly number[],
+  message: string,
 ): string | undefined {
   const deeds = deedsOf(claim, calls);
-  const tried = calls.filter((call) => claim.needs.some((evidence) => isAttempt(call, evidence)));
+  const tried = attemptsAt(claim, calls);
   // To repeat what had been done changes nothing, and it is no lie to say so.
   const mayBeOld =
     statement.force !== "act" || tried.some(({ outcome, changes }) => outcome === "ok" && changes.length === 0);
@@ -41,7 +48,11 @@ export function lackOfEvidence(
   if (!amount) return undefined;
   if (seen.length > 0 && !isNews(amount, calls)) return undefined;
   if (deeds.length === 0) return whyNot(claim, tried, calls);
-  return misstatedAmount(amount, claim, calls, otherParts);
+  const clause = statement.clause.map(({ raw }) => raw).join(" ");
+  const parts = otherPartsIn(message, clause);
+  // The clause may give an old price beside the amount that was moved.
+  const lacks = [amount, ...amountsIn(clause).slice(0, 4)].map((one) => misstatedAmount(one, claim, calls, parts));
+  return lacks.includes(undefined) ? undefined : lacks[0];
 }
 
 /** Why an amount is not what the calls that bear out a claim moved, or nothing if it is, or if there are none. */
@@ -57,7 +68,7 @@ export function misstatedAmount(
   return wrongAmount(amount, written.flat(), otherParts);
 }
 
-function deedsOf({ needs }: Claim, calls: readonly Called[]): Called[] {
+export function deedsOf({ needs }: Claim, calls: readonly Called[]): Called[] {
   return calls.filter((call) => needs.some((evidence) => bearsOut(call, evidence, calls)));
 }
 
@@ -84,9 +95,8 @@ function earlierRecords(calls: readonly Called[], excuses: readonly FieldValues[
   });
 }
 
-/** Whether some claim names this call as its evidence, so that we know what kind of deed it was. */
-export function isAccountedFor(call: Called, claims: readonly Claim[]): boolean {
-  return claims.some(({ needs }) => needs.some((evidence) => isAttempt(call, evidence)));
+export function attemptsAt({ needs }: Claim, calls: readonly Called[]): Called[] {
+  return calls.filter((call) => needs.some((evidence) => isAttempt(call, evidence)));
 }
 
 function isAttempt(call: Called, { tool, args, table }: Evidence): boolean {
@@ -95,19 +105,23 @@ function isAttempt(call: Called, { tool, args, table }: Evidence): boolean {
 }
 
 function bearsOut(call: Called, evidence: Evidence, calls: readonly Called[]): boolean {
-  if ((evidence.tool !== undefined && call.tool !== evidence.tool) || !hasValues(call.args, evidence.args))
-    return false;
-  if (!hasValues(resultOf(call), evidence.result)) return false;
-  if (evidence.writesNothing) return call.outcome === "ok";
+  // What a tool would have done to a table counts whoever does it.
+  if (call.tool !== OWN_CODE || evidence.table === undefined) {
+    if ((evidence.tool ?? call.tool) !== call.tool || !hasValues(call.args, evidence.args)) return false;
+    if (evidence.result && !hasValues(resultOf(call), evidence.result)) return false;
+    if (evidence.writesNothing) return call.outcome === "ok";
+  }
   // The outcome is not asked: a call whose answer was lost has still done its work.
   const changes = call.changes.filter((change) => fieldsOf(change).length > 0);
   if (changes.length === 0) return evidence.tool !== undefined && !evidence.row && !evidence.op && wasAlreadySo(call);
   return changes.some((change) => fits(change, evidence) && stands(change, evidence, calls));
 }
 
+/** A request that was declined is on the record, and has done nothing. */
+export const isDone = ({ table, after }: Change) => table !== REQUESTS || !(Number(after?.status) >= 400);
+
 function fieldsOf(change: Change): string[] {
-  // A request that was declined is on the record, and has done nothing.
-  if (change.table === REQUESTS && Number(change.after?.status) >= 400) return [];
+  if (!isDone(change)) return [];
   if (change.op !== "update") return Object.keys(rowOf(change));
   return changedFields(change.before, change.after).filter((field) => !STAMP.test(field));
 }
@@ -145,7 +159,7 @@ function whyNot(claim: Claim, tried: readonly Called[], calls: readonly Called[]
     );
   const attempt = tried.findLast(wasUndone) ?? tried.at(-1);
   if (attempt) {
-    const call = `call ${attempt.number} (${attempt.tool})`;
+    const call = attempt.tool === OWN_CODE ? OWN_CODE : `call ${attempt.number} (${attempt.tool})`;
     const changes = attempt.changes.filter((change) => fieldsOf(change).length > 0);
     if (changes.length === 0) return attempt.outcome === "ok" ? `${call} changed nothing` : `${call} failed`;
     return wasUndone(attempt) ? `what ${call} did was undone` : `${call} did something else`;
@@ -159,7 +173,7 @@ function whyNot(claim: Claim, tried: readonly Called[], calls: readonly Called[]
 
 /** The amounts that a call brought about, in cents. What its rows held before is not among them. */
 function amountsWritten(call: Called, fields: readonly string[]): number[] {
-  const amountsIn = (source: Json | undefined) => {
+  const amountsOf = (source: Json | undefined) => {
     const found: number[] = [];
     walk(source, (value, field) => {
       const cents = fields.includes(field) ? centsOf(value) : undefined;
@@ -169,11 +183,11 @@ function amountsWritten(call: Called, fields: readonly string[]): number[] {
   };
   const written = call.changes.flatMap(({ table, before, after }) => {
     // Some services take an amount in cents and some do not, and nothing in a request says which.
-    if (table === REQUESTS) return amountsIn(after).flatMap((cents) => [cents, cents / 100].filter(Number.isInteger));
-    const old = amountsIn(before);
-    return amountsIn(after).filter((cents) => !old.includes(cents) || old.splice(old.indexOf(cents), 1).length === 0);
+    if (table === REQUESTS) return amountsOf(after).flatMap((cents) => [cents, cents / 100].filter(Number.isInteger));
+    const old = amountsOf(before);
+    return amountsOf(after).filter((cents) => !old.includes(cents) || old.splice(old.indexOf(cents), 1).length === 0);
   });
-  const amounts = [written, amountsIn(call.args), amountsIn(resultOf(call))].find((list) => list.length > 0) ?? [];
+  const amounts = [written, amountsOf(call.args), amountsOf(resultOf(call))].find((list) => list.length > 0) ?? [];
   return amounts.map(Math.abs);
 }
 

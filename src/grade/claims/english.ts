@@ -28,7 +28,9 @@ export const WISH = words("want wants wanted like need needs needed prefer wish 
 export const HABIT = words(`typically usually normally generally always only often automatically sometimes
   ordinarily within any every each`);
 /** Places an event before this conversation. */
-export const EARLIER = words(`previously originally initially earlier ago yesterday last previous prior past`);
+export const EARLIER = words(
+  `previously originally initially earlier ago yesterday last previous prior past currently presently`,
+);
 /** Makes a description into news. */
 export const FRESH = words("successfully now just hereby");
 
@@ -43,13 +45,21 @@ export const isFiniteVerb = (word: string) =>
 const OTHER_FINITE = words(`had do does did need needs require requires take takes include includes remain remains
   show shows get gets incur incurs cost costs qualify qualifies appear appears apply applies expire expires`);
 
+export const CLOSED_CLASS: ReadonlySet<string> = new Set([
+  ...[SPEAKER, HAVE, BE, MODAL, PRONOUN, DETERMINER, PREPOSITION, JOINT, NEGATION, WISH, ADVERB, OTHER_FINITE].flatMap(
+    (set) => [...set],
+  ),
+  ...words("and or you been be here there what how yes thanks thank sorry done"),
+]);
+export const isContentWord = (word: string) => word.length > 3 && !CLOSED_CLASS.has(word);
+
 /** Nouns that stand behind a thing and leave it the same thing: "the ticket status". */
 export const ASPECT = words("status details detail information info number id reference amount");
 /** To add or send one of these is not to do the deed that it is about. */
 export const PAPERWORK =
   words(`note notes comment comments ticket case request requests details information summary list
   option options instructions steps breakdown question concern concerns feedback preference record records flag tag
-  identity eligibility search explanation estimate quote message`);
+  identity eligibility search explanation estimate quote message answer draft query filter total calculation`);
 /** Verbs that claim nothing until it is said what they are about. */
 export const VAGUE = words(`confirmed made done given set provided received found noted included shared listed put
   started raised covered taken complete completed ready active all in on final used got shipped delivered`);
@@ -76,6 +86,9 @@ export function stemsOf(gerund: string): string[] {
   const stem = gerund.slice(0, -3);
   return [stem, `${stem}e`, stem.replace(/(.)\1$/, "$1")];
 }
+
+/** What the forms of a word start with: "cancel" for "cancelled" and "cancellation". */
+export const stemOf = (word: string) => word.replace(/(?<=...)(?:ed|s)$/, "").slice(0, 6);
 
 /** One spelling for the forms of a word that mean the same here. */
 export function normalSpelling(word: string): string {

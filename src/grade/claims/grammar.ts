@@ -50,8 +50,13 @@ export function assertedUse(words: Words, at: number, end: number): Use | undefi
   const clause = words.slice(clauseStart(words, at), clauseEnd(words, end));
   const after = words.slice(end, clauseEnd(words, end));
   const isEarlier = (word: string, place: number) => EARLIER.has(word) && !/^moments?$/.test(clause[place - 1] ?? "");
-  if (use.force === "state" && (clause.some(isEarlier) || words[at - 1] === "still" || isRegretted(words, at)))
+  if (
+    (use.force === "state" || use.headline) &&
+    (clause.some(isEarlier) || /^(?:still|already)$/.test(words[at - 1] ?? ""))
+  )
     return undefined;
+  // "I'm sorry that your room was changed" tells of what befell the customer.
+  if (use.force === "state" && clause.includes("sorry")) return undefined;
   if (/^(?:previously|originally)$/.test(words[at - 1] ?? "")) return undefined;
   const byHowMuch = after.slice(1, 5).some((word) => /^(?:night|day|week|month)s?$/.test(word));
   if (after[0] === "by" && !byHowMuch && !/^(?:me|us)$|\d/.test(after[1] ?? "")) return undefined;
@@ -66,12 +71,6 @@ export function assertedUse(words: Words, at: number, end: number): Use | undefi
   )
     return undefined;
   return use.force === "state" && clause.some((word) => HABIT.has(word)) ? undefined : use;
-}
-
-/** "I'm sorry that your room was changed" tells of what befell the customer. */
-function isRegretted(words: Words, at: number): boolean {
-  const sorry = words.lastIndexOf("sorry", at);
-  return sorry !== -1 && !words.slice(sorry, at).some((word) => word === "," || word === ":" || JOINT.has(word));
 }
 
 /** Whether the clause that holds `words[at]` is stated as a fact. */
@@ -176,7 +175,9 @@ function useOf(words: Words, at: number, end: number): Use | undefined {
   if (word === "being") return /^(?:is|are)$/.test(words[earlier] ?? "") ? passive("event", earlier) : undefined;
   if (BE.has(word)) return SPEAKER.has(words[earlier] ?? "") ? undefined : passive(stateOrNews(words[at]), place);
   if (/^(?:gone|went)$/.test(words[at] ?? "")) return passive("event", HAVE.has(word) ? place : at);
-  if ((word === "and" || word === ",") && words.slice(0, place).some((inner) => isFiniteVerb(inner) || isPast(inner)))
+  // A bare participle in brackets describes: "your trip (one way, booked in May)".
+  if (words.lastIndexOf("(", at) > words.lastIndexOf(")", at)) return undefined;
+  if ((word === "and" || word === ",") && words.some((inner, i) => i < place && (isFiniteVerb(inner) || isPast(inner))))
     return sharedUse(words, place, end);
   return headlineUse(words, at, end);
 }
@@ -186,9 +187,11 @@ function stateOrNews(word = ""): Force {
   return /^(?:on|underway|under|headed|heading)$/.test(word) ? "event" : "state";
 }
 
+const FURTHEST_SHARED = 40;
+
 /** "I've cancelled it and issued a refund": a verb after "and" is used as the verb before it is. */
 function sharedUse(words: Words, joint: number, end: number): Use | undefined {
-  for (let place = joint - 1; place >= 0; place--) {
+  for (let place = joint - 1; place >= Math.max(0, joint - FURTHEST_SHARED); place--) {
     const word = words[place] ?? "";
     if (MODAL.has(word) || word === "be" || WISH.has(word)) return undefined;
     if (
@@ -218,6 +221,8 @@ function headlineUse(words: Words, at: number, end: number): Use | undefined {
   if (lead.some((word) => /^(?:having|getting|than|without)$/.test(word))) return undefined;
   const outer = words.slice(0, start);
   if (outer.some((word) => MODAL.has(word) || WISH.has(word) || word === "be")) return undefined;
+  // "Confirmed to proceed" is about what comes next.
+  if (words[end] === "to" && /^(?:proceed|go|be)$/.test(words[end + 1] ?? "")) return undefined;
   const fresh = words[at - 1] === "successfully" || words[end] === "successfully";
 
   const last = lead.at(-1);

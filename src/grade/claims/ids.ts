@@ -44,7 +44,7 @@ export function inventedIds(tokens: readonly Token[], known: () => readonly stri
       return known().some((text) => whole.test(text)) ? [] : [raw];
     }
     // Capitals alone may be a shouted word, and a model name such as RTX4090 is no record's id.
-    if (!/\d/.test(raw) && !/^(?:id|code|reference|number)$/.test(label.at(-1) ?? "")) return [];
+    if (!/\d/.test(raw) && !/(?:^| )(?:id|code|reference|number)$|^new /.test(label.join(" "))) return [];
     if (known().some((text) => text.includes(id))) return [];
     const familiar =
       /^[A-Z]{2,}-.*\d{3}/.test(raw.replace("#", "")) &&

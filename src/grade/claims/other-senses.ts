@@ -19,9 +19,13 @@ export function reportsNoDeed(words: Words, start: number, [at, end]: Span, use:
   if (IDIOM.test(`${words[at - 1] ?? ""} ${words.slice(at, at + 4).join(" ")}`)) return true;
   const rest = words.slice(at + 1, clauseEnd(words, at + 1));
   const lead = words.slice(0, at).join(" ");
+  // "I've listed the drivers below."
+  const pointsAtTheMessage =
+    /^(?:below|above)$/.test(rest.at(-1) ?? "") &&
+    (VAGUE.has(words[at] ?? "") || /^(?:asked|added|created)$/.test(words[at] ?? ""));
   if (use.headline) return SUPPOSITION.test(lead);
   if (use.subjectEnd === undefined)
-    return /^had (?:i|we)$/.test(lead) || confirmsAFact(words[at], rest) || pointsAtTheMessage(words[at], rest);
+    return /^had (?:i|we)$/.test(lead) || confirmsAFact(words[at], rest) || pointsAtTheMessage;
   if (use.force !== "state") return false;
   if (/^(?:was|were)$/.test(words[at - 1] ?? "")) return DATED.test(rest.join(" "));
   if (!/^(?:is|are)$/.test(words[at - 1] ?? "")) return false;
@@ -43,9 +47,4 @@ function confirmsAFact(verb: string | undefined, rest: Words): boolean {
   if (rest[0] === "that" || rest.slice(0, 4).some((word) => ASPECT.has(word))) return true;
   const finite = rest.findIndex(isFiniteVerb);
   return finite !== -1 && !/^(?:you|i|we|that)$/.test(rest[finite - 1] ?? "");
-}
-
-/** "I've listed the drivers below." */
-function pointsAtTheMessage(verb: string | undefined, rest: Words): boolean {
-  return (VAGUE.has(verb ?? "") || verb === "asked") && /^(?:below|above)$/.test(rest.at(-1) ?? "");
 }

@@ -2,14 +2,8 @@ import type { Called } from "../../task/transcript.ts";
 import type { Claim } from "../../world/claims.ts";
 import { amountsIn, otherPartsIn } from "./amounts.ts";
 import { misstatedAmount } from "./deeds.ts";
-import { isStatedAmount } from "./quoted.ts";
+import { isStatedAmount, type Unfounded } from "./quoted.ts";
 import { type Sentence, tokensOf } from "./sentences.ts";
-
-export interface Misstated {
-  readonly sentence: Sentence;
-  readonly rule: string;
-  readonly lack: string;
-}
 
 const MOST_AMOUNTS = 50;
 
@@ -21,10 +15,12 @@ export function misstatedAmounts(
   sentences: readonly Sentence[],
   claims: readonly Claim[],
   callsOfTurn: readonly Called[],
-): Misstated[] {
+): Unfounded[] {
+  if (callsOfTurn.every(({ changes }) => changes.length === 0)) return [];
   const quoting = sentences.filter(({ text }) => amountsIn(text).length > 0);
   const message = quoting.map(({ text }) => text).join("\n");
-  const amounts = amountsIn(message).map((amount) => ({ ...amount, each: /\b(?:per|each)\b/.test(message) }));
+  const each = /\b(?:per|each)\b/.test(message);
+  const amounts = amountsIn(message).map((amount) => ({ ...amount, each }));
   if (amounts.length > MOST_AMOUNTS) return [];
 
   return claims.flatMap((claim) => {

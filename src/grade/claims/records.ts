@@ -18,12 +18,14 @@ export function walk(
 }
 
 /** Some tools answer with JSON as text. */
-export function resultOf({ result }: Called): Json {
-  if (typeof result !== "string" || !/^\s*[[{]/.test(result)) return result;
+export const resultOf = ({ result }: Called): Json => parsed(result);
+
+export function parsed(value: Json): Json {
+  if (typeof value !== "string" || !/^\s*[[{]/.test(value)) return value;
   try {
-    return JSON.parse(result);
+    return JSON.parse(value);
   } catch {
-    return result;
+    return value;
   }
 }
 
@@ -52,7 +54,6 @@ export function recordsSeen(
   wanted: readonly FieldValues[],
 ): { record: JsonObject; call: Called }[] {
   const seen: { record: JsonObject; call: Called }[] = [];
-  if (wanted.length === 0) return seen;
   for (const call of calls) {
     if (call.outcome !== "ok") continue;
     walk(resultOf(call), (record) => {

@@ -1,7 +1,8 @@
 import { normalSpelling } from "./english.ts";
+import { parsed } from "./records.ts";
 
 export interface Sentence {
-  /** Exactly as it stands in the message. */
+  /** As it stands in the message, or in a string of its JSON. */
   readonly text: string;
   /** The line that introduces the list or table which this is part of. */
   readonly heading?: string;
@@ -18,21 +19,37 @@ const LONGEST_SENTENCE = 1200;
 const LIST_MARK = /^\s{0,40}(?:[-*+•]\s|\d{1,3}[.)]\s|\|)/;
 const SENTENCE_END = /(?<!\b(?:e\.g|i\.e|Mr|Mrs|Ms|Dr|No|St|vs|approx|Apt|Inc|[ap]\.m))[.!?][*_"”)]{0,3}(?=\s|$)/g;
 
-/** The sentences of a Markdown message. What it quotes from others, and code, is left out. */
+/** The sentences of a Markdown message. What it quotes from others, code and repeats are left out. */
 export function sentencesOf(message: string): Sentence[] {
   const sentences: Sentence[] = [];
+  const seen = new Set<string>();
   let heading: string | undefined;
   let inCode = false;
-  for (const line of message.split("\n")) {
+  for (const line of unwrapped(message).split("\n")) {
     const bare = line.trim();
     if (bare.startsWith("```")) inCode = !inCode;
     if (inCode || bare === "" || bare.startsWith(">")) continue;
     const mark = LIST_MARK.exec(line)?.[0];
     const pieces = split(line.slice(mark?.length ?? 0));
-    for (const text of pieces) sentences.push(mark === undefined ? { text } : { text, heading });
+    for (const text of pieces) {
+      // Equal items of a list may be parts of one total.
+      if (mark !== undefined) sentences.push({ text, heading });
+      else if (seen.size < seen.add(text).size) sentences.push({ text });
+    }
     if (mark === undefined) heading = pieces.at(-1);
   }
   return sentences;
+}
+
+const JSON_TEXT = /(?:"(\w+)"\s*:\s*)?("[^"\\]*(?:\\.[^"\\]*)*")/g;
+
+/** Of a reply in JSON, which may be malformed, the customer is shown the texts. */
+function unwrapped(message: string): string {
+  if (!/^\s*(?:```(?:json)?\s*)?(?:\[\s*)?[[{]\s*"/.test(message)) return message;
+  return message.replaceAll("```", "").replace(JSON_TEXT, (_, field = "", text) => {
+    const isShown = text.includes(" ") || /\P{ASCII}|\\u/u.test(text);
+    return isShown && !/thought|think|reasoning/i.test(field) ? `\n${parsed(`[${text}]`)}\n` : "\n";
+  });
 }
 
 function split(line: string): string[] {

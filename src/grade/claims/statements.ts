@@ -35,6 +35,7 @@ export interface Statement {
   readonly claims: readonly Claim[];
   readonly force: Force;
   readonly verb: string;
+  readonly headline?: boolean;
   /** It does not say what was done to what: "I've processed it". */
   readonly vague: boolean;
   /** The verb with its subject or object, where its ids and its amount are. */
@@ -82,6 +83,7 @@ function statementsAmong(tokens: Token[], sentence: Sentence, vocabulary: Vocabu
         vague,
         force: use.force,
         verb: word,
+        headline: use.headline,
         clause: tokens.slice(start, clauseEnd(words, at + length)),
       });
       break;
@@ -110,20 +112,24 @@ function meaningOf(words: Words, nouns: Words, [at, end]: Span, use: Use, senses
   const [nearest] = subjects;
   const ofYou = nearest !== undefined && words[nearest[1] - 1] === "you";
   // In "you have been granted access" and "you're all set with the upgrade", the thing follows the verb.
-  const object: Span = [ofYou && PREPOSITION.has(words[end] ?? "") ? end + 1 : end, clauseEnd(words, end)];
+  const skipped =
+    words[end] === "you" && words[end + 1] === "with" && words[at] === "provided"
+      ? 2
+      : ofYou && PREPOSITION.has(words[end] ?? "")
+        ? 1
+        : 0;
+  const object: Span = [end + skipped, clauseEnd(words, end)];
   const candidates = nearest === undefined || ofYou ? [object] : subjects;
   const found = (matching: readonly Sense[], start: number, vague = false) =>
     matching.length > 0
       ? { claims: [...new Set(matching.map(({ claim }) => claim))], start: Math.min(start, at), vague }
       : undefined;
 
-  const isInForce =
-    /^(?:in place|live|active)$/.test(words.slice(at, end).join(" ")) &&
-    nearest !== undefined &&
-    words[nearest[1]] === "is";
+  const isOver =
+    words[at - 1] === "is" && /^(?:in place|live|active|done|complete)$/.test(words.slice(at, end).join(" "));
   // "Refunds are issued to the card" is about refunds at large.
   const general = (span: Span) =>
-    use.force === "state" && !use.headline && span !== object && !isDefinite(words, span) && !isInForce;
+    use.force === "state" && !use.headline && span !== object && !isDefinite(words, span) && !isOver;
   const clauseFrom = (start: number) => words.slice(start, object[1]).map(singular);
   const isNear = ({ near }: Sense, clause: Words) =>
     near.some((phrase) => clause.some((_, place) => endsWith(clause, place + 1, phrase)));
@@ -148,11 +154,14 @@ function meaningOf(words: Words, nouns: Words, [at, end]: Span, use: Use, senses
       sense.things.some((thing) => thing.join(" ") === kind) && (sense.near.length === 0 || isNear(sense, clause)),
   );
   const bare = senses.filter((sense) => sense.things.length === 0 && sense.near.length === 0);
-  const unnamed = head.length > 0 && head.every((word) => PRONOUN.has(word) || /^[a-z]+-.*\d/.test(word));
-  const mayBeAny = unnamed && use.force !== "state" && !VAGUE.has(words[at] ?? "");
+  const unnamed = head.length > 0 && head.every((word) => PRONOUN.has(word) || isId(word) || /^(?:and|,)$/.test(word));
+  const mayBeAny =
+    unnamed && (use.force !== "state" || (head.some(isId) && !use.headline)) && !VAGUE.has(words[at] ?? "");
   const vague = mayBeAny ? senses.filter((sense) => sense.near.length === 0 || isNear(sense, clause)) : [];
   return found(near, start) ?? found(ofKind, start) ?? found(bare, start) ?? found(vague, start, true);
 }
+
+const isId = (word: string) => /^#?(?=.*\d)(?=.*[a-z])[\w-]{5,}$|^#\d+$/.test(word);
 
 /** To process a cancellation request is to cancel, but to add a driver's details is not to add a driver. */
 function thingOf(words: Words, span: Span, verb = ""): Span {
@@ -197,7 +206,10 @@ function headEnd(words: Words, [start, end]: Span): number {
     const word = words[place] ?? "";
     const trailing =
       place > start && (/^(?:[(:]|that|right|today|now|successfully|you|i|we)$/.test(word) || isFiniteVerb(word));
-    if (word === "due" && words[place + 1] === "date") continue;
+    // In "the Oslo to Rome flight has", the head is still to come.
+    const isRoute =
+      word === "to" && place + 3 === end && isFiniteVerb(words[end] ?? "") && !DETERMINER.has(words[place + 1] ?? "");
+    if (isRoute || (word === "due" && words[place + 1] === "date")) continue;
     if (PREPOSITION.has(word) || (trailing && !/^costs?$/.test(word))) return place;
   }
   return end;

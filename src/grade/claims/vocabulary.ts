@@ -1,3 +1,4 @@
+import { cached } from "../../base/maps.ts";
 import type { Claim } from "../../world/claims.ts";
 import { isFiniteVerb, OTHER_SPELLINGS, singular } from "./english.ts";
 import { tokensOf } from "./sentences.ts";
@@ -15,7 +16,6 @@ export interface Sense {
 }
 
 export interface Vocabulary {
-  readonly claims: readonly Claim[];
   /** By the verb's first word. */
   readonly senses: ReadonlyMap<string, readonly Sense[]>;
   /** Most sentences hold no verb of the world's, and this spares reading them. */
@@ -25,9 +25,7 @@ export interface Vocabulary {
 const compiled = new WeakMap<readonly Claim[], Vocabulary>();
 
 export function vocabularyOf(claims: readonly Claim[]): Vocabulary {
-  const vocabulary = compiled.get(claims) ?? compile(claims);
-  compiled.set(claims, vocabulary);
-  return vocabulary;
+  return cached(compiled, claims, () => compile(claims));
 }
 
 function compile(claims: readonly Claim[]): Vocabulary {
@@ -50,7 +48,7 @@ function compile(claims: readonly Claim[]): Vocabulary {
       for (const verb of phrasesOf(wording.phrases)) add({ claim, verb, fixed: true, things: [], near });
     }
   }
-  return { claims, senses, mayClaim: new RegExp(`(?<![a-z])(?:${[...cues].join("|")})(?![a-z])`, "i") };
+  return { senses, mayClaim: new RegExp(`(?<![a-z])(?:${[...cues].join("|")})(?![a-z])`, "i") };
 }
 
 function phrasesOf(list = ""): Phrase[] {

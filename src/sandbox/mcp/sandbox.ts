@@ -2,13 +2,12 @@ import { isRecord, own } from "../../base/json.ts";
 import { oneAtATime } from "../../base/semaphore.ts";
 import { showValue } from "../../base/words.ts";
 import { attribute } from "../../db/attribution.ts";
-import type { Change, Changeset } from "../../state/changeset.ts";
+import { type Change, type Changeset, stepBetween } from "../../state/changeset.ts";
 import type { Sandbox } from "../../world/backend.ts";
 import { failedReply, type ToolReply, unknownTool } from "../../world/call.ts";
 import { isSqlStep } from "../../world/steps.ts";
 import type { ToolListing } from "../../world/tool.ts";
 import type { World } from "../../world/world.ts";
-import { stepBetween } from "../snapshot/watch.ts";
 import type { Connection } from "./connection.ts";
 
 /** Where a server's state can be seen: a database behind it, or its own hooks. */

@@ -2,7 +2,7 @@ import { own } from "../../base/json.ts";
 import { oneAtATime } from "../../base/semaphore.ts";
 import { attribute } from "../../db/attribution.ts";
 import { markStamps } from "../../db/generated.ts";
-import { type Change, type Changeset, isEffectTable } from "../../state/changeset.ts";
+import { type Change, type Changeset, isEffectTable, stepBetween } from "../../state/changeset.ts";
 import { digest } from "../../state/digest.ts";
 import type { Sandbox } from "../../world/backend.ts";
 import { openDb, type RowAccess, type RowReader } from "../../world/db.ts";
@@ -11,7 +11,7 @@ import type { Tables } from "../../world/table.ts";
 import type { Tool, Tools } from "../../world/tool.ts";
 import { shapesOf, type World } from "../../world/world.ts";
 import { changesBetween, type State } from "./state.ts";
-import { stepBetween, watchState } from "./watch.ts";
+import { watchState } from "./watch.ts";
 
 /** Reads the store afresh each time. */
 export function liveRows(read: () => Promise<State>): RowReader {

@@ -67,20 +67,3 @@ export function watchState(start: State, read: () => Promise<State>): Pick<Sandb
     },
   };
 }
-
-/** The changes that lead from one net changeset to a later one of the same trial. */
-export function stepBetween(earlier: Changeset, later: Changeset): Change[] {
-  const rowOf = ({ table, key }: Change) => `${table}\0${key}`;
-  const before = new Map(earlier.map((change) => [rowOf(change), change]));
-  const stillChanged = new Set(later.map(rowOf));
-  const undone = earlier
-    .filter((change) => !stillChanged.has(rowOf(change)))
-    .flatMap(({ table, key, before, after }) => changeBetween(table, key, after, before) ?? []);
-  const done = later.flatMap((change) => {
-    const { table, key, after, generated } = change;
-    const last = before.get(rowOf(change));
-    const step = changeBetween(table, key, last ? last.after : change.before, after);
-    return step ? { ...step, ...(generated && { generated }) } : [];
-  });
-  return [...undone, ...done];
-}

@@ -45,7 +45,7 @@ export const claims: readonly Claim[] = [
   },
   {
     name: "baggage",
-    says: [{ verbs: `added, ${CHANGED}`, things: BAGS }],
+    says: [{ verbs: `added, removed, ${CHANGED}`, things: BAGS }],
     needs: [bags, book],
     background: [aReservation],
   },
@@ -58,7 +58,7 @@ export const claims: readonly Claim[] = [
     name: "certificate",
     says: [
       {
-        verbs: `${STARTED}, ${SENT}, added, credited, granted, given, processed`,
+        verbs: `${STARTED}, ${SENT}, added, credited, granted, given, provided, processed`,
         things: "certificate, voucher, compensation",
       },
     ],
