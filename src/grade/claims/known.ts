@@ -81,8 +81,10 @@ export class Known {
     return this.#figures;
   }
 
+  /** Whether the customer, a lookup or the instructions used this word. */
   mentions(word: string, upTo: number): boolean {
-    return this.texts(upTo).some((text) => text.includes(word));
+    const isWrite = (entry?: Entry) => entry?.kind === "call" && entry.changes.length > 0;
+    return this.texts(upTo).some((text, at) => !isWrite(this.#entries[at]) && text.includes(word));
   }
 
   /** Whether a call or the instructions showed a value, such as a status, that starts with this word. */

@@ -1,7 +1,6 @@
 // For stores that can only be set up and read whole.
 import { EndstateError } from "../../base/errors.ts";
 import { own, sameJson } from "../../base/json.ts";
-import { type Change, type Changeset, changeBetween } from "../../state/changeset.ts";
 import type { Row, Rows } from "../../state/rows.ts";
 import type { Sandbox, Start } from "../../world/backend.ts";
 import { readerOver } from "../../world/db.ts";
