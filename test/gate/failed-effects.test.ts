@@ -1,6 +1,6 @@
 import { expect, test, vi } from "vitest";
 import { existingTool, Revert } from "../../src/gate/index.ts";
-import { Refusal } from "../../src/index.ts";
+import { defineWorld, Refusal } from "../../src/index.ts";
 import { drafted, gateOn, onBothDatabases, refund, shopWith, stagesOf, submitted, timePasses } from "./support.ts";
 
 const CLAIM = "Your refund of $20 has been issued.";
@@ -185,6 +185,22 @@ onBothDatabases("effects that fail", (newDatabase) => {
     expect(events).toEqual([]);
     await sweepAfter(gate, 400, 9000);
     expect(events.map(({ type, key }) => `${type} ${key}`).sort()).toEqual(["stuck a", "stuck b"]);
+  });
+
+  test("in a world with no claims, a reply may announce a deed only once all of it has arrived", async () => {
+    const { name, tables, tools, seed } = shopWith();
+    const payment = refusing().mockRejectedValueOnce(new Error("503"));
+    const { gate } = await open({ world: defineWorld({ name, tables, tools, seed }), senders: { payment } });
+    const draft = await drafted(gate, "a", ["set_status", { id: "TKT-1", status: "hold" }], refund(80));
+    const kinds = async (text = "I have refunded $80.") => (await draft.checkReply(text)).map(({ kind }) => kind);
+
+    expect(await kinds()).toEqual(["false_claim"]);
+    const { id } = (await draft.submit()).effects.at(-1);
+    expect([await kinds(), await kinds("I could not refund it.")]).toEqual([["false_claim"], []]);
+    await gate.retry(id);
+    expect(await kinds()).toEqual(["pending_effect"]);
+    await gate.retry(id);
+    expect(await kinds()).toEqual([]);
   });
 
   test("a sender can ask for the revert", async () => {
