@@ -231,6 +231,7 @@ describe("any rule", () => {
     ["limit", { name: "r", ops: ["DELETE"], max: 1 }, "ops[0]"],
     ["limit", { name: "r", table: "refunds", tool: "add", max: 1 }, "`tool` beside `table`"],
     ["limit", { name: "r", where: { order: undefined }, max: 1 }, "where.order"],
+    ["limit", { name: "r", table: "jobs", where: { stage: ["new", "done"] }, max: 1 }, "no single value for stage"],
     ["total", { name: "r", table: "refunds", max: "$200" }, "max: expected a number"],
     ["permissions", { allow: [{ actors: ["lead"], tools: "*" }] }, "unknown key in allow[0]: actors"],
     ["permissions", { allow: [{ write: { tickets: { field: ["status"] } } }] }, "allow[0].write.tickets: field"],
@@ -241,7 +242,7 @@ describe("any rule", () => {
 
   test.each([
     rule.states({ name: "r", table: "jobs", field: "stage", guards: { Done: () => false } }),
-    rule.limit({ name: "r", table: "jobs", where: { stage: ["new", "done"] }, max: 1 }),
+    rule.limit({ name: "r", table: "jobs", where: { stage: "New" }, max: 1 }),
     rule.total({ name: "r", table: "jobs", where: { id: "1" }, max: 1 }),
   ])("that looks for a value which its field never holds is refused (%#)", (idle) => {
     const jobs = table({ row: z.object({ id: z.number(), stage: z.enum(["new", "done"]).nullable() }) });
