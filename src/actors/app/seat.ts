@@ -54,7 +54,7 @@ export class AppSeat implements AgentSeat {
   }
 
   /** Whether it has answered its last request. A service that we cannot end is given time to. */
-  async hasAnswered(signal = new AbortController().signal): Promise<boolean> {
+  async hasAnswered(signal: AbortSignal = new AbortController().signal): Promise<boolean> {
     const deadline = performance.now() + (this.#instance.processes ? 0 : LATE_ANSWER_MS);
     while (this.#inTurn && !signal.aborted && performance.now() < deadline) await sleep(50, signal).catch(() => {});
     const answered = !this.#inTurn;
