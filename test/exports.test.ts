@@ -3,12 +3,12 @@ import { fileURLToPath } from "node:url";
 import ts from "typescript";
 import { expect, test } from "vitest";
 
-// A released name stays for good. Add one here, and to docs/api.md, only when users need it.
+// Add a name here, and to docs/api.md, only when users need it.
 const EXPORTED = {
   ".": `AgentContext AgentFunction AgentReply AgentRequest AgentUsage AppConfig Change Changeset CheckContext Claim
     CsvOptions csvRows Db defineSuite defineTask defineWorld EffectInput EndstateError Evidence
     InvalidRow Json JsonObject Matcher NewRowOf Passage Random ReadonlyDb Refusal RowOf Rule RuleContext
-    rulesFor setUpWorld SuiteConfig Table table Tables TaskDefinition TaskInput Tool tool ToolContext
+    Route RouteContext rulesFor Service setUpWorld SuiteConfig Table table Tables TaskDefinition TaskInput Tool tool ToolContext
     ToolOptions Tools Wording World WorldSetup z`,
   "./postgres": "postgres PostgresOptions",
   "./mysql": "mysql MysqlOptions",
