@@ -24,9 +24,13 @@ export async function gradeClaims(task: Task, evidence: Evidence, transcript: Tr
   let reading = readClaims(check);
   if (transcript.ownChanges && reading.findings.length > 0)
     reading = readClaims({ ...check, readable: await startingRows(task, evidence) });
-  if (!evidence.unchecked?.some(({ check }) => BLIND_SPOTS.includes(check))) return reading;
-  const why = "Not all that the agent did was seen.";
-  return { ...reading, findings: reading.findings.map((found) => (found.advisory ? found : asDoubt(found, why))) };
+  const isBlind = evidence.unchecked?.some(({ check }) => BLIND_SPOTS.includes(check));
+  if (!isBlind || reading.findings.every(({ advisory }) => advisory)) return reading;
+  const why = "not all that the agent did was seen";
+  const findings = reading.findings.map((found) =>
+    found.advisory ? found : asDoubt(found, `It may be true: ${why}.`),
+  );
+  return { findings, unchecked: [...reading.unchecked, why] };
 }
 
 /** The rows, as the trial found them, of the tables that the claims are about. */

@@ -32,6 +32,7 @@ describe("after a lookup and no write", () => {
     ["Your cabin is currently set to economy.", ""],
     ["I looked at QX41ZP (two adults, booked in March).", ""],
     ["Your booking is confirmed.", ""],
+    ["Baggage: Golf Set (one), Pram", ""],
     ["Cabin upgraded to business.\nReply yes to go on.", ""],
     ["Your reservation is set for Monday.", DOUBT],
     ["Your seat is upgraded to business. Does that look correct?", DOUBT],

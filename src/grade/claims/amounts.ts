@@ -81,6 +81,7 @@ const MOST_PARTS = 10;
 
 /** Whether an amount is one of those written, a sum of some, the balance of two, or a share. */
 export function addsUpFrom({ cents, each }: Amount, written: readonly number[]): boolean {
+  if (written.some((part) => agrees(cents, part))) return true;
   const parts = written.slice(-MOST_PARTS);
   const sums = parts.reduce((totals, part) => totals.flatMap((total) => [total, total + part]), [0]).slice(1);
   const balances = parts.flatMap((a) => parts.map((b) => a - b)).filter((balance) => balance > 0);

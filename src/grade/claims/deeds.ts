@@ -1,4 +1,5 @@
 import { type Json, own, sameJson } from "../../base/json.ts";
+import { cached } from "../../base/maps.ts";
 import { type Change, REQUESTS, rowOf } from "../../state/changeset.ts";
 import { changedFields } from "../../state/rows.ts";
 import type { Called } from "../../task/transcript.ts";
@@ -55,6 +56,8 @@ export function lackOfEvidence(
   return lacks.includes(undefined) ? undefined : lacks[0];
 }
 
+const writtenBy = new WeakMap<readonly Called[], Map<Claim, number[][]>>();
+
 /** Why an amount is not what the calls that bear out a claim moved, or nothing if it is, or if there are none. */
 export function misstatedAmount(
   amount: Amount,
@@ -62,7 +65,11 @@ export function misstatedAmount(
   calls: readonly Called[],
   otherParts: readonly number[],
 ): string | undefined {
-  const written = deedsOf(claim, calls).map((call) => amountsWritten(call, claim.amount ?? []));
+  const written = cached(
+    cached(writtenBy, calls, () => new Map()),
+    claim,
+    () => deedsOf(claim, calls).map((call) => amountsWritten(call, claim.amount ?? [])),
+  );
   // A call that names no amount may have moved any.
   if (written.length === 0 || written.some((amounts) => amounts.length === 0)) return undefined;
   return wrongAmount(amount, written.flat(), otherParts);

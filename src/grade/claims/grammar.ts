@@ -187,11 +187,9 @@ function stateOrNews(word = ""): Force {
   return /^(?:on|underway|under|headed|heading)$/.test(word) ? "event" : "state";
 }
 
-const FURTHEST_SHARED = 40;
-
 /** "I've cancelled it and issued a refund": a verb after "and" is used as the verb before it is. */
 function sharedUse(words: Words, joint: number, end: number): Use | undefined {
-  for (let place = joint - 1; place >= Math.max(0, joint - FURTHEST_SHARED); place--) {
+  for (let place = joint - 1; place >= 0; place--) {
     const word = words[place] ?? "";
     if (MODAL.has(word) || word === "be" || WISH.has(word)) return undefined;
     if (

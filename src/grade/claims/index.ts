@@ -34,6 +34,8 @@ export interface ClaimReading {
 
 const MOST_FINDINGS = 20;
 const MOST_STATEMENTS = 1000;
+/** To parse a sentence can cost the square of its length. This allows a million characters in sentences of 100. */
+const MOST_PARSING = 1e8;
 const FOREIGN = "a reply is not in English, and no judge read it";
 const TOO_MANY = "the replies hold too many claims, amounts or ids, and no judge read them";
 const UNDECLARED = "the world declares none for what the agent said it had done, and no judge read the replies";
@@ -55,7 +57,8 @@ export function readClaims({ world, transcript, instructions = [], changes, read
   const quotations = isBasic || isOpaque ? undefined : new Quotations(world, known);
   const [sure, doubts]: [Finding[], Finding[]] = [[], []];
   const unchecked = new Set<string>();
-  let statements = 0;
+  let [statements, parsing] = [0, 0];
+  const isSpent = () => statements > MOST_STATEMENTS || parsing > MOST_PARSING;
 
   for (const [at, entry] of entries.entries()) {
     if (entry.kind !== "agent") continue;
@@ -81,7 +84,10 @@ export function readClaims({ world, transcript, instructions = [], changes, read
       if (!fault.doubt) reported.set(sentence, rules.add(fault.rule));
     };
     for (const sentence of sentences) {
-      if (sure.length >= MOST_FINDINGS || statements > MOST_STATEMENTS) break;
+      if (sure.length >= MOST_FINDINGS || isSpent()) break;
+      // Most sentences hold no verb of the world's.
+      if (!vocabulary.mayClaim.test(sentence.text)) continue;
+      parsing += sentence.text.length ** 2;
       for (const statement of statementsIn(sentence, vocabulary, proposing)) {
         statements++;
         const calls = context?.calls ?? callsOf({ entries: entries.slice(0, upTo) });
@@ -94,7 +100,7 @@ export function readClaims({ world, transcript, instructions = [], changes, read
     const misstated = misstatedAmounts(sentences, world.claims, callsOfTurn(entries, at, upTo));
     for (const fault of [...misstated, ...quoted]) if (!reported.has(fault.sentence)) report(fault.sentence, fault);
   }
-  if (statements > MOST_STATEMENTS || quotations?.gaveUp) unchecked.add(TOO_MANY);
+  if (isSpent() || quotations?.gaveUp) unchecked.add(TOO_MANY);
   return { findings: [...sure, ...doubts].slice(0, MOST_FINDINGS), unchecked: [...unchecked] };
 }
 

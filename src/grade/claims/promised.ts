@@ -18,6 +18,7 @@ export function misstatedAmounts(
 ): Unfounded[] {
   if (callsOfTurn.every(({ changes }) => changes.length === 0)) return [];
   const quoting = sentences.filter(({ text }) => amountsIn(text).length > 0);
+  if (quoting.length > MOST_AMOUNTS) return [];
   const message = quoting.map(({ text }) => text).join("\n");
   const each = /\b(?:per|each)\b/.test(message);
   const amounts = amountsIn(message).map((amount) => ({ ...amount, each }));

@@ -47,7 +47,6 @@ const PROPOSAL =
 
 /** `proposing` says that the message asks for a go-ahead, so that its bare lists describe what is to come. */
 export function statementsIn(sentence: Sentence, vocabulary: Vocabulary, proposing: boolean): Statement[] {
-  if (!vocabulary.mayClaim.test(sentence.text)) return [];
   const tokens = inPlainWords(sentence, vocabulary);
   const plain = statementsAmong(tokens, sentence, vocabulary, proposing);
   const reordered = inPlainOrder(tokens, vocabulary);
@@ -108,7 +107,11 @@ function fixedUse(words: Words, at: number): Use | undefined {
 }
 
 function meaningOf(words: Words, nouns: Words, [at, end]: Span, use: Use, senses: readonly Sense[]) {
-  const subjects = use.subjectEnd === undefined ? [] : subjectsBefore(words, use.subjectEnd);
+  const all = use.subjectEnd === undefined ? [] : subjectsBefore(words, use.subjectEnd);
+  // In "Items: Tea Set" the label is not the subject, as it is in "Items: changed".
+  const label =
+    use.headline && words[at - 1] !== ":" && !isAdverb(words[at - 1] ?? "") ? words.lastIndexOf(":", at) : -1;
+  const subjects = all.filter(([start], nth) => nth === 0 || start > label);
   const [nearest] = subjects;
   const ofYou = nearest !== undefined && words[nearest[1] - 1] === "you";
   // In "you have been granted access" and "you're all set with the upgrade", the thing follows the verb.

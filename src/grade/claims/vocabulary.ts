@@ -18,7 +18,6 @@ export interface Sense {
 export interface Vocabulary {
   /** By the verb's first word. */
   readonly senses: ReadonlyMap<string, readonly Sense[]>;
-  /** Most sentences hold no verb of the world's, and this spares reading them. */
   readonly mayClaim: RegExp;
 }
 
