@@ -52,7 +52,7 @@ export function assertedUse(words: Words, at: number, end: number): Use | undefi
   const isEarlier = (word: string, place: number) => EARLIER.has(word) && !/^moments?$/.test(clause[place - 1] ?? "");
   if (
     (use.force === "state" || use.headline) &&
-    (clause.some(isEarlier) || /^(?:still|already)$/.test(words[at - 1] ?? ""))
+    (clause.some(isEarlier) || words[at - 1] === "still")
   )
     return undefined;
   // "I'm sorry that your room was changed" tells of what befell the customer.
