@@ -66,7 +66,8 @@ export class Fingerprint {
 }
 
 function digestOf(file: string): string {
-  const bytes = contentOf(file) ?? "";
-  const content = isEnvFile(file) ? bytes.toString().replace(SECRET_LINE, "") : bytes;
+  // A checkout on another system may change a file's line endings and its byte-order mark, and nothing else.
+  const text = (contentOf(file)?.toString("latin1") ?? "").replace(/^\xEF\xBB\xBF/, "").replace(/\r\n?/g, "\n");
+  const content = isEnvFile(file) ? text.replace(SECRET_LINE, "") : text;
   return createHash("sha256").update(content).digest("hex").slice(0, 12);
 }
