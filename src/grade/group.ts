@@ -31,13 +31,14 @@ function standingFor(first: Finding, all: readonly Finding[], shapes: TableShape
   };
 }
 
-/** How far a money field is from right. A missing row has written nothing, and a rule names no right amount. */
+/** How far a money field, or a path in one, is from right. A missing row has written nothing, and a rule names no right amount. */
 export function moneyAtStake(finding: Finding, field: string): number {
   if (finding.kind !== "wrong_value" && finding.kind !== "extra_effect") return 0;
-  const amountIn = (side: Json | undefined) => {
-    if (finding.field !== undefined) return finding.field === field ? amount(side) : 0;
-    return isJsonObject(side) ? amount(own(side, field)) : 0;
-  };
+  const named = finding.field === undefined ? "" : `${finding.field}.`;
+  if (!`${field}.`.startsWith(named)) return 0;
+  const steps = field.slice(named.length).split(".").filter(Boolean);
+  const inner = (value: Json | undefined, step: string) => (isJsonObject(value) ? own(value, step) : undefined);
+  const amountIn = (side: Json | undefined) => amount(steps.reduce(inner, side));
   return Math.abs(amountIn(finding.actual) - amountIn(finding.expected));
 }
 

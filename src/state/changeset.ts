@@ -42,6 +42,7 @@ export const EFFECT_TABLES = {
     key: ["id"],
     generated: ["id"],
     comparisons: { query: "request", body: "request" } as const,
+    money: ["body.amount", "body.amount_cents", "body.amount.value", "body.amount_money.amount"],
     irreversible: true,
   },
 };

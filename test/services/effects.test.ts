@@ -56,6 +56,8 @@ test("a request is an effect for expect, allow, rules and claims, and in every r
 
   const report = JSON.parse((await endstate(["report", "out", "--json"], { cwd })).stdout);
   expect(JSON.stringify(report)).toMatch(/"irreversible":[1-9]/);
+  // 40 too much in one trial, and 4,000 unasked for in another, of five that fail.
+  expect(JSON.stringify(report)).toMatch(/"mean":{[^}]*"money":808,.*"worst":{[^}]*"money":4000,/);
   const regraded = await endstate(["regrade", "out"], { cwd });
   expect(regraded.stdout + regraded.stderr).toContain("Regraded 7 trials: 0 verdicts changed.");
 });
