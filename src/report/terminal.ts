@@ -153,7 +153,7 @@ function profileLines({ profile }: Summary, view: RunView): string[] {
 }
 
 const SIDE_BY_SIDE = 90;
-const BRIEFLY = { most: 3, longest: 160 };
+const BRIEFLY = { most: 3, longest: 240 };
 
 /** What was claimed on the left, and the evidence on the right. */
 function exampleLines({ task, record, asked, said, findings, ruling, log }: Example, view: RunView): string[] {
