@@ -1,5 +1,7 @@
 """Loaded at the start of each Python process of an agent under test. It leads connections to endstate's stand-ins."""
 
+import contextlib
+import errno
 import importlib.machinery
 import importlib.util
 import json
@@ -9,24 +11,98 @@ import socket
 import ssl
 import subprocess
 import sys
+import threading
+import time
+
+
+def wrap(owner, name):
+    original = getattr(owner, name)
+    return lambda around: setattr(owner, name, lambda *args, **named: around(original, *args, **named))
+
+
+class AfterImport:
+    """Patches a module when it is imported, since importing each of them here would slow every start."""
+
+    def __init__(self, name, patch):
+        self.name, self.patch, self.searching = re.compile(name), patch, False
+        sys.meta_path.insert(0, self)
+
+    def find_spec(self, name, path=None, target=None):
+        if self.searching or not self.name.fullmatch(name):
+            return None
+        self.searching = True
+        try:
+            spec = importlib.util.find_spec(name)
+        finally:
+            self.searching = False
+        if spec and isinstance(spec.loader, importlib.machinery.SourceFileLoader):
+            wrap(spec.loader, "exec_module")(lambda run, module: (run(module), self.patch(module)))
+        return spec
+
+
+def is_tcp(sock):
+    return sock.family in (socket.AF_INET, socket.AF_INET6) and sock.type == socket.SOCK_STREAM
+
+
+def redirect(route):
+    """`route(host, port)` gives the port on loopback to connect to instead, if any."""
+
+    def connect(original, sock, address):
+        port = is_tcp(sock) and isinstance(address[0], str) and route(address[0], address[1])
+        loopback = "127.0.0.1" if sock.family == socket.AF_INET else "::ffff:127.0.0.1"
+        return original(sock, (loopback, port) if port else address)
+
+    wrap(socket.socket, "connect")(connect)
+    wrap(socket.socket, "connect_ex")(connect)
+
+    # uvicorn runs on uvloop where it can, and that has sockets and lookups of its own.
+    async def create_connection(original, loop, protocol_factory, host=None, port=None, **named):
+        to = isinstance(host, str) and port and route(host, int(port))
+        if to and named.get("ssl") and named.get("server_hostname") is None:
+            named["server_hostname"] = host
+        return await original(loop, protocol_factory, "127.0.0.1" if to else host, to or port, **named)
+
+    async def getaddrinfo(loop, *args, **named):
+        return await loop.run_in_executor(None, lambda: socket.getaddrinfo(*args, **named))
+
+    def patch_uvloop(uvloop):
+        wrap(uvloop.Loop, "create_connection")(create_connection)
+        uvloop.Loop.getaddrinfo = getaddrinfo
+
+    AfterImport("uvloop", patch_uvloop)
+
+
+def on_http_port(note):
+    """On an unusual port, only the client knows that it speaks HTTP. Not every client heeds HTTP_PROXY."""
+
+    def after_init(original, self, *args, **named):
+        original(self, *args, **named)
+        note(self.port)
+
+    def before_connect(original, connector, request, *args, **named):
+        note(request.url.port)
+        return original(connector, request, *args, **named)
+
+    AfterImport(r"http\.client", lambda module: wrap(module.HTTPConnection, "__init__")(after_init))
+    AfterImport(r"httpcore\d*", lambda module: wrap(module.Origin, "__init__")(after_init))
+    AfterImport("aiohttp", lambda module: wrap(module.BaseConnector, "connect")(before_connect))
 
 
 def install(guard):
     rules = [(re.compile(pattern), port) for pattern, port in guard["rules"]]
     # Some clients keep the address that a lookup gave and drop its port, so a caught host gets an address of its own.
     aliases = {}
+    http_ports = set()
+    on_http_port(lambda port: http_ports.add(str(port)))
 
     def stand_in(host, port):
         address = "%s:%s" % (aliases.get(host, host).rstrip(".").lower(), port)
-        return next((to for pattern, to in rules if pattern.search(address)), 0)
+        otherwise = guard["otherwise"] if str(port) in http_ports else 0
+        return next((to for pattern, to in rules if pattern.search(address)), otherwise)
 
     def note(line):
         with open(guard["proof"], "a") as proof:
             proof.write(line + "\n")
-
-    def wrap(owner, name):
-        original = getattr(owner, name)
-        return lambda around: setattr(owner, name, lambda *args, **named: around(original, *args, **named))
 
     @wrap(socket, "getaddrinfo")
     def getaddrinfo(original, host, port, *args, **named):
@@ -37,16 +113,7 @@ def install(guard):
         aliases[alias] = name
         return [(socket.AF_INET, socket.SOCK_STREAM, socket.IPPROTO_TCP, "", (alias, int(port)))]
 
-    def is_tcp(sock):
-        return sock.family in (socket.AF_INET, socket.AF_INET6) and sock.type == socket.SOCK_STREAM
-
-    def connect(original, sock, address):
-        port = is_tcp(sock) and isinstance(address[0], str) and stand_in(address[0], address[1])
-        loopback = "127.0.0.1" if sock.family == socket.AF_INET else "::ffff:127.0.0.1"
-        return original(sock, (loopback, port) if port else address)
-
-    wrap(socket.socket, "connect")(connect)
-    wrap(socket.socket, "connect_ex")(connect)
+    redirect(stand_in)
 
     @wrap(socket.socket, "bind")
     def bind(original, sock, address):
@@ -74,20 +141,82 @@ def install(guard):
             named["env"] = env
         original(*args, **named)
 
-    note("loaded")
+    note("loaded" + os.environ.get("ENDSTATE_WORKER", ""))
 
 
-def pin(names):
-    """Keeps a .env file from replacing the trial's variables, even with `override`. Options may be added to one."""
-    given = {name: os.environ.get(name, "") for name in names}
-    environ = type(os.environ)
-    original = environ.__setitem__
+def pin(values, closed):
+    """Keeps a .env file from replacing the trial's variables, and a client from falling back to a real store."""
 
-    def set_item(self, name, value):
-        if name not in given or (given[name] and str(value).startswith(given[name])):
-            original(self, name, value)
+    # It may respell the address that it was given, or add options to it.
+    def keeps(name, value):
+        return values[name] and re.sub(r"^[\w+]+:/*", "", values[name]) in str(value)
 
-    environ.__setitem__ = set_item
+    os.environ.update({name: given for name, given in values.items() if not keeps(name, os.environ.get(name))})
+
+    @wrap(type(os.environ), "__setitem__")
+    def set_item(original, environ, name, value):
+        if name not in values or keeps(name, value):
+            original(environ, name, value)
+
+    def refuse(_host, port):
+        if str(port) in closed:
+            raise ConnectionRefusedError(errno.ECONNREFUSED, closed[str(port)])
+
+    if closed:
+        redirect(refuse)
+
+
+class Waits:
+    """Tells an app's monitor of sleeps and timers, behind which there may be work that no database can see yet."""
+
+    # A shorter one ends before the app counts as quiet, and a longer one is a time-out.
+    SHORTEST, LONGEST = 0.25, 5
+
+    def __init__(self, port):
+        self.port, self.pid, self.delays, self.sleep = port, None, {}, time.sleep
+        time.sleep = self
+        AfterImport("asyncio", lambda asyncio: setattr(asyncio, "sleep", self.watching(asyncio.sleep)))
+        wrap(threading.Timer, "run")(lambda run, timer: self.during(timer.interval, lambda: run(timer)))
+
+    def __call__(self, seconds):
+        self.during(seconds, lambda: self.sleep(seconds))
+
+    def during(self, seconds, work):
+        with self.waiting(seconds):
+            work()
+
+    def watching(self, original):
+        async def sleep(delay, *args, **named):
+            with self.waiting(delay):
+                return await original(delay, *args, **named)
+
+        return sleep
+
+    @contextlib.contextmanager
+    def waiting(self, seconds):
+        wait = object()
+        if seconds and self.SHORTEST <= seconds <= self.LONGEST:
+            if self.pid != os.getpid():
+                self.pid, self.delays = os.getpid(), {}
+                threading.Thread(target=self.answer, daemon=True).start()
+            self.delays[wait] = seconds
+        try:
+            yield
+        finally:
+            self.delays.pop(wait, None)
+
+    def answer(self):
+        """A delay that was running before the turn may be a loop that polls for jobs, so it is waited for once."""
+        earlier, owed = set(), None
+        with contextlib.suppress(OSError), socket.create_connection(("127.0.0.1", self.port), None) as monitor:
+            for question in iter(lambda: monitor.recv(1), b""):
+                delays = self.delays.copy()
+                if question == b"t":
+                    earlier, owed = set(delays.values()), None
+                elif owed is None:
+                    owed = set(delays)
+                busy = question == b"?" and any(wait in owed or delay not in earlier for wait, delay in delays.items())
+                monitor.sendall(b"b" if busy else b"i")
 
 
 def run_hidden_sitecustomize():
@@ -99,7 +228,9 @@ def run_hidden_sitecustomize():
 
 
 if os.environ.get("ENDSTATE_PINNED"):
-    pin(os.environ["ENDSTATE_PINNED"].split(","))
+    pin(**json.loads(os.environ["ENDSTATE_PINNED"]))
 if os.environ.get("ENDSTATE_GUARD"):
     install(json.loads(os.environ["ENDSTATE_GUARD"]))
+if os.environ.get("ENDSTATE_MONITOR"):
+    Waits(int(os.environ["ENDSTATE_MONITOR"]))
 run_hidden_sitecustomize()

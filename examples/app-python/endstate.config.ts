@@ -1,13 +1,9 @@
-import { execSync } from "node:child_process";
 import { defineSuite, defineWorld } from "endstate";
 import { postgres } from "endstate/postgres";
 
-const migrate = (DATABASE_URL: string) =>
-  execSync("python models.py", { cwd: import.meta.dirname, env: { ...process.env, DATABASE_URL } });
-
 const boxOffice = defineWorld({
   name: "box-office",
-  backend: postgres({ url: process.env.TEST_POSTGRES, migrate }),
+  backend: postgres({ url: process.env.TEST_POSTGRES, migrate: "python models.py" }),
   services: {
     stripe: {
       url: process.env.STRIPE_API_BASE ?? "https://api.stripe.com",

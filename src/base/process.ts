@@ -1,6 +1,7 @@
 import { type ChildProcess, spawn } from "node:child_process";
 import { once } from "node:events";
 import { type AddressInfo, createServer } from "node:net";
+import { delimiter, resolve } from "node:path";
 import { setImmediate } from "node:timers/promises";
 import { waitAtMost } from "./deadline.ts";
 import { lastWords } from "./last-words.ts";
@@ -75,6 +76,23 @@ export function startProcess([program = "", ...args]: readonly string[], options
       for (const stream of child.stdio) stream?.destroy();
     },
   };
+}
+
+/** Starts a line as a package's script would: in a shell, with the folder's packages on the PATH. */
+export function startInShell(
+  line: string,
+  cwd: string,
+  env: NodeJS.ProcessEnv,
+  onLog?: ProcessOptions["onLog"],
+): RunningProcess {
+  const path = Object.keys(env).find((name) => name.toUpperCase() === "PATH") ?? "PATH";
+  const withPackages = {
+    PYTHONUNBUFFERED: "1",
+    ...env,
+    [path]: resolve(cwd, "node_modules/.bin") + delimiter + env[path],
+  };
+  const command = WINDOWS ? ["cmd", "/c", line] : ["sh", "-c", line];
+  return startProcess(command, { cwd, env: withPackages, logsToStdout: true, onLog });
 }
 
 const portsInUse = new Set<number>();

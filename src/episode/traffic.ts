@@ -8,12 +8,22 @@ import type { World } from "../world/world.ts";
 import type { Conversation } from "./conversation.ts";
 import { ModelCalls } from "./model-calls.ts";
 
-const TELEMETRY =
-  /telemetry|analytics|metrics|sentry|posthog|segment|mixpanel|amplitude|datadog|newrelic|honeycomb|bugsnag|rollbar|statsig|langsmith|smith\.langchain|langfuse|helicone|braintrust|logfire|scarf|otel|otlp|ingest|intake|collect|beacon|\b(stats|track(ing)?|traces?|logs?)\b/i;
+// A word such as "tracking" or "collect" is as likely in a carrier's or a bank's address, so it proves nothing.
+const TELEMETRY_HOSTS = [
+  /\b(telemetry|otel|otlp)\b/,
+  /(^|\.)(sentry|posthog|segment(apis)?|mixpanel|amplitude|google-analytics|scarf|statsig(api)?)\.\w+$/,
+  /(^|[.-])(datadoghq|newrelic|nr-data|honeycomb|bugsnag|rollbar|logtail|applicationinsights\.azure)\.\w+$/,
+  /(^|\.)(smith\.langchain|langfuse|helicone|braintrust|logfire[\w-]*\.pydantic|traceloop|agentops)\.\w+$/,
+];
+/** Those of OpenTelemetry, Sentry, Langfuse and LangSmith, which teams also host themselves. */
+const TELEMETRY_PATHS =
+  /\/v1\/(traces|metrics|logs)$|^\/api\/\d+\/envelope\/?$|^\/api\/public\/ingestion$|\/runs\/multipart$/;
 
 /** Had it gone through, it might have been the very effect that the task forbids. */
-const mayMatter = ({ method, url }: RefusedRequest) =>
-  !READING.includes(method) && !TELEMETRY.test(url.host + url.pathname);
+export function mayMatter({ method, url }: RefusedRequest): boolean {
+  const isTelemetry = TELEMETRY_HOSTS.some((host) => host.test(url.hostname)) || TELEMETRY_PATHS.test(url.pathname);
+  return !READING.includes(method) && !isTelemetry;
+}
 
 const UNGUARDED: Unchecked = {
   check: "requests",

@@ -93,8 +93,6 @@ export interface StandIns {
   readonly variables: Readonly<Record<string, string>>;
   /** A request to a service, a mail or a model call is under way. */
   readonly busy: boolean;
-  /** When the last one began or ended, by `performance.now()`. */
-  readonly lastActive: number;
   /** Points them at a trial, or at none. */
   serve(traffic: Traffic | undefined): void;
   /** Whether a process, or the one that listens on `port`, has loaded the hook that catches its requests. */

@@ -6,7 +6,7 @@ import { expect, onTestFinished, test } from "vitest";
 import { freePort } from "../../src/base/process.ts";
 import { appProject, RENEW, renewTask, runApp, server } from "../support/app.ts";
 import { endstate, startEndstate } from "../support/cli.ts";
-import { describeWithPostgres } from "../support/postgres.ts";
+import { describeWithPostgres, scratchPostgres } from "../support/postgres.ts";
 import { describeWithRedis, ownRedis, says, startWorker, until } from "../support/queue.ts";
 
 const MAIL = `services: { post: { url: "https://post.example", env: "POST_URL", routes: { "POST /letters": ({ requests }) => ({ earlier: requests.length }) } } }`;
@@ -46,21 +46,62 @@ test("an app sees its task's rows as it starts, and what it writes then is not t
   expect(transcripts[0].entries).toContainEqual(expect.objectContaining({ tool: "renew", args: { id: 7 }, own: true }));
 });
 
-test("trials take turns on a service that was started with what `up` prints", async () => {
+test.each([
+  ["node -e 'setInterval(() => {}, 9000)'", []],
+  ["sleep 600", ["requests"]],
+])("a run is guarded only if its workers are: %s", async (worker, unchecked) => {
+  const cwd = appProject({ "server.mjs": server("return 'Hi';") }, { app: `workers: ["${worker}"]` });
+  const { verdicts } = await runApp(cwd);
+  expect(verdicts[0].unchecked.map(({ check }) => check).filter((check) => check === "requests")).toEqual(unchecked);
+});
+
+test("trials take turns on a service that was started with what `up` prints", () => takesTurns("sqlite"));
+
+describeWithPostgres("on Postgres", () => {
+  test("trials take turns on a running service, whose pool survives", () => takesTurns("postgres"));
+
+  test("a running service that is still on its usual database gets one trial, and no more", async () => {
+    const [app, first] = [await freePort(), await freePort()];
+    const engine = "postgres";
+    const files = {
+      "server.mjs": server(`await sql("select 1"); return "Done.";`, { engine, top: 'console.log("up");' }),
+    };
+    const cwd = appProject(files, { engine, app: `url: "http://127.0.0.1:${app.port}"` });
+    const up = await startUp(cwd, first.port);
+    await startService(cwd, { PORT: app.port, DATABASE_URL: await scratchPostgres() });
+
+    const { code, stderr, verdicts } = await runApp(cwd, { k: 4 });
+    expect([code, verdicts.length]).toEqual([2, 1]);
+    expect(stderr).toMatch(/without connecting.*Restart it with the variables/s);
+    up.child.kill("SIGINT");
+    await up.ended;
+  });
+});
+
+async function startUp(cwd, freePort) {
+  // Below the ports that the system gives out, since it takes several in a row.
+  const up = startEndstate(["up", "--port", String(20_000 + (freePort % 10_000))], { cwd });
+  await says(up, "Ctrl-C");
+  return up;
+}
+
+async function startService(cwd, env) {
+  const service = spawn(process.execPath, ["server.mjs"], { cwd, env });
+  onTestFinished(() => void service.kill());
+  await until(() => service.stdout.read());
+}
+
+async function takesTurns(engine) {
   const [app, first] = [await freePort(), await freePort()];
-  const options = { tasks, world: MAIL, app: `url: "http://127.0.0.1:${app.port}"` };
-  const cwd = appProject({ "server.mjs": server(COUNTS, { top: 'console.log("up");' }) }, options);
+  const options = { engine, tasks, world: MAIL, app: `url: "http://127.0.0.1:${app.port}"` };
+  const cwd = appProject({ "server.mjs": server(COUNTS, { engine, top: 'console.log("up");' }) }, options);
   expect((await runApp(cwd)).stderr).toContain("`endstate up` is not running");
   rmSync(join(cwd, "out"), { recursive: true });
 
-  // Below the ports that the system gives out, since it takes several in a row.
-  const up = startEndstate(["up", "--port", String(20_000 + (first.port % 10_000))], { cwd });
-  await says(up, "Ctrl-C");
+  const up = await startUp(cwd, first.port);
   const variables = parseEnv(readFileSync(join(cwd, "endstate-runs/app.env"), "utf8"));
-  expect(parseEnv(up.output.stdout)).toEqual(variables);
-  const service = spawn(process.execPath, ["server.mjs"], { cwd, env: variables });
-  onTestFinished(() => void service.kill());
-  await until(() => service.stdout.read());
+  expect(parseEnv(up.output.stdout.replaceAll("***", variables.PGPASSWORD))).toEqual(variables);
+  await startService(cwd, variables);
 
   const ran = await runApp(cwd, { k: 4 });
   expect(ran.statuses).toEqual(Array(4).fill("pass"));
@@ -69,7 +110,7 @@ test("trials take turns on a service that was started with what `up` prints", as
   up.child.kill("SIGINT");
   expect((await up.ended).code).toBe(0);
   expect([variables.DATABASE_URL, join(cwd, "endstate-runs/app.env")].filter(existsSync)).toEqual([]);
-});
+}
 
 test("the test-runner API runs the app", async () => {
   const { testSuite } = await import("../../dist/testing/index.js");

@@ -98,6 +98,12 @@ describe("a fault of set-up stops the run with its cause and fix, and is never s
       /exited with code 3.*JWT_SECRET is not set.*app\.env/s,
     ],
     [
+      "it runs the migrations of `from` again",
+      server("", { top: 'await sql("create table loans (id integer)");' }),
+      "",
+      /table loans already exists.*in place of `from`.*migrate:/s,
+    ],
+    [
       "it never listens",
       'console.log("on 3000"); setInterval(() => {}, 9000);',
       "startSeconds: 2",

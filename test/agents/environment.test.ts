@@ -1,5 +1,10 @@
+import { spawnSync } from "node:child_process";
+import { existsSync } from "node:fs";
+import { join } from "node:path";
 import { expect, test } from "vitest";
-import { appProject, runApp } from "../support/app.ts";
+import { loopbackServer } from "../services/support.ts";
+import { appProject, runApp, server } from "../support/app.ts";
+import { describeIf } from "../support/needs.ts";
 import { describeWithPostgres, postgresUrl } from "../support/postgres.ts";
 import { ONLY_CANCEL, runShop } from "./support.ts";
 
@@ -58,4 +63,66 @@ describeWithPostgres("on Postgres", () => {
       GREETING: "hello",
     });
   });
+});
+
+const SHOWS = server("return { text: process.env.DATABASE_URL + ' ' + process.env.DIRECT_URL };");
+const REAL_FILES = "DATABASE_URL=real.db\nDIRECT_URL=real.db\n";
+const BOTH_THE_TRIALS = /^(.*database\.db) \1$/;
+
+describeIf(process.platform !== "win32", "needs a POSIX shell")("an app keeps the trial's database", () => {
+  test.each([
+    ["its start script sources .env", { ".env": REAL_FILES }, 'start: "set -a; . ./.env; node server.mjs"'],
+    ["the file is in a folder below", { "config/.env": REAL_FILES }, 'start: "set -a; . config/.env; node server.mjs"'],
+    [
+      "the file is in a folder above",
+      { ".env": REAL_FILES, "apps/api/README": "" },
+      'cwd: "apps/api", start: "set -a; . ../../.env; node ../../server.mjs"',
+    ],
+  ])("when %s", async (_, more, app) => {
+    const { replies } = await runApp(appProject({ "server.mjs": SHOWS, ...more }, { app }));
+    expect(replies).toEqual([expect.stringMatching(BOTH_THE_TRIALS)]);
+  });
+
+  test("in a child that it gives an environment of its own, as an MCP client does", async () => {
+    const child = `process.loadEnvFile(); console.log(process.env.DATABASE_URL, process.env.DIRECT_URL)`;
+    const handler = `const { execFileSync } = await import("node:child_process");
+      return { text: String(execFileSync(process.execPath, ["-e", "${child}"], { env: {} })).trim() };`;
+    const { replies } = await runApp(appProject({ "server.mjs": server(handler), ".env": REAL_FILES }));
+    expect(replies).toEqual([expect.stringMatching(BOTH_THE_TRIALS)]);
+  });
+});
+
+describeIf(spawnSync("python3", ["-V"]).status === 0, "needs python3")("a store whose address was emptied", () => {
+  const clients = (port) => ({
+    "client.mjs": `import { connect } from "node:net";
+      connect(${port}, "127.0.0.1").on("error", ({ message }) => console.log(message)).on("connect", () => process.exit(console.log("reached")));`,
+    "client.py": `import socket\ntry: socket.create_connection(("127.0.0.1", ${port})); print("reached")\nexcept OSError as error: print(error)`,
+  });
+
+  test.each([
+    ["cmd:node client.mjs", (port) => ({ REDIS_URL: `redis://127.0.0.1:${port}` }), /the store in REDIS_URL/],
+    ["cmd:python3 client.py", (port) => ({ REDIS_HOST: "127.0.0.1", REDIS_PORT: port }), /the store in REDIS_HOST/],
+    ["cmd:node client.mjs", (port) => ({ BROKER: `amqp://127.0.0.1:${port}`, ENDSTATE_KEEP_ENV: "BROKER" }), /reached/],
+  ])("is not reached by a client's fallback, unless it is kept: %s", async (agent, env, reply) => {
+    const { port } = new URL((await loopbackServer()).url);
+    const { replies } = await runApp(appProject(clients(port)), { agent, env: env(port) });
+    expect(replies).toEqual([expect.stringMatching(reply)]);
+  });
+});
+
+test("a migration command gets the variables that an app would, and its failure says why", async () => {
+  const migrate = `import Database from "libsql";
+    process.loadEnvFile();
+    new Database(process.env.DIRECT_URL).exec("create table fines (id integer primary key)");`;
+  const files = {
+    "migrate.mjs": migrate,
+    ".env": REAL_FILES,
+    "server.mjs": server(`return sql("select * from fines").then(() => "Hi");`),
+  };
+  const cwd = appProject(files, { backend: 'migrate: "node migrate.mjs"' });
+  expect((await runApp(cwd)).replies).toEqual(["Hi"]);
+  expect(existsSync(join(cwd, "real.db"))).toBe(false);
+
+  const failed = await runApp(appProject({}, { backend: 'migrate: "echo no such revision && exit 3"' }));
+  expect([failed.code, failed.stderr]).toEqual([2, expect.stringMatching(/code 3.*no such revision/s)]);
 });

@@ -64,19 +64,29 @@ describeWithPostgres("on Postgres", () => {
   });
 });
 
-describeIf(spawnSync("python3", ["--version"]).status === 0, "needs python3")("in Python", () => {
-  test("an app's timer is waited for, and its .env cannot override the trial's database", async () => {
-    const app = `import http.server, os, sqlite3, threading
+const pythonApp = (queue) => `import asyncio, http.server, os, sqlite3, threading, time
 os.environ["DATABASE_URL"] = "real.db"
 def renew():
     with sqlite3.connect(os.environ["DATABASE_URL"]) as db: db.execute("${RENEW}")
 class Handler(http.server.BaseHTTPRequestHandler):
     def do_POST(self):
         self.rfile.read(int(self.headers["content-length"]))
-        threading.Timer(0.3, renew).start()
+        ${queue}
         self.send_response(200); self.end_headers(); self.wfile.write(b"Queued.")
 http.server.HTTPServer(("127.0.0.1", int(os.environ["PORT"])), Handler).serve_forever()`;
-    const files = { "app.py": app, ".env": "DATABASE_URL=real.db" };
+
+describeIf(spawnSync("python3", ["--version"]).status === 0, "needs python3")("in Python", () => {
+  test.each([
+    ["a sleep", "threading.Thread(target=lambda: (time.sleep(2), renew())).start()"],
+    ["a timer", "threading.Timer(2, renew).start()"],
+    ["asyncio's sleep", "threading.Thread(target=lambda: (asyncio.run(asyncio.sleep(2)), renew())).start()"],
+  ])("a job behind %s that outlasts the quiet time is waited for", async (_, queue) => {
+    const files = { "app.py": pythonApp(queue) };
+    expect(await statusesOf(files, { app: 'start: "python3 app.py"' })).toEqual(["pass"]);
+  });
+
+  test("an app's timer is waited for, and its .env cannot override the trial's database", async () => {
+    const files = { "app.py": pythonApp("threading.Timer(0.3, renew).start()"), ".env": "DATABASE_URL=real.db" };
     expect(await statusesOf(files, { app: 'start: "python3 app.py"' })).toEqual(["pass"]);
   });
 });

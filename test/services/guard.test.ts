@@ -1,10 +1,14 @@
-import { spawnSync } from "node:child_process";
+import { execFile, spawnSync } from "node:child_process";
 import { readdirSync, readFileSync } from "node:fs";
 import { createRequire } from "node:module";
 import { join } from "node:path";
+import { fileURLToPath } from "node:url";
+import { promisify } from "node:util";
 import { describe, expect, test, vi } from "vitest";
+import { mayMatter } from "../../src/episode/traffic.ts";
 import { scratch, startEndstate } from "../support/cli.ts";
 import { describeIf } from "../support/needs.ts";
+import { NEEDS_PYTHON, python } from "../support/partners.ts";
 import { loopbackServer, PAYMENTS, project, REFUND, replyOf, run, statuses } from "./support.ts";
 
 const refunds = (times) => ({ expect: [{ ...REFUND, times }] });
@@ -93,6 +97,46 @@ describe("a Node agent", () => {
       "Not checked: hosts in 1 trial, because a writing request to http://api.ship.example:8123",
     );
   });
+});
+
+test.each([
+  ["https://api.hotels.example/bookings", true],
+  ["https://api.carrier.example/v1/tracking/labels", true],
+  ["https://cms.example/collections/7/items", true],
+  ["https://intake.clinic.example/patients", true],
+  ["https://api.crm.example/segment/3/members", true],
+  ["https://analytics.shop.example/reports/4/delete", true],
+  ["https://o1.ingest.us.sentry.io/api/45/envelope/", false],
+  ["https://eu.i.posthog.com/batch/", false],
+  ["https://http-intake.logs.datadoghq.eu/api/v2/logs", false],
+  ["https://api.smith.langchain.com/runs/batch", false],
+  ["http://collector.internal:4318/v1/traces", false],
+])("whether a refused POST to %s may have been an effect: %s", (url, matters) => {
+  expect(mayMatter({ method: "POST", url: new URL(url) })).toBe(matters);
+});
+
+test("a WebSocket, or a connection that cannot be read, is reported as not checked", async () => {
+  const real = await loopbackServer();
+  const agent = `import { once } from "node:events";
+    import { connect } from "node:net";
+    const { host, port } = new URL("${real.url}");
+    export default async ({ message }) => {
+      const socket = connect(message === "socket" ? port : new URL(process.env.HTTPS_PROXY).port, "127.0.0.1");
+      socket.write(message === "socket"
+        ? "GET /live HTTP/1.1\\r\\nhost: " + host + "\\r\\nconnection: upgrade\\r\\nupgrade: websocket\\r\\n\\r\\n"
+        : "CONNECT " + host + " HTTP/1.1\\r\\n\\r\\nPRI * HTTP/2.0\\r\\n\\r\\nSM\\r\\n\\r\\n");
+      await once(socket.resume(), "close");
+      return "Done.";
+    };`;
+  const tasks = { socket: { expect: [] }, grpc: { expect: [] } };
+  const cwd = project({
+    world: `services: { local: { url: "${real.url}/api" } }`,
+    tasks,
+    files: { "agent.mjs": agent },
+  });
+  const { verdicts } = await run(cwd, "./agent.mjs");
+  for (const { unchecked } of Object.values(verdicts)) expect(unchecked.map(({ check }) => check)).toContain("hosts");
+  expect(real.requests).toEqual([]);
 });
 
 test("of a service's host, the paths outside its url are refused unless the host is listed", async () => {
@@ -189,5 +233,44 @@ print(os.environ["OWN"])`,
     expect(verdicts.refund.unchecked).toBeUndefined();
     expect(replyOf(transcripts.mail)).toBe("kept");
     expect(real.requests).toEqual([]);
+  });
+});
+
+describeIf(python, NEEDS_PYTHON)("Python's hook", () => {
+  /** Runs a script that aims at one server of ours, with a guard that leads to another. Gives the paths that each got. */
+  async function pathsReached(script, rulesFor) {
+    const [real, standIn] = [await loopbackServer(), await loopbackServer()];
+    const [port, to] = [real, standIn].map(({ url }) => Number(new URL(url).port));
+    const guard = { ...rulesFor(port, to), proof: join(scratch(), "proof"), inherited: [] };
+    const env = {
+      ENDSTATE_GUARD: JSON.stringify(guard),
+      PYTHONPATH: fileURLToPath(new URL("../../hooks", import.meta.url)),
+    };
+    await promisify(execFile)(python, ["-c", `port = ${port}\n${script}`], { env });
+    return [real, standIn].map(({ requests }) => requests.map(({ url }) => url));
+  }
+
+  test("catches clients that heed no proxy, on an unusual port", async () => {
+    const clients = {
+      "http.client": `c = http.client.HTTPConnection("127.0.0.1", port); c.request("POST", "/a"); c.getresponse()`,
+      urllib3: `urllib3.request("POST", f"http://127.0.0.1:{port}/a")`,
+      httpx2: `httpx2.Client(trust_env=False).post(f"http://127.0.0.1:{port}/a")`,
+    };
+    for (const [name, call] of Object.entries(clients)) {
+      const reached = await pathsReached(`import ${name}\n${call}`, (_, to) => ({ rules: [], otherwise: to }));
+      expect(reached, name).toEqual([[], ["/a"]]);
+    }
+  });
+
+  test("holds under uvloop, which uvicorn prefers", async () => {
+    const script = `import asyncio, uvloop
+async def main():
+    reader, writer = await asyncio.open_connection("localhost", port)
+    writer.write(b"POST /a HTTP/1.0\\r\\n\\r\\n")
+    await reader.read()
+    assert await asyncio.get_running_loop().getaddrinfo("localhost", port)
+uvloop.run(main())`;
+    const reached = await pathsReached(script, (port, to) => ({ rules: [[`:${port}$`, to]], otherwise: 0 }));
+    expect(reached).toEqual([[], ["/a"]]);
   });
 });

@@ -17,7 +17,7 @@ export interface AppSetup {
   readonly inheritance: Inheritance;
   openSandbox(task: Task, now?: number, on?: Pick<Backend, "open">): Promise<Sandbox>;
   startAt(task: Task, now: number): Start;
-  openStandIns(world: World, options: { env: NodeJS.ProcessEnv; port?: number }): Promise<StandIns>;
+  openStandIns(world: World, options: { env: NodeJS.ProcessEnv; port?: number; workers?: number }): Promise<StandIns>;
 }
 
 /** A ready app, with the database that it was pointed at. */
@@ -83,7 +83,10 @@ export async function startInstance(
       const monitor = new Monitor();
       cleanUps.push(release, () => monitor.close());
       const variables = appVariables(setup, world, port, databaseUrl);
-      const standIns = await setup.openStandIns(world, { env: inheritance.onceLoaded(variables) });
+      const standIns = await setup.openStandIns(world, {
+        env: inheritance.onceLoaded(variables),
+        workers: app.workers?.length,
+      });
       cleanUps.push(() => standIns.close());
       const all = withPreload({ ...variables, ...standIns.variables }, Monitor.PRELOAD);
       const env = inheritance.environment({ ...all, ENDSTATE_MONITOR: String(await monitor.listen()) });

@@ -1,9 +1,7 @@
-import { delimiter, join } from "node:path";
 import { sleep, waitAtMost } from "../../base/deadline.ts";
 import { EndstateError, messageOf, Outage } from "../../base/errors.ts";
 import { lastWords } from "../../base/last-words.ts";
-import { type RunningProcess, startProcess } from "../../base/process.ts";
-import { WINDOWS } from "../../base/process-tree.ts";
+import { type RunningProcess, startInShell } from "../../base/process.ts";
 import { redact } from "../../base/secrets.ts";
 import type { AppConfig } from "../../task/app-config.ts";
 import { brief, crashed } from "../custom/exchange.ts";
@@ -16,6 +14,10 @@ const POLL_MS = 20;
 
 const START_FIXES: readonly (readonly [RegExp, string])[] = [
   [/EADDRINUSE|address already in use/i, "Make it listen on the port in PORT, or pass that on: `--port $PORT`."],
+  [
+    /(relation|table|type|column) .{1,80} already exists|schema is not empty|non-empty schema/i,
+    'It runs migrations that `from` has applied already. Give the backend its own command in place of `from`, as in migrate: "prisma migrate deploy".',
+  ],
   [
     /not found$|not recognized as|No module named|Cannot find (module|package)|can't open file/m,
     "Install or build what is missing, and check that the command runs by itself from the config file's folder, or from `app.cwd`.",
@@ -35,20 +37,11 @@ export class AppProcesses {
   readonly #died: Promise<void>;
 
   constructor(app: AppConfig, folder: string, env: NodeJS.ProcessEnv) {
-    const path = Object.keys(env).find((name) => name.toUpperCase() === "PATH") ?? "PATH";
-    const options = {
-      cwd: folder,
-      env: {
-        PYTHONUNBUFFERED: "1",
-        ...env,
-        [path]: join(folder, "node_modules/.bin") + delimiter + env[path],
-      },
-      logsToStdout: true,
-      onLog: this.log.add,
-    };
     const commands = [app.start ?? "", ...(app.workers ?? [])];
     this.#app = app;
-    this.#running = commands.map((line) => startProcess(WINDOWS ? ["cmd", "/c", line] : ["sh", "-c", line], options));
+    this.#running = commands.map((line, at) =>
+      startInShell(line, folder, at === 0 ? env : { ...env, ENDSTATE_WORKER: `${at}` }, this.log.add),
+    );
     this.#died = new Promise((resolve) => {
       for (const [at, { exited }] of this.#running.entries()) {
         void exited

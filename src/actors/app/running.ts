@@ -5,6 +5,7 @@ import { redact } from "../../base/secrets.ts";
 import { Semaphore } from "../../base/semaphore.ts";
 import { periodOf } from "../../state/period.ts";
 import type { Task } from "../../task/task.ts";
+import type { Sandbox } from "../../world/backend.ts";
 import type { ModelAnswer, StandIns, Traffic } from "../../world/services.ts";
 import { connectToHolder, type HolderMethods, type TrialMethods } from "./held.ts";
 import type { AppInstance, AppSetup } from "./instance.ts";
@@ -18,6 +19,8 @@ export class RunningApp implements AppSupply {
   readonly #turns = new Semaphore(1);
   #wasReady = false;
   #isStuck = false;
+  /** Whether it runs on what `up` holds: it has loaded our hook, or has connected to the database. */
+  #isOurs: boolean | undefined;
 
   constructor(setup: AppSetup, url: string) {
     this.#setup = setup;
@@ -51,7 +54,7 @@ export class RunningApp implements AppSupply {
         monitor,
         attach: (turn) => turn.useStandIns(standIns),
         started: () => periodOf(world).from,
-        open: (next, now) => openSandbox(next, now, database),
+        open: async (next, now) => this.#notingOwnership(await openSandbox(next, now, database), standIns),
         reset: async () => true,
         close,
       };
@@ -70,11 +73,23 @@ export class RunningApp implements AppSupply {
 
   async close(): Promise<void> {}
 
+  #notingOwnership(sandbox: Sandbox, standIns: StandIns): Sandbox {
+    const note = async () => {
+      this.#isOurs ||= standIns.isHooked() || (await sandbox.activity?.())?.connected !== false;
+    };
+    return { ...sandbox, close: () => note().finally(() => sandbox.close()) };
+  }
+
   async #requireReady(path: string | undefined): Promise<void> {
     const app = `The app at ${redact(this.#url)}`;
     if (this.#isStuck) {
       throw new EndstateError("conflict", `${app} is still working on a trial that has ended.`, {
         hint: "What it writes would count against the next. Restart it, and add --resume.",
+      });
+    }
+    if (this.#isOurs === false) {
+      throw new EndstateError("conflict", `${app} took a trial without connecting to the trial's database.`, {
+        hint: "It may have used its usual database and services. Restart it with the variables that `endstate up` prints.",
       });
     }
     const problem = (await accepts(this.#url))
@@ -111,7 +126,6 @@ function holderAt(socket: Socket) {
   };
   const standIns: StandIns = {
     variables: {},
-    lastActive: 0,
     get busy() {
       return status.sending;
     },

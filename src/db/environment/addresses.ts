@@ -8,12 +8,29 @@ const ENGINES: readonly (readonly [Engine, RegExp])[] = [
   ["sqlite", /^(jdbc:)?sqlite3?(\+\w+)?:(?!\/*:memory:)|^(?!https?:)\S.*\.(db3?|sqlite3?)(\?.*)?$/i],
   [
     "other",
-    /^(jdbc:|(mongodb|rediss?|valkeys?|mssql|sqlserver|oracle|clickhouse|libsql|prisma|neo4j)(\+\w+)?:\/\/|(pgsql|mysql):host=)|(^|;)\s*(Database|Initial Catalog)\s*=.*;|;\s*Database\s*=|@(tcp|unix)\(.*\)\//i,
+    /^(jdbc:|(mongodb|rediss?|valkeys?|(py)?amqps?|nats|mssql|sqlserver|oracle|clickhouse|libsql|prisma|neo4j)(\+\w+)?:\/\/|(pgsql|mysql):host=)|(^|;)\s*(Database|Initial Catalog)\s*=.*;|;\s*Database\s*=|@(tcp|unix)\(.*\)\//i,
   ],
 ];
 
 export function engineOf(value: string): Engine | undefined {
   return ENGINES.find(([, pattern]) => pattern.test(value.trim()))?.[0];
+}
+
+const USUAL_PORTS = { redis: 6379, valkey: 6379, mongo: 27017, amqp: 5672, rabbit: 5672, nats: 4222 };
+
+/** Whether a variable such as REDIS_HOST names the host of a store that no backend of ours copies. */
+export const namesOtherHost = (name: string) =>
+  /(^|_)(REDIS|VALKEY|MONGO(DB)?|RABBIT(MQ)?|AMQP)_HOST(NAME)?$/i.test(name);
+
+/** The ports at which such a store is, or at which its client looks when it is given no address. */
+export function portsOfStore(name: string, env: NodeJS.Dict<string>): number[] {
+  const value = env[name] ?? "";
+  const isHost = namesOtherHost(name);
+  const kind = (isHost ? name : (value.split(":")[0] ?? "")).toLowerCase();
+  const usual = Object.entries(USUAL_PORTS).find(([store]) => kind.includes(store))?.[1];
+  const given = Number(isHost ? env[name.replace(/HOST(NAME)?$/i, "PORT")] : URL.parse(value)?.port);
+  // On the port of HTTPS, there is much else.
+  return usual ? [usual, given].filter((port) => port > 443) : [];
 }
 
 const PART_NAME =

@@ -1,12 +1,12 @@
 // What a trial's process inherits. No variable may lead it to a database other than its trial's.
-import { existsSync, readdirSync, readFileSync, statSync } from "node:fs";
-import { basename, delimiter, join, resolve } from "node:path";
+import { type Dirent, existsSync, readdirSync, readFileSync } from "node:fs";
+import { basename, delimiter, dirname, join, resolve } from "node:path";
 import { fileURLToPath } from "node:url";
 import { parseEnv } from "node:util";
 import { isCredentialName, keepSecretsIn } from "../../base/secrets.ts";
 import type { World } from "../../world/world.ts";
 import { plainAddress, spelledLike } from "../address.ts";
-import { engineOf, namesAPart, partOf } from "./addresses.ts";
+import { engineOf, namesAPart, namesOtherHost, partOf, portsOfStore } from "./addresses.ts";
 
 export type Variables = Readonly<Record<string, string>>;
 
@@ -19,7 +19,14 @@ const ADDRESS_NAME = /(^|_)(DATABASE|DB|POSTGRES(QL)?|PG|MYSQL)_(URL|URI|DSN|CON
 /** A client that is given no address reads these. */
 const LIBPQ = ["PGHOST", "PGPORT", "PGUSER", "PGPASSWORD", "PGDATABASE"];
 
-/** The variables of this process and of the .env files in the agent's folder, which it may load by itself. */
+/** What the hooks read from ENDSTATE_PINNED. */
+export interface Pinned {
+  readonly values: Variables;
+  /** What to say of a connection to each of these ports, which is refused. */
+  readonly closed: Readonly<Record<number, string>>;
+}
+
+/** The variables of this process and of the .env files around the agent's folder, which it may load by itself. */
 export class Inheritance {
   readonly #inFiles: NodeJS.Dict<string> = {};
   readonly #loaded: NodeJS.Dict<string> = {};
@@ -27,14 +34,16 @@ export class Inheritance {
   readonly #usualSqlite: string | undefined;
 
   constructor(folder: string) {
-    for (const file of [folder, join(folder, "prisma")].flatMap(envFilesIn)) {
+    const around = foldersAround(resolve(folder)).flatMap(envFilesIn);
+    for (const file of [...envFilesIn(folder), ...around.filter((one) => !isSample(one))]) {
       const variables = parseEnv(textOf(file)) as Record<string, string>;
-      if (!/example|sample|template/.test(file.slice(folder.length))) keepSecretsIn(variables);
+      if (!isSample(file)) keepSecretsIn(variables);
       for (const [name, value] of Object.entries(variables)) {
         if (!engineOf(this.#inFiles[name] ?? "")) this.#inFiles[name] = value;
         // The name alone is enough for a credential to be replaced.
-        if (/^\.env(\.local)?$/.test(basename(file))) this.#loaded[name] = value;
-        else if (isCredentialName(name)) this.#loaded[name] ??= "";
+        if (/^\.env(\.local)?$/.test(basename(file))) {
+          if (!around.includes(file) || !this.#loaded[name]) this.#loaded[name] = value;
+        } else if (isCredentialName(name)) this.#loaded[name] ??= "";
       }
     }
     this.#folder = folder;
@@ -53,7 +62,7 @@ export class Inheritance {
     const variables: Record<string, string> = {};
     const models: Record<string, string> = {};
     for (const [name, value = ""] of [...Object.entries(this.#inFiles), ...Object.entries(process.env)]) {
-      const found = engineOf(value) ?? (isSourceFile(value) ? "sqlite" : undefined);
+      const found = engineOf(value) ?? (isSourceFile(value) ? "sqlite" : namesOtherHost(name) ? "other" : undefined);
       if (kept.includes(name) || (keepsOtherStores && (found === "other" || /MONGO|REDIS/i.test(name)))) continue;
       // SQLAlchemy refuses `postgres:`, and every driver takes the longer name.
       if (found && found === engine) models[name] = value.replace(/^postgres:/, "postgresql:");
@@ -86,11 +95,28 @@ export class Inheritance {
 
   /** Adds the hooks that keep a .env file from replacing them, since a loader may be told to override what is set. */
   pinned(variables: Variables): Variables {
-    const names = Object.keys(variables).filter((name) => name in this.#inFiles);
-    if (names.length === 0) return variables;
+    const values = Object.entries(variables).filter(
+      ([name, value]) => name in this.#inFiles || (name === "DATABASE_URL" && value),
+    );
+    const closed = this.#closedPorts(variables);
+    if (values.length + closed.length === 0) return variables;
     const paths = (variables.PYTHONPATH ?? process.env.PYTHONPATH ?? "").split(delimiter);
     const PYTHONPATH = [...new Set([PYTHON_HOOKS, ...paths])].filter(Boolean).join(delimiter);
-    return { ...withPreload(variables, PIN), PYTHONPATH, ENDSTATE_PINNED: names.join(",") };
+    const pinned: Pinned = { values: Object.fromEntries(values), closed: Object.fromEntries(closed) };
+    return { ...withPreload(variables, PIN), PYTHONPATH, ENDSTATE_PINNED: JSON.stringify(pinned) };
+  }
+
+  /** A client whose address was emptied falls back to a usual one, which on a developer's machine is the same store. */
+  #closedPorts(variables: Variables): [port: number, message: string][] {
+    const [usual, given] = [{ ...this.#inFiles, ...process.env }, this.onceLoaded(variables)];
+    const open = Object.keys(given).flatMap((name) => (given[name] ? portsOfStore(name, given) : []));
+    return Object.keys(variables)
+      .filter((name) => variables[name] === "" && usual[name])
+      .flatMap((name) => {
+        const message = `endstate keeps trials from the store in ${name}. Give one that holds nothing of value in \`app.env\`, or list the name in ${KEEP}.`;
+        const ports = portsOfStore(name, usual).filter((port) => !open.includes(port));
+        return ports.map((port): [number, string] => [port, message]);
+      });
   }
 }
 
@@ -108,9 +134,24 @@ function textOf(file: string): string {
   }
 }
 
-function envFilesIn(folder: string): string[] {
-  if (!statSync(folder, { throwIfNoEntry: false })?.isDirectory()) return [];
-  return readdirSync(folder).flatMap((name) => (ENV_FILE.test(name) ? join(folder, name) : []));
+function entriesIn(folder: string): Dirent[] {
+  try {
+    return readdirSync(folder, { withFileTypes: true });
+  } catch {
+    return [];
+  }
+}
+
+const envFilesIn = (folder: string) =>
+  entriesIn(folder).flatMap(({ name }) => (ENV_FILE.test(name) ? join(folder, name) : []));
+
+const isSample = (file: string) => /example|sample|template/.test(basename(file));
+
+/** Python's dotenv looks in each folder above, and a monorepo keeps its file there, or in one just below. */
+function foldersAround(folder: string): string[] {
+  const above = (one: string): string[] => (dirname(one) === one ? [] : [dirname(one), ...above(dirname(one))]);
+  const below = entriesIn(folder).filter((entry) => entry.isDirectory() && !/^(\.|node_modules$)/.test(entry.name));
+  return [...above(folder), ...below.map(({ name }) => join(folder, name))];
 }
 
 /** Prisma and SQLAlchemy take no bare path. */

@@ -50,7 +50,7 @@ export async function buildOrigin(
   try {
     const name = await server.create();
     const sources = await loadSources(server, name, plan.sources, folder);
-    await runMigrate(plan, server.addressOf(name).href);
+    await runMigrate(plan, server.addressOf(name).href, folder);
     const connection = await connectMysql(server.addressOf(name));
     const origin = await describe(server, connection, name, world).finally(() => connection.close());
     await server.lockOut(name, 1);

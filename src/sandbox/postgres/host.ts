@@ -118,7 +118,7 @@ async function buildTemplate(server: Server, plan: Plan, world: World, folder: s
     await server.configure(database, loaded.settings);
     const connect = () => connectWithoutLimits(server.addressOf(database));
     if (plan.migrate) await using(await connect(), keepLocal);
-    await runMigrate(plan, server.addressOf(database).href);
+    await runMigrate(plan, server.addressOf(database).href, folder);
     const finish = async (connection: Connection) => {
       await isolate(connection);
       const schema = requireTables(await discoverSchema(connection, world.tables), world);

@@ -85,7 +85,7 @@ function guardChildren({ inherited }: Guard): void {
 function prove({ proof }: Guard): void {
   const note = (line: string) => appendFileSync(proof, `${line}\n`);
   // It may go on to start a program of any kind.
-  if (!PACKAGE_MANAGER.test(process.argv[1] ?? "")) note("loaded");
+  if (!PACKAGE_MANAGER.test(process.argv[1] ?? "")) note(`loaded${process.env.ENDSTATE_WORKER ?? ""}`);
   wrap<import("node:net").Server>(net.Server.prototype, "listen", (listen, args, server) => {
     server.once("listening", () =>
       note(`listens ${(server.address() as import("node:net").AddressInfo | null)?.port}`),

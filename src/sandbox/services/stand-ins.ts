@@ -6,7 +6,9 @@ import { createServer as createHttpServer, type IncomingMessage, type ServerResp
 import { type AddressInfo, createServer, type Server, type Socket } from "node:net";
 import { join } from "node:path";
 import { TLSSocket } from "node:tls";
+import { waitAtMost } from "../../base/deadline.ts";
 import { EndstateError, messageOf } from "../../base/errors.ts";
+import type { JsonObject } from "../../base/json.ts";
 import { isMailServer, MAIL_TOOL, type Outside, type StandIns, type Traffic } from "../../world/services.ts";
 import { answerForService, type Caught, refuse, sendError } from "./answer.ts";
 import { bareHost, basePath, Destinations, isModelCall, LOOPBACK_ADDRESS, urlOf } from "./destinations.ts";
@@ -17,6 +19,7 @@ import { runTrust, type Trust } from "./trust.ts";
 import { dummyCredentials, hookVariables, proxyVariables } from "./variables.ts";
 
 const TLS_HANDSHAKE = 0x16;
+const GREETING_SECONDS = 10;
 
 export interface StandInOptions {
   /** What the child's environment would be without them. */
@@ -25,6 +28,8 @@ export interface StandInOptions {
   readonly port?: number;
   /** Only model calls are caught, and nothing is refused. */
   readonly modelsOnly?: boolean;
+  /** How many workers must load the hook too. Each has its number, from 1, in ENDSTATE_WORKER. */
+  readonly workers?: number;
 }
 
 export async function openStandIns(outside: Outside, options: StandInOptions = {}): Promise<StandIns> {
@@ -41,7 +46,6 @@ export async function openStandIns(outside: Outside, options: StandInOptions = {
 
 class Listeners implements StandIns {
   variables: Record<string, string> = {};
-  lastActive = 0;
 
   readonly #outside: Outside;
   readonly #trust: Trust;
@@ -51,6 +55,8 @@ class Listeners implements StandIns {
   readonly #http = createHttpServer({ keepAliveTimeout: 0, requestTimeout: 0, maxHeaderSize: 2 ** 16 });
   readonly #servers: Server[] = [];
   readonly #sockets = new Set<Socket>();
+  /** The connections on which a request has come. */
+  readonly #asked = new WeakSet<Socket>();
   readonly #closing = new AbortController();
   /** The origin that each service's own port stands for. */
   readonly #origins = new Map<number | undefined, string>();
@@ -63,6 +69,9 @@ class Listeners implements StandIns {
     this.#options = { env, ...options };
     this.#destinations = new Destinations(outside, env);
     this.#proof = join(trust.folder, randomUUID());
+    for (const event of ["request", "upgrade"]) {
+      this.#http.on(event, ({ socket }: IncomingMessage) => this.#asked.add(socket));
+    }
     this.#http.on("request", (request, response) => void this.#request(request, response));
     this.#http.on("connect", (request, socket: Socket, head) => this.#connect(request, socket, head));
     this.#http.on("upgrade", (request, socket: Socket, head) => this.#upgrade(request, socket, head));
@@ -125,9 +134,9 @@ class Listeners implements StandIns {
   }
 
   isHooked(port?: number): boolean {
-    return readFileSync(this.#proof, "utf8")
-      .split("\n")
-      .includes(port === undefined ? "loaded" : `listens ${port}`);
+    const notes = readFileSync(this.#proof, "utf8").split("\n");
+    const workers = Array.from({ length: this.#options.workers ?? 0 }, (_, at) => `loaded${at + 1}`);
+    return [port === undefined ? "loaded" : `listens ${port}`, ...workers].every((note) => notes.includes(note));
   }
 
   async close(): Promise<void> {
@@ -157,12 +166,21 @@ class Listeners implements StandIns {
   }
 
   /** One port takes plain HTTP and TLS, which the first byte tells apart. */
-  #accept(socket: Socket, host?: string): void {
+  #accept(socket: Socket, target?: URL): void {
     socket.once("readable", () => {
       const first: Buffer | null = socket.read(1);
       if (!first) return void socket.destroy();
       socket.unshift(first);
-      this.#http.emit("connection", first[0] === TLS_HANDSHAKE ? this.#encrypted(socket, host) : socket);
+      const inner = first[0] === TLS_HANDSHAKE ? this.#encrypted(socket, target && bareHost(target)) : socket;
+      const traffic = this.#traffic;
+      // gRPC, or a client that trusts no certificate but its own, leaves without a request that we could read.
+      inner.once("close", () => {
+        const name = (inner as { servername?: string | false }).servername;
+        const url = target ?? (name ? URL.parse(`https://${name}`) : null);
+        if (!url || this.#asked.has(inner)) return;
+        if (this.#destinations.of("CONNECT", url).kind === "undeclared") traffic.refused({ method: "CONNECT", url });
+      });
+      this.#http.emit("connection", inner);
     });
   }
 
@@ -213,7 +231,7 @@ class Listeners implements StandIns {
     if (this.#destinations.isDirect(url)) tunnel(socket, url);
     else {
       socket.write("HTTP/1.1 200 Connection Established\r\n\r\n");
-      this.#accept(socket, bareHost(url));
+      this.#accept(socket, url);
     }
   }
 
@@ -222,25 +240,33 @@ class Listeners implements StandIns {
     const kind = url && this.#destinations.of("GET", url).kind;
     socket.unshift(head);
     if (url && (kind === "direct" || kind === "model")) tunnel(socket, url, request);
-    else socket.end("HTTP/1.1 403 Forbidden\r\nconnection: close\r\n\r\nendstate does not stand in for a WebSocket.");
+    else {
+      if (url) this.#traffic.refused({ method: "CONNECT", url });
+      socket.end("HTTP/1.1 403 Forbidden\r\nconnection: close\r\n\r\nendstate does not stand in for a WebSocket.");
+    }
   }
 
   #mail(socket: Socket, isPlain: boolean): void {
-    this.lastActive = performance.now();
+    let delivered = () => {};
+    const greeting = new Promise<void>((resolve) => {
+      delivered = resolve;
+    });
+    socket.once("close", delivered);
+    // A mail is on its way from when its client connects, unless that is a pool which only keeps the connection.
+    void this.#counted(() => waitAtMost(GREETING_SECONDS, greeting));
+    const deliver = async (mail: JsonObject) => !(await this.#traffic.call(MAIL_TOOL, mail).finally(delivered)).fault;
     takeMail(socket, {
-      deliver: (mail) => this.#counted(async () => !(await this.#traffic.call(MAIL_TOOL, mail)).fault),
+      deliver: (mail) => this.#counted(() => deliver(mail)),
       ...(isPlain && { startTls: (plain) => this.#encrypted(plain) }),
     }).catch(() => socket.destroy());
   }
 
   async #counted<Result>(work: () => Promise<Result>): Promise<Result> {
     this.#underWay++;
-    this.lastActive = performance.now();
     try {
       return await work();
     } finally {
       this.#underWay--;
-      this.lastActive = performance.now();
     }
   }
 }

@@ -11,6 +11,8 @@ const NODE_HOOK = fileURLToPath(new URL("./hook.cjs", import.meta.url));
 const PYTHON_HOOK = fileURLToPath(new URL("../../../hooks", import.meta.url));
 const INHERITED = [
   "ENDSTATE_GUARD",
+  "ENDSTATE_MONITOR",
+  "ENDSTATE_PINNED",
   "NODE_OPTIONS",
   "PYTHONPATH",
   "HTTP_PROXY",

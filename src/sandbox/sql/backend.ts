@@ -15,8 +15,11 @@ export interface SqlOptions {
    * read. Paths are relative to the config file.
    */
   readonly from?: string | readonly (string | undefined)[] | undefined;
-  /** Runs your own migration tool on the database that trials are copied from, once, after `from`. */
-  readonly migrate?: (databaseUrl: string) => unknown;
+  /**
+   * Runs your own migration tool on the database that trials are copied from, once, after `from`. A shell command runs
+   * in the config file's folder, with each variable for a database pointed at that one.
+   */
+  readonly migrate?: string | ((databaseUrl: string) => unknown);
   /** Waits for background work that the agent has queued. The changeset is read when it returns. */
   readonly settle?: Settle;
 }
@@ -116,7 +119,8 @@ export function sourcesIn(name: string, options: SqlOptions): string[] {
   const example = 'Write it like { from: "schema.sql" }. If it comes from an environment variable, set that variable.';
   if (!isRecord(options as unknown)) refuse("takes an object", example);
   for (const hook of ["migrate", "settle"] as const) {
-    if (options[hook] !== undefined && typeof options[hook] !== "function") {
+    const isCommand = hook === "migrate" && typeof options[hook] === "string";
+    if (options[hook] !== undefined && typeof options[hook] !== "function" && !isCommand) {
       refuse(`needs a function for \`${hook}\``, "docs/databases.md has an example.");
     }
   }
@@ -134,15 +138,26 @@ export function agentConnectionsIn(name: string, { agentConnections = 3 }: { age
   });
 }
 
-export async function runMigrate({ migrate }: SqlOptions, databaseUrl: string): Promise<void> {
+export async function runMigrate({ migrate }: SqlOptions, databaseUrl: string, folder: string): Promise<void> {
   try {
-    await migrate?.(databaseUrl);
+    await (typeof migrate === "string" ? runCommand(migrate, databaseUrl, folder) : migrate?.(databaseUrl));
   } catch (cause) {
     throw new EndstateError("bad_world", redact(`The migrate hook failed: ${messageOf(cause)}`), {
       hint: "Fix the migration. It must work on the database whose address the hook is given.",
       cause,
     });
   }
+}
+
+async function runCommand(line: string, databaseUrl: string, folder: string): Promise<void> {
+  const { Inheritance } = await import("../../db/environment/inheritance.ts");
+  const { startInShell } = await import("../../base/process.ts");
+  const inheritance = new Inheritance(folder);
+  const running = startInShell(line, folder, inheritance.environment(inheritance.databaseVariables({}, databaseUrl)));
+  // A tool that asks a question must not wait for ever.
+  running.child.stdin?.end();
+  const { code, how } = await running.exited.finally(() => running.end());
+  if (code !== 0) throw new Error(`${how}. ${running.lastWords()}`);
 }
 
 export function requireTables(schema: Schema, world: World): Schema {

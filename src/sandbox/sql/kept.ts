@@ -54,7 +54,7 @@ export function keptDatabase(
 export function changedAtStartUp(objects: readonly string[]): EndstateError {
   const list = shorten([...new Set(objects)].join(", "), 300);
   return new EndstateError("bad_world", `The application changed the schema as it started: ${list}.`, {
-    hint: "Add those migrations to `from`, or run them in `migrate`, so that its start-up finds nothing to do.",
+    hint: 'Give the backend the command that migrates, as in migrate: "alembic upgrade head", so that its start-up finds nothing to do.',
   });
 }
 

@@ -26,7 +26,7 @@ export async function sqliteHost(sources: readonly string[], options: SqlOptions
       const [draft, template] = [join(own, "draft.db"), join(own, "template.db")];
       const digests: string[] = [];
       for (const source of sources) digests.push(await load(draft, source, folder, digests.length === 0));
-      await runMigrate(options, draft);
+      await runMigrate(options, draft, folder);
 
       return using(await connectSqlite(draft, "create"), async (connection) => {
         const schema = requireTables(await discoverSchema(connection, world.tables), world);
