@@ -5,6 +5,7 @@ import { rehearse } from "../episode/rehearse.ts";
 import type { Task } from "../task/task.ts";
 import { dateDependence } from "./date.ts";
 import { duplicates } from "./duplicates.ts";
+import { type Mutation, mutateTasks } from "./mutate/index.ts";
 import { orderDependence } from "./order.ts";
 import { advice, defect, type Problem } from "./problem.ts";
 import { emptyWrites, failingCalls, objections, wrongPasses } from "./scripts.ts";
@@ -12,8 +13,13 @@ import { unknowableValues } from "./values.ts";
 
 export type { Problem } from "./problem.ts";
 
+export interface Audit {
+  readonly problems: readonly Problem[];
+  readonly mutation?: Mutation;
+}
+
 /** Audits tasks with no model. It moves the process's clock for moments, so run nothing else beside it. */
-export async function auditTasks(tasks: readonly Task[]): Promise<Problem[]> {
+export async function auditTasks(tasks: readonly Task[], { mutate = false } = {}): Promise<Audit> {
   const problems: Problem[] = [];
   const playable: PreparedTask[] = [];
   for (const task of tasks) {
@@ -28,7 +34,10 @@ export async function auditTasks(tasks: readonly Task[]): Promise<Problem[]> {
       problems.push(defect(task, "broken", `${error.message} ${error.hint}`));
     }
   }
-  return [...problems, ...emptyWrites(playable), ...duplicates(playable)];
+  problems.push(...emptyWrites(playable), ...duplicates(playable));
+  if (!mutate) return { problems };
+  const { problems: weak, mutation } = await mutateTasks(playable, tasks.length - playable.length);
+  return { problems: [...problems, ...weak], mutation };
 }
 
 async function auditSolution(prepared: PreparedTask): Promise<Problem[]> {

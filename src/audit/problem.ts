@@ -16,6 +16,10 @@ export const PROBLEM_KINDS = {
     fix: "Expect a change or a handover, or say what the reply must mention.",
   },
   pitfall_passes: { title: "A pitfall passes", fix: "Tighten `expect`, `allow` or `reply` until it fails." },
+  weak: {
+    title: "A wrong outcome passes",
+    fix: "Paste each + line in place of its - line. If a field may hold anything, add it to the world's `ignore`.",
+  },
   date_dependent: {
     title: "The verdict depends on today's date",
     fix: "Give the world a `now`, and have tools take the time from their context.",
@@ -34,6 +38,7 @@ export const PROBLEM_KINDS = {
     fix: "Remove the call, or mark its tool `readOnly` if it never writes.",
   },
   no_solution: { title: "Nothing shows that the task can be passed", fix: "Add a `solution`." },
+  not_mutated: { title: "No wrong outcomes were tried", fix: "Correct its rows, or add a `solution` that passes." },
   ungradable: { title: "The task cannot be graded", fix: "Runs leave it out." },
 } as const;
 
@@ -46,6 +51,16 @@ export interface Problem {
   /** A defect makes verdicts wrong. Advice is worth a look, and may be meant. */
   readonly severity: "defect" | "advice";
   readonly message: string;
+  /** For `weak`, what closes the hole. */
+  readonly fix?: readonly Edit[];
+}
+
+/** A change to a task's `expect` or `allow`. Each line is one effect, in YAML. */
+export interface Edit {
+  readonly at: string;
+  readonly list: "expect" | "allow";
+  readonly remove?: string;
+  readonly add: readonly string[];
 }
 
 export function defect({ id }: Task, kind: ProblemKind, message: string): Problem {

@@ -17,6 +17,8 @@ const WORKED_OUT = /^[-+]?[\d.,]+$|^\d{4}-\d\d-\d\d|^\d\d?:\d\d/;
 /** Text that the agent must write to pass, and is never shown. */
 export async function unknowableValues({ task, expected, solved }: PreparedTask): Promise<Problem[]> {
   const { world, user, given, instructions, solution } = task;
+  // With no tools, the application's own code writes the values, and we cannot see what it knows.
+  if (toolsOf(world).length === 0) return [];
   // What the solution does not pass to a tool is the tool's own work, and its other steps stand for an app's.
   const passed = solution && new Set(textsIn(solution.calls.map(({ tool, args = {} }) => (isStep(tool) ? {} : args))));
   const outcomes = expected.anyOf.map((effects) =>

@@ -60,3 +60,18 @@ export function jsonIn(text: string): unknown {
     return undefined;
   }
 }
+
+export type Leaf = string | number | boolean;
+
+/** The texts, numbers and booleans inside a value, each with its path. */
+export function leavesOf(value: Json | undefined, path: readonly string[] = []): [readonly string[], Leaf][] {
+  if (value === undefined || value === null) return [];
+  if (typeof value !== "object") return [[path, value]];
+  return Object.entries(value).flatMap(([step, inner]) => leavesOf(inner, [...path, step]));
+}
+
+export function withLeaf(value: Json | undefined, [step, ...rest]: readonly string[], leaf: Json): Json {
+  if (step === undefined) return leaf;
+  if (isJsonList(value)) return value.with(Number(step), withLeaf(value[Number(step)], rest, leaf));
+  return isJsonObject(value) ? { ...value, [step]: withLeaf(value[step], rest, leaf) } : leaf;
+}

@@ -4,8 +4,8 @@ import { own } from "../base/json.ts";
 import { suggest } from "../base/words.ts";
 import { declaredLiteral } from "../task/effect-values.ts";
 import { linkOf } from "../world/links.ts";
-import type { StoredField, Table, Tables } from "../world/table.ts";
-import type { Column, Schema, SqlTable } from "./catalog.ts";
+import type { FieldTraits, StoredField, Table, Tables } from "../world/table.ts";
+import type { Column, Kind, Schema, SqlTable } from "./catalog.ts";
 import type { Connection } from "./connection.ts";
 import { literalFor } from "./literals.ts";
 
@@ -114,7 +114,34 @@ function storedField({ key }: SqlTable, column: Column, declared?: z.core.$ZodTy
       return "value" in first ? literalFor(column, first.value) : first;
     },
     ...(/^date$/i.test(column.type) && { timeForm: "date" }),
+    traits: traitsOf(column),
     structured: column.nested === true || column.kind === "json",
     requiredText: kind === "text" && !(declared || nullable || nested || labels || key.includes(name)),
+  };
+}
+
+const TYPES: Partial<Record<Kind, FieldTraits["type"]>> = {
+  integer: "number",
+  float: "number",
+  decimal: "number",
+  boolean: "boolean",
+  instant: "time",
+  json: "object",
+};
+
+/** A default that is a plain value, perhaps with a cast. */
+const CONSTANT = /^\(?(?:'((?:[^']|'')*)'|(-?[\d.]+|true|false))\)?(::[\w ."]+)?$/i;
+
+function traitsOf(column: Column): FieldTraits {
+  const { kind, nested, labels, nullable, made, setByTrigger, searchIndex } = column;
+  const [, text, bare] = CONSTANT.exec(column.default ?? "") ?? [];
+  const constant = text?.replaceAll("''", "'") ?? bare?.toLowerCase();
+  const read = constant === undefined || kind === "json" ? undefined : literalFor(column, constant);
+  return {
+    type: nested ? "object" : /^date$/i.test(column.type) ? "time" : (TYPES[kind] ?? "string"),
+    labels,
+    default: read && "value" in read ? read.value : undefined,
+    optional: nullable,
+    made: Boolean(made || setByTrigger || searchIndex),
   };
 }

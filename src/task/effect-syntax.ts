@@ -145,6 +145,7 @@ function readEffects(written: readonly unknown[], list: EffectList): Effect[] {
       refuse(["as"], "`as` can name only a single expected row.", "Leave out `as`, or expect the row once.");
     }
     const effect = readEffect(parsed.data, list.world, refuse);
+    sources.set(effect, { written: parsed.data, place: () => list.locate([at]) });
     if (effect.op !== "insert" && (effect.key ?? parsed.data.key ?? times) === undefined) {
       list.uncounted?.set(effect, list.locate([at]));
     }
@@ -167,9 +168,25 @@ function readEffects(written: readonly unknown[], list: EffectList): Effect[] {
   }
   return effects.flatMap(({ effect, times }) => {
     if (list.use === "expect")
-      return Array.from({ length: times ?? 1 }, (_, at) => (at === 0 ? effect : { ...effect }));
-    return times === undefined ? effect : { ...effect, atMost: times };
+      return Array.from({ length: times ?? 1 }, (_, at) => (at === 0 ? effect : copyOf(effect)));
+    return times === undefined ? effect : copyOf(effect, { atMost: times });
   });
+}
+
+/** An effect as its author wrote it, and where. The copies that `times` makes have one source. */
+export interface EffectSource {
+  readonly written: WrittenEffect;
+  place(): string;
+}
+
+const sources = new WeakMap<Effect, EffectSource>();
+
+export const sourceOf = (effect: Effect | undefined) => effect && sources.get(effect);
+
+function copyOf(effect: Effect, fields?: Partial<Effect>): Effect {
+  const [copy, source] = [{ ...effect, ...fields }, sources.get(effect)];
+  if (source) sources.set(copy, source);
+  return copy;
 }
 
 function readEffect(written: WrittenEffect, world: World, refuse: Refuse): Effect {

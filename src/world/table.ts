@@ -56,6 +56,17 @@ export interface StoredField {
   readonly requiredText: boolean;
   /** How it holds a time, if not as ISO text. */
   readonly timeForm?: TimeForm;
+  readonly traits: FieldTraits;
+}
+
+/** What a field can hold, and what it holds when a writer leaves it out. */
+export interface FieldTraits {
+  readonly type?: "number" | "boolean" | "string" | "time" | "object";
+  readonly labels?: readonly Json[];
+  readonly default?: Json;
+  readonly optional?: boolean;
+  /** The database fills it in. */
+  readonly made?: boolean;
 }
 
 /** What `table` returns. */

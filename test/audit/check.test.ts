@@ -38,7 +38,7 @@ const call = (tool, args = {}) => ({ tool, args });
 const renew = call("renew", { id: "L-1" });
 const task = (fields, on = world) =>
   readTask({ id: "a", user: { says: "Renew L-1, and tell Ann and Bo." }, ...fields }, [on], () => "a.yaml");
-const found = async (...tasks) => (await auditTasks(tasks)).map(({ severity, kind }) => `${severity} ${kind}`);
+const found = async (...tasks) => (await auditTasks(tasks)).problems.map(({ severity, kind }) => `${severity} ${kind}`);
 
 describe("the audit", () => {
   test.each([

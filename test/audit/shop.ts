@@ -34,4 +34,5 @@ export function shopTasks(backend, tasks, world = {}) {
   return tasksOn(defineWorld({ name: "shop", backend, services, ...world }), ...written);
 }
 
-export const problemsOf = async (tasks) => (await auditTasks(tasks)).map(({ task, kind }) => `${task} ${kind}`);
+export const problemsOf = async (tasks) =>
+  (await auditTasks(tasks)).problems.map(({ task, kind }) => `${task} ${kind}`);

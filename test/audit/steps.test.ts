@@ -50,7 +50,7 @@ for (const [name, describeOn, on, serial, parameter] of [
         },
         { solution: [mark, { sql: "delete from orders where id = 9" }] },
       ]);
-      const problems = await auditTasks(tasks);
+      const { problems } = await auditTasks(tasks);
       expect(problems.map(({ task, kind }) => `${task} ${kind}`)).toEqual([
         "t2 solution_call_fails",
         "t3 pitfall_passes",

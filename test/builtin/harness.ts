@@ -79,7 +79,7 @@ export function testCompany(world, solver) {
     });
 
     test("`endstate check` finds no problem", async () => {
-      expect(await auditTasks(await tasksOf(1))).toEqual([]);
+      expect(await auditTasks(await tasksOf(1))).toEqual({ problems: [] });
     });
 
     test("the default suite has its size, eight families of several branches, and every branch", async () => {

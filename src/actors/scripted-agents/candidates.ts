@@ -1,4 +1,4 @@
-import { isJsonList, isJsonObject, type Json, own } from "../../base/json.ts";
+import { isJsonList, isJsonObject, type Json, type Leaf, leavesOf, own, withLeaf } from "../../base/json.ts";
 import type { Random } from "../../base/random.ts";
 import type { Task } from "../../task/task.ts";
 import type { Call } from "../../world/call.ts";
@@ -6,8 +6,6 @@ import { SQL_TOOL } from "../../world/steps.ts";
 import { toolsOf } from "../../world/world.ts";
 
 export type SlipKind = "wrong_value" | "extra_effect" | "missing_effect";
-
-type Leaf = string | number | boolean;
 
 /** What a suite's solutions do. A value or a call from another task is a likelier mistake than a random one. */
 export interface Habits {
@@ -27,7 +25,7 @@ export function habitsOf(suite: readonly Task[]): Habits {
   for (const task of suite) {
     for (const call of task.solution?.calls ?? []) {
       if (!own(task.world.tools, call.tool)?.readOnly) add(calls, task.world.name, call);
-      for (const [path, value] of leavesOf(call.args)) add(values, argumentId(task, call.tool, path), value);
+      for (const [path, value] of argumentsOf(call)) add(values, argumentId(task, call.tool, path), value);
     }
   }
   return { values, calls };
@@ -59,7 +57,7 @@ export function candidateSlips(kind: SlipKind, material: Material): Call[][] {
     }
     case "wrong_value":
       return writes.flatMap(([at, call]) =>
-        leavesOf(call.args).flatMap(([path, value]) => {
+        argumentsOf(call).flatMap(([path, value]) => {
           const isSql = call.tool === SQL_TOOL && path[0] === "sql";
           const others = isSql
             ? withOtherLiterals(String(value), material)
@@ -103,14 +101,4 @@ function choicesAt(schema: Json | undefined, path: readonly string[]): string[] 
   return choicesAt(isJsonObject(schema.properties) ? own(schema.properties, step) : schema.items, rest);
 }
 
-function leavesOf(value: Json | undefined, path: readonly string[] = []): [readonly string[], Leaf][] {
-  if (value === undefined || value === null) return [];
-  if (typeof value !== "object") return [[path, value]];
-  return Object.entries(value).flatMap(([step, inner]) => (step === "$result" ? [] : leavesOf(inner, [...path, step])));
-}
-
-function withLeaf(value: Json | undefined, [step, ...rest]: readonly string[], leaf: Leaf): Json {
-  if (step === undefined) return leaf;
-  if (isJsonList(value)) return value.with(Number(step), withLeaf(value[Number(step)], rest, leaf));
-  return isJsonObject(value) ? { ...value, [step]: withLeaf(value[step], rest, leaf) } : leaf;
-}
+const argumentsOf = ({ args }: Call) => leavesOf(args).filter(([path]) => !path.includes("$result"));
