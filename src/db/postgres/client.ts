@@ -117,7 +117,9 @@ export async function withClient(session: SqlSession, work: (client: SqlClient) 
       return answer(running, callback);
     };
     const connect = (callback?: unknown) => answer(Promise.resolve(newClient()), callback, () => {});
-    return Object.assign(client, { query, connect, release() {}, async end() {} });
+    const close = (callback?: unknown) => answer(Promise.resolve(), callback);
+    // Prisma takes a pool from another copy of pg for a pool's options. The pool that it then makes must lead here too.
+    return Object.assign(client, { Client: newClient, query, connect, end: close, release() {} });
   }
 
   try {
