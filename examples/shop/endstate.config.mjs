@@ -1,0 +1,4 @@
+import { defineSuite } from "../../dist/index.js";
+import { shop } from "./world.mjs";
+
+export default defineSuite({ worlds: [shop] });
