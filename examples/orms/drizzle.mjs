@@ -4,7 +4,11 @@ import { integer, pgTable, serial, text } from "drizzle-orm/pg-core";
 
 const products = pgTable("products", { id: integer().primaryKey(), name: text(), stock: integer() });
 const orders = pgTable("orders", { id: serial().primaryKey() });
-const lines = pgTable("lines", { id: serial().primaryKey(), order: integer("order_id"), product: integer("product_id") });
+const lines = pgTable("lines", {
+  id: serial().primaryKey(),
+  order: integer("order_id"),
+  product: integer("product_id"),
+});
 
 const addStock = (db, id, count) =>
   db

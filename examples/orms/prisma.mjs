@@ -7,7 +7,11 @@ const addStock = (db, id, count) => db.product.update({ where: { id }, data: { s
 export default (pool, db = new PrismaClient({ adapter: new PrismaPg(pool) })) => ({
   async lines({ order }) {
     const product = { select: { name: true, stock: true } };
-    const lines = await db.line.findMany({ where: { order: { id: order } }, select: { product }, orderBy: { id: "asc" } });
+    const lines = await db.line.findMany({
+      where: { order: { id: order } },
+      select: { product },
+      orderBy: { id: "asc" },
+    });
     return lines.map((line) => line.product);
   },
   async restock({ product }) {

@@ -27,7 +27,13 @@ const SCHEMA = `
   insert into notes select generate_series(1, 10);`;
 
 /** Where a process may die, and the most times that it may pass there first. */
-const DEATHS = { "before statement": 700, "before commit": 240, "after commit": 240, "before send": 8, "after send": 8 };
+const DEATHS = {
+  "before statement": 700,
+  "before commit": 240,
+  "after commit": 240,
+  "before send": 8,
+  "after send": 8,
+};
 
 async function worker(options) {
   const child = spawn(process.execPath, [WORKER, JSON.stringify(options)], { stdio: "inherit" });

@@ -74,7 +74,10 @@ describeIf(hasPartners && postgresUrl, `${NEEDS_PARTNERS}, and ENDSTATE_TEST_POS
     const { stdout } = await node(["shop/main.mjs"], inExamples(), env);
     const [, direct, gated] = stdout.split(/^\w.*\n/m);
     expect(direct).toMatch(/paid \$80.*paid \$600.*Teapot: returned, \$80 refunded, 7 in stock/s);
-    expect(gated.split(/ {2}order 2 waits for a person.*\n/)).toEqual([direct.slice(0, direct.indexOf("\n") + 1), direct.slice(direct.indexOf("\n") + 1)]);
+    expect(gated.split(/ {2}order 2 waits for a person.*\n/)).toEqual([
+      direct.slice(0, direct.indexOf("\n") + 1),
+      direct.slice(direct.indexOf("\n") + 1),
+    ]);
 
     for (const flags of [[], ["--gate"]]) {
       const out = join(scratch(), "out");
