@@ -5,14 +5,16 @@ import { isRecord, type Json, own } from "../base/json.ts";
 import { sqlAccess } from "../db/access.ts";
 import { idColumns, type SqlTable } from "../db/catalog.ts";
 import { type BoundStatement, type Captured, type Connection, SqlError, sqlSessionOn } from "../db/connection.ts";
-import { type Change, type Changeset, isEffectTable } from "../state/changeset.ts";
+import { type Change, isEffectTable } from "../state/changeset.ts";
 import { pickFields, type Row, type Rows } from "../state/rows.ts";
+import type { CallResult } from "../world/call.ts";
 import type { RowAccess } from "../world/db.ts";
 import type { Tables } from "../world/table.ts";
 import type { SqlSession } from "../world/tool.ts";
-import { DrawnValues } from "./drawn-values.ts";
+import type { DrawnValues } from "./drawn-values.ts";
 import type { Trace } from "./ledger/log.ts";
 import { hideRaisedValues, insertedBy, settingsSetBy, sourcesOf, takesLocks } from "./own-sql.ts";
+import { pinsToKeep } from "./pins.ts";
 import { type Dependency, type Read, recordingReads } from "./reads.ts";
 import type { Secrets } from "./secret-columns.ts";
 import type { Serials } from "./storage/keys.ts";
@@ -22,7 +24,9 @@ interface CallSetup {
   /** From the first time that the call was run. */
   readonly pinned?: Trace;
   readonly role?: string;
-  readonly given: Json;
+  readonly values: DrawnValues;
+  /** Those of the request's session. */
+  readonly settings: Readonly<Record<string, string>>;
   readonly sent: ReadonlyMap<string, number>;
   readonly serials: Serials;
   readonly secrets: Secrets;
@@ -58,8 +62,7 @@ export class CallAccess {
     this.#on = on;
     this.#setup = setup;
     this.#isolated = on.server?.serializable === true;
-    this.values = new DrawnValues(setup.pinned?.drawn);
-    this.values.toTool(setup.given);
+    this.values = setup.values;
     this.#withIds = on.tx.dialect.live.server?.withIds(setup.pinned?.ids ?? {}, on.schema.sqlTables) ?? String;
     const connection = this.#connection();
     this.rows = this.#rowsOn(connection);
@@ -114,31 +117,21 @@ export class CallAccess {
     const writes = [
       server.beforeCall(this.ids, this.#setup.role),
       ...this.#writes.map(([text, values]) => [withIds(text), values] as const),
-      ...this.#ending().map((text) => [text, []] as const),
+      ...this.#ending(),
     ];
     return { writes, all: this.#ownSql.length > 0 ? undefined : this.#all };
   }
 
-  trace(changes: Changeset): Omit<Trace, "at" | "seed" | "ran"> {
+  trace({ changes, result }: CallResult): Omit<Trace, "at" | "seed" | "ran"> {
     const { secrets } = this.#setup;
-    // A token that a message carries is kept with the message anyway.
-    const sent = JSON.stringify(this.sent);
-    const keepable = (value: Json) => !secrets.holds(value) || sent.includes(String(value));
-    const idsOf = (table: string, row: Row) =>
-      Object.fromEntries(
-        Object.entries(row).filter(([field, value]) => !secrets.isSecret(field, table) || keepable(value)),
-      );
     const reads = new Map(
       this.#reads.map(({ dependency }) => this.#withoutSecrets(dependency)).map((read) => [JSON.stringify(read), read]),
     );
     const sources = sourcesOf(this.#ownSql, this.#on.schema.sqlTables);
     const names = [...reads.values(), ...changes].map(({ table }) => table).concat(Object.keys(sources));
     return {
-      ids: Object.fromEntries(
-        Object.entries(this.ids).map(([table, rows]) => [table, rows.map((row) => idsOf(table, row))]),
-      ),
+      ...pinsToKeep({ ids: this.ids, drawn: this.values.drawn }, { changes, result }, secrets),
       keys: this.#keys,
-      drawn: this.values.drawn.map((value) => (keepable(value) ? value : null)),
       reads: [...reads.values()].map((read) => (changes.length > 0 ? { ...read, decides: true } : read)),
       columns: Object.fromEntries(
         names.flatMap((name) => (this.#table(name) ? [[name, this.#table(name)?.columns.length ?? 0]] : [])),
@@ -167,9 +160,15 @@ export class CallAccess {
 
   #table = (name: string): SqlTable | undefined => this.#on.schema.sqlTables.get(name);
 
-  #ending(): string[] {
-    const settings = [...(this.#setup.role === undefined ? [] : ["role"]), ...settingsSetBy(this.#ownSql)];
-    return this.#on.tx.dialect.live.server?.afterCall([...new Set(settings)]) ?? [];
+  #ending(): BoundStatement[] {
+    const { server } = this.#on.tx.dialect.live;
+    if (!server) return [];
+    const { role, settings } = this.#setup;
+    const changed = settingsSetBy(this.#writes);
+    const reset = server.afterCall([...new Set([...(role === undefined ? [] : ["role"]), ...changed])]);
+    // A default is not what the gate, or the request's session, had set.
+    const ours = changed.length > 0 && { ...server.capturing, ...this.#on.server?.printing, ...settings };
+    return [...reset.map((text) => [text, []] as const), ...(ours ? [server.setLocally(ours)] : [])];
   }
 
   #use(): void {

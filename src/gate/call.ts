@@ -8,7 +8,7 @@ import type { Tools } from "../world/tool.ts";
 import { isExistingTool, runNow } from "./existing-tool.ts";
 import { lockedWithLog } from "./ledger/chain.ts";
 import { type DraftRecord, statusOf } from "./ledger/drafts.ts";
-import { appendToLog, type LoggedCall, requireRoom, stateOf } from "./ledger/log.ts";
+import { appendToLog, type LoggedCall, requireRoom, stateOf, withoutSecrets } from "./ledger/log.ts";
 import { tracedCalls } from "./ledger/traces.ts";
 import { takeCall, type Workspace } from "./machine.ts";
 import { Replay, type Vetoes } from "./replay.ts";
@@ -80,7 +80,8 @@ export async function callOn(
     } while (!(await replay.serials.claim()));
 
     const changes = runsNow ? entry.changes.map((change) => withRanAs(change, id)) : entry.changes;
-    await appendToLog(on.tx.sql, draft, [replay.forLog({ ...entry, changes })]);
+    const logged = replay.forLog({ ...entry, changes });
+    await appendToLog(on.tx.sql, draft, [open ? logged : { ...logged, trace: withoutSecrets(logged.trace) }]);
     return { outcome: entry.outcome, result: entry.result };
   };
 

@@ -105,10 +105,7 @@ async function commit(input: CommitInput, submitted: LoadedDraft): Promise<Recor
   ];
   const kept = (all: Changeset) => all.map((change) => replay.secrets.change(change));
 
-  // A result is compared only where a call wrote nothing.
-  const compared = calls.map((call) =>
-    call.changes.length > 0 ? { ...call, changes: kept(call.changes) } : replay.forLog(call),
-  );
+  const compared = calls.map((call) => replay.forLog(call));
   const since = Math.min(...shown.map(({ trace }) => trace?.ran[0] ?? Date.now()));
   const asWhole = lines.some(isVersion1);
   const conflicts = shown.flatMap((call, at) =>
@@ -168,12 +165,7 @@ async function commit(input: CommitInput, submitted: LoadedDraft): Promise<Recor
 
   // An approval must not be lost to a conflict: the reviewer is shown what the calls do now.
   replay.undo();
-  const added = await appendToLog(
-    on.tx.sql,
-    draft,
-    calls.map((call) => replay.forLog(call)),
-    true,
-  );
+  const added = await appendToLog(on.tx.sql, draft, compared, true);
   const findings = [...conflicts.map((finding) => ({ ...finding, review: true as const })), ...decision.findings];
   const again = loaded({ ...draft, entries: log.length + added.length, dropped: log.length }, [...log, ...added]);
   return conclude({ ...found, outcome: "review", message: IN_REVIEW, findings, given }, again);

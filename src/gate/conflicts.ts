@@ -10,6 +10,7 @@ import type { Row } from "../state/rows.ts";
 import { shapesOf } from "../world/world.ts";
 import type { LoggedCall, Trace } from "./ledger/log.ts";
 import { describeEffect } from "./receipt.ts";
+import { loosely } from "./secret-columns.ts";
 import type { Catalog } from "./storage/storage.ts";
 
 const SLACK_MS = 1500;
@@ -29,12 +30,18 @@ export function conflictsIn(shown: LoggedCall, now: LoggedCall, since: number, c
       },
     ];
   }
-  if (shown.changes.length + now.changes.length > 0) return comparison.changes(shown.changes, now.changes);
+  const changed = comparison.changes(shown.changes, now.changes);
+  if (changed.length > 0) return changed;
+  // A lookup that also writes to an audit log, or counts a view, is still a read.
+  const isRead = own(catalog.world.tools, tool)?.readOnly || !comparison.writes(shown.changes);
   // What a lookup outside the database adds to a result is not ours to keep true.
-  const same =
-    trace.answers === now.trace?.answers ||
-    (shown.outcome === now.outcome && comparison.results(shown.result, now.result));
-  return same ? [] : [{ ...conflict(`${tool} would now give another answer.`), tool }];
+  const readsAnew = isRead && trace.answers !== now.trace?.answers;
+  if (readsAnew && !(shown.outcome === now.outcome && comparison.results(shown.result, now.result)))
+    return [{ ...conflict(`${tool} would now give another answer.`), tool }];
+  const hidden = comparison.hidden(now.trace, readsAnew);
+  return hidden.length > 0
+    ? [{ ...conflict(`${tool} would now find or give another ${hidden.join(", ")}.`), tool }]
+    : [];
 }
 
 const conflict = (message: string): Finding => ({
@@ -43,8 +50,6 @@ const conflict = (message: string): Finding => ({
   rule: "unchanged-since-read",
   message,
 });
-
-const loosely = (name: string) => name.replaceAll("_", "").toLowerCase();
 
 export class Comparison {
   readonly #trace: Trace;
@@ -84,9 +89,33 @@ export class Comparison {
     return [...new Map(findings.reverse()).values()].reverse();
   }
 
+  /** Whether any is more than a stamp, or a change to what the world ignores. */
+  writes(changes: Changeset): boolean {
+    return this.#compared(changes).some((change) => change.op !== "update" || this.#fieldsOf(change).length > 0);
+  }
+
   results(shown: Json, now: Json): boolean {
+    const tables = Object.keys(this.#trace.columns);
+    const shapes = shapesOf(this.#catalog.world);
+    if (tables.length > 0 && tables.every((table) => own(shapes, table)?.ignored)) return true;
+    return this.#sameValue(shown, now, "", this.#ignoredNames());
+  }
+
+  /** The secret fields that differ, which read the same on the log. Version 1 logged them whole. */
+  hidden(now: Trace | undefined, withResult: boolean): string[] {
+    const { hidden: { changes = [], result = [] } = {}, answers } = this.#trace;
+    if (!now?.hidden || answers === "") return [];
+    const known = new Set([...changes, ...result].flatMap(([, ...hashes]) => hashes));
+    const ignored = this.#ignoredNames();
+    const differing = [...now.hidden.changes, ...(withResult ? now.hidden.result : [])].filter(
+      ([field, ...hashes]) => !ignored.has(loosely(field)) && !hashes.some((hash) => known.has(hash)),
+    );
+    return [...new Set(differing.map(([field]) => field || "value"))];
+  }
+
+  #ignoredNames(): Set<string> {
     const ignored = Object.keys(this.#trace.columns).flatMap((table) => this.#ignored(table));
-    return this.#sameValue(shown, now, "", new Set(ignored.map((path) => loosely(path.replace(/.*\./, "")))));
+    return new Set(ignored.map((path) => loosely(path.replace(/.*\./, ""))));
   }
 
   /** Without the tables and the paths inside fields that the world ignores. */

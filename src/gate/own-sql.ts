@@ -1,5 +1,6 @@
 // What can be told from the text of a tool's own SQL.
 import type { SqlTable } from "../db/catalog.ts";
+import type { BoundStatement } from "../db/connection.ts";
 import { NAME, plainName } from "../db/postgres/inserts.ts";
 
 const SOURCE = new RegExp(String.raw`(?<!delete\s+)\b(?:from|join)\s+(?:only\s+)?(${NAME})`, "gi");
@@ -10,7 +11,7 @@ const ROUTINE = new RegExp(
 );
 const LOCK = /\bfor\s+(no\s+key\s+)?(update|share)\b|\bpg_(try_)?advisory|^lock\b/i;
 const AGGREGATE = /\b(count|sum|min|max|avg|exists)\s*\(/i;
-const SETTING = /^set\s+local\s+(?:(role)\b|([\w.]+)\s*(?:=|to\b))|set_config\(\s*'([\w.]+)'/gi;
+const SETTING = /^set\s+local\s+(?:(role|time\s+zone)\b|([\w.]+)\s*(?:=|to\b))|set_config\(\s*(?:'([\w.]+)'|\$(\d+))/gi;
 
 type Tables = ReadonlyMap<string, SqlTable>;
 
@@ -28,9 +29,13 @@ export function sourcesOf(statements: readonly string[], tables: Tables): Record
 
 export const takesLocks = (statements: readonly string[]) => statements.some((text) => LOCK.test(text));
 
-export function settingsSetBy(statements: readonly string[]): string[] {
-  return statements.flatMap((text) =>
-    [...text.matchAll(SETTING)].map(([, role, set, named = ""]) => (role ?? set ?? named).toLowerCase()),
+export function settingsSetBy(statements: readonly BoundStatement[]): string[] {
+  return statements.flatMap(([text, values]) =>
+    [...text.matchAll(SETTING)].map(([, special, set, named, place]) =>
+      String(special ?? set ?? named ?? values[Number(place) - 1])
+        .toLowerCase()
+        .replace(/\s/g, ""),
+    ),
   );
 }
 

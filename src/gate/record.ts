@@ -6,7 +6,7 @@ import type { Rows } from "../state/rows.ts";
 import { appendReceipt, type LockedDraft } from "./ledger/chain.ts";
 import type { DraftRecord } from "./ledger/drafts.ts";
 import { saveGivenRows } from "./ledger/given-rows.ts";
-import { type LogLine, sealOf, stateOf, type Work } from "./ledger/log.ts";
+import { deleteSecrets, type LogLine, sealOf, stateOf, type Work } from "./ledger/log.ts";
 import { stageOutgoing } from "./ledger/outbox.ts";
 import type { Sql } from "./ledger/sql.ts";
 import { afterDecision, type DraftStatus } from "./machine.ts";
@@ -67,6 +67,7 @@ export async function record(
   const state = afterDecision(stateOf(draft, log), outcome);
   const next = { ...state, due: dueIn(state.status, context.settings) };
   if (outcome === "committed") await stageOutgoing(sql, draft.id, effects);
+  if (outcome !== "review") await deleteSecrets(sql, draft.id, log);
   if (given) await saveGivenRows(sql, draft.id, decision, given);
   if (outcome === "review") {
     const why = [...found.findings.map(({ message }) => message), found.reason ?? []].flat().join(" ");

@@ -2,7 +2,7 @@
 import { randomUUID } from "node:crypto";
 import { within } from "../base/deadline.ts";
 import { EndstateError } from "../base/errors.ts";
-import { type Json, own } from "../base/json.ts";
+import { type Json, own, sameJson } from "../base/json.ts";
 import { seededRandom } from "../base/random.ts";
 import { refusalOr } from "../db/access.ts";
 import { changesOf, identityOf, type RowVersion } from "../db/capture.ts";
@@ -16,6 +16,7 @@ import { isRefusal, Refusal } from "../world/refusal.ts";
 import type { Tools } from "../world/tool.ts";
 import { shapesOf } from "../world/world.ts";
 import { CallAccess } from "./call-access.ts";
+import { DrawnValues, mayBeWorkedOut } from "./drawn-values.ts";
 import type { LoggedCall, Trace } from "./ledger/log.ts";
 import type { Request } from "./receipt.ts";
 import { REVERT, revertTool } from "./revert-tool.ts";
@@ -29,6 +30,8 @@ const CALL_SECONDS = 20;
 const MOST_REMEMBERED = 10_000;
 const BEFORE_DRAFT = "endstate_draft";
 const BEFORE_CALL = "endstate_call";
+const BEFORE_RUN = "endstate_run";
+const MOST_RUNS = 4;
 
 /** By call, why the database ended the whole transaction when it last ran, as SQLite's RAISE(ROLLBACK) does. */
 export type Vetoes = Map<number, string>;
@@ -42,7 +45,7 @@ export class Replay {
   readonly #session: Session;
   readonly #vetoes: Vetoes;
   /** How many rows each table of outgoing effects has. */
-  readonly #sent = new Map<string, number>();
+  #sent = new Map<string, number>();
   #markGenerated: ReturnType<typeof watchGenerated> | undefined;
   #dirty = false;
 
@@ -87,13 +90,39 @@ export class Replay {
 
   /** A call that did not touch the database would do the same again, or must not be repeated. */
   async again(call: LoggedCall): Promise<LoggedCall> {
-    if (call.trace) return this.run(call, { ...this.#on.world.tools, [REVERT]: revertTool }, call);
-    this.#countSent(call.changes);
-    return call;
+    const { trace } = call;
+    if (!trace) {
+      this.#countSent(call.changes);
+      return call;
+    }
+    const tools = { ...this.#on.world.tools, [REVERT]: revertTool };
+    if (!trace.drawn.some(mayBeWorkedOut)) return this.run(call, tools, call);
+
+    // The next invoice number looks like a drawn id, but must not be given its old value. If the call was told
+    // something new, a further run shows which it is.
+    const [sent, repeated] = [this.#sent, new Set<string>()];
+    let told: string | undefined;
+    this.#begin();
+    this.#on.tx.defer(`savepoint ${BEFORE_RUN}`);
+    for (let runs = 1; ; runs++) {
+      this.#sent = new Map(sent);
+      const values = new DrawnValues(trace.drawn, repeated);
+      const made = await this.run(call, tools, call, values);
+      const isSure = values.doubtful.length === 0 || made.trace?.answers === trace.answers || values.told === told;
+      if (isSure || runs === MOST_RUNS) return made;
+      for (const token of values.doubtful) repeated.add(token);
+      told = values.told;
+      this.#on.tx.defer(`rollback to ${BEFORE_RUN}`);
+    }
   }
 
   /** A call that is refused leaves nothing. Its changes hold whole rows. */
-  async run(call: Pick<Called, "tool" | "args" | "number">, tools: Tools, first?: LoggedCall): Promise<LoggedCall> {
+  async run(
+    call: Pick<Called, "tool" | "args" | "number">,
+    tools: Tools,
+    first?: LoggedCall,
+    values = new DrawnValues(first?.trace?.drawn),
+  ): Promise<LoggedCall> {
     const { tx, world } = this.#on;
     const { tool, args, number } = call;
     const refused = (reason: string): ToolReply => ({
@@ -112,10 +141,12 @@ export class Replay {
     const { actor, facts } = this.#request;
     const { role } = this.#session;
     const { statements } = this.#context.storage;
+    values.toTool([args, facts]);
     const access = new CallAccess(this.#on, {
       pinned,
       role,
-      given: [args, facts],
+      values,
+      settings: this.#session.settings,
       sent: this.#sent,
       serials: this.serials,
       secrets: this.secrets,
@@ -125,7 +156,7 @@ export class Replay {
     try {
       const veto = this.#vetoes.get(number);
       if (veto !== undefined) throw new Refusal(veto);
-      const expected = undoable ? undefined : statements.get(seed)?.all;
+      const expected = undoable || values.repeated.size > 0 ? undefined : statements.get(seed)?.all;
       if (expected) await access.runAhead(expected);
       const on = { access: access.rows, sql: access.sql, actor, facts, now: new Date(at), random: seededRandom(seed) };
       const running = () => runTool({ ...world, tables: access.tables, tools }, tool, args, on);
@@ -162,7 +193,9 @@ export class Replay {
     const called = { kind: "call", ...call, outcome: reply.outcome, result: said, changes } as const;
     if (!access.used) return first?.trace ? { ...called, trace: first.trace } : called;
     if (!first || !statements.has(seed)) this.#remember(seed, access.statements());
-    return { ...called, trace: { at, seed, ran: [tx.started, Date.now()], ...access.trace(changes) } satisfies Trace };
+    const hidden = this.secrets.fingerprints(called, seed);
+    const trace: Trace = { at, seed, ran: [tx.started, Date.now()], ...access.trace(called), hidden };
+    return { ...called, trace };
   }
 
   /** Once the calls have been decided. */
@@ -173,7 +206,11 @@ export class Replay {
   /** A call as the log keeps it. */
   forLog(call: LoggedCall): LoggedCall {
     const result: Json = this.secrets.json(call.result);
-    return { ...call, result, changes: call.changes.map((change) => this.secrets.change(change)) };
+    const logged = { ...call, result, changes: call.changes.map((change) => this.secrets.change(change)) };
+    const args = this.secrets.json(call.args);
+    // What leaves through the outbox has to stay whole.
+    if (sameJson(args, call.args) || (!call.trace && call.changes.length > 0)) return logged;
+    return { ...logged, args, trace: call.trace && { ...call.trace, args: call.args, holdsSecrets: true } };
   }
 
   /** A veto that has ended the transaction is answered in the next one. */

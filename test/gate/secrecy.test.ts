@@ -1,4 +1,4 @@
-import { randomBytes } from "node:crypto";
+import { createHash, randomBytes } from "node:crypto";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { sqlTool } from "../../src/gate/index.ts";
 import { defineWorld, rulesFor, z } from "../../src/index.ts";
@@ -84,10 +84,65 @@ onBothDatabases("identity and secrecy", (newDatabase) => {
     expect([refusal.outcome, JSON.stringify(stored).includes("Oslo")]).toEqual(["refused", true]);
   });
 
+  test.each([
+    ["that the agent has read", "1", [["note"], ["update", { city: "Bonn" }]]],
+    ["that a call replaces", "1", [["update", { fraud_note: "NOTE-ON-ADA, and more" }]]],
+    ["of another row", "2", [["note"], ["update", { fraud_note: "NOTE-ON-ADA, and more" }], ["note"]]],
+  ])("a change to a secret column %s counts as any other does", async (_, id, calls) => {
+    const note = looseTool(async (_args, { db }) => ({ fraudNote: (await db.customers.get(1)).fraud_note }));
+    const { gate, sql } = await open({ tools: { ...tools, note } }, { secret: { customers: ["fraud_note"] } });
+    const draft = await drafted(gate, "a", ...calls);
+    await sql(`update customers set fraud_note = 'NOTE-OF-THE-HOST' where id = ${id}`);
+    expect((await draft.submit()).outcome).toBe(id === "1" ? "conflict" : "committed");
+    expect(JSON.stringify(await sql("select * from _endstate_gate_log"))).not.toContain("NOTE-");
+  });
+
+  test.each(["hex", "base64"])("a token that was handed out fits the %s hash that commits", async (encoding) => {
+    const hashOf = (token) => createHash("sha256").update(token).digest(encoding);
+    const forgot = looseTool(async ({ password }, { db, send }) => {
+      const token = `T1${randomBytes(16).toString("hex")}`;
+      await db.customers.update(1, { reset_token: hashOf(token), password_hash: [...password].reverse().join("") });
+      await send({ channel: "email", to: "ada", token });
+    });
+    const world = defineWorld({ name: "shop", tools: { forgot }, backend: { prepare() {} } });
+    const first = await gateOn(await newDatabase(SCHEMA), { world });
+    const calls = [
+      ["forgot", { password: "open sesame" }],
+      ["ask_for_review", { reason: "Unsure" }],
+    ];
+    const { draft, changeset } = await submitted(first.gate, "a", ...calls);
+    expect((await first.gate.conversation(draft))[0].args).toEqual({ password: "***" });
+
+    const { gate, sent, sql } = await gateOn(first.database, { world });
+    expect((await gate.approve(draft, { reviewer: "lead", changeset })).done).toBe(true);
+    const [row] = await sql("select reset_token, password_hash from customers where id = 1");
+    expect(row).toEqual({ reset_token: hashOf(sent[0].token), password_hash: "emases nepo" });
+    const log = JSON.stringify(await sql("select * from _endstate_gate_log"));
+    expect([log.includes(row.reset_token), log.includes("sesame"), (await gate.verify()).ok]).toEqual([
+      false,
+      false,
+      true,
+    ]);
+  });
+
   test("a misspelt secret column keeps the gate shut", async () => {
     await expect(open({}, { secret: { customers: ["fraud_notes"] } })).rejects.toMatchObject({
       hint: expect.stringContaining("customers.fraud_note"),
     });
+  });
+});
+
+describeWithPostgres("a key that a tool only passes to a query", () => {
+  test("is not in the log", async () => {
+    const sign = ({ city }, { client }) =>
+      client.query("update customers set city = md5($1 || $2)", [city, "KEY-0123456789-OF-THE-APP"]).then(() => {});
+    const tool = sqlTool({ description: "A tool.", input: z.looseObject({}), run: sign });
+    const { gate, sql } = await gateOn(await scratchPostgres(SCHEMA), {
+      world: defineWorld({ name: "shop", tools: { tool } }),
+    });
+    const draft = await drafted(gate, "a", ["tool", { city: "Bonn" }]);
+    expect(JSON.stringify(await sql("select * from _endstate_gate_log"))).not.toContain("KEY-");
+    expect((await draft.submit()).done).toBe(true);
   });
 });
 

@@ -1,4 +1,4 @@
-import { randomUUID } from "node:crypto";
+import { randomBytes, randomUUID } from "node:crypto";
 import { once } from "node:events";
 import { createServer, request } from "node:http";
 import pg from "pg";
@@ -130,6 +130,79 @@ describeWithPostgres("a sqlTool", () => {
     expect((await draft.submit()).done).toBe(true);
     expect(await outside("select * from notes where parent is not null")).toEqual([{ id: child, parent }]);
     expect(sent.map(({ body }) => body)).toEqual([`See /notes/${parent}`, `See /notes/${child}`]);
+  });
+
+  test("gives no old value to a number that it works out, and still keeps an id that it draws", async () => {
+    const numbered = (name) =>
+      does(async (_, { client }) => {
+        const { stock } = await one(client, `${SELL} returning stock`, [1]);
+        const id = name(stock);
+        return client.query("insert into notes values ($1)", [id]).then(() => id);
+      });
+    const invoice = numbered((number) => `INV-2027-${String(number).padStart(8, "0")}`);
+    const { gate, sql: outside } = await open({
+      invoice,
+      drawn: numbered(() => `c1${randomBytes(12).toString("hex")}`),
+    });
+    const [working, drawing] = [await drafted(gate, "a", ["invoice"]), await drafted(gate, "b")];
+    const { result: id } = await drawing.agent.call("drawn");
+    await outside("update products set stock = stock - 1");
+    expect([(await working.submit()).outcome, (await drawing.submit()).done]).toEqual(["conflict", true]);
+    expect(await outside("select id, stock from notes, (select stock from products) p")).toEqual([{ id, stock: 8 }]);
+  });
+
+  test("a lookup that also writes what the world ignores is held to its result", async () => {
+    const look = does(async (_, { client }) => {
+      await client.query("insert into events default values");
+      return one(client, "select stock from products");
+    });
+    const { gate, sql: outside } = await open({ look }, { ignore: { events: true }, backend: { prepare() {} } });
+    const draft = await drafted(gate, "a", ["look"], ["order"]);
+    await outside("update products set stock = 0");
+    expect((await draft.submit()).message).toContain("look would now give another answer");
+  });
+
+  test("cannot write in a transaction that it began as read only, or with the triggers off", async () => {
+    const { gate, sql: outside } = await open();
+    const draft = await drafted(gate, "a", sql("begin read only; select 1; commit; update products set stock = 1"));
+    for (const begin of ["begin read only", "begin; set transaction read only"])
+      await expect(draft.agent.call(...sql(`${begin}; delete from products; commit`))).rejects.toThrow("read-only");
+    await expect(draft.agent.call(...sql("set session_replication_role = replica"))).rejects.toThrow("hide its writes");
+    expect([(await draft.submit()).done, await outside("select stock from products")]).toEqual([true, [{ stock: 1 }]]);
+  });
+
+  test("holds an advisory lock until the commit, and leaves none on the connection", async () => {
+    const held = `select count(*)::int as n from pg_locks where locktype = 'advisory' and objid = 7
+      and database = (select oid from pg_database where datname = current_database())`;
+    const locking = does(async (_, { client }) => [
+      await one(client, "select pg_try_advisory_lock($1)", [7]),
+      await one(client, "select pg_advisory_unlock(7)"),
+      await one(client, held),
+    ]);
+    const { gate, sql: outside } = await open({ locking });
+    const draft = await drafted(gate, "a", sql("select pg_advisory_lock(7)"));
+    const { result } = await draft.agent.call("locking");
+    expect(result).toEqual([{ pg_try_advisory_lock: true }, { pg_advisory_unlock: true }, { n: 1 }]);
+    expect(await outside(held)).toEqual([{ n: 0 }]);
+  });
+
+  test("a call's settings end with it, and the session's come back", async () => {
+    const world = defineWorld({ name: "shop", tools });
+    const session = () => ({ settings: { "app.tenant": "ours" } });
+    const { gate } = await gateOn(await scratchPostgres(SCHEMA), { world, session, connections: 1 });
+    const shown = sql(`select current_setting('app.tenant') as tenant, current_setting('lock_timeout') as timeout,
+      current_setting('timezone') as zone, coalesce(current_setting('app.user', true), '') as name`);
+    const draft = await drafted(gate, "a");
+    const { result } = await draft.agent.call(...shown);
+    await draft.agent.call(
+      ...sql("set app.tenant = 'x'; set lock_timeout = 0; set time zone 'Asia/Tokyo'; delete from products"),
+    );
+    await draft.agent.call("sql", {
+      text: "insert into notes select set_config($1, $2, false)",
+      values: ["app.user", "ada"],
+    });
+    expect([(await draft.agent.call(...shown)).result, (await draft.submit()).done]).toEqual([result, true]);
+    expect((await (await drafted(gate, "b")).agent.call(...shown)).result).toEqual(result);
   });
 
   test("is approved a day later, though the times that it takes from the clock have moved", async () => {

@@ -16,6 +16,27 @@ export type SqlClient = Pool & Pick<PoolClient, "release">;
 const PLAIN =
   /^(\(|(select|insert|update|delete|merge|with|values|table|call|do|lock|show|explain|notify|declare|fetch|move|close|savepoint|release)\b|rollback\s+(\w+\s+)?to\b|set\s+(local|constraints)\b)/i;
 
+const SESSION_LOCK = /\bpg_(try_)?advisory_(un)?lock(_shared)?(?=\s*\()/gi;
+const SESSION_SETTING = /(\bset_config\s*\([^()]*,\s*)false(?=\s*\))/gi;
+
+/**
+ * The tool's writes commit after it has returned, so a lock has to last until then, and neither a lock nor a setting
+ * may stay on the connection. To unlock is to try for the lock that is held, which answers true.
+ */
+async function untilCommit(session: SqlSession, query: SqlQuery, recover: boolean): Promise<unknown> {
+  const names = new Map<string, string>();
+  const text = query.text.replace(SESSION_SETTING, "$1true").replace(SESSION_LOCK, (name, tries, un, shared = "") => {
+    const other = `pg_${tries || un ? "try_" : ""}advisory_xact_lock${shared}`.toLowerCase();
+    names.set(other, name.toLowerCase());
+    return other;
+  });
+  const result = await session.run({ ...query, text }, recover);
+  if (names.size === 0 || !isRecord(result) || !Array.isArray(result.rows) || query.rowMode) return result;
+  const renamed = (row: object) =>
+    Object.fromEntries(Object.entries(row).map(([name, value]) => [names.get(name) ?? name, value]));
+  return Object.assign(result, { rows: result.rows.map(renamed) });
+}
+
 const misuse = (problem: string, hint: string) => new EndstateError("bad_world", `A sqlTool ${problem}.`, { hint });
 const completed = (command: string) => ({ command, rowCount: null, oid: 0, rows: [], fields: [] });
 
@@ -31,6 +52,7 @@ function withoutDetail(error: unknown): unknown {
 interface OwnTransaction {
   readonly savepoint: string;
   aborted?: boolean;
+  readOnly?: boolean;
   /** Another of the tool's clients has written meanwhile, which a rollback would take back too. */
   shared?: boolean;
 }
@@ -48,20 +70,22 @@ export async function withClient(session: SqlSession, work: (client: SqlClient) 
   async function end(client: object, commit: boolean) {
     const own = open.get(client);
     open.delete(client);
-    if (!own || (commit && !own.aborted)) return completed("COMMIT");
+    if (!own || (commit && !own.aborted && !own.readOnly)) return completed("COMMIT");
     tangled ||= own.shared === true;
     await session.run({ text: `rollback to ${own.savepoint}` }, false);
-    return completed("ROLLBACK");
+    return completed(commit && !own.aborted ? "COMMIT" : "ROLLBACK");
   }
 
   async function runOne(client: object, query: SqlQuery): Promise<unknown> {
     const { text } = query;
     const own = open.get(client);
+    if (/^(set|select)\b.*session_replication_role/is.test(text))
+      throw misuse("set session_replication_role, which would hide its writes", "Leave the triggers on.");
     if (PLAIN.test(text)) {
       if (!/^select\b/i.test(text)) for (const other of open.values()) other.shared ||= other !== own;
       if (own) own.aborted = true;
       // Outside a transaction, a statement that fails leaves the next one free to run.
-      const result = await session.run(query, !own);
+      const result = await untilCommit(session, query, !own);
       if (own) own.aborted = false;
       failure = /^rollback/i.test(text) ? failure : undefined;
       return result;
@@ -69,11 +93,19 @@ export async function withClient(session: SqlSession, work: (client: SqlClient) 
     if (/^(commit|end|rollback|abort)\b/i.test(text)) return end(client, /^(commit|end)/i.test(text));
     if (/^(begin|start|set\s+(transaction|session\s+characteristics))\b/i.test(text)) {
       if (/serializable|repeatable/i.test(text)) session.isolate?.();
-      if (own || /^set/i.test(text)) return completed("SET");
-      const savepoint = `endstate_tool_${++begun}`;
-      await session.run({ text: `savepoint ${savepoint}` }, false);
-      open.set(client, { savepoint });
-      return completed("BEGIN");
+      const begins = !own && !/^set/i.test(text);
+      if (begins) {
+        const savepoint = `endstate_tool_${++begun}`;
+        await session.run({ text: `savepoint ${savepoint}` }, false);
+        open.set(client, { savepoint });
+      }
+      const current = open.get(client);
+      // It may be all that keeps a query tool from writing. Going back to the savepoint ends it.
+      if (current && /read\s+only/i.test(text)) {
+        current.readOnly = true;
+        await session.run({ text: "set transaction read only" }, false);
+      }
+      return completed(begins ? "BEGIN" : "SET");
     }
     if (/^set\b/i.test(text))
       return runOne(client, { ...query, text: text.replace(/^set(\s+session)?\b/i, "set local") });

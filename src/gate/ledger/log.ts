@@ -1,6 +1,7 @@
 // The agent's log: what was said and called. Nothing that the checker found is kept here.
 import { z } from "zod";
 import { EndstateError } from "../../base/errors.ts";
+import type { Json } from "../../base/json.ts";
 import { redact } from "../../base/secrets.ts";
 import type { Change, Changeset } from "../../state/changeset.ts";
 import { digest } from "../../state/digest.ts";
@@ -9,6 +10,7 @@ import type { Called, Entry, Said } from "../../task/transcript.ts";
 import { changesBy, type DraftState, startsOver } from "../machine.ts";
 import type { Dependency } from "../reads.ts";
 import { type Receipt, rowId } from "../receipt.ts";
+import type { Fingerprints } from "../secret-columns.ts";
 import { type DraftRecord, draftUpdate, statusOf } from "./drafts.ts";
 import { json, type Sql, select } from "./sql.ts";
 
@@ -24,8 +26,14 @@ export interface Trace {
   /** By table: what the database made up for each insert, and what `newKey` did. */
   readonly ids: Rows;
   readonly keys: Readonly<Record<string, readonly (string | number)[]>>;
-  /** The tokens that the tool drew by itself. A secret one is not kept. */
+  /** The tokens that the tool drew by itself. One that is not kept is null. */
   readonly drawn: readonly (string | null)[];
+  /** The call's arguments, if its entry hides a part of them. */
+  readonly args?: Json;
+  /** There is a secret among `ids`, `drawn` and `args`. They are deleted once the call cannot be run again. */
+  readonly holdsSecrets?: true;
+  /** Stand for the secret values that it showed or replaced, so that a change in one is noticed. */
+  readonly hidden?: Fingerprints;
   readonly reads: readonly Dependency[];
   /** The tables that its own SQL read, and whether it added their rows up. */
   readonly sources?: Readonly<Record<string, boolean>>;
@@ -50,7 +58,30 @@ export async function logOf(sql: Sql, { id, entries }: Pick<DraftRecord, "id" | 
 }
 
 export function stateOf(draft: DraftRecord, log: readonly LogLine[]): DraftState {
-  return { ...draft, status: statusOf(draft), log: log.map(({ entry }) => entry) };
+  return { ...draft, status: statusOf(draft), log: log.map(asCalled) };
+}
+
+const traceOf = ({ reads }: LogLine) => (reads && "seed" in reads ? reads : undefined);
+
+/** With its whole arguments. */
+export function asCalled(line: LogLine): Entry {
+  const args = traceOf(line)?.args;
+  return args === undefined || line.entry.kind !== "call" ? line.entry : { ...line.entry, args };
+}
+
+export function withoutSecrets(trace: Trace | undefined): Trace | undefined {
+  return trace?.holdsSecrets ? { ...trace, ids: {}, drawn: [], args: undefined, holdsSecrets: undefined } : trace;
+}
+
+export function deleteSecrets(sql: Sql, draft: string, log: readonly LogLine[]): Promise<void> {
+  const text = "UPDATE _endstate_gate_log SET reads = ? WHERE draft = ? AND place = ?";
+  return sql.writeAll(
+    log
+      .map(traceOf)
+      .flatMap((trace, place) =>
+        trace?.holdsSecrets ? [[text, [JSON.stringify(withoutSecrets(trace)), draft, place]] as const] : [],
+      ),
+  );
 }
 
 export function requireRoom({ entries, request }: DraftRecord): void {

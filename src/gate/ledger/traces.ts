@@ -6,13 +6,14 @@ import { pickFields } from "../../state/rows.ts";
 import type { Called } from "../../task/transcript.ts";
 import type { Dependency } from "../reads.ts";
 import type { Catalog } from "../storage/storage.ts";
-import type { LoggedCall, LogLine, Trace } from "./log.ts";
+import { asCalled, type LoggedCall, type LogLine, type Trace } from "./log.ts";
 
 const HOUR_MS = 3_600_000;
 
 /** The calls among these lines. `decided` is a time by which all had been made. */
 export function tracedCalls(lines: readonly LogLine[], catalog: Catalog, decided = Date.now()): LoggedCall[] {
-  return lines.flatMap(({ entry, reads }): LoggedCall[] => {
+  return lines.flatMap((line): LoggedCall[] => {
+    const [entry, { reads }] = [asCalled(line), line];
     if (entry.kind !== "call") return [];
     if (!isList(reads)) return [{ ...entry, trace: reads ?? undefined }];
     const touchedRows = reads.length > 0 || entry.changes.some(({ table }) => !isEffectTable(table));

@@ -26,14 +26,17 @@ class LeaseLost extends Error {}
 export async function deliver(context: Context, draft: DraftRecord, delivery: Delivery): Promise<number | null> {
   const { storage, settings } = context;
   let saved: Outgoing | undefined;
-  const save = async (outgoing: Outgoing, alarm = false) => {
+  const save = async (outgoing: Outgoing, alarm = false): Promise<Outgoing> => {
     if (outgoing === saved && !alarm) return outgoing;
+    let due = 0;
     await storage.atomically(async (sql) => {
-      if (!(await updateDraft(sql, draft.id, { due: leaseEnd(settings) }, { lease: draft.lease })))
-        throw new LeaseLost();
+      due = leaseEnd(settings);
+      if (!(await updateDraft(sql, draft.id, { due }, { lease: draft.lease }))) throw new LeaseLost();
       await saveOutgoing(sql, outgoing);
       if (alarm) await announce(context, sql, draft, alarmOf(outgoing));
     });
+    // If that took the lease's whole time, another process may have taken over, and be sending this very effect.
+    if (outgoing.status === "sending" && due <= Date.now()) return save(outgoing);
     saved = outgoing;
     return outgoing;
   };

@@ -1,0 +1,48 @@
+// Which of a call's drawn values the log keeps, so that the call can be given them again.
+import type { Json } from "../base/json.ts";
+import { isEffectTable } from "../state/changeset.ts";
+import type { Row } from "../state/rows.ts";
+import type { CallResult } from "../world/call.ts";
+import type { Trace } from "./ledger/log.ts";
+import type { Secrets } from "./secret-columns.ts";
+
+type Pins = Pick<Trace, "ids" | "drawn" | "holdsSecrets">;
+
+/**
+ * Those that the log shows anyway. A secret one is drawn anew, unless the call has handed a token out: the link in a
+ * mail must still fit the hash that is committed. A value that was only passed to a query, such as a key, is never kept.
+ */
+export function pinsToKeep(
+  { ids, drawn }: Pins,
+  { changes, result }: Pick<CallResult, "changes" | "result">,
+  secrets: Secrets,
+): Pins {
+  const made = Object.entries(ids).flatMap(([table, rows]) =>
+    rows.flatMap((row) => Object.keys(row).flatMap((field) => (secrets.isSecret(field, table) ? [row[field]] : []))),
+  );
+  const values = [...drawn, ...made];
+  if (values.length === 0) return { ids, drawn };
+
+  const sent = changes.filter(({ table }) => isEffectTable(table));
+  const rows = changes.filter(({ table }) => !isEffectTable(table));
+  const [inRows, inShownRows] = [partOf(rows), partOf(rows.map((change) => secrets.change(change)))];
+  const [handedOut, inShownReply] = [partOf([sent, result]), partOf([sent, secrets.json(result)])];
+  const isShown = (value: Json | undefined) => inShownRows(value) || inShownReply(value);
+  const mustFit = values.some((value) => handedOut(value) && !inShownRows(value));
+  const isKept = (value: Json | undefined) => isShown(value) || (mustFit && (inRows(value) || handedOut(value)));
+  const idsOf = (table: string, row: Row) =>
+    Object.fromEntries(
+      Object.entries(row).filter(([field, value]) => !secrets.isSecret(field, table) || isKept(value)),
+    );
+  return {
+    ids: Object.fromEntries(Object.entries(ids).map(([table, all]) => [table, all.map((row) => idsOf(table, row))])),
+    drawn: drawn.map((value) => (isKept(value) ? value : null)),
+    ...(values.some((value) => isKept(value) && !isShown(value)) && { holdsSecrets: true }),
+  };
+}
+
+/** The database may have changed a token's case, as it does a UUID's. */
+function partOf(whole: unknown): (value: Json | undefined) => boolean {
+  const text = JSON.stringify(whole).toLowerCase();
+  return (value) => text.includes(String(value).toLowerCase());
+}
