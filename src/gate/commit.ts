@@ -105,7 +105,10 @@ async function commit(input: CommitInput, submitted: LoadedDraft): Promise<Recor
   ];
   const kept = (all: Changeset) => all.map((change) => replay.secrets.change(change));
 
-  const compared = calls.map((call) => replay.forLog(call));
+  // A result is compared only where the database has told the call something new.
+  const compared = calls.map((call, at) =>
+    call.trace?.answers === shown[at]?.trace?.answers ? { ...call, changes: kept(call.changes) } : replay.forLog(call),
+  );
   const since = Math.min(...shown.map(({ trace }) => trace?.ran[0] ?? Date.now()));
   const asWhole = lines.some(isVersion1);
   const conflicts = shown.flatMap((call, at) =>
@@ -165,7 +168,8 @@ async function commit(input: CommitInput, submitted: LoadedDraft): Promise<Recor
 
   // An approval must not be lost to a conflict: the reviewer is shown what the calls do now.
   replay.undo();
-  const added = await appendToLog(on.tx.sql, draft, compared, true);
+  const logged = calls.map((call) => replay.forLog(call));
+  const added = await appendToLog(on.tx.sql, draft, logged, true);
   const findings = [...conflicts.map((finding) => ({ ...finding, review: true as const })), ...decision.findings];
   const again = loaded({ ...draft, entries: log.length + added.length, dropped: log.length }, [...log, ...added]);
   return conclude({ ...found, outcome: "review", message: IN_REVIEW, findings, given }, again);
