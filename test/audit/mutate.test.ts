@@ -24,6 +24,8 @@ const MORE = `create table invoices (id integer primary key, total integer, code
   create table items (id integer primary key, invoice integer references invoices (id));
   create table tracks (id integer primary key, unit_price decimal(10, 2));
   create table plays (id integer primary key, track integer not null references tracks (id), unit_price decimal(10, 2) not null);
+  create table tags (name text, uses integer);
+  insert into tags values ('new', 1);
   insert into tracks values (1, 0.99);`;
 const onShop = (tasks, world) => shopTasks(onSqlite.backend(schema() + MORE), tasks, world);
 
@@ -137,6 +139,19 @@ test.each([
     [/body in the request to payments/],
     "{ amount: 4000 }",
   ],
+  [
+    "with no solution, a loose amount beside a pattern",
+    {
+      expect: [
+        {
+          request: "payments",
+          with: { path: "/v1/refunds", body: { charge: { pattern: "^ch_" }, amount: { min: 1 } } },
+        },
+      ],
+    },
+    [/body.amount in the request to payments/],
+    "4000",
+  ],
 ])("finds %s, and its line closes the hole", async (_, task, messages, blank) => {
   const { weak, others, mutation } = await audit(onShop([task]));
   expect(weak.map(({ message }) => message)).toEqual(messages.map((message) => expect.stringMatching(message)));
@@ -152,6 +167,7 @@ test("stays quiet about what is generated, ignored, or left free in so many word
     onShop(
       [
         { solution: [mark, refund, pay] },
+        { expect: [{ delete: "tags", key: '{"name":"new","uses":1}' }] },
         { solution: [refund], expect: [refunded], allow: [{ insert: "refunds", times: 1 }] },
         { expect: [marked, refunded, { send: "email", with: { to: "ann@example.com" } }] },
         { solution: [sell], expect: [{ insert: "lines_sold" }] },

@@ -21,7 +21,7 @@ export const schema = (serial = "integer primary key") => `
   create table coupons (code varchar(20) primary key);
   insert into orders values (1, 'paid', 4000), (2, 'paid', 900);`;
 
-export const services = {
+const services = {
   payments: {
     url: "https://api.payments.example",
     routes: { "POST /v1/refunds": { id: "re_1" }, "POST /v1/charges/:id/capture": {}, "GET /v1/charges/:id": {} },

@@ -1,7 +1,7 @@
 // Makes up a changeset that meets an expectation, for a task with no solution.
-import { isJsonList, isJsonObject, type Json, type JsonObject, own, sameJson } from "../../base/json.ts";
+import { canonicalJson, isJsonList, isJsonObject, type Json, type JsonObject, own, sameJson } from "../../base/json.ts";
 import { Comparer } from "../../grade/compare.ts";
-import { fits } from "../../grade/values.ts";
+import { type FieldRules, fits } from "../../grade/values.ts";
 import { type Change, MESSAGES, REQUESTS } from "../../state/changeset.ts";
 import { millisecondsIn, type Period, TIME_FORMS } from "../../state/period.ts";
 import { changedFields, keyOf, type Row } from "../../state/rows.ts";
@@ -96,7 +96,12 @@ class Draft {
   /** Picks a starting row that is not `taken`. */
   async change(start: RowReader, taken: Set<string>): Promise<boolean> {
     const { op, table, key, where } = this.#effect;
-    const rows = key === undefined ? await start.find(table) : [await start.get(table, key)];
+    // A row of a table with no key is known by all its fields.
+    const isNamed = (row: Row) => key === undefined || key === canonicalJson(row);
+    const rows =
+      key !== undefined && this.#key.length > 0
+        ? [await start.get(table, key)]
+        : (await start.find(table)).filter(isNamed);
     for (const before of rows) {
       if (!before) continue;
       const id = `${table}\0${keyOf(before, this.#key)}`;
@@ -132,11 +137,10 @@ class Draft {
   /** The effect, with a made-up value in place of each pattern that no value was found for, such as a regex. */
   met(): Effect {
     const { change } = this.part();
-    const values = Object.entries(this.#effect.with ?? {}).map(([name, pattern]) => {
-      const value = own(this.after, name);
-      const isMet = fits(pattern, value, this.#comparer.rulesFor(change, name));
-      return [name, isMet ? pattern : asPattern(value ?? null)];
-    });
+    const values = Object.entries(this.#effect.with ?? {}).map(([name, pattern]) => [
+      name,
+      metBy(own(this.after, name) ?? null, pattern, this.#comparer.rulesFor(change, name)),
+    ]);
     return this.#effect.with ? { ...this.#effect, with: Object.fromEntries(values) } : this.#effect;
   }
 
@@ -215,4 +219,12 @@ class Draft {
     if (!route.hasParameter && this.after.method !== "DELETE" && !this.after.query) unknown({ body: 1 });
     Object.assign(this.after, { query: {}, body: {}, status: 200, ...this.after });
   }
+}
+
+function metBy(value: Json, pattern: Json, rules: FieldRules): Json {
+  if (fits(pattern, value, rules)) return pattern;
+  if (!isJsonObject(pattern) || isMatcher(pattern) || !isJsonObject(value)) return asPattern(value);
+  return Object.fromEntries(
+    Object.entries(pattern).map(([name, part]) => [name, metBy(own(value, name) ?? null, part, rules)]),
+  );
 }
