@@ -1,8 +1,9 @@
-import { plural, shorten } from "../base/words.ts";
+import { plural, shorten, showValue } from "../base/words.ts";
 import type { PreparedTask } from "../episode/prepare.ts";
 import { describeEffect } from "../grade/describe.ts";
 import { groupBy } from "../metrics/arithmetic.ts";
 import type { Suite, Task } from "../task/task.ts";
+import type { Filled } from "../world/backend.ts";
 import { toolsOf } from "../world/world.ts";
 import { pad, paint, paragraphs, printable, type Screen, wrap } from "./text.ts";
 
@@ -39,7 +40,7 @@ function worldLines(tasks: readonly Task[], screen: Screen): string[] {
 }
 
 /** All that a task gives and requires. */
-export function renderTask({ task, expected }: PreparedTask, screen: Screen): string {
+export function renderTask({ task, expected }: PreparedTask, screen: Screen, filled: readonly Filled[] = []): string {
   const { id, world, tags, user, given, reply, solution } = task;
   const section = (title: string, items: readonly (string | undefined)[]) =>
     items
@@ -63,6 +64,7 @@ export function renderTask({ task, expected }: PreparedTask, screen: Screen): st
         "Given",
         Object.entries(given).map(([table, rows]) => `${plural(rows.length, "row")} in ${table}`),
       ),
+      ...section("Filled in", filled.filter(({ drawn }) => !drawn).map(describeFilled)),
     ],
     [
       ...expected.anyOf.flatMap((effects, at) =>
@@ -78,4 +80,9 @@ export function renderTask({ task, expected }: PreparedTask, screen: Screen): st
     ],
     section("Solution", solution?.calls.map(({ tool, args = {} }) => `${tool} ${JSON.stringify(args)}`) ?? []),
   ]);
+}
+
+function describeFilled({ table, at, values }: Filled): string {
+  const fields = Object.entries(values).map(([field, value]) => `${field}=${showValue(value)}`);
+  return `${at === undefined ? "a new row" : `row ${at + 1}`} of ${table}: ${fields.join(" ")}`;
 }

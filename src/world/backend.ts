@@ -38,6 +38,27 @@ export interface Start {
   readonly original?: Start;
   /** Where a part of the task was written, for messages. */
   readonly locate: Locate;
+  /** No value is made up for a field that these read. */
+  readonly expect?: readonly (readonly Reading[])[];
+  readonly allow?: readonly Reading[];
+  readonly check?: unknown;
+}
+
+interface Reading {
+  readonly op: string;
+  readonly table: string;
+  readonly where?: JsonObject;
+  readonly with?: JsonObject;
+}
+
+/** Values that a starting row needed, and that its task left out. */
+export interface Filled {
+  readonly table: string;
+  /** Its place among the table's rows in `given`. Absent for a parent row that was made up whole. */
+  readonly at?: number;
+  readonly values: JsonObject;
+  /** The database drew these at random, so they hold only until the suite is loaded again. */
+  readonly drawn?: boolean;
 }
 
 /** Where a world's state lives. A world that names none lives in memory. */
@@ -53,6 +74,8 @@ export interface Backend {
   prepare?(world: WorldContent, folder?: string): Promise<Discovered>;
   /** A private copy of the world's seed rows with the task's laid over them. Waits if no more can be open at once. */
   open(task: Start): Promise<Sandbox>;
+  /** What was added to a task's `given`, once a sandbox has been opened for it. */
+  filled?(task: Start): Promise<readonly Filled[]>;
   /** On a SQL backend: databases for an application that is given its URL before a trial starts. */
   readonly databases?: Databases;
   /** Where no agent may be led: the URLs and absolute paths of sources and servers. They may hold passwords. */

@@ -21,9 +21,10 @@ export async function list(options: ListOptions, io: Io): Promise<number> {
       }));
       const tasks = chosen.map(({ id, world, tags, user }) => ({ id, world: world.name, tags, says: user.says }));
       io.printJson({ name, worlds, tasks, ungradable });
-    } else if (only && others.length === 0 && options.task)
-      io.print(renderTask(await solveTask(only, { allowAmbiguous: true }), io.screen));
-    else io.print(renderTasks({ name, tasks: chosen, ungradable }, io.screen));
+    } else if (only && others.length === 0 && options.task) {
+      const prepared = await solveTask(only, { allowAmbiguous: true });
+      io.print(renderTask(prepared, io.screen, await only.world.backend?.filled?.(only)));
+    } else io.print(renderTasks({ name, tasks: chosen, ungradable }, io.screen));
     return 0;
   });
 }

@@ -5,6 +5,7 @@ import { type SqlAccess, sqlAccess } from "../../db/access.ts";
 import type { Column, Schema, SqlTable } from "../../db/catalog.ts";
 import { connect } from "../../db/connect.ts";
 import { type Connection, ROW, SqlError } from "../../db/connection.ts";
+import { sampleValue } from "../../db/sample-values.ts";
 import { discoverSchema } from "../../db/schema.ts";
 import { withSandbox } from "../../episode/prepare.ts";
 import type { Changeset } from "../../state/changeset.ts";
@@ -13,7 +14,7 @@ import { readTask } from "../../task/task-syntax.ts";
 import type { Sandbox } from "../../world/backend.ts";
 import { isRefusal } from "../../world/refusal.ts";
 import type { World } from "../../world/world.ts";
-import { sampleRows, sampleValue } from "./sample-rows.ts";
+import { sampleRows } from "./sample-rows.ts";
 
 export interface FirstTask {
   readonly table: string;

@@ -8,6 +8,7 @@ import type { Backend, HeldDatabase, Start } from "../../world/backend.ts";
 import type { World } from "../../world/world.ts";
 import { type Copy, keptDatabase } from "./kept.ts";
 import { type Settle, sqlSandbox, type TrialDatabase } from "./sandbox.ts";
+import { filledIn } from "./seed.ts";
 
 export interface SqlOptions {
   /**
@@ -78,6 +79,7 @@ export function sqlBackend(name: string, options: SqlOptions & { url?: string },
       return { tables: template.schema.tables, fingerprint: template.fingerprint };
     },
     open: async (task) => sandboxOn(task, await preparedFor(task.world).open(task)),
+    filled: filledIn,
     databases: {
       async keep(world, { connections, task } = {}) {
         const copy = await preparedFor(world).keep(connections);

@@ -6,11 +6,12 @@ import { columnOf, type Schema, type SqlTable } from "../../db/catalog.ts";
 import { type Connection, type Dialect, SqlError, transaction } from "../../db/connection.ts";
 import { checkGiven } from "../../db/literals.ts";
 import { keyOf, pickFields, type Row } from "../../state/rows.ts";
-import type { Start } from "../../world/backend.ts";
+import type { Filled, Start } from "../../world/backend.ts";
 import { storedRow } from "../../world/db.ts";
-import { isRefusal } from "../../world/refusal.ts";
+import { isRefusal, Refusal } from "../../world/refusal.ts";
 import { InvalidRow } from "../../world/search.ts";
 import type { World } from "../../world/world.ts";
+import { Filler, lackingIn, type StartingRow } from "./fill.ts";
 
 interface StartingRows {
   readonly rows: Readonly<Record<string, readonly unknown[] | undefined>>;
@@ -18,6 +19,8 @@ interface StartingRows {
   place(table?: string, at?: number): string;
   /** What the database generated for each row the first time, so that every trial starts from the same keys. */
   readonly generated: Map<string, Row>;
+  /** The task whose rows these are. What they lack is filled in. */
+  readonly task?: Start;
 }
 
 export async function writeSeed(connection: Connection, schema: Schema, world: World): Promise<void> {
@@ -27,65 +30,95 @@ export async function writeSeed(connection: Connection, schema: Schema, world: W
   await writeRows(connection, schema, { rows: world.seed, code: "bad_world", place, generated: new Map() });
 }
 
-const firstWrites = new WeakMap<Start, Promise<StartingRows>>();
+const firstWrites = new WeakMap<Start, Promise<StartingRows & { filled: readonly Filled[] }>>();
 
 export async function writeGiven(connection: Connection, schema: Schema, task: Start): Promise<void> {
   const first = firstWrites.get(task.original ?? task);
   const earlier = first && (await first.catch(() => undefined));
-  if (earlier) return writeRows(connection, schema, { ...earlier, rows: task.given });
+  if (earlier) return void (await writeRows(connection, schema, { ...earlier, rows: task.given }));
   const place = (table?: string, at = 0) => task.locate(table ? ["given", table, at] : ["given"]);
-  const given: StartingRows = { rows: task.given, code: "bad_task", place, generated: new Map() };
-  const writing = writeRows(connection, schema, given).then(() => given);
+  const given: StartingRows = {
+    rows: task.given,
+    code: "bad_task",
+    place,
+    generated: new Map(),
+    task: task.original ?? task,
+  };
+  const writing = writeRows(connection, schema, given).then((filled) => ({ ...given, filled }));
   firstWrites.set(task.original ?? task, writing);
   await writing;
 }
 
+export const filledIn = async (task: Start) => (await firstWrites.get(task))?.filled ?? [];
+
 export const hasGiven = (task: Start) => Object.values(task.given).some((rows) => rows.length > 0);
 
-async function writeRows(connection: Connection, schema: Schema, starting: StartingRows): Promise<void> {
+async function writeRows(connection: Connection, schema: Schema, starting: StartingRows): Promise<Filled[]> {
   const refuse = (place: string, cause: unknown) => {
     if (!isRefusal(cause) && !(cause instanceof InvalidRow) && !(cause instanceof SqlError)) return cause;
     const hint = "Correct the row. A new one needs each column that has no default, and the rows that it refers to.";
     return new EndstateError(starting.code, `${place}: ${messageOf(cause)}`, { hint, cause });
   };
-  let waiting = Object.entries(starting.rows).flatMap(([name, rows = []]) => {
+  const listed = Object.entries(starting.rows).flatMap(([name, rows = []]): StartingRow[] => {
     const table = schema.sqlTables.get(name);
-    if (table) return rows.map((row, at) => ({ table, row, at }));
+    if (table) return rows.map((row, at) => ({ table, row: row as Row, at, id: `${name}\0${at}` }));
     throw new EndstateError(starting.code, `${starting.place()}: the database has no table "${name}".`, {
       hint: suggest(name, [...schema.sqlTables.keys()]),
     });
   });
-  if (waiting.length === 0) return;
-  const tables = new Set(waiting.map(({ table }) => table));
+  if (listed.length === 0) return [];
   const access = sqlAccess(connection, schema, { overrideIdentity: true });
   const { dialect } = connection;
+  const filler = starting.task && new Filler(starting.task, schema, access, listed);
+  const placeOf = ({ table, at }: StartingRow) =>
+    at === undefined
+      ? `${starting.place()}, in the row of ${table.name} that was filled in`
+      : starting.place(table.name, at);
+
+  const write = async (one: StartingRow) => {
+    const { table, row, id } = one;
+    if (!isRecord(row)) throw new InvalidRow("A row must be an object.");
+    if (filler) for (const column of table.columns) checkGiven(column, own(row, column.name) ?? null);
+    const earlier = await existing(access, table, row, dialect);
+    // An insert that is sure to fail would still use up a serial number.
+    const [lacking] = filler && !earlier ? lackingIn(table, row, schema) : [];
+    if (lacking) throw new Refusal(`${table.name}.${lacking.name} needs a value.`);
+    one.stored = await writeRow(access, schema, table, row, dialect, earlier, starting.generated.get(id));
+    const varying = table.columns.flatMap(({ name, made }) => (made === "random" || made === "clock" ? name : []));
+    if (!earlier) starting.generated.set(id, pickFields(one.stored, varying));
+  };
 
   await transaction(connection, async () => {
     // A row may come before the one that it refers to, so refused rows are tried again while any other gets in.
-    while (waiting.length > 0) {
-      const refused: typeof waiting = [];
+    for (let waiting = listed; waiting.length > 0; ) {
+      const refused: StartingRow[] = [];
       let failure: unknown;
       for (const one of waiting) {
-        const { table, row, at } = one;
-        const id = `${table.name}\0${at}`;
-        try {
-          if (!isRecord(row)) throw new InvalidRow("A row must be an object.");
-          if (starting.code === "bad_task") {
-            for (const column of table.columns) checkGiven(column, own(row as Row, column.name) ?? null);
-          }
-          const made = await writeRow(access, schema, table, row as Row, dialect, starting.generated.get(id));
-          starting.generated.set(id, made);
-        } catch (cause) {
-          if (!isRefusal(cause)) throw refuse(starting.place(table.name, at), cause);
-          failure ??= refuse(starting.place(table.name, at), cause);
+        await write(one).catch((cause: unknown) => {
+          if (!isRefusal(cause)) throw refuse(placeOf(one), cause);
+          failure ??= refuse(placeOf(one), cause);
           refused.push(one);
-        }
+        });
       }
-      for (const table of tables) await dialect.advanceSequences(connection, table);
-      if (refused.length === waiting.length) throw failure;
-      waiting = refused;
+      for (const table of new Set(waiting.map((one) => one.table))) await dialect.advanceSequences(connection, table);
+      // Nothing is made up while the task's own rows, or their triggers, may yet supply it.
+      const isStuck = refused.length === waiting.length;
+      const parents = isStuck || refused.length === 0 ? await filler?.complete(refused) : [];
+      if (isStuck && !parents) throw filler?.question() ?? failure;
+      waiting = [...(parents ?? []), ...refused];
     }
+    const question = filler?.question();
+    if (question) throw question;
   }).catch((cause: unknown) => Promise.reject(refuse(starting.place(), cause)));
+  if (!filler) return [];
+  const drawn = listed.flatMap(({ table, row, at, id }) => {
+    const random = table.columns.flatMap(({ name, made }) =>
+      made === "random" && row[name] === undefined ? name : [],
+    );
+    const values = pickFields(starting.generated.get(id) ?? {}, random);
+    return Object.keys(values).length > 0 ? { table: table.name, at, values, drawn: true } : [];
+  });
+  return [...filler.filled, ...drawn];
 }
 
 function asGiven(dialect: Dialect, table: SqlTable, row: Row): Row {
@@ -96,27 +129,27 @@ function asGiven(dialect: Dialect, table: SqlTable, row: Row): Row {
   return Object.fromEntries(fields);
 }
 
-/** Returns the values that the database generated. */
+async function existing(access: SqlAccess, table: SqlTable, given: Row, dialect: Dialect): Promise<Row | undefined> {
+  const { name, key } = table;
+  const keyed = key.length > 0 && key.every((field) => given[field] !== undefined);
+  return keyed ? access.get(name, keyOf(asGiven(dialect, table, given), key)) : undefined;
+}
+
+/** Lays a row over the `earlier` one, or inserts it. Returns it as it is stored. */
 async function writeRow(
   access: SqlAccess,
   schema: Schema,
   table: SqlTable,
   given: Row,
   dialect: Dialect,
+  earlier?: Row,
   generated?: Row,
 ): Promise<Row> {
-  const { name, key, columns } = table;
+  const { name, key } = table;
   const declared = own(schema.tables, name);
   const checked = (row: Row) => asGiven(dialect, table, declared ? storedRow(name, declared, row) : row);
+  if (!earlier) return access.insert(name, { ...generated, ...checked(given) });
+  const whole = checked({ ...earlier, ...given });
   const id = keyOf(asGiven(dialect, table, given), key);
-  const keyed = key.length > 0 && key.every((field) => given[field] !== undefined);
-  const earlier = keyed ? await access.get(name, id) : undefined;
-  if (earlier) {
-    const whole = checked({ ...earlier, ...given });
-    await access.update(name, id, { changed: pickFields(whole, Object.keys(given)), whole });
-    return {};
-  }
-  const stored = await access.insert(name, { ...generated, ...checked(given) });
-  const varying = columns.filter(({ made }) => made === "random" || made === "clock").map((column) => column.name);
-  return pickFields(stored, varying);
+  return access.update(name, id, { changed: pickFields(whole, Object.keys(given)), whole });
 }
