@@ -23,3 +23,9 @@ export function isAbsent({ protocol, user }: Task): boolean {
   const knowsNothing = !user.brief?.trim() && Object.keys(user.knows).length === 0;
   return protocol.userNeedsBrief && knowsNothing && user.followUps.length === 0;
 }
+
+/** Sends the follow-ups in order, and stops. */
+export function verbatimSeat(followUps: readonly string[]): UserSeat {
+  const left = [...followUps];
+  return async () => ({ text: left.shift() });
+}

@@ -1,12 +1,12 @@
 import type { AgentSeat, AgentSource, Placement, RequestedCall, TurnResult } from "../actors/agent.ts";
 import type { Judge } from "../actors/judge.ts";
-import type { UserSource } from "../actors/user.ts";
+import { type UserSource, verbatimSeat } from "../actors/user.ts";
 import { EndstateError, messageOf } from "../base/errors.ts";
 import { NEVER_CONNECTED, type Verdict } from "../grade/finding.ts";
 import type { CallScope, Usage } from "../model/usage.ts";
 import { openSandbox } from "../sandbox/memory.ts";
 import { type Changeset, changesBeyond } from "../state/changeset.ts";
-import { periodOf } from "../state/period.ts";
+import { type Period, periodOf } from "../state/period.ts";
 import type { Limits, Task } from "../task/task.ts";
 import { type Called, callsOf, type Transcript } from "../task/transcript.ts";
 import type { Sandbox } from "../world/backend.ts";
@@ -143,7 +143,10 @@ export class Episode {
     this.#started = started;
     this.conversation = new Conversation({
       ...underCondition(identity, this.sandbox, setup),
-      user: setup.user.seat(identity),
+      user:
+        task.user.verbatim && setup.user !== HELD_ELSEWHERE.user
+          ? verbatimSeat(task.user.followUps)
+          : setup.user.seat(identity),
       limits,
       recordUsage,
       reserve: options.reserve,
@@ -165,6 +168,11 @@ export class Episode {
       };
     }
     signal.addEventListener("abort", this.#abandon);
+  }
+
+  /** From its start until now. */
+  get period(): Period {
+    return periodOf(this.task.world, this.#started);
   }
 
   /** Lets the setup's agent and user take turns until the conversation ends. */
@@ -284,7 +292,7 @@ export class Episode {
       this.#setup.agent && this.#setup.agent.info.kind !== "script" && this.sandbox.tools.length === 0;
     const unreached = ownsItsTools && (await this.sandbox.activity?.())?.connected === false;
     const changes = await this.sandbox.changes();
-    const period = periodOf(this.task.world, this.#started);
+    const { period } = this;
     const own = (await this.#hasOwnAccess()) && { ownChanges: [...this.#ownChanges] };
     const transcript = { ...(this.#gate?.host ?? this.conversation).transcript(), period, ...own };
     const unchecked = this.#setup.withoutReplies && checksReplies(this.task) ? [UNSEEN_REPLIES] : [];

@@ -21,12 +21,17 @@ const plain = (id: Json | undefined) => String(id).toLowerCase().replaceAll("-",
  * The effects that stand for a solution's changes, and for any changes that are just as right.
  * With the `period` in which they were made, a time that was read off the clock becomes a relative one.
  */
-export function effectsOf(
+export function effectsOf(...args: Parameters<typeof effectsByChange>): Effect[] {
+  return [...effectsByChange(...args).values()];
+}
+
+/** The same, each under the change that it stands for. */
+export function effectsByChange(
   made: Changeset,
   shapes: TableShapes,
   { allow = [], user, given }: Partial<Pick<Task, "allow" | "user" | "given">> = {},
   period?: Period,
-): Effect[] {
+): Map<Change, Effect> {
   const changes = withoutRestoredLinks(made, shapes);
   // A UUID key counts as generated. But no one made up a UUID that the task itself holds, so no other will do.
   const named = new Set(drawnIdsIn(JSON.stringify([user, given])).map(plain));
@@ -85,5 +90,7 @@ export function effectsOf(
   // A change that is allowed need not happen, unless a required row points at it. `names` grows as those turn up.
   const effects = new Map(changes.flatMap((change) => (comparer.isFree(change) ? [] : [[change, effectFor(change)]])));
   for (const row of names.keys()) if (!effects.has(row)) effects.set(row, effectFor(row));
-  return [...effects].map(([change, effect]) => (names.has(change) ? { ...effect, as: names.get(change) } : effect));
+  return new Map(
+    [...effects].map(([change, effect]) => [change, names.has(change) ? { ...effect, as: names.get(change) } : effect]),
+  );
 }

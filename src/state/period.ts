@@ -59,3 +59,14 @@ export function withTimesAt(value: Json, now: number): Json {
   if (!isJsonObject(value)) return value;
   return Object.fromEntries(Object.entries(value).map(([key, inner]) => [key, withTimesAt(inner, now)]));
 }
+
+/** Whole seconds as a duration, such as -10d2h. */
+export function durationOf(milliseconds: number): string {
+  let left = Math.abs(milliseconds);
+  const parts = (["d", "h", "m", "s"] as const).map((unit) => {
+    const count = Math.floor(left / UNITS[unit]);
+    left -= count * UNITS[unit];
+    return count > 0 ? `${count}${unit}` : "";
+  });
+  return parts.some(Boolean) ? `${milliseconds < 0 ? "-" : ""}${parts.join("")}` : "0s";
+}

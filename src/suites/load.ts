@@ -28,8 +28,9 @@ export async function openSuite(request: SuiteRequest, { mayBeEmpty = false } = 
 export async function withSuite<Result>(
   request: SuiteRequest,
   use: (suite: OpenSuite) => Promise<Result>,
+  options?: { readonly mayBeEmpty?: boolean },
 ): Promise<Result> {
-  const suite = await openSuite(request);
+  const suite = await openSuite(request, options);
   try {
     return await use(suite);
   } finally {
@@ -62,7 +63,9 @@ function requireDistinctTasks({ name, tasks, ungradable }: Suite): void {
   if (tasks.length === 0) {
     const [first] = ungradable;
     throw new EndstateError("bad_task", `${name} has no task that can be run.`, {
-      hint: first ? `${first.id} cannot be graded: ${first.reason}.` : "Add a task file, such as tasks/first.yaml.",
+      hint: first
+        ? `${first.id} cannot be graded: ${first.reason}.`
+        : "Add a task file, such as tasks/first.yaml, or make one with `endstate record`.",
     });
   }
   const seen = new Map<string, Task>();

@@ -1,4 +1,4 @@
-import { readdirSync, statSync } from "node:fs";
+import { existsSync, readdirSync, statSync } from "node:fs";
 import { basename, dirname, isAbsolute, join, resolve } from "node:path";
 import { EndstateError } from "../base/errors.ts";
 import { importModule } from "../base/files/module.ts";
@@ -29,7 +29,8 @@ async function loadProject(file: string): Promise<Suite> {
   const config = checkedConfig((await importModule(file)).default, file);
   const folder = dirname(file);
   const written: WrittenTask[] = [];
-  for (const entry of config.tasks ?? ["tasks"]) {
+  // A new project has no tasks until the first is recorded.
+  for (const entry of config.tasks ?? (existsSync(join(folder, "tasks")) ? ["tasks"] : [])) {
     if (typeof entry !== "string") written.push(writtenInCode(entry, file));
     else for (const task of await readTaskFiles(isAbsolute(entry) ? entry : join(folder, entry))) written.push(task);
   }

@@ -51,8 +51,10 @@ const wholeNumberTag: ScalarTagDefinition = {
   },
 };
 
-function tasksInDocument(file: string): WrittenTask[] {
-  const { value, locate } = parseDocument(readText(file), file, { tags: [wholeNumberTag] });
+export const parseTaskText = (text: string, file: string) => parseDocument(text, file, { tags: [wholeNumberTag] });
+
+export function tasksInDocument(file: string, text = readText(file)): WrittenTask[] {
+  const { value, locate } = parseTaskText(text, file);
   if (value === undefined || value === null) {
     throw new EndstateError("bad_file", `${file}:1: the file is empty.`, { hint: "Write a task in it, or delete it." });
   }

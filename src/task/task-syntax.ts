@@ -48,6 +48,7 @@ export interface TaskInput<Of extends Tables = Tables, With extends Tools = Tool
     readonly knows?: Readonly<Record<string, Scalar>>;
     readonly brief?: string;
     readonly followUps?: readonly string[];
+    readonly verbatim?: boolean;
   };
   readonly instructions?: string;
   readonly expect?: readonly EffectInput<Of>[] | { readonly anyOf: readonly (readonly EffectInput<Of>[])[] };
@@ -111,6 +112,7 @@ export const taskSchema = z.strictObject({
       .describe("Facts by topic, told only when asked."),
     brief: text.optional().describe("Private directions for a simulated user that is a model."),
     followUps: z.array(text).optional().describe("Further messages, each sent once the one before is answered."),
+    verbatim: z.boolean().optional().describe("The customer says these messages and no others, whatever is asked."),
   }),
   instructions: text.optional().describe("Added to the world's policy for this task."),
   expect: z

@@ -20,6 +20,8 @@ export interface Customer {
   readonly brief?: string;
   /** Further messages, each sent once the agent has answered the one before. */
   readonly followUps: readonly string[];
+  /** Says those and nothing else, whatever the agent asks and whoever plays the customer. */
+  readonly verbatim?: boolean;
 }
 
 export interface ReplyChecks {

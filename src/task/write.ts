@@ -47,15 +47,15 @@ export function writtenEffect({ op, table, key, where, with: values = {}, as, at
     // The status is the stand-in's doing, and an empty query or body says nothing.
     const { service, status: _, id: __, ...request } = values;
     const named = Object.entries(request).filter(([, value]) => !isEmpty(value));
-    return { request: service, with: Object.fromEntries(named), times: atMost };
+    return { request: service, with: mapRefs(Object.fromEntries(named), renamed), times: atMost };
   }
   // An insert's other fields are free, so naming one that the system makes up would say nothing.
   const telling = Object.entries(values).filter(
     ([, value]) => !(op === "insert" && isMatcher(value) && value.generated),
   );
-  const renamed = (ref: string) => [nameFor(splitRef(ref).name), splitRef(ref).field].filter(Boolean).join(".");
   const fields: JsonObject = Object.fromEntries(telling.map(([field, value]) => [field, mapRefs(value, renamed)]));
   return { ...verb, key, where, with: telling.length > 0 ? fields : undefined, as: as && nameFor(as), times: atMost };
 }
 
+const renamed = (ref: string) => [nameFor(splitRef(ref).name), splitRef(ref).field].filter(Boolean).join(".");
 const nameFor = (name: string) => name.replace(/[^\w-]/g, "-");

@@ -79,7 +79,7 @@ function savingOn(backend, id) {
     expect(await play(lines, [], cwd)).toMatchObject({ code: 0, stderr: "" });
     expect(saved(cwd).expect).toContainEqual({
       insert: "tickets",
-      with: { status: "open", code: { any: true } },
+      with: { status: "open", code: { pattern: "^\\S{4,}$" } },
       as: "tickets-row",
     });
     const run = await endstate(["run", ".", "--task", "mine", "--agent", "scripted:solver", "-k", "2", "--json"], {

@@ -43,7 +43,7 @@ export async function overrule(folder: string, options: RulingOptions, io: Io): 
   return printReport([folder], reportPlan, io);
 }
 
-async function verdictOn(run: Run, name: string, trial: number, condition: string): Promise<VerdictRecord> {
+export async function verdictOn(run: Run, name: string, trial: number, condition: string): Promise<VerdictRecord> {
   const ids = run.suite.tasks.map(({ id }) => id);
   const [task, another] = ids.includes(name) ? [name] : ids.filter((id) => id.endsWith(`:${name}`));
   if (task === undefined || another !== undefined) {

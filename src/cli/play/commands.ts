@@ -10,8 +10,9 @@ import { taskFinder } from "../../suites/select.ts";
 import { isDataFile } from "../../suites/task-files.ts";
 import { TASK_DEFAULTS } from "../../task/task.ts";
 import { callsOf } from "../../task/transcript.ts";
+import { idOf } from "../record/files.ts";
 import { badInput, type Parameter, parametersOf, parseArguments } from "./arguments.ts";
-import { idOf, saveTask } from "./save.ts";
+import { saveTask } from "./save.ts";
 import type { Session } from "./session.ts";
 import { changeLines, listLines, rowLines, textLines, toolLines } from "./show.ts";
 
@@ -209,7 +210,7 @@ async function save(session: Session, name: string): Promise<void> {
   }
   const notes = await saveTask(session.seat, file);
   session.show([
-    `${paint(session.screen, "green", "✓")} Saved ${printable(file)}. It loads, and what you did passes it.`,
+    `${paint(session.screen, "green", "✓")} Saved ${printable(file)}. Your moves pass it on a fresh sandbox.`,
   ]);
   for (const note of notes) session.remark(note);
   if (session.isUnwritten) session.verdictIsDue = false;

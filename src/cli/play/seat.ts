@@ -73,12 +73,16 @@ export class Seat {
   }
 
   /** A fresh seat on which all moves but the last have been made again. */
-  async withoutLastMove(): Promise<Seat> {
-    const moves = this.moves.slice(0, -1);
+  withoutLastMove(): Promise<Seat> {
+    return this.again(this.prepared, this.moves.slice(0, -1));
+  }
+
+  /** A fresh seat, in this task or one like it, on which the moves have been made again. */
+  async again(prepared: PreparedTask, moves: readonly Move[] = this.moves): Promise<Seat> {
     const opening = this.prepared.task.user.says === undefined ? 1 : 0;
     const kept = this.#replies.slice(0, opening + moves.filter((move) => "text" in move).length);
     // A script must go through its part again, to know where it is in it.
-    const seat = await Seat.open(this.prepared, this.#setup, this.#setup.user.info.kind === "script" ? [] : kept);
+    const seat = await Seat.open(prepared, this.#setup, this.#setup.user.info.kind === "script" ? [] : kept);
     return closingOnFailure(seat.episode, async () => {
       for (const move of moves) await ("sql" in move ? seat.query(move.sql) : seat.make(move));
       return seat;

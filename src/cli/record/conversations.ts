@@ -1,0 +1,58 @@
+// Past conversations, as JSON lines in OpenAI's message format.
+import { z } from "zod";
+import { boundedCall } from "../../actors/agent.ts";
+import { EndstateError } from "../../base/errors.ts";
+import { parseJsonLine, readLines } from "../../base/files/lines.ts";
+import { type Json, jsonIn } from "../../base/json.ts";
+import type { Recording } from "../../episode/replay.ts";
+import { describeIssues } from "../../world/issues.ts";
+
+export interface PastConversation {
+  readonly place: string;
+  readonly id?: string;
+  readonly entries: Recording["entries"];
+}
+
+const message = z.looseObject({
+  role: z.enum(["system", "developer", "user", "assistant", "tool", "function"]),
+  content: z.union([z.string(), z.array(z.looseObject({ text: z.string().optional() }))]).nullish(),
+  tool_calls: z
+    .array(z.looseObject({ function: z.looseObject({ name: z.string(), arguments: z.json().optional() }) }))
+    .nullish(),
+});
+const conversation = z.looseObject({ id: z.union([z.string(), z.number()]).nullish(), messages: z.array(message) });
+
+const hint = 'Write one conversation on each line, like {"messages": [{"role": "user", "content": "Hello"}]}.';
+
+/** Reads the whole file first, so that a bad line is found before any agent is paid. */
+export async function readConversations(file: string): Promise<PastConversation[]> {
+  const found: PastConversation[] = [];
+  for await (const line of readLines(file)) {
+    const place = `${file}:${line.number}`;
+    const value = parseJsonLine(line, file);
+    const input = Array.isArray(value) ? { messages: value } : value;
+    const parsed = conversation.safeParse(input);
+    if (!parsed.success)
+      throw new EndstateError("bad_file", `${place}: ${describeIssues(parsed.error, input)}`, { hint });
+    const entries = parsed.data.messages.flatMap(entriesOf);
+    const opening = entries.findIndex(({ kind }) => kind === "user");
+    if (opening === -1)
+      throw new EndstateError("bad_file", `${place}: no message of the user's has any text.`, { hint });
+    found.push({ place, id: parsed.data.id?.toString(), entries: entries.slice(opening) });
+  }
+  if (found.length === 0) throw new EndstateError("bad_file", `${file} holds no conversation.`, { hint });
+  return found;
+}
+
+function entriesOf({ role, content, tool_calls: calls }: z.output<typeof message>): Recording["entries"] {
+  const text = (
+    typeof content === "string" ? content : (content ?? []).flatMap((part) => part.text ?? []).join("\n")
+  ).trim();
+  if (role === "user") return text ? [{ kind: "user", text }] : [];
+  if (role !== "assistant") return [];
+  const made = (calls ?? []).map(({ function: { name, arguments: args = {} } }) => ({
+    kind: "call" as const,
+    ...boundedCall(name, typeof args === "string" ? ((jsonIn(args) ?? {}) as Json) : args),
+  }));
+  return [...(text ? [{ kind: "agent" as const, text, ...(made.length > 0 && { interim: true }) }] : []), ...made];
+}

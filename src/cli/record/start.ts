@@ -1,0 +1,88 @@
+import { EndstateError } from "../../base/errors.ts";
+import { plural, suggest } from "../../base/words.ts";
+import { withSandbox } from "../../episode/prepare.ts";
+import type { Rows } from "../../state/rows.ts";
+import type { Suite, Task } from "../../task/task.ts";
+import { readTask } from "../../task/task-syntax.ts";
+import { showPath } from "../../world/issues.ts";
+import type { World } from "../../world/world.ts";
+import type { Io } from "../io.ts";
+import { joinRows, readGiven } from "./given.ts";
+import { Anonymizer } from "./personal.ts";
+
+export interface StartOptions {
+  readonly world?: string;
+  readonly given?: string;
+  readonly like?: string;
+  readonly row?: readonly string[];
+  readonly from?: string;
+  readonly keepPersonal?: boolean;
+}
+
+/** What a recording starts from. */
+export interface Starting {
+  readonly world: World;
+  /** A task that expects nothing yet. */
+  task(id: string, says: string): Task;
+  /** Puts in a message the stand-ins that the live rows were given. */
+  hide(text: string): string;
+}
+
+export async function startingPoint(suite: Suite, options: StartOptions, io: Io): Promise<Starting> {
+  const { row: names = [], from } = options;
+  const like = options.like === undefined ? undefined : suite.tasks.find(({ id }) => id === options.like);
+  if (options.like !== undefined && !like) {
+    refuse(
+      `--like ${options.like} names no task.`,
+      suggest(
+        options.like,
+        suite.tasks.map(({ id }) => id),
+      ),
+    );
+  }
+  if (names.length > 0 !== Boolean(from))
+    refuse("--row and --from go together.", 'Write them like --from "$DATABASE_URL" --row orders:1042.');
+  const world = like?.world ?? worldNamed(options.world, suite.worlds ?? []);
+  const taskWith = (given: Rows, id: string, says: string) => {
+    const written = {
+      id,
+      given,
+      user: { says, knows: like?.user.knows },
+      instructions: like?.instructions,
+      limits: like?.limits,
+      expect: [],
+    };
+    return readTask(written, [world], (path) => showPath(path) || id);
+  };
+
+  const stated = options.given === undefined ? {} : readGiven(options.given);
+  const anonymizer = from && !options.keepPersonal ? new Anonymizer() : undefined;
+  let live: Rows = {};
+  if (from) {
+    const { liveRows } = await import("./live-rows.ts");
+    live = await withSandbox(taskWith({}, "seed", "Hello."), ({ rows }) =>
+      liveRows(from, names, world, rows, anonymizer),
+    );
+    const replaced = anonymizer
+      ? `, and replaced ${plural(anonymizer.size, "personal value")}. Read the task for others before you commit it`
+      : "";
+    io.note(
+      `Took ${plural(Object.values(live).flat().length, "row")} from ${Object.keys(live).join(", ")}${replaced}.`,
+    );
+  }
+  const given = joinRows(like?.given ?? {}, live, stated);
+  return { world, task: (id, says) => taskWith(given, id, says), hide: (text) => anonymizer?.text(text) ?? text };
+}
+
+function worldNamed(name: string | undefined, worlds: readonly World[]): World {
+  const names = worlds.map((world) => world.name);
+  const world = name === undefined && worlds.length === 1 ? worlds[0] : worlds.find((one) => one.name === name);
+  if (world) return world;
+  if (name === undefined)
+    return refuse("The suite has several worlds.", `Add --world with one of ${names.join(", ")}.`);
+  return refuse(`The suite has no world "${name}".`, suggest(name, names));
+}
+
+function refuse(problem: string, hint: string): never {
+  throw new EndstateError("bad_option", problem, { hint });
+}
