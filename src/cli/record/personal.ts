@@ -126,7 +126,7 @@ export class Anonymizer {
 
 function kindOf(field: string): Kind | undefined {
   const name = snakeCase(field);
-  return /_(type|kind|status|method|algo|algorithm)$/.test(name)
+  return /_(type|kind|status|method|algo|algorithm|at|count|(?<!(tax|national)_)id)$/.test(name)
     ? undefined
     : BY_NAME.find(([, pattern]) => pattern.test(name))?.[0];
 }
