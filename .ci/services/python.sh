@@ -7,3 +7,13 @@ fi
 python3 -m venv "$work/venv"
 export ENDSTATE_TEST_PYTHON="$work/venv/bin/python"
 "$ENDSTATE_TEST_PYTHON" -m pip install --quiet --disable-pip-version-check --no-compile -r examples/app-python/requirements.txt
+
+# For the pytest plugin and the stock clients. They are apart because openenv needs mcp 1.
+python_with() {
+  python3 -m venv --without-pip "$work/$1"
+  "$ENDSTATE_TEST_PYTHON" -m pip --python "$work/$1/bin/python" install \
+    --quiet --disable-pip-version-check --no-compile --no-deps -r "$2"
+}
+python_with pytest python/requirements-dev.txt
+python_with openenv test/serve/python/requirements.txt
+export ENDSTATE_TEST_PYTEST="$work/pytest/bin/python" ENDSTATE_TEST_OPENENV="$work/openenv/bin/python"
