@@ -12,7 +12,8 @@ const rows = [
   ["metrics"],
   ["report", "serve", "audit"],
   ["suites"],
-  ["cli", "testing"],
+  ["testing"],
+  ["cli"],
 ];
 
 const downward = rows.flatMap((row, position) =>

@@ -14,10 +14,17 @@ import sys
 import threading
 import time
 
+undo = contextlib.ExitStack()
+
+
+def replace(owner, name, value):
+    undo.callback(setattr, owner, name, getattr(owner, name))
+    setattr(owner, name, value)
+
 
 def wrap(owner, name):
     original = getattr(owner, name)
-    return lambda around: setattr(owner, name, lambda *args, **named: around(original, *args, **named))
+    return lambda around: replace(owner, name, lambda *args, **named: around(original, *args, **named))
 
 
 class AfterImport:
@@ -26,6 +33,9 @@ class AfterImport:
     def __init__(self, name, patch):
         self.name, self.patch, self.searching = re.compile(name), patch, False
         sys.meta_path.insert(0, self)
+        undo.callback(sys.meta_path.remove, self)
+        for loaded in filter(self.name.fullmatch, list(sys.modules)):
+            patch(sys.modules[loaded])
 
     def find_spec(self, name, path=None, target=None):
         if self.searching or not self.name.fullmatch(name):
@@ -67,7 +77,7 @@ def redirect(route):
 
     def patch_uvloop(uvloop):
         wrap(uvloop.Loop, "create_connection")(create_connection)
-        uvloop.Loop.getaddrinfo = getaddrinfo
+        replace(uvloop.Loop, "getaddrinfo", getaddrinfo)
 
     AfterImport("uvloop", patch_uvloop)
 
@@ -227,10 +237,17 @@ def run_hidden_sitecustomize():
         spec.loader.exec_module(importlib.util.module_from_spec(spec))
 
 
-if os.environ.get("ENDSTATE_PINNED"):
-    pin(**json.loads(os.environ["ENDSTATE_PINNED"]))
-if os.environ.get("ENDSTATE_GUARD"):
-    install(json.loads(os.environ["ENDSTATE_GUARD"]))
-if os.environ.get("ENDSTATE_MONITOR"):
-    Waits(int(os.environ["ENDSTATE_MONITOR"]))
-run_hidden_sitecustomize()
+def start():
+    """Gives what undoes it, for the pytest plugin, whose process outlives a sandbox."""
+    if os.environ.get("ENDSTATE_PINNED"):
+        pin(**json.loads(os.environ["ENDSTATE_PINNED"]))
+    if os.environ.get("ENDSTATE_GUARD"):
+        install(json.loads(os.environ["ENDSTATE_GUARD"]))
+    return undo
+
+
+if __name__ == "sitecustomize":
+    start()
+    if os.environ.get("ENDSTATE_MONITOR"):
+        Waits(int(os.environ["ENDSTATE_MONITOR"]))
+    run_hidden_sitecustomize()

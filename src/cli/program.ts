@@ -13,6 +13,7 @@ import { addReplay } from "./commands/replay.ts";
 import { addReport } from "./commands/report.ts";
 import { addRun } from "./commands/run.ts";
 import { addServe } from "./commands/serve.ts";
+import { addTestHost } from "./commands/test-host.ts";
 import { addUp } from "./commands/up.ts";
 import { addWorker } from "./commands/worker.ts";
 import { BAD_INPUT, exit } from "./exit.ts";
@@ -48,6 +49,7 @@ addUp(program);
 addServe(program);
 addWorker(program);
 addGate(program);
+addTestHost(program);
 
 export async function main(): Promise<never> {
   try {

@@ -2,8 +2,9 @@ import { callOne } from "../actors/custom/function.ts";
 import { requestedCall } from "../actors/custom/invoke.ts";
 import { EndstateError } from "../base/errors.ts";
 import { checkOptions } from "../base/options.ts";
-import { HELD_ELSEWHERE, runEpisode } from "../episode/episode.ts";
+import { type Episode, HELD_ELSEWHERE, runEpisode } from "../episode/episode.ts";
 import { solveTask } from "../episode/prepare.ts";
+import { bearsOnPasses, uncheckedText } from "../metrics/unchecked.ts";
 import type { Changeset } from "../state/changeset.ts";
 import { readTask, type TaskInput } from "../task/task-syntax.ts";
 import type { ToolReply } from "../world/call.ts";
@@ -30,10 +31,28 @@ export interface TestSandbox<Of extends Tables = Tables> {
   readonly db: ReadonlyDb<Of>;
 }
 
-export async function assertChanges(
+export function assertChanges(suite: LoadedSuite, expected: object, code: (sandbox: TestSandbox) => unknown) {
+  return assertChangesOf(suite, expected, ({ task: { world }, sandbox, conversation, traffic }) =>
+    traffic.inProcess(async () =>
+      code({
+        get databaseUrl() {
+          // Given nothing, a database client would connect to the developer's own database.
+          if (sandbox.databaseUrl !== undefined) return sandbox.databaseUrl;
+          throw new EndstateError("bad_world", `World "${world.name}" has no database to connect to.`, {
+            hint: "Give it a `backend` from endstate/postgres or endstate/sqlite, or use `call`.",
+          });
+        },
+        call: (tool, args) => callOne(conversation, requestedCall(tool, args)),
+        db: readDb(world.tables, sandbox.rows),
+      }),
+    ),
+  );
+}
+
+export async function assertChangesOf(
   { worlds }: LoadedSuite,
   expected: object,
-  code: (sandbox: TestSandbox) => unknown,
+  drive: (episode: Episode) => Promise<unknown>,
 ): Promise<Changeset> {
   checkOptions("assertChanges", expected, ["world", "given", "expect", "allow"]);
   const task = readTask({ ...expected, id: "test", user: { says: "(nothing)" } }, worlds, () => "assertChanges");
@@ -41,26 +60,17 @@ export async function assertChanges(
   // Only an effect that may be ambiguous is worth a second sandbox.
   if (task.uncounted?.size) await solveTask(task);
   const prepared = { task, expected: { anyOf: task.expect ?? [], allow: task.allow } };
-  const result = await runEpisode(prepared, HELD_ELSEWHERE, async ({ sandbox, conversation, traffic }) => {
+  const result = await runEpisode(prepared, HELD_ELSEWHERE, async (episode) => {
     try {
-      await traffic.inProcess(async () =>
-        code({
-          get databaseUrl() {
-            // Given nothing, a database client would connect to the developer's own database.
-            if (sandbox.databaseUrl !== undefined) return sandbox.databaseUrl;
-            throw new EndstateError("bad_world", `World "${task.world.name}" has no database to connect to.`, {
-              hint: "Give it a `backend` from endstate/postgres or endstate/sqlite, or use `call`.",
-            });
-          },
-          call: (tool, args) => callOne(conversation, requestedCall(tool, args)),
-          db: readDb(task.world.tables, sandbox.rows),
-        }),
-      );
+      await drive(episode);
     } catch (error) {
-      if (!conversation.failure) throw error;
+      if (!episode.conversation.failure) throw error;
     }
   });
-  const { status, findings } = result.verdict;
-  if (status === "pass") return result.changes;
-  throw status === "error" ? result.failure : failure(["The changes are not as expected.", ...findingLines(findings)]);
+  const { status, findings, unchecked = [] } = result.verdict;
+  if (status === "error") throw result.failure;
+  if (status === "fail") throw failure(["The changes are not as expected.", ...findingLines(findings)]);
+  const skipped = unchecked.find(bearsOnPasses);
+  if (skipped) throw new Error(`The changes have no verdict. ${uncheckedText(skipped)}`);
+  return result.changes;
 }

@@ -8,7 +8,7 @@ export function findingLines(findings: readonly Finding[]): string[] {
 }
 
 /** Not an AssertionError, which Jest would wrap in a diff of its own between two values that we do not have. */
-class AssertionFailure extends Error {
+export class AssertionFailure extends Error {
   override readonly name = "AssertionFailure";
 }
 

@@ -1,3 +1,4 @@
+import type { AgentSource } from "../actors/agent.ts";
 import { functionAgent } from "../actors/custom/function.ts";
 import type { AgentFunction } from "../actors/custom/protocol.ts";
 import { EndstateError } from "../base/errors.ts";
@@ -41,11 +42,31 @@ export interface TestTrial {
   readonly reply: string;
 }
 
+type TrialOptions = Omit<PassOptions, "agent">;
+
 const MOST_SHOWN = 3;
 
 export async function assertPasses(suite: LoadedSuite, wanted: unknown, options: PassOptions): Promise<TestTrial[]> {
-  checkPassOptions(options);
-  const { agent, k = 1, concurrency = 1, ...models } = options;
+  checkOptions("assertPasses", options, ["agent", "k", "concurrency", "user", "judge", "baseUrl"]);
+  const agent = options?.agent;
+  if (typeof agent !== "function" && typeof agent !== "string") {
+    throw new EndstateError("bad_option", "assertPasses was given no agent.", {
+      hint: 'Pass { agent }: a function, or a name such as "./agent.ts".',
+    });
+  }
+  return assertPassesWith(suite, wanted, {
+    ...options,
+    agent: typeof agent === "string" ? agent : functionAgent(agent),
+  });
+}
+
+export async function assertPassesWith(
+  suite: LoadedSuite,
+  wanted: unknown,
+  options: TrialOptions & { readonly agent: AgentSource | string; readonly signal?: AbortSignal },
+): Promise<TestTrial[]> {
+  checkCounts(options);
+  const { agent, k = 1, concurrency = 1, signal, ...models } = options;
   const task = isRecord(wanted)
     ? readTask(wanted, suite.worlds, () => "assertPasses")
     : taskFinder(suite.tasks, suite)(String(wanted), "assertPasses");
@@ -65,13 +86,14 @@ export async function assertPasses(suite: LoadedSuite, wanted: unknown, options:
   await withTrials(
     { ...suite, tasks: [...new Set([task, ...suite.tasks])], chosen: [task] },
     { ...models, source: suite.name, seed: 1, agent: typeof agent === "string" ? agent : "" },
-    { mcp: lazyMcpHost(), agent: typeof agent === "string" ? undefined : functionAgent(agent) },
+    { mcp: lazyMcpHost(), agent: typeof agent === "string" ? undefined : agent },
     ({ plan: { conditions }, execute }) =>
-      runTrials({ tasks: [task.id], conditions, k, capacity: new Capacity(concurrency) }, execute, {
+      runTrials({ tasks: [task.id], conditions, k, signal, capacity: new Capacity(concurrency) }, execute, {
         writer,
         ledger: new Ledger(),
       }),
   );
+  signal?.throwIfAborted();
 
   const trials = transcripts.map((transcript) => ({ changes: transcript.changes, reply: finalReply(transcript) }));
   const withStatus = (wanted: string) => verdicts.filter(({ status }) => status === wanted);
@@ -91,7 +113,7 @@ export async function assertPasses(suite: LoadedSuite, wanted: unknown, options:
 }
 
 /** What was not checked has not passed, unless the caller turned the judge off by name. */
-function requireChecked(id: string, verdicts: readonly VerdictRecord[], { judge }: PassOptions): void {
+function requireChecked(id: string, verdicts: readonly VerdictRecord[], { judge }: TrialOptions): void {
   const skipped = verdicts
     .flatMap(({ unchecked = [] }) => unchecked.filter(bearsOnPasses))
     .filter(({ check }) => check !== NEVER_CONNECTED.check || verdicts.every(neverConnected))
@@ -130,13 +152,7 @@ function describeAlike(
   return more > 0 ? [...shown, "", `Trials ${what} in ${plural(more, "more way")}.`] : shown;
 }
 
-function checkPassOptions(options: PassOptions | undefined): void {
-  checkOptions("assertPasses", options, ["agent", "k", "concurrency", "user", "judge", "baseUrl"]);
-  if (typeof options?.agent !== "function" && typeof options?.agent !== "string") {
-    throw new EndstateError("bad_option", "assertPasses was given no agent.", {
-      hint: 'Pass { agent }: a function, or a name such as "./agent.ts".',
-    });
-  }
+function checkCounts(options: TrialOptions): void {
   for (const name of ["k", "concurrency"] as const) {
     const value = options[name] ?? 1;
     if (Number.isInteger(value) && value >= 1) continue;

@@ -79,10 +79,16 @@ export function logEcho(): Launch["echo"] {
   };
 }
 
+interface Destination {
+  readonly world: World;
+  readonly request: Pick<AgentRequest, "databaseUrl" | "mcpUrl">;
+  readonly turn: Pick<AgentTurn, "ownStandIns">;
+}
+
 /** For a command or a module. `own` is what its command line sets. */
 export async function environmentFor(
   inheritance: Inheritance,
-  { world, request, turn }: { world: World; request: AgentRequest; turn: AgentTurn },
+  { world, request, turn }: Destination,
   own: Variables = {},
 ): Promise<NodeJS.ProcessEnv> {
   const database = inheritance.databaseVariables(world, request.databaseUrl);
