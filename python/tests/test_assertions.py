@@ -42,7 +42,7 @@ def cancels(turn):
 def test_the_expected_change_passes_and_is_given_back(shop):
     with shop.assert_changes(given={"orders": [{"id": 3}]}, expect=[cancelled(3)]) as sandbox:
         run_sql(sandbox.database_url, "update orders set status = 'cancelled' where id = 3")
-    assert [(change["kind"], change["table"]) for change in sandbox.changes] == [("update", "orders")]
+    assert [(change["op"], change["table"]) for change in sandbox.changes] == [("update", "orders")]
 
 
 def test_any_other_change_fails_and_is_named(shop):
@@ -154,7 +154,7 @@ def test_an_async_agent_has_one_loop_and_can_use_mcp(shop):
 
 def test_an_agent_can_be_named(shop):
     task = {"id": "inline", "user": {"says": "Cancel."}, "solution": [{"tool": "cancel", "args": {"id": 1}}]}
-    assert len(shop.assert_passes(task, agent="scripted:oracle", k=2)) == 2
+    assert len(shop.assert_passes(task, agent="scripted:solver", k=2)) == 2
 
 
 @pytest.mark.parametrize(

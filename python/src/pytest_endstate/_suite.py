@@ -3,8 +3,8 @@
 import asyncio
 import inspect
 import traceback
-from collections.abc import Awaitable, Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager, suppress
+from collections.abc import Awaitable, Callable, Mapping, Sequence
+from contextlib import AbstractContextManager, ExitStack, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -25,6 +25,31 @@ class Trial:
     reply: str
 
 
+class _Block:
+    """Not @contextmanager, whose frames would be shown as the place of each failure."""
+
+    def __init__(self, host: Host, expected: Mapping[str, object]) -> None:
+        self._host = host
+        self._expected = expected
+        self._open = ExitStack()
+
+    def __enter__(self) -> Sandbox:
+        __tracebackhide__ = True
+        self._sandbox = Sandbox(self._host, self._host.request("assertChanges", expected=self._expected)["sandbox"])
+        self._open.enter_context(self._sandbox._opened())
+        return self._sandbox
+
+    def __exit__(self, kind: object, error: BaseException | None, trace: object) -> None:
+        __tracebackhide__ = True
+        self._open.close()
+        if error is None:
+            self._sandbox._changes = self._host.request("end")
+            return
+        # What broke on our side is the likely cause of an exception, and so takes its place.
+        with suppress(AssertionError if isinstance(error, Exception) else Exception):
+            self._host.request("end")
+
+
 class Endstate:
     """A suite. A wrong result raises AssertionError, and all else that goes wrong raises EndstateError."""
 
@@ -39,7 +64,6 @@ class Endstate:
         __tracebackhide__ = True
         return list(self._running().request("taskIds"))
 
-    @contextmanager
     def assert_changes(
         self,
         *,
@@ -47,22 +71,11 @@ class Endstate:
         given: Mapping[str, Records] | None = None,
         allow: Records | None = None,
         world: str | None = None,
-    ) -> Iterator[Sandbox]:
+    ) -> AbstractContextManager[Sandbox]:
         """Gives a fresh sandbox, and fails unless the block changes what is expected and nothing else."""
-        __tracebackhide__ = True
-        host = self._running()
         optional = {"given": given, "allow": allow, "world": world}
         expected = {"expect": expect, **{name: value for name, value in optional.items() if value is not None}}
-        sandbox = Sandbox(host, host.request("assertChanges", expected=expected)["sandbox"])
-        try:
-            with sandbox._opened():
-                yield sandbox
-        except BaseException as error:
-            # What broke on our side is the likely cause of an exception, and so takes its place.
-            with suppress(AssertionError if isinstance(error, Exception) else Exception):
-                host.request("end")
-            raise
-        sandbox._changes = host.request("end")
+        return _Block(self._running(), expected)
 
     def assert_passes(
         self,
