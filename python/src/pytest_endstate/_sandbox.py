@@ -65,13 +65,9 @@ class Sandbox:
                     patch.setenv(name, self.env[name])
                 elif name in os.environ:
                     patch.delenv(name)
-            try:
-                hook["start"]()
-                self._is_open = True
+            patch.setattr(self, "_is_open", True)
+            with hook["start"]():
                 yield
-            finally:
-                self._is_open = False
-                hook["stop"]()
 
 
 class Turn(Sandbox):
