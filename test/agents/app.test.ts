@@ -104,6 +104,12 @@ describe("a fault of set-up stops the run with its cause and fix, and is never s
       /table loans already exists.*in place of `from`.*migrate:/s,
     ],
     [
+      "it dies of an error with many fields",
+      'throw Object.assign(new Error("no " + "role"), Object.fromEntries([..."abcdefghijklmnop"].map((field) => [field])));',
+      "",
+      /Error: no role/,
+    ],
+    [
       "it never listens",
       'console.log("on 3000"); setInterval(() => {}, 9000);',
       "startSeconds: 2",

@@ -4,6 +4,8 @@ import { shorten } from "../../base/words.ts";
 
 const KEPT = 256 * 1024;
 const LINES_SHOWN = 12;
+/** Frames, and the many empty fields of a driver's error, would push its message out of view. */
+const NOISE = /^\s+at |^Node\.js v|^\s+\w+: undefined,?$/;
 
 /** The end of what an app and its workers have printed. */
 export class AppLog {
@@ -25,7 +27,7 @@ export class AppLog {
 
   /** To follow a sentence of a message. */
   lastLines(): string {
-    const lines = this.text.split("\n").filter((line) => /\w/.test(line) && !/^\s+at |^Node\.js v/.test(line));
+    const lines = this.text.split("\n").filter((line) => /\w/.test(line) && !NOISE.test(line));
     const shown = lines.slice(-LINES_SHOWN).map((line) => `\n  | ${shorten(line, 300)}`);
     return shown.length > 0 ? ` Its last lines:${shown.join("")}` : " It printed nothing.";
   }
