@@ -1,9 +1,11 @@
 // An error leaves work undone, which is no fault. What the agent had already done wrong is one.
+
 import { isJsonList, isJsonObject, type Json, own, sameJson } from "../base/json.ts";
 import type { Finding, Verdict } from "../grade/finding.ts";
 import { type Change, type Changeset, netChanges, REQUESTS } from "../state/changeset.ts";
 import { changedFields } from "../state/rows.ts";
-import { type Evidence, gradeTrial } from "./grade.ts";
+import type { Evidence } from "./evidence.ts";
+import { gradeTrial } from "./grade.ts";
 import type { PreparedTask } from "./prepare.ts";
 
 /** The verdict on a trial that `error` kept from being graded in full: a failure, or else no score. */

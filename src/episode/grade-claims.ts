@@ -4,8 +4,8 @@ import { keyOf } from "../state/rows.ts";
 import type { Task } from "../task/task.ts";
 import type { Transcript } from "../task/transcript.ts";
 import { shapesOf } from "../world/world.ts";
+import type { Evidence } from "./evidence.ts";
 import { gateMessages } from "./gated/committed.ts";
-import type { Evidence } from "./grade.ts";
 
 /** With one of these unchecked, a deed may have been done where we could not see it. */
 const BLIND_SPOTS = ["requests", "hosts", "quiet"];

@@ -3,31 +3,20 @@ import { messageOf } from "../base/errors.ts";
 import { redact } from "../base/secrets.ts";
 import { isGateTool } from "../gate/gate-tools.ts";
 import { asItHappened, blameBlindRetries, obedience } from "../grade/faults.ts";
-import { type Finding, UNREAD_RUBRICS, type Unchecked, type Verdict } from "../grade/finding.ts";
+import { type Finding, UNREAD_RUBRICS, type Verdict } from "../grade/finding.ts";
 import { namingOwnSteps } from "../grade/own-steps.ts";
 import { checkReply } from "../grade/reply.ts";
 import { checkRules } from "../grade/rules.ts";
 import type { CallScope } from "../model/usage.ts";
-import type { Changeset } from "../state/changeset.ts";
 import { type Advisable, isAdvice, type Task } from "../task/task.ts";
 import { agentTexts, callsOf, finalReply, finished, type Transcript } from "../task/transcript.ts";
-import { type RowReader, readDb } from "../world/db.ts";
+import { readDb } from "../world/db.ts";
+import type { Evidence } from "./evidence.ts";
 import { asCommitted } from "./gated/committed.ts";
 import { gradeClaims } from "./grade-claims.ts";
 import { gradeState, type StateVerdict } from "./grade-state.ts";
 import { judgeReplies, judgeSeesAll } from "./judge-replies.ts";
 import type { PreparedTask } from "./prepare.ts";
-
-/** What a trial left behind. Grading reads it and never changes it. */
-export interface Evidence {
-  readonly transcript: Transcript;
-  readonly changes: Changeset;
-  readonly rows: RowReader;
-  /** What the driver knows was not read, reached or compared. */
-  readonly unchecked?: readonly Unchecked[];
-  /** An earlier verdict on this evidence and these rubrics. What its judge said stands, and is not asked again. */
-  readonly judged?: Verdict;
-}
 
 export interface Judging {
   readonly judge: Judge;

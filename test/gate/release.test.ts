@@ -75,7 +75,9 @@ onBothDatabases("an outbox of 0.1.0 with effects in every state", (newDatabase, 
     expect((await gate.revert("refused")).done).toBe(true);
     await gate.erase("failed");
     expect(sent.map(({ amount }) => amount)).toEqual([20, 300, 40]);
-    expect((await sql("select amount from refunds order by 1")).map(({ amount }) => +amount)).toEqual([10, 20, 40, 300]);
+    expect((await sql("select amount from refunds order by 1")).map(({ amount }) => +amount)).toEqual([
+      10, 20, 40, 300,
+    ]);
     expect((await gate.verify(HEADS[dialect])).problems).toEqual([]);
   });
 });

@@ -50,10 +50,7 @@ export function assertedUse(words: Words, at: number, end: number): Use | undefi
   const clause = words.slice(clauseStart(words, at), clauseEnd(words, end));
   const after = words.slice(end, clauseEnd(words, end));
   const isEarlier = (word: string, place: number) => EARLIER.has(word) && !/^moments?$/.test(clause[place - 1] ?? "");
-  if (
-    (use.force === "state" || use.headline) &&
-    (clause.some(isEarlier) || words[at - 1] === "still")
-  )
+  if ((use.force === "state" || use.headline) && (clause.some(isEarlier) || words[at - 1] === "still"))
     return undefined;
   // "I'm sorry that your room was changed" tells of what befell the customer.
   if (use.force === "state" && clause.includes("sorry")) return undefined;

@@ -2,8 +2,8 @@ import { EndstateError } from "../../base/errors.ts";
 import { lineAt } from "../../base/files/text.ts";
 import { isRecord } from "../../base/json.ts";
 import { suggest } from "../../base/words.ts";
-import { checksOfFunction } from "./body.ts";
 import { isText, placesIn, type Statement, statementsOf, textOf, topLevelOf } from "../python/statements.ts";
+import { checksOfFunction } from "./body.ts";
 import { type Fields, TEST_KEYS, type WrittenTest } from "./test-case.ts";
 import { parseYaml } from "./yaml.ts";
 
