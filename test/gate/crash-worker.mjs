@@ -30,11 +30,15 @@ pg.Client.prototype.query = function (...args) {
   return answer;
 };
 
+/** By key, what starts the application's write. It starts when the commit runs the call again, so that the two overlap. */
+const rivals = new Map();
+
 const mailing = (declare, description, write) =>
   declare({
     description,
     input: z.object({ key: z.string(), row: z.number() }),
     async run(args, context) {
+      rivals.get(args.key)?.();
       await write(args, context);
       await context.send({ channel: "email", to: args.key });
     },
@@ -123,7 +127,9 @@ async function handle({ key, tool: name, row }) {
   while (!receipt || receipt.outcome === "conflict") {
     const draft = await gate.draft({ key, request: name });
     await draft.agent.call(name, { key, row });
-    [receipt] = await Promise.all([draft.submit(), name !== "note" && application[name](row)]);
+    const committing = new Promise((resolve) => rivals.set(key, resolve));
+    const rival = committing.then(() => name !== "note" && application[name](row));
+    [receipt] = await Promise.all([draft.submit(), rival]);
   }
   while (receipt.outcome === "review") {
     await application.note(row);

@@ -47,7 +47,7 @@ for (const [title, describeOn, through] of [
   ["through PgBouncer", describeWithPgBouncer, (url) => behindPgBouncer(url, 12)],
 ]) {
   describeOn(`200 concurrent drafts beside a host that writes the same rows, killed at random points, ${title}`, () => {
-    test("no lost update, broken limit, double effect or effect without a commit", async () => {
+    test("no lost update, broken limit, double effect or effect without a commit", { timeout: 600_000 }, async () => {
       const database = await through(await scratchPostgres(SCHEMA));
       const mailbox = join(scratch({ mailbox: "" }), "mailbox");
       const random = seededRandom(title);
