@@ -51,3 +51,13 @@ export function sleep(ms: number, signal: AbortSignal): Promise<void> {
     signal.addEventListener("abort", abort, { once: true });
   });
 }
+
+/** Waits for `work`, but once the signal is aborted only `seconds` more, and then throws its reason. */
+export function withGrace<Result>(seconds: number, work: Promise<Result>, signal: AbortSignal): Promise<Result> {
+  return new Promise((resolve, reject) => {
+    const hurry = () => void waitAtMost(seconds, work).then(() => reject(signal.reason));
+    if (signal.aborted) hurry();
+    signal.addEventListener("abort", hurry);
+    work.then(resolve, reject).finally(() => signal.removeEventListener("abort", hurry));
+  });
+}

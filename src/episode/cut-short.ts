@@ -4,25 +4,34 @@ import { isJsonList, isJsonObject, type Json, own, sameJson } from "../base/json
 import type { Finding, Verdict } from "../grade/finding.ts";
 import { type Change, type Changeset, netChanges, REQUESTS } from "../state/changeset.ts";
 import { changedFields } from "../state/rows.ts";
+import type { Table } from "../world/table.ts";
 import type { Evidence } from "./evidence.ts";
 import { gradeTrial } from "./grade.ts";
 import type { PreparedTask } from "./prepare.ts";
 
 /** The verdict on a trial that `error` kept from being graded in full: a failure, or else no score. */
 export async function gradeCutShort(prepared: PreparedTask, evidence: Evidence, error: string): Promise<Verdict> {
-  const findings = await wrongSoFar(prepared, evidence).catch(() => []);
+  // The task's own check may be what broke, and is about an end that may not have been reached.
+  const withoutCheck = { ...prepared, task: { ...prepared.task, check: undefined } };
+  const wrong = evidence.transcript.ending === "error" ? wrongSoFar : wrongAtEnd;
+  const findings = await wrong(withoutCheck, evidence).catch(() => []);
   if (findings.length === 0) return { status: "error", findings, error };
   const cause: Finding = { kind: "unfinished", by: "limits", message: error, advisory: true };
   return { status: "fail", findings: [...findings, cause] };
 }
 
+/** An agent that had its whole turn is not excused by a grader that breaks, as a check does on a missing row. */
+async function wrongAtEnd(prepared: PreparedTask, evidence: Evidence): Promise<Finding[]> {
+  const { findings } = await gradeTrial(prepared, evidence);
+  return findings.filter(({ advisory }) => !advisory);
+}
+
 /** Nothing, if the trial may have been on its way to any one of the expected outcomes. */
 async function wrongSoFar(prepared: PreparedTask, evidence: Evidence): Promise<Finding[]> {
-  const { task, expected } = prepared;
+  const { expected } = prepared;
   let fewest: Finding[] | undefined;
   for (const effects of expected.anyOf.length > 0 ? expected.anyOf : [[]]) {
-    // A task's own check is about the end, which was not reached.
-    const one = { ...prepared, task: { ...task, check: undefined }, expected: { ...expected, anyOf: [effects] } };
+    const one = { ...prepared, expected: { ...expected, anyOf: [effects] } };
     const { findings, state } = await gradeTrial(one, evidence);
     const isPartial = partialWork(prepared, evidence.changes, findings);
     const wrong = findings.filter((finding) =>
@@ -53,10 +62,13 @@ function partialWork({ task, solved }: PreparedTask, changes: Changeset, finding
     if (kind === "extra_effect") return steps.undone.has(place) || (steps.rewritten.has(place) && missing.has(table));
     if (steps.rewritten.get(place)?.has(field)) return true;
     const actual = own(change.after, field);
-    const declared = own(own(task.world.tables, table)?.row.shape, field);
-    const start = change.op === "insert" ? (declared?.safeParse(undefined).data ?? null) : own(change.before, field);
+    const start = change.op === "insert" ? defaultOf(own(task.world.tables, table), field) : own(change.before, field);
     return change.generated?.includes(field) || isBetween(start, actual ?? null, expected, missing.size > 0);
   };
+}
+
+function defaultOf(table: Table | undefined, field: string): Json {
+  return own(table?.row.shape, field)?.safeParse(undefined).data ?? own(table?.["~stored"], field)?.default ?? null;
 }
 
 const rowId = ({ table, key }: Pick<Change, "table" | "key">) => `${table}\0${key}`;

@@ -1,6 +1,13 @@
 import type { AgentSeat, AgentSource, Placement, RequestedCall, TurnResult } from "../actors/agent.ts";
 import type { Judge } from "../actors/judge.ts";
+
+
 import { type UserSource, verbatimSeat } from "../actors/user.ts";
+
+
+import { withGrace } from "../base/deadline.ts";
+
+
 import { EndstateError, messageOf } from "../base/errors.ts";
 import { NEVER_CONNECTED, type Verdict } from "../grade/finding.ts";
 import type { CallScope, Usage } from "../model/usage.ts";
@@ -30,6 +37,9 @@ import { BASELINE, type VerdictRecord } from "./records.ts";
 import { TrialTraffic } from "./traffic.ts";
 import { checksReplies, UNSEEN_REPLIES, withoutReplyChecks } from "./without-replies.ts";
 
+const GRADING_GRACE_SECONDS = 1;
+const STOPPED = { ending: "error", reason: "The run was stopped before this trial had ended." } as const;
+
 export interface EpisodeSetup {
   /** Without one, whoever holds the episode makes the calls and the replies. */
   readonly agent?: AgentSource;
@@ -54,6 +64,12 @@ export const HELD_ELSEWHERE: EpisodeSetup = {
   limits: { steps: Infinity, turns: Infinity, seconds: Infinity },
 };
 
+/** The same, for calls that are graded as in a run: the task's own limit on steps holds, unless its publisher kept that. */
+export function heldElsewhere({ limits, origin }: Task): EpisodeSetup {
+  const steps = (origin ? undefined : limits.steps) ?? Infinity;
+  return { ...HELD_ELSEWHERE, limits: { ...HELD_ELSEWHERE.limits, steps } };
+}
+
 /** What sets one episode apart from the others of its setup. */
 export interface EpisodeOptions {
   readonly condition?: string;
@@ -65,6 +81,8 @@ export interface EpisodeOptions {
   recordUsage?(usage: Usage): void;
   readonly reserve?: CallScope["reserve"];
   onCall?(call: Called, ms: number): void;
+  /** Gets what the episode left, if `runEpisode` throws in place of a result. */
+  onUnscored?(result: EpisodeResult): void;
 }
 
 export interface EpisodeResult {
@@ -218,14 +236,15 @@ export class Episode {
     let evidence: Evidence | undefined;
     try {
       evidence = await (this.#finished ?? this.#read());
-      if (evidence.transcript.ending === "error") throw this.conversation.failure;
-      return await this.#gradeInFull(evidence);
+      if (evidence.transcript.ending === "error") throw this.scope.signal.reason;
+      return await withGrace(GRADING_GRACE_SECONDS, this.#gradeInFull(evidence), this.scope.signal);
     } catch (error) {
       const failure = this.conversation.failure ?? error;
       // Without its changes a transcript cannot be graded, now or in a regrade.
       if (!evidence) return ungraded(failure, this.conversation.entries);
       const { transcript, changes } = evidence;
-      const verdict = await gradeCutShort(this.prepared, evidence, messageOf(failure));
+      const cause = transcript.ending === "error" ? transcript.reason : undefined;
+      const verdict = await gradeCutShort(this.prepared, evidence, cause ?? messageOf(failure));
       return { transcript, changes, verdict, ...(verdict.status === "error" && { failure }) };
     }
   }
@@ -250,11 +269,14 @@ export class Episode {
     await conversation.settled();
     const wasStopped = conversation.ending?.endsWith("_limit");
     if (this.#quiet === undefined && !wasStopped) await this.#waitForQuiet(this.scope.signal).catch(() => {});
+    // Ctrl-C may have reached the agent too, so no ending is then taken for its own.
+    const wasAborted = this.scope.signal.aborted;
     // A quiet agent is stopped last, since `settle` may wait for its workers. Any other could write after the reading.
     if (!this.#quiet) await this.#stopAgent();
     try {
       await this.#gate?.host.finish();
-      return await this.#read();
+      const evidence = await this.#read();
+      return wasAborted ? { ...evidence, transcript: { ...evidence.transcript, ...STOPPED } } : evidence;
     } finally {
       await this.#stopAgent();
     }
@@ -329,7 +351,10 @@ export class Episode {
   }
 }
 
-/** Opens an episode for `drive`, and then finishes, grades and closes it. An EndstateError or an abort is thrown. */
+/**
+ * Opens an episode for `drive`, and then finishes, grades and closes it. An EndstateError or an abort is thrown, unless
+ * the agent had already failed.
+ */
 export async function runEpisode(
   prepared: PreparedTask,
   setup: EpisodeSetup,
@@ -337,17 +362,19 @@ export async function runEpisode(
   options: EpisodeOptions = {},
 ): Promise<EpisodeResult> {
   const run = async (episode: Episode) => {
-    await drive(episode);
-    options.signal?.throwIfAborted();
+    await drive(episode).catch((error: unknown) => {
+      if (!options.signal?.aborted) throw error;
+    });
     return { ...(await episode.result()), log: episode.agent?.log?.() };
   };
   const result = await Episode.open(prepared, setup, options).then(
     (episode) => run(episode).finally(() => episode.close()),
     (error: unknown) => ungraded(error, []),
   );
-  if (result.verdict.status === "error") options.signal?.throwIfAborted();
-  if (result.failure instanceof EndstateError) throw result.failure;
-  return result;
+  const wasAborted = result.verdict.status === "error" && options.signal?.aborted;
+  if (!wasAborted && !(result.failure instanceof EndstateError)) return result;
+  options.onUnscored?.(result);
+  throw wasAborted ? options.signal?.reason : result.failure;
 }
 
 function ungraded(failure: unknown, entries: Transcript["entries"]): EpisodeResult {

@@ -6,7 +6,7 @@ import type { Said, Transcript } from "../task/transcript.ts";
 import type { ToolReply } from "../world/call.ts";
 import { isOutgoing } from "../world/services.ts";
 import { unlessOver } from "./conversation.ts";
-import { type EpisodeResult, type EpisodeSetup, HELD_ELSEWHERE, runEpisode } from "./episode.ts";
+import { type EpisodeResult, type EpisodeSetup, heldElsewhere, runEpisode } from "./episode.ts";
 import type { PreparedTask } from "./prepare.ts";
 
 export interface RecordedCall extends RequestedCall {
@@ -20,10 +20,10 @@ export interface Recording extends Omit<Transcript, "entries">, Pick<EpisodeSetu
   readonly entries: readonly (Said | RecordedCall)[];
 }
 
-/** Plays a recording as an episode with no limits. As in any other, nothing follows a call that ends the conversation. */
+/** Plays a recording as an episode. As in any other, nothing follows a call that ends the conversation. */
 export function replayTrial(prepared: PreparedTask, recording: Recording): Promise<EpisodeResult> {
   const { entries, ending, reason, withoutReplies } = recording;
-  return runEpisode(prepared, { ...HELD_ELSEWHERE, withoutReplies }, async (episode) => {
+  return runEpisode(prepared, { ...heldElsewhere(prepared.task), withoutReplies }, async (episode) => {
     const { conversation } = episode;
     for (const entry of entries) {
       if (entry.kind === "call" && isOutgoing(entry.tool)) await unlessOver(() => conversation.send(entry));

@@ -30,6 +30,8 @@ export interface AttemptControl {
   recordUsage(usage: UsageRecord): void;
   readonly reserve?: CallScope["reserve"];
   onCall?(call: Called, ms: number): void;
+  /** Takes what an attempt wrote though it throws. A worker may send that later, and with a verdict. */
+  keep?(records: AttemptRecords): void;
 }
 
 export interface AttemptRecords {
@@ -64,7 +66,10 @@ export async function attemptTrial(
     }
   };
   const recordUsage = (usage: Usage) => control.recordUsage({ ...id, ...usage });
-  const result = await runEpisode(prepared, setup, drive, { ...id, ...control, upcoming, recordUsage });
+  const onUnscored = (left: EpisodeResult) => {
+    if (left.changes.length > 0) control.keep?.(recordsOf(id, left, performance.now() - started));
+  };
+  const result = await runEpisode(prepared, setup, drive, { ...id, ...control, upcoming, recordUsage, onUnscored });
   const { transcript, verdict } = recordsOf(id, result, performance.now() - started);
   return {
     transcript: { ...transcript, ...(userStoppedEarly ? { userStoppedEarly } : {}) },

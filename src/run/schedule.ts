@@ -1,6 +1,7 @@
 import { setMaxListeners } from "node:events";
 import { setImmediate as nextTick } from "node:timers/promises";
 import type { TrialId, UsageRecord, VerdictRecord } from "../episode/records.ts";
+import type { AttemptRecords } from "../episode/trial.ts";
 import { type Budget, OverBudget } from "./budget.ts";
 import type { Capacity, Executor } from "./capacity.ts";
 import type { Ledger } from "./ledger.ts";
@@ -81,17 +82,25 @@ export async function runTrials(
     }
   };
 
+  const settle = (verdict: VerdictRecord, log?: string) => {
+    writer.addVerdict(verdict, log);
+    ledger.settle(verdict, verdict.status);
+    picker?.record(verdict);
+  };
+  const keep = ({ transcript, verdict }: AttemptRecords) => {
+    writer.addTranscript(transcript);
+    if (verdict.status !== "error") settle(verdict);
+  };
+
   async function runOne(id: TrialId): Promise<void> {
     for (let tries = 1; ; tries++) {
       const attempt = ledger.nextAttempt(id);
       const { transcript, verdict, retry, log } = await (budget
-        ? budget.during(id, halt.signal, (control) => execute(attempt, { ...control, upcoming, recordUsage }))
-        : execute(attempt, { signal: halt.signal, upcoming, recordUsage }));
+        ? budget.during(id, halt.signal, (control) => execute(attempt, { ...control, upcoming, recordUsage, keep }))
+        : execute(attempt, { signal: halt.signal, upcoming, recordUsage, keep }));
       writer.addTranscript(transcript);
       if (retry && tries < ATTEMPTS) continue;
-      writer.addVerdict(verdict, log);
-      ledger.settle(id, verdict.status);
-      picker?.record(verdict);
+      settle(verdict, log);
       if (verdict.status === "error") errors++;
       outages = retry ? outages + 1 : 0;
       return;

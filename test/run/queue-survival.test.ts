@@ -13,11 +13,11 @@ async function midRun() {
   const [run, worker] = [startEndstate(args, { cwd }), addWorker()];
   await until(() => model.held.length === 2 && jsonLines(cwd, "out/usage.jsonl").length === 2);
 
-  async function expectWhole({ ended }, calls) {
+  async function expectWhole({ ended }, calls, attempts = 8) {
     const { code, stdout } = await ended;
     expect([code, JSON.parse(stdout)]).toMatchObject([0, { graded: 8, passAllK: 1 }]);
     const lines = (name) => jsonLines(cwd, `out/${name}.jsonl`).length;
-    expect([lines("verdicts"), lines("transcripts"), lines("usage")]).toEqual([8, 8, calls]);
+    expect([lines("verdicts"), lines("transcripts"), lines("usage")]).toEqual([8, attempts, calls]);
     const client = redis.client();
     await until(async () => (await client.dbsize()) === 0);
   }
@@ -76,7 +76,7 @@ describeWithRedis("a run on a queue", () => {
     expect((await run.ended).code).toBe(3);
     await says(worker, "The run has ended, after 0 trials");
     model.release();
-    await expectWhole({ ended: endstate(onMock(model, "--resume"), { cwd }) }, 18);
+    await expectWhole({ ended: endstate(onMock(model, "--resume"), { cwd }) }, 18, 10);
   });
 
   test("holds back every worker when one is told to wait", async () => {

@@ -200,8 +200,14 @@ function regradeOne(
       if (transcript.ending === "error") {
         return { ...id, ...(await gradeCutShort(prepared, evidence, transcript.reason ?? "")), ...kept };
       }
-      const { state: _state, ...verdict } = await gradeTrial(prepared, evidence, judge && { judge, scope });
-      return { ...id, ...verdict, ...(await gradeFirstStop(prepared, transcript, sandbox.rows)), ...kept };
+      try {
+        const { state: _state, ...verdict } = await gradeTrial(prepared, evidence, judge && { judge, scope });
+        return { ...id, ...verdict, ...(await gradeFirstStop(prepared, transcript, sandbox.rows)), ...kept };
+      } catch (error) {
+        const verdict = await gradeCutShort(prepared, evidence, messageOf(error));
+        if (verdict.status === "error" || error instanceof EndstateError) throw error;
+        return { ...id, ...verdict, ...kept };
+      }
     },
     transcript.period?.from,
   );

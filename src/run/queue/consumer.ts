@@ -133,9 +133,8 @@ export class JobConsumer {
         reserve: hasBudget ? reserve : undefined,
         recordUsage: (usage) => this.#report({ kind: "usage", ticket, usage }),
         onCall: reportCalls ? (call, ms) => this.#report({ kind: "call", ticket, call, ms }) : undefined,
+        keep: (records) => this.#report({ kind: "unscored", ticket, claim, result: { ...records, retry: true } }),
       });
-      // Stopping may itself have changed how the trial ended.
-      signal.throwIfAborted();
       this.#report({ kind: "result", ticket, claim, result });
       this.#finished++;
     } catch (error) {

@@ -63,6 +63,8 @@ export class Dispatcher implements Runner {
   readonly #queue: ReturnType<Link["openQueue"]>;
   readonly #members = new Map<string, KnownWorker>();
   readonly #tickets = new Map<number, Ticket>();
+  /** Trials that are no longer waited for. Their workers still tell what they wrote. */
+  readonly #abandoned = new Map<number, Ticket>();
   #issued = 0;
   #failure: unknown;
   /** Set once the run has ended. */
@@ -113,6 +115,8 @@ export class Dispatcher implements Runner {
         this.#queue.add(job);
       });
     } finally {
+      const unsettled = this.#tickets.get(job.ticket);
+      if (unsettled?.holder) this.#abandoned.set(job.ticket, { ...unsettled, resolve: (late) => control.keep?.(late) });
       this.#tickets.delete(job.ticket);
       control.signal.removeEventListener("abort", abandon);
     }
@@ -175,9 +179,12 @@ export class Dispatcher implements Runner {
         ticket?.control.onCall?.(report.call, report.ms);
         break;
       case "result":
+      case "unscored": {
+        const answered = this.#abandoned.get(report.ticket) ?? (report.kind === "result" ? ticket : undefined);
         // To take whichever result came first would favour short conversations.
-        if (ticket && isHeld(ticket, member, report.claim)) this.#settle(ticket, report.result);
+        if (answered && isHeld(answered, member, report.claim)) this.#settle(answered, report.result);
         break;
+      }
       case "left":
         member.hasLeft = true;
         void this.#confirm(member);
@@ -195,6 +202,7 @@ export class Dispatcher implements Runner {
       throw new Error("A worker answered for another trial than the one that it was given.");
     }
     this.#tickets.delete(job.ticket);
+    this.#abandoned.delete(job.ticket);
     resolve(result);
   }
 

@@ -54,7 +54,8 @@ const report = z.discriminatedUnion("kind", [
   z.object({ kind: z.literal("usage"), ticket: count, usage: recordWith<UsageRecord>("task", "trial", "role") }),
   z.object({ kind: z.literal("call"), ticket: count, call: recordWith<Called>("tool", "changes"), ms: z.number() }),
   z.object({
-    kind: z.literal("result"),
+    // What an attempt wrote before it was stopped is `unscored`.
+    kind: z.enum(["result", "unscored"]),
     ticket: count,
     claim: count,
     result: recordWith<AttemptResult>("transcript", "verdict"),

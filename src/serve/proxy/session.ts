@@ -2,7 +2,7 @@ import { z } from "zod";
 import { boundedCall } from "../../actors/agent.ts";
 import { isRecord, type Json } from "../../base/json.ts";
 import { oneAtATime } from "../../base/semaphore.ts";
-import { Episode, HELD_ELSEWHERE } from "../../episode/episode.ts";
+import { Episode, heldElsewhere } from "../../episode/episode.ts";
 import { type PreparedTask, solveTask } from "../../episode/prepare.ts";
 import { replyText, type ToolReply, unknownTool } from "../../world/call.ts";
 import type { ToolListing } from "../../world/tool.ts";
@@ -66,7 +66,7 @@ export class ProxySession {
           this.#servers.push({
             name,
             rubrics,
-            episode: await Episode.open(prepared, { ...HELD_ELSEWHERE, withoutReplies: true }),
+            episode: await Episode.open(prepared, { ...heldElsewhere(prepared.task), withoutReplies: true }),
           });
         } catch (error) {
           throw error instanceof ProxyRefusal
