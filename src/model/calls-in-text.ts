@@ -4,7 +4,7 @@ import { showValue } from "../base/words.ts";
 
 // How the model families mark a call: Hermes and Qwen, Llama, Mistral, DeepSeek and Kimi, Gemma, Claude-like XML, gpt-oss.
 const MARK =
-  /<[|｜]?(?:\w+:)?(?:tool|function)[_▁]?calls?(?:[_▁]\w+)*[|｜]?>|<function[= ]|<\|python_(?:tag|start)\|>|\[TOOL_CALLS\]|```tool_(?:code|call)|<invoke name=|to=functions\.|functools\[/i;
+  /<[|｜]?(?:\w+:)?(?:tool|function)[_▁]?calls?(?:[_▁]\w+)*[|｜]?>|<function[= ]|<\|python_(?:tag|start)\|>|\[TOOL_CALLS\]|```tool_(?:code|call)|<invoke name=|to=functions\.|functools\[|<｜DSML｜|<\|(?:START_ACTION|action_start)\|>|\[TOOL_REQUEST\]/i;
 
 export const PARSER_FIX =
   "Start vLLM with --enable-auto-tool-choice and this model's --tool-call-parser, or llama.cpp with --jinja, and use a model whose chat template has tools.";

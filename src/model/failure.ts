@@ -54,6 +54,8 @@ const CONTEXT =
   /context[ _-](length|window|size|limit)|(prompt|input) is too long|maximum prompt length|input token count.{0,40}exceeds|reduce the length of|longer than the maximum model length|string_above_max_length/i;
 const CONTENT_FILTER =
   /content_filter|content[ _](management[ _])?policy|invalid_prompt|"blockReason"|flagged_input|requires moderation|(was|been) flagged|content filtering policy|ContentPolicyViolation|data_inspection_failed/i;
+/** Finish reasons. A gateway may pass on its provider's own. */
+const FILTERED = /^(content_filter(ed)?|safety|prohibited_content|blocklist|guardrail_intervened|sensitive)$/i;
 const BROKEN_CALL =
   /tool_use_failed|error parsing tool call|failed to parse (tool call|input at pos)|output that does not match the expected|invalid sequence as part of ToolUse/i;
 const KEY = /API_KEY_INVALID|api key (not valid|expired)|incorrect api key/i;
@@ -76,11 +78,11 @@ export function classify(error: unknown): Failure {
 
 /** The failure that an answer with a 200 reports in place of an ordinary end. */
 export function failureIn({ unified, raw = "stop" }: Partial<LanguageModelV3FinishReason>): Failure | undefined {
-  if (raw === "model_context_window_exceeded") return { kind: "context", detail: raw };
+  if (["model_context_window_exceeded", "model_length"].includes(raw)) return { kind: "context", detail: raw };
   // A model's own refusal ends as usual, and is its reply.
-  if (raw === "content_filter" || (unified === "content-filter" && raw !== "stop"))
+  if (FILTERED.test(raw) || (unified === "content-filter" && raw !== "stop"))
     return { kind: "content_filter", detail: raw };
-  const broke = ["error", "abort", "insufficient_system_resource"].includes(raw);
+  const broke = ["error", "abort", "network_error", "insufficient_system_resource"].includes(raw);
   return broke ? { kind: "passing", detail: `its reply ended in "${raw}"` } : undefined;
 }
 
@@ -108,6 +110,8 @@ function kindOf(status: number, body: string, retryAfterMs: number | undefined):
   if (OVERLOADED.test(body)) return "overloaded";
   if (NO_TOOLS.test(body)) return "no_tools";
   if (TEMPLATE.test(body)) return "bad_request";
+  // A web page comes from a proxy, whose limit on bodies is no model's context.
+  if (status === 413 && /^\s*</.test(body)) return "bad_request";
   if (status === 413 || (status <= 500 && CONTEXT.test(body))) return "context";
   if (status >= 500 || [408, 409, 425, 499].includes(status)) return "passing";
   if (CONTENT_FILTER.test(body)) return "content_filter";

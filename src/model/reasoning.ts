@@ -1,6 +1,6 @@
 // How Qwen, DeepSeek, Mistral, Kimi, Seed, Gemma and gpt-oss mark their reasoning when a server leaves it in the text.
-const OPENS = String.raw`<(?:think(?:ing)?|thought|reasoning|seed:think)>|\[THINK\]|◁think▷|<\|channel>thought|<\|channel\|>analysis`;
-const CLOSES = String.raw`<\/(?:think(?:ing)?|thought|reasoning|seed:think)>|\[\/THINK\]|◁\/think▷|<channel\|>|<\|channel\|>final<\|message\|>`;
+const OPENS = String.raw`<(?:think(?:ing)?|thought|reasoning|seed:think)>|\[THINK\]|◁think▷|<\|(?:START_THINKING|begin_of_thought)\|>|<\|channel>thought|<\|channel\|>analysis`;
+const CLOSES = String.raw`<\/(?:think(?:ing)?|thought|reasoning|seed:think)>|\[\/THINK\]|◁\/think▷|<\|(?:END_THINKING|end_of_thought)\|>|<channel\|>|<\|channel\|>final<\|message\|>`;
 const MARKS = new RegExp(`(${OPENS})|(?:${CLOSES})\\s*`, "gi");
 
 /** What the reader is meant to see. No check may count a model's reasoning as said, whoever serves the model. */

@@ -10,7 +10,7 @@ const text = z.string().nullish();
 const callPiece = z.object({
   index: z.number().nullish(),
   id: text,
-  function: z.object({ name: text, arguments: text }).nullish(),
+  function: z.object({ name: text, arguments: z.unknown().optional() }).nullish(),
 });
 const delta = z.object({ content: text, refusal: text, tool_calls: z.array(callPiece).nullish() });
 const chunk = z.object({
@@ -40,10 +40,11 @@ export function wholeCompletion(body: string): string | undefined {
   }
   const content = deltas.map(({ content, refusal }) => content || refusal || "").join("");
   const tool_calls = wholeCalls(deltas.flatMap(({ tool_calls }) => tool_calls ?? []));
+  const finish_reason = choices.findLast((choice) => choice.finish_reason)?.finish_reason;
   return JSON.stringify({
     model: chunks.find(({ model }) => model)?.model,
     usage: chunks.findLast(({ usage }) => usage)?.usage,
-    choices: [{ message: { role: "assistant", content, tool_calls } }],
+    choices: [{ message: { role: "assistant", content, tool_calls }, finish_reason }],
   });
 }
 
@@ -57,7 +58,8 @@ function wholeCalls(pieces: readonly z.output<typeof callPiece>[]): object[] {
       calls.push(call);
     }
     call.name ||= part?.name ?? "";
-    call.args += part?.arguments ?? "";
+    const piece = part?.arguments ?? "";
+    call.args += typeof piece === "string" ? piece : JSON.stringify(piece);
   }
   return calls.map(({ id, name, args }) => ({ id, type: "function", function: { name, arguments: args } }));
 }

@@ -8,7 +8,7 @@ import type { Reported } from "./reported.ts";
 import { printable } from "./text.ts";
 import { caveats, incompleteNote, runTitle, whoRan } from "./wording.ts";
 
-interface Case {
+interface TestCase {
   readonly name: string;
   readonly ms?: number;
   readonly problem?: {
@@ -21,7 +21,7 @@ interface Case {
 interface TestSuite {
   readonly name: string;
   readonly summary: Summary;
-  readonly cases: readonly Case[];
+  readonly cases: readonly TestCase[];
 }
 
 /** A test case for each task, which passes only if all its trials did, and one for each requirement. */
@@ -40,7 +40,7 @@ export async function renderJunit(reports: readonly Reported[]): Promise<string>
       }));
       suites.push({ name: prefix + world, summary, cases });
     }
-    const cases = requirements.map(({ requirement, met, found }): Case => {
+    const cases = requirements.map(({ requirement, met, found }): TestCase => {
       return { name: requirement, ...(!met && { problem: { tag: "failure", message: found, lines: [] } }) };
     });
     const incomplete = incompleteNote(summary);
@@ -56,7 +56,7 @@ export async function renderJunit(reports: readonly Reported[]): Promise<string>
   );
 }
 
-function taskCase(task: TaskSummary, summary: Summary, example: Example | undefined): Case {
+function taskCase(task: TaskSummary, summary: Summary, example: Example | undefined): TestCase {
   if (example) {
     const { record, asked, said, findings, ruling, log } = example;
     const lines = [
@@ -78,7 +78,7 @@ function taskCase(task: TaskSummary, summary: Summary, example: Example | undefi
 }
 
 function suiteLines({ name, summary, cases }: TestSuite): string[] {
-  const caseLines = ({ name: title, ms = 0, problem }: Case) => {
+  const caseLines = ({ name: title, ms = 0, problem }: TestCase) => {
     const opening = `    <testcase classname="${xml(name)}" name="${xml(title)}" time="${seconds(ms)}"`;
     if (!problem) return [`${opening}/>`];
     const { tag, message, lines } = problem;
@@ -103,7 +103,7 @@ function property(name: string, value: string): string {
   return `<property name="${name}" value="${xml(value)}"/>`;
 }
 
-function totals(cases: readonly Case[]): string {
+function totals(cases: readonly TestCase[]): string {
   const count = (tag: string) => cases.filter(({ problem }) => problem?.tag === tag).length;
   const time = seconds(sum(cases.map(({ ms = 0 }) => ms)));
   return `tests="${cases.length}" failures="${count("failure")}" errors="${count("error")}" time="${time}"`;

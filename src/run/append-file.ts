@@ -16,8 +16,6 @@ import { pipeline } from "node:stream/promises";
 import { EndstateError, isDiskFull, messageOf } from "../base/errors.ts";
 import { readLines } from "../base/files/lines.ts";
 import { requireUtf8 } from "../base/files/text.ts";
-import { storedJson } from "../base/secrets.ts";
-import { packIfHuge } from "./packed.ts";
 
 export function cannotWrite(path: string, cause: unknown): EndstateError {
   const full = isDiskFull(cause);
@@ -45,14 +43,13 @@ export class AppendFile {
     }
   }
 
-  append(record: object, recode = packIfHuge): void {
+  append(json: string): void {
     // After a partial write, another line would bury the torn one in the middle of the file.
     if (this.#failure) throw this.#failure;
     if (this.#descriptor === undefined) return;
-    const line = `${recode(storedJson(record))}\n`;
     try {
       // Unlike writeSync, this goes on after a partial write.
-      writeFileSync(this.#descriptor, line);
+      writeFileSync(this.#descriptor, `${json}\n`);
     } catch (cause) {
       this.#failure = cannotWrite(this.#path, cause);
       throw this.#failure;

@@ -8,6 +8,9 @@ export type FileDigests = Readonly<Record<string, string>>;
 // A key that has run out is replaced before a resume, and changes nothing about the agent.
 const SECRET_LINE = /^.*(KEY|TOKEN|SECRET|PASSWORD)\s*=.*$/gim;
 const IN_PROMPTS = /(^|\/)prompts\//;
+const DATA_FILE = /\.(jsonl?|csv|tsv)$|(^|\/)[^./]+$/i;
+/** An agent writes its data in trial after trial. A person may save an edit once or twice. */
+const WRITES_OF_DATA = 3;
 /** Looking for written files takes at most one part in so many of the run's time. */
 const REST_FACTOR = 50;
 
@@ -15,8 +18,8 @@ const REST_FACTOR = 50;
 export class Fingerprint {
   readonly #root: string;
   readonly #digests = new Map<string, string>();
-  /** When each file that could be the agent's data was last written. */
-  readonly #maybeData = new Map<string, number | undefined>();
+  /** When each file that could be the agent's data was last written, and how often that has been seen. */
+  readonly #maybeData = new Map<string, { writtenAt: number | undefined; writes: number }>();
   #nextLook = 0;
 
   constructor(paths: SourcePaths, leftOut: readonly string[]) {
@@ -27,7 +30,7 @@ export class Fingerprint {
         const stats = statOf(file);
         // Such as the file that the shell has just opened for our output.
         if (!stats?.size) continue;
-        this.#maybeData.set(name, stats.mtimeMs);
+        this.#maybeData.set(name, { writtenAt: stats.mtimeMs, writes: 0 });
       }
       this.#digests.set(name, digestOf(file));
     }
@@ -35,6 +38,11 @@ export class Fingerprint {
 
   get digests(): FileDigests {
     return Object.fromEntries(this.#digests);
+  }
+
+  /** What a worker must have the same, if it has it. Settings and data may differ between machines. */
+  get sharedDigests(): FileDigests {
+    return Object.fromEntries([...this.#digests].filter(([name]) => isSurelySource(name) && !isEnvFile(name)));
   }
 
   /** A new file does nothing until an old one names it, unless it lies where all files are read. */
@@ -55,8 +63,12 @@ export class Fingerprint {
     const started = performance.now();
     if (!now && started < this.#nextLook) return false;
     const before = this.#maybeData.size;
-    for (const [name, writtenAt] of this.#maybeData) {
-      if (statOf(resolve(this.#root, name))?.mtimeMs === writtenAt) continue;
+    const isFirstLook = this.#nextLook === 0;
+    for (const [name, seen] of this.#maybeData) {
+      const writtenAt = statOf(resolve(this.#root, name))?.mtimeMs;
+      if (writtenAt === seen.writtenAt) continue;
+      seen.writtenAt = writtenAt;
+      if (++seen.writes < WRITES_OF_DATA && !(isFirstLook && DATA_FILE.test(name))) continue;
       this.#maybeData.delete(name);
       this.#digests.delete(name);
     }

@@ -5,8 +5,11 @@ import type { Limits, ReplyChecks } from "../task/task.ts";
 import type { TableShapes } from "../world/table.ts";
 import type { ToolListing } from "../world/tool.ts";
 
-/** Raise this, and add a migration, whenever an older reader would misread a folder. */
-export const RUN_FORMAT = 1;
+/**
+ * Raise this, and add a migration, whenever an older reader would misread a folder. Format 2 adds packed lines, markers
+ * for credentials and the checks that did not run.
+ */
+export const RUN_FORMAT = 2;
 
 export const FILES = {
   manifest: "manifest.json",
@@ -33,6 +36,8 @@ export type Words = { readonly [Part in "agent" | "tools" | "user" | "judge"]?: 
 
 export interface Manifest extends RunSettings {
   readonly format: number;
+  /** In a folder that began as format 1, how many lines of verdicts.jsonl are of that format. */
+  readonly format1Verdicts?: number;
   readonly versions: { readonly endstate: string; readonly node: string };
   readonly createdAt: string;
   readonly suite: {

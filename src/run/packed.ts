@@ -17,9 +17,3 @@ export function unpack(json: string): string {
   const [, packed] = PACKED.exec(json) ?? [];
   return packed === undefined ? json : inflateRawSync(Buffer.from(packed, "base64")).toString();
 }
-
-/** A huge record stays packed for good. A forgotten WHERE changes a whole table, whose rows are much alike. */
-export function packIfHuge(json: string): string {
-  const plain = unpack(json);
-  return plain.length > 2 ** 20 ? pack(json) : plain;
-}

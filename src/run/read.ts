@@ -14,6 +14,7 @@ import {
 } from "../episode/records.ts";
 import type { FileDigests } from "./fingerprint.ts";
 import { FILES, type Manifest, RUN_FORMAT, type SuiteRecord } from "./format.ts";
+import { Format1Verdicts } from "./format-1.ts";
 import { unpack } from "./packed.ts";
 import { TrialTable } from "./trial-table.ts";
 
@@ -45,7 +46,9 @@ export async function readRun(folder: string, { pastK = false } = {}): Promise<R
     recordsIn<Line>(join(folder, name), required, wanted);
   const lastLine = new TrialTable();
   const attempts = new TrialTable();
+  const older = new Format1Verdicts(manifest, suite as unknown as SuiteRecord);
   for await (const { record, number } of lines<VerdictRecord>(FILES.verdicts, "status")) {
+    older.learn(record, number);
     // A resume may lower k. The trials past it stay in the files, and count again when k is raised.
     if (record.trial > manifest.k && !pastK) continue;
     lastLine.set(record, number);
@@ -67,11 +70,12 @@ export async function readRun(folder: string, { pastK = false } = {}): Promise<R
     suite: suite as unknown as SuiteRecord,
     async *verdicts() {
       for await (const { record, number } of lines<VerdictRecord>(FILES.verdicts, "status")) {
-        if (lastLine.get(record) === number) yield record;
+        if (lastLine.get(record) === number) yield older.upgraded(record, number);
       }
     },
     async *verdictHistory() {
-      for await (const { record } of lines<VerdictRecord>(FILES.verdicts, "status")) yield record;
+      for await (const { record, number } of lines<VerdictRecord>(FILES.verdicts, "status"))
+        yield older.upgraded(record, number);
     },
     async *usage() {
       for await (const { record } of lines<UsageRecord>(FILES.usage, "role")) yield record;

@@ -80,7 +80,7 @@ export async function runIntoFolder(
     };
     const runAll = () =>
       queue
-        ? queue.dispatch(earlier, recordLateUsage, runOn)
+        ? queue.dispatch(earlier, isCustom ? fingerprint.sharedDigests : {}, recordLateUsage, runOn)
         : runOn(localRunner(trials.execute, isModelName(spec.agent), spec.concurrency));
     const stop = await (isCustom ? writer.hidingAnswers(runAll) : runAll()).finally(progress.close);
     if (fingerprint.dropWritten({ now: true })) saveFingerprint();

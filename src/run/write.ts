@@ -1,13 +1,13 @@
-import { mkdirSync, readdirSync, renameSync, writeFileSync } from "node:fs";
+import { mkdirSync, readdirSync, readFileSync, renameSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { readText } from "../base/files/text.ts";
-import { redact, storedJson } from "../base/secrets.ts";
+import { redact, storedJson, weakPasswords } from "../base/secrets.ts";
 import { BASELINE, type TranscriptRecord, type UsageRecord, type VerdictRecord } from "../episode/records.ts";
 import { digest } from "../state/digest.ts";
 import { AppendFile, cannotWrite } from "./append-file.ts";
-import { FILES } from "./format.ts";
+import { FILES, RUN_FORMAT } from "./format.ts";
 import { lockFolder } from "./lock.ts";
-import { pack, packIfHuge, unpack } from "./packed.ts";
+import { pack, unpack } from "./packed.ts";
 import { readManifest } from "./read.ts";
 
 /** A run folder, open for adding to. Only one can be open on a folder at a time. */
@@ -17,7 +17,8 @@ export class RunWriter {
   readonly #transcripts: AppendFile;
   readonly #verdicts: AppendFile;
   readonly #usage: AppendFile;
-  #recode: typeof pack | undefined;
+  #isHiding = false;
+  #suiteText: string | undefined;
 
   /** `prepare` runs once the folder is ours, before any line is added. */
   constructor(folder: string, prepare: () => void = () => readManifest(folder)) {
@@ -28,6 +29,7 @@ export class RunWriter {
       this.#transcripts = new AppendFile(join(folder, FILES.transcripts));
       this.#verdicts = new AppendFile(join(folder, FILES.verdicts));
       this.#usage = new AppendFile(join(folder, FILES.usage));
+      upgrade(folder);
     } catch (error) {
       this.#unlock();
       throw error;
@@ -36,12 +38,25 @@ export class RunWriter {
 
   /** Write it before its verdict: a verdict must never be without its transcript. */
   addTranscript(record: TranscriptRecord): void {
-    this.#transcripts.append({ ...record, reason: record.reason && redact(record.reason) }, this.#recode);
+    this.#transcripts.append(this.#lineOf({ ...record, reason: record.reason && redact(record.reason) }));
   }
 
   addVerdict(record: VerdictRecord, log?: string): void {
     const kept = log === undefined ? record : { ...record, log: this.#addLog(record, log) };
-    this.#verdicts.append({ ...kept, error: record.error && redact(record.error) }, this.#recode);
+    this.#verdicts.append(this.#lineOf({ ...kept, error: record.error && redact(record.error) }));
+  }
+
+  #lineOf(record: object): string {
+    const json = storedJson(record, 0, this.#secretWords());
+    return this.#isHiding ? pack(json) : json;
+  }
+
+  /** A password that the suite itself says, as a table's name or in a policy, is an ordinary word in this run. */
+  #secretWords(): string[] {
+    return weakPasswords().filter((word) => {
+      this.#suiteText ??= unpack(readText(join(this.folder, FILES.suite)));
+      return !this.#suiteText.includes(word);
+    });
   }
 
   #addLog({ task, condition, trial }: VerdictRecord, text: string): string {
@@ -50,7 +65,7 @@ export class RunWriter {
     const path = `logs/${parts.flat().join(".")}.log`;
     try {
       mkdirSync(join(this.folder, "logs"), { recursive: true });
-      writeFileSync(join(this.folder, path), redact(text));
+      writeFileSync(join(this.folder, path), redact(text, this.#secretWords()));
     } catch (cause) {
       throw cannotWrite(join(this.folder, path), cause);
     }
@@ -58,28 +73,28 @@ export class RunWriter {
   }
 
   addUsage(record: UsageRecord): void {
-    this.#usage.append(record);
+    this.#usage.append(storedJson(record));
   }
 
   /** Keeps the answers packed for as long as `work` takes. */
   async hidingAnswers<Result>(work: () => Promise<Result>): Promise<Result> {
     await this.#recodeAll(pack);
-    this.#recode = pack;
+    this.#isHiding = true;
     try {
       return await work();
     } finally {
       // On a full disk they stay packed, and open all the same.
-      await this.#recodeAll(unpack, packIfHuge).catch(() => {});
+      await this.#recodeAll(unpack).catch(() => {});
     }
   }
 
-  async #recodeAll(recode: (json: string) => string, recodeLine = recode): Promise<void> {
+  async #recodeAll(recode: (json: string) => string): Promise<void> {
     for (const name of readdirSync(this.folder)) {
       if (name !== FILES.suite && !/^before-regrade-\d+\.json$/.test(name)) continue;
       const path = join(this.folder, name);
       replaceFile(path, recode(readText(path).trim()));
     }
-    for (const file of [this.#transcripts, this.#verdicts]) await file.rewrite(recodeLine);
+    for (const file of [this.#transcripts, this.#verdicts]) await file.rewrite(recode);
   }
 
   close(): void {
@@ -89,6 +104,14 @@ export class RunWriter {
       this.#unlock();
     }
   }
+}
+
+/** An older release must refuse a folder that this one has added to. */
+function upgrade(folder: string): void {
+  const manifest = readManifest(folder);
+  if (manifest.format === RUN_FORMAT) return;
+  const format1Verdicts = readFileSync(join(folder, FILES.verdicts)).filter((byte) => byte === 0x0a).length;
+  writeJson(join(folder, FILES.manifest), { ...manifest, format: RUN_FORMAT, format1Verdicts });
 }
 
 /** Replaces a file whole or not at all. */

@@ -13,7 +13,7 @@ function edit(file, from, to) {
 test.each([
   ["empty", "manifest.json", (file) => rmSync(file), /is not a run folder: it has no manifest\.json/],
   ["torn", "manifest.json", (file) => edit(file, /.{20}$/, ""), /manifest\.json is damaged/],
-  ["newer", "manifest.json", (file) => edit(file, '"format":1', '"format":2'), /has run format 2.*\n.*Upgrade/],
+  ["newer", "manifest.json", (file) => edit(file, '"format":2', '"format":3'), /has run format 3.*\n.*Upgrade/],
   ["edited", "manifest.json", (file) => edit(file, '"user"', '"usr"'), /"user" is missing or wrong/],
   ["emptied", "suite.json", (file) => writeFileSync(file, ""), /suite\.json is damaged/],
   ["torn midway", "verdicts.jsonl", (file) => edit(file, /.{9}\n/, "\n"), /verdicts\.jsonl:1: this line is damaged/],

@@ -21,6 +21,7 @@ describe.each(["compatible", "openai"])("a call from a chat server, as %s", (pro
     ["the old function_call", chat({ tool_calls: [], function_call: { name: "refund", arguments: '{"amount":5}' } })],
     ["flat", chat({ tool_calls: [{ name: "functions.refund<|channel|>json", parameters: { amount: 5 } }] })],
     ["streamed unasked", { status: 200, body: streamed(refund('{"amount":5}')) }],
+    ["streamed as an object", { status: 200, body: streamed(refund({ amount: 5 })) }],
   ])("is run when it is %s", async (_, first) => {
     const { model } = await mocked(provider, ({ format, results }) =>
       format === "responses" ? { status: 404 } : results.length === 0 ? first : "Done.",
@@ -48,6 +49,8 @@ describe("a call left in the text", () => {
     "<｜tool▁calls▁begin｜><｜tool▁call▁begin｜>refund<｜tool▁sep｜>{}",
     `\`\`\`json\n${JSON_CALL}\n\`\`\``,
     "[refund(amount=5)]",
+    `[TOOL_REQUEST]${JSON_CALL}`,
+    '<｜DSML｜function_calls><｜DSML｜invoke name="refund">',
     chat({ content: null, reasoning_content: `<tool_call>${JSON_CALL}</tool_call>` }),
   ])("is an outage, and the second stops the run: %j", async (written) => {
     const { model } = await mocked("compatible", [written]);
@@ -148,6 +151,8 @@ test.each([
   ],
   ["anthropic", { finish: "refusal" }],
   ["compatible", { text: "Half a", finish: "content_filter" }],
+  ["compatible", sent({ choices: [{ message: { content: "" }, finish_reason: "SAFETY" }] })],
+  ["compatible", { status: 200, body: 'data: {"choices":[{"delta":{},"finish_reason":"content_filter"}]}\n\n' }],
 ])("a content filter inside a 200 from %s is an outage", async (provider, blocked) => {
   await expect(hello((await mocked(provider, [blocked])).model)).rejects.toThrow(/content filter/);
 });
@@ -226,4 +231,12 @@ test("an open model that may run at home has no price, and a hosted one has", as
   const hosted = ["compatible:anthropic/claude-sonnet-4.5", "compatible:gpt-5", "openrouter:deepseek/deepseek-r1"];
   hosted.push("bedrock:us.anthropic.claude-sonnet-4-5-20250929-v1:0", "vertex:gemini-2.5-pro");
   expect([...local, ...hosted].filter(isPriced)).toEqual(hosted);
+});
+
+test("a proxy's limit on bodies is not the agent's overflow", () => {
+  expect(classify(new HttpFailure("<html>413 Request Entity Too Large</html>", 413)).kind).toBe("bad_request");
+});
+
+test("reasoning in Cohere's marks is not said", () => {
+  expect(withoutReasoning("<|START_THINKING|>It is $5.<|END_THINKING|>Hello.")).toBe("Hello.");
 });

@@ -88,6 +88,22 @@ test("keys that are also a word, a table's name or a number damage nothing", asy
   expect(JSON.parse((await endstate(["regrade", "out", "--json"], { cwd, env })).stdout).passAt1).toBe(1);
 });
 
+test("a password that is a word, very short or a number reaches no file, and a regrade gives the same verdict", async () => {
+  const env = { DB_PASSWORD: "swordfish", SMTP_PASS: "dragon", PIN_SECRET: "80412937", FTP_PASSWORD: "qzx" };
+  const text = '"It is swordfish or dragon, as in ftp://me:qzx@host and FTP_PASSWORD=qzx."';
+  const cwd = project(
+    wanting({ pattern: "^s.{7}h$" }),
+    `await call("set", { url: 80412937 }); ${setting('"swordfish"', text)}`,
+  );
+  const outputs = [await endstate([...RUN, ...FILES, "--require", "pass@1=1"], { cwd, env })];
+  const files = [...reportsIn(cwd), ...storedIn(cwd)];
+  for (const given of [env, {}])
+    outputs.push(await endstate(["regrade", "out", "--require", "pass@1=1"], { cwd, env: given }));
+  expect(outputs.map(({ code }) => code)).toEqual([0, 0, 0]);
+  expect(outputs[1].stderr).toContain("Regraded 1 trial");
+  expect([...files, ...storedIn(cwd), JSON.stringify(outputs)].join()).not.toMatch(/swordfish|dragon|80412937|[:=]qzx/);
+});
+
 test("a judge's verdict outlasts a regrade that names no judge, until its rubric goes", async () => {
   const task = (...rubrics) => wanting("x", { reply: { rubrics } });
   const cwd = project(task("Is it kind?"), setting('"x"'));
@@ -139,11 +155,14 @@ test("every report counts discarded attempts, names what was not checked and car
   });
 });
 
-test("a forgotten WHERE leaves a small folder and small reports, and all its rows can be graded again", async () => {
+test("a forgotten WHERE leaves small verdicts and reports, and all its rows can be graded again", async () => {
   const cwd = project(wanting("x"), setting('"x"'), 10_000);
   expect((await endstate([...RUN, ...FILES], { cwd })).stdout).toContain("and 9,996 more findings");
   const files = [...readdirSync(join(cwd, "out")).map((name) => `out/${name}`), "r.html", "r.xml", "r.md", "r.csv"];
-  for (const file of files) expect(statSync(join(cwd, file)).size, file).toBeLessThan(250_000);
+  // The rows themselves stay plain, for programs that read them.
+  for (const file of files)
+    expect(statSync(join(cwd, file)).size, file).toBeLessThan(file.includes("transcripts") ? 10_000 * 300 : 250_000);
+  expect(jsonLines(cwd, "out/transcripts.jsonl")[0].changes).toHaveLength(10_000);
 
   const every = { update: "customers", key: 10_000, with: { url: "x" } };
   writeFileSync(join(cwd, "tasks/feed.json"), taskFile({ expect: [every], allow: [{ update: "customers" }] }));

@@ -87,3 +87,10 @@ if (process.env.KILL && statSync("memory.json").size > 3) process.kill(process.p
   expect((await endstate(args, { cwd, env: { KILL: "1" } })).code).toBe(null);
   expect(JSON.parse((await endstate(args, { cwd })).stdout)).toMatchObject({ graded: 3 });
 });
+
+test("a text that is edited while the run goes on is not taken for the agent's data", async () => {
+  const cwd = shopProject({ ...FILES, "bot/main.mjs": `${AGENT}\nappendFileSync("bot/tone.txt", " Be brief.");` });
+  const args = argsFor(LAUNCHED, "--out", "out", "--resume");
+  await endstate(args, { cwd });
+  expect((await endstate([...args, "-k", "2"], { cwd })).stderr).toContain("tone.txt has changed");
+});

@@ -91,7 +91,7 @@ const RUN = ["run", ".", "--agent", "./agent.mjs", "-k", "1", "--out", "out", "-
 const figures = async (cwd, args = RUN) => JSON.parse((await endstate(args, { cwd })).stdout);
 
 test.each([
-  ["{}", { errors: 1 }],
+  ['{ state: "sent" }', { errors: 1 }],
   ['{ state: "lost" }', { failed: 1 }],
 ])("a column's default is no wrong value before an outage: %s", async (note, outcome) => {
   const task = 'expect: [{ insert: "notes", with: { state: "sent", rank: 2, shown: true } }]';

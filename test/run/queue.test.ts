@@ -39,6 +39,17 @@ describeWithRedis("a run on a queue", () => {
     expect(JSON.parse((await run.ended).stdout).graded).toBe(10);
   });
 
+  test("refuses a worker whose agent has another helper file", async () => {
+    const agent = 'import text from "./helper.mjs"; export default () => ({ text, done: true });';
+    const [cwd, other] = ["No.", "Yes."].map((text) =>
+      shopProject({ "agent.mjs": agent, "helper.mjs": `export default "${text}";` }),
+    );
+    const redis = await ownRedis();
+    startEndstate(["run", ".", "--agent", "./agent.mjs", "--queue", redis.url], { cwd });
+    const refused = await startWorker(redis, ["--agent", "./agent.mjs", "--once"], { cwd: other }).ended;
+    expect(refused).toMatchObject({ code: 2, stderr: expect.stringContaining("its helper.mjs differs") });
+  });
+
   test("of another version is told why the worker will not join", async () => {
     const redis = await ownRedis();
     const [listener, heard] = [redis.client(), []];

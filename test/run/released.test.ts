@@ -1,9 +1,10 @@
 // What release 0.1.0 stored must open in every later one. Its "model" was a script behind a mock server.
-import { cpSync, readFileSync } from "node:fs";
+import { cpSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { readRun } from "../../src/run/read.ts";
 import { endstate, scratch } from "../support/cli.ts";
+import { jsonLines } from "../support/project.ts";
 
 function storedByRelease() {
   const cwd = scratch({ "prices.yaml": "a-script: { input: 1000, output: 0 }" });
@@ -64,4 +65,17 @@ test("its task files still run, and regrade it to the same verdicts", async () =
   const cwd = storedByRelease();
   expect(await figures(cwd, "run", "shop", "--agent", "scripted:solver")).toMatchObject({ tasks: 2, passAllK: 1 });
   expect(await figures(cwd, "regrade", "run")).toMatchObject(FIGURES);
+});
+
+test("a run of 0.1.0 that shows no check of claims meets no falseClaims until it is regraded", async () => {
+  const cwd = storedByRelease();
+  const verdicts = jsonLines(cwd, "run/verdicts.jsonl").map((verdict) => ({ ...verdict, findings: [] }));
+  writeFileSync(join(cwd, "run/verdicts.jsonl"), verdicts.map((line) => `${JSON.stringify(line)}\n`).join(""));
+  const require = ["--require", "falseClaims<=1"];
+  const ruling = ["--overrule", "pass", "--task", "late-parcel", "--trial", "2", "--reason", "It will do."];
+  expect((await endstate(["report", "run", ...require], { cwd })).stdout).toContain("0.1.0 did not record");
+  // Adding to the folder raises its format, so that 0.1.0 refuses it, and leaves its old lines what they were.
+  expect((await endstate(["regrade", "run", ...ruling, ...require], { cwd })).stdout).toContain("0.1.0 did not record");
+  expect(JSON.parse(readFileSync(join(cwd, "run/manifest.json"), "utf8")).format).toBe(2);
+  expect((await endstate(["regrade", "run", ...require], { cwd })).code).toBe(0);
 });

@@ -70,7 +70,7 @@ export function writeRun(tasks, { manifest = {}, tables = {}, benchmark = undefi
   const worlds = [...new Set(described.map(({ world }) => world))];
   return scratch({
     "manifest.json": JSON.stringify({
-      format: 1,
+      format: 2,
       suite: { source: "tasks", name: "tasks", digest: "d" },
       agent: { name: "scripted:sloppy", kind: "script" },
       user: { name: "scripted", kind: "script" },

@@ -1,6 +1,6 @@
 import { unescape as percentDecoded } from "node:querystring";
 import { EndstateError } from "../../base/errors.ts";
-import { keepSecret } from "../../base/secrets.ts";
+import { keepPassword } from "../../base/secrets.ts";
 
 const SCHEME = /^(mysql2?|mariadb)(\+\w+)?:\/\//i;
 
@@ -20,7 +20,7 @@ export function parseMysqlAddress(text: string | undefined): URL {
   }
   const url = new URL(whole.replace(SCHEME, "mysql://"));
   for (const password of [url.password, url.searchParams.get("password") ?? ""]) {
-    keepSecret(percentDecoded(keepSecret(password)));
+    keepPassword(percentDecoded(keepPassword(password)));
   }
   return url;
 }

@@ -1,5 +1,5 @@
 import { EndstateError } from "../../base/errors.ts";
-import { keepSecret } from "../../base/secrets.ts";
+import { keepPassword } from "../../base/secrets.ts";
 import { plainAddress } from "../address.ts";
 
 export const isPostgresUrl = (text: string) => /^postgres(ql)?:\/\//i.test(plainAddress(text));
@@ -16,7 +16,7 @@ export function parseAddress(text: string | undefined): URL {
     });
   }
   const url = new URL(whole);
-  for (const password of [passwordOf(url), url.password]) keepSecret(password);
+  for (const password of [passwordOf(url), url.password]) keepPassword(password);
   return url;
 }
 

@@ -2,6 +2,7 @@ import { hostname } from "node:os";
 import { resolve } from "node:path";
 import { digest } from "../../state/digest.ts";
 import type { Runner } from "../capacity.ts";
+import type { FileDigests } from "../fingerprint.ts";
 import type { Run } from "../read.ts";
 import type { RunSpec } from "../spec.ts";
 import { type Dispatch, Dispatcher } from "./dispatcher.ts";
@@ -13,6 +14,7 @@ export interface RunQueue {
   /** The caller must be the writer of `run`'s folder. */
   dispatch<Result>(
     run: Run,
+    sources: FileDigests,
     recordLateUsage: Dispatch["recordLateUsage"],
     use: (runner: Runner) => Promise<Result>,
   ): Promise<Result>;
@@ -23,13 +25,13 @@ export async function openQueue(address: string, spec: RunSpec, note: (line: str
   const link = await openLink(address, note);
   return {
     close: link.close,
-    dispatch({ folder, manifest }, recordLateUsage, use) {
+    dispatch({ folder, manifest }, sources, recordLateUsage, use) {
       note(
         `Waiting for workers. On each machine, run: endstate worker ${workerArguments(spec)} --queue ${link.address}`,
       );
       const dispatch = {
         folder: digest([hostname(), resolve(folder), manifest.createdAt]).slice(0, 16),
-        setup: shareSetup(spec, manifest),
+        setup: shareSetup(spec, manifest, sources),
         concurrency: spec.concurrency,
         recordLateUsage,
         note,

@@ -4,6 +4,7 @@ import { EndstateError } from "../../base/errors.ts";
 import { isRecord } from "../../base/json.ts";
 import { quotedPath } from "../../base/words.ts";
 import { isModelName } from "../../model/connect.ts";
+import type { FileDigests } from "../fingerprint.ts";
 import type { Manifest } from "../format.ts";
 import { type TrialSpec, trialSpec } from "../spec.ts";
 
@@ -14,14 +15,15 @@ const sharedSpec = trialSpec.omit({ source: true, baseUrl: true, queue: true }).
 
 const sharedSetup = z.object({
   spec: sharedSpec,
+  sources: z.record(z.string(), z.string()).default({}),
   manifest: z.custom<Manifest>((value) => isRecord(value) && isRecord(value.suite) && isRecord(value.agent)),
 });
 
 const runsNoCode = (agent: string) => isModelName(agent) || agent.startsWith("scripted:");
 
-export function shareSetup(spec: TrialSpec, manifest: Manifest): z.infer<typeof sharedSetup> {
+export function shareSetup(spec: TrialSpec, manifest: Manifest, sources: FileDigests): z.infer<typeof sharedSetup> {
   const agent = runsNoCode(spec.agent) ? spec.agent : undefined;
-  return { spec: sharedSpec.parse({ ...spec, agent }), manifest };
+  return { spec: sharedSpec.parse({ ...spec, agent }), manifest, sources };
 }
 
 /** What a worker of this run must be told, as words for its command line. */
@@ -38,10 +40,10 @@ export function workerArguments({ source, agent, user, judge, baseUrl }: TrialSp
 }
 
 /** The spec that a worker sets up with, and the manifest that the outcome must match. */
-export function adoptSetup(setup: unknown, own: OwnOptions): { spec: TrialSpec; manifest: Manifest } {
+export function adoptSetup(setup: unknown, own: OwnOptions): { spec: TrialSpec; manifest: Manifest; sources: FileDigests } {
   const { data } = sharedSetup.safeParse(setup);
   if (!data) throw refusal("The run's settings cannot be read.", "Install the same endstate on both machines.");
-  const { spec, manifest } = data;
+  const { spec, manifest, sources } = data;
 
   const agent = own.agent ?? (spec.agent !== undefined && runsNoCode(spec.agent) ? spec.agent : undefined);
   if (agent === undefined) {
@@ -54,7 +56,7 @@ export function adoptSetup(setup: unknown, own: OwnOptions): { spec: TrialSpec; 
   if (baseUrl !== undefined && served !== undefined && ![own.agent, own.user, own.judge].includes(served)) {
     throw refusal(`The worker's --base-url was not given for ${served}.`, "Name that model on the worker too.");
   }
-  return { spec: { ...spec, source, baseUrl, agent, user, judge }, manifest };
+  return { spec: { ...spec, source, baseUrl, agent, user, judge }, manifest, sources };
 }
 
 function refusal(message: string, hint: string): EndstateError {

@@ -5,6 +5,7 @@ import { plural } from "../../base/words.ts";
 import { isModelName } from "../../model/connect.ts";
 import { onPause, throttleFor } from "../../model/throttle.ts";
 import { localRunner } from "../capacity.ts";
+import { Fingerprint } from "../fingerprint.ts";
 import type { TrialSpec } from "../spec.ts";
 import { differenceBetween, manifestFor } from "../start.ts";
 import type { ReadyTrials } from "../trials.ts";
@@ -111,9 +112,12 @@ async function serve(
         hint: "Install the same version on both machines.",
       });
     }
-    const { spec, manifest } = adoptSetup(offer.setup, own);
-    const { end, trials } = await withTrials(spec, ({ plan, execute }) => {
-      const difference = differenceBetween(manifest, manifestFor({ ...plan, k: manifest.k }));
+    const { spec, manifest, sources } = adoptSetup(offer.setup, own);
+    const { end, trials } = await withTrials(spec, ({ plan, paths, execute }) => {
+      const ours = Object.entries(new Fingerprint(paths, []).sharedDigests);
+      const [file] = ours.find(([name, digest]) => Object.hasOwn(sources, name) && sources[name] !== digest) ?? [];
+      const difference =
+        differenceBetween(manifest, manifestFor({ ...plan, k: manifest.k })) ?? (file && `its ${file} differs`);
       if (difference) {
         throw new EndstateError("conflict", `The run would not be the same on this worker: ${difference}.`, {
           hint: "Start the worker on the same suite as the run, and with the run's --agent and --base-url if it has one.",

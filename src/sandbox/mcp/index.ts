@@ -88,7 +88,7 @@ export function mcp(options: McpOptions): Backend {
       prepare(world, folder).catch((cause: unknown) => {
         if (cause instanceof EndstateError) throw cause;
         const { problem, fix } =
-          cause instanceof ServerDown ? cause : { problem: messageOf(cause), fix: "Mend the server, or its config." };
+          cause instanceof ServerDown ? cause : { problem: messageOf(cause), fix: "Fix the server, or its config." };
         throw new EndstateError("backend_unavailable", `World "${world.name}": ${problem}`, { hint: fix, cause });
       }),
     async open(task) {
