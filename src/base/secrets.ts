@@ -76,7 +76,10 @@ export function keepSecretsIn(variables: Readonly<Record<string, string | undefi
     if (isCredentialName(name)) keepSecret(value.trim().replace(/^(Bearer|Basic) /, ""));
     if (PASSWORD_NAME.test(name)) keepPassword(value.trim(), name);
     if (!/[@=]/.test(value)) continue;
-    for (const [, before = "", found = ""] of [...value.matchAll(PASSWORD_IN_URL), ...value.matchAll(PASSWORD_IN_OPTIONS)]) {
+    for (const [, before = "", found = ""] of [
+      ...value.matchAll(PASSWORD_IN_URL),
+      ...value.matchAll(PASSWORD_IN_OPTIONS),
+    ]) {
       const keep = /(key|token|sig)=$/i.test(before) ? keepSecret : keepPassword;
       keep(percentDecoded(keep(found)));
     }
@@ -177,6 +180,9 @@ function mapJson(
   if (Array.isArray(value)) return value.map((item) => mapJson(item, change, isOthers));
   if (!isRecord(value)) return value;
   return Object.fromEntries(
-    Object.entries(value).map(([key, inner]) => [change(key, false), mapJson(inner, change, isOthers || OTHERS_FIELDS.has(key))]),
+    Object.entries(value).map(([key, inner]) => [
+      change(key, false),
+      mapJson(inner, change, isOthers || OTHERS_FIELDS.has(key)),
+    ]),
   );
 }

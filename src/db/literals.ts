@@ -1,6 +1,6 @@
 // A value that its column can never hold fails every right agent and, under `not`, passes every wrong one. So what a
 // task writes is put in the form that rows have, or else refused.
-import { isJsonList, type Json, jsonIn } from "../base/json.ts";
+import { isJsonList, type Json } from "../base/json.ts";
 import { showValue } from "../base/words.ts";
 import { comparable } from "../state/comparable.ts";
 import { INSTANT } from "../state/instants.ts";
@@ -31,18 +31,6 @@ export function literalFor(column: Column, written: Json): Literal {
     items.push(read.value);
   }
   return { value: items };
-}
-
-const CONSTANT = /^\(?(?:'((?:[^']|'')*)'|([\w.-]+))\)?(?:::[\w .",()[\]]+)?$/;
-
-/** What a new row holds in this column if its writer names nothing, where that is always the same. */
-export function constantDefault(column: Column): Json | undefined {
-  const [, quoted, bare] = CONSTANT.exec(column.default ?? "") ?? [];
-  const text = quoted?.replaceAll("''", "'") ?? bare;
-  if (text === undefined || column.made || /^null$/i.test(bare ?? "")) return undefined;
-  if (column.kind === "json") return jsonIn(text) as Json | undefined;
-  const read = literalFor(column, column.kind === "boolean" ? text.toLowerCase() : text);
-  return "value" in read ? read.value : undefined;
 }
 
 /** The items of an array that is written as SQL writes it, such as `{a,"b c"}`. */

@@ -7,7 +7,7 @@ import { linkOf } from "../world/links.ts";
 import type { FieldTraits, StoredField, Table, Tables } from "../world/table.ts";
 import type { Column, Kind, Schema, SqlTable } from "./catalog.ts";
 import type { Connection } from "./connection.ts";
-import { constantDefault, literalFor } from "./literals.ts";
+import { literalFor } from "./literals.ts";
 
 /** Reads a database's tables, and merges in what a world declares of them. */
 export async function discoverSchema(connection: Connection, declared: Tables = {}): Promise<Schema> {
@@ -115,7 +115,6 @@ function storedField({ key }: SqlTable, column: Column, declared?: z.core.$ZodTy
     },
     ...(/^date$/i.test(column.type) && { timeForm: "date" }),
     traits: traitsOf(column),
-    default: constantDefault(column),
     structured: column.nested === true || column.kind === "json",
     requiredText: kind === "text" && !(declared || nullable || nested || labels || key.includes(name)),
   };

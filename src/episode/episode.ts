@@ -1,12 +1,9 @@
 import type { AgentSeat, AgentSource, Placement, RequestedCall, TurnResult } from "../actors/agent.ts";
 import type { Judge } from "../actors/judge.ts";
 
-
 import { type UserSource, verbatimSeat } from "../actors/user.ts";
 
-
 import { withGrace } from "../base/deadline.ts";
-
 
 import { EndstateError, messageOf } from "../base/errors.ts";
 import { NEVER_CONNECTED, type Verdict } from "../grade/finding.ts";

@@ -49,8 +49,6 @@ export type Literal = { readonly value: Json } | { readonly needs: string };
 
 /** What a database knows of a column that the world does not declare. */
 export interface StoredField {
-  /** What a new row holds here unless it is given a value, if that is a constant. */
-  readonly default?: Json;
   read(written: Json): Literal;
   /** It holds lists or objects. */
   readonly structured?: boolean;

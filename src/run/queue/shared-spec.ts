@@ -40,7 +40,10 @@ export function workerArguments({ source, agent, user, judge, baseUrl }: TrialSp
 }
 
 /** The spec that a worker sets up with, and the manifest that the outcome must match. */
-export function adoptSetup(setup: unknown, own: OwnOptions): { spec: TrialSpec; manifest: Manifest; sources: FileDigests } {
+export function adoptSetup(
+  setup: unknown,
+  own: OwnOptions,
+): { spec: TrialSpec; manifest: Manifest; sources: FileDigests } {
   const { data } = sharedSetup.safeParse(setup);
   if (!data) throw refusal("The run's settings cannot be read.", "Install the same endstate on both machines.");
   const { spec, manifest, sources } = data;
