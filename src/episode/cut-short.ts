@@ -68,7 +68,9 @@ function partialWork({ task, solved }: PreparedTask, changes: Changeset, finding
 }
 
 function defaultOf(table: Table | undefined, field: string): Json {
-  return own(table?.row.shape, field)?.safeParse(undefined).data ?? own(table?.["~stored"], field)?.traits.default ?? null;
+  return (
+    own(table?.row.shape, field)?.safeParse(undefined).data ?? own(table?.["~stored"], field)?.traits.default ?? null
+  );
 }
 
 const rowId = ({ table, key }: Pick<Change, "table" | "key">) => `${table}\0${key}`;

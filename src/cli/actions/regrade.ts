@@ -150,7 +150,7 @@ async function regradeAll(run: Run, regrading: Regrading) {
       if (!verdict) continue;
       regrading.writer.addVerdict(verdict);
       // The last line counts, and a person's ruling outlasts any regrade.
-      if (earlier.source === "ruling") regrading.writer.addVerdict(earlier);
+      if (earlier.source === "ruling") regrading.writer.addVerdict({ ...earlier, unchecked: verdict.unchecked });
       else if (verdict.status !== earlier.status) outcome.changed++;
       outcome.regraded++;
     }
