@@ -1,5 +1,6 @@
 import { instructionsFor, offeredTools } from "../episode/briefing.ts";
 import type { PreparedTask } from "../episode/prepare.ts";
+import { REQUESTS } from "../state/changeset.ts";
 import { digest } from "../state/digest.ts";
 import type { Task } from "../task/task.ts";
 import { shapesOf, toolsOf, type World } from "../world/world.ts";
@@ -25,7 +26,9 @@ export function describeSuite(prepared: readonly PreparedTask[]): DescribedSuite
   const solved = prepared.map(({ solved }) => solved?.hash);
   // These follow from the database's schema, which each task's digest covers.
   const declared = worlds.map((world) => {
-    const tables = Object.entries(world.tables).map(([name, { comparisons: _, link: __, ...shape }]) => [name, shape]);
+    // Every world has this table, which the digests of 0.1.0 do not cover.
+    const { [REQUESTS]: _requests, ...own } = world.tables;
+    const tables = Object.entries(own).map(([name, { comparisons: _, link: __, ...shape }]) => [name, shape]);
     return { ...world, tables: Object.fromEntries(tables) };
   });
   return { record: { worlds, tasks }, digest: digest([declared, behaviour, solved, tasks.map((task) => task.digest)]) };
