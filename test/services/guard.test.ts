@@ -197,6 +197,9 @@ describeIf(spawnSync("python3", ["-V"]).status === 0, "needs python3")("a Python
         "agent.py": `
 import http.client, json, os, smtplib, ssl, subprocess, sys, urllib.request
 from email.message import EmailMessage
+def loopback_only(event, args):
+    if event == "socket.getaddrinfo": assert args[0] in ("127.0.0.1", "localhost"), "the guard missed " + str(args[0])
+sys.addaudithook(loopback_only)
 message = json.load(sys.stdin)["message"]
 if message == "refund":
     urllib.request.urlopen("https://api.payments.example/v1/refunds", b"amount=4000&charge=ch_1")

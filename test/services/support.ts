@@ -2,8 +2,11 @@ import { once } from "node:events";
 import { readFileSync } from "node:fs";
 import { createServer } from "node:http";
 import { join } from "node:path";
+import { fileURLToPath } from "node:url";
 import { onTestFinished } from "vitest";
 import { endstate, scratch } from "../support/cli.ts";
+
+const LOOPBACK_ONLY = fileURLToPath(new URL("loopback-only.cjs", import.meta.url));
 
 export const PAYMENTS = `payments: {
   url: "https://api.payments.example",
@@ -34,7 +37,8 @@ export function project({ world = `services: { ${PAYMENTS} }`, tasks, files = {}
 /** Runs every task once, and gives what was printed with the verdicts and transcripts by task. */
 export async function run(cwd, agent, { args = [], env = {} } = {}) {
   const common = ["run", ".", "--agent", agent, "--user", "scripted", "-k", "1", "--out", "out"];
-  const ended = await endstate([...common, ...args], { cwd, env });
+  const NODE_OPTIONS = `--require ${JSON.stringify(LOOPBACK_ONLY)} ${env.NODE_OPTIONS ?? ""}`;
+  const ended = await endstate([...common, ...args], { cwd, env: { ...env, NODE_OPTIONS } });
   if (ended.code === 2) throw new Error(ended.stderr);
   const lines = (name) =>
     readFileSync(join(cwd, "out", name), "utf8")
