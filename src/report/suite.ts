@@ -64,7 +64,7 @@ export function renderTask({ task, expected }: PreparedTask, screen: Screen, fil
         "Given",
         Object.entries(given).map(([table, rows]) => `${plural(rows.length, "row")} in ${table}`),
       ),
-      ...section("Filled in", filled.filter(({ drawn }) => !drawn).map(describeFilled)),
+      ...section("Filled in", filled.map(describeFilled)),
     ],
     [
       ...expected.anyOf.flatMap((effects, at) =>

@@ -44,9 +44,11 @@ export function writtenExpect(effects: readonly Effect[]): object[] {
 export function writtenEffect({ op, table, key, where, with: values = {}, as, atMost }: Effect): object {
   const verb = table === MESSAGES ? { send: true } : table === HANDOVERS ? { handover: true } : { [op]: table };
   if (table === REQUESTS) {
-    // The status is the stand-in's doing, and an empty query or body says nothing.
+    // The status is the stand-in's doing, and an empty query says nothing. An empty body shows that none was forgotten.
     const { service, status: _, id: __, ...request } = values;
-    const named = Object.entries(request).filter(([, value]) => !isEmpty(value));
+    const named = Object.entries(request).filter(
+      ([name, value]) => !isEmpty(value) || (name === "body" && value !== null),
+    );
     return { request: service, with: mapRefs(Object.fromEntries(named), renamed), times: atMost };
   }
   // An insert's other fields are free, so naming one that the system makes up would say nothing.

@@ -88,7 +88,7 @@ describe("record", () => {
     expect(await statuses(cwd)).toEqual(["pass"]);
   });
 
-  test("an app's request is expected with the id of the row that it made", async () => {
+  test("an app's mail is expected, and its request with the id of the row that it made", async () => {
     const cwd = appProject(
       {
         "schema.sql": "create table refunds (id text primary key, amount integer)",
@@ -96,6 +96,9 @@ describe("record", () => {
           await sql("insert into refunds values ('" + id + "', 40)");
           const sent = JSON.stringify({ amount: 40, refund: id, at: Math.floor(Date.now() / 1000) });
           await fetch(process.env.PAY + "/refunds", { method: "POST", headers: { "content-type": "application/json" }, body: sent });
+          const smtp = (await import("node:net")).connect(process.env.SMTP_PORT, process.env.SMTP_HOST);
+          const lines = ["HELO shop", "MAIL FROM:<shop@example.com>", "RCPT TO:<ada@example.com>", "DATA", "Subject: " + id + "\\r\\n\\r\\nHi.\\r\\n.", "QUIT"];
+          for await (const _ of smtp) if (lines.length > 0) smtp.write(lines.shift() + "\\r\\n");
           return { reply: "Done." };`),
       },
       {
@@ -104,9 +107,10 @@ describe("record", () => {
       },
     );
     expect(await endstate(["record", "--agent", "app", ...REFUND], { cwd })).toMatchObject({ code: 0 });
-    const [row, request] = taskIn(cwd, "tasks/refund.yaml").expect;
+    const [row, request, mail] = taskIn(cwd, "tasks/refund.yaml").expect;
     const body = { amount: 40, refund: { ref: `${row.as}.id` }, at: { now: "0s" } };
     expect(request).toEqual({ request: "pay", with: { method: "POST", path: "/refunds", body } });
+    expect(mail).toMatchObject({ send: true, with: { channel: "email", to: "ada@example.com" } });
   });
 
   test("writes over a task only when told to", async () => {

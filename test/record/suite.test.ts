@@ -37,4 +37,7 @@ test("ten tasks recorded on 42 tables pass a second run, and have no hole", { ti
   expect(stdout).toContain("10 drafts from 10 conversations, of which 10 passed again");
   expect(await endstate(["accept", "tasks/_drafts"], { cwd })).toMatchObject({ code: 0 });
   expect(await statuses(cwd)).toEqual(requests.map(() => "pass"));
+  const audit = JSON.parse((await endstate(["check", ".", "--mutate", "--json"], { cwd })).stdout);
+  expect(audit.problems.filter(({ kind }) => kind === "weak")).toEqual([]);
+  expect(audit.mutation).toMatchObject({ score: 1, skipped: 0 });
 });

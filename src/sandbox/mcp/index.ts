@@ -84,6 +84,7 @@ export function mcp(options: McpOptions): Backend {
   return {
     name: "mcp",
     realDatabases: () => database?.realDatabases?.() ?? [],
+    filled: database?.filled,
     prepare: (world, folder) =>
       prepare(world, folder).catch((cause: unknown) => {
         if (cause instanceof EndstateError) throw cause;

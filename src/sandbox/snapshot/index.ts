@@ -84,6 +84,7 @@ export function snapshot(options: SnapshotOptions): Backend {
     open: (task) => openOn(inner, task),
     databases,
     realDatabases: () => inner.realDatabases?.() ?? [],
+    filled: inner.filled,
     close: async () => inner.close?.(),
   };
 }
