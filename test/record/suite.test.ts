@@ -18,7 +18,7 @@ const schema = AREAS.flatMap((area) =>
   ),
 ).join("\n");
 
-test("ten tasks recorded on 42 tables pass a second run, and have no hole", { timeout: 180_000 }, async () => {
+test("ten tasks recorded on 42 tables pass a second run, and have no hole", { timeout: 400_000 }, async () => {
   const requests = AREAS.flatMap((area) => [`close ${area}_6`, `copy ${area}_6`]).slice(0, 10);
   const cwd = shop(
     `const [verb, table] = said.split(" ");

@@ -32,7 +32,7 @@ const WORD = String.raw`[^\s/:,;=?&"'{}()[\]]+`;
 const PIECES = new RegExp(`(${TIME}|${WORD})`);
 const MOST_ROWS_READ = 50_000;
 
-export const looksRandom = (text: string) =>
+const looksRandom = (text: string) =>
   /^[\w+/=.$#-]+$/.test(text) &&
   (/^\d{9,}$|^0\.\d{9,}$/.test(text) ||
     (text.length >= 6 && /[a-z]/i.test(text) && /\d|[a-z][A-Z].*[a-z][A-Z]/.test(text)));
