@@ -1,6 +1,6 @@
 import type { Packed } from "../../../src/report/html/page.ts";
 import { matchersIn } from "../../../src/task/effect.ts";
-import { type Difference, differences } from "./differences.ts";
+import { type Difference, differences } from "../../../src/state/differences.ts";
 import { Value } from "./values.tsx";
 
 export type Finding = Packed["verdict"]["findings"][number];

@@ -6,7 +6,7 @@ import { describePattern } from "../../../src/grade/describe.ts";
 import type { Listed } from "../../../src/report/html/page.ts";
 import { CALLS, type Change, HANDOVERS, MESSAGES, REQUESTS, rowOf } from "../../../src/state/changeset.ts";
 import { isMatcher } from "../../../src/task/effect.ts";
-import { type Difference, differences } from "./differences.ts";
+import { type Difference, differences } from "../../../src/state/differences.ts";
 
 const LONGEST_VALUE = 160;
 const MOST_FIELDS = 8;

@@ -1,4 +1,4 @@
-import { isJsonList, isJsonObject, type Json, own, sameJson } from "../../../src/base/json.ts";
+import { isJsonList, isJsonObject, type Json, own, sameJson } from "../base/json.ts";
 
 export interface Difference {
   readonly path: string;
