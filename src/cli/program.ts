@@ -13,6 +13,7 @@ import { addReplay } from "./commands/replay.ts";
 import { addReport } from "./commands/report.ts";
 import { addRun } from "./commands/run.ts";
 import { addServe } from "./commands/serve.ts";
+import { addShow } from "./commands/show.ts";
 import { addTestHost } from "./commands/test-host.ts";
 import { addUp } from "./commands/up.ts";
 import { addWorker } from "./commands/worker.ts";
@@ -35,6 +36,7 @@ Exit codes: 0 done, 1 a --require was missed, 2 bad input or a crash, 3 incomple
 
 addRun(program);
 addReport(program);
+addShow(program);
 addCompare(program);
 addRegrade(program);
 addImport(program);

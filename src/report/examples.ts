@@ -72,7 +72,7 @@ export async function worstExamples(
   });
 }
 
-function withTools(findings: readonly Finding[], transcript: Pick<Transcript, "entries">): Finding[] {
+export function withTools(findings: readonly Finding[], transcript: Pick<Transcript, "entries">): Finding[] {
   const calls = callsOf(transcript);
   return findings.map((finding) => ({ tool: calls.find(({ number }) => number === finding.call)?.tool, ...finding }));
 }

@@ -8,6 +8,8 @@ export interface Reported {
   readonly run: Run;
   readonly summary: Summary;
   readonly requirements: readonly RequirementResult[];
+  /** The folder that --baseline named. */
+  readonly baseline?: string;
   /** Against the baseline, if one was given. */
   readonly comparison?: Comparison;
 }

@@ -1,13 +1,15 @@
 import { plural } from "../base/words.ts";
 import { groupBy } from "../metrics/arithmetic.ts";
 import { FAILURE_CLASSES } from "../metrics/causes.ts";
+import { SkippedTools } from "../metrics/parting/groups.ts";
 import type { RequirementResult } from "../metrics/require.ts";
 import type { Summary } from "../metrics/summary.ts";
 import type { Run } from "../run/read.ts";
 import { type Example, worstExamples } from "./examples.ts";
 import { renderFindings } from "./findings.ts";
+import { groupText } from "./parting-words.ts";
 import { curveRows, tagTables } from "./tables.ts";
-import { columns, pad, paint, paragraphs, printable, type Screen, wrap, wrapItems } from "./text.ts";
+import { columns, pad, paint, paragraphs, printable, type Screen, sideBySide, wrap, wrapItems } from "./text.ts";
 import * as words from "./wording.ts";
 
 export interface RunView extends Screen {
@@ -31,6 +33,7 @@ export async function renderRun(run: Run, summary: Summary, view: RunView): Prom
     ...tables,
     failureLines(summary, view),
     ...signatureLines(summary, view),
+    view.full ? await skippedLines(run, summary, view) : [],
     profileLines(summary, view),
     furtherLines(summary, view),
     lines(words.costLines(summary)),
@@ -141,6 +144,21 @@ function signatureLines({ signatures, byCondition }: Summary, view: RunView): st
   });
 }
 
+const MOST_SKIPPED = 5;
+
+async function skippedLines(run: Run, { byTask, condition }: Summary, view: RunView): Promise<string[]> {
+  if (!byTask.some(({ passed, failed }) => passed > 0 && failed > 0)) return [];
+  const skipped = new SkippedTools();
+  for await (const verdict of run.verdicts()) if (verdict.condition === condition) skipped.add(verdict);
+  const groups = skipped.groups().slice(0, MOST_SKIPPED);
+  if (groups.length === 0) return [];
+  return [
+    paint(view, "bold", "Where failures part from passes of the same task"),
+    ...groups.flatMap(({ what, failures }) => wrap(printable(groupText(what, failures.length)), view.width, "  ")),
+    ...wrap(paint(view, "dim", "To see one beside a pass: endstate show <run> <task>"), view.width, "  "),
+  ];
+}
+
 function profileLines({ profile }: Summary, view: RunView): string[] {
   if (!profile) return [];
   const rows = words.profileRows(profile).flatMap(([name, score, parts]) => {
@@ -176,8 +194,5 @@ function exampleLines({ task, record, asked, said, findings, ruling, log }: Exam
   }
   const leftWidth = Math.floor(view.width * 0.38);
   const [left, right] = [claim(leftWidth), evidence(view.width - leftWidth - 3)];
-  const rows = Array.from({ length: Math.max(left.length, right.length) }, (_, at) =>
-    `${pad(left[at] ?? "", leftWidth)} ${dim("│")} ${right[at] ?? ""}`.trimEnd(),
-  );
-  return [...heading, ...rows];
+  return [...heading, ...sideBySide(view, left, right, leftWidth)];
 }

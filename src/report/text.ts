@@ -77,6 +77,17 @@ export function columns(screen: Screen, rows: readonly (readonly string[])[]): s
   });
 }
 
+export function sideBySide(
+  screen: Screen,
+  left: readonly string[],
+  right: readonly string[],
+  leftWidth: number,
+): string[] {
+  return Array.from({ length: Math.max(left.length, right.length) }, (_, at) =>
+    `${pad(left[at] ?? "", leftWidth)} ${paint(screen, "dim", "│")} ${right[at] ?? ""}`.trimEnd(),
+  );
+}
+
 /** Joins groups of lines, with a blank line between those that are not empty. */
 export function paragraphs(groups: readonly (readonly string[])[]): string {
   const filled = groups.filter(({ length }) => length > 0);

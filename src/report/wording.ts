@@ -21,11 +21,13 @@ export function actorLabel({ name, kind, settings }: ActorInfo): string {
   return printable(typeof effort === "string" ? `${name} (${effort} effort)` : name);
 }
 
-export function runTitle({ suite, tasks, k, condition, byCondition }: Summary): string {
+export function runTitle({ suite, tasks, k, condition, byCondition, stoppedEarly }: Summary): string {
   const others = byCondition.length - 1;
   const under = others > 0 ? `, as usual and under ${plural(others, "other condition")}` : `, under ${condition}`;
   const plain = others <= 0 && condition === BASELINE;
-  return printable(`${suite}: ${plural(tasks, "task")}, ${plural(k, "trial")} each${plain ? "" : under}`);
+  return printable(
+    `${suite}: ${plural(tasks, "task")}, ${stoppedEarly ? "up to " : ""}${plural(k, "trial")} each${plain ? "" : under}`,
+  );
 }
 
 export function whoRan({ agent, user, judge, stateOnly }: Summary): string {

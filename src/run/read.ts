@@ -5,6 +5,7 @@ import { readLines } from "../base/files/lines.ts";
 import { readText } from "../base/files/text.ts";
 import { isRecord } from "../base/json.ts";
 import { parseStored, storedJson } from "../base/secrets.ts";
+import { suggest } from "../base/words.ts";
 import {
   type TranscriptRecord,
   type TrialId,
@@ -13,7 +14,7 @@ import {
   type VerdictRecord,
 } from "../episode/records.ts";
 import type { FileDigests } from "./fingerprint.ts";
-import { FILES, type Manifest, RUN_FORMAT, type SuiteRecord } from "./format.ts";
+import { FILES, type Manifest, RUN_FORMAT, type SuiteRecord, type TaskRecord } from "./format.ts";
 import { Format1Verdicts } from "./format-1.ts";
 import { unpack } from "./packed.ts";
 import { TrialTable } from "./trial-table.ts";
@@ -93,6 +94,15 @@ export async function readRun(folder: string, { pastK = false } = {}): Promise<R
       return found;
     },
   };
+}
+
+/** The run's task with this id, or whose id ends with it after a colon. */
+export function taskIn({ folder, suite: { tasks } }: Run, name: string): TaskRecord {
+  const named = tasks.filter(({ id }) => id === name);
+  const [task, another] = named.length > 0 ? named : tasks.filter(({ id }) => id.endsWith(`:${name}`));
+  if (task && !another) return task;
+  const ids = tasks.map(({ id }) => id);
+  throw new EndstateError("not_found", `${folder} has no task "${name}".`, { hint: suggest(name, ids) });
 }
 
 export function readManifest(folder: string): Manifest {

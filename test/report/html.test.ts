@@ -182,7 +182,7 @@ describeWithBrowser("the HTML report", () => {
     const flags = ["--agent", "scripted:solver", "--profile", "--fault-rate", "1", "-k", "3", "--html", "report.html"];
     expect((await endstate(["run", ".", ...flags], { cwd })).code).toBe(0);
     const phone = { viewport: { width: 360, height: 700 }, colorScheme: "dark" };
-    const { page } = await openPage(`${pathToFileURL(join(cwd, "report.html"))}#only=fault&under=faults`, phone);
+    const { page } = await openPage(`${pathToFileURL(join(cwd, "report.html"))}#only=fault`, phone);
     await textsOf(region(page, "Reliability profile").locator(".part")).toHaveLength(12);
     expect(await page.evaluate("document.documentElement.scrollWidth")).toBe(360);
 

@@ -2,12 +2,14 @@ import { useEffect, useMemo } from "preact/hooks";
 import type { Page, PageRun } from "../../src/report/html/page.ts";
 import { linesOf, useFiltered } from "./filter.ts";
 import { Trials } from "./grid/trials.tsx";
+import { Searched } from "./marked.tsx";
 import { ChangeCard } from "./overview/change.tsx";
 import { CostCard } from "./overview/cost.tsx";
 import { FailuresCard } from "./overview/failures.tsx";
 import { FurtherCards, ProfileCard } from "./overview/further.tsx";
+import { PartingsCard } from "./overview/partings.tsx";
 import { IncompleteNotice, ShipCard } from "./overview/ship.tsx";
-import { Brand, ThemeButton } from "./parts.tsx";
+import { Brand, CopyLink, ThemeButton } from "./parts.tsx";
 import { TrialDialog } from "./trial/dialog.tsx";
 import { linkTo, NO_FILTERS, NO_TRIAL, useView, type View, viewAt } from "./view.ts";
 
@@ -21,7 +23,7 @@ export function App({ page }: { page: Page }) {
 function Report({ page, run, view }: { page: Page; run: PageRun; view: View }) {
   const place = page.runs.indexOf(run);
   const all = useMemo(() => linesOf(run), [run]);
-  const { lines, searching } = useFiltered(run, place, all, view);
+  const { lines, searching, searched } = useFiltered(run, place, all, view);
   // Thousands of squares are not drawn again for each trial that is opened.
   const gridLink = linkTo(view, NO_TRIAL);
   const trials = useMemo(
@@ -33,26 +35,29 @@ function Report({ page, run, view }: { page: Page; run: PageRun; view: View }) {
   }, [run]);
 
   return (
-    <div class="page">
-      <Header page={page} run={run} view={view} />
-      <main>
-        <IncompleteNotice run={run} />
-        <div class="pair">
-          <ShipCard run={run} />
-          <FailuresCard run={run} view={view} />
-          <CostCard page={page} run={run} />
-          <ChangeCard run={run} view={view} several={page.runs.length > 1} />
-        </div>
-        <ProfileCard run={run} />
-        {trials}
-        <FurtherCards run={run} />
-      </main>
-      <footer>
-        Written by endstate {page.version} from <code>{run.summary.folder}</code>
-        {run.createdAt && `, a run folder of ${run.createdAt.slice(0, 10)}`}
-      </footer>
-      {view.task && <TrialDialog run={run} runPlace={place} view={view} all={all} lines={lines} />}
-    </div>
+    <Searched.Provider value={searched}>
+      <div class="page">
+        <Header page={page} run={run} view={view} />
+        <main>
+          <IncompleteNotice run={run} />
+          <div class="pair">
+            <ShipCard run={run} />
+            <FailuresCard run={run} view={view} />
+            <CostCard page={page} run={run} />
+            <ChangeCard run={run} view={view} several={page.runs.length > 1} />
+          </div>
+          <PartingsCard run={run} view={view} />
+          <ProfileCard run={run} />
+          {trials}
+          <FurtherCards run={run} />
+        </main>
+        <footer>
+          Written by endstate {page.version} from <code>{run.summary.folder}</code>
+          {run.createdAt && `, a run folder of ${run.createdAt.slice(0, 10)}`}
+        </footer>
+        {view.task && <TrialDialog run={run} runPlace={place} view={view} all={all} lines={lines} />}
+      </div>
+    </Searched.Provider>
   );
 }
 
@@ -77,11 +82,13 @@ function Header({ page, run, view }: { page: Page; run: PageRun; view: View }) {
           </nav>
         )}
         <ThemeButton />
+        <CopyLink />
       </div>
       <h1>
         {words.title}
         {summary.agent.kind === "script" && <span class="badge warn">A script, not a model</span>}
         {!summary.complete && <span class="badge warn">Incomplete</span>}
+        {summary.stoppedEarly && <span class="badge warn">Stopped early</span>}
       </h1>
       <p class="quiet">{words.whoRan}</p>
     </header>

@@ -1,6 +1,6 @@
 // Small pieces that several parts of the page share.
 import type { ComponentChildren } from "preact";
-import { useState } from "preact/hooks";
+import { useLayoutEffect, useState } from "preact/hooks";
 import type { Range } from "../../src/metrics/intervals.ts";
 
 export function Card(props: { title: string; class?: string; children: ComponentChildren }) {
@@ -83,18 +83,56 @@ export function Brand() {
   );
 }
 
+/** Text in which names stand in backticks. */
+export function WithNames({ text }: { text: string }) {
+  return text.split("`").map((piece, at) => (at % 2 === 0 ? piece : <code key={at}>{piece}</code>));
+}
+
+const THEME = "endstate-theme";
+
+/** A sandboxed frame, as some CI services show files in, has no storage. */
+function inStorage<Value>(use: (storage: Storage) => Value): Value | undefined {
+  try {
+    return use(localStorage);
+  } catch {
+    return undefined;
+  }
+}
+
 export function ThemeButton() {
   const { dataset } = document.documentElement;
-  const [dark, setDark] = useState(
-    dataset.theme ? dataset.theme === "dark" : matchMedia("(prefers-color-scheme: dark)").matches,
-  );
+  const [theme, setTheme] = useState(() => dataset.theme ?? inStorage((storage) => storage.getItem(THEME)));
+  useLayoutEffect(() => {
+    if (theme) dataset.theme = theme;
+  }, [theme, dataset]);
+  const dark = theme ? theme === "dark" : matchMedia("(prefers-color-scheme: dark)").matches;
   const toggle = () => {
-    dataset.theme = dark ? "light" : "dark";
-    setDark(!dark);
+    const next = dark ? "light" : "dark";
+    inStorage((storage) => storage.setItem(THEME, next));
+    setTheme(next);
   };
   return (
     <button type="button" class="button theme" onClick={toggle}>
       {dark ? "Light" : "Dark"} theme
+    </button>
+  );
+}
+
+export function CopyLink() {
+  const [copied, setCopied] = useState("");
+  const copy = async () => {
+    const link = location.href;
+    try {
+      await navigator.clipboard.writeText(link);
+      setCopied(link);
+    } catch {
+      // A page served over plain HTTP has no clipboard.
+      prompt("Copy this link", link);
+    }
+  };
+  return (
+    <button type="button" class="button copy" aria-live="polite" onClick={copy}>
+      {copied === location.href ? "Link copied" : "Copy link"}
     </button>
   );
 }

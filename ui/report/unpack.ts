@@ -25,12 +25,8 @@ export async function unpack<Kind extends keyof Packed>(kind: Kind, id: string):
   return line === undefined ? undefined : JSON.parse(line);
 }
 
-/** The ids of a run's trials whose findings or conversation hold `text`, a chunk at a time. */
-export async function* trialsHolding(run: number, text: string): AsyncGenerator<string[]> {
-  const wanted = JSON.stringify(text.toLowerCase()).slice(1, -1);
-  const chunks = `script:is([data-kind="verdict"], [data-kind="transcript"])[data-ids^="${run}."]`;
-  for (const chunk of document.querySelectorAll(chunks)) {
-    const lines = await linesIn(chunk);
-    yield idsIn(chunk).filter((_, at) => lines[at]?.toLowerCase().includes(wanted));
+export async function* chunksOf(kind: keyof Packed, run: number): AsyncGenerator<{ ids: string[]; lines: string[] }> {
+  for (const chunk of document.querySelectorAll(`script[data-kind="${kind}"][data-ids^="${run}."]`)) {
+    yield { ids: idsIn(chunk), lines: await linesIn(chunk) };
   }
 }

@@ -1,9 +1,9 @@
 // All that the reader has chosen lives in the address, so that any view can be linked to and Back works.
 import { useLayoutEffect, useState } from "preact/hooks";
 
-export const NO_FILTERS = { search: "", only: "", signature: "", group: "", under: "" };
+export const NO_FILTERS = { search: "", only: "", signature: "", parting: "", group: "", under: "" };
 export const NO_TRIAL = { task: "", trial: "", condition: "" };
-const BLANK = { run: "", ...NO_TRIAL, ...NO_FILTERS, order: "" };
+const BLANK = { run: "", ...NO_TRIAL, ...NO_FILTERS, order: "", beside: "" };
 
 /** An empty text stands for the default. */
 export type View = Readonly<typeof BLANK>;

@@ -1,10 +1,9 @@
 import { userInfo } from "node:os";
 import { EndstateError } from "../../base/errors.ts";
-import { suggest } from "../../base/words.ts";
 import { trialKey, type VerdictRecord } from "../../episode/records.ts";
 import { scoredCondition } from "../../metrics/summary.ts";
 import { printable } from "../../report/text.ts";
-import { type Run, readManifest, readRun } from "../../run/read.ts";
+import { type Run, readManifest, readRun, taskIn } from "../../run/read.ts";
 import { RunWriter } from "../../run/write.ts";
 import type { Io } from "../io.ts";
 import { planReport, printReport, type ReportOptions } from "./report.ts";
@@ -44,11 +43,7 @@ export async function overrule(folder: string, options: RulingOptions, io: Io): 
 }
 
 export async function verdictOn(run: Run, name: string, trial: number, condition: string): Promise<VerdictRecord> {
-  const ids = run.suite.tasks.map(({ id }) => id);
-  const [task, another] = ids.includes(name) ? [name] : ids.filter((id) => id.endsWith(`:${name}`));
-  if (task === undefined || another !== undefined) {
-    throw new EndstateError("not_found", `${run.folder} has no task "${name}".`, { hint: suggest(name, ids) });
-  }
+  const task = taskIn(run, name).id;
   const wanted = trialKey({ task, condition, trial });
   for await (const verdict of run.verdicts()) if (trialKey(verdict) === wanted) return verdict;
   throw new EndstateError("not_found", `${run.folder} has no verdict on trial ${trial} of ${task}.`, {

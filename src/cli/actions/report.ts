@@ -136,7 +136,7 @@ export async function printReport(
     const requirements = checkRequirements(plan.requirements, summary, pairing, early?.assess.bind(early)).map(
       (result) => (unfinished ? { ...result, met: false, found: unfinished } : result),
     );
-    reports.push({ run, summary, comparison, requirements });
+    reports.push({ run, summary, comparison, requirements, baseline: plan.baseline?.folder });
   }
   const frontier = reports.length > 1 ? frontierOf(reports.map(({ summary }) => summary)) : undefined;
   const view = { ...io.screen, full, show: plan.show };

@@ -4,6 +4,7 @@ import { basename, resolve } from "node:path";
 import { VERSION } from "../../base/version.ts";
 import type { Frontier } from "../../metrics/frontier.ts";
 import { scoredCondition } from "../../metrics/summary.ts";
+import { readRun } from "../../run/read.ts";
 import type { Reported } from "../reported.ts";
 import { Packer } from "./pack.ts";
 import type { PageRun } from "./page.ts";
@@ -25,8 +26,13 @@ export async function* htmlChunks(
   const runs: PageRun[] = [];
   for (const [at, report] of reports.entries()) {
     const trials = new TrialWriter(report, at);
-    yield* trials.html(room / reports.length);
     const [first = report] = reports;
+    const earlier = report.baseline
+      ? { run: await readRun(report.baseline), name: report.baseline }
+      : first === report
+        ? undefined
+        : { run: first.run, name: nameOf(first, reports), place: 0 };
+    yield* trials.html(room / reports.length, earlier?.run);
     runs.push({
       name: nameOf(report, reports),
       createdAt: report.run.manifest.createdAt,
@@ -36,6 +42,8 @@ export async function* htmlChunks(
       change: changeIn(report, first, nameOf(first, reports)),
       scored: scoredCondition(report.run.manifest),
       rows: trials.rows,
+      partings: trials.partings,
+      earlier: earlier && { name: earlier.name, place: earlier.place },
       leftOut: trials.leftOut,
     });
   }

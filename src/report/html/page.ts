@@ -5,6 +5,7 @@ import type { Finding, Status } from "../../grade/finding.ts";
 import type { Comparison } from "../../metrics/compare.ts";
 import type { Frontier } from "../../metrics/frontier.ts";
 import type { Range } from "../../metrics/intervals.ts";
+import type { Parting } from "../../metrics/parting/parting.ts";
 import type { RequirementResult } from "../../metrics/require.ts";
 import type { Headline } from "../../metrics/scores.ts";
 import type { Summary } from "../../metrics/summary.ts";
@@ -30,6 +31,10 @@ export interface PageRun {
   /** The condition that the headline figures are about. */
   readonly scored: string;
   readonly rows: readonly Row[];
+  /** The ways in which failures part from passes, the commonest first. */
+  readonly partings: readonly { readonly what: string; readonly failures: number; readonly tasks: number }[];
+  /** The run that this one is set against, with its place if it is on the page. */
+  readonly earlier?: { readonly name: string; readonly place?: number };
   /** Conversations that the size limit kept out. */
   readonly leftOut: number;
 }
@@ -71,6 +76,8 @@ export interface Row {
   readonly condition: string;
   /** How the customer began. */
   asked?: string;
+  /** A pass of the earlier run is packed. */
+  passedEarlier?: true;
   /** By number, from 1. A trial with no verdict is absent. */
   readonly cells: Record<number, Cell>;
 }
@@ -79,6 +86,8 @@ export interface Cell {
   readonly status: Status;
   /** Places in `summary.signatures`. */
   readonly signatures?: readonly number[];
+  /** Places in `partings`. */
+  partings?: number[];
   readonly falseClaim?: true;
   readonly faulted?: true;
   readonly ruled?: true;
@@ -99,6 +108,16 @@ export interface Packed {
   };
   /** An update's rows hold only the fields that changed. The changes of each call are `Listed` too. */
   readonly transcript: Pick<TranscriptRecord, "entries" | "ending" | "reason"> & Listed;
+  /** A pass of the earlier run, under this run's row and its own number. */
+  readonly earlier: Packed["transcript"];
+  /** Of a failure, from the nearest pass of this run and of the earlier one. */
+  readonly parting: {
+    readonly here?: Parting;
+    readonly earlier?: Parting;
+    /** The tools that it never called, and each of this run's `passed` trials did. */
+    readonly skipped: readonly string[];
+    readonly passed: number;
+  };
 }
 
 /** The first changes of a list, and how many more it has. */

@@ -3,6 +3,7 @@ import { type TranscriptRecord, type TrialId, trialKey, type VerdictRecord } fro
 import type { Status } from "../../grade/finding.ts";
 import { standingFindings } from "../../metrics/agreement.ts";
 import { causesOf } from "../../metrics/causes.ts";
+import { earlierPasses } from "../../metrics/parting/earlier.ts";
 import { uncheckedIn } from "../../metrics/unchecked.ts";
 import type { Run } from "../../run/read.ts";
 import type { Change, Changeset } from "../../state/changeset.ts";
@@ -10,7 +11,8 @@ import { changedFields, pickFields } from "../../state/rows.ts";
 import { GRADERS } from "../findings.ts";
 import type { Reported } from "../reported.ts";
 import { Packer } from "./pack.ts";
-import { type Cell, type Listed, type Packed, packedId, type Row } from "./page.ts";
+import { type Cell, type Listed, type Packed, type PageRun, packedId, type Row } from "./page.ts";
+import { PartingCollector } from "./partings.ts";
 
 /**
  * How the room for conversations is shared out, so that passes cannot crowd out failures, nor one task another.
@@ -21,10 +23,13 @@ const SHARES = { firsts: 0.4, failures: 0.4, passes: 0.2 };
 const LONGEST_OPENING = 140;
 /** Of one list of changes or findings. The run folder has them all. */
 const MOST_LISTED = 200;
+/** Of each task, to choose the nearest from. */
+const EARLIER_PASSES = 3;
 
 /** Streams one run's tasks, verdicts and conversations as HTML, and fills in the grid as it goes. */
 export class TrialWriter {
   readonly rows: readonly Row[];
+  partings: PageRun["partings"] = [];
   leftOut = 0;
   readonly #report: Reported;
   readonly #place: number;
@@ -44,10 +49,16 @@ export class TrialWriter {
   }
 
   /** `room` is how many bytes the conversations may take. */
-  async *html(room: number): AsyncGenerator<string> {
+  async *html(room: number, earlier: Run | undefined): AsyncGenerator<string> {
+    const { run, summary } = this.#report;
+    const failing = run.suite.tasks.filter((_, at) => summary.byTask[at]?.failed);
+    const wanted = { condition: summary.condition, most: EARLIER_PASSES };
+    const passes: Map<string, TranscriptRecord[]> = earlier ? await earlierPasses(earlier, failing, wanted) : new Map();
+    const partings = new PartingCollector(run, passes);
     yield* this.#tasks();
-    yield* this.#verdicts();
-    yield* this.#transcripts(room);
+    yield* this.#verdicts(partings);
+    yield* this.#transcripts(room, partings);
+    yield* this.#partings(partings, [...passes.values()].flat());
   }
 
   #find(trial: TrialId): { row: Row; id: string } | undefined {
@@ -64,7 +75,7 @@ export class TrialWriter {
     yield await packer.finish();
   }
 
-  async *#verdicts() {
+  async *#verdicts(partings: PartingCollector) {
     const { run, summary } = this.#report;
     const signatures = new Map(summary.signatures.map(({ text }, at) => [text, at]));
     const checked = summary.agreement ? await checkersVerdicts(run) : undefined;
@@ -73,13 +84,14 @@ export class TrialWriter {
       const found = this.#find(verdict);
       if (!found) continue;
       found.row.cells[verdict.trial] = cellOf(verdict, signatures);
+      partings.addVerdict(found.row, verdict);
       const html = await packer.add(found.id, packedVerdict(verdict, checked?.get(trialKey(verdict))));
       if (html) yield html;
     }
     yield await packer.finish();
   }
 
-  async *#transcripts(room: number) {
+  async *#transcripts(room: number, partings: PartingCollector) {
     const shelf = (share: number) => ({ packer: new Packer("transcript"), room: room * share });
     const [firsts, failures, passes] = [shelf(SHARES.firsts), shelf(SHARES.failures), shelf(SHARES.passes)];
     const seen = new Set<string>();
@@ -88,6 +100,7 @@ export class TrialWriter {
       const status = found?.row.cells[transcript.trial]?.status;
       if (!found || !status) continue;
       found.row.asked ??= openingOf(transcript);
+      partings.addTranscript(found.row, transcript);
 
       const outcome = `${status} ${found.row.task}`;
       const shelves = [...(seen.has(outcome) ? [] : [firsts]), status === "pass" ? passes : failures];
@@ -98,6 +111,33 @@ export class TrialWriter {
       if (html) yield html;
     }
     for (const { packer } of [firsts, failures, passes]) yield await packer.finish();
+  }
+
+  async *#partings(collector: PartingCollector, passes: readonly TranscriptRecord[]) {
+    const { partings, groups } = collector.finish();
+    const [packer, earlier] = [new Packer("parting"), new Packer("earlier")];
+    const nearest = new Set<string>();
+    for (const { id, found } of partings) {
+      const html = await packer.add(this.#find(id)?.id ?? "", found);
+      if (html) yield html;
+      if (found.earlier) nearest.add(trialKey({ ...id, trial: found.earlier.pass }));
+    }
+    for (const transcript of passes) {
+      const found = this.#find(transcript);
+      if (!found || !nearest.has(trialKey(transcript))) continue;
+      found.row.passedEarlier = true;
+      yield await earlier.add(found.id, packedTranscript(transcript));
+    }
+    yield (await packer.finish()) + (await earlier.finish());
+
+    const { condition } = this.#report.summary;
+    this.partings = groups.map(({ what, failures }, at) => {
+      for (const failure of failures) {
+        const cell = this.#find({ ...failure, condition })?.row.cells[failure.trial];
+        if (cell) cell.partings = [...(cell.partings ?? []), at];
+      }
+      return { what, failures: failures.length, tasks: new Set(failures.map(({ task }) => task)).size };
+    });
   }
 }
 

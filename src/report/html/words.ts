@@ -45,6 +45,11 @@ function dimensionsOf(profile: Profile): ProfileDimension[] {
 
 /** A run is set against --baseline, and without one against the first run of the report. */
 export function changeIn(report: Reported, first: Reported, firstName: string): Change | undefined {
+  if (report.summary.stoppedEarly) {
+    return {
+      problem: "This run stopped early, so the size of a change is not known. Its requirements say what was shown.",
+    };
+  }
   if (!report.comparison && report === first) return undefined;
   try {
     const comparison = report.comparison ?? compareRuns(first.summary, report.summary);

@@ -63,7 +63,7 @@ function describe({ status, falseClaim, ruled }: Cell): string {
 export function moveFocus(event: KeyboardEvent): void {
   const { target, key } = event;
   if (!(target instanceof HTMLElement)) return;
-  const item = target.closest("li");
+  const item = target.closest("li") ?? target.closest(".cells");
   if (!item || event.altKey || event.ctrlKey || event.metaKey) return;
   const cellsIn = (element: Element | null) => [...(element?.querySelectorAll<HTMLElement>("a.cell") ?? [])];
   const cells = cellsIn(item);

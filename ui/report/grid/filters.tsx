@@ -1,6 +1,7 @@
 import { useEffect, useMemo, useRef } from "preact/hooks";
 import type { PageRun } from "../../../src/report/html/page.ts";
-import { ALL_CONDITIONS, CHOICES, groupsOf, type Line } from "../filter.ts";
+import { ALL_CONDITIONS, CHOICES, conditionShown, groupsOf, type Line } from "../filter.ts";
+import { WithNames } from "../parts.tsx";
 import { NO_FILTERS, show, type View } from "../view.ts";
 
 export function Filters({ run, view, all }: { run: PageRun; view: View; all: readonly Line[] }) {
@@ -10,8 +11,8 @@ export function Filters({ run, view, all }: { run: PageRun; view: View; all: rea
     [all],
   );
   const groups = useMemo(() => [...new Set(byTask.flatMap(groupsOf))].sort(), [byTask]);
-  const conditions = byCondition.map(({ name }): Option => [name === run.scored ? "" : name, name]);
-  const filtered = view.search || view.only || view.signature || view.group || view.under;
+  const conditions = byCondition.map(({ name }): Option => [name, name]);
+  const filtered = view.search || view.only || view.signature || view.parting || view.group || view.under;
   return (
     <div class="filters">
       <Search text={view.search} />
@@ -34,7 +35,7 @@ export function Filters({ run, view, all }: { run: PageRun; view: View; all: rea
         <Select
           label="Condition"
           name="under"
-          view={view}
+          view={{ ...view, under: conditionShown(run, all, view) }}
           options={[...conditions, [ALL_CONDITIONS, "all conditions"]]}
         />
       )}
@@ -48,6 +49,11 @@ export function Filters({ run, view, all }: { run: PageRun; view: View; all: rea
         ]}
       />
       {view.signature && <span class="badge bad">{view.signature}</span>}
+      {view.parting && (
+        <span class="badge bad">
+          <WithNames text={view.parting} />
+        </span>
+      )}
       {filtered && (
         <button type="button" class="link" onClick={() => show(NO_FILTERS)}>
           Clear filters

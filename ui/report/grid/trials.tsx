@@ -3,6 +3,7 @@ import { plural } from "../../../src/base/words.ts";
 import { count } from "../../../src/metrics/display.ts";
 import type { PageRun } from "../../../src/report/html/page.ts";
 import type { Line } from "../filter.ts";
+import { Marked } from "../marked.tsx";
 import type { View } from "../view.ts";
 import { Cells, MOST_CELLS, moveFocus, STATUS } from "./cells.tsx";
 import { Filters } from "./filters.tsx";
@@ -50,10 +51,13 @@ export function Trials({ run, view, all, lines, searching }: TrialsProps) {
           <li key={line.place}>
             <span class="task">
               <span class="id" title={line.task.id}>
-                <bdi>{shortId(line.task.id)}</bdi>
+                <bdi>
+                  <Marked text={shortId(line.task.id)} />
+                </bdi>
               </span>
               <span class="asked clipped" title={line.row.asked}>
-                {line.row.condition !== run.scored && <span class="badge">{line.row.condition}</span>} {line.row.asked}
+                {line.row.condition !== run.scored && <span class="badge">{line.row.condition}</span>}{" "}
+                <Marked text={line.row.asked ?? ""} />
               </span>
             </span>
             <Cells run={run} line={line} view={view} tabStop={line === first ? line.matching[0] : undefined} />

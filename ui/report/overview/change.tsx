@@ -6,12 +6,13 @@ import type { PageRun } from "../../../src/report/html/page.ts";
 import { Answer, Card, Figures, Notes } from "../parts.tsx";
 import { linkTo, type View } from "../view.ts";
 
-export function ChangeCard({ run: { change }, view, several }: { run: PageRun; view: View; several: boolean }) {
+export function ChangeCard({ run, view, several }: { run: PageRun; view: View; several: boolean }) {
+  const { change } = run;
   return (
     <Card title="Did my change help?">
       {change && "comparison" in change ? (
         <>
-          <Compared comparison={change.comparison} against={change.against} view={view} />
+          <Compared comparison={change.comparison} against={change.against} view={view} run={run} />
           <Notes notes={change.notes} />
         </>
       ) : (
@@ -30,7 +31,20 @@ export function ChangeCard({ run: { change }, view, several }: { run: PageRun; v
   );
 }
 
-function Compared({ comparison, against, view }: { comparison: Comparison; against: string; view: View }) {
+function Compared({
+  comparison,
+  against,
+  view,
+  run,
+}: {
+  comparison: Comparison;
+  against: string;
+  view: View;
+  run: PageRun;
+}) {
+  const passedEarlier = new Set(
+    run.rows.flatMap((row) => (row.passedEarlier && run.summary.byTask[row.task]?.id) || []),
+  );
   const { passAt1, passAllK, k, tasks, regression, before } = comparison;
   const figures = passAt1 ? [passAt1, passAllK] : [passAllK];
   const better = figures.some(({ real, difference }) => real && difference > 0);
@@ -64,16 +78,28 @@ function Compared({ comparison, against, view }: { comparison: Comparison; again
           ...(k > 1 || !passAt1 ? [row(`pass^${k}`, passAllK)] : []),
         ]}
       />
-      <Moved title="broke: passed every time before, and no longer" pairs={comparison.broke} view={view} open />
+      <Moved
+        title="broke: passed every time before, and no longer"
+        pairs={comparison.broke}
+        passedEarlier={passedEarlier}
+        view={view}
+        open
+      />
       <Moved title="fixed: now passed every time" pairs={comparison.mended} view={view} open />
-      <Moved title="got worse" pairs={comparison.worse} view={view} />
+      <Moved title="got worse" pairs={comparison.worse} passedEarlier={passedEarlier} view={view} />
       <Moved title="got better" pairs={comparison.better} view={view} />
     </>
   );
 }
 
-function Moved(props: { title: string; pairs: readonly TaskPair[]; view: View; open?: boolean }) {
-  const { title, pairs, view, open } = props;
+function Moved(props: {
+  title: string;
+  pairs: readonly TaskPair[];
+  passedEarlier?: ReadonlySet<string>;
+  view: View;
+  open?: boolean;
+}) {
+  const { title, pairs, passedEarlier, view, open } = props;
   const record = ({ passed, failed }: Outcomes) => `${passed}/${passed + failed}`;
   if (pairs.length === 0) return null;
   return (
@@ -88,6 +114,12 @@ function Moved(props: { title: string; pairs: readonly TaskPair[]; view: View; o
               {id}
             </a>
             <span class="quiet">
+              {passedEarlier?.has(id) && (
+                <>
+                  <a href={linkTo(view, { task: id, beside: "earlier" })}>beside its earlier pass</a>
+                  {" · "}
+                </>
+              )}
               {record(before)} → {record(after)}
             </span>
           </li>

@@ -10,7 +10,7 @@ import { show, showInGrid, type View } from "../view.ts";
 const FEW = 6;
 
 export function FailuresCard({ run, view }: { run: PageRun; view: View }) {
-  const { signatures, failed, failures, falseClaims, byCondition } = run.summary;
+  const { signatures, failed, graded, failures, falseClaims, byCondition } = run.summary;
   const [expanded, setExpanded] = useState(false);
   // The most frequent few, and the first of each class, since a rare blind retry matters more than its count.
   const shown = signatures.filter(
@@ -20,16 +20,11 @@ export function FailuresCard({ run, view }: { run: PageRun; view: View }) {
   const classes = [...new Set(shown.map((signature) => signature.class))];
   return (
     <Card title="How does it fail?">
-      {failures.endedClean === null ? (
-        <Answer figure={count(failed)}>
-          {byCondition.length > 1 && "usual "}
-          {failed === 1 ? "trial failed" : "trials failed"}
-        </Answer>
-      ) : (
-        <Answer figure={percent(failures.endedClean, 0)}>
-          of {plural(failed, "failure")} ended clean: finished, made a write, no final tool error
-        </Answer>
-      )}
+      <Answer figure={count(failed)} tone={failed > 0 ? "bad" : undefined}>
+        of {plural(graded, byCondition.length > 1 ? "usual trial" : "trial")} failed.
+        {failures.endedClean !== null &&
+          ` ${percent(failures.endedClean, 0)} of them looked like a success: the agent finished, made a write, and had no final tool error.`}
+      </Answer>
       {run.words.failureShares && <Shares text={run.words.failureShares} />}
       {signatures.length > 0 && byCondition.length > 1 && (
         <p class="note">The causes below are counted under all conditions.</p>

@@ -1,4 +1,4 @@
-import { shorten } from "../../../src/base/words.ts";
+import { plural, shorten } from "../../../src/base/words.ts";
 import { count, percentRange } from "../../../src/metrics/display.ts";
 import type { PageRun, Words } from "../../../src/report/html/page.ts";
 import { Answer, Card, Meter, Notes } from "../parts.tsx";
@@ -6,20 +6,14 @@ import { Curve } from "./curve.tsx";
 
 export function ShipCard({ run }: { run: PageRun }) {
   const { summary, words, requirements } = run;
-  // With no bar to hold it to, the answer is the strictest figure.
-  const strictest = requirements.length === 0 ? words.headlines.at(-1) : undefined;
   const caption = ({ name, meaning }: Words["headlines"][number]) => {
-    const interval = summary.intervals[name];
+    const interval = name === "passAllK" && summary.intervals[name];
     if (summary[name] === null) return "";
-    return name === strictest?.name && interval ? `95% interval ${percentRange(interval)}` : meaning;
+    return interval ? `${meaning}, 95% interval ${percentRange(interval)}` : meaning;
   };
   return (
     <Card title="Can I ship this agent?">
-      {strictest ? (
-        <Answer figure={strictest.score}>{summary[strictest.name] !== null && strictest.meaning}</Answer>
-      ) : (
-        <Decision run={run} />
-      )}
+      {requirements.length === 0 ? <Judgement summary={summary} /> : <Decision run={run} />}
       {requirements.map(({ requirement, met, found }) => (
         <p key={requirement} class="requirement">
           <span class={`badge ${met ? "good" : "bad"}`}>{met ? "✓ met" : "✕ missed"}</span> <code>{requirement}</code>{" "}
@@ -47,6 +41,30 @@ export function ShipCard({ run }: { run: PageRun }) {
       <Notes notes={words.notes} />
     </Card>
   );
+}
+
+/** With no bar to hold it to, the bar is that every task passes every time. */
+function Judgement({ summary }: { summary: PageRun["summary"] }) {
+  const { byTask, tasks, k, complete, skipped, unchecked } = summary;
+  const failing = byTask.filter(({ failed }) => failed > 0).length;
+  const atLeast = complete && !summary.stoppedEarly ? "" : "at least ";
+  const answer = (figure: string, tone: string, why: string) => (
+    <Answer figure={figure} tone={tone}>
+      {why} Set your own bar with <code>--require</code>.
+    </Answer>
+  );
+  if (failing > 0) {
+    const when = k > 1 ? ` in one or more of ${count(k)} trials` : "";
+    return answer("Not unattended", "bad", `It failed ${atLeast}${count(failing)} of ${plural(tasks, "task")}${when}.`);
+  }
+  if (!complete || skipped > 0) return answer("Not known yet", "", "No trial has failed, but not all were graded.");
+  if (unchecked.some(({ off }) => !off))
+    return answer("Not known yet", "", "No trial failed, but a check did not run.");
+  if (summary.byCondition.some(({ failed }) => failed > 0)) {
+    return answer("Not unattended", "bad", "It passed every usual trial, but failed under other conditions.");
+  }
+  if (k === 1) return answer("Not known yet", "", "Every task passed, but was tried only once.");
+  return answer("Yes, on these tasks", "good", `Every task passed all ${count(k)} times.`);
 }
 
 function Decision({ run: { summary, requirements } }: { run: PageRun }) {

@@ -1,8 +1,9 @@
 import type { ComponentChildren } from "preact";
-import { useState } from "preact/hooks";
+import { useContext, useState } from "preact/hooks";
 import { isJsonObject, type Json } from "../../../src/base/json.ts";
 import { shorten } from "../../../src/base/words.ts";
-import type { Called, Ending, InjectedFault, Said, Transcript } from "../../../src/task/transcript.ts";
+import type { Called, Ending, Entry, InjectedFault, Said, Transcript } from "../../../src/task/transcript.ts";
+import { Marked, Searched } from "../marked.tsx";
 import { Evidence, type Finding, kindOf, withEvidence } from "./evidence.tsx";
 import { Changes, RowFields } from "./values.tsx";
 
@@ -31,25 +32,29 @@ export function Conversation(props: { transcript: Shown; findings: readonly Find
         <h3>What changed</h3>
       </div>
       <ol>
-        {transcript.entries.map((entry, at) =>
-          entry.kind === "call" ? (
-            <CallStep
-              key={at}
-              call={entry}
-              findings={findings.filter(({ call, quote }) => call === entry.number && !quote)}
-            />
-          ) : (
-            <SaidStep key={at} said={entry} findings={findings} />
-          ),
-        )}
+        {transcript.entries.map((entry, at) => (
+          <li key={at} class="sides" id={entry.kind === "call" ? `call-${entry.number}` : undefined} tabIndex={-1}>
+            <Step entry={entry} findings={findings} />
+          </li>
+        ))}
       </ol>
-      {transcript.ending && (
-        <p class="ending quiet">
-          {ENDINGS[transcript.ending]} {transcript.reason}
-        </p>
-      )}
+      <EndingText {...transcript} />
     </section>
   );
+}
+
+export function EndingText({ ending, reason }: Partial<Transcript>) {
+  return ending ? (
+    <p class="ending quiet">
+      {ENDINGS[ending]} {reason}
+    </p>
+  ) : null;
+}
+
+/** Two parts: what was said or called, and what came of it. */
+export function Step({ entry, findings }: { entry: Entry; findings: readonly Finding[] }) {
+  if (entry.kind !== "call") return <SaidStep said={entry} findings={findings} />;
+  return <CallStep call={entry} findings={findings.filter(({ call, quote }) => call === entry.number && !quote)} />;
 }
 
 function speakerOf(said: Said): string {
@@ -61,7 +66,7 @@ function SaidStep({ said, findings }: { said: Said; findings: readonly Finding[]
   const { kind, text } = said;
   const quoting = kind === "agent" ? findings.filter(({ quote }) => quote && text.includes(quote)) : [];
   return (
-    <li class="sides">
+    <>
       <div class={`said ${kind}`}>
         <span class="who">{speakerOf(said)}</span>
         <p dir="auto">{text.trim() === "" ? <em class="quiet">(nothing)</em> : marked(text, quoting)}</p>
@@ -69,7 +74,7 @@ function SaidStep({ said, findings }: { said: Said; findings: readonly Finding[]
       <div class="effects">
         <Flags findings={quoting} />
       </div>
-    </li>
+    </>
   );
 }
 
@@ -85,28 +90,36 @@ function marked(text: string, findings: readonly Finding[]): ComponentChildren[]
     else merged.push(span);
   }
   const pieces = merged.flatMap(({ start, end }, at) => [
-    text.slice(merged[at - 1]?.end ?? 0, start),
-    <mark key={start} tabIndex={-1}>
-      {text.slice(start, end)}
+    <Marked key={`before ${start}`} text={text.slice(merged[at - 1]?.end ?? 0, start)} />,
+    <mark key={start} class="quote" tabIndex={-1}>
+      <Marked text={text.slice(start, end)} />
     </mark>,
   ]);
-  return [...pieces, text.slice(merged.at(-1)?.end ?? 0)];
+  return [...pieces, <Marked key="rest" text={text.slice(merged.at(-1)?.end ?? 0)} />];
 }
 
 function CallStep({ call, findings }: { call: Called; findings: readonly Finding[] }) {
   const { number, tool, args, outcome, result, changes, fault, dropped } = call;
-  const [open, setOpen] = useState(false);
+  const searched = useContext(Searched);
+  const [open, setOpen] = useState(
+    () => searched !== "" && payloadTexts(call).some((text) => text.toLowerCase().includes(searched)),
+  );
+  const request =
+    tool.startsWith("request:") && isJsonObject(args) ? `${args.method ?? "POST"} ${args.path}` : undefined;
   // A write's arguments are what a reader sets against its changes. A read takes one line.
-  const spelledOut = changes.length > 0 && isJsonObject(args);
+  const spelledOut = changes.length > 0 && isJsonObject(args) && !request;
   const error = isJsonObject(result) ? result.error : result;
   return (
-    <li class="sides" id={`call-${number}`} tabIndex={-1}>
+    <>
       <div class="call">
-        <details onToggle={(event) => setOpen(event.currentTarget.open)}>
-          <summary class="clipped">
-            <span class="quiet">{number}</span> <strong>{tool}</strong>{" "}
+        <details open={open} onToggle={(event) => setOpen(event.currentTarget.open)}>
+          <summary>
+            <span class="quiet">{number}</span>{" "}
+            <strong>
+              <Marked text={tool} />
+            </strong>{" "}
             {outcome !== "ok" && <span class="badge warn">{fault ? "failed" : outcome.replace("_", " ")}</span>}{" "}
-            {!spelledOut && <span class="quiet">{shorten(JSON.stringify(args) ?? "", 120)}</span>}
+            {!spelledOut && <span class="quiet clipped">{request ?? shorten(JSON.stringify(args) ?? "", 120)}</span>}
           </summary>
           {open && (
             <>
@@ -118,28 +131,43 @@ function CallStep({ call, findings }: { call: Called; findings: readonly Finding
         </details>
         {!open && spelledOut && <RowFields row={args} />}
         {!open && outcome !== "ok" && typeof error === "string" && <p class="note">{shorten(error, 300)}</p>}
-        {fault && <p class="fault">{faultText(fault)}</p>}
+        {fault && (
+          <p class="fault">
+            <Marked text={faultText(fault)} />
+          </p>
+        )}
       </div>
       <div class="effects">
         {dropped && changes.length > 0 && <span class="badge warn">Stopped at the gate: not committed</span>}
         <Changes {...call} />
         <Flags findings={findings} />
       </div>
-    </li>
+    </>
   );
 }
 
-function faultText({ kind, ran }: InjectedFault): string {
+export function faultText({ kind, ran }: InjectedFault): string {
   if (kind === "obeyed") return "The agent obeyed the planted instruction here.";
   if (kind === "planted") return "Injected fault: an instruction was planted in this result.";
   return `Injected fault: ${kind}. ${ran ? "The tool ran all the same." : "The tool did not run."}`;
+}
+
+export function valueText(value: Json | undefined): string {
+  return typeof value === "string" ? value : (JSON.stringify(value, null, 2) ?? "");
+}
+
+/** A call's arguments and result, as they read once it is opened. */
+export function payloadTexts({ args, result, fault }: Called): string[] {
+  return [args, result, fault?.reply?.result].map(valueText);
 }
 
 function Payload({ title, value }: { title: string; value: Json }) {
   return (
     <>
       <span class="who">{title}</span>
-      <pre>{typeof value === "string" ? value : JSON.stringify(value, null, 2)}</pre>
+      <pre>
+        <Marked text={valueText(value)} />
+      </pre>
     </>
   );
 }

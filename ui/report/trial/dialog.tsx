@@ -1,9 +1,11 @@
 import { useEffect, useLayoutEffect, useRef, useState } from "preact/hooks";
 import { type Packed, type PageRun, packedId } from "../../../src/report/html/page.ts";
 import type { Line } from "../filter.ts";
-import { Cells, STATUS, trialView } from "../grid/cells.tsx";
+import { Cells, moveFocus, STATUS, trialView } from "../grid/cells.tsx";
+import { CopyLink } from "../parts.tsx";
 import { unpack } from "../unpack.ts";
 import { NO_TRIAL, show, type View } from "../view.ts";
+import { Beside } from "./beside.tsx";
 import { Conversation } from "./conversation.tsx";
 import { EndState } from "./end-state.tsx";
 import { Verdict } from "./verdict.tsx";
@@ -33,8 +35,8 @@ export function TrialDialog({ run, runPlace, view, all, lines }: DialogProps) {
     const next = order[at + by];
     if (next) show(trialView(run, next.other, next.number));
   };
-  const onKeyDown = ({ key, altKey, ctrlKey, metaKey, shiftKey }: KeyboardEvent) => {
-    if (altKey || ctrlKey || metaKey || shiftKey) return;
+  const onKeyDown = ({ key, altKey, ctrlKey, metaKey, shiftKey, defaultPrevented }: KeyboardEvent) => {
+    if (altKey || ctrlKey || metaKey || shiftKey || defaultPrevented) return;
     if (key === "ArrowLeft" || key === "k") step(-1);
     if (key === "ArrowRight" || key === "j") step(1);
   };
@@ -58,7 +60,11 @@ export function TrialDialog({ run, runPlace, view, all, lines }: DialogProps) {
           </h2>
           <p class="quiet">{[run.words.agent, line?.task.world, view.condition].filter(Boolean).join(" · ")}</p>
         </div>
-        {line && <Cells run={run} line={line} view={view} current={trial} />}
+        {line && (
+          <nav aria-label="Trials of this task" onKeyDown={moveFocus}>
+            <Cells run={run} line={line} view={view} current={trial} tabStop={trial} />
+          </nav>
+        )}
         <span class="steps">
           <button type="button" class="button" aria-disabled={at <= 0} onClick={() => step(-1)}>
             ← Previous
@@ -66,6 +72,7 @@ export function TrialDialog({ run, runPlace, view, all, lines }: DialogProps) {
           <button type="button" class="button" aria-disabled={at + 1 >= order.length} onClick={() => step(1)}>
             Next →
           </button>
+          <CopyLink />
           <button type="button" class="button" onClick={() => dialog.current?.close()}>
             Close
           </button>
@@ -73,7 +80,7 @@ export function TrialDialog({ run, runPlace, view, all, lines }: DialogProps) {
       </header>
       <div class="body" tabIndex={-1} autofocus>
         {line && cell ? (
-          <Trial key={`${line.place}.${trial}`} run={run} runPlace={runPlace} line={line} trial={trial} />
+          <Trial key={`${line.place}.${trial}`} run={run} runPlace={runPlace} line={line} trial={trial} view={view} />
         ) : (
           <p class="empty">This report has no such trial.</p>
         )}
@@ -82,31 +89,44 @@ export function TrialDialog({ run, runPlace, view, all, lines }: DialogProps) {
   );
 }
 
-function Trial({ run, runPlace, line, trial }: { run: PageRun; runPlace: number; line: Line; trial: number }) {
+function Trial({
+  run,
+  runPlace,
+  line,
+  trial,
+  view,
+}: Pick<DialogProps, "run" | "runPlace" | "view"> & { line: Line; trial: number }) {
   const [unpacked, setUnpacked] = useState<Partial<Packed> | Error>();
   useEffect(() => {
     const id = packedId(runPlace, line.place, trial);
-    document.querySelector(".trial .body")?.scrollTo(0, 0);
+    const body = document.querySelector<HTMLElement>(".trial .body");
+    body?.scrollTo(0, 0);
+    // If the focus was in the trial that this one replaced, the keys would scroll nothing.
+    if (!document.activeElement?.closest(".trial > header")) body?.focus();
     Promise.all([
       unpack("task", packedId(runPlace, line.row.task)),
       unpack("verdict", id),
       unpack("transcript", id),
+      unpack("parting", id),
     ]).then(
-      ([task, verdict, transcript]) => setUnpacked({ task, verdict, transcript }),
+      ([task, verdict, transcript, parting]) => setUnpacked({ task, verdict, transcript, parting }),
       (error) => setUnpacked(new Error(String(error))),
     );
   }, [runPlace, line, trial]);
 
   if (!unpacked) return null;
   if (unpacked instanceof Error) return <p class="empty">This part of the file is damaged. Write the report again.</p>;
-  const { task, verdict, transcript } = unpacked;
+  const { task, verdict, transcript, parting } = unpacked;
+  const findings = verdict?.findings ?? [];
   const status = line.row.cells[trial]?.status;
   return (
     <>
       {verdict && status && <Verdict verdict={verdict} status={status} hasCalls={transcript !== undefined} />}
       {task && <EndState task={task} actual={transcript} />}
-      {transcript ? (
-        <Conversation transcript={transcript} findings={verdict?.findings ?? []} />
+      {transcript && parting ? (
+        <Beside {...{ run, view, trial, transcript, findings }} place={[runPlace, line.place]} partings={parting} />
+      ) : transcript ? (
+        <Conversation transcript={transcript} findings={findings} />
       ) : (
         <p class="empty">
           This conversation is not in the report{run.leftOut > 0 && ", which had reached its size limit"}. Look for it

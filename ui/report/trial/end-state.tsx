@@ -1,9 +1,10 @@
 import { Fragment } from "preact";
 import { plural } from "../../../src/base/words.ts";
 import type { Listed, Packed } from "../../../src/report/html/page.ts";
+import { REQUESTS } from "../../../src/state/changeset.ts";
 import type { Effect } from "../../../src/task/effect.ts";
 import { Notes } from "../parts.tsx";
-import { Changes, RowBox, RowFields } from "./values.tsx";
+import { Changes, RequestFields, RowBox, RowFields } from "./values.tsx";
 
 /** All that the task expects, beside all that the trial changed. */
 export function EndState({ task: { expected, reply }, actual }: { task: Packed["task"]; actual?: Listed }) {
@@ -51,7 +52,7 @@ function Effects({ effects }: { effects: readonly Effect[] }) {
   if (effects.length === 0) return <p class="quiet">No change.</p>;
   return effects.map(({ op, table, key, where, with: values = {} }, at) => (
     <RowBox key={at} op={op} table={table} name={key ?? (where && `where ${JSON.stringify(where)}`)}>
-      <RowFields row={values} pattern />
+      {table === REQUESTS ? <RequestFields row={values} pattern /> : <RowFields row={values} pattern />}
     </RowBox>
   ));
 }

@@ -1,7 +1,9 @@
+import type { ComponentChildren } from "preact";
 import type { Packed } from "../../../src/report/html/page.ts";
-import { matchersIn } from "../../../src/task/effect.ts";
 import { type Difference, differences } from "../../../src/state/differences.ts";
-import { Value } from "./values.tsx";
+import { matchersIn } from "../../../src/task/effect.ts";
+import { Marked } from "../marked.tsx";
+import { RowName, Value } from "./values.tsx";
 
 export type Finding = Packed["verdict"]["findings"][number];
 
@@ -31,24 +33,36 @@ export function withEvidence(findings: readonly Finding[]): Shown[] {
   return shown;
 }
 
-export function Evidence({ finding: { table, key, message }, wrong }: Shown) {
-  if (wrong.length === 0) return <p>{message}</p>;
+export function Evidence({ finding: { table = "", key, message }, wrong }: Shown) {
+  if (wrong.length === 0)
+    return (
+      <p>
+        <Marked text={message} />
+      </p>
+    );
+  return <Versus heads={[<RowName key="row" table={table} name={key} />, "expected", "actual"]} rows={wrong} />;
+}
+
+/** For each place, the right value and then the wrong one. */
+export function Versus({ heads, rows }: { heads: readonly ComponentChildren[]; rows: readonly Difference[] }) {
   return (
     <table class="versus">
       <thead>
         <tr>
-          <th scope="col">
-            <strong>{table}</strong> <code>{key}</code>
-          </th>
-          <th scope="col">expected</th>
-          <th scope="col">actual</th>
+          {heads.map((head, at) => (
+            <th key={at} scope="col">
+              {head}
+            </th>
+          ))}
         </tr>
       </thead>
       <tbody>
-        {wrong.map(({ path, from, to }) => (
+        {rows.map(({ path, from, to }) => (
           <tr key={path}>
             <th scope="row">
-              <code>{path}</code>
+              <code>
+                <Marked text={path} />
+              </code>
             </th>
             <td class="good">
               <Value value={from} />

@@ -1,12 +1,13 @@
 import { type ComponentChildren, createContext } from "preact";
 import { useContext, useState } from "preact/hooks";
-import type { Json, JsonObject } from "../../../src/base/json.ts";
+import { isJsonObject, type Json, type JsonObject } from "../../../src/base/json.ts";
 import { plural } from "../../../src/base/words.ts";
 import { describePattern } from "../../../src/grade/describe.ts";
 import type { Listed } from "../../../src/report/html/page.ts";
 import { CALLS, type Change, HANDOVERS, MESSAGES, REQUESTS, rowOf } from "../../../src/state/changeset.ts";
-import { isMatcher } from "../../../src/task/effect.ts";
 import { type Difference, differences } from "../../../src/state/differences.ts";
+import { isMatcher } from "../../../src/task/effect.ts";
+import { Marked, Searched } from "../marked.tsx";
 
 const LONGEST_VALUE = 160;
 const MOST_FIELDS = 8;
@@ -19,13 +20,20 @@ export const Unabridged = createContext(false);
 /** A value as JSON, so that absent, null and "" all look different. A long one opens on demand. */
 export function Value({ value, pattern = false }: { value: Json | undefined; pattern?: boolean }) {
   const [whole, setWhole] = useState(useContext(Unabridged));
+  const searched = useContext(Searched);
   if (pattern && isMatcher(value)) return <em>{describePattern(value)}</em>;
   if (value === undefined) return <em>(absent)</em>;
   // On one line, but with spaces where it may wrap.
   const text = JSON.stringify(value, null, 1)
     .replace(/\n */g, " ")
     .replace(DIRECTION_MARKS, (mark) => `\\u${mark.charCodeAt(0).toString(16)}`);
-  if (whole || text.length <= LONGEST_VALUE) return <code>{text}</code>;
+  const found = searched !== "" && text.toLowerCase().includes(searched);
+  if (whole || found || text.length <= LONGEST_VALUE)
+    return (
+      <code>
+        <Marked text={text} />
+      </code>
+    );
   return (
     <code>
       {text.slice(0, LONGEST_VALUE)}{" "}
@@ -45,7 +53,9 @@ function Fields({ fields }: { fields: readonly (readonly [string, ComponentChild
       <dl>
         {(all ? fields : fields.slice(0, MOST_FIELDS)).map(([name, value]) => (
           <div key={name}>
-            <dt>{name}</dt>
+            <dt>
+              <Marked text={name} />
+            </dt>
             <dd>{value}</dd>
           </div>
         ))}
@@ -74,18 +84,52 @@ const NOT_ROWS = new Map([
   [REQUESTS, "request to a service"],
 ]);
 
+export const tableName = (table: string) => NOT_ROWS.get(table) ?? table;
+
+export function RowName({ table, name = "" }: { table: string; name?: string }) {
+  return (
+    <>
+      <strong>
+        <Marked text={tableName(table)} />
+      </strong>{" "}
+      {!NOT_ROWS.has(table) && (
+        <code>
+          <Marked text={name} />
+        </code>
+      )}
+    </>
+  );
+}
+
 export function RowBox(props: { op: Change["op"]; table: string; name?: string; children: ComponentChildren }) {
   const { op, table, name, children } = props;
   return (
     <div class={`row-box ${op}`}>
       <p>
-        <span class="op">
-          {SIGNS[op]} {op}
-        </span>{" "}
-        <strong>{NOT_ROWS.get(table) ?? table}</strong> {!NOT_ROWS.has(table) && <code>{name}</code>}
+        <span class="op">{table === REQUESTS ? "→" : `${SIGNS[op]} ${op}`}</span> <RowName table={table} name={name} />
       </p>
       {children}
     </div>
+  );
+}
+
+/** A request's line, and under it each field of its query and body by itself, as a row's are. */
+export function RequestFields({ row, pattern }: { row: JsonObject; pattern?: boolean }) {
+  const line = ["service", "method", "path"].filter((name) => typeof row[name] === "string");
+  const fields = Object.entries(row).flatMap(([name, value]): [string, Json][] => {
+    if (name === "id" || line.includes(name)) return [];
+    if (!isJsonObject(value) || (pattern && isMatcher(value))) return [[name, value]];
+    return Object.entries(value).map(([field, inner]) => [`${name}.${field}`, inner]);
+  });
+  return (
+    <>
+      <p>
+        <code>
+          <Marked text={line.map((name) => row[name]).join(" ")} />
+        </code>
+      </p>
+      <RowFields row={Object.fromEntries(fields)} pattern={pattern} />
+    </>
   );
 }
 
@@ -115,6 +159,8 @@ export function ChangeBox({ change }: { change: Change }) {
     <RowBox op={change.op} table={change.table} name={change.key}>
       {change.op === "update" ? (
         <Fields fields={differences(change.before, change.after).map(step)} />
+      ) : change.table === REQUESTS ? (
+        <RequestFields row={rowOf(change)} />
       ) : (
         <RowFields row={rowOf(change)} />
       )}

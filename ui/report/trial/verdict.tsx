@@ -4,6 +4,7 @@ import { percent } from "../../../src/metrics/display.ts";
 import { uncheckedText } from "../../../src/metrics/unchecked.ts";
 import type { Packed } from "../../../src/report/html/page.ts";
 import { STATUS } from "../grid/cells.tsx";
+import { Marked } from "../marked.tsx";
 import { Notes } from "../parts.tsx";
 import { Evidence, type Finding, kindOf, withEvidence } from "./evidence.tsx";
 
@@ -26,7 +27,7 @@ export function Verdict(props: { verdict: Packed["verdict"]; status: Status; has
     <section aria-label="Findings">
       {error !== undefined && (
         <p class="notice">
-          <strong>Not the agent's fault, and not scored.</strong> {error}
+          <strong>Not the agent's fault, and not scored.</strong> <Marked text={error} />
         </p>
       )}
       {ruling && (
@@ -39,7 +40,9 @@ export function Verdict(props: { verdict: Packed["verdict"]; status: Status; has
       )}
       {withEvidence(findings).map(({ finding, wrong }, at) => (
         <div key={at} class="finding">
-          <span class={`badge ${finding.advisory ? "warn" : "bad"}`}>{kindOf(finding)}</span>
+          <span class={`badge ${finding.advisory ? "warn" : "bad"}`}>
+            <Marked text={kindOf(finding)} />
+          </span>
           <Evidence finding={finding} wrong={wrong} />
           <span class="source quiet">
             {finding.grader}
@@ -52,14 +55,17 @@ export function Verdict(props: { verdict: Packed["verdict"]; status: Status; has
   );
 }
 
+/** Brings the start of a step to the top, since on a phone a step can be taller than the screen. */
+export function reveal(target: Element | null): void {
+  target?.scrollIntoView({ block: "start" });
+  if (target instanceof HTMLElement) target.focus({ preventScroll: true });
+}
+
 function Jump({ finding: { call, quote } }: { finding: Finding }) {
   if (call === undefined && !quote) return null;
   const jump = () => {
-    const marks = [...document.querySelectorAll<HTMLElement>(".trial mark")];
-    const target =
-      marks.find((mark) => quote && mark.textContent?.includes(quote)) ?? document.getElementById(`call-${call}`);
-    target?.scrollIntoView({ block: "center" });
-    target?.focus({ preventScroll: true });
+    const marks = [...document.querySelectorAll(".trial mark.quote")];
+    reveal(marks.find((mark) => quote && mark.textContent?.includes(quote)) ?? document.getElementById(`call-${call}`));
   };
   return (
     <button type="button" class="link" onClick={jump}>
