@@ -1,5 +1,6 @@
 import { plural, showAgainst } from "../base/words.ts";
 import { EQUIVALENT, type Finding, type Grader } from "../grade/finding.ts";
+import { isEffectTable } from "../state/changeset.ts";
 import { paint, printable, type Screen, wrap } from "./text.ts";
 
 export const GRADERS: Readonly<Record<Grader, string>> = {
@@ -59,7 +60,9 @@ function differenceOf(finding: Finding, screen: FindingsView): string {
   const { kind, rule, table, key, field, expected, actual, message, more } = finding;
   // An expected list or object may hold matchers, which the message has already put into words.
   const plain = typeof expected !== "object" || expected === null;
-  if (kind !== "wrong_value" || rule === EQUIVALENT || table === undefined || field === undefined || !plain || more) {
+  // The message names a request or a mail better than its table and key do.
+  const ofRow = table !== undefined && !isEffectTable(table);
+  if (kind !== "wrong_value" || rule === EQUIVALENT || !ofRow || field === undefined || !plain || more) {
     return printable(message, screen.longest ?? LONGEST_MESSAGE);
   }
   const place = printable([table, key, field].filter((part) => part !== undefined).join(" "), 200);
