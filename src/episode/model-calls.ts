@@ -9,8 +9,6 @@ import { type Reserve, reserveFor } from "../model/usage.ts";
 import type { ModelAnswer } from "../world/services.ts";
 import type { Conversation } from "./conversation.ts";
 
-/** A wrong key, an empty account, a timeout and a rate limit. */
-const NOT_THE_AGENTS = [401, 402, 403, 408, 429];
 const NO_TOKENS = { input: 0, cacheRead: 0, cacheWrite: 0, output: 0 };
 
 export class ModelCalls {
@@ -54,6 +52,7 @@ export class ModelCalls {
   /** Waits for room in the budget. Gives the way to record the answer. */
   async begin(url: URL, body: string): Promise<(answer: ModelAnswer) => Promise<void>> {
     const { readModelRequest, readModelAnswer, observedModelName } = await import("../model/observed.ts");
+    const { isProvidersFault } = await import("../model/failure.ts");
     const { scope } = this.#conversation;
     const { model: asked, maxTokens, results } = readModelRequest(url, body);
     await this.#settle(results);
@@ -67,7 +66,7 @@ export class ModelCalls {
 
     return async ({ status, text }) => {
       try {
-        const isDown = status === undefined || NOT_THE_AGENTS.includes(status) || status >= 500;
+        const isDown = status === undefined || (status >= 400 && isProvidersFault(status, text));
         const what = `${status ?? "no answer"} from ${url.host}: ${brief(text.slice(0, 1000))}`;
         this.#outage = isDown ? new Outage(`The agent's last model call got ${what}`) : undefined;
         if (status === undefined || status >= 300) return;

@@ -100,7 +100,12 @@ function classifyAnswer(sentStatus: number, body: string, headers: HttpFailure["
   return { kind: kindOf(status, body, retryAfterMs), detail, retryAfterMs };
 }
 
-function kindOf(status: number, body: string, retryAfterMs: number | undefined): FailureKind {
+/** Whether a refusal lies with the provider or the account, and not with what the caller sent. */
+export function isProvidersFault(status: number, body: string): boolean {
+  return !["context", "broken_call", "bad_request", "not_found", "redirect"].includes(kindOf(status, body));
+}
+
+function kindOf(status: number, body: string, retryAfterMs?: number): FailureKind {
   // These two quote the model's own words, which could be taken for any other cause.
   if (BROKEN_CALL.test(body)) return "broken_call";
   if (status === 403 && CONTENT_FILTER.test(body)) return "content_filter";

@@ -136,10 +136,13 @@ test("--budget is a ceiling within one turn of a black box, in a world with no s
   expect(verdicts).toEqual({});
 });
 
-test("an agent is not failed for a provider that is down", async () => {
-  const model = await loopbackServer((_, reply) => reply.writeHead(503).end("overloaded"));
+test.each([
+  [503, "overloaded"],
+  [400, "Your credit balance is too low"],
+])("an agent is not failed for its provider's %i: %s", async (status, said) => {
+  const model = await loopbackServer((_, reply) => reply.writeHead(status).end(said));
   const cwd = project({ tasks: { refund: { expect: [REFUND] } }, files: { "agent.mjs": CALLING } });
   const { verdicts } = await run(cwd, "./agent.mjs", { env: { OPENAI_BASE_URL: `${model.url}/v1` } });
 
-  expect(verdicts.refund).toMatchObject({ status: "error", error: expect.stringMatching(/503 .*overloaded/) });
+  expect(verdicts.refund).toMatchObject({ status: "error", error: expect.stringMatching(`${status} .*${said}`) });
 });
