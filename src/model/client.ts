@@ -50,6 +50,9 @@ export async function openModel(endpoint: Endpoint, options: ModelOptions): Prom
     // A reasoning parser may have taken the call along with the reasoning.
     const written = reply.text || answer.content.map((part) => ("text" in part ? part.text : "")).join("");
     const isBroken = callsInText.check(written, reply.calls.length, toolbox.offered);
+    if (answer.finishReason.unified === "tool-calls" && reply.calls.length === 0 && !reply.text && !isBroken) {
+      throw fault({ kind: "passing", detail: "its reply ended in a tool call, and held none" });
+    }
     if (request.role === "agent") scope.chargeTime(ownMs);
     scope.signal.throwIfAborted();
     return isBroken ? { ...unparsedCall(written), message: reply.message } : reply;
