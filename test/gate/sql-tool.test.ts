@@ -167,7 +167,12 @@ describeWithPostgres("a sqlTool", () => {
     const draft = await drafted(gate, "a", sql("begin read only; select 1; commit; update products set stock = 1"));
     for (const begin of ["begin read only", "begin; set transaction read only"])
       await expect(draft.agent.call(...sql(`${begin}; delete from products; commit`))).rejects.toThrow("read-only");
-    await expect(draft.agent.call(...sql("set session_replication_role = replica"))).rejects.toThrow("hide its writes");
+    for (const hiding of [
+      "set session_replication_role = replica",
+      "set local endstate.capture = off",
+      "with off as (select set_config('endstate.capture', '', true)) delete from products using off",
+    ])
+      await expect(draft.agent.call(...sql(hiding))).rejects.toThrow("hide its writes");
     expect([(await draft.submit()).done, await outside("select stock from products")]).toEqual([true, [{ stock: 1 }]]);
   });
 

@@ -16,6 +16,9 @@ export type SqlClient = Pool & Pick<PoolClient, "release">;
 const PLAIN =
   /^(\(|(select|insert|update|delete|merge|with|values|table|call|do|lock|show|explain|notify|declare|fetch|move|close|savepoint|release)\b|rollback\s+(\w+\s+)?to\b|set\s+(local|constraints)\b)/i;
 
+const SETS = /^(set|do)\b|\bset_config\b/i;
+const HIDING = /session_replication_role|endstate"?\s*\.\s*"?(capture|pins|ids)/i;
+
 const SESSION_LOCK = /\bpg_(try_)?advisory_(un)?lock(_shared)?(?=\s*\()/gi;
 const SESSION_SETTING = /(\bset_config\s*\([^()]*,\s*)false(?=\s*\))/gi;
 
@@ -79,8 +82,8 @@ export async function withClient(session: SqlSession, work: (client: SqlClient) 
   async function runOne(client: object, query: SqlQuery): Promise<unknown> {
     const { text } = query;
     const own = open.get(client);
-    if (/^(set|select)\b.*session_replication_role/is.test(text))
-      throw misuse("set session_replication_role, which would hide its writes", "Leave the triggers on.");
+    const [hiding] = (SETS.test(text) && HIDING.exec(`${text} ${query.values ?? ""}`)) || [];
+    if (hiding) throw misuse(`set ${hiding}, which would hide its writes`, "Leave the triggers on.");
     if (PLAIN.test(text)) {
       if (!/^select\b/i.test(text)) for (const other of open.values()) other.shared ||= other !== own;
       if (own) own.aborted = true;
