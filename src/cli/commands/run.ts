@@ -56,6 +56,7 @@ Agents:
   openai:MODEL, anthropic:MODEL, azure:DEPLOYMENT, google:MODEL
   bedrock:MODEL, vertex:MODEL, openrouter:MODEL
   compatible:MODEL      any OpenAI-compatible server, with --base-url
+  app                   your own service, as the config's "app" describes it
   ./agent.ts            your own agent, as a module
   http://localhost:3000 your own agent, as an HTTP endpoint
   "cmd:python agent.py" your own agent, as a command

@@ -10,7 +10,7 @@ import { engineOf, namesAPart, namesOtherHost, partOf, portsOfStore } from "./ad
 
 export type Variables = Readonly<Record<string, string>>;
 
-const PIN = fileURLToPath(new URL("./pin.cjs", import.meta.url));
+const PIN = fileURLToPath(new URL("../../../dist/db/environment/pin.cjs", import.meta.url));
 const PYTHON_HOOKS = fileURLToPath(new URL("../../../hooks", import.meta.url));
 const KEEP = "ENDSTATE_KEEP_ENV";
 const ENV_FILE = /^\.(flask)?env(\.|$)|\.env$/;
