@@ -96,6 +96,7 @@ test("an effect is retried or abandoned, and its draft reverted and erased, on t
   expect(await json("revert", "chat-2")).toMatchObject({ code: 0, receipt: { done: true } });
   expect(await sql("SELECT id FROM refunds")).toEqual([{ id: "REF-1" }]);
   expect((await json("erase", "chat-1")).receipt.request).toBe(null);
+  expect((await run("show", "chat-1")).stdout).toMatch(/Key +chat-1\n +Message .* has been erased/);
   expect(await json("prune", "--keep-days", "0")).toEqual({ code: 0, erased: 2, unfinished: 0 });
   expect((await gate.verify()).problems).toEqual([]);
 });

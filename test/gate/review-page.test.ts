@@ -216,6 +216,22 @@ describeWithBrowser("in a browser", () => {
     });
   });
 
+  test("an erased request is named, and its abandoned payment does not turn into a success", async () => {
+    const { gate, link, url } = await reviewing({ "endstate.gate.mjs": FAILING, refuse: "" });
+    const { draft } = await submitted(gate, "chat-1", largeRefund);
+    const { page } = await openPage(link);
+    await click(page, "Approve and commit");
+    await page.getByRole("status").filter({ hasText: "not delivered" }).waitFor();
+    await gate.abandon((await gate.receipt("chat-1")).effects[1].id, { reviewer: "lead" });
+    await gate.erase("chat-1");
+
+    await page.goto(`${url}/#view=history&draft=${draft}`);
+    await page.reload();
+
+    const outcome = await page.getByRole("region", { name: "Outcome" }).textContent();
+    expect(outcome).toMatch(/not all of it was verified.*The record of chat-1 has been erased/);
+  });
+
   test("an expired link says so, the form outlasts a gate that is down, and a reason outlasts another draft", async () => {
     const { gate, url } = await reviewing();
     await submitted(gate, "chat-1", largeRefund);

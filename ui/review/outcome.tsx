@@ -24,7 +24,11 @@ export function Outcome({ receipts: [receipt, ...earlier] }: { receipts: readonl
           {meaning} {ruling && <bdi>{`${rulingText(receipt)}${ruling.reason ? `: ${ruling.reason}` : "."}`}</bdi>}
         </span>
       </p>
-      {erased && <p class="quiet">Its record has been erased. Only its key and its outcome are kept.</p>}
+      {erased && (
+        <p class="quiet">
+          The record of <code>{key}</code> has been erased. Only its key and its outcome are kept.
+        </p>
+      )}
       {wouldHave && <p>The gate only observed. In force, its outcome would have been: {wouldHave}.</p>}
       {outcome === "cancelled" && reason && <p dir="auto">{reason}</p>}
       {[...(outcome === "committed" && !wouldHave ? [] : findings), ...(reply?.findings ?? [])].map(

@@ -47,9 +47,11 @@ const NOT_COMMITTED: Readonly<Record<Exclude<Receipt["outcome"], "committed">, S
 };
 
 /** A commit is green only once all that it sends has arrived. */
-export function standingOf({ outcome, effects, revertedBy }: Receipt): Standing {
+export function standingOf({ outcome, effects, revertedBy, erased, done }: Receipt): Standing {
   if (outcome !== "committed") return NOT_COMMITTED[outcome];
   if (revertedBy) return { word: "reverted", tone: "", meaning: "It was committed, and its rows were then put back." };
+  if (erased && !done)
+    return { word: "committed", tone: "", meaning: "It was committed, but not all of it was verified." };
   const unsent = effects.filter(({ id, stage }) => id && !hasArrived(stage));
   const written = (word: string, tone: Standing["tone"], rest: string) => ({
     word,

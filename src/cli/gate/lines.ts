@@ -59,7 +59,7 @@ export function queueLines({ receipt, expires }: Review, screen: Screen): string
 }
 
 export function receiptParagraphs(receipt: Receipt, screen: Screen): string[][] {
-  const { sequence, at, actor, versions, facts, expect, allow, ruling, reply, wouldHave } = receipt;
+  const { sequence, at, actor, versions, facts, expect, allow, ruling, reply, wouldHave, erased } = receipt;
   const field = (label: string, text: string | undefined) => labelled(label, text, screen);
   const verdict = ruling && `${ruling.approved ? "approved" : "rejected"} by ${ruling.reviewer}`;
   const effects = receipt.effects.flatMap((effect) => effectLines(effect, receipt.outcome === "committed", screen));
@@ -74,8 +74,8 @@ export function receiptParagraphs(receipt: Receipt, screen: Screen): string[][] 
       `${paint(screen, "bold", `Receipt ${Number(sequence)}:`)} ${outcomeOf(receipt, screen)}, ${minute(at)}`,
       ...field("Draft", receipt.draft),
       ...field("Key", receipt.key),
-      ...field("Actor", `${actor} (version ${versions.agent}), in the world ${receipt.world}`),
-      ...field("Request", asText(receipt.request)),
+      ...field("Actor", erased ? undefined : `${actor} (version ${versions.agent}), in the world ${receipt.world}`),
+      ...field("Request", erased ? undefined : asText(receipt.request)),
       ...field("Facts", Object.keys(facts).length > 0 ? asValue(facts) : undefined),
       ...field("Expect", expect && JSON.stringify(expect)),
       ...field("Allow", allow && JSON.stringify(allow)),
@@ -83,7 +83,7 @@ export function receiptParagraphs(receipt: Receipt, screen: Screen): string[][] 
       ...field("Ruling", ruling?.reason ? `${verdict}: ${ruling.reason}` : verdict),
       ...field("Observed", wouldHave && `With the gate in force, the outcome would have been: ${wouldHave}.`),
       ...field("Reverted", receipt.revertedBy && `by ${receipt.revertedBy}`),
-      ...field("Message", receipt.outcome === "conflict" || receipt.erased ? receipt.message : undefined),
+      ...field("Message", receipt.outcome === "conflict" || erased ? receipt.message : undefined),
     ],
     listed("Rules", receipt.findings.map(findingText)),
     section(receipt.outcome === "committed" ? "Changes" : "Changes (not made)", effects, screen),
