@@ -94,7 +94,7 @@ function changedFiles(folder: string, earlier: Manifest, now: Manifest, fingerpr
   const digests = readSources(folder);
   if (digests && fingerprint) {
     const changed = fingerprint.changedSince(digests);
-    if (changed.length === 0) fingerprint.dropKnownData(digests);
+    fingerprint.dropKnownData(digests);
     return changed;
   }
   const isSame = earlier.agent.name !== now.agent.name || earlier.agent.settings?.code === now.agent.settings?.code;
