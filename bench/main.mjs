@@ -1,4 +1,5 @@
 // Runs the cases in bench/cases, or those named as arguments, each in a process of its own.
+// `case:text` picks the rows of a table of sizes that have the text in their names.
 // A case's default export returns rows of { name, value, target?, met? }, or a sentence that says what it lacks.
 import { execFileSync } from "node:child_process";
 import { readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
@@ -7,6 +8,8 @@ import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 
 const CASES = new URL("cases/", import.meta.url);
+// Each takes several minutes.
+const ONLY_WHEN_NAMED = ["kills"];
 const [first, name, resultFile] = process.argv.slice(2);
 
 if (first === "--case") {
@@ -16,8 +19,8 @@ if (first === "--case") {
 }
 
 const known = readdirSync(CASES).map((file) => file.replace(/\.mjs$/, ""));
-const chosen = first ? process.argv.slice(2) : known;
-const unknown = chosen.find((one) => !known.includes(one));
+const chosen = first ? process.argv.slice(2) : known.filter((one) => !ONLY_WHEN_NAMED.includes(one));
+const unknown = chosen.find((one) => !known.includes(one.split(":")[0]));
 if (unknown) {
   console.error(`There is no case "${unknown}". Use any of ${known.join(", ")}.`);
   process.exit(2);
@@ -33,11 +36,13 @@ for (const one of chosen) {
   else for (const row of rows) console.log(describe(row));
 }
 
-function runCase(one) {
+function runCase(choice) {
+  const [one, ...text] = choice.split(":");
   const file = join(tmpdir(), `endstate-bench-${process.pid}.json`);
   try {
     execFileSync(process.execPath, ["--expose-gc", fileURLToPath(import.meta.url), "--case", one, file], {
       stdio: "inherit",
+      env: { ...process.env, BENCH_ROWS: text.join(":") },
     });
     return JSON.parse(readFileSync(file, "utf8"));
   } catch {
