@@ -7,6 +7,7 @@ import { tmpdir } from "node:os";
 import { basename, join } from "node:path";
 import { fileURLToPath, pathToFileURL } from "node:url";
 import { promisify } from "node:util";
+import { brokenLinks, pagesIn } from "./docs/markdown.mjs";
 
 const root = fileURLToPath(new URL("..", import.meta.url));
 const manifest = JSON.parse(readFileSync(join(root, "package.json"), "utf8"));
@@ -59,6 +60,8 @@ async function installAndUse(name, source) {
   assert.match((await needing("--otel http://127.0.0.1:1")).stderr, /npm install @opentelemetry\//);
 
   await checkImports(folder);
+  const packedPages = pagesIn(join(folder, "node_modules/endstate"));
+  assert.deepEqual(packedPages.flatMap(brokenLinks), [], 'Add what these link to, to "files" in package.json.');
   console.log(`Installed from ${name}, and used.`);
 }
 

@@ -3,7 +3,7 @@ import { fileURLToPath } from "node:url";
 import ts from "typescript";
 import { expect, test } from "vitest";
 
-// Add a name here, and to docs/api.md, only when users need it.
+// Add a name here, and to docs/reference/api.md, only when users need it.
 const EXPORTED = {
   ".": `AgentContext AgentFunction AgentReply AgentRequest AgentUsage AppConfig Change Changeset CheckContext Claim
     CsvOptions csvRows Db defineSuite defineTask defineWorld EffectInput EndstateError Evidence
@@ -53,9 +53,10 @@ test.each(subpaths)("each export of %s has a doc comment", (path) => {
   expect(bare.map(({ name }) => name).filter((name) => name !== "z")).toEqual([]);
 });
 
-test.each(subpaths)("docs/api.md lists just the exports of %s", (path) => {
-  const sections = readFileSync(inProject("docs/api.md"), "utf8").split(/^## /m);
-  const section = sections.find((text) => text.startsWith(`\`endstate${path.slice(1)}\``));
-  const firstCells = section.match(/^\| `[^|]+/gm).join();
+test.each(subpaths)("docs/reference/api.md lists just the exports of %s", (path) => {
+  // A module has a section of its own, or a row that starts with its name.
+  const parts = readFileSync(inProject("docs/reference/api.md"), "utf8").split(/^(?:## |\|(?=`endstate\/))/m);
+  const [, listed] = parts.find((text) => text.startsWith(`\`endstate${path.slice(1)}\``)).split(/`endstate[/\w]*`/);
+  const firstCells = listed.match(/^\|`[^|]+/gm).join();
   expect(firstCells.match(/\w+/g).sort()).toEqual(namesOf(path));
 });

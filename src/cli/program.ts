@@ -17,9 +17,18 @@ import { addShow } from "./commands/show.ts";
 import { addTestHost } from "./commands/test-host.ts";
 import { addUp } from "./commands/up.ts";
 import { addWorker } from "./commands/worker.ts";
+import { EXIT_CODES, VARIABLES } from "./conventions.ts";
 import { BAD_INPUT, exit } from "./exit.ts";
 
-const program = new Command("endstate")
+const listing = (meanings: Record<string, string>) => {
+  const width = Math.max(...Object.keys(meanings).map((name) => name.length));
+  return Object.entries(meanings)
+    .map(([name, meaning]) => `  ${name.padEnd(width)}  ${meaning}`)
+    .join("\n");
+};
+
+/** @usedFromDist */
+export const program = new Command("endstate")
   .description("Grade an AI agent by the state it leaves, k times over, and keep its mistakes out of production.")
   .version(VERSION)
   .showHelpAfterError("Add --help to see what this command takes.")
@@ -31,7 +40,11 @@ const program = new Command("endstate")
 Try it, with no key and no download:
   endstate run builtin --agent scripted:sloppy
 
-Exit codes: 0 done, 1 a --require was missed, 2 bad input or a crash, 3 incomplete.`,
+Exit codes:
+${listing(EXIT_CODES)}
+
+Environment:
+${listing(VARIABLES)}`,
   );
 
 addRun(program);

@@ -1,4 +1,4 @@
-// endstate/gate. docs/gate.md is its manual.
+// endstate/gate. docs/reference/gate.md is its manual.
 
 export type { SqlClient } from "../db/postgres/client.ts";
 export type { Finding } from "../grade/finding.ts";

@@ -7,7 +7,7 @@ import { type ChangeIndex, type Domains, filterInSlices } from "./candidates.ts"
 import { Comparer } from "./compare.ts";
 import { Links } from "./links.ts";
 
-// Only look-alike new rows whose references form tangled loops come near this. docs/limits.md states it.
+// Only look-alike new rows whose references form tangled loops come near this. docs/reference/limits.md states it.
 const MOST_STEPS = 5_000_000;
 const MOST_STEPS_PER_ROW = 100;
 

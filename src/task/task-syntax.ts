@@ -38,7 +38,7 @@ type GivenRow<Stored> = { readonly [Field in keyof Stored]?: Stored[Field] | Rel
 
 type Scalar = string | number | boolean;
 
-/** A task as it is written. docs/authoring.md describes each key. */
+/** A task as it is written. docs/reference/tasks.md describes each key. */
 export interface TaskInput<Of extends Tables = Tables, With extends Tools = Tools> {
   readonly id: string;
   readonly tags?: readonly string[];
@@ -259,7 +259,7 @@ function refuseShape(issues: readonly z.core.$ZodIssue[], input: unknown, refuse
     return refuse([...issue.path, key], `unknown key "${key}"${inside}.`, issue.message);
   }
   const problem = issue ? describeIssue(issue, input) : "the task is not valid";
-  return refuse(issue?.path ?? [], `${problem}.`, "Correct it. docs/authoring.md shows every key of a task.");
+  return refuse(issue?.path ?? [], `${problem}.`, "Correct it. docs/reference/tasks.md shows every key of a task.");
 }
 
 /** Of a union's branches, the one of the right kind says what is wrong. */

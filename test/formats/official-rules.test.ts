@@ -17,11 +17,15 @@ describeWithShared("the official suite behind the gate", () => {
       const { verdict } = await attempt(task, solver, { gate: true });
       if (verdict.status !== "pass" || verdict.gate) blocked[task.id.split(":")[1]] = verdict.gate?.rules;
     }
-    // docs/gate-runs.md gives the clause for each.
     expect(blocked).toEqual({
+      // Priority Assignment: a Plus member's issue is at least high. The solution sets normal.
       test_case_ST013_004: ["priority-by-tier"],
+      // 2.4: a new ticket starts as open. The solution creates it as solved.
       test_dc_003: ["ticket-status"],
+      // 3.7: a client-confidential folder needs a completed clearance. Arguable: 10.4 asks for one only where the
+      // client requires it, which the employee denies, but the client's record has the level "standard".
       test_doc_015: ["folder-access"],
+      // 3.8: an approver on leave is replaced by the backup. The solution asks the manager who is on leave.
       test_exp_018: ["approval-request"],
     });
   }, 120_000);

@@ -72,7 +72,7 @@ async function underRunGate(backend, all) {
   );
 }
 
-/** The host of docs/gate.md. */
+/** The host of docs/guides/guard-production.md. */
 async function atTheGate(gate, { id, messages }) {
   const [stops, replies, sent] = [[], [], []];
   for (const [turn, text] of messages.entries()) {

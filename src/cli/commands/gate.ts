@@ -61,10 +61,10 @@ function addQueue(gate: Command): void {
     .argument("<draft>", DRAFT)
     .action((draft, options) => perform(async (io) => (await reading()).show(draft, options, io)));
   withRuling(subcommand(gate, "approve", "Commit a waiting draft; exit with 1 if it no longer passes"))
-    .option("--reason <text>", "why")
+    .option("--reason <text>", "why, for the receipt")
     .action((draft, options) => perform(async (io) => (await deciding()).approve(draft, options, io)));
   withRuling(subcommand(gate, "reject", "End a waiting draft, with nothing done"))
-    .requiredOption("--reason <text>", "why")
+    .requiredOption("--reason <text>", "why, for the receipt")
     .action((draft, options) => perform(async (io) => (await deciding()).reject(draft, options, io)));
   subcommand(gate, "save", "Save a rejected draft as a regression task")
     .argument("<draft>", DRAFT)
@@ -84,7 +84,7 @@ const EFFECT_RULINGS = [
 
 function addOutbox(gate: Command): void {
   const signed = (command: Command) =>
-    command.option("--reviewer <name>", "your name, for the receipt").option("--reason <text>", "why");
+    command.option("--reviewer <name>", "your name, for the receipt").option("--reason <text>", "why, for the receipt");
   subcommand(gate, "outbox", "List what is committed and has not reached its receiver")
     .addOption(limit())
     .action((options) => perform(async (io) => (await reading()).outbox(options, io)));

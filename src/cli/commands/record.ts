@@ -25,7 +25,7 @@ export function addRecord(program: Command): void {
     .option("--like <task>", "start from that task's world, rows and instructions")
     .option("--row <table:key>", "a row of --from, with the rows that it refers to (repeatable)", repeated)
     .option("--from <database>", "a live database, by URL or SQLite path, which is only read")
-    .option("--keep-personal", "do not replace its e-mail addresses, phones, names and secrets")
+    .option("--keep-personal", "keep the e-mail addresses, phones, names and secrets of --from")
     .optionsGroup("Models:")
     .option("--base-url <url>", "where the agent's model is served")
     .action((source: string, options: Omit<RecordOptions, "source">) =>
@@ -39,7 +39,7 @@ export function addAccept(program: Command): void {
     .description("Make a trial's outcome its task's expectation, or add drafts to the suite")
     .argument("<run...>", "a run folder, or draft files that `record` wrote")
     .option("--task <id>", "the trial's task")
-    .option("--trial <n>", "its number, from 1", wholeNumber(1))
+    .option("--trial <n>", "the trial's number, from 1", wholeNumber(1))
     .option("--add", "keep what the task expects, and add this outcome under `anyOf` (default where it has one)")
     .addOption(new Option("--replace", "expect only this outcome, though the task has an `anyOf`").conflicts("add"))
     .option("--suite <suite>", "where the task is (default: the run's own suite, or for drafts the nearest)")

@@ -18,9 +18,9 @@ export function addRegrade(program: Command): void {
       new Option("--overrule <verdict>", "your verdict").choices(["pass", "fail"]).conflicts(["suite", "judge"]),
     )
     .option("--task <id>", "the trial's task")
-    .option("--trial <n>", "its number, from 1", wholeNumber(1))
-    .option("--condition <name>", "its condition, in a run that has several")
-    .option("--reason <text>", "why")
+    .option("--trial <n>", "the trial's number, from 1", wholeNumber(1))
+    .option("--condition <name>", "the trial's condition, in a --profile run")
+    .option("--reason <text>", "why you overrule it")
     .option("--by <name>", "who rules (default: your login name)");
   addReportFlags(command).action((folder: string, options: RegradeOptions & Partial<RulingOptions>) => {
     const { overrule, task, trial, reason } = options;

@@ -8,7 +8,7 @@ export function addRun(program: Command): void {
     .command("run")
     .description("Run each task k times, and grade the state that the agent leaves")
     .argument("<suite>", SUITE)
-    .requiredOption("--agent <agent>", "who is tested: see Agents below")
+    .requiredOption("--agent <agent>", "who is tested, such as openai:gpt-5, app or scripted:solver")
     .option("-k <n>", "trials of each task (default: 5)", wholeNumber(1, 100_000))
     .option("--out <dir>", "the run folder (default: a new one in endstate-runs)")
     .option("--resume", "carry on the run in --out, or else the latest one like this")
@@ -31,7 +31,7 @@ export function addRun(program: Command): void {
     .option("--max-turns <n>", "replies to the customer in a trial (default: the task's, or 20)", wholeNumber(1))
     .option("--max-seconds <s>", "the agent's time in a trial (default: the task's, or 3600)", positiveNumber)
     .option("--budget <dollars>", "the most that the run may spend, over all its resumes", positiveNumber)
-    .option("--fail-fast", "leave a task at its first failure, when only k of k matters")
+    .option("--fail-fast", "leave a task at its first failure; only pass^k and cost are then reported")
     .option("--stop-early", "stop once every --require is decided")
     .option(
       "--margin <points>",
@@ -48,7 +48,7 @@ export function addRun(program: Command): void {
     .option("--fault-rate <share>", "the share of calls that are drawn for a fault (default: 0.2)", positiveNumber)
     .option("--profile", "measure consistency, robustness, predictability and safety, in four times the trials");
   addReportFlags(command)
-    .option("--otel <url>", "send OpenTelemetry spans to this collector")
+    .option("--otel <url>", "send OpenTelemetry spans to this OTLP/HTTP collector")
     .addHelpText(
       "after",
       `

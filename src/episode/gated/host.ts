@@ -1,4 +1,4 @@
-// The host of docs/gate.md, in a trial: it submits after each turn, hands back a rejection, and checks the reply.
+// The host of docs/guides/guard-production.md, in a trial: it submits after each turn, hands back a rejection, and checks the reply.
 
 import type { AgentSeat, AgentTurn, TurnResult } from "../../actors/agent.ts";
 import { EndstateError } from "../../base/errors.ts";

@@ -116,7 +116,7 @@ export class Block {
       "bad_file",
       `${place}: the benchmark's words cannot be read without running it: ${problem}.`,
       {
-        hint: "Restore the file, or check out the commit that docs/benchmarks.md names.",
+        hint: "Restore the file, or check out the commit that docs/reference/benchmarks.md names.",
       },
     );
   }

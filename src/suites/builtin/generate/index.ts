@@ -1,4 +1,4 @@
-// `endstate/generate`: families of tasks, drawn from a seed. docs/builtin.md shows how to write one.
+// `endstate/generate`: families of tasks, drawn from a seed.
 export { builtinWorld } from "../companies.ts";
 export { type Calendar, calendar } from "./calendar.ts";
 export type { Draw } from "./draw.ts";
