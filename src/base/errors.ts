@@ -14,7 +14,22 @@ export type ErrorCode =
   | "cannot_write"
   | "conflict";
 
-/** Bad input or set-up. The message says where and what, the hint what to do. It stops a run, with exit code 2. */
+/**
+ * Bad input or set-up. The message says where and what, the hint what to do. It stops a run, with exit code 2.
+ *
+ * @example
+ * ```ts
+ * import { EndstateError } from "endstate";
+ * import { openLedger } from "endstate/gate";
+ *
+ * try {
+ *   await openLedger("missing.db");
+ * } catch (error) {
+ *   if (!(error instanceof EndstateError)) throw error;
+ *   console.error(error.code, error.message, error.hint);
+ * }
+ * ```
+ */
 export class EndstateError extends Error {
   override readonly name = "EndstateError";
   readonly code: ErrorCode;

@@ -32,7 +32,23 @@ export interface ExistingServer {
   close(): Promise<void>;
 }
 
-/** Connects to an MCP server and wraps each of its tools as `existingTool` does. */
+/**
+ * Connects to an MCP server and wraps each of its tools as `existingTool` does.
+ *
+ * @example
+ * ```ts
+ * import { defineWorld } from "endstate";
+ * import { existingServer } from "endstate/gate";
+ *
+ * const { tools } = await existingServer({
+ *   command: ["node", "billing-server.js"],
+ *   readOnly: ["get_invoice"],
+ *   idArgument: "request_id",
+ * });
+ *
+ * export const billing = defineWorld({ name: "billing", tools });
+ * ```
+ */
 export async function existingServer(options: ExistingServerOptions): Promise<ExistingServer> {
   checkOptions("existingServer", options, [...SERVER_OPTIONS, "tools", "readOnly", "idArgument", "verify", "onResult"]);
   const { tools: wanted, readOnly, idArgument, verify = {}, onResult = {}, ...address } = options;

@@ -23,6 +23,21 @@ export interface ExistingTool extends Tool {
 /**
  * Wraps a tool that the gate cannot see into. A call is held, checked by its arguments and run after the commit,
  * at most once unless it is `idempotent`. In a test it is only recorded. A `readOnly` tool runs at once in both.
+ *
+ * @example
+ * ```ts
+ * import { z } from "endstate";
+ * import { existingTool } from "endstate/gate";
+ *
+ * declare const billing: { refund(order: string, amount: number, idempotencyKey: string): Promise<object> };
+ *
+ * export const refund = existingTool({
+ *   description: "Refund an order.",
+ *   input: z.object({ order: z.string(), amount: z.number().positive() }),
+ *   idempotent: true,
+ *   run: ({ order, amount }, { id }) => billing.refund(order, amount, id),
+ * });
+ * ```
  */
 export function existingTool<Args = JsonObject>(options: ExistingToolOptions<Args>): ExistingTool {
   checkOptions("existingTool", options, ["description", "input", "readOnly", "run", ...SENDER_OPTIONS]);

@@ -40,7 +40,38 @@ export interface Gate<Of extends Tables = Tables> extends Ledger {
   sweep(): Promise<void>;
 }
 
-/** Opens the gate on a database, and sets up or migrates its own tables there. Any number of processes may do so. */
+/**
+ * Opens the gate on a database, and sets up or migrates its own tables there. Any number of processes may do so.
+ *
+ * @example
+ * ```ts
+ * import type { World } from "endstate";
+ * import { type DraftTools, openGate } from "endstate/gate";
+ *
+ * declare const shop: World;
+ * declare function runAgent(tools: DraftTools, message: string): Promise<string>;
+ *
+ * const gate = await openGate({ world: shop, database: process.env.DATABASE_URL });
+ *
+ * export async function handle(key: string, text: string): Promise<string> {
+ *   const draft = await gate.draft({ key, request: text });
+ *   if (draft.receipt) return "We already have your request.";
+ *
+ *   let prompt = text;
+ *   for (let tries = 0; tries < 3; tries++) {
+ *     const reply = await runAgent(draft.agent, prompt);
+ *     const { outcome, message } = await draft.submit();
+ *     if (outcome !== "rejected" && outcome !== "conflict") {
+ *       const findings = await draft.checkReply(reply);
+ *       return findings.length === 0 ? reply : "We are working on it, and will write when it is done.";
+ *     }
+ *     prompt = message;
+ *   }
+ *   await draft.cancel("The agent could not fix it.");
+ *   return "A colleague will take this over.";
+ * }
+ * ```
+ */
 export async function openGate<Of extends Tables>(options: GateOptions<Of>): Promise<Gate<Of>> {
   const settings = settingsOf(options);
   const storage = await openDatabase(settings.world, databaseAddress(settings.database), settings);

@@ -26,7 +26,17 @@ const installOptions = uninstallOptions.extend({
   missing: z.boolean().default(false),
 });
 
-/** The SQL that sets the gate up. After it, `openGate` changes no schema, and needs only to read and write rows. */
+/**
+ * The SQL that sets the gate up. After it, `openGate` changes no schema, and needs only to read and write rows.
+ *
+ * @example
+ * ```ts
+ * import { writeFile } from "node:fs/promises";
+ * import { installSql } from "endstate/gate";
+ *
+ * await writeFile("migrations/0042_gate.sql", await installSql({ database: "postgres://localhost/shop" }));
+ * ```
+ */
 export async function installSql(options: InstallOptions): Promise<string> {
   const hint = "The options are database, world and missing.";
   const { database, world, missing } = checked(installOptions, options, "installSql", hint);
@@ -47,7 +57,16 @@ export async function installSql(options: InstallOptions): Promise<string> {
   });
 }
 
-/** The SQL that removes the gate's triggers, functions and tables, with every receipt and unsent effect. */
+/**
+ * The SQL that removes the gate's triggers, functions and tables, with every receipt and unsent effect.
+ *
+ * @example
+ * ```ts
+ * import { uninstallSql } from "endstate/gate";
+ *
+ * console.log(await uninstallSql({ database: "postgres://localhost/shop" }));
+ * ```
+ */
 export async function uninstallSql(options: Pick<InstallOptions, "database">): Promise<string> {
   const { database } = checked(uninstallOptions, options, "uninstallSql", "Give `database`.");
   const tables = [CREATE_VERSIONS, ...MIGRATIONS.flat()].flatMap(

@@ -16,7 +16,25 @@ export interface SqlToolOptions<Input extends z.ZodType> extends Omit<ToolOption
   run(args: z.output<Input>, context: SqlToolContext): unknown;
 }
 
-/** Declares a tool that runs your own SQL on Postgres, through `pg` or an ORM on it, in tests and behind the gate. */
+/**
+ * Declares a tool that runs your own SQL on Postgres, through `pg` or an ORM on it, in tests and behind the gate.
+ *
+ * @example
+ * ```ts
+ * import { z } from "endstate";
+ * import { sqlTool } from "endstate/gate";
+ *
+ * export const refund = sqlTool({
+ *   description: "Refund an order.",
+ *   input: z.object({ order: z.number(), amount: z.number() }),
+ *   async run({ order, amount }, { client, send }) {
+ *     await client.query("insert into refunds (order_id, amount) values ($1, $2)", [order, amount]);
+ *     await send({ channel: "payment", to: `order ${order}`, amount });
+ *     return { refunded: amount };
+ *   },
+ * });
+ * ```
+ */
 export function sqlTool<Input extends z.ZodType>(options: SqlToolOptions<Input>): Tool<Input> {
   return tool({
     ...options,

@@ -14,7 +14,20 @@ export interface SuiteConfig {
   readonly app?: AppConfig;
 }
 
-/** Declares a suite. Make it the default export of `endstate.config.ts`. */
+/**
+ * Declares a suite. Make it the default export of `endstate.config.ts`.
+ *
+ * @example
+ * ```ts
+ * import { defineSuite, defineWorld } from "endstate";
+ * import { sqlite } from "endstate/sqlite";
+ *
+ * export default defineSuite({
+ *   worlds: [defineWorld({ name: "shop", backend: sqlite({ from: "schema.sql" }) })],
+ *   app: { start: "node server.js", turn: "/chat", reply: (body) => body.answer },
+ * });
+ * ```
+ */
 export function defineSuite(config: SuiteConfig): SuiteConfig {
   checkOptions("defineSuite", config, ["name", "worlds", "tasks", "app"]);
   if (config?.app !== undefined) checkApp(config.app);

@@ -71,7 +71,24 @@ export interface TaskDefinition {
   readonly world: string;
 }
 
-/** Declares a task, with its rows, effects and calls typed from the world. It is checked when its suite loads. */
+/**
+ * Declares a task, with its rows, effects and calls typed from the world. It is checked when its suite loads.
+ *
+ * @example
+ * ```ts
+ * import { defineTask, defineWorld, table, z } from "endstate";
+ *
+ * const refunds = table({ row: z.object({ id: z.string(), order: z.string() }) });
+ * const shop = defineWorld({ name: "shop", tables: { refunds } });
+ *
+ * export default defineTask(shop, {
+ *   id: "refund-once",
+ *   user: { says: "Please refund my order.", knows: { "order number": "ORD-1" } },
+ *   allow: [{ insert: "refunds" }],
+ *   check: async ({ db }) => (await db.refunds.count({ order: "ORD-1" })) === 1 || "Refund the order exactly once.",
+ * });
+ * ```
+ */
 export function defineTask<Of extends Tables, With extends Tools>(
   world: World<Of, With>,
   task: TaskInput<NoInfer<Of>, NoInfer<With>>,

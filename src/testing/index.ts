@@ -23,7 +23,30 @@ export interface TestSuite<Of extends Tables = Tables, With extends Tools = Tool
   close(): Promise<void>;
 }
 
-/** `source` is whatever `endstate run` takes as a suite, or a world. It is loaded on first use. */
+/**
+ * `source` is whatever `endstate run` takes as a suite, or a world. It is loaded on first use.
+ *
+ * @example
+ * ```ts
+ * import { after, test } from "node:test";
+ * import { testSuite } from "endstate/testing";
+ *
+ * declare function cancelTrials(databaseUrl: string): Promise<void>;
+ *
+ * const shop = testSuite("evals");
+ * after(() => shop.close());
+ *
+ * test("the agent cancels one plan, every time", async () => {
+ *   await shop.assertPasses("cancel-storage", { agent: "./agent.ts", k: 5 });
+ * });
+ *
+ * test("the nightly job cancels trials", async () => {
+ *   const given = { subscriptions: [{ id: 1, plan: "trial" }] };
+ *   const expect = [{ update: "subscriptions", key: 1, with: { status: "cancelled" } }];
+ *   await shop.assertChanges({ given, expect }, ({ databaseUrl }) => cancelTrials(databaseUrl));
+ * });
+ * ```
+ */
 export function testSuite<Of extends Tables = Tables, With extends Tools = Tools>(
   source: string | URL | World<Of, With>,
 ): TestSuite<Of, With> {

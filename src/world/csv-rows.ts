@@ -27,6 +27,27 @@ const bare = (name: string) => name.toLowerCase().replace(/[\s_-]/g, "");
 /**
  * Reads a table's rows from a CSV file, for a world's `seed`. Each cell takes the type of its field.
  * A relative path starts at the file that makes the call, as an import does.
+ *
+ * The file may have commas, semicolons, tabs or bars, a `sep=` line, a title and blank rows. A heading matches its
+ * field in any letter case, with or without spaces, `_` and `-`. A column that matches no field is an error unless it
+ * is in `skip`.
+ *
+ * Text is kept as written, so `007` stays text. Numbers may be `1,250.50`, `1.250,50`, `$12` or `(12.50)`. Dates may be
+ * `2026-03-02`, `2.3.2026`, `3/2/2026` or `2 Mar 2026`, with four digits for the year, and no time zone is assumed.
+ * Booleans are `true`, `yes`, `1` and their opposites, and lists and objects are JSON. An empty cell is the default, or
+ * else absent, `null` or `""`: the first that the field accepts.
+ *
+ * A cell that can be read in two ways follows the rest of its column. If that does not settle it, you are asked for
+ * `decimal` or `dates`.
+ *
+ * @example
+ * ```ts
+ * import { csvRows, table, z } from "endstate";
+ *
+ * const orders = table({ row: z.object({ id: z.string(), placed: z.iso.date(), total: z.number() }) });
+ *
+ * export const seed = { orders: csvRows(orders, "data/orders.csv", { dates: "day-first", skip: ["Notes"] }) };
+ * ```
  */
 export function csvRows<Of extends Table>(table: Of, path: string | URL, options: CsvOptions = {}): NewRowOf<Of>[] {
   checkOptions("csvRows", options, ["skip", "decimal", "dates"]);

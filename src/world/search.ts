@@ -9,7 +9,17 @@ import type { Row } from "../state/rows.ts";
 import { Refusal } from "./refusal.ts";
 import type { Table } from "./table.ts";
 
-/** A tool or a rule used a table in a way that its schema does not accept. That is its own bug, not the agent's. */
+/**
+ * A tool or a rule used a table in a way that its schema does not accept. That is its own bug, not the agent's.
+ *
+ * @example
+ * ```ts
+ * import { InvalidRow, Refusal } from "endstate";
+ *
+ * // In a tool that stores what the agent sent, a row that does not fit is the agent's mistake.
+ * export const blameAgent = (error: unknown) => (error instanceof InvalidRow ? new Refusal(error.message) : error);
+ * ```
+ */
 export class InvalidRow extends Error {
   override readonly name = "InvalidRow";
 }

@@ -99,7 +99,22 @@ export interface TableOptions<Schema extends z.ZodObject, Key extends string>
 
 const COMPARED_BY = ["generated", "references", "ignore", "unordered", "decimals", "instants"];
 
-/** Declares a table: its rows, its key, and how its rows are compared. */
+/**
+ * Declares a table: its rows, its key, and how its rows are compared.
+ *
+ * @example
+ * ```ts
+ * import { table, z } from "endstate";
+ *
+ * export const refunds = table({
+ *   row: z.object({ id: z.string(), order: z.string(), amount: z.number(), note: z.string() }),
+ *   newKey: (n) => `REF-${n}`,
+ *   references: { order: "orders" },
+ *   ignore: ["note"],
+ *   money: ["amount"],
+ * });
+ * ```
+ */
 export function table<Schema extends z.ZodObject, Key extends string = "id">(
   options: TableOptions<Schema, Key>,
 ): Table<Schema, Key> {

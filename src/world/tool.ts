@@ -97,7 +97,27 @@ export interface Toolset<Of extends Tables = Tables, With extends Tools = Tools>
 
 const OPTIONS = ["description", "tables", "input", "inputSchema", "readOnly", "endsConversation", "run"];
 
-/** Declares a tool. A call is atomic: if it throws, nothing that it wrote stays. */
+/**
+ * Declares a tool. A call is atomic: if it throws, nothing that it wrote stays.
+ *
+ * @example
+ * ```ts
+ * import { Refusal, table, tool, z } from "endstate";
+ *
+ * const orders = table({ row: z.object({ id: z.string(), status: z.enum(["placed", "cancelled"]) }) });
+ *
+ * export const cancel_order = tool({
+ *   description: "Cancel an order that has not shipped.",
+ *   tables: { orders },
+ *   input: z.object({ id: z.string() }),
+ *   async run({ id }, { db }) {
+ *     const order = await db.orders.get(id);
+ *     if (order?.status !== "placed") throw new Refusal(`${id} is not an open order.`);
+ *     return db.orders.update(id, { status: "cancelled" });
+ *   },
+ * });
+ * ```
+ */
 export function tool<Input extends z.ZodType, Of extends Tables = Tables>(
   options: ToolOptions<Of, Input>,
 ): Tool<Input> {

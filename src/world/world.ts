@@ -78,7 +78,23 @@ const OPTIONS = [
   "passThrough",
 ];
 
-/** Declares a world: tables, the tools that change them, and how it is set up. */
+/**
+ * Declares a world: tables, the tools that change them, and how it is set up.
+ *
+ * @example
+ * ```ts
+ * import { defineWorld, table, z } from "endstate";
+ *
+ * export const shop = defineWorld({
+ *   name: "shop",
+ *   tables: { orders: table({ row: z.object({ id: z.string(), total: z.number() }) }) },
+ *   seed: { orders: [{ id: "ORD-1", total: 40 }] },
+ *   policy: "Refund an order that came broken.",
+ *   now: "2026-03-02T09:00:00Z",
+ *   services: { payments: { url: "https://api.stripe.com", routes: { "POST /v1/refunds": { id: "re_1" } } } },
+ * });
+ * ```
+ */
 export function defineWorld<Of extends Tables = Tables, With extends Tools = Tools>(
   options: WorldOptions<Of, With>,
 ): World<Of, With> {
@@ -88,7 +104,17 @@ export function defineWorld<Of extends Tables = Tables, With extends Tools = Too
   return checked({ ...options, tables, tools, seed, ignore, policy, knowledge, rules, claims });
 }
 
-/** The same tables and tools, with other seed rows, policy, clock, rules or backend. */
+/**
+ * The same tables and tools, with other seed rows, policy, clock, rules or backend.
+ *
+ * @example
+ * ```ts
+ * import { setUpWorld } from "endstate";
+ * import { builtinWorld } from "endstate/generate";
+ *
+ * export const strict = setUpWorld(await builtinWorld("retail"), { policy: "Give no refunds." });
+ * ```
+ */
 export function setUpWorld<Of extends Tables, With extends Tools>(
   world: World<Of, With>,
   setup: WorldSetup<NoInfer<Of>>,

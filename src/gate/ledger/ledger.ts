@@ -116,7 +116,18 @@ function limitIn(method: string, query: { readonly limit?: number } = {}): numbe
   return query.limit ?? 100;
 }
 
-/** Opens a gate's records without its world. `database` is a Postgres URL or a SQLite file. */
+/**
+ * Opens a gate's records without its world. `database` is a Postgres URL or a SQLite file.
+ *
+ * @example
+ * ```ts
+ * import { openLedger } from "endstate/gate";
+ *
+ * const ledger = await openLedger("postgres://localhost/shop");
+ * for (const { receipt } of await ledger.reviews()) console.log(receipt.key, receipt.message);
+ * await ledger.close();
+ * ```
+ */
 export async function openLedger(database?: string): Promise<Ledger> {
   const address = databaseAddress(database);
   const pool = new Pool(1, () => connect(address, { name: "endstate gate", shared: true, mode: "read" }));

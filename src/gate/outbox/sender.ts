@@ -30,7 +30,27 @@ export const SENDER_OPTIONS = ["verify", "onResult", "idempotent"] as const;
 
 const BRAND = Symbol.for("endstate.Revert");
 
-/** Throw this from a sender to refuse an effect, and to have the draft's rows put back too. */
+/**
+ * Throw this from a sender to refuse an effect, and to have the draft's rows put back too.
+ *
+ * @example
+ * ```ts
+ * import { type GateOptions, Revert } from "endstate/gate";
+ *
+ * declare function pay(payment: object, idempotencyKey: string): Promise<{ disputed: boolean }>;
+ * declare function wasPaid(idempotencyKey: string): Promise<boolean>;
+ *
+ * export const senders: GateOptions["senders"] = {
+ *   payment: {
+ *     idempotent: true,
+ *     async send(payment, { id }) {
+ *       if ((await pay(payment, id)).disputed) throw new Revert("The charge is disputed.");
+ *     },
+ *     verify: (_payment, { id }) => wasPaid(id),
+ *   },
+ * };
+ * ```
+ */
 export class Revert extends Refusal {
   readonly [BRAND] = true;
 }

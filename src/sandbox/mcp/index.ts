@@ -27,7 +27,20 @@ interface Prepared {
   readonly usual: State;
 }
 
-/** Makes an MCP server's tools a world's. Each trial has a server, or a connection, of its own. */
+/**
+ * Makes an MCP server's tools a world's. Each trial has a server, or a connection, of its own.
+ *
+ * @example
+ * ```ts
+ * import { mcp } from "endstate/mcp";
+ * import { sqlite } from "endstate/sqlite";
+ *
+ * export const backend = mcp({
+ *   database: sqlite({ from: "schema.sql" }),
+ *   server: ({ databaseUrl }) => ({ command: ["python3", "server.py", "--db", databaseUrl] }),
+ * });
+ * ```
+ */
 export function mcp(options: McpOptions): Backend {
   checkMcpOptions(options);
   const { database } = options;

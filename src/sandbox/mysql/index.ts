@@ -12,7 +12,16 @@ export interface MysqlOptions extends SqlOptions {
   readonly agentConnections?: number;
 }
 
-/** Keeps a world's state in MySQL or MariaDB, a database and a user for each trial. */
+/**
+ * Keeps a world's state in MySQL or MariaDB, a database and a user for each trial.
+ *
+ * @example
+ * ```ts
+ * import { mysql } from "endstate/mysql";
+ *
+ * export const backend = mysql({ url: process.env.TEST_MYSQL, migrate: "npx prisma migrate deploy" });
+ * ```
+ */
 export function mysql(options: MysqlOptions): Backend {
   checkOptions("mysql()", options, [...SQL_OPTIONS, "url", "agentConnections"]);
   return sqlBackend("mysql", options, async () => {

@@ -14,7 +14,23 @@ export interface PostgresOptions extends SqlOptions {
   readonly agentRole?: string;
 }
 
-/** Keeps a world's state in Postgres, a database for each trial. */
+/**
+ * Keeps a world's state in Postgres, a database for each trial.
+ *
+ * @example
+ * ```ts
+ * import { setTimeout as sleep } from "node:timers/promises";
+ * import { postgres } from "endstate/postgres";
+ *
+ * export const backend = postgres({
+ *   url: process.env.TEST_POSTGRES,
+ *   from: ["prisma/migrations", "fixtures.sql"],
+ *   async settle({ query, signal }) {
+ *     while ((await query("select 1 from jobs where finished_at is null")).length > 0) await sleep(50, null, { signal });
+ *   },
+ * });
+ * ```
+ */
 export function postgres(options: PostgresOptions): Backend {
   checkOptions("postgres()", options, [...SQL_OPTIONS, "url", "agentConnections", "agentRole"]);
   return sqlBackend("postgres", options, async () => {

@@ -10,7 +10,24 @@ import { SplitWorld } from "./world.ts";
 
 export type { SnapshotOptions };
 
-/** Keeps a world's state in any store that can be reset and read, alone or beside a SQL database. */
+/**
+ * Keeps a world's state in any store that can be reset and read, alone or beside a SQL database.
+ *
+ * @example
+ * ```ts
+ * import { snapshot } from "endstate/snapshot";
+ *
+ * const carts = new Map();
+ *
+ * export const backend = snapshot({
+ *   reset(rows) {
+ *     carts.clear();
+ *     for (const cart of rows.carts ?? []) carts.set(cart.id, cart);
+ *   },
+ *   read: () => ({ carts: [...carts.values()] }),
+ * });
+ * ```
+ */
 export function snapshot(options: SnapshotOptions): Backend {
   check(options);
   const store = new Store(options);

@@ -6,7 +6,16 @@ import { sqliteHost } from "./host.ts";
 /** What `sqlite` takes: where the schema and rows come from. */
 export type SqliteOptions = SqlOptions;
 
-/** Keeps a world's state in SQLite, a file for each trial. The agent's `databaseUrl` is that file's path. */
+/**
+ * Keeps a world's state in SQLite, a file for each trial. The agent's `databaseUrl` is that file's path.
+ *
+ * @example
+ * ```ts
+ * import { sqlite } from "endstate/sqlite";
+ *
+ * export const backend = sqlite({ from: "schema.sql" });
+ * ```
+ */
 export function sqlite(options: SqliteOptions): Backend {
   checkOptions("sqlite()", options, SQL_OPTIONS);
   const sources = sourcesIn("sqlite", options);

@@ -32,7 +32,17 @@ export function listingOf(name: string): Listing {
   throw new EndstateError("bad_option", `builtin has no world "${name}".`, { hint: suggest(name, names) });
 }
 
-/** A world of the built-in suite, with its company's rows, policy and rules. */
+/**
+ * A world of the built-in suite, with its company's rows, policy and rules.
+ *
+ * @example
+ * ```ts
+ * import { defineSuite } from "endstate";
+ * import { builtinWorld } from "endstate/generate";
+ *
+ * export default defineSuite({ worlds: [await builtinWorld("retail")] });
+ * ```
+ */
 export async function builtinWorld(name: string): Promise<World> {
   return (await listingOf(name).load()).world;
 }

@@ -70,7 +70,33 @@ const builders = {
   changeset: strict("changeset", changeset),
 };
 
-/** The rule builders, typed from `tables`. Leave them out for tables that a SQL backend finds. */
+/**
+ * The rule builders, typed from `tables`. Leave them out for tables that a SQL backend finds.
+ *
+ * @example
+ * ```ts
+ * import { rulesFor, table, z } from "endstate";
+ *
+ * const rule = rulesFor({
+ *   orders: table({ row: z.object({ id: z.string(), total: z.number(), status: z.enum(["paid", "refunded"]) }) }),
+ *   refunds: table({ row: z.object({ id: z.string(), order: z.string(), amount: z.number() }) }),
+ * });
+ *
+ * export const rules = [
+ *   rule.states({ name: "order-flow", table: "orders", field: "status", moves: { paid: ["refunded"] } }),
+ *   rule.permissions({ allow: [{ tools: "*", write: { orders: { fields: ["status"] }, refunds: { ops: ["insert"] } } }] }),
+ *   rule.limit({ name: "large-refund", table: "refunds", sum: "amount", max: 200, action: "review" }),
+ *   rule.total({
+ *     name: "no-more-than-paid",
+ *     table: "refunds",
+ *     sum: "amount",
+ *     per: "order",
+ *     max: async (refund, { db }) => (await db.orders.get(refund.order))?.total ?? 0,
+ *   }),
+ *   rule.invariant({ name: "positive", table: "refunds", holds: ({ amount }) => amount > 0 || "Refund more than 0." }),
+ * ];
+ * ```
+ */
 export function rulesFor<Of extends Tables = Tables>(_tables?: Of): RuleBuilders<Of> {
   // Rows reach a rule from its world's tables, and defineWorld checks the names that it uses against those.
   return builders as unknown as RuleBuilders<Of>;

@@ -15,7 +15,16 @@ const DAY = 24 * 60 * 60 * 1000;
 const WEEKDAYS = "Sunday Monday Tuesday Wednesday Thursday Friday Saturday".split(" ");
 const MONTHS = "January February March April May June July August September October November December".split(" ");
 
-/** Counts days from `now`, a world's clock. */
+/**
+ * Counts days from `now`, a world's clock.
+ *
+ * @example
+ * ```ts
+ * import { calendar } from "endstate/generate";
+ *
+ * calendar("2026-03-11T09:00:00Z").date(-3); // "2026-03-08"
+ * ```
+ */
 export function calendar(now: string): Calendar {
   if (!/^\d{4}-\d\d-\d\d(T.*(Z|[+-]\d\d:\d\d))?$/.test(now) || Number.isNaN(Date.parse(now))) {
     throw new EndstateError("bad_world", `A calendar cannot start from "${now}".`, {

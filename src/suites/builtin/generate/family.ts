@@ -28,7 +28,35 @@ export interface Family {
   readonly branches: Readonly<Record<string, Branch>>;
 }
 
-/** Declares a kind of request and its branches, with rows, effects and calls typed from the world. */
+/**
+ * Declares a kind of request and its branches, with rows, effects and calls typed from the world.
+ *
+ * `Math.random`, the real clock and `toLocaleString` would make tasks differ by machine, so take all variety from
+ * `draw`.
+ *
+ * @example
+ * ```ts
+ * import type { World } from "endstate";
+ * import { defineFamily } from "endstate/generate";
+ *
+ * declare const shop: World;
+ *
+ * export const refunds = defineFamily(shop, "refunds", {
+ *   small: {
+ *     difficulty: "easy",
+ *     task(draw) {
+ *       const id = draw.id("ORD-", 5);
+ *       return {
+ *         given: { orders: [{ id, total: draw.near(200, 20), refunded: false }] },
+ *         user: { says: draw.words("{I'd like a refund.|Can I get my money back?}"), knows: { "order number": id } },
+ *         expect: [{ update: "orders", key: id, with: { refunded: true } }],
+ *         solution: [{ tool: "refund", args: { id } }],
+ *       };
+ *     },
+ *   },
+ * });
+ * ```
+ */
 export function defineFamily<Of extends Tables, With extends Tools>(
   world: World<Of, With>,
   name: string,
@@ -52,6 +80,19 @@ interface Slot {
 /**
  * Draws `count` tasks. Every branch comes up once before any comes up twice, and the families take turns. A task
  * depends on the seed and its own id alone, so a larger count only adds tasks.
+ *
+ * `--tasks` and `--seed` do not change a suite of your own: its count and seed are these.
+ *
+ * @example
+ * ```ts
+ * import { defineSuite, type World } from "endstate";
+ * import { type Family, generateTasks } from "endstate/generate";
+ *
+ * declare const shop: World;
+ * declare const refunds: Family;
+ *
+ * export default defineSuite({ worlds: [shop], tasks: generateTasks([refunds], { count: 40, seed: 1 }) });
+ * ```
  */
 export function generateTasks(
   families: readonly Family[],
