@@ -2,6 +2,9 @@
 import { AsyncLocalStorage } from "node:async_hooks";
 import { subscribe } from "node:diagnostics_channel";
 import { Agent, type ClientRequest } from "node:http";
+import { connect } from "node:http2";
+import { Socket } from "node:net";
+import { PassThrough } from "node:stream";
 import { EndstateError } from "../base/errors.ts";
 import type { Tool } from "../world/tool.ts";
 import { isExistingTool } from "./existing-tool.ts";
@@ -23,10 +26,13 @@ export async function stoppingRequests<Result>(
   return running.run(call, work).finally(() => call.stopped && Promise.reject(call.stopped));
 }
 
-function objectionTo(method: string, host: unknown): EndstateError | undefined {
+const objectionTo = (method: string, host: unknown) =>
+  /^(GET|HEAD|OPTIONS|CONNECT)$/i.test(method) ? undefined : stop(`made a ${method} request to ${host}`);
+
+function stop(deed: string): EndstateError | undefined {
   const call = running.getStore();
-  if (!call || /^(GET|HEAD|OPTIONS|CONNECT)$/i.test(method)) return undefined;
-  const problem = `The tool ${call.tool} made a ${method} request to ${host}, which was stopped: behind the gate, a call is run more than once.`;
+  if (!call) return undefined;
+  const problem = `The tool ${call.tool} ${deed}, which was stopped: behind the gate, a call is run more than once.`;
   call.stopped ??= new EndstateError("bad_world", problem, {
     hint: "Use `send` from the tool's context, which leaves once, after the commit. If the request only looks something up, make it in a tool that is `readOnly`.",
   });
@@ -39,7 +45,7 @@ interface UndiciRequest {
   onConnect(abort: (reason: Error) => void): void;
 }
 
-/** These two are below every client, whenever it took its reference to `fetch` or to `request`. */
+/** These are below every client, whenever it took its reference to `fetch` or to `request`. */
 function install(): void {
   subscribe("undici:request:create", (message) => {
     const { request } = message as { request: UndiciRequest };
@@ -53,5 +59,25 @@ function install(): void {
     const objection = objectionTo(request.method, request.host);
     if (objection) throw objection;
     addRequest.call(this, request, ...rest);
+  };
+
+  // Node does not export the class of an HTTP/2 session. This one has no socket.
+  const sample = connect("http://localhost", { createConnection: () => new PassThrough() }).on("error", () => {});
+  const session: typeof sample = Object.getPrototypeOf(sample);
+  sample.destroy();
+  const { request } = session;
+  session.request = function (headers, ...rest) {
+    const { ":method": method = "GET", ":authority": host = this.originSet?.[0] ?? "an HTTP/2 server" } = headers ?? {};
+    const objection = objectionTo(String(method), host);
+    if (objection) throw objection;
+    return request.call(this, headers, ...rest);
+  };
+
+  // Every SMTP client begins a mail with this line, inside TLS too.
+  const { _write } = Socket.prototype;
+  Socket.prototype._write = function (data: Buffer | string, encoding, done) {
+    const isMail = running.getStore() && /^MAIL FROM:/i.test(String(data.slice(0, 10)));
+    if (isMail) done(stop("sent a mail by SMTP"));
+    else _write.call(this, data, encoding, done);
   };
 }
