@@ -5,6 +5,7 @@ import { isRecord, type Json, own } from "../base/json.ts";
 import { sqlAccess } from "../db/access.ts";
 import { idColumns, type SqlTable } from "../db/catalog.ts";
 import { type BoundStatement, type Captured, type Connection, SqlError, sqlSessionOn } from "../db/connection.ts";
+import { givenIds } from "../db/postgres/inserts.ts";
 import { type Change, isEffectTable } from "../state/changeset.ts";
 import { pickFields, type Row, type Rows } from "../state/rows.ts";
 import type { CallResult } from "../world/call.ts";
@@ -14,7 +15,7 @@ import type { SqlSession } from "../world/tool.ts";
 import type { DrawnValues } from "./drawn-values.ts";
 import type { Trace } from "./ledger/log.ts";
 import { hideRaisedValues, insertedBy, settingsSetBy, sourcesOf, takesLocks } from "./own-sql.ts";
-import { pinsToKeep } from "./pins.ts";
+import { madeByDatabase, pinsToKeep } from "./pins.ts";
 import { type Dependency, type Read, recordingReads } from "./reads.ts";
 import type { Secrets } from "./secret-columns.ts";
 import type { Serials } from "./storage/keys.ts";
@@ -115,7 +116,7 @@ export class CallAccess {
     if (this.#failed || !server) return this.#failed ? undefined : { writes: this.#writes };
     const withIds = server.withIds(this.ids, schema.sqlTables);
     const writes = [
-      server.beforeCall(this.ids, this.#setup.role),
+      server.beforeCall(madeByDatabase(this.ids, this.#givenIds()), this.#setup.role),
       ...this.#writes.map(([text, values]) => [withIds(text), values] as const),
       ...this.#ending(),
     ];
@@ -129,7 +130,9 @@ export class CallAccess {
     );
     const sources = sourcesOf(this.#ownSql, this.#on.schema.sqlTables);
     const names = [...reads.values(), ...changes].map(({ table }) => table).concat(Object.keys(sources));
+    const given = this.#givenIds();
     return {
+      ...(given.length > 0 && { given }),
       ...pinsToKeep({ ids: this.ids, drawn: this.values.drawn }, { changes, result }, secrets),
       keys: this.#keys,
       reads: [...reads.values()].map((read) => (changes.length > 0 ? { ...read, decides: true } : read)),
@@ -148,6 +151,11 @@ export class CallAccess {
       this.#writes.map(([text]) => text),
       this.#on.schema.sqlTables,
     );
+  }
+
+  #givenIds(): string[] {
+    const statements = this.#on.server ? this.#writes.map(([text]) => text) : [];
+    return givenIds(statements, this.#on.schema.sqlTables);
   }
 
   #withoutSecrets(read: Dependency): Dependency {
@@ -179,7 +187,8 @@ export class CallAccess {
     }
     const { tx } = this.#on;
     const { server } = tx.dialect.live;
-    if (server && !this.used) tx.defer(server.beforeCall(this.#setup.pinned?.ids ?? {}, this.#setup.role));
+    const { pinned, role } = this.#setup;
+    if (server && !this.used) tx.defer(server.beforeCall(madeByDatabase(pinned?.ids, pinned?.given), role));
     this.used = true;
   }
 

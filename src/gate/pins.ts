@@ -1,7 +1,7 @@
 // Which of a call's drawn values the log keeps, so that the call can be given them again.
 import type { Json } from "../base/json.ts";
 import { isEffectTable } from "../state/changeset.ts";
-import type { Row } from "../state/rows.ts";
+import type { Row, Rows } from "../state/rows.ts";
 import type { CallResult } from "../world/call.ts";
 import type { Trace } from "./ledger/log.ts";
 import type { Secrets } from "./secret-columns.ts";
@@ -30,15 +30,21 @@ export function pinsToKeep(
   const isShown = (value: Json | undefined) => inShownRows(value) || inShownReply(value);
   const mustFit = values.some((value) => handedOut(value) && !inShownRows(value));
   const isKept = (value: Json | undefined) => isShown(value) || (mustFit && (inRows(value) || handedOut(value)));
-  const idsOf = (table: string, row: Row) =>
-    Object.fromEntries(
-      Object.entries(row).filter(([field, value]) => !secrets.isSecret(field, table) || isKept(value)),
-    );
   return {
-    ids: Object.fromEntries(Object.entries(ids).map(([table, all]) => [table, all.map((row) => idsOf(table, row))])),
+    ids: idsWhere(ids, (table, field, value) => !secrets.isSecret(field, table) || isKept(value)),
     drawn: drawn.map((value) => (isKept(value) ? value : null)),
     ...(values.some((value) => isKept(value) && !isShown(value)) && { holdsSecrets: true }),
   };
+}
+
+/** A value that the call brings by itself must not be overridden: it may have worked out another by now. */
+export const madeByDatabase = (ids: Rows = {}, given: readonly string[] = []) =>
+  given.length === 0 ? ids : idsWhere(ids, (table, field) => !given.includes(`${table}.${field}`));
+
+function idsWhere(ids: Rows, keep: (table: string, field: string, value: Json) => boolean): Rows {
+  const kept = (table: string, row: Row) =>
+    Object.fromEntries(Object.entries(row).filter(([field, value]) => keep(table, field, value)));
+  return Object.fromEntries(Object.entries(ids).map(([table, all]) => [table, all.map((row) => kept(table, row))]));
 }
 
 /** The database may have changed a token's case, as it does a UUID's. */

@@ -1,6 +1,8 @@
 import { randomBytes, randomUUID } from "node:crypto";
 import { once } from "node:events";
 import { createServer, request } from "node:http";
+import * as http2 from "node:http2";
+import * as net from "node:net";
 import pg from "pg";
 import { fetch as undiciFetch } from "undici";
 import { expect, onTestFinished, test } from "vitest";
@@ -151,6 +153,20 @@ describeWithPostgres("a sqlTool", () => {
     expect(await outside("select id, stock from notes, (select stock from products) p")).toEqual([{ id, stock: 8 }]);
   });
 
+  test.each([
+    "insert into events (id) select stock from products",
+    "insert into events values ((select stock from products), 1)",
+    "insert into orders (code) select md5(stock::text)::uuid from products",
+  ])("an id that it gives by itself is not overridden by the one it gave before: %s", async (text) => {
+    const { gate, sql: outside } = await open();
+    const draft = await drafted(gate, "a", sql(text));
+    await outside("update products set stock = 20");
+    expect((await draft.submit()).outcome).toBe("conflict");
+    await draft.agent.call(...sql(text));
+    await draft.agent.call(...sql("insert into orders (code) values (gen_random_uuid())"));
+    expect((await draft.submit()).done).toBe(true);
+  });
+
   test("a lookup that also writes what the world ignores is held to its result", async () => {
     const look = does(async (_, { client }) => {
       await client.query("insert into events default values");
@@ -171,8 +187,16 @@ describeWithPostgres("a sqlTool", () => {
       "set session_replication_role = replica",
       "set local endstate.capture = off",
       "with off as (select set_config('endstate.capture', '', true)) delete from products using off",
+      "delete from products where set_config('end' || 'state.capture', '', true) = ''",
+      "do $$ begin execute 'set local end' || 'state.capture = off'; delete from products; end $$",
+      "do $$ begin alter table products disable trigger all; delete from products; end $$",
+      'set local "endstate"/**/.capture = off',
+      "update pg_settings set setting = 'replica' where name like 'session_rep%'",
+      "delete from products; delete from _endstate_gate_captured",
     ])
       await expect(draft.agent.call(...sql(hiding))).rejects.toThrow("hide its writes");
+    await outside("create function purge() returns void language sql as 'reset all; delete from products'");
+    await expect(draft.agent.call(...sql("select purge()"))).rejects.toThrow("switched off the triggers");
     expect([(await draft.submit()).done, await outside("select stock from products")]).toEqual([true, [{ stock: 1 }]]);
   });
 
@@ -295,4 +319,29 @@ test("a request that could write is stopped before it leaves a tool, and a looku
   await draft.submit();
   await fetch(url, { method: "PUT" });
   expect(seen).toEqual(["GET", "GET", "GET", "POST", "PUT"]);
+});
+
+test("so is a write over HTTP/2, on a session that was open before, and a mail over SMTP", async () => {
+  const seen = [];
+  const web = http2.createServer(({ method }, response) => response.end(String(seen.push(method))));
+  const mail = net.createServer((socket) => socket.on("data", (line) => socket.write(String(seen.push(`${line}`)))));
+  await Promise.all([web, mail].map((server) => once(server.listen(0, "127.0.0.1"), "listening")));
+  const session = http2.connect(`http://127.0.0.1:${web.address().port}`);
+  onTestFinished(() => void [session, web, mail].map((open) => open.close()));
+  const ask = async ({ method }) => void (await once(session.request({ ":method": method }).end().resume(), "close"));
+  const write = async () => {
+    const socket = net.connect(mail.address().port, "127.0.0.1");
+    for (const line of ["EHLO shop", "MAIL FROM:<shop@shop.example>"]) {
+      socket.write(Buffer.from(line));
+      await once(socket, "data");
+    }
+    socket.end();
+  };
+  const world = defineWorld({ name: "shop", tools: { ask: looseTool(ask), write: looseTool(write) } });
+  const draft = await drafted((await gateOn(await scratchSqlite(), { world })).gate, "a", ["ask", { method: "GET" }]);
+  await expect(draft.agent.call("ask", { method: "POST" })).rejects.toThrow("made a POST request");
+  await expect(draft.agent.call("write")).rejects.toThrow("sent a mail");
+  await ask({ method: "PUT" });
+  await write();
+  expect(seen).toEqual(["GET", "EHLO shop", "PUT", "EHLO shop", "MAIL FROM:<shop@shop.example>"]);
 });

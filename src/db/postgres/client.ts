@@ -16,8 +16,23 @@ export type SqlClient = Pool & Pick<PoolClient, "release">;
 const PLAIN =
   /^(\(|(select|insert|update|delete|merge|with|values|table|call|do|lock|show|explain|notify|declare|fetch|move|close|savepoint|release)\b|rollback\s+(\w+\s+)?to\b|set\s+(local|constraints)\b)/i;
 
-const SETS = /^(set|do)\b|\bset_config\b/i;
-const HIDING = /session_replication_role|endstate"?\s*\.\s*"?(capture|pins|ids)/i;
+const NAMED_SETTING = /\bset_config\s*\(\s*(?:'([\w.]+)'|\$(\d+))(?:::\w+)?\s*,/gi;
+const SET_NAME = /^set\s+local\s+(.*?)(?:=|\bto\b|'|$)/is;
+const HIDING = /session_replication_role|\bendstate\b/i;
+/** Each can change a setting, a trigger or the log of changes under a name that the text does not show. */
+const UNREADABLE =
+  /\b(?:set_config|query_to_xml\w*|ts_stat|ts_rewrite|_endstate_gate\w*)\b|\bu&"|\bupdate\b.*\bpg_settings\b|^do\b(?!\s*(?:language\s+\w+\s*)?\$)/is;
+const IN_BLOCK = /\b(?:execute|alter|create|drop|reset|session_replication_role|endstate)\b/i;
+
+/** What in a statement could switch off the capture of its writes. */
+function hidingIn({ text, values }: SqlQuery): string | undefined {
+  const names = [...text.matchAll(NAMED_SETTING)].map(([, name, place]) => name ?? values?.[Number(place) - 1]);
+  const found =
+    HIDING.exec(`${names} ${SET_NAME.exec(text)?.[1]}`) ??
+    UNREADABLE.exec(text.replace(NAMED_SETTING, " ")) ??
+    (/^do\b/i.test(text) ? IN_BLOCK.exec(text) : null);
+  return found?.[0];
+}
 
 const SESSION_LOCK = /\bpg_(try_)?advisory_(un)?lock(_shared)?(?=\s*\()/gi;
 const SESSION_SETTING = /(\bset_config\s*\([^()]*,\s*)false(?=\s*\))/gi;
@@ -82,8 +97,11 @@ export async function withClient(session: SqlSession, work: (client: SqlClient) 
   async function runOne(client: object, query: SqlQuery): Promise<unknown> {
     const { text } = query;
     const own = open.get(client);
-    const [hiding] = (SETS.test(text) && HIDING.exec(`${text} ${query.values ?? ""}`)) || [];
-    if (hiding) throw misuse(`set ${hiding}, which would hide its writes`, "Leave the triggers on.");
+    const hiding = hidingIn(query);
+    if (hiding) {
+      const hint = "Leave the triggers on, build no SQL inside SQL, and name a setting by a literal or a parameter.";
+      throw misuse(`used ${hiding} in a way that could hide its writes`, hint);
+    }
     if (PLAIN.test(text)) {
       if (!/^select\b/i.test(text)) for (const other of open.values()) other.shared ||= other !== own;
       if (own) own.aborted = true;

@@ -1,7 +1,7 @@
 // A default is worked out before any trigger, so a row whose id is pinned would still use up a number of its sequence.
 import { own } from "../../base/json.ts";
 import type { Rows } from "../../state/rows.ts";
-import type { SqlTable } from "../catalog.ts";
+import { idColumns, type SqlTable } from "../catalog.ts";
 import { literal, quote } from "../connection.ts";
 import { postgresLexicon } from "./catalog.ts";
 
@@ -44,6 +44,30 @@ export function withIds(ids: Rows, tables: ReadonlyMap<string, SqlTable>): (stat
   };
 }
 
+const TARGET = new RegExp(
+  String.raw`\binsert\s+into\s+(${NAME})(?:\s+as\s+\S+)?\s*(?:\((?!\s*select\b)([^()]+)\))?\s*(?:overriding\s+system\s+value\s+)?(default\s+values|values)?`,
+  "gi",
+);
+const DRAWS = /^\s*default\s*$|(?:nextval|random|uuid)\w*\s*\(/i;
+
+/** The id columns, as `table.column`, for which these statements bring a value of their own. */
+export function givenIds(statements: readonly string[], tables: ReadonlyMap<string, SqlTable>): string[] {
+  const inserts = statements.flatMap((statement) => [...statement.matchAll(TARGET)]);
+  const given = inserts.flatMap(({ 0: head, 1: written = "", 2: listed, 3: form, index, input }) => {
+    const table = tables.get(plainName(written));
+    if (!table || /^default/i.test(form ?? "")) return [];
+    const columns = listed?.split(",").map(plainName) ?? table.columns.map(({ name }) => name);
+    const rest = input.slice(index + head.length);
+    return idColumns(table).flatMap((column) => {
+      const place = columns.indexOf(column);
+      if (place === -1) return [];
+      const values = (form && tuplesIn(rest)?.tuples.map((tuple) => tuple[place] ?? "default")) || [rest];
+      return values.every((value) => DRAWS.test(value)) ? [] : `${table.name}.${column}`;
+    });
+  });
+  return [...new Set(given)];
+}
+
 /** Nothing where the text takes more than counting brackets to split. */
 function tuplesIn(text: string): { tuples: string[][]; rest: string } | undefined {
   const tuples: string[][] = [];
@@ -51,7 +75,7 @@ function tuplesIn(text: string): { tuples: string[][]; rest: string } | undefine
   for (const { 0: token, index } of text.matchAll(postgresLexicon.tokens)) {
     if (token === "/*" || postgresLexicon.opensQuote?.(token)) return undefined;
     if (depth === 0 && token !== "(" && token !== ",") {
-      return /^(on|returning|;)$/i.test(token) ? { tuples, rest: text.slice(index) } : undefined;
+      return /^(on|returning|;|\))$/i.test(token) ? { tuples, rest: text.slice(index) } : undefined;
     }
     if (depth === 0 && token === "(") tuples.push([]);
     if (depth === 1 && (token === "," || token === ")")) tuples.at(-1)?.push(text.slice(from, index));

@@ -1,3 +1,4 @@
+import { EndstateError } from "../../base/errors.ts";
 import type { Rows } from "../../state/rows.ts";
 import { uncapturedTable } from "../capture.ts";
 import { idColumns, type SqlTable } from "../catalog.ts";
@@ -39,6 +40,14 @@ const LIMITS = {
 const RAISE = String.raw`raise\s+(?:exception\s+)?'((?:[^']|'')*%(?:[^']|'')*)'\s*,`;
 
 const IN_GATE = "current_setting('endstate.capture', true) = 'on'";
+const TAKE = `select *, ${IN_GATE} and current_setting('session_replication_role') <> 'replica' as watched
+  from _endstate_gate_take()`;
+
+const captureOff = () =>
+  new EndstateError("bad_world", "A function that a tool called has switched off the triggers that see its writes.", {
+    hint: "Take RESET ALL and session_replication_role out of it. Nothing was committed.",
+  });
+
 const WRITES = "after insert or update or delete";
 
 function triggersOn(table: SqlTable): Trigger[] {
@@ -81,9 +90,10 @@ export const livePostgres: LiveDialect = {
   async recorder(pooled, tables, mark) {
     const versionIn = logReader(pooled, tables);
     return async (connection) => {
-      const entries = await connection.query("select * from _endstate_gate_take()");
+      const entries = await connection.query(TAKE);
       // The last row has the ids, and the newest relation, which spares most calls the check for new tables.
       const last = entries.pop();
+      if (!last?.watched) throw captureOff();
       const [newer] = last?.stored === mark ? [] : await connection.query(NEW_AND_WRITTEN, [mark]);
       if (newer) throw uncapturedTable(newer.name);
       const ids: Rows = JSON.parse(String(last?.name || "{}"));
