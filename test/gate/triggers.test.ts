@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { defineWorld, rulesFor, table, z } from "../../src/index.ts";
-import { drafted, gateOn, looseTool, onBothDatabases, rulesOf, submitted } from "./support.ts";
+import { drafted, gateOn, looseTool, onBothDatabases, rulesOf, scratchSqlite, submitted } from "./support.ts";
 
 const schemaWith = (serial, time) => `
   create table teams (id ${serial}, name text not null unique, seats integer not null default 0, seen ${time});
@@ -124,4 +124,28 @@ onBothDatabases("a database with triggers and cascades", (newDatabase, dialect) 
     expect(await sql("select name from teams order by id")).toEqual([{ name: "green" }, { name: "teal" }]);
     expect((await gate.verify()).problems).toEqual([]);
   });
+});
+
+test("on SQLite, a row that REPLACE removes is a change like any other", async () => {
+  const database = await scratchSqlite(`
+    create table seats (id integer primary key, code text collate nocase unique on conflict replace, guest text);
+    create table latest (name text primary key, guest text) without rowid;
+    create table visits (guest text unique);
+    insert into seats values (1, 'A1', 'ada'), (2, 'A2', 'bob'), (3, 'A3', 'cy');
+    insert into latest values ('guest', 'cy');
+    insert into visits values ('dee');
+    create trigger note after insert on seats begin
+      replace into latest values ('guest', new.guest); insert or ignore into visits values (new.guest); end;`);
+  const rules = [rule.limit({ name: "one-seat", table: "seats", ops: ["delete"], max: 1 })];
+  const { gate } = await gateOn(database, {
+    world: defineWorld({ name: "hall", tools, rules, backend: { prepare() {} } }),
+  });
+  const book = ["insert", { into: "seats", row: { code: "a1", guest: "dee" } }];
+  const move = ["update", { into: "seats", id: 3, row: { code: "A2" } }];
+  expect(rulesOf(await submitted(gate, "a", book, move))).toEqual(["one-seat"]);
+  const receipt = await submitted(gate, "b", book, ["update", { into: "seats", id: 3, row: { guest: "eve" } }]);
+  expect([touched(receipt), receipt.done]).toEqual([
+    ["delete seats", "insert seats", "update latest", "update seats"],
+    true,
+  ]);
 });
