@@ -36,6 +36,22 @@ export async function waitAtMost(seconds: number, work: Promise<unknown>): Promi
   await within(seconds, () => work).catch(() => {});
 }
 
+/** `spent` resolves once the waits that are `timed` have taken `seconds` together. */
+export function timeAllowance(seconds: number) {
+  let left = seconds;
+  let timed = <Result>(waiting: Promise<Result>) => waiting;
+  const spent = new Promise<void>((end) => {
+    timed = (waiting) => {
+      const started = performance.now();
+      within(Math.max(left, 0), () => waiting.catch(() => {})).catch(() => end());
+      return waiting.finally(() => {
+        left -= (performance.now() - started) / 1000;
+      });
+    };
+  });
+  return { timed, spent };
+}
+
 /** Unlike Node's own, it rejects with the signal's reason, which says whose fault the abort is. */
 export function sleep(ms: number, signal: AbortSignal): Promise<void> {
   return new Promise((resolve, reject) => {

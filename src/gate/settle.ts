@@ -1,5 +1,6 @@
 // What follows a decision: the read-back, the outbox, events, and a receipt for each piece of news.
 
+import { timeAllowance } from "../base/deadline.ts";
 import { canonicalJson } from "../base/json.ts";
 import { isEffectTable } from "../state/changeset.ts";
 import { withLog } from "./commit.ts";
@@ -62,6 +63,7 @@ async function carryOut(context: Context, draft: DraftRecord, receipt: Receipt, 
   if (reverted) await closeOutbox(context, reverted, receipt);
   if (!sendsAnything(receipt)) return finish(null);
 
+  // A busy database must not pass for a slow receiver.
   const { timed, spent } = timeAllowance(settings.waitSeconds);
   let reason: string | undefined;
   const revertIfAsked = async () => {
@@ -87,23 +89,6 @@ async function carryOut(context: Context, draft: DraftRecord, receipt: Receipt, 
   if (inTime) return inTime;
   background.run(work);
   return catchUp(context, draft.id, { read });
-}
-
-/** Only the time of what is `timed` counts, so a busy database does not pass for a slow receiver. */
-function timeAllowance(seconds: number) {
-  let left = seconds * 1000;
-  let end = () => {};
-  const spent = new Promise<void>((resolve) => {
-    end = resolve;
-  });
-  const timed = <Result>(waiting: Promise<Result>) => {
-    const [started, timer] = [performance.now(), setTimeout(end, Math.max(left, 0))];
-    return waiting.finally(() => {
-      clearTimeout(timer);
-      left -= performance.now() - started;
-    });
-  };
-  return { timed, spent };
 }
 
 /**
