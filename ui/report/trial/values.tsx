@@ -78,7 +78,7 @@ export function RowFields({ row, pattern }: { row: JsonObject; pattern?: boolean
 
 const SIGNS = { insert: "+", update: "~", delete: "−" };
 const NOT_ROWS = new Map([
-  [MESSAGES, "message sent out"],
+  [MESSAGES, "outgoing message"],
   [HANDOVERS, "handover to a person"],
   [CALLS, "held call"],
   [REQUESTS, "request to a service"],
@@ -106,7 +106,7 @@ export function RowBox(props: { op: Change["op"]; table: string; name?: string; 
   return (
     <div class={`row-box ${op}`}>
       <p>
-        <span class="op">{table === REQUESTS ? "→" : `${SIGNS[op]} ${op}`}</span> <RowName table={table} name={name} />
+        <span class="op">{NOT_ROWS.has(table) ? "→" : `${SIGNS[op]} ${op}`}</span> <RowName table={table} name={name} />
       </p>
       {children}
     </div>
