@@ -53,7 +53,10 @@ test("a rejected draft is saved as a task, and never over a file", async () => {
     "No photo",
   );
   expect(rejected).toMatchObject({ code: 0, receipt: { outcome: "declined", ruling: { reason: "No photo" } } });
-  expect((await run("save", "chat-1", "tasks/oven.yaml")).code).toBe(0);
+  expect(await run("save", "chat-1", "tasks/oven.yaml")).toMatchObject({
+    code: 0,
+    stdout: expect.stringMatching(/not yet a sound test:\n.*(nothing|idle)/i),
+  });
   expect(readFileSync(join(cwd, "tasks/oven.yaml"), "utf8")).toMatch(/No photo.*pitfalls:.*issue_refund/s);
   expect((await run("save", "chat-1", "mine.yaml")).code).toBe(2);
   expect(readFileSync(join(cwd, "mine.yaml"), "utf8")).toBe("mine");

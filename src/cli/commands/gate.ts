@@ -69,7 +69,9 @@ function addQueue(gate: Command): void {
   subcommand(gate, "save", "Save a rejected draft as a regression task")
     .argument("<draft>", DRAFT)
     .argument("<file>", "a new YAML file")
-    .action((draft, file, options) => perform(async (io) => (await reading()).save(draft, file, options, io)));
+    .action((draft, file, options) =>
+      perform(async (io) => (await import("../gate/save.ts")).save(draft, file, options, io)),
+    );
   withAddress(subcommand(gate, "review", "Serve the queue as a web page"), 8100)
     .option("--reviewer <name>", "print a sign-in link for this person (repeatable)", repeated)
     .addHelpText("after", "\nFor keys that last, or beyond loopback, set ENDSTATE_GATE_REVIEWERS to name=key,name=key.")

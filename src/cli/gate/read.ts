@@ -1,7 +1,5 @@
 // The gate's commands that need its database alone.
-import { mkdirSync, writeFileSync } from "node:fs";
-import { dirname } from "node:path";
-import { EndstateError, messageOf, systemCode } from "../../base/errors.ts";
+import { EndstateError } from "../../base/errors.ts";
 import { plural } from "../../base/words.ts";
 import type { ChainHead } from "../../gate/ledger/chain.ts";
 import { isHeld, type Receipt } from "../../gate/receipt.ts";
@@ -74,24 +72,6 @@ function effectCommands(effect: string, draft: string, flags: GateFlags): string
     `To give it up:        ${command(`abandon ${effect}`)}`,
     `To put the rows back: ${command(`revert ${draft}`)}`,
   ];
-}
-
-export function save(name: string, file: string, flags: GateFlags, io: Io): Promise<number> {
-  return withLedger(flags, async (ledger) => {
-    const { draft } = await receiptNamed(ledger, name);
-    const task = await ledger.regressionTask(draft);
-    try {
-      mkdirSync(dirname(file), { recursive: true });
-      writeFileSync(file, task, { flag: "wx" });
-    } catch (cause) {
-      const why = systemCode(cause) === "EEXIST" ? "it is already there" : messageOf(cause);
-      throw new EndstateError("cannot_write", `Cannot write ${file}: ${why}.`, { hint: "Name a new file.", cause });
-    }
-    answer(io, flags, { draft, file }, [
-      [`Wrote ${printable(file)}. It holds live data, so read it before you share it.`],
-    ]);
-    return 0;
-  });
 }
 
 export function receipts(name: string | undefined, flags: ListFlags & { readonly before?: number }, io: Io) {
