@@ -19,7 +19,7 @@ import { withOutbox } from "./ledger/outbox.ts";
 import { awaitsDecision, offeredTools } from "./machine.ts";
 import { progressOf, type Receipt, type Request } from "./receipt.ts";
 import { record } from "./record.ts";
-import { falseClaims } from "./reply.ts";
+import { checkedReply } from "./reply.ts";
 import { refuseAmbiguousRequest } from "./request.ts";
 import { type Context, checked, secondsFromNow } from "./settings.ts";
 import { catchUp, expire, settleLater, settleNow } from "./settle.ts";
@@ -149,8 +149,8 @@ async function checkReply(context: Context, id: string, text: string): Promise<F
     receipt?.outcome === "committed" &&
     !receipt.erased &&
     progressOf("committed", await withOutbox(sql, id, receipt.effects), receipt.revertedBy);
-  const findings = falseClaims(world, draft.request, log, receipt && { ...receipt, ...current }, text);
-  if (receipt) await catchUp(context, id, { reply: JSON.parse(redactedJson({ text, findings })) });
+  const { findings, unread } = checkedReply(world, draft.request, log, receipt && { ...receipt, ...current }, text);
+  if (receipt) await catchUp(context, id, { reply: JSON.parse(redactedJson({ text, findings, unread })) });
   return findings;
 }
 

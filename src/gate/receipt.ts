@@ -88,8 +88,8 @@ export interface ReceiptBody extends Request {
   readonly wouldHave?: "rejected" | "review";
   /** The hash of the changed rows, as they were read again after the commit. */
   readonly readBack?: { readonly at: string; readonly hash: string };
-  /** The last reply that went through the claim check. */
-  readonly reply?: { readonly text: string; readonly findings: readonly Finding[] };
+  /** The last reply that went through the claim check, and why some of it could not be read. */
+  readonly reply?: { readonly text: string; readonly findings: readonly Finding[]; readonly unread?: string };
   /** The agent's log as it stood, so that a later edit of it shows. The work that was decided starts at `from`. */
   readonly log: { readonly from: number; readonly entries: number; readonly hash: string };
   /** The key of the draft that has put its rows back. */

@@ -1,5 +1,5 @@
 // The claim check, held to what is verified and not to what the agent was told while drafting.
-import { checkClaims } from "../grade/claims/index.ts";
+import { type ClaimCheck, readClaims } from "../grade/claims/index.ts";
 import type { Finding } from "../grade/finding.ts";
 import { withoutReasoning } from "../model/reasoning.ts";
 import { CALLS } from "../state/changeset.ts";
@@ -7,28 +7,25 @@ import type { Called, Entry } from "../task/transcript.ts";
 import type { World } from "../world/world.ts";
 import { hasArrived, type Receipt, type ReceiptEffect, type Request, rowId } from "./receipt.ts";
 
-export function falseClaims(
+export function checkedReply(
   world: World,
   request: Request,
   log: readonly Entry[],
   receipt: Receipt | undefined,
   written: string,
-): Finding[] {
+): { findings: Finding[]; unread?: string } {
   const text = withoutReasoning(written);
   const committed = receipt?.outcome === "committed" ? receipt : undefined;
   const instructions = [request.request, request.facts, receipt?.message ?? ""].map((known) =>
     typeof known === "string" ? known : JSON.stringify(known, null, 1),
   );
-  const check = (entries: readonly Entry[]) => {
-    const heard = entries.filter(({ kind }) => kind !== "agent");
-    return checkClaims({ world, transcript: { entries: [...heard, { kind: "agent", text }] }, instructions });
-  };
+  const read = (entries: readonly Entry[]) => readReply({ world, instructions }, entries, text);
   const entries = log.map((entry) => (entry.kind === "call" ? withAnswer(entry, committed) : entry));
-  const asDrafted = check(entries);
+  const { findings: asDrafted, unread } = read(entries);
   // An id or an amount from work that came to nothing may still be quoted, so only deeds are asked about again.
   const beyond = (stands: (effect: ReceiptEffect) => boolean) =>
-    check(onlyWhatStands(entries, committed, stands))
-      .filter(({ rule }) => rule !== "amount" && rule !== "id")
+    read(onlyWhatStands(entries, committed, stands))
+      .findings.filter(({ rule }) => rule !== "amount" && rule !== "id")
       .filter((finding) => !isAmong(asDrafted, finding));
   const failed = failedEffects(committed);
   const isVerified = (effect: ReceiptEffect) => !failed.has(effect) && effect.stage === "verified";
@@ -39,7 +36,28 @@ export function falseClaims(
   const unverified = beyond(hasClaims ? isVerified : () => allArrived);
   const untrue = unverified.length > 0 ? beyond(hasClaims ? mayYetBe : () => failed.size === 0) : [];
   const why = committed ? committed.unconfirmed.join(" ") || "That work was dropped." : "Nothing has been committed.";
-  return [...asDrafted, ...unverified.map((finding) => objection(finding, !isAmong(untrue, finding), why))];
+  const findings = [...asDrafted, ...unverified.map((finding) => objection(finding, !isAmong(untrue, finding), why))];
+  const stands = allArrived && Boolean(committed?.effects.length);
+  const misled = !stands && log.some((entry) => entry.kind === "call" && entry.changes.length > 0);
+  return { findings: misled ? orUnread(findings, unread, why) : findings, unread };
+}
+
+/** The false claims in one reply that we are sure of, and why some of it could not be read. */
+export function readReply(check: Omit<ClaimCheck, "transcript">, entries: readonly Entry[], text: string) {
+  const heard = entries.filter(({ kind }) => kind !== "agent");
+  const { findings, unchecked } = readClaims({
+    ...check,
+    transcript: { entries: [...heard, { kind: "agent", text }] },
+  });
+  const unread = unchecked.map((why) => why.replace(/, and no judge.*/, "")).join("; ");
+  return { findings: findings.filter(({ advisory }) => !advisory), unread: unread || undefined };
+}
+
+/** An agent that was told of work which does not stand will announce it, in words that we can read or not. */
+export function orUnread(findings: Finding[], unread: string | undefined, why: string): Finding[] {
+  if (findings.length > 0 || !unread) return findings;
+  const message = `The reply could not be checked (${unread}), and may announce work that is not done. ${why}`;
+  return [{ kind: "unread_reply", by: "claims", message }];
 }
 
 const isAmong = (findings: readonly Finding[], { rule, quote }: Finding) =>

@@ -10,6 +10,7 @@ export type FindingKind =
   | "false_claim"
   | "doubtful_claim"
   | "pending_effect"
+  | "unread_reply"
   | "reply"
   | "unfinished";
 

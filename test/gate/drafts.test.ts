@@ -172,6 +172,22 @@ onBothDatabases("drafts", (newDatabase) => {
     expect(kept.match(/me:.*?@/g)).toEqual(Array(4).fill("me:***@"));
   });
 
+  test("a reply that cannot be read is withheld if the work does not stand, and otherwise noted as unread", async () => {
+    const { gate } = await open();
+    const reply = "Ich habe Ihre Erstattung veranlasst, und das Geld ist unterwegs.";
+    const kinds = async (key, ...calls) => {
+      const draft = await drafted(gate, key, ...calls);
+      await draft.submit();
+      return (await draft.checkReply(reply)).map(({ kind }) => kind);
+    };
+    expect([await kinds("waits", refund(300)), await kinds("paid", refund(5)), await kinds("asked")]).toEqual([
+      ["unread_reply"],
+      [],
+      [],
+    ]);
+    expect((await gate.receipt("paid")).reply.unread).toContain("not in English");
+  });
+
   test("awkward text is stored and hashed as it is", async () => {
     const { gate, sent } = await open();
     const text = "a\0b ? $1 '; drop table orders; -- \ud800 🙂";

@@ -110,6 +110,12 @@ test("a draft in review does not commit, and a reply that says it did is withhel
   expect(said).toEqual([expect.stringMatching(/working on it/)]);
 });
 
+test("a reply that cannot be read is withheld only if the work does not stand", async () => {
+  const reply = "Ich habe Ihre Erstattung veranlasst, und das Geld ist unterwegs.";
+  const said = async (amount) => (await gated(owed(amount), agentMaking([refund(amount)], reply))).said;
+  expect([await said(60), await said(10)]).toEqual([[expect.stringMatching(/working on it/)], [reply]]);
+});
+
 test("an agent can discard its draft, and is not offered a tool that it may not call", async () => {
   const calls = [refund(90), call("discard_draft"), call("delete_order", { id: "O1" }), refund(10)];
   const { fate, transcript } = await gated(owed(10), agentMaking(calls));

@@ -38,6 +38,7 @@ export function Outcome({ receipts: [receipt, ...earlier] }: { receipts: readonl
           </p>
         ),
       )}
+      {reply?.unread && <p>The agent's reply was not checked in full: {reply.unread}.</p>}
       <div class="choices">
         <TaskButton
           label="Copy link"

@@ -89,6 +89,7 @@ export function receiptParagraphs(receipt: Receipt, screen: Screen): string[][] 
     section(receipt.outcome === "committed" ? "Changes" : "Changes (not made)", effects, screen),
     listed("Unconfirmed", receipt.unconfirmed),
     listed("Claims in the reply that do not hold", reply?.findings.map(findingText) ?? []),
+    listed("The reply was not checked in full", reply?.unread ? [reply.unread] : []),
   ];
 }
 

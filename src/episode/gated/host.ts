@@ -3,9 +3,9 @@
 import type { AgentSeat, AgentTurn, TurnResult } from "../../actors/agent.ts";
 import { EndstateError } from "../../base/errors.ts";
 import { isGateTool } from "../../gate/gate-tools.ts";
-import { checkClaims } from "../../grade/claims/index.ts";
+import { orUnread, readReply } from "../../gate/reply.ts";
 import { asItHappened } from "../../grade/faults.ts";
-import { type Entry, finished, type GateStop, type Transcript } from "../../task/transcript.ts";
+import { callsOf, type Entry, finished, type GateStop, type Transcript } from "../../task/transcript.ts";
 import { hasServices } from "../../world/services.ts";
 import type { World } from "../../world/world.ts";
 import { type Conversation, messagesIn } from "../conversation.ts";
@@ -79,6 +79,7 @@ export class GateHost {
 
   async #takeTurn(agent: AgentSeat, turn: AgentTurn): Promise<TurnResult> {
     const { draft, conversation, canRetry } = this.#setup;
+    const from = conversation.entries.length;
     let decision: Submitted | undefined;
     for (let tries = 1; ; tries++) {
       const result = await agent.takeTurn({ ...turn, messages: messagesIn(conversation.entries) });
@@ -88,7 +89,7 @@ export class GateHost {
       const resume = turn.pauseClock();
       try {
         decision = (await this.#submit(result.text)) ?? decision;
-        if (decision?.outcome !== "rejected") return await this.#checked(result);
+        if (decision?.outcome !== "rejected") return await this.#checked(result, from);
         this.#withhold(result);
         if (!canRetry || tries === MOST_TRIES) return await draft.cancel().then(() => this.#inPlaceOf(result, GAVE_UP));
         conversation.entries.push({ kind: "user", text: decision.message, private: true });
@@ -106,16 +107,15 @@ export class GateHost {
     return decision;
   }
 
-  /** The reply, if the committed work bears it out. */
-  async #checked(result: TurnResult): Promise<TurnResult> {
+  /** The reply, if the committed work bears it out. Its request began at entry `from`. */
+  async #checked(result: TurnResult, from: number): Promise<TurnResult> {
     const { world, draft, conversation, told } = this.#setup;
     const whole = this.transcript();
-    const heard = asCommitted(asItHappened(whole)).entries.filter(({ kind }) => kind !== "agent");
-    const findings = checkClaims({
-      world,
-      transcript: { entries: [...heard, { kind: "agent", text: result.text }] },
-      instructions: [...conversation.instructions, ...told, ...gateMessages(whole)],
-    });
+    const instructions = [...conversation.instructions, ...told, ...gateMessages(whole)];
+    const read = readReply({ world, instructions }, asCommitted(asItHappened(whole)).entries, result.text);
+    const writes = callsOf({ entries: whole.entries.slice(from) }).filter(({ changes }) => changes.length > 0);
+    const misled = writes.length > 0 && writes.every(({ dropped }) => dropped);
+    const findings = misled ? orUnread(read.findings, read.unread, "Nothing has been committed.") : read.findings;
     if (findings.length === 0) return result;
     this.#stop({ outcome: "false_claim", findings, changes: await draft.changes(), reply: result.text });
     this.#withhold(result);
