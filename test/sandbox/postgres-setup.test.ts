@@ -215,6 +215,36 @@ describeWithPostgres("Postgres as a server", () => {
   });
 });
 
+describeWithPostgres("a trial's URL, where `url` names a superuser", () => {
+  test("opens no other database, and its login goes with the run", async () => {
+    const real = new URL(await scratchPostgres(SCHEMA));
+    const own = backend(SCHEMA);
+    const trial = new URL((await startOn(own)).url);
+    expect(trial.password).not.toBe(real.password);
+    const other = Object.assign(new URL(trial), { pathname: real.pathname });
+    await expect(outsider(other)).rejects.toThrow("into the databases of trials only");
+
+    await queryPostgres(
+      postgresUrl,
+      "select pg_terminate_backend(pid, 9000) from pg_stat_activity where usename = $1",
+      [trial.username],
+    );
+    await own.close();
+    expect(await queryPostgres(postgresUrl, "select from pg_roles where rolname = $1", [trial.username])).toEqual([]);
+  });
+
+  test("keeps that user's name, settings and rights in the trial's own", async () => {
+    const [app, admin] = [await newRole(""), await newRole("superuser")];
+    await queryPostgres(postgresUrl, `alter role ${admin.name} set search_path = shop, public`);
+    const { agent, url } = await start(`create schema shop; ${SCHEMA}`, { options: { url: admin.url } });
+    expect(new URL(url).username).not.toBe(admin.name);
+    await agent.exec(`create extension citext; alter table orders add note citext; set role ${app.name}`);
+    await expect(agent.exec("select from shop.orders")).rejects.toThrow("permission denied");
+    await agent.exec("reset role");
+    expect(await agent.query("select current_user::text as name from orders")).toEqual([{ name: admin.name }]);
+  });
+});
+
 describeWithPostgres("an agent with a role of its own", () => {
   test("is held to that role's row security and grants, and its writes are all seen", async () => {
     const [app, owner] = [await newRole(""), await newRole()];

@@ -1,6 +1,6 @@
 import { EndstateError, Outage } from "../../base/errors.ts";
 import { oneAtATime } from "../../base/semaphore.ts";
-import { type Connection, quote, SqlError } from "../../db/connection.ts";
+import { type Connection, SqlError } from "../../db/connection.ts";
 import { endTransactions, watchActivity } from "../../db/postgres/activity.ts";
 import { type Baseline, takeBaseline, type UndoPlan, undo } from "../../db/postgres/undo.ts";
 import { inSnapshot, inspect, type Untouched, watch } from "../../db/postgres/watch.ts";
@@ -52,23 +52,19 @@ export class Clone {
   }
 
   get url(): string {
-    return this.#origin.server.addressOf(this.name).href;
+    return this.#origin.server.addressForAgent(this.name).href;
   }
 
-  /** Comes before anyone else connects, because it sets the role that they act as. */
+  /** Comes before anyone else connects, because it lets them in. */
   async connect() {
     // A trial that was dropped in the middle of a call has left its transaction open.
     if (this.#session?.connection.alive() && !this.#session.connection.inTransaction()) return this.#session;
     await this.disconnect();
-    const { agentRole } = this.#origin;
-    const connection = await connectWithoutLimits(new URL(this.url)).catch(asOutage);
+    const { server, agentRole } = this.#origin;
+    const connection = await connectWithoutLimits(server.addressOf(this.name)).catch(asOutage);
     return closingOnFailure(connection, async () => {
       await connection.exec(`set lock_timeout = '${LOCK_WAIT}'`);
-      if (agentRole) {
-        await connection.exec(
-          `set role none; alter role session_user in database ${this.name} set role ${quote(agentRole)}`,
-        );
-      }
+      await server.admit(connection, this.name, agentRole);
       this.#session = { connection, activity: await watchActivity(connection) };
       return this.#session;
     });

@@ -14,8 +14,9 @@ import { writeSeed } from "../sql/seed.ts";
 import { asOutage, Clone, originOf } from "./clone.ts";
 import { borrow, hold } from "./held.ts";
 import { isolate, keepLocal } from "./isolate.ts";
-import { loadSources, settingsOf } from "./load.ts";
+import { loadSources } from "./load.ts";
 import { connectWithoutLimits, Server } from "./server.ts";
+import { settingsOf } from "./settings.ts";
 import { Supply } from "./supply.ts";
 
 const COPIES_AHEAD = 4;

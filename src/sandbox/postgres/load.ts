@@ -1,5 +1,5 @@
 import { EndstateError } from "../../base/errors.ts";
-import { type Connection, SqlError } from "../../db/connection.ts";
+import { SqlError } from "../../db/connection.ts";
 import { isPostgresUrl, parseAddress, serverOf } from "../../db/postgres/address.ts";
 import { connectPostgres } from "../../db/postgres/connect.ts";
 import { kindOfSource, pathIn, readScripts, type Script } from "../../db/scripts.ts";
@@ -8,6 +8,7 @@ import { dumpDatabase, unpackArchive } from "./dump.ts";
 import { keepLocal } from "./isolate.ts";
 import { runPostgresScript } from "./script.ts";
 import { connectWithoutLimits, type Server } from "./server.ts";
+import { settingsOf } from "./settings.ts";
 import { supabaseStandIns } from "./supabase.ts";
 
 export interface Loaded {
@@ -53,15 +54,6 @@ async function scriptsOf(source: string, folder: string): Promise<Script[]> {
     throw new EndstateError("bad_option", `${path} is a SQLite database.`, { hint: "Use the SQLite backend for it." });
   }
   return kind === "postgres archive" ? [await unpackArchive(path)] : readScripts(path);
-}
-
-/** What `alter database … set` has given the database that this connection is to. */
-export async function settingsOf(connection: Connection): Promise<string[]> {
-  const rows = await connection.query(
-    `select unnest(setconfig) as setting from pg_db_role_setting s join pg_database d on d.oid = s.setdatabase
-     where d.datname = current_database() and s.setrole = 0`,
-  );
-  return rows.map(({ setting }) => String(setting)).filter((text) => !text.startsWith("default_transaction_read_only"));
 }
 
 async function copyLive(server: Server, source: URL) {

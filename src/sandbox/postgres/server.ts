@@ -2,16 +2,19 @@ import { createHash, randomBytes, randomInt } from "node:crypto";
 import { setTimeout as sleep } from "node:timers/promises";
 import { EndstateError } from "../../base/errors.ts";
 import { oneAtATime } from "../../base/semaphore.ts";
-import { literal, quote, SqlError, transaction } from "../../db/connection.ts";
+import { type Connection, literal, quote, SqlError } from "../../db/connection.ts";
 import { addressOf, withoutPassword } from "../../db/postgres/address.ts";
 import { connectOnce, connectPostgres, type PostgresConnection } from "../../db/postgres/connect.ts";
 import type { Row } from "../../state/rows.ts";
 import { closingOnFailure } from "../sql/backend.ts";
+import { admit, createLogin } from "./login.ts";
+import { configure } from "./settings.ts";
 
 // The name is the proof that a database is ours: unlike a comment, it is there from the instant that the database is.
 // It holds a run's id and a checksum of that. While the run lives, it holds an advisory lock on its id.
 const OUR_NAME = /^endstate_([\da-f]{14})([\da-f]{8})_\d+$/;
 const checksum = (id: string) => createHash("sha256").update(`endstate sandbox 1 ${id}`).digest("hex").slice(0, 8);
+const nameFor = (id: string, number: number) => `endstate_${id}${checksum(id)}_${number}`;
 const lockOf = (id: string) => [Number.parseInt(id.slice(0, 7), 16), Number.parseInt(id.slice(7), 16)];
 
 /** Starts the name of a database that is held for a running service. Its comment starts with its template's name. */
@@ -19,7 +22,8 @@ export const HELD = "endstate_held_";
 /** The comment on a database whose trial is over, and that someone's pool is still connected to. */
 const LEFT = "endstate: left to its clients";
 const COMMENT = (id: string) => `coalesce(shobj_description(${id}, 'pg_database'), '')`;
-const LEFT_SESSIONS = `pg_stat_activity where usename = user and ${COMMENT("datid")} = '${LEFT}'`;
+const LEFT_SESSIONS = `pg_stat_activity where pg_has_role(usesysid, 'usage') and ${COMMENT("datid")} = '${LEFT}'
+  and datid in (select oid from pg_database where pg_get_userbyid(datdba) = current_user)`;
 
 const OLDEST_VERSION = 13;
 /** One to read a starting state on, and a few for whoever else uses the server. */
@@ -45,7 +49,7 @@ const freeAfter = (used: string) => `(
   ) as limits)`;
 
 const FACTS = `
-select rolname::text as role, rolcreatedb or rolsuper as may_create, pg_is_in_recovery() as standby,
+select rolname::text as role, rolsuper, rolcreatedb or rolsuper as may_create, pg_is_in_recovery() as standby,
   current_setting('server_version_num')::int / 10000 as version,
   ${freeAfter("1 + count(*) filter (where not (in_trial or ours))")} as free
 from pg_roles where rolname = current_user`;
@@ -72,6 +76,8 @@ export class Server {
   readonly #turns = new Set<number>();
   readonly #dropping = new Map<string, Promise<void>>();
   #connection: PostgresConnection | undefined;
+  /** What agents connect as, where the server lets us make one. */
+  #login: URL | undefined;
   #version = 0;
   #names = 0;
   #closed = false;
@@ -82,6 +88,19 @@ export class Server {
 
   addressOf(database: string): URL {
     return addressOf(this.url, database);
+  }
+
+  /** What an agent is given. A held database outlasts runs, and so cannot have a run's login. */
+  addressForAgent(database: string): URL {
+    return addressOf(this.#loginFor(database) ?? this.url, database);
+  }
+
+  /** Lets agents into a database, where they act as `role`, or else as the role in `url`. */
+  async admit(connection: Connection, database: string, role: string | undefined): Promise<void> {
+    if (this.#loginFor(database)) await admit(connection, nameFor(this.#id, 0), database, role);
+    else if (role) {
+      await connection.exec(`set role none; alter role session_user in database ${database} set role ${quote(role)}`);
+    }
   }
 
   /** Waits until the server has `count` connections that no trial has reserved. Returns the way to give them back. */
@@ -132,7 +151,7 @@ export class Server {
       const strategy = this.#version >= 15 ? await strategyFor(connection, template) : "";
       this.#created.add(name);
       await connection.exec(`create database ${name} template ${quote(template)} ${strategy} ${options}`);
-      for (const setting of settings) await configure(connection, name, setting);
+      for (const setting of settings) await configure(connection, `database ${name}`, setting);
       return name;
     });
   }
@@ -179,7 +198,7 @@ export class Server {
 
   configure(database: string, settings: readonly string[]): Promise<void> {
     return this.#use(async (connection) => {
-      for (const setting of settings) await configure(connection, database, setting);
+      for (const setting of settings) await configure(connection, `database ${database}`, setting);
     });
   }
 
@@ -207,12 +226,16 @@ export class Server {
     if (this.#created.size > 0) await this.#use((connection) => this.#spareThoseInUse(connection)).catch(() => {});
     await Promise.allSettled([...this.#created].map((database) => this.drop(database)));
     // An application that a crashed run had left may have held on to its database until this run ended it.
-    if (this.#connection?.alive()) await dropAbandoned(this.#connection).catch(() => {});
+    if (this.#connection?.alive()) await dropAbandoned(this.#connection, this.#id).catch(() => {});
     await this.#connection?.close();
   }
 
   #newName(): string {
-    return `endstate_${this.#id}${checksum(this.#id)}_${++this.#names}`;
+    return nameFor(this.#id, ++this.#names);
+  }
+
+  #loginFor(database: string): URL | undefined {
+    return database.startsWith(HELD) ? undefined : this.#login;
   }
 
   async #spareThoseInUse(connection: PostgresConnection): Promise<void> {
@@ -256,6 +279,7 @@ export class Server {
         throw new EndstateError("backend_unavailable", message, { hint: obstacle.hint });
       }
       await dropAbandoned(connection);
+      if (facts.rolsuper) this.#login = await createLogin(connection, this.url, nameFor(this.#id, 0));
     });
   }
 }
@@ -297,41 +321,47 @@ async function strategyFor(connection: PostgresConnection, template: string): Pr
   return facts?.files ? "strategy file_copy" : "";
 }
 
-async function configure(connection: PostgresConnection, database: string, setting: string): Promise<void> {
-  const [name = "", value = ""] = setting.split(/=(.*)/s);
-  await transaction(connection, async () => {
-    // Going through the session keeps a list, such as a search path, from being quoted as one item.
-    await connection.query("select set_config($1, $2, true)", [name, value]);
-    await connection.exec(`alter database ${database} set ${name.split(".").map(quote).join(".")} from current`);
-  }).catch((error: unknown) => {
-    // Only a superuser may make some settings, and another server may not know them.
-    if (!(error instanceof SqlError)) throw error;
-  });
-}
-
 /** The databases that this role's runs have made. */
 async function ownedDatabases(connection: PostgresConnection) {
-  // Databases are listed before locks, so a run that starts in between is not taken for a dead one.
   const owned = await connection.query(
     `select datname::text as name, ${COMMENT("d.oid")} as comment, d.oid in (select datid from ${LEFT_SESSIONS}) as used
      from pg_database d where pg_get_userbyid(datdba) = current_user and datname ~ '^endstate_[a-z0-9_]+$'`,
   );
-  const locks = await connection.query("select classid, objid from pg_locks where locktype = 'advisory'");
-  const held = new Set(locks.map(({ classid, objid }) => `${classid},${objid}`));
+  const isAlive = await livingRuns(connection);
   return owned.flatMap((row) => {
     const [name, comment] = [String(row.name), String(row.comment)];
-    const [, id, sum] = OUR_NAME.exec(name.startsWith(HELD) ? comment.replace(/ .*/s, "") : name) ?? [];
-    if (!id || sum !== checksum(id)) return [];
-    return { name, comment, isAlive: held.has(lockOf(id).join()), isInUse: row.used === true };
+    const id = runOf(name.startsWith(HELD) ? comment.replace(/ .*/s, "") : name);
+    return id ? { name, comment, isAlive: isAlive(id), isInUse: row.used === true } : [];
   });
 }
 
-/** Drops what this role's earlier runs have left. */
-async function dropAbandoned(connection: PostgresConnection): Promise<void> {
-  for (const { name, isAlive, isInUse } of await ownedDatabases(connection)) {
-    if (isAlive || isInUse) continue;
-    await connection.exec(`drop database if exists ${name} with (force)`).catch((error: unknown) => {
+/** Drops what this role's earlier runs have left, and the login of the run that is `ending`. */
+async function dropAbandoned(connection: PostgresConnection, ending?: string): Promise<void> {
+  const drop = (what: string) =>
+    connection.exec(`drop ${what}`).catch((error: unknown) => {
       if (!(error instanceof SqlError)) throw error;
     });
+  for (const { name, isAlive, isInUse } of await ownedDatabases(connection)) {
+    if (!isAlive && !isInUse) await drop(`database if exists ${name} with (force)`);
   }
+  // A login stays for as long as a database that it may enter.
+  const logins = await connection.query(`select rolname::text as name from pg_roles r where rolname ~ '^endstate_.*_0$'
+    and not exists (select from pg_db_role_setting where setrole = r.oid and setdatabase <> 0)`);
+  const isAlive = await livingRuns(connection);
+  for (const { name } of logins) {
+    const id = runOf(String(name));
+    if (id && (id === ending || !isAlive(id))) await drop(`role if exists ${name}`);
+  }
+}
+
+function runOf(name: string): string | undefined {
+  const [, id, sum] = OUR_NAME.exec(name) ?? [];
+  return id && sum === checksum(id) ? id : undefined;
+}
+
+/** Call it after listing names, so that a run that starts in between is not taken for a dead one. */
+async function livingRuns(connection: PostgresConnection): Promise<(id: string) => boolean> {
+  const locks = await connection.query("select classid, objid from pg_locks where locktype = 'advisory'");
+  const held = new Set(locks.map(({ classid, objid }) => `${classid},${objid}`));
+  return (id) => held.has(lockOf(id).join());
 }
