@@ -155,7 +155,7 @@ async function skippedLines(run: Run, { byTask, condition }: Summary, view: RunV
   return [
     paint(view, "bold", "Where failures part from passes of the same task"),
     ...groups.flatMap(({ what, failures }) => wrap(printable(groupText(what, failures.length)), view.width, "  ")),
-    ...wrap(paint(view, "dim", "To see one beside a pass: endstate show <run> <task>"), view.width, "  "),
+    ...wrap(paint(view, "dim", "To see one beside a pass: npx endstate show <run> <task>"), view.width, "  "),
   ];
 }
 

@@ -29,6 +29,6 @@ export default defineSuite({
 `;
   writeProject(folder, { "endstate.config.mts": config, ...Object.fromEntries(files) }, { ...io, print() {} });
   io.note(`Wrote ${plural(tasks.length, "task")} to ${folder}. To run them:
-  endstate run ${quotedPath(folder)} --agent scripted:solver`);
+  npx endstate run ${quotedPath(folder)} --agent scripted:solver`);
   return 0;
 }

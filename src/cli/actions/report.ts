@@ -148,7 +148,7 @@ export async function printReport(
 }
 
 export function noteSaved(folder: string, io: Io): void {
-  io.note(`\nThe run is saved. To browse every trial:\n  endstate report ${quotedPath(folder)} --html report.html`);
+  io.note(`\nThe run is saved. To browse every trial:\n  npx endstate report ${quotedPath(folder)} --html report.html`);
 }
 
 async function textOutput(

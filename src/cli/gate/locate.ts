@@ -102,5 +102,5 @@ export async function receiptNamed(ledger: Ledger, name: string): Promise<Receip
 export function commandLine({ config, database }: GateFlags, words: string): string {
   const address = database !== undefined && (isServerUrl(database) ? "URL" : quotedPath(database));
   const flags = [config !== undefined && `--config ${quotedPath(config)}`, address && `--database ${address}`];
-  return ["endstate gate", words, ...flags.filter(Boolean)].join(" ");
+  return ["npx endstate gate", words, ...flags.filter(Boolean)].join(" ");
 }

@@ -71,7 +71,7 @@ export async function accept(paths: readonly string[], options: AcceptOptions, i
       all.filter((one) => one !== chosen && finished(one)).map(outcomeOf),
       options,
     );
-    const [first = "", ...rest] = [...lines, `To grade the run by it: endstate regrade ${quotedPath(folder)}`];
+    const [first = "", ...rest] = [...lines, `To grade the run by it: npx endstate regrade ${quotedPath(folder)}`];
     io.print(
       `${[...textLines(first, io.screen), ...rest.flatMap((line) => textLines(line, io.screen, "  "))].join("\n")}\n`,
     );
