@@ -1,6 +1,6 @@
 // Guesses, from its files alone, how a web service starts and where it takes a message.
 import { existsSync, readFileSync } from "node:fs";
-import { dirname, join, relative, sep } from "node:path";
+import { dirname, join, parse, posix, relative, sep } from "node:path";
 import { isRecord, jsonIn } from "../../base/json.ts";
 import { sourceFiles } from "../../run/source-files.ts";
 
@@ -15,7 +15,10 @@ export interface FoundApp {
 const NODE_SERVER = /\.listen\(|\bserve\(/;
 const NODE_FRAMEWORK = /^(express|fastify|hono|koa|next|nuxt|@nestjs\/core|@hapi\/hapi|@sveltejs\/kit)$/;
 const POST_ROUTE =
-  /\.post\(\s*["'`](\/[\w/-]*)["'`]|\.route\(\s*["'](\/[\w/-]*)["'][^)]*POST|(?:url|path\w*) ===? ["'](\/[\w/-]*)["']/g;
+  /\b(\w*)\.(?:post\(|route\((?=[^)]*POST))\s*["'`](\/[\w/-]*|)["'`]|(?:url|path\w*) [!=]==? ["'](\/[\w/-]*)["']/g;
+const NODE_MOUNT = /\.(?:use|route)\(\s*["'](?<prefix>\/[\w/-]*)["']\s*,(?<mounted>[^\n;]*)/g;
+const PYTHON_MOUNT = /(?:include_router|register_blueprint)\((?<mounted>[^)]*?)prefix=["'](?<prefix>\/[\w/-]*)/g;
+const PYTHON_ROUTER = /^(\w+) = (?:APIRouter|Blueprint)\([^)]*?prefix=["'](\/[\w/-]*)/gm;
 const TAKES_A_MESSAGE = /chat|agent|assistant|message|ask|convers|support|turn/i;
 const FIELD = "(messages?|text|prompt|query|question|input|content)\\b";
 const FIELD_READ = new RegExp(`(?:body|data|payload|req|request|json)(?:\\.get\\(|\\.|\\[)["']?${FIELD}(?!\\()`);
@@ -70,15 +73,43 @@ function pythonStart(files: Files): string | undefined {
 }
 
 function turnIn(files: Files): Pick<FoundApp, "turn" | "field"> {
+  const mounts = files.flatMap(({ path, text }) =>
+    [...text.matchAll(path.endsWith(".py") ? PYTHON_MOUNT : NODE_MOUNT)].map(({ groups }) => ({
+      path,
+      prefix: groups?.prefix ?? "",
+      words: groups?.mounted?.match(/\w+/g) ?? [],
+    })),
+  );
   const routes = files.flatMap(({ path, text }) => {
     const byFolder = /(^|\/)app\/.*route\.[jt]s$/.test(path) && /\bPOST\b/.test(text);
     if (byFolder) return { turn: dirname(path).replace(/^(.*\/)?app|\/\([^)]*\)/g, ""), code: text };
     return [...text.matchAll(POST_ROUTE)].map((found) => ({
-      turn: found[1] ?? found[2] ?? found[3] ?? "",
+      turn:
+        found[3] ??
+        posix.join("/", prefixOf(found[1] ?? "", { path, text }, mounts), found[2]?.replace(/^\/$/, "") ?? ""),
       code: text.slice(found.index + found[0].length).slice(0, 600),
     }));
   });
   const route = routes.find(({ turn }) => TAKES_A_MESSAGE.test(turn));
   const field = route && (FIELD_UNPACKED.exec(route.code) ?? FIELD_READ.exec(route.code))?.[1];
   return { turn: route?.turn, field: field?.startsWith("message") ? undefined : field };
+}
+
+interface Mount {
+  readonly path: string;
+  readonly prefix: string;
+  /** The names in the expression that is mounted. */
+  readonly words: readonly string[];
+}
+
+/** Where a router is mounted. Another file knows it by its own name or by its file's, as `chatRouter` for chat.js. */
+function prefixOf(router: string, { path, text }: Files[number], mounts: readonly Mount[]): string {
+  if (/^(app|server|fastify)$/.test(router)) return "";
+  const file = parse(path).name.toLowerCase().split(/[._-]/)[0] ?? "";
+  const mount =
+    mounts.find((one) => one.path === path && one.words.includes(router)) ??
+    mounts.find(({ words }) => words.some((word) => word.toLowerCase().startsWith(file))) ??
+    mounts.find(({ words }) => words.length === 1 && words[0] === router);
+  const own = [...text.matchAll(PYTHON_ROUTER)].find(([, name]) => name === router)?.[2];
+  return (mount?.prefix ?? "") + (own ?? "");
 }

@@ -25,6 +25,8 @@ export interface FirstTask {
   readonly right: Json;
   readonly wrong: Json;
   readonly given: Rows;
+  /** Makes the change, given the value and then the key. */
+  readonly sql: string;
   /** What the schema's triggers do besides. */
   readonly allow: readonly JsonObject[];
 }
@@ -96,7 +98,10 @@ function tryOut(world: World, catalog: Schema, table: SqlTable, column: Column, 
       ...allowances(changes.filter((change) => change !== own)),
     ];
     const keys = { right: right[keyField] ?? null, wrong: wrong[keyField] ?? null };
-    return { table: table.name, keyField, field, value, ...keys, given, allow };
+    const { dialect } = connection;
+    const equals = (name: string, position: number) => `${dialect.quote(name)} = ${dialect.parameter(position)}`;
+    const sql = `update ${table.sql} set ${equals(field, 1)} where ${equals(keyField, 2)}`;
+    return { table: table.name, keyField, field, value, ...keys, given, sql, allow };
   });
 }
 

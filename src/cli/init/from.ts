@@ -1,4 +1,4 @@
-import { basename, dirname, parse, relative, resolve, sep } from "node:path";
+import { parse, relative, resolve, sep } from "node:path";
 import { EndstateError } from "../../base/errors.ts";
 import { plural, quotedPath } from "../../base/words.ts";
 import { plainAddress } from "../../db/address.ts";
@@ -41,6 +41,8 @@ const SERVERS = [
   },
 ] as const;
 
+const SAYS_NOTHING = /^(schema|structure|migrations?|dump|init|db|database|prisma|drizzle|supabase)$/i;
+
 interface Plan {
   readonly name: string;
   readonly backend: Backend;
@@ -64,7 +66,7 @@ export async function initFrom(folder: string, options: InitFromOptions, io: Io)
       folder,
       {
         "endstate.config.ts": configText(name, written, first, app && { ...app, cwd: pathFrom(folder, ".") }),
-        "tasks/first.yaml": taskText(first),
+        "tasks/first.yaml": taskText(first, app),
       },
       io,
     );
@@ -78,7 +80,10 @@ export async function initFrom(folder: string, options: InitFromOptions, io: Io)
     const own = app
       ? `Then with your app, which is started by \`${app.start}\` and gets each message at ${route}.
 Correct \`app\` in the config if that is wrong:
-  ${run} app`
+  ${run} app -k 1
+
+Then turn a real request into a task:
+  npx endstate record ${quotedPath(folder)} --agent app --id NAME --like first --say "What a customer would say."`
       : `Then with your own agent.
 It must connect to DATABASE_URL, which is set to each trial's own ${isFile ? "file" : "database"}:
   ${run} "cmd:python agent.py"
@@ -159,8 +164,8 @@ function pathFrom(folder: string, path: string): string {
 }
 
 function nameOfPath(path: string): string {
-  const { name } = parse(resolve(path));
-  return /^(schema|structure|migrations?|dump|init|db|database)$/i.test(name) ? basename(dirname(resolve(path))) : name;
+  const { name, dir } = parse(resolve(path));
+  return SAYS_NOTHING.test(name) ? nameOfPath(dir) : name;
 }
 
 /** SQLite takes any word for a type, so a Postgres schema may load and then behave otherwise. */

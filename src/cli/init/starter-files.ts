@@ -1,4 +1,4 @@
-import type { Json } from "../../base/json.ts";
+import type { Json, JsonObject } from "../../base/json.ts";
 import { taskYaml } from "../../task/write.ts";
 import type { FoundApp } from "./find-app.ts";
 import type { FirstTask } from "./first-task.ts";
@@ -16,23 +16,29 @@ const property = (name: string) => (isIdentifier(name) ? name : literal(name));
 const member = (name: string) => (isIdentifier(name) ? `.${name}` : `[${literal(name)}]`);
 const toolName = ({ table }: FirstTask) => `update_${table.replace(/\W+/g, "_")}`.slice(0, 64);
 
+const SERVICES = `  // Stand-ins for the outside services that the app calls. Name each by its \`url\`, or by the variable that holds it.
+  // services: { payments: { env: "PAYMENTS_URL", routes: { "POST /v1/refunds": { id: "re_1" } } } },
+`;
+
 export function configText(
   world: string,
   { name, options }: WrittenBackend,
   first: FirstTask | undefined,
   app?: FoundApp & { readonly cwd: string },
 ): string {
-  return `import { defineSuite, defineWorld${first ? ", tool, z" : ""} } from "endstate";
+  // An app has its own prompt and tools. A tool here would also turn off the check that it used the trial's database.
+  const tools = first && !app ? toolText(first) : "";
+  const policy = app ? "" : '  policy: "Do what the customer asks, and change nothing else.",\n';
+  return `import { defineSuite, defineWorld${tools ? ", tool, z" : ""} } from "endstate";
 import { ${name} } from "endstate/${name}";
 
 export const world = defineWorld({
   name: ${literal(world)},
   // Each trial works on a copy of its own. What \`from\` names is only read.
   backend: ${name}({ ${options} }),
-  policy: "Do what the customer asks, and change nothing else.",
-  // Columns to leave out of the comparison, such as free text, by table: { notes: ["body"] }.
+${policy}  // Columns to leave out of the comparison, such as free text, by table: { notes: ["body"] }.
   ignore: {},
-${first ? toolText(first) : ""}});
+${app ? SERVICES : tools}});
 
 // Tasks are read from the folder \`tasks\`.
 export default defineSuite(${app ? `{\n  worlds: [world],\n${appText(app)}}` : "{ worlds: [world] }"});
@@ -77,13 +83,15 @@ const COMMENTS = {
   },
 };
 
-export function taskText(first: FirstTask | undefined): string {
+export function taskText(first: FirstTask | undefined, app?: FoundApp): string {
   if (!first) {
     const user = { says: "I am only looking today. Please leave everything as it is." };
     return taskYaml({ id: "first", user, expect: [] }, COMMENTS);
   }
-  const { table, keyField, field, value, right, wrong, given, allow } = first;
-  const calls = (key: Json) => [{ tool: toolName(first), args: { key, value } }];
+  const { table, keyField, field, value, right, wrong, given, sql, allow } = first;
+  const calls = (key: Json): JsonObject[] => [
+    app ? { sql, params: [value, key] } : { tool: toolName(first), args: { key, value } },
+  ];
   const user = { says: `In ${table}, set ${field} to ${value} where ${keyField} is ${right}.` };
   const expect = [{ update: table, key: right, with: { [field]: value } }];
   const scripts = { solution: calls(right), pitfalls: [{ calls: calls(wrong) }] };
