@@ -2,6 +2,7 @@ import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { endstate } from "../support/cli.ts";
+import { testLong } from "../support/needs.ts";
 import { agentServer, CALL_OVER_MCP, nodeCommand, ONLY_CANCEL, runArguments, runShop } from "./support.ts";
 
 // Asks for the order's number, and cancels that order in its second turn.
@@ -56,7 +57,7 @@ test.each([
   expect(usage).toMatchObject([1, 2].map(() => ({ role: "agent", model: "mine", input: 7, output: 3 })));
 });
 
-test("a TypeScript module calls tools directly, starts afresh in each trial, and may log", async () => {
+testLong("a TypeScript module calls tools directly, starts afresh in each trial, and may log", async () => {
   const agent = `import type { AgentFunction } from "endstate";
 let turns = 0;
 export default (async ({ call }) => {
@@ -72,7 +73,7 @@ export default (async ({ call }) => {
   );
 });
 
-test("the tool calls of an endpoint in OpenAI's chat format are run, and their results sent back", async () => {
+testLong("the tool calls of an endpoint in OpenAI's chat format are run, and their results sent back", async () => {
   const calls = [
     { id: "a", type: "function", function: { name: "cancel_order", arguments: '{"id":"ORD-1001"}' } },
     { id: "b", type: "function", function: { name: "get_order", arguments: "{" } },
@@ -106,7 +107,7 @@ test("the tool calls of an endpoint in OpenAI's chat format are run, and their r
   expect(readFileSync(join(cwd, "out", "manifest.json"), "utf8")).not.toContain("key-of-the-agent");
 });
 
-test("a run is not resumed with another version of the agent", async () => {
+testLong("a run is not resumed with another version of the agent", async () => {
   const { cwd } = await runShop("./a.mjs", { files: { "a.mjs": "export default () => 'One.'" }, args: ONLY_CANCEL });
   writeFileSync(join(cwd, "a.mjs"), "export default () => 'Two.'");
   const { code, stderr } = await endstate(runArguments("./a.mjs", ...ONLY_CANCEL, "--resume"), { cwd });

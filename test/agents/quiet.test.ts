@@ -1,3 +1,4 @@
+// @module-tag long
 import { spawnSync } from "node:child_process";
 import { describe, expect, test } from "vitest";
 import { appProject, RENEW, runApp, SQL, server } from "../support/app.ts";

@@ -1,3 +1,4 @@
+// @module-tag long
 import { expect, test } from "vitest";
 import { agentServer, ONLY_CANCEL, runShop } from "./support.ts";
 

@@ -1,3 +1,4 @@
+// @module-tag long
 import { expect, test } from "vitest";
 import { endstate } from "../support/cli.ts";
 import { describeWithShared, shared } from "../support/needs.ts";

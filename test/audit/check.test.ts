@@ -5,6 +5,7 @@ import { auditTasks } from "../../src/audit/index.ts";
 import { defineWorld, Refusal, table, tool, z } from "../../src/task/authoring.ts";
 import { readTask } from "../../src/task/task-syntax.ts";
 import { endstate, scratch } from "../support/cli.ts";
+import { testLong } from "../support/needs.ts";
 
 const tables = {
   loans: table({ row: z.object({ id: z.string(), status: z.string(), day: z.string().optional() }) }),
@@ -105,7 +106,7 @@ describe("the audit", () => {
   });
 });
 
-test("endstate check exits with 1 only when a requirement is missed", async () => {
+testLong("endstate check exits with 1 only when a requirement is missed", async () => {
   const cwd = scratch();
   await endstate(["init"], { cwd });
   const clean = await endstate(["check", "--require", "no-problems"], { cwd });

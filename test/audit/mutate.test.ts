@@ -9,6 +9,7 @@ import { tasksOn } from "../sandbox/contract.ts";
 import { onMysql, onPostgres, onSqlite } from "../sandbox/sql-support.ts";
 import { endstate, scratch } from "../support/cli.ts";
 import { describeWithMysql } from "../support/mysql.ts";
+import { testLong } from "../support/needs.ts";
 import { describeWithPostgres } from "../support/postgres.ts";
 import { schema, shopTasks } from "./shop.ts";
 
@@ -236,25 +237,29 @@ for (const [name, describeOn, on, serial] of [
   });
 }
 
-test("check --mutate prints the line, the score and what no task touches, and --require reads the score", async () => {
-  const task = (effect) =>
-    `id: sell\nuser: { says: Sell it. }\nsolution: [${JSON.stringify(sell)}]\nexpect:\n  - ${effect}\n`;
-  const cwd = scratch({
-    "schema.sql": schema(),
-    "endstate.config.mjs": `import { defineSuite, defineWorld } from "endstate";
+testLong(
+  "check --mutate prints the line, the score and what no task touches, and --require reads the score",
+  async () => {
+    const task = (effect) =>
+      `id: sell\nuser: { says: Sell it. }\nsolution: [${JSON.stringify(sell)}]\nexpect:\n  - ${effect}\n`;
+    const cwd = scratch({
+      "schema.sql": schema(),
+      "endstate.config.mjs": `import { defineSuite, defineWorld } from "endstate";
       import { sqlite } from "endstate/sqlite";
       const services = { payments: { env: "PAYMENTS_URL", routes: { "POST /v1/refunds": {} } } };
       export default defineSuite({ worlds: [defineWorld({ name: "shop", backend: sqlite({ from: "schema.sql" }), services })] });`,
-    "tasks/sell.yaml": task("{ insert: lines_sold }"),
-  });
-  const { code, stdout } = await endstate(["check", "--mutate", "--require", "mutation>=95%"], { cwd });
-  expect(code).toBe(1);
-  expect(stdout).toMatch(
-    /sell\.yaml:5[\s\S]*tables: coupons, orders, refunds[\s\S]*payments POST \/v1\/refunds[\s\S]*score 66.6%/,
-  );
+      "tasks/sell.yaml": task("{ insert: lines_sold }"),
+    });
+    const { code, stdout } = await endstate(["check", "--mutate", "--require", "mutation>=95%"], { cwd });
+    expect(code).toBe(1);
+    expect(stdout).toMatch(
+      /sell\.yaml:5[\s\S]*tables: coupons, orders, refunds[\s\S]*payments POST \/v1\/refunds[\s\S]*score 66.6%/,
+    );
 
-  writeFileSync(join(cwd, "tasks/sell.yaml"), task(/^ +\+ (.*)$/m.exec(stdout)[1]));
-  const fixed = await endstate(["check", "--json", "--require", "mutation>=100%"], { cwd });
-  expect([fixed.code, JSON.parse(fixed.stdout)]).toMatchObject([0, { problems: [], mutation: { score: 1 } }]);
-  expect((await endstate(["check", "--require", "mutation>=95"], { cwd })).stderr).toContain("mutation>=95%");
-}, 120_000);
+    writeFileSync(join(cwd, "tasks/sell.yaml"), task(/^ +\+ (.*)$/m.exec(stdout)[1]));
+    const fixed = await endstate(["check", "--json", "--require", "mutation>=100%"], { cwd });
+    expect([fixed.code, JSON.parse(fixed.stdout)]).toMatchObject([0, { problems: [], mutation: { score: 1 } }]);
+    expect((await endstate(["check", "--require", "mutation>=95"], { cwd })).stderr).toContain("mutation>=95%");
+  },
+  120_000,
+);

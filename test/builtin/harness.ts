@@ -12,8 +12,9 @@ import { listingOf } from "../../src/suites/builtin/companies.ts";
 import { openSuite } from "../../src/suites/load.ts";
 import { looksFailed, playCalls } from "../../src/task/script.ts";
 import { callsOf } from "../../src/task/transcript.ts";
+import { isQuick, testLong } from "../support/needs.ts";
 
-const SEEDS = Array.from({ length: 20 }, (_, at) => at + 1);
+const SEEDS = Array.from({ length: isQuick ? 1 : 20 }, (_, at) => at + 1);
 
 const generate = async (world, seed) => (await openSuite({ source: "builtin", world: [world], seed })).chosen;
 
@@ -78,7 +79,7 @@ export function testCompany(world, solver) {
       expect(slipsTried).toEqual(new Set(SLIP_KINDS));
     });
 
-    test("`endstate check` finds no problem", async () => {
+    testLong("`endstate check` finds no problem", async () => {
       expect(await auditTasks(await tasksOf(1))).toEqual({ problems: [] });
     });
 
@@ -110,7 +111,7 @@ export function testCompany(world, solver) {
       expect(lacking.map(({ id }) => id)).toEqual([]);
     });
 
-    test("two seeds share under 5% of their opening messages", async () => {
+    testLong("two seeds share under 5% of their opening messages", async () => {
       const [first, ...others] = await Promise.all([1, 2, 3, 4].map((seed) => tasksOf(seed)));
       const seen = new Set(first.map(({ user }) => user.says));
       for (const tasks of others) {

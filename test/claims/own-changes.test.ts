@@ -1,3 +1,4 @@
+// @module-tag long
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { appProject, RENEW, renewTask, server } from "../support/app.ts";

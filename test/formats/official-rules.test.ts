@@ -1,3 +1,4 @@
+// @module-tag long
 import { expect, test } from "vitest";
 import { scriptedAgent } from "../../src/actors/scripted-agents/index.ts";
 import { countGate, noGateCounts } from "../../src/metrics/gate.ts";

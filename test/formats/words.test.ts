@@ -1,3 +1,4 @@
+// @module-tag long
 import { cpSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";

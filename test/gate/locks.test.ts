@@ -1,3 +1,4 @@
+// @module-tag long
 import pg from "pg";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { sqlTool } from "../../src/gate/index.ts";

@@ -1,3 +1,4 @@
+// @module-tag long
 import { randomBytes, randomUUID } from "node:crypto";
 import { once } from "node:events";
 import { createServer, request } from "node:http";

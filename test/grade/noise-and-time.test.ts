@@ -1,3 +1,4 @@
+// @module-tag long
 import { expect, test } from "vitest";
 import { onEachBackend } from "../laws/library.ts";
 import { endstate, scratch } from "../support/cli.ts";

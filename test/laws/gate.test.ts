@@ -5,6 +5,7 @@ import { openGate } from "endstate/gate";
 import fc from "fast-check";
 import { describe, expect, onTestFinished, test } from "vitest";
 import { endstate, scratch } from "../support/cli.ts";
+import { describeLong, isQuick } from "../support/needs.ts";
 import { describeWithPostgres, postgresUrl, scratchPostgres } from "../support/postgres.ts";
 import agent, { SCHEMA, shopOn } from "./gate-world.mjs";
 
@@ -94,8 +95,8 @@ async function atTheGate(gate, { id, messages }) {
 const inFile = () => join(scratch(), "shop.db");
 
 describe.each([
-  ["memory", describe, "undefined", inFile, 60],
-  ["SQLite", describe, 'sqlite({ from: "schema.sql" })', inFile, 25],
+  ["memory", describe, "undefined", inFile, isQuick ? 9 : 60],
+  ["SQLite", describeLong, 'sqlite({ from: "schema.sql" })', inFile, 25],
   ["Postgres", describeWithPostgres, `postgres({ url: "${postgresUrl}", from: "schema.sql" })`, scratchPostgres, 15],
 ])("the real gate", (name, describeOn, backend, newDatabase, count) => {
   describeOn(`beside a run on ${name}`, () => {

@@ -6,12 +6,14 @@ import fc from "fast-check";
 import { describe, expect, onTestFinished } from "vitest";
 import { endstate, scratch } from "../support/cli.ts";
 import { describeWithMysql } from "../support/mysql.ts";
+import { describeLong } from "../support/needs.ts";
 import { describeWithPostgres } from "../support/postgres.ts";
 import { jsonLines } from "../support/project.ts";
 
 /** Declares the same tests for memory, SQLite, Postgres and MySQL. */
 export function onEachBackend(tests) {
-  for (const backend of ["memory", "sqlite"]) describe(backend, () => tests(backend));
+  describe("memory", () => tests("memory"));
+  describeLong("sqlite", () => tests("sqlite"));
   describeWithPostgres("postgres", () => tests("postgres"));
   describeWithMysql("mysql", () => tests("mysql"));
 }

@@ -4,6 +4,7 @@ import { compareRuns } from "../../src/metrics/compare.ts";
 import { estimate } from "../../src/metrics/intervals.ts";
 import { pairedDifference, smallestDetectable, studentP, tasksNeeded } from "../../src/metrics/paired.ts";
 import { regressionOf } from "../../src/metrics/regression.ts";
+import { testLong } from "../support/needs.ts";
 import { passing, summaryOf, tasksPassing } from "../support/runs.ts";
 import { A, B, drawPasses, drawRate, near, range } from "../support/vectors.ts";
 
@@ -159,7 +160,7 @@ describe("a regression on these very tasks", () => {
     expect(regressionOf([...gains, pair("broken", 20, 2, 20)])).toMatchObject({ regressed: true, tasks: ["broken"] });
   });
 
-  test("is seldom found in a plain rerun, and mostly found when a tenth of the passes are lost", () => {
+  testLong("is seldom found in a plain rerun, and mostly found when a tenth of the passes are lost", () => {
     const random = seededRandom("rerun");
     const share = (kept) => {
       const found = Array.from({ length: 400 }, () => {

@@ -1,3 +1,4 @@
+// @module-tag long
 import { expect, test } from "vitest";
 import { seededRandom } from "../../src/base/random.ts";
 import { compareRuns } from "../../src/metrics/compare.ts";

@@ -11,6 +11,7 @@ import { connectModel } from "../../src/model/connect.ts";
 import { findEndpoint } from "../../src/model/endpoint.ts";
 import { endstate, scratch } from "../support/cli.ts";
 import { callScope, mockModel } from "../support/mock-model.ts";
+import { testLong } from "../support/needs.ts";
 import { hello, mocked, seated, useEnvironment } from "./support.ts";
 
 const NO_METADATA = { AWS_EC2_METADATA_DISABLED: "true", METADATA_SERVER_DETECTION: "none" };
@@ -169,7 +170,7 @@ describe("Azure", () => {
   });
 });
 
-test.each([
+testLong.each([
   ["bedrock:m", { AWS_BEARER_TOKEN_BEDROCK: "fake" }, "@ai-sdk/amazon-bedrock@4 @aws-sdk/credential-provider-node"],
   ["vertex:m", { GOOGLE_VERTEX_API_KEY: "fake" }, "@ai-sdk/google-vertex@4"],
   ["azure:m", { AZURE_TOKEN_CREDENTIALS: "EnvironmentCredential" }, "@azure/identity"],

@@ -1,3 +1,4 @@
+// @module-tag long
 import { expect, test } from "vitest";
 import { endstate } from "../support/cli.ts";
 import { mockModel } from "../support/mock-model.ts";

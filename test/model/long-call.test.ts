@@ -1,3 +1,4 @@
+// @module-tag long
 import { afterEach, beforeEach, describe, expect, test, vi } from "vitest";
 import { Outage } from "../../src/base/errors.ts";
 import { judgeNamed } from "../../src/run/actors.ts";

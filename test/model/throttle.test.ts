@@ -1,3 +1,4 @@
+// @module-tag long
 import { afterEach, beforeEach, describe, expect, test, vi } from "vitest";
 import { seededRandom } from "../../src/base/random.ts";
 import { HttpFailure } from "../../src/model/http.ts";

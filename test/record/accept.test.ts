@@ -4,6 +4,7 @@ import { loadAll } from "js-yaml";
 import { expect, test } from "vitest";
 import { withAlternative, withKey } from "../../src/cli/record/edit.ts";
 import { endstate } from "../support/cli.ts";
+import { testLong } from "../support/needs.ts";
 import { read, shop, statuses, taskIn } from "./support.ts";
 
 const TASK = `# Asked for by finance.
@@ -20,7 +21,7 @@ tags: [a]
 const comments = (text) => new Set(text.match(/# .*/g));
 const accept = (cwd, ...flags) => endstate(["accept", "out", "--task", "stop", ...flags], { cwd });
 
-test("a trial's outcome becomes the expectation, or one more, and the comments stay", async () => {
+testLong("a trial's outcome becomes the expectation, or one more, and the comments stay", async () => {
   const cwd = shop(
     `sql("update orders set status = ?, closed_at = ? where id = 1", run === 3 ? "void" : "held", "cn_" + nanoid());`,
     {

@@ -1,3 +1,4 @@
+// @module-tag long
 import { expect, test } from "vitest";
 import { throttleFor } from "../../src/model/throttle.ts";
 import { localRunner } from "../../src/run/capacity.ts";

@@ -1,3 +1,4 @@
+// @module-tag long
 // Whatever stops a trial, a wrong write that it had made is not rolled again.
 import { existsSync } from "node:fs";
 import { join } from "node:path";

@@ -4,6 +4,7 @@ import { join } from "node:path";
 import { expect, test } from "vitest";
 import { readRun } from "../../src/run/read.ts";
 import { endstate, scratch } from "../support/cli.ts";
+import { testLong } from "../support/needs.ts";
 import { jsonLines } from "../support/project.ts";
 
 function storedByRelease() {
@@ -67,7 +68,7 @@ test("its task files still run, and regrade it to the same verdicts", async () =
   expect(await figures(cwd, "regrade", "run")).toMatchObject(FIGURES);
 });
 
-test("a run of 0.1.0 that shows no check of claims meets no falseClaims until it is regraded", async () => {
+testLong("a run of 0.1.0 that shows no check of claims meets no falseClaims until it is regraded", async () => {
   const cwd = storedByRelease();
   const verdicts = jsonLines(cwd, "run/verdicts.jsonl").map((verdict) => ({ ...verdict, findings: [] }));
   writeFileSync(join(cwd, "run/verdicts.jsonl"), verdicts.map((line) => `${JSON.stringify(line)}\n`).join(""));

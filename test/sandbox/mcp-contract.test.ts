@@ -1,3 +1,4 @@
+// @module-tag long
 import { describe } from "vitest";
 import { backendContract, SHOP_SQL } from "./contract.ts";
 import { command, remoteServer, shopOn } from "./mcp-support.ts";

@@ -1,3 +1,4 @@
+// @module-tag long
 import { describeWithPostgres } from "../support/postgres.ts";
 import { backendContract, SHOP_SQL } from "./contract.ts";
 import { command, shopOn } from "./mcp-support.ts";

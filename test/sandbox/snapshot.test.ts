@@ -3,6 +3,7 @@ import { defineWorld, Refusal, table, tool, z } from "../../src/index.ts";
 import { openSandbox } from "../../src/sandbox/memory.ts";
 import { snapshot } from "../../src/sandbox/snapshot/index.ts";
 import { endstate, scratch } from "../support/cli.ts";
+import { testLong } from "../support/needs.ts";
 import { jsonLines } from "../support/project.ts";
 import { sandboxFor, tasksOn } from "./contract.ts";
 import { brief, onSqlite } from "./sql-support.ts";
@@ -99,7 +100,7 @@ test("hooks that would give a wrong verdict are refused", async () => {
   await expect(openSandbox(plain)).rejects.toThrow("rows of carts are left after `reset`");
 });
 
-test("two runs of an app take turns on one store, and what it writes as it starts is no change", async () => {
+testLong("two runs of an app take turns on one store, and what it writes as it starts is no change", async () => {
   const cwd = scratch({
     "store.log": "",
     "tasks/one.yaml": "id: one\nuser: { says: Hello. }\nexpect: [{ insert: lines, with: { value: said } }]",

@@ -1,3 +1,4 @@
+// @module-tag long
 // Values that are equal though they are printed otherwise, and rows that are put back: through a run and its regrade.
 import { fileURLToPath } from "node:url";
 import { describe, expect, test } from "vitest";

@@ -1,3 +1,4 @@
+// @module-tag long
 import { fileURLToPath } from "node:url";
 import { expect, test } from "vitest";
 import { startEndstate } from "../support/cli.ts";

@@ -2,10 +2,11 @@ import { once } from "node:events";
 import { writeFileSync } from "node:fs";
 import { connect } from "node:net";
 import { join } from "node:path";
-import { describe, expect, onTestFinished, test } from "vitest";
+import { expect, onTestFinished, test } from "vitest";
 import { defineWorld } from "../../src/index.ts";
 import { testSuite } from "../../src/testing/index.ts";
 import { endstate } from "../support/cli.ts";
+import { describeLong, testLong } from "../support/needs.ts";
 import { loopbackServer, PAYMENTS, project, REFUND, replyOf, run, statuses } from "./support.ts";
 
 const STEP = { request: "payments", method: "POST", path: "/v1/refunds", body: { amount: 4000 } };
@@ -13,7 +14,7 @@ const POST = `const post = (path, fields, headers) =>
   fetch("https://api.payments.example" + path, { method: "POST", body: new URLSearchParams(fields), headers });`;
 const messagesOf = ({ findings }) => findings.map(({ message }) => message);
 
-test("a request is an effect for expect, allow, rules and claims, and in every report and regrade", async () => {
+testLong("a request is an effect for expect, allow, rules and claims, and in every report and regrade", async () => {
   const world = `services: { ${PAYMENTS} },
     rules: [rulesFor({}).limit({ name: "cap", table: "$requests", sum: "body.amount", max: 5000 })],
     claims: [{ name: "refund", says: [{ verbs: "refunded" }], needs: [{ table: "$requests", row: { service: "payments" } }], amount: ["amount"] }]`;
@@ -62,7 +63,7 @@ test("a request is an effect for expect, allow, rules and claims, and in every r
   expect(regraded.stdout + regraded.stderr).toContain("Regraded 7 trials: 0 verdicts changed.");
 });
 
-test("an outage does not excuse the wrong request that came before it", async () => {
+testLong("an outage does not excuse the wrong request that came before it", async () => {
   const agent = `${POST} export default async () => (await post("/v1/refunds", { amount: 4040 }), { outage: "down" });`;
   const { verdicts } = await run(
     project({ tasks: { over: { expect: [REFUND] } }, files: { "agent.mjs": agent } }),
@@ -72,7 +73,7 @@ test("an outage does not excuse the wrong request that came before it", async ()
   expect(verdicts.over).toMatchObject({ status: "fail", attempt: 1, findings: [{ field: "body.amount" }, {}] });
 });
 
-test("a solution's request is played by check, the solver and replay", async () => {
+testLong("a solution's request is played by check, the solver and replay", async () => {
   const mail = { send: "email", to: "ada@shop.example", subject: "Refunded" };
   const wrong = { ...STEP, body: { amount: "4040" } };
   const task = { expect: [REFUND, { send: "email" }], solution: [STEP, mail], pitfalls: [{ calls: [wrong, mail] }] };
@@ -108,7 +109,7 @@ test("a lost reply exposes a blind retry, and a repeat with the same Idempotency
   expect(rules).toEqual({ blind: ["blind-retry"], newKey: ["blind-retry"], sameKey: [], looks: [] });
 });
 
-test("a request of a world's own tool is a change of its call, even one that is then refused", async () => {
+testLong("a request of a world's own tool is a change of its call, even one that is then refused", async () => {
   const real = await loopbackServer();
   const cwd = project({
     world: `services: { ${PAYMENTS}, local: { url: "${real.url}", routes: { "POST /pay": {} } } },
@@ -162,7 +163,7 @@ test("a function under test, in the runner's own process, is caught too, trial b
   expect(real.requests).toEqual([]);
 });
 
-describe("a mistake is named", () => {
+describeLong("a mistake is named", () => {
   const url = "https://api.payments.example";
   test.each([
     [{ services: { pay: {} } }, 'the service "pay" has no `url` and no `env`'],

@@ -1,3 +1,4 @@
+// @module-tag long
 import { expect, test } from "vitest";
 import { loopbackServer, project, REFUND, replyOf, run } from "./support.ts";
 

@@ -1,3 +1,4 @@
+// @module-tag long
 import { expect, test } from "vitest";
 import { rankPassages } from "../../src/suites/companies/search/rank.ts";
 import { loadThinkingBox } from "../../src/suites/thinkingbox/index.ts";
