@@ -7,6 +7,8 @@ import type { Selection } from "./select.ts";
 export interface SuiteRequest extends Selection {
   /** `builtin`, a folder or config file of the user's, or a benchmark's checkout. */
   readonly source: string;
+  /** A reader may leave out the tasks that are not chosen. With this, it keeps those in the worlds of the chosen ones. */
+  readonly wholeWorlds?: boolean;
   /** Fixes the tasks of a suite that is generated. */
   readonly seed?: number;
   /** How many tasks `builtin` generates. */

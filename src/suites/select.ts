@@ -23,6 +23,20 @@ export function idMatcher(globs: readonly string[]): (id: string) => boolean {
   return (id) => pattern.test(id);
 }
 
+/**
+ * Those of a suite's ids that a selection names, for a reader that can leave the rest unread. Nothing if it names
+ * none, or if only the whole suite can show a slip in it.
+ */
+export function idsNamed(
+  known: readonly string[],
+  { world = [], task = [], tag = [], ids = [] }: Selection,
+): Set<string> | undefined {
+  if (tag.length > 0 || world.length > 1) return undefined;
+  const found =
+    task.length > 0 ? task.map((glob) => known.filter(idMatcher([glob]))) : [known.filter((id) => ids.includes(id))];
+  return found.every(({ length }) => length > 0) ? new Set(found.flat()) : undefined;
+}
+
 /** The chosen tasks. A choice that matches nothing is an error, so that a slip cannot shrink a run in silence. */
 export function selectTasks(
   { tasks, name }: Suite,

@@ -146,6 +146,39 @@ describeWithShared("a ThinkingBox checkout", () => {
     );
   });
 
+  test("reads a chosen task as it does among all the others, and no other", async () => {
+    const settled = ({ world, grading, origin, locate, ...rest }) => ({ ...rest, place: locate(["solution", 0]) });
+    const { tasks } = await loadThinkingBox(data(), { worlds: ["travel"] });
+    const some = [tasks[0], tasks[41], tasks.at(-1)];
+    const task = some.map(({ id }) => id.split(":")[1]);
+
+    expect((await loadThinkingBox(data(), { task })).tasks.map(settled)).toEqual(some.map(settled));
+    expect((await loadThinkingBox(data(), { ids: [some[1].id] })).tasks.map(settled)).toEqual([settled(some[1])]);
+    expect((await loadThinkingBox(data(), { task, wholeWorlds: true })).tasks).toHaveLength(tasks.length);
+  });
+
+  test("reads a chosen test whole, whatever comments, kept line breaks and anchors lie around it", () => {
+    const yaml = `test_cases:
+- uid: anchored
+  init: &shared {a: 1}
+- uid: skipped
+# A comment in the first column.
+  query: No.
+- uid: chosen
+  init: *shared
+  query: |+
+    Hi.
+
+- uid: last
+  query: No.
+`;
+    const tests = testsInYaml(yaml, "t.yaml", (uid) => uid === "chosen");
+
+    expect([...tests.keys()]).toEqual(["anchored", "chosen"]);
+    expect(tests.get("chosen")().fields).toEqual({ init: { a: 1 }, query: "Hi.\n\n" });
+    expect(tests.get("chosen")().locate(["init"])).toBe("t.yaml:8");
+  });
+
   test("stops at a listed test that is missing", async () => {
     const root = checkout({ [LIST]: "- mine.py:a\n- mine.py:b\n", "dataset/test_case/mine.py": pyTest("a", "") });
     await expect(loadThinkingBox(root)).rejects.toThrow(/\.yaml:2: the listed test mine\.py:b is not in its file/);

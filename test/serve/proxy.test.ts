@@ -2,7 +2,7 @@ import { expect, test } from "vitest";
 import { prepareTask } from "../../src/episode/prepare.ts";
 import { flattened } from "../../src/serve/proxy/schema.ts";
 import { officialWorlds } from "../../src/suites/companies/official.ts";
-import { checkoutRoot, findTests } from "../../src/suites/thinkingbox/checkout.ts";
+import { checkoutRoot, findTests, readRelease } from "../../src/suites/thinkingbox/checkout.ts";
 import { loadThinkingBox } from "../../src/suites/thinkingbox/index.ts";
 import { readScenario } from "../../src/suites/thinkingbox/scenario.ts";
 import { mergeInit } from "../../src/suites/thinkingbox/task.ts";
@@ -128,7 +128,9 @@ describeWithShared("the benchmark's servers", () => {
     const { tasks } = await loadThinkingBox(root, { worlds: [world.name] });
     const { post } = await serving({ proxy: true, tasks: tasks.slice(0, 1) });
     const { config: base } = readScenario(official, root);
-    const tests = findTests(root, (file) => file.startsWith(server)).filter((_, at) => at % EVERY === 0);
+    const tests = findTests(root, readRelease(root), (file) => file.startsWith(server)).filter(
+      (_, at) => at % EVERY === 0,
+    );
     expect(tests.length).toBeGreaterThan(3);
 
     for (const { id, read } of tests) {

@@ -13,7 +13,10 @@ const SCRIPTS = ["scripted:solver", "scripted:sloppy", "scripted:idle"];
 const SLIP_RATES = [0.05, 0.1, 0.2, 0.3, 0.45];
 const PITFALL_RATE = 0.6;
 
-/** `suite` is every task of the suite, chosen or not: the other solutions give `sloppy` its plausible mistakes. */
+/** The other solutions of a task's world give `sloppy` its plausible mistakes. */
+export const readsOtherTasks = (agent: string): boolean => agent === "scripted:sloppy";
+
+/** For an agent that `readsOtherTasks`, `suite` holds them, chosen or not. */
 export function scriptedAgent(name: string, suite: readonly Task[], openSandbox: OpenSandbox): AgentSource {
   switch (name) {
     case "scripted:solver":

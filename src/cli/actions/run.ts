@@ -1,3 +1,4 @@
+import { readsOtherTasks } from "../../actors/scripted-agents/index.ts";
 import { EndstateError } from "../../base/errors.ts";
 import { EarlyStop } from "../../metrics/early-stop.ts";
 import { DEFAULT_MARGIN } from "../../metrics/sequential.ts";
@@ -61,7 +62,7 @@ export async function run(given: RunOptions, io: Io): Promise<number> {
     options.queue === undefined
       ? undefined
       : await (await import("../../run/queue/open.ts")).openQueue(options.queue, options, note);
-  const { folder, stop } = await withSuite(options, (suite) => {
+  const { folder, stop } = await withSuite({ ...options, wholeWorlds: readsOtherTasks(options.agent) }, (suite) => {
     noteUngradable(suite, io);
     return withTrials(suite, options, { mcp: lazyMcpHost() }, (trials) => {
       checkBaseline(reportPlan, trials.plan.suite.record);

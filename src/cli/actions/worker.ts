@@ -1,3 +1,4 @@
+import { readsOtherTasks } from "../../actors/scripted-agents/index.ts";
 import { EndstateError } from "../../base/errors.ts";
 import { isModelName } from "../../model/connect.ts";
 import { printable } from "../../report/text.ts";
@@ -18,7 +19,10 @@ export async function worker(options: WorkerOptions, io: Io): Promise<number> {
   await serveRuns(options, {
     signal: io.catchInterrupt(),
     note: (line) => io.note(printable(line)),
-    withTrials: (spec, use) => withSuite(spec, (suite) => withTrials(suite, spec, { mcp: lazyMcpHost() }, use)),
+    withTrials: (spec, use) =>
+      withSuite({ ...spec, wholeWorlds: readsOtherTasks(spec.agent) }, (suite) =>
+        withTrials(suite, spec, { mcp: lazyMcpHost() }, use),
+      ),
   });
   return 0;
 }

@@ -7,6 +7,7 @@ import { sameProvider } from "../../model/connect.ts";
 import { paint, printable, wrap } from "../../report/text.ts";
 import { judgeNamed, userNamed } from "../../run/actors.ts";
 import { type SuiteRequest, withSuite } from "../../suites/load.ts";
+import { selectTasks } from "../../suites/select.ts";
 import type { Io } from "../io.ts";
 import { obey } from "./commands.ts";
 import { complete } from "./complete.ts";
@@ -27,7 +28,9 @@ export async function play(options: PlayOptions, io: Io): Promise<number> {
   // --base-url is for one provider, and another's key must not be sent there.
   const judgeUrl = options.user === "scripted" || sameProvider(options.judge, options.user) ? baseUrl : undefined;
   const signal = io.catchInterrupt();
-  return withSuite(options, async (suite) => {
+  // `/task` may go on to any task, so --task must not narrow what is read.
+  return withSuite({ ...options, task: undefined }, async (whole) => {
+    const suite = { ...whole, chosen: selectTasks(whole, options) };
     const [task] = suite.chosen;
     if (!task) return BAD_INPUT;
     const { published } = suite;

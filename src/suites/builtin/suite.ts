@@ -23,11 +23,12 @@ export function requireBuiltin(source: string, flag: string): void {
 }
 
 /** The built-in suite as it is written. Only the worlds that are asked for are loaded. */
-export async function generateBuiltin({ world = [], seed, tasks }: Omit<SuiteRequest, "source">): Promise<{
+export async function generateBuiltin(request: Omit<SuiteRequest, "source">): Promise<{
   worlds: World[];
   tasks: TaskDefinition[];
 }> {
-  const asked = world.map(listingOf);
+  const { world = [], seed, tasks } = request;
+  const asked = world.length > 0 ? world.map(listingOf) : worldsOfTasks(request);
   const listings = COMPANIES.filter((listing) => asked.length === 0 || asked.includes(listing));
   const counts = sharesOf(tasks ?? sizeOf(listings), listings);
   const { generateTasks } = await import("./generate/family.ts");
@@ -36,6 +37,12 @@ export async function generateBuiltin({ world = [], seed, tasks }: Omit<SuiteReq
     worlds: companies.map((company) => company.world),
     tasks: companies.flatMap(({ families }, at) => generateTasks(families, { seed, count: counts[at] ?? 0 })),
   };
+}
+
+/** Each id starts with its world's name. A number of tasks is shared among all the worlds, and any may have a tag. */
+function worldsOfTasks({ task = [], tag = [], tasks }: Omit<SuiteRequest, "source">): Listing[] {
+  const named = task.map((glob) => COMPANIES.find(({ name }) => glob.startsWith(`${name}-`)));
+  return tasks === undefined && tag.length === 0 && named.every((listing) => listing !== undefined) ? named : [];
 }
 
 const sizeOf = (listings: readonly Listing[]) => listings.reduce((sum, { tasks }) => sum + tasks, 0);

@@ -2,7 +2,7 @@ import { existsSync, readdirSync } from "node:fs";
 import { basename, extname, join, resolve } from "node:path";
 import { z } from "zod";
 import { EndstateError } from "../../base/errors.ts";
-import { readDocument } from "../../base/files/document.ts";
+import { type Locate, readDocument } from "../../base/files/document.ts";
 import { readText, unreadable } from "../../base/files/text.ts";
 import { suggest } from "../../base/words.ts";
 import { checked } from "../results/checked.ts";
@@ -27,26 +27,44 @@ export function checkoutRoot(folder: string): string | undefined {
   return existsSync(testFolder(root)) && existsSync(join(root, "dataset", "scenario")) ? root : undefined;
 }
 
-/** The released tests in their order, or with no release list every test. Files that are not `wanted` stay unread. */
-export function findTests(root: string, wanted: (fileName: string) => boolean): FoundTest[] {
+/** The list of the released tests. */
+export interface Release {
+  readonly ids: readonly string[];
+  readonly locate: Locate;
+}
+
+const testList = z.array(z.string().regex(/^[^:/\\]+:[^:]+$/, "expected file:name"));
+
+export function readRelease(root: string): Release | undefined {
   const list = filesUnder(join(root, RELEASE)).find((file) => /^testlist.*\.ya?ml$/i.test(basename(file)));
-  if (list) return listedTests(list, root, wanted);
+  if (!list) return undefined;
+  const { value, locate } = readDocument(list);
+  return { ids: checked(testList, value, { locate, what: "a list of tests", hint: RESTORE }), locate };
+}
+
+/** Is given a released test's id, or where there is no release list, a file's name. */
+type Wanted = (name: string) => boolean;
+
+/** The released tests in their order, or with no release list every test. What is not `wanted` stays unread. */
+export function findTests(root: string, release: Release | undefined, wanted: Wanted): FoundTest[] {
+  if (release) return listedTests(release, root, wanted);
   return filesUnder(testFolder(root))
     .filter((file) => /(?<!\.meta)\.(py|ya?ml)$/i.test(file) && !/^conftest\.ya?ml$/i.test(basename(file)))
     .filter((file) => !basename(file).startsWith(".") && wanted(basename(file)))
     .flatMap((file) => [...testsIn(file)].map(([id, read]) => ({ id, read })));
 }
 
-const testList = z.array(z.string().regex(/^[^:/\\]+:[^:]+$/, "expected file:name"));
-
-function listedTests(list: string, root: string, wanted: (fileName: string) => boolean): FoundTest[] {
-  const { value, locate } = readDocument(list);
+function listedTests({ ids, locate }: Release, root: string, wanted: Wanted): FoundTest[] {
   const files = new Map<string, ReturnType<typeof testsIn>>();
-  const ids = checked(testList, value, { locate, what: "a list of tests", hint: RESTORE });
   return ids.flatMap((id, at) => {
     const [fileName = ""] = id.split(":");
-    if (!wanted(fileName) || ids.indexOf(id) < at) return [];
-    const tests = files.get(fileName) ?? testsIn(fileNamed(fileName, root, () => locate([at])));
+    if (!wanted(id) || ids.indexOf(id) < at) return [];
+    const tests =
+      files.get(fileName) ??
+      testsIn(
+        fileNamed(fileName, root, () => locate([at])),
+        wanted,
+      );
     files.set(fileName, tests);
     const read = tests.get(id);
     if (read) return { id, read };
@@ -69,10 +87,12 @@ function fileNamed(name: string, root: string, place: () => string): string {
   });
 }
 
-function testsIn(file: string): Map<string, () => WrittenTest> {
-  const tests = (/\.py$/i.test(file) ? testsInPython : testsInYaml)(readText(file), file);
+function testsIn(file: string, wanted: Wanted = () => true): Map<string, () => WrittenTest> {
   // A test that was converted from a .py file carries its full id already.
-  return new Map([...tests].map(([name, read]) => [name.includes(":") ? name : `${basename(file)}:${name}`, read]));
+  const idOf = (name: string) => (name.includes(":") ? name : `${basename(file)}:${name}`);
+  const text = readText(file);
+  const tests = /\.py$/i.test(file) ? testsInPython(text, file) : testsInYaml(text, file, (uid) => wanted(idOf(uid)));
+  return new Map([...tests].map(([name, read]) => [idOf(name), read]));
 }
 
 function filesUnder(folder: string): string[] {

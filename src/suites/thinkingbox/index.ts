@@ -1,44 +1,48 @@
-import { EndstateError } from "../../base/errors.ts";
-import { suggest } from "../../base/words.ts";
 import type { Suite, Task } from "../../task/task.ts";
-import type { OfficialWorld } from "../companies/compat/index.ts";
-import { officialWorlds } from "../companies/official.ts";
 import type { SuiteRequest } from "../kind.ts";
+import { idsNamed } from "../select.ts";
 import { readAgent } from "./agent.ts";
-import { checkoutRoot, findTests } from "./checkout.ts";
+import { checkoutRoot, findTests, readRelease } from "./checkout.ts";
 import { NAME } from "./conventions.ts";
 import { readHarness } from "./harness.ts";
 import { readScenario, type Scenario } from "./scenario.ts";
 import { taskOf } from "./task.ts";
 import { testCaseOf } from "./test-case.ts";
+import { WORLDS, type WorldListing, worldNamed, worldOfFile } from "./worlds.ts";
 
-export async function readSuite({ source, world, harness }: SuiteRequest): Promise<Suite | undefined> {
+export async function readSuite({ source, world, ...rest }: SuiteRequest): Promise<Suite | undefined> {
   const root = checkoutRoot(source);
-  return root === undefined ? undefined : loadThinkingBox(root, { worlds: world, harness });
+  return root === undefined ? undefined : loadThinkingBox(root, { ...rest, worlds: world });
 }
 
-/** Reads the released tasks of a checkout. With `worlds`, the files of the other worlds are not opened. */
+/** Reads the released tasks of a checkout, and as far as their list allows, only the chosen ones. */
 export async function loadThinkingBox(
   root: string,
-  options: { worlds?: readonly string[]; harness?: string } = {},
+  options: Omit<SuiteRequest, "source" | "world"> & { worlds?: readonly string[] } = {},
 ): Promise<Suite> {
   const chosen = options.worlds?.length ? options.worlds.map(worldNamed) : undefined;
-  const others = officialWorlds.filter((official) => chosen && !chosen.includes(official));
+  const release = readRelease(root);
+  const named = idsNamed(release?.ids.filter(mayBeIn(chosen)) ?? [], { ...options, world: options.worlds });
+  const isNeeded = !named
+    ? mayBeIn(chosen)
+    : options.wholeWorlds
+      ? mayBeIn([...named].map(worldOfFile))
+      : (id: string) => named.has(id);
   const agent = readAgent(root);
-  const scenarios = new Map<OfficialWorld, Scenario>();
+  const scenarios = new Map<WorldListing, Scenario>();
   const tasks: Task[] = [];
   const ungradable: { id: string; reason: string }[] = [];
 
-  for (const { id, read } of findTests(root, (file) => !others.some(({ scenario }) => file.startsWith(scenario)))) {
+  for (const { id, read } of findTests(root, release, isNeeded)) {
     const written = read();
     const test = testCaseOf(written);
-    const official = (chosen ?? officialWorlds).find(({ scenario }) => scenario === test.scenario);
-    if (!official) {
+    const listing = (chosen ?? WORLDS).find(({ scenario }) => scenario === test.scenario);
+    if (!listing) {
       if (!chosen) ungradable.push({ id, reason: `its scenario ${test.scenario} is not one of the benchmark's` });
       continue;
     }
-    const scenario = scenarios.get(official) ?? readScenario(official, root, agent);
-    scenarios.set(official, scenario);
+    const scenario = scenarios.get(listing) ?? (await readScenario(listing, root, agent));
+    scenarios.set(listing, scenario);
     const task = taskOf(id, written, test, scenario);
     if (typeof task === "string") ungradable.push({ id, reason: task });
     else tasks.push(task);
@@ -48,13 +52,7 @@ export async function loadThinkingBox(
   return { name: NAME, tasks, ungradable, published, close: async () => {} };
 }
 
-function worldNamed(name: string): OfficialWorld {
-  const official = officialWorlds.find(({ world }) => world.name === name);
-  if (official) return official;
-  throw new EndstateError("bad_option", `ThinkingBox-Bench has no world "${name}".`, {
-    hint: suggest(
-      name,
-      officialWorlds.map(({ world }) => world.name),
-    ),
-  });
+/** Tests a file's name or a test's id. One that is named after no world may be of any. */
+function mayBeIn(worlds: readonly (WorldListing | undefined)[] = WORLDS): (name: string) => boolean {
+  return (name) => worlds.includes(undefined) || [undefined, ...worlds].includes(worldOfFile(name));
 }

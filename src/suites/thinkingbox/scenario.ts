@@ -13,9 +13,9 @@ import { withToolWords } from "../words.ts";
 import type { AgentWords } from "./agent.ts";
 import { type Conventions, conventionsOf } from "./conventions.ts";
 import { readSeed } from "./rows.ts";
-import { officialRules } from "./rules/index.ts";
 import { RESTORE } from "./test-case.ts";
 import { readToolWords } from "./tool-words.ts";
+import type { WorldListing } from "./worlds.ts";
 import { parseYaml } from "./yaml.ts";
 
 /** A bundled world, set up from a checkout. */
@@ -42,7 +42,8 @@ const serverConfig = z.object({
 
 const TOOL_OPTIONS = ["override_description", "override_arg_description", "is_end_turn", "direct_response"];
 
-export function readScenario(official: OfficialWorld, root: string, agent?: AgentWords): Scenario {
+export async function readScenario(listing: WorldListing, root: string, agent?: AgentWords): Promise<Scenario> {
+  const [official, rules] = await Promise.all([listing.official(), listing.rules()]);
   const file = join(root, "dataset", "scenario", `${official.scenario}.yaml`);
   const { value, locate } = parseYaml(readText(file), file);
   const scenario = checked(scenarioFile, value, { locate, what: "a ThinkingBox scenario", hint: RESTORE });
@@ -62,7 +63,7 @@ export function readScenario(official: OfficialWorld, root: string, agent?: Agen
   const world = setUpWorld(withToolWords(official.world, [...theirs, ...ours], root), {
     seed: readSeed(official, root),
     policy: scenario.bot_instructions ?? "",
-    rules: officialRules[official.world.name] ?? [],
+    rules,
     knowledge: knowledgeOf(config, (path) => locate(["world_state", official.scenario, ...path])),
   });
   return {

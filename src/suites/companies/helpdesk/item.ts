@@ -97,9 +97,11 @@ export function itemChanges(differences: Differences) {
 /** Gives the keys that were sent and that the winning shape owns, converted. */
 function bestOf(shapes: readonly z.ZodObject[]) {
   // Worked out only when the tools are listed, since it is slow and most commands never list them.
+  let anyOf: unknown;
   const shown = {
     get anyOf() {
-      return z.toJSONSchema(z.union(shapes), { io: "input" }).anyOf;
+      anyOf ??= z.toJSONSchema(z.union(shapes), { io: "input" }).anyOf;
+      return anyOf;
     },
   };
   return z
