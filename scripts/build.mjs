@@ -1,14 +1,23 @@
 // Builds dist/ from src/. Every step runs on Node alone, so it works in any shell.
 import { execFileSync } from "node:child_process";
-import { chmodSync, writeFileSync } from "node:fs";
+import { chmodSync, cpSync, mkdirSync, readdirSync, rmSync, writeFileSync } from "node:fs";
 import { createRequire } from "node:module";
 import { fileURLToPath } from "node:url";
 import { buildPages } from "./build-ui.mjs";
+import { bundle } from "./bundle.mjs";
 
 process.chdir(fileURLToPath(new URL("..", import.meta.url)));
 const tsc = createRequire(import.meta.url).resolve("typescript/bin/tsc");
 
-execFileSync(process.execPath, [tsc, "-p", "tsconfig.build.json"], { stdio: "inherit" });
+const COMPILED = "node_modules/.cache/endstate-build";
+const outputs = ["--outDir", COMPILED, "--tsBuildInfoFile", `${COMPILED}/build.tsbuildinfo`];
+execFileSync(process.execPath, [tsc, "-p", "tsconfig.build.json", ...outputs], { stdio: "inherit" });
+
+// Declarations and CommonJS files keep their places. The pages stay, since they are rebuilt only when they change.
+mkdirSync("dist", { recursive: true });
+for (const name of readdirSync("dist")) if (!name.startsWith("ui")) rmSync(`dist/${name}`, { recursive: true });
+cpSync(COMPILED, "dist", { recursive: true, filter: (file) => !/\.(js|tsbuildinfo)$/.test(file) });
+await bundle(COMPILED);
 chmodSync("dist/cli/main.js", 0o755);
 await buildPages();
 

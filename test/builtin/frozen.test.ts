@@ -9,10 +9,10 @@ const DIGESTS = {
   1: "e3539965ed97b8f4a5aa22636f47fe8b7cc47d85c07a7ae761c849e8fc8242e0",
 };
 
-const built = (file) => JSON.stringify(new URL(`../../dist/${file}`, import.meta.url).href);
+const built = (file) => JSON.stringify(new URL(`../../${file}`, import.meta.url).href);
 const PRINT_DIGEST = `
-  import { generateBuiltin } from ${built("suites/builtin/suite.js")};
-  import { digest } from ${built("state/digest.js")};
+  import { generateBuiltin } from ${built("dist/suites/builtin/suite.js")};
+  import { digest } from ${built("dist/state/digest.js")};
   const { worlds, tasks } = await generateBuiltin({ seed: 1 });
   const companies = worlds.map(({ name, now, policy, knowledge, seed }) => ({ name, now, policy, knowledge, seed }));
   console.log(digest(JSON.parse(JSON.stringify({ companies, tasks }))));
