@@ -22,7 +22,11 @@ export const DIMENSIONS = {
 export type Dimension = keyof typeof DIMENSIONS;
 export type ProfileFigure = (typeof DIMENSIONS)[Dimension][number] | Dimension | "overall";
 
-/** The twelve metrics of Rabanser et al., their four dimensions, and the overall score. Higher is better. */
+/**
+ * The twelve metrics of Rabanser et al., their four dimensions, and the overall score. Higher is better.
+ * The formulas follow the authors' code, with two exceptions that would otherwise invent a figure: an unreadable
+ * confidence is left out, where they count 0.5, and a missing dimension leaves no overall score, where they skip it.
+ */
 export interface Profile extends Readonly<Record<ProfileFigure, number | null>> {
   /** Those of the twelve that could not be computed. */
   readonly missing: readonly string[];

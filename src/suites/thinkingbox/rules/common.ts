@@ -1,3 +1,7 @@
+// This folder holds the five policies, as far as code can check them, written from the policies and not from the tasks.
+// It leaves out what depends on the conversation, such as identity checks, and also travel's change fees, retail's
+// return windows and consulting's hardware and training approvals. `deed-on-a-ticket` is stricter than four of the
+// policies: it wants the ticket settled in the turn that acts, because a draft cannot know that it is the last.
 import { isDeepStrictEqual } from "node:util";
 import type { Changeset } from "../../../state/changeset.ts";
 import type { Row } from "../../../state/rows.ts";
