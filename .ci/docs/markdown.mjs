@@ -13,9 +13,7 @@ export function pagesIn(root, folders) {
       return entry.isDirectory() && entry.name !== "node_modules" ? under(path) : path;
     });
   const top = readdirSync(root).map((name) => join(root, name));
-  return [...top, ...folders.flatMap((name) => under(join(root, name)))].filter((path) =>
-    path.endsWith(".md"),
-  );
+  return [...top, ...folders.flatMap((name) => under(join(root, name)))].filter((path) => path.endsWith(".md"));
 }
 
 /** As GitHub names them. */
