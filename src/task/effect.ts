@@ -9,7 +9,7 @@ export type Matcher = {
   readonly generated?: true;
   readonly oneOf?: readonly Json[];
   readonly not?: Json;
-  /** Bounds, both included: numbers, or ISO dates and times. */
+  /** Bounds, both included: numbers, or ISO dates and times. A bare date is its midnight, and no zone means UTC. */
   readonly min?: number | string;
   readonly max?: number | string;
   /** The time of the trial, moved by this duration: `0s`, `-10d`, `2h`. */
@@ -18,7 +18,7 @@ export type Matcher = {
   readonly within?: string | 0;
   /** A regular expression that the text must hold a match of. */
   readonly pattern?: string;
-  /** Part of a text, in any letter case, or an item of a list. */
+  /** Part of a text, in any letter case, an item of a list, or text or some of the fields inside an object. */
   readonly contains?: Json;
   /** The key of the inserted row that has this `as`, or with `"name.field"` another of its fields. */
   readonly ref?: string;

@@ -62,6 +62,7 @@ export interface TaskInput<Of extends Tables = Tables, With extends Tools = Tool
     readonly rubrics?: readonly string[];
   };
   readonly limits?: Partial<Limits>;
+  /** Passes with `true` or nothing, and fails with `false`, a message or a failed assertion. `allow` what it looks at. */
   readonly check?: Check<Of>;
 }
 
@@ -116,7 +117,10 @@ export const taskSchema = z.strictObject({
   format: z.literal(TASK_FORMAT).optional().describe("The version of the task format. Left out, it is 1."),
   id: z.union([text, z.number()]).describe("Unique in the suite."),
   world: z.string().optional().describe("Needed when the suite has several worlds."),
-  tags: z.array(text).optional(),
+  tags: z
+    .array(text)
+    .optional()
+    .describe("Reports group by tag. Tasks with one family:NAME count as one in intervals."),
   given: z
     .record(z.string(), z.array(z.record(z.string(), z.unknown())))
     .optional()
@@ -151,7 +155,7 @@ export const taskSchema = z.strictObject({
         .array(z.union([phrase, z.array(phrase).min(1)]))
         .optional()
         .describe("Each must occur in what the agent wrote. A list inside stands for any one of its items."),
-      never: z.array(phrase).optional(),
+      never: z.array(phrase).optional().describe("None may occur. Both match whole words and numbers, in any case."),
       rubrics: z.array(text).optional().describe("Questions that a judge must answer with yes."),
     })
     .optional(),

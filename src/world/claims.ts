@@ -6,11 +6,11 @@ import type { Tables } from "./table.ts";
 
 /** A kind of thing that an agent may say it has done, and what makes it true. */
 export interface Claim {
-  /** Names the kind in findings, such as `refund`. */
+  /** Names the kind in findings. With `amount`, use the agents' noun, so that "your refund of $5" is checked too. */
   readonly name: string;
   /** The ways to say it. Tense, voice, negation and the like are the checker's business. */
   readonly says: readonly Wording[];
-  /** Any one of these bears it out. */
+  /** Any one of these bears it out. An empty list means that nothing can. Name a `table` if the agent has its own SQL. */
   readonly needs: readonly Evidence[];
   /** The fields, of the call's arguments, result or rows, that hold the amount. A quoted amount must agree. */
   readonly amount?: readonly string[];

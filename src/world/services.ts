@@ -34,7 +34,10 @@ export type Route = Json | Response | ((request: RouteContext) => unknown);
 
 /** An outside service, which a stand-in answers for. */
 export interface Service {
-  /** Requests to this address are caught, however the agent was told it. `smtp://host:port` names a mail server. */
+  /**
+   * Requests to this address are caught, however the agent was told it. The paths of `routes` start after it.
+   * `smtp://host:port` names a mail server on an unusual port.
+   */
   readonly url?: string;
   /** This variable is set to the stand-in's own address. */
   readonly env?: string;

@@ -38,7 +38,10 @@ type StateIn<Value> = Value extends string | number | boolean | null
     : string;
 
 export interface RuleBuilders<Of extends Tables> {
-  /** A state machine on one field, with guards that may read other tables. */
+  /**
+   * A state machine on one field, with guards that may read other tables. The net move counts. One that is not allowed
+   * still passes if the agent went through allowed states a call at a time, whose guards then apply too.
+   */
   states<Name extends NameIn<Of>, Field extends NameIn<RowOf<Of[Name]>>>(
     options: StatesOptions<Of, RowOf<Of[Name]>, Name, Field, NoInfer<StateIn<RowOf<Of[Name]>[Field]>>>,
   ): Rule;
@@ -54,7 +57,10 @@ export interface RuleBuilders<Of extends Tables> {
   invariant<Name extends NameIn<Of> | typeof MESSAGES | typeof REQUESTS>(
     options: InvariantOptions<Of, NoInfer<RowIn<Of, Name>>, Name>,
   ): Rule;
-  /** What must hold for the arguments of each call of a tool. */
+  /**
+   * What must hold for the arguments of each call of a tool, as the agent sent them, with the schema's defaults.
+   * The gate asks before the call as well as after it, so it must hold on the rows both times.
+   */
   call(options: CallOptions<Of>): Rule;
   /** What must hold for the changeset as a whole. */
   changeset(options: ChangesetOptions<Of>): Rule;
