@@ -19,7 +19,7 @@ export function scratch(files = {}) {
 }
 
 // A developer's own keys and endpoints must never be used by a test.
-const cleanEnvironment = Object.fromEntries(
+export const cleanEnvironment = Object.fromEntries(
   Object.entries(process.env).filter(
     ([name]) => !/^(OPENAI|ANTHROPIC|AZURE|GOOGLE|GEMINI|AWS|OPENROUTER|OTEL)_|_API_KEY$/.test(name),
   ),

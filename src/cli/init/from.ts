@@ -87,7 +87,10 @@ Then turn a real request into a task:
       : `Then with your own agent.
 It must connect to DATABASE_URL, which is set to each trial's own ${isFile ? "file" : "database"}:
   ${run} "cmd:python agent.py"
-  ${run} ./agent.ts`;
+  ${run} ./agent.ts
+
+For a web service, add app: { start: "COMMAND", turn: "/chat" } to defineSuite in the config:
+  ${run} app`;
     io.print(`\n${script}\n\n${own}\n`);
     return 0;
   } finally {
