@@ -2,9 +2,10 @@
 import { EndstateError } from "../base/errors.ts";
 import { importOptional } from "../base/optional.ts";
 import { CLAUDE_EFFORTS, claude, claudeThinking, gemini, gpt, isClaude, OPENAI_EFFORTS } from "./families.ts";
-import { type Provider, variable } from "./provider.ts";
+import { type Access, type Provider, variable } from "./provider.ts";
 
 const DEPLOYMENT = /\/deployments\/([^/]+)$/;
+const AZURE_HOST = /\.(openai|services\.ai|cognitiveservices)\.azure\.com$/;
 /** The last dated version that is not a preview, for a deployment's URL that names none. */
 const AZURE_API_VERSION = "2024-10-21";
 
@@ -30,23 +31,32 @@ export const azure: Provider = {
   },
   efforts: OPENAI_EFFORTS,
   tracedAs: "azure.ai.openai",
-  async open(model, access, effort) {
-    const { createAzure } = await import("@ai-sdk/azure");
-    const settings = { ...access, tokenProvider: access.apiKey ? undefined : await entraTokens() };
-    const deployment = DEPLOYMENT.exec(access.baseURL)?.[1];
-    if (deployment) {
-      const baseURL = access.baseURL.replace(DEPLOYMENT, "");
-      return gpt({ api: createAzure({ ...settings, baseURL, useDeploymentBasedUrls: true }).chat(deployment) }, effort);
-    }
-    const client = createAzure(settings);
-    return gpt({ api: client.responses(model), chatApi: client.chat(model) }, effort, true);
+  async open(model, { baseURL, apiKey, fetch }, effort) {
+    // @ai-sdk/azure wraps these same classes, and adds 14 MB. They are internal, so package.json pins the version.
+    const { OpenAIChatLanguageModel, OpenAIResponsesLanguageModel } = await import("@ai-sdk/openai/internal");
+    const { hostname, pathname } = new URL(baseURL);
+    const deployment = DEPLOYMENT.exec(pathname)?.[1];
+    // A gateway's URL is taken as it is.
+    const version = !deployment && AZURE_HOST.test(hostname) && !/\/openai\/v1$/i.test(pathname) ? "/v1" : "";
+    const config = {
+      provider: "azure",
+      url: ({ path }: { path: string }) => baseURL + version + path,
+      headers: () => (apiKey ? { "api-key": apiKey } : {}),
+      fetch: apiKey ? fetch : await withEntraToken(fetch),
+      explicitMessageItemType: hostname.endsWith(".services.ai.azure.com") && pathname.startsWith("/api/projects/"),
+    };
+    const chatApi = new OpenAIChatLanguageModel(deployment ?? model, config);
+    if (deployment) return gpt({ api: chatApi }, effort);
+    return gpt({ api: new OpenAIResponsesLanguageModel(model, config), chatApi }, effort, true);
   },
 };
 
-async function entraTokens(): Promise<() => Promise<string>> {
+async function withEntraToken(send: Access["fetch"]): Promise<Access["fetch"]> {
   const identity = await importOptional("Entra ID", "@azure/identity", () => import("@azure/identity"));
   const scope = "https://cognitiveservices.azure.com/.default";
-  return identity.getBearerTokenProvider(new identity.DefaultAzureCredential(), scope);
+  const token = identity.getBearerTokenProvider(new identity.DefaultAzureCredential(), scope);
+  return async (url, init) =>
+    send(url, { ...init, headers: { ...init?.headers, authorization: `Bearer ${await token()}` } });
 }
 
 const awsRegion = () => required("bedrock", "AWS_REGION", "AWS_DEFAULT_REGION");

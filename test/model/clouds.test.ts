@@ -6,7 +6,8 @@ import { createServer } from "node:http";
 import { delimiter, join } from "node:path";
 import { json } from "node:stream/consumers";
 import { pathToFileURL } from "node:url";
-import { describe, expect, onTestFinished, test } from "vitest";
+import { describe, expect, onTestFinished, test, vi } from "vitest";
+import { azure } from "../../src/model/clouds.ts";
 import { connectModel } from "../../src/model/connect.ts";
 import { findEndpoint } from "../../src/model/endpoint.ts";
 import { endstate, scratch } from "../support/cli.ts";
@@ -156,6 +157,21 @@ describe("Azure", () => {
       url: "https://shop.openai.azure.com/openai/v1",
       query: "",
     });
+  });
+
+  test.each([
+    ["https://shop.openai.azure.com/openai/v1", "/responses", undefined],
+    ["https://shop.services.ai.azure.com/api/projects/shop/openai", "/v1/responses", "message"],
+    ["https://shop.services.ai.azure.com/api/projects/shop/openai/v1", "/responses", "message"],
+    ["https://gateway.example/azure", "/responses", undefined],
+  ])("at %s, sends its key to %s", async (baseURL, path, type) => {
+    const fetch = vi.fn().mockRejectedValue(new Error("not sent"));
+    const { api } = await azure.open("prod", { baseURL, apiKey: "fake-azure-key", fetch });
+    const prompt = [{ role: "user", content: [{ type: "text", text: "Hello." }] }];
+    await expect(api.doGenerate({ prompt })).rejects.toThrow("not sent");
+    const [[url, { headers, body }]] = fetch.mock.calls;
+    expect([url, headers["api-key"], headers.authorization]).toEqual([baseURL + path, "fake-azure-key", undefined]);
+    expect(JSON.parse(body).input[0].type).toBe(type);
   });
 
   test("keeps reasoning between steps with no effort named, unless the deployment refuses that", async () => {
