@@ -1,7 +1,7 @@
 // @module-tag long
 import { expect, test } from "vitest";
 import { endstate } from "../support/cli.ts";
-import { describeWithShared, shared } from "../support/needs.ts";
+import { describeWithData, shared } from "../support/needs.ts";
 
 async function check(suite) {
   const { code, stdout } = await endstate(["check", shared(suite), "--json"]);
@@ -10,7 +10,7 @@ async function check(suite) {
   return { code, tasks, tasksWith };
 }
 
-describeWithShared("check on the benchmarks", () => {
+describeWithData("thinkingbox-data", "tau-bench")("check on the benchmarks", () => {
   test("names the one ThinkingBox task that an idle agent passes, and e-mails that must go in order", async () => {
     const { code, tasks, tasksWith } = await check("thinkingbox-data");
     expect([code, tasks]).toEqual([0, 507]);

@@ -1,11 +1,10 @@
 // @module-tag long
-import { existsSync } from "node:fs";
 import { beforeAll, expect, test } from "vitest";
-import { describeIf, shared } from "../support/needs.ts";
+import { describeWithData, shared } from "../support/needs.ts";
 import { announcedAWrite, findingsOf, isCaught, recordedTrials, withoutWrites } from "./airline-trials.ts";
 
 const folder = shared("tau-bench/airline");
-const withAirline = describeIf(existsSync(folder), "needs the data in ../shared");
+const withAirline = describeWithData("tau-bench");
 
 // The check is developed on the even tasks. The odd ones are held out, so these tests show counts and never their text.
 for (const [half, remainder, passes] of [

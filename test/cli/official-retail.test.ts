@@ -4,10 +4,10 @@ import { expect, test } from "vitest";
 import { loadThinkingBox } from "../../src/suites/thinkingbox/index.ts";
 import { endstate, scratch } from "../support/cli.ts";
 import { KEYS, mockModel } from "../support/mock-model.ts";
-import { describeWithShared, shared } from "../support/needs.ts";
+import { describeWithData, shared } from "../support/needs.ts";
 import { jsonLines } from "../support/project.ts";
 
-describeWithShared("the official retail tasks", () => {
+describeWithData("thinkingbox-data")("the official retail tasks", () => {
   const run = (cwd, ...flags) =>
     endstate(["run", shared("thinkingbox-data"), "--world", "retail", "--out", "out", "--json", ...flags], {
       cwd,
@@ -59,7 +59,9 @@ describeWithShared("the official retail tasks", () => {
       expect(readFileSync(`${byModel}/out/${file}`, "utf8")).not.toContain(KEYS.OPENAI_API_KEY);
     }
   });
+});
 
+describeWithData("thinkingbox-data", "worlds")("the reference's retail traces", () => {
   test("replay gives the reference's hashes, verdicts and table names", async () => {
     const file = shared("worlds/retail/traces/variants.jsonl");
     const { stdout } = await endstate(["replay", shared("thinkingbox-data"), file, "--world", "retail", "--json"]);

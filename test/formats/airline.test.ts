@@ -8,7 +8,7 @@ import { readSuite } from "../../src/suites/tau-bench/index.ts";
 import { replyText } from "../../src/world/call.ts";
 import { listTools } from "../../src/world/tool.ts";
 import { scratch } from "../support/cli.ts";
-import { describeWithShared, shared } from "../support/needs.ts";
+import { describeWithData, shared } from "../support/needs.ts";
 import { bareTask } from "../support/tasks.ts";
 
 const world = airline(1);
@@ -47,7 +47,7 @@ describe("the calculator", () => {
   });
 });
 
-describeWithShared("τ-bench airline", () => {
+describeWithData("tau-bench")("τ-bench airline", () => {
   const file = (name) => shared(`tau-bench/airline/${name}`);
   const readJson = (name) => JSON.parse(readFileSync(file(name), "utf8"));
   let tasks = [];
@@ -78,13 +78,15 @@ describeWithShared("τ-bench airline", () => {
     expect(compared).toBe(1164);
   });
 
-  test("offers the benchmark's tools and arguments", () => {
-    const shapeOf = (schema) =>
-      JSON.parse(JSON.stringify(schema), (key, value) =>
-        ["description", "additionalProperties"].includes(key) || value.length === 0 ? undefined : value,
-      );
-    const ours = Object.fromEntries(listTools(world.tools).map(({ name, inputSchema }) => [name, inputSchema]));
-    expect(shapeOf(ours)).toEqual(shapeOf(readJson("tools.json")));
+  describeWithData("tau-bench/airline/tools.json")("beside the recorded tool shapes", () => {
+    test("offers the benchmark's tools and arguments", () => {
+      const shapeOf = (schema) =>
+        JSON.parse(JSON.stringify(schema), (key, value) =>
+          ["description", "additionalProperties"].includes(key) || value.length === 0 ? undefined : value,
+        );
+      const ours = Object.fromEntries(listTools(world.tools).map(({ name, inputSchema }) => [name, inputSchema]));
+      expect(shapeOf(ours)).toEqual(shapeOf(readJson("tools.json")));
+    });
   });
 
   test("has 19 tasks that need no change and no figure", async () => {

@@ -3,7 +3,7 @@ import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { endstate, scratch } from "../support/cli.ts";
-import { describeWithShared, shared } from "../support/needs.ts";
+import { describeWithData, shared } from "../support/needs.ts";
 
 const jsonLines = (file) =>
   readFileSync(file, "utf8")
@@ -17,7 +17,7 @@ async function imported(suite, file, content, ...flags) {
   return { ...ended, cwd, run: join(cwd, "run") };
 }
 
-describeWithShared("import of τ-bench trajectories", () => {
+describeWithData("tau-bench")("import of τ-bench trajectories", () => {
   const file = shared("tau-bench/airline/gpt-4o-airline.json");
   const trials = JSON.parse(readFileSync(file, "utf8"));
 
@@ -52,7 +52,11 @@ describeWithShared("import of τ-bench trajectories", () => {
   });
 });
 
-describeWithShared("import of other people's τ-bench runs", () => {
+describeWithData(
+  "tau-bench",
+  "tau2-bench",
+  "transcripts",
+)("import of other people's τ-bench runs", () => {
   const trialsIn = (name) => JSON.parse(readFileSync(shared(`transcripts/${name}.json`), "utf8"));
 
   test.each([
@@ -99,7 +103,7 @@ describeWithShared("import of other people's τ-bench runs", () => {
   });
 });
 
-describeWithShared("import of ThinkingBox results", () => {
+describeWithData("thinkingbox-data", "formats")("import of ThinkingBox results", () => {
   const file = shared("formats/thinkingbox-results.jsonl");
 
   test("the sample is 8 passes in 12, with its tokens", async () => {

@@ -6,7 +6,7 @@ import { openSandbox } from "../../src/sandbox/memory.ts";
 import { openSuite } from "../../src/suites/load.ts";
 import { endstate, scratch } from "../support/cli.ts";
 import { mockModel } from "../support/mock-model.ts";
-import { describeWithShared, shared } from "../support/needs.ts";
+import { describeWithData, shared } from "../support/needs.ts";
 import { jsonLines } from "../support/project.ts";
 import { airlineCheckout, CANCEL, smallStore, tau2Task } from "../support/tau2.ts";
 
@@ -238,7 +238,11 @@ describe("import of τ²-bench results", () => {
   });
 });
 
-describeWithShared("τ²-bench's own data", () => {
+describeWithData(
+  "tau-bench",
+  "tau2-bench",
+  "transcripts",
+)("τ²-bench's own data", () => {
   const checkout = (world) => (world === "airline" ? airlineCheckout() : shared("tau2-bench"));
   const json = async (...args) => JSON.parse((await endstate([...args, "--json"])).stdout);
 

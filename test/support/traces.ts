@@ -10,14 +10,14 @@ import { loadThinkingBox } from "../../src/suites/thinkingbox/index.ts";
 import { z } from "../../src/task/authoring.ts";
 import { listTools } from "../../src/world/tool.ts";
 import { shapesOf } from "../../src/world/world.ts";
-import { describeWithShared, shared } from "./needs.ts";
+import { describeWithData, shared } from "./needs.ts";
 
 /** Tests a benchmark world against what the reference implementation declared and did. */
 export function agreesWithReference(official) {
   const { world } = official;
   const read = (file) => readFileSync(shared(`worlds/${world.name}/${file}`), "utf8");
 
-  describeWithShared(`the ${world.name} world`, () => {
+  describeWithData("thinkingbox-data", "worlds")(`the ${world.name} world`, () => {
     const compare = JSON.parse(read("compare.json"));
     const traces = ["golden", "variants"].flatMap((file) =>
       read(`traces/${file}.jsonl`)
