@@ -9,6 +9,9 @@ import { fileURLToPath, pathToFileURL } from "node:url";
 import { promisify } from "node:util";
 import { brokenLinks, pagesIn } from "./docs/markdown.mjs";
 
+/** Without the optional peers. */
+const MOST_MEGABYTES = 105;
+
 const root = fileURLToPath(new URL("..", import.meta.url));
 const manifest = JSON.parse(readFileSync(join(root, "package.json"), "utf8"));
 const subpaths = Object.keys(manifest.exports).filter((path) => !path.endsWith(".json"));
@@ -42,6 +45,8 @@ async function installAndUse(name, source) {
   mkdirSync(folder);
   writeFileSync(join(folder, "package.json"), '{ "private": true, "type": "module" }');
   await run(folder, "npm", ["install", "--prefer-offline", "--no-audit", "--no-fund", await source()]);
+  const megabytes = Number.parseInt((await run(folder, "du", ["-sm", "node_modules"])).stdout, 10);
+  assert.ok(megabytes <= MOST_MEGABYTES, `The install from ${name} takes ${megabytes} MB, over ${MOST_MEGABYTES}.`);
   const endstate = (line, exitCode) => run(folder, "npx", ["--no", "--", "endstate", ...line.split(" ")], exitCode);
 
   const { stdout } = await endstate("run builtin --agent scripted:sloppy --out out --json");
@@ -62,7 +67,7 @@ async function installAndUse(name, source) {
   await checkImports(folder);
   const packedPages = pagesIn(join(folder, "node_modules/endstate"), ["docs"]);
   assert.deepEqual(packedPages.flatMap(brokenLinks), [], 'Add what these link to, to "files" in package.json.');
-  console.log(`Installed from ${name}, and used.`);
+  console.log(`Installed from ${name} in ${megabytes} MB, and used.`);
 }
 
 const TYPED_USE = `
