@@ -2,6 +2,7 @@
 
 import contextlib
 import errno
+import functools
 import importlib.machinery
 import importlib.util
 import json
@@ -154,7 +155,53 @@ def install(guard):
     note("loaded" + os.environ.get("ENDSTATE_WORKER", ""))
 
 
-def pin(values, closed):
+def refuse_other_databases(allowed, files, notes, fix):
+    """The main drivers have sockets of their own, so each is checked where it learns its database's name."""
+
+    # A module that is first imported under pytest keeps its copy of a wrapped function.
+    ended = threading.Event()
+    undo.callback(ended.set)
+
+    def refuse(name):
+        with open(notes, "a", encoding="utf-8") as file:
+            file.write(name + "\n")
+        raise PermissionError(
+            'endstate refused a connection to the database "%s", which is not the trial\'s. %s.' % (name, fix)
+        )
+
+    def check(module, path, name_in):
+        def before(original, *args, **named):
+            name = name_in(*args, **named)
+            name = name.decode() if isinstance(name, bytes) else name
+            if name and name not in allowed and not ended.is_set():
+                refuse(name)
+            return original(*args, **named)
+
+        def patch(owner):
+            *owners, method = path.split(".")
+            # Another version may lack it.
+            with contextlib.suppress(AttributeError):
+                wrap(functools.reduce(getattr, owners, owner), method)(before)
+
+        AfterImport(module, patch)
+
+    def keyword(*_, **named):
+        return named.get("database") or named.get("db")
+
+    def closed_file(database, *_, **__):
+        path = re.sub(r"^file:|\?.*", "", os.fsdecode(database))
+        return os.path.realpath(path) in files and path
+
+    check("psycopg2", "_connect", lambda dsn, *_, **__: sys.modules["psycopg2"].extensions.parse_dsn(dsn).get("dbname"))
+    check("psycopg", "BaseConnection.__init__", lambda _, pgconn, *__, **___: pgconn.db)
+    check("asyncpg", "connect_utils._connect_addr", lambda **named: named["params"].database)
+    check("pg8000", "core.CoreConnection.__init__", keyword)
+    check(r"(pymysql|MySQLdb)\.connections|aiomysql\.connection", "Connection.__init__", keyword)
+    check(r"mysql\.connector\.abstracts", "MySQLConnectionAbstract.config", keyword)
+    check(r"sqlite3(\.dbapi2)?", "connect", closed_file)
+
+
+def pin(values, closed, others=None):
     """Keeps a .env file from replacing the trial's variables, and a client from falling back to a real store."""
 
     # It may respell the address that it was given, or add options to it.
@@ -174,6 +221,8 @@ def pin(values, closed):
 
     if closed:
         redirect(refuse)
+    if others:
+        refuse_other_databases(**others)
 
 
 class Waits:

@@ -316,6 +316,7 @@ export class Episode {
     const own = (await this.#hasOwnAccess()) && { ownChanges: [...this.#ownChanges] };
     const transcript = { ...(this.#gate?.host ?? this.conversation).transcript(), period, ...own };
     const unchecked = this.#setup.withoutReplies && checksReplies(this.task) ? [UNSEEN_REPLIES] : [];
+    unchecked.push(...((await this.sandbox.unchecked?.()) ?? []));
     if (unreached) unchecked.push(NEVER_CONNECTED);
     if (this.#quiet === false) unchecked.push(NEVER_QUIET);
     return {

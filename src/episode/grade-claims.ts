@@ -8,7 +8,7 @@ import type { Evidence } from "./evidence.ts";
 import { gateMessages } from "./gated/committed.ts";
 
 /** With one of these unchecked, a deed may have been done where we could not see it. */
-const BLIND_SPOTS = ["requests", "hosts", "quiet"];
+const BLIND_SPOTS = ["requests", "hosts", "quiet", "connections", "writes"];
 
 /** `transcript` is the evidence's own, as it really happened. */
 export async function gradeClaims(task: Task, evidence: Evidence, transcript: Transcript): Promise<ClaimReading> {

@@ -1,5 +1,6 @@
 import type { Json } from "../base/json.ts";
 import type { Change } from "../state/changeset.ts";
+import type { Unchecked } from "../state/unchecked.ts";
 import type { RuleKind } from "../world/rules.ts";
 
 export type FindingKind =
@@ -53,13 +54,7 @@ export const EQUIVALENT = "equivalent-state";
 
 export type Status = "pass" | "fail" | "error";
 
-/** A check that did not run. Unless the user turned it off by name, what rests on it meets no requirement. */
-export interface Unchecked {
-  /** The name by which `--allow-unchecked` turns it off. `claims` bears on `falseClaims` alone, any other on passes. */
-  readonly check: string;
-  /** Follows "because", as in "no judge read them". Reports group trials by it, so it names no row or trial. */
-  readonly reason: string;
-}
+export type { Unchecked };
 
 export const UNREAD_RUBRICS: Unchecked = { check: "rubrics", reason: "no judge read them" };
 

@@ -2,6 +2,7 @@ import type { Locate } from "../base/files/document.ts";
 import type { JsonObject } from "../base/json.ts";
 import type { Changeset } from "../state/changeset.ts";
 import type { Rows } from "../state/rows.ts";
+import type { Unchecked } from "../state/unchecked.ts";
 import type { CallResult } from "./call.ts";
 import type { Claim } from "./claims.ts";
 import type { RowReader } from "./db.ts";
@@ -150,5 +151,7 @@ export interface Sandbox {
   activity?(): Promise<Activity>;
   /** The net effect of all that was committed so far, once background work has settled. */
   changes(): Promise<Changeset>;
+  /** Why that changeset may not be all that the agent did, or would have done. */
+  unchecked?(): Promise<readonly Unchecked[]>;
   close(): Promise<void>;
 }

@@ -1,4 +1,6 @@
 // The many ways in which a variable spells the address of a database.
+import { unescape as percentDecoded } from "node:querystring";
+import { plainAddress } from "../address.ts";
 
 export type Engine = "postgres" | "mysql" | "sqlite" | "other";
 
@@ -56,4 +58,13 @@ export function partOf(address: string, name: string): string | undefined {
     (password && url.password) ??
     (database && url.pathname.slice(1));
   return part ? decodeURIComponent(part) : undefined;
+}
+
+/** The name or the path of the database that a variable leads to. */
+export function databaseIn(name: string, value = ""): string | undefined {
+  const engine = engineOf(value);
+  if (!engine) return (PART_NAME.exec(name)?.groups?.database && value) || undefined;
+  if (engine === "sqlite") return plainAddress(value);
+  const [, keyed, path, user] = /\bdbname=([^\s&]+)|:\/\/[^/]*\/([^?]+)|:\/\/([^:@]+).*@/.exec(value) ?? [];
+  return engine === "other" ? undefined : percentDecoded(keyed ?? path ?? user ?? "") || undefined;
 }

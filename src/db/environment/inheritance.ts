@@ -3,16 +3,19 @@ import { type Dirent, existsSync, readdirSync, readFileSync } from "node:fs";
 import { basename, delimiter, dirname, join, resolve } from "node:path";
 import { fileURLToPath } from "node:url";
 import { parseEnv } from "node:util";
+import { cached } from "../../base/maps.ts";
 import { isCredentialName, keepSecretsIn } from "../../base/secrets.ts";
 import type { World } from "../../world/world.ts";
 import { plainAddress, spelledLike } from "../address.ts";
-import { engineOf, namesAPart, namesOtherHost, partOf, portsOfStore } from "./addresses.ts";
+import { databaseIn, engineOf, namesAPart, namesOtherHost, partOf, portsOfStore } from "./addresses.ts";
+import { FIX, holdsTables, KEEP, notesOn, type OtherDatabases, realPath } from "./other-databases.ts";
 
 export type Variables = Readonly<Record<string, string>>;
 
 const PIN = fileURLToPath(new URL("../../../dist/db/environment/pin.cjs", import.meta.url));
 const PYTHON_HOOKS = fileURLToPath(new URL("../../../hooks", import.meta.url));
-const KEEP = "ENDSTATE_KEEP_ENV";
+/** Carries what `databaseVariables` knows of the trial on to `pinned`. */
+const TRIAL = "ENDSTATE_TRIAL";
 const ENV_FILE = /^\.(flask)?env(\.|$)|\.env$/;
 /** An address that is put together from other variables, or is a placeholder, shows only in its name. */
 const ADDRESS_NAME = /(^|_)(DATABASE|DB|POSTGRES(QL)?|PG|MYSQL)_(URL|URI|DSN|CONNECTION_STRING)$/i;
@@ -24,6 +27,7 @@ export interface Pinned {
   readonly values: Variables;
   /** What to say of a connection to each of these ports, which is refused. */
   readonly closed: Readonly<Record<number, string>>;
+  readonly others?: OtherDatabases;
 }
 
 /** The variables of this process and of the .env files around the agent's folder, which it may load by itself. */
@@ -31,6 +35,8 @@ export class Inheritance {
   readonly #inFiles: NodeJS.Dict<string> = {};
   readonly #loaded: NodeJS.Dict<string> = {};
   readonly #folder: string;
+  /** By a world's tables. */
+  readonly #usualFiles = new Map<object | undefined, string[]>();
   readonly #usualSqlite: string | undefined;
 
   constructor(folder: string) {
@@ -51,8 +57,8 @@ export class Inheritance {
   }
 
   /** The values that point at the trial's database, and an empty one for each that has no counterpart there. */
-  databaseVariables({ backend }: Pick<World, "backend">, databaseUrl: string | undefined): Variables {
-    const kept = process.env[KEEP]?.split(/[\s,]+/) ?? [];
+  databaseVariables({ backend, tables }: Partial<World>, databaseUrl: string | undefined): Variables {
+    const kept = keptNames();
     const engine = databaseUrl === undefined ? undefined : engineOf(databaseUrl);
     // A store that the world resets by itself is the trial's, and we cannot tell its address from another.
     const keepsOtherStores = backend?.name.includes("snapshot");
@@ -78,7 +84,9 @@ export class Inheritance {
       if (!kept.includes(name)) variables[name] = partOf(databaseUrl, name) ?? "";
     }
     const model = models.DATABASE_URL ?? (engine === "sqlite" ? this.#usualSqlite : undefined);
-    return { ...variables, DATABASE_URL: spelledLike(databaseUrl, model ?? "") };
+    const files = cached(this.#usualFiles, tables, () => this.#copiesOf(Object.keys(tables ?? {})));
+    const trial = { notes: notesOn(databaseUrl), files: [...files, ...real.filter(isSqliteFile).map(realPath)] };
+    return { ...variables, DATABASE_URL: spelledLike(databaseUrl, model ?? ""), [TRIAL]: JSON.stringify(trial) };
   }
 
   /** What it would have once it had loaded its .env file. */
@@ -94,16 +102,33 @@ export class Inheritance {
   }
 
   /** Adds the hooks that keep a .env file from replacing them, since a loader may be told to override what is set. */
-  pinned(variables: Variables): Variables {
+  pinned({ [TRIAL]: trial, ...variables }: Variables): Variables {
     const values = Object.entries(variables).filter(
       ([name, value]) => name in this.#inFiles || (name === "DATABASE_URL" && value),
     );
     const closed = this.#closedPorts(variables);
-    if (values.length + closed.length === 0) return variables;
+    if (values.length + closed.length === 0 && !trial) return variables;
     const paths = (variables.PYTHONPATH ?? process.env.PYTHONPATH ?? "").split(delimiter);
     const PYTHONPATH = [...new Set([PYTHON_HOOKS, ...paths])].filter(Boolean).join(delimiter);
-    const pinned: Pinned = { values: Object.fromEntries(values), closed: Object.fromEntries(closed) };
+    const others = trial ? this.#otherDatabases(JSON.parse(trial), variables) : undefined;
+    const pinned: Pinned = { values: Object.fromEntries(values), closed: Object.fromEntries(closed), others };
     return { ...withPreload(variables, PIN), PYTHONPATH, ENDSTATE_PINNED: JSON.stringify(pinned) };
+  }
+
+  /** The SQLite files around the folder that the agent would usually work on. */
+  #copiesOf(tables: readonly string[]): string[] {
+    const folders = [this.#folder, ...foldersAround(resolve(this.#folder))];
+    const files = folders.flatMap((folder) => entriesIn(folder).map(({ name }) => join(folder, name)));
+    return files.filter((file) => isSqliteFile(file) && holdsTables(file, tables)).map(realPath);
+  }
+
+  /** An address that is still in a variable is the trial's, or one that the user has passed on. */
+  #otherDatabases({ notes, files }: Pick<OtherDatabases, "notes" | "files">, variables: Variables): OtherDatabases {
+    const named = Object.entries(this.onceLoaded(variables)).flatMap(([name, value]) => databaseIn(name, value) ?? []);
+    const allowed = [...new Set([...named, ...keptNames()])];
+    const open = allowed.map((name) => realPath(resolve(this.#folder, name)));
+    const isOpen = (file: string) => open.includes(file) || allowed.includes(basename(file));
+    return { allowed, files: files.filter((file) => !isOpen(file)), notes, fix: FIX };
   }
 
   /** A client whose address was emptied falls back to a usual one, which on a developer's machine is the same store. */
@@ -119,6 +144,9 @@ export class Inheritance {
       });
   }
 }
+
+const keptNames = () => process.env[KEEP]?.match(/[^\s,]+/g) ?? ([] as string[]);
+const isSqliteFile = (file: string) => engineOf(file) === "sqlite";
 
 export function withPreload(variables: Variables, file: string): Variables {
   const others = variables.NODE_OPTIONS ?? process.env.NODE_OPTIONS ?? "";

@@ -11,7 +11,12 @@ import type { World } from "../../world/world.ts";
 import type { Connection } from "./connection.ts";
 
 /** Where a server's state can be seen: a database behind it, or its own hooks. */
-export type Watched = Pick<Sandbox, "rows" | "changes"> & Partial<Pick<Sandbox, "call">>;
+export type Watched = Pick<Sandbox, "rows" | "changes"> & Partial<Pick<Sandbox, "call" | "activity" | "unchecked">>;
+
+const NEVER_CONNECTED = {
+  check: "database",
+  reason: "the MCP server never connected to a trial's database, which it must take from DATABASE_URL or `databaseUrl`",
+};
 
 /** Calls go to the server. What each did is how the changeset after it differs from the one before. */
 export function servedSandbox(
@@ -25,6 +30,7 @@ export function servedSandbox(
   const history: Change[] = [];
   const names = tools.map(({ name }) => name);
   let soFar: Changeset = [];
+  let wasCalled = false;
 
   const send = async (tool: string, args: unknown, number: number): Promise<ToolReply> => {
     if (isSqlStep(tool, args) && watched.call) return watched.call(tool, args, number);
@@ -32,6 +38,7 @@ export function servedSandbox(
     if (!names.includes(tool)) return unknownTool(tool, names);
     if (own(world.tools, tool) && watched.call) return watched.call(tool, args, number);
     const given = args ?? {};
+    wasCalled = true;
     if (isRecord(given)) return server.call(tool, given);
     return failedReply("invalid_arguments", tool, `Arguments must be an object, got ${showValue(given)}.`);
   };
@@ -53,6 +60,10 @@ export function servedSandbox(
       inOrder(async () =>
         attribute(await watched.changes(), history, (table) => own(world.tables, table)?.key.length === 0),
       ),
+    async unchecked() {
+      const unreached = wasCalled && (await watched.activity?.())?.connected === false;
+      return [...((await watched.unchecked?.()) ?? []), ...(unreached ? [NEVER_CONNECTED] : [])];
+    },
     close,
   };
 }

@@ -3,6 +3,7 @@ import { canonicalJson, isJsonObject, isRecord, type Json, type JsonObject, own 
 import { cached } from "../../base/maps.ts";
 import { oneAtATime } from "../../base/semaphore.ts";
 import { type Change, MESSAGES, REQUESTS } from "../../state/changeset.ts";
+import type { Unchecked } from "../../state/unchecked.ts";
 import { type CallResult, failedReply } from "../../world/call.ts";
 import {
   findRoute,
@@ -24,6 +25,7 @@ export class Outgoing {
   readonly #inOrder = oneAtATime();
   readonly #requests: (Change & { after: RequestRow })[] = [];
   readonly #mail: Change[] = [];
+  readonly #lackingRoutes = new Set<string>();
   /** The requests that had an idempotency key. */
   readonly #keyed = new Map<string, { id: number; answered: Answered }>();
 
@@ -46,6 +48,14 @@ export class Outgoing {
     return this.#inOrder(async () => [...this.#requests, ...this.#mail]);
   }
 
+  /** The agent went on from an answer that the real service might not have given. */
+  unchecked(): Unchecked[] {
+    return [...this.#lackingRoutes].map((name) => ({
+      check: "routes",
+      reason: `the service "${name}" had no route for a request, and answered 404: add it to its \`routes\``,
+    }));
+  }
+
   /** Each recipient gets a message, so that one more of them is one more effect. */
   #send({ to, ...fields }: JsonObject, call: number): CallResult {
     const changes = [to ?? ""].flat().map((recipient: Json, at): Change => {
@@ -65,6 +75,7 @@ export class Outgoing {
       query: isJsonObject(given.query) ? given.query : {},
       body: given.body ?? {},
     };
+    if (!findRoute(service, request.method, request.path)) this.#lackingRoutes.add(name);
     const earlier = this.#requests.map(({ after }) => after).filter((row) => row.service === name);
     if (isRead(service, request)) return resultOf(await answer(name, service, request, earlier), []);
 

@@ -40,5 +40,6 @@ export function withServices(world: WorldContent, inner: Sandbox): Sandbox {
       return isLocal ? callTool(tool, args, number, earlier) : inner.call(tool, args, number, earlier);
     },
     changes: async () => [...(await inner.changes()), ...(await outgoing.changes())],
+    unchecked: async () => [...((await inner.unchecked?.()) ?? []), ...outgoing.unchecked()],
   };
 }

@@ -4,6 +4,7 @@ import { isRecord } from "../../base/json.ts";
 import { redact } from "../../base/secrets.ts";
 import { plainAddress } from "../../db/address.ts";
 import type { Schema } from "../../db/catalog.ts";
+import { forgetRefusals } from "../../db/environment/other-databases.ts";
 import type { Backend, HeldDatabase, Start } from "../../world/backend.ts";
 import type { World } from "../../world/world.ts";
 import { type Copy, keptDatabase } from "./kept.ts";
@@ -159,6 +160,7 @@ async function runCommand(line: string, databaseUrl: string, folder: string): Pr
   // A tool that asks a question must not wait for ever.
   running.child.stdin?.end();
   const { code, how } = await running.exited.finally(() => running.end());
+  forgetRefusals(databaseUrl);
   if (code !== 0) throw new Error(`${how}. ${running.lastWords()}`);
 }
 

@@ -2,6 +2,7 @@
 import { EndstateError } from "../../base/errors.ts";
 import { Semaphore } from "../../base/semaphore.ts";
 import { shorten } from "../../base/words.ts";
+import { forgetRefusals } from "../../db/environment/other-databases.ts";
 import { digest } from "../../state/digest.ts";
 import type { KeptDatabase, Sandbox, Start } from "../../world/backend.ts";
 import type { TrialDatabase } from "./sandbox.ts";
@@ -47,7 +48,7 @@ export function keptDatabase(
       }
     },
     reset: () => turns.run(reset),
-    close: () => (closing ??= copy.close()),
+    close: () => (closing ??= copy.close().finally(() => forgetRefusals(copy.url))),
   };
 }
 

@@ -10,9 +10,11 @@ import { changesOf, type Recorder } from "../../db/capture.ts";
 import type { Schema } from "../../db/catalog.ts";
 import { type Connection, SqlError, sqlSessionOn } from "../../db/connection.ts";
 import { asAltered, type Difference } from "../../db/difference.ts";
+import { forgetRefusals, refusedDatabases } from "../../db/environment/other-databases.ts";
 import { watchGenerated } from "../../db/generated.ts";
 import { type Change, type Changeset, isEffectTable } from "../../state/changeset.ts";
 import { pickFields, type Row } from "../../state/rows.ts";
+import type { Unchecked } from "../../state/unchecked.ts";
 import type { Activity, Sandbox, Start } from "../../world/backend.ts";
 import { failedReply, runTool } from "../../world/call.ts";
 import { type RowAccess, type RowReader, readerOver } from "../../world/db.ts";
@@ -28,6 +30,7 @@ export interface TrialDatabase {
   readonly record: Recorder;
   difference(): Promise<Difference>;
   activity(): Promise<Activity>;
+  unchecked?(): Promise<Unchecked[]>;
   /** Writes that the database let in and should not have, as further changes. */
   mistyped?(changes: Changeset): Promise<Change[]>;
   /** Runs a read that a transaction which the agent has left open must not hold up. */
@@ -147,7 +150,12 @@ export async function sqlSandbox(task: Start, database: TrialDatabase, settle?: 
       if (settle) await settled(settle, database.url, (...statement) => inOrder(() => connection.query(...statement)));
       return inOrder(changes);
     },
+    unchecked: async () => [
+      ...refusedDatabases(database.url),
+      ...((await inOrder(async () => database.unchecked?.())) ?? []),
+    ],
     close() {
+      if (!closed) forgetRefusals(database.url);
       closed = true;
       return database.close();
     },
