@@ -130,3 +130,6 @@ export interface AgentSource {
   seat(identity: TrialIdentity): AgentSeat;
   close?(): Promise<void>;
 }
+
+/** How long an agent must do nothing, if it can only be watched. */
+export const WATCHED_QUIET_MS = 1000;

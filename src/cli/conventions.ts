@@ -9,7 +9,7 @@ export const EXIT_CODES = {
 
 export const VARIABLES = {
   ENDSTATE_AGENT_KEY: "a bearer token to send to an endpoint agent",
-  ENDSTATE_KEEP_ENV: "names of database variables that your agent may inherit",
+  ENDSTATE_KEEP_ENV: "variables, or databases by name, that your agent may use",
   ENDSTATE_MCP_URL: "set for a command or module: its trial's tools",
   ENDSTATE_REDIS_PASSWORD: "the password of --queue",
   ENDSTATE_SERVE_KEY: "a lasting key for `serve`, of 16 characters or more",

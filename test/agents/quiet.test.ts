@@ -1,6 +1,11 @@
 // @module-tag long
 import { spawnSync } from "node:child_process";
-import { describe, expect, test } from "vitest";
+import { once } from "node:events";
+import { createServer } from "node:http";
+import { json } from "node:stream/consumers";
+import { describe, expect, onTestFinished, test } from "vitest";
+import { using } from "../../src/db/connection.ts";
+import { connectSqlite } from "../../src/db/sqlite/connect.ts";
 import { appProject, RENEW, runApp, SQL, server } from "../support/app.ts";
 import { describeIf } from "../support/needs.ts";
 import { describeWithPostgres } from "../support/postgres.ts";
@@ -13,6 +18,25 @@ const statusesOf = async (files, options = {}, agent = "app") =>
 describe("a write that comes after the reply counts", () => {
   test("from an app's timer", async () => {
     expect(await statusesOf({ "server.mjs": server(`${LATER} return { text: "Queued." };`) })).toEqual(["pass"]);
+  });
+
+  test.each([
+    `setTimeout(() => sql("${RENEW}"), 700).unref();`,
+    `(await import("node:timers/promises")).setTimeout(700, null, { ref: false }).then(() => sql("${RENEW}"));`,
+  ])("from a timer that does not keep the app alive: %s", async (later) => {
+    expect(await statusesOf({ "server.mjs": server(`${later} return { text: "Queued." };`) })).toEqual(["pass"]);
+  });
+
+  test("from an endpoint", async () => {
+    const renew = async (file) => using(await connectSqlite(file), (connection) => connection.exec(RENEW));
+    const endpoint = createServer(async (request, response) => {
+      const { databaseUrl } = await json(request);
+      response.end("Queued.");
+      setTimeout(renew, 200, databaseUrl);
+    }).listen(0, "127.0.0.1");
+    onTestFinished(() => void endpoint.close());
+    await once(endpoint, "listening");
+    expect(await statusesOf({}, {}, `http://127.0.0.1:${endpoint.address().port}`)).toEqual(["pass"]);
   });
 
   test("from a loop that polls for jobs, which is not waited on for ever", async () => {

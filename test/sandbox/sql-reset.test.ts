@@ -309,7 +309,7 @@ describeWithPostgres("a Postgres database that outlasts its trials", () => {
   });
 
   test("a service with a pool for each URL is never cut off, and the next run drops what it held on to", async () => {
-    const { url, databases } = await newRole();
+    const { url, databases } = await newRole("createdb connection limit 17");
     const backend = engine.backend("create table orders (id serial primary key)", { url });
     const { task } = await prepared(backend);
     const [pools, errors] = [new Map(), []];
@@ -334,6 +334,39 @@ describeWithPostgres("a Postgres database that outlasts its trials", () => {
     await Promise.all([...pools.values()].map((pool) => pool.end()));
     await nextRun();
     expect(await databases()).toEqual([]);
+  });
+
+  test("a write that comes trials late lands in none of them, and those that follow are not checked", async () => {
+    const backend = engine.backend("create table orders (id serial primary key)");
+    const { task } = await prepared(backend);
+    const clients = [];
+    const trial = async (work) => {
+      const sandbox = await backend.open(task);
+      clients.push(await engine.outsider(sandbox.databaseUrl));
+      await work?.();
+      const seen = [await sandbox.changes(), await sandbox.unchecked()];
+      await sandbox.close();
+      return seen;
+    };
+    for (const _ of [1, 2, 3, 4, 5]) await trial();
+    expect(await trial(() => clients[0].exec("insert into orders default values"))).toEqual([[], []]);
+    expect(await trial()).toEqual([[], [{ check: "quiet", reason: expect.stringContaining("settle") }]]);
+  });
+
+  test.each([
+    ["select lo_create(0)", ["writes"]],
+    ["insert into queue values (1)", ["writes"]],
+    ["create table notes (id serial)", []],
+    ["insert into orders default values", []],
+  ])("after %s, these are not checked: %j", async (sql, checks) => {
+    const { task, kept, app } = await keptOn(engine, {
+      sql: `create table orders (id serial primary key); create table queue (id int);
+        create extension citext; alter extension citext add table queue`,
+    });
+    await trialOn(kept, task, async (sandbox) => {
+      await app.exec(sql);
+      expect((await sandbox.unchecked()).map(({ check }) => check)).toEqual(checks);
+    });
   });
 
   test("a large database is undone and renamed, so that an earlier trial's URL leads nowhere", async () => {

@@ -65,7 +65,7 @@ describe("a Node agent", () => {
     });
 
     expect(verdicts.all).toMatchObject({ status: "pass", findings: [] });
-    expect(verdicts.all.unchecked).toBeUndefined();
+    expect(verdicts.all.unchecked).toEqual([{ check: "routes", reason: expect.stringContaining('"payments"') }]);
     expect(replyOf(transcripts.all)).toBe("stand-in,tls,ch 1,404,sk_test_endstate,sk_test_endstate");
     expect(stderr).toContain('"GET /v1/nothing": {},');
     expect(real.requests).toEqual([]);

@@ -1,13 +1,13 @@
 import { sleep } from "../../base/deadline.ts";
 import type { AppConfig } from "../../task/app-config.ts";
 import type { Task } from "../../task/task.ts";
-import type { AgentSeat, Background } from "../agent.ts";
+import { type AgentSeat, type Background, WATCHED_QUIET_MS } from "../agent.ts";
 import { turnsBy } from "../custom/exchange.ts";
 import { AppExchange, type Proof } from "./exchange.ts";
 import type { AppInstance } from "./instance.ts";
 
-/** How long an app must do nothing. A Node server tells what it has yet to do, and any other can only be watched. */
-const QUIET_MS = { asked: 30, watched: 1000 };
+/** How long a Node server must do nothing, once it has told what it has yet to do. */
+const ASKED_QUIET_MS = 30;
 const LATE_ANSWER_MS = 60_000;
 
 export class AppSeat implements AgentSeat {
@@ -37,7 +37,7 @@ export class AppSeat implements AgentSeat {
     const { workers = [], quietSeconds } = this.#app;
     const busy = await monitor.busy();
     if (processes?.death) throw processes.faultFor(processes.death);
-    const usualMs = monitor.seesServer && workers.length === 0 ? QUIET_MS.asked : QUIET_MS.watched;
+    const usualMs = monitor.seesServer && workers.length === 0 ? ASKED_QUIET_MS : WATCHED_QUIET_MS;
     return { busy: busy || this.#inTurn, quietMs: quietSeconds === undefined ? usualMs : quietSeconds * 1000 };
   }
 

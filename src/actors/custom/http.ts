@@ -1,5 +1,5 @@
 import { CallsInText } from "../../model/calls-in-text.ts";
-import type { AgentSource } from "../agent.ts";
+import { type AgentSource, WATCHED_QUIET_MS } from "../agent.ts";
 import { readPrinted } from "./answer.ts";
 import { chatExchange } from "./chat.ts";
 import { AgentEndpoint } from "./endpoint.ts";
@@ -14,9 +14,10 @@ export function httpAgent(address: string): AgentSource {
     info: { name: endpoint.name, kind: "custom" },
     // A server on this machine is most likely started from this folder.
     paths: /^(localhost|127(\.\d+){3}|\[::1\])$/.test(endpoint.url.hostname) ? ["."] : [],
-    seat: () => ({
+    seat: ({ task }) => ({
       takeTurn: turnsBy(endpoint.speaksChat ? chatExchange(endpoint, callsInText) : plain),
-      background: async () => ({}),
+      // It can go on writing to a database, and cannot be asked whether it will.
+      background: async () => ({ quietMs: task.world.backend?.databases ? WATCHED_QUIET_MS : 0 }),
     }),
   };
 }

@@ -16,16 +16,28 @@ const LONGEST_TIMER_MS = 5000;
 const UNDER_WAY = /^(FSReq|GetAddrInfoReq|ConnectWrap|Immediate)/;
 
 const timers = new Set<Timer>();
+const origins = new WeakMap<Timer, { stack?: string }>();
 const requests = new Set<unknown>();
 let pruneAt = 1000;
 let earlierDelays = new Set<number>();
 let earlierChildren = 0;
 let owedOneRun: Map<Timer, number> | undefined;
 
-function shortTimers(): Timer[] {
+function prune(): void {
   for (const timer of timers) if (timer._destroyed) timers.delete(timer);
   pruneAt = 1000 + 2 * timers.size;
-  return [...timers].filter((timer) => timer.hasRef() && timer._idleTimeout <= LONGEST_TIMER_MS);
+}
+
+function shortTimers(): Timer[] {
+  prune();
+  return [...timers].filter((timer) => timer._idleTimeout <= LONGEST_TIMER_MS && (timer.hasRef() || isOwn(timer)));
+}
+
+/** Node and libraries unref their time-outs and housekeeping. An agent's own code does it to a job as well. */
+function isOwn(timer: Timer): boolean {
+  const frames = String(origins.get(timer)?.stack).split("\n").slice(1);
+  const maker = frames.find((frame) => !/pending-work|node:(internal\/)?(async_hooks|timers)/.test(frame));
+  return maker !== undefined && !/node:|node_modules/.test(maker);
 }
 
 const children = () => process.getActiveResourcesInfo().filter((kind) => kind === "ProcessWrap").length;
@@ -33,7 +45,11 @@ const children = () => process.getActiveResourcesInfo().filter((kind) => kind ==
 asyncHooks
   .createHook({
     init(_id, type, _trigger, resource) {
-      if (type === "Timeout" && timers.add(resource as Timer).size > pruneAt) shortTimers();
+      if (type !== "Timeout") return;
+      const origin = {};
+      Error.captureStackTrace(origin);
+      origins.set(resource as Timer, origin);
+      if (timers.add(resource as Timer).size > pruneAt) prune();
     },
   })
   .enable();

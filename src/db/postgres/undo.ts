@@ -67,6 +67,14 @@ export async function planUndo(connection: Connection, watched: Watched): Promis
   };
 }
 
+/** Gives nothing if one of the tables that it reads has been dropped. */
+export function readUnlogged(connection: Connection, plan: UndoPlan): Promise<Json | undefined> {
+  return connection.query(`select (${plan.readUnlogged}) as unlogged`).then(
+    ([row]) => row?.unlogged,
+    (error: unknown) => (error instanceof SqlError && error.fault === "statement" ? undefined : Promise.reject(error)),
+  );
+}
+
 export async function takeBaseline(connection: Connection, plan: UndoPlan, catalog: Catalog): Promise<Baseline> {
   const [{ position, sequences, unlogged } = {}] = await connection.query(
     `select coalesce(max(position), 0) as position, (${plan.readSequences}) as sequences,

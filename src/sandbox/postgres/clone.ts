@@ -2,16 +2,21 @@ import { EndstateError, Outage } from "../../base/errors.ts";
 import { oneAtATime } from "../../base/semaphore.ts";
 import { type Connection, SqlError } from "../../db/connection.ts";
 import { endTransactions, watchActivity } from "../../db/postgres/activity.ts";
-import { type Baseline, takeBaseline, type UndoPlan, undo } from "../../db/postgres/undo.ts";
+import { type Baseline, readUnlogged, takeBaseline, type UndoPlan, undo } from "../../db/postgres/undo.ts";
 import { inSnapshot, inspect, type Untouched, watch } from "../../db/postgres/watch.ts";
 import type { Activity, Start } from "../../world/backend.ts";
 import { closingOnFailure } from "../sql/backend.ts";
 import { changedAtStartUp } from "../sql/kept.ts";
 import type { TrialDatabase } from "../sql/sandbox.ts";
-import { writeGiven } from "../sql/seed.ts";
+import { hasGiven, writeGiven } from "../sql/seed.ts";
 import { connectWithoutLimits, type Server } from "./server.ts";
 
 const LOCK_WAIT = "3s";
+const UNLOGGED = {
+  check: "writes",
+  reason:
+    "the agent changed what no changeset holds: a large object, an extension's own table, or a database's settings",
+};
 
 /** A template, and all that its copies share. */
 export interface Origin {
@@ -97,17 +102,34 @@ export class Clone {
   async start(task: Start): Promise<Omit<TrialDatabase, "close">> {
     const { plan, untouched } = this.#origin;
     const { schema } = plan.watched;
-    const { catalog } = await this.mark();
+    const { catalog, unlogged } = await this.mark();
     const { connection, activity } = await this.connect();
     await this.give(task);
     const { record, difference } = await watch(connection, { ...plan.watched, catalog }, untouched);
     const unblocked = <Result>(read: () => Promise<Result>) => readUnblocked(connection, read);
-    return { url: this.url, connection, schema, record, activity, unblocked, difference: () => unblocked(difference) };
+    const before = hasGiven(task) ? await readUnlogged(connection, plan) : unlogged;
+    const unchecked = () =>
+      unblocked(async () => {
+        if ((await readUnlogged(connection, plan)) === before) return [];
+        // DDL writes there too, and is on the record.
+        const { altered } = await inSnapshot(connection, () => inspect(connection, { ...plan.watched, catalog }));
+        return altered.length > 0 ? [] : [UNLOGGED];
+      });
+    return {
+      url: this.url,
+      connection,
+      schema,
+      record,
+      activity,
+      unblocked,
+      unchecked,
+      difference: () => unblocked(difference),
+    };
   }
 
-  /** Ends the transactions that others have left open. Says whether anyone else is still connected. */
-  async hasClients(): Promise<boolean> {
-    return (await endTransactions((await this.connect()).connection)) > 0;
+  /** Ends the transactions that others have left open, and counts the connections that are left. */
+  async countClients(): Promise<number> {
+    return endTransactions((await this.connect()).connection);
   }
 
   /** Goes back to the baseline in place, or says that it cannot. */

@@ -56,15 +56,20 @@ export async function postgresHost(plan: Plan): Promise<Host> {
       const { database, settings, undoPlan, bytes, fingerprint } = await buildTemplate(server, plan, world, folder);
       const clone = madeAhead(() => server.create(database, { settings }), Math.min(COPIES_AHEAD, trialsAtOnce));
       const origin = originOf({ server, plan: undoPlan, agentRole: plan.agentRole, clone });
-      const resting = Math.min(COPIES_AHEAD, Math.floor(trialsAtOnce / 4));
-      const supply = new Supply(origin, { isLarge: bytes > LARGE_BYTES, resting });
+      const idleConnections = server.freeConnections / 3;
+      const supply = new Supply(origin, { isLarge: bytes > LARGE_BYTES, idleConnections });
       const holding = { origin, template: database, settings, fingerprint: digest([fingerprint, world.seed]) };
 
       const open = async (task: Start): Promise<TrialDatabase> => {
         const giveBack = await reserve();
         const taken = await closingOnFailure({ close: async () => giveBack() }, () => supply.take());
         const close = closer(() => supply.putBack(taken, giveBack));
-        return closingOnFailure({ close }, async () => ({ ...(await taken.start(task)), close }));
+        const started = await closingOnFailure({ close }, () => taken.start(task));
+        return {
+          ...started,
+          close,
+          unchecked: async () => [...((await started.unchecked?.()) ?? []), ...supply.unchecked],
+        };
       };
       const keep = async (connections?: number): Promise<Copy> => {
         const giveBack = await reserve(connections);
