@@ -1,4 +1,5 @@
 // Each library spells a database's address in its own way.
+import { unescape as percentDecoded } from "node:querystring";
 import { fileURLToPath } from "node:url";
 
 const FILE_SCHEME = /^(file:|(?:jdbc:)?sqlite3?(?:\+\w+)?:(?:\/\/\/)?)/i;
@@ -17,4 +18,34 @@ export function spelledLike(address: string, usual: string): string {
   const [scheme = "", jdbc, theirs = ""] = SERVER_SCHEME.exec(usual) ?? [];
   const isSameEngine = theirs !== "" && engine.startsWith(theirs.toLowerCase().replace(/mariadb|mysql2/, "mysql"));
   return isSameEngine && !jdbc ? address.replace(SERVER_SCHEME, scheme) : address;
+}
+
+export function passwordOf(url: URL): string {
+  return url.searchParams.get("password") ?? percentDecoded(url.password);
+}
+
+export function databaseOf(url: URL): string {
+  return percentDecoded(url.pathname.slice(1));
+}
+
+export function withoutPassword(url: URL): string {
+  const safe = new URL(url);
+  safe.password = "";
+  for (const secret of ["password", "sslpassword"]) if (safe.searchParams.has(secret)) safe.searchParams.delete(secret);
+  return safe.href;
+}
+
+/** How variables spell the addresses of one engine's databases. */
+export interface AddressKind {
+  readonly pattern: RegExp;
+  /** For an engine with a server. */
+  readonly server?: {
+    readonly port: number;
+    /** Fits the names of variables that are for this engine alone. */
+    readonly ownVariables: RegExp;
+    /** What a client reads when it is given no address. */
+    readonly defaults: readonly string[];
+    /** Holds the password, if the URL does not. */
+    readonly passwordVariable?: string;
+  };
 }

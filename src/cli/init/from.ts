@@ -1,10 +1,10 @@
 import { parse, relative, resolve, sep } from "node:path";
 import { EndstateError } from "../../base/errors.ts";
 import { plural, quotedPath } from "../../base/words.ts";
-import { plainAddress } from "../../db/address.ts";
+import { databaseOf, passwordOf, plainAddress, withoutPassword } from "../../db/address.ts";
 import type { Schema } from "../../db/catalog.ts";
 import { isMysqlUrl, parseMysqlAddress } from "../../db/mysql/address.ts";
-import { databaseOf, isPostgresUrl, parseAddress, passwordOf, withoutPassword } from "../../db/postgres/address.ts";
+import { isPostgresUrl, parseAddress } from "../../db/postgres/address.ts";
 import { mysql } from "../../sandbox/mysql/index.ts";
 import { postgres } from "../../sandbox/postgres/index.ts";
 import { sqlite } from "../../sandbox/sqlite/index.ts";

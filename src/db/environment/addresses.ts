@@ -1,22 +1,22 @@
 // The many ways in which a variable spells the address of a database.
 import { unescape as percentDecoded } from "node:querystring";
-import { plainAddress } from "../address.ts";
+import { type AddressKind, plainAddress } from "../address.ts";
+import { mysqlAddresses } from "../mysql/address.ts";
+import { postgresAddresses } from "../postgres/address.ts";
+import { sqliteAddresses } from "../sqlite/address.ts";
 
-export type Engine = "postgres" | "mysql" | "sqlite" | "other";
-
-const ENGINES: readonly (readonly [Engine, RegExp])[] = [
-  ["postgres", /^(jdbc:)?(postgres(ql)?|postgis|pgsql|cockroachdb)(\+\w+)?:\/\/|^(\w+=\S*\s+)*dbname=/i],
-  ["mysql", /^(jdbc:)?(mysql2?|mariadb)(\+\w+)?:\/\//i],
-  ["sqlite", /^(jdbc:)?sqlite3?(\+\w+)?:(?!\/*:memory:)|^(?!https?:)\S.*\.(db3?|sqlite3?)(\?.*)?$/i],
-  [
-    "other",
+/** A store that no backend of ours copies. */
+export const OTHER_STORE: AddressKind = {
+  pattern:
     /^(jdbc:|(mongodb|rediss?|valkeys?|(py)?amqps?|nats|mssql|sqlserver|oracle|clickhouse|libsql|prisma|neo4j)(\+\w+)?:\/\/|(pgsql|mysql):host=)|(^|;)\s*(Database|Initial Catalog)\s*=.*;|;\s*Database\s*=|@(tcp|unix)\(.*\)\//i,
-  ],
-];
+};
+const ENGINES = [postgresAddresses, mysqlAddresses, sqliteAddresses];
 
-export function engineOf(value: string): Engine | undefined {
-  return ENGINES.find(([, pattern]) => pattern.test(value.trim()))?.[0];
+export function engineOf(value: string): AddressKind | undefined {
+  return [...ENGINES, OTHER_STORE].find(({ pattern }) => pattern.test(value.trim()));
 }
+
+export const isFile = (value: string) => engineOf(value) === sqliteAddresses;
 
 const USUAL_PORTS = { redis: 6379, valkey: 6379, mongo: 27017, amqp: 5672, rabbit: 5672, nats: 4222 };
 
@@ -44,16 +44,16 @@ export const namesAPart = (name: string) => PART_NAME.test(name);
 /** That part of `address`, if it has one. */
 export function partOf(address: string, name: string): string | undefined {
   const { host, port, user, password, database } = PART_NAME.exec(name)?.groups ?? {};
-  const engine = engineOf(address);
-  if (engine === "sqlite") return database && /^(\w+_)?(DB|DATABASE)_/i.test(name) ? address : undefined;
-  if ((engine === "postgres" ? /MYSQL|MARIADB/i : /(^|_)(PG|POSTGRES)/i).test(name)) return undefined;
+  const { server } = engineOf(address) ?? {};
+  if (!server) return database && /^(\w+_)?(DB|DATABASE)_/i.test(name) ? address : undefined;
+  if (ENGINES.some((other) => other.server !== server && other.server?.ownVariables.test(name))) return undefined;
   const url = new URL(address);
   // The server's password may be in a variable and not in its URL.
   if (password && !url.password)
-    return url.searchParams.get("password") ?? (engine === "postgres" ? process.env.PGPASSWORD : undefined);
+    return url.searchParams.get("password") ?? (server.passwordVariable && process.env[server.passwordVariable]);
   const part =
     (host && (url.searchParams.get("host") ?? url.hostname.replace(/^\[|\]$/g, ""))) ??
-    (port && (url.port || (engine === "postgres" ? "5432" : "3306"))) ??
+    (port && (url.port || String(server.port))) ??
     (user && url.username) ??
     (password && url.password) ??
     (database && url.pathname.slice(1));
@@ -64,7 +64,7 @@ export function partOf(address: string, name: string): string | undefined {
 export function databaseIn(name: string, value = ""): string | undefined {
   const engine = engineOf(value);
   if (!engine) return (PART_NAME.exec(name)?.groups?.database && value) || undefined;
-  if (engine === "sqlite") return plainAddress(value);
+  if (isFile(value)) return plainAddress(value);
   const [, keyed, path, user] = /\bdbname=([^\s&]+)|:\/\/[^/]*\/([^?]+)|:\/\/([^:@]+).*@/.exec(value) ?? [];
-  return engine === "other" ? undefined : percentDecoded(keyed ?? path ?? user ?? "") || undefined;
+  return (engine.server && percentDecoded(keyed ?? path ?? user ?? "")) || undefined;
 }

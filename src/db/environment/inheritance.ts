@@ -7,7 +7,17 @@ import { cached } from "../../base/maps.ts";
 import { isCredentialName, keepSecretsIn } from "../../base/secrets.ts";
 import type { World } from "../../world/world.ts";
 import { plainAddress, spelledLike } from "../address.ts";
-import { databaseIn, engineOf, namesAPart, namesOtherHost, partOf, portsOfStore } from "./addresses.ts";
+import { sqliteAddresses } from "../sqlite/address.ts";
+import {
+  databaseIn,
+  engineOf,
+  isFile,
+  namesAPart,
+  namesOtherHost,
+  OTHER_STORE,
+  partOf,
+  portsOfStore,
+} from "./addresses.ts";
 import { FIX, holdsTables, KEEP, notesOn, type OtherDatabases, realPath } from "./other-databases.ts";
 
 export type Variables = Readonly<Record<string, string>>;
@@ -19,8 +29,6 @@ const TRIAL = "ENDSTATE_TRIAL";
 const ENV_FILE = /^\.(flask)?env(\.|$)|\.env$/;
 /** An address that is put together from other variables, or is a placeholder, shows only in its name. */
 const ADDRESS_NAME = /(^|_)(DATABASE|DB|POSTGRES(QL)?|PG|MYSQL)_(URL|URI|DSN|CONNECTION_STRING)$/i;
-/** A client that is given no address reads these. */
-const LIBPQ = ["PGHOST", "PGPORT", "PGUSER", "PGPASSWORD", "PGDATABASE"];
 
 /** What the hooks read from ENDSTATE_PINNED. */
 export interface Pinned {
@@ -68,8 +76,9 @@ export class Inheritance {
     const variables: Record<string, string> = {};
     const models: Record<string, string> = {};
     for (const [name, value = ""] of [...Object.entries(this.#inFiles), ...Object.entries(process.env)]) {
-      const found = engineOf(value) ?? (isSourceFile(value) ? "sqlite" : namesOtherHost(name) ? "other" : undefined);
-      if (kept.includes(name) || (keepsOtherStores && (found === "other" || /MONGO|REDIS/i.test(name)))) continue;
+      const found =
+        engineOf(value) ?? (isSourceFile(value) ? sqliteAddresses : namesOtherHost(name) ? OTHER_STORE : undefined);
+      if (kept.includes(name) || (keepsOtherStores && (found === OTHER_STORE || /MONGO|REDIS/i.test(name)))) continue;
       // SQLAlchemy refuses `postgres:`, and every driver takes the longer name.
       if (found && found === engine) models[name] = value.replace(/^postgres:/, "postgresql:");
       if (namesAPart(name) && !value.includes("://"))
@@ -80,12 +89,12 @@ export class Inheritance {
       }
     }
     if (!databaseUrl) return variables;
-    for (const name of engine === "postgres" ? LIBPQ : []) {
+    for (const name of engine?.server?.defaults ?? []) {
       if (!kept.includes(name)) variables[name] = partOf(databaseUrl, name) ?? "";
     }
-    const model = models.DATABASE_URL ?? (engine === "sqlite" ? this.#usualSqlite : undefined);
+    const model = models.DATABASE_URL ?? (isFile(databaseUrl) ? this.#usualSqlite : undefined);
     const files = cached(this.#usualFiles, tables, () => this.#copiesOf(Object.keys(tables ?? {})));
-    const trial = { notes: notesOn(databaseUrl), files: [...files, ...real.filter(isSqliteFile).map(realPath)] };
+    const trial = { notes: notesOn(databaseUrl), files: [...files, ...real.filter(isFile).map(realPath)] };
     return { ...variables, DATABASE_URL: spelledLike(databaseUrl, model ?? ""), [TRIAL]: JSON.stringify(trial) };
   }
 
@@ -119,7 +128,7 @@ export class Inheritance {
   #copiesOf(tables: readonly string[]): string[] {
     const folders = [this.#folder, ...foldersAround(resolve(this.#folder))];
     const files = folders.flatMap((folder) => entriesIn(folder).map(({ name }) => join(folder, name)));
-    return files.filter((file) => isSqliteFile(file) && holdsTables(file, tables)).map(realPath);
+    return files.filter((file) => isFile(file) && holdsTables(file, tables)).map(realPath);
   }
 
   /** An address that is still in a variable is the trial's, or one that the user has passed on. */
@@ -146,7 +155,6 @@ export class Inheritance {
 }
 
 const keptNames = () => process.env[KEEP]?.match(/[^\s,]+/g) ?? ([] as string[]);
-const isSqliteFile = (file: string) => engineOf(file) === "sqlite";
 
 export function withPreload(variables: Variables, file: string): Variables {
   const others = variables.NODE_OPTIONS ?? process.env.NODE_OPTIONS ?? "";

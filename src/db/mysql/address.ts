@@ -1,8 +1,14 @@
 import { unescape as percentDecoded } from "node:querystring";
 import { EndstateError } from "../../base/errors.ts";
 import { keepPassword } from "../../base/secrets.ts";
+import type { AddressKind } from "../address.ts";
 
 const SCHEME = /^(mysql2?|mariadb)(\+\w+)?:\/\//i;
+
+export const mysqlAddresses: AddressKind = {
+  pattern: /^(jdbc:)?(mysql2?|mariadb)(\+\w+)?:\/\//i,
+  server: { port: 3306, ownVariables: /MYSQL|MARIADB/i, defaults: [] },
+};
 
 export const isMysqlUrl = (text: string) => SCHEME.test(text);
 

@@ -2,7 +2,7 @@ import type { Json } from "../../base/json.ts";
 import type { Row } from "../../state/rows.ts";
 import { type Column, holdsNumbers, type SqlTable } from "../catalog.ts";
 import { type Bind, type Connection, type Dialect, run } from "../connection.ts";
-import { instantInUtc } from "../postgres/spelling.ts";
+import { instantInUtc } from "../spelling.ts";
 import { decodedRow, exactNumber, parseOrKeep } from "../values.ts";
 import { noGate } from "./address.ts";
 import { readMysqlSchema } from "./catalog.ts";

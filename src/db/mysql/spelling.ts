@@ -1,13 +1,13 @@
 // MySQL reads a value in many spellings, and prints it in one. Rows hold that one, so a task's values are put in it.
 import type { Column } from "../catalog.ts";
-import { spellerOf as sameInPostgres } from "../postgres/spelling.ts";
+import { DATE, spelling, UUID } from "../spelling.ts";
 
 /** A time without the zeros at the end of its fraction, which only show the column's precision. */
 export const trimFraction = (time: string) => time.replace(/\.(\d*?)0*$/, (_, digits) => digits && `.${digits}`);
 
 /** `members` are the labels of an ENUM or a SET. */
 export function spellerOf(base: string, type: string, members: readonly string[]): Column["spell"] {
-  if (base === "uuid") return sameInPostgres(base, -1);
+  if (base === "uuid") return spelling(base, UUID);
   if (base === "char") return (text) => ({ value: text.replace(/ +$/, "") });
   if (base === "date") return (text) => (/^\d{4}-(00-\d\d|\d\d-00)$/.test(text) ? { value: text } : date(text));
   if (base === "time") return time;
@@ -18,7 +18,7 @@ export function spellerOf(base: string, type: string, members: readonly string[]
   return (text) => (/^-?\d{1,3}$/.test(text) ? { value: Number(text) } : { needs: "the column holds true or false" });
 }
 
-const date = (text: string) => sameInPostgres("date", -1)?.(text) ?? { value: text };
+const date = spelling("date", DATE);
 
 function time(text: string) {
   const [, sign, hours, minutes, seconds = ":00"] = /^(-?)(\d{1,3}):(\d\d)(:\d\d(?:\.\d+)?)?$/.exec(text) ?? [];

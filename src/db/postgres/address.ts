@@ -1,6 +1,16 @@
 import { EndstateError } from "../../base/errors.ts";
 import { keepPassword } from "../../base/secrets.ts";
-import { plainAddress } from "../address.ts";
+import { type AddressKind, passwordOf, plainAddress } from "../address.ts";
+
+export const postgresAddresses: AddressKind = {
+  pattern: /^(jdbc:)?(postgres(ql)?|postgis|pgsql|cockroachdb)(\+\w+)?:\/\/|^(\w+=\S*\s+)*dbname=/i,
+  server: {
+    port: 5432,
+    ownVariables: /(^|_)(PG|POSTGRES)/i,
+    defaults: ["PGHOST", "PGPORT", "PGUSER", "PGPASSWORD", "PGDATABASE"],
+    passwordVariable: "PGPASSWORD",
+  },
+};
 
 export const isPostgresUrl = (text: string) => /^postgres(ql)?:\/\//i.test(plainAddress(text));
 
@@ -20,32 +30,9 @@ export function parseAddress(text: string | undefined): URL {
   return url;
 }
 
-export function passwordOf(url: URL): string {
-  return url.searchParams.get("password") ?? percentDecoded(url.password);
-}
-
-export function databaseOf(url: URL): string {
-  return percentDecoded(url.pathname.slice(1));
-}
-
 /** The same text for two URLs that name their server alike. */
 export function serverOf({ hostname, port, searchParams }: URL): string {
   return `${searchParams.get("host") ?? hostname}:${searchParams.get("port") ?? (port || 5432)}`;
-}
-
-function percentDecoded(text: string): string {
-  try {
-    return decodeURIComponent(text);
-  } catch {
-    return text;
-  }
-}
-
-export function withoutPassword(url: URL): string {
-  const safe = new URL(url);
-  safe.password = "";
-  for (const secret of ["password", "sslpassword"]) if (safe.searchParams.has(secret)) safe.searchParams.delete(secret);
-  return safe.href;
 }
 
 /** The same server and role, and another database. */

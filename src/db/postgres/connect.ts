@@ -4,9 +4,10 @@ import { EndstateError, messageOf, Outage, systemCode } from "../../base/errors.
 import type { Json } from "../../base/json.ts";
 import { redact } from "../../base/secrets.ts";
 import type { SqlQuery } from "../../world/tool.ts";
+import { withoutPassword } from "../address.ts";
 import { type BoundStatement, type Connection, SqlError, type SqlFault } from "../connection.ts";
 import { exactNumber, inUtc, parseExactly } from "../values.ts";
-import { parseAddress, withoutPassword } from "./address.ts";
+import { parseAddress } from "./address.ts";
 import { OUTPUT_SETTINGS } from "./capture.ts";
 import { postgresDialect } from "./dialect.ts";
 

@@ -1,10 +1,11 @@
 import { isJsonList, isJsonObject, type Json } from "../../base/json.ts";
 import { type Dialect, quote, ROW } from "../connection.ts";
+import { instantInUtc } from "../spelling.ts";
 import { decodedRow, inUtc, parseExactly, parseOrKeep } from "../values.ts";
 import { postgresLexicon, readPostgresSchema } from "./catalog.ts";
 import { livePostgres } from "./live.ts";
 import { readObjects } from "./objects.ts";
-import { instantInUtc, SHAPES } from "./spelling.ts";
+import { SHAPES } from "./spelling.ts";
 
 const utc = (value: Json): Json =>
   isJsonList(value) ? value.map(utc) : typeof value === "string" ? inUtc(value) : value;

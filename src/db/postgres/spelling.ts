@@ -1,24 +1,11 @@
 // Postgres reads a value in many spellings, and prints it in one. Rows hold that one, so a task's values are put in it.
 import { isIP } from "node:net";
 import Big from "big.js";
-import { INSTANT } from "../../state/instants.ts";
 import type { Column } from "../catalog.ts";
-import { inUtc } from "../values.ts";
+import { DATE, date, hex, instantInUtc, type Speller, spelling, UUID } from "../spelling.ts";
 import { interval, timeOfDay } from "./intervals.ts";
 
-/** Gives nothing for text that it cannot read. */
-type Speller = (text: string) => string | undefined;
-
 const NUMERAL = /^-?(\d+\.?\d*|\.\d+)$/;
-
-const hex = (groups: readonly number[], separator: string): Speller => {
-  const pattern = new RegExp(`^${groups.map((length) => `([\\da-f]{${length}})`).join("")}$`);
-  return (text) =>
-    pattern
-      .exec(text.toLowerCase().replace(/[-:.{}]/g, ""))
-      ?.slice(1)
-      .join(separator);
-};
 
 function money(text: string): string | undefined {
   const amount = text.replace(/[$,\s+]/g, "").replace(/^\((.*)\)$/, "-$1");
@@ -46,19 +33,6 @@ function ipv6(host: string): string {
   const short = new URL(`http://[${host}]`).hostname.slice(1, -1);
   const [, prefix, high = "", low = ""] = /^(::(?:ffff:)?)([\da-f]+):([\da-f]+)$/.exec(short) ?? [];
   return prefix ? prefix + Buffer.from(high.padStart(4, "0") + low.padStart(4, "0"), "hex").join(".") : short;
-}
-
-function date(text: string): string | undefined {
-  const day = /^\d{4}-\d\d?-\d\d?(?=$|[T ]\d)/.exec(text)?.[0].replace(/\b\d\b/g, "0$&");
-  if (day) return new Date(day).toJSON()?.startsWith(day) ? day : undefined;
-  return /^-?infinity$| BC$|^\d{5}-/.test(text) ? text : undefined;
-}
-
-/** ISO text in UTC. A time without a zone is in UTC already. */
-export function instantInUtc(text: string): string | undefined {
-  const [, day, time = "00:00", seconds = ":00", fraction, hours = "+00", minutes = "00"] = INSTANT.exec(text) ?? [];
-  const whole = `${day}T${time}${seconds}${`.${fraction ?? ""}`.replace(/\.?0*$/, "")}`;
-  return new Date(`${whole}Z`).toJSON()?.startsWith(`${day}T`) ? inUtc(`${whole}${hours}:${minutes}`) : undefined;
 }
 
 const timestamp = (zone: string) => (text: string) =>
@@ -99,14 +73,14 @@ const dayAfter = (day: string) => new Date(Date.parse(day) + 86_400_000).toISOSt
 
 /** By base type: its speller, and an example. */
 const SPELLERS = new Map<string, readonly [Speller, string]>([
-  ["uuid", [hex([8, 4, 4, 4, 12], "-"), "a0eebc99-9c0b-4ef8-bb6d-6bb9bd380a11"]],
+  ["uuid", UUID],
   ["macaddr", [hex(Array(6).fill(2), ":"), "08:00:2b:01:02:03"]],
   ["macaddr8", [hex(Array(8).fill(2), ":"), "08:00:2b:01:02:03:04:05"]],
   ["inet", [(text) => network(text, false), "10.0.0.1"]],
   ["cidr", [(text) => network(text, true), "10.0.0.0/8"]],
   ["money", [money, "12.50"]],
   ["interval", [interval, "1 day 2 hours"]],
-  ["date", [date, "2026-03-02"]],
+  ["date", DATE],
   ["time", [(text) => timeOfDay(text, false), "09:30"]],
   ["timetz", [(text) => timeOfDay(text, true), "09:30+01"]],
   ["int4range", [integerRange, "[1,5)"]],
@@ -120,11 +94,7 @@ const SPELLERS = new Map<string, readonly [Speller, string]>([
 /** `modifier` is the type's, as the catalog has it. */
 export function spellerOf(base: string, modifier: number): Column["spell"] {
   if (base === "bpchar" && modifier > 4) return (text) => ({ value: text.trimEnd().padEnd(modifier - 4) });
-  const [single, one] = SPELLERS.get(base.replace("multirange", "range")) ?? [];
+  const [single, one = ""] = SPELLERS.get(base.replace("multirange", "range")) ?? [];
   if (!single) return SHAPES.test(base) ? (text) => ({ value: shape(base, text) }) : undefined;
-  const [spell, example] = base.endsWith("multirange") ? [multirange(single), `{${one}}`] : [single, one];
-  return (text) => {
-    const value = spell(text.trim());
-    return value === undefined ? { needs: `the column holds values of type ${base}, such as "${example}"` } : { value };
-  };
+  return spelling(base, base.endsWith("multirange") ? [multirange(single), `{${one}}`] : [single, one]);
 }

@@ -1,6 +1,7 @@
 import { isUtf8 } from "node:buffer";
 import { EndstateError } from "../../base/errors.ts";
 import { decoderFor, MAX_FILE_BYTES, readBytes, readText } from "../../base/files/text.ts";
+import { databaseOf, withoutPassword } from "../../db/address.ts";
 import { type SqlTable, storedTables } from "../../db/catalog.ts";
 import { type Connection, SqlError, transaction } from "../../db/connection.ts";
 import { readMysqlSchema, readTables } from "../../db/mysql/catalog.ts";
@@ -9,7 +10,6 @@ import { connectMysql } from "../../db/mysql/connect.ts";
 import { readDefinitions } from "../../db/mysql/definitions.ts";
 import { printed } from "../../db/mysql/dialect.ts";
 import { mysqlLexicon, quoteName, unquoteText } from "../../db/mysql/lexicon.ts";
-import { databaseOf, withoutPassword } from "../../db/postgres/address.ts";
 import type { Script } from "../../db/scripts.ts";
 
 const STATEMENT_LENGTH = 500_000;

@@ -2,9 +2,9 @@ import { createHash, createHmac, randomBytes, scryptSync } from "node:crypto";
 import { setTimeout as sleep } from "node:timers/promises";
 import { EndstateError, Outage } from "../../base/errors.ts";
 import { oneAtATime } from "../../base/semaphore.ts";
+import { passwordOf, withoutPassword } from "../../db/address.ts";
 import { type Connection, SqlError } from "../../db/connection.ts";
 import { connectMysql } from "../../db/mysql/connect.ts";
-import { passwordOf, withoutPassword } from "../../db/postgres/address.ts";
 import { closingOnFailure } from "../sql/backend.ts";
 
 // The name is the proof that a database and its user are ours. It holds an id and a checksum of that, and whoever

@@ -5,7 +5,7 @@ import { EndstateError, messageOf, systemCode } from "../../base/errors.ts";
 import { MAX_FILE_BYTES } from "../../base/files/text.ts";
 import { isRecord } from "../../base/json.ts";
 import { redact } from "../../base/secrets.ts";
-import { passwordOf, withoutPassword } from "../../db/postgres/address.ts";
+import { passwordOf, withoutPassword } from "../../db/address.ts";
 import { waitingForSlot } from "../../db/postgres/connect.ts";
 import type { Script } from "../../db/scripts.ts";
 

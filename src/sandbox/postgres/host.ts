@@ -1,6 +1,6 @@
 import { EndstateError, Outage } from "../../base/errors.ts";
+import { withoutPassword } from "../../db/address.ts";
 import { type Connection, quote, SqlError, transaction, using } from "../../db/connection.ts";
-import { withoutPassword } from "../../db/postgres/address.ts";
 import { planUndo } from "../../db/postgres/undo.ts";
 import { installLog } from "../../db/postgres/watch.ts";
 import { discoverSchema } from "../../db/schema.ts";
