@@ -97,6 +97,12 @@ test("a server that speaks HTTP is started for each trial on its database, besid
   expect(started.filter(isRunning)).toEqual([]);
 });
 
+test("a server that never connects to the trial's database leaves the trial unchecked", async () => {
+  const task = await taskOn(await undeclared(shopTools, { database: onSqlite.backend(SHOP_SQL) }), { expect: [] });
+  const { verdict } = await attempt(task, agentMaking([hold]));
+  expect(verdict.unchecked).toEqual([{ check: "database", reason: expect.stringContaining("MCP server") }]);
+});
+
 describe("hooks", () => {
   test("are never offered and cannot be called, by name or through a wrapper", async () => {
     const wrapped = () => ({ ...shopTools(), __reserved__server_tool: () => ({ golden: 1 }) });
