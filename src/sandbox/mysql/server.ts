@@ -6,6 +6,7 @@ import { passwordOf, withoutPassword } from "../../db/address.ts";
 import { type Connection, SqlError } from "../../db/connection.ts";
 import { connectMysql } from "../../db/mysql/connect.ts";
 import { closingOnFailure } from "../sql/backend.ts";
+import { startCounting, stopCounting } from "./userstat.ts";
 
 // The name is the proof that a database and its user are ours. It holds an id and a checksum of that, and whoever
 // uses them holds a lock of that id, which a crash gives back. A user's name has at most 32 characters.
@@ -38,6 +39,7 @@ export class Server {
   readonly #created = new Set<string>();
   readonly #key: Buffer;
   #connection: Connection | undefined;
+  #isMariadb = false;
   #names = 0;
   #closed = false;
 
@@ -84,6 +86,7 @@ export class Server {
       this.#created.add(name);
       await connection.exec(`create user ${accountsOf(name, ` identified by '${this.addressOf(name).password}'`)};
         create database ${name}; grant all on ${name}.* to ${accountsOf(name)}`);
+      if (this.#isMariadb && this.#created.size === 1) await startCounting(connection);
       return name;
     });
   }
@@ -141,7 +144,13 @@ export class Server {
     await this.#inOrder(async () => {});
     await Promise.allSettled([...this.#created].reverse().map((name) => this.drop(name)));
     this.#created.clear();
-    await this.#connection?.close();
+    const connection = this.#connection;
+    if (connection?.alive() && this.#isMariadb) {
+      await stopCounting(connection, async () => (await ourNames(connection)).some(({ isFree }) => !isFree)).catch(
+        () => {},
+      );
+    }
+    await connection?.close();
   }
 
   async #check(): Promise<void> {
@@ -172,8 +181,7 @@ export class Server {
         throw refuse("its user may not create a database and a user for each trial", rights);
       }
       this.freeConnections = Number(free) - SPARE_CONNECTIONS;
-      // Only these counters show a connection that has come and gone.
-      if (isMariadb) await connection.query("set global userstat = 1");
+      this.#isMariadb = isMariadb;
       await dropAbandoned(connection);
     }).catch((cause: unknown) =>
       Promise.reject(cause instanceof SqlError ? refuse(cause.message, rights, cause) : cause),
@@ -205,15 +213,24 @@ async function drop(connection: Connection, name: string): Promise<void> {
   await connection.query(`drop database if exists ${name}`);
 }
 
-/** Drops what crashed runs have left, and what has the id that was just `claimed`. */
-async function dropAbandoned(connection: Connection, claimed?: string): Promise<void> {
+/** The databases and users of all runs, and whether each one's run has ended. */
+async function ourNames(connection: Connection) {
   // Names are listed before locks are read, so a run that starts in between is not taken for a dead one.
   const databases = await connection.query("select schema_name as name from information_schema.schemata");
   const users = await connection.query("select cast(user as char) as name from mysql.user");
+  const found = [];
   for (const name of new Set([...databases, ...users].map((row) => String(row.name)))) {
     const [, id] = OUR_NAME.exec(name) ?? [];
     if (!id || !name.startsWith(nameFor(id, 0).slice(0, -1))) continue;
     const [{ free } = {}] = await connection.query(`select is_free_lock('endstate_${id}') as free`);
-    if (free === 1 || id === claimed) await drop(connection, name).catch(unlessRejected);
+    found.push({ name, id, isFree: free === 1 });
+  }
+  return found;
+}
+
+/** Drops what crashed runs have left, and what has the id that was just `claimed`. */
+async function dropAbandoned(connection: Connection, claimed?: string): Promise<void> {
+  for (const { name, id, isFree } of await ourNames(connection)) {
+    if (isFree || id === claimed) await drop(connection, name).catch(unlessRejected);
   }
 }
