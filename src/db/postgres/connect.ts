@@ -78,16 +78,16 @@ export async function connectOnce(url: URL, name = "endstate", shared = false): 
     }
   };
 
+  const pipeline = pipelineOn(client, pg.Query);
   const configOf = ([text, values]: BoundStatement) => ({ text, values, types });
   const batch: Connection["batch"] = (statements) =>
-    guarded(async () => (await pipeline(client, pg.Query, statements.map(configOf))).map(({ rows }) => rows));
+    guarded(async () => (await pipeline(statements.map(configOf))).map(({ rows }) => rows));
 
   return {
     dialect: postgresDialect,
     query: async (text, parameters = []) => (await batch([[text, parameters]]))[0] ?? [],
     batch,
-    native: (query, before = []) =>
-      guarded(async () => (await pipeline(client, pg.Query, [...before.map(configOf), query])).at(-1)),
+    native: (query, before = []) => guarded(async () => (await pipeline([...before.map(configOf), query])).at(-1)),
     exec: (script) => guarded(async () => void (await client.query(script))),
     copyIn: (statement, data) => guarded(() => copyIn(client, pg.Query, statement, data)),
     inTransaction: () => alive && inTransaction,
@@ -96,24 +96,31 @@ export async function connectOnce(url: URL, name = "endstate", shared = false): 
   };
 }
 
-/** Sends the statements together, and waits once. The last one says how the results are read. */
-function pipeline(client: Client, Query: typeof import("pg").Query, statements: readonly SqlQuery[]) {
-  return new Promise<QueryResult[]>((resolve, reject) => {
-    if (statements.length === 0) return resolve([]);
-    const last = new Query({ ...statements.at(-1), queryMode: "extended" } as QueryConfig);
-    const submitLast = last.submit.bind(last);
-    const submit: typeof last.submit = (wire) => {
-      const withoutSync = Object.create(wire, { sync: { value: () => {} } });
-      wire.stream.cork();
-      for (const { text, values } of statements.slice(0, -1))
-        Query.prototype.submit.call(Object.assign(Object.create(last), { text, values }), withoutSync);
-      submitLast(wire);
-      wire.stream.uncork();
-    };
-    const callback = (error: unknown, results: QueryResult | QueryResult[]) =>
-      error ? reject(error) : resolve([results].flat());
-    client.query(Object.assign(last, { submit, callback }));
-  });
+/** Gives a function that sends statements together, and waits once. The last one says how the results are read. */
+function pipelineOn(client: Client, Query: typeof import("pg").Query) {
+  const withoutSync = Object.create(client.connection, { sync: { value: () => {} } });
+  return (statements: readonly SqlQuery[]) =>
+    new Promise<QueryResult[]>((resolve, reject) => {
+      const last = statements.at(-1);
+      if (!last) return resolve([]);
+      const query = new Query({
+        types: last.types,
+        rowMode: last.rowMode,
+        queryMode: "extended",
+      } as unknown as QueryConfig);
+      const submit: typeof query.submit = (wire) => {
+        wire.stream.cork();
+        for (const [at, { text, values }] of statements.entries())
+          Query.prototype.submit.call(
+            Object.assign(query, { text, values }),
+            at < statements.length - 1 ? withoutSync : wire,
+          );
+        wire.stream.uncork();
+      };
+      const callback = (error: unknown, results: QueryResult | QueryResult[]) =>
+        error ? reject(error) : resolve(Array.isArray(results) ? results : [results]);
+      client.query(Object.assign(query, { submit, callback }));
+    });
 }
 
 function faultOf({ code = "", routine }: DatabaseError): SqlFault {
