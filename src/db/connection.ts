@@ -149,6 +149,8 @@ export interface ServerDialect {
   lockStripes(stripes: readonly number[], wait: boolean): BoundStatement;
   /** Makes a serializable transaction fail if it began before this commit and writes under one of these. */
   markStripes(stripes: readonly number[]): BoundStatement;
+  /** Locks a draft. It gives that row as JSON beside the version of the tables, and then the lines of its log. */
+  readonly open: string;
   /** Adds a receipt to the chain. It takes the draft, its latest receipt, the content, and the draft's new fields. */
   readonly append: string;
 }

@@ -218,6 +218,8 @@ export class CallAccess {
           this.#ownSql.push(query.text);
           // Even a `select` may call a function that writes.
           this.#writes.push([query.text, (query.values ?? []) as Json[]]);
+          // Its answer says nothing, so it travels with the next statement.
+          if (query.text.startsWith("savepoint endstate_")) return connection.exec(query.text);
           return noting(native({ ...query, text: withIds(query.text) }));
         }),
     };

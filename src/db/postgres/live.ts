@@ -154,6 +154,7 @@ export const livePostgres: LiveDialect = {
          (select stripe from _endstate_gate_locks where stripe = any($1) order by stripe for no key update)`,
       [stripes],
     ],
+    open: "select * from _endstate_gate_open(?)",
     append: "select * from _endstate_gate_append(?, ?, ?, ?)",
   },
 };

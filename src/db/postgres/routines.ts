@@ -70,6 +70,13 @@ export const routinesIn = (home: string): Readonly<Record<string, string>> => ({
     return null;
   end $$`,
 
+  // Locks a draft, and only then reads its log. The first row has the draft, and the version of the tables.
+  _endstate_gate_open: `(draft_id text) returns table (entry text, reads text) language plpgsql ${BY_INDEX} as $$ begin
+    return query select to_json(d)::text, (select max(version)::text from ${home}._endstate_gate_versions)
+      from ${home}._endstate_gate_drafts d where id = draft_id for update;
+    return query select l.entry, l.reads from ${home}._endstate_gate_log l where draft = draft_id order by place;
+  end $$`,
+
   // The head is locked last, and the hash is made here, so that no round trip falls between that lock and the commit.
   _endstate_gate_append: `(draft_id text, latest bigint, content text, progress jsonb)
     returns table (place bigint, previous text) language plpgsql ${BY_INDEX} as $$

@@ -4,9 +4,9 @@ import { EndstateError } from "../../base/errors.ts";
 import { SqlError } from "../../db/connection.ts";
 import type { Receipt, ReceiptBody } from "../receipt.ts";
 import { type DraftRecord, draftById, draftRow, draftUpdate, noSuchDraft, type Progress, storable } from "./drafts.ts";
-import { type LogLine, logOf } from "./log.ts";
+import { type LogLine, logOf, logRow } from "./log.ts";
 import { requireKnown } from "./migrations.ts";
-import { columnsOf, type Sql, select, whole } from "./sql.ts";
+import { columnsOf, json, type Sql, select, whole } from "./sql.ts";
 
 export const headRow = z.object({ sequence: whole, hash: z.string() });
 
@@ -33,7 +33,10 @@ const lockedRow = draftRow.extend({ version: whole });
 export async function lockedDraft(sql: Sql, id: string): Promise<LockedDraft> {
   const text = `SELECT ${columnsOf(draftRow)}, (SELECT count(*) FROM _endstate_gate_versions) AS version
                 FROM _endstate_gate_drafts WHERE id = ? ${sql.dialect.live.forUpdate}`;
-  const [found] = await select(sql, lockedRow, text, [storable(id)]);
+  return withLatest(sql, id, (await select(sql, lockedRow, text, [storable(id)]))[0]);
+}
+
+async function withLatest(sql: Sql, id: string, found?: z.output<typeof lockedRow>): Promise<LockedDraft> {
   if (!found) throw noSuchDraft(id);
   const { version, ...draft } = found;
   // During an upgrade, a later release may migrate the tables under a gate that is still open.
@@ -46,12 +49,15 @@ export async function lockedDraft(sql: Sql, id: string): Promise<LockedDraft> {
   return { ...draft, latest };
 }
 
+const openedRow = z.object({ entry: json<object>(), reads: whole });
+
 export async function lockedWithLog(sql: Sql, id: string): Promise<{ draft: LockedDraft; log: readonly LogLine[] }> {
-  const [draft, log] = await Promise.all([
-    lockedDraft(sql, id),
-    logOf(sql, { id: storable(id), entries: 2 ** 31 - 1 }),
-  ]);
-  return { draft, log };
+  const { server } = sql.dialect.live;
+  if (!server) return lockedDraft(sql, id).then(async (draft) => ({ draft, log: await logOf(sql, draft) }));
+  const [first, ...lines] = await sql.query(server.open, [storable(id)]);
+  const opened = first === undefined ? undefined : openedRow.parse(first);
+  const draft = await withLatest(sql, id, opened && lockedRow.parse({ ...opened.entry, version: opened.reads }));
+  return { draft, log: lines.map((line) => logRow.parse(line)) };
 }
 
 type Linked = Pick<DraftRecord, "id" | "receipt">;

@@ -50,7 +50,7 @@ export interface Trace {
 /** A call without a trace did not touch the database. */
 export type LoggedCall = Called & { readonly trace?: Trace };
 
-const logRow = z.object({ entry: json<Entry>(), reads: json<Trace | null | readonly Dependency[]>() });
+export const logRow = z.object({ entry: json<Entry>(), reads: json<Trace | null | readonly Dependency[]>() });
 
 export type LogLine = z.output<typeof logRow>;
 
