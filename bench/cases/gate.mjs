@@ -1,116 +1,158 @@
-// A commit through the gate against the same writes as plain SQL in one transaction, taken in turns on one database.
-import { randomBytes } from "node:crypto";
+// Each way into the gate, at a usual size and at ten times that. A cost is this process's CPU time, or the time that
+// passes where the work is the database's. gate-load has commits side by side.
+import assert from "node:assert";
+import { randomUUID } from "node:crypto";
 import { join } from "node:path";
 import { defineWorld, rulesFor, table, tool, z } from "endstate";
 import { openGate } from "endstate/gate";
-import { connectPostgres } from "../../dist/db/postgres/connect.js";
-import { connectSqlite } from "../../dist/db/sqlite/connect.js";
+import { connect } from "../../dist/db/connect.js";
+import { startGateServer } from "../../dist/serve/gate/host.js";
+import { cpuMs, growthRows } from "../support/growth.mjs";
 import { atMost, scratch } from "../support/measure.mjs";
+import { median, query, timed, url } from "../support/postgres.mjs";
 
-const [SMALL, LARGE, WARM_UP, COMMITS] = [1000, 1_000_000, 200, 500];
+const [FEW_ROWS, MANY_ROWS] = [1000, 100_000];
 
 const tables = {
-  orders: table({ row: z.object({ id: z.string(), total: z.number(), status: z.string() }) }),
+  orders: table({ row: z.object({ id: z.string(), status: z.string() }) }),
   refunds: table({ row: z.object({ id: z.string(), sale: z.string(), amount: z.number() }), newKey: (n) => `R${n}` }),
 };
+const does = (run) => tool({ description: "A tool.", input: z.object({ id: z.string() }), run });
 const rule = rulesFor(tables);
 const world = defineWorld({
   name: "shop",
   tables,
   tools: {
-    refund: tool({
-      description: "Refund an order.",
-      input: z.object({ id: z.string() }),
-      async run({ id }, { db }) {
-        await db.orders.update(id, { status: "refunded" });
-        await db.refunds.insert({ sale: id, amount: 5 });
-      },
+    refund: does(async ({ id }, { db }) => {
+      await db.orders.update(id, { status: "refunded" });
+      await db.refunds.insert({ sale: id, amount: 5 });
     }),
+    mail: does(({ id }, { send }) => send({ channel: "email", to: id })),
   },
   rules: [
     rule.states({ name: "flow", table: "orders", field: "status", moves: { paid: ["refunded"] } }),
-    rule.limit({ name: "large", table: "refunds", sum: "amount", max: 200 }),
     rule.total({ name: "per-order", table: "refunds", sum: "amount", per: "sale", max: 100 }),
   ],
 });
 
 const filled = (rows) => `
-  create table orders (id text primary key, total integer, status text);
+  create table orders (id text primary key, status text);
   create table refunds (id text primary key, sale text references orders, amount integer);
-  with recursive numbers(n) as (select 1 union all select n + 1 from numbers where n < ${rows + 2 * (WARM_UP + COMMITS)})
-  insert into orders select 'O' || n, 100, 'paid' from numbers;
+  with recursive numbers(n) as (select 1 union all select n + 1 from numbers where n < ${rows})
+  insert into orders select 'O' || n, 'paid' from numbers;
   insert into refunds select 'old ' || id, id, 1 from orders;
   create index refunds_by_sale on refunds (sale);
   analyze;`;
 
-export default async function () {
-  const rows = await measure("SQLite", async () => {
-    const database = join(scratch(), "shop.db");
-    const connection = await connectSqlite(database, "create");
-    await connection.query("pragma journal_mode = wal");
-    return { database, connection };
+const STORAGES = {
+  SQLite: (use) => use(join(scratch(), "shop.db")),
+  async Postgres(use) {
+    const name = `bench_gate_${randomUUID().slice(0, 8)}`;
+    await query(url, `create database ${name} template template0`);
+    const database = Object.assign(new URL(url), { pathname: `/${name}` }).href;
+    return use(database).finally(() => query(url, `drop database ${name} with (force)`));
+  },
+};
+
+/** A gate on a new database. `use` also gets a function that drafts a request about the next order. */
+function withGate(storage, rows, use) {
+  return STORAGES[storage](async (database) => {
+    const connection = await connect(database, { mode: "create" });
+    await connection.exec(filled(rows));
+    const sent = new Set();
+    const email = { send: (_, { id }) => void sent.add(id), verify: (_, { id }) => sent.has(id) };
+    const gate = await openGate({ world, database, sweepSeconds: false, senders: { email }, onEvent() {} });
+    let last = 0;
+    const nextOrder = () => ({ id: `O${++last}` });
+    async function drafted(...tools) {
+      const draft = await gate.draft({ key: randomUUID(), request: "Refund it" });
+      for (const name of tools) await draft.agent.call(name, { ...nextOrder(), reason: "Unsure." });
+      return draft;
+    }
+    async function direct({ id } = nextOrder()) {
+      const order = connection.dialect.parameter(1);
+      await connection.exec(connection.dialect.begin);
+      await connection.query(`update orders set status = 'refunded' where id = ${order}`, [id]);
+      await connection.query(`insert into refunds values ('D${last}', ${order}, 5)`, [id]);
+      await connection.exec("commit");
+    }
+    return use({ gate, drafted, direct, nextOrder }).finally(() => Promise.all([gate.close(), connection.close()]));
   });
-  const server = process.env.ENDSTATE_TEST_POSTGRES;
-  if (!server) return [...rows, { name: "Postgres", value: "not measured: needs a URL in ENDSTATE_TEST_POSTGRES" }];
-
-  const admin = await connectPostgres(server);
-  const names = [];
-  try {
-    const [{ fsync }] = await admin.query("show fsync");
-    const newDatabase = async () => {
-      const url = new URL(server);
-      names.push(`bench_${randomBytes(6).toString("hex")}`);
-      await admin.exec(`create database ${names.at(-1)}`);
-      url.pathname = `/${names.at(-1)}`;
-      return { database: url.href, connection: await connectPostgres(url) };
-    };
-    return [...rows, ...(await measure(`Postgres, fsync ${fsync}`, newDatabase))];
-  } finally {
-    for (const name of names) await admin.exec(`drop database ${name} with (force)`);
-    await admin.close();
-  }
 }
 
-async function measure(name, newDatabase) {
-  const sides = [];
-  for (const size of [SMALL, LARGE]) {
-    const { database, connection } = await newDatabase();
-    await connection.exec(filled(size));
-    const gate = await openGate({ world, database, sweepSeconds: false });
-    sides.push({ connection, gate, direct: [], gated: [], whole: [] });
-  }
-  for (let turn = 1; turn <= WARM_UP + COMMITS; turn++) for (const side of sides) await oneOfEach(side, turn);
-  for (const { gate, connection } of sides) await Promise.all([gate.close(), connection.close()]);
-
-  const median = (times) => times.slice(WARM_UP).sort((a, b) => a - b)[COMMITS / 2];
-  const [small, large] = sides;
-  const [direct, gated, whole] = [small.direct, small.gated, small.whole].map(median);
-  return [
-    atMost(`${name}: a gated commit, with its read-back, against the same writes`, gated / direct, 10, "×"),
-    atMost(`${name}: a gated commit on a million rows against a thousand`, median(large.gated) / gated, 1.25, "×"),
-    {
-      name: `${name}: direct, gated, and gated with its drafting`,
-      value: [direct, gated, whole].map((ms) => `${ms.toFixed(2)} ms`).join(", "),
-    },
-  ];
+async function committed(draft) {
+  const { done, message } = await draft.submit();
+  assert(done, message);
 }
 
-async function oneOfEach({ connection, gate, direct, gated, whole }, turn) {
-  const [one, two] = [1, 2].map(connection.dialect.parameter);
-  const started = performance.now();
-  await connection.exec(connection.dialect.begin);
-  await connection.query(`update orders set status = 'refunded' where id = ${one}`, [`O${2 * turn}`]);
-  await connection.query(`insert into refunds values (${one}, ${two}, 5)`, [`D${turn}`, `O${2 * turn}`]);
-  await connection.exec("commit");
+async function repeat(count, work) {
+  for (let done = 0; done < count; done++) await work();
+}
 
-  const drafting = performance.now();
-  const draft = await gate.draft({ key: `request-${turn}`, request: "Refund it" });
-  await draft.agent.call("refund", { id: `O${2 * turn - 1}` });
-  const submitting = performance.now();
-  const receipt = await draft.submit();
-  const ended = performance.now();
-  if (!receipt.done || receipt.effects.length !== 2) throw new Error(`It did not commit: ${receipt.message}`);
-  direct.push(drafting - started);
-  gated.push(ended - submitting);
-  whole.push(ended - drafting);
+async function overMcp({ gate, nextOrder }, count) {
+  const key = randomUUID();
+  const server = await startGateServer(gate, { key, log: console.error });
+  const headers = {
+    authorization: `Bearer ${key}`,
+    "content-type": "application/json",
+    accept: "application/json, text/event-stream",
+  };
+  const post = async (to, body) => (await fetch(to, { method: "POST", headers, body: JSON.stringify(body) })).text();
+  const request = async () => {
+    const { id, mcpUrl } = JSON.parse(await post(`${server.url}/sessions`, { key: randomUUID(), request: "Refund" }));
+    const params = { name: "refund", arguments: nextOrder() };
+    await post(mcpUrl, { jsonrpc: "2.0", id: 1, method: "tools/call", params });
+    const { receipt } = JSON.parse(await post(`${server.url}/sessions/${id}/submit`, {}));
+    assert.deepEqual([receipt.done, receipt.effects.length], [true, 2]);
+  };
+  return cpuMs(() => repeat(count, request)).finally(() => server.close());
+}
+
+/** Listing a queue once takes too little time to measure. */
+async function listing({ gate, drafted }, count) {
+  await repeat(count, async () => (await drafted("ask_for_review")).submit());
+  return cpuMs(() => repeat(10, async () => assert.equal((await gate.reviews({ limit: count })).length, count)));
+}
+
+const WAYS = [
+  ["requests through the library", 10, "requests", ({ drafted }, n) => cpuMs(() => repeat(n, async () => committed(await drafted("refund"))))],
+  ["requests over MCP", 10, "requests", overMcp, "SQLite"],
+  ["one request", 5, "writing calls", ({ drafted }, n) => cpuMs(async () => committed(await drafted(...Array(n).fill("refund"))))],
+  ["the review queue, listed ten times", 10, "drafts", listing],
+  ["the outbox", 10, "requests", ({ drafted }, n) => cpuMs(() => repeat(n, async () => committed(await drafted("mail", "mail"))))],
+];
+
+/** Taken in turns, so that both sizes meet the same load. */
+function onLargeTables(storage) {
+  const [direct, onFew, onMany] = [[], [], []];
+  return withGate(storage, FEW_ROWS, (few) =>
+    withGate(storage, MANY_ROWS, async (many) => {
+      await repeat(50, async () => {
+        const [small, large] = [await few.drafted("refund"), await many.drafted("refund")];
+        await timed(direct, few.direct);
+        await timed(onFew, () => committed(small));
+        await timed(onMany, () => committed(large));
+      });
+      return [
+        atMost(`${storage}: a commit with a total, against the same writes`, median(onFew) / median(direct), 10, "×"),
+        atMost(`${storage}: a commit on 100,000 rows against 1,000`, median(onMany) / median(onFew), 1.25, "×"),
+      ];
+    }),
+  );
+}
+
+export default async function () {
+  const rows = url ? [] : [{ name: "Postgres", value: "not measured: needs a URL in ENDSTATE_TEST_POSTGRES" }];
+  for (const storage of url ? ["SQLite", "Postgres"] : ["SQLite"]) {
+    // It also warms the code up.
+    rows.push(...(await onLargeTables(storage)));
+    const ways = WAYS.filter(({ 4: only = storage }) => only === storage).map(([name, size, unit, measure]) => ({
+      name: `${storage}: ${name}`,
+      size,
+      unit,
+      cost: (count) => withGate(storage, FEW_ROWS, (opened) => measure(opened, count)),
+    }));
+    rows.push(...(await growthRows(ways)));
+  }
+  return rows;
 }
