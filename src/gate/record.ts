@@ -6,7 +6,7 @@ import type { Rows } from "../state/rows.ts";
 import { appendReceipt, type LockedDraft } from "./ledger/chain.ts";
 import type { DraftRecord } from "./ledger/drafts.ts";
 import { saveGivenRows } from "./ledger/given-rows.ts";
-import { deleteSecrets, type LogLine, sealOf, stateOf, type Work } from "./ledger/log.ts";
+import { deleteSecrets, type LogLine, sealOf, stateOf, type Work, workIn } from "./ledger/log.ts";
 import { stageOutgoing } from "./ledger/outbox.ts";
 import type { Sql } from "./ledger/sql.ts";
 import { afterDecision, type DraftStatus } from "./machine.ts";
@@ -51,7 +51,11 @@ export async function record(
   const { changes, given, ...found } = withoutSecrets(conclusion);
   const { outcome, ruling } = found;
   const decision = draft.decisions + 1;
-  const effects = effectsOf(changes, work, outcome === "committed" ? draft.id : undefined);
+  // What an observed attempt has run, before the draft was started over, is on no receipt yet.
+  const earlier = workIn(log.slice(draft.receipt === null ? 0 : draft.latest().log.entries, draft.dropped)).calls;
+  const ran = earlier.flatMap((call) => call.changes).filter(({ table, after }) => table === CALLS && after?.ranAs);
+  const committed = outcome === "committed" ? draft.id : undefined;
+  const effects = effectsOf([...ran, ...changes], [...earlier, ...work.calls], committed);
   const content: ReceiptBody = {
     format: 1,
     ...draft.request,
@@ -96,7 +100,7 @@ function dueIn(status: DraftStatus, settings: Settings): number | null {
 }
 
 /** A draft commits at most once, so its id and a place in it make a stable id. */
-function effectsOf(changes: Changeset, { calls }: Work, committed: string | undefined): ReceiptEffect[] {
+function effectsOf(changes: Changeset, calls: Work["calls"], committed: string | undefined): ReceiptEffect[] {
   let place = 0;
   return changes.map((change) => {
     // In observe-only mode a wrapped tool has already run, under this id.

@@ -116,6 +116,15 @@ onBothDatabases("the outbox", (newDatabase) => {
     expect(run.mock.calls).toMatchObject([[{ amount: 40 }, { id: `${draft.id}-1` }]]);
   });
 
+  test("a call that an observed attempt ran is on the receipt, though the draft was started over", async () => {
+    const { run, world } = wrapped();
+    const { gate } = await open({ world, observeOnly: true });
+    await drafted(gate, "a", ["credit", { amount: 1 }]);
+    const { effects, done } = await submitted(gate, "a", ["credit", { amount: 2 }]);
+    expect([effects.map(({ result }) => result), done]).toEqual([[{ credited: 1 }, { credited: 2 }], true]);
+    expect([run.mock.calls.length, (await gate.verify()).problems]).toEqual([2, []]);
+  });
+
   test("observing changes nothing for the agent, and records what would have been stopped", async () => {
     const { run, world } = wrapped();
     const { gate, sql } = await open({ world, observeOnly: true });
