@@ -115,11 +115,26 @@ async function listing({ gate, drafted }, count) {
 }
 
 const WAYS = [
-  ["requests through the library", 10, "requests", ({ drafted }, n) => cpuMs(() => repeat(n, async () => committed(await drafted("refund"))))],
+  [
+    "requests through the library",
+    10,
+    "requests",
+    ({ drafted }, n) => cpuMs(() => repeat(n, async () => committed(await drafted("refund")))),
+  ],
   ["requests over MCP", 10, "requests", overMcp, "SQLite"],
-  ["one request", 5, "writing calls", ({ drafted }, n) => cpuMs(async () => committed(await drafted(...Array(n).fill("refund"))))],
+  [
+    "one request",
+    5,
+    "writing calls",
+    ({ drafted }, n) => cpuMs(async () => committed(await drafted(...Array(n).fill("refund")))),
+  ],
   ["the review queue, listed ten times", 10, "drafts", listing],
-  ["the outbox", 10, "requests", ({ drafted }, n) => cpuMs(() => repeat(n, async () => committed(await drafted("mail", "mail"))))],
+  [
+    "the outbox",
+    10,
+    "requests",
+    ({ drafted }, n) => cpuMs(() => repeat(n, async () => committed(await drafted("mail", "mail")))),
+  ],
 ];
 
 /** Taken in turns, so that both sizes meet the same load. */

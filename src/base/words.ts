@@ -55,3 +55,6 @@ export function quotedPath(path: string): string {
   if (/^[\w./\\:-]+$/.test(path)) return path;
   return /[$`"!]/.test(path) ? `'${path.replaceAll("'", "'\\''")}'` : `"${path}"`;
 }
+
+/** Text as a regular expression that matches just that. */
+export const escaped = (text: string) => text.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&");

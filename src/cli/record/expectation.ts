@@ -1,5 +1,7 @@
 // From one outcome to the effects that it, and any that is as right, would meet on any day.
+
 import { isJsonList, isJsonObject, type Json, own } from "../../base/json.ts";
+import { escaped } from "../../base/words.ts";
 import { isGenerated } from "../../grade/compare.ts";
 import { effectsByChange } from "../../grade/expected.ts";
 import { isAround, offsetOf } from "../../grade/times.ts";
@@ -28,8 +30,6 @@ export interface Leaf {
 
 const DAY = millisecondsIn("1d");
 const NEAR = 400 * DAY;
-
-export const escaped = (text: string) => text.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&");
 
 /** All that the task itself tells the agent, in lower case. A value in there was not made up. */
 export const toldIn = ({ user, given, instructions }: Task) =>

@@ -2,10 +2,10 @@
 import { isJsonList, isJsonObject, type Json } from "../../base/json.ts";
 import { cached } from "../../base/maps.ts";
 import { redact } from "../../base/secrets.ts";
+import { escaped } from "../../base/words.ts";
 import { parsedJson } from "../../grade/values.ts";
 import { snakeCase } from "../../sandbox/sql/decisive.ts";
 import { instantOf } from "../../state/instants.ts";
-import { escaped } from "./expectation.ts";
 
 type Kind = "email" | "phone" | "name" | "handle" | "address" | "ip" | "birth" | "secret";
 

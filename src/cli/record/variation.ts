@@ -1,7 +1,9 @@
 // What differs between two runs is either noise, which no agent could match, or another decision. Only noise is let go:
 // a random code, a reading of the clock, free text. An amount, a status or another row never is.
+
 import { type Json, own, sameJson } from "../../base/json.ts";
 import { groupBy } from "../../base/maps.ts";
+import { escaped } from "../../base/words.ts";
 import { SqlError } from "../../db/connection.ts";
 import { withSandbox } from "../../episode/prepare.ts";
 import { effectsByChange } from "../../grade/expected.ts";
@@ -16,7 +18,7 @@ import type { Task } from "../../task/task.ts";
 import { callsOf } from "../../task/transcript.ts";
 import { valueAt } from "../../world/issues.ts";
 import { shapesOf } from "../../world/world.ts";
-import { type Expected, escaped, type Leaf, type Outcome, refTo, rewriteLeaves, toldIn } from "./expectation.ts";
+import { type Expected, type Leaf, type Outcome, refTo, rewriteLeaves, toldIn } from "./expectation.ts";
 
 export interface Noise {
   readonly table: string;
