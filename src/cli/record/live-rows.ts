@@ -11,13 +11,13 @@ import { using } from "../../db/connection.ts";
 import { type Parent, parentsOf } from "../../db/parents.ts";
 import { lengthOf } from "../../db/sample-values.ts";
 import { discoverSchema } from "../../db/schema.ts";
+import type { Anonymizer } from "../../sandbox/personal.ts";
 import { isStatus } from "../../sandbox/sql/decisive.ts";
 import { instantOf } from "../../state/instants.ts";
 import { durationOf, millisecondsIn } from "../../state/period.ts";
 import { keyOf, pickFields, type Row, type Rows } from "../../state/rows.ts";
 import type { RowReader } from "../../world/db.ts";
 import type { World } from "../../world/world.ts";
-import type { Anonymizer } from "./personal.ts";
 
 interface LiveRow {
   readonly table: SqlTable;

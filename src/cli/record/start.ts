@@ -1,6 +1,7 @@
 import { EndstateError } from "../../base/errors.ts";
 import { plural, suggest } from "../../base/words.ts";
 import { withSandbox } from "../../episode/prepare.ts";
+import { Anonymizer } from "../../sandbox/personal.ts";
 import type { Rows } from "../../state/rows.ts";
 import type { Suite, Task } from "../../task/task.ts";
 import { readTask } from "../../task/task-syntax.ts";
@@ -8,7 +9,6 @@ import { showPath } from "../../world/issues.ts";
 import type { World } from "../../world/world.ts";
 import type { Io } from "../io.ts";
 import { joinRows, readGiven } from "./given.ts";
-import { Anonymizer } from "./personal.ts";
 
 export interface StartOptions {
   readonly world?: string;
