@@ -8,12 +8,22 @@ import { existingTool, openGate, openLedger } from "../../src/gate/index.ts";
 import { MIGRATIONS, migrate } from "../../src/gate/ledger/migrations.ts";
 import { sqlOn } from "../../src/gate/storage/transaction.ts";
 import { checkRules } from "../../src/grade/rules.ts";
-import { z } from "../../src/index.ts";
+import { defineWorld, rulesFor, z } from "../../src/index.ts";
 import { openSandbox } from "../../src/sandbox/memory.ts";
 import { playCalls } from "../../src/task/script.ts";
 import { readTask } from "../../src/task/task-syntax.ts";
 import { describeWithPostgres, postgresUrl, queryPostgres, scratchPostgres } from "../support/postgres.ts";
-import { drafted, gateOn, onBothDatabases, refund, rule, scratchSqlite, shopWith, submitted } from "./support.ts";
+import {
+  drafted,
+  gateOn,
+  looseTool,
+  onBothDatabases,
+  refund,
+  rule,
+  scratchSqlite,
+  shopWith,
+  submitted,
+} from "./support.ts";
 
 const RECEIPTS = "_endstate_gate_receipts";
 
@@ -113,6 +123,24 @@ onBothDatabases("the ledger", (newDatabase, dialect) => {
     const database = await newDatabase("create table other (id integer)");
     await expect(gateOn(database, { createTables: undefined })).rejects.toThrow(/declares the table "orders"/);
     await expect(openLedger(database)).rejects.toThrow("No gate has used this database.");
+  });
+
+  test("a regression task has one stand-in for each personal value, in its rows, words and calls", async () => {
+    const database = await newDatabase(`create table customers (id integer primary key, name text, email text);
+      insert into customers values (1, 'Ada Byron', 'ada@byron.example')`);
+    const tools = {
+      forget: looseTool(async ({ email }, { db }) => db.customers.delete((await db.customers.first({ email })).id)),
+    };
+    const rules = [rulesFor().changeset({ name: "keep", holds: ({ changes }) => `Keep ${changes[0].before.name}.` })];
+    const { gate } = await gateOn(database, { world: defineWorld({ name: "shop", tools, rules }) });
+    const request = { key: "a", request: "Forget Ada Byron" };
+    const yaml = await gate.regressionTask(
+      (await submitted(gate, request, ["forget", { email: "ada@byron.example" }])).draft,
+    );
+    const { given, user, pitfalls } = load(yaml);
+    const [{ name, email }] = given.customers;
+    expect(yaml).not.toMatch(/\bada\b|byron/i);
+    expect([user.says, pitfalls[0].calls[0].args]).toEqual([`Forget ${name}`, { email }]);
   });
 
   test("a rejected draft becomes a task that breaks the same rule on the rows of that time", async () => {

@@ -48,7 +48,7 @@ export function Outcome({ receipts: [receipt, ...earlier] }: { receipts: readonl
         {wasStopped && !erased && !original && (
           <TaskButton
             label="Save as a regression task"
-            done="It holds live data, so read it before you share it."
+            done="Personal values were replaced: read it for others before you share it."
             onClick={() => downloadTask(receipt)}
           />
         )}

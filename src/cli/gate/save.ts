@@ -24,7 +24,7 @@ export function save(name: string, file: string, flags: GateFlags, io: Io): Prom
     }
     const problems = await problemsIn(task, file, flags);
     answer(io, flags, { draft, file, problems }, [
-      [`Wrote ${printable(file)}. It holds live data, so read it before you share it.`],
+      [`Wrote ${printable(file)}. Personal values were replaced: read it for others before you share it.`],
       problems.length > 0
         ? ["It is not yet a sound test:", ...problems.map((problem) => `  ${printable(problem)}`)]
         : ["It was tried: its solution passes, and the rejected calls fail."],

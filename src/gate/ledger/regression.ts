@@ -1,4 +1,6 @@
 import { EndstateError } from "../../base/errors.ts";
+import type { JsonObject } from "../../base/json.ts";
+import { Anonymizer } from "../../sandbox/personal.ts";
 import { scriptOf } from "../../task/script.ts";
 import { isGateTool } from "../gate-tools.ts";
 import type { Receipt } from "../receipt.ts";
@@ -31,21 +33,28 @@ export async function regressionTask(sql: Sql, id: string): Promise<string> {
     id: `gate-${key.replace(/[^\p{L}\p{N}]+/gu, "-")}`,
     world: draft.world,
     tags: ["regression"],
-    given: await givenRowsAt(sql, stopped),
+  };
+  const live = {
     user: { says, followUps },
     ...((expect || !fixed) && { expect: expect ?? [] }),
     allow,
     ...(fixed && { solution: callsOf(fixed) }),
     pitfalls: [{ calls: callsOf(stopped) }],
   };
+  // A task file gets committed and shared.
+  const anonymizer = new Anonymizer();
+  const parts = JSON.parse(JSON.stringify(live));
+  const rows = Object.entries(await givenRowsAt(sql, stopped));
+  for (const [owner, value] of [...rows, ["", parts]]) anonymizer.learn(owner, value);
+  const given = Object.fromEntries(rows.map(([table, all]) => [table, anonymizer.replace(table, all)]));
   const why = stopped.outcome === "declined" ? [stopped.message] : stopped.findings.map(({ message }) => message);
   const notes = [
-    `Made from receipt ${stopped.sequence} of the gate. It holds live data, so read it before you share it.`,
-    ...why,
+    `Made from receipt ${stopped.sequence} of the gate. Personal values were replaced: read it for others before you share it.`,
+    ...why.map((message) => anonymizer.text(message)),
     ...(expect || fixed
       ? []
       : ["The right outcome is not known, so this expects no change. Correct `expect` if need be."]),
   ];
   const { taskYaml } = await import("../../task/write.ts");
-  return taskYaml(task, { notes });
+  return taskYaml({ ...task, given, ...(anonymizer.replace("", parts) as JsonObject) }, { notes });
 }
