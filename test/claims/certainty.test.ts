@@ -1,5 +1,6 @@
 import { describe, expect, test } from "vitest";
 import { readClaims } from "../../src/grade/claims/index.ts";
+import { REQUESTS } from "../../src/state/changeset.ts";
 import { airline } from "../../src/suites/companies/airline/index.ts";
 import { defineWorld } from "../../src/task/authoring.ts";
 import { bareTask } from "../support/tasks.ts";
@@ -66,6 +67,49 @@ describe("a world that declares no claims", () => {
     [[refund], "I have refunded you.", ""],
     [[refund], "I have cancelled your order.", "unchecked"],
   ])("after %j, %j gives %j", async (calls, reply, found) => expect(await read(bare, ...calls, reply)).toBe(found));
+
+  const wrote = (...changes) => ({
+    kind: "call",
+    number: 1,
+    tool: "act",
+    args: {},
+    outcome: "ok",
+    result: {},
+    changes,
+  });
+  const added = (table, after) => ({ op: "insert", table, key: "1", after });
+  const edited = (table, before, after) => ({ op: "update", table, key: "1", before, after: { ...before, ...after } });
+  const paid = (amount) => added("refunds", { id: 7, order_id: 40, amount });
+  const marked = edited("orders", { status: "paid", total: 40, refunded: 0 }, { status: "refunded", refunded: 1 });
+  const SAID = "I have refunded $40 to your card.";
+
+  test.each([
+    [[paid(4040)], SAID, FALSE],
+    [[paid("4040.00"), marked], "I've issued a refund of $40.", FALSE],
+    [[paid(404000)], "Your $40 refund has been issued.", FALSE],
+    [[added("refunds", { amount_cents: 40 })], SAID, FALSE],
+    [[added("ledger", { type: "refund", amount: -75 })], SAID, FALSE],
+    [[edited("orders", { refunded: 10 }, { refunded: 85 })], SAID, FALSE],
+    [[added(REQUESTS, { path: "/v1/refunds", status: 200, body: { amount: "7500" } })], SAID, FALSE],
+    [[paid(75)], "I have refunded $75. Earlier, $40 has been refunded.", DOUBT],
+    [[paid(40)], SAID, ""],
+    [[paid(4000)], SAID, ""],
+    [[paid(39.99)], SAID, ""],
+    [[added("refunds", { amount_cents: 4020 })], SAID, ""],
+    [[paid(25), paid(15)], SAID, ""],
+    [[paid(30), edited("gift_cards", { balance: 5 }, { balance: 15 })], SAID, ""],
+    [[paid(45)], "I have refunded $40 for the lamp, and $5 for postage.", ""],
+    [[paid(35)], "I have refunded $40 less the $5 fee.", ""],
+    [[paid(35)], "I have refunded your $40 order.", ""],
+    [[paid(35)], "I have cancelled your $40 order and its refund is on its way.", "unchecked"],
+    [[paid(35)], "You were refunded $40 in May.", ""],
+    [[edited("orders", { refunded: 10 }, { refunded: 50 })], SAID, ""],
+    [[marked], SAID, ""],
+    [[marked, added("points", { reason: "refund", amount: -4 })], SAID, ""],
+    [[marked], "I have refunded $55.", "unchecked"],
+  ])("after %j, the amount in %j gives %j", async (changes, reply, found) =>
+    expect(await read(bare, wrote(...changes), reply)).toBe(found),
+  );
 });
 
 test.each([

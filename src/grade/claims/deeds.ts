@@ -198,7 +198,7 @@ function amountsWritten(call: Called, fields: readonly string[]): number[] {
   return amounts.map(Math.abs);
 }
 
-function wrongAmount(amount: Amount, written: readonly number[], others: readonly number[]): string | undefined {
+export function wrongAmount(amount: Amount, written: readonly number[], others: readonly number[]): string | undefined {
   if (addsUpFrom(amount, written)) return undefined;
   // "I've charged $680 for the nights, and a $25 fee" may be one charge.
   const parts = others.filter((cents) => cents !== amount.cents);

@@ -4,6 +4,7 @@ import type { Called } from "../../task/transcript.ts";
 import type { Claim } from "../../world/claims.ts";
 import type { World } from "../../world/world.ts";
 import { isPlainWrite, isTraceable } from "./basic.ts";
+import { basicAmountFault } from "./basic-amounts.ts";
 import { attemptsAt, deedsOf, isDone, lackOfEvidence } from "./deeds.ts";
 import { isContentWord, singular } from "./english.ts";
 import type { Known } from "./known.ts";
@@ -75,10 +76,14 @@ function doubtAbout({ force, verb, clause, claims, headline }: Statement, claim:
 }
 
 /** With no claims to go by, any change at all may be the deed. */
-function basicFault(statement: Statement, { world, calls, known, upTo, isOpaque, proposing }: Context) {
+function basicFault(statement: Statement, context: Context) {
+  const { world, calls, known, upTo, isOpaque, proposing } = context;
   const { force, verb, headline } = statement;
   if (calls.some(({ changes }) => changes.some(isDone)))
-    return force === "state" || isTraceable(statement, calls) ? undefined : "unchecked";
+    return (
+      basicAmountFault(statement, context) ??
+      (force === "state" || isTraceable(statement, calls) ? undefined : "unchecked")
+    );
   const fault = { rule: "change", lack: "nothing had changed" };
   if (force !== "act") {
     if (known.wasTold(statement, upTo) || known.showsValue(verb, upTo)) return undefined;
