@@ -1,6 +1,7 @@
 import { scryptSync } from "node:crypto";
 import { unescape as percentDecoded } from "node:querystring";
 import { isRecord } from "./json.ts";
+import { cached } from "./maps.ts";
 
 const CREDENTIAL_NAME =
   /(KEY|TOKEN|SECRET|PASS(WORD|WD|PHRASE)|CREDENTIAL|COOKIE|AUTHORIZATION)S?\d*([-_]|$)|(PASS|_PAT|_AUTH|_PWD?)$/i;
@@ -18,7 +19,9 @@ const TOO_SHORT_TO_TELL = /^(.{0,3}|[a-z]{4,5}|\d{4,5})$/is;
 const MARKER = /\*\*\*\[[0-9a-f]{6}\]/g;
 const MARKED_NUMBER = /"(\*\*\*\[[0-9a-f]{6}\]) as a number"/g;
 /** The fields of a record that hold others' words and values. The rest is ours, and must read without a password. */
-const OTHERS_FIELDS = new Set("text args result before after actual quote message error reason".split(" "));
+const OTHERS_FIELDS = new Set(
+  "text args result before after row set actual quote message error reason user given with where answer".split(" "),
+);
 const SHORTEST_PIECE = 8;
 
 /** The longest first, since one may hold another. */
@@ -26,6 +29,9 @@ let secrets: string[] = [];
 const weak = new Set<string>();
 /** Those that a run has hidden, and that must not be shown now that they are put back. */
 const restoredWeak = new Set<string>();
+/** What the open suites say of themselves. It is worked out only if there is a weak password. */
+const suiteTexts: (() => string)[] = [];
+const isOrdinary = new Map<string, boolean>();
 const markers = new Map<string, string>();
 let environmentRead = false;
 
@@ -51,10 +57,18 @@ export function keepPassword(password: string, name = "password"): string {
   return keepSecret(password);
 }
 
-/** The passwords that text may also hold by chance. Whoever stores evidence says which of them to hide. */
+/** From now on weak passwords are hidden too, but for one that the suite uses as an ordinary word, such as a table's name. */
+export function hideWeakPasswords(suiteText: () => string): void {
+  suiteTexts.push(suiteText);
+  isOrdinary.clear();
+}
+
+/** The passwords that text may also hold by chance, and that are hidden all the same. */
 export function weakPasswords(): string[] {
   knownSecrets();
-  return [...weak];
+  const isSecret = (word: string) =>
+    suiteTexts.length > 0 && !cached(isOrdinary, word, () => suiteTexts.some((text) => text().includes(word)));
+  return [...weak].filter((word) => restoredWeak.has(word) || isSecret(word));
 }
 
 /** A config file may load more variables at any time, so they are read afresh, though not for each of many texts. */
@@ -90,8 +104,8 @@ const secretsInData = () => knownSecrets().filter((secret) => !WORD.test(secret)
 const inJson = (text: string) => JSON.stringify(text).slice(1, -1);
 
 /** Hides credentials, and passwords in URLs, in a message or in any text that is shown. Never give it evidence. */
-export function redact(text: string, words: Iterable<string> = restoredWeak): string {
-  return replaceWords(without(text, knownSecrets()), words, () => "***");
+export function redact(text: string): string {
+  return replaceWords(without(text, knownSecrets()), weakPasswords(), () => "***");
 }
 
 function without(text: string, hidden: readonly string[]): string {
@@ -125,7 +139,7 @@ function withoutPieces(text: string, secret: string): string {
 /** JSON to be shown, with each text in it redacted. */
 export function redactedJson(value: unknown): string {
   const [json, hidden] = [JSON.stringify(value), secretsInData()];
-  const words = [...restoredWeak].filter((word) => json.includes(inJson(word)));
+  const words = weakPasswords().filter((word) => json.includes(inJson(word)));
   if (words.length === 0 && without(json, hidden.map(inJson)) === json) return json;
   const safe = mapJson(JSON.parse(json), (leaf, isOthers) => {
     if (typeof leaf === "number") return isOthers && [...hidden, ...words].includes(String(leaf)) ? "***" : leaf;

@@ -18,7 +18,6 @@ export class RunWriter {
   readonly #verdicts: AppendFile;
   readonly #usage: AppendFile;
   #isHiding = false;
-  #suiteText: string | undefined;
 
   /** `prepare` runs once the folder is ours, before any line is added. */
   constructor(folder: string, prepare: () => void = () => readManifest(folder)) {
@@ -47,16 +46,8 @@ export class RunWriter {
   }
 
   #lineOf(record: object): string {
-    const json = storedJson(record, 0, this.#secretWords());
+    const json = storedJson(record, 0, weakPasswords());
     return this.#isHiding ? pack(json) : json;
-  }
-
-  /** A password that the suite itself says, as a table's name or in a policy, is an ordinary word in this run. */
-  #secretWords(): string[] {
-    return weakPasswords().filter((word) => {
-      this.#suiteText ??= unpack(readText(join(this.folder, FILES.suite)));
-      return !this.#suiteText.includes(word);
-    });
   }
 
   #addLog({ task, condition, trial }: VerdictRecord, text: string): string {
@@ -65,7 +56,7 @@ export class RunWriter {
     const path = `logs/${parts.flat().join(".")}.log`;
     try {
       mkdirSync(join(this.folder, "logs"), { recursive: true });
-      writeFileSync(join(this.folder, path), redact(text, this.#secretWords()));
+      writeFileSync(join(this.folder, path), redact(text));
     } catch (cause) {
       throw cannotWrite(join(this.folder, path), cause);
     }

@@ -1,6 +1,8 @@
 import { existsSync } from "node:fs";
 import { EndstateError } from "../base/errors.ts";
+import { hideWeakPasswords } from "../base/secrets.ts";
 import type { Suite, Task } from "../task/task.ts";
+import { shapesOf, toolsOf } from "../world/world.ts";
 import { requireBuiltin } from "./builtin/suite.ts";
 import type { SuiteRequest } from "./kind.ts";
 import { SUITE_KINDS, suiteHint } from "./registry.ts";
@@ -18,6 +20,7 @@ export async function openSuite(request: SuiteRequest, { mayBeEmpty = false } = 
   const suite = await load(request);
   try {
     if (suite.tasks.length > 0 || !mayBeEmpty) requireDistinctTasks(suite);
+    hideWeakPasswords(() => ownWords(suite));
     return { ...suite, chosen: selectTasks(suite, request) };
   } catch (error) {
     await suite.close();
@@ -57,6 +60,15 @@ async function load(request: SuiteRequest): Promise<Suite> {
   }
   const problem = existsSync(source) ? "is not a suite" : "does not exist";
   throw new EndstateError("not_found", `${source} ${problem}.`, { hint: suiteHint() });
+}
+
+/** Rows and the customer's words are left out, since a config may have put a real password there. */
+function ownWords({ worlds = [], tasks }: Suite): string {
+  const all = [...new Set([...worlds, ...tasks.map(({ world }) => world)])];
+  return JSON.stringify([
+    all.map((world) => [world.name, world.policy, toolsOf(world), shapesOf(world)]),
+    tasks.map(({ id, tags, instructions, expect, allow, reply }) => [id, tags, instructions, expect, allow, reply]),
+  ]);
 }
 
 function requireDistinctTasks({ name, tasks, ungradable }: Suite): void {

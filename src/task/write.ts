@@ -2,7 +2,7 @@
 import { dump } from "js-yaml";
 import { isRecord, type JsonObject } from "../base/json.ts";
 import { groupBy } from "../base/maps.ts";
-import { redact, storedJson } from "../base/secrets.ts";
+import { redact, storedJson, weakPasswords } from "../base/secrets.ts";
 import { HANDOVERS, MESSAGES, REQUESTS } from "../state/changeset.ts";
 import { type Effect, isMatcher, mapRefs, splitRef } from "./effect.ts";
 
@@ -21,7 +21,7 @@ const LINE_WIDTH = 120;
 export function taskYaml(task: object, { schema, notes = [], above = {} }: Comments = {}): string {
   const comment = (text: string | undefined) =>
     text ? `# ${redact(text).replace(/[\p{C}\p{Zl}\p{Zp}]+/gu, " ")}\n` : "";
-  const sections = Object.entries(JSON.parse(storedJson(task))).map(([key, whole]) => {
+  const sections = Object.entries(JSON.parse(storedJson(task, 0, weakPasswords()))).map(([key, whole]) => {
     const hasParts = (key === "user" || key === "reply") && isRecord(whole);
     const value = hasParts ? Object.fromEntries(Object.entries(whole).filter(([, part]) => !isEmpty(part))) : whole;
     // An empty `expect` or `solution` says that nothing may change.

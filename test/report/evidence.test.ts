@@ -105,6 +105,19 @@ test("a password that is a word, very short or a number reaches no file, and a r
   expect([...files, ...storedIn(cwd), JSON.stringify(outputs)].join()).not.toMatch(/swordfish|dragon|80412937|[:=]qzx/);
 });
 
+test("a password that is a word is hidden by replay and in a saved task too", async () => {
+  const env = { DB_PASSWORD: "dragon" };
+  const cwd = project(wanting("x"), "");
+  writeFileSync(
+    join(cwd, "calls.jsonl"),
+    JSON.stringify({ task: "feed", steps: [{ tool: "set", args: { url: "dragon" } }] }),
+  );
+  const { stdout } = await endstate(["replay", ".", "calls.jsonl", "--json"], { cwd, env });
+  expect(JSON.parse(stdout).findings[0].actual).toBe("***");
+  await endstate(["play", "."], { cwd, env, input: "set url=dragon\n/save kept" });
+  expect(stdout + readFileSync(join(cwd, "tasks/_drafts/kept.yaml"), "utf8")).not.toContain("dragon");
+});
+
 test("a judge's verdict outlasts a regrade that names no judge, until its rubric goes", async () => {
   const task = (...rubrics) => wanting("x", { reply: { rubrics } });
   const cwd = project(task("Is it kind?"), setting('"x"'));

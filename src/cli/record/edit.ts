@@ -12,7 +12,7 @@ import {
   YAMLSeq,
 } from "yaml";
 import { EndstateError } from "../../base/errors.ts";
-import { storedJson } from "../../base/secrets.ts";
+import { storedJson, weakPasswords } from "../../base/secrets.ts";
 import { taskYaml } from "../../task/write.ts";
 
 /** Gives a key a value, or removes it. */
@@ -23,7 +23,7 @@ export function withKey(text: string, file: string, id: string, key: string, val
     text,
     task,
     key,
-    task.flow ? `${JSON.stringify(key)}: ${storedJson(value)}` : taskYaml({ [key]: value }),
+    task.flow ? `${JSON.stringify(key)}: ${storedJson(value, 0, weakPasswords())}` : taskYaml({ [key]: value }),
   );
 }
 
