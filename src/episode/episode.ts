@@ -61,9 +61,8 @@ export const HELD_ELSEWHERE: EpisodeSetup = {
   limits: { steps: Infinity, turns: Infinity, seconds: Infinity },
 };
 
-/** The same, for calls that are graded as in a run: the task's own limit on steps holds, unless its publisher kept that. */
-export function heldElsewhere({ limits, origin }: Task): EpisodeSetup {
-  const steps = (origin ? undefined : limits.steps) ?? Infinity;
+/** The same, for calls that are graded as in a run, and so under a run's limit on steps. */
+export function heldElsewhere(steps?: number): EpisodeSetup {
   return { ...HELD_ELSEWHERE, limits: { ...HELD_ELSEWHERE.limits, steps } };
 }
 

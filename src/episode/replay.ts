@@ -13,19 +13,26 @@ export interface RecordedCall extends RequestedCall {
   readonly kind: "call";
   /** The result that the agent was given elsewhere. The transcript keeps it, unless only one of the two calls failed. */
   readonly seen?: Json;
+  /** One model call asked for this and for the call before it. */
+  readonly batched?: boolean;
 }
 
 /** A conversation whose calls have still to be run. */
 export interface Recording extends Omit<Transcript, "entries">, Pick<EpisodeSetup, "withoutReplies"> {
   readonly entries: readonly (Said | RecordedCall)[];
+  /** Its steps are model calls. Otherwise they are tool calls, as for an agent that runs its own loop. */
+  readonly countsModelCalls?: boolean;
+  readonly maxSteps?: number;
 }
 
 /** Plays a recording as an episode. As in any other, nothing follows a call that ends the conversation. */
 export function replayTrial(prepared: PreparedTask, recording: Recording): Promise<EpisodeResult> {
   const { entries, ending, reason, withoutReplies } = recording;
-  return runEpisode(prepared, { ...heldElsewhere(prepared.task), withoutReplies }, async (episode) => {
+  return runEpisode(prepared, { ...heldElsewhere(recording.maxSteps), withoutReplies }, async (episode) => {
     const { conversation } = episode;
-    for (const entry of entries) {
+    for (const [place, entry] of entries.entries()) {
+      if (recording.countsModelCalls && startsStep(entry, entries[place - 1]))
+        await unlessOver(() => conversation.step());
       if (entry.kind === "call" && isOutgoing(entry.tool)) await unlessOver(() => conversation.send(entry));
       else if (conversation.ending) continue;
       else if (entry.kind === "agent") conversation.entries.push({ ...entry, text: withoutReasoning(entry.text) });
@@ -41,6 +48,11 @@ export function replayTrial(prepared: PreparedTask, recording: Recording): Promi
     if (ending === "error") conversation.fail(new Error(reason ?? "No cause was recorded."));
     else conversation.end(ending, reason);
   });
+}
+
+function startsStep(entry: Said | RecordedCall, previous?: Said | RecordedCall): boolean {
+  if (entry.kind !== "call") return entry.kind === "agent";
+  return !entry.batched && !(previous?.kind === "agent" && previous.interim);
 }
 
 /** Whether a call failed in its recording and succeeds here, or the other way round. */

@@ -205,6 +205,24 @@ describe("import of τ²-bench results", () => {
   });
   const IMPORT = ["import", "r.json", "--suite", "tau2", "--out", "out", "--json"];
 
+  test("holds a trial to a run's limit, in which a batch of calls is one step", async () => {
+    const look = { name: "get_order_details", arguments: { order_id: "#W1" } };
+    const asking = (times, calls) => ({
+      ...simulation(0, "user_stop", 1),
+      messages: Array(times).fill({ role: "assistant", tool_calls: Array(calls).fill(look) }),
+    });
+    const file = { ...results("retail"), simulations: [asking(99, 2), asking(100, 1)] };
+    const statuses = async (...flags) => {
+      const cwd = scratch({ ...smallStore([tau2Task("0")]), "r.json": JSON.stringify(file) });
+      await endstate([...IMPORT, ...flags], { cwd });
+      return jsonLines(cwd, "out/verdicts.jsonl").map(({ status }) => status);
+    };
+    expect([await statuses(), await statuses("--max-steps", "100")]).toEqual([
+      ["pass", "fail"],
+      ["pass", "pass"],
+    ]);
+  });
+
   test.each([0, 2])(
     "grades against the file's own tasks, also in a regrade, and stores no key (indent %i)",
     async (indent) => {

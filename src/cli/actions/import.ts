@@ -27,6 +27,7 @@ export interface ImportOptions extends ReportOptions {
   readonly out?: string;
   readonly agent?: string;
   readonly skipUnknown?: boolean;
+  readonly maxSteps?: number;
 }
 
 /** Where a trial of the file goes in the run. */
@@ -59,14 +60,18 @@ export async function importResults(file: string, options: ImportOptions, io: Io
       user: { name: "recorded", kind: "custom" },
       judge: null,
       seed: 1,
-      limits: {},
+      limits: { steps: options.maxSteps },
       options: { imported: true },
       conditions: [BASELINE],
       k,
     });
     try {
       if (embedded) saveEmbedded(folder, embedded);
-      return { folder, reportPlan, comparison: await replayInto(writer, file, { slots, prepared, model: name }) };
+      return {
+        folder,
+        reportPlan,
+        comparison: await replayInto(writer, file, { slots, prepared, model: name }, options.maxSteps),
+      };
     } finally {
       writer.close();
     }
@@ -135,6 +140,7 @@ async function replayInto(
   writer: RunWriter,
   file: string,
   { slots, prepared, model }: { slots: ReadonlyMap<number, Slot>; prepared: readonly PreparedTask[]; model: string },
+  maxSteps?: number,
 ): Promise<Comparison> {
   const byId = new Map(prepared.map((one) => [one.task.id, one]));
   const comparison: Comparison = { agreed: 0, disagreements: [] };
@@ -144,7 +150,7 @@ async function replayInto(
     const task = slot && byId.get(slot.task);
     if (!slot || !task) continue;
     const id = { ...slot, condition: BASELINE, attempt: 1 };
-    const ours = await reenact(task, recorded, id);
+    const ours = await reenact(task, recorded, id, maxSteps);
     for (const usage of recorded.usage) writer.addUsage({ ...id, ...usage, model });
     writer.addTranscript(ours.transcript);
     writer.addVerdict(ours.verdict);

@@ -23,6 +23,7 @@ import type { Io } from "../io.ts";
 
 export interface ReplayOptions extends SuiteRequest {
   readonly json?: boolean;
+  readonly maxSteps?: number;
 }
 
 const lineSchema = z.object({
@@ -64,7 +65,7 @@ export function replay(file: string, options: ReplayOptions, io: Io): Promise<nu
     for (const line of lines) {
       const task = prepared.get(line.task);
       if (!task) continue;
-      const replayed = await replayLine(task, line);
+      const replayed = await replayLine(task, line, options.maxSteps);
       results.push({ pass: replayed.pass, status: replayed.status });
       if (options.json) io.printJson(withOfficialNames(replayed, line.task));
       else io.print(renderLine(replayed, line.number, io.screen));
@@ -95,7 +96,11 @@ async function readRecordedLines(file: string, find: (id: string, place: string)
   return lines;
 }
 
-async function replayLine(prepared: PreparedTask, { task, steps, reply }: RecordedLine): Promise<ReplayedLine> {
+async function replayLine(
+  prepared: PreparedTask,
+  { task, steps, reply }: RecordedLine,
+  maxSteps?: number,
+): Promise<ReplayedLine> {
   const entries: Recording["entries"] = [
     ...(task.user.says === undefined ? [] : [{ kind: "user", text: task.user.says } as const]),
     ...steps.map((step) => ({ kind: "call", ...step }) as const),
@@ -104,6 +109,7 @@ async function replayLine(prepared: PreparedTask, { task, steps, reply }: Record
   const { transcript, changes, verdict, state } = await replayTrial(prepared, {
     entries,
     ending: "agent_done",
+    maxSteps,
     withoutReplies: typeof reply !== "string",
   });
   const { status, error } = verdict;

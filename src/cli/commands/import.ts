@@ -1,6 +1,6 @@
 import type { Command } from "commander";
 import type { ImportOptions } from "../actions/import.ts";
-import { addReportFlags } from "../flags.ts";
+import { addReportFlags, wholeNumber } from "../flags.ts";
 import { perform } from "../perform.ts";
 
 export function addImport(program: Command): void {
@@ -14,6 +14,7 @@ export function addImport(program: Command): void {
     )
     .option("--out <dir>", "the run folder (default: a new one in endstate-runs)")
     .option("--agent <name>", "the model that was run, such as openai:gpt-4o, for reports and prices")
+    .option("--max-steps <n>", "model calls in a trial (default: as in `run`)", wholeNumber(1))
     .option("--skip-unknown", "leave out trials of tasks that the suite lacks or cannot grade");
   addReportFlags(command).action((file: string, options: ImportOptions) =>
     perform(async (io) => (await import("../actions/import.ts")).importResults(file, options, io)),

@@ -1,7 +1,7 @@
 import type { Episode } from "../../episode/episode.ts";
 import type { Finding } from "../../grade/finding.ts";
 import { digest } from "../../state/digest.ts";
-import type { Task } from "../../task/task.ts";
+import { isAdvice, type Task } from "../../task/task.ts";
 
 /** One of the servers that a session asked for. */
 export interface Started {
@@ -25,7 +25,7 @@ export async function effectsOf({ rubrics, episode }: Started): Promise<object> 
     diff: findings.filter(({ advisory }) => !advisory).map((finding) => asDifference(finding, prepared.task)),
     rubrics_yesno: rubrics ?? undefined,
     // The client checks the replies of a benchmark's task itself.
-    unchecked: prepared.task.origin ? undefined : verdict.unchecked,
+    unchecked: isAdvice(prepared.task, "reply") ? undefined : verdict.unchecked,
   };
 }
 

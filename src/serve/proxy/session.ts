@@ -66,7 +66,10 @@ export class ProxySession {
           this.#servers.push({
             name,
             rubrics,
-            episode: await Episode.open(prepared, { ...heldElsewhere(prepared.task), withoutReplies: true }),
+            episode: await Episode.open(prepared, {
+              ...heldElsewhere(this.#service.limits?.steps),
+              withoutReplies: true,
+            }),
           });
         } catch (error) {
           throw error instanceof ProxyRefusal

@@ -17,8 +17,14 @@ export interface Disagreement {
 }
 
 /** Turns another harness's trial into the records of one of ours, by replaying its calls. */
-export async function reenact(prepared: PreparedTask, recorded: RecordedTrial, id: Attempt): Promise<AttemptRecords> {
-  const { transcript, verdict } = recordsOf(id, await replayTrial(prepared, recorded), recorded.ms);
+export async function reenact(
+  prepared: PreparedTask,
+  recorded: RecordedTrial,
+  id: Attempt,
+  maxSteps?: number,
+): Promise<AttemptRecords> {
+  const replayed = await replayTrial(prepared, { ...recorded, countsModelCalls: true, maxSteps });
+  const { transcript, verdict } = recordsOf(id, replayed, recorded.ms);
   return { transcript, verdict: { ...verdict, notes: { recorded: recorded.status } } };
 }
 

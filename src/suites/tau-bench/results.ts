@@ -96,7 +96,7 @@ function entriesOfCalls(chat: Chat): Entries {
       const answer = chat[at + 1 + position];
       const answered = chat.slice(at + 1, at + 2 + position).every(({ role }) => role === "tool");
       if (position > 0 && !(answer && answered)) return [];
-      return recordedCall(call, answered ? (answer?.content ?? undefined) : undefined);
+      return { ...recordedCall(call, answered ? (answer?.content ?? undefined) : undefined), batched: position > 0 };
     });
     return text ? [{ kind: "agent", text, ...(calls.length > 0 && { interim: true }) }, ...calls] : calls;
   });

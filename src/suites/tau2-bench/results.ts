@@ -105,6 +105,7 @@ function entriesOf(messages: readonly z.output<typeof message>[]): (Said | Recor
       const answer = answers[position]?.id === id ? answers[position] : answers.find((next) => next.id === id);
       return {
         kind: "call",
+        batched: position > 0,
         ...boundedCall(name, args),
         seen: answer?.content == null ? undefined : resultIn(answer.content),
       };

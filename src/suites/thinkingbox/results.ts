@@ -106,10 +106,10 @@ function entriesOf(messages: readonly z.output<typeof message>[]): (Said | Recor
       const batch = message.T === "ToolCall" ? [message] : message.tool_calls;
       // When one call of a batch ends the turn, none of them is run.
       const ender = batch.find(({ name, metadata }) => metadata?.is_end_turn_tool || name === reportInjection.name);
-      unanswered = (ender ? [ender] : batch).map(({ id, name, arguments: args = {}, metadata }) => {
+      unanswered = (ender ? [ender] : batch).map(({ id, name, arguments: args = {}, metadata }, position) => {
         // Unreadable arguments are stored as {}, which a later replay must not take for a call that ran.
         const sent = metadata?.error ? { args: "", parseError: metadata.error } : { args };
-        return { id, call: { kind: "call", tool: name, ...sent } };
+        return { id, call: { kind: "call", tool: name, batched: position > 0, ...sent } };
       });
       for (const { call } of unanswered) entries.push(call);
     }
