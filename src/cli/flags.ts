@@ -40,6 +40,7 @@ export function addSuiteFlags(command: Command): Command {
     .option("--task <glob>", "only tasks whose id matches, such as 'refund-*' (repeatable)", listed)
     .option("--tag <tag>", "only tasks with this tag (repeatable)", listed)
     .option("--tasks <n>", "how many tasks `builtin` generates (default: about 100 a world)", wholeNumber(1, 100_000))
+    .option("--generator <n>", "an earlier version of `builtin`, to compare with its runs", wholeNumber(1))
     .option("--harness <dir>", "a checkout of microsoft/thinkingbox, for its prompts (default: beside the data)")
     .option("--seed <n>", "fixes scripts, faults and generated tasks", wholeNumber(0), 1);
 }

@@ -47,7 +47,12 @@ export interface Manifest extends RunSettings {
     /** Covers the chosen tasks and their worlds. */
     readonly digest: string;
     /** The flags that are needed to open it again as it was. */
-    readonly draw?: { readonly tasks?: number; readonly world?: readonly string[]; readonly harness?: string };
+    readonly draw?: {
+      readonly tasks?: number;
+      readonly generator?: number;
+      readonly world?: readonly string[];
+      readonly harness?: string;
+    };
   };
   /** Trials of each task. A resume may raise it. */
   readonly k: number;

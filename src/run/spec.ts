@@ -15,6 +15,7 @@ export const trialSpec = z.object({
   /** Whole ids, from --only-failed. */
   ids: names,
   tasks: z.int().min(1).max(100_000).optional(),
+  generator: z.int().min(1).optional(),
   harness: text,
   seed: z.int(),
 

@@ -4,6 +4,7 @@ import type { McpHost } from "../episode/converse.ts";
 import { requireGateable } from "../episode/gated/host.ts";
 import { prepareTasks } from "../episode/prepare.ts";
 import { attemptTrial, type TrialSetup } from "../episode/trial.ts";
+import { BUILTIN, GENERATOR_VERSION } from "../suites/builtin/suite.ts";
 import { checksState, type Suite, type Task } from "../task/task.ts";
 import { createActors } from "./actors.ts";
 import type { Executor } from "./capacity.ts";
@@ -70,8 +71,13 @@ export async function withTrials<Result>(
       paths: { ...suite.paths, agent: agent.paths },
       plan: {
         source,
-        ...((spec.tasks !== undefined || suite.published) && {
-          draw: { tasks: spec.tasks, world: spec.world, harness: spec.harness },
+        ...((source === BUILTIN || suite.published) && {
+          draw: {
+            tasks: spec.tasks,
+            world: spec.world,
+            harness: spec.harness,
+            generator: source === BUILTIN ? (spec.generator ?? GENERATOR_VERSION) : undefined,
+          },
         }),
         name: suite.name,
         suite: describeSuite(prepared),

@@ -13,6 +13,8 @@ export interface SuiteRequest extends Selection {
   readonly seed?: number;
   /** How many tasks `builtin` generates. */
   readonly tasks?: number;
+  /** The version of `builtin`'s generator, if not the latest. */
+  readonly generator?: number;
   /** A checkout of the program that runs the benchmark, where that is apart from its data. */
   readonly harness?: string;
   /** Used in place of the checkout's own tasks. */

@@ -1,29 +1,33 @@
 import { execFile } from "node:child_process";
 import { promisify } from "node:util";
 import { expect, test } from "vitest";
-import { GENERATOR_VERSION } from "../../src/suites/builtin/generate/family.ts";
+import { GENERATOR_VERSION } from "../../src/suites/builtin/suite.ts";
 
 // Scores are compared by seed and generator version. If a change gives other tasks, seed rows or policies, raise
 // GENERATOR_VERSION and add its digest here. Never edit the digest of a version that has been released.
 const DIGESTS = {
   1: "e3539965ed97b8f4a5aa22636f47fe8b7cc47d85c07a7ae761c849e8fc8242e0",
+  2: "62f2a370e26e852bfdfcd99273d05b6ca1cb972ebe6b1c34330db9d715810b28",
 };
 
 const built = (file) => JSON.stringify(new URL(`../../${file}`, import.meta.url).href);
 const PRINT_DIGEST = `
   import { generateBuiltin } from ${built("dist/suites/builtin/suite.js")};
   import { digest } from ${built("dist/state/digest.js")};
-  const { worlds, tasks } = await generateBuiltin({ seed: 1 });
-  const companies = worlds.map(({ name, now, policy, knowledge, seed }) => ({ name, now, policy, knowledge, seed }));
-  console.log(digest(JSON.parse(JSON.stringify({ companies, tasks }))));
+  for (const generator of [${Object.keys(DIGESTS).slice(0, -1)}, undefined]) {
+    const { worlds, tasks } = await generateBuiltin({ seed: 1, generator });
+    const companies = worlds.map(({ name, now, policy, knowledge, seed }) => ({ name, now, policy, knowledge, seed }));
+    console.log(digest(JSON.parse(JSON.stringify({ companies, tasks }))));
+  }
 `;
 
 test.each([
   { TZ: "UTC", LC_ALL: "en_US.UTF-8" },
   { TZ: "Pacific/Kiritimati", LC_ALL: "tr_TR.UTF-8" },
   { TZ: "America/Adak", LC_ALL: "ar_EG.UTF-8" },
-])("seed 1 gives this generator version's suite in $TZ and $LC_ALL", async (place) => {
+])("seed 1 gives each generator version's suite in $TZ and $LC_ALL", async (place) => {
   const env = { ...process.env, ...place };
   const { stdout } = await promisify(execFile)(process.execPath, ["--input-type=module", "-e", PRINT_DIGEST], { env });
-  expect(stdout.trim()).toBe(DIGESTS[GENERATOR_VERSION]);
+  expect(stdout.trim().split("\n")).toEqual(Object.values(DIGESTS));
+  expect(Object.keys(DIGESTS)).toHaveLength(GENERATOR_VERSION);
 });

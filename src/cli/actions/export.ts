@@ -1,6 +1,5 @@
 import { plural, quotedPath } from "../../base/words.ts";
-import { GENERATOR_VERSION } from "../../suites/builtin/generate/family.ts";
-import { generateBuiltin, requireBuiltin } from "../../suites/builtin/suite.ts";
+import { GENERATOR_VERSION, generateBuiltin, requireBuiltin } from "../../suites/builtin/suite.ts";
 import { type SuiteRequest, withSuite } from "../../suites/load.ts";
 import { taskYaml } from "../../task/write.ts";
 import { writeProject } from "../init/index.ts";
@@ -13,7 +12,7 @@ export async function exportTasks(request: SuiteRequest, folder: string, io: Io)
   const tasks = (await generateBuiltin(request)).tasks.filter(({ id }) => ids.has(id));
 
   const notes = [
-    `A synthetic task, drawn with seed ${request.seed} by version ${GENERATOR_VERSION} of endstate's generator.`,
+    `A synthetic task, drawn with seed ${request.seed} by version ${request.generator ?? GENERATOR_VERSION} of endstate's generator.`,
   ];
   const files = tasks.map((task) => [
     `tasks/${task.world}/${task.id}.yaml`,

@@ -54,7 +54,14 @@ export async function regrade(folder: string, options: RegradeOptions, io: Io): 
   const reportPlan = await planReport(options, manifest);
   const source = options.suite ?? manifest.suite.source;
 
-  const request = { ...manifest.suite.draw, source, seed: manifest.seed, embedded: savedEmbedded(folder) };
+  // A run that names no generator was made before there were two.
+  const request = {
+    generator: 1,
+    ...manifest.suite.draw,
+    source,
+    seed: manifest.seed,
+    embedded: savedEmbedded(folder),
+  };
   const whole = await withSuite(request, async (suite) => {
     const judge = await judgeFor(manifest, options, suite);
     const writer = new RunWriter(folder);

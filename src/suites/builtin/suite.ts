@@ -5,8 +5,11 @@ import type { World } from "../../world/world.ts";
 import type { SuiteRequest } from "../kind.ts";
 import { assembleSuite } from "../project.ts";
 import { COMPANIES, type Listing, listingOf } from "./companies.ts";
+import { withNewRowsPinned } from "./new-rows.ts";
 
-const BUILTIN = "builtin";
+export const BUILTIN = "builtin";
+/** Raise this in any release that gives other tasks for the same seed, and keep each older version. */
+export const GENERATOR_VERSION = 2;
 
 export async function readSuite(request: SuiteRequest): Promise<Suite | undefined> {
   if (request.source !== BUILTIN) return undefined;
@@ -27,15 +30,21 @@ export async function generateBuiltin(request: Omit<SuiteRequest, "source">): Pr
   worlds: World[];
   tasks: TaskDefinition[];
 }> {
-  const { world = [], seed, tasks } = request;
+  const { world = [], seed, tasks, generator = GENERATOR_VERSION } = request;
+  if (generator > GENERATOR_VERSION) {
+    throw new EndstateError("bad_option", `This release has no version ${generator} of the generator.`, {
+      hint: `Its latest is ${GENERATOR_VERSION}. Upgrade endstate.`,
+    });
+  }
   const asked = world.length > 0 ? world.map(listingOf) : worldsOfTasks(request);
   const listings = COMPANIES.filter((listing) => asked.length === 0 || asked.includes(listing));
   const counts = sharesOf(tasks ?? sizeOf(listings), listings);
   const { generateTasks } = await import("./generate/family.ts");
   const companies = await Promise.all(listings.map((listing) => listing.load()));
+  const drawn = companies.flatMap(({ families }, at) => generateTasks(families, { seed, count: counts[at] ?? 0 }));
   return {
     worlds: companies.map((company) => company.world),
-    tasks: companies.flatMap(({ families }, at) => generateTasks(families, { seed, count: counts[at] ?? 0 })),
+    tasks: generator > 1 ? drawn.map(withNewRowsPinned) : drawn,
   };
 }
 

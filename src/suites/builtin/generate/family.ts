@@ -7,8 +7,8 @@ import type { Tools } from "../../../world/tool.ts";
 import type { World } from "../../../world/world.ts";
 import { type Draw, drawFrom } from "./draw.ts";
 
-/** Raise this in any release that gives other tasks for the same seed. */
-export const GENERATOR_VERSION = 1;
+/** Another value would change the tasks of every seed, users' own families included. */
+const STREAM = 1;
 
 /** One way through a policy. */
 export interface Branch<Of extends Tables = Tables, With extends Tools = Tools> {
@@ -127,7 +127,7 @@ export function generateTasks(
 
 function drawTask(world: string, { family, name, branch }: Slot, round: number, seed: number) {
   const id = branch.id ?? `${family}-${name}-${round}`;
-  const random = seededRandom("generate", GENERATOR_VERSION, branch.id === undefined ? seed : "fixed", id);
+  const random = seededRandom("generate", STREAM, branch.id === undefined ? seed : "fixed", id);
   const { tags = [], ...task } = branch.task(drawFrom(random));
   const ours = [`family:${family}`, `branch:${name}`, `difficulty:${branch.difficulty}`, branch.restraint ?? []];
   return { id, world, tags: [...ours.flat(), ...tags], ...task };
