@@ -34,6 +34,11 @@ const PHONE = /(?<![\w-])(?:\+\d[\d ().-]{6,16}\d|\(?\d{3}\)?[ .-]\d{3}[ .-]\d{4
 const KEY =
   /\b(?:(?:sk|rk|whsec|ghp|gho|xox[abp])[_-][\w-]{12,}|AKIA[A-Z\d]{16}|eyJ[\w-]{8,}\.[\w-]+\.[\w-]+)|(?<=[?&](?:token|key|secret|password|sig)=)[^\s&"]+/
     .source;
+const INTRODUCED =
+  /(?<=\b(?:[Mm]y name is|[Mm]y name['’]s|Mrs?\.?|Ms\.?|Dr\.?) )\p{Lu}\p{Ll}+(?:[ -]\p{Lu}[\p{L}'’]+){0,2}|(?<=\b(?:[Tt]his is|I am|I['’]m) )\p{Lu}\p{Ll}+(?:[ -]\p{Lu}\p{Ll}+){1,2}/gu;
+const STREET =
+  /\b\d{1,5}[A-Za-z]? (?:\p{Lu}[\p{L}'’]+ ){1,3}(?:St(?:reet)?|Ave(?:nue)?|R(?:oa)?d|Lane|Ln|Dr(?:ive)?|Boulevard|Blvd|Court|Way|Place)\b/gu;
+const CARD = /(?<![\w-])[3-6]\d{3}(?:[ -]?\d){11,12}(?![\w-])/g;
 
 const NAMES =
   "Alder Briar Cedar Dale Ember Flint Gale Hollis Indigo Juniper Kestrel Linden Marlow Nova Oakley Perry".split(" ");
@@ -45,13 +50,26 @@ export class Anonymizer {
   readonly #counts = new Map<Kind, number>();
   /** The originals that are looked for in free text. */
   readonly #known = new Set<string>();
+  /** In lower case: the values that stay as they are, and each of their words. */
+  readonly #kept: ReadonlySet<string>;
+
+  constructor(kept: Iterable<string> = []) {
+    this.#kept = new Set(
+      [...kept].flatMap((value) => [value, ...value.split(" ", 4)].map((part) => part.toLowerCase())),
+    );
+  }
 
   get size(): number {
     return [...this.#counts.values()].reduce((sum, count) => sum + count, 0);
   }
 
   learn(table: string, row: Json): void {
-    this.#walk(row, table, undefined, (text) => text);
+    this.#walk(row, table, undefined, (text) => {
+      for (const [name] of text.matchAll(INTRODUCED)) this.#name(name);
+      for (const [street] of text.matchAll(STREET)) this.#standIn("address", street);
+      for (const [card] of text.matchAll(CARD)) if (passesLuhn(card)) this.#standIn("secret", card);
+      return text;
+    });
   }
 
   /** `owner` is the name of the table or field that holds the value. */
@@ -112,6 +130,7 @@ export class Anonymizer {
   }
 
   #standIn(kind: Kind, original: string): string {
+    if (this.#kept.has(original.toLowerCase())) return original;
     const identity = kind === "phone" ? `phone ${original.replace(/\D/g, "").slice(-10)}` : original.toLowerCase();
     const standIn = cached(this.#replacements, identity, () => {
       const n = (this.#counts.get(kind) ?? 0) + 1;
@@ -122,6 +141,11 @@ export class Anonymizer {
     if (original.length >= (kind === "name" ? 2 : kind === "handle" ? 3 : 6)) this.#known.add(original);
     return standIn;
   }
+}
+
+function passesLuhn(card: string): boolean {
+  const digits = [...card.replace(/\D/g, "")].reverse().map((digit, at) => Number(digit) * (1 + (at % 2)));
+  return digits.reduce((sum, digit) => sum + (digit > 9 ? digit - 9 : digit), 0) % 10 === 0;
 }
 
 function kindOf(field: string): Kind | undefined {

@@ -37,6 +37,24 @@ describe("endstate play", () => {
     expect([code, stdout]).toEqual([0, expect.stringMatching(new RegExp(inOrder.join(".*"), "s"))]);
   });
 
+  test.each([
+    ["randomUUID()", 2, /which the seed draws afresh/],
+    ['"0b0e7a52-3c1d-4f6a-9e21-7d5c8a4b6f10"', 0, /Saved/],
+  ])("a task on a seed row whose id is %s is saved only if that id stays", async (id, code, said) => {
+    const cwd = scratch({
+      "endstate.config.mjs": `import { randomUUID } from "node:crypto";
+import { defineSuite, defineWorld, table, tool, z } from "endstate";
+const tables = { notes: table({ row: z.object({ id: z.string(), done: z.boolean() }) }) };
+const run = async (_, { db }) => db.notes.update((await db.notes.first()).id, { done: true });
+const tools = { finish: tool({ description: "Finishes the note.", input: z.object({}), run }) };
+export default defineSuite({ worlds: [defineWorld({ name: "w", tables, tools, seed: { notes: [{ id: ${id}, done: false }] } })] });`,
+      "tasks/a.yaml": "{ id: a, user: { says: Hello. }, expect: [] }",
+    });
+    const ended = await play(["finish", "/save b"], ["."], cwd);
+    expect([ended.code, ended.stdout + ended.stderr]).toEqual([code, expect.stringMatching(said)]);
+    expect(existsSync(join(cwd, "tasks/b.yaml"))).toBe(code === 0);
+  });
+
   test("piped lines stop at the first slip, so nothing wrong is saved", async () => {
     const cwd = scratch();
     const { code, stderr } = await play(["cancel_ordr id=ORD-1001", "/save a.yaml"], lateParcel, cwd);

@@ -45,6 +45,17 @@ testLong("a trial's outcome becomes the expectation, or one more, and the commen
   expect((await accept(cwd, "--trial", "1")).stderr).toContain("other rows than the agent met");
 });
 
+test("an outcome that the task lists as a pitfall is refused", async () => {
+  const pitfall = `pitfalls: [{ calls: [{ sql: "update orders set status = 'held' where id = 1" }] }]\n`;
+  const cwd = shop(`sql("update orders set status = 'held' where id = 1");`, {
+    files: { "tasks/stop.yaml": TASK + pitfall },
+  });
+  expect(await statuses(cwd)).toEqual(["fail"]);
+  const { code, stderr } = await accept(cwd, "--trial", "1", "--add");
+  expect([code, stderr]).toEqual([2, expect.stringMatching(/stop.yaml:\d+: not accepted.*Pitfall 1 passes/s)]);
+  expect(read(cwd, "tasks/stop.yaml")).toBe(TASK + pitfall);
+});
+
 const NEW = [{ delete: "orders", key: "2" }];
 const indented = TASK.replace(/^(?=.)/gm, "  ");
 

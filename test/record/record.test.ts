@@ -167,6 +167,28 @@ describe("past conversations", () => {
     expect(readdirSync(join(cwd, "tasks/_drafts"))).toEqual(["chat-7-2.yaml"]);
   });
 
+  test("with --force, write over their earlier drafts", async () => {
+    const cwd = shopProject({ "past.jsonl": past, "tasks/_drafts/chat-7.yaml": "# Earlier." });
+    await endstate(["record", "--conversations", "past.jsonl", "--force"], { cwd });
+    expect(readdirSync(join(cwd, "tasks/_drafts"))).toEqual(["chat-7.yaml"]);
+    expect(taskIn(cwd, "tasks/_drafts/chat-7.yaml").id).toBe("chat-7");
+  });
+
+  test("lose their personal values, but for those that the starting rows hold", async () => {
+    const messages = [
+      { role: "user", content: "My name is Petra Novak, petra@mail.test, 12 Linden Road, card 4242 4242 4242 4242." },
+      { role: "tool", content: JSON.stringify({ customer: { name: "Ivo Brandt" } }) },
+      { role: "user", content: "Ivo Brandt bought it, as staff@shop.test knows. Thanks, Petra" },
+    ];
+    const cwd = shop("", { files: { "past.jsonl": JSON.stringify({ messages }) } });
+    const given = ["--given", "audit_log: [{ id: 1, subject: staff@shop.test }]"];
+    await record(cwd, ["--conversations", "past.jsonl", ...given]);
+    const [name] = readdirSync(join(cwd, "tasks/_drafts"));
+    const { user } = taskIn(cwd, `tasks/_drafts/${name}`);
+    expect(name + JSON.stringify(user)).not.toMatch(/petra|novak|linden road|4242|ivo|brandt/i);
+    expect(user.followUps[0]).toContain("as staff@shop.test knows");
+  });
+
   test.each([
     ["{oops", /past.jsonl:2: this line is not JSON/],
     ['{"messages":[{"role":"customer"}]}', /past.jsonl:2: .*role.*Write one conversation/s],

@@ -25,7 +25,7 @@ export function addRecord(program: Command): void {
     .option("--like <task>", "start from that task's world, rows and instructions")
     .option("--row <table:key>", "a row of --from, with the rows that it refers to (repeatable)", repeated)
     .option("--from <database>", "a live database, by URL or SQLite path, which is only read")
-    .option("--keep-personal", "keep the e-mail addresses, phones, names and secrets of --from")
+    .option("--keep-personal", "keep the e-mail addresses, phones, names and secrets of --from and --conversations")
     .optionsGroup("Models:")
     .option("--base-url <url>", "where the agent's model is served")
     .action((source: string, options: Omit<RecordOptions, "source">) =>

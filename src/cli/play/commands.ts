@@ -208,7 +208,7 @@ async function save(session: Session, name: string): Promise<void> {
   if (session.setup.suite.tasks.some(({ id }) => id === idOf(file))) {
     throw badInput(`The suite already has a task "${idOf(file)}".`, "Save it under another name.");
   }
-  const notes = await saveTask(session.seat, file);
+  const notes = await saveTask(session.seat, file, session.setup.suite.paths?.config);
   session.show([
     `${paint(session.screen, "green", "✓")} Saved ${printable(file)}. Your moves pass it on a fresh sandbox.`,
   ]);

@@ -11,14 +11,14 @@ import { badInput } from "./arguments.ts";
 import type { Seat } from "./seat.ts";
 
 /** Writes what was done in a seat as a task, once the same moves have passed it. Returns what to know of it. */
-export async function saveTask(seat: Seat, file: string): Promise<readonly string[]> {
+export async function saveTask(seat: Seat, file: string, config?: string): Promise<readonly string[]> {
   const { task } = seat.prepared;
   const { world, user, instructions, limits, check } = task;
   const changes = await seat.sandbox.changes();
   const outcome = { changes, transcript: { ...seat.conversation.transcript(), period: seat.episode.period } };
   const given = await givenFor(task, outcome);
   const head = { id: idOf(file), world: world.name, given, user, instructions, limits };
-  const recorded = { task, outcome, file, head, tail: checksOf(seat), script: scriptOf(seat) };
+  const recorded = { task, outcome, file, config, head, tail: checksOf(seat), script: scriptOf(seat) };
   const { yaml, problems, notes } = await proveTask(recorded, async (saved) => {
     const { episode } = await seat.again(saved);
     return episode.result().finally(() => episode.close());

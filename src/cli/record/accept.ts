@@ -1,3 +1,4 @@
+import { wrongPasses } from "../../audit/scripts.ts";
 import { EndstateError } from "../../base/errors.ts";
 import { readText } from "../../base/files/text.ts";
 import { isRecord, type Json, sameJson } from "../../base/json.ts";
@@ -146,6 +147,7 @@ async function acceptTrial(
   }
   const saved = await prepareTask(reread(text, before, task));
   const remaining = await requirePassable(saved, outcome);
+  await requirePitfallsFail(saved, earlier);
   writeTask(file, text, true);
   return [
     `${file}: "${task.id}" now ${adds ? "also accepts" : "expects"}${expected.size === 0 ? " no change." : ":"}`,
@@ -167,7 +169,9 @@ async function generalised(prepared: PreparedTask, outcome: Outcome, others: rea
     (entry) => entry.kind === "call" && !entry.own && entry.changes.length > 0,
   );
   const entries = outcome.transcript.entries.filter((entry) => entry.kind !== "call" || !entry.own);
-  const replay = hasCalls ? await replayTrial(prepared, { entries, ending: "user_done" }) : undefined;
+  const replay = hasCalls
+    ? await replayTrial(prepared, { entries, ending: "user_done", maxSteps: Infinity })
+    : undefined;
   const known = await startingValues(task);
   const noise: Noise[] = [];
   const alike = new Set<Outcome>();
@@ -204,6 +208,22 @@ function reread(text: string, before: string, task: Task): Task {
   throw new EndstateError("conflict", `${file}: "${task.id}" cannot be changed without changing more of the file.`, {
     hint: "Write the task out without anchors, or edit it by hand.",
   });
+}
+
+async function requirePitfallsFail(saved: PreparedTask, earlier: PreparedTask): Promise<void> {
+  if (saved.task.pitfalls.length === 0) return;
+  const passing = async (one: PreparedTask) =>
+    (await wrongPasses(one)).flatMap(({ kind, message }) => (kind === "pitfall_passes" ? message : []));
+  const before = await passing(earlier);
+  const opened = (await passing(saved)).find((message) => !before.includes(message));
+  if (opened === undefined) return;
+  throw new EndstateError(
+    "conflict",
+    `${earlier.task.locate(["pitfalls"])}: not accepted, since the task lists that outcome as wrong. ${opened}`,
+    {
+      hint: "Accept another trial or, if the outcome is right, delete that pitfall first.",
+    },
+  );
 }
 
 /** Throws if the outcome can never pass. Returns what else is wrong with the trial, such as its reply. */

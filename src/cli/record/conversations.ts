@@ -11,6 +11,8 @@ export interface PastConversation {
   readonly place: string;
   readonly id?: string;
   readonly entries: Recording["entries"];
+  /** What its tools answered, which shows whose names are in it. */
+  readonly results: readonly Json[];
 }
 
 const message = z.looseObject({
@@ -38,16 +40,21 @@ export async function readConversations(file: string): Promise<PastConversation[
     const opening = entries.findIndex(({ kind }) => kind === "user");
     if (opening === -1)
       throw new EndstateError("bad_file", `${place}: no message of the user's has any text.`, { hint });
-    found.push({ place, id: parsed.data.id?.toString(), entries: entries.slice(opening) });
+    const results = parsed.data.messages.flatMap((one) =>
+      one.role === "tool" || one.role === "function" ? textOf(one) : [],
+    );
+    found.push({ place, id: parsed.data.id?.toString(), entries: entries.slice(opening), results });
   }
   if (found.length === 0) throw new EndstateError("bad_file", `${file} holds no conversation.`, { hint });
   return found;
 }
 
-function entriesOf({ role, content, tool_calls: calls }: z.output<typeof message>): Recording["entries"] {
-  const text = (
-    typeof content === "string" ? content : (content ?? []).flatMap((part) => part.text ?? []).join("\n")
-  ).trim();
+const textOf = ({ content }: z.output<typeof message>) =>
+  (typeof content === "string" ? content : (content ?? []).flatMap((part) => part.text ?? []).join("\n")).trim();
+
+function entriesOf(written: z.output<typeof message>): Recording["entries"] {
+  const { role, tool_calls: calls } = written;
+  const text = textOf(written);
   if (role === "user") return text ? [{ kind: "user", text }] : [];
   if (role !== "assistant") return [];
   const made = (calls ?? []).map(({ function: { name, arguments: args = {} } }) => ({

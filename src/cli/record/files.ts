@@ -49,10 +49,10 @@ export function writeTask(file: string, text: string, force = false): void {
   }
 }
 
-/** Writes a draft beside any earlier one of that name, which may have been edited. Returns its path. */
-export function writeDraft(file: string, text: string): string {
+/** Unless forced, writes a draft beside any earlier one of that name, which may have been edited. Returns its path. */
+export function writeDraft(file: string, text: string, force = false): string {
   let path = draftOf(file);
-  for (let n = 2; existsSync(path); n++) path = draftOf(file).replace(/(\.\w+)$/, `.${n}$1`);
-  writeTask(path, text);
+  for (let n = 2; !force && existsSync(path); n++) path = draftOf(file).replace(/(\.\w+)$/, `.${n}$1`);
+  writeTask(path, text, force);
   return path;
 }

@@ -52,7 +52,7 @@ export async function record(options: RecordOptions, io: Io): Promise<number> {
   const past = options.conversations === undefined ? undefined : await readConversations(options.conversations);
   try {
     const runs = await withAgent(options, signal, async (suite, attempt) => {
-      const session = { suite, attempt, options, io, start: await startingPoint(suite, options, io) };
+      const session = { suite, attempt, options, io, start: await startingPoint(suite, options, io, past) };
       return past ? recordPast(session, past) : recordOne(session, signal);
     });
     // The suite is loaded afresh, so that what a database draws as it is set up cannot pass for a constant.
@@ -167,10 +167,10 @@ async function recordOne(session: Session, signal: AbortSignal): Promise<FirstRu
 async function recordPast(session: Session, conversations: readonly PastConversation[]): Promise<FirstRun[]> {
   const { suite, start, options, io } = session;
   if (options.agent === undefined) for (const one of conversations) requireTools(one, start);
-  const taken = new Set(suite.tasks.map(({ id }) => id));
+  const taken = new Set(options.force ? [] : suite.tasks.map(({ id }) => id));
   const isFree = (id: string) => {
     const file = join(taskFolder(suite), `${id}.yaml`);
-    return !taken.has(id) && !existsSync(file) && !existsSync(draftOf(file));
+    return !taken.has(id) && (options.force || (!existsSync(file) && !existsSync(draftOf(file))));
   };
   const runs: FirstRun[] = [];
   for (const past of conversations) {
@@ -210,12 +210,7 @@ async function firstRun(
 ): Promise<FirstRun | undefined> {
   const { suite, attempt, start, options, io } = session;
   const { screen } = io;
-  const past = earlier && {
-    ...earlier,
-    entries: JSON.parse(JSON.stringify(earlier.entries), (_, value: unknown) =>
-      typeof value === "string" ? start.hide(value) : value,
-    ),
-  };
+  const past = earlier && { ...earlier, entries: earlier.entries.map(start.hideIn) };
   const task = start.task(id, start.hide(says));
   const echo = (text: string) => past || messages.typed || show(io, customerLines(text, screen));
   let answered = 0;
@@ -285,7 +280,9 @@ async function proveAll(
   for (const run of runs) {
     const world = suite.worlds?.find(({ name }) => name === run.task.world.name) ?? run.task.world;
     const task: Task = { ...run.task, world };
-    const proof = await proveTask({ ...run, task }, (saved) => attempt(saved, { past: run.past }));
+    const proof = await proveTask({ ...run, task, config: suite.paths?.config }, (saved) =>
+      attempt(saved, { past: run.past }),
+    );
     if (proof.problems.length === 0) passed++;
     save(run, proof, options, io);
   }
@@ -301,7 +298,7 @@ function save(
   const { screen } = io;
   const indented = (texts: readonly string[]) => texts.flatMap((text) => textLines(text, screen, "  "));
   if (problems.length > 0) {
-    const draft = writeDraft(file, yaml);
+    const draft = writeDraft(file, yaml, force);
     const fix = `The agent, or a starting row with a random id, varies. Files in ${DRAFTS} do not count: edit this one, and run \`endstate accept ${quotedPath(draft)}\`.`;
     show(io, [
       `${paint(screen, "red", "✗")} Not passed again, so ${printable(draft)} is only a draft.`,
@@ -310,7 +307,7 @@ function save(
     return;
   }
   if (!past) writeTask(file, yaml, force);
-  const written = past ? writeDraft(file, yaml) : file;
+  const written = past ? writeDraft(file, yaml, force) : file;
   const who = agent === undefined ? "The same calls" : "The agent";
   show(io, [
     `${paint(screen, "green", "✓")} Wrote ${printable(written)}. ${who} passed it again on a fresh sandbox.`,

@@ -3,6 +3,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { solutionOf } from "../../actors/scripted-agents/index.ts";
 import { EndstateError } from "../../base/errors.ts";
+import type { Json } from "../../base/json.ts";
 import type { EpisodeResult } from "../../episode/episode.ts";
 import { type PreparedTask, prepareTask } from "../../episode/prepare.ts";
 import { rehearse } from "../../episode/rehearse.ts";
@@ -16,6 +17,7 @@ import { readTask } from "../../task/task-syntax.ts";
 import { agentTexts, callsOf, type Transcript } from "../../task/transcript.ts";
 import { taskYaml, writtenExpect } from "../../task/write.ts";
 import { shapesOf, toolNamesOf, type World } from "../../world/world.ts";
+import { drawnValueIn } from "./drawn-values.ts";
 import { expectationOf, type Outcome } from "./expectation.ts";
 import { loosen, type Noise, noiseNotes, startingValues } from "./variation.ts";
 
@@ -24,6 +26,8 @@ export interface Recorded {
   readonly task: Task;
   readonly outcome: Outcome;
   readonly file: string;
+  /** The config file of the task's project, if it has one. */
+  readonly config?: string;
   /** What the file says before `expect`, and after it. */
   readonly head: object;
   readonly tail?: object;
@@ -58,7 +62,7 @@ export async function proveTask(
   recorded: Recorded,
   again: (task: PreparedTask) => Promise<EpisodeResult>,
 ): Promise<Proof> {
-  const { task, outcome, file, head, tail, script } = recorded;
+  const { task, outcome, file, config, head, tail, script } = recorded;
   const { world } = task;
   const { period } = outcome.transcript;
   const { expected, notes } = expectationOf(task, outcome);
@@ -82,6 +86,9 @@ export async function proveTask(
     const result = await again(saved);
     const { verdict } = result;
     if (verdict.status === "pass") {
+      const drawn = config && (await drawnValueIn(written().expect as Json, task, config));
+      if (drawn)
+        return unproven([`It expects ${drawn}, which the seed draws afresh in each run. Give that row a fixed id.`]);
       const solved = script && taskYaml({ ...written(), ...script });
       const hasSolution = solved !== undefined && (await solves(solved, file, world));
       if (!hasSolution && script)

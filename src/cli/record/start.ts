@@ -8,7 +8,11 @@ import { readTask } from "../../task/task-syntax.ts";
 import { showPath } from "../../world/issues.ts";
 import type { World } from "../../world/world.ts";
 import type { Io } from "../io.ts";
+import type { PastConversation } from "./conversations.ts";
 import { joinRows, readGiven } from "./given.ts";
+import { startingValues } from "./variation.ts";
+
+type PastEntry = PastConversation["entries"][number];
 
 export interface StartOptions {
   readonly world?: string;
@@ -26,9 +30,15 @@ export interface Starting {
   task(id: string, says: string): Task;
   /** Puts in a message the stand-ins that the live rows were given. */
   hide(text: string): string;
+  hideIn(entry: PastEntry): PastEntry;
 }
 
-export async function startingPoint(suite: Suite, options: StartOptions, io: Io): Promise<Starting> {
+export async function startingPoint(
+  suite: Suite,
+  options: StartOptions,
+  io: Io,
+  past: readonly PastConversation[] = [],
+): Promise<Starting> {
   const { row: names = [], from } = options;
   const like = options.like === undefined ? undefined : suite.tasks.find(({ id }) => id === options.like);
   if (options.like !== undefined && !like) {
@@ -56,7 +66,13 @@ export async function startingPoint(suite: Suite, options: StartOptions, io: Io)
   };
 
   const stated = options.given === undefined ? {} : readGiven(options.given);
-  const anonymizer = from && !options.keepPersonal ? new Anonymizer() : undefined;
+  const hides = (from || past.length > 0) && !options.keepPersonal;
+  // What the suite holds already is no secret from it, and a message that names such a row must still find it.
+  const kept =
+    hides && past.length > 0
+      ? await startingValues(taskWith(from ? {} : joinRows(like?.given ?? {}, stated), "seed", "Hello."))
+      : [];
+  const anonymizer = hides ? new Anonymizer(kept) : undefined;
   let live: Rows = {};
   if (from) {
     const { liveRows } = await import("./live-rows.ts");
@@ -70,8 +86,21 @@ export async function startingPoint(suite: Suite, options: StartOptions, io: Io)
       `Took ${plural(Object.values(live).flat().length, "row")} from ${Object.keys(live).join(", ")}${replaced}.`,
     );
   }
+  for (const { entries, results } of past) {
+    anonymizer?.learn("", [
+      ...results,
+      ...entries.map((entry) => (entry.kind === "call" ? (entry.args ?? {}) : entry.text)),
+    ]);
+  }
+  if (anonymizer && past.length > 0)
+    io.note("Personal values in the conversations are replaced. Read the drafts for others before you commit them.");
+  const hide = (text: string) => anonymizer?.text(text) ?? text;
+  const hideIn = (entry: PastEntry): PastEntry =>
+    entry.kind === "call"
+      ? { ...entry, args: anonymizer?.replace("", entry.args ?? {}) ?? entry.args }
+      : { ...entry, text: hide(entry.text) };
   const given = joinRows(like?.given ?? {}, live, stated);
-  return { world, task: (id, says) => taskWith(given, id, says), hide: (text) => anonymizer?.text(text) ?? text };
+  return { world, task: (id, says) => taskWith(given, id, says), hide, hideIn };
 }
 
 function worldNamed(name: string | undefined, worlds: readonly World[]): World {
