@@ -18,6 +18,8 @@ const ENV_FILE = /^\.env(\.|$)/;
 const DOCUMENT = /^(readme|changelog|license|contributing|todo)(\.|$)/i;
 const OUTPUT = /^(junit|report|results?|stdout|stderr)(\.|$)|(^|[._-])logs?([._-]\d[^.]*)?(\.\w+)?$/i;
 const NOT_SOURCE_FOLDER = /^(\..*|node_modules|__pycache__|site-packages|endstate-runs|logs?|coverage)$/;
+/** No agent runs its tests, so they count only if an entry file names them. */
+const TEST = /\.(test|spec)\.[cm]?[jt]sx?$|^test_.*\.py$|_(test\.(py|go)|spec\.rb)$/;
 const PROMPT_OR_CONFIG = /^((system[_-]?)?prompts?|instructions?|system|config|settings|package)(\.|$)/i;
 const QUOTED_PATH = /["'`]([\w@./ -]{1,200}\.\w{1,10}|\.\.?\/[\w@./ -]{1,200})["'`]/g;
 const IMPORT_ENDINGS = ["", ".ts", ".js", ".json", "/index.ts", "/index.js"];
@@ -85,7 +87,7 @@ function* filesIn(roots: readonly string[], skipped: ReadonlySet<string>): Gener
       if (++entries > MOST_ENTRIES) return;
       const path = join(folder, name);
       const stats = skipped.has(path) ? undefined : statOf(path);
-      if (stats?.isFile()) yield path;
+      if (stats?.isFile() && !TEST.test(name)) yield path;
       else if (stats?.isDirectory() && !NOT_SOURCE_FOLDER.test(name)) folders.push(path);
     }
   }

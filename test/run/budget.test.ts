@@ -9,7 +9,9 @@ import { describeWithRedis, ownRedis, servingMock, startWorker } from "../suppor
 
 // A cent for 100 tokens.
 const project = () =>
-  shopProject({ "prices.yaml": "mock: { input: 100, output: 0 }\ndear: { input: 5000, output: 0 }" });
+  shopProject({ "prices.yaml": "mock: { input: 100, output: 0 }\ndear: { input: 500, output: 0 }" });
+/** Half a dollar, for about as many tokens as the prompt has. */
+const dearly = (text) => ({ text, usage: { input: 1000 } });
 const within = (dollars) => ["--prices", "prices.yaml", "--budget", `${dollars}`];
 
 /** Two trials end at once. The others loop, and each step's prompt is longer than the last. */
@@ -40,6 +42,12 @@ test("a budget stops the run cleanly, and what was spent still counts after a re
   expect(await spend("100")).toEqual([0, 10, 20]);
 });
 
+test("a first call that would pass the budget is not made", async () => {
+  const [cwd, model] = [project(), await mockModel(solvesShop)];
+  const { code, stderr } = await endstate(onMock(model, ...within(0.005)), { cwd });
+  expect([code, stderr, model.requests]).toEqual([3, expect.stringContaining("The budget is used up"), []]);
+});
+
 test("trials that loop with growing prompts are cut at the ceiling, are not graded, and resume", async () => {
   const [cwd, model] = [project(), await looping()];
   const cut = await endstate(onMock(model, "-k", "20", ...within(5)), { cwd });
@@ -63,7 +71,7 @@ test("money that is short goes to finishing the older trials", async () => {
 });
 
 test("a customer who never stops is held to the budget too", async () => {
-  const [cwd, model] = [project(), await mockModel(["And another thing."])];
+  const [cwd, model] = [project(), await mockModel(({ role }) => (role === "user" ? dearly("And another thing.") : "And another thing."))];
   const { code, stdout } = await endstate(onMock(model, "--user", "compatible:dear", ...within(3.2)), { cwd });
   expect([code, JSON.parse(stdout).cost.user.dollars]).toEqual([3, expect.closeTo(2.75, 0)]);
   expect(JSON.parse(stdout).cost.total.dollars).toBeLessThanOrEqual(3.2);
@@ -72,7 +80,7 @@ test("a customer who never stops is held to the budget too", async () => {
 test("so is the judge, though two trials reach it at once", async () => {
   const [cwd, model] = [
     project(),
-    await mockModel((request) => (request.role === "judge" ? "?" : solvesShop(request))),
+    await mockModel((request) => (request.role === "judge" ? dearly("?") : solvesShop(request))),
   ];
   appendFileSync(join(cwd, "tasks/cancel-order.yaml"), 'reply: { rubrics: ["It apologises."] }\n');
   const flags = ["--task", "cancel-order", "--judge", "compatible:dear", ...within(0.7)];

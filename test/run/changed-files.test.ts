@@ -16,6 +16,8 @@ const FILES = {
   "prompts/refunds.md": "Refund nothing.",
   ".env": "MODEL=small\nMODEL_API_KEY=one",
   "README.md": "An agent.",
+  "bot/main.test.mjs": "// A test.",
+  "bot/test_helper.py": "# A test.",
   "agent.log": "started",
   "memory.json": "{}",
   "stdout.json": "",
@@ -29,7 +31,17 @@ test("a resume names the source, prompts and config that changed, and passes ove
   const cwd = shopProject(FILES);
   const run = (...more) => endstate(argsFor(LAUNCHED, ...more), { cwd });
   await run();
-  edit(cwd, "README.md", "agent.log", "memory.json", "new-notes.txt", "stdout.json", "tasks/late-parcel.yaml");
+  edit(
+    cwd,
+    "bot/main.test.mjs",
+    "bot/test_helper.py",
+    "README.md",
+    "agent.log",
+    "memory.json",
+    "new-notes.txt",
+    "stdout.json",
+    "tasks/late-parcel.yaml",
+  );
   writeFileSync(join(cwd, ".env"), "MODEL=small\nMODEL_API_KEY=two");
   expect((await run("--resume", "-k", "2")).code).toBe(0);
 

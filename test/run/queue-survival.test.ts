@@ -71,6 +71,15 @@ describeWithRedis("a run on a queue", () => {
     await expectWhole(resumed, 18);
   });
 
+  test("that is resumed counts the calls that were answered while it was dead", async () => {
+    const { cwd, args, model, run } = await midRun();
+    run.child.kill("SIGKILL");
+    await run.ended;
+    model.release();
+    const { stdout } = await endstate([...args, "--resume"], { cwd });
+    expect(JSON.parse(stdout).cost.agent.calls).toBe(model.requests.length);
+  });
+
   test("that is interrupted calls off its workers, and can be finished without them", async () => {
     const { cwd, model, run, worker, expectWhole } = await midRun();
     run.child.kill("SIGINT");

@@ -30,6 +30,9 @@ export interface ConsumerPlan {
   readonly signal: AbortSignal;
 }
 
+/** By folder: the calls that were paid for while its run was dead, for the run that resumes it. */
+const unheardUsage = new Map<string, Report[]>();
+
 /** A worker's side of one run: it claims jobs, runs them, and keeps each report until the run has confirmed it. */
 export class JobConsumer {
   readonly #id = newId();
@@ -40,6 +43,8 @@ export class JobConsumer {
   readonly #running = new Set<Promise<void>>();
   readonly #claims = new Map<number, { ticket: number; call?: PlannedCall; answer(granted: boolean): void }>();
   readonly #unconfirmed = new Map<number, Report>();
+  /** The reports that some run may have received. Any other is safe to tell a second run. */
+  readonly #delivered = new WeakSet<Report>();
   #claimed = 0;
   #reported = 0;
   #finished = 0;
@@ -67,6 +72,7 @@ export class JobConsumer {
     const stopListening = await this.#link.listen(CHANNELS.worker(this.#id), toWorker, (heard) => this.#hear(heard));
     const timer = setInterval(() => void this.#beat(), BEAT_MS);
     void this.#beat();
+    for (const report of unheardUsage.get(offer.folder) ?? []) this.#report(report);
     runner.capacity.onChange(() => this.#onRoom());
     const stopTaking = this.#link.takeJobs(offer, (job) => this.#take(job));
 
@@ -78,6 +84,10 @@ export class JobConsumer {
     if (end !== "gone") await briefly(this.#allConfirmed());
     clearInterval(timer);
     stopListening();
+    const unheard = [...this.#unconfirmed.values()].filter((report) => !this.#delivered.has(report));
+    // No trial has ticket 0.
+    const usage = unheard.flatMap((report) => (report.kind === "usage" ? { ...report, ticket: 0 } : []));
+    unheardUsage.set(offer.folder, usage);
     signal.removeEventListener("abort", stop);
     // A run that was killed cannot tidy up, and one that ended may have done so before our last command.
     if (end !== "stopped") await this.#link.sweep(offer.folder, offer.run);
@@ -183,7 +193,9 @@ export class JobConsumer {
   }
 
   #sendReport(number: number, report: Report): void {
-    void this.#link.publish(this.#channel, { kind: "report", worker: this.#id, number, report });
+    void this.#link
+      .publish(this.#channel, { kind: "report", worker: this.#id, number, report })
+      .then((listeners) => listeners && this.#delivered.add(report));
   }
 
   #sendClaim(claim: number, ticket: number, call?: PlannedCall): void {
