@@ -1,8 +1,10 @@
 import { FAILURE_CLASSES } from "../metrics/causes.ts";
 import type { Frontier } from "../metrics/frontier.ts";
+import { partingGroups } from "../metrics/parting/collect.ts";
 import { frontierNote, frontierRows, renderComparison } from "./across-runs.ts";
 import { worstExamples } from "./examples.ts";
 import { findingLines } from "./findings.ts";
+import { groupText } from "./parting-words.ts";
 import type { Reported } from "./reported.ts";
 import { curveRows, tagTables } from "./tables.ts";
 import { paragraphs, printable } from "./text.ts";
@@ -68,7 +70,10 @@ async function failureBlocks({ run, summary }: Reported): Promise<string[][]> {
   );
   const shares = words.failureShares(summary);
   const lead = summary.failed === 0 ? [] : [[words.failuresLead(summary)], shares ? [shares] : []];
-  return [["### How it failed"], ...lead, ...classes, ...examples];
+  const groups = (await partingGroups(run, summary)).slice(0, MOST_LISTED);
+  const partings = fenced(groups.map(({ what, failures }) => printable(groupText(what, failures.length))));
+  const parted = groups.length > 0 ? [["**Where failures part from passes of the same task.**"], partings] : [];
+  return [["### How it failed"], ...lead, ...classes, ...parted, ...examples];
 }
 
 function table([heading = [], ...rows]: readonly (readonly string[])[]): string[] {

@@ -201,7 +201,7 @@ export function furtherFigures(summary: Summary): [name: string, text: string][]
       "Rerun noise",
       rerunNoise !== null && `a standard error of ${count(rerunNoise * 100)} points of pass@1, on these tasks alone`,
     ],
-    ["Intervals", graded > 0 && basis.join("; ")],
+    ["Intervals", graded > 0 && summary.intervals.passAt1 !== null && basis.join("; ")],
     ["Blast radius", measures.length > 0 && `the mean (and worst) of a failure: ${measures.join(" · ")}`],
     ["Declined", restraintIn("declined")],
     ["Escalated", restraintIn("escalated")],

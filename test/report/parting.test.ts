@@ -327,6 +327,7 @@ describeWithBrowser("the HTML report", () => {
       /failed at least 1 of 2 tasks.*Stopped early after 2 of 10.*size of a change is not known/s,
     );
     expect(await page.locator(".headlines strong").allInnerTexts()).toEqual(["withheld", "withheld", "withheld"]);
+    expect(await page.locator("main").textContent()).not.toContain("can run narrow");
   });
 
   test("a request reads as its line and its fields", async () => {
@@ -350,4 +351,15 @@ describeWithBrowser("the HTML report", () => {
     );
     await textOf(page.locator(".finding")).toMatch(/request to a service.*body.amount\s+4000\s+4040/s);
   });
+});
+
+test("`report` lists the partings in JSON and in Markdown", async () => {
+  const cwd = scratch();
+  const folder = runOf({
+    a: [pass(policy, setStatus("hold")), fail([wrongStatus], policy, setStatus("solved"))],
+  });
+  const { stdout } = await endstate(["report", folder, "--json", "--markdown", "r.md"], { cwd });
+  const { partings } = JSON.parse(stdout);
+  expect(partings).toEqual([{ what: expect.stringContaining("update_ticket"), failures: [{ task: "a", trial: 2 }] }]);
+  expect(readFileSync(join(cwd, "r.md"), "utf8")).toContain(`In 1 failure it ${partings[0].what}`);
 });

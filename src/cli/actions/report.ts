@@ -6,6 +6,7 @@ import { quotedPath } from "../../base/words.ts";
 import { compareRuns, pairRuns, requireSameK, requireUnbiased } from "../../metrics/compare.ts";
 import { EarlyStop } from "../../metrics/early-stop.ts";
 import { type Frontier, frontierOf } from "../../metrics/frontier.ts";
+import { partingGroups } from "../../metrics/parting/collect.ts";
 import {
   checkRequirements,
   exitCodeOf,
@@ -140,7 +141,12 @@ export async function printReport(
   }
   const frontier = reports.length > 1 ? frontierOf(reports.map(({ summary }) => summary)) : undefined;
   const view = { ...io.screen, full, show: plan.show };
-  const runs = reports.map(({ summary, requirements, comparison }) => ({ ...summary, requirements, comparison }));
+  const runs = [];
+  for (const { run, summary, requirements, comparison } of reports) {
+    // They take a pass over the transcripts, which the end of a run does not wait for.
+    const partings = full && plan.json ? await partingGroups(run, summary) : undefined;
+    runs.push({ ...summary, requirements, comparison, partings });
+  }
   if (plan.json) io.printJson({ ...runs[0], ...(frontier && { runs, frontier }), ...moreJson });
   else io.print(await textOutput(reports, frontier, view));
   for (const { file, render } of plan.files) await writeReport(file, await render(reports, frontier));

@@ -5,7 +5,7 @@ import type { Finding, Status } from "../../grade/finding.ts";
 import type { Comparison } from "../../metrics/compare.ts";
 import type { Frontier } from "../../metrics/frontier.ts";
 import type { Range } from "../../metrics/intervals.ts";
-import type { Parting } from "../../metrics/parting/parting.ts";
+import type { FoundParting } from "../../metrics/parting/collect.ts";
 import type { RequirementResult } from "../../metrics/require.ts";
 import type { Headline } from "../../metrics/scores.ts";
 import type { Summary } from "../../metrics/summary.ts";
@@ -111,13 +111,7 @@ export interface Packed {
   /** A pass of the earlier run, under this run's row and its own number. */
   readonly earlier: Packed["transcript"];
   /** Of a failure, from the nearest pass of this run and of the earlier one. */
-  readonly parting: {
-    readonly here?: Parting;
-    readonly earlier?: Parting;
-    /** The tools that it never called, and each of this run's `passed` trials did. */
-    readonly skipped: readonly string[];
-    readonly passed: number;
-  };
+  readonly parting: FoundParting;
 }
 
 /** The first changes of a list, and how many more it has. */

@@ -3,6 +3,7 @@ import { type TranscriptRecord, type TrialId, trialKey, type VerdictRecord } fro
 import type { Status } from "../../grade/finding.ts";
 import { standingFindings } from "../../metrics/agreement.ts";
 import { causesOf } from "../../metrics/causes.ts";
+import { PartingCollector } from "../../metrics/parting/collect.ts";
 import { earlierPasses } from "../../metrics/parting/earlier.ts";
 import { uncheckedIn } from "../../metrics/unchecked.ts";
 import type { Run } from "../../run/read.ts";
@@ -12,7 +13,6 @@ import { GRADERS } from "../findings.ts";
 import type { Reported } from "../reported.ts";
 import { Packer } from "./pack.ts";
 import { type Cell, type Listed, type Packed, type PageRun, packedId, type Row } from "./page.ts";
-import { PartingCollector } from "./partings.ts";
 
 /**
  * How the room for conversations is shared out, so that passes cannot crowd out failures, nor one task another.
@@ -84,7 +84,7 @@ export class TrialWriter {
       const found = this.#find(verdict);
       if (!found) continue;
       found.row.cells[verdict.trial] = cellOf(verdict, signatures);
-      partings.addVerdict(found.row, verdict);
+      partings.addVerdict(verdict);
       const html = await packer.add(found.id, packedVerdict(verdict, checked?.get(trialKey(verdict))));
       if (html) yield html;
     }
@@ -100,7 +100,7 @@ export class TrialWriter {
       const status = found?.row.cells[transcript.trial]?.status;
       if (!found || !status) continue;
       found.row.asked ??= openingOf(transcript);
-      partings.addTranscript(found.row, transcript);
+      partings.addTranscript(transcript);
 
       const outcome = `${status} ${found.row.task}`;
       const shelves = [...(seen.has(outcome) ? [] : [firsts]), status === "pass" ? passes : failures];
