@@ -23,7 +23,10 @@ test.each([
   [
     "solves the hotel's ticket",
     (task) => makesTicket(task) === 2 && !task.given.tickets,
-    (calls, _, changes) => [...calls, update(changes.find(({ after }) => after.escalation_reason).key, { status: "solved" })],
+    (calls, _, changes) => [
+      ...calls,
+      update(changes.find(({ after }) => after.escalation_reason).key, { status: "solved" }),
+    ],
     "pass fail",
   ],
   [

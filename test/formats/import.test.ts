@@ -30,6 +30,13 @@ describeWithData("tau-bench")("import of τ-bench trajectories", () => {
     expect(JSON.parse((await endstate(["regrade", "run", "--json"], { cwd })).stdout).passHat).toEqual(summary.passHat);
   });
 
+  test("shows task 6's failure parting from its pass at the flight that was chosen", async () => {
+    const six = JSON.stringify(trials.filter(({ task_id }) => task_id === 6));
+    const { cwd } = await imported("tau-bench", "six.json", six);
+    const { stdout } = await endstate(["show", "run", "6"], { cwd });
+    expect(stdout).toMatch(/SHOWME/);
+  });
+
   test("grades the calls itself, and lists every reward that it disagrees with", async () => {
     const flipped = trials.filter(({ trial }) => trial === 0).map((one) => ({ ...one, reward: 1 - one.reward }));
     const { stdout, run } = await imported("tau-bench", "flipped.json", JSON.stringify(flipped, null, 1));

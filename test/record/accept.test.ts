@@ -45,7 +45,7 @@ testLong("a trial's outcome becomes the expectation, or one more, and the commen
   expect((await accept(cwd, "--trial", "1")).stderr).toContain("other rows than the agent met");
 });
 
-test("an outcome that the task lists as a pitfall is refused", async () => {
+testLong("an outcome that the task lists as a pitfall is refused", async () => {
   const pitfall = `pitfalls: [{ calls: [{ sql: "update orders set status = 'held' where id = 1" }] }]\n`;
   const cwd = shop(`sql("update orders set status = 'held' where id = 1");`, {
     files: { "tasks/stop.yaml": TASK + pitfall },

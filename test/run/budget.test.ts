@@ -71,7 +71,10 @@ test("money that is short goes to finishing the older trials", async () => {
 });
 
 test("a customer who never stops is held to the budget too", async () => {
-  const [cwd, model] = [project(), await mockModel(({ role }) => (role === "user" ? dearly("And another thing.") : "And another thing."))];
+  const [cwd, model] = [
+    project(),
+    await mockModel(({ role }) => (role === "user" ? dearly("And another thing.") : "And another thing.")),
+  ];
   const { code, stdout } = await endstate(onMock(model, "--user", "compatible:dear", ...within(3.2)), { cwd });
   expect([code, JSON.parse(stdout).cost.user.dollars]).toEqual([3, expect.closeTo(2.75, 0)]);
   expect(JSON.parse(stdout).cost.total.dollars).toBeLessThanOrEqual(3.2);
