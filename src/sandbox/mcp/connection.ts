@@ -48,6 +48,8 @@ export interface Connection {
   readonly tools: readonly ToolListing[];
   /** `text` is the answer as the server wrote it. A failure of the server's is thrown. */
   call(tool: string, args: Readonly<Record<string, unknown>>): Promise<ToolReply & { readonly text: string }>;
+  /** It still runs, and has answered every call without failing. */
+  isIdle(): boolean;
   close(): Promise<void>;
 }
 
@@ -75,7 +77,7 @@ export async function connect(server: McpServer, folder: string, databaseUrl: st
       await waitAtMost(GOODBYE_SECONDS, transport.terminateSession());
     }
     await client?.close().catch(() => {});
-    await child?.end();
+    await child?.end({ readsInput: url === undefined });
   };
 
   try {
@@ -85,9 +87,11 @@ export async function connect(server: McpServer, folder: string, databaseUrl: st
     }
     const connected = client;
     const { tools } = await connected.listTools(undefined, { timeout });
+    let unanswered = 0;
     return {
       name,
       close,
+      isIdle: () => unanswered === 0 && !child?.death(),
       tools: tools.map(({ name, description = "", inputSchema, annotations }) => ({
         name,
         description,
@@ -95,15 +99,19 @@ export async function connect(server: McpServer, folder: string, databaseUrl: st
         ...(annotations?.readOnlyHint && { readOnly: true }),
       })),
       async call(tool, args) {
+        unanswered++;
         try {
           // Not `callTool`, which reports a result that breaks the server's own schema as the caller's mistake.
           const params = { name: tool, arguments: args };
-          return replyOf(tool, await connected.request({ method: "tools/call", params }, { timeout }));
+          const result = await connected.request({ method: "tools/call", params }, { timeout });
+          unanswered--;
+          return replyOf(tool, result);
         } catch (cause) {
           if (!(cause instanceof ProtocolError)) throw down(`stopped answering at ${tool}`, cause);
           const outcome = cause.code === INVALID_PARAMS ? "invalid_arguments" : "refused";
           const isBug = outcome === "refused" && SERVER_BUG.test(cause.message);
           if (isBug) throw new Error(redact(`${name} failed: ${cause.message}`), { cause });
+          unanswered--;
           return { ...failedReply(outcome, tool, cause.message), text: cause.message };
         }
       },

@@ -1,18 +1,19 @@
 import { EndstateError, messageOf } from "../../base/errors.ts";
-import { freePort } from "../../base/process.ts";
 import { Semaphore } from "../../base/semaphore.ts";
 import { digest } from "../../state/digest.ts";
-import type { Backend, Discovered, Sandbox, Start } from "../../world/backend.ts";
+import type { Backend, Discovered } from "../../world/backend.ts";
 import { listTools, type ToolListing } from "../../world/tool.ts";
 import type { World } from "../../world/world.ts";
 import { type State, undeclaredTables } from "../snapshot/state.ts";
 import { seedRows } from "../snapshot/watch.ts";
-import { type Connection, connect, ServerDown } from "./connection.ts";
-import { Hooks, watchHooks } from "./hooks.ts";
+import { CleanUp } from "./clean-up.ts";
+import { ServerDown } from "./connection.ts";
+import { watchHooks } from "./hooks.ts";
 import { checkMcpOptions, type McpOptions, offeredOf } from "./options.ts";
+import { ServerPool } from "./pool.ts";
 import { servedSandbox } from "./sandbox.ts";
-import { checkedServer, type McpServer, type McpTrial } from "./server.ts";
-import { readListedServer } from "./servers-yaml.ts";
+import type { McpServer, McpTrial } from "./server.ts";
+import { startFor } from "./start.ts";
 
 export type { McpOptions, McpServer, McpTrial };
 
@@ -25,6 +26,7 @@ interface Prepared {
   readonly tools: readonly ToolListing[];
   /** For a server with hooks, its state before any task's rows. */
   readonly usual: State;
+  readonly pool: ServerPool | undefined;
 }
 
 /**
@@ -48,22 +50,14 @@ export function mcp(options: McpOptions): Backend {
   const open = new Set<CleanUp>();
   const prepared: Prepared[] = [];
 
-  /** Starts a database and a server for a task. All that it has started is undone if `use` throws. */
-  async function start<Result>(task: Start, folder: string, use: (started: Started) => Promise<Result>) {
+  /** Runs `start` once there is room for a server. All that it has started is undone if it throws. */
+  async function inTurn<Result>(start: (cleanUp: CleanUp) => Promise<Result>): Promise<Result> {
     const cleanUp = new CleanUp();
     cleanUp.add(await servers.acquire());
     open.add(cleanUp);
     cleanUp.add(() => open.delete(cleanUp));
     try {
-      const inner = await database?.open(task);
-      cleanUp.add(() => inner?.close());
-      const definition = await serverFor(options, folder, inner, cleanUp);
-      const server = await connect(definition, folder, inner?.databaseUrl);
-      cleanUp.add(() => server.close());
-      if (inner) return await use({ server, inner, cleanUp });
-      const hooks = new Hooks(server, task.world, options);
-      cleanUp.add(() => hooks.teardown());
-      return await use({ server, hooks, cleanUp });
+      return await start(cleanUp);
     } catch (error) {
       await cleanUp.run();
       throw error;
@@ -83,11 +77,13 @@ export function mcp(options: McpOptions): Backend {
     const found = await database?.prepare?.(world, folder);
     const tables = { ...world.tables, ...found?.tables };
     const probe = { id: "", world: { ...world, tables }, given: {}, locate: () => world.name };
-    return start(probe, folder, async ({ server, hooks, cleanUp }) => {
+    return inTurn(async (cleanUp) => {
+      const { server, hooks } = await startFor(probe, options, folder, cleanUp);
       const tools = offeredOf(server.tools, options, world);
       const usual: State = (await hooks?.init(seedRows(world))) ?? new Map();
       await cleanUp.run();
-      prepared.push({ world, folder, usual, tools: [...listTools(world.tools), ...tools] });
+      const pool = options.reuse ? new ServerPool(options, folder, usual) : undefined;
+      prepared.push({ world, folder, usual, pool, tools: [...listTools(world.tools), ...tools] });
       const tables = found?.tables ?? undeclaredTables(usual, world.tables);
       const config = typeof options.config === "function" ? options.config({}) : options.config;
       return { tables, tools, fingerprint: digest([found?.fingerprint, tools, config]) };
@@ -109,59 +105,16 @@ export function mcp(options: McpOptions): Backend {
       // A prepared world is a copy, but keeps its name and its seed.
       const known = prepared.findLast(({ world }) => world.name === task.world.name && world.seed === task.world.seed);
       if (!known) throw new Error(`The mcp backend was not prepared for "${task.world.name}".`);
-      return start(task, known.folder, async (started) => {
+      return inTurn(async (cleanUp) => {
+        const started = await (known.pool?.take(task, cleanUp) ?? startFor(task, options, known.folder, cleanUp));
         const watched = started.hooks ? await watchHooks(started.hooks, task, known.usual) : started.inner;
-        return servedSandbox(task.world, known.tools, started.server, watched, () => started.cleanUp.run());
+        return servedSandbox(task.world, known.tools, started.server, watched, () => cleanUp.run());
       });
     },
     async close() {
       await Promise.all([...open].map((cleanUp) => cleanUp.run()));
+      await Promise.all(prepared.map(({ pool }) => pool?.close()));
       await database?.close?.();
     },
   };
-}
-
-type Started = { readonly server: Connection; readonly cleanUp: CleanUp } & (
-  | { readonly inner: Sandbox; readonly hooks?: undefined }
-  | { readonly inner?: undefined; readonly hooks: Hooks }
-);
-
-/** Undoes steps in reverse, once, and goes on past one that fails. */
-class CleanUp {
-  readonly #steps: (() => unknown)[] = [];
-  #last: Promise<void> = Promise.resolve();
-
-  add(step: () => unknown): void {
-    this.#steps.push(step);
-  }
-
-  run(): Promise<void> {
-    for (const step of this.#steps.splice(0).reverse()) {
-      this.#last = this.#last.then(step).then(ignore, ignore);
-    }
-    return this.#last;
-  }
-}
-
-const ignore = () => {};
-
-async function serverFor({ server }: McpOptions, folder: string, inner: Sandbox | undefined, cleanUp: CleanUp) {
-  if (inner && !inner.databaseUrl) {
-    throw new EndstateError("bad_option", "mcp() has a `database` that no server can connect to.", {
-      hint: "Use sqlite(), postgres() or mysql().",
-    });
-  }
-  if (typeof server === "function") {
-    const { port, release } = await freePort();
-    cleanUp.add(release);
-    return checkedServer(server({ databaseUrl: inner?.databaseUrl ?? "", port }));
-  }
-  const fixed = checkedServer("file" in server ? readListedServer(server, folder) : server);
-  // Trials would share one server, or it would write to a database that is not theirs.
-  if (fixed.url !== undefined && (inner || fixed.command)) {
-    throw new EndstateError("bad_option", "mcp() has one fixed `url`, but each trial needs a server of its own.", {
-      hint: "Make `server` a function of { databaseUrl, port }, and pass those on to the server.",
-    });
-  }
-  return fixed;
 }

@@ -17,9 +17,11 @@ export interface McpOptions extends HookOptions {
   readonly tools?: readonly string[];
   /** The most trials that have a server at once. Others wait. The default is 16. */
   readonly maxServers?: number;
+  /** Keeps a server for many trials. Only for one with no state but its database, or what its hooks report. */
+  readonly reuse?: boolean;
 }
 
-const KNOWN = ["server", "database", "tools", "maxServers", "config", "state"];
+const KNOWN = ["server", "database", "tools", "maxServers", "reuse", "config", "state"];
 
 /** Checks what a config gave, which no compiler may have seen. */
 export function checkMcpOptions(options: McpOptions): void {
@@ -30,13 +32,14 @@ export function checkMcpOptions(options: McpOptions): void {
     'Write it like { server: { command: ["node", "server.js"] }, database: sqlite({ from: "schema.sql" }) }.';
   if (!isRecord(options as unknown)) refuse("takes an object", example);
   checkOptions("mcp()", options, KNOWN);
-  const { server, database, tools, maxServers = 1, config, state } = options;
+  const { server, database, tools, maxServers = 1, reuse = false, config, state } = options;
   if (typeof server !== "function" && !isRecord(server)) refuse("needs a `server`", example);
   if (isRecord(server))
     checkOptions("The `server` of mcp()", server, "file" in server ? ["file", "name"] : SERVER_OPTIONS);
   if (database !== undefined && typeof database?.open !== "function") refuse("needs a backend for `database`", example);
   if (tools !== undefined && !Array.isArray(tools)) refuse("needs a list for `tools`", 'Write it like ["get_order"].');
   if (!Number.isInteger(maxServers) || maxServers < 1) refuse("cannot use this `maxServers`", "Give 1 or more.");
+  if (typeof reuse !== "boolean") refuse("cannot use this `reuse`", "Give true or false.");
   if (state !== undefined && typeof state !== "function") refuse("needs a function for `state`", "Or leave it out.");
   if (database && (config || state)) {
     refuse("has a `database`, so it calls no hooks", "Leave out `config` and `state`, or else `database`.");

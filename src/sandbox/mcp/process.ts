@@ -8,11 +8,13 @@ import { WINDOWS } from "../../base/process-tree.ts";
 const GRACE_SECONDS = 0.2;
 const MOST_MESSAGE_BYTES = 256 * 1024 * 1024;
 
-export interface ServerProcess extends Pick<RunningProcess, "lastWords" | "end"> {
+export interface ServerProcess extends Pick<RunningProcess, "lastWords"> {
   /** Its standard input and output. */
   readonly transport: Transport;
   /** How it ended, with the last of its log, or nothing while it runs. */
   death(): string | undefined;
+  /** A server that reads its input is first given a moment to leave by itself. */
+  end(server: { readonly readsInput: boolean }): Promise<void>;
 }
 
 /** The SDK's own transport ends only the process that it started, which under `npx` or a script is not the server. */
@@ -68,9 +70,9 @@ export function startServerProcess(
     transport,
     death: () => death,
     lastWords,
-    async end() {
+    async end({ readsInput }) {
       child.stdin?.end();
-      await waitAtMost(GRACE_SECONDS, gone);
+      if (readsInput) await waitAtMost(GRACE_SECONDS, gone);
       await end();
     },
   };
