@@ -12,6 +12,7 @@ import { type ReadonlyDb, readDb } from "../world/db.ts";
 import type { Tables } from "../world/table.ts";
 import { failure, findingLines } from "./failure.ts";
 import type { LoadedSuite } from "./load.ts";
+import { onTrialDatabase, withOwnVariables } from "./variables.ts";
 
 /** The keys of a task that concern state. */
 export interface ExpectedChanges<Of extends Tables = Tables> extends Pick<TaskInput<Of>, "given" | "allow"> {
@@ -32,21 +33,20 @@ export interface TestSandbox<Of extends Tables = Tables> {
 }
 
 export function assertChanges(suite: LoadedSuite, expected: object, code: (sandbox: TestSandbox) => unknown) {
-  return assertChangesOf(suite, expected, ({ task: { world }, sandbox, conversation, traffic }) =>
-    traffic.inProcess(async () =>
-      code({
-        get databaseUrl() {
-          // Given nothing, a database client would connect to the developer's own database.
-          if (sandbox.databaseUrl !== undefined) return sandbox.databaseUrl;
-          throw new EndstateError("bad_world", `World "${world.name}" has no database to connect to.`, {
-            hint: "Give it a `backend` from endstate/postgres or endstate/sqlite, or use `call`.",
-          });
-        },
-        call: (tool, args) => callOne(conversation, requestedCall(tool, args)),
-        db: readDb(world.tables, sandbox.rows),
-      }),
-    ),
-  );
+  return assertChangesOf(suite, expected, ({ task: { world }, sandbox, conversation, traffic }) => {
+    const offered: TestSandbox = {
+      get databaseUrl() {
+        // Given nothing, a database client would connect to the developer's own database.
+        if (sandbox.databaseUrl !== undefined) return sandbox.databaseUrl;
+        throw new EndstateError("bad_world", `World "${world.name}" has no database to connect to.`, {
+          hint: "Give it a `backend` from endstate/postgres or endstate/sqlite, or use `call`.",
+        });
+      },
+      call: withOwnVariables((tool, args) => callOne(conversation, requestedCall(tool, args))),
+      db: readDb(world.tables, sandbox.rows),
+    };
+    return traffic.inProcess(async () => onTrialDatabase(world, sandbox.databaseUrl, () => code(offered)));
+  });
 }
 
 export async function assertChangesOf(

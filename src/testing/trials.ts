@@ -20,6 +20,7 @@ import { readTask } from "../task/task-syntax.ts";
 import { finalReply } from "../task/transcript.ts";
 import { failure, findingLines } from "./failure.ts";
 import type { LoadedSuite } from "./load.ts";
+import { onTrialDatabase, withOwnVariables } from "./variables.ts";
 
 /** The agent that `assertPasses` runs, and how. */
 export interface PassOptions {
@@ -56,8 +57,18 @@ export async function assertPasses(suite: LoadedSuite, wanted: unknown, options:
   }
   return assertPassesWith(suite, wanted, {
     ...options,
-    agent: typeof agent === "string" ? agent : functionAgent(agent),
+    agent: typeof agent === "string" ? agent : agentInProcess(agent),
   });
+}
+
+function agentInProcess(agent: AgentFunction): AgentSource {
+  return {
+    info: functionAgent(agent).info,
+    seat: (trial) =>
+      functionAgent((turn) =>
+        onTrialDatabase(trial.task.world, turn.databaseUrl, () => agent({ ...turn, call: withOwnVariables(turn.call) })),
+      ).seat(trial),
+  };
 }
 
 export async function assertPassesWith(

@@ -16,7 +16,7 @@ const shop = testSuite(".");
 const notes = testSuite("notes.config.mjs");
 afterAll(() => Promise.all([shop.close(), notes.close()]));
 const cancelling = (id) => async ({ call }) => void (await call("cancel_order", { id }));
-const addNote = (text) => ({ call }) => call("add_note", { text });
+const addNote = (text) => ({ call, databaseUrl }) => process.env.DATABASE_URL === databaseUrl && call("add_note", { text });
 const oneNote = { expect: [{ insert: "notes", with: { text: "right" } }] };
 
 test("right agent", () => shop.assertPasses("cancel-order", { agent: cancelling("ORD-1001"), k: 3 }), LIMIT);

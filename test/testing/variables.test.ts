@@ -1,0 +1,56 @@
+import { execFileSync } from "node:child_process";
+import { join } from "node:path";
+import Database from "libsql";
+import { expect, onTestFinished, test, vi } from "vitest";
+import { defineWorld } from "../../src/index.ts";
+import { testSuite } from "../../src/testing/index.ts";
+import { onSqlite } from "../sandbox/sql-support.ts";
+import { scratch } from "../support/cli.ts";
+
+const SCHEMA = "create table notes (id integer primary key, text text)";
+const oneNote = [{ insert: "notes", with: { text: "hello" } }];
+
+/** A suite, and a developer's own database in DATABASE_URL. */
+function besideOwnDatabase() {
+  const file = join(scratch(), "development.db");
+  const own = new Database(file);
+  own.exec(SCHEMA);
+  vi.stubEnv("DATABASE_URL", file);
+  const suite = testSuite(defineWorld({ name: "notes", backend: onSqlite.backend(SCHEMA) }));
+  onTestFinished(async () => {
+    vi.unstubAllEnvs();
+    await suite.close();
+  });
+  return { suite, file, ownNotes: () => own.prepare("select * from notes").all() };
+}
+
+function addNote() {
+  const database = new Database(process.env.DATABASE_URL);
+  database.exec("insert into notes (text) values ('hello')");
+  database.close();
+}
+
+test("agents that run at once each find their own trial's database in DATABASE_URL", async () => {
+  const { suite, file, ownNotes } = besideOwnDatabase();
+  const waiting = [];
+  const agent = async () => {
+    await new Promise((resolve) => waiting.push(resolve) === 2 && waiting.map((go) => go()));
+    addNote();
+    return "Noted.";
+  };
+  const task = { id: "note", user: { says: "Note this." }, expect: oneNote };
+
+  expect(await suite.assertPasses(task, { agent, k: 2, concurrency: 2 })).toHaveLength(2);
+  expect([process.env.DATABASE_URL, ownNotes()]).toEqual([file, []]);
+});
+
+test("a .env loader does not lead checked code, or its children, back to the usual database", async () => {
+  const { suite, file, ownNotes } = besideOwnDatabase();
+  await suite.assertChanges({ expect: oneNote }, ({ databaseUrl }) => {
+    process.env.DATABASE_URL = file;
+    addNote();
+    expect(execFileSync(process.execPath, ["-p", "process.env.DATABASE_URL"]).toString().trim()).toBe(databaseUrl);
+  });
+
+  expect(ownNotes()).toEqual([]);
+});
