@@ -1,39 +1,70 @@
-import { execFileSync } from "node:child_process";
-import { writeFileSync } from "node:fs";
-import { join } from "node:path";
-import { atMost, BIN, scratch } from "../support/measure.mjs";
+// A trial with each kind of agent. The processes that endstate starts count, and servers that were running do not.
+import { once } from "node:events";
+import { createServer } from "node:http";
+import { json } from "node:stream/consumers";
+import { fileURLToPath } from "node:url";
+import { growthRows } from "../support/growth.mjs";
+import takeTurn, { bookIn } from "../support/library/agent.mjs";
+import { passing, project } from "../support/library/project.mjs";
+import { atMost, measureTree } from "../support/measure.mjs";
 
-const TRIALS = 40;
-const CONFIG = `import { defineSuite, defineWorld, table, z } from "endstate";
-export default defineSuite({
-  worlds: [defineWorld({ name: "library", tables: { loans: table({ row: z.object({ id: z.number() }) }) } })],
-  tasks: [{ id: "hello", user: { says: "Hello." }, expect: [] }],
-});`;
+const file = (name) => fileURLToPath(new URL(`../support/library/${name}`, import.meta.url));
+const STARTS = 20;
 
-/** The CPU time of a shell's command and of all that it starts, in ms. Node cannot tell its children's. */
-function cpuOf(command, cwd) {
-  const env = { ...process.env, NODE: process.execPath, BIN };
-  const printed = execFileSync("sh", ["-ec", `{ ${command}; } >/dev/null 2>&1; times`], { cwd, env, encoding: "utf8" });
-  const times = [...printed.matchAll(/(\d+)m\s*([\d.]+)s/g)];
-  return times.reduce((sum, [, minutes, seconds]) => sum + minutes * 60_000 + seconds * 1000, 0);
+function chatCompletion({ messages }) {
+  const book = bookIn(messages.find(({ role }) => role === "user").content);
+  const call = { id: "call_1", type: "function", function: { name: "lend", arguments: JSON.stringify({ book }) } };
+  const isDone = messages.at(-1).role === "tool";
+  const message = isDone ? { content: `I have lent you book ${book}.` } : { content: null, tool_calls: [call] };
+  const choice = { index: 0, finish_reason: isDone ? "stop" : "tool_calls", message: { role: "assistant", ...message } };
+  return { id: "mock", choices: [choice], usage: { prompt_tokens: 100, completion_tokens: 10 } };
 }
 
-export default async function () {
-  if (process.platform === "win32") return "needs a POSIX shell";
-  const cwd = scratch();
-  const files = {
-    "endstate.config.mjs": CONFIG,
-    "empty.js": "",
-    "agent.mjs": 'export default () => "Hello.";',
-    "agent.ts": 'export default (): string => "Hello.";',
-  };
-  for (const [name, text] of Object.entries(files)) writeFileSync(join(cwd, name), text);
-  const bare = cpuOf(Array(TRIALS).fill('"$NODE" empty.js').join("; "), cwd) / TRIALS;
-  const rows = ["agent.mjs", "agent.ts"].map((agent) => {
-    const run = (k) => cpuOf(`"$NODE" "$BIN" run . --agent ./${agent} -k ${k}`, cwd);
-    run(1);
-    const each = (run(TRIALS + 1) - run(1)) / TRIALS;
-    return atMost(`a trial of ${agent} against a bare start of Node, in CPU time`, each / bare, 2, "×");
+async function startEndpoint() {
+  const server = createServer(async (request, response) => {
+    const body = await json(request);
+    const answer = request.url === "/turn" ? { text: await takeTurn(body) } : chatCompletion(body);
+    response.setHeader("content-type", "application/json").end(JSON.stringify(answer));
   });
-  return [...rows, { name: "a bare start", value: `${Math.round(bare)} ms` }];
+  await once(server.listen(0, "127.0.0.1"), "listening");
+  return `http://127.0.0.1:${server.address().port}`;
+}
+
+const files = {
+  "agent.mjs": `export { default } from ${JSON.stringify(file("agent.mjs"))};`,
+  "agent.ts": `import takeTurn from ${JSON.stringify(file("agent.mjs"))};
+    export default (turn: object): Promise<string> => takeTurn(turn);`,
+};
+
+export default async function () {
+  const url = await startEndpoint();
+  const onSqlite = { backend: "SQLite" };
+  const AGENTS = [
+    ["a model", 100, ["compatible:mock", "--base-url", `${url}/v1`, "--user", "scripted", "--judge", "none"]],
+    ["an endpoint in the chat format", 100, [`${url}/v1`]],
+    ["an endpoint that calls over MCP", 80, [`${url}/turn`]],
+    ["a module in JavaScript", 5, ["./agent.mjs"], { files }],
+    ["a module in TypeScript", 4, ["./agent.ts"], { files }],
+    ["a command, on SQLite", 4, [`cmd:"${process.execPath}" "${file("command.mjs")}"`], onSqlite],
+    ["an app, on SQLite", 3, ["app"], onSqlite],
+    ["an app with `reuse`, on SQLite", 20, ["app", "--concurrency", "1"], { ...onSqlite, app: { reuse: true } }],
+  ];
+  const perTrial = {};
+  const rows = await growthRows(
+    AGENTS.map(([name, size, agent, shape]) => {
+      const costs = {};
+      const cost = async (k) => {
+        costs[k] = (await passing(project(shape), k, ["--agent", ...agent])).cpuMs;
+        perTrial[name] = (costs[k] - costs[1]) / (k - 1);
+        return costs[k];
+      };
+      return { name, size, unit: "trials", cost };
+    }),
+  );
+  const modules = Object.keys(perTrial).filter((name) => name.startsWith("a module"));
+  if (modules.length === 0) return rows;
+  const starts = ["sh", "-ec", '"$0" empty.js;'.repeat(STARTS), process.execPath];
+  const bare = (await measureTree(starts, { cwd: project({ files: { "empty.js": "" } }) })).cpuMs / STARTS;
+  const against = `against a bare start of Node (${Math.round(bare)} ms)`;
+  return [...rows, ...modules.map((name) => atMost(`a trial of ${name}, ${against}`, perTrial[name] / bare, 2, "×"))];
 }

@@ -1,6 +1,8 @@
 // How the cost of a trial grows with the rows that it changes: the solution, the agent's call, the rules and the match.
+import assert from "node:assert";
 import { defineWorld, rulesFor, table, tool, z } from "endstate";
 import { testSuite } from "endstate/testing";
+import { cpuMs, growthRows } from "../support/growth.mjs";
 
 const id = z.number();
 const tables = {
@@ -64,45 +66,27 @@ const CASES = {
   "every child linked to one parent": ["open", { on: "each" }, { on: "first" }, false],
 };
 
-/** CPU time for one trial. Each size does the same total of rows, so both pay their share of garbage collection. */
-async function cpuMs(name, rows) {
-  const [tool, args, instead, passes] = CASES[name];
+/** CPU time for one trial. Each size does a like total of rows, so that each pays its share of garbage collection. */
+async function trialMs([tool, args, instead, passes], size) {
+  const rows = 4 * Math.ceil(size / 4);
   const task = { id: "bulk", user: { says: "Go on." }, solution: [{ tool, args: { rows, ...args } }] };
   const agent = async ({ call }) => {
     await call(tool, { rows, ...args, ...instead });
     return "Done.";
   };
-  const repeats = 10_000 / rows;
-  const began = process.cpuUsage();
-  for (const _ of range(repeats)) {
-    const failure = await testSuite(worldOf(rows))
-      .assertPasses(task, { agent })
-      .then(
-        () => undefined,
-        (error) => error,
-      );
-    if (passes ? failure : !/Trial 1 failed/.test(failure?.message))
-      throw new Error(`Wrong verdict on ${name}.`, { cause: failure });
-  }
-  const { user, system } = process.cpuUsage(began);
-  return (user + system) / 1000 / repeats;
+  const repeats = Math.min(10, 10_000 / rows);
+  const total = await cpuMs(async () => {
+    for (const _ of range(repeats)) {
+      const trial = testSuite(worldOf(rows)).assertPasses(task, { agent });
+      await (passes ? trial : assert.rejects(trial, /Trial 1 failed/));
+    }
+  });
+  return total / repeats;
 }
 
-export default async function measure() {
-  const results = [];
-  for (const name of Object.keys(CASES)) {
-    let [small, large] = [Infinity, Infinity];
-    for (const _ of range(3)) {
-      small = Math.min(small, await cpuMs(name, 1000));
-      large = Math.min(large, await cpuMs(name, 10_000));
-    }
-    const value = `${(large / small).toFixed(1)}× (${small.toFixed(0)} ms, ${large.toFixed(0)} ms)`;
-    results.push({
-      name: `10,000 changed rows over 1,000, ${name}`,
-      value,
-      target: "at most 12×",
-      met: large <= 12 * small,
-    });
-  }
-  return results;
+export default async function () {
+  for (const one of Object.values(CASES)) await trialMs(one, 100);
+  return growthRows(
+    Object.entries(CASES).map(([name, one]) => ({ name, size: 1000, unit: "rows", cost: (n) => trialMs(one, n) })),
+  );
 }

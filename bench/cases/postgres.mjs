@@ -3,7 +3,7 @@ import { openSandbox } from "../../dist/sandbox/memory.js";
 import { atMost } from "../support/measure.mjs";
 import { median, ms, ordersSuite, query, TEN_CHANGES, timed, url } from "../support/postgres.mjs";
 
-const TRIALS = 15;
+const TRIALS = 7;
 /** An agent's turn takes seconds. The pool makes its copies meanwhile. */
 const AGENT_MS = 500;
 

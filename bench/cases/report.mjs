@@ -3,15 +3,9 @@ import { appendFileSync, cpSync, existsSync, readFileSync, statSync, writeFileSy
 import { join } from "node:path";
 import { pathToFileURL } from "node:url";
 import { chromiumPath, launchChromium, NEEDS_CHROMIUM } from "../../test/support/chromium.mjs";
-import { atMost, measureEndstate, medianOf, NO_OFFICIAL, OFFICIAL, scratch } from "../support/measure.mjs";
+import { atMost, measureEndstate, medianOf, OFFICIAL, scratch } from "../support/measure.mjs";
 
 const TAU_BENCH = join(OFFICIAL, "..", "tau-bench");
-
-async function scriptedRun() {
-  const out = scratch();
-  await measureEndstate(["run", OFFICIAL, "--agent", "scripted:sloppy", "-k", "20", "--out", out]);
-  return out;
-}
 
 /** GPT-4o's 200 recorded conversations, 51 times over. The copies lie too far apart to help the compression. */
 async function recordedRun() {
@@ -59,7 +53,7 @@ async function use(browser, file) {
 
 async function measure(browser, name, folder, trials) {
   const file = join(scratch(), "report.html");
-  const written = await medianOf(3, () => measureEndstate(["report", folder, "--json", "--html", file]));
+  const written = await measureEndstate(["report", folder, "--json", "--html", file]);
   assert.equal(JSON.parse(written.stdout).graded, trials);
   const used = await medianOf(3, () => use(browser, file));
   return [
@@ -75,14 +69,11 @@ async function measure(browser, name, folder, trials) {
 }
 
 export default async function () {
-  if (NO_OFFICIAL || !existsSync(TAU_BENCH)) return "needs the data in ../shared";
+  if (!existsSync(TAU_BENCH)) return "needs the data in ../shared";
   if (!chromiumPath) return NEEDS_CHROMIUM;
   const browser = await launchChromium();
   try {
-    return [
-      ...(await measure(browser, "trials of scripted:sloppy", await scriptedRun(), 10_140)),
-      ...(await measure(browser, "trials with GPT-4o's conversations", await recordedRun(), 10_200)),
-    ];
+    return await measure(browser, "trials with GPT-4o's conversations", await recordedRun(), 10_200);
   } finally {
     await browser.close();
   }

@@ -2,7 +2,7 @@ import pg from "pg";
 import { atLeast, atMost } from "../support/measure.mjs";
 import { median, ms, ordersSql, ordersSuite, query, TEN_CHANGES, timed, url } from "../support/postgres.mjs";
 
-const [RESETS, CLONES] = [40, 7];
+const [RESETS, CLONES] = [30, 5];
 
 async function shopWith(rows) {
   const suite = await ordersSuite(rows);

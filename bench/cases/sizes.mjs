@@ -1,0 +1,65 @@
+// Sizes other than the number of trials. `commands` has the number of task files, and `grading` has changed rows.
+import { growthRows } from "../support/growth.mjs";
+import { effectsOf, onBackend, passing, project, upTo } from "../support/library/project.mjs";
+
+const SENTENCES = [
+  "I have lent you book 1.",
+  "It is due back in 3 weeks, and a late return costs $0.25 a day.",
+  "If you need longer, we can renew it, unless another member has asked for it.",
+  "Our reading room on the 2nd floor is open until 19:30!\n\n",
+].join(" ");
+
+const lendEach = (n) => upTo(n).map((book) => ({ tool: "lend", args: { book } }));
+
+// For each: the trials, the project at size n, and the usual size on each backend.
+const SIZES = [
+  {
+    name: "a long reply",
+    unit: "characters",
+    k: 3,
+    shape: (n) => ({ task: { answer: SENTENCES.repeat(n / 100 + 1).slice(0, n) } }),
+    usual: { memory: 100_000 },
+  },
+  {
+    name: "many calls in a trial",
+    unit: "calls",
+    k: 3,
+    shape: (n) => ({ books: Math.max(n, 200), task: { expect: undefined, solution: lendEach(n), limits: { steps: n + 2 } } }),
+    usual: { memory: 200, SQLite: 30, Postgres: 20, services: 30, snapshot: 20, "MCP on SQLite": 10 },
+  },
+  {
+    name: "many expected rows",
+    unit: "books",
+    k: 3,
+    shape: (n) => ({
+      books: n,
+      task: { expect: upTo(n).flatMap(effectsOf), solution: [{ tool: "lend", args: { book: 1, count: n } }] },
+    }),
+    usual: { memory: 500 },
+  },
+  {
+    name: "a large seed",
+    unit: "rows",
+    k: 3,
+    shape: (n) => ({ books: n }),
+    usual: { memory: 20_000, SQLite: 3000, Postgres: 3000, snapshot: 1000, "MCP with hooks": 1000 },
+  },
+  {
+    name: "many tables",
+    unit: "tables",
+    k: 3,
+    shape: (n) => ({ shelves: n }),
+    usual: { SQLite: 30, Postgres: 20, MySQL: 10 },
+  },
+];
+
+export default () =>
+  growthRows(
+    SIZES.flatMap(({ name, unit, k, shape, usual }) =>
+      Object.entries(usual).map(([backend, size]) =>
+        onBackend(backend, { name: `${name}, ${k} trials on ${backend}`, size, unit }, (n) =>
+          passing(project({ backend, ...shape(n) }), k),
+        ),
+      ),
+    ),
+  );
