@@ -3,16 +3,16 @@ import { growthRows } from "../support/growth.mjs";
 import { onBackend, passing, project } from "../support/library/project.mjs";
 
 const TRIALS = {
-  memory: 500,
+  memory: 400,
   SQLite: 30,
   Postgres: 5,
   MySQL: 5,
-  snapshot: 200,
-  "MCP with hooks": 6,
+  snapshot: 100,
+  "MCP with hooks": 5,
   "MCP with hooks and `reuse`": 100,
-  "MCP on SQLite": 5,
+  "MCP on SQLite": 4,
   "MCP on SQLite with `reuse`": 30,
-  services: 150,
+  services: 80,
 };
 
 export default () =>

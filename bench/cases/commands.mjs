@@ -73,25 +73,25 @@ const ON_A_RUN = {
   },
 };
 
-const TASKS = 200;
+const TASKS = 100;
 const OTHERS = [
   ["run", TASKS, `tasks × ${K}`, (n) => cost(withTasks(n), [...SLOPPY, "--out", scratch()], graded(n * K))],
   [
     "run --profile",
-    30,
+    15,
     `tasks × ${K}`,
     (n) => cost(withTasks(n), [...SLOPPY, "--out", scratch(), "--profile"], (stdout) => "profile" in JSON.parse(stdout)),
   ],
   ["list", 500, "task files", (n) => cost(withTasks(n), ["list", "--json"], (out) => JSON.parse(out).tasks.length === n)],
   [
     "check --mutate",
-    60,
+    40,
     "tasks",
     (n) => cost(withTasks(n), ["check", "--mutate", "--json"], (stdout) => JSON.parse(stdout).mutation.caught >= n),
   ],
-  ["check", 100, "tasks", (n) => cost(withTasks(n), ["check", "--json"], (stdout) => JSON.parse(stdout).tasks === n)],
-  ["replay", 600, "trials", replay],
-  ["import", 500, "trials", importResults],
+  ["check", 50, "tasks", (n) => cost(withTasks(n), ["check", "--json"], (stdout) => JSON.parse(stdout).tasks === n)],
+  ["replay", 300, "trials", replay],
+  ["import", 250, "trials", importResults],
   ["record --conversations", 2, "conversations", record],
   ["play", 100, "calls", play],
   ["init --from", 100, "tables", init],

@@ -2,12 +2,9 @@
 import { growthRows } from "../support/growth.mjs";
 import { effectsOf, onBackend, passing, project, upTo } from "../support/library/project.mjs";
 
-const SENTENCES = [
-  "I have lent you book 1.",
-  "It is due back in 3 weeks, and a late return costs $0.25 a day.",
-  "If you need longer, we can renew it, unless another member has asked for it.",
-  "Our reading room on the 2nd floor is open until 19:30!\n\n",
-].join(" ");
+/** No two sentences are alike, so that no cache can answer for one. */
+const paragraph = (n) => `I have lent you book 1, as I said ${n} times. Shelf ${n} closes for 3 weeks, and a late return
+there costs $0.25 a day. If reader ${n} needs longer, we can renew it, unless another member has asked for it!\n\n`;
 
 const lendEach = (n) => upTo(n).map((book) => ({ tool: "lend", args: { book } }));
 
@@ -17,7 +14,7 @@ const SIZES = [
     name: "a long reply",
     unit: "characters",
     k: 3,
-    shape: (n) => ({ task: { answer: SENTENCES.repeat(n / 100 + 1).slice(0, n) } }),
+    shape: (n) => ({ task: { answer: upTo(Math.ceil(n / 200)).map(paragraph).join("").slice(0, n) } }),
     usual: { memory: 100_000 },
   },
   {
