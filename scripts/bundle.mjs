@@ -13,6 +13,9 @@ const PUBLIC = [...Object.values(bin), ...Object.values(exports).map((file) => f
 /** Run as a process of its own. */
 const PROGRAMS = ["actors/custom/module-host.js"];
 
+/** Imported by its path, from the CommonJS entry for Jest. */
+const FOR_JEST = "testing/variables.js";
+
 /** The modules that our scripts, benchmarks and tests name as dist/PATH.js. No others can be imported by their paths. */
 function innerEntries(compiled) {
   const texts = ["scripts", "bench", "test", ".ci"]
@@ -27,7 +30,7 @@ function innerEntries(compiled) {
 export async function bundle(compiled) {
   await build({
     input: Object.fromEntries(
-      [...PUBLIC, ...PROGRAMS, ...innerEntries(compiled)].map((file) => [
+      [...PUBLIC, ...PROGRAMS, FOR_JEST, ...innerEntries(compiled)].map((file) => [
         file.replace(/\.js$/, ""),
         resolve(compiled, file),
       ]),
