@@ -138,10 +138,13 @@ function fits(change: Change, { table, op, row, changed }: Evidence): boolean {
   return hasValues(rowOf(change), row) && (!changed || fieldsOf(change).some((field) => changed.includes(field)));
 }
 
+const lastChanges = new WeakMap<readonly Called[], Map<string, Change>>();
+const placeOf = ({ table, key }: Change) => `${table}\0${key}`;
+
 /** Whether a change is still there after all the calls so far. */
 function stands(change: Change, { row }: Evidence, calls: readonly Called[]): boolean {
-  const sameRow = ({ table, key }: Change) => table === change.table && key === change.key;
-  const now = calls.findLast(({ changes }) => changes.some(sameRow))?.changes.findLast(sameRow)?.after;
+  const byRow = () => new Map(calls.flatMap(({ changes }) => changes).map((one) => [placeOf(one), one]));
+  const now = cached(lastChanges, calls, byRow).get(placeOf(change))?.after;
   if (change.op === "delete" || !now) return change.op === "delete" && !now;
   if (!hasValues(now, row)) return false;
   return (
