@@ -153,9 +153,14 @@ function httpTransport(url: string, { headers, transport }: McpServer): Transpor
 function replyOf(tool: string, { content, structuredContent, isError }: CallToolResult) {
   const texts = content.map((block) => (block.type === "text" ? block.text : JSON.stringify(block)));
   const text = texts.length === 0 && structuredContent ? JSON.stringify(structuredContent) : texts.join("\n");
+  if (isError) return { ...failedReply("refused", tool, text), text };
   return {
-    ...(isError ? failedReply("refused", tool, text) : { outcome: "ok" as const, result: jsonOrText(text) }),
+    outcome: "ok" as const,
     text,
+    // A hook's answer is the whole state, and is read from `text`.
+    get result() {
+      return jsonOrText(text);
+    },
   };
 }
 

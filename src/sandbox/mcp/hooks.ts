@@ -50,7 +50,8 @@ export class Hooks {
     const { config = {} } = this.#options;
     const patch = Object.keys(rows).length > 0 && { data_patch: rows };
     if (this.#listing("init")) {
-      await this.#ask("init", { config: typeof config === "function" ? config(rows) : { ...config, ...patch } });
+      const given = typeof config === "function" ? config(structuredClone(rows)) : { ...config, ...patch };
+      await this.#ask("init", { config: given });
     }
     return this.state();
   }
@@ -92,10 +93,12 @@ export class Hooks {
   }
 }
 
+const STRING_OR_NUMBER = /"(?:[^"\\]|\\.)*"|-?\d[\d.eE+-]*/g;
+
 function objectIn(text: string): JsonObject | undefined {
   try {
     // A number too long to hold exactly is kept as text, or two different ids could read as one.
-    const value = JSON.parse(text.replace(/"(?:[^"\\]|\\.)*"|-?\d[\d.eE+-]*/g, quotedIfUnsafe));
+    const value = JSON.parse(/\d{16}/.test(text) ? text.replace(STRING_OR_NUMBER, quotedIfUnsafe) : text);
     return isJsonObject(value) ? value : undefined;
   } catch {
     return undefined;

@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { canonicalJson, isJsonList, isJsonObject, type JsonObject, own } from "../../base/json.ts";
+import { canonicalJson, isJsonList, isJsonObject, type JsonObject, own, sameJson } from "../../base/json.ts";
 import { type Change, changeBetween } from "../../state/changeset.ts";
 import { keyOf, type Row } from "../../state/rows.ts";
 import type { Table, Tables } from "../../world/table.ts";
@@ -47,8 +47,14 @@ export function identityOf(row: Row, key: readonly string[]): string {
 export function changesBetween(start: State, now: State): Change[] {
   return [...new Set([...start.keys(), ...now.keys()])].flatMap((table) => {
     const [before, after] = [start.get(table), now.get(table)];
-    const keys = new Set([...(before?.keys() ?? []), ...(after?.keys() ?? [])]);
-    return [...keys].flatMap((key) => changeBetween(table, key, before?.get(key), after?.get(key)) ?? []);
+    const changes: Change[] = [];
+    const compare = (key: string, was?: Row, is?: Row) => {
+      const change = !sameJson(was, is) && changeBetween(table, key, was, is);
+      if (change) changes.push(change);
+    };
+    for (const [key, row] of before ?? []) compare(key, row, after?.get(key));
+    for (const [key, row] of after ?? []) if (!before?.has(key)) compare(key, undefined, row);
+    return changes;
   });
 }
 

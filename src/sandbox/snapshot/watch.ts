@@ -1,6 +1,7 @@
 // For stores that can only be set up and read whole.
 import { EndstateError } from "../../base/errors.ts";
 import { own, sameJson } from "../../base/json.ts";
+import { cached } from "../../base/maps.ts";
 import type { Row, Rows } from "../../state/rows.ts";
 import type { Sandbox, Start } from "../../world/backend.ts";
 import { readerOver } from "../../world/db.ts";
@@ -8,8 +9,12 @@ import type { World } from "../../world/world.ts";
 import { validated } from "../start.ts";
 import { changesBetween, identityOf, type State } from "./state.ts";
 
-/** The world's seed rows, each whole. */
-export function seedRows({ name: world, seed, tables }: World): Rows {
+const seeds = new WeakMap<World, Rows>();
+
+/** The world's seed rows, each whole. Every trial shares them. */
+export const seedRows = (world: World): Rows => cached(seeds, world, () => wholeRows(world));
+
+function wholeRows({ name: world, seed, tables }: World): Rows {
   const whole = Object.entries(seed).map(([name, rows = []]) => {
     const table = own(tables, name);
     const place = (at: number) => () => `World "${world}", seed row ${at + 1}`;
@@ -37,8 +42,14 @@ export async function startState(
     }),
   );
   const rows: Record<string, readonly Row[]> = { ...seedRows(task.world) };
-  for (const { table, row, key } of given) {
-    rows[table] = [...(own(rows, table) ?? []).filter((seed) => keyIn(table, seed) !== key), row];
+  for (const table of new Set(given.map((one) => one.table))) {
+    const laidOver = new Map<string, Row>();
+    for (const { key, row } of given.filter((one) => one.table === table)) {
+      laidOver.delete(key);
+      laidOver.set(key, row);
+    }
+    const untouched = (own(rows, table) ?? []).filter((seed) => !laidOver.has(keyIn(table, seed)));
+    rows[table] = [...untouched, ...laidOver.values()];
   }
 
   const start = await init(rows);
