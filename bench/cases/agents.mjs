@@ -16,7 +16,11 @@ function chatCompletion({ messages }) {
   const call = { id: "call_1", type: "function", function: { name: "lend", arguments: JSON.stringify({ book }) } };
   const isDone = messages.at(-1).role === "tool";
   const message = isDone ? { content: `I have lent you book ${book}.` } : { content: null, tool_calls: [call] };
-  const choice = { index: 0, finish_reason: isDone ? "stop" : "tool_calls", message: { role: "assistant", ...message } };
+  const choice = {
+    index: 0,
+    finish_reason: isDone ? "stop" : "tool_calls",
+    message: { role: "assistant", ...message },
+  };
   return { id: "mock", choices: [choice], usage: { prompt_tokens: 100, completion_tokens: 10 } };
 }
 

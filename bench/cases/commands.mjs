@@ -13,7 +13,10 @@ import { measureEndstate, scratch } from "../support/measure.mjs";
 const K = 5;
 const SLOPPY = ["run", ".", "--agent", "scripted:sloppy", "-k", `${K}`, "--json"];
 const AGENT = fileURLToPath(new URL("../support/library/agent.mjs", import.meta.url));
-const jsonLines = (n, lineFor) => `${upTo(n).map((at) => JSON.stringify(lineFor(at))).join("\n")}\n`;
+const jsonLines = (n, lineFor) =>
+  `${upTo(n)
+    .map((at) => JSON.stringify(lineFor(at)))
+    .join("\n")}\n`;
 const count = (text, part) => text.split(part).length - 1;
 const read = (...path) => readFileSync(join(...path), "utf8");
 
@@ -65,7 +68,10 @@ const ON_A_RUN = {
   },
   async accept(n) {
     const cwd = await withRun(n);
-    const verdicts = read(cwd, "run", "verdicts.jsonl").trim().split("\n").map((line) => JSON.parse(line));
+    const verdicts = read(cwd, "run", "verdicts.jsonl")
+      .trim()
+      .split("\n")
+      .map((line) => JSON.parse(line));
     const { task, trial } = verdicts.findLast(({ status }) => status === "pass");
     const suite = project({ tasks: n, task: { expect: [] } });
     const args = ["accept", "run", "--task", task, "--trial", `${trial}`, "--suite", suite];
@@ -80,9 +86,15 @@ const OTHERS = [
     "run --profile",
     15,
     `tasks × ${K}`,
-    (n) => cost(withTasks(n), [...SLOPPY, "--out", scratch(), "--profile"], (stdout) => "profile" in JSON.parse(stdout)),
+    (n) =>
+      cost(withTasks(n), [...SLOPPY, "--out", scratch(), "--profile"], (stdout) => "profile" in JSON.parse(stdout)),
   ],
-  ["list", 500, "task files", (n) => cost(withTasks(n), ["list", "--json"], (out) => JSON.parse(out).tasks.length === n)],
+  [
+    "list",
+    500,
+    "task files",
+    (n) => cost(withTasks(n), ["list", "--json"], (out) => JSON.parse(out).tasks.length === n),
+  ],
   [
     "check --mutate",
     40,

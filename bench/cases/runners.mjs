@@ -26,7 +26,10 @@ async function pytest(n, tasks, lines) {
     "test_library.py": ["import re, pytest", ...lines].join("\n"),
     "pytest.ini": `[pytest]\nendstate_command = "${process.execPath}" "${BIN}"`,
   };
-  const env = { PYTHONPATH: fileURLToPath(new URL("../../python/src", import.meta.url)), PYTEST_DISABLE_PLUGIN_AUTOLOAD: "1" };
+  const env = {
+    PYTHONPATH: fileURLToPath(new URL("../../python/src", import.meta.url)),
+    PYTEST_DISABLE_PLUGIN_AUTOLOAD: "1",
+  };
   const command = [PYTHON, "-m", "pytest", "-q", "-p", "pytest_endstate.plugin"];
   const { stdout, cpuMs } = await measureTree(command, { cwd: project({ tasks, files }), env });
   assert.match(stdout, new RegExp(`^${n} passed`, "m"));
@@ -42,7 +45,11 @@ export default () =>
       size: 200,
       unit: "tests",
       cost: (n) =>
-        nodeTest(n, n, "for (const id of await library.taskIds()) test(id, () => library.assertPasses(id, { agent }));"),
+        nodeTest(
+          n,
+          n,
+          "for (const id of await library.taskIds()) test(id, () => library.assertPasses(id, { agent }));",
+        ),
     },
     {
       name: "assertChanges",

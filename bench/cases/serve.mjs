@@ -35,12 +35,16 @@ const EPISODES = {
     const socket = await connect(url);
     await ask(socket, { type: "reset", data: { test_uid: "lend-1" } });
     await ask(socket, { type: "step", data: { type: "call_tool", tool_name: "lend", arguments: { book: 1 } } });
-    const { reward } = await ask(socket, { type: "step", data: { type: "submit_message", content: `${REPLY} <DONE>` } });
+    const { reward } = await ask(socket, {
+      type: "step",
+      data: { type: "submit_message", content: `${REPLY} <DONE>` },
+    });
     assert.equal(reward, 1);
     socket.close();
   },
   async "the session proxy"(url, number) {
-    const send = async (route, body) => (await post(`${url}/${route}`, { session_id: `${number}`, ...body })).content.value;
+    const send = async (route, body) =>
+      (await post(`${url}/${route}`, { session_id: `${number}`, ...body })).content.value;
     await send("session_create", { server_config: { library: { task: "lend-1" } }, available_tools: ["lend"] });
     await send("call_tool", { tool_name: "lend", arguments: { book: 1 } });
     const { library } = await send("get_effects");

@@ -14,14 +14,24 @@ const SIZES = [
     name: "a long reply",
     unit: "characters",
     k: 3,
-    shape: (n) => ({ task: { answer: upTo(Math.ceil(n / 200)).map(paragraph).join("").slice(0, n) } }),
+    shape: (n) => ({
+      task: {
+        answer: upTo(Math.ceil(n / 200))
+          .map(paragraph)
+          .join("")
+          .slice(0, n),
+      },
+    }),
     usual: { memory: 100_000 },
   },
   {
     name: "many calls in a trial",
     unit: "calls",
     k: 3,
-    shape: (n) => ({ books: Math.max(n, 200), task: { expect: undefined, solution: lendEach(n), limits: { steps: n + 2 } } }),
+    shape: (n) => ({
+      books: Math.max(n, 200),
+      task: { expect: undefined, solution: lendEach(n), limits: { steps: n + 2 } },
+    }),
     usual: { memory: 200, SQLite: 30, Postgres: 20, services: 30, snapshot: 20, "MCP on SQLite": 10 },
   },
   {

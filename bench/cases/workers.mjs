@@ -47,7 +47,9 @@ export default async function () {
     const [one, four] = [await throughput(redis, 1, 80), await throughput(redis, 4, 320)];
     const limited = await throughput(redis, 4, 320, 30);
     return [
-      ...(await growthRows([{ name: "run --queue and its worker", size: 100, unit: "trials", cost: (k) => queued(redis, k) }])),
+      ...(await growthRows([
+        { name: "run --queue and its worker", size: 100, unit: "trials", cost: (k) => queued(redis, k) },
+      ])),
       { name: "trials a second, 8 at once on each worker", value: `${one.toFixed(1)} on 1, ${four.toFixed(1)} on 4` },
       atLeast("4 workers against 1", four / one, 3.5, "×"),
       atLeast("share that 4 workers use of one limit of 30 calls a second", (100 * limited * CALLS) / 30, 90, "%"),

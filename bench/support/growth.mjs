@@ -20,7 +20,8 @@ export async function cpuMs(work) {
  */
 export async function growthRows(things) {
   const rows = [];
-  for (const thing of things) if (isChosen(thing.name)) rows.push(await growthRow(thing).catch((error) => failedRow(thing, error)));
+  for (const thing of things)
+    if (isChosen(thing.name)) rows.push(await growthRow(thing).catch((error) => failedRow(thing, error)));
   return rows;
 }
 

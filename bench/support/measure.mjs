@@ -57,7 +57,8 @@ export async function measureTree(command, { cwd = scratch(), env = {}, input } 
   if (code !== 0) throw new Error(`${command.join(" ")} exited with ${code}:\n${stderr}${stdout.slice(-2000)}`);
   const parts = [...times.matchAll(/(\d+)m\s*([\d.]+)s/g)];
   const cpuMs = parts.reduce((sum, [, minutes, seconds]) => sum + minutes * 60_000 + seconds * 1000, 0);
-  if (process.env.DOORS > 1) console.error("   ", command.slice(2, 9).join(" ").slice(0, 90), cpuMs, Math.round(performance.now() - started)); // TEMP
+  if (process.env.DOORS > 1)
+    console.error("   ", command.slice(2, 9).join(" ").slice(0, 90), cpuMs, Math.round(performance.now() - started)); // TEMP
   return { cpuMs, wallMs: performance.now() - started, stdout };
 }
 

@@ -116,7 +116,7 @@ function without(schema: JsonObject, argument: string): JsonObject {
 }
 
 /** A gate outlives its server's restarts, so the call after a failure connects anew. No call is repeated here. */
-async function linkTo(server: McpServer): Promise<Omit<Connection, "name">> {
+async function linkTo(server: McpServer): Promise<Omit<Connection, "name" | "isIdle">> {
   const { connect, ServerDown } = await import("../sandbox/mcp/connection.ts");
   const open = () => connect(server, process.cwd(), undefined);
   const first = await open().catch((cause: unknown) => {

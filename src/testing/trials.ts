@@ -66,7 +66,9 @@ function agentInProcess(agent: AgentFunction): AgentSource {
     info: functionAgent(agent).info,
     seat: (trial) =>
       functionAgent((turn) =>
-        onTrialDatabase(trial.task.world, turn.databaseUrl, () => agent({ ...turn, call: withOwnVariables(turn.call) })),
+        onTrialDatabase(trial.task.world, turn.databaseUrl, () =>
+          agent({ ...turn, call: withOwnVariables(turn.call) }),
+        ),
       ).seat(trial),
   };
 }

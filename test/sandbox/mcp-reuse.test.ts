@@ -29,7 +29,9 @@ test.for(Object.keys(STORES))("with %s, one server takes trial after trial, each
   const { shop, started, hold } = reusing(store);
   const changes = [await hold({ orders: [{ id: "A", total: 99 }] }), await hold(), await hold()];
 
-  expect(changes.map(([{ before }]) => before)).toEqual([99, 10.5, 10.5].map((total) => ({ id: "A", status: "new", total })));
+  expect(changes.map(([{ before }]) => before)).toEqual(
+    [99, 10.5, 10.5].map((total) => ({ id: "A", status: "new", total })),
+  );
   expect(started()).toHaveLength(1);
   await shop.close();
   expect(() => process.kill(started()[0], 0)).toThrow("ESRCH");

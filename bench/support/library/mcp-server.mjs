@@ -22,7 +22,9 @@ const methods = {
     serverInfo: { name: "library", version: "1" },
   }),
   "tools/list": () => ({ tools: Object.keys(tools).map((name) => ({ name, inputSchema: { type: "object" } })) }),
-  "tools/call": (call) => ({ content: [{ type: "text", text: JSON.stringify(tools[call.name](call.arguments) ?? {}) }] }),
+  "tools/call": (call) => ({
+    content: [{ type: "text", text: JSON.stringify(tools[call.name](call.arguments) ?? {}) }],
+  }),
 };
 
 for await (const line of createInterface({ input: process.stdin })) {

@@ -30,7 +30,8 @@ async function lendInDb(book, db) {
 const tools = { lend: lendBy(lendInDb) };
 const server = { command: [process.execPath, here("mcp-server.mjs")] };
 const mcp = async (options) => (await import("endstate/mcp")).mcp({ server, ...options });
-const sql = async (engine, url) => (await import(`endstate/${engine}`))[engine]({ from: "schema.sql", ...(url && { url }) });
+const sql = async (engine, url) =>
+  (await import(`endstate/${engine}`))[engine]({ from: "schema.sql", ...(url && { url }) });
 
 /** The parts of the world that differ by backend. */
 const BACKENDS = {
@@ -75,7 +76,9 @@ export async function library({ backend, books, shelves, app }) {
     name: "library",
     ...(await BACKENDS[backend]({ ...tables, ...more })),
     policy: "Lend the books that a member asks for. A late return costs $0.25 a day.",
-    seed: { books: Array.from({ length: books }, (_, at) => ({ id: at + 1, title: `Volume ${at + 1}`, status: "in" })) },
+    seed: {
+      books: Array.from({ length: books }, (_, at) => ({ id: at + 1, title: `Volume ${at + 1}`, status: "in" })),
+    },
     rules: [rulesFor(tables).states({ name: "lending", table: "books", field: "status", moves: { in: ["out"] } })],
     claims: [{ name: "loan", says: [{ verbs: "lent" }], needs: [{ table: "loans" }] }],
   });

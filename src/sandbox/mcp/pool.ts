@@ -38,7 +38,9 @@ export class ServerPool {
     const kept = (await this.#takeIdle(task.world)) ?? (await this.#start(task.world));
     const { server, database } = kept;
     let isQuiet = !database;
-    trial.add(() => (isQuiet && server.isIdle() && this.#waitingForDatabase === 0 ? this.#keep(kept) : kept.cleanUp.run()));
+    trial.add(() =>
+      isQuiet && server.isIdle() && this.#waitingForDatabase === 0 ? this.#keep(kept) : kept.cleanUp.run(),
+    );
     if (!database) return withHooks(server, task.world, this.#options, trial);
 
     const inner = await database.open(task);
