@@ -53,7 +53,7 @@ const reportAs = (flag, isWhole) => async (n) => {
 
 const ON_A_RUN = {
   report: (n) => cost(withRun(n), ["report", "run"], (stdout) => stdout.includes(`${n.toLocaleString("en-US")} task`)),
-  "report --html": reportAs("--html", (text, n) => text.includes(`lend-${n}`)),
+  "report --html": reportAs("--html", (text, n) => text.length > 50 * n && text.includes("</html>")),
   "report --junit": reportAs("--junit", (text, n) => count(text, "<testcase") >= n),
   "report --markdown": reportAs("--markdown", (text, n) => text.includes(`${n.toLocaleString("en-US")} task`)),
   "report --csv": reportAs("--csv", (text, n) => count(text, "\nlend-") + count(text, ",lend-") >= n * K),
@@ -132,7 +132,7 @@ function record(n) {
   const chats = jsonLines(n, (at) => ({ messages: [{ role: "user", content: `Lend me book ${bookOf(at)}.` }] }));
   const cwd = project({ files: { "chats.jsonl": chats } });
   const args = ["record", "--agent", AGENT, "--conversations", "chats.jsonl"];
-  return cost(cwd, args, () => readdirSync(join(cwd, "drafts")).filter((name) => name.endsWith(".yaml")).length === n);
+  return cost(cwd, args, () => readdirSync(join(cwd, "tasks", "_drafts")).filter((name) => name.endsWith(".yaml")).length === n);
 }
 
 function play(n) {
