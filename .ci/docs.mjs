@@ -16,7 +16,7 @@ function brokenMentions(file) {
   return mentions.filter((path) => !resolves(path, ".")).map((path) => `${file}: there is no ${path}`);
 }
 
-const pages = pagesIn(".", ["docs", "examples"]);
+const pages = pagesIn(".");
 const sources = readdirSync("src", { recursive: true }).filter((name) => /\.c?ts$/.test(name));
 const values = exportedValues();
 const blocks = [

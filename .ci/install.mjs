@@ -65,7 +65,7 @@ async function installAndUse(name, source) {
   assert.match((await needing("--otel http://127.0.0.1:1")).stderr, /npm install @opentelemetry\//);
 
   await checkImports(folder);
-  const packedPages = pagesIn(join(folder, "node_modules/endstate"), ["docs"]);
+  const packedPages = pagesIn(join(folder, "node_modules/endstate"));
   assert.deepEqual(packedPages.flatMap(brokenLinks), [], 'Add what these link to, to "files" in package.json.');
   console.log(`Installed from ${name} in ${megabytes} MB, and used.`);
 }

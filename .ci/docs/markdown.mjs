@@ -5,13 +5,14 @@ import MarkdownIt from "markdown-it";
 const parse = (text) => new MarkdownIt({ html: true }).parse(text, {});
 const tokensOf = (page) => parse(readFileSync(page, "utf8"));
 
-/** The Markdown files of a checkout or an installed copy: those at its root, and those under `folders`. */
-export function pagesIn(root, folders) {
+/** The Markdown files of a checkout or an installed copy: those at its root, and those under docs/ and examples/. */
+export function pagesIn(root) {
   const under = (folder) =>
     readdirSync(folder, { withFileTypes: true }).flatMap((entry) => {
       const path = join(folder, entry.name);
       return entry.isDirectory() && entry.name !== "node_modules" ? under(path) : path;
     });
+  const folders = ["docs", "examples"];
   const top = readdirSync(root).map((name) => join(root, name));
   return [...top, ...folders.flatMap((name) => under(join(root, name)))].filter((path) => path.endsWith(".md"));
 }
