@@ -34,7 +34,7 @@ function leave(): never {
 
 /** Node loads plain JavaScript far sooner. What it cannot load may need our paths, and at least needs our message. */
 async function importAgent(): Promise<Readonly<Record<string, unknown>>> {
-  const compiled = async () => (await import("../../base/files/module.ts")).importModule(file);
+  const compiled = async () => (await import("../../base/files/compile.ts")).compileAndImport(file);
   return file.endsWith(".mjs") ? import(pathToFileURL(file).href).catch(compiled) : compiled();
 }
 
