@@ -67,7 +67,7 @@ function chunkNamer(compiled) {
     };
     if (!shared) {
       shared = new Set(loadedBy("index.js", "cli/actions/run.js"));
-      for (const small of loadedBy("cli/program.js", ...PROGRAMS)) shared.delete(small);
+      for (const small of loadedBy("cli/program.js", "base/files/compile.js", ...PROGRAMS)) shared.delete(small);
     }
     const [folder] = relative(compiled, id).split(sep);
     return shared.has(id) && !["cli", "index.js"].includes(folder) ? folder : null;
