@@ -20,6 +20,7 @@ import { shorten } from "../../base/words.ts";
 import { Inheritance } from "../../db/environment/inheritance.ts";
 import { failedReply, type ToolReply } from "../../world/call.ts";
 import type { ToolListing } from "../../world/tool.ts";
+import type { World } from "../../world/world.ts";
 import { type ServerProcess, startServerProcess } from "./process.ts";
 import { DEFAULT_TIMEOUT_SECONDS, type McpServer } from "./server.ts";
 
@@ -53,13 +54,18 @@ export interface Connection {
   close(): Promise<void>;
 }
 
+export interface Destination {
+  readonly world: World;
+  readonly databaseUrl: string | undefined;
+}
+
 /** Starts the server if it has a command, and connects. Throws ServerDown. */
-export async function connect(server: McpServer, folder: string, databaseUrl: string | undefined): Promise<Connection> {
+export async function connect(server: McpServer, folder: string, to?: Destination): Promise<Connection> {
   const { command, url, timeoutSeconds = DEFAULT_TIMEOUT_SECONDS } = server;
   const timeout = timeoutSeconds * 1000;
   keepSecretsIn({ ...server.headers, ...server.env });
   const cwd = resolve(folder, server.cwd ?? ".");
-  const child = command && startServerProcess(command, { cwd, env: environmentFor(server, cwd, databaseUrl) });
+  const child = command && startServerProcess(command, { cwd, env: environmentFor(server, cwd, to) });
   const name = nameOf(server);
   let client: Client | undefined;
   let transport: Transport | undefined;
@@ -124,10 +130,14 @@ export async function connect(server: McpServer, folder: string, databaseUrl: st
 }
 
 /** A server on the trial's database inherits no other. One with hooks keeps its own state, wherever that is. */
-function environmentFor({ env }: McpServer, cwd: string, databaseUrl: string | undefined): NodeJS.ProcessEnv {
-  if (!databaseUrl) return { ...process.env, ...env };
+function environmentFor({ env }: McpServer, cwd: string, to?: Destination): NodeJS.ProcessEnv {
+  if (!to?.databaseUrl) return { ...process.env, ...env };
+  const { world, databaseUrl } = to;
   const inheritance = new Inheritance(cwd);
-  return { ...inheritance.environment({ ...inheritance.databaseVariables({}, databaseUrl), ...env }), ...env };
+  return {
+    ...inheritance.environment({ ...inheritance.databaseVariables({ tables: world.tables }, databaseUrl), ...env }),
+    ...env,
+  };
 }
 
 /** Gives nothing if `starting` may just not be listening yet. */

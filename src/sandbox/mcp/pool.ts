@@ -81,7 +81,11 @@ export class ServerPool {
     try {
       const database = await this.#keepDatabase(world);
       cleanUp.add(() => database?.close());
-      return { server: await startServer(this.#options, this.#folder, database?.url, cleanUp), database, cleanUp };
+      return {
+        server: await startServer(this.#options, this.#folder, { world, databaseUrl: database?.url }, cleanUp),
+        database,
+        cleanUp,
+      };
     } catch (error) {
       await cleanUp.run();
       throw error;

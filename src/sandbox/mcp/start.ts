@@ -3,7 +3,7 @@ import { freePort } from "../../base/process.ts";
 import type { Sandbox, Start } from "../../world/backend.ts";
 import type { World } from "../../world/world.ts";
 import type { CleanUp } from "./clean-up.ts";
-import { type Connection, connect } from "./connection.ts";
+import { type Connection, connect, type Destination } from "./connection.ts";
 import { Hooks } from "./hooks.ts";
 import type { McpOptions } from "./options.ts";
 import { checkedServer } from "./server.ts";
@@ -19,7 +19,7 @@ export type Started = { readonly server: Connection } & (
 export async function startFor(task: Start, options: McpOptions, folder: string, cleanUp: CleanUp): Promise<Started> {
   const inner = await options.database?.open(task);
   cleanUp.add(() => inner?.close());
-  const server = await startServer(options, folder, inner?.databaseUrl, cleanUp);
+  const server = await startServer(options, folder, { world: task.world, databaseUrl: inner?.databaseUrl }, cleanUp);
   return inner ? { server, inner } : withHooks(server, task.world, options, cleanUp);
 }
 
@@ -32,10 +32,10 @@ export function withHooks(server: Connection, world: World, options: McpOptions,
 export async function startServer(
   options: McpOptions,
   folder: string,
-  databaseUrl: string | undefined,
+  to: Destination,
   cleanUp: CleanUp,
 ): Promise<Connection> {
-  const server = await connect(await definitionOf(options, folder, databaseUrl, cleanUp), folder, databaseUrl);
+  const server = await connect(await definitionOf(options, folder, to.databaseUrl, cleanUp), folder, to);
   cleanUp.add(() => server.close());
   return server;
 }
