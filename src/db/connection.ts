@@ -38,6 +38,8 @@ export interface Dialect {
   readonly abortsOnError: boolean;
   /** What goes before `values` to give a value to a column that the database always numbers. */
   readonly overrideIdentity: string;
+  /** How many rows one `insert` may take, with each checked, and seen by triggers, as it would be alone. */
+  readonly rowsPerInsert: number;
   readonly jsonType: string;
   /** Expressions for the time now, where the database's clock or zone need not be ours. */
   readonly clocks: readonly string[];
@@ -182,11 +184,12 @@ export const literal = (text: string) => `'${text.replaceAll("'", "''")}'`;
 
 /** Runs the statement that `write` gives, with the values that it binds. */
 export function run(connection: Connection, write: (bind: Bind) => string): Promise<Row[]> {
+  return connection.query(...bound(connection.dialect, write));
+}
+
+export function bound(dialect: Dialect, write: (bind: Bind) => string): BoundStatement {
   const parameters: Json[] = [];
-  return connection.query(
-    write((value) => connection.dialect.parameter(parameters.push(value))),
-    parameters,
-  );
+  return [write((value) => dialect.parameter(parameters.push(value))), parameters];
 }
 
 /** Closes the connection once `work` is over. */

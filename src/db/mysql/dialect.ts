@@ -80,6 +80,7 @@ export const mysqlDialect: Dialect = {
   begin: "begin",
   abortsOnError: false,
   overrideIdentity: "",
+  rowsPerInsert: 1,
   jsonType: "JSON",
   clocks: ["utc_timestamp(6)", "convert_tz(utc_timestamp(6), '+00:00', @@global.time_zone)"],
   get live(): never {

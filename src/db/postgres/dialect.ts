@@ -16,6 +16,7 @@ export const postgresDialect: Dialect = {
   begin: "begin",
   abortsOnError: true,
   overrideIdentity: "overriding system value",
+  rowsPerInsert: 1,
   jsonType: "JSONB",
   clocks: ["clock_timestamp()", "clock_timestamp()::timestamp"],
   live: livePostgres,

@@ -26,6 +26,7 @@ export const sqliteDialect: Dialect = {
   begin: "begin immediate",
   abortsOnError: false,
   overrideIdentity: "",
+  rowsPerInsert: 100,
   jsonType: "JSON TEXT",
   clocks: [],
   live: liveSqlite,

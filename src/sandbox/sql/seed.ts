@@ -2,6 +2,7 @@ import { EndstateError, messageOf } from "../../base/errors.ts";
 import { isRecord, own } from "../../base/json.ts";
 import { suggest } from "../../base/words.ts";
 import { type SqlAccess, sqlAccess } from "../../db/access.ts";
+import { insertAll } from "../../db/bulk-insert.ts";
 import { columnOf, type Schema, type SqlTable } from "../../db/catalog.ts";
 import { type Connection, type Dialect, SqlError, transaction } from "../../db/connection.ts";
 import { checkGiven } from "../../db/literals.ts";
@@ -12,6 +13,8 @@ import { isRefusal, Refusal } from "../../world/refusal.ts";
 import { InvalidRow } from "../../world/search.ts";
 import type { World } from "../../world/world.ts";
 import { Filler, lackingIn, type StartingRow } from "./fill.ts";
+
+const FEWEST_IN_BULK = 20;
 
 interface StartingRows {
   readonly rows: Readonly<Record<string, readonly unknown[] | undefined>>;
@@ -93,7 +96,7 @@ async function writeRows(connection: Connection, schema: Schema, starting: Start
     for (let waiting = listed; waiting.length > 0; ) {
       const refused: StartingRow[] = [];
       let failure: unknown;
-      for (const one of waiting) {
+      for await (const one of filler ? waiting : notWrittenInBulk(connection, schema, waiting)) {
         await write(one).catch((cause: unknown) => {
           if (!isRefusal(cause)) throw refuse(placeOf(one), cause);
           failure ??= refuse(placeOf(one), cause);
@@ -121,6 +124,36 @@ async function writeRows(connection: Connection, schema: Schema, starting: Start
   return [...filler.filled, ...drawn];
 }
 
+/** Gives the rows in order, but for those of each table that could be written at once. */
+async function* notWrittenInBulk(connection: Connection, schema: Schema, waiting: readonly StartingRow[]) {
+  for (const table of new Set(waiting.map((one) => one.table))) {
+    const listed = waiting.filter((one) => one.table === table);
+    const rows = listed.map(({ row }) => row);
+    if (rows.length < FEWEST_IN_BULK || !(await writtenInBulk(connection, schema, table, rows))) yield* listed;
+  }
+}
+
+/** False wherever it takes a row at a time to lay one over another, or to say which is wrong. */
+async function writtenInBulk(connection: Connection, schema: Schema, table: SqlTable, rows: readonly Row[]) {
+  // An attempt that fails would use up serial numbers.
+  const needed = [...table.key, ...table.columns.flatMap(({ name, made }) => (made === "serial" ? name : []))];
+  if (!rows.every((row) => isRecord(row) && needed.every((field) => own(row, field) != null))) return false;
+  if (table.key.length > 0 && new Set(rows.map((row) => keyOf(row, table.key))).size < rows.length) return false;
+  if ((await sqlAccess(connection, schema).count(table.name)) > 0) return false;
+  try {
+    const checked = rows.map((row) => checkedRow(schema, table, row, connection.dialect));
+    return await insertAll(connection, table, checked);
+  } catch (error) {
+    if (error instanceof InvalidRow || isRefusal(error)) return false;
+    throw error;
+  }
+}
+
+function checkedRow(schema: Schema, table: SqlTable, row: Row, dialect: Dialect): Row {
+  const declared = own(schema.tables, table.name);
+  return asGiven(dialect, table, declared ? storedRow(table.name, declared, row) : row);
+}
+
 function asGiven(dialect: Dialect, table: SqlTable, row: Row): Row {
   const fields = Object.entries(row).map(([name, value]) => {
     const column = columnOf(table, name);
@@ -146,8 +179,7 @@ async function writeRow(
   generated?: Row,
 ): Promise<Row> {
   const { name, key } = table;
-  const declared = own(schema.tables, name);
-  const checked = (row: Row) => asGiven(dialect, table, declared ? storedRow(name, declared, row) : row);
+  const checked = (row: Row) => checkedRow(schema, table, row, dialect);
   if (!earlier) return access.insert(name, { ...generated, ...checked(given) });
   const whole = checked({ ...earlier, ...given });
   const id = keyOf(asGiven(dialect, table, given), key);
