@@ -53,10 +53,11 @@ export async function worstExamples(
     if (wanted.has(trialKey(verdict))) verdicts.set(trialKey(verdict), verdict);
     if (verdicts.size === wanted.size) break;
   }
-  const transcripts = await run.transcriptsOf(worst.map(({ id }) => id));
+  const stored = await run.transcriptsOf(worst.map(({ id }) => id));
+  const transcripts = new Map(stored.map((transcript) => [trialKey(transcript), transcript]));
 
   return worst.map(({ task, trials, id }) => {
-    const { entries = [] } = transcripts.find((transcript) => trialKey(transcript) === trialKey(id)) ?? {};
+    const { entries = [] } = transcripts.get(trialKey(id)) ?? {};
     const { findings: found = [], ruling, log } = verdicts.get(trialKey(id)) ?? {};
     const findings = withTools(found, { entries });
     const like = trials === 1 ? `trial ${id.trial} failed like this` : `${trials} failed like trial ${id.trial}`;

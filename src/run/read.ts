@@ -19,6 +19,9 @@ import { Format1Verdicts } from "./format-1.ts";
 import { unpack } from "./packed.ts";
 import { TrialTable } from "./trial-table.ts";
 
+/** To search a line for more tasks' ids than this costs more than to parse it. */
+const MOST_SEARCHED = 10;
+
 /** A run folder, opened for reading. Its lines are streamed, and never all held in memory. */
 export interface Run {
   readonly folder: string;
@@ -88,7 +91,8 @@ export async function readRun(folder: string, { pastK = false } = {}): Promise<R
       const found: TranscriptRecord[] = [];
       if (keys.size === 0) return found;
       // Most lines are about other tasks, and need not be parsed.
-      for await (const record of transcripts((text) => quoted.some((task) => text.includes(task)))) {
+      const mayBeWanted = (text: string) => quoted.length > MOST_SEARCHED || quoted.some((task) => text.includes(task));
+      for await (const record of transcripts(mayBeWanted)) {
         if (keys.has(trialKey(record)) && found.push(record) === keys.size) break;
       }
       return found;
