@@ -63,9 +63,10 @@ async function load(request: SuiteRequest): Promise<Suite> {
 }
 
 /** Rows and the customer's words are left out, since a config may have put a real password there. */
-function ownWords({ worlds = [], tasks }: Suite): string {
+function ownWords({ name, worlds = [], tasks }: Suite): string {
   const all = [...new Set([...worlds, ...tasks.map(({ world }) => world)])];
   return JSON.stringify([
+    name,
     all.map((world) => [world.name, world.policy, toolsOf(world), shapesOf(world)]),
     tasks.map(({ id, tags, instructions, expect, allow, reply }) => [id, tags, instructions, expect, allow, reply]),
   ]);

@@ -1,5 +1,6 @@
 import { userInfo } from "node:os";
 import { EndstateError } from "../../base/errors.ts";
+import { hideWeakPasswords } from "../../base/secrets.ts";
 import { trialKey, type VerdictRecord } from "../../episode/records.ts";
 import { scoredCondition } from "../../metrics/summary.ts";
 import { printable } from "../../report/text.ts";
@@ -29,6 +30,7 @@ export async function overrule(folder: string, options: RulingOptions, io: Io): 
   const writer = new RunWriter(folder);
   try {
     const run = await readRun(folder);
+    hideWeakPasswords(() => JSON.stringify(run.suite));
     const earlier = await verdictOn(run, task, trial, options.condition ?? scoredCondition(run.manifest));
     const { error: _error, equivalent: _equivalent, ...kept } = earlier;
     const ruling = { by: options.by ?? loginName(), reason, at: new Date().toISOString() };

@@ -7,7 +7,6 @@ import type { World } from "../../world/world.ts";
 import { type Amount, amountOfDeed, amountsIn, centsOf, otherPartsIn } from "./amounts.ts";
 import { isDone, wrongAmount } from "./deeds.ts";
 import { isAdverb, isContentWord } from "./english.ts";
-import type { Context, Fault } from "./faults.ts";
 import { contentsOf, resultOf, walk } from "./records.ts";
 import type { Statement } from "./statements.ts";
 
@@ -27,9 +26,8 @@ interface Written {
 
 export function basicAmountFault(
   { verb, force, clause }: Statement,
-  context: Context,
-): Fault | "unchecked" | undefined {
-  const { world, calls, message, proposing } = context;
+  { world, calls, message, proposing }: { world: World; calls: readonly Called[]; message: string; proposing: boolean },
+) {
   const amount = amountOfDeed(clause);
   const words = clause.map(({ word }) => word);
   const deed = (HANDS_OVER.test(verb) ? words : [verb]).map((word) => MOVES_MONEY.exec(word)?.[1]).find(Boolean);
