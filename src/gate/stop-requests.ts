@@ -61,16 +61,23 @@ function install(): void {
     addRequest.call(this, request, ...rest);
   };
 
-  // Node does not export the class of an HTTP/2 session. This one has no socket.
-  const sample = connect("http://localhost", { createConnection: () => new PassThrough() }).on("error", () => {});
+  // Node does not export the class of an HTTP/2 session.
+  const socketless = () =>
+    connect("http://localhost", { createConnection: () => new PassThrough() }).on("error", () => {});
+  const sample = socketless();
   const session: typeof sample = Object.getPrototypeOf(sample);
   sample.destroy();
   const { request } = session;
   session.request = function (headers, ...rest) {
     const { ":method": method = "GET", ":authority": host = this.originSet?.[0] ?? "an HTTP/2 server" } = headers ?? {};
     const objection = objectionTo(String(method), host);
-    if (objection) throw objection;
-    return request.call(this, headers, ...rest);
+    if (!objection) return request.call(this, headers, ...rest);
+    // gRPC would take a throw for a lost connection, and try again without end.
+    const nowhere = socketless();
+    return request
+      .call(nowhere, headers)
+      .destroy(objection)
+      .once("close", () => nowhere.destroy());
   };
 
   // Every SMTP client begins a mail with this line, inside TLS too.
