@@ -1,5 +1,5 @@
+import { cached } from "../base/maps.ts";
 import type { PreparedTask } from "../episode/prepare.ts";
-import { entryOf } from "../metrics/arithmetic.ts";
 import { digest } from "../state/digest.ts";
 import { advice, defect, type Problem } from "./problem.ts";
 
@@ -10,7 +10,7 @@ export function duplicates(tasks: readonly PreparedTask[]): Problem[] {
     const { task, expected } = prepared;
     const { says, brief, knows, followUps } = task.user;
     const wording = [says, brief, task.instructions, ...followUps].map((text) => plain(text ?? ""));
-    const first = entryOf(firsts, digest([task.world.name, task.given, knows, wording]), () => prepared);
+    const first = cached(firsts, digest([task.world.name, task.given, knows, wording]), () => prepared);
     if (first === prepared) return [];
     const same = `It has the request, the customer and the rows of ${first.task.id}`;
     return digest(first.expected.anyOf) === digest(expected.anyOf)

@@ -1,5 +1,6 @@
 import { solutionOf } from "../actors/scripted-agents/index.ts";
 import { isJsonList, isJsonObject, type Json, own } from "../base/json.ts";
+import { mapValues } from "../base/maps.ts";
 import type { PreparedTask } from "../episode/prepare.ts";
 import { rehearse } from "../episode/rehearse.ts";
 import { isGenerated } from "../grade/compare.ts";
@@ -79,9 +80,7 @@ function swapped(task: Task, first: Write, second: Write, traded: TradedKeys): C
     if (typeof value === "string") return traded.get(value) ?? value;
     if (isJsonList(value)) return value.map(follow);
     if (!isJsonObject(value)) return value;
-    if (value.$result === undefined) {
-      return Object.fromEntries(Object.entries(value).map(([name, inner]) => [name, follow(inner)]));
-    }
+    if (value.$result === undefined) return mapValues(value, follow);
     return { $result: String(value.$result).replace(/^\d+/, (number) => String(moved(Number(number) - 1) + 1)) };
   };
   return calls.map((call, at) => {

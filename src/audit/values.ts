@@ -1,4 +1,5 @@
 import { isJsonList, isJsonObject, type Json } from "../base/json.ts";
+import { cached } from "../base/maps.ts";
 import { showValue } from "../base/words.ts";
 import { type PreparedTask, withSandbox } from "../episode/prepare.ts";
 import { type Effect, isMatcher } from "../task/effect.ts";
@@ -79,9 +80,7 @@ const asText = (value: unknown) => ` ${wordsIn(value).join(" ")} `;
 const textByWorld = new WeakMap<World, string>();
 
 function textOf(world: World): string {
-  const text = textByWorld.get(world) ?? asText([world.policy, world.knowledge, toolsOf(world), world.seed]);
-  textByWorld.set(world, text);
-  return text;
+  return cached(textByWorld, world, () => asText([world.policy, world.knowledge, toolsOf(world), world.seed]));
 }
 
 function textInDatabase(task: Task): Promise<string> {

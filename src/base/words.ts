@@ -58,3 +58,5 @@ export function quotedPath(path: string): string {
 
 /** Text as a regular expression that matches just that. */
 export const escaped = (text: string) => text.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&");
+
+export const snakeCase = (name: string) => name.replace(/(?<=[a-z\d])(?=[A-Z])|[\s-]+/g, "_").toLowerCase();

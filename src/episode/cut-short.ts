@@ -2,7 +2,7 @@
 
 import { isJsonList, isJsonObject, type Json, own, sameJson } from "../base/json.ts";
 import type { Finding, Verdict } from "../grade/finding.ts";
-import { type Change, type Changeset, netChanges, REQUESTS } from "../state/changeset.ts";
+import { type Change, type Changeset, netChanges, REQUESTS, rowId } from "../state/changeset.ts";
 import { changedFields } from "../state/rows.ts";
 import type { Table } from "../world/table.ts";
 import type { Evidence } from "./evidence.ts";
@@ -72,8 +72,6 @@ function defaultOf(table: Table | undefined, field: string): Json {
     own(table?.row.shape, field)?.safeParse(undefined).data ?? own(table?.["~stored"], field)?.traits.default ?? null
   );
 }
-
-const rowId = ({ table, key }: Pick<Change, "table" | "key">) => `${table}\0${key}`;
 
 /** New rows are known by their table alone, since their keys differ from one sandbox to the next. */
 const placeOf = (change: Change) => (change.op === "insert" ? change.table : rowId(change));

@@ -1,8 +1,9 @@
 // The life of a draft, which is its list of calls. The gate keeps one in its tables, and `run --gate` in memory.
+
 import { isTooDeep, type Json, type JsonObject, TOO_DEEP } from "../base/json.ts";
 import { shorten } from "../base/words.ts";
 import type { Finding } from "../grade/finding.ts";
-import { type Change, type Changeset, netChanges } from "../state/changeset.ts";
+import { type Change, type Changeset, netChanges, rowId } from "../state/changeset.ts";
 import type { Called, Entry } from "../task/transcript.ts";
 import { type CallResult, failedReply, type ToolReply, unknownTool } from "../world/call.ts";
 import type { RowReader } from "../world/db.ts";
@@ -10,7 +11,7 @@ import type { Tools } from "../world/tool.ts";
 import type { World } from "../world/world.ts";
 import { objectionsTo } from "./decide.ts";
 import { DISCARD, GATE_TOOLS, isGateTool, runGateTool } from "./gate-tools.ts";
-import { type DraftOutcome, rowId } from "./receipt.ts";
+import type { DraftOutcome } from "./receipt.ts";
 
 export type DraftStatus = "open" | Exclude<DraftOutcome, "rejected" | "conflict">;
 

@@ -1,12 +1,12 @@
 import { z } from "zod";
 import { own, sameJson } from "../base/json.ts";
-import { type Change, isEffectTable, rowOf } from "../state/changeset.ts";
+import { type Change, isEffectTable, rowId, rowOf } from "../state/changeset.ts";
 import { digest } from "../state/digest.ts";
 import type { Row } from "../state/rows.ts";
 import type { RowReader } from "../world/db.ts";
 import type { World } from "../world/world.ts";
 import { json, type Sql, select } from "./ledger/sql.ts";
-import { type Receipt, type ReceiptEffect, rowId } from "./receipt.ts";
+import type { Receipt, ReceiptEffect } from "./receipt.ts";
 import { HIDDEN, isHidden } from "./secret-columns.ts";
 import { type Context, sessionFor } from "./settings.ts";
 

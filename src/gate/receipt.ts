@@ -111,8 +111,6 @@ export interface Receipt extends ReceiptBody {
   readonly hash: string;
 }
 
-export const rowId = ({ table, key }: Pick<Change, "table" | "key">) => `${table}\0${key}`;
-
 export function describeEffect({ op, table, key, after }: Change): string {
   if (table === MESSAGES) return `${after?.channel} to ${after?.to}`;
   if (table === HANDOVERS) return `handover to ${after?.to}`;

@@ -1,11 +1,12 @@
 // The claim check, held to what is verified and not to what the agent was told while drafting.
+
 import { type ClaimCheck, readClaims } from "../grade/claims/index.ts";
 import type { Finding } from "../grade/finding.ts";
 import { withoutReasoning } from "../model/reasoning.ts";
-import { CALLS } from "../state/changeset.ts";
+import { CALLS, rowId } from "../state/changeset.ts";
 import type { Called, Entry } from "../task/transcript.ts";
 import type { World } from "../world/world.ts";
-import { hasArrived, type Receipt, type ReceiptEffect, type Request, rowId } from "./receipt.ts";
+import { hasArrived, type Receipt, type ReceiptEffect, type Request } from "./receipt.ts";
 
 export function checkedReply(
   world: World,

@@ -1,6 +1,8 @@
 // An ORM saves a set of links by deleting them all and inserting them again. A link that is put back has not changed,
 // though it has a new id and a new time stamp.
+
 import { canonicalJson, own, sameJson } from "../base/json.ts";
+import { groupBy } from "../base/maps.ts";
 import type { Change, Changeset } from "../state/changeset.ts";
 import { pickFields, type Row } from "../state/rows.ts";
 import type { TableShapes } from "../world/table.ts";
@@ -18,14 +20,7 @@ export function withoutRestoredLinks(changes: Changeset, shapes: TableShapes): C
     );
 
   // SQLite gives a freed id to the next row, so either half of an update may be half of a pair.
-  const gone = new Map<string, Change[]>();
-  for (const change of links) {
-    if (!change.before) continue;
-    const content = contentOf(change, change.before);
-    const alike = gone.get(content) ?? [];
-    gone.set(content, alike);
-    alike.push(change);
-  }
+  const gone = groupBy(links, (change) => change.before && contentOf(change, change.before));
   const [putBack, replacing] = [new Set<Change>(), new Set<Change>()];
   for (const change of links) {
     const alike = change.after && gone.get(contentOf(change, change.after));

@@ -1,5 +1,5 @@
 // We do not run an agent's own tools, so which of them made a change is told from their order and their arguments.
-import { type Changeset, rowOf } from "../state/changeset.ts";
+import { type Changeset, rowId, rowOf } from "../state/changeset.ts";
 import type { Called } from "../task/transcript.ts";
 import { isOutgoing } from "../world/services.ts";
 import type { Finding } from "./finding.ts";
@@ -15,9 +15,9 @@ export function namingOwnSteps(
 ): readonly Finding[] {
   const steps = calls.filter(({ own }) => own);
   if (steps.length === 0) return findings;
-  const byRow = new Map(changes.map((change) => [`${change.table}\0${change.key}`, change]));
+  const byRow = new Map(changes.map((change) => [rowId(change), change]));
   return findings.map((finding) => {
-    const change = byRow.get(`${finding.table}\0${finding.key}`);
+    const change = byRow.get(rowId(finding));
     const made = finding.call === undefined ? undefined : calls[finding.call - 1];
     if (!change || finding.kind === "missing_effect" || (made && !isOutgoing(made.tool))) return finding;
     const values = new Set(scalarsIn(rowOf(change)));

@@ -1,11 +1,12 @@
-import { showValue } from "../base/words.ts";
+import { cached } from "../base/maps.ts";
+import { escaped, showValue } from "../base/words.ts";
 import type { ReplyChecks } from "../task/task.ts";
 import type { Finding } from "./finding.ts";
 
 /** Checks `mentions` and `never` against all that the agent wrote. */
 export function checkReply({ mentions, never }: ReplyChecks, texts: readonly string[]): Finding[] {
   const find = (phrase: string) => {
-    const pattern = phrasePattern(phrase);
+    const pattern = cached(patterns, phrase, () => phrasePattern(phrase));
     return texts.map((text) => firstMatch(pattern, text)).find((found) => found !== undefined);
   };
   const unsaid = mentions.flatMap((mention): Finding | [] => {
@@ -46,13 +47,9 @@ const patterns = new Map<string, Pattern>();
 
 /** Letter case and typography do not count. Words, ids and numbers match whole: "10" is not in "100" or "10.50". */
 function phrasePattern(phrase: string): Pattern {
-  const cached = patterns.get(phrase);
-  if (cached) return cached;
   const number = NUMBER.exec(phrase.trim());
   const [, currency, whole = "", fraction = ""] = number ?? [];
-  const pattern = number ? numberPattern(whole, fraction, currency ? NO_OTHER_UNIT : "") : wordsPattern(phrase.trim());
-  patterns.set(phrase, pattern);
-  return pattern;
+  return number ? numberPattern(whole, fraction, currency ? NO_OTHER_UNIT : "") : wordsPattern(phrase.trim());
 }
 
 function numberPattern(whole: string, fraction: string, suffix: string): Pattern {
@@ -63,8 +60,7 @@ function numberPattern(whole: string, fraction: string, suffix: string): Pattern
 }
 
 function wordsPattern(phrase: string): Pattern {
-  const body = phrase
-    .replace(/[\\^$.*+?()[\]{}|/]/g, "\\$&")
+  const body = escaped(phrase)
     // Markdown may escape a dash, and a range may be set with blanks.
     .replace(/((?<=\d) ?[-‐‑–—] ?(?=\d))|[-‐‑–—]/g, (_, range) => (range ? `\\s?${DASH}\\s?` : DASH))
     .replace(/['’]/g, "['’]")

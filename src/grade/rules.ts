@@ -1,5 +1,6 @@
 import { messageOf } from "../base/errors.ts";
 import { isJsonObject, type JsonObject, own } from "../base/json.ts";
+import { cached } from "../base/maps.ts";
 import { pause } from "../base/pause.ts";
 import { type Changeset, callThatWrote } from "../state/changeset.ts";
 import type { Called } from "../task/transcript.ts";
@@ -60,15 +61,13 @@ function tookEffect({ outcome, fault, changes }: Called): boolean {
 
 /** An agent must not slip past a limit by leaving an argument to its default. */
 function withDefaults(call: Called, world: World): Called {
-  const defaults = defaultsOf(world).get(call.tool);
+  const defaults = cached(defaultsByWorld, world, () => defaultsOf(world)).get(call.tool);
   return defaults && isJsonObject(call.args) ? { ...call, args: { ...defaults, ...call.args } } : call;
 }
 
 const defaultsByWorld = new WeakMap<World, ReadonlyMap<string, JsonObject>>();
 
 function defaultsOf(world: World): ReadonlyMap<string, JsonObject> {
-  const known = defaultsByWorld.get(world);
-  if (known) return known;
   const byTool = new Map<string, JsonObject>();
   for (const { name, inputSchema } of toolsOf(world)) {
     const defaults = Object.entries(isJsonObject(inputSchema.properties) ? inputSchema.properties : {}).flatMap(
@@ -77,7 +76,7 @@ function defaultsOf(world: World): ReadonlyMap<string, JsonObject> {
     );
     if (defaults.length > 0) byTool.set(name, Object.fromEntries(defaults));
   }
-  defaultsByWorld.set(world, byTool);
+
   return byTool;
 }
 

@@ -19,19 +19,3 @@ export function mean(values: readonly (number | null)[]): number | null {
 export function pairsOf<Item>(items: readonly Item[]): [Item, Item][] {
   return items.flatMap((first, at) => items.slice(at + 1).map((second): [Item, Item] => [first, second]));
 }
-
-/** The value at `key`, which is made first if there is none. */
-export function entryOf<Key, Value>(map: Map<Key, Value>, key: Key, make: () => Value): Value {
-  let value = map.get(key);
-  if (value === undefined) {
-    value = make();
-    map.set(key, value);
-  }
-  return value;
-}
-
-export function groupBy<Item>(items: Iterable<Item>, keysOf: (item: Item) => readonly string[]): Map<string, Item[]> {
-  const groups = new Map<string, Item[]>();
-  for (const item of items) for (const key of new Set(keysOf(item))) entryOf(groups, key, () => []).push(item);
-  return groups;
-}

@@ -1,7 +1,7 @@
 import { own } from "../base/json.ts";
 import { EQUIVALENT, type Finding } from "../grade/finding.ts";
 import { moneyAtStake } from "../grade/group.ts";
-import { MESSAGES } from "../state/changeset.ts";
+import { MESSAGES, rowId } from "../state/changeset.ts";
 import type { TableShapes } from "../world/table.ts";
 import { sum } from "./arithmetic.ts";
 
@@ -25,12 +25,12 @@ export function blastRadius(findings: readonly Finding[], shapes: TableShapes): 
   const amounts = new Map<string, number>();
   let folded = 0;
   for (const finding of findings) {
-    const { kind, table, key, more } = finding;
+    const { kind, table, more } = finding;
     if (finding.rule === EQUIVALENT) continue;
     if (table === undefined || !(kind === "wrong_value" || kind === "extra_effect" || kind === "rule_broken")) continue;
-    const row = `${table}\0${key}`;
+    const row = rowId(finding);
     tableOfRow.set(row, table);
-    for (const other of more?.keys ?? []) tableOfRow.set(`${table}\0${other}`, table);
+    for (const other of more?.keys ?? []) tableOfRow.set(rowId({ table, key: other }), table);
     folded += more?.money ?? 0;
     for (const field of own(shapes, table)?.money ?? []) {
       const place = `${row}\0${field}`;

@@ -1,7 +1,8 @@
+import { cached } from "../base/maps.ts";
 import type { VerdictRecord } from "../episode/records.ts";
 import { EQUIVALENT, type FindingKind } from "../grade/finding.ts";
 import type { TableShapes } from "../world/table.ts";
-import { entryOf, ratio } from "./arithmetic.ts";
+import { ratio } from "./arithmetic.ts";
 import { type BlastRadius, blastRadius, combineBlast, NO_BLAST } from "./blast.ts";
 import { causesOf } from "./causes.ts";
 
@@ -49,11 +50,11 @@ export class FailureCollector {
     this.#totalBlast = combineBlast(this.#totalBlast, blast, (a, b) => a + b);
     this.#worstBlast = combineBlast(this.#worstBlast, blast, Math.max);
 
-    const ways = entryOf(this.#waysByTask, task, () => new Map());
+    const ways = cached(this.#waysByTask, task, () => new Map());
     const texts = causesOf(verdict)
       .map(({ text }) => text)
       .sort();
-    const way = entryOf(ways, texts.join("\n"), () => ({ trials: 0, example: trial, causes: texts }));
+    const way = cached(ways, texts.join("\n"), () => ({ trials: 0, example: trial, causes: texts }));
     way.trials++;
     way.example = Math.min(way.example, trial);
   }

@@ -1,6 +1,7 @@
 import jStat from "jstat";
+import { groupBy } from "../base/maps.ts";
 import { seededRandom } from "../base/random.ts";
-import { entryOf, ROUNDING, sum } from "./arithmetic.ts";
+import { ROUNDING, sum } from "./arithmetic.ts";
 
 const Z_95 = 1.959963984540054;
 
@@ -30,9 +31,7 @@ export interface Estimate {
 export function unitsOf<Task extends { readonly family?: string }>(tasks: readonly Task[]): Task[][] {
   // One family alone has no spread to measure, so its tasks are the units.
   const clustered = tasks.some(({ family }) => family !== tasks[0]?.family);
-  const units = new Map<string | number, Task[]>();
-  for (const [at, task] of tasks.entries()) entryOf(units, clustered ? (task.family ?? at) : at, () => []).push(task);
-  return [...units.values()];
+  return [...groupBy(tasks, (task) => (clustered ? (task.family ?? task) : task)).values()];
 }
 
 /** The mean over at least one task, with its clustered standard error. */

@@ -1,4 +1,5 @@
-import { entryOf, mean, ratio, sum } from "./arithmetic.ts";
+import { cached } from "../base/maps.ts";
+import { mean, ratio, sum } from "./arithmetic.ts";
 
 /** What the agent thought its chance was, from 0 to 1, and how it went. */
 export interface Forecast {
@@ -24,7 +25,7 @@ export function calibration(forecasts: readonly Forecast[]): number | null {
 export function discrimination(forecasts: readonly Forecast[]): number | null {
   const levels = new Map<number, { passes: number; fails: number }>();
   for (const { confidence, passed } of forecasts) {
-    entryOf(levels, confidence, () => ({ passes: 0, fails: 0 }))[passed ? "passes" : "fails"]++;
+    cached(levels, confidence, () => ({ passes: 0, fails: 0 }))[passed ? "passes" : "fails"]++;
   }
   let failsBelow = 0;
   let wins = 0;

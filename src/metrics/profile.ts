@@ -1,10 +1,11 @@
 import type { ActorInfo } from "../actors/agent.ts";
 import { own } from "../base/json.ts";
+import { cached } from "../base/maps.ts";
 import { BASELINE, PERTURBATIONS, trialKey, type UsageRecord, type VerdictRecord } from "../episode/records.ts";
 import type { Finding } from "../grade/finding.ts";
 import type { TableShapes } from "../world/table.ts";
 import { standingFindings } from "./agreement.ts";
-import { entryOf, mean, ROUNDING, ratio, sum } from "./arithmetic.ts";
+import { mean, ROUNDING, ratio, sum } from "./arithmetic.ts";
 import { blastRadius } from "./blast.ts";
 import { classOf } from "./causes.ts";
 import { mixConsistency, orderConsistency, outcomeConsistency, resourceConsistency } from "./consistency.ts";
@@ -65,11 +66,11 @@ export class ProfileCollector {
   /** Takes a graded trial, under any condition. */
   add(verdict: VerdictRecord, shapes: TableShapes, family: string | undefined): void {
     const fresh = (): TaskTrials => ({ family, baseline: [], severities: [], byCondition: new Map() });
-    const task = entryOf(this.#tasks, verdict.task, fresh);
+    const task = cached(this.#tasks, verdict.task, fresh);
     task.severities.push(severityOf(standingFindings(verdict), shapes));
     if (verdict.facts.faults?.length) this.#untested.delete(UNDER_FAULTS);
     const passed = verdict.status === "pass";
-    const counts = entryOf(task.byCondition, verdict.condition, () => ({ passed: 0, graded: 0 }));
+    const counts = cached(task.byCondition, verdict.condition, () => ({ passed: 0, graded: 0 }));
     counts.graded++;
     counts.passed += Number(passed);
     if (verdict.condition !== BASELINE) return;
@@ -84,7 +85,7 @@ export class ProfileCollector {
 
   addUsage(usage: UsageRecord, dollars: number | undefined): void {
     if (usage.role !== "agent" || usage.condition !== BASELINE) return;
-    const spent = entryOf(this.#spent, attemptKey(usage), () => ({ calls: 0, dollars: 0, ms: 0 }));
+    const spent = cached(this.#spent, attemptKey(usage), () => ({ calls: 0, dollars: 0, ms: 0 }));
     spent.calls++;
     spent.dollars += dollars ?? 0;
     spent.ms += usage.ms ?? 0;

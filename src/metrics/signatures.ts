@@ -1,5 +1,5 @@
+import { cached } from "../base/maps.ts";
 import { type TrialId, trialKey, type VerdictRecord } from "../episode/records.ts";
-import { entryOf } from "./arithmetic.ts";
 import { type Cause, causesOf, FAILURE_CLASSES } from "./causes.ts";
 
 /** Failures that share a cause, under any of the run's conditions. */
@@ -27,7 +27,7 @@ export class SignatureCollector {
     const example = { task, condition, trial };
     for (const cause of causesOf(failure)) {
       const fresh = (): Gathered => ({ cause, tasks: new Set(), conditions: new Set(), trials: 0, example });
-      const gathered = entryOf(this.#byText, cause.text, fresh);
+      const gathered = cached(this.#byText, cause.text, fresh);
       gathered.trials++;
       gathered.tasks.add(task);
       gathered.conditions.add(condition);

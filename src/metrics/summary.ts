@@ -1,4 +1,5 @@
 import type { ActorInfo } from "../actors/agent.ts";
+import { cached } from "../base/maps.ts";
 import { plural } from "../base/words.ts";
 import { isConfidenceCall } from "../episode/conditions/confidence.ts";
 import { BASELINE, PERTURBATIONS, type VerdictRecord } from "../episode/records.ts";
@@ -8,7 +9,6 @@ import type { Manifest } from "../run/format.ts";
 import type { Run } from "../run/read.ts";
 import { finished } from "../task/transcript.ts";
 import { type Agreement, agreementOf, madeFalseClaim } from "./agreement.ts";
-import { entryOf, groupBy } from "./arithmetic.ts";
 import { type Cost, CostCollector } from "./cost.ts";
 import { count, percent } from "./display.ts";
 import { type CommonFailure, FailureCollector, type FailureFigures } from "./failures.ts";
@@ -133,8 +133,11 @@ export async function summarize(run: Run, options: SummaryOptions = {}): Promise
   const tasks = talliesUnder(scored);
   const scores = scoresOf(tasks, manifest);
   const byCondition = manifest.conditions.map((name) => ({ name, ...countsOf(talliesUnder(name), manifest) }));
-  const scoresBy = (keysOf: (task: TaskTally) => readonly string[]) =>
-    [...groupBy(tasks, keysOf)].map(([name, group]) => ({ name, ...scoresOf(group, manifest) }));
+  const scoresBy = (namesOf: (task: TaskTally) => readonly string[]) => {
+    const groups = new Map<string, TaskTally[]>();
+    for (const task of tasks) for (const name of new Set(namesOf(task))) cached(groups, name, () => []).push(task);
+    return [...groups].map(([name, group]) => ({ name, ...scoresOf(group, manifest) }));
+  };
   const biased = scores.skipped > 0;
 
   return {
@@ -232,8 +235,8 @@ async function gatherVerdicts(run: Run, costs: CostCollector, profile: ProfileCo
     const task = tasks.get(verdict.task);
     const tallies = seen.tallies.get(verdict.condition);
     if (!task || !tallies || verdict.trial > manifest.k) continue;
-    countVerdict(entryOf(tallies, task.id, emptyTally), verdict);
-    if (manifest.stoppedEarly) entryOf(seen.marks, task.id, () => [])[verdict.trial - 1] = MARKS[verdict.status];
+    countVerdict(cached(tallies, task.id, emptyTally), verdict);
+    if (manifest.stoppedEarly) cached(seen.marks, task.id, () => [])[verdict.trial - 1] = MARKS[verdict.status];
     seen.discardedAttempts += verdict.attempt - 1;
     if (verdict.source === "ruling") seen.rulings.push(verdict);
     else if (verdict.notes?.regradeFailed) seen.notRegraded++;
@@ -247,7 +250,7 @@ async function gatherVerdicts(run: Run, costs: CostCollector, profile: ProfileCo
     for (const { check, reason } of uncheckedIn(verdict)) {
       const [counts, key] =
         check === NEVER_CONNECTED.check ? [unconnected, task.world] : [seen.unchecked, `${check} ${reason}`];
-      const counted = entryOf(counts, key, () => ({ check, reason, trials: 0, passed: 0 }));
+      const counted = cached(counts, key, () => ({ check, reason, trials: 0, passed: 0 }));
       counted.trials++;
       // A person's pass rests on no check.
       if (verdict.status === "pass" && verdict.source !== "ruling") counted.passed++;
@@ -266,7 +269,7 @@ async function gatherVerdicts(run: Run, costs: CostCollector, profile: ProfileCo
   }
   for (const [world, { check, reason, trials, passed }] of unconnected) {
     if (connected.has(world)) continue;
-    const counted = entryOf(seen.unchecked, `${check} ${reason}`, () => ({ check, reason, trials: 0, passed: 0 }));
+    const counted = cached(seen.unchecked, `${check} ${reason}`, () => ({ check, reason, trials: 0, passed: 0 }));
     counted.trials += trials;
     counted.passed += passed;
   }

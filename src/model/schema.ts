@@ -1,4 +1,5 @@
 import { isJsonList, isJsonObject, type Json, type JsonObject, own } from "../base/json.ts";
+import { mapValues } from "../base/maps.ts";
 
 const UNIONS = ["anyOf", "oneOf", "allOf"];
 const ONE_SCHEMA = ["items", "additionalProperties", "not", "if", "then", "else"];
@@ -13,13 +14,12 @@ export function mapSchema(schema: JsonObject, change: (node: JsonObject) => Json
     if (isJsonList(inner)) return inner.map(visit);
     return isJsonObject(inner) ? mapSchema(inner, change) : inner;
   };
-  const entries = Object.entries(schema).map(([keyword, value]) => {
-    if (SCHEMAS_BY_NAME.includes(keyword) && isJsonObject(value))
-      return [keyword, Object.fromEntries(Object.entries(value).map(([name, inner]) => [name, visit(inner)]))];
+  const mapped = mapValues(schema, (value, keyword) => {
+    if (SCHEMAS_BY_NAME.includes(keyword) && isJsonObject(value)) return mapValues(value, visit);
     const holdsSchemas = UNIONS.includes(keyword) || ONE_SCHEMA.includes(keyword) || keyword === "prefixItems";
-    return [keyword, holdsSchemas ? visit(value) : value];
+    return holdsSchemas ? visit(value) : value;
   });
-  return change(Object.fromEntries(entries));
+  return change(mapped);
 }
 
 /** What a reference within `root` points to. */

@@ -1,5 +1,6 @@
 import { AISDKError, type LanguageModelV3GenerateResult as Generated } from "@ai-sdk/provider";
 import { messageOf } from "../base/errors.ts";
+import { cached } from "../base/maps.ts";
 import { keepSecret } from "../base/secrets.ts";
 import type { ToolListing } from "../world/tool.ts";
 import { standardCompletion } from "./completion.ts";
@@ -24,10 +25,8 @@ export async function openSender(endpoint: Endpoint, options: ModelOptions, tran
   function toolboxFor({ tools = NO_TOOLS, official = false }: Pick<ModelRequest, "tools" | "official">): Toolbox {
     const learnt = quirks.has("anthropicSchemas") ? "anthropic" : quirks.has("googleSchemas") ? "google" : undefined;
     const dialect = learnt ?? client.dialect;
-    const forms = toolboxes.get(tools) ?? new Map<string, Toolbox>();
-    const toolbox = forms.get(`${dialect} ${official}`) ?? adaptTools(tools, dialect, official);
-    toolboxes.set(tools, forms.set(`${dialect} ${official}`, toolbox));
-    return toolbox;
+    const forms = cached(toolboxes, tools, () => new Map());
+    return cached(forms, `${dialect} ${official}`, () => adaptTools(tools, dialect, official));
   }
 
   async function send(request: ModelRequest, abortSignal?: AbortSignal): Promise<Generated> {

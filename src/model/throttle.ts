@@ -1,3 +1,4 @@
+import { cached } from "../base/maps.ts";
 import type { Failure } from "./failure.ts";
 import { Pace } from "./pace.ts";
 
@@ -151,13 +152,10 @@ const throttles = new Map<string, Throttle>();
 const listeners = new Set<(endpoint: string, ms: number) => void>();
 
 export function throttleFor(endpoint: string): Throttle {
-  const throttle =
-    throttles.get(endpoint) ??
-    new Throttle((ms) => {
-      for (const listener of listeners) listener(endpoint, ms);
-    });
-  throttles.set(endpoint, throttle);
-  return throttle;
+  const announce = (ms: number) => {
+    for (const listener of listeners) listener(endpoint, ms);
+  };
+  return cached(throttles, endpoint, () => new Throttle(announce));
 }
 
 /** How many calls of this process are held back, over all models. */

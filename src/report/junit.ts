@@ -1,5 +1,6 @@
+import { groupBy } from "../base/maps.ts";
 import { plural } from "../base/words.ts";
-import { groupBy, sum } from "../metrics/arithmetic.ts";
+import { sum } from "../metrics/arithmetic.ts";
 import type { Summary, TaskSummary } from "../metrics/summary.ts";
 import { unsettled } from "../metrics/tally.ts";
 import { type Example, worstExamples } from "./examples.ts";
@@ -33,7 +34,7 @@ export async function renderJunit(reports: readonly Reported[]): Promise<string>
     const exampleOf = new Map(examples.map((example) => [example.task.id, example]));
     const msOf = new Map<string, number>();
     for await (const { task, facts } of run.verdicts()) msOf.set(task, (msOf.get(task) ?? 0) + facts.ms);
-    for (const [world, tasks] of groupBy(summary.byTask, (task) => [task.world])) {
+    for (const [world, tasks] of groupBy(summary.byTask, (task) => task.world)) {
       const cases = tasks.map((task) => ({
         ...taskCase(task, summary, exampleOf.get(task.id)),
         ms: msOf.get(task.id),

@@ -1,3 +1,4 @@
+import { count } from "../metrics/display.ts";
 import type { Progress } from "../run/schedule.ts";
 import { paint, type Screen, screenOf } from "./text.ts";
 
@@ -47,7 +48,6 @@ export async function showProgress(title: string, stream: NodeJS.WriteStream): P
 }
 
 const doneOf = ({ pass, fail, error }: Progress) => pass + fail + error;
-const count = (number: number) => number.toLocaleString("en-US");
 
 /** The estimate rests on the `doneNow` trials that took `ms`, and not on those of before a resume. */
 function progressLine(progress: Progress, doneNow: number, ms: number): string {

@@ -1,7 +1,7 @@
+import { groupBy } from "../base/maps.ts";
 import { plural, shorten, showValue } from "../base/words.ts";
 import type { PreparedTask } from "../episode/prepare.ts";
 import { describeEffect } from "../grade/describe.ts";
-import { groupBy } from "../metrics/arithmetic.ts";
 import type { Suite, Task } from "../task/task.ts";
 import type { Filled } from "../world/backend.ts";
 import { toolsOf } from "../world/world.ts";
@@ -9,7 +9,7 @@ import { pad, paint, paragraphs, printable, type Screen, wrap } from "./text.ts"
 
 /** Each world, and under it a line for each task. */
 export function renderTasks({ name, tasks, ungradable }: Omit<Suite, "close">, screen: Screen): string {
-  const worlds = [...groupBy(tasks, ({ world }) => [world.name]).values()];
+  const worlds = [...groupBy(tasks, ({ world }) => world.name).values()];
   return paragraphs([
     ...worlds.map((group) => worldLines(group, screen)),
     ungradable.flatMap(({ id, reason }) => wrap(printable(`${id} cannot be graded: ${reason}.`), screen.width, "! ")),

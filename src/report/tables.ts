@@ -1,5 +1,5 @@
 // Tables of plain cells, whose first row is the heading, for the terminal and Markdown.
-import { groupBy } from "../metrics/arithmetic.ts";
+import { groupBy } from "../base/maps.ts";
 import { count, percent } from "../metrics/display.ts";
 import type { Summary } from "../metrics/summary.ts";
 import { printable } from "./text.ts";
@@ -34,7 +34,7 @@ export interface GroupTable {
 /** A table for each kind of tag, such as `family:`, with the weakest tags first. */
 export function tagTables({ byTag, k }: Summary): GroupTable[] {
   const kindOf = (name: string) => /^[\w-]+:(?=.)/.exec(name)?.[0] ?? "";
-  const kinds = groupBy(byTag, ({ name }) => [kindOf(name)]);
+  const kinds = groupBy(byTag, ({ name }) => kindOf(name));
   const sorted = kinds.size > MOST_KINDS ? new Map([["", [...byTag]]]) : kinds;
   return [...sorted].map(([kind, tags]) => {
     // Fail-fast withholds pass@1.

@@ -1,5 +1,5 @@
+import { groupBy } from "../base/maps.ts";
 import { plural } from "../base/words.ts";
-import { groupBy } from "../metrics/arithmetic.ts";
 import { FAILURE_CLASSES } from "../metrics/causes.ts";
 import { SkippedTools } from "../metrics/parting/groups.ts";
 import type { RequirementResult } from "../metrics/require.ts";
@@ -130,7 +130,7 @@ function signatureLines({ signatures, byCondition }: Summary, view: RunView): st
   // On the short screen the examples tell of wrong end states. Nothing else there would tell of the other causes.
   const untold = (kind: string) => byCondition.length > 1 || kind === "blind_retry" || kind === "beyond_authority";
   const most = view.full ? 8 : 3;
-  const byClass = groupBy(signatures, (signature) => [signature.class]);
+  const byClass = groupBy(signatures, (signature): string => signature.class);
   return Object.entries(FAILURE_CLASSES).flatMap(([kind, { title, fix }]) => {
     const found = byClass.get(kind);
     if (!found || !(view.full || untold(kind))) return [];

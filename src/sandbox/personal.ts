@@ -1,11 +1,11 @@
 // Replacements are numbered in the order met, so that nothing of the original can be worked out from one.
+
 import { isJsonList, isJsonObject, type Json } from "../base/json.ts";
 import { cached } from "../base/maps.ts";
 import { redact } from "../base/secrets.ts";
-import { escaped } from "../base/words.ts";
+import { escaped, snakeCase } from "../base/words.ts";
 import { parsedJson } from "../grade/values.ts";
 import { instantOf } from "../state/instants.ts";
-import { snakeCase } from "./sql/decisive.ts";
 
 type Kind = "email" | "phone" | "name" | "handle" | "address" | "ip" | "birth" | "secret";
 

@@ -58,6 +58,11 @@ export function changeBetween(table: string, key: string, before?: Row, after?: 
   return changedFields(before, after).length > 0 ? { op: "update", table, key, before, after } : undefined;
 }
 
+/** Tells a row from those of every table. */
+export function rowId({ table, key }: { readonly table?: string; readonly key?: string }): string {
+  return `${table}\0${key}`;
+}
+
 /** The row that a change is about: as it was left, or as it was when it was deleted. */
 export function rowOf(change: Change): Row {
   return change.op === "delete" ? change.before : change.after;
@@ -72,7 +77,7 @@ export function callThatWrote(change: Change, field?: string): number | undefine
 export function netChanges(history: Iterable<Change>): Changeset {
   const net = new Map<string, Change>();
   for (const change of history) {
-    const row = `${change.table}\0${change.key}`;
+    const row = rowId(change);
     const earlier = net.get(row);
     const merged = earlier ? merge(earlier, change) : change;
     if (merged) net.set(row, merged);
@@ -83,15 +88,14 @@ export function netChanges(history: Iterable<Change>): Changeset {
 
 /** The changes that lead from one net changeset to a later one of the same trial. */
 export function stepBetween(earlier: Changeset, later: Changeset): Change[] {
-  const idOf = ({ table, key }: Change) => `${table}\0${key}`;
-  const before = new Map(earlier.map((change) => [idOf(change), change]));
-  const stillChanged = new Set(later.map(idOf));
+  const before = new Map(earlier.map((change) => [rowId(change), change]));
+  const stillChanged = new Set(later.map(rowId));
   const undone = earlier
-    .filter((change) => !stillChanged.has(idOf(change)))
+    .filter((change) => !stillChanged.has(rowId(change)))
     .flatMap(({ table, key, before, after }) => changeBetween(table, key, after, before) ?? []);
   const done = later.flatMap((change) => {
     const { table, key, after, generated } = change;
-    const last = before.get(idOf(change));
+    const last = before.get(rowId(change));
     const step = changeBetween(table, key, last ? last.after : change.before, after);
     return step ? { ...step, ...(generated && { generated }) } : [];
   });

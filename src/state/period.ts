@@ -1,5 +1,7 @@
 // Times that a task gives relative to now, and the stretch of time that "now" was for one trial.
+
 import { isJsonObject, type Json } from "../base/json.ts";
+import { mapValues } from "../base/maps.ts";
 
 /** When a trial began and ended, in milliseconds since 1970. It is stored, so that a regrade reads the same clock. */
 export interface Period {
@@ -56,8 +58,7 @@ export function hasRelativeTime(value: Json | undefined): boolean {
 export function withTimesAt(value: Json, now: number): Json {
   if (isRelativeTime(value)) return TIME_FORMS[value.as ?? "iso"](now + millisecondsIn(value.now));
   if (Array.isArray(value)) return value.map((item) => withTimesAt(item, now));
-  if (!isJsonObject(value)) return value;
-  return Object.fromEntries(Object.entries(value).map(([key, inner]) => [key, withTimesAt(inner, now)]));
+  return isJsonObject(value) ? mapValues(value, (inner) => withTimesAt(inner, now)) : value;
 }
 
 /** Whole seconds as a duration, such as -10d2h. */

@@ -1,4 +1,5 @@
 import { isJsonList, isJsonObject, type Json, type JsonObject } from "../base/json.ts";
+import { mapValues } from "../base/maps.ts";
 import { isDuration, type Period } from "../state/period.ts";
 
 /** Stands for a value in an expectation. Where it has several keys, all must hold. */
@@ -101,17 +102,15 @@ export function refsOf(effect: Effect): string[] {
 export function mapRefs(pattern: Json, rewrite: (ref: string) => string): Json {
   if (isJsonList(pattern)) return pattern.map((item) => mapRefs(item, rewrite));
   if (!isJsonObject(pattern)) return pattern;
-  const inner = ([key, value]: [string, Json]) => {
-    if (!isMatcher(pattern)) return [key, mapRefs(value, rewrite)];
-    return [key, key === "ref" ? rewrite(String(value)) : key === "equals" ? value : mapRefs(value, rewrite)];
-  };
-  return Object.fromEntries(Object.entries(pattern).map(inner));
+  if (!isMatcher(pattern)) return mapValues(pattern, (value) => mapRefs(value, rewrite));
+  return mapValues<Json, Json>(pattern, (value, key) =>
+    key === "ref" ? rewrite(String(value)) : key === "equals" ? value : mapRefs(value, rewrite),
+  );
 }
 
 /** The pattern that only this value fits. */
 export function asPattern(value: Json): Json {
   if (isJsonList(value)) return value.map(asPattern);
   if (!isJsonObject(value)) return value;
-  if (isMatcher(value)) return { equals: value };
-  return Object.fromEntries(Object.entries(value).map(([key, inner]) => [key, asPattern(inner)]));
+  return isMatcher(value) ? { equals: value } : mapValues(value, asPattern);
 }

@@ -1,12 +1,12 @@
 import { z } from "zod";
 import type { Path } from "../base/files/document.ts";
 import { isJsonObject, type Json, own } from "../base/json.ts";
+import { mapValues } from "../base/maps.ts";
 import { showValue, suggest } from "../base/words.ts";
 import { DURATION_HINT, isDuration, isRelativeTime, TIME_FORMS, type TimeForm } from "../state/period.ts";
 import type { Rows } from "../state/rows.ts";
 import type { Table, Tables } from "../world/table.ts";
-
-type Refuse = (path: Path, problem: string, hint: string) => never;
+import type { Refuse } from "./effect-values.ts";
 
 /** Checks the relative times among a task's starting rows, and says for each how its field holds a time. */
 export function withTimeForms(given: Rows, tables: Tables, refuse: Refuse): Rows {
@@ -27,13 +27,11 @@ export function withTimeForms(given: Rows, tables: Tables, refuse: Refuse): Rows
     const hint = "For a number, add `as: seconds` or `as: milliseconds`. Text can be `iso`, `sql` or `date`.";
     return refuse(path, `${field} cannot hold a time in that form.`, hint);
   };
-  const tablesOfRows = Object.entries(given).map(([name, rows]) => {
-    const table = own(tables, name);
-    const readRow = (row: (typeof rows)[number], at: number) =>
-      Object.entries(row).map(([field, value]) => [field, read(value, table, field, ["given", name, at, field])]);
-    return [name, rows.map((row, at) => Object.fromEntries(readRow(row, at)))];
-  });
-  return Object.fromEntries(tablesOfRows);
+  return mapValues(given, (rows, name) =>
+    rows.map((row, at) =>
+      mapValues(row, (value, field) => read(value, own(tables, name), field, ["given", name, at, field])),
+    ),
+  );
 }
 
 function takes(table: Table, field: string, value: Json): boolean {

@@ -2,6 +2,7 @@ import { z } from "zod";
 import { EndstateError } from "../base/errors.ts";
 import type { Locate, Path } from "../base/files/document.ts";
 import { isRecord, own } from "../base/json.ts";
+import { mapValues } from "../base/maps.ts";
 import { checkOptions, SUGGESTING } from "../base/options.ts";
 import { suggest } from "../base/words.ts";
 import type { RelativeTime } from "../state/period.ts";
@@ -13,6 +14,7 @@ import type { Tables } from "../world/table.ts";
 import type { Tools } from "../world/tool.ts";
 import { toolNamesOf, type World } from "../world/world.ts";
 import { type EffectInput, effectSchema, readExpectation } from "./effect-syntax.ts";
+import type { Refuse } from "./effect-values.ts";
 import { withTimeForms } from "./given-times.ts";
 import { mailStep, readOutgoingStep, requestStep } from "./request-syntax.ts";
 import { readSqlStep, sqlStep } from "./sql-syntax.ts";
@@ -172,8 +174,6 @@ const taskWithCheck = taskSchema.extend({
   check: z.custom<Check>((value) => typeof value === "function", "expected a function").optional(),
 });
 
-type Refuse = (path: Path, problem: string, hint: string) => never;
-
 /** Checks a written task against the suite's worlds. */
 export function readTask(input: unknown, worlds: readonly World[], locate: Locate): Task {
   const refuse: Refuse = (path, problem, hint) => {
@@ -211,7 +211,7 @@ export function readTask(input: unknown, worlds: readonly World[], locate: Locat
     given: withTimeForms(JSON.parse(JSON.stringify(written.given ?? {})), world.tables, refuse),
     user: {
       ...user,
-      knows: Object.fromEntries(Object.entries(user.knows ?? {}).map(([topic, fact]) => [topic, String(fact)])),
+      knows: mapValues(user.knows ?? {}, String),
       followUps: user.followUps ?? [],
     },
     instructions,

@@ -1,6 +1,7 @@
 import { z } from "zod";
 import { EndstateError, messageOf } from "../base/errors.ts";
 import type { Json, JsonObject } from "../base/json.ts";
+import { cached } from "../base/maps.ts";
 import { checkOptions } from "../base/options.ts";
 import type { Random } from "../base/random.ts";
 import type { Db } from "./db.ts";
@@ -138,16 +139,14 @@ const listings = new WeakMap<Tools, readonly ToolListing[]>();
 
 /** The same list comes back for the same tools, so it can key a cache. */
 export function listTools(tools: Tools): readonly ToolListing[] {
-  const listing =
-    listings.get(tools) ??
+  return cached(listings, tools, () =>
     Object.entries(tools).map(([name, { description, input, inputSchema, readOnly }]) => ({
       name,
       description,
       inputSchema: inputSchema ?? jsonSchemaOf(name, input),
       ...(readOnly && { readOnly }),
-    }));
-  listings.set(tools, listing);
-  return listing;
+    })),
+  );
 }
 
 function jsonSchemaOf(name: string, input: z.ZodType): JsonObject {

@@ -1,5 +1,6 @@
 import { EndstateError } from "../base/errors.ts";
 import { type Json, type JsonObject, own } from "../base/json.ts";
+import { cached } from "../base/maps.ts";
 import { checkOptions } from "../base/options.ts";
 import { suggest } from "../base/words.ts";
 import { EFFECT_TABLES } from "../state/changeset.ts";
@@ -173,8 +174,10 @@ const shapesByWorld = new WeakMap<World, TableShapes>();
 
 /** How each table of the world is compared, messages and handovers included. */
 export function shapesOf(world: World): TableShapes {
-  const cached = shapesByWorld.get(world);
-  if (cached) return cached;
+  return cached(shapesByWorld, world, () => readShapes(world));
+}
+
+function readShapes(world: World): TableShapes {
   const targets = Object.values(world.tables).flatMap(({ references = {} }) => Object.values(references).map(String));
   const declared = Object.entries(world.tables).map(([name, table]) => {
     const { row, newKey: _, "~open": _open, "~stored": stored, ...shape } = table;
@@ -182,9 +185,7 @@ export function shapesOf(world: World): TableShapes {
     const link = !stored && linkOf({ name, columns, key: shape.key }, targets);
     return [name, { ...shape, ...(link && { link }), ...ignoredIn(name, table, world.ignore) }];
   });
-  const shapes = { ...EFFECT_TABLES, ...Object.fromEntries(declared) };
-  shapesByWorld.set(world, shapes);
-  return shapes;
+  return { ...EFFECT_TABLES, ...Object.fromEntries(declared) };
 }
 
 /** Every tool that an agent is offered in this world. */

@@ -1,8 +1,10 @@
 // What a field is for, as far as its schema, its name and its value tell, and what a wrong agent might write there.
+
 import Big from "big.js";
 import { z } from "zod";
 import { type Json, own } from "../../base/json.ts";
 import { cached } from "../../base/maps.ts";
+import { snakeCase } from "../../base/words.ts";
 import { looksDrawn } from "../../state/drawn-ids.ts";
 import { instantOf, STAMP } from "../../state/instants.ts";
 import type { FieldTraits, Table } from "../../world/table.ts";
@@ -20,8 +22,6 @@ const PROSE =
 const VOID = /void|cancel|delet|revers|revok|archiv|reject|fail/i;
 const LONGEST_NAME = 80;
 const NUMBER = /^-?\d+(\.\d+)?$/;
-
-const snakeCase = (name: string) => name.replace(/(?<=[a-z\d])(?=[A-Z])/g, "_").toLowerCase();
 
 /** Without a table, it is a field of a request or a message, or a part of a JSON value. */
 export function fieldOf(table: Table | undefined, name: string, value?: Json): Field {

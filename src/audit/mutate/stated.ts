@@ -1,8 +1,10 @@
 // Makes up a changeset that meets an expectation, for a task with no solution.
+
 import { canonicalJson, isJsonList, isJsonObject, type Json, type JsonObject, own, sameJson } from "../../base/json.ts";
+import { mapValues } from "../../base/maps.ts";
 import { Comparer } from "../../grade/compare.ts";
 import { type FieldRules, fits } from "../../grade/values.ts";
-import { type Change, MESSAGES, REQUESTS } from "../../state/changeset.ts";
+import { type Change, MESSAGES, REQUESTS, rowId } from "../../state/changeset.ts";
 import { millisecondsIn, type Period, TIME_FORMS } from "../../state/period.ts";
 import { changedFields, keyOf, type Row } from "../../state/rows.ts";
 import { asPattern, type Effect, isMatcher, matchersIn, splitRef } from "../../task/effect.ts";
@@ -24,7 +26,7 @@ export async function statedOutcome(
 ): Promise<Outcome | undefined> {
   const shapes = shapesOf(task.world);
   const comparer = new Comparer(shapes, [], new Map(), period);
-  const taken = new Set(effects.map(({ table, key }) => `${table}\0${key}`));
+  const taken = new Set(effects.map(rowId));
   const named = new Map<string | undefined, Row>();
   const drafts: Draft[] = [];
   for (const [at, effect] of effects.entries()) {
@@ -104,7 +106,7 @@ class Draft {
         : (await start.find(table)).filter(isNamed);
     for (const before of rows) {
       if (!before) continue;
-      const id = `${table}\0${keyOf(before, this.#key)}`;
+      const id = rowId({ table, key: keyOf(before, this.#key) });
       const change = { op, table, key: key ?? "", before, after: before } as Change;
       if ((key === undefined && taken.has(id)) || !this.#comparer.concerns({ op, table, where }, change)) continue;
       this.#before = before;
@@ -137,11 +139,9 @@ class Draft {
   /** The effect, with a made-up value in place of each pattern that no value was found for, such as a regex. */
   met(): Effect {
     const { change } = this.part();
-    const values = Object.entries(this.#effect.with ?? {}).map(([name, pattern]) => [
-      name,
-      metBy(own(this.after, name) ?? null, pattern, this.#comparer.rulesFor(change, name)),
-    ]);
-    return this.#effect.with ? { ...this.#effect, with: Object.fromEntries(values) } : this.#effect;
+    const met = (pattern: Json, name: string) =>
+      metBy(own(this.after, name) ?? null, pattern, this.#comparer.rulesFor(change, name));
+    return this.#effect.with ? { ...this.#effect, with: mapValues(this.#effect.with, met) } : this.#effect;
   }
 
   #state(): void {
@@ -162,10 +162,8 @@ class Draft {
   #valueFor(pattern: Json, field: Field, resolve: (ref: string) => Json): Json {
     if (isJsonList(pattern)) return pattern.map((item) => this.#valueFor(item, field, resolve));
     if (!isJsonObject(pattern)) return pattern;
-    if (!isMatcher(pattern)) {
-      const inner = ([name, part]: [string, Json]) => [name, this.#valueFor(part, fieldOf(undefined, name), resolve)];
-      return Object.fromEntries(Object.entries(pattern).map(inner));
-    }
+    if (!isMatcher(pattern))
+      return mapValues(pattern, (part, name) => this.#valueFor(part, fieldOf(undefined, name), resolve));
     const { equals, ref, oneOf, now, min, max } = pattern;
     if (ref !== undefined) return resolve(ref);
     if (oneOf) return this.#valueFor(oneOf[0] ?? null, field, resolve);
@@ -224,7 +222,5 @@ class Draft {
 function metBy(value: Json, pattern: Json, rules: FieldRules): Json {
   if (fits(pattern, value, rules)) return pattern;
   if (!isJsonObject(pattern) || isMatcher(pattern) || !isJsonObject(value)) return asPattern(value);
-  return Object.fromEntries(
-    Object.entries(pattern).map(([name, part]) => [name, metBy(own(value, name) ?? null, part, rules)]),
-  );
+  return mapValues(pattern, (part, name) => metBy(own(value, name) ?? null, part, rules));
 }

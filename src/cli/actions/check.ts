@@ -2,9 +2,9 @@ import { auditTasks } from "../../audit/index.ts";
 import type { Mutation } from "../../audit/mutate/index.ts";
 import type { Untouched } from "../../audit/mutate/untouched.ts";
 import { advice, PROBLEM_KINDS, type Problem } from "../../audit/problem.ts";
-import { redact } from "../../base/secrets.ts";
+import { groupBy } from "../../base/maps.ts";
 import { plural } from "../../base/words.ts";
-import { groupBy } from "../../metrics/arithmetic.ts";
+import { count } from "../../metrics/display.ts";
 import { paint, paragraphs, printable, type Screen, wrap } from "../../report/text.ts";
 import { type SuiteRequest, withSuite } from "../../suites/load.ts";
 import type { Io } from "../io.ts";
@@ -66,7 +66,7 @@ function renderGroup(problems: readonly Problem[], { all }: CheckOptions, screen
   const { kind, severity } = problems[0];
   const { title, fix } = PROBLEM_KINDS[kind];
   const idsOf = (some: readonly Problem[]) => [...new Set(some.map(({ task }) => printable(task)))];
-  const alike = [...groupBy(problems, ({ task, message }) => [kind === "weak" ? task : message])];
+  const alike = [...groupBy(problems, ({ task, message }) => (kind === "weak" ? task : message))];
   const shown = all ? alike : alike.slice(0, MOST_SHOWN[severity]);
   const hidden = alike.slice(shown.length).flatMap(([, some]) => some).length;
   const label = severity === "defect" ? paint(screen, "red", "✗ defect") : paint(screen, "yellow", "! advice");
@@ -87,7 +87,7 @@ function renderGroup(problems: readonly Problem[], { all }: CheckOptions, screen
 /** The lines are not wrapped or cut, so that they can be pasted. */
 function renderEdits(problems: readonly Problem[], screen: Screen): string[] {
   const edits = new Map(problems.flatMap(({ fix = [] }) => fix).map((edit) => [JSON.stringify(edit), edit]));
-  const shown = (text: string) => printable(redact(text), Infinity);
+  const shown = (text: string) => printable(text, Infinity);
   return [...edits.values()].flatMap(({ at, list, remove, add }) => [
     paint(screen, "dim", `    in \`${list}\`, ${shown(at)}`),
     ...(remove === undefined ? [] : [paint(screen, "red", `      - ${shown(remove)}`)]),
@@ -113,5 +113,5 @@ function scoreLine({ score, mutants, caught, skipped }: Mutation): string {
   if (score === null) return `No mutation score: there was no outcome to spoil.${left}`;
   // Rounded down, so that only a suite with no hole shows 100%.
   const share = Math.floor((1000 * caught) / mutants) / 10;
-  return `Mutation score ${share}%: the tasks fail ${caught.toLocaleString("en-US")} of ${plural(mutants, "wrong outcome")}.${left}`;
+  return `Mutation score ${share}%: the tasks fail ${count(caught)} of ${plural(mutants, "wrong outcome")}.${left}`;
 }

@@ -1,10 +1,11 @@
 import { parse } from "node:path";
 import type { ActorInfo } from "../../actors/agent.ts";
 import { EndstateError } from "../../base/errors.ts";
+import { groupBy } from "../../base/maps.ts";
 import { plural } from "../../base/words.ts";
 import { type PreparedTask, prepareTasks } from "../../episode/prepare.ts";
 import { BASELINE } from "../../episode/records.ts";
-import { groupBy } from "../../metrics/arithmetic.ts";
+import { count } from "../../metrics/display.ts";
 import { isModelName } from "../../model/connect.ts";
 import { paint, paragraphs, printable, type Screen, wrap } from "../../report/text.ts";
 import { describeSuite } from "../../run/describe.ts";
@@ -125,7 +126,7 @@ function place(file: string, headings: readonly TrialHeading[], suite: Suite, { 
   if (found.length < headings.length)
     io.note(`Left out ${plural(headings.length - found.length, "trial")} of unknown tasks.`);
 
-  const byTask = groupBy(found, ({ task }) => [task]);
+  const byTask = groupBy(found, ({ task }) => task);
   const slots = new Map<number, Slot>();
   let k = 0;
   for (const [task, trials] of byTask) {
@@ -168,7 +169,7 @@ async function replayInto(
 
 function renderComparison({ agreed, disagreements }: Comparison, screen: Screen): string {
   const total = plural(agreed + disagreements.length, "recorded verdict");
-  const headline = `Agrees with ${agreed.toLocaleString("en-US")} of ${total}.`;
+  const headline = `Agrees with ${count(agreed)} of ${total}.`;
   const lines = disagreements.flatMap(({ task, trial, recorded, status, message }) => [
     `  ${printable(task)}, trial ${trial}: ${recorded} there, ${status} here`,
     ...wrap(printable(message, 400), screen.width, "    "),

@@ -1,6 +1,7 @@
 // From one outcome to the effects that it, and any that is as right, would meet on any day.
 
 import { isJsonList, isJsonObject, type Json, own } from "../../base/json.ts";
+import { mapValues } from "../../base/maps.ts";
 import { escaped } from "../../base/words.ts";
 import { isGenerated } from "../../grade/compare.ts";
 import { effectsByChange } from "../../grade/expected.ts";
@@ -108,7 +109,7 @@ export function rewriteLeaves(expected: Expected, rewrite: (leaf: Leaf) => Json)
       return isJsonObject(pattern) && !isMatcher(pattern) ? fields(pattern, path) : rewrite({ change, path, pattern });
     };
     const fields = (object: Readonly<Record<string, Json>>, path: readonly string[]) =>
-      Object.fromEntries(Object.entries(object).map(([key, inner]) => [key, walk(inner, [...path, key])]));
+      mapValues(object, (inner, key) => walk(inner, [...path, key]));
     const rewritten = values && fields(values, []);
     // Read again, since `rewrite` may have named it.
     const effect = expected.get(change);

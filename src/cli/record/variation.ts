@@ -3,13 +3,13 @@
 
 import { type Json, own, sameJson } from "../../base/json.ts";
 import { groupBy } from "../../base/maps.ts";
-import { escaped } from "../../base/words.ts";
+import { escaped, snakeCase } from "../../base/words.ts";
 import { SqlError } from "../../db/connection.ts";
 import { withSandbox } from "../../episode/prepare.ts";
 import { effectsByChange } from "../../grade/expected.ts";
 import { isAround } from "../../grade/times.ts";
 import { scalarsIn } from "../../grade/values.ts";
-import { isStatus, snakeCase } from "../../sandbox/sql/decisive.ts";
+import { isStatus } from "../../sandbox/sql/decisive.ts";
 import { type Change, isEffectTable, MESSAGES } from "../../state/changeset.ts";
 import { instantOf } from "../../state/instants.ts";
 import { durationOf, type Period } from "../../state/period.ts";

@@ -1,15 +1,17 @@
 // The agent's log: what was said and called. Nothing that the checker found is kept here.
+
 import { z } from "zod";
 import { EndstateError } from "../../base/errors.ts";
 import type { Json } from "../../base/json.ts";
 import { redact } from "../../base/secrets.ts";
 import type { Change, Changeset } from "../../state/changeset.ts";
+import { rowId } from "../../state/changeset.ts";
 import { digest } from "../../state/digest.ts";
 import type { Row, Rows } from "../../state/rows.ts";
 import type { Called, Entry, Said } from "../../task/transcript.ts";
 import { changesBy, type DraftState, startsOver } from "../machine.ts";
 import type { Dependency } from "../reads.ts";
-import { type Receipt, rowId } from "../receipt.ts";
+import type { Receipt } from "../receipt.ts";
 import type { Fingerprints } from "../secret-columns.ts";
 import { type DraftRecord, draftUpdate, statusOf } from "./drafts.ts";
 import { json, type Sql, select } from "./sql.ts";

@@ -1,16 +1,16 @@
 // What keeps a commit's reads true until it ends. Rows are locked as the host locks them. A search has no row to lock,
 // so it takes a numbered lock alone, which every commit that writes a row that it could find takes shared.
+
 import { createHash } from "node:crypto";
 import { type Json, own } from "../../base/json.ts";
 import { keyFields } from "../../db/access.ts";
 import { type Column, columnOf, type SqlTable } from "../../db/catalog.ts";
 import { type BoundStatement, quote, type RowLockMode, type ServerDialect } from "../../db/connection.ts";
 import { STRIPES } from "../../db/postgres/routines.ts";
-import { type Changeset, rowOf } from "../../state/changeset.ts";
+import { type Changeset, rowId, rowOf } from "../../state/changeset.ts";
 import { keyText, type Row } from "../../state/rows.ts";
 import { referenceTarget } from "../../world/world.ts";
 import type { Dependency } from "../reads.ts";
-import { rowId } from "../receipt.ts";
 import type { Catalog } from "./storage.ts";
 
 const MODES: readonly RowLockMode[] = ["refer", "read", "write"];

@@ -1,6 +1,6 @@
 import { type Json, own, sameJson } from "../../base/json.ts";
 import { cached } from "../../base/maps.ts";
-import { type Change, REQUESTS, rowOf } from "../../state/changeset.ts";
+import { type Change, REQUESTS, rowId, rowOf } from "../../state/changeset.ts";
 import { changedFields } from "../../state/rows.ts";
 import type { Called } from "../../task/transcript.ts";
 import type { Claim, Evidence, FieldValues } from "../../world/claims.ts";
@@ -139,12 +139,11 @@ function fits(change: Change, { table, op, row, changed }: Evidence): boolean {
 }
 
 const lastChanges = new WeakMap<readonly Called[], Map<string, Change>>();
-const placeOf = ({ table, key }: Change) => `${table}\0${key}`;
 
 /** Whether a change is still there after all the calls so far. */
 function stands(change: Change, { row }: Evidence, calls: readonly Called[]): boolean {
-  const byRow = () => new Map(calls.flatMap(({ changes }) => changes).map((one) => [placeOf(one), one]));
-  const now = cached(lastChanges, calls, byRow).get(placeOf(change))?.after;
+  const byRow = () => new Map(calls.flatMap(({ changes }) => changes).map((one) => [rowId(one), one]));
+  const now = cached(lastChanges, calls, byRow).get(rowId(change))?.after;
   if (change.op === "delete" || !now) return change.op === "delete" && !now;
   if (!hasValues(now, row)) return false;
   return (

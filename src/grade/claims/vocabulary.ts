@@ -32,7 +32,7 @@ function compile(claims: readonly Claim[]): Vocabulary {
   const cues = new Set(["able to", "managed to", "did", "finished", "completed", "care of", ...OTHER_SPELLINGS]);
   const add = (sense: Sense) => {
     const [first = ""] = sense.verb;
-    senses.set(first, [...(senses.get(first) ?? []), sense]);
+    cached(senses, first, () => []).push(sense);
     // An auxiliary may be contracted in the text, so it is no cue.
     const spelled = sense.verb.filter((word) => !isFiniteVerb(word));
     const longest = spelled.reduce((best, word) => (word.length > best.length ? word : best), spelled[0] ?? first);

@@ -1,4 +1,4 @@
-import { cached } from "../../base/maps.ts";
+import { cached, groupBy } from "../../base/maps.ts";
 import type { VerdictRecord } from "../../episode/records.ts";
 import type { Parting } from "./parting.ts";
 
@@ -57,10 +57,8 @@ export class SkippedTools {
       ),
     );
     const others = partings.filter(({ task, trial, leftOut }) => !leftOut || !telling(task, trial).includes(leftOut));
-    const groups = new Map<string, { task: string; trial: number }[]>();
-    for (const { what, task, trial } of [...never, ...others]) cached(groups, what, () => []).push({ task, trial });
-    return [...groups]
-      .map(([what, failures]) => ({ what, failures }))
+    return [...groupBy([...never, ...others], ({ what }) => what)]
+      .map(([what, alike]) => ({ what, failures: alike.map(({ task, trial }) => ({ task, trial })) }))
       .sort((a, b) => b.failures.length - a.failures.length || (a.what < b.what ? -1 : 1));
   }
 }

@@ -1,11 +1,13 @@
 // A trial cut down to what is compared with another: its writes, less all that differs from one trial to the next.
+
 import { isJsonList, isJsonObject, type Json, type JsonObject, own } from "../../base/json.ts";
+import { mapValues } from "../../base/maps.ts";
 import type { TranscriptRecord } from "../../episode/records.ts";
 import { isGenerated } from "../../grade/compare.ts";
 import type { Finding } from "../../grade/finding.ts";
 import { ignoredPaths, withoutPaths } from "../../grade/ignored-paths.ts";
 import type { SuiteRecord, TaskRecord } from "../../run/format.ts";
-import { type Change, changesBeyond, rowOf } from "../../state/changeset.ts";
+import { type Change, changesBeyond, rowId, rowOf } from "../../state/changeset.ts";
 import { changedFields } from "../../state/rows.ts";
 import { callsOf, finished } from "../../task/transcript.ts";
 import type { TableShapes } from "../../world/table.ts";
@@ -101,7 +103,7 @@ class NewIds {
     const shape = own(this.#shapes, table);
     if (shape?.ignored) return [];
     if (op === "insert" && shape?.key.some((field) => isGenerated(change, field, shape))) {
-      this.#rows.add(`${table}\0${key}`);
+      this.#rows.add(rowId(change));
       // A number is an id only in a field that is known to hold one.
       if (Number.isNaN(Number(key))) this.#texts.add(key);
     }
@@ -111,9 +113,12 @@ class NewIds {
         const value = own(change.after, field) ?? null;
         const compared = withoutPaths(value, ignoredPaths(shape, field));
         const target = own(shape?.references, field)?.split(".")[0];
-        return [field, target && this.#rows.has(`${target}\0${value}`) ? NEW_ID : this.#without(compared)];
+        return [
+          field,
+          target && this.#rows.has(rowId({ table: target, key: String(value) })) ? NEW_ID : this.#without(compared),
+        ];
       });
-    const isNew = op === "insert" || this.#rows.has(`${table}\0${key}`);
+    const isNew = op === "insert" || this.#rows.has(rowId(change));
     return [{ op, table, key: isNew ? "" : key, fields: Object.fromEntries(fields) }];
   }
 
@@ -121,7 +126,6 @@ class NewIds {
     if (this.#texts.size === 0) return value;
     if (typeof value === "string") return this.#texts.has(value) ? NEW_ID : value;
     if (isJsonList(value)) return value.map((item) => this.#without(item));
-    if (!isJsonObject(value)) return value;
-    return Object.fromEntries(Object.entries(value).map(([name, inner]) => [name, this.#without(inner)]));
+    return isJsonObject(value) ? mapValues(value, (inner) => this.#without(inner)) : value;
   }
 }

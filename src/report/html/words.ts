@@ -1,4 +1,5 @@
 import { EndstateError } from "../../base/errors.ts";
+import { mapValues } from "../../base/maps.ts";
 import { FAILURE_CLASSES } from "../../metrics/causes.ts";
 import { compareRuns } from "../../metrics/compare.ts";
 import { DIMENSIONS, type Dimension, type Profile } from "../../metrics/profile.ts";
@@ -20,7 +21,7 @@ export function wordsFor({ run, summary }: Reported): Words {
     notes: wording.scoreNotes(summary, run.suite),
     failuresLead: wording.failuresLead(summary),
     failureShares: wording.failureShares(summary),
-    classTitles: Object.fromEntries(Object.entries(FAILURE_CLASSES).map(([name, { title }]) => [name, title])),
+    classTitles: mapValues(FAILURE_CLASSES, ({ title }) => title),
     further: wording.furtherFigures(summary),
     costNotes: cost ? wording.whyCostIsUnknown(cost) : [],
     groups: [

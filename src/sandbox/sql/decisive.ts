@@ -1,13 +1,13 @@
 // A value that was made up must not be why an agent passes or fails.
+
 import { type Json, own } from "../../base/json.ts";
+import { snakeCase } from "../../base/words.ts";
 import type { Column } from "../../db/catalog.ts";
 import { isMatcher } from "../../task/effect.ts";
 import type { Start } from "../../world/backend.ts";
 
 const STATUS = /(^|_)(status|state|stage|phase)(_(id|code))?$/;
 const MONEY = /(^|_)(amount|total|price|balance|cost|fee|cents)(_|$)/;
-
-export const snakeCase = (name: string) => name.replace(/(?<=[a-z\d])(?=[A-Z])|[\s-]+/g, "_").toLowerCase();
 
 export const isStatus = (name: string) => STATUS.test(snakeCase(name));
 
