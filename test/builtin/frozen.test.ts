@@ -2,6 +2,7 @@ import { execFile } from "node:child_process";
 import { promisify } from "node:util";
 import { expect, test } from "vitest";
 import { GENERATOR_VERSION } from "../../src/suites/builtin/suite.ts";
+import { isQuick } from "../support/needs.ts";
 
 // Scores are compared by seed and generator version. If a change gives other tasks, seed rows or policies, raise
 // GENERATOR_VERSION and add its digest here. Never edit the digest of a version that has been released.
@@ -21,13 +22,20 @@ const PRINT_DIGEST = `
   }
 `;
 
-test.each([
+const PLACES = [
   { TZ: "UTC", LC_ALL: "en_US.UTF-8" },
   { TZ: "Pacific/Kiritimati", LC_ALL: "tr_TR.UTF-8" },
   { TZ: "America/Adak", LC_ALL: "ar_EG.UTF-8" },
-])("seed 1 gives each generator version's suite in $TZ and $LC_ALL", async (place) => {
-  const env = { ...process.env, ...place };
-  const { stdout } = await promisify(execFile)(process.execPath, ["--input-type=module", "-e", PRINT_DIGEST], { env });
-  expect(stdout.trim().split("\n")).toEqual(Object.values(DIGESTS));
-  expect(Object.keys(DIGESTS)).toHaveLength(GENERATOR_VERSION);
-});
+];
+
+test.each(isQuick ? PLACES.slice(-1) : PLACES)(
+  "seed 1 gives each generator version's suite in $TZ and $LC_ALL",
+  async (place) => {
+    const env = { ...process.env, ...place };
+    const { stdout } = await promisify(execFile)(process.execPath, ["--input-type=module", "-e", PRINT_DIGEST], {
+      env,
+    });
+    expect(stdout.trim().split("\n")).toEqual(Object.values(DIGESTS));
+    expect(Object.keys(DIGESTS)).toHaveLength(GENERATOR_VERSION);
+  },
+);

@@ -4,6 +4,7 @@ import { join } from "node:path";
 import { testSuite } from "endstate/testing";
 import { expect, onTestFinished, test } from "vitest";
 import { connect } from "../../src/db/connect.ts";
+import { testLong } from "../support/needs.ts";
 import { store } from "../support/store.ts";
 import {
   agentFor,
@@ -49,7 +50,7 @@ onEachBackend((backend) => {
   });
 });
 
-test("a regrade holds a trial that was cut short to today's task", async () => {
+testLong("a regrade holds a trial that was cut short to today's task", async () => {
   const lose = [call("set", { id: 1, status: "lost" })];
   const [strict, lenient] = [caseOf("cut", [], lose), caseOf("cut", lose, lose)];
   const cwd = project("memory", [strict]);

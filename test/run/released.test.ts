@@ -54,7 +54,7 @@ test("a run folder of 0.1.0 gives its figures, its cost, its transcripts and its
   expect(wrong.changes).toMatchObject([{ op: "insert", table: "tickets", after: { status: "solved" }, call: 1 }]);
 });
 
-test("it resumes", async () => {
+testLong("it resumes", async () => {
   const cwd = storedByRelease();
   const { agent } = JSON.parse(readFileSync(join(cwd, "run/manifest.json"), "utf8"));
   // Its trials are all graded, so the model is never called.
@@ -62,7 +62,7 @@ test("it resumes", async () => {
   expect(await figures(cwd, "run", "shop", ...model, "--out", "run", "--resume")).toMatchObject(FIGURES);
 });
 
-test("its task files still run, and regrade it to the same verdicts", async () => {
+testLong("its task files still run, and regrade it to the same verdicts", async () => {
   const cwd = storedByRelease();
   expect(await figures(cwd, "run", "shop", "--agent", "scripted:solver")).toMatchObject({ tasks: 2, passAllK: 1 });
   expect(await figures(cwd, "regrade", "run")).toMatchObject(FIGURES);

@@ -6,6 +6,7 @@ import { readListedServer } from "../../src/sandbox/mcp/servers-yaml.ts";
 import { defineWorld, setUpWorld } from "../../src/task/authoring.ts";
 import { WAYS_OUT } from "../serve/support.ts";
 import { scratch } from "../support/cli.ts";
+import { testLong } from "../support/needs.ts";
 import { agentMaking, attempt, call } from "../support/store.ts";
 import { SHOP_SQL, sandboxFor, shop, tasksOn } from "./contract.ts";
 import { command, remoteServer, SHOP_SERVER, shopOn, withHooks } from "./mcp-support.ts";
@@ -79,23 +80,26 @@ describe("a dead server", () => {
   });
 });
 
-test("a server that speaks HTTP is started for each trial on its database, beside the world's own tools", async () => {
-  const TRAIL = join(scratch(), "trail");
-  const server = ({ port }) => ({ command, env: { PORT: `${port}`, TRAIL }, url: `http://127.0.0.1:${port}/mcp` });
-  const backend = mcp({ server, database: onSqlite.backend(SHOP_SQL) });
-  const world = setUpWorld({ ...shop, tools: { notify: shop.tools.notify } }, { backend });
-  const solution = [hold, call("notify", { to: "ann" })];
-  const { verdict, transcript } = await attempt(await taskOn(world, { solution }), agentMaking(solution));
+testLong(
+  "a server that speaks HTTP is started for each trial on its database, beside the world's own tools",
+  async () => {
+    const TRAIL = join(scratch(), "trail");
+    const server = ({ port }) => ({ command, env: { PORT: `${port}`, TRAIL }, url: `http://127.0.0.1:${port}/mcp` });
+    const backend = mcp({ server, database: onSqlite.backend(SHOP_SQL) });
+    const world = setUpWorld({ ...shop, tools: { notify: shop.tools.notify } }, { backend });
+    const solution = [hold, call("notify", { to: "ann" })];
+    const { verdict, transcript } = await attempt(await taskOn(world, { solution }), agentMaking(solution));
 
-  expect(verdict.status).toBe("pass");
-  expect(transcript.changes.map(({ table, call }) => [table, call])).toEqual([
-    ["orders", 1],
-    ["$messages", 2],
-  ]);
-  const started = readFileSync(TRAIL, "utf8").trim().split("\n").map(Number);
-  expect(started).toHaveLength(3);
-  expect(started.filter(isRunning)).toEqual([]);
-});
+    expect(verdict.status).toBe("pass");
+    expect(transcript.changes.map(({ table, call }) => [table, call])).toEqual([
+      ["orders", 1],
+      ["$messages", 2],
+    ]);
+    const started = readFileSync(TRAIL, "utf8").trim().split("\n").map(Number);
+    expect(started).toHaveLength(3);
+    expect(started.filter(isRunning)).toEqual([]);
+  },
+);
 
 test("a server that never connects to the trial's database leaves the trial unchecked", async () => {
   const task = await taskOn(await undeclared(shopTools, { database: onSqlite.backend(SHOP_SQL) }), { expect: [] });
