@@ -5,6 +5,7 @@ import { createRequire } from "node:module";
 import { fileURLToPath } from "node:url";
 import { buildPages } from "./build-ui.mjs";
 import { bundle } from "./bundle.mjs";
+import { publicDeclarations } from "./declarations.mjs";
 
 process.chdir(fileURLToPath(new URL("..", import.meta.url)));
 const tsc = createRequire(import.meta.url).resolve("typescript/bin/tsc");
@@ -16,7 +17,8 @@ execFileSync(process.execPath, [tsc, "-p", "tsconfig.build.json", ...outputs], {
 // Declarations and CommonJS files keep their places. The pages stay, since they are rebuilt only when they change.
 mkdirSync("dist", { recursive: true });
 for (const name of readdirSync("dist")) if (!name.startsWith("ui")) rmSync(`dist/${name}`, { recursive: true });
-cpSync(COMPILED, "dist", { recursive: true, filter: (file) => !/\.(js|tsbuildinfo)$/.test(file) });
+const commonJs = readdirSync(COMPILED, { recursive: true }).filter((file) => file.endsWith(".cjs"));
+for (const file of [...commonJs, ...publicDeclarations(COMPILED)]) cpSync(`${COMPILED}/${file}`, `dist/${file}`);
 await bundle(COMPILED);
 chmodSync("dist/cli/main.js", 0o755);
 await buildPages();

@@ -1,4 +1,5 @@
-import type { Dispatcher } from "undici";
+// Installed as "undici7", so that the providers, which want version 6, share one copy under the plain name.
+import type { Dispatcher } from "undici7";
 import { EndstateError, messageOf, systemCode } from "../base/errors.ts";
 import { cached } from "../base/maps.ts";
 import { keepSecret } from "../base/secrets.ts";
@@ -55,7 +56,7 @@ const dispatchers = new Map<string, Promise<Dispatcher>>();
 
 export function dispatcherFor(server: URL, proxy = proxyFor(server)): Promise<Dispatcher> {
   return cached(dispatchers, proxy, async () => {
-    const { EnvHttpProxyAgent } = await import("undici");
+    const { EnvHttpProxyAgent } = await import("undici7");
     return new EnvHttpProxyAgent({ ...LIMITS, httpProxy: proxy, httpsProxy: proxy, proxyTunnel: false });
   });
 }

@@ -1,4 +1,4 @@
-import type * as Otel from "@opentelemetry/api";
+import { type Attributes, ROOT_CONTEXT, SpanKind, SpanStatusCode, type Tracer, trace } from "@opentelemetry/api";
 import { EndstateError, messageOf } from "../base/errors.ts";
 import { importOptional } from "../base/optional.ts";
 import { redact } from "../base/secrets.ts";
@@ -25,15 +25,10 @@ export async function startTracing(address: string): Promise<Tracing> {
     });
   }
   if (url.pathname === "/") url.pathname = "/v1/traces";
-  const [api, sdk, { OTLPTraceExporter }] = await importOptional(
+  const [sdk, { OTLPTraceExporter }] = await importOptional(
     "--otel",
-    "@opentelemetry/api @opentelemetry/sdk-trace-base @opentelemetry/exporter-trace-otlp-http",
-    () =>
-      Promise.all([
-        import("@opentelemetry/api"),
-        import("@opentelemetry/sdk-trace-base"),
-        import("@opentelemetry/exporter-trace-otlp-http"),
-      ]),
+    "@opentelemetry/sdk-trace-base @opentelemetry/exporter-trace-otlp-http",
+    () => Promise.all([import("@opentelemetry/sdk-trace-base"), import("@opentelemetry/exporter-trace-otlp-http")]),
   );
   const processor = new sdk.BatchSpanProcessor(new OTLPTraceExporter({ url: url.href }), {
     maxQueueSize: MOST_QUEUED_SPANS,
@@ -42,7 +37,7 @@ export async function startTracing(address: string): Promise<Tracing> {
   const provider = new sdk.BasicTracerProvider({ spanProcessors: [processor] });
   const tracer = provider.getTracer("endstate", VERSION);
   return {
-    traced: (execute) => traced(execute, tracer, api),
+    traced: (execute) => traced(execute, tracer),
     close: () =>
       provider.shutdown().then(
         () => undefined,
@@ -51,12 +46,11 @@ export async function startTracing(address: string): Promise<Tracing> {
   };
 }
 
-function traced(execute: Executor, tracer: Otel.Tracer, api: typeof Otel): Executor {
-  const { ROOT_CONTEXT, SpanKind, SpanStatusCode, trace } = api;
+function traced(execute: Executor, tracer: Tracer): Executor {
   return async (attempt, control) => {
     const attributes = Object.fromEntries(Object.entries(attempt).map(([name, value]) => [`endstate.${name}`, value]));
     const span = tracer.startSpan(`trial ${attempt.task}`, { attributes }, ROOT_CONTEXT);
-    const ended = (name: string, kind: Otel.SpanKind, ms: number, attributes: Otel.Attributes) => {
+    const ended = (name: string, kind: SpanKind, ms: number, attributes: Attributes) => {
       const options = { attributes, kind, startTime: Date.now() - ms };
       tracer.startSpan(name, options, trace.setSpan(ROOT_CONTEXT, span)).end(Date.now());
     };

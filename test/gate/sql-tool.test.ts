@@ -5,7 +5,7 @@ import { createServer, request } from "node:http";
 import * as http2 from "node:http2";
 import * as net from "node:net";
 import pg from "pg";
-import { fetch as undiciFetch } from "undici";
+import { fetch as undiciFetch } from "undici7";
 import { expect, onTestFinished, test } from "vitest";
 import { sqlTool } from "../../src/gate/index.ts";
 import { defineWorld, z } from "../../src/index.ts";

@@ -13,7 +13,7 @@ import { NEEDS_PYTHON, python } from "../support/partners.ts";
 import { loopbackServer, PAYMENTS, project, REFUND, replyOf, run, statuses } from "./support.ts";
 
 const refunds = (times) => ({ expect: [{ ...REFUND, times }] });
-const UNDICI = JSON.stringify(createRequire(import.meta.url).resolve("undici"));
+const UNDICI = JSON.stringify(createRequire(import.meta.url).resolve("undici7"));
 
 describe("a Node agent", () => {
   test("is caught by variable and at a hard-coded address, in every client and child, and the real server gets nothing", async () => {

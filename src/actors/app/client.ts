@@ -1,4 +1,4 @@
-import { Agent, fetch, getSetCookies, type RequestInit } from "undici";
+import { Agent, fetch, getSetCookies, type RequestInit } from "undici7";
 
 const MOST_REDIRECTS = 5;
 // An agent may think for long, so the trial sets the deadline.

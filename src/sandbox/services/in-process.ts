@@ -4,7 +4,7 @@ import { randomUUID } from "node:crypto";
 import { once } from "node:events";
 import { Agent, type ClientRequest, createServer, type RequestOptions } from "node:http";
 import { type AddressInfo, connect, Socket } from "node:net";
-import { getGlobalDispatcher, setGlobalDispatcher } from "undici";
+import { getGlobalDispatcher, setGlobalDispatcher } from "undici7";
 import { messageOf } from "../../base/errors.ts";
 import { isRecord } from "../../base/json.ts";
 import { cached } from "../../base/maps.ts";
