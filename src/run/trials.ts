@@ -4,7 +4,6 @@ import type { McpHost } from "../episode/converse.ts";
 import { requireGateable } from "../episode/gated/host.ts";
 import { prepareTasks } from "../episode/prepare.ts";
 import { attemptTrial, type TrialSetup } from "../episode/trial.ts";
-import { BUILTIN, GENERATOR_VERSION } from "../suites/builtin/suite.ts";
 import { checksState, type Suite, type Task } from "../task/task.ts";
 import { createActors } from "./actors.ts";
 import type { Executor } from "./capacity.ts";
@@ -71,12 +70,12 @@ export async function withTrials<Result>(
       paths: { ...suite.paths, agent: agent.paths },
       plan: {
         source,
-        ...((source === BUILTIN || suite.published) && {
+        ...((suite.generator || suite.published) && {
           draw: {
             tasks: spec.tasks,
             world: spec.world,
             harness: spec.harness,
-            generator: source === BUILTIN ? (spec.generator ?? GENERATOR_VERSION) : undefined,
+            generator: suite.generator,
           },
         }),
         name: suite.name,

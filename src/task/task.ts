@@ -169,5 +169,7 @@ export interface Suite {
   /** Tasks that were found but cannot be run. They are named to the user, and never counted as passed. */
   readonly ungradable: readonly { readonly id: string; readonly reason: string }[];
   readonly published?: Published;
+  /** The version of the generator that drew its tasks. */
+  readonly generator?: number;
   close(): Promise<void>;
 }

@@ -58,6 +58,7 @@ test("a run that names no generator is regraded with the first one's tasks", asy
   await endstate(["run", "builtin", "--agent", "scripted:solver", ...flags], { cwd });
   const read = () => JSON.parse(readFileSync(join(cwd, "out/manifest.json"), "utf8"));
   const stored = read();
+  expect(stored.suite.draw.generator).toBe(1);
   delete stored.suite.draw.generator;
   writeFileSync(join(cwd, "out/manifest.json"), JSON.stringify(stored));
   expect((await endstate(["regrade", "out"], { cwd })).code).toBe(0);

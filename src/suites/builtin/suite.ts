@@ -7,7 +7,7 @@ import { assembleSuite } from "../project.ts";
 import { COMPANIES, type Listing, listingOf } from "./companies.ts";
 import { withNewRowsPinned } from "./new-rows.ts";
 
-export const BUILTIN = "builtin";
+const BUILTIN = "builtin";
 /** Raise this in any release that gives other tasks for the same seed, and keep each older version. */
 export const GENERATOR_VERSION = 2;
 
@@ -15,7 +15,7 @@ export async function readSuite(request: SuiteRequest): Promise<Suite | undefine
   if (request.source !== BUILTIN) return undefined;
   const { worlds, tasks } = await generateBuiltin(request);
   const written = tasks.map((input) => ({ input, locate: () => `${BUILTIN}:${input.id}` }));
-  return assembleSuite(BUILTIN, worlds, written);
+  return { ...(await assembleSuite(BUILTIN, worlds, written)), generator: request.generator ?? GENERATOR_VERSION };
 }
 
 export function requireBuiltin(source: string, flag: string): void {
