@@ -42,7 +42,7 @@ export default () =>
   growthRows([
     {
       name: "assertPasses, once for each task",
-      size: 200,
+      size: 100,
       unit: "tests",
       cost: (n) =>
         nodeTest(
@@ -53,7 +53,7 @@ export default () =>
     },
     {
       name: "assertChanges",
-      size: 300,
+      size: 200,
       unit: "tests",
       cost: (n) =>
         nodeTest(
@@ -65,7 +65,7 @@ export default () =>
     },
     {
       name: "pytest's assert_passes, once for each task",
-      size: 50,
+      size: 40,
       unit: "tests",
       lacks,
       cost: (n) =>
@@ -79,7 +79,7 @@ export default () =>
     },
     {
       name: "pytest's assert_changes",
-      size: 60,
+      size: 50,
       unit: "tests",
       lacks,
       cost: (n) =>

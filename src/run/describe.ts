@@ -1,3 +1,4 @@
+import { cached } from "../base/maps.ts";
 import { instructionsFor, offeredTools } from "../episode/briefing.ts";
 import type { PreparedTask } from "../episode/prepare.ts";
 import { REQUESTS } from "../state/changeset.ts";
@@ -15,10 +16,9 @@ export interface DescribedSuite {
 export function describeSuite(prepared: readonly PreparedTask[]): DescribedSuite {
   const firstTasks = new Map<World, Task>();
   for (const { task } of prepared) if (!firstTasks.has(task.world)) firstTasks.set(task.world, task);
-  const setups = new Map([...firstTasks.keys()].map((world) => [world, setupDigests(world)]));
 
   const worlds = [...firstTasks.values()].map(describeWorld);
-  const tasks = prepared.map((one) => describeTask(one, setups.get(one.task.world)));
+  const tasks = prepared.map(describeTask);
   const behaviour = [...firstTasks.keys()].map(({ tools, rules, claims }) => [
     Object.values(tools).map(({ run }) => String(run)),
     [...rules, ...claims].map(({ name }) => name),
@@ -39,6 +39,9 @@ interface SetupDigests {
   readonly words: string;
 }
 
+/** A test runner describes one world again for each test, and a seed may be large. */
+const setups = new WeakMap<World, SetupDigests>();
+
 function setupDigests({ name, seed, policy, knowledge, now, discovered }: World): SetupDigests {
   return { rows: digest([name, seed, now, discovered?.fingerprint]), words: digest([policy, knowledge]) };
 }
@@ -54,10 +57,11 @@ function describeWorld(task: Task): WorldRecord {
   };
 }
 
-function describeTask({ task, expected }: PreparedTask, setup: SetupDigests | undefined): TaskRecord {
+function describeTask({ task, expected }: PreparedTask): TaskRecord {
   const { id, world, tags, given, user, instructions, expect, allow, solution, pitfalls, reply, limits, check } = task;
-  const start = digest([setup?.rows, given]);
-  const briefing = digest([setup?.words, user, instructions, limits]);
+  const setup = cached(setups, world, () => setupDigests(world));
+  const start = digest([setup.rows, given]);
+  const briefing = digest([setup.words, user, instructions, limits]);
   const checks = [expect, allow, solution, pitfalls, reply, check && String(check)];
   return {
     id,

@@ -15,7 +15,6 @@ import { runTrials } from "../run/schedule.ts";
 import { withTrials } from "../run/trials.ts";
 import { lazyMcpHost } from "../serve/lazy-mcp-host.ts";
 import type { Changeset } from "../state/changeset.ts";
-import { taskFinder } from "../suites/select.ts";
 import { readTask } from "../task/task-syntax.ts";
 import { finalReply } from "../task/transcript.ts";
 import { failure, findingLines } from "./failure.ts";
@@ -82,7 +81,7 @@ export async function assertPassesWith(
   const { agent, k = 1, concurrency = 1, signal, ...models } = options;
   const task = isRecord(wanted)
     ? readTask(wanted, suite.worlds, () => "assertPasses")
-    : taskFinder(suite.tasks, suite)(String(wanted), "assertPasses");
+    : suite.find(String(wanted), "assertPasses");
 
   // By trial. Of a trial that was tried twice, the later transcript stands.
   const transcripts: TranscriptRecord[] = [];
@@ -97,7 +96,7 @@ export async function assertPassesWith(
     addUsage() {},
   };
   await withTrials(
-    { ...suite, tasks: [...new Set([task, ...suite.tasks])], chosen: [task] },
+    { ...suite, tasks: isRecord(wanted) ? [task, ...suite.tasks] : suite.tasks, chosen: [task] },
     { ...models, source: suite.name, seed: 1, agent: typeof agent === "string" ? agent : "" },
     { mcp: lazyMcpHost(), agent: typeof agent === "string" ? undefined : agent },
     ({ plan: { conditions }, execute }) =>
