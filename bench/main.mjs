@@ -1,5 +1,5 @@
 // Runs the cases in bench/cases, or those named as arguments, each in a process of its own.
-// `case:text` picks the rows of a table of sizes that have the text in their names.
+// `case:pattern` picks those rows of a table of sizes whose names match.
 // A case's default export returns rows of { name, value, target?, met? }, or a sentence that says what it lacks.
 import { execFileSync } from "node:child_process";
 import { readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";

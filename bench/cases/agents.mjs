@@ -44,14 +44,14 @@ export default async function () {
   const url = await startEndpoint();
   const onSqlite = { backend: "SQLite" };
   const AGENTS = [
-    ["a model", 100, ["compatible:mock", "--base-url", `${url}/v1`, "--user", "scripted", "--judge", "none"]],
-    ["an endpoint in the chat format", 100, [`${url}/v1`]],
-    ["an endpoint that calls over MCP", 80, [`${url}/turn`]],
-    ["a module in JavaScript", 5, ["./agent.mjs"], { files }],
-    ["a module in TypeScript", 4, ["./agent.ts"], { files }],
-    ["a command, on SQLite", 4, [`cmd:"${process.execPath}" "${file("command.mjs")}"`], onSqlite],
+    ["a model", 60, ["compatible:mock", "--base-url", `${url}/v1`, "--user", "scripted", "--judge", "none"]],
+    ["an endpoint in the chat format", 60, [`${url}/v1`]],
+    ["an endpoint that calls over MCP", 50, [`${url}/turn`]],
+    ["a module in JavaScript", 4, ["./agent.mjs"], { files }],
+    ["a module in TypeScript", 3, ["./agent.ts"], { files }],
+    ["a command, on SQLite", 3, [`cmd:"${process.execPath}" "${file("command.mjs")}"`], onSqlite],
     ["an app, on SQLite", 3, ["app"], onSqlite],
-    ["an app with `reuse`, on SQLite", 20, ["app", "--concurrency", "1"], { ...onSqlite, app: { reuse: true } }],
+    ["an app with `reuse`, on SQLite", 10, ["app", "--concurrency", "1"], { ...onSqlite, app: { reuse: true } }],
   ];
   const perTrial = {};
   const rows = await growthRows(

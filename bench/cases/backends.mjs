@@ -5,8 +5,8 @@ import { onBackend, passing, project } from "../support/library/project.mjs";
 const TRIALS = {
   memory: 400,
   SQLite: 30,
-  Postgres: 5,
-  MySQL: 5,
+  Postgres: 12,
+  MySQL: 12,
   snapshot: 100,
   "MCP with hooks": 5,
   "MCP with hooks and `reuse`": 100,

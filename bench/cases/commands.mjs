@@ -62,9 +62,9 @@ const ON_A_RUN = {
     cost(withRun(n), ["compare", "run", await copyOfRun(n), "--json"], (stdout) => JSON.parse(stdout).tasks === n),
   regrade: async (n) => cost(withRun(n), ["regrade", await copyOfRun(n), "--json"], graded(n * K)),
   async "run --resume, with one trial left"(n) {
-    const run = await copyOfRun(n);
-    writeFileSync(join(run, "verdicts.jsonl"), read(run, "verdicts.jsonl").replace(/.*\n$/, ""));
-    return cost(withRun(n), [...SLOPPY, "--out", run, "--resume"], graded(n * K));
+    const copy = await copyOfRun(n);
+    writeFileSync(join(copy, "verdicts.jsonl"), read(copy, "verdicts.jsonl").replace(/.*\n$/, ""));
+    return cost(withRun(n), [...SLOPPY, "--out", copy, "--resume"], graded(n * K));
   },
   async accept(n) {
     const cwd = await withRun(n);
@@ -79,29 +79,19 @@ const ON_A_RUN = {
   },
 };
 
-const TASKS = 100;
+const run =
+  (isDone, ...more) =>
+  (n) =>
+    cost(withTasks(n), [...SLOPPY, "--out", scratch(), ...more], isDone(n * K));
+const profiled = (trials) => (stdout) => "profile" in JSON.parse(stdout) && JSON.parse(stdout).graded >= trials;
+const onTasks = (args, isDone) => (n) => cost(withTasks(n), [...args, "--json"], (out) => isDone(JSON.parse(out), n));
+
 const OTHERS = [
-  ["run", TASKS, `tasks × ${K}`, (n) => cost(withTasks(n), [...SLOPPY, "--out", scratch()], graded(n * K))],
-  [
-    "run --profile",
-    15,
-    `tasks × ${K}`,
-    (n) =>
-      cost(withTasks(n), [...SLOPPY, "--out", scratch(), "--profile"], (stdout) => "profile" in JSON.parse(stdout)),
-  ],
-  [
-    "list",
-    500,
-    "task files",
-    (n) => cost(withTasks(n), ["list", "--json"], (out) => JSON.parse(out).tasks.length === n),
-  ],
-  [
-    "check --mutate",
-    40,
-    "tasks",
-    (n) => cost(withTasks(n), ["check", "--mutate", "--json"], (stdout) => JSON.parse(stdout).mutation.caught >= n),
-  ],
-  ["check", 50, "tasks", (n) => cost(withTasks(n), ["check", "--json"], (stdout) => JSON.parse(stdout).tasks === n)],
+  ["run", 100, `tasks × ${K}`, run(graded)],
+  ["run --profile", 15, `tasks × ${K}`, run(profiled, "--profile")],
+  ["list", 300, "task files", onTasks(["list"], ({ tasks }, n) => tasks.length === n)],
+  ["check", 50, "tasks", onTasks(["check"], ({ tasks }, n) => tasks === n)],
+  ["check --mutate", 40, "tasks", onTasks(["check", "--mutate"], ({ mutation }, n) => mutation.caught >= n)],
   ["replay", 300, "trials", replay],
   ["import", 250, "trials", importResults],
   ["record --conversations", 2, "conversations", record],
@@ -132,7 +122,11 @@ function record(n) {
   const chats = jsonLines(n, (at) => ({ messages: [{ role: "user", content: `Lend me book ${bookOf(at)}.` }] }));
   const cwd = project({ files: { "chats.jsonl": chats } });
   const args = ["record", "--agent", AGENT, "--conversations", "chats.jsonl"];
-  return cost(cwd, args, () => readdirSync(join(cwd, "tasks", "_drafts")).filter((name) => name.endsWith(".yaml")).length === n);
+  return cost(
+    cwd,
+    args,
+    () => readdirSync(join(cwd, "tasks", "_drafts")).filter((name) => name.endsWith(".yaml")).length === n,
+  );
 }
 
 function play(n) {
@@ -158,5 +152,5 @@ async function up(n) {
 export default () =>
   growthRows([
     ...OTHERS.map(([name, size, unit, cost]) => ({ name, size, unit, cost })),
-    ...Object.entries(ON_A_RUN).map(([name, cost]) => ({ name, size: TASKS, unit: `tasks × ${K}`, cost })),
+    ...Object.entries(ON_A_RUN).map(([name, cost]) => ({ name, size: 300, unit: `tasks × ${K}`, cost })),
   ]);

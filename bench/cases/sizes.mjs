@@ -24,15 +24,16 @@ const SIZES = [
     }),
     usual: { memory: 100_000 },
   },
+  // A snapshot or an MCP world is compared whole at each call, so there the cost is the calls times the rows.
   {
     name: "many calls in a trial",
     unit: "calls",
     k: 3,
     shape: (n) => ({
-      books: Math.max(n, 200),
+      books: 2000,
       task: { expect: undefined, solution: lendEach(n), limits: { steps: n + 2 } },
     }),
-    usual: { memory: 200, SQLite: 30, Postgres: 20, services: 30, snapshot: 20, "MCP on SQLite": 10 },
+    usual: { memory: 200, SQLite: 30, Postgres: 20, services: 30, snapshot: 10, "MCP on SQLite": 8 },
   },
   {
     name: "many expected rows",

@@ -1,8 +1,8 @@
 // How the cost of a thing grows from a usual size to ten times that.
 const LIMIT = 12;
 
-/** `npm run bench -- commands:report` measures only the rows of `commands` that have "report" in their names. */
-export const isChosen = (name) => name.includes(process.env.BENCH_ROWS ?? "");
+/** `npm run bench -- commands:report` measures only the rows of `commands` whose names match /report/. */
+export const isChosen = (name) => new RegExp(process.env.BENCH_ROWS ?? "").test(name);
 
 /** This process's CPU time for `work`, in ms. */
 export async function cpuMs(work) {
@@ -33,12 +33,11 @@ async function growthRow({ name, size, unit, cost, lacks }) {
   const ratio = () => (work(2) / (sizes[2] - 1) / (work(1) / (size - 1))) * 10;
   const isMet = () => ratio() > 0 && ratio() <= LIMIT;
   // Noise only adds to a cost, so a miss is measured again and the least of each cost counts.
-  for (let round = 0; round < (process.env.DOORS ? 1 : 3) && !isMet(); round++) {
+  for (let round = 0; round < 3 && !isMet(); round++) {
     for (const [at, n] of sizes.entries()) least[at] = Math.min(least[at], await cost(n));
   }
   const [startUp, usual, large, each] = [least[0], work(1), work(2), work(2) / (sizes[2] - 1)].map(duration);
   const count = (n) => n.toLocaleString("en-US");
-  if (process.env.DOORS) console.error("ROW", name, size, ratio().toFixed(1), startUp, usual, large, each); // TEMP
   return {
     name: `${name}, ${count(size)} to ${count(10 * size)} ${unit}`,
     value: `${ratio().toFixed(1)}× (${usual} to ${large}, ${each} each, without ${startUp} of start-up)`,

@@ -47,7 +47,7 @@ export async function measureNode(args, { cwd = scratch(), env = {}, meanwhile }
 /** As `measureNode`, for any program, with the CPU time of all that it starts. Only a shell can tell its children's. */
 export async function measureTree(command, { cwd = scratch(), env = {}, input } = {}) {
   const started = performance.now();
-  const child = spawn("sh", ["-ec", '"$@" 3>&-; times >&3', "sh", ...command], {
+  const child = spawn("bash", ["-ec", '"$@" 3>&-; LC_ALL=C; times >&3', "bash", ...command], {
     cwd,
     env: { ...process.env, ...env },
     stdio: ["pipe", "pipe", "pipe", "pipe"],
@@ -57,8 +57,6 @@ export async function measureTree(command, { cwd = scratch(), env = {}, input } 
   if (code !== 0) throw new Error(`${command.join(" ")} exited with ${code}:\n${stderr}${stdout.slice(-2000)}`);
   const parts = [...times.matchAll(/(\d+)m\s*([\d.]+)s/g)];
   const cpuMs = parts.reduce((sum, [, minutes, seconds]) => sum + minutes * 60_000 + seconds * 1000, 0);
-  if (process.env.DOORS > 1)
-    console.error("   ", command.slice(2, 9).join(" ").slice(0, 90), cpuMs, Math.round(performance.now() - started)); // TEMP
   return { cpuMs, wallMs: performance.now() - started, stdout };
 }
 

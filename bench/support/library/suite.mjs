@@ -82,6 +82,7 @@ export async function library({ backend, books, shelves, app }) {
     rules: [rulesFor(tables).states({ name: "lending", table: "books", field: "status", moves: { in: ["out"] } })],
     claims: [{ name: "loan", says: [{ verbs: "lent" }], needs: [{ table: "loans" }] }],
   });
-  const start = app?.url ? {} : { start: `"${process.execPath}" "${here("app.mjs")}"` };
+  // With `exec`, the app is a child of endstate, and its CPU time is counted.
+  const start = app?.url ? {} : { start: `exec "${process.execPath}" "${here("app.mjs")}"` };
   return defineSuite({ worlds: [world], app: { ...start, turn: "/turn", ...app } });
 }
