@@ -72,7 +72,9 @@ describeWithBrowser("in a browser", () => {
     await submitted(gate, "chat-2", ["issue_refund", { order: "ORD-1042", amount: 300 }]);
     const { page, requests } = await openPage(link);
 
-    expect(await page.getByRole("region", { name: "What an approval commits" }).textContent()).toContain("amount620");
+    const shown = await page.getByRole("region", { name: "What an approval commits" }).textContent();
+    expect(shown).toContain("amount620");
+    expect(shown).toContain("→ outgoing message");
     expect(page.url()).toBe(`${url}/`);
     await click(page, "Approve and commit");
     expect(await page.getByRole("status").textContent()).toMatch(/committed.*Approved by night shift/);
