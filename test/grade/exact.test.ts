@@ -4,7 +4,6 @@ import { expect, test } from "vitest";
 import { Comparer } from "../../src/grade/compare.ts";
 import { effectsOf } from "../../src/grade/expected.ts";
 import { matchChanges } from "../../src/grade/match.ts";
-import { isQuick } from "../support/needs.ts";
 
 const shapes = {
   nodes: {
@@ -105,6 +104,6 @@ test("the verdict is that of trying every pairing, and a failure always has a fi
     seen[holds]++;
     expect((await matchChanges(changes, { anyOf: [effects], allow }, shapes)).length === 0).toBe(holds);
   });
-  await fc.assert(property, { seed: 1, numRuns: isQuick ? 200 : 500 });
+  await fc.assert(property, { seed: 1, numRuns: 500 });
   expect(Math.min(seen.true, seen.false)).toBeGreaterThan(100);
 }, 120_000);
