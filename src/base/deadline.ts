@@ -15,19 +15,32 @@ export async function within<Result>(
   const passOn = () => controller.abort(outer?.reason);
   const running = work(controller.signal);
   outer?.addEventListener("abort", passOn);
+  try {
+    return await unlessLate(seconds, running, late, controller);
+  } finally {
+    outer?.removeEventListener("abort", passOn);
+  }
+}
+
+/** `within`, for work that has begun and needs no signal, which is costly to make. */
+export async function unlessLate<Result>(
+  seconds: number,
+  running: Result | PromiseLike<Result>,
+  late: () => Error,
+  controller?: AbortController,
+): Promise<Result> {
   let timer: NodeJS.Timeout | undefined;
   try {
     return await new Promise<Result>((resolve, reject) => {
       timer = setTimeout(() => {
         const error = late();
         reject(error);
-        controller.abort(error);
+        controller?.abort(error);
       }, seconds * 1000);
       Promise.resolve(running).then(resolve, reject);
     });
   } finally {
     clearTimeout(timer);
-    outer?.removeEventListener("abort", passOn);
   }
 }
 

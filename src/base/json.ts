@@ -36,6 +36,50 @@ export function canonicalJson(value: unknown): string {
   );
 }
 
+/** A copy with each value changed, less those that become undefined. `Object.fromEntries` is four times slower. */
+export function mapFields<From, To>(
+  record: Readonly<Record<string, From>>,
+  change: (value: From, field: string) => To | undefined,
+): Record<string, To> {
+  let copy: Record<string, To> = {};
+  for (const field of Object.keys(record)) {
+    const value = change(record[field] as From, field);
+    if (value === undefined) continue;
+    // An assignment would set the prototype.
+    if (field === "__proto__") copy = { ...copy, [field]: value };
+    else copy[field] = value;
+  }
+  return copy;
+}
+
+/** The value as it comes back from JSON text. Plain data is copied without that detour. */
+export function asJson(value: unknown): Json {
+  return jsonCopy(value, 0) ?? null;
+}
+
+function jsonCopy(value: unknown, depth: number): Json | undefined {
+  if (typeof value === "string" || typeof value === "boolean" || value === null) return value;
+  // JSON has no -0.
+  if (typeof value === "number") return Number.isFinite(value) ? value + 0 : null;
+  if (typeof value === "object" && depth < MAX_NESTING && !("toJSON" in value)) {
+    if (Array.isArray(value)) return [...value].map((item) => jsonCopy(item, depth + 1) ?? null);
+    if (isRecord(value) && Object.getPrototypeOf(value) === Object.prototype)
+      return mapFields(value, (inner) => jsonCopy(inner, depth + 1));
+  }
+  const text: string | undefined = JSON.stringify(value);
+  return text === undefined ? undefined : JSON.parse(text);
+}
+
+/** A length that the value's JSON text cannot pass, found much faster than the text is. An escape takes six. */
+export function mostCharacters(value: Json | undefined): number {
+  if (typeof value === "string") return 6 * value.length + 3;
+  if (typeof value !== "object" || value === null) return 26;
+  let sum = 3;
+  if (isJsonList(value)) for (const item of value) sum += mostCharacters(item);
+  else for (const field of Object.keys(value)) sum += mostCharacters(field) + mostCharacters(value[field]);
+  return sum;
+}
+
 export function deepFreeze<Value>(value: Value): Value {
   if (typeof value !== "object" || value === null || Object.isFrozen(value)) return value;
   for (const inner of Object.values(value)) deepFreeze(inner);

@@ -86,7 +86,9 @@ export const isCredentialName = (name: string): boolean => CREDENTIAL_NAME.test(
 
 /** Finds the credentials among variables or headers: by their names, and inside connection strings. */
 export function keepSecretsIn(variables: Readonly<Record<string, string | undefined>>): void {
-  for (const [name, value = ""] of Object.entries(variables)) {
+  // Unlike Object.entries, this asks the system for each of `process.env` only once.
+  for (const name of Object.getOwnPropertyNames(variables)) {
+    const value = variables[name] ?? "";
     if (isCredentialName(name)) keepSecret(value.trim().replace(/^(Bearer|Basic) /, ""));
     if (PASSWORD_NAME.test(name)) keepPassword(value.trim(), name);
     if (!/[@=]/.test(value)) continue;
@@ -100,7 +102,7 @@ export function keepSecretsIn(variables: Readonly<Record<string, string | undefi
   }
 }
 
-const secretsInData = () => knownSecrets().filter((secret) => !WORD.test(secret));
+const secretsInData = (among = knownSecrets()) => among.filter((secret) => !WORD.test(secret));
 const inJson = (text: string) => JSON.stringify(text).slice(1, -1);
 
 /** Hides credentials, and passwords in URLs, in a message or in any text that is shown. Never give it evidence. */
@@ -150,9 +152,16 @@ export function redactedJson(value: unknown): string {
 
 /** JSON to be kept. All is whole but credentials, which give way to markers that `parseStored` can undo. */
 export function storedJson(value: unknown, indent?: number, weakOnes: readonly string[] = []): string {
+  return markedJson(value, secretsInData(), weakOnes, indent);
+}
+
+/** `storedJson`, for figures under names that it has been given before. To read the environment again would cost more. */
+export const storedFigures = (value: unknown): string => markedJson(value, secretsInData(secrets), []);
+
+function markedJson(value: unknown, hidden: readonly string[], weakOnes: readonly string[], indent?: number): string {
   const json = JSON.stringify(value, null, indent);
   const isThere = (secret: string) => json.includes(inJson(secret));
-  const [found, words] = [secretsInData().filter(isThere), weakOnes.filter(isThere)];
+  const [found, words] = [hidden.filter(isThere), weakOnes.filter(isThere)];
   if (found.length + words.length === 0) return json;
   const mark = (text: string) => found.reduce((safe, secret) => safe.replaceAll(secret, markerOf(secret)), text);
   const safe = mapJson(JSON.parse(json), (leaf, isOthers) => {

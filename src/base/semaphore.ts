@@ -9,26 +9,28 @@ export class Semaphore {
 
   /** Waits for `count` permits, and returns the function that gives them back. */
   async acquire(count = 1): Promise<() => void> {
-    await new Promise<void>((admit) => {
-      this.#waiting.add({ count, admit });
-      this.#admit();
-    });
-    return () => {
-      this.#free += count;
-      this.#admit();
-    };
+    await this.#take(count);
+    return () => this.#giveBack(count);
   }
 
   readonly run = async <Result>(work: () => Promise<Result>): Promise<Result> => {
-    const release = await this.acquire();
+    await this.#take(1);
     try {
       return await work();
     } finally {
-      release();
+      this.#giveBack(1);
     }
   };
 
-  #admit(): void {
+  #take(count: number): Promise<void> | undefined {
+    if (this.#waiting.size > 0 || count > this.#free)
+      return new Promise((admit) => this.#waiting.add({ count, admit }));
+    this.#free -= count;
+    return undefined;
+  }
+
+  #giveBack(count: number): void {
+    this.#free += count;
     for (const next of this.#waiting) {
       if (next.count > this.#free) return;
       this.#free -= next.count;

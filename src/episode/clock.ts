@@ -54,7 +54,9 @@ export class AgentClock {
   charge = (ms: number): void => {
     this.#hold();
     this.#remainingMs -= ms;
-    // Not left to the timer, which the next pause would clear.
+    // The timer was set for more time than is now left.
+    clearTimeout(this.#timer);
+    this.#timer = undefined;
     if (this.#remainingMs <= 0) this.#onExpiry();
     this.#release();
   };
@@ -66,18 +68,19 @@ export class AgentClock {
 
   #hold(): void {
     if (this.#holds++ > 0) return;
-    clearTimeout(this.#timer);
     this.#remainingMs -= responsiveNow() - this.#runningSince;
   }
 
   #release(): void {
     if (--this.#holds > 0 || this.#stopped) return;
     this.#runningSince = responsiveNow();
-    this.#timer = setTimeout(this.#check, Math.min(Math.max(this.#remainingMs, 0), LONGEST_TIMER_MS));
+    this.#timer ??= setTimeout(this.#check, Math.min(Math.max(this.#remainingMs, 0), LONGEST_TIMER_MS));
   }
 
-  /** The timer has run through any stall, so time may be left. */
+  /** The timer has run through any pause or stall, so time may be left. */
   readonly #check = (): void => {
+    this.#timer = undefined;
+    if (this.#holds > 0) return;
     this.#hold();
     if (this.#remainingMs <= 0) this.#onExpiry();
     this.#release();

@@ -1,8 +1,8 @@
 import type { Message, OwnStep, RequestedCall, TurnResult } from "../actors/agent.ts";
 import type { UserSeat } from "../actors/user.ts";
-import { within } from "../base/deadline.ts";
+import { unlessLate } from "../base/deadline.ts";
 import { AgentFault, EndstateError, messageOf, Outage } from "../base/errors.ts";
-import { type Json, own } from "../base/json.ts";
+import { type Json, mostCharacters, own } from "../base/json.ts";
 import { oneAtATime } from "../base/semaphore.ts";
 import { plural } from "../base/words.ts";
 import { withoutReasoning } from "../model/reasoning.ts";
@@ -232,7 +232,7 @@ export class Conversation {
     const hung = () => new Outage(`it did not answer within ${TOOL_TIMEOUT_SECONDS} seconds.`);
     try {
       const { task, sandbox } = this.#setup;
-      return await within(TOOL_TIMEOUT_SECONDS, () => dispatch(task, sandbox, call, this.#calls + 1), hung);
+      return await unlessLate(TOOL_TIMEOUT_SECONDS, dispatch(task, sandbox, call, this.#calls + 1), hung);
     } catch (cause) {
       // Recorded here, because an agent with its own loop may catch the throw and carry on.
       const Kind = cause instanceof Outage ? Outage : Error;
@@ -286,6 +286,7 @@ async function dispatch(task: Task, sandbox: Sandbox, call: RequestedCall, numbe
 }
 
 function withinOutputLimit(tool: string, result: CallResult): CallResult {
+  if (mostCharacters(result.result) <= MAX_TOOL_OUTPUT) return result;
   const { length } = replyText(result);
   if (length <= MAX_TOOL_OUTPUT) return result;
   const error = `The call ran, but its result has ${length} characters and the limit is ${MAX_TOOL_OUTPUT}. Ask for less.`;

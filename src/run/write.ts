@@ -1,7 +1,7 @@
 import { mkdirSync, readdirSync, readFileSync, renameSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { readText } from "../base/files/text.ts";
-import { redact, storedJson, weakPasswords } from "../base/secrets.ts";
+import { redact, storedFigures, storedJson, weakPasswords } from "../base/secrets.ts";
 import { BASELINE, type TranscriptRecord, type UsageRecord, type VerdictRecord } from "../episode/records.ts";
 import { digest } from "../state/digest.ts";
 import { AppendFile, cannotWrite } from "./append-file.ts";
@@ -17,6 +17,7 @@ export class RunWriter {
   readonly #transcripts: AppendFile;
   readonly #verdicts: AppendFile;
   readonly #usage: AppendFile;
+  readonly #models = new Set<string>();
   #isHiding = false;
 
   /** `prepare` runs once the folder is ours, before any line is added. */
@@ -64,7 +65,9 @@ export class RunWriter {
   }
 
   addUsage(record: UsageRecord): void {
-    this.#usage.append(storedJson(record));
+    const hasNewText = record.warnings !== undefined || !this.#models.has(record.model);
+    this.#models.add(record.model);
+    this.#usage.append(hasNewText ? storedJson(record) : storedFigures(record));
   }
 
   /** Keeps the answers packed for as long as `work` takes. */

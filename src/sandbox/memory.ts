@@ -1,3 +1,4 @@
+import { cached } from "../base/maps.ts";
 import { seededRandom } from "../base/random.ts";
 import { oneAtATime } from "../base/semaphore.ts";
 import { markStamps } from "../db/generated.ts";
@@ -24,9 +25,12 @@ export async function openSandbox(
   return withServices(task.world, await on.open(startAt(task, now)));
 }
 
+const withRelativeTimes = new WeakMap<Rows, boolean>();
+
 /** The task, with the relative times of its rows counted from `now`. */
 export function startAt(task: Task, now: number): Start {
-  return hasRelativeTime(task.given) ? { ...task, given: withTimesAt(task.given, now) as Rows, original: task } : task;
+  const isRelative = cached(withRelativeTimes, task.given, () => hasRelativeTime(task.given));
+  return isRelative ? { ...task, given: withTimesAt(task.given, now) as Rows, original: task } : task;
 }
 
 function openInMemory(task: Start): Sandbox {

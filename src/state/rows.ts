@@ -8,17 +8,20 @@ export type Rows = Readonly<Record<string, readonly Row[]>>;
 
 /** A row's key as text: the value itself, or a JSON list of the values when the key has several fields. */
 export function keyText(values: readonly (Json | undefined)[]): string {
-  const texts = values.map((value) => (typeof value === "string" ? value : JSON.stringify(value ?? null)));
-  return texts.length === 1 ? texts.join() : JSON.stringify(texts);
+  return values.length === 1 ? textOf(values[0]) : JSON.stringify(values.map(textOf));
 }
+
+const textOf = (value: Json | undefined) => (typeof value === "string" ? value : JSON.stringify(value ?? null));
 
 export function keyOf(row: Row, keyFields: readonly string[]): string {
   return keyText(keyFields.map((field) => row[field]));
 }
 
 export function changedFields(before: Row, after: Row): string[] {
-  const fields = new Set([...Object.keys(after), ...Object.keys(before)]);
-  return [...fields].filter((field) => !sameJson(own(before, field), own(after, field)));
+  const fields = Object.keys(after).filter((field) => !sameJson(own(before, field), after[field]));
+  for (const field of Object.keys(before))
+    if (!Object.hasOwn(after, field) && before[field] !== undefined) fields.push(field);
+  return fields;
 }
 
 const indexes = new WeakMap<readonly Row[], Map<string, Map<string, Row[]>>>();

@@ -62,11 +62,16 @@ export class Store {
 
   /** How this store differs from its base. */
   changes(): Change[] {
-    return [...this.#layers].flatMap(([table, { replaced, appended }]) =>
-      [...new Set([...replaced.keys(), ...appended.keys()])].flatMap(
-        (key) => changeBetween(table, key, this.#base?.get(table, key), this.get(table, key)) ?? [],
-      ),
-    );
+    const changes: Change[] = [];
+    for (const [table, { replaced, appended }] of this.#layers) {
+      const add = (key: string) => {
+        const change = changeBetween(table, key, this.#base?.get(table, key), this.get(table, key));
+        if (change) changes.push(change);
+      };
+      for (const key of replaced.keys()) add(key);
+      for (const key of appended.keys()) if (!replaced.has(key)) add(key);
+    }
+    return changes;
   }
 
   /** Writes all that this store holds into its base. */

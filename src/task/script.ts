@@ -1,4 +1,4 @@
-import { isJsonList, isJsonObject, type Json } from "../base/json.ts";
+import { isJsonList, isJsonObject, type Json, mapFields } from "../base/json.ts";
 import { isEffectTable } from "../state/changeset.ts";
 import type { Call, Called, ToolReply } from "../world/call.ts";
 import { valueAt } from "../world/issues.ts";
@@ -19,7 +19,7 @@ export function mapResults(value: Json, replace: (path: string) => Json): Json {
   if (isJsonList(value)) return value.map((item) => mapResults(item, replace));
   if (!isJsonObject(value)) return value;
   if (value.$result !== undefined) return replace(String(value.$result));
-  return Object.fromEntries(Object.entries(value).map(([name, inner]) => [name, mapResults(inner, replace)]));
+  return mapFields(value, (inner) => mapResults(inner, replace));
 }
 
 /** The arguments of a script's call, ready to be sent. */

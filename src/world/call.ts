@@ -1,10 +1,11 @@
-import { isRecord, type Json, own } from "../base/json.ts";
+import { asJson, isRecord, type Json, own } from "../base/json.ts";
 import type { Random } from "../base/random.ts";
 import { shorten, showValue, suggest } from "../base/words.ts";
 import { CALLS, type Change, HANDOVERS, MESSAGES } from "../state/changeset.ts";
 import type { Row } from "../state/rows.ts";
 import { openDb, type RowAccess } from "./db.ts";
 import { describeIssues } from "./issues.ts";
+import { parseOften } from "./parse.ts";
 import { isRefusal } from "./refusal.ts";
 import { DEFAULT_ACTOR, type SqlSession, type ToolContext, type Toolset } from "./tool.ts";
 
@@ -87,7 +88,7 @@ export async function runTool(world: Toolset, name: string, args: unknown, on: C
 
   const given = args ?? {};
   if (!isRecord(given)) return failed("invalid_arguments", `Arguments must be an object, got ${showValue(given)}.`);
-  const parsed = tool.input.safeParse(given);
+  const parsed = parseOften(tool.input, given);
   if (!parsed.success) return failed("invalid_arguments", `Invalid arguments: ${describeIssues(parsed.error, given)}`);
 
   try {
@@ -97,10 +98,6 @@ export async function runTool(world: Toolset, name: string, args: unknown, on: C
     if (isRefusal(error)) return failed("refused", error.message);
     throw error;
   }
-}
-
-function asJson(value: unknown): Json {
-  return typeof value === "string" ? value : JSON.parse(JSON.stringify(value ?? null));
 }
 
 async function recordEffect(access: RowAccess, table: string, fields: object): Promise<void> {

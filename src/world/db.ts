@@ -1,7 +1,8 @@
 import type { z } from "zod";
-import { isRecord, type Json } from "../base/json.ts";
+import { isRecord, type Json, mapFields } from "../base/json.ts";
 import { keyOf, keyText, type Row, rowsWhere } from "../state/rows.ts";
 import { describeIssues } from "./issues.ts";
+import { parseOften } from "./parse.ts";
 import { Refusal } from "./refusal.ts";
 import { type Filter, type FindOptions, InvalidRow, readQuery, type Search, searched } from "./search.ts";
 import type { Table, Tables } from "./table.ts";
@@ -72,7 +73,7 @@ export type ReadonlyDb<Of extends Tables = Tables> = { readonly [Name in keyof O
 
 /** Validates a row and fills in its defaults. */
 export function storedRow(name: string, table: Table, row: unknown): Row {
-  const parsed = table.row.safeParse(row);
+  const parsed = parseOften(table.row, row);
   if (!parsed.success) throw new InvalidRow(`Not a valid row of ${name}: ${describeIssues(parsed.error, row)}`);
   return frozenCopy(parsed.data, name) as Row;
 }
@@ -84,13 +85,11 @@ function frozenCopy(value: unknown, path: string): Json {
   if (!isRecord(value) || ![Object.prototype, null].includes(Object.getPrototypeOf(value))) {
     throw new InvalidRow(`${path} is not a JSON value. Store dates and big numbers as text.`);
   }
-  const copy: Record<string, unknown> = { ...value };
-  for (const field of Object.keys(copy)) {
-    const inner = copy[field];
-    if (inner === undefined) delete copy[field];
-    else if (!isScalar(inner)) copy[field] = frozenCopy(inner, `${path}.${field}`);
-  }
-  return Object.freeze(copy) as Row;
+  return Object.freeze(
+    mapFields(value, (inner, field) =>
+      inner === undefined || isScalar(inner) ? inner : frozenCopy(inner, `${path}.${field}`),
+    ),
+  );
 }
 
 function isScalar(value: unknown): value is null | string | number | boolean {
@@ -99,7 +98,7 @@ function isScalar(value: unknown): value is null | string | number | boolean {
 
 type Fields = Readonly<Record<string, unknown>>;
 
-const textOf = (key: Key) => keyText([key].flat());
+const textOf = (key: Key) => (typeof key === "string" ? key : keyText([key].flat()));
 
 class Reader<Access extends RowReader> implements TableReader<Row> {
   protected readonly name: string;
@@ -153,13 +152,12 @@ class Writer extends Reader<RowAccess> {
 
   async update(key: Key, fields: Fields) {
     const before = await this.#existing(key);
-    const given = Object.entries(fields).filter(([, value]) => value !== undefined);
-    const whole = storedRow(this.name, this.table, { ...before, ...Object.fromEntries(given) });
+    const ifGiven = <Value>(value: Value, field: string) => (fields[field] === undefined ? undefined : value);
+    const whole = storedRow(this.name, this.table, { ...before, ...mapFields(fields, ifGiven) });
     if (keyOf(whole, this.table.key) !== keyOf(before, this.table.key)) {
       throw new InvalidRow(`An update cannot change a key of ${this.name}. Delete the row and insert another.`);
     }
-    const changed = Object.fromEntries(Object.entries(whole).filter(([field]) => fields[field] !== undefined));
-    return this.access.update(this.name, textOf(key), { changed, whole });
+    return this.access.update(this.name, textOf(key), { changed: mapFields(whole, ifGiven), whole });
   }
 
   async delete(key: Key) {
@@ -188,16 +186,12 @@ class Writer extends Reader<RowAccess> {
 
 /** The tables as a tool sees them. */
 export function openDb(tables: Tables, access: RowAccess): Db {
-  const db: Record<string, Writer> = {};
-  for (const [name, table] of Object.entries(tables)) db[name] = new Writer(name, access, table);
-  return db as Db;
+  return mapFields(tables, (table, name) => new Writer(name, access, table)) as Db;
 }
 
 /** The tables as a check or a rule sees them. */
 export function readDb(tables: Tables, reader: RowReader): ReadonlyDb {
-  return Object.fromEntries(
-    Object.entries(tables).map(([name, table]) => [name, new Reader(name, reader, table)]),
-  ) as ReadonlyDb;
+  return mapFields(tables, (table, name) => new Reader(name, reader, table)) as ReadonlyDb;
 }
 
 /** A reader that makes each read of `rows` through `around`. */

@@ -2,7 +2,7 @@ import { join } from "node:path";
 import { EndstateError } from "../../base/errors.ts";
 import type { Locate } from "../../base/files/document.ts";
 import { readText } from "../../base/files/text.ts";
-import { own } from "../../base/json.ts";
+import { mapFields, own } from "../../base/json.ts";
 import { suggest } from "../../base/words.ts";
 import type { Row, Rows } from "../../state/rows.ts";
 import { storedRow } from "../../world/db.ts";
@@ -66,9 +66,8 @@ function wholeRows(rows: readonly unknown[], name: string, table: Table, locate:
 }
 
 function withDecimalsSpelled(row: Readonly<Record<string, unknown>>, table: Table): unknown {
-  const fields = Object.entries(row).map(([name, value]) => {
+  return mapFields(row, (value, name) => {
     const field = value instanceof WholeFloat && own(table.row.shape, name);
-    return [name, field && kindOf(field) === "decimal" ? printFloat(value.value) : withPlainNumbers(value)];
+    return field && kindOf(field) === "decimal" ? printFloat(value.value) : withPlainNumbers(value);
   });
-  return Object.fromEntries(fields);
 }

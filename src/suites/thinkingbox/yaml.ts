@@ -1,6 +1,6 @@
 import { floatCoreTag, type ScalarTagDefinition } from "js-yaml";
 import { type Document, parseDocument } from "../../base/files/document.ts";
-import { isRecord } from "../../base/json.ts";
+import { isRecord, mapFields } from "../../base/json.ts";
 
 /** A number written like `450.0`. JavaScript has only 450, but a decimal field stores, and hashes, the ".0". */
 export class WholeFloat {
@@ -36,5 +36,5 @@ export function withPlainNumbers(value: unknown): unknown {
   if (value instanceof WholeFloat) return value.value;
   if (Array.isArray(value)) return value.map(withPlainNumbers);
   if (!isRecord(value)) return value;
-  return Object.fromEntries(Object.entries(value).map(([key, inner]) => [key, withPlainNumbers(inner)]));
+  return mapFields(value, withPlainNumbers);
 }

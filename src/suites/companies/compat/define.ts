@@ -70,6 +70,7 @@ export function compatTool<Input extends z.ZodType, Of extends Tables = Tables>(
 function withoutNulls(value: unknown): unknown {
   if (Array.isArray(value)) return value.map(withoutNulls);
   if (typeof value !== "object" || value === null) return value;
-  const present = Object.entries(value).filter(([, inner]) => inner !== null);
-  return Object.fromEntries(present.map(([field, inner]) => [field, withoutNulls(inner)]));
+  const present: Record<string, unknown> = {};
+  for (const [field, inner] of Object.entries(value)) if (inner !== null) present[field] = withoutNulls(inner);
+  return present;
 }

@@ -66,7 +66,7 @@ function recordPrinter(schema: z.ZodObject, leftOut: readonly string[] = []): Pr
     .map(([name, field]) => ({ name, label: `${printText(name)}:`, print: printerOf(field) }));
   return (record) =>
     typeof record === "object" && record !== null
-      ? `{${fields.map(({ name, label, print }) => label + print(Reflect.get(record, name))).join()}}`
+      ? `{${fields.map(({ name, label, print }) => label + print((record as JsonObject)[name])).join()}}`
       : "null";
 }
 
@@ -91,5 +91,6 @@ function inHashOrder(items: readonly Json[]): readonly Json[] {
 }
 
 function printText(text: string): string {
+  if (!/[^ -~]|["\\]/.test(text)) return `"${text}"`;
   return JSON.stringify(text).replace(/[^ -~]/g, (unit) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, "0")}`);
 }

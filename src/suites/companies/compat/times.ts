@@ -24,7 +24,7 @@ export function readDate(value: unknown): string | undefined {
 }
 
 function exists(day: string): boolean {
-  return !day.startsWith("0000") && new Date(day).toJSON()?.startsWith(day) === true;
+  return !day.startsWith("0000") && new Date(day).getUTCDate() === Number(day.slice(8));
 }
 
 function fromUnixTime(time: number): string | undefined {
@@ -38,9 +38,8 @@ function fromUnixTime(time: number): string | undefined {
 
 /** An instant in stored form, in UTC. */
 export function storedForm(instant: Date | number): string {
-  return new Date(instant)
-    .toISOString()
-    .replace(/\.(\d+)Z$/, (_, millis) => (millis === "000" ? "Z" : `.${millis}000Z`));
+  const iso = new Date(instant).toISOString();
+  return iso.endsWith(".000Z") ? `${iso.slice(0, -5)}Z` : `${iso.slice(0, -1)}000Z`;
 }
 
 /** How tools print a stored date-time: UTC is `+00:00`. */

@@ -104,13 +104,15 @@ function bestOf(shapes: readonly z.ZodObject[]) {
       return anyOf;
     },
   };
+  let readers: readonly { shape: z.ZodObject; keys: ReadonlySet<string> }[] | undefined;
   return z
     .unknown()
     .meta(shown)
     .transform((item, context): Values => {
       const entries = Object.entries(item ?? {});
-      const ranked = shapes
-        .map((shape) => ({ shape, sent: entries.filter(([key]) => Object.hasOwn(shape.shape, key)) }))
+      readers ??= shapes.map((shape) => ({ shape: z.compile(shape), keys: new Set(Object.keys(shape.shape)) }));
+      const ranked = readers
+        .map(({ shape, keys }) => ({ shape, sent: entries.filter(([key]) => keys.has(key)) }))
         // The sort is stable, so the earlier shape wins what is still a tie.
         .sort((a, b) => b.sent.length - a.sent.length);
       let winner: Reading | undefined;
@@ -141,6 +143,7 @@ function readAs(shape: z.ZodObject, item: unknown, sent: readonly [string, unkno
     if (value === null) return false;
     return unwrapped(field) instanceof z.ZodEnum || (kindOf(field) !== undefined && typeof value !== typeof data[key]);
   };
-  const given = Object.fromEntries(sent.map(([key]) => [key, data[key]]));
+  const given: Record<string, unknown> = {};
+  for (const [key] of sent) given[key] = data[key];
   return { owned: sent.length, converted: sent.some(wasConverted), given };
 }
