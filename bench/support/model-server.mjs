@@ -14,7 +14,7 @@ const OPENING = /"role":"user","content":("(?:[^"\\]|\\.)*")/;
 
 /** To parse the whole request would cost as much as the run that is measured, on the same processors. */
 function replyTo(body) {
-  const conversation = body.toString("utf8", body.indexOf('"role":"user"'), body.indexOf('],"tools":['));
+  const conversation = body.toString("utf8", body.indexOf('"role":"user"'), body.indexOf('"tools":['));
   const solution = solutions.get(JSON.parse(OPENING.exec(conversation)[1]));
   const step = conversation.split('"role":"tool"').length - 1;
   const steps = callsPerTrial === undefined ? solution.length : callsPerTrial - 1;
@@ -23,10 +23,11 @@ function replyTo(body) {
   const message = step < steps ? { content: null, tool_calls: [call] } : { content: "That is all done." };
   return {
     id: "mock",
+    model: "mock",
     choices: [
       { index: 0, finish_reason: step < steps ? "tool_calls" : "stop", message: { role: "assistant", ...message } },
     ],
-    usage: { prompt_tokens: 1000, completion_tokens: 50 },
+    usage: { prompt_tokens: 1000, completion_tokens: 50, total_tokens: 1050 },
   };
 }
 
