@@ -7,6 +7,7 @@ import { loadThinkingBox } from "../../src/suites/thinkingbox/index.ts";
 import { readScenario } from "../../src/suites/thinkingbox/scenario.ts";
 import { mergeInit } from "../../src/suites/thinkingbox/task.ts";
 import { testCaseOf } from "../../src/suites/thinkingbox/test-case.ts";
+import { worldNamed } from "../../src/suites/thinkingbox/worlds.ts";
 import { WholeFloat } from "../../src/suites/thinkingbox/yaml.ts";
 import { describeWithShared, shared } from "../support/needs.ts";
 import { storeTask } from "../support/store.ts";
@@ -127,7 +128,7 @@ describeWithShared("the benchmark's servers", () => {
     const { scenario: server, world } = official;
     const { tasks } = await loadThinkingBox(root, { worlds: [world.name] });
     const { post } = await serving({ proxy: true, tasks: tasks.slice(0, 1) });
-    const { config: base } = readScenario(official, root);
+    const { config: base } = await readScenario(worldNamed(world.name), root);
     const tests = findTests(root, readRelease(root), (file) => file.startsWith(server)).filter(
       (_, at) => at % EVERY === 0,
     );
