@@ -43,7 +43,8 @@ describeIf(hasPartners && postgresUrl, `${NEEDS_PARTNERS}, and ENDSTATE_TEST_POS
 
   test("an over-refund fails on the request's field, beside the wrong row", async () => {
     const wrongRow = { kind: "extra_effect", table: "orders", key: "2" };
-    expect(await findingsOf("app-node")).toMatchObject([OVER_REFUND, wrongRow]);
+    const wrongSum = { kind: "false_claim", quote: "I have refunded $40.00 to your card." };
+    expect(await findingsOf("app-node")).toMatchObject([OVER_REFUND, wrongRow, wrongSum]);
   });
 });
 
