@@ -1,4 +1,4 @@
-import { existsSync, mkdirSync, readdirSync } from "node:fs";
+import { existsSync, mkdirSync, readdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { EndstateError, systemCode } from "../base/errors.ts";
 import { redact } from "../base/secrets.ts";
@@ -8,20 +8,25 @@ import { readManifest } from "./read.ts";
 import { differenceBetween, manifestFor, type RunPlan } from "./start.ts";
 
 /** Where runs go when no folder is named. */
-const RUNS = "endstate-runs";
+export const RUNS = "endstate-runs";
+
+/** It holds transcripts, so git is told to ignore it. One that is there already is left as the user keeps it. */
+export function makeRunsFolder(): void {
+  try {
+    if (mkdirSync(RUNS, { recursive: true })) writeFileSync(join(RUNS, ".gitignore"), "*\n");
+  } catch (cause) {
+    throw cannotWrite(RUNS, cause);
+  }
+}
 
 /** Makes an empty folder whose name sorts by time. */
 export function newFolder(agent: string): string {
   const time = new Date().toISOString().slice(0, 19).replace("T", "-").replaceAll(":", "");
   const words = redact(agent).match(/[A-Za-z0-9]+(\.\d+)*/g) ?? [];
   const name = join(RUNS, `${time}-${words.join("-").slice(0, 40)}`);
+  makeRunsFolder();
   for (let copy = 1; ; copy++) {
     const folder = copy === 1 ? name : `${name}-${copy}`;
-    try {
-      mkdirSync(RUNS, { recursive: true });
-    } catch (cause) {
-      throw cannotWrite(RUNS, cause);
-    }
     try {
       mkdirSync(folder);
       return folder;

@@ -102,6 +102,7 @@ async function takesTurns(engine) {
   const up = await startUp(cwd, first.port);
   const variables = parseEnv(readFileSync(join(cwd, "endstate-runs/app.env"), "utf8"));
   expect(parseEnv(up.output.stdout.replaceAll("***", variables.PGPASSWORD))).toEqual(variables);
+  expect(readFileSync(join(cwd, "endstate-runs/.gitignore"), "utf8")).toBe("*\n");
   await startService(cwd, variables);
 
   const ran = await runApp(cwd, { k: 4 });

@@ -50,7 +50,7 @@ test("a second run cannot write a folder that is in use", async () => {
 test("a run that is extended, past a half-written line, equals one that was never stopped", async () => {
   const cwd = shopProject();
   await endstate(scripted("-k", "3"), { cwd });
-  const [first] = readdirSync(join(cwd, "endstate-runs"));
+  const first = readdirSync(join(cwd, "endstate-runs")).find((name) => name !== ".gitignore");
   appendFileSync(join(cwd, "endstate-runs", first, "verdicts.jsonl"), '{"task":"late-parcel","tri');
   const extended = JSON.parse((await endstate(scripted("-k", "10", "--resume"), { cwd })).stdout);
   const unbroken = JSON.parse((await endstate(scripted("-k", "10", "--out", "out"), { cwd })).stdout);

@@ -1,12 +1,13 @@
 import { once } from "node:events";
-import { mkdirSync, rmSync, writeFileSync } from "node:fs";
-import { dirname, join } from "node:path";
+import { rmSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
 import { holding } from "../../actors/app/held.ts";
 import { setupFor } from "../../actors/app/index.ts";
 import { EndstateError } from "../../base/errors.ts";
 import { redact } from "../../base/secrets.ts";
 import { quotedPath, suggest } from "../../base/words.ts";
 import { cannotWrite } from "../../run/append-file.ts";
+import { makeRunsFolder, RUNS } from "../../run/folders.ts";
 import { openSandbox, startAt } from "../../sandbox/memory.ts";
 import { openStandIns } from "../../sandbox/services/stand-ins.ts";
 import { openSuite } from "../../suites/load.ts";
@@ -20,7 +21,7 @@ export interface UpOptions {
   readonly container?: boolean;
 }
 
-const FILE = join("endstate-runs", "app.env");
+const FILE = join(RUNS, "app.env");
 /** The hooks and the certificate are files, and without the certificate the proxy is of no use. */
 const NEEDS_OUR_FILES = /^(ENDSTATE_|NODE_OPTIONS$|PYTHONPATH$|SSL_CERT_FILE$|CURL_CA_BUNDLE$|\w+_PROXY$)/i;
 
@@ -74,8 +75,8 @@ function quoted(value: string): string {
 }
 
 function save(text: string): void {
+  makeRunsFolder();
   try {
-    mkdirSync(dirname(FILE), { recursive: true });
     writeFileSync(FILE, text, { mode: 0o600 });
   } catch (cause) {
     throw cannotWrite(FILE, cause);
