@@ -1,5 +1,5 @@
 import { solutionOf } from "../actors/scripted-agents/index.ts";
-import { EndstateError } from "../base/errors.ts";
+import { EndstateError, messageWithHint } from "../base/errors.ts";
 import { type PreparedTask, solveTask } from "../episode/prepare.ts";
 import { rehearse } from "../episode/rehearse.ts";
 import type { Task } from "../task/task.ts";
@@ -31,7 +31,7 @@ export async function auditTasks(tasks: readonly Task[], { mutate = false } = {}
     } catch (error) {
       // A database that is down is no fault of one task's.
       if (!(error instanceof EndstateError && ["bad_task", "bad_world"].includes(error.code))) throw error;
-      problems.push(defect(task, "broken", `${error.message} ${error.hint}`));
+      problems.push(defect(task, "broken", messageWithHint(error)));
     }
   }
   problems.push(...emptyWrites(playable), ...duplicates(playable));

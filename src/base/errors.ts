@@ -64,6 +64,11 @@ export function messageOf(error: unknown): string {
   return error instanceof Error ? error.message : String(error);
 }
 
+/** The message, and then the fix if the error has one. */
+export function messageWithHint(error: unknown): string {
+  return error instanceof EndstateError ? `${error.message} ${error.hint}` : messageOf(error);
+}
+
 /** The code of a Node system error, such as ENOENT. */
 export function systemCode(error: unknown): string | undefined {
   return error instanceof Error && "code" in error && typeof error.code === "string" ? error.code : undefined;

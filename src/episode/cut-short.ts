@@ -1,7 +1,7 @@
 // An error leaves work undone, which is no fault. What the agent had already done wrong is one.
 
 import { isJsonList, isJsonObject, type Json, own, sameJson } from "../base/json.ts";
-import type { Finding, Verdict } from "../grade/finding.ts";
+import { bindingFindings, type Finding, type Verdict } from "../grade/finding.ts";
 import { type Change, type Changeset, netChanges, REQUESTS, rowId } from "../state/changeset.ts";
 import { changedFields } from "../state/rows.ts";
 import type { Table } from "../world/table.ts";
@@ -22,8 +22,7 @@ export async function gradeCutShort(prepared: PreparedTask, evidence: Evidence, 
 
 /** An agent that had its whole turn is not excused by a grader that breaks, as a check does on a missing row. */
 async function wrongAtEnd(prepared: PreparedTask, evidence: Evidence): Promise<Finding[]> {
-  const { findings } = await gradeTrial(prepared, evidence);
-  return findings.filter(({ advisory }) => !advisory);
+  return bindingFindings((await gradeTrial(prepared, evidence)).findings);
 }
 
 /** Nothing, if the trial may have been on its way to any one of the expected outcomes. */

@@ -3,7 +3,7 @@ import { messageOf } from "../base/errors.ts";
 import { redact } from "../base/secrets.ts";
 import { isGateTool } from "../gate/gate-tools.ts";
 import { asItHappened, blameBlindRetries, obedience } from "../grade/faults.ts";
-import { type Finding, UNREAD_RUBRICS, type Verdict } from "../grade/finding.ts";
+import { bindingFindings, type Finding, UNREAD_RUBRICS, type Verdict } from "../grade/finding.ts";
 import { namingOwnSteps } from "../grade/own-steps.ts";
 import { checkReply } from "../grade/reply.ts";
 import { checkRules } from "../grade/rules.ts";
@@ -62,7 +62,7 @@ export async function gradeTrial(prepared: PreparedTask, left: Evidence, judging
   ];
 
   // A trial that has failed already needs no paid opinion.
-  const counting = () => findings.filter((finding) => !finding.advisory);
+  const counting = () => bindingFindings(findings);
   const stateAloneFails = state.equivalent === true && counting().length === state.findings.length;
   const failedAlready = counting().length > 0;
   const earlier = left.judged && (failedAlready || wasJudged(left.judged)) ? left.judged : undefined;
@@ -115,7 +115,7 @@ const isDoubt = ({ kind, by }: Finding) => kind === "doubtful_claim" && by === "
 
 /** Whether it came to the judge, who is not asked about a trial that has failed already. */
 function wasJudged({ findings }: Verdict): boolean {
-  const binding = findings.filter(({ advisory }) => !advisory);
+  const binding = bindingFindings(findings);
   return binding.length === 0 || binding.some(({ by }) => by === "judge");
 }
 

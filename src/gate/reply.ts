@@ -1,7 +1,7 @@
 // The claim check, held to what is verified and not to what the agent was told while drafting.
 
 import { type ClaimCheck, readClaims } from "../grade/claims/index.ts";
-import type { Finding } from "../grade/finding.ts";
+import { bindingFindings, type Finding } from "../grade/finding.ts";
 import { withoutReasoning } from "../model/reasoning.ts";
 import { CALLS, rowId } from "../state/changeset.ts";
 import type { Called, Entry } from "../task/transcript.ts";
@@ -51,7 +51,7 @@ export function readReply(check: Omit<ClaimCheck, "transcript">, entries: readon
     transcript: { entries: [...heard, { kind: "agent", text }] },
   });
   const unread = unchecked.map((why) => why.replace(/, and no judge.*/, "")).join("; ");
-  return { findings: findings.filter(({ advisory }) => !advisory), unread: unread || undefined };
+  return { findings: bindingFindings(findings), unread: unread || undefined };
 }
 
 /** An agent that was told of work which does not stand will announce it, in words that we can read or not. */

@@ -79,3 +79,8 @@ export interface Verdict {
   readonly repliesJudged?: boolean;
   readonly unchecked?: readonly Unchecked[];
 }
+
+/** The findings that fail a trial. The others are advice. */
+export function bindingFindings(findings: readonly Finding[]): Finding[] {
+  return findings.filter(({ advisory }) => !advisory);
+}

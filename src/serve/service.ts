@@ -1,4 +1,4 @@
-import { EndstateError, messageOf } from "../base/errors.ts";
+import { messageWithHint } from "../base/errors.ts";
 import { redact } from "../base/secrets.ts";
 import type { EpisodeSetup } from "../episode/episode.ts";
 import type { PreparedTask } from "../episode/prepare.ts";
@@ -36,7 +36,7 @@ export interface Service extends ServeSetup {
 
 /** An error as a harness reads it: the cause, then the fix. */
 export function explain(error: unknown): string {
-  return redact(error instanceof EndstateError ? `${error.message} ${error.hint}` : messageOf(error));
+  return redact(messageWithHint(error));
 }
 
 /** The task for a client that names none. A published suite's tasks must be named, as its own environment demands. */

@@ -6,7 +6,7 @@ import { isRecord } from "../base/json.ts";
 import { checkOptions } from "../base/options.ts";
 import { plural, showValue } from "../base/words.ts";
 import type { TranscriptRecord, VerdictRecord } from "../episode/records.ts";
-import { type Finding, NEVER_CONNECTED, UNREAD_RUBRICS } from "../grade/finding.ts";
+import { bindingFindings, NEVER_CONNECTED, UNREAD_RUBRICS } from "../grade/finding.ts";
 import { bearsOnPasses, neverConnected, uncheckedText } from "../metrics/unchecked.ts";
 import { printable } from "../report/text.ts";
 import { Capacity } from "../run/capacity.ts";
@@ -117,7 +117,7 @@ export async function assertPassesWith(
 
   const lines = [
     `Task "${printable(task.id)}" passed ${passed} of ${plural(k, "trial")}.`,
-    ...describeAlike(withStatus("fail"), "failed", ({ findings }) => counting(findings), trials),
+    ...describeAlike(withStatus("fail"), "failed", ({ findings }) => findingLines(bindingFindings(findings)), trials),
     ...describeAlike(withStatus("error"), "could not be graded", ({ error = "" }) => [`  ${printable(error)}`], []),
   ];
   // An error says nothing about the agent, so it is no failed assertion. It is no pass either.
@@ -135,8 +135,6 @@ function requireChecked(id: string, verdicts: readonly VerdictRecord[], { judge 
     skipped.check === UNREAD_RUBRICS.check ? ' Name a model as `judge`, or pass judge: "none" to skip them.' : "";
   throw new Error(`Task "${printable(id)}" has no verdict. ${uncheckedText(skipped)}${fix}`);
 }
-
-const counting = (findings: readonly Finding[]) => findingLines(findings.filter(({ advisory }) => !advisory));
 
 /** Trials that went wrong in the same way are shown once. */
 function describeAlike(

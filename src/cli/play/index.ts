@@ -1,6 +1,6 @@
 import { createInterface } from "node:readline";
 import { Readable } from "node:stream";
-import { EndstateError, messageOf } from "../../base/errors.ts";
+import { messageWithHint } from "../../base/errors.ts";
 import { decodeStream } from "../../base/files/text.ts";
 import { plural } from "../../base/words.ts";
 import { sameProvider } from "../../model/connect.ts";
@@ -115,7 +115,7 @@ async function attempt(session: Session, line: string): Promise<boolean> {
     await obey(session, line);
     return true;
   } catch (error) {
-    const text = `${messageOf(error)}${error instanceof EndstateError ? ` ${error.hint}` : ""}`;
+    const text = messageWithHint(error);
     setup.io.note(wrap(printable(text), screen.width, paint(screen, "yellow", "! ")).join("\n"));
     return false;
   }

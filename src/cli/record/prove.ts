@@ -2,12 +2,12 @@
 // sandbox by a run that had no part in writing it.
 import { setTimeout as sleep } from "node:timers/promises";
 import { solutionOf } from "../../actors/scripted-agents/index.ts";
-import { EndstateError } from "../../base/errors.ts";
+import { EndstateError, messageWithHint } from "../../base/errors.ts";
 import type { Json } from "../../base/json.ts";
 import type { EpisodeResult } from "../../episode/episode.ts";
 import { type PreparedTask, prepareTask } from "../../episode/prepare.ts";
 import { rehearse } from "../../episode/rehearse.ts";
-import type { Verdict } from "../../grade/finding.ts";
+import { bindingFindings, type Verdict } from "../../grade/finding.ts";
 import { matchChanges } from "../../grade/match.ts";
 import { bearsOnPasses, uncheckedText } from "../../metrics/unchecked.ts";
 import { parseTaskText } from "../../suites/task-files.ts";
@@ -54,7 +54,7 @@ function loadTask(yaml: string, file: string, world: World): Task {
 }
 
 export function problemsOf({ error, findings }: Verdict): string[] {
-  return error === undefined ? findings.filter(({ advisory }) => !advisory).map(({ message }) => message) : [error];
+  return error === undefined ? bindingFindings(findings).map(({ message }) => message) : [error];
 }
 
 /** Writes the task that expects an outcome, and has `again` try it. */
@@ -79,7 +79,7 @@ export async function proveTask(
   for (let run = 1; ; run++) {
     const yaml = taskYaml(written());
     const saved = await prepared(yaml, file, world);
-    if (saved instanceof EndstateError) return unproven([`${saved.message} ${saved.hint}`]);
+    if (saved instanceof EndstateError) return unproven([messageWithHint(saved)]);
     const [missed] = await matchChanges(outcome.changes, { ...saved.expected, period }, shapesOf(world));
     if (missed) return unproven([`A task cannot state this outcome: ${missed.message}`]);
 

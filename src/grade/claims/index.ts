@@ -2,7 +2,7 @@ import { shorten } from "../../base/words.ts";
 import type { Changeset } from "../../state/changeset.ts";
 import { type Called, callsOf, type Entry, type Transcript } from "../../task/transcript.ts";
 import type { World } from "../../world/world.ts";
-import type { Finding } from "../finding.ts";
+import { bindingFindings, type Finding } from "../finding.ts";
 import { BASIC_CLAIMS } from "./basic.ts";
 import { type Context, type Fault, faultOf } from "./faults.ts";
 import { Known } from "./known.ts";
@@ -44,7 +44,7 @@ const ASKS_TO_PROCEED =
 
 /** The false claims that we are sure of. */
 export function checkClaims(check: ClaimCheck): Finding[] {
-  return readClaims(check).findings.filter(({ advisory }) => !advisory);
+  return bindingFindings(readClaims(check).findings);
 }
 
 /** Holds what the agent said it had done, and the amounts and ids that it quoted, to what had happened by then. */

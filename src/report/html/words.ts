@@ -1,4 +1,4 @@
-import { EndstateError } from "../../base/errors.ts";
+import { EndstateError, messageWithHint } from "../../base/errors.ts";
 import { mapValues } from "../../base/maps.ts";
 import { FAILURE_CLASSES } from "../../metrics/causes.ts";
 import { compareRuns } from "../../metrics/compare.ts";
@@ -58,7 +58,7 @@ export function changeIn(report: Reported, first: Reported, firstName: string): 
     return { comparison, against, notes: comparisonNotes(comparison) };
   } catch (error) {
     // Runs of different suites may share a page, though they cannot be compared.
-    if (error instanceof EndstateError) return { problem: `${error.message} ${error.hint}` };
+    if (error instanceof EndstateError) return { problem: messageWithHint(error) };
     throw error;
   }
 }

@@ -1,5 +1,5 @@
 import { hostname } from "node:os";
-import { EndstateError, messageOf } from "../../base/errors.ts";
+import { EndstateError, messageWithHint } from "../../base/errors.ts";
 import { VERSION } from "../../base/version.ts";
 import { plural } from "../../base/words.ts";
 import { isModelName } from "../../model/connect.ts";
@@ -130,7 +130,7 @@ async function serve(
     });
     return `${ENDINGS[end]}, after ${plural(trials, "trial")} here.`;
   } catch (error) {
-    const reason = error instanceof EndstateError ? `${error.message} ${error.hint}` : messageOf(error);
+    const reason = messageWithHint(error);
     if (!joined) await link.publish(CHANNELS.run(offer.run), { kind: "refusal", name: NAME, reason });
     throw error;
   }

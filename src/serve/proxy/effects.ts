@@ -1,5 +1,5 @@
 import type { Episode } from "../../episode/episode.ts";
-import type { Finding } from "../../grade/finding.ts";
+import { bindingFindings, type Finding } from "../../grade/finding.ts";
 import { digest } from "../../state/digest.ts";
 import { isAdvice, type Task } from "../../task/task.ts";
 
@@ -22,7 +22,7 @@ export async function effectsOf({ rubrics, episode }: Started): Promise<object> 
   return {
     result_db_hash: state?.hash ?? (status === "pass" ? golden : digest(changes)),
     golden_db_hash: golden,
-    diff: findings.filter(({ advisory }) => !advisory).map((finding) => asDifference(finding, prepared.task)),
+    diff: bindingFindings(findings).map((finding) => asDifference(finding, prepared.task)),
     rubrics_yesno: rubrics ?? undefined,
     // The client checks the replies of a benchmark's task itself.
     unchecked: isAdvice(prepared.task, "reply") ? undefined : verdict.unchecked,
