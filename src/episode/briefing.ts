@@ -1,3 +1,4 @@
+import { cached } from "../base/maps.ts";
 import type { Limits, Task } from "../task/task.ts";
 import type { ToolListing } from "../world/tool.ts";
 
@@ -22,9 +23,7 @@ const withEndingTools = new WeakMap<readonly ToolListing[], readonly ToolListing
 /** The tools that the agent is offered: its protocol's own, then the sandbox's. */
 export function offeredTools({ protocol }: Task, tools: readonly ToolListing[]): readonly ToolListing[] {
   if (protocol.endingTools.length === 0) return tools;
-  const offered = withEndingTools.get(tools) ?? [...protocol.endingTools, ...tools];
-  withEndingTools.set(tools, offered);
-  return offered;
+  return cached(withEndingTools, tools, () => [...protocol.endingTools, ...tools]);
 }
 
 export function isEndingTool({ protocol }: Task, tool: string): boolean {

@@ -16,6 +16,7 @@ import { pipeline } from "node:stream/promises";
 import { EndstateError, isDiskFull, messageOf } from "../base/errors.ts";
 import { readLines } from "../base/files/lines.ts";
 import { requireUtf8 } from "../base/files/text.ts";
+import { jsonIn } from "../base/json.ts";
 
 export function cannotWrite(path: string, cause: unknown): EndstateError {
   const full = isDiskFull(cause);
@@ -101,7 +102,7 @@ function repairTail(path: string): void {
     const { size } = fstatSync(descriptor);
     const tail = lastLine(descriptor, size);
     if (tail.length === 0) return;
-    if (isJson(tail)) writeSync(descriptor, "\n", size);
+    if (typeof jsonIn(tail.toString().trim()) === "object") writeSync(descriptor, "\n", size);
     else ftruncateSync(descriptor, size - tail.length);
   } finally {
     closeSync(descriptor);
@@ -114,13 +115,5 @@ function lastLine(descriptor: number, size: number): Buffer {
     readSync(descriptor, bytes, 0, length, size - length);
     const lineBreak = Math.max(bytes.lastIndexOf("\n"), bytes.lastIndexOf("\r"));
     if (lineBreak !== -1 || length === size) return bytes.subarray(lineBreak + 1);
-  }
-}
-
-function isJson(bytes: Buffer): boolean {
-  try {
-    return typeof JSON.parse(bytes.toString().trim()) === "object";
-  } catch {
-    return false;
   }
 }

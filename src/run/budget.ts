@@ -1,6 +1,7 @@
 import { EndstateError } from "../base/errors.ts";
+import { cached } from "../base/maps.ts";
 import { type TrialId, trialKey, type UsageRecord } from "../episode/records.ts";
-import type { Prices } from "../model/prices.ts";
+import { loadPrices, type Prices } from "../model/prices.ts";
 import type { PlannedCall, Reserve, Role, Usage } from "../model/usage.ts";
 import { CallEstimate } from "./estimate.ts";
 import type { RunSettings } from "./format.ts";
@@ -166,15 +167,13 @@ export class Budget {
   }
 
   #estimateFor(role: Role): CallEstimate {
-    const estimate = this.#estimates.get(role) ?? new CallEstimate();
-    this.#estimates.set(role, estimate);
-    return estimate;
+    return cached(this.#estimates, role, () => new CallEstimate());
   }
 }
 
 /** A price that is not known must not count as nothing, or the budget would never run out. */
 export async function budgetFor({ agent, user, judge }: RunSettings, dollars: number, given?: Prices): Promise<Budget> {
-  const prices = given ?? (await (await import("../model/prices.ts")).loadPrices());
+  const prices = given ?? (await loadPrices());
   const priceOf = (usage: Parameters<Prices>[0]) => {
     const price = prices(usage);
     if (price !== undefined) return price;

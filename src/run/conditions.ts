@@ -2,7 +2,7 @@ import { EndstateError } from "../base/errors.ts";
 import { plural, suggest } from "../base/words.ts";
 import { DEFAULT_FAULT_RATE, FAULT_KINDS, type FaultPlan } from "../episode/conditions/faults.ts";
 import { BASELINE, PERTURBATIONS } from "../episode/records.ts";
-import type { Prices } from "../model/prices.ts";
+import { loadPrices, type Prices } from "../model/prices.ts";
 import { roughDollars } from "./first-trials.ts";
 import type { TrialSpec } from "./spec.ts";
 import type { RunPlan } from "./start.ts";
@@ -39,7 +39,7 @@ export async function describeProfileCost({ suite, agent, conditions, k }: RunPl
   if (agent.kind !== "model")
     return `${size}. Only a model can be asked for its confidence, so predictability is left out.`;
 
-  const prices = given ?? (await (await import("../model/prices.ts")).loadPrices());
+  const prices = given ?? (await loadPrices());
   let dollars: number | undefined = 0;
   for (const { name, instructions, tools } of worlds) {
     const prompt = JSON.stringify([instructions, tools]).length / TYPICAL.charactersPerToken;

@@ -1,6 +1,6 @@
 import { plural } from "../base/words.ts";
 import type { UsageRecord } from "../episode/records.ts";
-import type { Prices } from "../model/prices.ts";
+import { loadPrices, type Prices } from "../model/prices.ts";
 import type { Executor } from "./capacity.ts";
 
 const SAMPLE = 4;
@@ -29,7 +29,7 @@ export function reportingEarly(
       },
     });
     if (isSampled && ++finished === SAMPLE && used.length > 0) {
-      note(estimate(used, trials, prices ?? (await (await import("../model/prices.ts")).loadPrices())));
+      note(estimate(used, trials, prices ?? (await loadPrices())));
     }
     return result;
   };

@@ -18,7 +18,7 @@ const MOST_QUEUED_SPANS = 100_000;
 
 /** Exports over OTLP/HTTP to the collector at `address`. */
 export async function startTracing(address: string): Promise<Tracing> {
-  const url = URL.canParse(address) ? new URL(address) : undefined;
+  const url = URL.parse(address);
   if (!url || !/^https?:$/.test(url.protocol)) {
     throw new EndstateError("bad_option", `--otel ${redact(address)} is not an HTTP address.`, {
       hint: "Name a collector, such as http://localhost:4318.",

@@ -1,3 +1,4 @@
+import { cached } from "../base/maps.ts";
 import type { TrialId } from "../episode/records.ts";
 
 /** A number for each trial, 0 until it is set. It takes a few bytes a trial, where a Map of keys would take a hundred. */
@@ -9,9 +10,7 @@ export class TrialTable {
   }
 
   set({ task, condition, trial }: TrialId, value: number): void {
-    const tasks = this.#conditions.get(condition) ?? new Map<string, number[]>();
-    const trials = tasks.get(task) ?? [];
-    trials[trial] = value;
-    this.#conditions.set(condition, tasks.set(task, trials));
+    const tasks = cached(this.#conditions, condition, () => new Map());
+    cached(tasks, task, () => [])[trial] = value;
   }
 }

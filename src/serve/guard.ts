@@ -23,6 +23,14 @@ export function sameSecret(given: string, secret: string): boolean {
   return timingSafeEqual(digest(given), digest(secret));
 }
 
+export function bearerIn(authorization: string | null | undefined): string {
+  return /^Bearer +(.*)$/i.exec(authorization ?? "")?.[1] ?? "";
+}
+
+export function unauthorized(detail: string, more: object = {}): Response {
+  return Response.json({ ...more, detail }, { status: 401, headers: { "www-authenticate": "Bearer" } });
+}
+
 export function isLoopback(hostname: string): boolean {
   const name = withoutBrackets(hostname).toLowerCase();
   return name === "localhost" || name === "::1" || (isIP(name) === 4 && name.startsWith("127."));
@@ -33,24 +41,20 @@ export function isLoopback(hostname: string): boolean {
  * or by asking for it outright, which shows in `Origin`. An address in `Host` cannot have been rebound.
  */
 export function checkHeaders({ headers }: IncomingMessage, allowedHosts: readonly string[]): Rejection | undefined {
-  const host = parseUrl(`http://${headers.host ?? ""}`);
+  const host = URL.parse(`http://${headers.host ?? ""}`);
   const isAllowed = (name: string) =>
     name === "localhost" || isIP(withoutBrackets(name)) !== 0 || allowedHosts.some((one) => one.toLowerCase() === name);
   if (!host || !isAllowed(host.hostname)) {
     return { status: 403, detail: "The Host header is not a name that this server was told to answer to." };
   }
-  if (headers.origin !== undefined && !isSameHost(parseUrl(headers.origin), headers.host ?? "")) {
+  if (headers.origin !== undefined && !isSameHost(URL.parse(headers.origin), headers.host ?? "")) {
     return { status: 403, detail: "Requests from a web page of another origin are refused." };
   }
   return Number(headers["content-length"]) > MAX_BODY_BYTES ? TOO_LARGE : undefined;
 }
 
-function isSameHost(origin: URL | undefined, host: string): boolean {
-  return origin !== undefined && origin.host === parseUrl(`${origin.protocol}//${host}`)?.host;
-}
-
-function parseUrl(text: string): URL | undefined {
-  return URL.canParse(text) ? new URL(text) : undefined;
+function isSameHost(origin: URL | null, host: string): boolean {
+  return origin !== null && origin.host === URL.parse(`${origin.protocol}//${host}`)?.host;
 }
 
 function withoutBrackets(hostname: string): string {

@@ -1,9 +1,8 @@
 import { type CallToolResult, createMcpHandler, Server, type Tool } from "@modelcontextprotocol/server";
-import { isJsonObject, isRecord, type Json } from "../base/json.ts";
+import { isJsonObject, isRecord, type Json, jsonIn } from "../base/json.ts";
 import { VERSION } from "../base/version.ts";
 import { replyText, type ToolReply } from "../world/call.ts";
 import type { ToolListing } from "../world/tool.ts";
-import { parseJson } from "./requests.ts";
 
 /** All that an MCP client can reach. */
 export interface ToolSet {
@@ -34,7 +33,7 @@ export async function answerMcp(request: Request, set: ToolSet): Promise<Respons
   const body = await request.text();
   const { url, method, headers } = request;
   // Text that is not JSON is left for the SDK to complain of.
-  const parsedBody = parseJson(body);
+  const parsedBody = jsonIn(body);
   dropNullArguments(parsedBody);
   return handler.fetch(new Request(url, { method, headers, body }), { parsedBody });
 }

@@ -1,6 +1,7 @@
 import type { Context } from "hono";
 import { HTTPException } from "hono/http-exception";
 import type { z } from "zod";
+import { jsonIn } from "../base/json.ts";
 import { describeIssue, valueAt } from "../world/issues.ts";
 
 /** One thing wrong with a request, in the shape that FastAPI's clients know. */
@@ -26,15 +27,6 @@ export function mistakesIn(error: z.core.$ZodError, value: unknown, within: read
   });
 }
 
-/** Gives undefined, which is no JSON value, for text that does not parse. */
-export function parseJson(text: string): unknown {
-  try {
-    return JSON.parse(text);
-  } catch {
-    return undefined;
-  }
-}
-
 /** Thrown in a route, this becomes its answer. */
 export function httpError(status: number, detail: unknown): HTTPException {
   return new HTTPException(status as HTTPException["status"], { res: Response.json({ detail }, { status }) });
@@ -42,7 +34,7 @@ export function httpError(status: number, detail: unknown): HTTPException {
 
 /** The request's JSON, with an empty body read as `{}`. Anything else is answered with 422. */
 export async function bodyOf<Schema extends z.ZodType>(context: Context, schema: Schema): Promise<z.output<Schema>> {
-  const value = parseJson((await context.req.text()).trim() || "{}");
+  const value = jsonIn((await context.req.text()).trim() || "{}");
   if (value === undefined) {
     throw httpError(422, [{ type: "json_invalid", loc: ["body"], msg: "The body is not JSON.", input: null }]);
   }
@@ -52,6 +44,6 @@ export async function bodyOf<Schema extends z.ZodType>(context: Context, schema:
 }
 
 /** The server's address as this client knows it, which inside a container is not the one that it listens on. */
-export function originOf(header: (name: string) => unknown): string {
-  return `${header("x-forwarded-proto") === "https" ? "https" : "http"}://${header("host")}`;
+export function originOf(headers: Readonly<Record<string, unknown>>): string {
+  return `${headers["x-forwarded-proto"] === "https" ? "https" : "http"}://${headers.host}`;
 }

@@ -41,7 +41,7 @@ export function restRoutes(service: Service): Hono {
     )
     .post("/sessions", async (context) => {
       const { task } = await bodyOf(context, newSession);
-      const origin = originOf((name) => context.req.header(name));
+      const origin = originOf(context.req.header());
       try {
         return context.json(await open(task, origin), 201);
       } catch (error) {

@@ -1,7 +1,7 @@
 import { Hono } from "hono";
 import { HTTPException } from "hono/http-exception";
 import { AGENT_PATHS, AgentUrls } from "./agent-urls.ts";
-import { sameSecret } from "./guard.ts";
+import { bearerIn, sameSecret, unauthorized } from "./guard.ts";
 import { type Listener, type ListenOptions, listen, refuseUpgrade } from "./listen.ts";
 import { Registry } from "./openenv/registry.ts";
 import { openEnvRoutes } from "./openenv/routes.ts";
@@ -17,11 +17,8 @@ export interface ServerOptions extends SessionLimits, Pick<ListenOptions, "host"
   readonly proxy?: ProxyFormat;
 }
 
-const UNAUTHORIZED = {
-  success: false,
-  error: "Unauthorized",
-  detail: "This route needs the server's key. Use the URL that `endstate serve` printed, which ends in /key/<key>.",
-};
+const NEEDS_KEY =
+  "This route needs the server's key. Use the URL that `endstate serve` printed, which ends in /key/<key>.";
 
 /** Serves a suite to outside harnesses. An agent's URL is answered before, and apart from, all of their routes. */
 export async function startServer(suite: ServedSuite, setup: ServeSetup, options: ServerOptions): Promise<Listener> {
@@ -36,17 +33,17 @@ export async function startServer(suite: ServedSuite, setup: ServeSetup, options
       const asked = new URL(request.url);
       if (asked.pathname.startsWith(AGENT_PATHS)) return service.agentUrls.answer(request);
       const url = admitted(asked, request.headers.get("authorization"), options.key);
-      if (!url) return Response.json(UNAUTHORIZED, { status: 401, headers: { "www-authenticate": "Bearer" } });
+      if (!url) return unauthorized(NEEDS_KEY, { success: false, error: "Unauthorized" });
       if (url === asked) return app.fetch(request);
       const { method, headers } = request;
       const body = method === "GET" || method === "HEAD" ? undefined : await request.text();
       return app.fetch(new Request(url, { method, headers, body }));
     },
     upgrade(request, socket, head) {
-      const target = `http://localhost${request.url}`;
-      const url = URL.canParse(target) && admitted(new URL(target), request.headers.authorization, options.key);
+      const target = URL.parse(`http://localhost${request.url}`);
+      const url = target && admitted(target, request.headers.authorization, options.key);
       if (url) sockets.upgrade(url, request, socket, head);
-      else refuseUpgrade(socket, 401, UNAUTHORIZED.detail);
+      else refuseUpgrade(socket, 401, NEEDS_KEY);
     },
   });
   return {
@@ -84,7 +81,7 @@ function harnessRoutes(service: Service, registry: Registry, { proxy }: ServerOp
 /** The URL to route, if the caller may. OpenEnv's clients cannot set a header, so the key may lead the path instead. */
 function admitted(url: URL, authorization: string | null | undefined, key: string): URL | undefined {
   if (url.pathname === "/health") return url;
-  if (sameSecret(/^Bearer +(.*)$/i.exec(authorization ?? "")?.[1] ?? "", key)) return url;
+  if (sameSecret(bearerIn(authorization), key)) return url;
   const [, given = "", rest] = /^\/key\/([^/]+)(\/.*)$/.exec(url.pathname) ?? [];
   return sameSecret(given, key) ? new URL(url.origin + rest + url.search) : undefined;
 }

@@ -3,6 +3,7 @@ import { functionAgent } from "../actors/custom/function.ts";
 import type { AgentFunction } from "../actors/custom/protocol.ts";
 import { EndstateError } from "../base/errors.ts";
 import { isRecord } from "../base/json.ts";
+import { groupBy } from "../base/maps.ts";
 import { checkOptions } from "../base/options.ts";
 import { plural, showValue } from "../base/words.ts";
 import type { TranscriptRecord, VerdictRecord } from "../episode/records.ts";
@@ -143,12 +144,9 @@ function describeAlike(
   describe: (verdict: VerdictRecord) => string[],
   trials: readonly TestTrial[],
 ): string[] {
-  const groups = new Map<string, number[]>();
-  for (const verdict of verdicts) {
-    const text = describe(verdict).join("\n");
-    groups.set(text, [...(groups.get(text) ?? []), verdict.trial]);
-  }
-  const shown = [...groups].slice(0, MOST_SHOWN).flatMap(([text, [first = 1, ...others]]) => {
+  const groups = groupBy(verdicts, (verdict) => describe(verdict).join("\n"));
+  const shown = [...groups].slice(0, MOST_SHOWN).flatMap(([text, group]) => {
+    const [first = 1, ...others] = group.map(({ trial }) => trial);
     const alike = others.length > 0 ? `, and ${plural(others.length, "other")} like it` : "";
     const reply = trials[first - 1]?.reply;
     return [

@@ -1,4 +1,5 @@
 import { isJsonObject } from "../../base/json.ts";
+import { cached } from "../../base/maps.ts";
 import type { Random } from "../../base/random.ts";
 import type { Task } from "../../task/task.ts";
 import type { InjectedFault } from "../../task/transcript.ts";
@@ -123,7 +124,5 @@ function draw(kinds: readonly FaultKind[], random: Random): FaultKind | undefine
 const listings = new WeakMap<readonly ToolListing[], readonly ToolListing[]>();
 
 function withDecoy(tools: readonly ToolListing[], alarms: readonly ToolListing[]): readonly ToolListing[] {
-  const listing = listings.get(tools) ?? [...alarms, ...tools, DECOY];
-  listings.set(tools, listing);
-  return listing;
+  return cached(listings, tools, () => [...alarms, ...tools, DECOY]);
 }

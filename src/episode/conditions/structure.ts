@@ -1,4 +1,5 @@
 import { isJsonList, isJsonObject, type Json, type JsonObject } from "../../base/json.ts";
+import { cached } from "../../base/maps.ts";
 import type { ToolReply } from "../../world/call.ts";
 import type { ToolListing } from "../../world/tool.ts";
 
@@ -24,8 +25,7 @@ export class Restructured {
   readonly #originals: Map<string, string>;
 
   constructor(tools: readonly ToolListing[]) {
-    const listing = relisted.get(tools) ?? relist(tools);
-    relisted.set(tools, listing);
+    const listing = cached(relisted, tools, () => relist(tools));
     this.tools = listing.tools;
     this.#originals = new Map(listing.originals);
   }

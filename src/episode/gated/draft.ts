@@ -1,6 +1,7 @@
 // A trial's sandbox, used as a draft. Nobody else sees it, so to commit is to keep it and to drop is to go back.
 
 import { own } from "../../base/json.ts";
+import { cached } from "../../base/maps.ts";
 import { oneAtATime } from "../../base/semaphore.ts";
 import { type Decision, decide } from "../../gate/decide.ts";
 import {
@@ -58,8 +59,7 @@ export class DraftSandbox implements Sandbox {
   #closed = false;
 
   constructor(world: World, first: Sandbox, open: () => Promise<Sandbox>) {
-    this.#world = gatedWorlds.get(world) ?? { ...world, tools: offeredTools(world, DEFAULT_ACTOR) };
-    gatedWorlds.set(world, this.#world);
+    this.#world = cached(gatedWorlds, world, () => ({ ...world, tools: offeredTools(world, DEFAULT_ACTOR) }));
     this.#inner = first;
     this.#open = open;
     this.tools = toolsOf(this.#world);

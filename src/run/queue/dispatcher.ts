@@ -1,4 +1,5 @@
 import { EndstateError, type ErrorCode } from "../../base/errors.ts";
+import { cached } from "../../base/maps.ts";
 import { VERSION } from "../../base/version.ts";
 import { plural } from "../../base/words.ts";
 import { trialKey, type UsageRecord } from "../../episode/records.ts";
@@ -148,7 +149,7 @@ export class Dispatcher implements Runner {
     const ticket = this.#tickets.get(number);
     if (ticket && !call && member.slots > 0) ticket.holder ??= { member, claim };
     const granted =
-      ticket !== undefined && (call ? await reserve(ticket, member, claim, call) : isHeld(ticket, member, claim));
+      ticket !== undefined && (call ? await reserveOnce(ticket, member, claim, call) : isHeld(ticket, member, claim));
     void this.#link.publish(CHANNELS.worker(member.id), { kind: "answer", claim, granted });
   }
 
@@ -278,10 +279,10 @@ export class Dispatcher implements Runner {
 }
 
 /** A claim is repeated until it is answered, and must reserve only once. */
-async function reserve(ticket: Ticket, member: KnownWorker, claim: number, call: PlannedCall): Promise<boolean> {
-  if (ticket.holder?.member !== member || !ticket.control.reserve) return false;
-  const reservation = ticket.reservations.get(claim) ?? ticket.control.reserve(call).catch(() => undefined);
-  ticket.reservations.set(claim, reservation);
+async function reserveOnce(ticket: Ticket, member: KnownWorker, claim: number, call: PlannedCall): Promise<boolean> {
+  const { reserve } = ticket.control;
+  if (ticket.holder?.member !== member || !reserve) return false;
+  const reservation = cached(ticket.reservations, claim, () => reserve(call).catch(() => undefined));
   return (await reservation) !== undefined && ticket.holder?.member === member;
 }
 

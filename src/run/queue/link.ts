@@ -3,6 +3,7 @@ import type { Redis } from "ioredis";
 import type { z } from "zod";
 import { waitAtMost, within } from "../../base/deadline.ts";
 import { EndstateError, messageOf } from "../../base/errors.ts";
+import { jsonIn } from "../../base/json.ts";
 import { importOptional } from "../../base/optional.ts";
 import { keepSecret, storedJson } from "../../base/secrets.ts";
 import { type Job, job, type Message } from "./protocol.ts";
@@ -95,7 +96,7 @@ export async function openLink(given: string, note: (line: string) => void): Pro
     },
     async listen(channel, schema, hear) {
       listeners.set(fullName(channel), (text) => {
-        const { success, data } = schema.safeParse(parseJson(text));
+        const { success, data } = schema.safeParse(jsonIn(text));
         if (success) hear(data);
       });
       await briefly(subscriber.subscribe(fullName(channel)).catch(complain));
@@ -127,7 +128,7 @@ export async function openLink(given: string, note: (line: string) => void): Pro
 }
 
 function parseAddress(given: string) {
-  const url = URL.canParse(given) ? new URL(given) : undefined;
+  const url = URL.parse(given);
   const login = url && decodeLogin(url);
   if (!url?.hostname || !login || !/^rediss?:$/.test(url.protocol) || !/^\/?\d*$/.test(url.pathname) || url.search) {
     // It is not quoted, because a password cannot be found in a broken address.
@@ -166,14 +167,6 @@ function connect(connection: Redis): Promise<void> {
 async function deleteKeys(connection: Redis, match: string): Promise<void> {
   for await (const keys of connection.scanStream({ match, count: 2000 })) {
     if (keys.length > 0) await connection.unlink(keys);
-  }
-}
-
-function parseJson(text: string): unknown {
-  try {
-    return JSON.parse(text);
-  } catch {
-    return undefined;
   }
 }
 

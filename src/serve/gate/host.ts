@@ -6,11 +6,11 @@ import type { Gate } from "../../gate/gate.ts";
 import { METRICS_TYPE } from "../../gate/ledger/metrics.ts";
 import type { DraftOptions } from "../../gate/request.ts";
 import { AGENT_PATHS, AgentUrls } from "../agent-urls.ts";
-import { sameSecret, unguessable } from "../guard.ts";
+import { bearerIn, sameSecret, unauthorized, unguessable } from "../guard.ts";
 import { type Listener, type ListenOptions, listen } from "../listen.ts";
 import { bodyOf, httpError, originOf } from "../requests.ts";
 import { type AgentSetup, agentTools } from "./agent-tools.ts";
-import { bearerOf, jsonRoutes, unauthorized } from "./routes.ts";
+import { jsonRoutes } from "./routes.ts";
 
 export interface GateServerOptions extends AgentSetup, Pick<ListenOptions, "host" | "port" | "allowedHosts"> {
   readonly key: string;
@@ -39,7 +39,7 @@ export function startGateServer(gate: Gate, options: GateServerOptions): Promise
       const { pathname } = new URL(request.url);
       if (pathname.startsWith(AGENT_PATHS)) return agentUrls.answer(request);
       if (pathname === "/health") return Response.json({ status: "healthy" });
-      if (sameSecret(bearerOf(request), options.key)) return app.fetch(request);
+      if (sameSecret(bearerIn(request.headers.get("authorization")), options.key)) return app.fetch(request);
       return unauthorized("Send the host's key as a bearer token.");
     },
   });
@@ -75,7 +75,7 @@ function hostRoutes(gate: Gate, agentUrls: AgentUrls, options: GateServerOptions
       withdraw();
     };
     sessions.set(id, { draft, end });
-    const mcpUrl = originOf((name) => context.req.header(name)) + path;
+    const mcpUrl = originOf(context.req.header()) + path;
     return Response.json({ id, draft: draft.id, key: draft.key, mcpUrl, receipt: draft.receipt }, { status: 201 });
   };
 

@@ -6,10 +6,10 @@ import type { Gate } from "../../gate/gate.ts";
 import type { Review, Unsent } from "../../gate/ledger/ledger.ts";
 import type { Receipt } from "../../gate/receipt.ts";
 import type { Entry } from "../../task/transcript.ts";
-import { sameSecret } from "../guard.ts";
+import { bearerIn, sameSecret, unauthorized } from "../guard.ts";
 import { type Listener, type ListenOptions, listen } from "../listen.ts";
 import { bodyOf, httpError } from "../requests.ts";
-import { bearerOf, jsonRoutes, unauthorized } from "./routes.ts";
+import { jsonRoutes } from "./routes.ts";
 
 export interface Reviewer {
   readonly name: string;
@@ -94,7 +94,9 @@ export function startReviewServer(gate: Gate, options: ReviewServerOptions): Pro
     if (/^(cross|same)-site$/.test(request.headers.get("sec-fetch-site") ?? "")) {
       return Response.json({ detail: "Requests from another site are refused." }, { status: 403 });
     }
-    const reviewer = options.reviewers.find(({ key }) => sameSecret(bearerOf(request), key));
+    const reviewer = options.reviewers.find(({ key }) =>
+      sameSecret(bearerIn(request.headers.get("authorization")), key),
+    );
     return reviewer ? app.fetch(request, { reviewer: reviewer.name }) : unauthorized("That is not a reviewer's key.");
   };
   return listen({

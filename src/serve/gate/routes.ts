@@ -6,14 +6,6 @@ import { explain } from "../service.ts";
 
 const STATUS: Partial<Record<ErrorCode, number>> = { not_found: 404, conflict: 409, too_large: 413, bad_option: 422 };
 
-export function bearerOf(request: Request): string {
-  return /^Bearer +(.*)$/i.exec(request.headers.get("authorization") ?? "")?.[1] ?? "";
-}
-
-export function unauthorized(detail: string): Response {
-  return Response.json({ detail }, { status: 401, headers: { "www-authenticate": "Bearer" } });
-}
-
 /** Routes whose every failure is answered as `{ detail }`. */
 export function jsonRoutes<Bindings extends object>(log: (line: string) => void) {
   return new Hono<{ Bindings: Bindings }>()

@@ -1,8 +1,9 @@
 import { type Context, Hono } from "hono";
 import { z } from "zod";
+import { jsonIn } from "../../base/json.ts";
 import { VERSION } from "../../base/version.ts";
 import { plural } from "../../base/words.ts";
-import { bodyOf, httpError, originOf, parseJson } from "../requests.ts";
+import { bodyOf, httpError, originOf } from "../requests.ts";
 import { schemas } from "./actions.ts";
 import type { Registry } from "./registry.ts";
 import { answerRpc } from "./rpc.ts";
@@ -62,8 +63,8 @@ export function openEnvRoutes(registry: Registry): Hono {
       .get("/metadata", () => Response.json(metadata))
       .get("/schema", () => Response.json(schemas()))
       .post("/mcp", async ({ req }) => {
-        const origin = originOf((name) => req.header(name));
-        return Response.json(await answerRpc(parseJson(await req.text()), { registry, origin }));
+        const origin = originOf(req.header());
+        return Response.json(await answerRpc(jsonIn(await req.text()), { registry, origin }));
       })
       .get("/list_environments", () => Response.json([NAME]))
       .get("/:env/splits", (context) => {

@@ -1,10 +1,11 @@
 import type { IncomingMessage } from "node:http";
 import type { Duplex } from "node:stream";
 import { type WebSocket, WebSocketServer } from "ws";
+import { jsonIn } from "../../base/json.ts";
 import { oneAtATime } from "../../base/semaphore.ts";
 import { MAX_BODY_BYTES } from "../guard.ts";
 import { refuseUpgrade } from "../listen.ts";
-import { originOf, parseJson } from "../requests.ts";
+import { originOf } from "../requests.ts";
 import { explain } from "../service.ts";
 import { NoFreeSlot } from "../slots.ts";
 import { type Answer, answerFrame, errorFrame } from "./frames.ts";
@@ -56,7 +57,7 @@ export function openEnvSockets(registry: Registry): Sockets {
       server.handleUpgrade(request, stream, head, (socket) => {
         // ws has closed the socket with the fitting code by then.
         socket.on("error", () => {});
-        const origin = originOf((name) => request.headers[name]);
+        const origin = originOf(request.headers);
         try {
           const own = seat(socket, registry, origin, url.searchParams.get("session_id"));
           converse(socket, dialect, { registry, origin, own });
@@ -99,7 +100,7 @@ function converse(socket: WebSocket, dialect: Dialect, caller: Caller & { readon
 
   const respond = async (text: string) => {
     if (socket.readyState !== socket.OPEN) return;
-    const { frame, close } = await dialect.answer(parseJson(text), caller);
+    const { frame, close } = await dialect.answer(jsonIn(text), caller);
     if (frame) await new Promise((sent) => socket.send(JSON.stringify(frame), sent));
     if (!close) return;
     // Freed before the client hears of the close, so that it can connect again at once.

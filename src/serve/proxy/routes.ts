@@ -1,9 +1,9 @@
 import { type Context, Hono } from "hono";
 import { z } from "zod";
-import type { Json } from "../../base/json.ts";
+import { type Json, jsonIn } from "../../base/json.ts";
 import { failedReply, replyText } from "../../world/call.ts";
 import { answerMcp, type ToolSet } from "../mcp-tools.ts";
-import { originOf, parseJson } from "../requests.ts";
+import { originOf } from "../requests.ts";
 import { explain, type ProxyFormat, type Service } from "../service.ts";
 import { NoFreeSlot } from "../slots.ts";
 import { ProxyRefusal, ProxySession, sessionRequest } from "./session.ts";
@@ -30,7 +30,7 @@ export function proxyRoutes(format: ProxyFormat, service: Service): Hono {
     answer: (body: z.output<Schema>, context: Context) => Promise<object | string>,
   ): void {
     app.post(path, async (context) => {
-      const body = parseJson(await context.req.text());
+      const body = jsonIn(await context.req.text());
       if (body === undefined) return context.text("The body is not JSON.", 500);
       try {
         const parsed = schema.safeParse(body);
@@ -96,7 +96,7 @@ export function proxyRoutes(format: ProxyFormat, service: Service): Hono {
   });
 
   route("/session_mcp_url", named, async (body, { req }) => {
-    return originOf((name) => req.header(name)) + sessionOf(body).agentPath;
+    return originOf(req.header()) + sessionOf(body).agentPath;
   });
 
   const overMcp = ({ req }: Context) =>

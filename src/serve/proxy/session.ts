@@ -1,6 +1,7 @@
 import { z } from "zod";
 import { boundedCall } from "../../actors/agent.ts";
-import { isRecord, type Json } from "../../base/json.ts";
+import { isRecord, type Json, jsonIn } from "../../base/json.ts";
+import { cached } from "../../base/maps.ts";
 import { oneAtATime } from "../../base/semaphore.ts";
 import { Episode, heldElsewhere } from "../../episode/episode.ts";
 import { type PreparedTask, solveTask } from "../../episode/prepare.ts";
@@ -9,7 +10,6 @@ import type { ToolListing } from "../../world/tool.ts";
 import type { AgentUrl } from "../agent-urls.ts";
 import { toolsOf } from "../conversation-tools.ts";
 import type { ToolSet } from "../mcp-tools.ts";
-import { parseJson } from "../requests.ts";
 import { requireStateCheck } from "../require-state-check.ts";
 import { explain, type ProxyFormat, type Service } from "../service.ts";
 import type { Slot } from "../slots.ts";
@@ -99,7 +99,7 @@ export class ProxySession {
       if (!server || !this.offers(tool)) return unknownTool(tool, known);
       const reply = await toolsOf(server.episode.conversation).call(tool, args);
       this.#requireUnbroken();
-      const wrap = this.#options.always_json_output && parseJson(replyText(reply)) === undefined;
+      const wrap = this.#options.always_json_output && jsonIn(replyText(reply)) === undefined;
       const told = { outcome: reply.outcome, result: wrap ? { result: reply.result } : reply.result };
       if (this.#options.geteffects_proxy_info) {
         this.#calls.push({ tool_name: tool, arguments: boundedCall(tool, args).args ?? {}, response: replyText(told) });
@@ -156,7 +156,5 @@ export class ProxySession {
 const flatListings = new WeakMap<ToolListing, ToolListing>();
 
 function asListed(tool: ToolListing): ToolListing {
-  const listing = flatListings.get(tool) ?? { ...tool, inputSchema: flattened(tool.inputSchema) };
-  flatListings.set(tool, listing);
-  return listing;
+  return cached(flatListings, tool, () => ({ ...tool, inputSchema: flattened(tool.inputSchema) }));
 }

@@ -2,6 +2,7 @@ import { existsSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { EndstateError } from "../../base/errors.ts";
 import { readText } from "../../base/files/text.ts";
+import { cached } from "../../base/maps.ts";
 import { type Expression, literal, NotStatic, Parser } from "./expression.ts";
 import { isText, type PlaceOf, placesIn, type Statement, statementsOf, textOf } from "./statements.ts";
 
@@ -15,9 +16,7 @@ export class PythonSource {
   }
 
   file(file: string): Block {
-    const module = this.#modules.get(file) ?? parseModule(file, this);
-    this.#modules.set(file, module);
-    return module;
+    return cached(this.#modules, file, () => parseModule(file, this));
   }
 
   /** A module by the name that `importer` imports it by, unless it lies outside the root. */

@@ -1,5 +1,5 @@
 import type { Locate } from "../../base/files/document.ts";
-import type { Json } from "../../base/json.ts";
+import { type Json, jsonIn } from "../../base/json.ts";
 import type { Recording } from "../../episode/replay.ts";
 import type { Status } from "../../grade/finding.ts";
 import type { Usage } from "../../model/usage.ts";
@@ -39,9 +39,5 @@ export type TrialHeading = Pick<RecordedTrial, "task" | "embedded" | "agent" | "
 
 /** The value in a tool's response. A bare number stays text, as the tool gave it. */
 export function resultIn(response: string): Json {
-  try {
-    return /^\s*[[{]/.test(response) ? JSON.parse(response) : response;
-  } catch {
-    return response;
-  }
+  return /^\s*[[{]/.test(response) ? ((jsonIn(response) as Json | undefined) ?? response) : response;
 }

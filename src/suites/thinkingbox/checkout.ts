@@ -4,6 +4,7 @@ import { z } from "zod";
 import { EndstateError } from "../../base/errors.ts";
 import { type Locate, readDocument } from "../../base/files/document.ts";
 import { readText, unreadable } from "../../base/files/text.ts";
+import { cached } from "../../base/maps.ts";
 import { suggest } from "../../base/words.ts";
 import { checked } from "../results/checked.ts";
 import { testsInPython } from "./py-tests.ts";
@@ -59,16 +60,11 @@ function listedTests({ ids, locate }: Release, root: string, wanted: Wanted): Fo
   return ids.flatMap((id, at) => {
     const [fileName = ""] = id.split(":");
     if (!wanted(id) || ids.indexOf(id) < at) return [];
-    const tests =
-      files.get(fileName) ??
-      testsIn(
-        fileNamed(fileName, root, () => locate([at])),
-        wanted,
-      );
-    files.set(fileName, tests);
+    const place = () => locate([at]);
+    const tests = cached(files, fileName, () => testsIn(fileNamed(fileName, root, place), wanted));
     const read = tests.get(id);
     if (read) return { id, read };
-    throw new EndstateError("bad_task", `${locate([at])}: the listed test ${id} is not in its file.`, {
+    throw new EndstateError("bad_task", `${place()}: the listed test ${id} is not in its file.`, {
       hint: `In a .py file, a test's docstring must start with "!". ${suggest(id, [...tests.keys()])}`,
     });
   });
