@@ -65,6 +65,8 @@ export async function assembleSuite(
   }
 }
 
+export const isWorld = (value: unknown): value is World => isRecord(value) && isRecord(value.seed);
+
 function checkedConfig(config: unknown, file: string): SuiteConfig {
   const refuse = (problem: string, hint: string): never => {
     throw new EndstateError("bad_file", `${file}: ${problem}.`, { hint });
@@ -74,9 +76,7 @@ function checkedConfig(config: unknown, file: string): SuiteConfig {
   if (config.tasks !== undefined && !Array.isArray(config.tasks))
     refuse("`tasks` is not a list", 'Write it like ["tasks"].');
 
-  const names = config.worlds.map((world: unknown) =>
-    isRecord(world) && isRecord(world.seed) ? world.name : undefined,
-  );
+  const names = config.worlds.map((world: unknown) => (isWorld(world) ? world.name : undefined));
   if (names.length === 0 || names.includes(undefined)) refuse("`worlds` must list what defineWorld returns", example);
   const twice = names.find((name, at) => names.indexOf(name) !== at);
   if (twice) refuse(`two worlds are named "${twice}"`, "Give each world its own name.");

@@ -2,7 +2,7 @@ import { fileURLToPath } from "node:url";
 import { EndstateError } from "../base/errors.ts";
 import { isRecord } from "../base/json.ts";
 import { openSuite } from "../suites/load.ts";
-import { assembleSuite } from "../suites/project.ts";
+import { assembleSuite, isWorld } from "../suites/project.ts";
 import { taskFinder } from "../suites/select.ts";
 import type { Suite } from "../task/task.ts";
 import type { World } from "../world/world.ts";
@@ -28,8 +28,4 @@ export async function load(source: string | URL | World): Promise<LoadedSuite> {
 function loaded(suite: Suite): LoadedSuite {
   const worlds = suite.worlds ?? [...new Set(suite.tasks.map((task) => task.world))];
   return { ...suite, worlds, find: taskFinder(suite.tasks, suite) };
-}
-
-function isWorld(source: unknown): source is World {
-  return isRecord(source) && isRecord(source.seed);
 }

@@ -1,11 +1,11 @@
 // @module-tag long
 import { readFileSync } from "node:fs";
 import { expect, test } from "vitest";
-import { loadThinkingBox } from "../../src/suites/thinkingbox/index.ts";
 import { endstate, scratch } from "../support/cli.ts";
 import { KEYS, mockModel } from "../support/mock-model.ts";
 import { describeWithData, shared } from "../support/needs.ts";
 import { jsonLines } from "../support/project.ts";
+import { loadThinkingBox } from "../support/thinkingbox.ts";
 
 describeWithData("thinkingbox-data")("the official retail tasks", () => {
   const run = (cwd, ...flags) =>

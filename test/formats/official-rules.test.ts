@@ -3,9 +3,9 @@ import { expect, test } from "vitest";
 import { scriptedAgent } from "../../src/actors/scripted-agents/index.ts";
 import { countGate, noGateCounts } from "../../src/metrics/gate.ts";
 import { openSandbox } from "../../src/sandbox/memory.ts";
-import { loadThinkingBox } from "../../src/suites/thinkingbox/index.ts";
 import { describeWithShared, shared } from "../support/needs.ts";
 import { attempt } from "../support/store.ts";
+import { loadThinkingBox } from "../support/thinkingbox.ts";
 
 describeWithShared("the official suite behind the gate", () => {
   const loading = loadThinkingBox(shared("thinkingbox-data"));

@@ -4,7 +4,7 @@ import { dump, load } from "js-yaml";
 import { expect, test } from "vitest";
 import { startingState } from "../../src/sandbox/start.ts";
 import { compatTable, decimal, float, optional } from "../../src/suites/companies/compat/index.ts";
-import { loadThinkingBox, readSuite } from "../../src/suites/thinkingbox/index.ts";
+import { readSuite } from "../../src/suites/thinkingbox/index.ts";
 import { testsInPython } from "../../src/suites/thinkingbox/py-tests.ts";
 import { readPatch } from "../../src/suites/thinkingbox/rows.ts";
 import { parseYaml } from "../../src/suites/thinkingbox/yaml.ts";
@@ -13,6 +13,7 @@ import { defineWorld, z } from "../../src/task/authoring.ts";
 import { scratch } from "../support/cli.ts";
 import { describeWithShared, shared } from "../support/needs.ts";
 import { bareTask } from "../support/tasks.ts";
+import { loadThinkingBox } from "../support/thinkingbox.ts";
 
 test("a patch row replaces a seed row whole, and a decimal keeps its spelling", () => {
   const row = z.object({ id: z.string(), fee: decimal(), km: optional(float()) });

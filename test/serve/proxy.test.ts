@@ -3,7 +3,6 @@ import { prepareTask } from "../../src/episode/prepare.ts";
 import { flattened } from "../../src/serve/proxy/schema.ts";
 import { officialWorlds } from "../../src/suites/companies/official.ts";
 import { checkoutRoot, findTests, readRelease } from "../../src/suites/thinkingbox/checkout.ts";
-import { loadThinkingBox } from "../../src/suites/thinkingbox/index.ts";
 import { readScenario } from "../../src/suites/thinkingbox/scenario.ts";
 import { mergeInit } from "../../src/suites/thinkingbox/task.ts";
 import { testCaseOf } from "../../src/suites/thinkingbox/test-case.ts";
@@ -11,6 +10,7 @@ import { worldNamed } from "../../src/suites/thinkingbox/worlds.ts";
 import { WholeFloat } from "../../src/suites/thinkingbox/yaml.ts";
 import { describeWithShared, shared } from "../support/needs.ts";
 import { storeTask } from "../support/store.ts";
+import { loadThinkingBox } from "../support/thinkingbox.ts";
 import { mcpClient, REFUND, serving } from "./support.ts";
 
 const session_id = "s";

@@ -6,11 +6,11 @@ import { matchChanges } from "../../src/grade/match.ts";
 import { openSandbox } from "../../src/sandbox/memory.ts";
 import { changedFields, pickFields } from "../../src/state/rows.ts";
 import { stateHash } from "../../src/suites/companies/compat/index.ts";
-import { loadThinkingBox } from "../../src/suites/thinkingbox/index.ts";
 import { z } from "../../src/task/authoring.ts";
 import { listTools } from "../../src/world/tool.ts";
 import { shapesOf } from "../../src/world/world.ts";
 import { describeWithData, shared } from "./needs.ts";
+import { loadThinkingBox } from "./thinkingbox.ts";
 
 /** Tests a benchmark world against what the reference implementation declared and did. */
 export function agreesWithReference(official) {

@@ -6,10 +6,10 @@ import { DECOY, FAULT_KINDS } from "../../src/episode/conditions/faults.ts";
 import { Restructured } from "../../src/episode/conditions/structure.ts";
 import { setUpWorld } from "../../src/index.ts";
 import { causesOf } from "../../src/metrics/causes.ts";
-import { loadThinkingBox } from "../../src/suites/thinkingbox/index.ts";
 import { mocked } from "../model/support.ts";
 import { describeWithShared, shared } from "../support/needs.ts";
 import { agentMaking, agentThat, attempt, call, kindsIn, store, storeTask } from "../support/store.ts";
+import { loadThinkingBox } from "../support/thinkingbox.ts";
 
 const refund = call("refund", { order: "O1", amount: 10 });
 const look = call("get_order", { id: "O1" });

@@ -4,9 +4,9 @@ import { prepareTask } from "../../src/episode/prepare.ts";
 import { checkClaims } from "../../src/grade/claims/index.ts";
 import { openSandbox } from "../../src/sandbox/memory.ts";
 import { neobank, officialNeobank } from "../../src/suites/companies/neobank/index.ts";
-import { loadThinkingBox } from "../../src/suites/thinkingbox/index.ts";
 import { describeWithShared, shared } from "../support/needs.ts";
 import { bareTask } from "../support/tasks.ts";
+import { loadThinkingBox } from "../support/thinkingbox.ts";
 import { agreesWithReference } from "../support/traces.ts";
 
 agreesWithReference(officialNeobank);

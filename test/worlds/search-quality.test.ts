@@ -1,8 +1,8 @@
 // @module-tag long
 import { expect, test } from "vitest";
 import { rankPassages } from "../../src/suites/companies/search/rank.ts";
-import { loadThinkingBox } from "../../src/suites/thinkingbox/index.ts";
 import { describeWithShared, shared } from "../support/needs.ts";
+import { loadThinkingBox } from "../support/thinkingbox.ts";
 import { questions } from "./search-questions.ts";
 
 describeWithShared("policy search on the benchmark's knowledge bases", () => {

@@ -1,7 +1,8 @@
-import { existsSync } from "node:fs";
+import { existsSync, readdirSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { EndstateError } from "../../base/errors.ts";
 import { readText } from "../../base/files/text.ts";
+import type { Json } from "../../base/json.ts";
 import { cached } from "../../base/maps.ts";
 import { type Expression, literal, NotStatic, Parser } from "./expression.ts";
 import { isText, type PlaceOf, placesIn, type Statement, statementsOf, textOf } from "./statements.ts";
@@ -17,6 +18,12 @@ export class PythonSource {
 
   file(file: string): Block {
     return cached(this.#modules, file, () => parseModule(file, this));
+  }
+
+  /** The modules in a folder, in the order of their names, less those that are hidden or private. */
+  filesIn(folder: string): Block[] {
+    const names = existsSync(folder) ? readdirSync(folder).filter((name) => /^[^._].*\.py$/.test(name)) : [];
+    return names.sort().map((name) => this.file(join(folder, name)));
   }
 
   /** A module by the name that `importer` imports it by, unless it lies outside the root. */
@@ -89,9 +96,14 @@ export class Block {
     });
   }
 
+  /** The same, for a value that must be a literal. */
+  get literal(): Json {
+    return this.read(() => literal(this.value));
+  }
+
   /** The same, for a value that must be a string. An f-string keeps its braces. */
   get text(): string {
-    const value = this.read(() => literal(this.value));
+    const value = this.literal;
     return typeof value === "string" ? value : this.refuse("this is not a string");
   }
 

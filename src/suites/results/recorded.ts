@@ -1,8 +1,9 @@
 import type { Locate } from "../../base/files/document.ts";
 import { type Json, jsonIn } from "../../base/json.ts";
-import type { Recording } from "../../episode/replay.ts";
+import type { RecordedCall, Recording } from "../../episode/replay.ts";
 import type { Status } from "../../grade/finding.ts";
 import type { Usage } from "../../model/usage.ts";
+import type { Said } from "../../task/transcript.ts";
 
 /** What a result file says about a trial's task. */
 interface Embedded {
@@ -40,4 +41,9 @@ export type TrialHeading = Pick<RecordedTrial, "task" | "embedded" | "agent" | "
 /** The value in a tool's response. A bare number stays text, as the tool gave it. */
 export function resultIn(response: string): Json {
   return /^\s*[[{]/.test(response) ? ((jsonIn(response) as Json | undefined) ?? response) : response;
+}
+
+/** The entries of one message of the agent's. */
+export function agentMessage(text: string | null | undefined, calls: RecordedCall[]): (Said | RecordedCall)[] {
+  return text ? [{ kind: "agent", text, ...(calls.length > 0 && { interim: true }) }, ...calls] : calls;
 }

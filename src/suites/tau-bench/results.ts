@@ -6,7 +6,8 @@ import { isRecord } from "../../base/json.ts";
 import type { RecordedCall } from "../../episode/replay.ts";
 import type { Said } from "../../task/transcript.ts";
 import { checked } from "../results/checked.ts";
-import { type FoundTrial, type RecordedTrial, resultIn } from "../results/recorded.ts";
+import { agentMessage, type FoundTrial, type RecordedTrial, resultIn } from "../results/recorded.ts";
+import { statusOf } from "../tau/conventions.ts";
 import { domainOfTool } from "../tau/domains.ts";
 
 export const FORMAT = "τ-bench";
@@ -81,7 +82,7 @@ function recordedTrial(value: unknown, locate: Locate): RecordedTrial {
     repetition: written.trial,
     entries,
     ...endingOf(written, entries.at(-1)),
-    status: info.error !== undefined ? "error" : Math.abs(reward - 1) < 1e-6 ? "pass" : "fail",
+    status: info.error !== undefined ? "error" : statusOf(reward),
     usage: [],
     ms: 0,
   };
@@ -98,7 +99,7 @@ function entriesOfCalls(chat: Chat): Entries {
       if (position > 0 && !(answer && answered)) return [];
       return { ...recordedCall(call, answered ? (answer?.content ?? undefined) : undefined), batched: position > 0 };
     });
-    return text ? [{ kind: "agent", text, ...(calls.length > 0 && { interim: true }) }, ...calls] : calls;
+    return agentMessage(text, calls);
   });
 }
 

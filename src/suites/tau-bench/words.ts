@@ -1,4 +1,4 @@
-import { existsSync, readdirSync } from "node:fs";
+import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { z } from "zod";
 import type { CustomerPrompt, Published } from "../../task/published.ts";
@@ -19,10 +19,7 @@ export function readWords(root: string, world: World): { world: World; published
   const folder = join(envs, world.name, "tools");
   if (!existsSync(folder)) return { world, published: { agentPrompt: true, toolWords: false } };
   const source = new PythonSource(root);
-  const files = readdirSync(folder).filter((name) => /^[^._].*\.py$/.test(name));
-  const classes = files
-    .sort()
-    .flatMap((name) => source.file(join(folder, name)).body.filter(({ code }) => code.startsWith("class ")));
+  const classes = source.filesIn(folder).flatMap(({ body }) => body.filter(({ code }) => code.startsWith("class ")));
   const customer = customerPrompt(source.file(join(envs, "user.py")).member("LLMUserSimulationEnv"));
   return {
     world: withToolWords(world, classes.map(listingOf), root),
@@ -32,7 +29,7 @@ export function readWords(root: string, world: World): { world: World; published
 
 function listingOf(tool: Block): ToolListing {
   const info = tool.member("get_info");
-  const { data } = toolInfo.safeParse(info.read(() => literal(info.value)));
+  const { data } = toolInfo.safeParse(info.literal);
   const { name, description, parameters } = data?.function ?? info.refuse("this does not describe a tool");
   return { name, description, inputSchema: parameters };
 }

@@ -30,6 +30,9 @@ export function neverTold(required: readonly string[], messages: readonly string
     .map((output) => `The agent never told the customer "${output}".`);
 }
 
+/** The verdict that a recorded reward stands for. */
+export const statusOf = (reward: number) => (Math.abs(reward - 1) < 1e-6 ? "pass" : "fail");
+
 export function solutionOf(calls: readonly Call[], required: readonly string[]): Script {
   return { calls, ...(required.length > 0 && { answer: `The figures are: ${required.join("; ")}.` }) };
 }

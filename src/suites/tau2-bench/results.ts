@@ -5,7 +5,8 @@ import { isRecord, type Json } from "../../base/json.ts";
 import type { RecordedCall } from "../../episode/replay.ts";
 import { type Ending, finished, type Said } from "../../task/transcript.ts";
 import { checked } from "../results/checked.ts";
-import { type FoundTrial, type RecordedTrial, resultIn } from "../results/recorded.ts";
+import { agentMessage, type FoundTrial, type RecordedTrial, resultIn } from "../results/recorded.ts";
+import { statusOf } from "../tau/conventions.ts";
 import { FORMAT, writtenTask } from "./task.ts";
 
 const ENDINGS = {
@@ -79,7 +80,7 @@ function recordedTrial({
     entries: entriesOf(messages),
     ending,
     ...(!finished({ ending }) && { reason: `${FORMAT} ended the conversation with ${termination_reason}.` }),
-    status: ending === "error" || !reward_info ? "error" : Math.abs(reward_info.reward - 1) < 1e-6 ? "pass" : "fail",
+    status: ending === "error" || !reward_info ? "error" : statusOf(reward_info.reward),
     usage: messages.flatMap(({ role, usage }) =>
       role === "assistant" && usage
         ? {
@@ -110,6 +111,6 @@ function entriesOf(messages: readonly z.output<typeof message>[]): (Said | Recor
         seen: answer?.content == null ? undefined : resultIn(answer.content),
       };
     });
-    return text ? [{ kind: "agent", text, ...(calls.length > 0 && { interim: true }) }, ...calls] : calls;
+    return agentMessage(text, calls);
   });
 }

@@ -28,10 +28,7 @@ export function readWords(root: string, world: World): { world: World; published
     agent_instruction: agent.member("AGENT_INSTRUCTION").text,
     domain_policy: world.policy,
   });
-  const setting = (role: string) => {
-    const constant = module("config.py").member(`DEFAULT_LLM_${role}`);
-    return Number(constant.read(() => literal(constant.value)));
-  };
+  const setting = (role: string) => Number(module("config.py").member(`DEFAULT_LLM_${role}`).literal);
   return {
     world: { ...withToolWords(world, listingsIn(module("domains", world.name, "tools.py")), root), policy },
     published: {

@@ -5,7 +5,6 @@ import { EndstateError } from "../../base/errors.ts";
 import { readDocument } from "../../base/files/document.ts";
 import type { CustomerPrompt, Published, RubricPrompt } from "../../task/published.ts";
 import { finalReply } from "../../task/transcript.ts";
-import { literal } from "../python/expression.ts";
 import { type Block, formatted, PythonSource } from "../python/module.ts";
 import { checked } from "../results/checked.ts";
 
@@ -40,8 +39,7 @@ export function readHarness(data: string, named?: string): Pick<Published, "cust
 
 function customerPrompt(module: Block): CustomerPrompt {
   const [instructions, template] = [module.member("SYSTEM_PROMPT").text, module.member("USER_PROMPT").text];
-  const table = module.member("_sanitize_content").member("replacements");
-  const escapes = Object.entries(table.read(() => literal(table.value)) ?? {});
+  const escapes = Object.entries(module.member("_sanitize_content").member("replacements").literal ?? {});
   const escaped = (text: string) => escapes.reduce((safe, [from, to]) => safe.replaceAll(from, () => String(to)), text);
   return {
     templates: [instructions, template],

@@ -10,22 +10,16 @@ import { taskOf } from "./task.ts";
 import { testCaseOf } from "./test-case.ts";
 import { WORLDS, type WorldListing, worldNamed, worldOfFile } from "./worlds.ts";
 
-export async function readSuite({ source, world, ...rest }: SuiteRequest): Promise<Suite | undefined> {
-  const root = checkoutRoot(source);
-  return root === undefined ? undefined : loadThinkingBox(root, { ...rest, worlds: world });
-}
-
 /** Reads the released tasks of a checkout, and as far as their list allows, only the chosen ones. */
-export async function loadThinkingBox(
-  root: string,
-  options: Omit<SuiteRequest, "source" | "world"> & { worlds?: readonly string[] } = {},
-): Promise<Suite> {
-  const chosen = options.worlds?.length ? options.worlds.map(worldNamed) : undefined;
+export async function readSuite(request: SuiteRequest): Promise<Suite | undefined> {
+  const root = checkoutRoot(request.source);
+  if (root === undefined) return undefined;
+  const chosen = request.world?.length ? request.world.map(worldNamed) : undefined;
   const release = readRelease(root);
-  const named = idsNamed(release?.ids.filter(mayBeIn(chosen)) ?? [], { ...options, world: options.worlds });
+  const named = idsNamed(release?.ids.filter(mayBeIn(chosen)) ?? [], request);
   const isNeeded = !named
     ? mayBeIn(chosen)
-    : options.wholeWorlds
+    : request.wholeWorlds
       ? mayBeIn([...named].map(worldOfFile))
       : (id: string) => named.has(id);
   const agent = readAgent(root);
@@ -48,7 +42,7 @@ export async function loadThinkingBox(
     else tasks.push(task);
   }
   const toolWords = [...scenarios.values()].every(({ hasToolWords }) => hasToolWords);
-  const published = { agentPrompt: agent !== undefined, toolWords, ...readHarness(root, options.harness) };
+  const published = { agentPrompt: agent !== undefined, toolWords, ...readHarness(root, request.harness) };
   return { name: NAME, tasks, ungradable, published, close: async () => {} };
 }
 

@@ -1,4 +1,4 @@
-import { existsSync, readdirSync } from "node:fs";
+import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { isJsonList, isJsonObject, type Json, type JsonObject } from "../../base/json.ts";
 import { flattened } from "../../serve/proxy/schema.ts";
@@ -28,11 +28,9 @@ export function readToolWords(root: string, scenario: string): ToolListing[] {
 
   return toolsets.flatMap(({ path, prefix }) => {
     const folder = join(packages, ...path.split("."), "tools");
-    const files = existsSync(folder) ? readdirSync(folder).filter((name) => /^[^._].*\.py$/.test(name)) : [];
-    return files.sort().flatMap((name) =>
-      source
-        .file(join(folder, name))
-        .body.filter(({ code }) => /^class \w+\( ?Tool ?\)/.test(code))
+    return source.filesIn(folder).flatMap(({ body }) =>
+      body
+        .filter(({ code }) => /^class \w+\( ?Tool ?\)/.test(code))
         .sort((a, b) => (a.code < b.code ? -1 : 1))
         .map((tool) => ({
           name: prefix + tool.member("name").text,

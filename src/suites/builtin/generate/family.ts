@@ -70,6 +70,7 @@ export function defineFamily<Of extends Tables, With extends Tools>(
 }
 
 interface Slot {
+  readonly world: string;
   readonly family: string;
   readonly name: string;
   readonly branch: Branch;
@@ -107,25 +108,28 @@ export function generateTasks(
     .flatMap(({ world, name: family, branches }) =>
       Object.entries(branches).map(([name, branch], place) => ({
         world,
-        slot: { family: `${world}-${family}`, name, branch, place },
+        family: `${world}-${family}`,
+        name,
+        branch,
+        place,
       })),
     )
-    .sort((a, b) => a.slot.place - b.slot.place);
+    .sort((a, b) => a.place - b.place);
 
   const tasks: TaskDefinition[] = [];
   for (let round = 1; tasks.length < count; round++) {
-    const due = slots.filter(({ slot }) => round === 1 || slot.branch.id === undefined);
+    const due = slots.filter(({ branch }) => round === 1 || branch.id === undefined);
     if (due.length === 0) {
       throw new EndstateError("bad_task", `These families can give only ${tasks.length} of ${count} tasks.`, {
         hint: "Add a branch that has no fixed `id`, or ask for fewer tasks.",
       });
     }
-    for (const { world, slot } of due.slice(0, count - tasks.length)) tasks.push(drawTask(world, slot, round, seed));
+    for (const slot of due.slice(0, count - tasks.length)) tasks.push(drawTask(slot, round, seed));
   }
   return tasks;
 }
 
-function drawTask(world: string, { family, name, branch }: Slot, round: number, seed: number) {
+function drawTask({ world, family, name, branch }: Slot, round: number, seed: number) {
   const id = branch.id ?? `${family}-${name}-${round}`;
   const random = seededRandom("generate", STREAM, branch.id === undefined ? seed : "fixed", id);
   const { tags = [], ...task } = branch.task(drawFrom(random));

@@ -8,6 +8,7 @@ import type { Row } from "../../../state/rows.ts";
 import { rulesFor } from "../../../task/authoring.ts";
 import type { Rule } from "../../../world/rules.ts";
 import type { World } from "../../../world/world.ts";
+import { instantOf } from "../../companies/compat/index.ts";
 
 /** A rule's name, and the place in the policy that it comes from, which ends each of its findings. */
 export const clause = (name: string, place: string) => ({ name, hint: `(Policy: ${place}.)` });
@@ -21,9 +22,7 @@ export const among = (value: unknown, ...choices: readonly unknown[]) => choices
 
 const HOUR = 3_600_000;
 
-/** The benchmark writes some times with no zone, and means UTC. */
-const instant = (time: string) => Date.parse(/T[\d:.]+$/.test(time) ? `${time}Z` : time);
-export const hoursUntil = (time: string, now: Date) => (instant(time) - now.getTime()) / HOUR;
+export const hoursUntil = (time: string, now: Date) => (instantOf(time) - now.getTime()) / HOUR;
 export const daysSince = (time: string, now: Date) => -hoursUntil(time, now) / 24;
 export const dayOf = (now: Date, daysOn = 0) => new Date(now.getTime() + daysOn * 24 * HOUR).toISOString().slice(0, 10);
 
