@@ -2,6 +2,7 @@ import type { Changeset } from "../state/changeset.ts";
 import { keyOf, type Row, rowsWhere } from "../state/rows.ts";
 import type { RowReader } from "../world/db.ts";
 import type { TableShapes } from "../world/table.ts";
+import { groupBy } from "../base/maps.ts";
 
 /** The state that a finished trial left: its task's starting rows, with its stored changes laid over them. */
 export function stateAfter(start: RowReader, changes: Changeset, shapes: TableShapes): RowReader {
@@ -11,11 +12,12 @@ export function stateAfter(start: RowReader, changes: Changeset, shapes: TableSh
     const key = shapes[table]?.key ?? [];
     // A row of a table that has no key is known by all its fields.
     const identity = (row: Row) => keyOf(row, key.length > 0 ? key : Object.keys(row).sort());
-    const rows: (Row | undefined)[] = [...(await start.find(table))];
+    const starting = await start.find(table);
+    const places = groupBy(starting.entries(), ([, row]) => identity(row));
+    const rows: (Row | undefined)[] = [...starting];
     for (const { before, after } of ofTable) {
-      const wanted = before && identity(before);
-      const at = before ? rows.findIndex((row) => row && identity(row) === wanted) : -1;
-      rows[at === -1 ? rows.length : at] = after;
+      const [at = rows.length] = (before && places.get(identity(before))?.shift()) ?? [];
+      rows[at] = after;
     }
     return rowsWhere(
       rows.filter((row) => row !== undefined),
