@@ -18,12 +18,16 @@ export function instructionsFor(task: Task): string[] {
   return [task.protocol.instructions ?? "", policyFor(task)].filter(Boolean);
 }
 
-const withEndingTools = new WeakMap<readonly ToolListing[], readonly ToolListing[]>();
+type Listing = readonly ToolListing[];
+
+/** By the ending tools too: a served world has the benchmark's own, and ours in the proxy's sessions. */
+const listings = new WeakMap<Listing, WeakMap<Listing, Listing>>();
 
 /** The tools that the agent is offered: its protocol's own, then the sandbox's. */
 export function offeredTools({ protocol }: Task, tools: readonly ToolListing[]): readonly ToolListing[] {
   if (protocol.endingTools.length === 0) return tools;
-  return cached(withEndingTools, tools, () => [...protocol.endingTools, ...tools]);
+  const byTools = cached(listings, protocol.endingTools, () => new WeakMap());
+  return cached(byTools, tools, () => [...protocol.endingTools, ...tools]);
 }
 
 export function isEndingTool({ protocol }: Task, tool: string): boolean {
