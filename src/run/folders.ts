@@ -5,7 +5,7 @@ import { redact } from "../base/secrets.ts";
 import { cannotWrite } from "./append-file.ts";
 import { FILES } from "./format.ts";
 import { readManifest } from "./read.ts";
-import { differenceBetween, manifestFor, type RunPlan } from "./start.ts";
+import { differenceBetween, manifestFor, type RunPlan } from "./plan.ts";
 
 /** Where runs go when no folder is named. */
 export const RUNS = "endstate-runs";

@@ -11,7 +11,7 @@ import { planConditions } from "./conditions.ts";
 import { describeSuite } from "./describe.ts";
 import type { SourcePaths } from "./source-files.ts";
 import type { TrialSpec } from "./spec.ts";
-import type { RunPlan } from "./start.ts";
+import type { RunPlan } from "./plan.ts";
 import { wordsIn, wordsNotices } from "./words.ts";
 
 type ChosenSuite = Suite & { readonly chosen: readonly Task[] };

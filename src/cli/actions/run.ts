@@ -9,7 +9,7 @@ import { readRun } from "../../run/read.ts";
 import { type RunContext, runIntoFolder } from "../../run/run.ts";
 import type { Stop } from "../../run/schedule.ts";
 import { DEFAULT_K, type RunSpec } from "../../run/spec.ts";
-import type { RunPlan } from "../../run/start.ts";
+import type { RunPlan } from "../../run/plan.ts";
 import { ungradableNotices, withTrials } from "../../run/trials.ts";
 import { lazyMcpHost } from "../../serve/lazy-mcp-host.ts";
 import { withSuite } from "../../suites/load.ts";

@@ -7,7 +7,7 @@ import { onPause, throttleFor } from "../../model/throttle.ts";
 import { localRunner } from "../capacity.ts";
 import { Fingerprint } from "../fingerprint.ts";
 import type { TrialSpec } from "../spec.ts";
-import { differenceBetween, manifestFor } from "../start.ts";
+import { differenceBetween, manifestFor } from "../plan.ts";
 import type { ReadyTrials } from "../trials.ts";
 import { type ConsumerEnd, JobConsumer, SUPERSEDED } from "./consumer.ts";
 import { type Link, openLink } from "./link.ts";

@@ -1,5 +1,6 @@
 import { shorten } from "../../base/words.ts";
-import { isText, type PlaceOf, type PythonFunction, statementsOf, topLevelOf } from "../python/statements.ts";
+import { isText, type PlaceOf, statementsOf } from "../python/statements.ts";
+import { type PythonFunction, topLevelOf } from "../python/top-level.ts";
 
 /** What a test's Python checks: the state, the state and the rubrics, or something that only Python can run. */
 export type Checks = "state" | "state and rubrics" | { readonly ungradable: string };
