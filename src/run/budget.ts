@@ -3,7 +3,7 @@ import { cached } from "../base/maps.ts";
 import { type TrialId, trialKey, type UsageRecord } from "../episode/records.ts";
 import { loadPrices, type Prices } from "../model/prices.ts";
 import type { PlannedCall, Reserve, Role, Usage } from "../model/usage.ts";
-import { CallEstimate } from "./estimate.ts";
+import { CallEstimate } from "./call-estimate.ts";
 import type { RunSettings } from "./format.ts";
 import { TrialTable } from "./trial-table.ts";
 

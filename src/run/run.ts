@@ -10,7 +10,7 @@ import { Fingerprint } from "./fingerprint.ts";
 import { reportingEarly } from "./first-trials.ts";
 import { latestLike, newFolder, storedK } from "./folders.ts";
 import { FILES } from "./format.ts";
-import { Ledger } from "./ledger.ts";
+import { Ledger } from "./tracker.ts";
 import type { RunQueue } from "./queue/open.ts";
 import { readRun } from "./read.ts";
 import { type Picker, type Progress, runTrials, type Stop } from "./schedule.ts";

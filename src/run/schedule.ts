@@ -4,7 +4,7 @@ import type { TrialId, UsageRecord, VerdictRecord } from "../episode/records.ts"
 import type { AttemptRecords } from "../episode/trial.ts";
 import { type Budget, OverBudget } from "./budget.ts";
 import type { Capacity, Executor } from "./capacity.ts";
-import type { Ledger } from "./ledger.ts";
+import type { Ledger } from "./tracker.ts";
 import type { RunWriter } from "./write.ts";
 
 // Each model call has been retried already, so one more attempt at the whole trial is enough.

@@ -11,7 +11,7 @@ import { bindingFindings, NEVER_CONNECTED, UNREAD_RUBRICS } from "../grade/findi
 import { bearsOnPasses, neverConnected, uncheckedText } from "../metrics/unchecked.ts";
 import { printable } from "../report/text.ts";
 import { Capacity } from "../run/capacity.ts";
-import { Ledger } from "../run/ledger.ts";
+import { Ledger } from "../run/tracker.ts";
 import { runTrials } from "../run/schedule.ts";
 import { withTrials } from "../run/trials.ts";
 import { lazyMcpHost } from "../serve/lazy-mcp-host.ts";

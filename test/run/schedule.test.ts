@@ -2,7 +2,7 @@ import { setImmediate as nextTick, setTimeout as sleep } from "node:timers/promi
 import { expect, test } from "vitest";
 import { Budget } from "../../src/run/budget.ts";
 import { Capacity } from "../../src/run/capacity.ts";
-import { Ledger } from "../../src/run/ledger.ts";
+import { Ledger } from "../../src/run/tracker.ts";
 import { runTrials } from "../../src/run/schedule.ts";
 
 test("a call made just as a trial is admitted does not end the run with half of its budget left", async () => {

@@ -9,7 +9,7 @@ import { own } from "../../base/json.ts";
 import { type Suite, TASK_DEFAULTS, type Task } from "../../task/task.ts";
 import { setUpWorld, type World } from "../../world/world.ts";
 import type { EmbeddedTasks, SuiteRequest } from "../kind.ts";
-import { checked } from "../results/checked.ts";
+import { checked } from "../checked.ts";
 import { gradingOf, neverTold, solutionOf } from "../tau/conventions.ts";
 import { DOMAINS, holdsRows, RESTORE, rowsInFile, rowsInFolder, tau2Domain } from "../tau/domains.ts";
 import { FORMAT, MAX_STEPS, type WrittenTask, writtenTask } from "./results.ts";

@@ -5,7 +5,7 @@ import type { Document, Locate } from "../../base/files/document.ts";
 import { isRecord } from "../../base/json.ts";
 import type { RecordedCall } from "../../episode/replay.ts";
 import type { Said } from "../../task/transcript.ts";
-import { checked } from "../results/checked.ts";
+import { checked } from "../checked.ts";
 import { agentMessage, type FoundTrial, type RecordedTrial, resultIn } from "../results/recorded.ts";
 import { statusOf } from "../tau/conventions.ts";
 import { domainOfTool } from "../tau/domains.ts";

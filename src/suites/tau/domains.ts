@@ -9,7 +9,7 @@ import type { World } from "../../world/world.ts";
 import { airline } from "../companies/airline/index.ts";
 import type { Version } from "../companies/tau/common.ts";
 import { tauRetail } from "../companies/tau-retail/index.ts";
-import { checked } from "../results/checked.ts";
+import { checked } from "../checked.ts";
 
 export const RESTORE = "Correct it, or restore the file from the benchmark's repository.";
 

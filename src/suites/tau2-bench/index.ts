@@ -10,7 +10,7 @@ import { suggest } from "../../base/words.ts";
 import type { Suite, Task } from "../../task/task.ts";
 import { setUpWorld } from "../../world/world.ts";
 import type { SuiteRequest } from "../kind.ts";
-import { checked } from "../results/checked.ts";
+import { checked } from "../checked.ts";
 import { DOMAINS, RESTORE, rowsInFile, tau2Domain } from "../tau/domains.ts";
 import { FORMAT, MAX_FAILED_CALLS, taskOf, writtenTask } from "./task.ts";
 import { readWords } from "./words.ts";

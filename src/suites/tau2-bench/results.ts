@@ -4,7 +4,7 @@ import type { Document, Locate } from "../../base/files/document.ts";
 import { isRecord, type Json } from "../../base/json.ts";
 import type { RecordedCall } from "../../episode/replay.ts";
 import { type Ending, finished, type Said } from "../../task/transcript.ts";
-import { checked } from "../results/checked.ts";
+import { checked } from "../checked.ts";
 import { agentMessage, type FoundTrial, type RecordedTrial, resultIn } from "../results/recorded.ts";
 import { statusOf } from "../tau/conventions.ts";
 import { FORMAT, writtenTask } from "./task.ts";

@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { z } from "zod";
 import { readDocument } from "../../base/files/document.ts";
 import type { Protocol } from "../../task/task.ts";
-import { checked } from "../results/checked.ts";
+import { checked } from "../checked.ts";
 import { RESTORE } from "./test-case.ts";
 
 export type AgentWords = Pick<Protocol, "instructions" | "endingTools">;

@@ -6,7 +6,7 @@ import { type Locate, readDocument } from "../../base/files/document.ts";
 import { readText, unreadable } from "../../base/files/text.ts";
 import { cached } from "../../base/maps.ts";
 import { suggest } from "../../base/words.ts";
-import { checked } from "../results/checked.ts";
+import { checked } from "../checked.ts";
 import { testsInPython } from "./py-tests.ts";
 import { RESTORE, type WrittenTest } from "./test-case.ts";
 import { testsInYaml } from "./yaml-tests.ts";

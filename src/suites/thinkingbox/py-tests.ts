@@ -3,7 +3,7 @@ import { lineAt } from "../../base/files/text.ts";
 import { isRecord } from "../../base/json.ts";
 import { suggest } from "../../base/words.ts";
 import { isText, placesIn, type Statement, statementsOf, textOf } from "../python/statements.ts";
-import { checksOfFunction } from "./body.ts";
+import { checksOfFunction } from "./checks.ts";
 import { type Fields, TEST_KEYS, type WrittenTest } from "./test-case.ts";
 import { parseYaml } from "./yaml.ts";
 import { topLevelOf } from "../python/top-level.ts";

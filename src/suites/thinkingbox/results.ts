@@ -3,7 +3,7 @@ import type { Locate } from "../../base/files/document.ts";
 import { isRecord, type Json } from "../../base/json.ts";
 import type { RecordedCall } from "../../episode/replay.ts";
 import type { Ending, Said } from "../../task/transcript.ts";
-import { checked } from "../results/checked.ts";
+import { checked } from "../checked.ts";
 import { type RecordedTrial, resultIn } from "../results/recorded.ts";
 import { reportInjection } from "./conventions.ts";
 

@@ -8,7 +8,7 @@ import { suggest } from "../../base/words.ts";
 import { listTools, type Passage } from "../../world/tool.ts";
 import { setUpWorld, type World } from "../../world/world.ts";
 import type { OfficialWorld } from "../companies/compat/index.ts";
-import { checked } from "../results/checked.ts";
+import { checked } from "../checked.ts";
 import { withToolWords } from "../words.ts";
 import type { AgentWords } from "./agent.ts";
 import { type Conventions, conventionsOf } from "./conventions.ts";

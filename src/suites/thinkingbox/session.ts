@@ -4,7 +4,7 @@ import type { ProxyFormat } from "../../serve/service.ts";
 import { TASK_DEFAULTS, type Task } from "../../task/task.ts";
 import { setUpWorld } from "../../world/world.ts";
 import { officialWorlds } from "../companies/official.ts";
-import { checked } from "../results/checked.ts";
+import { checked } from "../checked.ts";
 import { conventionsOf, NAME } from "./conventions.ts";
 import { readPatch } from "./rows.ts";
 import { knowledgeOf } from "./scenario.ts";

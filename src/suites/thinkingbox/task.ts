@@ -3,7 +3,7 @@ import type { Locate, Path } from "../../base/files/document.ts";
 import { isRecord, type Json, own } from "../../base/json.ts";
 import type { Task } from "../../task/task.ts";
 import { setUpWorld } from "../../world/world.ts";
-import { checked } from "../results/checked.ts";
+import { checked } from "../checked.ts";
 import { readPatch } from "./rows.ts";
 import { knowledgeOf, type Scenario } from "./scenario.ts";
 import { RESTORE, type TestCase, type WrittenTest } from "./test-case.ts";

@@ -1,7 +1,7 @@
 import { z } from "zod";
 import type { Locate } from "../../base/files/document.ts";
-import { checked } from "../results/checked.ts";
-import type { Checks } from "./body.ts";
+import { checked } from "../checked.ts";
+import type { Checks } from "./checks.ts";
 
 export type Fields = Readonly<Record<string, unknown>>;
 

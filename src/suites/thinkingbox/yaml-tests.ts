@@ -1,8 +1,8 @@
 import { z } from "zod";
 import type { Locate } from "../../base/files/document.ts";
 import { lineAt } from "../../base/files/text.ts";
-import { checked } from "../results/checked.ts";
-import { checksOfTestCode } from "./body.ts";
+import { checked } from "../checked.ts";
+import { checksOfTestCode } from "./checks.ts";
 import { RESTORE, type WrittenTest } from "./test-case.ts";
 import { parseYaml } from "./yaml.ts";
 

@@ -1,7 +1,7 @@
 import type { z } from "zod";
-import { EndstateError } from "../../base/errors.ts";
-import type { Locate } from "../../base/files/document.ts";
-import { describeIssues } from "../../world/issues.ts";
+import { EndstateError } from "../base/errors.ts";
+import type { Locate } from "../base/files/document.ts";
+import { describeIssues } from "../world/issues.ts";
 
 /** Validates a value from another project's file. A failure says where, and that it is not `what` it should be. */
 export function checked<Schema extends z.ZodType>(
