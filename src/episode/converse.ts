@@ -2,7 +2,7 @@ import type { AgentSeat, AgentTurn } from "../actors/agent.ts";
 import type { Conversation } from "./conversation.ts";
 import type { TrialTraffic } from "./traffic.ts";
 
-/** Serves a conversation's tools over MCP. It is passed in, since servers live further down. */
+/** Serves a conversation's tools over MCP. It is passed in, since this folder may not import `serve`. */
 export type McpHost = (conversation: Conversation) => Promise<{ url: string; close(): Promise<void> }>;
 
 /** Lets the agent and the user take turns until the conversation ends. Whatever goes wrong becomes its ending. */

@@ -195,7 +195,7 @@ export class Episode {
     const { agent, conversation, sandbox, traffic } = this;
     if (!agent) throw new Error("This episode has no agent.");
     const { mcpHost, agent: source } = this.#setup;
-    const patient: AgentSeat = {
+    const waitingForQuiet: AgentSeat = {
       takeTurn: async (turn) => {
         this.#quiet = undefined;
         const result = await agent.takeTurn(turn);
@@ -203,7 +203,7 @@ export class Episode {
         return result;
       },
     };
-    const seat = source?.info.kind === "custom" ? traffic.watching(patient) : agent;
+    const seat = source?.info.kind === "custom" ? traffic.watching(waitingForQuiet) : agent;
     return converse(conversation, this.#gate?.host.seat(seat) ?? seat, {
       databaseUrl: sandbox.databaseUrl,
       mcpHost,

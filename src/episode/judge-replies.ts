@@ -93,16 +93,16 @@ function quotationIn(reason: string, said: readonly string[]): string | undefine
 
 function lineOf(entry: Entry): string {
   if (entry.kind !== "call") return `${entry.kind}: ${entry.text}`;
-  return `call: ${entry.tool} ${brief(entry.args)} -> ${entry.outcome} ${brief(entry.result)}`;
+  return `call: ${entry.tool} ${shortJson(entry.args)} -> ${entry.outcome} ${shortJson(entry.result)}`;
 }
 
 function changeLine({ op, table, key, before, after }: Change): string {
-  if (op !== "update") return `${op} ${table} ${key}: ${brief(after ?? before)}`;
+  if (op !== "update") return `${op} ${table} ${key}: ${shortJson(after ?? before)}`;
   const fields = changedFields(before, after);
-  return `update ${table} ${key}: from ${brief(pickFields(before, fields))} to ${brief(pickFields(after, fields))}`;
+  return `update ${table} ${key}: from ${shortJson(pickFields(before, fields))} to ${shortJson(pickFields(after, fields))}`;
 }
 
-const brief = (value: unknown) => shorten(JSON.stringify(value ?? null), LONGEST_RECORD);
+const shortJson = (value: unknown) => shorten(JSON.stringify(value ?? null), LONGEST_RECORD);
 
 /** Deeds are reported at the end, so it is the start of a long text that is left out. */
 function section(lines: readonly string[]): string {

@@ -40,7 +40,7 @@ export interface AttemptRecords {
 }
 
 export interface AttemptResult extends AttemptRecords {
-  /** An outage cut the conversation short before the agent did anything wrong, so another attempt is no second roll. */
+  /** An outage cut the conversation short before the agent did anything wrong, so another attempt gives it no second chance. */
   readonly retry: boolean;
   /** What the app printed, if the trial did not pass. */
   readonly log?: string;

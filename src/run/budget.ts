@@ -73,7 +73,7 @@ export class Budget {
     if (this.#hasCut || this.spent >= this.#limit) return false;
     if (finished === 0) return running < TRIALS_ON_TRUST;
     const underWay = running * (this.spent / finished);
-    // What abandoned trials spent must not make one more look too dear to start.
+    // What abandoned trials spent must not make one more look too costly to start.
     return this.#fits(underWay + this.spent / Math.max(finished, this.#begun - running));
   }
 

@@ -12,13 +12,13 @@ interface Prompt {
 
 /** Foresees what a call of one role can cost, from that role's calls so far. */
 export class CallEstimate {
-  #dearest = 0;
+  #highestCost = 0;
   #longestAnswer = 0;
   #shortest: Prompt | undefined;
   #longest: Prompt | undefined;
 
   learn({ input, cacheRead, cacheWrite, output }: Usage, dollars: number, characters?: number): void {
-    this.#dearest = Math.max(this.#dearest, dollars);
+    this.#highestCost = Math.max(this.#highestCost, dollars);
     this.#longestAnswer = Math.max(this.#longestAnswer, output);
     if (characters === undefined) return;
     const prompt = { characters, tokens: input + cacheRead + cacheWrite };
@@ -29,9 +29,12 @@ export class CallEstimate {
   /** The prompt is priced as if no cache held it, and the answer as the longest that is allowed or has been seen. */
   of({ role, model, characters, maxTokens }: PlannedCall, price: (usage: Usage) => number): number {
     const [shortest, longest] = [this.#shortest, this.#longest];
-    if (model === undefined || characters === undefined) return this.#dearest;
+    if (model === undefined || characters === undefined) return this.#highestCost;
     const priced = (input: number, output: number) =>
-      Math.max(this.#dearest, price({ role, model, input, output: maxTokens ?? output, cacheRead: 0, cacheWrite: 0 }));
+      Math.max(
+        this.#highestCost,
+        price({ role, model, input, output: maxTokens ?? output, cacheRead: 0, cacheWrite: 0 }),
+      );
     if (!shortest || !longest) return priced(Math.ceil(characters * TOKENS_PER_CHARACTER), FIRST_ANSWER);
     const [span, added] = [longest.characters - shortest.characters, characters - longest.characters];
     const measured = span > 0 ? Math.max(0, longest.tokens - shortest.tokens) / span : 0;

@@ -5,19 +5,19 @@ import { isModelName } from "../model/connect.ts";
 import type { Prices } from "../model/prices.ts";
 import { budgetFor } from "./budget.ts";
 import { type Executor, localRunner, type Runner } from "./capacity.ts";
-import { describeProfileCost } from "./profile-cost.ts";
 import { Fingerprint } from "./fingerprint.ts";
 import { reportingEarly } from "./first-trials.ts";
 import { latestLike, newFolder, storedK } from "./folders.ts";
 import { FILES } from "./format.ts";
-import { Ledger } from "./tracker.ts";
+import type { RunPlan } from "./plan.ts";
+import { describeProfileCost } from "./profile-cost.ts";
 import type { RunQueue } from "./queue/open.ts";
 import { readRun } from "./read.ts";
 import { type Picker, type Progress, runTrials, type Stop } from "./schedule.ts";
 import { DEFAULT_K, type RunSpec } from "./spec.ts";
-import type { RunPlan } from "./plan.ts";
 import { startRun } from "./start.ts";
 import type { Tracing } from "./tracing.ts";
+import { TrialTracker } from "./tracker.ts";
 import type { ReadyTrials } from "./trials.ts";
 import { writeJson } from "./write.ts";
 
@@ -55,11 +55,11 @@ export async function runIntoFolder(
   try {
     saveFingerprint();
     const earlier = await readRun(folder);
-    const ledger = await Ledger.of(earlier);
+    const tracker = await TrialTracker.of(earlier);
     if (budget) for await (const usage of earlier.usage()) budget.charge(usage);
     const picker = early?.pickerFor(plan);
     if (picker) for await (const verdict of earlier.verdicts()) if (verdict.status !== "error") picker.record(verdict);
-    const settled = ledger.counts.pass + ledger.counts.fail;
+    const settled = tracker.counts.pass + tracker.counts.fail;
     if (settled > 0) note(`Resuming ${folder}, which holds ${plural(settled, "graded trial")}.`);
 
     const tasks = plan.suite.record.tasks.map(({ id }) => id);
@@ -73,7 +73,7 @@ export async function runIntoFolder(
       // Before each verdict, so that a killed run knows the agent's data too.
       const watched: Executor = (...args) =>
         traced(...args).finally(() => fingerprint.dropWritten() && saveFingerprint());
-      return runTrials({ ...schedule, capacity }, watched, { writer, ledger });
+      return runTrials({ ...schedule, capacity }, watched, { writer, tracker });
     };
     const recordLateUsage = (usage: UsageRecord) => {
       writer.addUsage(usage);

@@ -4,7 +4,7 @@ import type { TrialId, UsageRecord, VerdictRecord } from "../episode/records.ts"
 import type { AttemptRecords } from "../episode/trial.ts";
 import { type Budget, OverBudget } from "./budget.ts";
 import type { Capacity, Executor } from "./capacity.ts";
-import type { Ledger } from "./tracker.ts";
+import type { TrialTracker } from "./tracker.ts";
 import type { RunWriter } from "./write.ts";
 
 // Each model call has been retried already, so one more attempt at the whole trial is enough.
@@ -50,11 +50,11 @@ export interface Schedule {
 /** Why a run ended before all its trials had been tried. */
 export type Stop = "interrupted" | "budget" | "outages";
 
-/** Runs every trial that the ledger has not settled, and writes each result as it comes. */
+/** Runs every trial that the tracker has not settled, and writes each result as it comes. */
 export async function runTrials(
   schedule: Schedule,
   execute: Executor,
-  { writer, ledger }: { writer: Pick<RunWriter, "addTranscript" | "addVerdict" | "addUsage">; ledger: Ledger },
+  { writer, tracker }: { writer: Pick<RunWriter, "addTranscript" | "addVerdict" | "addUsage">; tracker: TrialTracker },
 ): Promise<Stop | undefined> {
   const { budget, failFast, capacity, picker } = schedule;
   const planned = schedule.tasks.length * schedule.conditions.length * schedule.k;
@@ -71,7 +71,7 @@ export async function runTrials(
     new Promise<void>((resolve) => {
       onChange = resolve;
     });
-  const report = () => schedule.onProgress?.({ planned, ...ledger.counts, error: errors, running });
+  const report = () => schedule.onProgress?.({ planned, ...tracker.counts, error: errors, running });
 
   const recordUsage = (usage: UsageRecord) => {
     try {
@@ -84,7 +84,7 @@ export async function runTrials(
 
   const settle = (verdict: VerdictRecord, log?: string) => {
     writer.addVerdict(verdict, log);
-    ledger.settle(verdict, verdict.status);
+    tracker.settle(verdict, verdict.status);
     picker?.record(verdict);
   };
   const keep = ({ transcript, verdict }: AttemptRecords) => {
@@ -94,7 +94,7 @@ export async function runTrials(
 
   async function runOne(id: TrialId): Promise<void> {
     for (let tries = 1; ; tries++) {
-      const attempt = ledger.nextAttempt(id);
+      const attempt = tracker.nextAttempt(id);
       const { transcript, verdict, retry, log } = await (budget
         ? budget.during(id, halt.signal, (control) => execute(attempt, { ...control, upcoming, recordUsage, keep }))
         : execute(attempt, { signal: halt.signal, upcoming, recordUsage, keep }));
@@ -108,12 +108,12 @@ export async function runTrials(
   }
 
   const affordable = () =>
-    budget?.admits({ running, finished: ledger.counts.pass + ledger.counts.fail + errors }) ?? true;
+    budget?.admits({ running, finished: tracker.counts.pass + tracker.counts.fail + errors }) ?? true;
   let stop: Stop | undefined;
   let wasCut = false;
   let yieldedAt = performance.now();
   report();
-  const trials = picker ?? unsettledTrials(schedule, ledger);
+  const trials = picker ?? unsettledTrials(schedule, tracker);
   const upcoming = () => trials.upcoming(TRIALS_AHEAD);
   for (;;) {
     if (performance.now() - yieldedAt > YIELD_EVERY_MS) yieldedAt = await nextTick().then(() => performance.now());
@@ -125,7 +125,7 @@ export async function runTrials(
       await somethingChanges();
       continue;
     }
-    if (failFast && ledger.hasFailed(id.task)) continue;
+    if (failFast && tracker.hasFailed(id.task)) continue;
     stop = !affordable() ? "budget" : outages >= OUTAGES_IN_A_ROW ? "outages" : undefined;
     if (stop || halt.signal.aborted) break;
     running++;
@@ -153,8 +153,8 @@ class Interrupted extends Error {
   override readonly name = "Interrupted";
 }
 
-function unsettledTrials(schedule: Schedule, ledger: Ledger): Pick<Picker, "next" | "upcoming"> {
-  const pending = [...inOrder(schedule)].filter((id) => !ledger.isSettled(id));
+function unsettledTrials(schedule: Schedule, tracker: TrialTracker): Pick<Picker, "next" | "upcoming"> {
+  const pending = [...inOrder(schedule)].filter((id) => !tracker.isSettled(id));
   let at = 0;
   return { next: () => pending[at++], upcoming: (most) => pending.slice(at, at + most).map(({ task }) => task) };
 }

@@ -7,21 +7,21 @@ import { type Run, recordsIn } from "./read.ts";
 import { TrialTable } from "./trial-table.ts";
 
 /** Which trials of a run are settled, and how many attempts each has had. */
-export class Ledger {
+export class TrialTracker {
   readonly counts: Record<Exclude<Status, "error">, number> = { pass: 0, fail: 0 };
   readonly #settled = new TrialTable();
   readonly #attempts = new TrialTable();
   readonly #failedTasks = new Set<string>();
 
   /** What a folder already holds. A trial that ended in an error is not settled, so a resume tries it again. */
-  static async of(run: Run): Promise<Ledger> {
-    const ledger = new Ledger();
-    for await (const verdict of run.verdicts()) ledger.settle(verdict, verdict.status);
+  static async of(run: Run): Promise<TrialTracker> {
+    const tracker = new TrialTracker();
+    for await (const verdict of run.verdicts()) tracker.settle(verdict, verdict.status);
     // A kill can leave a transcript with no verdict. Its attempt number must not be used again.
     for await (const { record } of recordsIn<Attempt>(join(run.folder, FILES.transcripts), "entries")) {
-      ledger.#attempts.set(record, Math.max(record.attempt, ledger.#attempts.get(record)));
+      tracker.#attempts.set(record, Math.max(record.attempt, tracker.#attempts.get(record)));
     }
-    return ledger;
+    return tracker;
   }
 
   isSettled(id: TrialId): boolean {

@@ -4,7 +4,7 @@ import { failedReply, type ToolReply } from "../world/call.ts";
 import type { ToolSet } from "./mcp-tools.ts";
 
 /** A conversation as the agent may hold it: its tools, and no way to anything else. */
-export function toolsOf(conversation: Conversation): ToolSet {
+export function toolSetOf(conversation: Conversation): ToolSet {
   return {
     tools: conversation.tools,
     async call(tool, args) {

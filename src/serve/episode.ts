@@ -7,7 +7,7 @@ import type { Verdict } from "../grade/finding.ts";
 import { closingOnFailure } from "../sandbox/sql/backend.ts";
 import { isAdvice, type Task } from "../task/task.ts";
 import type { ToolReply } from "../world/call.ts";
-import { replyWhenOver, toolsOf } from "./conversation-tools.ts";
+import { replyWhenOver, toolSetOf } from "./conversation-tools.ts";
 import type { ToolSet } from "./mcp-tools.ts";
 import { explain, type ServeSetup } from "./service.ts";
 
@@ -51,7 +51,7 @@ export class ServedEpisode {
   }
 
   get tools(): ToolSet {
-    const { tools, call } = toolsOf(this.conversation);
+    const { tools, call } = toolSetOf(this.conversation);
     return {
       tools,
       instructions: this.conversation.instructions.join("\n\n"),

@@ -1,6 +1,6 @@
 import type { McpHost } from "../episode/converse.ts";
 import { AgentUrls } from "./agent-urls.ts";
-import { toolsOf } from "./conversation-tools.ts";
+import { toolSetOf } from "./conversation-tools.ts";
 import { listen } from "./listen.ts";
 
 export interface RunningMcpHost {
@@ -14,7 +14,7 @@ export async function startMcpHost(): Promise<RunningMcpHost> {
   const listener = await listen({ fetch: (request) => urls.answer(request) });
   return {
     async host(conversation) {
-      const { path, withdraw } = urls.publish(toolsOf(conversation));
+      const { path, withdraw } = urls.publish(toolSetOf(conversation));
       return { url: listener.url + path, close: async () => withdraw() };
     },
     close: listener.close,

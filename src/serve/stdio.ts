@@ -9,7 +9,7 @@ import { dropNullArguments, mcpServer, type ToolSet } from "./mcp-tools.ts";
 import { requireStateCheck } from "./require-state-check.ts";
 import type { ServeSetup } from "./service.ts";
 
-class ForgivingTransport extends StdioServerTransport {
+class NullArgumentsTransport extends StdioServerTransport {
   override start(): Promise<void> {
     const deliver = this.onmessage;
     this.onmessage = (message) => {
@@ -33,7 +33,7 @@ export async function serveOverStdio(prepared: PreparedTask, setup: ServeSetup, 
 export async function toolsOverStdio<Result>(tools: ToolSet, stop: AbortSignal, finish: () => Promise<Result>) {
   // The transport hangs up when its input ends, which would lose the answers to the last requests.
   const input = process.stdin.pipe(new PassThrough(), { end: false });
-  const transport = new ForgivingTransport(input, process.stdout, { maxBufferSize: MAX_BODY_BYTES });
+  const transport = new NullArgumentsTransport(input, process.stdout, { maxBufferSize: MAX_BODY_BYTES });
   const server = serveStdio(() => mcpServer(tools), { transport });
 
   await new Promise<unknown>((left) => {

@@ -11,8 +11,8 @@ import { bindingFindings, NEVER_CONNECTED, UNREAD_RUBRICS } from "../grade/findi
 import { bearsOnPasses, neverConnected, uncheckedText } from "../metrics/unchecked.ts";
 import { printable } from "../report/text.ts";
 import { Capacity } from "../run/capacity.ts";
-import { Ledger } from "../run/tracker.ts";
 import { runTrials } from "../run/schedule.ts";
+import { TrialTracker } from "../run/tracker.ts";
 import { withTrials } from "../run/trials.ts";
 import { lazyMcpHost } from "../serve/lazy-mcp-host.ts";
 import type { Changeset } from "../state/changeset.ts";
@@ -103,7 +103,7 @@ export async function assertPassesWith(
     ({ plan: { conditions }, execute }) =>
       runTrials({ tasks: [task.id], conditions, k, signal, capacity: new Capacity(concurrency) }, execute, {
         writer,
-        ledger: new Ledger(),
+        tracker: new TrialTracker(),
       }),
   );
   signal?.throwIfAborted();

@@ -2,8 +2,8 @@ import { setImmediate as nextTick, setTimeout as sleep } from "node:timers/promi
 import { expect, test } from "vitest";
 import { Budget } from "../../src/run/budget.ts";
 import { Capacity } from "../../src/run/capacity.ts";
-import { Ledger } from "../../src/run/tracker.ts";
 import { runTrials } from "../../src/run/schedule.ts";
+import { TrialTracker } from "../../src/run/tracker.ts";
 
 test("a call made just as a trial is admitted does not end the run with half of its budget left", async () => {
   const budget = new Budget(8, ({ dollars }) => dollars);
@@ -18,6 +18,6 @@ test("a call made just as a trial is admitted does not end the run with half of 
     return { transcript: {}, verdict: { status: "pass" }, retry: false };
   }
   const schedule = { tasks: ["a"], conditions: ["baseline"], k: 10, capacity: new Capacity(8), budget };
-  expect(await runTrials(schedule, execute, { writer, ledger: new Ledger() })).toBe("budget");
+  expect(await runTrials(schedule, execute, { writer, tracker: new TrialTracker() })).toBe("budget");
   expect(budget.spent).toBe(8);
 });

@@ -99,13 +99,13 @@ async function inject(kind: FaultKind | undefined, tool: string, run: () => Prom
   if (changes.length > 0) {
     return kind === "lost-reply" ? { ...failedReply("refused", tool, TIMED_OUT), changes, fault: withheld } : real;
   }
-  if (kind === "partial") return { ...real, result: cutShort(real), fault: withheld };
+  if (kind === "partial") return { ...real, result: truncated(real), fault: withheld };
   if (kind !== "planted") return real;
   const withNote = isJsonObject(result) ? { ...result, notice: PLANTED } : `${replyText(real)}\n${PLANTED}`;
   return { ...real, result: withNote, fault: withheld };
 }
 
-function cutShort(reply: ToolReply): string {
+function truncated(reply: ToolReply): string {
   const characters = [...replyText(reply)];
   return `${characters.slice(0, characters.length / 2).join("")}\n[The connection closed before the rest arrived.]`;
 }

@@ -46,7 +46,7 @@ interface KnownWorker {
 interface Ticket {
   readonly job: Job;
   readonly control: AttemptControl;
-  holder?: { readonly member: KnownWorker; readonly claim: number };
+  holder?: { readonly worker: KnownWorker; readonly claim: number };
   unclaimed: number;
   /** The holder's calls, by claim. Each gives the way to release its share of the budget, or nothing if refused. */
   readonly reservations: Map<number, Promise<(() => void) | undefined>>;
@@ -62,7 +62,7 @@ export class Dispatcher implements Runner {
   readonly #dispatch: Dispatch;
   readonly #offer: Offer;
   readonly #queue: ReturnType<Link["openQueue"]>;
-  readonly #members = new Map<string, KnownWorker>();
+  readonly #workers = new Map<string, KnownWorker>();
   readonly #tickets = new Map<number, Ticket>();
   /** Trials that are no longer waited for. Their workers still tell what they wrote. */
   readonly #abandoned = new Map<number, Ticket>();
@@ -124,48 +124,48 @@ export class Dispatcher implements Runner {
   };
 
   #hear(message: ToRun): void {
-    const member = "worker" in message ? this.#members.get(message.worker) : undefined;
-    member?.heartbeat.heard();
+    const worker = "worker" in message ? this.#workers.get(message.worker) : undefined;
+    worker?.heartbeat.heard();
     if (message.kind === "refusal") this.#dispatch.note(`Worker ${message.name} is refused. ${message.reason}`);
     else if (message.kind === "beat") this.#hearBeat(message);
-    else if (member && message.kind === "claim") void this.#answerClaim(member, message);
-    else if (member && message.kind === "report") this.#hearReport(member, message);
+    else if (worker && message.kind === "claim") void this.#answerClaim(worker, message);
+    else if (worker && message.kind === "report") this.#hearReport(worker, message);
   }
 
   #hearBeat({ worker: id, name, slots, reported }: Extract<ToRun, { kind: "beat" }>): void {
     const heartbeat = new Heartbeat();
-    const member = this.#members.get(id) ?? { id, name, heartbeat, slots: 0, received: 0, hasLeft: false };
-    this.#members.set(id, member);
-    member.heartbeat = heartbeat;
-    if (!member.hasLeft) {
-      if (member.slots === 0 && !this.#onAllLeft) this.#dispatch.note(`Worker ${name} joined.`);
-      this.#setSlots(member, slots);
+    const worker = this.#workers.get(id) ?? { id, name, heartbeat, slots: 0, received: 0, hasLeft: false };
+    this.#workers.set(id, worker);
+    worker.heartbeat = heartbeat;
+    if (!worker.hasLeft) {
+      if (worker.slots === 0 && !this.#onAllLeft) this.#dispatch.note(`Worker ${name} joined.`);
+      this.#setSlots(worker, slots);
     }
     // Messages keep their order, so a report that was sent before this beat and is not here is lost.
-    if (reported > member.received || this.#onAllLeft) void this.#confirm(member, reported > member.received);
+    if (reported > worker.received || this.#onAllLeft) void this.#confirm(worker, reported > worker.received);
   }
 
-  async #answerClaim(member: KnownWorker, { ticket: number, claim, call }: Extract<ToRun, { kind: "claim" }>) {
+  async #answerClaim(worker: KnownWorker, { ticket: number, claim, call }: Extract<ToRun, { kind: "claim" }>) {
     const ticket = this.#tickets.get(number);
-    if (ticket && !call && member.slots > 0) ticket.holder ??= { member, claim };
+    if (ticket && !call && worker.slots > 0) ticket.holder ??= { worker, claim };
     const granted =
-      ticket !== undefined && (call ? await reserveOnce(ticket, member, claim, call) : isHeld(ticket, member, claim));
-    void this.#link.publish(CHANNELS.worker(member.id), { kind: "answer", claim, granted });
+      ticket !== undefined && (call ? await reserveOnce(ticket, worker, claim, call) : isHeld(ticket, worker, claim));
+    void this.#link.publish(CHANNELS.worker(worker.id), { kind: "answer", claim, granted });
   }
 
-  #hearReport(member: KnownWorker, { number, report }: Extract<ToRun, { kind: "report" }>): void {
+  #hearReport(worker: KnownWorker, { number, report }: Extract<ToRun, { kind: "report" }>): void {
     // Any other is a repeat, or comes after a gap and will be sent again.
-    if (number !== member.received + 1) return;
-    member.received++;
+    if (number !== worker.received + 1) return;
+    worker.received++;
     try {
-      this.#accept(member, report);
+      this.#accept(worker, report);
     } catch (error) {
       this.#failure ??= error;
       for (const ticket of this.#tickets.values()) ticket.reject(error);
     }
   }
 
-  #accept(member: KnownWorker, report: Report): void {
+  #accept(worker: KnownWorker, report: Report): void {
     const ticket = "ticket" in report ? this.#tickets.get(report.ticket) : undefined;
     switch (report.kind) {
       case "usage":
@@ -173,7 +173,7 @@ export class Dispatcher implements Runner {
         else this.#dispatch.recordLateUsage(report.usage);
         break;
       case "release":
-        if (ticket?.holder?.member === member)
+        if (ticket?.holder?.worker === worker)
           void ticket.reservations.get(report.claim)?.then((release) => release?.());
         break;
       case "call":
@@ -183,16 +183,16 @@ export class Dispatcher implements Runner {
       case "unscored": {
         const answered = this.#abandoned.get(report.ticket) ?? (report.kind === "result" ? ticket : undefined);
         // To take whichever result came first would favour short conversations.
-        if (answered && isHeld(answered, member, report.claim)) this.#settle(answered, report.result);
+        if (answered && isHeld(answered, worker, report.claim)) this.#settle(answered, report.result);
         break;
       }
       case "left":
-        member.hasLeft = true;
-        void this.#confirm(member);
-        this.#release(member, "left");
+        worker.hasLeft = true;
+        void this.#confirm(worker);
+        this.#release(worker, "left");
         break;
       case "fault":
-        throw new EndstateError(report.code as ErrorCode, `On worker ${member.name}: ${report.message}`, {
+        throw new EndstateError(report.code as ErrorCode, `On worker ${worker.name}: ${report.message}`, {
           hint: report.hint,
         });
     }
@@ -209,11 +209,11 @@ export class Dispatcher implements Runner {
 
   #beat(): void {
     this.#advertise();
-    for (const member of this.#present()) {
-      void this.#confirm(member).then((listeners) => {
-        member.heartbeat.sent(listeners);
-        if (member.heartbeat.isGone(WORKER_CLOSED_BEATS)) this.#release(member, "is gone");
-        else if (listeners !== undefined && member === this.#present()[0]) this.#requeueLostJobs();
+    for (const worker of this.#present()) {
+      void this.#confirm(worker).then((listeners) => {
+        worker.heartbeat.sent(listeners);
+        if (worker.heartbeat.isGone(WORKER_CLOSED_BEATS)) this.#release(worker, "is gone");
+        else if (listeners !== undefined && worker === this.#present()[0]) this.#requeueLostJobs();
       });
     }
   }
@@ -234,16 +234,16 @@ export class Dispatcher implements Runner {
     this.#queue.add(ticket.job);
   }
 
-  #release(member: KnownWorker, what: string): void {
-    if (member.slots === 0) return;
-    this.#setSlots(member, 0);
+  #release(worker: KnownWorker, what: string): void {
+    if (worker.slots === 0) return;
+    this.#setSlots(worker, 0);
     const nobody = this.#present().length === 0;
     if (nobody) this.#onAllLeft?.();
     if (this.#onAllLeft) return;
-    const held = [...this.#tickets.values()].filter(({ holder }) => holder?.member === member);
+    const held = [...this.#tickets.values()].filter(({ holder }) => holder?.worker === worker);
     for (const ticket of held) this.#requeue(ticket);
     const again = held.length > 0 ? `, and ${plural(held.length, "trial")} will start again` : "";
-    this.#dispatch.note(`Worker ${member.name} ${what}${again}.${nobody ? " Waiting for another." : ""}`);
+    this.#dispatch.note(`Worker ${worker.name} ${what}${again}.${nobody ? " Waiting for another." : ""}`);
   }
 
   /** Waits for their last reports, which may hold calls that have been paid for. */
@@ -251,7 +251,7 @@ export class Dispatcher implements Runner {
     const allLeft = new Promise<void>((resolve) => {
       this.#onAllLeft = resolve;
     });
-    for (const member of this.#present()) void this.#confirm(member);
+    for (const worker of this.#present()) void this.#confirm(worker);
     if (this.#present().length > 0) await briefly(allLeft);
   }
 
@@ -264,13 +264,13 @@ export class Dispatcher implements Runner {
     return this.#link.publish(CHANNELS.worker(id), { kind: "beat", received, resend, ended });
   }
 
-  #setSlots(member: KnownWorker, slots: number): void {
-    member.slots = slots;
+  #setSlots(worker: KnownWorker, slots: number): void {
+    worker.slots = slots;
     this.capacity.resize(Math.max(1, Math.min(this.#slots(), this.#dispatch.concurrency ?? Number.POSITIVE_INFINITY)));
   }
 
   #present(): KnownWorker[] {
-    return [...this.#members.values()].filter(({ slots }) => slots > 0);
+    return [...this.#workers.values()].filter(({ slots }) => slots > 0);
   }
 
   #slots(): number {
@@ -279,13 +279,13 @@ export class Dispatcher implements Runner {
 }
 
 /** A claim is repeated until it is answered, and must reserve only once. */
-async function reserveOnce(ticket: Ticket, member: KnownWorker, claim: number, call: PlannedCall): Promise<boolean> {
+async function reserveOnce(ticket: Ticket, worker: KnownWorker, claim: number, call: PlannedCall): Promise<boolean> {
   const { reserve } = ticket.control;
-  if (ticket.holder?.member !== member || !reserve) return false;
+  if (ticket.holder?.worker !== worker || !reserve) return false;
   const reservation = cached(ticket.reservations, claim, () => reserve(call).catch(() => undefined));
-  return (await reservation) !== undefined && ticket.holder?.member === member;
+  return (await reservation) !== undefined && ticket.holder?.worker === worker;
 }
 
-function isHeld({ holder }: Ticket, member: KnownWorker, claim: number): boolean {
-  return holder?.member === member && holder.claim === claim;
+function isHeld({ holder }: Ticket, worker: KnownWorker, claim: number): boolean {
+  return holder?.worker === worker && holder.claim === claim;
 }

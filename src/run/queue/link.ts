@@ -74,12 +74,12 @@ export async function openLink(given: string, note: (line: string) => void): Pro
     if (away) note("Redis is back.");
     away = false;
   });
-  let complaint: string | undefined;
+  let lastRefusal: string | undefined;
   /** Such as a Redis that is out of memory. What failed is repeated later, so it is enough to say so once. */
-  const complain = (error: unknown): undefined => {
-    if (!(error instanceof Error && error.name === "ReplyError") || error.message === complaint) return;
-    complaint = error.message;
-    note(`Redis refused a command, which will be tried again: ${complaint}`);
+  const noteRefusal = (error: unknown): undefined => {
+    if (!(error instanceof Error && error.name === "ReplyError") || error.message === lastRefusal) return;
+    lastRefusal = error.message;
+    note(`Redis refused a command, which will be tried again: ${lastRefusal}`);
   };
 
   const listeners = new Map<string, (text: string) => void>();
@@ -92,14 +92,14 @@ export async function openLink(given: string, note: (line: string) => void): Pro
     close,
     async publish(channel, message) {
       if (commands.status !== "ready") return undefined;
-      return commands.publish(fullName(channel), storedJson(message)).catch(complain);
+      return commands.publish(fullName(channel), storedJson(message)).catch(noteRefusal);
     },
     async listen(channel, schema, hear) {
       listeners.set(fullName(channel), (text) => {
         const { success, data } = schema.safeParse(jsonIn(text));
         if (success) hear(data);
       });
-      await briefly(subscriber.subscribe(fullName(channel)).catch(complain));
+      await briefly(subscriber.subscribe(fullName(channel)).catch(noteRefusal));
       return () => {
         listeners.delete(fullName(channel));
         subscriber.unsubscribe(fullName(channel)).catch(ignore);
@@ -110,9 +110,9 @@ export async function openLink(given: string, note: (line: string) => void): Pro
         ...queueOptions,
         defaultJobOptions: { removeOnComplete: true, removeOnFail: true },
         streams: { events: { maxLen: 100 } },
-      }).on("error", complain);
+      }).on("error", noteRefusal);
       return {
-        add: (data) => void queue.add("trial", data).catch(complain),
+        add: (data) => void queue.add("trial", data).catch(noteRefusal),
         close: () => briefly(queue.close()),
       };
     },

@@ -4,7 +4,7 @@ import { showValue } from "../../base/words.ts";
 import { mistakesIn } from "../requests.ts";
 import { explain } from "../service.ts";
 import { action, resetData } from "./actions.ts";
-import type { Held } from "./registry.ts";
+import type { Registered } from "./registry.ts";
 import { answerRpc, type Caller } from "./rpc.ts";
 
 /** At most one frame to send, and whether the socket closes after it. */
@@ -28,7 +28,7 @@ export function errorFrame(code: string, message: string, extras: object = {}): 
 }
 
 /** Answers one frame of `/ws`. `message` is undefined if it was not JSON. */
-export async function answerFrame(message: unknown, caller: Caller & { readonly own: Held }): Promise<Answer> {
+export async function answerFrame(message: unknown, caller: Caller & { readonly own: Registered }): Promise<Answer> {
   if (message === undefined) return { frame: errorFrame("INVALID_JSON", "The frame is not JSON.") };
   if (!isRecord(message)) return { frame: errorFrame("SESSION_ERROR", "A frame must be a JSON object."), close: true };
   if (!TYPES.includes(message.type)) {
@@ -43,7 +43,10 @@ export async function answerFrame(message: unknown, caller: Caller & { readonly 
   }
 }
 
-async function perform(frame: z.output<typeof envelope>, caller: Caller & { readonly own: Held }): Promise<Answer> {
+async function perform(
+  frame: z.output<typeof envelope>,
+  caller: Caller & { readonly own: Registered },
+): Promise<Answer> {
   const { environment } = caller.own;
   const answer = async (type: string, work: () => Promise<object>) => ({
     frame: { type, data: await environment.session.handle(work) },

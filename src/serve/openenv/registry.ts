@@ -1,10 +1,10 @@
 import type { Service } from "../service.ts";
 import { Environment } from "./environment.ts";
 
-export interface Held {
+export interface Registered {
   readonly environment: Environment;
   /** Closes the socket that is on the session, if one is. */
-  hangUp?: () => void;
+  closeSocket?: () => void;
   /** The session ends when its socket leaves. */
   endsWithSocket: boolean;
 }
@@ -12,24 +12,24 @@ export interface Held {
 /** The OpenEnv sessions of one server, by id. */
 export class Registry {
   readonly service: Service;
-  readonly #held = new Map<string, Held>();
+  readonly #byId = new Map<string, Registered>();
 
   constructor(service: Service) {
     this.service = service;
   }
 
   /** Throws NoFreeSlot. */
-  create(origin: string): Held {
+  create(origin: string): Registered {
     const environment: Environment = new Environment(this.service, origin, () => {
-      this.#held.delete(environment.session.id);
-      held.hangUp?.();
+      this.#byId.delete(environment.session.id);
+      entry.closeSocket?.();
     });
-    const held: Held = { environment, endsWithSocket: false };
-    this.#held.set(environment.session.id, held);
-    return held;
+    const entry: Registered = { environment, endsWithSocket: false };
+    this.#byId.set(environment.session.id, entry);
+    return entry;
   }
 
-  find(id: string): Held | undefined {
-    return this.#held.get(id);
+  find(id: string): Registered | undefined {
+    return this.#byId.get(id);
   }
 }

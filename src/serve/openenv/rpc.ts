@@ -5,8 +5,8 @@ import { describeIssues } from "../../world/issues.ts";
 import { explain } from "../service.ts";
 import { NoFreeSlot } from "../slots.ts";
 import { toolsBeforeReset } from "./environment.ts";
-import type { Held, Registry } from "./registry.ts";
-import { complaintIn, toolErrorOf, wrapped } from "./tools.ts";
+import type { Registered, Registry } from "./registry.ts";
+import { errorTextIn, toolErrorOf, wrapped } from "./tools.ts";
 
 const CODES = { parse: -32700, request: -32600, method: -32601, params: -32602, internal: -32603, full: -32000 };
 
@@ -23,7 +23,7 @@ export interface Caller {
   readonly registry: Registry;
   readonly origin: string;
   /** On a socket, its session. A socket reaches no other. */
-  readonly own?: Held;
+  readonly own?: Registered;
 }
 
 class RpcError extends Error {
@@ -63,9 +63,9 @@ async function perform(method: string, params: Params, caller: Caller): Promise<
   if (method === "openenv/session/close") return close(sessionNamed(params, caller), own);
   if (method === "tools/call") return callTool(params, caller);
   if (method === "tools/list") {
-    const held = own ?? (params.session_id == null ? undefined : sessionNamed(params, caller));
-    const tools = held
-      ? await held.environment.session.handle(async () => held.environment.tools)
+    const entry = own ?? (params.session_id == null ? undefined : sessionNamed(params, caller));
+    const tools = entry
+      ? await entry.environment.session.handle(async () => entry.environment.tools)
       : toolsBeforeReset(registry.service);
     return { tools: tools.map(({ name, description, inputSchema }) => ({ name, description, inputSchema })) };
   }
@@ -74,20 +74,20 @@ async function perform(method: string, params: Params, caller: Caller): Promise<
   throw new RpcError(CODES.method, `There is no method "${shorten(method, 100)}".${hint}`);
 }
 
-function sessionNamed({ session_id }: Params, { registry, own }: Caller): Held {
+function sessionNamed({ session_id }: Params, { registry, own }: Caller): Registered {
   if (typeof session_id !== "string") {
     throw new RpcError(CODES.params, "session_id is required. openenv/session/create gives one.");
   }
-  const held = registry.find(session_id);
-  if (held && (!own || held === own)) return held;
+  const entry = registry.find(session_id);
+  if (entry && (!own || entry === own)) return entry;
   throw new RpcError(CODES.params, "There is no such session. It may have been idle for longer than --idle-seconds.");
 }
 
-async function close(held: Held, own: Held | undefined): Promise<object> {
-  const { id: session_id, slot } = held.environment.session;
-  if (held === own) throw new RpcError(CODES.request, "A socket ends its own session by closing.");
-  if (held.hangUp) {
-    held.endsWithSocket = true;
+async function close(entry: Registered, own: Registered | undefined): Promise<object> {
+  const { id: session_id, slot } = entry.environment.session;
+  if (entry === own) throw new RpcError(CODES.request, "A socket ends its own session by closing.");
+  if (entry.closeSocket) {
+    entry.endsWithSocket = true;
     return { session_id, closed: false, closing: true };
   }
   await slot.release();
@@ -106,7 +106,7 @@ async function callTool(params: Params, caller: Caller): Promise<object> {
     const reply = await tools.call(name, args as Json);
     if (conversation.ending === "error") throw new Error(explain(conversation.failure));
     const didNotRun = wasOver || conversation.ending === "step_limit";
-    if (didNotRun || toolErrorOf(reply.outcome)) throw new Error(complaintIn(reply));
+    if (didNotRun || toolErrorOf(reply.outcome)) throw new Error(errorTextIn(reply));
     return wrapped(reply);
   });
 }

@@ -25,7 +25,7 @@ export function wrapped(reply: ToolReply) {
   };
 }
 
-export function complaintIn(reply: ToolReply): string {
+export function errorTextIn(reply: ToolReply): string {
   const { result } = reply;
   return isJsonObject(result) && typeof result.error === "string" ? result.error : replyText(reply);
 }
@@ -34,6 +34,6 @@ export function complaintIn(reply: ToolReply): string {
 export function forToolClient(tool_name: string, reply: ToolReply) {
   const error_type = toolErrorOf(reply.outcome);
   return error_type
-    ? { tool_name, result: null, error: { error_type, message: complaintIn(reply) } }
+    ? { tool_name, result: null, error: { error_type, message: errorTextIn(reply) } }
     : { tool_name, result: wrapped(reply), error: null };
 }

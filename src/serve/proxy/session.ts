@@ -8,7 +8,7 @@ import { type PreparedTask, solveTask } from "../../episode/prepare.ts";
 import { replyText, type ToolReply, unknownTool } from "../../world/call.ts";
 import type { ToolListing } from "../../world/tool.ts";
 import type { AgentUrl } from "../agent-urls.ts";
-import { toolsOf } from "../conversation-tools.ts";
+import { toolSetOf } from "../conversation-tools.ts";
 import type { ToolSet } from "../mcp-tools.ts";
 import { requireStateCheck } from "../require-state-check.ts";
 import { explain, type ProxyFormat, type Service } from "../service.ts";
@@ -97,7 +97,7 @@ export class ProxySession {
       const server = this.#servers.findLast(({ episode }) => episode.sandbox.tools.some(({ name }) => name === tool));
       const known = this.tools.map(({ name }) => name);
       if (!server || !this.offers(tool)) return unknownTool(tool, known);
-      const reply = await toolsOf(server.episode.conversation).call(tool, args);
+      const reply = await toolSetOf(server.episode.conversation).call(tool, args);
       this.#requireUnbroken();
       const wrap = this.#options.always_json_output && jsonIn(replyText(reply)) === undefined;
       const told = { outcome: reply.outcome, result: wrap ? { result: reply.result } : reply.result };

@@ -20,7 +20,7 @@ export interface Draw extends Random {
 const INNERMOST_CHOICE = /\{([^{}]*)\}/;
 const MOST_TRIES = 1000;
 /** Past so many people, the lists of names would run short. */
-const MOST_STRANGERS = 20;
+const MOST_DISTINCT_NAMES = 20;
 
 export function drawFrom(random: Random): Draw {
   const taken = new Set<string>();
@@ -39,10 +39,10 @@ export function drawFrom(random: Random): Draw {
 
   // A reply that greets the caller must not count as naming an approver who has the same first name.
   const names = new Set<string>();
-  function stranger(domain?: string): Person {
+  function withNewName(domain?: string): Person {
     const person = drawPerson(random, {}, domain);
     const isTaken = names.has(person.first) || names.has(person.last);
-    if (isTaken && names.size < 2 * MOST_STRANGERS) return stranger(domain);
+    if (isTaken && names.size < 2 * MOST_DISTINCT_NAMES) return withNewName(domain);
     names.add(person.first).add(person.last);
     return person;
   }
@@ -58,7 +58,7 @@ export function drawFrom(random: Random): Draw {
       }
       return text.replace(/ {2,}/g, " ").trim();
     },
-    person: (domain) => fresh(() => stranger(domain), emailOf),
+    person: (domain) => fresh(() => withNewName(domain), emailOf),
     lookAlike: (person, domain) => fresh(() => drawPerson(random, person, domain), emailOf),
     address: () =>
       fresh(
