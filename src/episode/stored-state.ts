@@ -1,8 +1,8 @@
+import { groupBy } from "../base/maps.ts";
 import type { Changeset } from "../state/changeset.ts";
 import { keyOf, type Row, rowsWhere } from "../state/rows.ts";
 import type { RowReader } from "../world/db.ts";
 import type { TableShapes } from "../world/table.ts";
-import { groupBy } from "../base/maps.ts";
 
 /** The state that a finished trial left: its task's starting rows, with its stored changes laid over them. */
 export function stateAfter(start: RowReader, changes: Changeset, shapes: TableShapes): RowReader {

@@ -1,11 +1,8 @@
 import { EndstateError } from "../base/errors.ts";
-import { plural, suggest } from "../base/words.ts";
+import { suggest } from "../base/words.ts";
 import { DEFAULT_FAULT_RATE, FAULT_KINDS, type FaultPlan } from "../episode/conditions/faults.ts";
 import { BASELINE, PERTURBATIONS } from "../episode/records.ts";
-import { loadPrices, type Prices } from "../model/prices.ts";
-import { roughDollars } from "./first-trials.ts";
 import type { TrialSpec } from "./spec.ts";
-import type { RunPlan } from "./plan.ts";
 
 /** The conditions that every task is tried under, and the faults of the one that has any. */
 export function planConditions(spec: TrialSpec): { conditions: string[]; faults?: FaultPlan } {

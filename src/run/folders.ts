@@ -4,8 +4,8 @@ import { EndstateError, systemCode } from "../base/errors.ts";
 import { redact } from "../base/secrets.ts";
 import { cannotWrite } from "./append-file.ts";
 import { FILES } from "./format.ts";
-import { readManifest } from "./read.ts";
 import { differenceBetween, manifestFor, type RunPlan } from "./plan.ts";
+import { readManifest } from "./read.ts";
 
 /** Where runs go when no folder is named. */
 export const RUNS = "endstate-runs";

@@ -1,16 +1,11 @@
 // What a run is to be, and whether two are the same.
 
-import { existsSync, mkdirSync, statSync } from "node:fs";
-import { join } from "node:path";
-import { EndstateError } from "../base/errors.ts";
 import { canonicalJson } from "../base/json.ts";
 import { redact } from "../base/secrets.ts";
 import { VERSION } from "../base/version.ts";
 import { showValue } from "../base/words.ts";
 import type { DescribedSuite } from "./describe.ts";
-import type { Fingerprint } from "./fingerprint.ts";
-import { FILES, type Manifest, RUN_FORMAT, type RunSettings } from "./format.ts";
-
+import { type Manifest, RUN_FORMAT, type RunSettings } from "./format.ts";
 
 export interface RunPlan
   extends RunSettings,

@@ -1,18 +1,12 @@
 import { existsSync, mkdirSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { EndstateError } from "../base/errors.ts";
-import { canonicalJson } from "../base/json.ts";
-import { redact } from "../base/secrets.ts";
-import { VERSION } from "../base/version.ts";
-import { showValue } from "../base/words.ts";
 import { cannotWrite } from "./append-file.ts";
-import type { DescribedSuite } from "./describe.ts";
 import type { Fingerprint } from "./fingerprint.ts";
-import { FILES, type Manifest, RUN_FORMAT, type RunSettings } from "./format.ts";
-import { readManifest, readSources } from "./read.ts";
-
-import { RunWriter, writeJson } from "./write.ts";
+import { FILES, type Manifest } from "./format.ts";
 import { differenceBetween, manifestFor, type RunPlan } from "./plan.ts";
+import { readManifest, readSources } from "./read.ts";
+import { RunWriter, writeJson } from "./write.ts";
 
 interface StartOptions {
   readonly resume?: boolean;

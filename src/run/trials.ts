@@ -9,9 +9,9 @@ import { createActors } from "./actors.ts";
 import type { Executor } from "./capacity.ts";
 import { planConditions } from "./conditions.ts";
 import { describeSuite } from "./describe.ts";
+import type { RunPlan } from "./plan.ts";
 import type { SourcePaths } from "./source-files.ts";
 import type { TrialSpec } from "./spec.ts";
-import type { RunPlan } from "./plan.ts";
 import { wordsIn, wordsNotices } from "./words.ts";
 
 type ChosenSuite = Suite & { readonly chosen: readonly Task[] };

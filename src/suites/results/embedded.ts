@@ -5,8 +5,8 @@ import { z } from "zod";
 import { EndstateError } from "../../base/errors.ts";
 import { readJson } from "../../base/files/json.ts";
 import { type Json, sameJson } from "../../base/json.ts";
-import type { EmbeddedTasks } from "../kind.ts";
 import { checked } from "../checked.ts";
+import type { EmbeddedTasks } from "../kind.ts";
 import type { TrialHeading } from "./recorded.ts";
 
 const APART = "Import each run's file by itself.";

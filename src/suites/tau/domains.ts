@@ -6,10 +6,10 @@ import { readJson } from "../../base/files/json.ts";
 import { isRecord, own } from "../../base/json.ts";
 import type { Rows } from "../../state/rows.ts";
 import type { World } from "../../world/world.ts";
+import { checked } from "../checked.ts";
 import { airline } from "../companies/airline/index.ts";
 import type { Version } from "../companies/tau/common.ts";
 import { tauRetail } from "../companies/tau-retail/index.ts";
-import { checked } from "../checked.ts";
 
 export const RESTORE = "Correct it, or restore the file from the benchmark's repository.";
 

@@ -5,8 +5,8 @@ import { EndstateError } from "../../base/errors.ts";
 import { readDocument } from "../../base/files/document.ts";
 import type { CustomerPrompt, Published, RubricPrompt } from "../../task/published.ts";
 import { finalReply } from "../../task/transcript.ts";
-import { type Block, formatted, PythonSource } from "../python/module.ts";
 import { checked } from "../checked.ts";
+import { type Block, formatted, PythonSource } from "../python/module.ts";
 
 const CUSTOMER = join("thinkingbox", "common", "user_simulated_answer.py");
 const JUDGE = join("thinkingbox", "common", "judge.py");

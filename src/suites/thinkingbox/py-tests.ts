@@ -3,10 +3,10 @@ import { lineAt } from "../../base/files/text.ts";
 import { isRecord } from "../../base/json.ts";
 import { suggest } from "../../base/words.ts";
 import { isText, placesIn, type Statement, statementsOf, textOf } from "../python/statements.ts";
+import { topLevelOf } from "../python/top-level.ts";
 import { checksOfFunction } from "./checks.ts";
 import { type Fields, TEST_KEYS, type WrittenTest } from "./test-case.ts";
 import { parseYaml } from "./yaml.ts";
-import { topLevelOf } from "../python/top-level.ts";
 
 /** The tests of a .py file by function name: each `def` whose docstring is YAML that starts with `!`. */
 export function testsInPython(source: string, file: string): Map<string, () => WrittenTest> {
