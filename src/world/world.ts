@@ -129,7 +129,9 @@ function checked<Of extends Tables, With extends Tools>(world: World<Of, With>):
     throw new EndstateError("bad_world", `World "${world.name}": ${problem}.`, { hint });
   };
   if (typeof world.name !== "string" || !world.name) refuse("it has no name", "Pass `name` to defineWorld.");
-  if (world.now !== undefined && !/^\d{4}-\d\d-\d\d(T.*(Z|[+-]\d\d:\d\d))?$/.test(world.now)) {
+  const isTime = (text: string) =>
+    /^\d{4}-\d\d-\d\d(T.*(Z|[+-]\d\d:\d\d))?$/.test(text) && !Number.isNaN(Date.parse(text));
+  if (world.now !== undefined && !isTime(world.now)) {
     refuse(`its clock "${world.now}" is not a time with a zone`, "Write `now` like 2026-03-02T09:00:00Z.");
   }
   for (const name of Object.keys(world.tools)) {

@@ -181,6 +181,40 @@ describe("limits", () => {
   });
 });
 
+describe("rules on requests", () => {
+  const request = (id, service, body) => ({
+    op: "insert",
+    table: "$requests",
+    key: `${id}`,
+    after: { id, service, method: "POST", path: "/v1/refunds", query: {}, body, status: 200 },
+  });
+  const changes = [
+    request(1, "payments", { amount: "4000", currency: "usd", instant: "true" }),
+    request(2, "payments", { amount: 900, currency: "eur" }),
+    request(3, "crm", { note: "refunded" }),
+  ];
+
+  test("a grant names the services that may be written to", async () => {
+    const granting = (request) => messages([rule.permissions({ allow: [{ request }] })], [], { changes });
+    expect(await granting(["payments"])).toEqual(['"agent" may not send a writing request to crm.']);
+    expect(await granting(true)).toEqual([]);
+  });
+
+  test.each([{ body: { currency: "usd" } }, { "body.currency": "usd" }, { body: { instant: true } }])(
+    "a limit counts those whose body has %j among its fields",
+    async (where) => {
+      const rules = [rule.limit({ name: "cap", table: "$requests", where, sum: "body.amount", max: 1000 })];
+      expect(await messages(rules, [], { changes })).toEqual([
+        "body.amount adds up to 4000 over the requests; the limit for one request is 1000.",
+      ]);
+    },
+  );
+});
+
+test("a world whose clock is no real time is refused", () => {
+  expect(() => defineWorld({ name: "desk", now: "2026-13-02T09:00:00Z" })).toThrow(/its clock/);
+});
+
 describe("any rule", () => {
   const small = { name: "small", table: "refunds", holds: ({ amount }) => amount < 10 };
 

@@ -1,7 +1,8 @@
 import Big from "big.js";
-import { canonicalJson, isJsonObject, type Json, own } from "../../base/json.ts";
+import { canonicalJson, isJsonObject, type Json, own, sameJson } from "../../base/json.ts";
 import { showValue } from "../../base/words.ts";
 import { type Change, MESSAGES, REQUESTS, rowOf } from "../../state/changeset.ts";
+import { comparable } from "../../state/comparable.ts";
 import { type Row, rowsWhere } from "../../state/rows.ts";
 import { valueAt } from "../issues.ts";
 import { type Breach, type Rule, type RuleContext, type RuleOptions, ruleBase, valuesIn } from "../rules.ts";
@@ -128,10 +129,18 @@ function namesIn(table: string, measure: Measure<Row>): Rule["names"] {
   return { fields: { [table]: namedFields(measure) }, values: valuesIn(table, measure.where) };
 }
 
-const counts = ({ where }: Measure<Row>, row: Row) => rowsWhere([row], where as Row | undefined).length > 0;
-
 /** A field, or one inside another, such as a request's `body.amount`. */
 const fieldOf = (row: Row, field: string) => own(row, field) ?? (valueAt(row, field.split(".")) as Json | undefined);
+
+/** As in a task, `where` names only those fields of a request's body that matter, and reads JSON and forms alike. */
+function counts({ table, where = {} }: Measure<Row> & { readonly table?: string }, row: Row): boolean {
+  const form = (value: Json = null) => comparable(table === REQUESTS ? "request" : undefined, value);
+  const holds = (path: string, value: Json | undefined): boolean =>
+    table === REQUESTS && isJsonObject(value)
+      ? Object.entries(value).every(([name, inner]) => holds(`${path}.${name}`, inner))
+      : sameJson(form(fieldOf(row, path)), form(value));
+  return Object.entries(where).every(([field, value]) => holds(field, value));
+}
 
 function amountOf(measure: Measure<Row>, row: Row | undefined): Big {
   if (!row || !counts(measure, row)) return new Big(0);

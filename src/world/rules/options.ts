@@ -45,6 +45,7 @@ const grant = z
     tools: oneOf((value) => (value === "*" ? z.literal("*") : names)),
     write: z.record(z.string(), trueOr(oneOrMore(writeGrant)).optional()),
     send: trueOr(oneOrMore(z.strictObject({ channel: name, to: callbackOr(names) }).partial())),
+    request: trueOr(names),
     handOver: trueOr(names),
   })
   .partial();
