@@ -10,7 +10,7 @@ export function checkOptions(what: string, given: unknown, known: readonly strin
   if (unknown === undefined) return;
   const near = suggest(unknown, known);
   const message = `${what} has no option "${unknown}".${near.endsWith("?") ? ` ${near}` : ""}`;
-  throw new EndstateError("bad_option", message, { hint: `Its options are ${known.join(", ")}.` });
+  throw badOption(message, `Its options are ${known.join(", ")}.`);
 }
 
 /** The same for options that have a schema: parsed with this, an unknown key's issue has the fix as its message. */
@@ -24,3 +24,7 @@ export const SUGGESTING: z.core.ParseContext<z.core.$ZodIssue> = {
     );
   },
 };
+
+export function badOption(message: string, hint: string): EndstateError {
+  return new EndstateError("bad_option", message, { hint });
+}

@@ -11,7 +11,7 @@ import { type FieldRules, fits } from "./values.ts";
 /** The inserted row that each name (`as`) stands for. */
 type Bindings = ReadonlyMap<string, Change>;
 
-export interface Difference {
+export interface WrongField {
   readonly field: string;
   readonly expected: Json | undefined;
   readonly actual: Json | undefined;
@@ -72,7 +72,7 @@ export class Comparer {
     );
   }
 
-  differences(effect: Effect, change: Change): Difference[] {
+  differences(effect: Effect, change: Change): WrongField[] {
     const differences = this.#misfits(effect.with, change.after, change);
     // An update with no values only says that the row changes.
     if (change.op === "update" ? !effect.with : !effect.exact) return differences;
@@ -154,8 +154,8 @@ export class Comparer {
     return fits(asPattern(withoutPaths(before, paths)), withoutPaths(after, paths), { ...rules, comparison });
   }
 
-  #misfits(patterns: JsonObject | undefined, row: Row | undefined, change: Change): Difference[] {
-    const misfits: Difference[] = [];
+  #misfits(patterns: JsonObject | undefined, row: Row | undefined, change: Change): WrongField[] {
+    const misfits: WrongField[] = [];
     for (const [field, pattern] of Object.entries(patterns ?? {})) {
       const value = own(row, field);
       if (pattern === value) continue;

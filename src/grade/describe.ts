@@ -15,7 +15,7 @@ import { comparable } from "../state/comparable.ts";
 import { millisecondsIn } from "../state/period.ts";
 import { pickFields } from "../state/rows.ts";
 import { asPattern, type Effect, isMatcher, type Matcher, splitRef } from "../task/effect.ts";
-import type { Difference } from "./compare.ts";
+import type { WrongField } from "./compare.ts";
 import type { Finding } from "./finding.ts";
 import { isBulky, narrowed } from "./narrow.ts";
 import { type FieldRules, fits, pairItems } from "./values.ts";
@@ -25,7 +25,7 @@ type Resolve = FieldRules["resolve"];
 const LONGEST_ROW = 300;
 
 /** A request is compared by the fields that are named, so each of those that differs is a finding: `body.amount`. */
-export function namedParts(whole: Difference, rules: FieldRules): Difference[] {
+export function namedParts(whole: WrongField, rules: FieldRules): WrongField[] {
   const { field, expected, actual } = whole;
   if (rules.comparison !== "request") return [whole];
   if (!isJsonObject(expected) || isMatcher(expected) || !isJsonObject(actual)) {
@@ -38,7 +38,7 @@ export function namedParts(whole: Difference, rules: FieldRules): Difference[] {
     );
 }
 
-export function wrongValue(change: Change, difference: Difference, rules: FieldRules): Finding {
+export function wrongValue(change: Change, difference: WrongField, rules: FieldRules): Finding {
   const { field, expected, actual, untouchable } = difference;
   const inside = { ...rules, unordered: false };
   const patternOf = (value: Json) => (untouchable ? asPattern(value) : value);

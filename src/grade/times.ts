@@ -1,8 +1,6 @@
 import type { Json } from "../base/json.ts";
 import { INSTANT, instantOf } from "../state/instants.ts";
-import { millisecondsIn, type Period, periodOf } from "../state/period.ts";
-
-const [HOUR, DAY] = [millisecondsIn("1h"), millisecondsIn("1d")];
+import { DAY, HOUR, millisecondsIn, type Period, periodOf } from "../state/period.ts";
 
 /** Whether a time is that of the trial, moved by `offset`. Undefined if the value is no time. */
 export function isAround(value: Json | undefined, offset: string | 0, within: string | 0, period = periodOf({})) {

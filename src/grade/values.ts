@@ -1,5 +1,5 @@
 import Big from "big.js";
-import { isJsonList, isJsonObject, type Json, type JsonObject, own, sameJson } from "../base/json.ts";
+import { isJsonList, isJsonObject, type Json, type JsonObject, jsonIn, own, sameJson } from "../base/json.ts";
 import { cached, groupBy } from "../base/maps.ts";
 import { type Comparison, comparable } from "../state/comparable.ts";
 import { instantOf } from "../state/instants.ts";
@@ -139,11 +139,7 @@ function hasFields(value: Json | undefined, part: Json, rules: FieldRules, hopef
 
 /** SQLite keeps JSON as text. */
 export function parsedJson(text: string): Json | undefined {
-  try {
-    return /^\s*[[{]/.test(text) ? JSON.parse(text) : undefined;
-  } catch {
-    return undefined;
-  }
+  return /^\s*[[{]/.test(text) ? (jsonIn(text) as Json | undefined) : undefined;
 }
 
 /** The keys and the values inside a value. */

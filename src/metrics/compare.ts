@@ -7,7 +7,7 @@ import { points } from "./display.ts";
 import { passHatK } from "./estimators.ts";
 import { faultsOf, UNDER_FAULTS } from "./faults.ts";
 import { unitsOf } from "./intervals.ts";
-import { type Difference, pairedDifference, SIGNIFICANCE } from "./paired.ts";
+import { type PairedDifference, pairedDifference, SIGNIFICANCE } from "./paired.ts";
 import { type Outcomes, type Regression, regressionOf, type TaskPair } from "./regression.ts";
 import type { Caveats, Summary, TaskSummary } from "./summary.ts";
 import { familyOf, unsettled } from "./tally.ts";
@@ -16,7 +16,7 @@ export type ComparedRun = Caveats &
   Pick<Summary, "folder" | "agent" | "k" | "condition" | "options" | "complete" | "stateOnly">;
 
 /** A figure over the tasks in common. The difference is `after` less `before`. */
-export interface ComparedFigure extends Difference {
+export interface ComparedFigure extends PairedDifference {
   readonly before: number;
   readonly after: number;
 }
@@ -196,7 +196,11 @@ function pairTasks(before: Summary, after: Summary, usable: (task: TaskSummary) 
 }
 
 /** pass@1 leads, and pass^k speaks up when it tells what pass@1 does not. */
-function sentenceOn(passAt1: Difference | null, passAllK: Difference, size: Pick<Comparison, "k" | "tasks" | "units">) {
+function sentenceOn(
+  passAt1: PairedDifference | null,
+  passAllK: PairedDifference,
+  size: Pick<Comparison, "k" | "tasks" | "units">,
+) {
   const name = `pass^${size.k}`;
   if (!passAt1) return verdictOn(name, passAllK, size);
   const sameWay = Math.sign(passAt1.difference) === Math.sign(passAllK.difference);
@@ -204,12 +208,16 @@ function sentenceOn(passAt1: Difference | null, passAllK: Difference, size: Pick
   return verdictOn("pass@1", passAt1, size) + also;
 }
 
-function movement(name: string, { difference }: Difference): string {
+function movement(name: string, { difference }: PairedDifference): string {
   const size = Math.abs(difference) < 0.0005 ? "under 0.1" : points(Math.abs(difference)).replace("+", "");
   return `${name} ${difference > 0 ? "rose" : "fell"} by ${size} points`;
 }
 
-function verdictOn(name: string, figure: Difference, { tasks, units }: Pick<Comparison, "tasks" | "units">): string {
+function verdictOn(
+  name: string,
+  figure: PairedDifference,
+  { tasks, units }: Pick<Comparison, "tasks" | "units">,
+): string {
   const { difference, real, moreTasks, pValue, level } = figure;
   const evidence = plural(tasks, "task") + (units < tasks ? ` in ${units} families` : "");
   if (difference === 0) return `There is no difference in ${name} on ${evidence}.`;

@@ -9,7 +9,7 @@ export const SIGNIFICANCE = 0.05;
 const zPlanning = (level: number) => jStat.normal.inv(1 - level / 2, 0, 1) + 0.8416212335729143;
 
 /** The mean of the tasks' differences, and whether it would hold on other tasks like these. */
-export interface Difference {
+export interface PairedDifference {
   readonly difference: number;
   readonly standardError: number;
   readonly interval: Range;
@@ -25,7 +25,7 @@ export interface Difference {
 }
 
 /** `figures` is how many are tested side by side. They share the chance of a false alarm. */
-export function pairedDifference(differences: readonly TaskScore[], figures = 1): Difference {
+export function pairedDifference(differences: readonly TaskScore[], figures = 1): PairedDifference {
   const level = SIGNIFICANCE / figures;
   // Even if all differ the same way, fewer than this can be chance.
   const fewestTelling = Math.ceil(Math.log2(2 / level));

@@ -73,7 +73,7 @@ export function findEndpoint(name: string, baseUrl: string | undefined, needsKey
 }
 
 function parseBaseUrl(address: string, source: string, keyVariable: string): URL {
-  const url = URL.canParse(address) ? new URL(address) : undefined;
+  const url = URL.parse(address);
   if (url?.protocol !== "http:" && url?.protocol !== "https:") {
     throw new EndstateError("bad_option", `${source} is not an HTTP address: "${redact(address)}".`, {
       hint: "Write it in full, such as http://localhost:11434/v1.",

@@ -7,10 +7,11 @@ import type {
 import { messageOf } from "../base/errors.ts";
 import { isJsonObject, isTooDeep, type Json, TOO_DEEP } from "../base/json.ts";
 import { showValue } from "../base/words.ts";
+import { TOOL_NAME } from "../world/tool.ts";
 import { newCallId } from "./completion.ts";
 import { type ModelCall, type ModelMessage, type ModelReply, textMessage } from "./model.ts";
 import { withoutReasoning } from "./reasoning.ts";
-import { plainName, TOOL_NAME, type Toolbox } from "./toolbox.ts";
+import { plainName, type Toolbox } from "./toolbox.ts";
 import type { Usage } from "./usage.ts";
 
 type Part = Extract<ModelMessage, { role: "assistant" }>["content"][number];

@@ -2,10 +2,10 @@ import type { LanguageModelV3FunctionTool } from "@ai-sdk/provider";
 import { EndstateError } from "../base/errors.ts";
 import { isJsonList, isJsonObject, type Json, type JsonObject, own } from "../base/json.ts";
 import type { ToolListing } from "../world/tool.ts";
+import { TOOL_NAME } from "../world/tool.ts";
 import type { Dialect } from "./provider.ts";
 import { branchesOf, follow, forGoogle, listOf, mapSchema, plainRoot, propertiesOf } from "./schema.ts";
 
-export const TOOL_NAME = /^[a-zA-Z_][\w-]{0,63}$/;
 const PROPERTY_NAME: Readonly<Record<Dialect, RegExp>> = {
   openai: /^/,
   anthropic: /^[\w.-]{1,64}$/,

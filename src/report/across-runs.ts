@@ -1,27 +1,25 @@
 import { plural } from "../base/words.ts";
 import { BASELINE } from "../episode/records.ts";
 import type { ComparedFigure, ComparedRun, Comparison } from "../metrics/compare.ts";
-import { dollars, percent, points } from "../metrics/display.ts";
+import { dollars, percent } from "../metrics/display.ts";
 import type { Frontier } from "../metrics/frontier.ts";
 import type { Outcomes, TaskPair } from "../metrics/regression.ts";
 import type { Summary } from "../metrics/summary.ts";
 import { uncheckedText } from "../metrics/unchecked.ts";
+import { comparisonRows } from "./comparison-rows.ts";
 import { columns, paint, paragraphs, printable, type Screen, type Style, wrap, wrapItems } from "./text.ts";
 import { actorLabel, caveats, scoreText } from "./wording.ts";
 
 export function renderComparison(comparison: Comparison, screen: Screen): string {
-  const { before, after, tasks, k, passAt1, passAllK } = comparison;
+  const { before, after } = comparison;
   const line = (text: string, lead = "") => wrap(text, screen.width, lead);
   const who = ({ folder, agent, k, stateOnly }: ComparedRun) =>
     `${printable(folder)} · ${actorLabel(agent)} · k = ${k}${stateOnly ? " · state-only" : ""}`;
-  const row = (name: string, figure: ComparedFigure) => [
-    name,
-    percent(figure.before),
-    percent(figure.after),
-    points(figure.difference),
-    `${points(figure.interval.low)} to ${points(figure.interval.high)}`,
-    figure.real ? "real" : figure.difference === 0 ? "none" : "unsure",
-  ];
+  const judged = ({ real, difference }: ComparedFigure) => (real ? "real" : difference === 0 ? "none" : "unsure");
+  const figures = comparisonRows(comparison).map(({ cells, figure }) => [
+    ...cells,
+    figure ? judged(figure) : "difference",
+  ]);
   const moved = (title: string, style: Style, pairs: readonly TaskPair[], most = 10) => {
     const record = ({ passed, failed }: Outcomes) => `${passed} of ${passed + failed}`;
     const rows = pairs.slice(0, most).map((pair) => [printable(pair.id, 200), record(pair.before), record(pair.after)]);
@@ -33,11 +31,7 @@ export function renderComparison(comparison: Comparison, screen: Screen): string
   };
   return paragraphs([
     [...wrapItems(who(before), screen.width, "before  "), ...wrapItems(who(after), screen.width, "after   ")],
-    columns(screen, [
-      [`${plural(tasks, "task")}, paired`, "before", "after", "points", "95% interval", "difference"],
-      ...(passAt1 ? [row("pass@1", passAt1)] : []),
-      ...(k > 1 || !passAt1 ? [row(`pass^${k}`, passAllK)] : []),
-    ]),
+    columns(screen, figures),
     [...line(paint(screen, "bold", comparison.sentence)), ...rerunNotes(comparison).flatMap((note) => line(note))],
     comparisonNotes(comparison).flatMap((note) => line(paint(screen, "yellow", printable(note)))),
     moved("broke: passed every time before, and no longer", "red", comparison.broke),

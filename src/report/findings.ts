@@ -70,3 +70,9 @@ function differenceOf(finding: Finding, screen: FindingsView): string {
     paint(screen, style, printable(showAgainst(of, other)));
   return `${place}: expected ${value("green", expected, actual)}, actual ${value("red", actual, expected)}`;
 }
+
+export const STATUS_MARKS = {
+  pass: ["green", "✓", "passed"],
+  fail: ["red", "✗", "failed"],
+  error: ["yellow", "!", "ended in an error"],
+} as const;

@@ -1,4 +1,5 @@
 // One trial in the terminal, beside a passing one.
+
 import { plural, showAgainst } from "../base/words.ts";
 import { BASELINE, type TranscriptRecord, type VerdictRecord } from "../episode/records.ts";
 import { lineUp, type Pair } from "../metrics/parting/line-up.ts";
@@ -7,7 +8,7 @@ import { uncheckedIn, uncheckedText } from "../metrics/unchecked.ts";
 import type { Changeset } from "../state/changeset.ts";
 import type { Entry } from "../task/transcript.ts";
 import { withTools } from "./examples.ts";
-import { renderFindings } from "./findings.ts";
+import { renderFindings, STATUS_MARKS } from "./findings.ts";
 import { placeOf, skippedText } from "./parting-words.ts";
 import { paint, paragraphs, printable, type Screen, sideBySide, wrap } from "./text.ts";
 import { taskName } from "./wording.ts";
@@ -31,11 +32,6 @@ interface View extends Screen {
   readonly full?: boolean;
 }
 
-const OUTCOMES = {
-  pass: ["green", "✓", "passed"],
-  fail: ["red", "✗", "failed"],
-  error: ["yellow", "!", "ended in an error"],
-} as const;
 const TWO_COLUMNS = 80;
 const BRIEFLY = 130;
 const MOST_ROWS = 10;
@@ -44,7 +40,7 @@ export function renderTrial(shown: ShownTrial, view: View): string {
   const { verdict, transcript, passed, failed, parting, pass, baseline } = shown;
   const { task, trial, status, condition, error, ruling, findings } = verdict;
   const line = (text: string) => wrap(printable(text), view.width);
-  const [style, sign, word] = OUTCOMES[status];
+  const [style, sign, word] = STATUS_MARKS[status];
   const title = printable(`${taskName(task)}, trial ${trial}${condition === BASELINE ? "" : ` under ${condition}`}`);
   const head = [
     ...wrap(

@@ -19,3 +19,8 @@ export function millisecondsOf(value: unknown): number | undefined {
   const instant = instantOf(value);
   return instant && instant.ms + instant.fraction * 1000;
 }
+
+/** A time as text, or as a count of seconds or of milliseconds since 1970, in whole milliseconds. */
+export function timeOf(value: unknown): number | undefined {
+  return typeof value === "number" ? (value < 1e11 ? value * 1000 : value) : instantOf(value)?.ms;
+}

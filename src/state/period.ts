@@ -18,6 +18,7 @@ export function periodOf({ now }: { readonly now?: string }, started = Date.now(
 }
 
 const UNITS = { ms: 1, s: 1000, m: 60_000, h: 3_600_000, d: 86_400_000, w: 604_800_000 };
+export const { h: HOUR, d: DAY } = UNITS;
 const DURATION = /^(0|[+-]?(\d{1,6}(\.\d+)?(ms|[smhdw]))+)$/;
 
 export const DURATION_HINT = "Write a duration such as 0s, -10d, 2h or 1h30m. The units are ms, s, m, h, d and w.";

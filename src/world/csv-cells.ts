@@ -8,7 +8,8 @@ import {
   dateTimeIn,
   numberIn,
 } from "../base/files/cells.ts";
-import { isTooDeep, TOO_DEEP } from "../base/json.ts";
+import { isTooDeep, jsonIn, TOO_DEEP } from "../base/json.ts";
+import { type Form, formsOf } from "./field-forms.ts";
 
 export interface Conventions {
   /** The decimal mark, for a column of numbers such as `1,250` that could be read either way. */
@@ -22,18 +23,14 @@ type Refuse = (problem: string, hint: string) => never;
 /** Gives a cell's value, or undefined to leave its field out. */
 export type CellReader = (cell: string, refuse: Refuse) => unknown;
 
-type Schema = z.core.JSONSchema.BaseSchema;
-
 /** Reads the cells of one column as the type that its field takes. */
 export function cellReader(field: z.core.$ZodType, cells: readonly string[], conventions: Conventions): CellReader {
-  const choicesIn = (schema: Schema): Schema[] => (schema.anyOf ?? schema.oneOf)?.flatMap(choicesIn) ?? [schema];
-  const choices = choicesIn(z.toJSONSchema(field, { io: "input", unrepresentable: "any" }));
-  const read = readerFor(choices, cells, conventions);
+  const read = readerFor(formsOf(field, "input"), cells, conventions);
   const [empty] = [undefined, null, ""].filter((value) => z.safeParse(field, value).success);
   return (cell, refuse) => (cell === "" ? empty : read(cell, refuse));
 }
 
-function readerFor(choices: readonly Schema[], cells: readonly string[], { decimal, dates }: Conventions): CellReader {
+function readerFor(choices: readonly Form[], cells: readonly string[], { decimal, dates }: Conventions): CellReader {
   const types = choices.flatMap(({ type }) => type ?? "string").filter((type) => type !== "null");
   const format = choices.find((choice) => choice.format)?.format;
   if (format === "date" || format === "date-time") {
@@ -58,7 +55,7 @@ function readerFor(choices: readonly Schema[], cells: readonly string[], { decim
   if (types.every((type) => type === "boolean")) {
     return (cell, refuse) => booleanIn(cell) ?? refuse("is not true or false", "Write true, false, yes, no, 1 or 0.");
   }
-  return jsonIn;
+  return jsonCell;
 }
 
 /** A cell that two conventions read differently follows the option, or else the rest of its column. */
@@ -81,12 +78,8 @@ function eitherWay<Convention extends string>(
   };
 }
 
-function jsonIn(cell: string, refuse: Refuse): unknown {
-  let value: unknown;
-  try {
-    value = JSON.parse(cell);
-  } catch {
-    refuse("is not JSON", 'Write a list or an object as JSON, such as ["a", "b"].');
-  }
+function jsonCell(cell: string, refuse: Refuse): unknown {
+  const value = jsonIn(cell);
+  if (value === undefined) refuse("is not JSON", 'Write a list or an object as JSON, such as ["a", "b"].');
   return isTooDeep(value) ? refuse(`is ${TOO_DEEP}`, "Flatten it.") : value;
 }

@@ -1,4 +1,5 @@
 import type { z } from "zod";
+import { EndstateError } from "../base/errors.ts";
 import { isRecord } from "../base/json.ts";
 import { showValue } from "../base/words.ts";
 
@@ -34,4 +35,16 @@ export function describeIssue(issue: z.core.$ZodIssue, input: unknown): string {
 export function describeIssues(error: z.core.$ZodError, input: unknown): string {
   const described = error.issues.slice(0, MOST_ISSUES).map((issue) => describeIssue(issue, input));
   return `${described.join("; ")}.`;
+}
+
+/** The value as its schema reads it. `place` is its file and line. */
+export function readAs<Schema extends z.ZodType>(
+  schema: Schema,
+  value: unknown,
+  place: string,
+  hint: string,
+): z.output<Schema> {
+  const parsed = schema.safeParse(value);
+  if (parsed.success) return parsed.data;
+  throw new EndstateError("bad_file", `${place}: ${describeIssues(parsed.error, value)}`, { hint });
 }

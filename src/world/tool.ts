@@ -7,6 +7,9 @@ import type { Random } from "../base/random.ts";
 import type { Db } from "./db.ts";
 import type { Tables } from "./table.ts";
 
+/** The names that every provider takes. */
+export const TOOL_NAME = /^[A-Za-z_][\w-]{0,63}$/;
+
 /** Who acts, when neither the host nor the test says. */
 export const DEFAULT_ACTOR = "agent";
 

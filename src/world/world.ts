@@ -13,7 +13,7 @@ import { unknownRuleName } from "./rules/names.ts";
 import type { Rule } from "./rules.ts";
 import { checkOutside, type Outside } from "./services.ts";
 import type { FieldPath, TableShapes, Tables } from "./table.ts";
-import { listTools, type Passage, type ToolListing, type Tools } from "./tool.ts";
+import { listTools, type Passage, TOOL_NAME, type ToolListing, type Tools } from "./tool.ts";
 
 /** What a suite supplies, so that several suites can share one world's tables and tools. */
 export interface WorldSetup<Of extends Tables = Tables> extends Outside {
@@ -57,7 +57,6 @@ export interface World<Of extends Tables = Tables, With extends Tools = Tools> e
   readonly backend?: Backend;
 }
 
-const TOOL_NAME = /^[A-Za-z_][\w-]{0,63}$/;
 // OpenEnv and ThinkingBox use these names to control an episode, so no agent may hold a tool called so.
 export const RESERVED_TOOL = /^(reset|step|state|close|__reserved__.*)$/;
 

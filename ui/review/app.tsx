@@ -83,7 +83,7 @@ export function App() {
       <main>
         <Problem text={problem} />
         <Failures failures={failures} />
-        {queue && <Desk key={route.view} queue={queue} route={route} onActed={refresh} />}
+        {queue && <ListAndDraft key={route.view} queue={queue} route={route} onActed={refresh} />}
         {!queue && (!storedKey() || problem) && <SignIn onKey={refresh} />}
       </main>
     </div>
@@ -120,7 +120,7 @@ function Failures({ failures }: { failures: Queue["outbox"] }) {
   );
 }
 
-function Desk({
+function ListAndDraft({
   queue,
   route: { view, draft: named },
   onActed,

@@ -16,7 +16,7 @@ import { referenceTarget, shapesOf } from "../../world/world.ts";
 import type { Edit } from "../problem.ts";
 import { fieldOf } from "./fields.ts";
 import type { Mutant } from "./mutants.ts";
-import type { Outcome, Part } from "./outcome.ts";
+import type { Part, RightOutcome } from "./outcome.ts";
 
 /** Stands in a line for a value that only the task's author knows. */
 const BLANK = "<right value>";
@@ -26,13 +26,13 @@ const lineOf = (written: object) => dump(JSON.parse(JSON.stringify(written)), { 
 /** An effect has one new line, whichever of its holes asks for it, so that no fix undoes another. */
 export class Fixes {
   readonly #task: Task;
-  readonly #outcome: Outcome;
+  readonly #outcome: RightOutcome;
   readonly #period: Period;
   readonly #passing: ReadonlyMap<EffectSource | undefined, readonly Mutant[]>;
   readonly #names = new Map<Part, string>();
   readonly #edits = new Map<EffectSource, Edit>();
 
-  constructor(task: Task, outcome: Outcome, passing: readonly Mutant[], period: Period) {
+  constructor(task: Task, outcome: RightOutcome, passing: readonly Mutant[], period: Period) {
     this.#task = task;
     this.#outcome = outcome;
     this.#period = period;

@@ -19,7 +19,7 @@ import { advice, defect, type Problem } from "../problem.ts";
 import { describeMutant } from "./describe.ts";
 import { Fixes } from "./fix.ts";
 import { type Mutant, Mutants } from "./mutants.ts";
-import { type Outcome, solvedOutcome } from "./outcome.ts";
+import { type RightOutcome, solvedOutcome } from "./outcome.ts";
 import { statedOutcome } from "./stated.ts";
 import { type Untouched, untouchedBy } from "./untouched.ts";
 
@@ -103,7 +103,7 @@ async function mutateTask(prepared: PreparedTask, start: RowReader, period: Peri
  * Grades changes as a trial would, but for the reply, which a wrong agent is free to word. Gives nothing if the right
  * changes fail. A rule that they break too, as made-up ones may, cannot tell the two apart and does not count.
  */
-async function graderFor(prepared: PreparedTask, { parts, effects }: Outcome, start: RowReader, period: Period) {
+async function graderFor(prepared: PreparedTask, { parts, effects }: RightOutcome, start: RowReader, period: Period) {
   const { task, solved } = prepared;
   const shapes = shapesOf(task.world);
   const expected = { anyOf: [effects], allow: prepared.expected.allow, period };

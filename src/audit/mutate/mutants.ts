@@ -14,7 +14,7 @@ import type { Task } from "../../task/task.ts";
 import type { RowReader } from "../../world/db.ts";
 import { shapesOf } from "../../world/world.ts";
 import { type Field, fieldOf, isMadeUp, marksVoid, wrongValues } from "./fields.ts";
-import type { Outcome, Part } from "./outcome.ts";
+import type { Part, RightOutcome } from "./outcome.ts";
 import { writingRoutes } from "./routes.ts";
 
 export type Mistake =
@@ -62,7 +62,7 @@ export class Mutants {
     this.#comparer = new Comparer(shapesOf(task.world), [], new Map(), period);
   }
 
-  async of(outcome: Outcome): Promise<Mutant[]> {
+  async of(outcome: RightOutcome): Promise<Mutant[]> {
     const graded = outcome.parts.filter(({ change }) => change.table !== SCHEMA && !this.#shapeOf(change).ignored);
     const alike = groupBy(
       graded,
@@ -139,7 +139,7 @@ export class Mutants {
   }
 
   /** The same update or delete on a neighbouring row, in place of the right one and as well as it. */
-  async #otherRows(part: Part, { parts }: Outcome): Promise<Mutant[]> {
+  async #otherRows(part: Part, { parts }: RightOutcome): Promise<Mutant[]> {
     const { change, effect } = part;
     const { key } = this.#shapeOf(change);
     if (!change.before || !effect || key.length === 0) return [];

@@ -18,7 +18,7 @@ export interface Part {
   readonly unstated?: ReadonlyMap<string, "guess" | "unknown">;
 }
 
-export interface Outcome {
+export interface RightOutcome {
   readonly parts: readonly Part[];
   /** What its mutants are graded against. Another of `anyOf` has its own mutants. */
   readonly effects: readonly Effect[];
@@ -29,7 +29,7 @@ export async function solvedOutcome(
   { task, expected, solved }: PreparedTask,
   effects: readonly Effect[],
   period: Period,
-): Promise<Outcome | undefined> {
+): Promise<RightOutcome | undefined> {
   if (!solved) return undefined;
   const [changes, shapes] = [gradedChanges(task, solved.changes), shapesOf(task.world)];
   const findings = await matchChanges(changes, { anyOf: [effects], allow: expected.allow, period }, shapes);

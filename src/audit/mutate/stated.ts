@@ -12,7 +12,7 @@ import type { Task } from "../../task/task.ts";
 import type { RowReader } from "../../world/db.ts";
 import { referenceTarget, shapesOf } from "../../world/world.ts";
 import { type Field, fieldOf, isMadeUp, marksVoid, sampleFor, wrongValues } from "./fields.ts";
-import type { Outcome, Part } from "./outcome.ts";
+import type { Part, RightOutcome } from "./outcome.ts";
 import { writingRoutes } from "./routes.ts";
 
 const FIRST_NEW_KEY = 900_001;
@@ -23,7 +23,7 @@ export async function statedOutcome(
   effects: readonly Effect[],
   start: RowReader,
   period: Period,
-): Promise<Outcome | undefined> {
+): Promise<RightOutcome | undefined> {
   const shapes = shapesOf(task.world);
   const comparer = new Comparer(shapes, [], new Map(), period);
   const taken = new Set(effects.map(rowId));

@@ -38,7 +38,7 @@ interface Slot {
 }
 
 /** What `import --json` adds to the summary. Trials that the other harness did not grade are in neither. */
-interface Comparison {
+interface VerdictsCompared {
   agreed: number;
   readonly disagreements: Disagreement[];
 }
@@ -142,9 +142,9 @@ async function replayInto(
   file: string,
   { slots, prepared, model }: { slots: ReadonlyMap<number, Slot>; prepared: readonly PreparedTask[]; model: string },
   maxSteps?: number,
-): Promise<Comparison> {
+): Promise<VerdictsCompared> {
   const byId = new Map(prepared.map((one) => [one.task.id, one]));
-  const comparison: Comparison = { agreed: 0, disagreements: [] };
+  const comparison: VerdictsCompared = { agreed: 0, disagreements: [] };
   let position = 0;
   for await (const { trial: recorded } of readResults(file)) {
     const slot = slots.get(++position);
@@ -167,7 +167,7 @@ async function replayInto(
   return comparison;
 }
 
-function renderComparison({ agreed, disagreements }: Comparison, screen: Screen): string {
+function renderComparison({ agreed, disagreements }: VerdictsCompared, screen: Screen): string {
   const total = plural(agreed + disagreements.length, "recorded verdict");
   const headline = `Agrees with ${count(agreed)} of ${total}.`;
   const lines = disagreements.flatMap(({ task, trial, recorded, status, message }) => [

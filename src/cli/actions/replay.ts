@@ -7,7 +7,7 @@ import { type PreparedTask, prepareTasks } from "../../episode/prepare.ts";
 import { type Recording, replayTrial } from "../../episode/replay.ts";
 import type { Finding, Status, Unchecked } from "../../grade/finding.ts";
 import { bearsOnPasses, uncheckedText } from "../../metrics/unchecked.ts";
-import { renderFindings } from "../../report/findings.ts";
+import { renderFindings, STATUS_MARKS } from "../../report/findings.ts";
 import { paint, printable, type Screen } from "../../report/text.ts";
 import type { Change, Changeset } from "../../state/changeset.ts";
 import { digest } from "../../state/digest.ts";
@@ -18,7 +18,7 @@ import { mailStep, outgoingCall, requestStep } from "../../task/request-syntax.t
 import type { Task } from "../../task/task.ts";
 import { callsOf } from "../../task/transcript.ts";
 import type { Call } from "../../world/call.ts";
-import { describeIssues } from "../../world/issues.ts";
+import { readAs } from "../../world/issues.ts";
 import type { Io } from "../io.ts";
 
 export interface ReplayOptions extends SuiteRequest {
@@ -84,13 +84,10 @@ async function readRecordedLines(file: string, find: (id: string, place: string)
   const lines: RecordedLine[] = [];
   for await (const line of readLines(file)) {
     const place = `${file}:${line.number}`;
-    const value = parseJsonLine(line, file);
-    const parsed = lineSchema.safeParse(value);
-    if (!parsed.success)
-      throw new EndstateError("bad_file", `${place}: ${describeIssues(parsed.error, value)}`, { hint });
-    const task = find(String(parsed.data.task), place);
-    const steps = parsed.data.steps.map((step) => ("tool" in step ? step : outgoingCall(step)));
-    lines.push({ ...parsed.data, task, steps, number: line.number });
+    const parsed = readAs(lineSchema, parseJsonLine(line, file), place, hint);
+    const task = find(String(parsed.task), place);
+    const steps = parsed.steps.map((step) => ("tool" in step ? step : outgoingCall(step)));
+    lines.push({ ...parsed, task, steps, number: line.number });
   }
   if (lines.length === 0) throw new EndstateError("bad_file", `${file} holds no trial.`, { hint });
   return lines;
@@ -155,14 +152,12 @@ function hashOf(changes: Changeset): string {
   return digest(changes.map(({ table, key, after }) => digest([table, key, after])).sort());
 }
 
-const MARKS = { pass: ["green", "✓"], fail: ["red", "✗"], error: ["yellow", "!"] } as const;
-
 function renderLine(
   { task, status, findings, advice = [], unchecked = [], error }: ReplayedLine,
   number: number,
   screen: Screen,
 ): string {
-  const [color, sign] = MARKS[status];
+  const [color, sign] = STATUS_MARKS[status];
   const mark = paint(screen, color, sign);
   const details = error
     ? [printable(error)]

@@ -1,5 +1,6 @@
 import { readsOtherTasks } from "../../actors/scripted-agents/index.ts";
 import { EndstateError } from "../../base/errors.ts";
+import { badOption } from "../../base/options.ts";
 import { EarlyStop } from "../../metrics/early-stop.ts";
 import { DEFAULT_MARGIN } from "../../metrics/sequential.ts";
 import { isModelName } from "../../model/connect.ts";
@@ -93,23 +94,22 @@ async function failedIn(folder: string): Promise<string[]> {
 }
 
 function earlyStopFor(options: RunOptions, { requirements, baseline }: ReportPlan, io: Io): RunContext["early"] {
-  const refuse = (problem: string, hint: string) => {
-    throw new EndstateError("bad_option", problem, { hint });
-  };
-  if (!options.stopEarly)
-    return options.margin === undefined ? undefined : refuse("--margin has no test to apply to.", "Add --stop-early.");
+  if (!options.stopEarly) {
+    if (options.margin === undefined) return undefined;
+    throw badOption("--margin has no test to apply to.", "Add --stop-early.");
+  }
   const margin = options.margin === undefined ? DEFAULT_MARGIN : options.margin / 100;
-  if (margin >= 1) refuse(`--margin ${options.margin} is not under 100 points.`, "Write 5 for five points.");
+  if (margin >= 1) throw badOption(`--margin ${options.margin} is not under 100 points.`, "Write 5 for five points.");
   if (requirements.length === 0)
-    refuse("--stop-early has nothing to decide.", "Add --require, such as --require no-regression.");
+    throw badOption("--stop-early has nothing to decide.", "Add --require, such as --require no-regression.");
   if (options.profile || options.failFast) {
-    refuse(
+    throw badOption(
       `--stop-early cannot be used with ${options.profile ? "--profile" : "--fail-fast"}.`,
       "Leave one of them out.",
     );
   }
   if (baseline?.skipped)
-    refuse(
+    throw badOption(
       `--stop-early needs a whole baseline, and ${baseline.folder} is a --fail-fast run.`,
       "Finish it with --resume.",
     );

@@ -1,7 +1,6 @@
 import { once } from "node:events";
-import { mkdirSync, writeFileSync } from "node:fs";
-import { dirname } from "node:path";
-import { EndstateError, messageOf } from "../../base/errors.ts";
+import { EndstateError } from "../../base/errors.ts";
+import { saveFile } from "../../base/files/write.ts";
 import { keepSecret, redactedJson } from "../../base/secrets.ts";
 import { plural } from "../../base/words.ts";
 import { prepareTask, prepareTasks } from "../../episode/prepare.ts";
@@ -14,6 +13,7 @@ import { isLoopback, unguessable } from "../../serve/guard.ts";
 import type { ServedSuite, ServeSetup } from "../../serve/service.ts";
 import { type OpenSuite, type SuiteRequest, withSuite } from "../../suites/load.ts";
 import { taskFinder } from "../../suites/select.ts";
+import { SOUND_KEY } from "../gate/credentials.ts";
 import type { Io } from "../io.ts";
 import { noteUngradable } from "./run.ts";
 
@@ -100,26 +100,16 @@ async function overStdio(suite: OpenSuite, setup: ServeSetup, options: ServeOpti
       hint: `Name one, as in --task ${task?.id}.`,
     });
   }
+  const save = (text: string) => {
+    if (options.verdict !== undefined) saveFile(options.verdict, text, "Give --verdict a file that you may write.");
+  };
   // Emptied first, so that a path that cannot be written fails now and an earlier verdict cannot pass for this one.
-  save(options.verdict, "");
+  save("");
   const { serveOverStdio } = await import("../../serve/stdio.ts");
   const verdict = await serveOverStdio(await prepareTask(task), setup, stop);
-  save(options.verdict, `${redactedJson({ version: 1, task: task.id, ...verdict })}\n`);
+  save(`${redactedJson({ version: 1, task: task.id, ...verdict })}\n`);
   for (const line of renderFindings(verdict.findings, screenOf(process.stderr))) io.note(line);
   return verdict.status === "error" ? INCOMPLETE : 0;
-}
-
-function save(file: string | undefined, text: string): void {
-  if (file === undefined) return;
-  try {
-    mkdirSync(dirname(file), { recursive: true });
-    writeFileSync(file, text);
-  } catch (cause) {
-    throw new EndstateError("cannot_write", `Cannot write ${file}: ${messageOf(cause)}`, {
-      hint: "Give --verdict a file that you may write.",
-      cause,
-    });
-  }
 }
 
 export async function served(suite: OpenSuite): Promise<ServedSuite> {
@@ -161,7 +151,7 @@ function givenKey(host: string): string | undefined {
       hint,
     });
   }
-  if (key !== undefined && !/^[\w-]{16,}$/.test(key)) {
+  if (key !== undefined && !SOUND_KEY.test(key)) {
     throw new EndstateError("bad_option", `${KEY_VARIABLE} is too short, or cannot be part of a URL.`, { hint });
   }
   return key && keepSecret(key);

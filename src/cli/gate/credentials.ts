@@ -7,7 +7,7 @@ import { isLoopback, unguessable } from "../../serve/guard.ts";
 export const HOST_KEY = "ENDSTATE_GATE_KEY";
 export const REVIEWERS = "ENDSTATE_GATE_REVIEWERS";
 
-const SOUND_KEY = /^[\w-]{16,}$/;
+export const SOUND_KEY = /^[\w-]{16,}$/;
 const KEY_FORM = "16 or more random letters, digits, - and _";
 
 /** Needed on loopback too, since that is where the agent runs. */

@@ -1,8 +1,10 @@
 // The commands for running a gate: its outbox, reverts, erasure, counts and set-up.
+
 import { plural } from "../../base/words.ts";
 import { installSql, uninstallSql } from "../../gate/install.ts";
 import type { EffectRulingOptions } from "../../gate/outbox/rulings.ts";
 import { type EffectRuling, hasArrived } from "../../gate/receipt.ts";
+import { DAY } from "../../state/period.ts";
 import type { Io } from "../io.ts";
 import { report } from "./decide.ts";
 import { type GateFlags, joining, located, receiptNamed, withGate, withLedger } from "./locate.ts";
@@ -41,7 +43,7 @@ export async function erase(name: string, flags: GateFlags, io: Io): Promise<num
 
 export async function prune(flags: GateFlags & { readonly keepDays: number }, io: Io): Promise<number> {
   return withGate(await joining(flags), async (gate) => {
-    const { erased, unfinished } = await gate.prune({ before: new Date(Date.now() - flags.keepDays * 86_400_000) });
+    const { erased, unfinished } = await gate.prune({ before: new Date(Date.now() - flags.keepDays * DAY) });
     const kept = unfinished > 0 ? ` Kept ${plural(unfinished, "that is", "that are")} not finished.` : "";
     answer(io, flags, { erased, unfinished }, [[`Erased ${plural(erased, "request")}.${kept}`]]);
     return 0;

@@ -1,8 +1,9 @@
 // Writes a stopped draft as a task, and tries that task.
-import { mkdirSync, writeFileSync } from "node:fs";
+
 import { dirname } from "node:path";
 import { auditTasks } from "../../audit/index.ts";
-import { EndstateError, messageOf, systemCode } from "../../base/errors.ts";
+import { messageOf } from "../../base/errors.ts";
+import { saveFile } from "../../base/files/write.ts";
 import { redact } from "../../base/secrets.ts";
 import { printable } from "../../report/text.ts";
 import { assembleSuite } from "../../suites/project.ts";
@@ -15,13 +16,7 @@ export function save(name: string, file: string, flags: GateFlags, io: Io): Prom
   return withLedger(flags, async (ledger) => {
     const { draft } = await receiptNamed(ledger, name);
     const task = await ledger.regressionTask(draft);
-    try {
-      mkdirSync(dirname(file), { recursive: true });
-      writeFileSync(file, task, { flag: "wx" });
-    } catch (cause) {
-      const why = systemCode(cause) === "EEXIST" ? "it is already there" : messageOf(cause);
-      throw new EndstateError("cannot_write", `Cannot write ${file}: ${why}.`, { hint: "Name a new file.", cause });
-    }
+    saveFile(file, task, "Name a new file.", { flag: "wx" });
     const problems = await problemsIn(task, file, flags);
     answer(io, flags, { draft, file, problems }, [
       [`Wrote ${printable(file)}. Personal values were replaced: read it for others before you share it.`],

@@ -1,7 +1,9 @@
-import { EndstateError, messageOf } from "../../base/errors.ts";
+import { messageOf } from "../../base/errors.ts";
 import { parseDocument } from "../../base/files/document.ts";
-import { isJsonList, isJsonObject, type Json, type JsonObject, own } from "../../base/json.ts";
+import { isJsonObject, type Json, type JsonObject } from "../../base/json.ts";
+import { badOption } from "../../base/options.ts";
 import { shorten, suggest } from "../../base/words.ts";
+import { branchesOf, listOf } from "../../model/schema.ts";
 
 /** An argument of a tool, as far as a prompt needs to know it. */
 export interface Parameter {
@@ -19,29 +21,20 @@ const DEEPEST = 3;
 export function parametersOf(schema: JsonObject, root = schema, depth = 0): Parameter[] {
   if (!isJsonObject(schema.properties) || depth > DEEPEST) return [];
   return Object.entries(schema.properties).map(([name, property]) => {
-    const forms = formsOf(property, root);
-    const items = forms.flatMap((form) => formsOf(form.items, root));
+    const forms = branchesOf([property], root);
+    const items = branchesOf(
+      forms.map((form) => form.items),
+      root,
+    );
     return {
       name,
-      required: isJsonList(schema.required) && schema.required.includes(name),
+      required: listOf(schema.required).includes(name),
       types: [...new Set(forms.flatMap(({ type }) => (type === undefined ? [] : [type].flat().map(String))))],
-      choices: forms.flatMap((form) => (isJsonList(form.enum) ? form.enum.map(String) : [])),
+      choices: forms.flatMap((form) => listOf(form.enum).map(String)),
       description: String(forms.find(({ description }) => description)?.description ?? ""),
       fields: [...forms, ...items].flatMap((form) => parametersOf(form, root, depth + 1)),
     };
   });
-}
-
-/** A schema with its alternatives and what it refers to. */
-function formsOf(schema: Json | undefined, root: JsonObject, depth = 0): JsonObject[] {
-  if (!isJsonObject(schema) || depth > DEEPEST) return [];
-  const defined = isJsonObject(root.$defs) ? own(root.$defs, String(schema.$ref).replace("#/$defs/", "")) : undefined;
-  const others = [schema.anyOf, schema.oneOf, schema.allOf, defined].flat();
-  return [schema, ...others.flatMap((other) => formsOf(other, root, depth + 1))];
-}
-
-export function badInput(message: string, hint: string): EndstateError {
-  return new EndstateError("bad_option", message, { hint });
 }
 
 const HOW = 'Write arguments as name=value, with quotes around spaces, or as JSON: {"name": "value"}.';
@@ -52,7 +45,7 @@ export function parseArguments(text: string, parameters: readonly Parameter[]): 
   const pairs = text.startsWith("{") ? Object.entries(structured(text) ?? {}) : pairsIn(text, parameters);
   // A tool may drop an unknown argument in silence.
   const stray = names.length > 0 && pairs.find(([name]) => !names.includes(name));
-  if (stray) throw badInput(`There is no "${stray[0]}" here.`, suggest(stray[0], names));
+  if (stray) throw badOption(`There is no "${stray[0]}" here.`, suggest(stray[0], names));
   return Object.fromEntries(pairs);
 }
 
@@ -61,7 +54,7 @@ function pairsIn(text: string, parameters: readonly Parameter[]): [string, Json]
   let rest = text.trim();
   while (rest) {
     const [lead, name] = /^([^\s="'{[]+)=/.exec(rest) ?? [];
-    if (!lead || !name) throw badInput(`"${shorten(rest, 40)}" does not begin with name=.`, HOW);
+    if (!lead || !name) throw badOption(`"${shorten(rest, 40)}" does not begin with name=.`, HOW);
     rest = rest.slice(lead.length);
     const written = rest.slice(0, lengthOfValue(rest));
     pairs.push([name, valueFrom(written, parameters.find((one) => one.name === name)?.types ?? [])]);
@@ -79,7 +72,7 @@ function lengthOfValue(text: string): number {
     if (/^[\]}]$/.test(token)) depth--;
     if (depth === 0) return index + token.length;
   }
-  throw badInput(`${shorten(text, 40)} is not closed.`, HOW);
+  throw badOption(`${shorten(text, 40)} is not closed.`, HOW);
 }
 
 function valueFrom(written: string, types: readonly string[]): Json {
@@ -99,7 +92,7 @@ function structured(text: string): Json {
     try {
       return parseDocument(text, "").value as Json;
     } catch {
-      throw badInput(`The arguments cannot be read: ${messageOf(notJson)}.`, HOW);
+      throw badOption(`The arguments cannot be read: ${messageOf(notJson)}.`, HOW);
     }
   }
 }

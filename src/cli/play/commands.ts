@@ -3,6 +3,7 @@ import { dirname, join } from "node:path";
 import { z } from "zod";
 import { solutionOf } from "../../actors/scripted-agents/index.ts";
 import { type JsonObject, own } from "../../base/json.ts";
+import { badOption } from "../../base/options.ts";
 import { plural, suggest } from "../../base/words.ts";
 import { renderTask } from "../../report/suite.ts";
 import { paint, printable, wrap } from "../../report/text.ts";
@@ -10,8 +11,8 @@ import { taskFinder } from "../../suites/select.ts";
 import { isDataFile } from "../../suites/task-files.ts";
 import { TASK_DEFAULTS } from "../../task/task.ts";
 import { callsOf } from "../../task/transcript.ts";
-import { idOf } from "../record/files.ts";
-import { badInput, type Parameter, parametersOf, parseArguments } from "./arguments.ts";
+import { fileOf, idOf } from "../record/files.ts";
+import { type Parameter, parametersOf, parseArguments } from "./arguments.ts";
 import { saveTask } from "./save.ts";
 import type { Session } from "./session.ts";
 import { changeLines, listLines, rowLines, textLines, toolLines } from "./show.ts";
@@ -104,10 +105,10 @@ export async function obey(session: Session, line: string): Promise<void> {
     return session.make({ tool: word, args: parseArguments(rest, parameters) });
   }
   const command = own(COMMANDS, word);
-  if (!command) throw badInput(`There is no command ${word}.`, suggest(word, Object.keys(COMMANDS)));
+  if (!command) throw badOption(`There is no command ${word}.`, suggest(word, Object.keys(COMMANDS)));
   const isMissing = !rest && command.takes !== undefined && !command.takes.startsWith("[");
   if (isMissing || (rest && !command.takes)) {
-    throw badInput(`${word} takes ${command.takes ?? "nothing more"}.`, `Write ${word} ${command.takes ?? "alone"}.`);
+    throw badOption(`${word} takes ${command.takes ?? "nothing more"}.`, `Write ${word} ${command.takes ?? "alone"}.`);
   }
   return command.run(session, rest);
 }
@@ -119,7 +120,7 @@ function toolNamed(session: Session, name: string) {
   const hint = guess.startsWith("Did")
     ? guess
     : "/tools lists them, /say TEXT answers the customer, and /help shows the rest.";
-  throw badInput(`There is no tool "${name}".`, hint);
+  throw badOption(`There is no tool "${name}".`, hint);
 }
 
 function showHelp(session: Session, tool: string): void {
@@ -157,7 +158,7 @@ async function showRows(session: Session, text: string): Promise<void> {
     for (const name of tables) counts.push([name, plural(await rows.count(name), "row")]);
     return session.show(listLines(counts, screen));
   }
-  if (!tables.includes(table)) throw badInput(`There is no table "${table}".`, suggest(table, tables));
+  if (!tables.includes(table)) throw badOption(`There is no table "${table}".`, suggest(table, tables));
   const found = await rows.find(table, parseArguments(text.slice(table.length).trim(), columnsOf(session, table)));
   session.show(rowLines(found, screen));
   if (found.length === 0) session.remark("No row.");
@@ -167,7 +168,7 @@ function showResult(session: Session, number: string): void {
   const calls = callsOf(session.seat.conversation);
   const call = number ? calls[Number(number) - 1] : calls.at(-1);
   if (!call)
-    throw badInput(
+    throw badOption(
       "There is no such call.",
       `So far there ${calls.length === 1 ? "is" : "are"} ${plural(calls.length, "call")}.`,
     );
@@ -178,7 +179,7 @@ function showResult(session: Session, number: string): void {
 
 async function playSolution(session: Session): Promise<void> {
   const { task, screen } = session;
-  if (!task.solution) throw badInput("This task has no solution.", "Solve it yourself, and /save what you did.");
+  if (!task.solution) throw badOption("This task has no solution.", "Solve it yourself, and /save what you did.");
   const { calls, answer = "" } = solutionOf(task);
   await session.begin(task);
   for (const move of [...calls, { text: answer }]) {
@@ -192,7 +193,7 @@ async function playSolution(session: Session): Promise<void> {
 
 function requireOwnSuite({ task }: Session): void {
   if (!task.origin) return;
-  throw badInput(`${task.origin.name} takes no tasks of yours.`, "`endstate init` starts a suite of your own.");
+  throw badOption(`${task.origin.name} takes no tasks of yours.`, "`endstate init` starts a suite of your own.");
 }
 
 function beginNewTask(session: Session, says: string): Promise<void> {
@@ -206,7 +207,7 @@ async function save(session: Session, name: string): Promise<void> {
   requireOwnSuite(session);
   const file = /\.ya?ml$/i.test(name) ? name : join(taskFolder(session), `${name}.yaml`);
   if (session.setup.suite.tasks.some(({ id }) => id === idOf(file))) {
-    throw badInput(`The suite already has a task "${idOf(file)}".`, "Save it under another name.");
+    throw badOption(`The suite already has a task "${idOf(file)}".`, "Save it under another name.");
   }
   const notes = await saveTask(session.seat, file, session.setup.suite.paths?.config);
   session.show([
@@ -220,6 +221,6 @@ async function save(session: Session, name: string): Promise<void> {
 function taskFolder({ task, setup: { source } }: Session): string {
   const found = statSync(source, { throwIfNoEntry: false });
   if (!found) return "tasks";
-  const file = task.locate([]).replace(/:\d+$/, "");
+  const file = fileOf(task);
   return isDataFile(file) ? dirname(file) : join(found.isDirectory() ? source : dirname(source), "tasks");
 }

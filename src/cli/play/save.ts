@@ -1,3 +1,4 @@
+import { badOption } from "../../base/options.ts";
 import { checkReply } from "../../grade/reply.ts";
 import { refsOf } from "../../task/effect.ts";
 import { allowedBy } from "../../task/effect-syntax.ts";
@@ -7,7 +8,6 @@ import { writtenEffect } from "../../task/write.ts";
 import { idOf, writeDraft, writeTask } from "../record/files.ts";
 import { givenFor } from "../record/given.ts";
 import { proveTask } from "../record/prove.ts";
-import { badInput } from "./arguments.ts";
 import type { Seat } from "./seat.ts";
 
 /** Writes what was done in a seat as a task, once the same moves have passed it. Returns what to know of it. */
@@ -24,7 +24,7 @@ export async function saveTask(seat: Seat, file: string, config?: string): Promi
     return episode.result().finally(() => episode.close());
   });
   if (problems.length > 0) {
-    throw badInput(
+    throw badOption(
       `Not saved, since your moves do not pass it a second time: ${problems[0]}`,
       `Fix that after /undo or /reset, or edit the draft ${writeDraft(file, yaml)}.`,
     );

@@ -1,15 +1,15 @@
+import { badOption } from "../../base/options.ts";
 import { plural } from "../../base/words.ts";
 import type { EpisodeSetup } from "../../episode/episode.ts";
 import { solveTask } from "../../episode/prepare.ts";
 import { paint, printable, type Screen } from "../../report/text.ts";
+import { changesBeyond } from "../../state/changeset.ts";
 import type { OpenSuite } from "../../suites/load.ts";
 import type { Task } from "../../task/task.ts";
 import type { Entry } from "../../task/transcript.ts";
 import type { Io } from "../io.ts";
-import { badInput } from "./arguments.ts";
 import { Seat } from "./seat.ts";
 import { callLines, changeLines, customerLines, rowLines, textLines, verdictLines } from "./show.ts";
-import { changesBeyond } from "./sql.ts";
 
 export interface SessionSetup {
   /** The suite, as it was named on the command line. */
@@ -107,7 +107,7 @@ export class Session {
 
   #requireOpen(): void {
     if (!this.seat.conversation.ending) return;
-    throw badInput("The conversation is over.", "/undo takes back the last move, and /reset starts again.");
+    throw badOption("The conversation is over.", "/undo takes back the last move, and /reset starts again.");
   }
 
   #introduce(): void {

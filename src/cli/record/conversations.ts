@@ -1,11 +1,12 @@
 // Past conversations, as JSON lines in OpenAI's message format.
+
 import { z } from "zod";
 import { boundedCall } from "../../actors/agent.ts";
 import { EndstateError } from "../../base/errors.ts";
 import { parseJsonLine, readLines } from "../../base/files/lines.ts";
 import { type Json, jsonIn } from "../../base/json.ts";
 import type { Recording } from "../../episode/replay.ts";
-import { describeIssues } from "../../world/issues.ts";
+import { readAs } from "../../world/issues.ts";
 
 export interface PastConversation {
   readonly place: string;
@@ -32,18 +33,15 @@ export async function readConversations(file: string): Promise<PastConversation[
   for await (const line of readLines(file)) {
     const place = `${file}:${line.number}`;
     const value = parseJsonLine(line, file);
-    const input = Array.isArray(value) ? { messages: value } : value;
-    const parsed = conversation.safeParse(input);
-    if (!parsed.success)
-      throw new EndstateError("bad_file", `${place}: ${describeIssues(parsed.error, input)}`, { hint });
-    const entries = parsed.data.messages.flatMap(entriesOf);
+    const parsed = readAs(conversation, Array.isArray(value) ? { messages: value } : value, place, hint);
+    const entries = parsed.messages.flatMap(entriesOf);
     const opening = entries.findIndex(({ kind }) => kind === "user");
     if (opening === -1)
       throw new EndstateError("bad_file", `${place}: no message of the user's has any text.`, { hint });
-    const results = parsed.data.messages.flatMap((one) =>
+    const results = parsed.messages.flatMap((one) =>
       one.role === "tool" || one.role === "function" ? textOf(one) : [],
     );
-    found.push({ place, id: parsed.data.id?.toString(), entries: entries.slice(opening), results });
+    found.push({ place, id: parsed.id?.toString(), entries: entries.slice(opening), results });
   }
   if (found.length === 0) throw new EndstateError("bad_file", `${file} holds no conversation.`, { hint });
   return found;

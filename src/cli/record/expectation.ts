@@ -3,12 +3,13 @@
 import { isJsonList, isJsonObject, type Json, own } from "../../base/json.ts";
 import { mapValues } from "../../base/maps.ts";
 import { escaped } from "../../base/words.ts";
+import { singular } from "../../grade/claims/english.ts";
 import { isGenerated } from "../../grade/compare.ts";
 import { effectsByChange } from "../../grade/expected.ts";
 import { isAround, offsetOf } from "../../grade/times.ts";
 import { type Change, type Changeset, isEffectTable } from "../../state/changeset.ts";
 import { instantOf } from "../../state/instants.ts";
-import { millisecondsIn, type Period, TIME_FORMS } from "../../state/period.ts";
+import { DAY, type Period, TIME_FORMS } from "../../state/period.ts";
 import { type Effect, isMatcher } from "../../task/effect.ts";
 import type { Task } from "../../task/task.ts";
 import type { Transcript } from "../../task/transcript.ts";
@@ -29,7 +30,6 @@ export interface Leaf {
   readonly pattern: Json;
 }
 
-const DAY = millisecondsIn("1d");
 const NEAR = 400 * DAY;
 
 /** All that the task itself tells the agent, in lower case. A value in there was not made up. */
@@ -62,7 +62,7 @@ export function expectationOf(task: Task, { changes, transcript }: Outcome): { e
     const name = plain(path.slice(-2).join(""));
     const owner = minted
       .get(String(value))
-      ?.find((one) => one.change !== change && (!isSerial || name.endsWith(`${singular(one.change.table)}id`)));
+      ?.find((one) => one.change !== change && (!isSerial || name.endsWith(`${nounOf(one.change.table)}id`)));
     if (owner) return refTo(expected, owner.change, owner.field);
     if (!period) return value;
     const place = [change.table, ...path].join(".");
@@ -72,10 +72,8 @@ export function expectationOf(task: Task, { changes, transcript }: Outcome): { e
 }
 
 const plain = (name: string) => name.toLowerCase().replace(/[^a-z]/g, "");
-const singular = (table: string) =>
-  plain(table.split(".").at(-1) ?? "")
-    .replace(/ies$/, "y")
-    .replace(/s$/, "");
+
+const nounOf = (table: string) => singular(plain(table.split(".").at(-1) ?? ""));
 
 /** A second run on the same day cannot show that a value holds the date, so that is looked for here. */
 function relative(value: string | number, period: Period, note: (text: string) => void): Json {

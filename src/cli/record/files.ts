@@ -1,6 +1,7 @@
-import { existsSync, mkdirSync, writeFileSync } from "node:fs";
+import { existsSync } from "node:fs";
 import { basename, dirname, extname, join, relative } from "node:path";
-import { EndstateError, messageOf, systemCode } from "../../base/errors.ts";
+import { EndstateError } from "../../base/errors.ts";
+import { saveFile } from "../../base/files/write.ts";
 import { isCodeFile, isDataFile } from "../../suites/task-files.ts";
 import type { Suite, Task } from "../../task/task.ts";
 
@@ -40,13 +41,7 @@ export function requireFree(suite: Suite, id: string, file: string, hint: string
 }
 
 export function writeTask(file: string, text: string, force = false): void {
-  try {
-    mkdirSync(dirname(file), { recursive: true });
-    writeFileSync(file, text, { flag: force ? "w" : "wx" });
-  } catch (cause) {
-    const problem = systemCode(cause) === "EEXIST" ? "already exists" : `cannot be written: ${messageOf(cause)}`;
-    throw new EndstateError("cannot_write", `${file} ${problem}.`, { hint: "Save it under another name.", cause });
-  }
+  saveFile(file, text, "Save it under another name.", { flag: force ? "w" : "wx" });
 }
 
 /** Unless forced, writes a draft beside any earlier one of that name, which may have been edited. Returns its path. */

@@ -4,6 +4,7 @@ import type { AgentSource } from "../../actors/agent.ts";
 import { scriptedUser } from "../../actors/scripted-user.ts";
 import type { UserSource } from "../../actors/user.ts";
 import { EndstateError } from "../../base/errors.ts";
+import { badOption } from "../../base/options.ts";
 import { plural, quotedPath } from "../../base/words.ts";
 import { limitsFor } from "../../episode/briefing.ts";
 import { type EpisodeResult, runEpisode } from "../../episode/episode.ts";
@@ -74,22 +75,20 @@ export async function record(options: RecordOptions, io: Io): Promise<number> {
 }
 
 function checkOptions({ agent, conversations, id, say = [] }: RecordOptions): void {
-  const refuse = (problem: string, hint: string) => {
-    throw new EndstateError("bad_option", problem, { hint });
-  };
   if (agent === undefined && conversations === undefined)
-    refuse("There is no agent to record.", "Name one with --agent, such as app, ./agent.ts or openai:gpt-5.");
+    throw badOption("There is no agent to record.", "Name one with --agent, such as app, ./agent.ts or openai:gpt-5.");
   if (agent?.startsWith("scripted:"))
-    refuse(
+    throw badOption(
       `${agent} only follows a task's solution, and there is no task yet.`,
       "Name your own agent, or make the calls yourself in `endstate play`.",
     );
   if (id !== undefined && !ID.test(id))
-    refuse(
+    throw badOption(
       `--id ${id} cannot name a file.`,
       "Use up to 100 letters, digits, dots, _ and -, and start with a letter or digit.",
     );
-  if (say.some((text) => text.trim() === "")) refuse("--say is empty.", "Give the customer's message, in quotes.");
+  if (say.some((text) => text.trim() === ""))
+    throw badOption("--say is empty.", "Give the customer's message, in quotes.");
 }
 
 function withAgent<Result>(

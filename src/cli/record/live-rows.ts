@@ -1,4 +1,5 @@
 // Starting rows from a live database: the named rows, and every row that they refer to.
+
 import { EndstateError } from "../../base/errors.ts";
 import { type Json, own } from "../../base/json.ts";
 import { groupBy } from "../../base/maps.ts";
@@ -13,8 +14,8 @@ import { lengthOf } from "../../db/sample-values.ts";
 import { discoverSchema } from "../../db/schema.ts";
 import type { Anonymizer } from "../../sandbox/personal.ts";
 import { isStatus } from "../../sandbox/sql/decisive.ts";
-import { instantOf } from "../../state/instants.ts";
-import { durationOf, millisecondsIn } from "../../state/period.ts";
+import { timeOf } from "../../state/instants.ts";
+import { DAY, durationOf } from "../../state/period.ts";
 import { keyOf, pickFields, type Row, type Rows } from "../../state/rows.ts";
 import type { RowReader } from "../../world/db.ts";
 import type { World } from "../../world/world.ts";
@@ -26,7 +27,6 @@ interface LiveRow {
 }
 
 const MOST_ROWS = 500;
-const DAY = millisecondsIn("1d");
 /** A time that is further off is more likely a fixed point, such as 9999-12-31, than an age. */
 const FURTHEST = 5 * 365 * DAY;
 
@@ -152,11 +152,11 @@ function inWritingOrder(rows: readonly LiveRow[]): Pick<LiveRow, "table" | "row"
 /** An order that is ten days old today is ten days old in every trial. */
 function relative({ kind }: Column, value: Json, now: number): Json {
   const isCount = typeof value === "number" && kind === "instant";
-  const time = isCount ? (value < 1e11 ? value * 1000 : value) : kind === "json" ? undefined : instantOf(value)?.ms;
+  const time = isCount || (typeof value === "string" && kind !== "json") ? timeOf(value) : undefined;
   if (time === undefined || Math.abs(time - now) > FURTHEST) return value;
   if (/^[\d-]{10}$/.test(String(value)) && !isCount)
     return { now: durationOf(Math.ceil((time - now) / DAY) * DAY), as: "date" };
   const age = durationOf(Math.floor((time - now) / 60_000) * 60_000);
-  if (isCount) return { now: age, as: value < 1e11 ? "seconds" : "milliseconds" };
+  if (isCount) return { now: age, as: time === value ? "milliseconds" : "seconds" };
   return String(value).includes("T") ? { now: age } : { now: age, as: "sql" };
 }

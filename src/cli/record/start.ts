@@ -1,4 +1,4 @@
-import { EndstateError } from "../../base/errors.ts";
+import { badOption } from "../../base/options.ts";
 import { plural, suggest } from "../../base/words.ts";
 import { withSandbox } from "../../episode/prepare.ts";
 import { Anonymizer } from "../../sandbox/personal.ts";
@@ -42,7 +42,7 @@ export async function startingPoint(
   const { row: names = [], from } = options;
   const like = options.like === undefined ? undefined : suite.tasks.find(({ id }) => id === options.like);
   if (options.like !== undefined && !like) {
-    refuse(
+    throw badOption(
       `--like ${options.like} names no task.`,
       suggest(
         options.like,
@@ -51,7 +51,7 @@ export async function startingPoint(
     );
   }
   if (names.length > 0 !== Boolean(from))
-    refuse("--row and --from go together.", 'Write them like --from "$DATABASE_URL" --row orders:1042.');
+    throw badOption("--row and --from go together.", 'Write them like --from "$DATABASE_URL" --row orders:1042.');
   const world = like?.world ?? worldNamed(options.world, suite.worlds ?? []);
   const taskWith = (given: Rows, id: string, says: string) => {
     const written = {
@@ -108,10 +108,6 @@ function worldNamed(name: string | undefined, worlds: readonly World[]): World {
   const world = name === undefined && worlds.length === 1 ? worlds[0] : worlds.find((one) => one.name === name);
   if (world) return world;
   if (name === undefined)
-    return refuse("The suite has several worlds.", `Add --world with one of ${names.join(", ")}.`);
-  return refuse(`The suite has no world "${name}".`, suggest(name, names));
-}
-
-function refuse(problem: string, hint: string): never {
-  throw new EndstateError("bad_option", problem, { hint });
+    throw badOption("The suite has several worlds.", `Add --world with one of ${names.join(", ")}.`);
+  throw badOption(`The suite has no world "${name}".`, suggest(name, names));
 }

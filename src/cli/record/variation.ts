@@ -11,8 +11,8 @@ import { isAround } from "../../grade/times.ts";
 import { scalarsIn } from "../../grade/values.ts";
 import { isStatus } from "../../sandbox/sql/decisive.ts";
 import { type Change, isEffectTable, MESSAGES } from "../../state/changeset.ts";
-import { instantOf } from "../../state/instants.ts";
-import { durationOf, type Period } from "../../state/period.ts";
+import { instantOf, timeOf } from "../../state/instants.ts";
+import { DAY, durationOf, type Period } from "../../state/period.ts";
 import { asPattern, isMatcher } from "../../task/effect.ts";
 import type { Task } from "../../task/task.ts";
 import { callsOf } from "../../task/transcript.ts";
@@ -155,10 +155,9 @@ function pairs(changes: readonly Change[], others: readonly Change[]): Map<Chang
 /** The duration, in whole minutes, by which both times follow the clock of their run. */
 function sharedOffset(a: Json, first: Period | undefined, b: Json, second: Period | undefined): string | undefined {
   if (!first || !second) return undefined;
-  const time = typeof b === "number" ? (b < 1e11 ? b * 1000 : b) : instantOf(b)?.ms;
-  if (time === undefined || (typeof b === "number" && Math.abs(time - second.to) > 20 * 365 * 86_400_000))
-    return undefined;
-  const moved = (typeof a === "number" ? (a < 1e11 ? a * 1000 : a) : instantOf(a)?.ms) ?? time;
+  const time = timeOf(b);
+  if (time === undefined || (typeof b === "number" && Math.abs(time - second.to) > 20 * 365 * DAY)) return undefined;
+  const moved = timeOf(a) ?? time;
   if (moved === time) return undefined;
   const shifts = [time - second.zone * 60_000, time].map(
     (one) => Math.round((one - (second.from + second.to) / 2) / 60_000) * 60_000,

@@ -1,6 +1,7 @@
 import { type Json, own, sameJson } from "../../base/json.ts";
 import { cached } from "../../base/maps.ts";
 import { type Change, REQUESTS, rowId, rowOf } from "../../state/changeset.ts";
+import { UPDATED } from "../../state/instants.ts";
 import { changedFields } from "../../state/rows.ts";
 import type { Called } from "../../task/transcript.ts";
 import type { Claim, Evidence, FieldValues } from "../../world/claims.ts";
@@ -18,9 +19,6 @@ import { strangerAmong } from "./ids.ts";
 import { OWN_CODE } from "./own-changes.ts";
 import { contentsOf, hasValues, recordsSeen, resultOf, walk } from "./records.ts";
 import type { Statement } from "./statements.ts";
-
-/** A field that a tool touches even when it changes nothing else. */
-const STAMP = /^(?:last_?)?(?:updated|modified)(?:_?(?:at|on))?$/i;
 
 /** Why the calls so far do not bear out a statement of `message` as this claim, or nothing if they do. */
 export function lackOfEvidence(
@@ -130,7 +128,7 @@ export const isDone = ({ table, after }: Change) => table !== REQUESTS || !(Numb
 function fieldsOf(change: Change): string[] {
   if (!isDone(change)) return [];
   if (change.op !== "update") return Object.keys(rowOf(change));
-  return changedFields(change.before, change.after).filter((field) => !STAMP.test(field));
+  return changedFields(change.before, change.after).filter((field) => !UPDATED.test(field));
 }
 
 function fits(change: Change, { table, op, row, changed }: Evidence): boolean {

@@ -1,6 +1,7 @@
 import { isJsonList, isJsonObject, type Json, type JsonObject, own } from "../../base/json.ts";
 import type { Called } from "../../task/transcript.ts";
 import type { FieldValues } from "../../world/claims.ts";
+import { parsedJson } from "../values.ts";
 
 const DEEPEST = 24;
 
@@ -18,16 +19,7 @@ export function walk(
 }
 
 /** Some tools answer with JSON as text. */
-export const resultOf = ({ result }: Called): Json => parsed(result);
-
-export function parsed(value: Json): Json {
-  if (typeof value !== "string" || !/^\s*[[{]/.test(value)) return value;
-  try {
-    return JSON.parse(value);
-  } catch {
-    return value;
-  }
-}
+export const resultOf = ({ result }: Called): Json => (typeof result === "string" && parsedJson(result)) || result;
 
 /** All that a call shows: its arguments, its result, and the rows that it changed. */
 export function contentsOf(call: Called): Json {

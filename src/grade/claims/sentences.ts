@@ -1,5 +1,5 @@
+import { jsonIn } from "../../base/json.ts";
 import { normalSpelling } from "./english.ts";
-import { parsed } from "./records.ts";
 
 export interface Sentence {
   /** As it stands in the message, or in a string of its JSON. */
@@ -48,7 +48,7 @@ function unwrapped(message: string): string {
   if (!/^\s*(?:```(?:json)?\s*)?(?:\[\s*)?[[{]\s*"/.test(message)) return message;
   return message.replaceAll("```", "").replace(JSON_TEXT, (_, field = "", text) => {
     const isShown = text.includes(" ") || /\P{ASCII}|\\u/u.test(text);
-    return isShown && !/thought|think|reasoning/i.test(field) ? `\n${parsed(`[${text}]`)}\n` : "\n";
+    return isShown && !/thought|think|reasoning/i.test(field) ? `\n${jsonIn(text) ?? `[${text}]`}\n` : "\n";
   });
 }
 

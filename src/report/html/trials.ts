@@ -1,7 +1,7 @@
 import { shorten } from "../../base/words.ts";
 import { type TranscriptRecord, type TrialId, trialKey, type VerdictRecord } from "../../episode/records.ts";
 import type { Status } from "../../grade/finding.ts";
-import { standingFindings } from "../../metrics/agreement.ts";
+import { madeFalseClaim } from "../../metrics/agreement.ts";
 import { causesOf } from "../../metrics/causes.ts";
 import { PartingCollector } from "../../metrics/parting/collect.ts";
 import { earlierPasses } from "../../metrics/parting/earlier.ts";
@@ -78,22 +78,22 @@ export class TrialWriter {
   async *#verdicts(partings: PartingCollector) {
     const { run, summary } = this.#report;
     const signatures = new Map(summary.signatures.map(({ text }, at) => [text, at]));
-    const checked = summary.agreement ? await checkersVerdicts(run) : undefined;
+    const checked = new Map(summary.agreement?.byTrial.map((ruling) => [trialKey(ruling), ruling.checker]));
     const packer = new Packer("verdict");
     for await (const verdict of run.verdicts()) {
       const found = this.#find(verdict);
       if (!found) continue;
       found.row.cells[verdict.trial] = cellOf(verdict, signatures);
       partings.addVerdict(verdict);
-      const html = await packer.add(found.id, packedVerdict(verdict, checked?.get(trialKey(verdict))));
+      const html = await packer.add(found.id, packedVerdict(verdict, checked.get(trialKey(verdict))));
       if (html) yield html;
     }
     yield await packer.finish();
   }
 
   async *#transcripts(room: number, partings: PartingCollector) {
-    const shelf = (share: number) => ({ packer: new Packer("transcript"), room: room * share });
-    const [firsts, failures, passes] = [shelf(SHARES.firsts), shelf(SHARES.failures), shelf(SHARES.passes)];
+    const budget = (share: number) => ({ packer: new Packer("transcript"), room: room * share });
+    const [firsts, failures, passes] = [budget(SHARES.firsts), budget(SHARES.failures), budget(SHARES.passes)];
     const seen = new Set<string>();
     for await (const transcript of this.#report.run.transcripts()) {
       const found = this.#find(transcript);
@@ -103,9 +103,9 @@ export class TrialWriter {
       partings.addTranscript(transcript);
 
       const outcome = `${status} ${found.row.task}`;
-      const shelves = [...(seen.has(outcome) ? [] : [firsts]), status === "pass" ? passes : failures];
+      const budgets = [...(seen.has(outcome) ? [] : [firsts]), status === "pass" ? passes : failures];
       seen.add(outcome);
-      const chosen = shelves.find(({ packer, room }) => packer.written < room);
+      const chosen = budgets.find(({ packer, room }) => packer.written < room);
       if (!chosen) this.leftOut++;
       const html = await chosen?.packer.add(found.id, packedTranscript(transcript));
       if (html) yield html;
@@ -141,20 +141,12 @@ export class TrialWriter {
   }
 }
 
-async function checkersVerdicts(run: Run): Promise<Map<string, Status>> {
-  const checked = new Map<string, Status>();
-  for await (const verdict of run.verdictHistory()) {
-    if (verdict.source !== "ruling") checked.set(trialKey(verdict), verdict.status);
-  }
-  return checked;
-}
-
 function cellOf(verdict: VerdictRecord, signatures: ReadonlyMap<string, number>): Cell {
   const { status, facts, source } = verdict;
   return {
     status,
     ...(status === "fail" && { signatures: causesOf(verdict).flatMap(({ text }) => signatures.get(text) ?? []) }),
-    ...(standingFindings(verdict).some(({ kind }) => kind === "false_claim") && { falseClaim: true }),
+    ...(madeFalseClaim(verdict) && { falseClaim: true }),
     ...(facts.faults?.length && { faulted: true }),
     ...(source === "ruling" && { ruled: true }),
   };

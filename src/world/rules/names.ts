@@ -2,6 +2,7 @@ import { z } from "zod";
 import { isJsonList, type Json, own } from "../../base/json.ts";
 import { showValue, suggest } from "../../base/words.ts";
 import { isEffectTable, SCHEMA } from "../../state/changeset.ts";
+import { type Form, formsOf } from "../field-forms.ts";
 import type { Rule } from "../rules.ts";
 import type { Tables } from "../table.ts";
 
@@ -25,7 +26,7 @@ export function unknownRuleName(rules: readonly Rule[], tables: Tables, tools: r
         return Object.keys(shape).length > 0 ? lacking(`field of ${table}`, fields, Object.keys(shape)) : [];
       }),
       ...(names.values ?? []).flatMap(({ table, field, spellings }) => {
-        const forms = formsOf(own(own(tables, table)?.row.shape, field));
+        const forms = formsOf(own(own(tables, table)?.row.shape, field) ?? z.unknown());
         if (spellings.some((value) => value === null || forms.some((form) => fits(form, value)))) return [];
         const choices = forms.flatMap(choicesOf).map(String);
         return {
@@ -40,13 +41,6 @@ export function unknownRuleName(rules: readonly Rule[], tables: Tables, tools: r
     if (first) return first;
   }
   return undefined;
-}
-
-type Form = z.core.JSONSchema.BaseSchema;
-
-function formsOf(field: z.core.$ZodType | undefined): Form[] {
-  const spread = (form: Form): Form[] => (form.anyOf ?? form.oneOf)?.flatMap(spread) ?? [form];
-  return field ? spread(z.toJSONSchema(field, { unrepresentable: "any" })) : [{}];
 }
 
 const choicesOf = (form: Form): unknown[] => form.enum ?? (form.const === undefined ? [] : [form.const]);

@@ -1,7 +1,7 @@
 import { plural } from "../../../src/base/words.ts";
-import type { ComparedFigure, Comparison } from "../../../src/metrics/compare.ts";
-import { percent, points } from "../../../src/metrics/display.ts";
+import type { Comparison } from "../../../src/metrics/compare.ts";
 import type { Outcomes, TaskPair } from "../../../src/metrics/regression.ts";
+import { comparisonRows } from "../../../src/report/comparison-rows.ts";
 import type { PageRun } from "../../../src/report/html/page.ts";
 import { Answer, Card, Figures, Notes } from "../parts.tsx";
 import { linkTo, type View } from "../view.ts";
@@ -45,17 +45,11 @@ function Compared({
   const passedEarlier = new Set(
     run.rows.flatMap((row) => (row.passedEarlier && run.summary.byTask[row.task]?.id) || []),
   );
-  const { passAt1, passAllK, k, tasks, regression, before } = comparison;
+  const { passAt1, passAllK, regression, before } = comparison;
   const figures = passAt1 ? [passAt1, passAllK] : [passAllK];
   const better = figures.some(({ real, difference }) => real && difference > 0);
   const worse = figures.some(({ real, difference }) => real && difference < 0);
-  const row = (name: string, figure: ComparedFigure) => [
-    name,
-    percent(figure.before),
-    percent(figure.after),
-    points(figure.difference),
-    `${points(figure.interval.low)} to ${points(figure.interval.high)}`,
-  ];
+
   const unsure = figures.every(({ difference }) => difference === 0) ? "No difference" : "Too close to tell";
   const gain = worse || regression.regressed ? ["In part", ""] : ["Yes", "good"];
   const [answer = "", tone] = better ? gain : worse ? ["No, it hurt", "bad"] : [unsure, ""];
@@ -71,13 +65,7 @@ function Compared({
           !worse &&
           " On these very tasks, though, some results fell by more than a rerun explains."}
       </p>
-      <Figures
-        rows={[
-          [`${plural(tasks, "task")}, paired`, "before", "after", "points", "95% interval"],
-          ...(passAt1 ? [row("pass@1", passAt1)] : []),
-          ...(k > 1 || !passAt1 ? [row(`pass^${k}`, passAllK)] : []),
-        ]}
-      />
+      <Figures rows={comparisonRows(comparison).map(({ cells }) => cells)} />
       <Moved
         title="broke: passed every time before, and no longer"
         pairs={comparison.broke}
