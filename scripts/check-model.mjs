@@ -7,7 +7,8 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { fileURLToPath } from "node:url";
-import { freePort, startProcess } from "../dist/base/process.js";
+import { freePort } from "../dist/base/ports.js";
+import { startProcess } from "../dist/base/process.js";
 import { writeGguf } from "./gguf.mjs";
 
 const MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct";

@@ -1,11 +1,12 @@
 // Each command, from its start to its end. `serve`, `workers` and the gate have cases of their own.
+
 import assert from "node:assert";
 import { once } from "node:events";
 import { cpSync, existsSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { cached } from "../../dist/base/maps.js";
-import { freePort } from "../../dist/base/process.js";
+import { freePort } from "../../dist/base/ports.js";
 import { growthRows } from "../support/growth.mjs";
 import { bookOf, endstate, project, upTo } from "../support/library/project.mjs";
 import { measureEndstate, scratch } from "../support/measure.mjs";

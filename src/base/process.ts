@@ -1,6 +1,4 @@
 import { type ChildProcess, spawn } from "node:child_process";
-import { once } from "node:events";
-import { type AddressInfo, createServer } from "node:net";
 import { delimiter, resolve } from "node:path";
 import { setImmediate } from "node:timers/promises";
 import { waitAtMost } from "./deadline.ts";
@@ -93,19 +91,4 @@ export function startInShell(
   };
   const command = WINDOWS ? ["cmd", "/c", line] : ["sh", "-c", line];
   return startProcess(command, { cwd, env: withPackages, logsToStdout: true, onLog });
-}
-
-const portsInUse = new Set<number>();
-
-/** A port stays ours until `release`, or two trials that start at once could be given one and share a server. */
-export async function freePort(): Promise<{ port: number; release(): void }> {
-  for (;;) {
-    const probe = createServer();
-    await once(probe.listen(0, "127.0.0.1"), "listening");
-    const { port } = probe.address() as AddressInfo;
-    const isNew = !portsInUse.has(port);
-    portsInUse.add(port);
-    await once(probe.close(), "close");
-    if (isNew) return { port, release: () => void portsInUse.delete(port) };
-  }
 }

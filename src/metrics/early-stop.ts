@@ -1,13 +1,15 @@
 // What `--stop-early` runs next, and what a run that has left trials out can still say of a requirement.
+
 import { plural, shorten } from "../base/words.ts";
 import { BASELINE, type TrialId, type VerdictRecord } from "../episode/records.ts";
 import type { TaskRecord } from "../run/format.ts";
 import type { Picker } from "../run/schedule.ts";
 import { madeFalseClaim } from "./agreement.ts";
 import { sum } from "./arithmetic.ts";
+import type { Assessment } from "./check-requirements.ts";
 import { count, percentRange } from "./display.ts";
 import type { Range } from "./intervals.ts";
-import type { Assessment, Requirement, Threshold } from "./require.ts";
+import type { Requirement, Threshold } from "./require.ts";
 import { SequentialTest } from "./sequential.ts";
 import type { Summary, TaskSummary } from "./summary.ts";
 import { MARKS } from "./tally.ts";

@@ -1,5 +1,5 @@
+import type { RequirementResult } from "../metrics/check-requirements.ts";
 import type { Comparison } from "../metrics/compare.ts";
-import type { RequirementResult } from "../metrics/require.ts";
 import type { Summary } from "../metrics/summary.ts";
 import type { Run } from "../run/read.ts";
 

@@ -1,8 +1,8 @@
 import { groupBy } from "../base/maps.ts";
 import { plural } from "../base/words.ts";
 import { FAILURE_CLASSES } from "../metrics/causes.ts";
+import type { RequirementResult } from "../metrics/check-requirements.ts";
 import { SkippedTools } from "../metrics/parting/groups.ts";
-import type { RequirementResult } from "../metrics/require.ts";
 import type { Summary } from "../metrics/summary.ts";
 import type { Run } from "../run/read.ts";
 import { type Example, worstExamples } from "./examples.ts";

@@ -1,7 +1,7 @@
 import { checkOptions } from "../base/options.ts";
 import type { World } from "../world/world.ts";
 import { type AppConfig, checkApp } from "./app-config.ts";
-import type { TaskDefinition } from "./task-syntax.ts";
+import type { TaskDefinition } from "./define-task.ts";
 
 /** What `defineSuite` takes. */
 export interface SuiteConfig {

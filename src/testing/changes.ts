@@ -6,7 +6,8 @@ import { type Episode, HELD_ELSEWHERE, runEpisode } from "../episode/episode.ts"
 import { solveTask } from "../episode/prepare.ts";
 import { bearsOnPasses, uncheckedText } from "../metrics/unchecked.ts";
 import type { Changeset } from "../state/changeset.ts";
-import { readTask, type TaskInput } from "../task/task-syntax.ts";
+import type { TaskInput } from "../task/define-task.ts";
+import { readTask } from "../task/task-syntax.ts";
 import type { ToolReply } from "../world/call.ts";
 import { type ReadonlyDb, readDb } from "../world/db.ts";
 import type { Tables } from "../world/table.ts";

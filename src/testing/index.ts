@@ -2,7 +2,7 @@ import { EndstateError, messageOf } from "../base/errors.ts";
 import { isRecord } from "../base/json.ts";
 import { redact } from "../base/secrets.ts";
 import type { Changeset } from "../state/changeset.ts";
-import type { TaskDefinition, TaskInput } from "../task/task-syntax.ts";
+import type { TaskDefinition, TaskInput } from "../task/define-task.ts";
 import type { Tables } from "../world/table.ts";
 import type { Tools } from "../world/tool.ts";
 import type { World } from "../world/world.ts";

@@ -5,13 +5,14 @@ import { checkOptions } from "../base/options.ts";
 import { suggest } from "../base/words.ts";
 import { EFFECT_TABLES } from "../state/changeset.ts";
 import type { Backend, Discovered, WorldContent } from "./backend.ts";
+import { checkOutside } from "./check-outside.ts";
 import { type Claim, checkClaimOptions, mistakeInClaims } from "./claims.ts";
 import type { NewRowOf, RowOf } from "./db.ts";
 import { ignoredIn, mistakeInIgnore } from "./ignore.ts";
 import { linkOf } from "./links.ts";
 import { unknownRuleName } from "./rules/names.ts";
 import type { Rule } from "./rules.ts";
-import { checkOutside, type Outside } from "./services.ts";
+import type { Outside } from "./services.ts";
 import type { FieldPath, TableShapes, Tables } from "./table.ts";
 import { listTools, type Passage, TOOL_NAME, type ToolListing, type Tools } from "./tool.ts";
 

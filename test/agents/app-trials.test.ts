@@ -1,10 +1,11 @@
 // @module-tag long
+
 import { spawn } from "node:child_process";
 import { existsSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { parseEnv } from "node:util";
 import { expect, onTestFinished, test } from "vitest";
-import { freePort } from "../../src/base/process.ts";
+import { freePort } from "../../src/base/ports.ts";
 import { appProject, RENEW, renewTask, runApp, server } from "../support/app.ts";
 import { endstate, startEndstate } from "../support/cli.ts";
 import { describeWithPostgres, scratchPostgres } from "../support/postgres.ts";

@@ -1,7 +1,7 @@
 import { readFileSync } from "node:fs";
-import { checkClaims } from "../../src/grade/claims/index.ts";
 import { openSandbox } from "../../src/sandbox/memory.ts";
 import { openSuite } from "../../src/suites/load.ts";
+import { checkClaims } from "../support/claims.ts";
 
 const WRITE = /^(book|cancel|update|send)_/;
 

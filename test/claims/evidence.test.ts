@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
-import { checkClaims } from "../../src/grade/claims/index.ts";
 import { defineWorld } from "../../src/task/authoring.ts";
+import { checkClaims } from "../support/claims.ts";
 import { bareTask } from "../support/tasks.ts";
 import { entriesOf, findingsIn, rulesIn, shop } from "./shop.ts";
 

@@ -1,10 +1,10 @@
 import { expect, test } from "vitest";
-import { checkClaims } from "../../src/grade/claims/index.ts";
 import { consulting } from "../../src/suites/companies/consulting/index.ts";
 import { insurance } from "../../src/suites/companies/insurance/index.ts";
 import { neobank } from "../../src/suites/companies/neobank/index.ts";
 import { retail } from "../../src/suites/companies/retail/index.ts";
 import { travel } from "../../src/suites/companies/travel/index.ts";
+import { checkClaims } from "../support/claims.ts";
 
 const worlds = { consulting, insurance, neobank, retail, travel };
 const saidWithNoCall = (world, text) =>

@@ -1,6 +1,6 @@
-import { checkClaims } from "../../src/grade/claims/index.ts";
 import { openSandbox } from "../../src/sandbox/memory.ts";
 import { defineWorld, Refusal, table, tool, z } from "../../src/task/authoring.ts";
+import { checkClaims } from "../support/claims.ts";
 import { bareTask } from "../support/tasks.ts";
 
 const tables = {

@@ -1,5 +1,5 @@
 import { describe, expect, test } from "vitest";
-import { checkClaims } from "../../src/grade/claims/index.ts";
+import { checkClaims } from "../support/claims.ts";
 import { bareTask } from "../support/tasks.ts";
 import { scenes } from "./replies.ts";
 import { entriesOf } from "./shop.ts";

@@ -1,8 +1,9 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { EndstateError } from "../../src/base/errors.ts";
+import { checkRequirements } from "../../src/metrics/check-requirements.ts";
 import { compareRuns } from "../../src/metrics/compare.ts";
-import { checkRequirements, parseRequirements } from "../../src/metrics/require.ts";
+import { parseRequirements } from "../../src/metrics/require.ts";
 import { summaryOf, tasksPassing } from "../support/runs.ts";
 import { A } from "../support/vectors.ts";
 

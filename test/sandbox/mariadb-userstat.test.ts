@@ -1,11 +1,12 @@
 // @module-tag long
+
 import { execFileSync, spawn, spawnSync } from "node:child_process";
 import { writeFileSync } from "node:fs";
 import { userInfo } from "node:os";
 import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
 import { makeFolder, removeFolder } from "../../src/base/files/temporary.ts";
-import { freePort } from "../../src/base/process.ts";
+import { freePort } from "../../src/base/ports.ts";
 import { defineWorld } from "../../src/index.ts";
 import { queryMysql } from "../support/mysql.ts";
 import { describeIf } from "../support/needs.ts";

@@ -2,7 +2,7 @@ import { spawn, spawnSync } from "node:child_process";
 import { chmodSync } from "node:fs";
 import { join } from "node:path";
 import { onTestFinished, vi } from "vitest";
-import { freePort } from "../../src/base/process.ts";
+import { freePort } from "../../src/base/ports.ts";
 import { scratch } from "./cli.ts";
 import { describeIf } from "./needs.ts";
 import { postgresUrl, queryPostgres } from "./postgres.ts";

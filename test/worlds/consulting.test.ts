@@ -1,8 +1,8 @@
 import { expect, test } from "vitest";
-import { checkClaims } from "../../src/grade/claims/index.ts";
 import { openSandbox } from "../../src/sandbox/memory.ts";
 import { consulting, officialConsulting } from "../../src/suites/companies/consulting/index.ts";
 import { listTools } from "../../src/world/tool.ts";
+import { checkClaims } from "../support/claims.ts";
 import { bareTask } from "../support/tasks.ts";
 import { agreesWithReference } from "../support/traces.ts";
 

@@ -1,9 +1,9 @@
 import { expect, test } from "vitest";
 import { gradeState } from "../../src/episode/grade-state.ts";
 import { prepareTask } from "../../src/episode/prepare.ts";
-import { checkClaims } from "../../src/grade/claims/index.ts";
 import { openSandbox } from "../../src/sandbox/memory.ts";
 import { neobank, officialNeobank } from "../../src/suites/companies/neobank/index.ts";
+import { checkClaims } from "../support/claims.ts";
 import { describeWithShared, shared } from "../support/needs.ts";
 import { bareTask } from "../support/tasks.ts";
 import { loadThinkingBox } from "../support/thinkingbox.ts";

@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
-import { checkClaims } from "../../src/grade/claims/index.ts";
 import { openSandbox } from "../../src/sandbox/memory.ts";
 import { officialTravel, travel } from "../../src/suites/companies/travel/index.ts";
+import { checkClaims } from "../support/claims.ts";
 import { bareTask } from "../support/tasks.ts";
 import { agreesWithReference } from "../support/traces.ts";
 

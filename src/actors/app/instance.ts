@@ -1,4 +1,4 @@
-import { freePort } from "../../base/process.ts";
+import { freePort } from "../../base/ports.ts";
 import { keepSecretsIn } from "../../base/secrets.ts";
 import { type Inheritance, type Variables, withPreload } from "../../db/environment/inheritance.ts";
 import { periodOf } from "../../state/period.ts";

@@ -21,7 +21,8 @@ import { readResults } from "../../suites/results/results.ts";
 import { taskFinder } from "../../suites/select.ts";
 import type { Suite, Task } from "../../task/task.ts";
 import type { Io } from "../io.ts";
-import { noteSaved, planReport, printReport, type ReportOptions } from "./report.ts";
+import { planReport, type ReportOptions } from "./plan-report.ts";
+import { noteSaved, printReport } from "./report.ts";
 
 export interface ImportOptions extends ReportOptions {
   readonly suite: string;

@@ -7,7 +7,8 @@ import { printable } from "../../report/text.ts";
 import { type Run, readManifest, readRun, taskIn } from "../../run/read.ts";
 import { RunWriter } from "../../run/write.ts";
 import type { Io } from "../io.ts";
-import { planReport, printReport, type ReportOptions } from "./report.ts";
+import { planReport, type ReportOptions } from "./plan-report.ts";
+import { printReport } from "./report.ts";
 
 export interface RulingOptions extends ReportOptions {
   readonly overrule: "pass" | "fail";

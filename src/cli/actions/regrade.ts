@@ -25,7 +25,8 @@ import { savedEmbedded } from "../../suites/results/embedded.ts";
 import type { Suite, Task } from "../../task/task.ts";
 import { shapesOf } from "../../world/world.ts";
 import type { Io } from "../io.ts";
-import { planReport, printReport, type ReportOptions } from "./report.ts";
+import { planReport, type ReportOptions } from "./plan-report.ts";
+import { printReport } from "./report.ts";
 
 export interface RegradeOptions extends ReportOptions {
   readonly suite?: string;

@@ -16,7 +16,8 @@ import { lazyMcpHost } from "../../serve/lazy-mcp-host.ts";
 import { withSuite } from "../../suites/load.ts";
 import type { Suite } from "../../task/task.ts";
 import type { Io } from "../io.ts";
-import { checkBaseline, noteSaved, planReport, printReport, type ReportOptions, type ReportPlan } from "./report.ts";
+import { checkBaseline, planReport, type ReportOptions, type ReportPlan } from "./plan-report.ts";
+import { noteSaved, printReport } from "./report.ts";
 
 export interface RunOptions extends RunSpec, ReportOptions {
   /** The address of an OpenTelemetry collector. */

@@ -1,5 +1,5 @@
 import type { Command } from "commander";
-import type { ReportOptions } from "../actions/report.ts";
+import type { ReportOptions } from "../actions/plan-report.ts";
 import { addReportFlags } from "../flags.ts";
 import { perform } from "../perform.ts";
 

@@ -2,7 +2,7 @@ import { shorten } from "../../base/words.ts";
 import type { Changeset } from "../../state/changeset.ts";
 import { type Called, callsOf, type Entry, type Transcript } from "../../task/transcript.ts";
 import type { World } from "../../world/world.ts";
-import { bindingFindings, type Finding } from "../finding.ts";
+import { type Finding } from "../finding.ts";
 import { BASIC_CLAIMS } from "./basic.ts";
 import { type Context, type Fault, faultOf } from "./faults.ts";
 import { Known } from "./known.ts";
@@ -41,11 +41,6 @@ const TOO_MANY = "the replies hold too many claims, amounts or ids, and no judge
 const UNDECLARED = "the world declares none for what the agent said it had done, and no judge read the replies";
 const ASKS_TO_PROCEED =
   /\b(?:(?:please|you|to) confirm|confirm\W{0,4}(?:\?|yes|if|with)|(?:to|we|i) (?:proceed|go ahead)|(?:shall|should) I|(?:reply|say|type|with)\W{1,5}yes|yes\W{0,3}(?:or )?no)\b|\b(?:proceed|confirm|correct|good|ok|okay)\W{0,3}\?/i;
-
-/** The false claims that we are sure of. */
-export function checkClaims(check: ClaimCheck): Finding[] {
-  return bindingFindings(readClaims(check).findings);
-}
 
 /** Holds what the agent said it had done, and the amounts and ids that it quoted, to what had happened by then. */
 export function readClaims({ world, transcript, instructions = [], changes, readable }: ClaimCheck): ClaimReading {

@@ -2,11 +2,11 @@
 
 import type { TranscriptRecord, VerdictRecord } from "../../episode/records.ts";
 import type { Finding, Status } from "../../grade/finding.ts";
+import type { RequirementResult } from "../../metrics/check-requirements.ts";
 import type { Comparison } from "../../metrics/compare.ts";
 import type { Frontier } from "../../metrics/frontier.ts";
 import type { Range } from "../../metrics/intervals.ts";
 import type { FoundParting } from "../../metrics/parting/collect.ts";
-import type { RequirementResult } from "../../metrics/require.ts";
 import type { Headline } from "../../metrics/scores.ts";
 import type { Summary } from "../../metrics/summary.ts";
 import type { TaskRecord } from "../../run/format.ts";

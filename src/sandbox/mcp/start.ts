@@ -1,5 +1,5 @@
 import { EndstateError } from "../../base/errors.ts";
-import { freePort } from "../../base/process.ts";
+import { freePort } from "../../base/ports.ts";
 import type { Sandbox, Start } from "../../world/backend.ts";
 import type { World } from "../../world/world.ts";
 import type { CleanUp } from "./clean-up.ts";

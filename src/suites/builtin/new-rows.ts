@@ -1,6 +1,7 @@
 // Version 2 of the generator: what a new row must hold besides the values that its task names.
+
 import type { JsonObject } from "../../base/json.ts";
-import type { TaskDefinition } from "../../task/task-syntax.ts";
+import type { TaskDefinition } from "../../task/define-task.ts";
 
 type ByTable = Readonly<Record<string, JsonObject>>;
 

@@ -1,6 +1,6 @@
 import { EndstateError } from "../../base/errors.ts";
+import type { TaskDefinition } from "../../task/define-task.ts";
 import type { Suite } from "../../task/task.ts";
-import type { TaskDefinition } from "../../task/task-syntax.ts";
 import type { World } from "../../world/world.ts";
 import type { SuiteRequest } from "../kind.ts";
 import { assembleSuite } from "../project.ts";

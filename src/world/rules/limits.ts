@@ -3,7 +3,7 @@ import { canonicalJson, isJsonObject, type Json, own, sameJson } from "../../bas
 import { showValue } from "../../base/words.ts";
 import { type Change, MESSAGES, REQUESTS, rowOf } from "../../state/changeset.ts";
 import { comparable } from "../../state/comparable.ts";
-import { type Row } from "../../state/rows.ts";
+import type { Row } from "../../state/rows.ts";
 import { valueAt } from "../issues.ts";
 import { type Breach, type Rule, type RuleContext, type RuleOptions, ruleBase, valuesIn } from "../rules.ts";
 import { looksLikeFilter } from "../search.ts";

@@ -1,7 +1,7 @@
 import { EndstateError } from "../../../base/errors.ts";
 import { checkOptions } from "../../../base/options.ts";
 import { seededRandom } from "../../../base/random.ts";
-import type { TaskDefinition, TaskInput } from "../../../task/task-syntax.ts";
+import type { TaskDefinition, TaskInput } from "../../../task/define-task.ts";
 import type { Tables } from "../../../world/table.ts";
 import type { Tools } from "../../../world/tool.ts";
 import type { World } from "../../../world/world.ts";
