@@ -221,7 +221,7 @@ describe("the ThinkingBox environment", () => {
     const socket = await connect(official());
     await socket.reset();
     const failed = await socket.reset(data);
-    expect(failed).toMatchObject({ reward: 0, done: true });
+    expect(failed).toMatchObject({ reward: null, done: true });
     expect(strictly(failed)).toMatchObject({
       kind: "error",
       finish_reason: "reset_error",
@@ -253,7 +253,7 @@ describe("a client that drops all metadata", () => {
       error: expect.any(String),
       test_summary: { passed: false, graded: false, is_system_error: true, infrastructure_stage },
     });
-    expect(last).toMatchObject({ reward: 0, done: true });
+    expect(last).toMatchObject({ reward: null, done: true });
     expect(await socket.state()).toMatchObject({ status: "error", system_error: true, verdict: { status: "error" } });
   });
 

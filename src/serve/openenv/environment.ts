@@ -25,6 +25,9 @@ const FINISH_REASONS: Readonly<Partial<Record<Ending, string>>> = {
   error: "system_error",
 };
 
+/** ThinkingBox's own server gives an error 0, which an average of rewards would count against the agent. */
+const REWARDS = { pass: 1, fail: 0, system_error: null } as const;
+
 export interface StepResult {
   readonly observation: Observation;
   readonly reward: number | null;
@@ -67,7 +70,7 @@ export class Environment {
       const error = explain(cause);
       this.#service.log(`A reset failed: ${error}`);
       const fields = { error, finish_reason: "reset_error", reward_type: "system_error", system_error: true } as const;
-      this.#failedReset = this.#result({ kind: "error", task_uid: test_uid ?? undefined, ...fields }, 0);
+      this.#failedReset = this.#result({ kind: "error", task_uid: test_uid ?? undefined, ...fields });
       return this.#failedReset;
     }
   }
@@ -186,7 +189,7 @@ export class Environment {
       // An error that is text, beside a tool's name, crashes MCPToolClient.
       ...(broken ? { error: verdict.error } : lastCall),
     };
-    return this.#result(fields, status === "pass" ? 1 : 0, { verdict });
+    return this.#result(fields, { verdict });
   }
 
   #finishReason({ task, conversation }: ServedEpisode): string {
@@ -196,8 +199,8 @@ export class Environment {
     return FINISH_REASONS[ending] ?? "agent_limit";
   }
 
-  /** A reward means that the episode is over. Fields that are undefined do not reach the wire. */
-  #result(fields: Fields, reward: number | null = null, moreMetadata: object = {}): StepResult {
+  /** A `reward_type` means that the episode is over. Fields that are undefined do not reach the wire. */
+  #result(fields: Fields, moreMetadata: object = {}): StepResult {
     const { episode, mcpUrl } = this.session;
     const { suite, user, judge } = this.#service;
     const metadata = {
@@ -218,7 +221,8 @@ export class Environment {
       ...fields,
       metadata,
     };
-    return { observation, reward, done: reward !== null, metadata };
+    const { reward_type } = fields;
+    return { observation, reward: reward_type ? REWARDS[reward_type] : null, done: Boolean(reward_type), metadata };
   }
 }
 
