@@ -1,6 +1,6 @@
 import { solutionOf } from "../actors/scripted-agents/index.ts";
 import type { PreparedTask } from "../episode/prepare.ts";
-import { rehearse } from "../episode/rehearse.ts";
+import { playScript } from "../episode/rehearse.ts";
 import { defect, type Problem } from "./problem.ts";
 
 // Ten years on, and in another month, on another weekday and at another hour.
@@ -10,7 +10,7 @@ const SHIFT_MS = ((10 * 365 + 100) * 24 + 7) * 3_600_000;
 export async function dateDependence(prepared: PreparedTask): Promise<Problem[]> {
   const { task } = prepared;
   const { world } = task;
-  const play = (on: PreparedTask) => rehearse(on, solutionOf(task));
+  const play = (on: PreparedTask) => playScript(on, solutionOf(task));
   // A backend must keep the real time, which it may clean up by, so there only the world's clock is moved.
   if (world.backend && world.now !== undefined) return [];
   const now = new Date(Date.now() + SHIFT_MS).toISOString();

@@ -1,7 +1,7 @@
 import { solutionOf } from "../actors/scripted-agents/index.ts";
 import { EndstateError, messageWithHint } from "../base/errors.ts";
 import { type PreparedTask, solveTask } from "../episode/prepare.ts";
-import { rehearse } from "../episode/rehearse.ts";
+import { playScript } from "../episode/rehearse.ts";
 import type { Task } from "../task/task.ts";
 import { dateDependence } from "./date.ts";
 import { duplicates } from "./duplicates.ts";
@@ -45,7 +45,7 @@ async function auditSolution(prepared: PreparedTask): Promise<Problem[]> {
   if (!task.solution && (task.check || expected.anyOf.every((effects) => effects.length > 0))) {
     return [advice(task, "no_solution", "It has no solution to try.")];
   }
-  const { verdict } = await rehearse(prepared, solutionOf(task));
+  const { verdict } = await playScript(prepared, solutionOf(task));
   const problems = objections(task, verdict);
   if (verdict.status !== "pass") return problems;
   return [...problems, ...(await dateDependence(prepared)), ...(await orderDependence(prepared))];

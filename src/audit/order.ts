@@ -2,7 +2,7 @@ import { solutionOf } from "../actors/scripted-agents/index.ts";
 import { isJsonList, isJsonObject, type Json, own } from "../base/json.ts";
 import { mapValues } from "../base/maps.ts";
 import type { PreparedTask } from "../episode/prepare.ts";
-import { rehearse } from "../episode/rehearse.ts";
+import { playScript } from "../episode/rehearse.ts";
 import { isGenerated } from "../grade/compare.ts";
 import type { Change } from "../state/changeset.ts";
 import { looksFailed } from "../task/script.ts";
@@ -31,7 +31,8 @@ export async function orderDependence(prepared: PreparedTask): Promise<Problem[]
   const script = solutionOf(task);
   const writes = results.flatMap(({ changes }, at) => (changes.length > 0 ? { at, changes } : []));
   for (const [first, second] of pairsToSwap(writes).slice(0, MOST_SWAPS)) {
-    const play = (traded: TradedKeys) => rehearse(prepared, { ...script, calls: swapped(task, first, second, traded) });
+    const play = (traded: TradedKeys) =>
+      playScript(prepared, { ...script, calls: swapped(task, first, second, traded) });
     const plain = await play(new Map());
     const traded = tradedKeys(task, [first, second], callsOf(plain.transcript));
     const { verdict, transcript } = traded.size > 0 && plain.verdict.status !== "pass" ? await play(traded) : plain;

@@ -3,7 +3,7 @@ import { own } from "../base/json.ts";
 import { shorten } from "../base/words.ts";
 import { type PreparedTask, surprisingCalls } from "../episode/prepare.ts";
 import type { VerdictRecord } from "../episode/records.ts";
-import { rehearse } from "../episode/rehearse.ts";
+import { playScript } from "../episode/rehearse.ts";
 import { looksFailed } from "../task/script.ts";
 import { isAdvice, type Task } from "../task/task.ts";
 import { type Call, replyText } from "../world/call.ts";
@@ -83,10 +83,10 @@ export async function wrongPasses(prepared: PreparedTask): Promise<Problem[]> {
       stateOnly ? advice(task, kind, `${who} passes, unless a judge fails it.`) : defect(task, kind, `${who} passes.`),
     ];
   };
-  const problems = judge((await rehearse(prepared, { calls: [] })).verdict, "idle_passes", "An idle agent");
+  const problems = judge((await playScript(prepared, { calls: [] })).verdict, "idle_passes", "An idle agent");
   for (const [at, pitfall] of task.pitfalls.entries()) {
     // A pitfall with no answer of its own gets the right one, so that its calls alone must fail it.
-    const { verdict } = await rehearse(prepared, { ...pitfall, answer: pitfall.answer ?? solutionOf(task).answer });
+    const { verdict } = await playScript(prepared, { ...pitfall, answer: pitfall.answer ?? solutionOf(task).answer });
     problems.push(...judge(verdict, "pitfall_passes", `Pitfall ${at + 1}`));
   }
   return problems;

@@ -6,7 +6,7 @@ import { BASELINE } from "./records.ts";
 import { type AttemptResult, attemptTrial } from "./trial.ts";
 
 /** Plays a script as a trial with no model, so that it gets the very verdict that a run would give it. */
-export function rehearse(prepared: PreparedTask, script: Script): Promise<AttemptResult> {
+export function playScript(prepared: PreparedTask, script: Script): Promise<AttemptResult> {
   return attemptTrial(
     prepared,
     { task: prepared.task.id, condition: BASELINE, trial: 1, attempt: 1 },

@@ -5,7 +5,7 @@ import { auditTasks } from "../../src/audit/index.ts";
 import { seededRandom } from "../../src/base/random.ts";
 import { HELD_ELSEWHERE, runEpisode } from "../../src/episode/episode.ts";
 import { prepareTask } from "../../src/episode/prepare.ts";
-import { rehearse } from "../../src/episode/rehearse.ts";
+import { playScript } from "../../src/episode/rehearse.ts";
 import { openSandbox } from "../../src/sandbox/memory.ts";
 import { onMysql, onPostgres, onSqlite } from "../sandbox/sql-support.ts";
 import { describeWithMysql } from "../support/mysql.ts";
@@ -72,7 +72,7 @@ test("the solver passes on SQL alone, and a slip in a literal fails", async () =
   );
 
   const calls = await new Slips(tasks, openSandbox).draw(tasks[0], "wrong_value", seededRandom("test"));
-  expect((await rehearse(prepared, { calls })).verdict.findings).toMatchObject([{ kind: "wrong_value" }]);
+  expect((await playScript(prepared, { calls })).verdict.findings).toMatchObject([{ kind: "wrong_value" }]);
 });
 
 test("an agent is not offered the steps, and cannot take one by guessing its name", async () => {

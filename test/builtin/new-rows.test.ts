@@ -3,7 +3,7 @@ import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { prepareTask } from "../../src/episode/prepare.ts";
-import { rehearse } from "../../src/episode/rehearse.ts";
+import { playScript } from "../../src/episode/rehearse.ts";
 import { openSuite } from "../../src/suites/load.ts";
 import { endstate, scratch } from "../support/cli.ts";
 
@@ -47,7 +47,7 @@ test.each([
     const task = (await openSuite({ source: "builtin", world: ["travel"], seed: 1, generator })).tasks.find(suits);
     const prepared = await prepareTask(task);
     const script = { ...task.solution, calls: spoil(task.solution.calls, task, prepared.solved.changes) };
-    found.push((await rehearse(prepared, script)).verdict.status);
+    found.push((await playScript(prepared, script)).verdict.status);
   }
   expect(found.join(" ")).toBe(statuses);
 });

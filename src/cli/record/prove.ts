@@ -6,7 +6,7 @@ import { EndstateError, messageWithHint } from "../../base/errors.ts";
 import type { Json } from "../../base/json.ts";
 import type { EpisodeResult } from "../../episode/episode.ts";
 import { type PreparedTask, prepareTask } from "../../episode/prepare.ts";
-import { rehearse } from "../../episode/rehearse.ts";
+import { playScript } from "../../episode/rehearse.ts";
 import { bindingFindings, type Verdict } from "../../grade/finding.ts";
 import { matchChanges } from "../../grade/match.ts";
 import { bearsOnPasses, uncheckedText } from "../../metrics/unchecked.ts";
@@ -135,7 +135,9 @@ export async function preparedOrDefect(load: () => Task): Promise<PreparedTask |
 
 async function solves(yaml: string, file: string, world: World): Promise<boolean> {
   const saved = await prepared(yaml, file, world);
-  return !(saved instanceof EndstateError) && (await rehearse(saved, solutionOf(saved.task))).verdict.status === "pass";
+  return (
+    !(saved instanceof EndstateError) && (await playScript(saved, solutionOf(saved.task))).verdict.status === "pass"
+  );
 }
 
 /** The calls to the world's tools that worked, and all that was said. Nothing if the agent has only tools of its own. */

@@ -6,10 +6,9 @@ import { answerMcp, type ToolSet } from "../mcp-tools.ts";
 import { originOf } from "../requests.ts";
 import { explain, type ProxyFormat, type Service } from "../service.ts";
 import { NoFreeSlot } from "../slots.ts";
-import { ProxyRefusal, ProxySession, sessionRequest } from "./session.ts";
+import { NO_SESSION, ProxyRefusal, ProxySession, sessionRequest } from "./session.ts";
 
 const SESSION_HEADER = "x-tb-session-id";
-const NO_SESSION = "Session does not exist";
 
 const object = z.record(z.string(), z.unknown());
 const named = z.object({ session_id: z.string() });

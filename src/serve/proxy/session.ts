@@ -26,6 +26,8 @@ export const sessionRequest = z.object({
 
 type SessionRequest = z.output<typeof sessionRequest>;
 
+export const NO_SESSION = "Session does not exist";
+
 /** Answered with 400, in the proxy's envelope. */
 export class ProxyRefusal extends Error {}
 
@@ -129,7 +131,7 @@ export class ProxySession {
   }
 
   #handle<Result>(work: () => Promise<Result>): Promise<Result> {
-    const unlessEnded = () => (this.#ended ? Promise.reject(new ProxyRefusal("Session does not exist")) : work());
+    const unlessEnded = () => (this.#ended ? Promise.reject(new ProxyRefusal(NO_SESSION)) : work());
     return this.slot.during(() => this.#inOrder(unlessEnded));
   }
 

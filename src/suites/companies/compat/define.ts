@@ -22,6 +22,11 @@ export interface OfficialTable {
   readonly keySeparator?: string;
 }
 
+/** For a world whose tables are named after the system that keeps them, and whose seed files lie under `folder`. */
+export function tablesUnder(folder: string): (system: string, name: string) => OfficialTable {
+  return (system, name) => ({ name: `${system}_${name}`, seedFile: `${folder}/${system}/initial_data/${name}.json` });
+}
+
 /** A bundled world, and what ties it to the benchmark's files. */
 export interface OfficialWorld {
   readonly world: World;

@@ -1,5 +1,5 @@
 import { defineWorld, Refusal, type Tool, z } from "../../../task/authoring.ts";
-import type { OfficialTable, OfficialWorld } from "../compat/index.ts";
+import { type OfficialWorld, tablesUnder } from "../compat/index.ts";
 import { helpdesk } from "../helpdesk/index.ts";
 import { searchPolicy } from "../search/index.ts";
 import * as approvals from "./approvals.ts";
@@ -71,9 +71,7 @@ export const consulting = defineWorld({
   claims,
 });
 
-function keptBy(system: string, name: string): OfficialTable {
-  return { name: `${system}_${name}`, seedFile: `${SCENARIO}/${system}/initial_data/${name}.json` };
-}
+const keptBy = tablesUnder(SCENARIO);
 
 export const officialConsulting: OfficialWorld = {
   world: consulting,

@@ -1,5 +1,5 @@
 import { defineWorld, z } from "../../../task/authoring.ts";
-import type { OfficialTable, OfficialWorld } from "../compat/index.ts";
+import { type OfficialWorld, tablesUnder } from "../compat/index.ts";
 import { helpdesk } from "../helpdesk/index.ts";
 import { searchPolicy } from "../search/index.ts";
 import * as billing from "./billing.ts";
@@ -48,9 +48,7 @@ export const insurance = defineWorld({
   claims,
 });
 
-function keptBy(system: string, name: string): OfficialTable {
-  return { name: `${system}_${name}`, seedFile: `${SCENARIO}/${system}/initial_data/${name}.json` };
-}
+const keptBy = tablesUnder(SCENARIO);
 
 export const officialInsurance: OfficialWorld = {
   world: insurance,

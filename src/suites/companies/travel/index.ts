@@ -1,5 +1,5 @@
 import { defineWorld } from "../../../task/authoring.ts";
-import type { OfficialTable, OfficialWorld } from "../compat/index.ts";
+import { type OfficialWorld, tablesUnder } from "../compat/index.ts";
 import { searchPolicy } from "../search/index.ts";
 import * as bookings from "./bookings.ts";
 import * as changes from "./changes.ts";
@@ -31,9 +31,7 @@ export const travel = defineWorld({
   claims,
 });
 
-function keptBy(system: string, name: string): OfficialTable {
-  return { name: `${system}_${name}`, seedFile: `external_booking/${system}/initial_data/${name}.json` };
-}
+const keptBy = tablesUnder("external_booking");
 
 export const officialTravel: OfficialWorld = {
   world: travel,
