@@ -1,6 +1,6 @@
 import { solutionOf } from "../actors/scripted-agents/index.ts";
+import { playScript } from "../episode/play-script.ts";
 import type { PreparedTask } from "../episode/prepare.ts";
-import { playScript } from "../episode/rehearse.ts";
 import { defect, type Problem } from "./problem.ts";
 
 // Ten years on, and in another month, on another weekday and at another hour.

@@ -1,7 +1,7 @@
 import { solutionOf } from "../actors/scripted-agents/index.ts";
 import { EndstateError, messageWithHint } from "../base/errors.ts";
+import { playScript } from "../episode/play-script.ts";
 import { type PreparedTask, solveTask } from "../episode/prepare.ts";
-import { playScript } from "../episode/rehearse.ts";
 import type { Task } from "../task/task.ts";
 import { dateDependence } from "./date.ts";
 import { duplicates } from "./duplicates.ts";

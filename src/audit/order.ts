@@ -1,8 +1,8 @@
 import { solutionOf } from "../actors/scripted-agents/index.ts";
 import { isJsonList, isJsonObject, type Json, own } from "../base/json.ts";
 import { mapValues } from "../base/maps.ts";
+import { playScript } from "../episode/play-script.ts";
 import type { PreparedTask } from "../episode/prepare.ts";
-import { playScript } from "../episode/rehearse.ts";
 import { isGenerated } from "../grade/compare.ts";
 import type { Change } from "../state/changeset.ts";
 import { looksFailed } from "../task/script.ts";

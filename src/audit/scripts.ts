@@ -1,9 +1,9 @@
 import { solutionOf } from "../actors/scripted-agents/index.ts";
 import { own } from "../base/json.ts";
 import { shorten } from "../base/words.ts";
+import { playScript } from "../episode/play-script.ts";
 import { type PreparedTask, surprisingCalls } from "../episode/prepare.ts";
 import type { VerdictRecord } from "../episode/records.ts";
-import { playScript } from "../episode/rehearse.ts";
 import { looksFailed } from "../task/script.ts";
 import { isAdvice, type Task } from "../task/task.ts";
 import { type Call, replyText } from "../world/call.ts";

@@ -2,8 +2,8 @@
 import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
+import { playScript } from "../../src/episode/play-script.ts";
 import { prepareTask } from "../../src/episode/prepare.ts";
-import { playScript } from "../../src/episode/rehearse.ts";
 import { openSuite } from "../../src/suites/load.ts";
 import { endstate, scratch } from "../support/cli.ts";
 
