@@ -19,6 +19,7 @@ const CODE_FILE = /(?<!\.d)\.[cm]?[jt]s$/i;
 const NOT_TASKS =
   /^[._~]|^node_modules$|^endstate-runs$|^(package(-lock)?|[jt]sconfig)\.json$|\.(schema\.json|(test|spec)\.\w+)$/i;
 
+const isFolder = (path: string) => statSync(path, { throwIfNoEntry: false })?.isDirectory();
 export const isDataFile = (path: string) => DATA_FILE.test(path);
 export const isCodeFile = (path: string) => CODE_FILE.test(path);
 
@@ -35,7 +36,7 @@ export async function readTaskFiles(path: string): Promise<WrittenTask[]> {
   const tasks: WrittenTask[] = [];
   for (const name of readdirSync(path).sort()) {
     const inner = join(path, name);
-    if (NOT_TASKS.test(name) || !(isDataFile(name) || isCodeFile(name) || statSync(inner).isDirectory())) continue;
+    if (NOT_TASKS.test(name) || !(isDataFile(name) || isCodeFile(name) || isFolder(inner))) continue;
     for (const task of await readTaskFiles(inner)) tasks.push(task);
   }
   return tasks;
