@@ -3,7 +3,7 @@ import type { Judge } from "../actors/judge.ts";
 import { scriptedAgent } from "../actors/scripted-agents/index.ts";
 import { scriptedUser } from "../actors/scripted-user.ts";
 import type { UserSource } from "../actors/user.ts";
-import { EndstateError } from "../base/errors.ts";
+import { badOption } from "../base/options.ts";
 import { connectModel, isModelName, type ModelOptions, sameProvider } from "../model/connect.ts";
 import type { Model } from "../model/model.ts";
 import { reserveFor } from "../model/usage.ts";
@@ -91,9 +91,10 @@ export async function judgeNamed(
 
 function modelName(flag: string, name: string, otherwise: string): string {
   if (isModelName(name)) return name;
-  throw new EndstateError("bad_option", `${flag} ${name} names no model.`, {
-    hint: `Write provider:model, such as openai:gpt-5, or \`${otherwise}\`.`,
-  });
+  throw badOption(
+    `${flag} ${name} names no model.`,
+    `Write provider:model, such as openai:gpt-5, or \`${otherwise}\`.`,
+  );
 }
 
 /** A model each of whose calls first waits for room in the run's budget, if it has one. */

@@ -1,5 +1,5 @@
-import { EndstateError } from "../base/errors.ts";
 import { cached } from "../base/maps.ts";
+import { badOption } from "../base/options.ts";
 import { type TrialId, trialKey, type UsageRecord } from "../episode/records.ts";
 import { loadPrices, type Prices } from "../model/prices.ts";
 import type { PlannedCall, Reserve, Role, Usage } from "../model/usage.ts";
@@ -177,9 +177,10 @@ export async function budgetFor({ agent, user, judge }: RunSettings, dollars: nu
   const priceOf = (usage: Parameters<Prices>[0]) => {
     const price = prices(usage);
     if (price !== undefined) return price;
-    throw new EndstateError("bad_option", `--budget cannot be kept: the cost of a call to ${usage.model} is unknown.`, {
-      hint: "Give its price with --prices, and use a provider that reports its tokens. Or leave out --budget.",
-    });
+    throw badOption(
+      `--budget cannot be kept: the cost of a call to ${usage.model} is unknown.`,
+      "Give its price with --prices, and use a provider that reports its tokens. Or leave out --budget.",
+    );
   };
   for (const actor of [agent, user, judge]) {
     if (actor?.kind === "model") priceOf({ model: actor.name, input: 1000, cacheRead: 0, cacheWrite: 0, output: 1000 });

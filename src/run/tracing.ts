@@ -1,6 +1,7 @@
 import { type Attributes, ROOT_CONTEXT, SpanKind, SpanStatusCode, type Tracer, trace } from "@opentelemetry/api";
-import { EndstateError, messageOf } from "../base/errors.ts";
+import { messageOf } from "../base/errors.ts";
 import { importOptional } from "../base/optional.ts";
+import { badOption } from "../base/options.ts";
 import { redact } from "../base/secrets.ts";
 import { VERSION } from "../base/version.ts";
 import { splitModelName } from "../model/endpoint.ts";
@@ -20,9 +21,10 @@ const MOST_QUEUED_SPANS = 100_000;
 export async function startTracing(address: string): Promise<Tracing> {
   const url = URL.parse(address);
   if (!url || !/^https?:$/.test(url.protocol)) {
-    throw new EndstateError("bad_option", `--otel ${redact(address)} is not an HTTP address.`, {
-      hint: "Name a collector, such as http://localhost:4318.",
-    });
+    throw badOption(
+      `--otel ${redact(address)} is not an HTTP address.`,
+      "Name a collector, such as http://localhost:4318.",
+    );
   }
   if (url.pathname === "/") url.pathname = "/v1/traces";
   const [sdk, { OTLPTraceExporter }] = await importOptional(

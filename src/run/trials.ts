@@ -1,5 +1,6 @@
 import type { AgentSource } from "../actors/agent.ts";
 import { EndstateError } from "../base/errors.ts";
+import { badOption } from "../base/options.ts";
 import type { McpHost } from "../episode/converse.ts";
 import { requireGateable } from "../episode/gated/host.ts";
 import { prepareTasks } from "../episode/prepare.ts";
@@ -41,9 +42,10 @@ export async function withTrials<Result>(
   const { gate } = spec;
   if (gate) for (const world of new Set(suite.chosen.map((task) => task.world))) requireGateable(world);
   if (gate && spec.agent === "app") {
-    throw new EndstateError("bad_option", "--gate cannot hold back what an app writes through its own connection.", {
-      hint: "Leave out --gate. To test a gate, put it inside the app.",
-    });
+    throw badOption(
+      "--gate cannot hold back what an app writes through its own connection.",
+      "Leave out --gate. To test a gate, put it inside the app.",
+    );
   }
   const { agent, user, judge } = await createActors(spec, suite, ownAgent);
   try {

@@ -1,4 +1,5 @@
 import { EndstateError } from "../base/errors.ts";
+import { badOption } from "../base/options.ts";
 import { shorten, suggest } from "../base/words.ts";
 import type { Suite, Task } from "../task/task.ts";
 
@@ -46,9 +47,10 @@ export function selectTasks(
     const tests = wanted.map((value) => {
       const test = by.test(value);
       if (from.some(test)) return test;
-      throw new EndstateError("bad_option", `${flag} ${value} matches no task of ${name}.`, {
-        hint: suggest(value, [...new Set(from.flatMap(by.known))]),
-      });
+      throw badOption(
+        `${flag} ${value} matches no task of ${name}.`,
+        suggest(value, [...new Set(from.flatMap(by.known))]),
+      );
     });
     return tests.length === 0 ? from : from.filter((one) => tests.some((test) => test(one)));
   };
@@ -57,12 +59,9 @@ export function selectTasks(
   const wanted = new Set(ids);
   const failed = chosen.filter(({ id }) => wanted.has(id));
   if (failed.length > 0) return failed;
-  throw new EndstateError(
-    "bad_option",
+  throw badOption(
     `--only-failed: none of that run's failing tasks is among those chosen of ${name}.`,
-    {
-      hint: "Name a run of the same suite. Generated tasks also need the same --seed and --tasks.",
-    },
+    "Name a run of the same suite. Generated tasks also need the same --seed and --tasks.",
   );
 }
 

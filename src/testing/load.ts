@@ -1,6 +1,6 @@
 import { fileURLToPath } from "node:url";
-import { EndstateError } from "../base/errors.ts";
 import { isRecord } from "../base/json.ts";
+import { badOption } from "../base/options.ts";
 import { openSuite } from "../suites/load.ts";
 import { assembleSuite, isWorld } from "../suites/project.ts";
 import { taskFinder } from "../suites/select.ts";
@@ -20,9 +20,10 @@ export async function load(source: string | URL | World): Promise<LoadedSuite> {
   // A test runner may have its own URL class, so `instanceof` will not do.
   if (isRecord(source) && "href" in source) return load(fileURLToPath(String(source.href)));
   if (isWorld(source)) return loaded(await assembleSuite(source.name, [source], []));
-  throw new EndstateError("bad_option", "testSuite was given neither a path nor a world.", {
-    hint: "Pass the folder that holds endstate.config.ts, or what defineWorld returns.",
-  });
+  throw badOption(
+    "testSuite was given neither a path nor a world.",
+    "Pass the folder that holds endstate.config.ts, or what defineWorld returns.",
+  );
 }
 
 function loaded(suite: Suite): LoadedSuite {

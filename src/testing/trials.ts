@@ -1,10 +1,9 @@
 import type { AgentSource } from "../actors/agent.ts";
 import { functionAgent } from "../actors/custom/function.ts";
 import type { AgentFunction } from "../actors/custom/protocol.ts";
-import { EndstateError } from "../base/errors.ts";
 import { isRecord } from "../base/json.ts";
 import { groupBy } from "../base/maps.ts";
-import { checkOptions } from "../base/options.ts";
+import { badOption, checkOptions } from "../base/options.ts";
 import { plural, showValue } from "../base/words.ts";
 import type { TranscriptRecord, VerdictRecord } from "../episode/records.ts";
 import { bindingFindings, NEVER_CONNECTED, UNREAD_RUBRICS } from "../grade/finding.ts";
@@ -51,9 +50,7 @@ export async function assertPasses(suite: LoadedSuite, wanted: unknown, options:
   checkOptions("assertPasses", options, ["agent", "k", "concurrency", "user", "judge", "baseUrl"]);
   const agent = options?.agent;
   if (typeof agent !== "function" && typeof agent !== "string") {
-    throw new EndstateError("bad_option", "assertPasses was given no agent.", {
-      hint: 'Pass { agent }: a function, or a name such as "./agent.ts".',
-    });
+    throw badOption("assertPasses was given no agent.", 'Pass { agent }: a function, or a name such as "./agent.ts".');
   }
   return assertPassesWith(suite, wanted, {
     ...options,
@@ -164,8 +161,6 @@ function checkCounts(options: TrialOptions): void {
   for (const name of ["k", "concurrency"] as const) {
     const value = options[name] ?? 1;
     if (Number.isInteger(value) && value >= 1) continue;
-    throw new EndstateError("bad_option", `assertPasses cannot take ${name}: ${showValue(value)}.`, {
-      hint: "Give a whole number of 1 or more.",
-    });
+    throw badOption(`assertPasses cannot take ${name}: ${showValue(value)}.`, "Give a whole number of 1 or more.");
   }
 }

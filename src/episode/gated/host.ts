@@ -1,7 +1,7 @@
 // The host of docs/guides/guard-production.md, in a trial: it submits after each turn, hands back a rejection, and checks the reply.
 
 import type { AgentSeat, AgentTurn, TurnResult } from "../../actors/agent.ts";
-import { EndstateError } from "../../base/errors.ts";
+import { badOption } from "../../base/options.ts";
 import { isGateTool } from "../../gate/gate-tools.ts";
 import { orUnread, readReply } from "../../gate/reply.ts";
 import { asItHappened } from "../../grade/faults.ts";
@@ -20,7 +20,7 @@ const HOLDING = "We are working on it, and will write when it is done.";
 export function requireGateable(world: World): void {
   const { name, backend, tools } = world;
   const refuse = (why: string, hint: string) => {
-    throw new EndstateError("bad_option", `--gate cannot guard the world "${name}": ${why}.`, { hint });
+    throw badOption(`--gate cannot guard the world "${name}": ${why}.`, hint);
   };
   if (backend && !backend.gateable) {
     const hint = "Leave out --gate, or write its tools on the world's tables.";

@@ -5,6 +5,7 @@ import { waitAtMost, within } from "../../base/deadline.ts";
 import { EndstateError, messageOf } from "../../base/errors.ts";
 import { jsonIn } from "../../base/json.ts";
 import { importOptional } from "../../base/optional.ts";
+import { badOption } from "../../base/options.ts";
 import { keepSecret, storedJson } from "../../base/secrets.ts";
 import { type Job, job, type Message } from "./protocol.ts";
 
@@ -132,9 +133,10 @@ function parseAddress(given: string) {
   const login = url && decodeLogin(url);
   if (!url?.hostname || !login || !/^rediss?:$/.test(url.protocol) || !/^\/?\d*$/.test(url.pathname) || url.search) {
     // It is not quoted, because a password cannot be found in a broken address.
-    throw new EndstateError("bad_option", "--queue is not the address of a Redis server.", {
-      hint: "Write redis://host:6379, or rediss://host:6379/0 for TLS. Percent-encode a password, or put it in ENDSTATE_REDIS_PASSWORD.",
-    });
+    throw badOption(
+      "--queue is not the address of a Redis server.",
+      "Write redis://host:6379, or rediss://host:6379/0 for TLS. Percent-encode a password, or put it in ENDSTATE_REDIS_PASSWORD.",
+    );
   }
   const password = login.password || process.env.ENDSTATE_REDIS_PASSWORD;
   return {

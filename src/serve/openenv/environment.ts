@@ -1,6 +1,6 @@
 import { randomUUID } from "node:crypto";
 import { isAbsent } from "../../actors/user.ts";
-import { EndstateError } from "../../base/errors.ts";
+import { badOption } from "../../base/options.ts";
 import { VERSION } from "../../base/version.ts";
 import { isEndingTool, offeredTools, policyFor } from "../../episode/briefing.ts";
 import { type Ending, finalReply } from "../../task/transcript.ts";
@@ -124,9 +124,7 @@ export class Environment {
     const { suite } = this.#service;
     const prepared = typeof id === "string" ? suite.find(id, "test_uid") : defaultTask(suite, Math.trunc(seed ?? 0));
     if (prepared) return prepared;
-    throw new EndstateError("bad_option", "No task was named.", {
-      hint: `Reset with a test_uid, such as "${suite.tasks[0]?.task.id}".`,
-    });
+    throw badOption("No task was named.", `Reset with a test_uid, such as "${suite.tasks[0]?.task.id}".`);
   }
 
   #toolList(): StepResult {

@@ -1,4 +1,4 @@
-import { EndstateError } from "../../base/errors.ts";
+import { badOption } from "../../base/options.ts";
 import { suggest } from "../../base/words.ts";
 import type { World } from "../../world/world.ts";
 import type { Family } from "./generate/family.ts";
@@ -29,7 +29,7 @@ export function listingOf(name: string): Listing {
   const listing = COMPANIES.find((company) => company.name === name);
   if (listing) return listing;
   const names = COMPANIES.map((company) => company.name);
-  throw new EndstateError("bad_option", `builtin has no world "${name}".`, { hint: suggest(name, names) });
+  throw badOption(`builtin has no world "${name}".`, suggest(name, names));
 }
 
 /**

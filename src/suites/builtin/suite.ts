@@ -1,4 +1,4 @@
-import { EndstateError } from "../../base/errors.ts";
+import { badOption } from "../../base/options.ts";
 import type { TaskDefinition } from "../../task/define-task.ts";
 import type { Suite } from "../../task/task.ts";
 import type { World } from "../../world/world.ts";
@@ -20,9 +20,10 @@ export async function readSuite(request: SuiteRequest): Promise<Suite | undefine
 
 export function requireBuiltin(source: string, flag: string): void {
   if (source === BUILTIN) return;
-  throw new EndstateError("bad_option", `${flag} is for the generated suite, and ${source} is not generated.`, {
-    hint: `Name \`${BUILTIN}\` as the suite, or leave out ${flag}. To choose among tasks, use --task.`,
-  });
+  throw badOption(
+    `${flag} is for the generated suite, and ${source} is not generated.`,
+    `Name \`${BUILTIN}\` as the suite, or leave out ${flag}. To choose among tasks, use --task.`,
+  );
 }
 
 /** The built-in suite as it is written. Only the worlds that are asked for are loaded. */
@@ -32,9 +33,10 @@ export async function generateBuiltin(request: Omit<SuiteRequest, "source">): Pr
 }> {
   const { world = [], seed, tasks, generator = GENERATOR_VERSION } = request;
   if (generator > GENERATOR_VERSION) {
-    throw new EndstateError("bad_option", `This release has no version ${generator} of the generator.`, {
-      hint: `Its latest is ${GENERATOR_VERSION}. Upgrade endstate.`,
-    });
+    throw badOption(
+      `This release has no version ${generator} of the generator.`,
+      `Its latest is ${GENERATOR_VERSION}. Upgrade endstate.`,
+    );
   }
   const asked = world.length > 0 ? world.map(listingOf) : worldsOfTasks(request);
   const listings = COMPANIES.filter((listing) => asked.length === 0 || asked.includes(listing));

@@ -1,9 +1,10 @@
 // Tasks change upstream, so a result file that holds its tasks is graded against those.
-import { existsSync, writeFileSync } from "node:fs";
+import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { z } from "zod";
 import { EndstateError } from "../../base/errors.ts";
 import { readJson } from "../../base/files/json.ts";
+import { saveFile } from "../../base/files/write.ts";
 import { type Json, sameJson } from "../../base/json.ts";
 import { checked } from "../checked.ts";
 import type { EmbeddedTasks } from "../kind.ts";
@@ -47,7 +48,7 @@ const saved = z.object({ format: z.string(), world: z.string(), tasks: z.record(
 
 /** Keeps them in the run's folder, for a regrade. */
 export function saveEmbedded(folder: string, embedded: EmbeddedTasks): void {
-  writeFileSync(join(folder, FILE), JSON.stringify(embedded));
+  saveFile(join(folder, FILE), JSON.stringify(embedded), "Choose another folder with --out.");
 }
 
 export function savedEmbedded(folder: string): EmbeddedTasks | undefined {

@@ -6,6 +6,7 @@ import type { Document } from "../../base/files/document.ts";
 import { readJson } from "../../base/files/json.ts";
 import { readText } from "../../base/files/text.ts";
 import { own } from "../../base/json.ts";
+import { badOption } from "../../base/options.ts";
 import { suggest } from "../../base/words.ts";
 import type { Suite, Task } from "../../task/task.ts";
 import { setUpWorld } from "../../world/world.ts";
@@ -59,9 +60,7 @@ function domainNamed([name, ...others]: readonly string[]) {
   }
   const build = own(DOMAINS, name);
   if (build) return build(2);
-  throw new EndstateError("bad_option", `endstate does not have ${FORMAT}'s domain "${name}".`, {
-    hint: suggest(name, known),
-  });
+  throw badOption(`endstate does not have ${FORMAT}'s domain "${name}".`, suggest(name, known));
 }
 
 function splitsIn(file: string): Record<string, string[]> {

@@ -1,4 +1,4 @@
-import { EndstateError } from "../../base/errors.ts";
+import { badOption } from "../../base/options.ts";
 import { suggest } from "../../base/words.ts";
 import type { Rule } from "../../world/rules.ts";
 import type { OfficialWorld } from "../companies/compat/index.ts";
@@ -50,7 +50,7 @@ export function worldNamed(name: string): WorldListing {
   const listing = WORLDS.find((world) => world.name === name);
   if (listing) return listing;
   const names = WORLDS.map((world) => world.name);
-  throw new EndstateError("bad_option", `ThinkingBox-Bench has no world "${name}".`, { hint: suggest(name, names) });
+  throw badOption(`ThinkingBox-Bench has no world "${name}".`, suggest(name, names));
 }
 
 /** The world that a test's file, or its id, is named after. */

@@ -1,4 +1,5 @@
 import { EndstateError } from "../../../base/errors.ts";
+import { DAY } from "../../../state/period.ts";
 
 /** Days counted from a world's clock, in UTC: 0 is today and -3 is three days ago. */
 export interface Calendar {
@@ -11,7 +12,6 @@ export interface Calendar {
   isWeekend(days: number): boolean;
 }
 
-const DAY = 24 * 60 * 60 * 1000;
 const WEEKDAYS = "Sunday Monday Tuesday Wednesday Thursday Friday Saturday".split(" ");
 const MONTHS = "January February March April May June July August September October November December".split(" ");
 

@@ -1,5 +1,5 @@
 import { EndstateError } from "../../../base/errors.ts";
-import { checkOptions } from "../../../base/options.ts";
+import { badOption, checkOptions } from "../../../base/options.ts";
 import { seededRandom } from "../../../base/random.ts";
 import type { TaskDefinition, TaskInput } from "../../../task/define-task.ts";
 import type { Tables } from "../../../world/table.ts";
@@ -102,7 +102,7 @@ export function generateTasks(
   checkOptions("generateTasks", options, ["count", "seed"]);
   const { count, seed = 1 } = options;
   if (!Number.isInteger(count) || count < 0) {
-    throw new EndstateError("bad_option", `Cannot generate ${count} tasks.`, { hint: "Give a whole number." });
+    throw badOption(`Cannot generate ${count} tasks.`, "Give a whole number.");
   }
   const slots = families
     .flatMap(({ world, name: family, branches }) =>
