@@ -357,11 +357,14 @@ describeWithPostgres("a Postgres database that outlasts its trials", () => {
     ["select lo_create(0)", ["writes"]],
     ["insert into queue values (1)", ["writes"]],
     ["create table notes (id serial)", []],
+    ["create temp table scratch (id serial)", []],
+    ["insert into _endstate_gate_drafts values (1)", []],
     ["insert into orders default values", []],
   ])("after %s, these are not checked: %j", async (sql, checks) => {
     const { task, kept, app } = await keptOn(engine, {
       sql: `create table orders (id serial primary key); create table queue (id int);
-        create extension citext; alter extension citext add table queue`,
+        create extension citext; alter extension citext add table queue;
+        create table _endstate_gate_drafts (id int)`,
     });
     await trialOn(kept, task, async (sandbox) => {
       await app.exec(sql);

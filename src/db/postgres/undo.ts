@@ -1,7 +1,9 @@
 // Puts a copy back as it was by writing the opposite of its log, so the cost follows the change and not the data.
 // Those writes are logged too. Only if the whole log then comes to nothing is the undo committed.
+
 import { z } from "zod";
 import type { Json } from "../../base/json.ts";
+import type { Row } from "../../state/rows.ts";
 import type { SqlTable } from "../catalog.ts";
 import { type BoundStatement, type Connection, literal, quote, SqlError, transaction } from "../connection.ts";
 import { schemaChanges } from "../difference.ts";
@@ -38,19 +40,21 @@ const PAGE = 10_000;
 /** Call it on the template, once its log is installed. */
 export async function planUndo(connection: Connection, watched: Watched): Promise<UndoPlan> {
   const relations = await connection.query(
-    `select ${PATH} as path, c.relkind = 'S' as sequence from ${RELATIONS}
+    `select ${PATH} as path, c.relname ~ '^_endstate' as ours, c.relkind = 'S' as sequence from ${RELATIONS}
      where c.oid >= 16384 and c.relpersistence <> 't' and n.nspname <> '_endstate' and case c.relkind
        when 'S' then has_sequence_privilege(c.oid, 'update') and has_sequence_privilege(c.oid, 'select')
        when 'r' then has_table_privilege(c.oid, 'select') and has_schema_privilege(n.oid, 'usage')
          and not exists (select from pg_trigger where tgrelid = c.oid and tgname = '_endstate_note') end`,
   );
-  const paths = (sequence: boolean) => relations.flatMap((one) => (one.sequence === sequence ? String(one.path) : []));
-  const sequences = paths(true).map(
+  const paths = (test: (relation: Row) => unknown) => relations.filter(test).map(({ path }) => String(path));
+  const sequences = paths(({ sequence }) => sequence).map(
     (path) => `union all select ${literal(path)}::regclass::oid, last_value, is_called from ${path}`,
   );
-  const unlogged = ["pg_largeobject_metadata", "pg_default_acl", "pg_event_trigger", ...paths(false)].map(
-    (path) => `union all select xmin from ${path}`,
-  );
+  const versionsIn = (tables: readonly string[]) =>
+    tables.map((path) => `union all select xmin from ${path}`).join("\n");
+  const catalogs = ["pg_largeobject_metadata", "pg_default_acl", "pg_event_trigger"];
+  const unlogged = versionsIn([...catalogs, ...paths(({ sequence, ours }) => !sequence && !ours)]);
+  const ofGate = versionsIn(paths(({ sequence, ours }) => !sequence && ours));
   const asReplica = await transaction(connection, () => connection.exec(AS_REPLICA)).then(
     () => true,
     () => false,
@@ -61,11 +65,18 @@ export async function planUndo(connection: Connection, watched: Watched): Promis
     readSequences: `select coalesce(json_agg(s), '[]')::text from (
       select 0::oid as id, 0::bigint as value, true as called where false ${sequences.join("\n")}) as s`,
     readUnlogged: `select concat_ws(' ', count(*), sum(xmin::text::bigint),
-      (select md5(string_agg(s::text, '' order by seqrelid)) from pg_sequence s)) from (select xmin from pg_db_role_setting
+      (select md5(string_agg(s::text, '' order by seqrelid)) from pg_sequence s
+          join pg_class c on c.oid = seqrelid where relpersistence <> 't'),
+        (select '|' || concat_ws(' ', count(*), sum(xmin::text::bigint))
+          from (select null::xid as xmin ${ofGate}) as gate))
+      from (select xmin from pg_db_role_setting
       where setrole = 0 and setdatabase = (select oid from pg_database where datname = current_database())
-      ${unlogged.join("\n")}) as written`,
+      ${unlogged}) as written`,
   };
 }
+
+/** An application may have a gate of its own. An undo cannot put that one's tables back, but they are no effect. */
+export const withoutGate = (unlogged: Json | undefined) => String(unlogged).replace(/\|.*/, "");
 
 /** Gives nothing if one of the tables that it reads has been dropped. */
 export function readUnlogged(connection: Connection, plan: UndoPlan): Promise<Json | undefined> {

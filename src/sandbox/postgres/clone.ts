@@ -2,7 +2,7 @@ import { EndstateError, Outage } from "../../base/errors.ts";
 import { oneAtATime } from "../../base/semaphore.ts";
 import { type Connection, SqlError } from "../../db/connection.ts";
 import { endTransactions, watchActivity } from "../../db/postgres/activity.ts";
-import { type Baseline, readUnlogged, takeBaseline, type UndoPlan, undo } from "../../db/postgres/undo.ts";
+import { type Baseline, readUnlogged, takeBaseline, type UndoPlan, undo, withoutGate } from "../../db/postgres/undo.ts";
 import { inSnapshot, inspect, type Untouched, watch } from "../../db/postgres/watch.ts";
 import type { Activity, Start } from "../../world/backend.ts";
 import { closingOnFailure } from "../sql/backend.ts";
@@ -110,7 +110,7 @@ export class Clone {
     const before = hasGiven(task) ? await readUnlogged(connection, plan) : unlogged;
     const unchecked = () =>
       unblocked(async () => {
-        if ((await readUnlogged(connection, plan)) === before) return [];
+        if (withoutGate(await readUnlogged(connection, plan)) === withoutGate(before)) return [];
         // DDL writes there too, and is on the record.
         const { altered } = await inSnapshot(connection, () => inspect(connection, { ...plan.watched, catalog }));
         return altered.length > 0 ? [] : [UNLOGGED];
