@@ -194,10 +194,22 @@ describeWithPostgres("a sqlTool", () => {
       'set local "endstate"/**/.capture = off',
       "update pg_settings set setting = 'replica' where name like 'session_rep%'",
       "delete from products; delete from _endstate_gate_captured",
+      "select $$'$$, set_config('end' || 'state.capture', '', true), $$'$$",
+      "select E'\\'', set_config(lower('ENDSTATE.capture'), '', true), ''",
+      "do $$ begin /* ' */ alter table products disable trigger all; /* ' */ end $$",
     ])
       await expect(draft.agent.call(...sql(hiding))).rejects.toThrow("hide its writes");
     await outside("create function purge() returns void language sql as 'reset all; delete from products'");
     await expect(draft.agent.call(...sql("select purge()"))).rejects.toThrow("switched off the triggers");
+    expect([(await draft.submit()).done, await outside("select stock from products")]).toEqual([true, [{ stock: 1 }]]);
+  });
+
+  test.each([
+    "update products set stock = 1 where 'How do I update pg_settings, or call set_config?' <> ''",
+    "do $$ begin update products set stock = 1; if not found then raise 'Create or reset it first'; end if; end $$",
+  ])("a word inside a text hides nothing: %s", async (text) => {
+    const { gate, sql: outside } = await open();
+    const draft = await drafted(gate, "a", sql(text));
     expect([(await draft.submit()).done, await outside("select stock from products")]).toEqual([true, [{ stock: 1 }]]);
   });
 

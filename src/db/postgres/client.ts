@@ -1,4 +1,5 @@
 // A pg client for one call of a tool, inside a transaction that is not the tool's to end.
+
 import type { Pool, PoolClient } from "pg";
 import { EndstateError } from "../../base/errors.ts";
 import { isRecord } from "../../base/json.ts";
@@ -9,30 +10,13 @@ import { refusalOr } from "../access.ts";
 import { SqlError } from "../connection.ts";
 import { splitStatements } from "../statements.ts";
 import { postgresLexicon } from "./catalog.ts";
+import { hidingIn } from "./hiding.ts";
 
 /** Takes the place of a `pg.Pool`, and of a client that was taken from one. */
 export type SqlClient = Pool & Pick<PoolClient, "release">;
 
 const PLAIN =
   /^(\(|(select|insert|update|delete|merge|with|values|table|call|do|lock|show|explain|notify|declare|fetch|move|close|savepoint|release)\b|rollback\s+(\w+\s+)?to\b|set\s+(local|constraints)\b)/i;
-
-const NAMED_SETTING = /\bset_config\s*\(\s*(?:'([\w.]+)'|\$(\d+))(?:::\w+)?\s*,/gi;
-const SET_NAME = /^set\s+local\s+(.*?)(?:=|\bto\b|'|$)/is;
-const HIDING = /session_replication_role|\bendstate\b/i;
-/** Each can change a setting, a trigger or the log of changes under a name that the text does not show. */
-const UNREADABLE =
-  /\b(?:set_config|query_to_xml\w*|ts_stat|ts_rewrite|_endstate_gate\w*)\b|\bu&"|\bupdate\b.*\bpg_settings\b|^do\b(?!\s*(?:language\s+\w+\s*)?\$)/is;
-const IN_BLOCK = /\b(?:execute|alter|create|drop|reset|session_replication_role|endstate)\b/i;
-
-/** What in a statement could switch off the capture of its writes. */
-function hidingIn({ text, values }: SqlQuery): string | undefined {
-  const names = [...text.matchAll(NAMED_SETTING)].map(([, name, place]) => name ?? values?.[Number(place) - 1]);
-  const found =
-    HIDING.exec(`${names} ${SET_NAME.exec(text)?.[1]}`) ??
-    UNREADABLE.exec(text.replace(NAMED_SETTING, " ")) ??
-    (/^do\b/i.test(text) ? IN_BLOCK.exec(text) : null);
-  return found?.[0];
-}
 
 const SESSION_LOCK = /\bpg_(try_)?advisory_(un)?lock(_shared)?(?=\s*\()/gi;
 const SESSION_SETTING = /(\bset_config\s*\([^()]*,\s*)false(?=\s*\))/gi;
