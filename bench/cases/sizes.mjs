@@ -33,7 +33,7 @@ const SIZES = [
       books: 2000,
       task: { expect: undefined, solution: lendEach(n), limits: { steps: n + 2 } },
     }),
-    usual: { memory: 200, SQLite: 30, Postgres: 20, services: 30, snapshot: 10, "MCP on SQLite": 8 },
+    usual: { memory: 200, SQLite: 30, Postgres: 50, services: 30, snapshot: 10, "MCP on SQLite": 8 },
   },
   {
     name: "many expected rows",

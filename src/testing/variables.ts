@@ -8,7 +8,10 @@ const processes = new Set<Pick<NodeJS.Process, "env">>([process]);
 const scopedViews = new WeakSet<NodeJS.ProcessEnv>();
 let inheritance: Inheritance | undefined;
 
-/** Jest gives each test file a copy of `process`. */
+/**
+ * Jest gives each test file a copy of `process`.
+ * @usedFromDist
+ */
 export function addProcess(copy: Pick<NodeJS.Process, "env">): void {
   processes.add(copy);
 }
