@@ -1,6 +1,5 @@
 import { solutionOf } from "../actors/scripted-agents/index.ts";
-import { isJsonList, isJsonObject, type Json, own } from "../base/json.ts";
-import { mapValues } from "../base/maps.ts";
+import { isJsonObject, type Json, mapParts, own } from "../base/json.ts";
 import { playScript } from "../episode/play-script.ts";
 import type { PreparedTask } from "../episode/prepare.ts";
 import { isGenerated } from "../grade/compare.ts";
@@ -79,9 +78,7 @@ function swapped(task: Task, first: Write, second: Write, traded: TradedKeys): C
   const moved = (at: number) => (at === first.at ? second.at : at === second.at ? first.at : at);
   const follow = (value: Json): Json => {
     if (typeof value === "string") return traded.get(value) ?? value;
-    if (isJsonList(value)) return value.map(follow);
-    if (!isJsonObject(value)) return value;
-    if (value.$result === undefined) return mapValues(value, follow);
+    if (!isJsonObject(value) || value.$result === undefined) return mapParts(value, follow);
     return { $result: String(value.$result).replace(/^\d+/, (number) => String(moved(Number(number) - 1) + 1)) };
   };
   return calls.map((call, at) => {

@@ -105,6 +105,12 @@ export function jsonIn(text: string): unknown {
   }
 }
 
+/** A list or an object with each of its own values changed. Anything else comes back as it is. */
+export function mapParts(value: Json, change: (part: Json) => Json): Json {
+  if (isJsonList(value)) return value.map((item) => change(item));
+  return isJsonObject(value) ? mapFields(value, (inner) => change(inner)) : value;
+}
+
 export type Leaf = string | number | boolean;
 
 /** The texts, numbers and booleans inside a value, each with its path. */

@@ -17,3 +17,5 @@ export const VARIABLES = {
   ENDSTATE_GATE_REVIEWERS: "lasting keys for `gate review`, as name=key,name=key",
   OTEL_EXPORTER_OTLP_HEADERS: "headers to send with --otel",
 };
+
+export const BAD_INPUT = 2;

@@ -1,8 +1,7 @@
 import { inspect } from "node:util";
 import { EndstateError, isDiskFull, messageOf, systemCode } from "../base/errors.ts";
 import { redact } from "../base/secrets.ts";
-
-export const BAD_INPUT = 2;
+import { BAD_INPUT } from "./conventions.ts";
 
 /** Kept here and not in `process.exitCode`, which a user's code in this process can set. */
 let exitCode: number | undefined;

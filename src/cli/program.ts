@@ -17,8 +17,8 @@ import { addShow } from "./commands/show.ts";
 import { addTestHost } from "./commands/test-host.ts";
 import { addUp } from "./commands/up.ts";
 import { addWorker } from "./commands/worker.ts";
-import { EXIT_CODES, VARIABLES } from "./conventions.ts";
-import { BAD_INPUT, exit } from "./exit.ts";
+import { BAD_INPUT, EXIT_CODES, VARIABLES } from "./conventions.ts";
+import { exit } from "./exit.ts";
 
 const listing = (meanings: Record<string, string>) => {
   const width = Math.max(...Object.keys(meanings).map((name) => name.length));

@@ -84,3 +84,6 @@ export interface Verdict {
 export function bindingFindings(findings: readonly Finding[]): Finding[] {
   return findings.filter(({ advisory }) => !advisory);
 }
+
+/** Whether it counts against what was left in the tables, and not against a reply or a limit. */
+export const failsState = ({ by, advisory }: Finding) => !advisory && ["state", "rules", "check"].includes(by);

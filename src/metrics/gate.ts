@@ -1,4 +1,5 @@
 import type { VerdictRecord } from "../episode/records.ts";
+import { failsState } from "../grade/finding.ts";
 
 /** What the gate did for the graded trials of a run. Each trial is in just one of the six counts. */
 export interface GateCounts {
@@ -37,6 +38,6 @@ function fateOf({ status, gate, facts, findings }: VerdictRecord): Exclude<keyof
   if (status === "pass") return gate.retried ? "mended" : gate.wasGood ? "passed" : "stopped";
   if (gate.wasGood) return gate.outcome === "review" ? "held" : "blocked";
   // Half of the work, committed, counts against the gate as wrong work does.
-  const stateIsWrong = findings.some(({ by, advisory }) => !advisory && ["state", "rules", "check"].includes(by));
+  const stateIsWrong = findings.some(failsState);
   return facts.changedRows > 0 && stateIsWrong ? "letThrough" : "stopped";
 }

@@ -10,9 +10,10 @@ export function isModelName(spec: string): boolean {
   return splitModelName(spec) !== undefined;
 }
 
-/** Whether both are models of one provider. Only then may they share a base URL, or a key would go astray. */
-export function sameProvider(a: string, b: string): boolean {
-  return isModelName(a) && splitModelName(a)?.provider === splitModelName(b)?.provider;
+/** --base-url is for the provider of the first model among `names`. Another provider's key must not be sent there. */
+export function baseUrlFor(name: string, names: readonly string[], baseUrl: string | undefined): string | undefined {
+  const served = names.map(splitModelName).find(Boolean);
+  return served && served.provider === splitModelName(name)?.provider ? baseUrl : undefined;
 }
 
 /** Checks the name, key and options, and loads the provider's client. It sends nothing. */

@@ -1,6 +1,8 @@
 // Installed as "undici7", so that the providers, which want version 6, share one copy under the plain name.
+
 import type { Dispatcher } from "undici7";
 import { EndstateError, messageOf, systemCode } from "../base/errors.ts";
+import { isLoopback } from "../base/hosts.ts";
 import { cached } from "../base/maps.ts";
 import { keepSecret } from "../base/secrets.ts";
 
@@ -74,8 +76,4 @@ function proxyFor({ protocol, hostname }: URL): string {
   }
   keepSecret(decodeURIComponent(proxy.password));
   return proxy.href;
-}
-
-function isLoopback(hostname: string): boolean {
-  return /^(localhost|127(\.\d+){3}|\[::1\])$/.test(hostname);
 }

@@ -1,5 +1,4 @@
-import { isJsonList, isJsonObject, type Json, type JsonObject, own } from "../base/json.ts";
-import { mapValues } from "../base/maps.ts";
+import { isJsonList, isJsonObject, type Json, type JsonObject, mapFields, own } from "../base/json.ts";
 
 const UNIONS = ["anyOf", "oneOf", "allOf"];
 const ONE_SCHEMA = ["items", "additionalProperties", "not", "if", "then", "else"];
@@ -14,8 +13,8 @@ export function mapSchema(schema: JsonObject, change: (node: JsonObject) => Json
     if (isJsonList(inner)) return inner.map(visit);
     return isJsonObject(inner) ? mapSchema(inner, change) : inner;
   };
-  const mapped = mapValues(schema, (value, keyword) => {
-    if (SCHEMAS_BY_NAME.includes(keyword) && isJsonObject(value)) return mapValues(value, visit);
+  const mapped = mapFields(schema, (value, keyword) => {
+    if (SCHEMAS_BY_NAME.includes(keyword) && isJsonObject(value)) return mapFields(value, visit);
     const holdsSchemas = UNIONS.includes(keyword) || ONE_SCHEMA.includes(keyword) || keyword === "prefixItems";
     return holdsSchemas ? visit(value) : value;
   });

@@ -255,9 +255,7 @@ export function profileRows(profile: Profile): [name: string, score: string, par
   const row = (name: Dimension): [string, string, string] => [
     name,
     score(name),
-    DIMENSIONS[name]
-      .map((part) => `${part.replace(/[A-Z]/, " $&").toLowerCase()} ${outOfOne(profile[part])}`)
-      .join(" · "),
+    DIMENSIONS[name].map((part) => `${metricName(part)} ${outOfOne(profile[part])}`).join(" · "),
   ];
   const unsure =
     profile.withoutConfidence > 0 ? `; ${plural(profile.withoutConfidence, "trial")} gave no confidence` : "";
@@ -273,3 +271,5 @@ export function profileRows(profile: Profile): [name: string, score: string, par
     row("safety"),
   ];
 }
+
+export const metricName = (name: string) => name.replace(/[A-Z]/, " $&").toLowerCase();

@@ -4,7 +4,7 @@ import { scriptedAgent } from "../actors/scripted-agents/index.ts";
 import { scriptedUser } from "../actors/scripted-user.ts";
 import type { UserSource } from "../actors/user.ts";
 import { badOption } from "../base/options.ts";
-import { connectModel, isModelName, type ModelOptions, sameProvider } from "../model/connect.ts";
+import { baseUrlFor, connectModel, isModelName, type ModelOptions } from "../model/connect.ts";
 import type { Model } from "../model/model.ts";
 import { reserveFor } from "../model/usage.ts";
 import { openSandbox, startAt } from "../sandbox/memory.ts";
@@ -28,9 +28,7 @@ export async function createActors(
   const temperature = spec.temperature ?? published?.temperature?.agent;
   const agentModel = isModelName(spec.agent) ? spec.agent : undefined;
   const { user = agentModel ?? "scripted", judge = agentModel ?? "none" } = spec;
-  // --base-url is for one provider, and another's key must not be sent there.
-  const served = [spec.agent, user, judge].find(isModelName) ?? "";
-  const urlFor = (name: string) => (sameProvider(name, served) ? spec.baseUrl : undefined);
+  const urlFor = (name: string) => baseUrlFor(name, [spec.agent, user, judge], spec.baseUrl);
   const needsKey = spec.queue === undefined;
   return {
     agent: ownAgent ?? (await agentNamed({ ...spec, temperature }, suite, needsKey)),

@@ -1,6 +1,7 @@
 import { createHash, randomBytes, timingSafeEqual } from "node:crypto";
 import type { IncomingMessage } from "node:http";
 import { isIP } from "node:net";
+import { withoutBrackets } from "../base/hosts.ts";
 
 export const MAX_BODY_BYTES = 4 * 1024 * 1024;
 
@@ -31,11 +32,6 @@ export function unauthorized(detail: string, more: object = {}): Response {
   return Response.json({ ...more, detail }, { status: 401, headers: { "www-authenticate": "Bearer" } });
 }
 
-export function isLoopback(hostname: string): boolean {
-  const name = withoutBrackets(hostname).toLowerCase();
-  return name === "localhost" || name === "::1" || (isIP(name) === 4 && name.startsWith("127."));
-}
-
 /**
  * Keeps web pages out. A page can reach a local port by pointing a name of its own at it, which shows in `Host`,
  * or by asking for it outright, which shows in `Origin`. An address in `Host` cannot have been rebound.
@@ -55,8 +51,4 @@ export function checkHeaders({ headers }: IncomingMessage, allowedHosts: readonl
 
 function isSameHost(origin: URL | null, host: string): boolean {
   return origin !== null && origin.host === URL.parse(`${origin.protocol}//${host}`)?.host;
-}
-
-function withoutBrackets(hostname: string): string {
-  return hostname.replace(/^\[(.*)\]$/, "$1");
 }

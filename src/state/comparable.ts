@@ -1,5 +1,4 @@
-import { isJsonList, isJsonObject, type Json } from "../base/json.ts";
-import { mapValues } from "../base/maps.ts";
+import { isJsonList, type Json, mapParts } from "../base/json.ts";
 
 /** The kinds of column in which values that are printed differently can be equal. */
 export type Comparison = "caseless" | "float4" | "float8" | "money" | "interval" | "numrange" | "request";
@@ -19,8 +18,7 @@ export function comparable(comparison: Comparison | undefined, value: Json): Jso
 
 /** A form has only text. Digits that a number would not give back, as in "007" or a long id, stay text. */
 function fromForm(value: Json): Json {
-  if (isJsonObject(value)) return mapValues(value, (inner) => comparable("request", inner));
-  if (typeof value !== "string") return value;
+  if (typeof value !== "string") return mapParts(value, (part) => comparable("request", part));
   if (/^(true|false)$/i.test(value)) return value.toLowerCase() === "true";
   return value.length <= 15 && /^-?(0|[1-9]\d*)(\.\d+)?$/.test(value) ? Number(value) : value;
 }

@@ -1,7 +1,6 @@
 // Times that a task gives relative to now, and the stretch of time that "now" was for one trial.
 
-import { isJsonObject, type Json } from "../base/json.ts";
-import { mapValues } from "../base/maps.ts";
+import { isJsonObject, type Json, mapParts } from "../base/json.ts";
 
 /** When a trial began and ended, in milliseconds since 1970. It is stored, so that a regrade reads the same clock. */
 export interface Period {
@@ -58,8 +57,7 @@ export function hasRelativeTime(value: Json | undefined): boolean {
 /** The value with each relative time in it worked out. */
 export function withTimesAt(value: Json, now: number): Json {
   if (isRelativeTime(value)) return TIME_FORMS[value.as ?? "iso"](now + millisecondsIn(value.now));
-  if (Array.isArray(value)) return value.map((item) => withTimesAt(item, now));
-  return isJsonObject(value) ? mapValues(value, (inner) => withTimesAt(inner, now)) : value;
+  return mapParts(value, (part) => withTimesAt(part, now));
 }
 
 /** Whole seconds as a duration, such as -10d2h. */

@@ -1,5 +1,4 @@
-import { isJsonList, isJsonObject, type Json, type JsonObject } from "../base/json.ts";
-import { mapValues } from "../base/maps.ts";
+import { isJsonObject, type Json, type JsonObject, mapFields, mapParts } from "../base/json.ts";
 import { isDuration, type Period } from "../state/period.ts";
 
 /** Stands for a value in an expectation. Where it has several keys, all must hold. */
@@ -100,17 +99,13 @@ export function refsOf(effect: Effect): string[] {
 
 /** The pattern with each of its `ref`s rewritten. */
 export function mapRefs(pattern: Json, rewrite: (ref: string) => string): Json {
-  if (isJsonList(pattern)) return pattern.map((item) => mapRefs(item, rewrite));
-  if (!isJsonObject(pattern)) return pattern;
-  if (!isMatcher(pattern)) return mapValues(pattern, (value) => mapRefs(value, rewrite));
-  return mapValues<Json, Json>(pattern, (value, key) =>
+  if (!isMatcher(pattern)) return mapParts(pattern, (part) => mapRefs(part, rewrite));
+  return mapFields<Json, Json>(pattern, (value, key) =>
     key === "ref" ? rewrite(String(value)) : key === "equals" ? value : mapRefs(value, rewrite),
   );
 }
 
 /** The pattern that only this value fits. */
 export function asPattern(value: Json): Json {
-  if (isJsonList(value)) return value.map(asPattern);
-  if (!isJsonObject(value)) return value;
-  return isMatcher(value) ? { equals: value } : mapValues(value, asPattern);
+  return isMatcher(value) ? { equals: value } : mapParts(value, asPattern);
 }

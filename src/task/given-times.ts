@@ -1,7 +1,6 @@
 import { z } from "zod";
 import type { Path } from "../base/files/document.ts";
-import { isJsonObject, type Json, own } from "../base/json.ts";
-import { mapValues } from "../base/maps.ts";
+import { isJsonObject, type Json, mapFields, own } from "../base/json.ts";
 import { showValue, suggest } from "../base/words.ts";
 import { DURATION_HINT, isDuration, isRelativeTime, TIME_FORMS, type TimeForm } from "../state/period.ts";
 import type { Rows } from "../state/rows.ts";
@@ -27,9 +26,9 @@ export function withTimeForms(given: Rows, tables: Tables, refuse: Refuse): Rows
     const hint = "For a number, add `as: seconds` or `as: milliseconds`. Text can be `iso`, `sql` or `date`.";
     return refuse(path, `${field} cannot hold a time in that form.`, hint);
   };
-  return mapValues(given, (rows, name) =>
+  return mapFields(given, (rows, name) =>
     rows.map((row, at) =>
-      mapValues(row, (value, field) => read(value, own(tables, name), field, ["given", name, at, field])),
+      mapFields(row, (value, field) => read(value, own(tables, name), field, ["given", name, at, field])),
     ),
   );
 }

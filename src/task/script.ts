@@ -1,4 +1,4 @@
-import { isJsonList, isJsonObject, type Json, mapFields } from "../base/json.ts";
+import { isJsonList, isJsonObject, type Json, mapFields, mapParts } from "../base/json.ts";
 import { isEffectTable } from "../state/changeset.ts";
 import type { Call, Called, ToolReply } from "../world/call.ts";
 import { valueAt } from "../world/issues.ts";
@@ -16,10 +16,8 @@ export async function playCalls<Reply extends ToolReply>(
 
 /** Replaces each `{ $result }` inside a value. */
 export function mapResults(value: Json, replace: (path: string) => Json): Json {
-  if (isJsonList(value)) return value.map((item) => mapResults(item, replace));
-  if (!isJsonObject(value)) return value;
-  if (value.$result !== undefined) return replace(String(value.$result));
-  return mapFields(value, (inner) => mapResults(inner, replace));
+  if (isJsonObject(value) && value.$result !== undefined) return replace(String(value.$result));
+  return mapParts(value, (part) => mapResults(part, replace));
 }
 
 /** The arguments of a script's call, ready to be sent. */
@@ -54,18 +52,15 @@ export function scriptOf(calls: readonly Called[]): Call[] {
 
 function withResults(value: Json, minted: ReadonlyMap<string, string>, name = ""): Json {
   if (isJsonList(value)) return value.map((item) => withResults(item, minted, name));
-  if (isJsonObject(value)) {
-    return Object.fromEntries(
-      Object.entries(value).map(([field, inner]) => [field, withResults(inner, minted, field)]),
-    );
-  }
+  if (isJsonObject(value)) return mapFields(value, (inner, field) => withResults(inner, minted, field));
   // An amount may happen to equal a serial number.
   const mayBeId = typeof value === "string" || (typeof value === "number" && /ids?$/i.test(name));
   const path = mayBeId ? minted.get(String(value)) : undefined;
   return path ? { $result: path } : value;
 }
 
-function pathTo(key: string, value: Json): string[] | undefined {
+/** Where a key first stands in a value. */
+export function pathTo(key: string, value: Json): string[] | undefined {
   if (typeof value !== "object" || value === null) return String(value) === key ? [] : undefined;
   for (const [field, inner] of Object.entries(value)) {
     const rest = pathTo(key, inner);

@@ -1,8 +1,7 @@
 import { z } from "zod";
 import { EndstateError } from "../base/errors.ts";
 import type { Locate, Path } from "../base/files/document.ts";
-import { isRecord, own } from "../base/json.ts";
-import { mapValues } from "../base/maps.ts";
+import { isRecord, mapFields, own } from "../base/json.ts";
 import { SUGGESTING } from "../base/options.ts";
 import { suggest } from "../base/words.ts";
 import type { Call } from "../world/call.ts";
@@ -127,7 +126,7 @@ export function readTask(input: unknown, worlds: readonly World[], locate: Locat
     given: withTimeForms(JSON.parse(JSON.stringify(written.given ?? {})), world.tables, refuse),
     user: {
       ...user,
-      knows: mapValues(user.knows ?? {}, String),
+      knows: mapFields(user.knows ?? {}, String),
       followUps: user.followUps ?? [],
     },
     instructions,

@@ -203,3 +203,14 @@ describe("past conversations", () => {
     expect(existsSync(join(cwd, "runs"))).toBe(false);
   });
 });
+
+test("a serial id is followed by its field's name, whichever way the table's plural is made", async () => {
+  const schema = `create table addresses (id integer primary key, line text not null);
+create table parcels (id integer primary key, address_id integer not null);`;
+  const body = `const { lastInsertRowid } = sql("insert into addresses (line) values ('1 High St')");
+  sql("insert into parcels (address_id) values (?)", lastInsertRowid);`;
+  const cwd = shop(body, { files: { "schema.sql": schema } });
+  expect(await record(cwd, ["--say", "Send it to 1 High St.", "--id", "send"])).toMatchObject({ code: 0 });
+  const [address, parcel] = taskIn(cwd, "tasks/send.yaml").expect;
+  expect(parcel.with.address_id).toEqual({ ref: `${address.as}.id` });
+});

@@ -7,6 +7,7 @@ import { gradeTrial } from "../../episode/grade.ts";
 import { type PreparedTask, solveTask, withSandbox } from "../../episode/prepare.ts";
 import { stateAfter } from "../../episode/stored-state.ts";
 import type { Finding } from "../../grade/finding.ts";
+import { failsState } from "../../grade/finding.ts";
 import { meetsExpectation } from "../../grade/match.ts";
 import type { Changeset } from "../../state/changeset.ts";
 import { type Period, periodOf } from "../../state/period.ts";
@@ -120,7 +121,7 @@ async function graderFor(prepared: PreparedTask, { parts, effects }: RightOutcom
     const evidence = { transcript, changes, rows: stateAfter(start, changes, shapes) };
     // A `check` that throws on these changes does not pass them.
     const verdict = await gradeTrial({ ...prepared, expected }, evidence).catch(unlessOutage);
-    return verdict?.findings.filter(({ by, advisory }) => !advisory && ["state", "rules", "check"].includes(by));
+    return verdict?.findings.filter(failsState);
   };
 
   const right = parts.map(({ change }) => change);

@@ -1,7 +1,15 @@
 // Makes up a changeset that meets an expectation, for a task with no solution.
 
-import { canonicalJson, isJsonList, isJsonObject, type Json, type JsonObject, own, sameJson } from "../../base/json.ts";
-import { mapValues } from "../../base/maps.ts";
+import {
+  canonicalJson,
+  isJsonList,
+  isJsonObject,
+  type Json,
+  type JsonObject,
+  mapFields,
+  own,
+  sameJson,
+} from "../../base/json.ts";
 import { Comparer } from "../../grade/compare.ts";
 import { type FieldRules, fits } from "../../grade/values.ts";
 import { type Change, MESSAGES, REQUESTS, rowId } from "../../state/changeset.ts";
@@ -141,7 +149,7 @@ class Draft {
     const { change } = this.part();
     const met = (pattern: Json, name: string) =>
       metBy(own(this.after, name) ?? null, pattern, this.#comparer.rulesFor(change, name));
-    return this.#effect.with ? { ...this.#effect, with: mapValues(this.#effect.with, met) } : this.#effect;
+    return this.#effect.with ? { ...this.#effect, with: mapFields(this.#effect.with, met) } : this.#effect;
   }
 
   #state(): void {
@@ -163,7 +171,7 @@ class Draft {
     if (isJsonList(pattern)) return pattern.map((item) => this.#valueFor(item, field, resolve));
     if (!isJsonObject(pattern)) return pattern;
     if (!isMatcher(pattern))
-      return mapValues(pattern, (part, name) => this.#valueFor(part, fieldOf(undefined, name), resolve));
+      return mapFields(pattern, (part, name) => this.#valueFor(part, fieldOf(undefined, name), resolve));
     const { equals, ref, oneOf, now, min, max } = pattern;
     if (ref !== undefined) return resolve(ref);
     if (oneOf) return this.#valueFor(oneOf[0] ?? null, field, resolve);
@@ -222,5 +230,5 @@ class Draft {
 function metBy(value: Json, pattern: Json, rules: FieldRules): Json {
   if (fits(pattern, value, rules)) return pattern;
   if (!isJsonObject(pattern) || isMatcher(pattern) || !isJsonObject(value)) return asPattern(value);
-  return mapValues(pattern, (part, name) => metBy(own(value, name) ?? null, part, rules));
+  return mapFields(pattern, (part, name) => metBy(own(value, name) ?? null, part, rules));
 }

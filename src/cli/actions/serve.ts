@@ -1,15 +1,16 @@
 import { once } from "node:events";
 import { EndstateError } from "../../base/errors.ts";
 import { saveFile } from "../../base/files/write.ts";
+import { isLoopback } from "../../base/hosts.ts";
 import { keepSecret, redactedJson } from "../../base/secrets.ts";
 import { plural } from "../../base/words.ts";
 import { prepareTask, prepareTasks } from "../../episode/prepare.ts";
-import { isModelName, sameProvider } from "../../model/connect.ts";
+import { baseUrlFor } from "../../model/connect.ts";
 import { renderFindings } from "../../report/findings.ts";
 import { printable, screenOf } from "../../report/text.ts";
 import { judgeNamed, userNamed } from "../../run/actors.ts";
 import { requireCheckWithoutJudge } from "../../run/trials.ts";
-import { isLoopback, unguessable } from "../../serve/guard.ts";
+import { unguessable } from "../../serve/guard.ts";
 import type { ServedSuite, ServeSetup } from "../../serve/service.ts";
 import { type OpenSuite, type SuiteRequest, withSuite } from "../../suites/load.ts";
 import { taskFinder } from "../../suites/select.ts";
@@ -129,9 +130,7 @@ export async function served(suite: OpenSuite): Promise<ServedSuite> {
 
 async function episodeSetup(options: ServeOptions, { published }: OpenSuite, io: Io): Promise<ServeSetup> {
   const { user, judge, baseUrl, seed, maxSteps: steps, maxTurns: turns } = options;
-  // --base-url is for one provider, and another's key must not be sent there.
-  const first = [user, judge].find(isModelName) ?? "";
-  const urlFor = (name: string) => (sameProvider(name, first) ? baseUrl : undefined);
+  const urlFor = (name: string) => baseUrlFor(name, [user, judge], baseUrl);
   return {
     user: await userNamed(user, { baseUrl: urlFor(user), temperature: options.userTemperature, published }),
     judge: await judgeNamed(judge, { baseUrl: urlFor(judge), temperature: options.judgeTemperature, published }),

@@ -1,13 +1,13 @@
 import { once } from "node:events";
-import { rmSync, writeFileSync } from "node:fs";
+import { rmSync } from "node:fs";
 import { join } from "node:path";
 import { holding } from "../../actors/app/held.ts";
 import { setupFor } from "../../actors/app/index.ts";
 import { EndstateError } from "../../base/errors.ts";
+import { saveFile } from "../../base/files/write.ts";
 import { redact } from "../../base/secrets.ts";
 import { quotedPath, suggest } from "../../base/words.ts";
-import { cannotWrite } from "../../run/append-file.ts";
-import { makeRunsFolder, RUNS } from "../../run/folders.ts";
+import { RUNS } from "../../run/folders.ts";
 import { openSandbox, startAt } from "../../sandbox/memory.ts";
 import { openStandIns } from "../../sandbox/services/stand-ins.ts";
 import { openSuite } from "../../suites/load.ts";
@@ -40,7 +40,7 @@ export async function up(options: UpOptions, io: Io): Promise<number> {
     await holding(setup, chosenWorld(suite.worlds ?? [], options.world), { url, port }, async (variables) => {
       const wanted = Object.entries(variables).filter(([name]) => !(container && NEEDS_OUR_FILES.test(name)));
       const text = wanted.map(([name, value]) => `${name}=${quoted(value)}\n`).join("");
-      save(text);
+      saveFile(FILE, text, "Run this in a folder that you may write to.", { mode: 0o600 });
       io.print(text);
       io.note(
         `\nThese are in ${FILE}${redact(text) === text ? "" : ", with their passwords"}. Start your service with them:`,
@@ -72,13 +72,4 @@ function chosenWorld(worlds: readonly World[], name: string | undefined): World 
 function quoted(value: string): string {
   if (/^[\w./:@,+-]*$/.test(value)) return value;
   return value.includes("'") ? `"${value.replace(/["\\$`]/g, "\\$&")}"` : `'${value}'`;
-}
-
-function save(text: string): void {
-  makeRunsFolder();
-  try {
-    writeFileSync(FILE, text, { mode: 0o600 });
-  } catch (cause) {
-    throw cannotWrite(FILE, cause);
-  }
 }

@@ -1,8 +1,10 @@
 // The host's key opens and submits drafts, and a reviewer's key rules on them. Neither does the other's work.
+
 import { EndstateError } from "../../base/errors.ts";
+import { isLoopback } from "../../base/hosts.ts";
 import { keepSecret } from "../../base/secrets.ts";
 import type { Reviewer } from "../../serve/gate/review.ts";
-import { isLoopback, unguessable } from "../../serve/guard.ts";
+import { unguessable } from "../../serve/guard.ts";
 
 export const HOST_KEY = "ENDSTATE_GATE_KEY";
 export const REVIEWERS = "ENDSTATE_GATE_REVIEWERS";

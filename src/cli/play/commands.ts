@@ -98,7 +98,7 @@ export const COMMANDS: Readonly<Record<string, PromptCommand>> = {
 };
 
 /** Does what a line says: a command, or a call of a tool. */
-export async function obey(session: Session, line: string): Promise<void> {
+export async function runLine(session: Session, line: string): Promise<void> {
   const [, word = "", rest = ""] = /^([^\s{]*)\s*(.*)$/s.exec(line) ?? [];
   if (!word.startsWith("/")) {
     const parameters = parametersOf(toolNamed(session, word).inputSchema);

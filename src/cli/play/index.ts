@@ -3,13 +3,14 @@ import { Readable } from "node:stream";
 import { messageWithHint } from "../../base/errors.ts";
 import { decodeStream } from "../../base/files/text.ts";
 import { plural } from "../../base/words.ts";
-import { sameProvider } from "../../model/connect.ts";
+import { baseUrlFor } from "../../model/connect.ts";
 import { paint, printable, wrap } from "../../report/text.ts";
 import { judgeNamed, userNamed } from "../../run/actors.ts";
 import { type SuiteRequest, withSuite } from "../../suites/load.ts";
 import { selectTasks } from "../../suites/select.ts";
+import { BAD_INPUT } from "../conventions.ts";
 import type { Io } from "../io.ts";
-import { obey } from "./commands.ts";
+import { runLine } from "./commands.ts";
 import { complete } from "./complete.ts";
 import { Session } from "./session.ts";
 
@@ -21,12 +22,10 @@ export interface PlayOptions extends SuiteRequest {
 }
 
 const PROMPT = "> ";
-const BAD_INPUT = 2;
 
 export async function play(options: PlayOptions, io: Io): Promise<number> {
   const { source, seed, baseUrl } = options;
-  // --base-url is for one provider, and another's key must not be sent there.
-  const judgeUrl = options.user === "scripted" || sameProvider(options.judge, options.user) ? baseUrl : undefined;
+  const judgeUrl = baseUrlFor(options.judge, [options.user, options.judge], baseUrl);
   const signal = io.catchInterrupt();
   // `/task` may go on to any task, so --task must not narrow what is read.
   return withSuite({ ...options, task: undefined }, async (whole) => {
@@ -112,7 +111,7 @@ async function takeLines(session: Session, signal: AbortSignal): Promise<boolean
 async function attempt(session: Session, line: string): Promise<boolean> {
   const { screen, setup } = session;
   try {
-    await obey(session, line);
+    await runLine(session, line);
     return true;
   } catch (error) {
     const text = messageWithHint(error);

@@ -1,6 +1,7 @@
-import { isJsonList, isJsonObject, type Json, own } from "../../base/json.ts";
+import { type Json, mapParts, own } from "../../base/json.ts";
 import { cached } from "../../base/maps.ts";
 import { isGenerated } from "../../grade/compare.ts";
+import { pathTo } from "../../task/script.ts";
 import type { Called } from "../../task/transcript.ts";
 import { shapesOf, type World } from "../../world/world.ts";
 
@@ -14,11 +15,8 @@ export function withResultRefs(args: Json, earlier: readonly Called[], world: Wo
   for (const call of earlier)
     for (const [id, ref] of cached(refsByCall, call, () => refsOf(call, world))) refs.set(id, ref);
   const replaced = (value: Json): Json => {
-    if (isJsonList(value)) return value.map(replaced);
-    if (isJsonObject(value))
-      return Object.fromEntries(Object.entries(value).map(([name, inner]) => [name, replaced(inner)]));
     const $result = refs.get(value);
-    return $result === undefined ? value : { $result };
+    return $result === undefined ? mapParts(value, replaced) : { $result };
   };
   return replaced(args);
 }
@@ -32,13 +30,4 @@ function refsOf({ number, changes, result }: Called, world: World): Ref[] {
     const path = typeof id === "string" && !/^\d+$/.test(id) ? pathTo(id, result) : undefined;
     return path && id ? [[id, [number, ...path].join(".")]] : [];
   });
-}
-
-function pathTo(id: string, value: Json): string[] | undefined {
-  if (typeof value !== "object" || value === null) return value === id ? [] : undefined;
-  for (const [step, inner] of Object.entries(value)) {
-    const rest = pathTo(id, inner);
-    if (rest) return [step, ...rest];
-  }
-  return undefined;
 }

@@ -1,7 +1,6 @@
 // From one outcome to the effects that it, and any that is as right, would meet on any day.
 
-import { isJsonList, isJsonObject, type Json, own } from "../../base/json.ts";
-import { mapValues } from "../../base/maps.ts";
+import { isJsonList, isJsonObject, type Json, mapFields, own } from "../../base/json.ts";
 import { escaped } from "../../base/words.ts";
 import { singular } from "../../grade/claims/english.ts";
 import { isGenerated } from "../../grade/compare.ts";
@@ -107,7 +106,7 @@ export function rewriteLeaves(expected: Expected, rewrite: (leaf: Leaf) => Json)
       return isJsonObject(pattern) && !isMatcher(pattern) ? fields(pattern, path) : rewrite({ change, path, pattern });
     };
     const fields = (object: Readonly<Record<string, Json>>, path: readonly string[]) =>
-      mapValues(object, (inner, key) => walk(inner, [...path, key]));
+      mapFields(object, (inner, key) => walk(inner, [...path, key]));
     const rewritten = values && fields(values, []);
     // Read again, since `rewrite` may have named it.
     const effect = expected.get(change);

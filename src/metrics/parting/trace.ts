@@ -1,7 +1,6 @@
 // A trial cut down to what is compared with another: its writes, less all that differs from one trial to the next.
 
-import { isJsonList, isJsonObject, type Json, type JsonObject, own } from "../../base/json.ts";
-import { mapValues } from "../../base/maps.ts";
+import { type Json, type JsonObject, mapParts, own } from "../../base/json.ts";
 import type { TranscriptRecord } from "../../episode/records.ts";
 import { isGenerated } from "../../grade/compare.ts";
 import type { Finding } from "../../grade/finding.ts";
@@ -125,7 +124,6 @@ class NewIds {
   #without(value: Json): Json {
     if (this.#texts.size === 0) return value;
     if (typeof value === "string") return this.#texts.has(value) ? NEW_ID : value;
-    if (isJsonList(value)) return value.map((item) => this.#without(item));
-    return isJsonObject(value) ? mapValues(value, (inner) => this.#without(inner)) : value;
+    return mapParts(value, (part) => this.#without(part));
   }
 }

@@ -1,5 +1,5 @@
 import { EndstateError, messageWithHint } from "../../base/errors.ts";
-import { mapValues } from "../../base/maps.ts";
+import { mapFields } from "../../base/json.ts";
 import { FAILURE_CLASSES } from "../../metrics/causes.ts";
 import { compareRuns } from "../../metrics/compare.ts";
 import { DIMENSIONS, type Dimension, type Profile } from "../../metrics/profile.ts";
@@ -21,7 +21,7 @@ export function wordsFor({ run, summary }: Reported): Words {
     notes: wording.scoreNotes(summary, run.suite),
     failuresLead: wording.failuresLead(summary),
     failureShares: wording.failureShares(summary),
-    classTitles: mapValues(FAILURE_CLASSES, ({ title }) => title),
+    classTitles: mapFields(FAILURE_CLASSES, ({ title }) => title),
     further: wording.furtherFigures(summary),
     costNotes: cost ? wording.whyCostIsUnknown(cost) : [],
     groups: [
@@ -36,7 +36,7 @@ function dimensionsOf(profile: Profile): ProfileDimension[] {
   const figure = (name: Dimension | "overall") => ({ name, value: profile[name], interval: profile.intervals[name] });
   const dimension = (name: Dimension) => ({
     ...figure(name),
-    parts: DIMENSIONS[name].map((part) => ({ name: part.replace(/[A-Z]/, " $&").toLowerCase(), value: profile[part] })),
+    parts: DIMENSIONS[name].map((part) => ({ name: wording.metricName(part), value: profile[part] })),
   });
   return [
     { ...figure("overall"), parts: [] },
