@@ -1,6 +1,5 @@
 import MiniSearch from "minisearch";
 import { stemmer } from "stemmer";
-import { cached } from "../../../base/maps.ts";
 import type { Passage } from "../../../task/authoring.ts";
 
 const STOP_WORDS = new Set(
@@ -37,7 +36,8 @@ const searches = new WeakMap<readonly Passage[], readonly Search[]>();
  * as a whole, and by the one section that answers best.
  */
 export function rankPassages(knowledge: readonly Passage[], query: string): Match[] {
-  const views = cached(searches, knowledge, () => [searchOver(knowledge, whole), searchOver(knowledge, sections)]);
+  const views = searches.get(knowledge) ?? [searchOver(knowledge, whole), searchOver(knowledge, sections)];
+  searches.set(knowledge, views);
   const scores = views.map((search) => search(query));
   return knowledge
     .map((passage) => ({
