@@ -7,7 +7,7 @@ import { EndstateError } from "../../base/errors.ts";
 import { saveFile } from "../../base/files/write.ts";
 import { redact } from "../../base/secrets.ts";
 import { quotedPath, suggest } from "../../base/words.ts";
-import { RUNS } from "../../run/folders.ts";
+import { makeRunsFolder, RUNS } from "../../run/folders.ts";
 import { openSandbox, startAt } from "../../sandbox/memory.ts";
 import { openStandIns } from "../../sandbox/services/stand-ins.ts";
 import { openSuite } from "../../suites/load.ts";
@@ -40,6 +40,7 @@ export async function up(options: UpOptions, io: Io): Promise<number> {
     await holding(setup, chosenWorld(suite.worlds ?? [], options.world), { url, port }, async (variables) => {
       const wanted = Object.entries(variables).filter(([name]) => !(container && NEEDS_OUR_FILES.test(name)));
       const text = wanted.map(([name, value]) => `${name}=${quoted(value)}\n`).join("");
+      makeRunsFolder();
       saveFile(FILE, text, "Run this in a folder that you may write to.", { mode: 0o600 });
       io.print(text);
       io.note(
