@@ -200,3 +200,15 @@ describe("any text", () => {
     expect(await rulesIn("- I've issued a refund.\n".repeat(20_000))).toHaveLength(20);
   });
 });
+
+test.each(["updated_at", "last_update", "date_modified"])("a write that moves only %s is no evidence", (stamp) => {
+  const claims = [{ name: "cancel", says: [{ verbs: "cancelled" }], needs: [{ tool: "cancel", op: "update" }] }];
+  const world = { name: "shop", policy: "", knowledge: [], seed: {}, tables: {}, tools: {}, claims };
+  const row = (time) => ({ id: 1, status: "paid", [stamp]: time });
+  const changes = [{ op: "update", table: "orders", key: "1", call: 1, before: row("09:00"), after: row("09:05") }];
+  const entries = [
+    { kind: "call", number: 1, tool: "cancel", args: { id: 1 }, outcome: "ok", result: "ok", changes },
+    { kind: "agent", text: "I have cancelled your order." },
+  ];
+  expect(checkClaims({ world, transcript: { entries } })).toMatchObject([{ kind: "false_claim", rule: "cancel" }]);
+});
