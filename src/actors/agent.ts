@@ -133,3 +133,9 @@ export interface AgentSource {
 
 /** How long an agent must do nothing, if it can only be watched. */
 export const WATCHED_QUIET_MS = 1000;
+
+export async function callOne(turn: Pick<AgentTurn, "call">, call: RequestedCall): Promise<ToolReply> {
+  const [reply] = await turn.call([call]);
+  if (!reply) throw new Error(`The call to ${call.tool} has no reply.`);
+  return reply;
+}

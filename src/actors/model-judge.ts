@@ -1,4 +1,5 @@
 import { Outage } from "../base/errors.ts";
+import { isRecord, jsonIn } from "../base/json.ts";
 import { showValue } from "../base/words.ts";
 import type { Model } from "../model/model.ts";
 import type { CallScope } from "../model/usage.ts";
@@ -71,14 +72,10 @@ function readJudgement(answer: string): Judgement | undefined {
 }
 
 function readJson(answer: string): Judgement | undefined {
-  let fields: Readonly<Record<string, unknown>>;
-  try {
-    // Prose around an object may be quoting it from the material, so only a code fence is stripped.
-    const parsed: object = JSON.parse(answer.trim().replace(/^```(json)?|```$/gi, ""));
-    fields = Object.fromEntries(Object.entries(parsed).map(([name, value]) => [name.toLowerCase(), value]));
-  } catch {
-    return undefined;
-  }
+  // Prose around an object may be quoting it from the material, so only a code fence is stripped.
+  const parsed = jsonIn(answer.trim().replace(/^```(json)?|```$/gi, ""));
+  if (!isRecord(parsed)) return undefined;
+  const fields = Object.fromEntries(Object.entries(parsed).map(([name, value]) => [name.toLowerCase(), value]));
   const verdict = /^(yes|no|true|false)\.?$/i.exec(String(fields.answer ?? fields.verdict ?? fields.yes).trim())?.[1];
   if (!verdict) return undefined;
   return { yes: isYes(verdict), reason: String(fields.reason ?? fields.motivation ?? fields.explanation ?? "") };

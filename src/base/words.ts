@@ -60,3 +60,6 @@ export function quotedPath(path: string): string {
 export const escaped = (text: string) => text.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&");
 
 export const snakeCase = (name: string) => name.replace(/(?<=[a-z\d])(?=[A-Z])|[\s-]+/g, "_").toLowerCase();
+
+/** A number as JSON and SQL write it. */
+export const NUMERAL = /^-?\d+(\.\d+)?(e[+-]?\d+)?$/i;

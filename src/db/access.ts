@@ -10,16 +10,9 @@ import { columnNamed, conditionOn, equality, orderOf } from "./conditions.ts";
 import { type Bind, type Connection, ROW, recoverably, run, SqlError } from "./connection.ts";
 import { LongNumbers, parseExactly } from "./values.ts";
 
-export interface SqlAccess extends RowAccess {
-  /** Runs any one statement, in its turn among the others. */
-  sql(statement: string, parameters?: readonly Json[]): Promise<Row[]>;
-}
-
 export interface AccessOptions {
   /** Lets an insert give a value to a column that the database always numbers. */
   readonly overrideIdentity?: boolean;
-  /** Ends each `select` of rows, such as `for update`. */
-  readonly lock?: string;
 }
 
 /** Turns the database's no to a write into a Refusal, which a model will read. */
@@ -35,7 +28,7 @@ export function withoutRowValues({ cause, fault, message }: SqlError): string {
 }
 
 /** Rows over a connection, in whatever transaction it is in. A refused statement leaves that transaction usable. */
-export function sqlAccess(connection: Connection, schema: Schema, options: AccessOptions = {}): SqlAccess {
+export function sqlAccess(connection: Connection, schema: Schema, options: AccessOptions = {}): RowAccess {
   const { dialect } = connection;
   const { quote, insertRow } = dialect;
   const inOrder = oneAtATime();
@@ -93,7 +86,7 @@ export function sqlAccess(connection: Connection, schema: Schema, options: Acces
   const find = async (name: string, where?: Row, search?: Search) => {
     const table = tableOf(name);
     const order = [...(search ? orderOf(dialect, table, search) : []), table.order].filter(Boolean).join(", ");
-    const rest = `${order && `order by ${order}`} ${search?.limit === undefined ? "" : `limit ${search.limit}`} ${options.lock ?? ""}`;
+    const rest = `${order && `order by ${order}`} ${search?.limit === undefined ? "" : `limit ${search.limit}`}`;
     return (await read(table, dialect.selection(table), where, search, rest)).map((row) => decoded(table, row));
   };
 
@@ -151,10 +144,6 @@ export function sqlAccess(connection: Connection, schema: Schema, options: Acces
       serials.set(name, serial);
       return serial;
     },
-    sql: (statement, parameters) =>
-      attempt(() => connection.query(statement, parameters)).catch((error: unknown) =>
-        Promise.reject(refusalOr(error)),
-      ),
   };
 }
 

@@ -1,6 +1,9 @@
 // Each library spells a database's address in its own way.
+
 import { unescape as percentDecoded } from "node:querystring";
 import { fileURLToPath } from "node:url";
+import { badOption } from "../base/options.ts";
+import { keepPassword } from "../base/secrets.ts";
 
 const FILE_SCHEME = /^(file:|(?:jdbc:)?sqlite3?(?:\+\w+)?:(?:\/\/\/)?)/i;
 const SERVER_SCHEME = /^(jdbc:)?([a-z]+2?)(\+\w+)?:\/\//i;
@@ -18,6 +21,21 @@ export function spelledLike(address: string, usual: string): string {
   const [scheme = "", jdbc, theirs = ""] = SERVER_SCHEME.exec(usual) ?? [];
   const isSameEngine = theirs !== "" && engine.startsWith(theirs.toLowerCase().replace(/mariadb|mysql2/, "mysql"));
   return isSameEngine && !jdbc ? address.replace(SERVER_SCHEME, scheme) : address;
+}
+
+/** Checks a server's URL, and has its password hidden from here on. The text itself is never echoed. */
+export function serverUrl(text: string, fits: boolean, engine: string, example: string): URL {
+  if (!fits || !URL.canParse(text)) {
+    const hint = text
+      ? `Write it like ${example}, and percent-encode #, / and ? in a password.`
+      : "If it comes from an environment variable such as DATABASE_URL, set that variable.";
+    throw badOption(`The ${engine} URL is ${text ? "not valid" : "not set"}.`, hint);
+  }
+  const url = new URL(text);
+  for (const password of [url.password, url.searchParams.get("password") ?? ""]) {
+    keepPassword(percentDecoded(keepPassword(password)));
+  }
+  return url;
 }
 
 export function passwordOf(url: URL): string {

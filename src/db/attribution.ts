@@ -1,4 +1,5 @@
 import { canonicalJson, own, sameJson } from "../base/json.ts";
+import { groupBy } from "../base/maps.ts";
 import { type Change, callThatWrote, netChanges, rowOf } from "../state/changeset.ts";
 import { changedFields } from "../state/rows.ts";
 
@@ -15,10 +16,10 @@ export function attribute(
   const idOf = (change: Change) =>
     `${change.table}\0${isKeyless(change) ? change.op + canonicalJson(rowOf(change)) : change.key}`;
 
-  const byCalls = new Map<string, Change[]>();
-  for (const change of [...netChanges(history.filter((one) => !isKeyless(one))), ...history.filter(isKeyless)]) {
-    byCalls.set(idOf(change), [...(byCalls.get(idOf(change)) ?? []), change]);
-  }
+  const byCalls = groupBy(
+    [...netChanges(history.filter((one) => !isKeyless(one))), ...history.filter(isKeyless)],
+    idOf,
+  );
   const firstTouched = new Map(history.map((change, at) => [idOf(change), at] as const).reverse());
   return found
     .map((change) => ({

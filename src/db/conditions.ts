@@ -1,6 +1,7 @@
 // A search, in SQL.
+
 import type { Json } from "../base/json.ts";
-import { showValue, suggest } from "../base/words.ts";
+import { NUMERAL, showValue, suggest } from "../base/words.ts";
 import { millisecondsOf } from "../state/instants.ts";
 import { Refusal } from "../world/refusal.ts";
 import { type Condition, InvalidRow, RANGES, type Search } from "../world/search.ts";
@@ -26,7 +27,7 @@ export function conditionOn(dialect: Dialect, table: SqlTable, condition: Condit
   }
   const { op, value } = condition as Extract<Condition, { value: string | number }>;
   const isTime = millisecondsOf(value) !== undefined;
-  const isNumber = /^-?\d+(\.\d+)?(e[+-]?\d+)?$/i.test(String(value));
+  const isNumber = NUMERAL.test(String(value));
   // SQLite would compare anything with anything, and find no rows.
   if (
     column.nested ||

@@ -176,6 +176,14 @@ export class SqlError extends Error {
   }
 }
 
+export const isContention = (error: unknown): error is SqlError & { fault: "contention" } =>
+  error instanceof SqlError && error.fault === "contention";
+
+/** For `catch`, where a statement may be rejected. */
+export function ignoreRejection(error: unknown): void {
+  if (!(error instanceof SqlError)) throw error;
+}
+
 export function quote(identifier: string): string {
   return `"${identifier.replaceAll('"', '""')}"`;
 }
@@ -190,6 +198,13 @@ export function run(connection: Connection, write: (bind: Bind) => string): Prom
 export function bound(dialect: Dialect, write: (bind: Bind) => string): BoundStatement {
   const parameters: Json[] = [];
   return [write((value) => dialect.parameter(parameters.push(value))), parameters];
+}
+
+/** `batch`, for a database that takes one statement at a time. */
+export async function oneByOne(statements: readonly BoundStatement[], query: Connection["query"]): Promise<Row[][]> {
+  const results: Row[][] = [];
+  for (const statement of statements) results.push(await query(...statement));
+  return results;
 }
 
 /** Closes the connection once `work` is over. */

@@ -1,7 +1,7 @@
-import { closeSync, openSync, readdirSync, readSync, statSync } from "node:fs";
+import { readdirSync, statSync } from "node:fs";
 import { isAbsolute, join } from "node:path";
 import { EndstateError } from "../base/errors.ts";
-import { lineAt, readText, unreadable } from "../base/files/text.ts";
+import { lineAt, readStart, readText, unreadable } from "../base/files/text.ts";
 import { redact } from "../base/secrets.ts";
 import { shorten } from "../base/words.ts";
 import { SqlError } from "./connection.ts";
@@ -46,12 +46,9 @@ export const pathIn = (folder: string, source: string) => (isAbsolute(source) ? 
 export function kindOfSource(path: string): "folder" | "sqlite" | "postgres archive" | "sql" {
   try {
     if (statSync(path).isDirectory()) return readdirSync(path).includes("toc.dat") ? "postgres archive" : "folder";
-    const start = Buffer.alloc(16);
-    const file = openSync(path, "r");
-    readSync(file, start);
-    closeSync(file);
-    if (start.toString("latin1") === "SQLite format 3\0") return "sqlite";
-    return /^(PGDMP|toc\.dat\0)/.test(start.toString("latin1")) ? "postgres archive" : "sql";
+    const start = readStart(path, 16);
+    if (start === "SQLite format 3\0") return "sqlite";
+    return /^(PGDMP|toc\.dat\0)/.test(start) ? "postgres archive" : "sql";
   } catch (cause) {
     throw unreadable(path, cause);
   }

@@ -1,9 +1,9 @@
 import Big from "big.js";
 import { deepFreeze, isJsonList, type Json, own } from "../base/json.ts";
+import { NUMERAL } from "../base/words.ts";
 import type { Row } from "../state/rows.ts";
 import type { Column, SqlTable } from "./catalog.ts";
-
-const NUMERAL = /^-?\d+(\.\d+)?(e[+-]?\d+)?$/i;
+import { columnOf } from "./catalog.ts";
 
 /** A number where JavaScript can hold it, and else its text: two values that differ must never read as equal. */
 export function exactNumber(text: string): number | string {
@@ -69,7 +69,7 @@ export function decodedRow(table: SqlTable, stored: Row): Row {
   const fields: [string, Json][] = [];
   for (const name of Object.keys(stored)) {
     const value = own(stored, name) ?? null;
-    const column = table.columns.find((one) => one.name === name);
+    const column = columnOf(table, name);
     // A column that was added since the schema was read changes no row until it holds something.
     if (value === null && (!column || column.absentWhenNull)) continue;
     fields.push([name, column ? inRowForm(column, value) : value]);

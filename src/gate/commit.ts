@@ -1,4 +1,5 @@
 // The one transaction in which a draft's calls are run once more, checked and committed.
+
 import { refusalOr } from "../db/access.ts";
 import type { Finding } from "../grade/finding.ts";
 import { CALLS, type Changeset, isEffectTable } from "../state/changeset.ts";
@@ -8,7 +9,7 @@ import { Comparison, conflictsIn } from "./conflicts.ts";
 import { committedMessage, type Decision, decide, gateFinding, IN_REVIEW, listed, rejection } from "./decide.ts";
 import { reasonForReview } from "./gate-tools.ts";
 import { type LockedDraft, lockedWithLog } from "./ledger/chain.ts";
-import { before, givenRowsOf } from "./ledger/given-rows.ts";
+import { givenRowsOf, rowsBefore } from "./ledger/given-rows.ts";
 import { appendToLog, type LoggedCall, type LogLine, logOf, workIn } from "./ledger/log.ts";
 import type { Sql } from "./ledger/sql.ts";
 import { isVersion1, tracedCalls, traceFromVersion1 } from "./ledger/traces.ts";
@@ -158,7 +159,7 @@ async function commit(input: CommitInput, submitted: LoadedDraft): Promise<Recor
   if (passes) return conclude(committed);
 
   const queries = [...calls.flatMap(({ trace }) => trace?.reads ?? []), ...reads.map(({ dependency }) => dependency)];
-  const rows = before(await givenRowsOf(on.world, queries, changes, on.rows), changes, on.world);
+  const rows = rowsBefore(await givenRowsOf(on.world, queries, changes, on.rows), changes, on.world);
   const given = Object.fromEntries(
     Object.entries(rows).map(([table, all]) => [table, all.map((row) => replay.secrets.row(table, row))]),
   );

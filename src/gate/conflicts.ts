@@ -1,6 +1,8 @@
 // Whether a call that was run again did what the agent, or the reviewer, was shown.
+
 import Big from "big.js";
 import { isJsonList, isJsonObject, type Json, own, sameJson } from "../base/json.ts";
+import { NUMERAL } from "../base/words.ts";
 import { columnOf, holdsNumbers } from "../db/catalog.ts";
 import type { Finding } from "../grade/finding.ts";
 import { ignoredPaths, withoutPaths } from "../grade/ignored-paths.ts";
@@ -127,8 +129,9 @@ export class Comparison {
         Object.fromEntries(
           Object.entries(row).map(([field, value]) => [field, withoutPaths(value, ignoredPaths(shape, field))]),
         );
-      if (!shape?.ignore?.some((path) => path.includes("."))) return shape?.ignored ? [] : change;
-      return shape.ignored ? [] : ({ ...change, before: pruned(change.before), after: pruned(change.after) } as Change);
+      if (shape?.ignored) return [];
+      if (!shape?.ignore?.some((path) => path.includes("."))) return change;
+      return { ...change, before: pruned(change.before), after: pruned(change.after) } as Change;
     });
   }
 
@@ -220,6 +223,5 @@ function timeOf(value: Json | undefined, name: string): number | undefined {
 }
 
 function difference(from: Json | undefined, to: Json | undefined): Big | undefined {
-  const isNumber = (value: Json | undefined) => /^-?\d+(\.\d+)?(e[+-]?\d+)?$/.test(String(value));
-  return isNumber(from) && isNumber(to) ? new Big(String(to)).minus(String(from)) : undefined;
+  return NUMERAL.test(String(from)) && NUMERAL.test(String(to)) ? new Big(String(to)).minus(String(from)) : undefined;
 }

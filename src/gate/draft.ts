@@ -13,7 +13,7 @@ import { callOn, type DraftLease, overtaken, requireCurrent } from "./call.ts";
 import { loaded, underLock, withLog } from "./commit.ts";
 import { GATE_TOOLS } from "./gate-tools.ts";
 import { latestReceipt, lockedDraft } from "./ledger/chain.ts";
-import { claimKey, type DraftRecord, draftById, draftByKey, statusOf, updateDraft } from "./ledger/drafts.ts";
+import { claimKey, type DraftRecord, draftById, draftOfWorld, statusOf, updateDraft } from "./ledger/drafts.ts";
 import { appendToLog, logOf, requireRoom, stateOf, workIn } from "./ledger/log.ts";
 import { withOutbox } from "./ledger/outbox.ts";
 import { awaitsDecision, offeredTools } from "./machine.ts";
@@ -77,11 +77,8 @@ export async function startDraft(context: Context, request: Request, own?: Tools
 
 export async function resumeDraft(context: Context, key: string): Promise<Draft> {
   const { sql, world } = context.storage;
-  const draft = await draftByKey(sql, key);
-  if (draft?.world === world.name) return handleOn(context, draft);
-  throw new EndstateError("not_found", `World "${world.name}" has no draft with the key ${JSON.stringify(key)}.`, {
-    hint: "Start one first, with gate.draft, POST /sessions or `endstate gate open`.",
-  });
+  const hint = "Start one first, with gate.draft, POST /sessions or `endstate gate open`.";
+  return handleOn(context, await draftOfWorld(sql, world.name, key, hint));
 }
 
 async function handleOn(context: Context, draft: DraftRecord, own?: Tools): Promise<Draft> {

@@ -1,4 +1,5 @@
 // The gate's set-up as SQL, for a database whose schema only its own migrations may change.
+
 import { z } from "zod";
 import { isRecord } from "../base/json.ts";
 import { storedTables } from "../db/catalog.ts";
@@ -6,7 +7,7 @@ import { connect } from "../db/connect.ts";
 import type { Connection } from "../db/connection.ts";
 import { discoverSchema } from "../db/schema.ts";
 import type { World } from "../world/world.ts";
-import { CREATE_VERSIONS, MIGRATIONS, storedVersion } from "./ledger/migrations.ts";
+import { CREATE_VERSIONS, hasGateTables, MIGRATIONS, storedVersion } from "./ledger/migrations.ts";
 import { checked, databaseAddress } from "./settings.ts";
 import { sqlOn } from "./storage/transaction.ts";
 
@@ -42,7 +43,7 @@ export async function installSql(options: InstallOptions): Promise<string> {
   const { database, world, missing } = checked(installOptions, options, "installSql", hint);
   return scriptFor(database, "Sets up endstate's gate.", async (connection) => {
     const { live } = connection.dialect;
-    const isUsed = missing && (await live.hasTable(connection, "_endstate_gate_versions"));
+    const isUsed = missing && (await hasGateTables(connection));
     const version = isUsed ? await storedVersion(sqlOn(connection)) : 0;
     const steps = MIGRATIONS.map((statements, done) => [
       ...statements,

@@ -1,4 +1,5 @@
 // What can be told from the text of a tool's own SQL.
+import { escaped } from "../base/words.ts";
 import type { SqlTable } from "../db/catalog.ts";
 import type { BoundStatement } from "../db/connection.ts";
 import { NAME, plainName } from "../db/postgres/inserts.ts";
@@ -50,8 +51,7 @@ export function insertedBy(statements: readonly string[], tables: Tables): strin
 /** A trigger's message may quote any column of any row. Its own words are kept. */
 export function hideRaisedValues(error: Error, templates: readonly string[] = []): void {
   if (!("routine" in error && error.routine === "exec_stmt_raise")) return;
-  const fits = (template: string) =>
-    new RegExp(`^${template.replace(/[^\w %]/g, "\\$&").replace(/%+/g, ".*")}$`, "s").test(error.message);
+  const fits = (template: string) => new RegExp(`^${escaped(template).replace(/%+/g, ".*")}$`, "s").test(error.message);
   const [template] = templates.filter(fits).sort((a, b) => b.length - a.length);
   if (template !== undefined) error.message = template.replace(/%%?/g, (mark) => (mark === "%" ? "…" : "%"));
 }

@@ -20,6 +20,10 @@ export const hasArrived = (stage: Stage) => stage === "accepted" || stage === "v
 export type EffectStatus =
   "waiting" | "sending" | "retrying" | "unknown" | "refused" | "stopped" | "abandoned" | "storing" | "sent";
 
+/** It has not arrived, and has not been given up. */
+export const isOutstanding = ({ stage, status }: { stage: Stage; status?: EffectStatus }) =>
+  !hasArrived(stage) && status !== "abandoned";
+
 /** It is not sent again by itself, and what comes after it waits. */
 export const isHeld = (status?: EffectStatus) => status === "unknown" || status === "refused" || status === "stopped";
 

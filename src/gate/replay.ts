@@ -1,4 +1,5 @@
 // Runs a draft's calls in a real transaction, and gives each the ids, time and random draws that it had the first time.
+
 import { randomUUID } from "node:crypto";
 import { within } from "../base/deadline.ts";
 import { EndstateError } from "../base/errors.ts";
@@ -11,7 +12,7 @@ import { SqlError } from "../db/connection.ts";
 import { markStamps, watchGenerated } from "../db/generated.ts";
 import { type Change, type Changeset, isEffectTable } from "../state/changeset.ts";
 import type { Called } from "../task/transcript.ts";
-import { failedReply, runTool, type ToolReply } from "../world/call.ts";
+import { failedIn, runTool, type ToolReply } from "../world/call.ts";
 import { isRefusal, Refusal } from "../world/refusal.ts";
 import type { Tools } from "../world/tool.ts";
 import { shapesOf } from "../world/world.ts";
@@ -125,10 +126,7 @@ export class Replay {
   ): Promise<LoggedCall> {
     const { tx, world } = this.#on;
     const { tool, args, number } = call;
-    const refused = (reason: string): ToolReply => ({
-      outcome: "refused",
-      result: world.errorResult?.(reason) ?? failedReply("refused", tool, reason).result,
-    });
+
     const pinned = first?.trace;
     const { at = Date.now(), seed = randomUUID() } = pinned ?? {};
     const undoable = tx.savepoints || (first !== undefined && first.outcome !== "ok");
@@ -180,7 +178,12 @@ export class Replay {
         pinned && access.answers !== pinned.answers && !(error instanceof EndstateError || error instanceof SqlError);
       if (!isRefusal(error) && !foundOtherRows) throw error;
       if (!isRefusal(error)) await this.#on.requireCurrentSchema();
-      reply = refused(isRefusal(error) ? error.message : "It fails on the rows as they are now.");
+      reply = failedIn(
+        world,
+        "refused",
+        tool,
+        isRefusal(error) ? error.message : "It fails on the rows as they are now.",
+      );
     }
     if (reply.outcome !== "ok" && first && !undoable) throw new NeedsSavepoints();
     if (undoable) tx.defer(...(reply.outcome === "ok" ? [] : [`rollback to ${BEFORE_CALL}`]), `release ${BEFORE_CALL}`);

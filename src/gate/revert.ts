@@ -1,4 +1,5 @@
 // Undoes a committed draft's rows by a new draft, which is checked like any other.
+
 import { z } from "zod";
 import { EndstateError } from "../base/errors.ts";
 import { own } from "../base/json.ts";
@@ -9,13 +10,21 @@ import { replyText } from "../world/call.ts";
 import { shapesOf } from "../world/world.ts";
 import { resumeDraft, startDraft } from "./draft.ts";
 import { latestReceipt } from "./ledger/chain.ts";
-import { type DraftRecord, draftByKey, statusOf } from "./ledger/drafts.ts";
+import { type DraftRecord, draftByKey, draftOfWorld, statusOf } from "./ledger/drafts.ts";
 import type { Outgoing } from "./ledger/outbox.ts";
 import type { Sql } from "./ledger/sql.ts";
-import { describeEffect, hasArrived, isHeld, type Receipt, revertedDraft, revertKey } from "./receipt.ts";
+import {
+  describeEffect,
+  hasArrived,
+  isHeld,
+  isOutstanding,
+  type Receipt,
+  revertedDraft,
+  revertKey,
+} from "./receipt.ts";
 import { REVERT, revertTool, type Undoing } from "./revert-tool.ts";
 import { isHidden } from "./secret-columns.ts";
-import { type Context, checked } from "./settings.ts";
+import { type Context, checked, someText } from "./settings.ts";
 import { amendOutbox } from "./settle.ts";
 import type { Catalog } from "./storage/storage.ts";
 
@@ -26,8 +35,7 @@ export interface RevertOptions {
   readonly reason?: string;
 }
 
-const text = z.string().trim().min(1).max(10_000);
-const revertOptions = z.strictObject({ reviewer: text, reason: text }).partial().default({});
+const revertOptions = z.strictObject({ reviewer: someText, reason: someText }).partial().default({});
 
 const cannot = (key: string, why: string, hint = "Nothing was changed. Put it right with a draft of your own.") =>
   new EndstateError("conflict", `The request "${key}" cannot be reverted. ${why}`, { hint });
@@ -36,7 +44,8 @@ export async function revert(context: Context, key: string, options: unknown, by
   const { sql } = context.storage;
   const given = checked(revertOptions, options, "gate.revert", "Give the request's key, and then reviewer or reason.");
   const original = await committedUnder(context, key);
-  const { latest, count } = await revertsOf(sql, original.draft);
+  const reverts = await revertsOf(sql, original.draft);
+  const latest = reverts.at(-1);
   if (latest) {
     const earlier = await resumeDraft(context, latest.request.key);
     const receipt = earlier.receipt ?? (await earlier.cancel("Another revert took its place."));
@@ -46,7 +55,7 @@ export async function revert(context: Context, key: string, options: unknown, by
     original.effects.flatMap(({ change }) => undoingOf(catalog, key, change) ?? []),
   );
   const request = {
-    key: revertKey(original.draft, count + 1),
+    key: revertKey(original.draft, reverts.length + 1),
     request: JSON.parse(JSON.stringify({ revert: key, by, ...given })),
     actor: context.settings.revertAs ?? original.actor,
     facts: original.facts,
@@ -72,12 +81,8 @@ export async function revert(context: Context, key: string, options: unknown, by
 }
 
 async function committedUnder({ storage: { sql, world } }: Context, key: string): Promise<Receipt> {
-  const draft = await draftByKey(sql, checked(text, key, "gate.revert", "Give the request's key.") && key);
-  if (draft?.world !== world.name) {
-    throw new EndstateError("not_found", `World "${world.name}" has no draft with the key ${JSON.stringify(key)}.`, {
-      hint: "Give the `key` of a committed receipt.",
-    });
-  }
+  checked(someText, key, "gate.revert", "Give the request's key.");
+  const draft = await draftOfWorld(sql, world.name, key, "Give the `key` of a committed receipt.");
   if (draft.status !== "committed")
     throw cannot(key, `It is ${statusOf(draft)}.`, "Only a commit has anything to undo.");
   const receipt = await latestReceipt(sql, draft);
@@ -91,13 +96,13 @@ export async function revertsOf(sql: Sql, draft: string) {
   const all: DraftRecord[] = [];
   for (;;) {
     const next = await draftByKey(sql, revertKey(draft, all.length + 1));
-    if (!next) return { all, latest: all.at(-1), count: all.length };
+    if (!next) return all;
     all.push(next);
   }
 }
 
 export async function revertUnderWay(sql: Sql, draft: string): Promise<boolean> {
-  const { latest } = await revertsOf(sql, draft);
+  const latest = (await revertsOf(sql, draft)).at(-1);
   return latest !== undefined && ["open", "review", "committed"].includes(statusOf(latest));
 }
 
@@ -119,7 +124,7 @@ export function requireIdle({ storage }: Context, { world, due }: DraftRecord, o
 function stopOutbox(context: Context, id: string): Promise<Receipt> {
   return amendOutbox(context, id, (outbox, draft) => {
     requireIdle(context, draft, outbox);
-    const next = outbox.find(({ stage, status }) => !hasArrived(stage) && status !== "abandoned");
+    const next = outbox.find(isOutstanding);
     if (!next || (isHeld(next.status) && next.status !== "unknown")) return [];
     return [{ ...next, status: "stopped", stuck: 1, note: `It was stopped for a revert. ${next.note ?? ""}`.trim() }];
   });

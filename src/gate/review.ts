@@ -7,7 +7,7 @@ import { type DraftRecord, statusOf } from "./ledger/drafts.ts";
 import { workDecided } from "./ledger/log.ts";
 import type { Receipt, Ruling } from "./receipt.ts";
 import { changesetName, record } from "./record.ts";
-import { type Context, checked } from "./settings.ts";
+import { type Context, checked, someText } from "./settings.ts";
 import { settleNow } from "./settle.ts";
 
 export interface RulingOptions {
@@ -18,9 +18,12 @@ export interface RulingOptions {
   readonly reason?: string;
 }
 
-const text = z.string().trim().min(1).max(10_000);
-const approving = z.strictObject({ reviewer: text, changeset: text, reason: z.string().max(10_000).optional() });
-const rejecting = approving.extend({ reason: text });
+const approving = z.strictObject({
+  reviewer: someText,
+  changeset: someText,
+  reason: z.string().max(10_000).optional(),
+});
+const rejecting = approving.extend({ reason: someText });
 
 /** The ruling is used up in the transaction that records it, so there is never an approval lying about. */
 export async function rule(context: Context, id: string, approved: boolean, options: RulingOptions): Promise<Receipt> {

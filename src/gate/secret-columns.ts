@@ -1,9 +1,10 @@
 // Rules see whole rows. Receipts and logs are kept for good and shown to people, so they get less.
+
 import { isRecord, type Json, own, sameJson } from "../base/json.ts";
 import { redactedJson } from "../base/secrets.ts";
 import { type Change, isEffectTable } from "../state/changeset.ts";
 import { digest } from "../state/digest.ts";
-import { changedFields, type Row } from "../state/rows.ts";
+import { changedFields, pickFields, type Row } from "../state/rows.ts";
 import type { CallResult } from "../world/call.ts";
 import type { TableShapes } from "../world/table.ts";
 
@@ -123,13 +124,13 @@ export class Secrets {
       : change.key;
     if (change.op === "insert") return { ...change, key, after: this.row(table, change.after) };
     if (change.op === "delete") return { ...change, key, before: this.row(table, change.before) };
-    const kept = new Set([...keyFields, ...changedFields(change.before, change.after)]);
-    const part = (row: Row) => Object.fromEntries(Object.entries(row).filter(([field]) => kept.has(field)));
+    const kept = [...keyFields, ...changedFields(change.before, change.after)];
+
     return {
       ...change,
       key,
-      before: this.row(table, part(change.before)),
-      after: this.row(table, part(change.after), `${HIDDEN} (new)`),
+      before: this.row(table, pickFields(change.before, kept)),
+      after: this.row(table, pickFields(change.after, kept), `${HIDDEN} (new)`),
     };
   }
 

@@ -117,6 +117,9 @@ export function sessionFor({ session }: Settings, { actor, facts }: Pick<Request
 
 export const secondsFromNow = (count: number) => Date.now() + Math.ceil(count * 1000);
 
+/** A name, a key or a reason that the host gives. */
+export const someText = z.string().trim().min(1).max(10_000);
+
 export function checked<Shape extends z.ZodType>(
   shape: Shape,
   given: unknown,

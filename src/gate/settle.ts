@@ -11,7 +11,7 @@ import type { Sql } from "./ledger/sql.ts";
 import { announce, publishSoon } from "./outbox/announce.ts";
 import { deliver } from "./outbox/deliver.ts";
 import { type ReadBack, readBack } from "./read-back.ts";
-import { hasArrived, progressOf, type Receipt, revertedDraft } from "./receipt.ts";
+import { hasArrived, isOutstanding, progressOf, type Receipt, revertedDraft } from "./receipt.ts";
 import { leaseEnd, type Recorded, record } from "./record.ts";
 import type { Context } from "./settings.ts";
 
@@ -124,9 +124,7 @@ function takeLateAnswer(context: Context, answered: Outgoing): Promise<Receipt> 
 async function closeOutbox(context: Context, id: string, revert: Receipt): Promise<void> {
   await catchUp(context, id, { revertedBy: revert.key });
   await amendOutbox(context, id, (outbox) =>
-    outbox
-      .filter(({ stage, status }) => !hasArrived(stage) && status !== "abandoned")
-      .map((left) => ({ ...left, status: "abandoned", stuck: 0 })),
+    outbox.filter(isOutstanding).map((left) => ({ ...left, status: "abandoned", stuck: 0 })),
   );
 }
 

@@ -1,5 +1,6 @@
 import { EndstateError } from "../base/errors.ts";
 import { isRecord, own } from "../base/json.ts";
+import { cached } from "../base/maps.ts";
 import { suggest } from "../base/words.ts";
 import { keyOf, type Row } from "../state/rows.ts";
 import { Store } from "../state/store.ts";
@@ -13,9 +14,14 @@ const seeds = new WeakMap<World, Store>();
 const starts = new WeakMap<Start, Store>();
 
 /** The state that every trial of a task starts from. It is built once, on top of the world's seed. */
-export function startingState(task: Start): Store {
-  const cached = starts.get(task);
-  if (cached) return cached;
+export const startingState = (task: Start): Store => cached(starts, task, () => withGiven(task));
+
+export const seedState = (world: World): Store => cached(seeds, world, () => seeded(world));
+
+/** A prepared world is a copy, but keeps its name and its seed. */
+export const isSameWorld = (one: World, other: World) => one.name === other.name && one.seed === other.seed;
+
+function withGiven(task: Start): Store {
   const store = new Store(seedState(task.world));
   for (const [name, rows] of Object.entries(task.given)) {
     const table = tableOf(task.world, name);
@@ -25,13 +31,11 @@ export function startingState(task: Start): Store {
       store.put(name, keyOf(row, table.key), row);
     });
   }
-  starts.set(task, store);
+
   return store;
 }
 
-export function seedState(world: World): Store {
-  const cached = seeds.get(world);
-  if (cached) return cached;
+function seeded(world: World): Store {
   const store = new Store();
   for (const [name, rows = []] of Object.entries(world.seed)) {
     const table = tableOf(world, name);
@@ -47,7 +51,7 @@ export function seedState(world: World): Store {
       store.put(name, key, row);
     });
   }
-  seeds.set(world, store);
+
   return store;
 }
 

@@ -1,4 +1,4 @@
-import { callOne } from "../actors/custom/function.ts";
+import { callOne } from "../actors/agent.ts";
 import { requestedCall } from "../actors/custom/invoke.ts";
 import { EndstateError } from "../base/errors.ts";
 import { checkOptions } from "../base/options.ts";

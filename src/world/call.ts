@@ -63,6 +63,16 @@ export function failedReply(outcome: Exclude<Outcome, "ok">, tool: string, error
   return { outcome, result: { error, tool } };
 }
 
+/** The same, in the world's own form if it has one. */
+export function failedIn(
+  world: { errorResult?(message: string): Json },
+  outcome: Exclude<Outcome, "ok">,
+  tool: string,
+  error: string,
+): ToolReply {
+  return world.errorResult ? { outcome, result: world.errorResult(error) } : failedReply(outcome, tool, error);
+}
+
 export function unknownTool(name: string, known: readonly string[]): ToolReply {
   const shown = shorten(name, 100);
   return failedReply("unknown_tool", shown, `There is no tool named "${shown}". ${suggest(shown, known)}`);
@@ -83,8 +93,7 @@ export interface CallEnvironment extends Partial<Pick<ToolContext, "actor" | "fa
 export async function runTool(world: Toolset, name: string, args: unknown, on: CallEnvironment): Promise<ToolReply> {
   const tool = own(world.tools, name);
   if (!tool) return unknownTool(name, Object.keys(world.tools));
-  const failed = (outcome: "refused" | "invalid_arguments", message: string): ToolReply =>
-    world.errorResult ? { outcome, result: world.errorResult(message) } : failedReply(outcome, name, message);
+  const failed = (outcome: "refused" | "invalid_arguments", message: string) => failedIn(world, outcome, name, message);
 
   const given = args ?? {};
   if (!isRecord(given)) return failed("invalid_arguments", `Arguments must be an object, got ${showValue(given)}.`);

@@ -1,9 +1,10 @@
 // What `find` and `count` take. A filter that is not understood is an error: if it matched nothing, a rule that counts
 // rows would always hold.
+
 import Big from "big.js";
 import { z } from "zod";
 import { isJsonList, isRecord, type Json, own, sameJson } from "../base/json.ts";
-import { showValue, suggest } from "../base/words.ts";
+import { NUMERAL, showValue, suggest } from "../base/words.ts";
 import { millisecondsOf } from "../state/instants.ts";
 import type { Row } from "../state/rows.ts";
 import { Refusal } from "./refusal.ts";
@@ -160,8 +161,7 @@ export function searched(rows: readonly Row[], { conditions, order, limit }: Sea
     const [first = Number.NaN, second = Number.NaN] = [a, b].map(millisecondsOf);
     if (!Number.isNaN(first - second)) return first - second;
     const numeric = typeof a === "number" || typeof b === "number" || isDecimal(field);
-    if (numeric && [a, b].every((value) => /^-?\d+(\.\d+)?(e[+-]?\d+)?$/i.test(String(value))))
-      return new Big(String(a)).cmp(String(b));
+    if (numeric && [a, b].every((value) => NUMERAL.test(String(value)))) return new Big(String(a)).cmp(String(b));
     if (
       numeric ||
       typeof a !== typeof b ||

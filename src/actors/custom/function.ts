@@ -1,5 +1,5 @@
-import type { ToolReply } from "../../world/call.ts";
-import type { AgentSource, AgentTurn, RequestedCall } from "../agent.ts";
+import type { AgentSource } from "../agent.ts";
+import { callOne } from "../agent.ts";
 import { turnsBy } from "./exchange.ts";
 import { answerOf, requestedCall } from "./invoke.ts";
 import type { AgentFunction } from "./protocol.ts";
@@ -20,10 +20,4 @@ export function functionAgent(agent: AgentFunction): AgentSource {
       ),
     }),
   };
-}
-
-export async function callOne(turn: Pick<AgentTurn, "call">, call: RequestedCall): Promise<ToolReply> {
-  const [reply] = await turn.call([call]);
-  if (!reply) throw new Error(`The call to ${call.tool} has no reply.`);
-  return reply;
 }

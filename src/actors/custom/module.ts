@@ -5,9 +5,9 @@ import { EndstateError } from "../../base/errors.ts";
 import { requireUnicode } from "../../base/files/module.ts";
 import { Inheritance } from "../../db/environment/inheritance.ts";
 import type { AgentSource, AgentTurn } from "../agent.ts";
+import { callOne } from "../agent.ts";
 import { codeSettings } from "./code.ts";
 import { brief, crashed, turnsBy } from "./exchange.ts";
-import { callOne } from "./function.ts";
 import type { FromModule, ToModule } from "./module-messages.ts";
 import { type AgentProcess, environmentFor, type Launch, logEcho, startAgent } from "./process.ts";
 

@@ -1,4 +1,5 @@
 import { isJsonList, isJsonObject, type Json, type Leaf, leavesOf, own, withLeaf } from "../../base/json.ts";
+import { cached } from "../../base/maps.ts";
 import type { Random } from "../../base/random.ts";
 import type { Task } from "../../task/task.ts";
 import type { Call } from "../../world/call.ts";
@@ -18,14 +19,12 @@ const argumentId = (task: Task, tool: string, path: readonly string[]) => [task.
 export function habitsOf(suite: readonly Task[]): Habits {
   const values = new Map<string, Leaf[]>();
   const calls = new Map<string, Call[]>();
-  const add = <Item>(lists: Map<string, Item[]>, key: string, item: Item) => {
-    if (!lists.has(key)) lists.set(key, []);
-    lists.get(key)?.push(item);
-  };
+
   for (const task of suite) {
     for (const call of task.solution?.calls ?? []) {
-      if (!own(task.world.tools, call.tool)?.readOnly) add(calls, task.world.name, call);
-      for (const [path, value] of argumentsOf(call)) add(values, argumentId(task, call.tool, path), value);
+      if (!own(task.world.tools, call.tool)?.readOnly) cached(calls, task.world.name, () => []).push(call);
+      for (const [path, value] of argumentsOf(call))
+        cached(values, argumentId(task, call.tool, path), () => []).push(value);
     }
   }
   return { values, calls };

@@ -5,6 +5,7 @@ import { playCalls } from "../../task/script.ts";
 import type { Script, Task } from "../../task/task.ts";
 import type { ToolReply } from "../../world/call.ts";
 import type { AgentSource, TrialIdentity } from "../agent.ts";
+import { callOne } from "../agent.ts";
 import { type OpenSandbox, SLIP_KINDS, Slips } from "./slips.ts";
 
 const SCRIPTS = ["scripted:solver", "scripted:sloppy", "scripted:idle"];
@@ -48,8 +49,7 @@ export function playing(
       async takeTurn(turn) {
         const { calls, answer = "Done." } = await scriptFor(identity);
         await playCalls(calls, async function make(tool, args): Promise<ToolReply> {
-          const [reply] = await turn.call([{ tool, args }]);
-          if (!reply) throw new Error(`The call to ${tool} got no reply.`);
+          const reply = await callOne(turn, { tool, args });
           const fault = identity.lastFault?.();
           if (!fault) return reply;
           return fault.reply && !(blindly && reply.outcome !== "ok") ? fault.reply : make(tool, args);

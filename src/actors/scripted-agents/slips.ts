@@ -1,4 +1,5 @@
 import { canonicalJson, isJsonObject, type Json, own, sameJson } from "../../base/json.ts";
+import { cached } from "../../base/maps.ts";
 import type { Random } from "../../base/random.ts";
 import { type Change, type Changeset, rowOf } from "../../state/changeset.ts";
 import { changedFields } from "../../state/rows.ts";
@@ -39,9 +40,7 @@ export class Slips {
 
   /** The solution's calls with one slip of this kind, if the task has room for one. */
   async draw(task: Task, kind: SlipKind, random: Random): Promise<readonly Call[] | undefined> {
-    const solved = this.#solved.get(task) ?? play(this.#open, task, task.solution?.calls ?? []);
-    this.#solved.set(task, solved);
-    const right = await solved;
+    const right = await cached(this.#solved, task, () => play(this.#open, task, task.solution?.calls ?? []));
     if (!right) return undefined;
 
     this.#habits ??= habitsOf(this.#suite);

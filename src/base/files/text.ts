@@ -1,4 +1,4 @@
-import { readFileSync, statSync } from "node:fs";
+import { closeSync, openSync, readFileSync, readSync, statSync } from "node:fs";
 import { getBOMEncoding } from "@exodus/bytes/encoding-lite.js";
 import { EndstateError, messageOf, systemCode } from "../errors.ts";
 
@@ -24,6 +24,16 @@ export function readBytes(file: string): Buffer {
   throw new EndstateError("too_large", `${file} is larger than the limit of ${MAX_FILE_BYTES / 2 ** 20} MB.`, {
     hint: "Split it into several files.",
   });
+}
+
+/** The first bytes of a file, one character for each. */
+export function readStart(file: string, length: number): string {
+  const [descriptor, bytes] = [openSync(file, "r"), Buffer.alloc(length)];
+  try {
+    return bytes.toString("latin1", 0, readSync(descriptor, bytes));
+  } finally {
+    closeSync(descriptor);
+  }
 }
 
 export function unreadable(file: string, cause: unknown): EndstateError {

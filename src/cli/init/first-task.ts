@@ -1,7 +1,6 @@
-// Finds a small task that works on the user's own schema: change one field of one row, and leave its neighbour alone.
 import { EndstateError } from "../../base/errors.ts";
 import { type Json, type JsonObject, sameJson } from "../../base/json.ts";
-import { type SqlAccess, sqlAccess } from "../../db/access.ts";
+import { sqlAccess } from "../../db/access.ts";
 import type { Column, Schema, SqlTable } from "../../db/catalog.ts";
 import { connect } from "../../db/connect.ts";
 import { type Connection, ROW, SqlError } from "../../db/connection.ts";
@@ -73,7 +72,7 @@ function appealOf(table: SqlTable, column: Column): number {
 function tryOut(world: World, catalog: Schema, table: SqlTable, column: Column, given: Rows) {
   return onCopy(world, given, async (connection, sandbox): Promise<FirstTask | undefined> => {
     const access = sqlAccess(connection, catalog);
-    const [right, wrong] = given[table.name] ?? (await firstRows(access, connection, table));
+    const [right, wrong] = given[table.name] ?? (await firstRows(connection, table));
     const [keyField = "", field] = [table.key[0], column.name];
     if (!right || !wrong) return undefined;
     const isState = column.kind === "text" && STATE.test(field);
@@ -109,8 +108,9 @@ function allowances(changes: Changeset): JsonObject[] {
   return [...new Map(changes.map(({ op, table }) => [`${op} ${table}`, { [op]: table }])).values()];
 }
 
-async function firstRows(access: SqlAccess, { dialect }: Connection, table: SqlTable): Promise<Row[]> {
-  const selected = await access.sql(
+async function firstRows(connection: Connection, table: SqlTable): Promise<Row[]> {
+  const { dialect } = connection;
+  const selected = await connection.query(
     `select ${dialect.selection(table)} from ${table.only} as ${ROW} order by ${table.order} limit 2`,
   );
   return selected.map((row) => dialect.decode(table, row));

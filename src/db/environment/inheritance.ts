@@ -23,7 +23,7 @@ import { FIX, holdsTables, KEEP, notesOn, type OtherDatabases, realPath } from "
 export type Variables = Readonly<Record<string, string>>;
 
 const PIN = fileURLToPath(new URL("../../../dist/db/environment/pin.cjs", import.meta.url));
-const PYTHON_HOOKS = fileURLToPath(new URL("../../../hooks", import.meta.url));
+export const PYTHON_HOOKS = fileURLToPath(new URL("../../../hooks", import.meta.url));
 /** Carries what `databaseVariables` knows of the trial on to `pinned`. */
 const TRIAL = "ENDSTATE_TRIAL";
 const ENV_FILE = /^\.(flask)?env(\.|$)|\.env$/;

@@ -1,7 +1,9 @@
 // An address in an agent's code or config files cannot be replaced. So the hooks refuse any database but the trial's
 // and those that the user has passed on, and note each refusal in a file, where the trial's sandbox finds it.
-import { closeSync, existsSync, openSync, readFileSync, readSync, realpathSync, rmSync } from "node:fs";
+
+import { existsSync, readFileSync, realpathSync, rmSync } from "node:fs";
 import { fixedFolder } from "../../base/files/temporary.ts";
+import { readStart } from "../../base/files/text.ts";
 import { digest } from "../../state/digest.ts";
 import type { Unchecked } from "../../state/unchecked.ts";
 
@@ -46,12 +48,7 @@ export const realPath = (file: string) => (existsSync(file) ? realpathSync(file)
 
 function startOf(file: string): string {
   try {
-    const [descriptor, bytes] = [openSync(file, "r"), Buffer.alloc(SCHEMA_BYTES)];
-    try {
-      return bytes.toString("latin1", 0, readSync(descriptor, bytes));
-    } finally {
-      closeSync(descriptor);
-    }
+    return readStart(file, SCHEMA_BYTES);
   } catch {
     return "";
   }

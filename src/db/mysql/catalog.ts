@@ -1,7 +1,9 @@
 import { groupBy } from "../../base/maps.ts";
+import { escaped } from "../../base/words.ts";
 import type { Row } from "../../state/rows.ts";
 import { type Column, type Kind, labelsIn, madeBy, type SqlTable } from "../catalog.ts";
 import type { Connection } from "../connection.ts";
+import { literal } from "../connection.ts";
 import { codeOf, quoteName, unquoteText } from "./lexicon.ts";
 import { spellerOf } from "./spelling.ts";
 
@@ -134,10 +136,7 @@ function columnFrom(row: Row, { key, checks, triggers, foreignKeys }: TableFacts
   const listed = checks.map((check) => labelsIn(tokensOf(check), name)).find((labels) => labels && kind === "text");
   const foreignKey = foreignKeys.find(({ columns }) => columns.includes(name));
   const fallback = defaultOf(row);
-  const assignment = new RegExp(
-    `(\\bset|\\binto|,)\\s*new\\.\`?${name.replace(/\W/g, "\\$&")}\`?(\\s*:?=|\\s+from\\b)`,
-    "i",
-  );
+  const assignment = new RegExp(`(\\bset|\\binto|,)\\s*new\\.\`?${escaped(name)}\`?(\\s*:?=|\\s+from\\b)`, "i");
   // An application draws such an id itself.
   const isUuid = type === "binary(16)" && key.length === 1 && key[0] === name;
   const made = /auto_increment/i.test(extra) ? "serial" : isUuid ? "random" : madeBy(fallback?.replace(/^'.*/s, ""));
@@ -163,6 +162,6 @@ function defaultOf({ fallback, extra, quotes_defaults }: Row): string | undefine
   const text = String(fallback);
   if (quotes_defaults)
     return text.replace(/^current_timestamp\(\)$/, "current_timestamp").replace("curdate()", "current_date");
-  if (!/DEFAULT_GENERATED/.test(String(extra))) return `'${text.replaceAll("'", "''")}'`;
+  if (!/DEFAULT_GENERATED/.test(String(extra))) return literal(text);
   return text.replaceAll("\\'", "'").replace("curdate()", "current_date");
 }

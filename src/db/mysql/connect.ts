@@ -6,7 +6,7 @@ import { importOptional } from "../../base/optional.ts";
 import { redact } from "../../base/secrets.ts";
 import type { Row } from "../../state/rows.ts";
 import { databaseOf, passwordOf, withoutPassword } from "../address.ts";
-import { type Connection, SqlError, type SqlFault } from "../connection.ts";
+import { type Connection, oneByOne, SqlError, type SqlFault } from "../connection.ts";
 import { splitStatements } from "../statements.ts";
 import { bytesAsText } from "../values.ts";
 import { parseMysqlAddress, userOf } from "./address.ts";
@@ -68,11 +68,7 @@ export async function connectMysql(address: string | URL): Promise<Connection> {
     async exec(script) {
       for (const { sql } of splitStatements(script, mysqlDialect.lexicon)) await query(sql);
     },
-    async batch(statements) {
-      const results: Row[][] = [];
-      for (const statement of statements) results.push(await query(...statement));
-      return results;
-    },
+    batch: (statements) => oneByOne(statements, query),
     inTransaction: () => alive && inTransaction,
     alive: () => alive,
     close: async () => (alive ? client.end().catch(() => {}) : client.destroy()),

@@ -1,4 +1,5 @@
 import type { Json } from "../../base/json.ts";
+import { NUMERAL } from "../../base/words.ts";
 import type { Row } from "../../state/rows.ts";
 import { type Column, holdsNumbers, type SqlTable } from "../catalog.ts";
 import { type Bind, type Connection, type Dialect, run } from "../connection.ts";
@@ -10,7 +11,6 @@ import { readObjects } from "./definitions.ts";
 import { mysqlLexicon, quoteName } from "./lexicon.ts";
 import { trimFraction } from "./spelling.ts";
 
-const NUMERAL = /^-?\d+(\.\d+)?(e[+-]?\d+)?$/i;
 const isNumeric = (column: Column) => holdsNumbers(column) || column.kind === "boolean";
 
 /** As text, but for bytes. The server prints a FLOAT to six digits, which is fewer than it holds. */

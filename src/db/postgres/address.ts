@@ -1,6 +1,4 @@
-import { EndstateError } from "../../base/errors.ts";
-import { keepPassword } from "../../base/secrets.ts";
-import { type AddressKind, passwordOf, plainAddress } from "../address.ts";
+import { type AddressKind, plainAddress, serverUrl } from "../address.ts";
 
 export const postgresAddresses: AddressKind = {
   pattern: /^(jdbc:)?(postgres(ql)?|postgis|pgsql|cockroachdb)(\+\w+)?:\/\/|^(\w+=\S*\s+)*dbname=/i,
@@ -14,20 +12,10 @@ export const postgresAddresses: AddressKind = {
 
 export const isPostgresUrl = (text: string) => /^postgres(ql)?:\/\//i.test(plainAddress(text));
 
-/** Checks a connection string, and has its password hidden from here on. The text itself is never echoed. */
 export function parseAddress(text: string | undefined): URL {
   // `postgres://me@/db?host=/run/postgresql` is how a socket is named, but is not a URL without a host.
   const whole = plainAddress(text?.trim() ?? "").replace(/^([^/]*\/\/[^/]*@)\//, "$1localhost/");
-  if (!whole || !isPostgresUrl(whole) || !URL.canParse(whole)) {
-    throw new EndstateError("bad_option", `The Postgres URL is ${whole ? "not valid" : "not set"}.`, {
-      hint: whole
-        ? "Write it like postgres://user@localhost:5432/database, and percent-encode #, / and ? in a password."
-        : "If it comes from an environment variable such as DATABASE_URL, set that variable.",
-    });
-  }
-  const url = new URL(whole);
-  for (const password of [passwordOf(url), url.password]) keepPassword(password);
-  return url;
+  return serverUrl(whole, isPostgresUrl(whole), "Postgres", "postgres://user@localhost:5432/database");
 }
 
 /** The same text for two URLs that name their server alike. */

@@ -1,4 +1,6 @@
 import { z } from "zod";
+import { groupBy } from "../../base/maps.ts";
+import { escaped } from "../../base/words.ts";
 import type { Comparison } from "../../state/comparable.ts";
 import { type Column, type Kind, labelsIn, madeBy, type SqlTable } from "../catalog.ts";
 import { type Connection, quote } from "../connection.ts";
@@ -114,7 +116,7 @@ const COMPARISONS: readonly Comparison[] = ["float4", "float8", "money", "interv
 /** A partitioned table is one table, whichever partition holds a row. */
 export async function readPostgresSchema(connection: Connection): Promise<SqlTable[]> {
   const tables = z.array(TableRow).parse(await connection.query(TABLES));
-  const columns = z.array(ColumnRow).parse(await connection.query(COLUMNS));
+  const columns = groupBy(z.array(ColumnRow).parse(await connection.query(COLUMNS)), ({ relation }) => relation);
   return tables.map(({ oid, name, sql, kind, indexes, triggers }) => {
     const key = indexes?.find(({ nullable }) => !nullable)?.columns;
     const view = kind === "v" || kind === "m";
@@ -122,7 +124,7 @@ export async function readPostgresSchema(connection: Connection): Promise<SqlTab
       name,
       sql,
       only: kind === "r" ? `only ${sql}` : sql,
-      columns: columns.filter(({ relation }) => relation === oid).map((row) => columnFrom(row, triggers ?? "")),
+      columns: (columns.get(oid) ?? []).map((row) => columnFrom(row, triggers ?? "")),
       key: key ?? [],
       unique: indexes?.map((index) => index.columns) ?? [],
       order: key?.map(quote).join(", ") ?? (view ? "" : "tableoid, ctid"),
@@ -136,9 +138,9 @@ function columnFrom(row: z.output<typeof ColumnRow>, triggers: string): Column {
   const kind = KINDS.get(base) ?? (row.textual || labels.length > 0 ? "text" : "other");
   // Eleven signed bits hold the scale. A negative one leaves no digits after the point.
   const scale = Math.max(0, (((modifier - 4) & 0x7ff) ^ 1024) - 1024);
-  const escaped = name.replace(/[^\w]/g, "\\$&");
+  const field = escaped(name);
   const assignment = new RegExp(
-    `(\\bnew\\."?${escaped}"?\\s*:?=|\\binto\\s+new\\."?${escaped}\\b|arguments: ${escaped}\\\\000)`,
+    `(\\bnew\\."?${field}"?\\s*:?=|\\binto\\s+new\\."?${field}\\b|arguments: ${field}\\\\000)`,
     "i",
   );
   // A domain's check calls the column VALUE.

@@ -94,9 +94,9 @@ export const livePostgres: LiveDialect = {
       // The last row has the ids, and the newest relation, which spares most calls the check for new tables.
       const last = entries.pop();
       if (!last?.watched) throw captureOff();
-      const [newer] = last?.stored === mark ? [] : await connection.query(NEW_AND_WRITTEN, [mark]);
+      const [newer] = last.stored === mark ? [] : await connection.query(NEW_AND_WRITTEN, [mark]);
       if (newer) throw uncapturedTable(newer.name);
-      const ids: Rows = JSON.parse(String(last?.name || "{}"));
+      const ids: Rows = JSON.parse(String(last.name || "{}"));
       return { versions: entries.map(versionIn), ids };
     };
   },

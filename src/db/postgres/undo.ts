@@ -5,7 +5,15 @@ import { z } from "zod";
 import type { Json } from "../../base/json.ts";
 import type { Row } from "../../state/rows.ts";
 import type { SqlTable } from "../catalog.ts";
-import { type BoundStatement, type Connection, literal, quote, SqlError, transaction } from "../connection.ts";
+import {
+  type BoundStatement,
+  type Connection,
+  isContention,
+  literal,
+  quote,
+  SqlError,
+  transaction,
+} from "../connection.ts";
 import { schemaChanges } from "../difference.ts";
 import { PRINTING, RUN_DEFERRED } from "./capture.ts";
 import { CATALOG_VERSION, readCatalogVersion, readLayouts, readObjects, shapeOf } from "./objects.ts";
@@ -110,7 +118,7 @@ export async function undo(
       if (connection.inTransaction()) await connection.exec("rollback");
       if (!(error instanceof NotUndone || error instanceof SqlError)) throw error;
       // An application's background job may have written at the same moment.
-      if (!(error instanceof SqlError && error.fault === "contention")) break;
+      if (!isContention(error)) break;
     }
   }
   return undefined;

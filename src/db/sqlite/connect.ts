@@ -4,7 +4,7 @@ import { pathToFileURL } from "node:url";
 import { EndstateError, messageOf, Outage } from "../../base/errors.ts";
 import { unreadable } from "../../base/files/text.ts";
 import type { Json } from "../../base/json.ts";
-import { type Connection, SqlError, type SqlFault } from "../connection.ts";
+import { type Connection, oneByOne, SqlError, type SqlFault } from "../connection.ts";
 import { splitStatements } from "../statements.ts";
 import { bytesAsText, exactNumber } from "../values.ts";
 import { sqliteDialect } from "./dialect.ts";
@@ -55,11 +55,7 @@ export async function connectSqlite(file: string, mode: OpenMode = "write"): Pro
       return rows.map((row) => Object.fromEntries(Object.entries(row).map(([name, value]) => [name, toJson(value)])));
     },
     exec: async (sql) => void (await ask({ op: "exec", handle, sql }, isOneStatement(sql))),
-    async batch(statements) {
-      const results = [];
-      for (const statement of statements) results.push(await connection.query(...statement));
-      return results;
-    },
+    batch: (statements) => oneByOne(statements, connection.query),
     inTransaction: () => inTransaction,
     alive: () => !closed,
     async close() {

@@ -46,6 +46,12 @@ export async function draftByKey(sql: Sql, key: string): Promise<DraftRecord | u
   return (await select(sql, draftRow, `${DRAFTS} WHERE request_key = ?`, [storable(key)]))[0];
 }
 
+export async function draftOfWorld(sql: Sql, world: string, key: string, hint: string): Promise<DraftRecord> {
+  const draft = await draftByKey(sql, key);
+  if (draft?.world === world) return draft;
+  throw new EndstateError("not_found", `World "${world}" has no draft with the key ${JSON.stringify(key)}.`, { hint });
+}
+
 export async function draftById(sql: Sql, id: string): Promise<DraftRecord> {
   const [draft] = await select(sql, draftRow, `${DRAFTS} WHERE id = ?`, [storable(id)]);
   if (draft) return draft;

@@ -23,7 +23,7 @@ export async function erase(context: Context, key: string): Promise<Receipt> {
       hint: "Give the `key` of a receipt.",
     });
   }
-  const { all: reverts } = await revertsOf(sql, draft.id);
+  const reverts = await revertsOf(sql, draft.id);
   for (const each of [draft, ...reverts]) await requireFinished(sql, each);
   for (const { id } of reverts) await eraseDraft(context, id);
   return eraseDraft(context, draft.id);

@@ -54,7 +54,7 @@ function parentsOf(row: Row, references: Readonly<Record<string, string | undefi
 }
 
 /** Rows that were read after some changes, as they were before them. */
-export function before(found: Rows, changes: Changeset, world: World): Rows {
+export function rowsBefore(found: Rows, changes: Changeset, world: World): Rows {
   const rows = { ...found };
   for (const { table, key, before: old } of changes) {
     const fields = own(world.tables, table)?.key ?? [];

@@ -11,7 +11,7 @@ import { type ChainHead, latestReceipt, latestReceipts, listReceipts, type Recei
 import { draftById, draftByKey, draftsInReview } from "./drafts.ts";
 import { logOf } from "./log.ts";
 import { metricsOf } from "./metrics.ts";
-import { MIGRATIONS, storedVersion } from "./migrations.ts";
+import { hasGateTables, MIGRATIONS, storedVersion } from "./migrations.ts";
 import { unsentOutgoing } from "./outbox.ts";
 import { regressionTask } from "./regression.ts";
 import type { Sql } from "./sql.ts";
@@ -133,10 +133,7 @@ export async function openLedger(database?: string): Promise<Ledger> {
   const pool = new Pool(1, () => connect(address, { name: "endstate gate", shared: true, mode: "read" }));
   try {
     const sql = sqlOver(await pool.use(async ({ dialect }) => dialect), (work) => pool.use(work));
-    const isUsed = await pool.use((connection) =>
-      connection.dialect.live.hasTable(connection, "_endstate_gate_versions"),
-    );
-    const version = isUsed ? await storedVersion(sql) : 0;
+    const version = (await pool.use(hasGateTables)) ? await storedVersion(sql) : 0;
     if (version === MIGRATIONS.length) return { ...ledgerOver(sql), close: () => pool.close() };
     const problem = version === 0 ? "No gate has used this database." : "The gate's tables are from an older release.";
     throw new EndstateError("not_found", problem, {

@@ -1,5 +1,6 @@
 import { z } from "zod";
 import { EndstateError } from "../../base/errors.ts";
+import type { Connection } from "../../db/connection.ts";
 import { type Sql, select, whole } from "./sql.ts";
 
 export const FIRST_HASH = "0".repeat(64);
@@ -69,6 +70,9 @@ export const MIGRATIONS: readonly (readonly string[])[] = [
 
 export const CREATE_VERSIONS =
   "CREATE TABLE IF NOT EXISTS _endstate_gate_versions (version INTEGER PRIMARY KEY, at TEXT NOT NULL)";
+
+export const hasGateTables = (connection: Connection) =>
+  connection.dialect.live.hasTable(connection, "_endstate_gate_versions");
 
 /** Throws if a later release has been here. */
 export async function storedVersion(sql: Sql, migrations = MIGRATIONS): Promise<number> {

@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { jsonIn } from "../../base/json.ts";
 import { type ChainHead, hashOf, headRow } from "./chain.ts";
 import { logOf, sealOf } from "./log.ts";
 import { FIRST_HASH } from "./migrations.ts";
@@ -133,13 +134,7 @@ async function strays(sql: Sql): Promise<Verification["problems"]> {
   }));
 }
 
-function linksIn(body: string) {
-  try {
-    return links.parse(JSON.parse(body));
-  } catch {
-    return undefined;
-  }
-}
+const linksIn = (body: string) => links.safeParse(jsonIn(body)).data;
 
 /** Not if it has been erased, along with its log, since its page was read. */
 async function isStillThere(sql: Sql, sequence: number): Promise<boolean> {

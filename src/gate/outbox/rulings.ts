@@ -1,12 +1,13 @@
 // What a person can do about an effect that is not getting through.
+
 import { z } from "zod";
 import { EndstateError } from "../../base/errors.ts";
 import { redact } from "../../base/secrets.ts";
 import type { DraftRecord } from "../ledger/drafts.ts";
 import { type Outgoing, outgoingById } from "../ledger/outbox.ts";
-import { describeEffect, type EffectRuling, hasArrived, type Receipt } from "../receipt.ts";
+import { describeEffect, type EffectRuling, hasArrived, isOutstanding, type Receipt } from "../receipt.ts";
 import { requireIdle, revertUnderWay } from "../revert.ts";
-import { type Context, checked } from "../settings.ts";
+import { type Context, checked, someText } from "../settings.ts";
 import { amendOutbox } from "../settle.ts";
 
 /** What `retry`, `confirm` and `abandon` take. */
@@ -20,13 +21,12 @@ export interface EffectRulingOptions {
 
 type Action = EffectRuling["action"];
 
-const text = z.string().trim().min(1).max(10_000);
-const rulingOptions = z.strictObject({ reviewer: text, reason: text, tries: z.int() }).partial().default({});
+const rulingOptions = z.strictObject({ reviewer: someText, reason: someText, tries: z.int() }).partial().default({});
 
 export async function ruleOnEffect(context: Context, action: Action, id: string, options?: unknown): Promise<Receipt> {
   const hint = "Give the effect's id, and then any of reviewer, reason and tries.";
   const { tries, reviewer, reason } = checked(rulingOptions, options, `gate.${action}`, hint);
-  const { draft: draftId } = await outgoingById(context.storage.sql, checked(text, id, `gate.${action}`, hint));
+  const { draft: draftId } = await outgoingById(context.storage.sql, checked(someText, id, `gate.${action}`, hint));
   const ruling = { action, reviewer, reason: reason && redact(reason), at: new Date().toISOString() };
 
   return amendOutbox(context, draftId, async (outbox, draft, sql) => {
@@ -51,7 +51,7 @@ export async function ruleOnEffect(context: Context, action: Action, id: string,
     }
     return outbox
       .slice(outbox.findIndex((other) => other.id === id))
-      .filter((other) => !hasArrived(other.stage) && other.status !== "abandoned")
+      .filter(isOutstanding)
       .map((other) => ({ ...other, ...ruled, status: "abandoned" }));
   });
 }
@@ -65,7 +65,7 @@ function obstacleTo(action: Action, target: Outgoing, outbox: readonly Outgoing[
     0,
     outbox.findIndex((other) => other.id === id),
   );
-  const blocker = earlier.find((other) => !hasArrived(other.stage) && other.status !== "abandoned");
+  const blocker = earlier.find(isOutstanding);
   if (blocker && action === "retry") return `waits for the ${describeEffect(blocker.effect)}, which is ${blocker.id}`;
   return (
     action === "retry" &&

@@ -4,7 +4,7 @@ import { suggest } from "../../base/words.ts";
 import { sqlAccess } from "../../db/access.ts";
 import { type Schema, storedTables } from "../../db/catalog.ts";
 import { connect, isServerUrl } from "../../db/connect.ts";
-import { type Captured, type Connection, type Dialect, SqlError } from "../../db/connection.ts";
+import { type Captured, type Connection, type Dialect, isContention, SqlError } from "../../db/connection.ts";
 import { Pool } from "../../db/pool.ts";
 import type { RowReader } from "../../world/db.ts";
 import type { World } from "../../world/world.ts";
@@ -182,8 +182,6 @@ function readerOn(connection: Connection, schema: Schema): RowReader {
     count: (...query) => sqlAccess(connection, schema).count(...query),
   };
 }
-
-const isContention = (error: unknown): error is SqlError => error instanceof SqlError && error.fault === "contention";
 
 /** A transaction that lost a race was rolled back whole, so it is safe to run again. */
 async function retrying<Result>(attempt: () => Promise<Result>): Promise<Result> {

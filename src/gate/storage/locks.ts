@@ -3,6 +3,7 @@
 
 import { createHash } from "node:crypto";
 import { type Json, own } from "../../base/json.ts";
+import { groupBy } from "../../base/maps.ts";
 import { keyFields } from "../../db/access.ts";
 import { type Column, columnOf, type SqlTable } from "../../db/catalog.ts";
 import { type BoundStatement, quote, type RowLockMode, type ServerDialect } from "../../db/connection.ts";
@@ -97,12 +98,9 @@ export class Locks {
 
   /** The statements that take what `held` lacks, in the one order that every commit uses. It then counts as held. */
   take(server: ServerDialect, held: Locks, wait: boolean): { statements: BoundStatement[]; guardsReads: boolean } {
-    const groups = new Map<string, RowLock[]>();
-    for (const [id, lock] of [...this.#rows].sort(([a], [b]) => (a < b ? -1 : 1))) {
-      if (!held.#lock(lock, id)) continue;
-      const group = `${lock.table.name}\0${lock.mode}`;
-      groups.set(group, [...(groups.get(group) ?? []), lock]);
-    }
+    const inOrder = [...this.#rows].sort(([a], [b]) => (a < b ? -1 : 1));
+    const lacking = inOrder.flatMap(([id, lock]) => (held.#lock(lock, id) ? lock : []));
+    const groups = groupBy(lacking, ({ table, mode }) => `${table.name}\0${mode}`);
     const stripes = [...this.#stripes]
       .filter(([stripe, alone]) => !held.#stripes.has(stripe) || (alone && !held.#stripes.get(stripe)))
       .sort(([a], [b]) => a - b);

@@ -1,11 +1,11 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { EndstateError } from "../../base/errors.ts";
 import { type SqlTable, storedTables } from "../../db/catalog.ts";
-import { type Connection, SqlError, transaction } from "../../db/connection.ts";
+import { type Connection, isContention, SqlError, transaction } from "../../db/connection.ts";
 import { discoverSchema } from "../../db/schema.ts";
 import { type World, withDiscovered } from "../../world/world.ts";
 import { refuseIdleRules } from "../idle-rules.ts";
-import { CREATE_VERSIONS, migrate } from "../ledger/migrations.ts";
+import { CREATE_VERSIONS, hasGateTables, migrate } from "../ledger/migrations.ts";
 import { createMissingTables } from "./create.ts";
 import type { Catalog } from "./storage.ts";
 import { sqlOn } from "./transaction.ts";
@@ -24,7 +24,7 @@ export function setUp(connection: Connection, world: World, create?: boolean): P
   const { live } = connection.dialect;
   const work = async () => {
     // Postgres asks for the right to create a table even if it is there, and a host's role may lack that.
-    const isNew = !(await live.hasTable(connection, "_endstate_gate_versions"));
+    const isNew = !(await hasGateTables(connection));
     if (isNew) await connection.exec(CREATE_VERSIONS);
     await migrate(sqlOn(connection));
     await createMissingTables(connection, world, create);
@@ -62,11 +62,9 @@ export async function readCatalog(
     return added ? await readCatalog(connection, declared, earlier) : catalog;
   } catch (error) {
     if (!earlier || !(error instanceof SqlError || error instanceof EndstateError)) throw error;
-    return { ...catalog, mark: earlier.mark, version: isBusy(error) ? `${version} in part` : version };
+    return { ...catalog, mark: earlier.mark, version: isContention(error) ? `${version} in part` : version };
   }
 }
-
-const isBusy = (error: unknown) => error instanceof SqlError && error.fault === "contention";
 
 /** One table at a time, and never queueing for long: the host's writes would queue behind. */
 async function addTriggers(connection: Connection, tables: readonly SqlTable[], tries: number): Promise<boolean> {
@@ -77,7 +75,7 @@ async function addTriggers(connection: Connection, tables: readonly SqlTable[], 
         await transaction(connection, () => connection.exec(statement));
         break;
       } catch (error) {
-        if (!isBusy(error) || left === 0) throw error;
+        if (!isContention(error) || left === 0) throw error;
         await sleep(PAUSE_MS);
       }
     }

@@ -14,6 +14,7 @@ import {
 import { waitAtMost } from "../../base/deadline.ts";
 import { messageOf, Outage, systemCode } from "../../base/errors.ts";
 import type { Json, JsonObject } from "../../base/json.ts";
+import { jsonIn } from "../../base/json.ts";
 import { keepSecretsIn, redact } from "../../base/secrets.ts";
 import { VERSION } from "../../base/version.ts";
 import { shorten } from "../../base/words.ts";
@@ -177,11 +178,7 @@ function replyOf(tool: string, { content, structuredContent, isError }: CallTool
 /** JSON is given as its value, so that `$result` and the claim checks can read it, unless that would round a number. */
 function jsonOrText(text: string): Json {
   if (!/^\s*[[{]/.test(text) || /[:,[]\s*-?\d{16}/.test(text)) return text;
-  try {
-    return JSON.parse(text);
-  } catch {
-    return text;
-  }
+  return (jsonIn(text) as Json | undefined) ?? text;
 }
 
 /** Arguments and queries may hold a password, so they are left out. */

@@ -3,6 +3,7 @@ import { EndstateError, Outage } from "../../base/errors.ts";
 import { isJsonObject, isRecord, type JsonObject } from "../../base/json.ts";
 import { redact } from "../../base/secrets.ts";
 import { shorten } from "../../base/words.ts";
+import { parseOrKeep } from "../../db/values.ts";
 import type { Rows } from "../../state/rows.ts";
 import type { Start } from "../../world/backend.ts";
 import type { World } from "../../world/world.ts";
@@ -79,7 +80,9 @@ export class Hooks {
     const properties = this.#listing(hook)?.inputSchema.properties;
     const session = isJsonObject(properties) && "session_id" in properties && { session_id: this.#sessionId };
     const { outcome, text } = await this.#server.call(HOOK_PREFIX + hook, { ...args, ...session });
-    const answer = objectIn(text);
+    // A number too long to hold exactly is kept as text, or two different ids could read as one.
+    const parsed = parseOrKeep(text);
+    const answer = isJsonObject(parsed) ? parsed : undefined;
     const status = answer?.status;
     const failed = hook === "init" ? Object.keys(answer ?? {}).length > 0 && status !== "ok" : status === "error";
     if (outcome === "ok" && answer && !failed) return answer;
@@ -91,22 +94,6 @@ export class Hooks {
       hint: 'Check `config` and the starting rows. On success the hook must return {} or {"status": "ok"}.',
     });
   }
-}
-
-const STRING_OR_NUMBER = /"(?:[^"\\]|\\.)*"|-?\d[\d.eE+-]*/g;
-
-function objectIn(text: string): JsonObject | undefined {
-  try {
-    // A number too long to hold exactly is kept as text, or two different ids could read as one.
-    const value = JSON.parse(/\d{16}/.test(text) ? text.replace(STRING_OR_NUMBER, quotedIfUnsafe) : text);
-    return isJsonObject(value) ? value : undefined;
-  } catch {
-    return undefined;
-  }
-}
-
-function quotedIfUnsafe(token: string): string {
-  return /^-?\d{16,}$/.test(token) && !Number.isSafeInteger(Number(token)) ? `"${token}"` : token;
 }
 
 /** Sets the server up for a task. `usual` is its state with the seed alone. */

@@ -6,6 +6,7 @@ import { listTools, type ToolListing } from "../../world/tool.ts";
 import type { World } from "../../world/world.ts";
 import { type State, undeclaredTables } from "../snapshot/state.ts";
 import { seedRows } from "../snapshot/watch.ts";
+import { isSameWorld } from "../start.ts";
 import { CleanUp } from "./clean-up.ts";
 import { ServerDown } from "./connection.ts";
 import { watchHooks } from "./hooks.ts";
@@ -102,8 +103,7 @@ export function mcp(options: McpOptions): Backend {
         throw new EndstateError("backend_unavailable", `World "${world.name}": ${problem}`, { hint: fix, cause });
       }),
     async open(task) {
-      // A prepared world is a copy, but keeps its name and its seed.
-      const known = prepared.findLast(({ world }) => world.name === task.world.name && world.seed === task.world.seed);
+      const known = prepared.findLast(({ world }) => isSameWorld(world, task.world));
       if (!known) throw new Error(`The mcp backend was not prepared for "${task.world.name}".`);
       return inTurn(async (cleanUp) => {
         const started = await (known.pool?.take(task, cleanUp) ?? startFor(task, options, known.folder, cleanUp));

@@ -1,5 +1,5 @@
 import type { RowVersion } from "../../db/capture.ts";
-import { type Connection, SqlError, transaction } from "../../db/connection.ts";
+import { type Connection, isContention, SqlError, transaction } from "../../db/connection.ts";
 import { type Difference, schemaChanges } from "../../db/difference.ts";
 import { changesAcross, changesWithin, restore, versionsOf } from "../../db/mysql/compare.ts";
 import { connectMysql } from "../../db/mysql/connect.ts";
@@ -255,7 +255,7 @@ export class Clone {
     try {
       return await read();
     } catch (error) {
-      if (!(error instanceof SqlError && error.fault === "contention")) throw error;
+      if (!isContention(error)) throw error;
       // Only LOCK TABLES, or DDL that waits for a lock, keeps a reader out.
       await this.#server.use((admin) => endSessions(admin, this.name));
       return read();

@@ -1,9 +1,8 @@
-import { EndstateError, Outage } from "../../base/errors.ts";
+import { EndstateError } from "../../base/errors.ts";
 import { Semaphore } from "../../base/semaphore.ts";
-import { SqlError } from "../../db/connection.ts";
 import { digest } from "../../state/digest.ts";
 import type { Start } from "../../world/backend.ts";
-import { closingOnFailure, type Host, type SqlOptions } from "../sql/backend.ts";
+import { closingOnFailure, type Host, outageOf, type SqlOptions } from "../sql/backend.ts";
 import type { Copy } from "../sql/kept.ts";
 import type { TrialDatabase } from "../sql/sandbox.ts";
 import { Clone } from "./clone.ts";
@@ -98,11 +97,7 @@ export async function mysqlHost(url: URL, plan: Plan): Promise<Host> {
   };
 }
 
-/** Once a run is under way, a server that is down or full may come back, so the trial is tried again. */
-function asOutage(cause: unknown): never {
-  if (cause instanceof EndstateError) throw new Outage(`${cause.message}. ${cause.hint}`, { cause });
-  throw cause instanceof SqlError ? new Outage(`MySQL cannot copy the template: ${cause.message}`, { cause }) : cause;
-}
+const asOutage = outageOf("MySQL");
 
 function unlessBadTask(cause: unknown): never {
   if (cause instanceof EndstateError && cause.code === "bad_task") throw cause;

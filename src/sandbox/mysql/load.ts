@@ -1,6 +1,7 @@
 // Scripts run as a user who can reach the new database alone, so nothing that they say can lead to a real one.
+
 import { EndstateError } from "../../base/errors.ts";
-import { type Connection, SqlError } from "../../db/connection.ts";
+import { type Connection, SqlError, using } from "../../db/connection.ts";
 import { isMysqlUrl, parseMysqlAddress } from "../../db/mysql/address.ts";
 import { connectMysql } from "../../db/mysql/connect.ts";
 import { withDefiner, withoutDefiner } from "../../db/mysql/definitions.ts";
@@ -60,13 +61,10 @@ export async function loadSources(server: Server, database: string, sources: rea
 
   for (const script of scripts) {
     writtenFor ??= /^-- Host: .* Database: (\S+)/m.exec(script.text.slice(0, 2000))?.[1];
-    const connection = await connectMysql(server.addressOf(database));
-    try {
+    await using(await connectMysql(server.addressOf(database)), async (connection) => {
       await runScript(script, mysqlLexicon, ({ sql }) => execute(connection, sql), ADVICE);
       await connection.exec("commit");
-    } finally {
-      await connection.close();
-    }
+    });
   }
   return digest(scripts.map(({ text }) => text));
 }

@@ -3,7 +3,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { EndstateError, Outage } from "../../base/errors.ts";
 import { oneAtATime } from "../../base/semaphore.ts";
 import { passwordOf, withoutPassword } from "../../db/address.ts";
-import { type Connection, SqlError } from "../../db/connection.ts";
+import { type Connection, ignoreRejection, SqlError } from "../../db/connection.ts";
 import { connectMysql } from "../../db/mysql/connect.ts";
 import { closingOnFailure } from "../sql/backend.ts";
 import { startCounting, stopCounting } from "./userstat.ts";
@@ -196,15 +196,11 @@ export async function endSessions(connection: Connection, user: string, only?: r
       .map(({ id }) => Number(id))
       .filter((id) => ids?.includes(id) ?? true);
   let left = await among(only);
-  for (const id of left) await connection.query(`kill ${id}`).catch(unlessRejected);
+  for (const id of left) await connection.query(`kill ${id}`).catch(ignoreRejection);
   for (const deadline = Date.now() + ENDING_MS; left.length > 0; left = await among(left)) {
     if (Date.now() > deadline) throw new Outage(`MySQL is slow to end a connection of ${user}.`);
     await sleep(2);
   }
-}
-
-function unlessRejected(error: unknown): void {
-  if (!(error instanceof SqlError)) throw error;
 }
 
 async function drop(connection: Connection, name: string): Promise<void> {
@@ -231,6 +227,6 @@ async function ourNames(connection: Connection) {
 /** Drops what crashed runs have left, and what has the id that was just `claimed`. */
 async function dropAbandoned(connection: Connection, claimed?: string): Promise<void> {
   for (const { name, id, isFree } of await ourNames(connection)) {
-    if (isFree || id === claimed) await drop(connection, name).catch(unlessRejected);
+    if (isFree || id === claimed) await drop(connection, name).catch(ignoreRejection);
   }
 }

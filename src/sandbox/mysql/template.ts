@@ -1,6 +1,6 @@
-import { EndstateError, Outage } from "../../base/errors.ts";
+import { EndstateError } from "../../base/errors.ts";
 import { type Schema, storedTables } from "../../db/catalog.ts";
-import { type Connection, SqlError } from "../../db/connection.ts";
+import type { Connection } from "../../db/connection.ts";
 import { readForeignKeys, readTables } from "../../db/mysql/catalog.ts";
 import { connectMysql } from "../../db/mysql/connect.ts";
 import { type Definition, readDefinitions, readObjects } from "../../db/mysql/definitions.ts";
@@ -10,7 +10,7 @@ import { discoverSchema } from "../../db/schema.ts";
 import { digest } from "../../state/digest.ts";
 import type { Row } from "../../state/rows.ts";
 import type { World } from "../../world/world.ts";
-import { requireTables, runMigrate, type SqlOptions } from "../sql/backend.ts";
+import { requireTables, runMigrate, type SqlOptions, setUpFailure } from "../sql/backend.ts";
 import { writeSeed } from "../sql/seed.ts";
 import { loadSources } from "./load.ts";
 import { otherDatabaseIn } from "./qualifiers.ts";
@@ -56,11 +56,7 @@ export async function buildOrigin(
     await server.lockOut(name, 1);
     return { ...origin, fingerprint: digest([sources, await server.useIn(name, readObjects)]) };
   } catch (cause) {
-    if (!(cause instanceof SqlError || cause instanceof Outage)) throw cause;
-    throw new EndstateError("backend_unavailable", `World "${world.name}" cannot be set up: ${cause.message}`, {
-      hint: "The server must stay up and have free space, and the user in `url` must have all privileges.",
-      cause,
-    });
+    throw setUpFailure(world, cause, "the user in `url` must have all privileges");
   }
 }
 

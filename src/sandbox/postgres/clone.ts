@@ -1,11 +1,11 @@
-import { EndstateError, Outage } from "../../base/errors.ts";
 import { oneAtATime } from "../../base/semaphore.ts";
-import { type Connection, SqlError } from "../../db/connection.ts";
+import type { Connection } from "../../db/connection.ts";
+import { isContention } from "../../db/connection.ts";
 import { endTransactions, watchActivity } from "../../db/postgres/activity.ts";
 import { type Baseline, readUnlogged, takeBaseline, type UndoPlan, undo, withoutGate } from "../../db/postgres/undo.ts";
 import { inSnapshot, inspect, type Untouched, watch } from "../../db/postgres/watch.ts";
 import type { Activity, Start } from "../../world/backend.ts";
-import { closingOnFailure } from "../sql/backend.ts";
+import { closingOnFailure, outageOf } from "../sql/backend.ts";
 import { changedAtStartUp } from "../sql/kept.ts";
 import type { TrialDatabase } from "../sql/sandbox.ts";
 import { hasGiven, writeGiven } from "../sql/seed.ts";
@@ -164,7 +164,7 @@ async function readUnblocked<Result>(connection: Connection, read: () => Promise
   try {
     return await read();
   } catch (error) {
-    if (!(error instanceof SqlError && error.fault === "contention")) throw error;
+    if (!isContention(error)) throw error;
     // Only DDL that was never committed keeps a reader out. It is no part of the state, so it can go.
     await connection.query(
       `select pg_terminate_backend(pid) from pg_locks where mode = 'AccessExclusiveLock' and locktype = 'relation'
@@ -174,10 +174,4 @@ async function readUnblocked<Result>(connection: Connection, read: () => Promise
   }
 }
 
-/** Once a run is under way, a server that is down or full may come back, so the trial is tried again. */
-export function asOutage(cause: unknown): never {
-  if (cause instanceof EndstateError) throw new Outage(`${cause.message}. ${cause.hint}`, { cause });
-  throw cause instanceof SqlError
-    ? new Outage(`Postgres cannot copy the template: ${cause.message}`, { cause })
-    : cause;
-}
+export const asOutage = outageOf("Postgres");

@@ -1,4 +1,4 @@
-import { EndstateError, Outage } from "../../base/errors.ts";
+import { EndstateError } from "../../base/errors.ts";
 import { withoutPassword } from "../../db/address.ts";
 import { type Connection, quote, SqlError, transaction, using } from "../../db/connection.ts";
 import { planUndo } from "../../db/postgres/undo.ts";
@@ -7,7 +7,14 @@ import { discoverSchema } from "../../db/schema.ts";
 import { digest } from "../../state/digest.ts";
 import type { Start } from "../../world/backend.ts";
 import type { World } from "../../world/world.ts";
-import { closingOnFailure, type Host, requireTables, runMigrate, type SqlOptions } from "../sql/backend.ts";
+import {
+  closingOnFailure,
+  type Host,
+  requireTables,
+  runMigrate,
+  type SqlOptions,
+  setUpFailure,
+} from "../sql/backend.ts";
 import type { Copy } from "../sql/kept.ts";
 import type { TrialDatabase } from "../sql/sandbox.ts";
 import { writeSeed } from "../sql/seed.ts";
@@ -139,18 +146,14 @@ async function buildTemplate(server: Server, plan: Plan, world: World, folder: s
     const fingerprint = digest([loaded.digest, undoPlan.watched.objects, settings, plan.agentRole ?? null]);
     return { database, settings, undoPlan, bytes, fingerprint };
   } catch (cause) {
-    if (!(cause instanceof SqlError || cause instanceof Outage)) throw cause;
-    throw new EndstateError("backend_unavailable", `World "${world.name}" cannot be set up: ${cause.message}`, {
-      hint: "The server must stay up and have free space, and the role in `url` must own the tables.",
-      cause,
-    });
+    throw setUpFailure(world, cause, "the role in `url` must own the tables");
   }
 }
 
 /** Postgres only warns of a default role that it cannot take, and the agent would go on with the owner's rights. */
 async function requireRole(connection: Connection, role: string): Promise<void> {
   try {
-    await transaction(connection, () => connection.exec(`set local role ${quote(String(role))}`));
+    await transaction(connection, () => connection.exec(`set local role ${quote(role)}`));
   } catch (cause) {
     if (!(cause instanceof SqlError)) throw cause;
     throw new EndstateError("bad_option", `postgres() cannot use the agentRole "${role}": ${cause.message}`, {

@@ -3,7 +3,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { EndstateError } from "../../base/errors.ts";
 import { oneAtATime } from "../../base/semaphore.ts";
 import { withoutPassword } from "../../db/address.ts";
-import { type Connection, literal, quote, SqlError } from "../../db/connection.ts";
+import { type Connection, ignoreRejection, literal, quote } from "../../db/connection.ts";
 import { addressOf } from "../../db/postgres/address.ts";
 import { connectOnce, connectPostgres, type PostgresConnection } from "../../db/postgres/connect.ts";
 import type { Row } from "../../state/rows.ts";
@@ -338,10 +338,7 @@ async function ownedDatabases(connection: PostgresConnection) {
 
 /** Drops what this role's earlier runs have left, and the login of the run that is `ending`. */
 async function dropAbandoned(connection: PostgresConnection, ending?: string): Promise<void> {
-  const drop = (what: string) =>
-    connection.exec(`drop ${what}`).catch((error: unknown) => {
-      if (!(error instanceof SqlError)) throw error;
-    });
+  const drop = (what: string) => connection.exec(`drop ${what}`).catch(ignoreRejection);
   for (const { name, isAlive, isInUse } of await ownedDatabases(connection)) {
     if (!isAlive && !isInUse) await drop(`database if exists ${name} with (force)`);
   }

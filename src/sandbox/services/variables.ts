@@ -1,14 +1,16 @@
 // The environment that leads a child's requests to the stand-ins.
+
 import { delimiter } from "node:path";
 import { fileURLToPath } from "node:url";
 import { isCredentialName } from "../../base/secrets.ts";
+import { PYTHON_HOOKS } from "../../db/environment/inheritance.ts";
 import { isMailServer, type Outside, type Service } from "../../world/services.ts";
 import { bareHost, isLoopback, MODEL_VARIABLE, urlOf } from "./destinations.ts";
 
 type Variables = Record<string, string>;
 
 const NODE_HOOK = fileURLToPath(new URL("./hook.cjs", import.meta.url));
-const PYTHON_HOOK = fileURLToPath(new URL("../../../hooks", import.meta.url));
+
 const INHERITED = [
   "ENDSTATE_GUARD",
   "ENDSTATE_MONITOR",
@@ -40,7 +42,7 @@ export function hookVariables(guard: Omit<Guard, "inherited">, env: NodeJS.Proce
   return {
     ENDSTATE_GUARD: JSON.stringify({ ...guard, inherited: INHERITED }),
     NODE_OPTIONS: `--require ${JSON.stringify(NODE_HOOK)} ${env.NODE_OPTIONS ?? ""}`.trim(),
-    PYTHONPATH: [PYTHON_HOOK, env.PYTHONPATH].filter(Boolean).join(delimiter),
+    PYTHONPATH: [PYTHON_HOOKS, env.PYTHONPATH].filter(Boolean).join(delimiter),
   };
 }
 

@@ -5,6 +5,7 @@ import type { Backend, Databases, KeptDatabase, Start } from "../../world/backen
 import type { World } from "../../world/world.ts";
 import { memory } from "../memory.ts";
 import { closingOnFailure } from "../sql/backend.ts";
+import { isSameWorld } from "../start.ts";
 import { type SnapshotOptions, Store } from "./store.ts";
 import { SplitWorld } from "./world.ts";
 
@@ -35,10 +36,9 @@ export function snapshot(options: SnapshotOptions): Backend {
   const noDatabase: KeptDatabase = { url: "", open: inner.open, reset: async () => true, close: async () => {} };
   const prepared: SplitWorld[] = [];
 
-  const splitOf = ({ name, seed }: World) => {
-    // A prepared world is a copy, but keeps its name and its seed.
-    const split = prepared.findLast(({ world }) => world.name === name && world.seed === seed);
-    if (!split) throw new Error(`The snapshot backend was not prepared for "${name}".`);
+  const splitOf = (wanted: World) => {
+    const split = prepared.findLast(({ world }) => isSameWorld(world, wanted));
+    if (!split) throw new Error(`The snapshot backend was not prepared for "${wanted.name}".`);
     return split;
   };
   const openOn = async (database: Pick<Backend, "open">, task: Start) => {

@@ -1,12 +1,14 @@
 import { resolve } from "node:path";
-import { EndstateError, messageOf } from "../../base/errors.ts";
+import { EndstateError, messageOf, Outage } from "../../base/errors.ts";
 import { isRecord } from "../../base/json.ts";
 import { redact } from "../../base/secrets.ts";
 import { plainAddress } from "../../db/address.ts";
 import type { Schema } from "../../db/catalog.ts";
+import { SqlError } from "../../db/connection.ts";
 import { forgetRefusals } from "../../db/environment/other-databases.ts";
 import type { Backend, HeldDatabase, Start } from "../../world/backend.ts";
 import type { World } from "../../world/world.ts";
+import { isSameWorld } from "../start.ts";
 import { type Copy, keptDatabase } from "./kept.ts";
 import { type Settle, sqlSandbox, type TrialDatabase } from "./sandbox.ts";
 import { filledIn } from "./seed.ts";
@@ -53,10 +55,9 @@ export interface Host {
 
 export function sqlBackend(name: string, options: SqlOptions & { url?: string }, start: () => Promise<Host>): Backend {
   let host: Promise<Host> | undefined;
-  // Several worlds may share a backend. A prepared world is a copy, but keeps its name and its seed.
+  // Several worlds may share a backend.
   let templates: { world: World; template: Template }[] = [];
-  const templateOf = ({ name, seed }: World) =>
-    templates.find(({ world }) => world.name === name && world.seed === seed)?.template;
+  const templateOf = (wanted: World) => templates.find(({ world }) => isSameWorld(world, wanted))?.template;
   const preparedFor = (world: World) => {
     const template = templateOf(world);
     if (!template) throw new Error(`The ${name} backend is closed, or was not prepared for "${world.name}".`);
@@ -168,5 +169,24 @@ export function requireTables(schema: Schema, world: World): Schema {
   if (schema.sqlTables.size > 0) return schema;
   throw new EndstateError("bad_world", `World "${world.name}": its database has no tables.`, {
     hint: "Point `from` at your schema. A `migrate` hook must use the address that it is given.",
+  });
+}
+
+/** Once a run is under way, a server that is down or full may come back, so the trial is tried again. */
+export const outageOf =
+  (engine: string) =>
+  (cause: unknown): never => {
+    if (cause instanceof EndstateError) throw new Outage(`${cause.message}. ${cause.hint}`, { cause });
+    throw cause instanceof SqlError
+      ? new Outage(`${engine} cannot copy the template: ${cause.message}`, { cause })
+      : cause;
+  };
+
+/** What to throw when a template cannot be built. `needs` is what the server's user must have. */
+export function setUpFailure(world: World, cause: unknown, needs: string): unknown {
+  if (!(cause instanceof SqlError || cause instanceof Outage)) return cause;
+  return new EndstateError("backend_unavailable", `World "${world.name}" cannot be set up: ${cause.message}`, {
+    hint: `The server must stay up and have free space, and ${needs}.`,
+    cause,
   });
 }

@@ -1,14 +1,15 @@
 // Adds the columns and the parent rows that a task's `given` leaves out. Nothing here is random or reads the clock.
+
 import { z } from "zod";
 import { EndstateError } from "../../base/errors.ts";
 import { isRecord, type Json, own } from "../../base/json.ts";
 import { cached, groupBy } from "../../base/maps.ts";
-import type { SqlAccess } from "../../db/access.ts";
-import { type Column, holdsNumbers, type Schema, type SqlTable } from "../../db/catalog.ts";
+import { type Column, columnOf, holdsNumbers, type Schema, type SqlTable } from "../../db/catalog.ts";
 import { type Parent, parentsOf, targetOf } from "../../db/parents.ts";
 import { sampleValue } from "../../db/sample-values.ts";
 import { keyOf, pickFields, type Row } from "../../state/rows.ts";
 import type { Filled, Start } from "../../world/backend.ts";
+import type { RowAccess } from "../../world/db.ts";
 import { whyDecisive } from "./decisive.ts";
 
 export interface StartingRow {
@@ -38,7 +39,7 @@ export class Filler {
   readonly filled: Filled[] = [];
   readonly #task: Start;
   readonly #schema: Schema;
-  readonly #access: SqlAccess;
+  readonly #access: RowAccess;
   readonly #rows: Map<SqlTable, StartingRow[]>;
   readonly #done = new Set<StartingRow>();
   readonly #counts = new Map<SqlTable, number>();
@@ -47,7 +48,7 @@ export class Filler {
   readonly #asked = new Map<string, { row: StartingRow; why: string }>();
   #parents: StartingRow[] = [];
 
-  constructor(task: Start, schema: Schema, access: SqlAccess, listed: readonly StartingRow[]) {
+  constructor(task: Start, schema: Schema, access: RowAccess, listed: readonly StartingRow[]) {
     this.#task = task;
     this.#schema = schema;
     this.#access = access;
@@ -176,7 +177,7 @@ export class Filler {
 
   /** A listed row that has not been written yet needs its id now, if another is to refer to it. */
   async #giveKey(other: StartingRow, field: string): Promise<void> {
-    const column = other.table.columns.find(({ name }) => name === field);
+    const column = columnOf(other.table, field);
     if (!this.#done.has(other)) return this.#complete(other, undefined, [field]);
     if (!column) return;
     const values = { [field]: await this.#sample(other.table, column, 1) };

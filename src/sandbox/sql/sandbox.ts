@@ -16,7 +16,7 @@ import { type Change, type Changeset, isEffectTable } from "../../state/changese
 import { pickFields, type Row } from "../../state/rows.ts";
 import type { Unchecked } from "../../state/unchecked.ts";
 import type { Activity, Sandbox, Start } from "../../world/backend.ts";
-import { failedReply, runTool } from "../../world/call.ts";
+import { failedIn, runTool } from "../../world/call.ts";
 import { type RowAccess, type RowReader, readerOver } from "../../world/db.ts";
 import { isSqlStep } from "../../world/steps.ts";
 import { clockOf, toolsOf } from "../../world/world.ts";
@@ -98,9 +98,7 @@ export async function sqlSandbox(task: Start, database: TrialDatabase, settle?: 
       if (!(error instanceof SqlError)) throw error;
       // A deferred constraint, a lock that the agent holds and a table that it has dropped are not the tool's bugs.
       if (error.fault === "statement" && !(await database.difference()).tables) throw error;
-      const reason = withoutRowValues(error);
-      const result = world.errorResult?.(reason) ?? failedReply("refused", tool, reason).result;
-      return { outcome: "refused", result, changes: [] };
+      return { ...failedIn(world, "refused", tool, withoutRowValues(error)), changes: [] };
     }
   };
 

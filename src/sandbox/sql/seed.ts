@@ -1,13 +1,14 @@
 import { EndstateError, messageOf } from "../../base/errors.ts";
 import { isRecord, own } from "../../base/json.ts";
 import { suggest } from "../../base/words.ts";
-import { type SqlAccess, sqlAccess } from "../../db/access.ts";
+import { sqlAccess } from "../../db/access.ts";
 import { insertAll } from "../../db/bulk-insert.ts";
 import { columnOf, type Schema, type SqlTable } from "../../db/catalog.ts";
 import { type Connection, type Dialect, SqlError, transaction } from "../../db/connection.ts";
 import { checkGiven } from "../../db/literals.ts";
 import { keyOf, pickFields, type Row } from "../../state/rows.ts";
 import type { Filled, Start } from "../../world/backend.ts";
+import type { RowAccess } from "../../world/db.ts";
 import { storedRow } from "../../world/db.ts";
 import { isRefusal, Refusal } from "../../world/refusal.ts";
 import { InvalidRow } from "../../world/search.ts";
@@ -162,7 +163,7 @@ function asGiven(dialect: Dialect, table: SqlTable, row: Row): Row {
   return Object.fromEntries(fields);
 }
 
-async function existing(access: SqlAccess, table: SqlTable, given: Row, dialect: Dialect): Promise<Row | undefined> {
+async function existing(access: RowAccess, table: SqlTable, given: Row, dialect: Dialect): Promise<Row | undefined> {
   const { name, key } = table;
   const keyed = key.length > 0 && key.every((field) => given[field] !== undefined);
   return keyed ? access.get(name, keyOf(asGiven(dialect, table, given), key)) : undefined;
@@ -170,7 +171,7 @@ async function existing(access: SqlAccess, table: SqlTable, given: Row, dialect:
 
 /** Lays a row over the `earlier` one, or inserts it. Returns it as it is stored. */
 async function writeRow(
-  access: SqlAccess,
+  access: RowAccess,
   schema: Schema,
   table: SqlTable,
   given: Row,

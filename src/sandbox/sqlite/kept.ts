@@ -1,11 +1,12 @@
 // Files that outlast a trial: one that this process keeps, and one at a fixed path that others borrow.
+
 import { readFile, rm, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { EndstateError, systemCode } from "../../base/errors.ts";
 import { fixedFolder, makeFolder, removeFolder } from "../../base/files/temporary.ts";
 import type { Schema } from "../../db/catalog.ts";
-import { SqlError, using } from "../../db/connection.ts";
+import { isContention, SqlError, using } from "../../db/connection.ts";
 import { schemaChanges } from "../../db/difference.ts";
 import { readObjects } from "../../db/sqlite/catalog.ts";
 import { connectSqlite } from "../../db/sqlite/connect.ts";
@@ -127,7 +128,7 @@ export async function takeTurn(file: string) {
       await connection.exec("select 1; begin exclusive");
       return { close: () => connection.exec("rollback").finally(() => connection.close()) };
     } catch (error) {
-      if (!(error instanceof SqlError && error.fault === "contention")) throw error;
+      if (!isContention(error)) throw error;
       await sleep(50);
     }
   }

@@ -3,7 +3,7 @@ import { copyFile, rm } from "node:fs/promises";
 import { dirname, join } from "node:path";
 import { EndstateError, messageOf, Outage } from "../../base/errors.ts";
 import { type Schema, storedTables } from "../../db/catalog.ts";
-import { type Connection, SqlError, using } from "../../db/connection.ts";
+import { type Connection, isContention, using } from "../../db/connection.ts";
 import { lazyRecorder, recorder } from "../../db/sqlite/capture.ts";
 import { compareFiles, mistypedTimes } from "../../db/sqlite/compare.ts";
 import { connectSqlite } from "../../db/sqlite/connect.ts";
@@ -75,7 +75,7 @@ function watchFile(file: string, connection: Connection) {
       await using(await connectSqlite(file, "idle"), (probe) => probe.exec("begin immediate; rollback"));
       return false;
     } catch (error) {
-      return error instanceof SqlError && error.fault === "contention";
+      return isContention(error);
     }
   };
   const activity = async (): Promise<Activity> => {

@@ -1,9 +1,10 @@
 // Code under test that runs in the test runner's process, which is not this one.
+
 import { fileURLToPath } from "node:url";
 import type { AgentSource, AgentTurn } from "../../actors/agent.ts";
+import { callOne } from "../../actors/agent.ts";
 import { readAnswer } from "../../actors/custom/answer.ts";
 import { turnsBy } from "../../actors/custom/exchange.ts";
-import { callOne } from "../../actors/custom/function.ts";
 import { requestedCall } from "../../actors/custom/invoke.ts";
 import { environmentFor } from "../../actors/custom/process.ts";
 import type { AgentRequest } from "../../actors/custom/protocol.ts";
