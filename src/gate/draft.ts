@@ -10,6 +10,7 @@ import type { Said } from "../task/transcript.ts";
 import type { ToolReply } from "../world/call.ts";
 import { listTools, type ToolListing, type Tools } from "../world/tool.ts";
 import { callOn, type DraftLease, overtaken, requireCurrent } from "./call.ts";
+import { checked } from "./checked.ts";
 import { loaded, underLock, withLog } from "./commit.ts";
 import { GATE_TOOLS } from "./gate-tools.ts";
 import { latestReceipt, lockedDraft } from "./ledger/chain.ts";
@@ -21,7 +22,7 @@ import { progressOf, type Receipt, type Request } from "./receipt.ts";
 import { record } from "./record.ts";
 import { checkedReply } from "./reply.ts";
 import { refuseAmbiguousRequest } from "./request.ts";
-import { type Context, checked, secondsFromNow } from "./settings.ts";
+import { type Context, secondsFromNow } from "./settings.ts";
 import { catchUp, expire, settleLater, settleNow } from "./settle.ts";
 
 /** All that an agent is given. It can draft, and it can ask for a review; it cannot commit or approve. */

@@ -7,8 +7,9 @@ import { connect } from "../db/connect.ts";
 import type { Connection } from "../db/connection.ts";
 import { discoverSchema } from "../db/schema.ts";
 import type { World } from "../world/world.ts";
+import { checked } from "./checked.ts";
 import { CREATE_VERSIONS, hasGateTables, MIGRATIONS, storedVersion } from "./ledger/migrations.ts";
-import { checked, databaseAddress } from "./settings.ts";
+import { databaseAddress } from "./settings.ts";
 import { sqlOn } from "./storage/transaction.ts";
 
 /** What `installSql` takes. */

@@ -8,7 +8,8 @@ import type { World } from "../world/world.ts";
 import { json, type Sql, select } from "./ledger/sql.ts";
 import type { Receipt, ReceiptEffect } from "./receipt.ts";
 import { HIDDEN, isHidden } from "./secret-columns.ts";
-import { type Context, sessionFor } from "./settings.ts";
+import { sessionFor } from "./session.ts";
+import type { Context } from "./settings.ts";
 
 const MOST_LATER_RECEIPTS = 2000;
 

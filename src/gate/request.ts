@@ -10,9 +10,9 @@ import { showPath } from "../world/issues.ts";
 import type { Tables } from "../world/table.ts";
 import { DEFAULT_ACTOR } from "../world/tool.ts";
 import type { World } from "../world/world.ts";
+import { checked } from "./checked.ts";
 import { draftByKey } from "./ledger/drafts.ts";
 import type { Request } from "./receipt.ts";
-import { checked } from "./settings.ts";
 import type { Storage } from "./storage/storage.ts";
 
 /** The request that a draft is opened for. */

@@ -8,6 +8,7 @@ import { STAMP } from "../state/instants.ts";
 import { changedFields, type Row } from "../state/rows.ts";
 import { replyText } from "../world/call.ts";
 import { shapesOf } from "../world/world.ts";
+import { checked, someText } from "./checked.ts";
 import { resumeDraft, startDraft } from "./draft.ts";
 import { latestReceipt } from "./ledger/chain.ts";
 import { type DraftRecord, draftByKey, draftOfWorld, statusOf } from "./ledger/drafts.ts";
@@ -24,7 +25,7 @@ import {
 } from "./receipt.ts";
 import { REVERT, revertTool, type Undoing } from "./revert-tool.ts";
 import { isHidden } from "./secret-columns.ts";
-import { type Context, checked, someText } from "./settings.ts";
+import type { Context } from "./settings.ts";
 import { amendOutbox } from "./settle.ts";
 import type { Catalog } from "./storage/storage.ts";
 

@@ -2,12 +2,13 @@ import { z } from "zod";
 import { EndstateError } from "../base/errors.ts";
 import type { Finding } from "../grade/finding.ts";
 import type { World } from "../world/world.ts";
+import { checked, someText } from "./checked.ts";
 import { type Approval, underLock } from "./commit.ts";
 import { type DraftRecord, statusOf } from "./ledger/drafts.ts";
 import { workDecided } from "./ledger/log.ts";
 import type { Receipt, Ruling } from "./receipt.ts";
 import { changesetName, record } from "./record.ts";
-import { type Context, checked, someText } from "./settings.ts";
+import type { Context } from "./settings.ts";
 import { settleNow } from "./settle.ts";
 
 export interface RulingOptions {

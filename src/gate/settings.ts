@@ -1,17 +1,18 @@
 import { z } from "zod";
 import { EndstateError, messageOf } from "../base/errors.ts";
 import { isRecord, type JsonObject } from "../base/json.ts";
-import { checkOptions, SUGGESTING } from "../base/options.ts";
+import { checkOptions } from "../base/options.ts";
 import { redact } from "../base/secrets.ts";
 import { isServerUrl, requireLive } from "../db/connect.ts";
-import { describeIssues } from "../world/issues.ts";
 import type { Tables } from "../world/table.ts";
 import type { World } from "../world/world.ts";
 import type { Background } from "./background.ts";
+import { checked } from "./checked.ts";
 import { isGateTool } from "./gate-tools.ts";
 import type { GateEvent } from "./outbox/event.ts";
 import { SENDER_OPTIONS, type Sender } from "./outbox/sender.ts";
 import type { Receipt, Request } from "./receipt.ts";
+import type { Session } from "./session.ts";
 import type { Storage } from "./storage/storage.ts";
 import type { Versions } from "./versions.ts";
 
@@ -97,39 +98,7 @@ export interface Context {
   revert(key: string, options: unknown, by?: "sender"): Promise<Receipt>;
 }
 
-export interface Session {
-  readonly role?: string;
-  /** Such as `{ "app.customer": "7" }`. Rules get these too, but not the role. */
-  readonly settings: Readonly<Record<string, string>>;
-}
-
-const sessionSchema = z.strictObject({
-  role: z.string().min(1).optional(),
-  settings: z.record(z.string(), z.union([z.string(), z.number(), z.boolean()]).transform(String)).default({}),
-});
-
-export function sessionFor({ session }: Settings, { actor, facts }: Pick<Request, "actor" | "facts">): Session {
-  if (!session) return { settings: {} };
-  const given: unknown = session({ actor, facts });
-  const hint = "Return { role, settings } at once, with a value for each setting.";
-  return checked(sessionSchema, given instanceof Promise ? null : given, "openGate's session", hint);
-}
-
 export const secondsFromNow = (count: number) => Date.now() + Math.ceil(count * 1000);
-
-/** A name, a key or a reason that the host gives. */
-export const someText = z.string().trim().min(1).max(10_000);
-
-export function checked<Shape extends z.ZodType>(
-  shape: Shape,
-  given: unknown,
-  what: string,
-  hint: string,
-): z.output<Shape> {
-  const parsed = shape.safeParse(given, SUGGESTING);
-  if (parsed.success) return parsed.data;
-  throw new EndstateError("bad_option", redact(`${what}: ${describeIssues(parsed.error, given)}`), { hint });
-}
 
 export function settingsOf(options: object): Settings {
   const hint = `The options are ${Object.keys(settingsSchema.shape).join(", ")}.`;

@@ -1,10 +1,10 @@
 import type { RequestedCall, TurnResult } from "../actors/agent.ts";
+import { closingOnFailure } from "../base/clean-up.ts";
 import { limitsFor } from "../episode/briefing.ts";
 import { type Conversation, unlessOver } from "../episode/conversation.ts";
 import { Episode } from "../episode/episode.ts";
 import type { PreparedTask } from "../episode/prepare.ts";
 import type { Verdict } from "../grade/finding.ts";
-import { closingOnFailure } from "../sandbox/sql/backend.ts";
 import { isAdvice, type Task } from "../task/task.ts";
 import type { ToolReply } from "../world/call.ts";
 import { replyWhenOver, toolSetOf } from "./conversation-tools.ts";

@@ -1,10 +1,11 @@
 // The gate's commands that change a draft, and so need its world.
+
 import { z } from "zod";
 import { readDocument } from "../../base/files/document.ts";
+import { checked } from "../../gate/checked.ts";
 import type { Receipt } from "../../gate/receipt.ts";
 import type { DraftOptions } from "../../gate/request.ts";
 import type { RulingOptions } from "../../gate/review.ts";
-import { checked } from "../../gate/settings.ts";
 import { printable } from "../../report/text.ts";
 import type { Io } from "../io.ts";
 import { receiptParagraphs } from "./lines.ts";

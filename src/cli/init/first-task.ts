@@ -1,3 +1,4 @@
+// Finds a small task that works on the user's own schema: change one field of one row, and leave its neighbour alone.
 import { EndstateError } from "../../base/errors.ts";
 import { type Json, type JsonObject, sameJson } from "../../base/json.ts";
 import { sqlAccess } from "../../db/access.ts";

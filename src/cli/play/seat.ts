@@ -1,9 +1,9 @@
 import type { RequestedCall } from "../../actors/agent.ts";
 import type { UserReply, UserSource } from "../../actors/user.ts";
+import { closingOnFailure } from "../../base/clean-up.ts";
 import type { Conversation } from "../../episode/conversation.ts";
 import { Episode, type EpisodeSetup } from "../../episode/episode.ts";
 import type { PreparedTask } from "../../episode/prepare.ts";
-import { closingOnFailure } from "../../sandbox/sql/backend.ts";
 import type { Row } from "../../state/rows.ts";
 import { filledIn } from "../../task/script.ts";
 import { callsOf, type Entry } from "../../task/transcript.ts";

@@ -1,6 +1,6 @@
 // What a trial's process inherits. No variable may lead it to a database other than its trial's.
-import { type Dirent, existsSync, readdirSync, readFileSync } from "node:fs";
-import { basename, delimiter, dirname, join, resolve } from "node:path";
+
+import { basename, delimiter, join, resolve } from "node:path";
 import { fileURLToPath } from "node:url";
 import { parseEnv } from "node:util";
 import { cached } from "../../base/maps.ts";
@@ -19,6 +19,7 @@ import {
   portsOfStore,
 } from "./addresses.ts";
 import { FIX, holdsTables, KEEP, notesOn, type OtherDatabases, realPath } from "./other-databases.ts";
+import { entriesIn, envFilesIn, foldersAround, isSample, sqliteSpellingIn, textOf } from "./project-files.ts";
 
 export type Variables = Readonly<Record<string, string>>;
 
@@ -26,7 +27,7 @@ const PIN = fileURLToPath(new URL("../../../dist/db/environment/pin.cjs", import
 export const PYTHON_HOOKS = fileURLToPath(new URL("../../../hooks", import.meta.url));
 /** Carries what `databaseVariables` knows of the trial on to `pinned`. */
 const TRIAL = "ENDSTATE_TRIAL";
-const ENV_FILE = /^\.(flask)?env(\.|$)|\.env$/;
+
 /** An address that is put together from other variables, or is a placeholder, shows only in its name. */
 const ADDRESS_NAME = /(^|_)(DATABASE|DB|POSTGRES(QL)?|PG|MYSQL)_(URL|URI|DSN|CONNECTION_STRING)$/i;
 
@@ -159,42 +160,4 @@ const keptNames = () => process.env[KEEP]?.match(/[^\s,]+/g) ?? ([] as string[])
 export function withPreload(variables: Variables, file: string): Variables {
   const others = variables.NODE_OPTIONS ?? process.env.NODE_OPTIONS ?? "";
   return { ...variables, NODE_OPTIONS: `--require ${JSON.stringify(file)} ${others}`.trim() };
-}
-
-/** What we cannot read, the agent cannot either. Its encoding is no business of ours. */
-function textOf(file: string): string {
-  try {
-    return readFileSync(file, "utf8").trimStart();
-  } catch {
-    return "";
-  }
-}
-
-function entriesIn(folder: string): Dirent[] {
-  try {
-    return readdirSync(folder, { withFileTypes: true });
-  } catch {
-    return [];
-  }
-}
-
-const envFilesIn = (folder: string) =>
-  entriesIn(folder).flatMap(({ name }) => (ENV_FILE.test(name) ? join(folder, name) : []));
-
-const isSample = (file: string) => /example|sample|template/.test(basename(file));
-
-/** Python's dotenv looks in each folder above, and a monorepo keeps its file there, or in one just below. */
-function foldersAround(folder: string): string[] {
-  const above = (one: string): string[] => (dirname(one) === one ? [] : [dirname(one), ...above(dirname(one))]);
-  const below = entriesIn(folder).filter((entry) => entry.isDirectory() && !/^(\.|node_modules$)/.test(entry.name));
-  return [...above(folder), ...below.map(({ name }) => join(folder, name))];
-}
-
-/** Prisma and SQLAlchemy take no bare path. */
-function sqliteSpellingIn(folder: string): string | undefined {
-  if (["prisma/schema.prisma", "schema.prisma", "prisma.config.ts"].some((file) => existsSync(join(folder, file)))) {
-    return "file:";
-  }
-  const lists = ["requirements.txt", "pyproject.toml", "Pipfile"].map((file) => join(folder, file));
-  return lists.some((file) => /sqlalchemy|sqlmodel/i.test(textOf(file))) ? "sqlite:///" : undefined;
 }

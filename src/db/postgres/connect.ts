@@ -1,5 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Client, CustomTypesConfig, DatabaseError, QueryConfig, QueryResult } from "pg";
+import { closingOnFailure } from "../../base/clean-up.ts";
 import { EndstateError, messageOf, Outage, systemCode } from "../../base/errors.ts";
 import type { Json } from "../../base/json.ts";
 import { redact } from "../../base/secrets.ts";
@@ -175,4 +176,18 @@ function unreachable(url: URL, cause: unknown): EndstateError {
   const hint = hints.find(([applies]) => applies)?.[1] ?? "Start the server, or correct the host and port in the URL.";
   const message = redact(`Cannot connect to Postgres at ${withoutPassword(url)}: ${reason}`);
   return new EndstateError("backend_unavailable", message, { hint, cause });
+}
+
+/** Connects without the time limits and the read-only default that a role or a database may carry. */
+export async function connectWithoutLimits(
+  url: URL,
+  connect: (url: URL) => Promise<PostgresConnection> = connectPostgres,
+): Promise<PostgresConnection> {
+  const connection = await connect(url);
+  await closingOnFailure(connection, () =>
+    connection.exec(`select set_config(name, '0', false) from unnest(array['statement_timeout', 'lock_timeout',
+      'idle_session_timeout', 'idle_in_transaction_session_timeout', 'default_transaction_read_only']) as name
+      where current_setting(name, true) is not null`),
+  );
+  return connection;
 }

@@ -1,3 +1,4 @@
+// Refuses a tool's SQL that could switch off the capture of its writes.
 import type { SqlQuery } from "../../world/tool.ts";
 
 const NAMED_SETTING = /\bset_config\s*\(\s*(?:'([\w.]+)'|\$(\d+))(?:::\w+)?\s*,/gi;

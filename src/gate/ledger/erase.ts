@@ -1,9 +1,11 @@
 // Removes what a draft recorded. A last receipt keeps the hashes of those that went, so the chain still verifies.
+
 import { z } from "zod";
 import { EndstateError } from "../../base/errors.ts";
+import { checked } from "../checked.ts";
 import type { Receipt, ReceiptBody } from "../receipt.ts";
 import { revertsOf } from "../revert.ts";
-import { type Context, checked } from "../settings.ts";
+import type { Context } from "../settings.ts";
 import { appendReceipt, listReceipts, lockedDraft } from "./chain.ts";
 import { type DraftRecord, draftByKey, statusOf } from "./drafts.ts";
 import { sealOf } from "./log.ts";

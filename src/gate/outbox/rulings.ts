@@ -3,11 +3,12 @@
 import { z } from "zod";
 import { EndstateError } from "../../base/errors.ts";
 import { redact } from "../../base/secrets.ts";
+import { checked, someText } from "../checked.ts";
 import type { DraftRecord } from "../ledger/drafts.ts";
 import { type Outgoing, outgoingById } from "../ledger/outbox.ts";
 import { describeEffect, type EffectRuling, hasArrived, isOutstanding, type Receipt } from "../receipt.ts";
 import { requireIdle, revertUnderWay } from "../revert.ts";
-import { type Context, checked, someText } from "../settings.ts";
+import type { Context } from "../settings.ts";
 import { amendOutbox } from "../settle.ts";
 
 /** What `retry`, `confirm` and `abandon` take. */

@@ -1,3 +1,4 @@
+import { CleanUp } from "../../base/clean-up.ts";
 import { EndstateError, messageOf } from "../../base/errors.ts";
 import { Semaphore } from "../../base/semaphore.ts";
 import { digest } from "../../state/digest.ts";
@@ -7,7 +8,6 @@ import type { World } from "../../world/world.ts";
 import { type State, undeclaredTables } from "../snapshot/state.ts";
 import { seedRows } from "../snapshot/watch.ts";
 import { isSameWorld } from "../start.ts";
-import { CleanUp } from "./clean-up.ts";
 import { ServerDown } from "./connection.ts";
 import { watchHooks } from "./hooks.ts";
 import { checkMcpOptions, type McpOptions, offeredOf } from "./options.ts";

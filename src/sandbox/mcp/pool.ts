@@ -1,8 +1,8 @@
+import { CleanUp } from "../../base/clean-up.ts";
 import type { KeptDatabase, Start } from "../../world/backend.ts";
 import type { World } from "../../world/world.ts";
 import { changesBetween, type State } from "../snapshot/state.ts";
 import { seedRows } from "../snapshot/watch.ts";
-import { CleanUp } from "./clean-up.ts";
 import type { Connection } from "./connection.ts";
 import { Hooks } from "./hooks.ts";
 import type { McpOptions } from "./options.ts";

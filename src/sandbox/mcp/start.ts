@@ -1,8 +1,8 @@
+import type { CleanUp } from "../../base/clean-up.ts";
 import { EndstateError } from "../../base/errors.ts";
 import { freePort } from "../../base/ports.ts";
 import type { Sandbox, Start } from "../../world/backend.ts";
 import type { World } from "../../world/world.ts";
-import type { CleanUp } from "./clean-up.ts";
 import { type Connection, connect, type Destination } from "./connection.ts";
 import { Hooks } from "./hooks.ts";
 import type { McpOptions } from "./options.ts";

@@ -10,8 +10,8 @@ import type { Activity, Start } from "../../world/backend.ts";
 import { changedAtStartUp } from "../sql/kept.ts";
 import type { TrialDatabase } from "../sql/sandbox.ts";
 import { hasGiven, writeGiven } from "../sql/seed.ts";
-import { endSessions, type Server } from "./server.ts";
-import { readSessions } from "./sessions.ts";
+import type { Server } from "./server.ts";
+import { endSessions, readSessions } from "./sessions.ts";
 import { type Base, type Origin, readCounters } from "./template.ts";
 
 const LOCK_WAIT = "set lock_wait_timeout = 3, innodb_lock_wait_timeout = 3";

@@ -1,11 +1,14 @@
 // A database at a fixed URL, which one process holds and any may borrow.
+
+import { closingOnFailure } from "../../base/clean-up.ts";
 import { SqlError } from "../../db/connection.ts";
 import { connectMysql } from "../../db/mysql/connect.ts";
 import type { HeldDatabase } from "../../world/backend.ts";
-import { type Borrowed, closingOnFailure } from "../sql/backend.ts";
+import type { Borrowed } from "../sql/backend.ts";
 import { alreadyHeld, heldOfOtherSources, notHeld } from "../sql/kept.ts";
 import { Clone } from "./clone.ts";
-import { idFor, nameFor, type Server } from "./server.ts";
+import { idFor, nameFor } from "./leftovers.ts";
+import type { Server } from "./server.ts";
 import type { Origin } from "./template.ts";
 
 function namesFor(held: string) {

@@ -1,9 +1,12 @@
+import { closingOnFailure } from "../../base/clean-up.ts";
 import { EndstateError } from "../../base/errors.ts";
 import { Semaphore } from "../../base/semaphore.ts";
 import { digest } from "../../state/digest.ts";
 import type { Start } from "../../world/backend.ts";
-import { closingOnFailure, type Host, outageOf, type SqlOptions } from "../sql/backend.ts";
+import type { Host } from "../sql/backend.ts";
+import { outageOf } from "../sql/failures.ts";
 import type { Copy } from "../sql/kept.ts";
+import type { SqlOptions } from "../sql/options.ts";
 import type { TrialDatabase } from "../sql/sandbox.ts";
 import { Clone } from "./clone.ts";
 import { borrow, hold } from "./held.ts";

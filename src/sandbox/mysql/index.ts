@@ -1,7 +1,9 @@
 import { checkOptions } from "../../base/options.ts";
 import { parseMysqlAddress } from "../../db/mysql/address.ts";
 import type { Backend } from "../../world/backend.ts";
-import { agentConnectionsIn, SQL_OPTIONS, type SqlOptions, sourcesIn, sqlBackend } from "../sql/backend.ts";
+import { sqlBackend } from "../sql/backend.ts";
+import type { SqlOptions } from "../sql/options.ts";
+import { agentConnectionsIn, SQL_OPTIONS, sourcesIn } from "../sql/options.ts";
 import { mysqlHost } from "./host.ts";
 
 /** What `mysql` takes: the server, and where the schema and rows come from. */

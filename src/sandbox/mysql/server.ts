@@ -1,24 +1,14 @@
-import { createHash, createHmac, randomBytes, scryptSync } from "node:crypto";
-import { setTimeout as sleep } from "node:timers/promises";
-import { EndstateError, Outage } from "../../base/errors.ts";
+import { createHmac, randomBytes, scryptSync } from "node:crypto";
+import { closingOnFailure } from "../../base/clean-up.ts";
+import { EndstateError } from "../../base/errors.ts";
 import { oneAtATime } from "../../base/semaphore.ts";
 import { passwordOf, withoutPassword } from "../../db/address.ts";
-import { type Connection, ignoreRejection, SqlError } from "../../db/connection.ts";
+import { type Connection, SqlError } from "../../db/connection.ts";
 import { connectMysql } from "../../db/mysql/connect.ts";
-import { closingOnFailure } from "../sql/backend.ts";
+import { accountsOf, drop, dropAbandoned, nameFor, ourNames } from "./leftovers.ts";
+import { endSessions } from "./sessions.ts";
 import { startCounting, stopCounting } from "./userstat.ts";
 
-// The name is the proof that a database and its user are ours. It holds an id and a checksum of that, and whoever
-// uses them holds a lock of that id, which a crash gives back. A user's name has at most 32 characters.
-const OUR_NAME = /^endstate_([\da-f]{10})([\da-f]{6})_\d+$/;
-const hash = (text: string) => createHash("sha256").update(`endstate sandbox 1 ${text}`).digest("hex");
-export const idFor = (name: string) => hash(`held ${name}`).slice(0, 10);
-export const nameFor = (id: string, number: number) => `endstate_${id}${hash(id).slice(0, 6)}_${number}`;
-
-/** The second keeps an anonymous local account, which some servers have, from being chosen instead. */
-const accountsOf = (name: string, suffix = "") => ["%", "localhost"].map((host) => `${name}@'${host}'${suffix}`).join();
-
-const ENDING_MS = 60_000;
 const SPARE_CONNECTIONS = 4;
 const DDL = `status where variable_name regexp '^Com_(alter|create|drop|rename|truncate|repair)'
   and variable_name not regexp 'temporary|_user|_role|create_db'`;
@@ -186,47 +176,5 @@ export class Server {
     }).catch((cause: unknown) =>
       Promise.reject(cause instanceof SqlError ? refuse(cause.message, rights, cause) : cause),
     );
-  }
-}
-
-/** Ends these sessions, or all of the user's, and waits for that, since one may still be about to commit. */
-export async function endSessions(connection: Connection, user: string, only?: readonly number[]): Promise<void> {
-  const among = async (ids?: readonly number[]) =>
-    (await connection.query(`select id as id from information_schema.processlist where user = '${user}'`))
-      .map(({ id }) => Number(id))
-      .filter((id) => ids?.includes(id) ?? true);
-  let left = await among(only);
-  for (const id of left) await connection.query(`kill ${id}`).catch(ignoreRejection);
-  for (const deadline = Date.now() + ENDING_MS; left.length > 0; left = await among(left)) {
-    if (Date.now() > deadline) throw new Outage(`MySQL is slow to end a connection of ${user}.`);
-    await sleep(2);
-  }
-}
-
-async function drop(connection: Connection, name: string): Promise<void> {
-  await connection.query(`drop user if exists ${accountsOf(name)}`);
-  await endSessions(connection, name);
-  await connection.query(`drop database if exists ${name}`);
-}
-
-/** The databases and users of all runs, and whether each one's run has ended. */
-async function ourNames(connection: Connection) {
-  // Names are listed before locks are read, so a run that starts in between is not taken for a dead one.
-  const databases = await connection.query("select schema_name as name from information_schema.schemata");
-  const users = await connection.query("select cast(user as char) as name from mysql.user");
-  const found = [];
-  for (const name of new Set([...databases, ...users].map((row) => String(row.name)))) {
-    const [, id] = OUR_NAME.exec(name) ?? [];
-    if (!id || !name.startsWith(nameFor(id, 0).slice(0, -1))) continue;
-    const [{ free } = {}] = await connection.query(`select is_free_lock('endstate_${id}') as free`);
-    found.push({ name, id, isFree: free === 1 });
-  }
-  return found;
-}
-
-/** Drops what crashed runs have left, and what has the id that was just `claimed`. */
-async function dropAbandoned(connection: Connection, claimed?: string): Promise<void> {
-  for (const { name, id, isFree } of await ourNames(connection)) {
-    if (isFree || id === claimed) await drop(connection, name).catch(ignoreRejection);
   }
 }

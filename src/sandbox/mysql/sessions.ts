@@ -1,4 +1,7 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import { Outage } from "../../base/errors.ts";
 import type { Connection } from "../../db/connection.ts";
+import { ignoreRejection } from "../../db/connection.ts";
 
 export interface Sessions {
   readonly open: number;
@@ -37,4 +40,20 @@ export async function readSessions(connection: Connection, user: string): Promis
     connections: Number(connections),
     statements: Number(statements),
   };
+}
+
+const ENDING_MS = 60_000;
+
+/** Ends these sessions, or all of the user's, and waits for that, since one may still be about to commit. */
+export async function endSessions(connection: Connection, user: string, only?: readonly number[]): Promise<void> {
+  const among = async (ids?: readonly number[]) =>
+    (await connection.query(`select id as id from information_schema.processlist where user = '${user}'`))
+      .map(({ id }) => Number(id))
+      .filter((id) => ids?.includes(id) ?? true);
+  let left = await among(only);
+  for (const id of left) await connection.query(`kill ${id}`).catch(ignoreRejection);
+  for (const deadline = Date.now() + ENDING_MS; left.length > 0; left = await among(left)) {
+    if (Date.now() > deadline) throw new Outage(`MySQL is slow to end a connection of ${user}.`);
+    await sleep(2);
+  }
 }

@@ -1,15 +1,17 @@
+import { closingOnFailure } from "../../base/clean-up.ts";
 import { oneAtATime } from "../../base/semaphore.ts";
 import type { Connection } from "../../db/connection.ts";
 import { isContention } from "../../db/connection.ts";
 import { endTransactions, watchActivity } from "../../db/postgres/activity.ts";
+import { connectWithoutLimits } from "../../db/postgres/connect.ts";
 import { type Baseline, readUnlogged, takeBaseline, type UndoPlan, undo, withoutGate } from "../../db/postgres/undo.ts";
 import { inSnapshot, inspect, type Untouched, watch } from "../../db/postgres/watch.ts";
 import type { Activity, Start } from "../../world/backend.ts";
-import { closingOnFailure, outageOf } from "../sql/backend.ts";
+import { outageOf } from "../sql/failures.ts";
 import { changedAtStartUp } from "../sql/kept.ts";
 import type { TrialDatabase } from "../sql/sandbox.ts";
 import { hasGiven, writeGiven } from "../sql/seed.ts";
-import { connectWithoutLimits, type Server } from "./server.ts";
+import type { Server } from "./server.ts";
 
 const LOCK_WAIT = "3s";
 const UNLOGGED = {

@@ -1,14 +1,16 @@
 // A database at a fixed name, for a service that is already running. One process holds it, and others borrow it.
 // Its comment names its template, which proves that it is ours, and says what to undo to.
+
 import { createHash } from "node:crypto";
+import { closingOnFailure } from "../../base/clean-up.ts";
 import { SqlError } from "../../db/connection.ts";
 import type { Baseline } from "../../db/postgres/undo.ts";
 import type { Catalog } from "../../db/postgres/watch.ts";
 import type { HeldDatabase } from "../../world/backend.ts";
-import { type Borrowed, closingOnFailure } from "../sql/backend.ts";
+import type { Borrowed } from "../sql/backend.ts";
 import { alreadyHeld, heldName, heldOfOtherSources, notHeld } from "../sql/kept.ts";
 import { Clone, type Origin, originOf } from "./clone.ts";
-import { HELD } from "./server.ts";
+import { HELD } from "./leftovers.ts";
 
 export interface Holding {
   readonly origin: Origin;

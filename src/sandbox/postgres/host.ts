@@ -1,28 +1,26 @@
+import { closingOnFailure } from "../../base/clean-up.ts";
 import { EndstateError } from "../../base/errors.ts";
 import { withoutPassword } from "../../db/address.ts";
 import { type Connection, quote, SqlError, transaction, using } from "../../db/connection.ts";
+import { connectWithoutLimits } from "../../db/postgres/connect.ts";
 import { planUndo } from "../../db/postgres/undo.ts";
 import { installLog } from "../../db/postgres/watch.ts";
 import { discoverSchema } from "../../db/schema.ts";
 import { digest } from "../../state/digest.ts";
 import type { Start } from "../../world/backend.ts";
 import type { World } from "../../world/world.ts";
-import {
-  closingOnFailure,
-  type Host,
-  requireTables,
-  runMigrate,
-  type SqlOptions,
-  setUpFailure,
-} from "../sql/backend.ts";
+import type { Host } from "../sql/backend.ts";
+import { requireTables, setUpFailure } from "../sql/failures.ts";
 import type { Copy } from "../sql/kept.ts";
+import { runMigrate } from "../sql/migrate.ts";
+import type { SqlOptions } from "../sql/options.ts";
 import type { TrialDatabase } from "../sql/sandbox.ts";
 import { writeSeed } from "../sql/seed.ts";
 import { asOutage, Clone, originOf } from "./clone.ts";
 import { borrow, hold } from "./held.ts";
 import { isolate, keepLocal } from "./isolate.ts";
 import { loadSources } from "./load.ts";
-import { connectWithoutLimits, Server } from "./server.ts";
+import { Server } from "./server.ts";
 import { settingsOf } from "./settings.ts";
 import { Supply } from "./supply.ts";
 

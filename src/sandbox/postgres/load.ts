@@ -1,13 +1,13 @@
 import { EndstateError } from "../../base/errors.ts";
 import { SqlError } from "../../db/connection.ts";
 import { isPostgresUrl, parseAddress, serverOf } from "../../db/postgres/address.ts";
-import { connectPostgres } from "../../db/postgres/connect.ts";
+import { connectPostgres, connectWithoutLimits } from "../../db/postgres/connect.ts";
 import { kindOfSource, pathIn, readScripts, type Script } from "../../db/scripts.ts";
 import { digest } from "../../state/digest.ts";
 import { dumpDatabase, unpackArchive } from "./dump.ts";
 import { keepLocal } from "./isolate.ts";
 import { runPostgresScript } from "./script.ts";
-import { connectWithoutLimits, type Server } from "./server.ts";
+import type { Server } from "./server.ts";
 import { settingsOf } from "./settings.ts";
 import { supabaseStandIns } from "./supabase.ts";
 

@@ -1,63 +1,16 @@
-import { createHash, randomBytes, randomInt } from "node:crypto";
+import { randomBytes, randomInt } from "node:crypto";
 import { setTimeout as sleep } from "node:timers/promises";
+import { closingOnFailure } from "../../base/clean-up.ts";
 import { EndstateError } from "../../base/errors.ts";
 import { oneAtATime } from "../../base/semaphore.ts";
 import { withoutPassword } from "../../db/address.ts";
-import { type Connection, ignoreRejection, literal, quote } from "../../db/connection.ts";
+import { type Connection, literal, quote } from "../../db/connection.ts";
 import { addressOf } from "../../db/postgres/address.ts";
-import { connectOnce, connectPostgres, type PostgresConnection } from "../../db/postgres/connect.ts";
-import type { Row } from "../../state/rows.ts";
-import { closingOnFailure } from "../sql/backend.ts";
+import { connectOnce, connectWithoutLimits, type PostgresConnection } from "../../db/postgres/connect.ts";
+import { FACTS, obstacleIn, RESERVATION, ROOM, SPARE_CONNECTIONS, TURN } from "./capacity.ts";
+import { dropAbandoned, HELD, LEFT, LEFT_SESSIONS, lockOf, nameFor, ownedDatabases } from "./leftovers.ts";
 import { admit, createLogin } from "./login.ts";
 import { configure } from "./settings.ts";
-
-// The name is the proof that a database is ours: unlike a comment, it is there from the instant that the database is.
-// It holds a run's id and a checksum of that. While the run lives, it holds an advisory lock on its id.
-const OUR_NAME = /^endstate_([\da-f]{14})([\da-f]{8})_\d+$/;
-const checksum = (id: string) => createHash("sha256").update(`endstate sandbox 1 ${id}`).digest("hex").slice(0, 8);
-const nameFor = (id: string, number: number) => `endstate_${id}${checksum(id)}_${number}`;
-const lockOf = (id: string) => [Number.parseInt(id.slice(0, 7), 16), Number.parseInt(id.slice(7), 16)];
-
-/** Starts the name of a database that is held for a running service. Its comment starts with its template's name. */
-export const HELD = "endstate_held_";
-/** The comment on a database whose trial is over, and that someone's pool is still connected to. */
-const LEFT = "endstate: left to its clients";
-const COMMENT = (id: string) => `coalesce(shobj_description(${id}, 'pg_database'), '')`;
-const LEFT_SESSIONS = `pg_stat_activity where pg_has_role(usesysid, 'usage') and ${COMMENT("datid")} = '${LEFT}'
-  and datid in (select oid from pg_database where pg_get_userbyid(datdba) = current_user)`;
-
-const OLDEST_VERSION = 13;
-/** One to read a starting state on, and a few for whoever else uses the server. */
-const SPARE_CONNECTIONS = 3;
-
-// Runs in other processes, and on other machines, share the server too. So a trial reserves its connections there,
-// with an advisory lock for each, which a crash gives back. The locks' first number is beyond any run's id.
-const RESERVATION = 0x656e6473;
-const TURN = RESERVATION + 1;
-
-/** How many more connections the server and the role allow, given how many are `used` among `sessions`. */
-const freeAfter = (used: string) => `(
-  select min(most - (select ${used} from (
-      select datname ~ '^endstate_([0-9a-f]{22}|held)_' as in_trial, ${COMMENT("datid")} = '${LEFT}' as idle, application_name = 'endstate' as ours,
-        coalesce(reserved, 0) as reserved
-      from pg_stat_activity left join (select pid, count(*) as reserved from pg_locks
-        where locktype = 'advisory' and classid = ${RESERVATION} group by pid) as locks using (pid)
-      where datname is not null and usesysid = coalesce(role, usesysid)) as sessions))::int
-  from (select null::oid as role, current_setting('max_connections')::int
-      - current_setting('superuser_reserved_connections')::int
-      - coalesce(current_setting('reserved_connections', true)::int, 0) as most
-    union all select oid, rolconnlimit from pg_roles where rolname = current_user and rolconnlimit >= 0 and not rolsuper
-  ) as limits)`;
-
-const FACTS = `
-select rolname::text as role, rolsuper, rolcreatedb or rolsuper as may_create, pg_is_in_recovery() as standby,
-  current_setting('server_version_num')::int / 10000 as version,
-  ${freeAfter("1 + count(*) filter (where not (in_trial or ours))")} as free
-from pg_roles where rolname = current_user`;
-
-const ROOM = `select
-  ${freeAfter("count(*) filter (where idle or not in_trial) + greatest(count(*) filter (where in_trial and not idle), sum(reserved))")} as free,
-  (select count(*) from pg_locks where locktype = 'advisory' and classid = ${RESERVATION}) as reserved`;
 
 /** The server that holds the sandboxes. It creates and drops databases, and writes to none that it did not create. */
 export class Server {
@@ -285,33 +238,6 @@ export class Server {
   }
 }
 
-function obstacleIn({ role, may_create, standby, version }: Row): { problem: string; hint: string } | undefined {
-  const elsewhere = "set `url` to another server, such as a local one.";
-  if (Number(version) < OLDEST_VERSION) {
-    return { problem: `it is version ${version}`, hint: `Upgrade to ${OLDEST_VERSION} or later, or ${elsewhere}` };
-  }
-  if (standby) return { problem: "it is a read-only standby", hint: `Keep it in \`from\`, and ${elsewhere}` };
-  if (may_create) return undefined;
-  return {
-    problem: `the role ${role} lacks the CREATEDB right, and each trial needs a database of its own`,
-    hint: `Have an administrator run ALTER ROLE ${quote(String(role))} CREATEDB, or ${elsewhere}`,
-  };
-}
-
-/** Connects without the time limits and the read-only default that a role or a database may carry. */
-export async function connectWithoutLimits(
-  url: URL,
-  connect: (url: URL) => Promise<PostgresConnection> = connectPostgres,
-): Promise<PostgresConnection> {
-  const connection = await connect(url);
-  await closingOnFailure(connection, () =>
-    connection.exec(`select set_config(name, '0', false) from unnest(array['statement_timeout', 'lock_timeout',
-      'idle_session_timeout', 'idle_in_transaction_session_timeout', 'default_transaction_read_only']) as name
-      where current_setting(name, true) is not null`),
-  );
-  return connection;
-}
-
 /** Copying files costs two checkpoints, which are slow when they reach the disk. The default logs every page instead. */
 async function strategyFor(connection: PostgresConnection, template: string): Promise<string> {
   const [facts] = await connection.query(
@@ -320,46 +246,4 @@ async function strategyFor(connection: PostgresConnection, template: string): Pr
     [template],
   );
   return facts?.files ? "strategy file_copy" : "";
-}
-
-/** The databases that this role's runs have made. */
-async function ownedDatabases(connection: PostgresConnection) {
-  const owned = await connection.query(
-    `select datname::text as name, ${COMMENT("d.oid")} as comment, d.oid in (select datid from ${LEFT_SESSIONS}) as used
-     from pg_database d where pg_get_userbyid(datdba) = current_user and datname ~ '^endstate_[a-z0-9_]+$'`,
-  );
-  const isAlive = await livingRuns(connection);
-  return owned.flatMap((row) => {
-    const [name, comment] = [String(row.name), String(row.comment)];
-    const id = runOf(name.startsWith(HELD) ? comment.replace(/ .*/s, "") : name);
-    return id ? { name, comment, isAlive: isAlive(id), isInUse: row.used === true } : [];
-  });
-}
-
-/** Drops what this role's earlier runs have left, and the login of the run that is `ending`. */
-async function dropAbandoned(connection: PostgresConnection, ending?: string): Promise<void> {
-  const drop = (what: string) => connection.exec(`drop ${what}`).catch(ignoreRejection);
-  for (const { name, isAlive, isInUse } of await ownedDatabases(connection)) {
-    if (!isAlive && !isInUse) await drop(`database if exists ${name} with (force)`);
-  }
-  // A login stays for as long as a database that it may enter.
-  const logins = await connection.query(`select rolname::text as name from pg_roles r where rolname ~ '^endstate_.*_0$'
-    and not exists (select from pg_db_role_setting where setrole = r.oid and setdatabase <> 0)`);
-  const isAlive = await livingRuns(connection);
-  for (const { name } of logins) {
-    const id = runOf(String(name));
-    if (id && (id === ending || !isAlive(id))) await drop(`role if exists ${name}`);
-  }
-}
-
-function runOf(name: string): string | undefined {
-  const [, id, sum] = OUR_NAME.exec(name) ?? [];
-  return id && sum === checksum(id) ? id : undefined;
-}
-
-/** Call it after listing names, so that a run that starts in between is not taken for a dead one. */
-async function livingRuns(connection: PostgresConnection): Promise<(id: string) => boolean> {
-  const locks = await connection.query("select classid, objid from pg_locks where locktype = 'advisory'");
-  const held = new Set(locks.map(({ classid, objid }) => `${classid},${objid}`));
-  return (id) => held.has(lockOf(id).join());
 }

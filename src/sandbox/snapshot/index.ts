@@ -1,10 +1,10 @@
+import { closingOnFailure } from "../../base/clean-up.ts";
 import { EndstateError, Outage } from "../../base/errors.ts";
 import { checkOptions } from "../../base/options.ts";
 import { Semaphore } from "../../base/semaphore.ts";
 import type { Backend, Databases, KeptDatabase, Start } from "../../world/backend.ts";
 import type { World } from "../../world/world.ts";
 import { memory } from "../memory.ts";
-import { closingOnFailure } from "../sql/backend.ts";
 import { isSameWorld } from "../start.ts";
 import { type SnapshotOptions, Store } from "./store.ts";
 import { SplitWorld } from "./world.ts";

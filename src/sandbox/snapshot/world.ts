@@ -1,3 +1,4 @@
+import { closingOnFailure } from "../../base/clean-up.ts";
 import { EndstateError } from "../../base/errors.ts";
 import { own } from "../../base/json.ts";
 import { digest } from "../../state/digest.ts";
@@ -5,7 +6,6 @@ import type { Rows } from "../../state/rows.ts";
 import type { Backend, Discovered, Sandbox, Start } from "../../world/backend.ts";
 import type { Tables } from "../../world/table.ts";
 import type { World } from "../../world/world.ts";
-import { closingOnFailure } from "../sql/backend.ts";
 import { liveRows, snapshotSandbox, toolsOver } from "./sandbox.ts";
 import { type State, stateOf, undeclaredTables } from "./state.ts";
 import type { Store } from "./store.ts";

@@ -1,6 +1,8 @@
 import { checkOptions } from "../../base/options.ts";
 import type { Backend } from "../../world/backend.ts";
-import { SQL_OPTIONS, type SqlOptions, sourcesIn, sqlBackend } from "../sql/backend.ts";
+import { sqlBackend } from "../sql/backend.ts";
+import type { SqlOptions } from "../sql/options.ts";
+import { SQL_OPTIONS, sourcesIn } from "../sql/options.ts";
 import { sqliteHost } from "./host.ts";
 
 /** What `sqlite` takes: where the schema and rows come from. */

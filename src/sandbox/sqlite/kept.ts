@@ -3,6 +3,7 @@
 import { readFile, rm, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
+import { closingOnFailure } from "../../base/clean-up.ts";
 import { EndstateError, systemCode } from "../../base/errors.ts";
 import { fixedFolder, makeFolder, removeFolder } from "../../base/files/temporary.ts";
 import type { Schema } from "../../db/catalog.ts";
@@ -13,7 +14,7 @@ import { connectSqlite } from "../../db/sqlite/connect.ts";
 import { restore } from "../../db/sqlite/restore.ts";
 import type { Row } from "../../state/rows.ts";
 import type { HeldDatabase } from "../../world/backend.ts";
-import { type Borrowed, closingOnFailure } from "../sql/backend.ts";
+import type { Borrowed } from "../sql/backend.ts";
 import { alreadyHeld, type Copy, changedAtStartUp, heldName, heldOfOtherSources, notHeld } from "../sql/kept.ts";
 import { writeGiven } from "../sql/seed.ts";
 import { copy, fileIn, startTrial } from "./trial.ts";

@@ -1,6 +1,7 @@
 import { constants, existsSync, statSync, utimesSync } from "node:fs";
 import { copyFile, rm } from "node:fs/promises";
 import { dirname, join } from "node:path";
+import { closingOnFailure } from "../../base/clean-up.ts";
 import { EndstateError, messageOf, Outage } from "../../base/errors.ts";
 import { type Schema, storedTables } from "../../db/catalog.ts";
 import { type Connection, isContention, using } from "../../db/connection.ts";
@@ -8,7 +9,6 @@ import { lazyRecorder, recorder } from "../../db/sqlite/capture.ts";
 import { compareFiles, mistypedTimes } from "../../db/sqlite/compare.ts";
 import { connectSqlite } from "../../db/sqlite/connect.ts";
 import type { Activity, Start } from "../../world/backend.ts";
-import { closingOnFailure } from "../sql/backend.ts";
 import type { TrialDatabase } from "../sql/sandbox.ts";
 import { hasGiven, writeGiven } from "../sql/seed.ts";
 

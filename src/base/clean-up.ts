@@ -16,3 +16,15 @@ export class CleanUp {
 }
 
 const ignore = () => {};
+
+export async function closingOnFailure<Result>(
+  resource: { close(): Promise<void> },
+  work: () => Promise<Result>,
+): Promise<Result> {
+  try {
+    return await work();
+  } catch (error) {
+    await resource.close().catch(() => {});
+    throw error;
+  }
+}
