@@ -1,10 +1,11 @@
 // An MCP server's tools, as tools that the gate holds.
 
+import { closingOnFailure } from "../base/clean-up.ts";
 import { EndstateError } from "../base/errors.ts";
 import { isJsonList, isJsonObject, type JsonObject, own } from "../base/json.ts";
 import { checkOptions } from "../base/options.ts";
 import { suggest } from "../base/words.ts";
-import type { Connection } from "../sandbox/mcp/connection.ts";
+import type { McpConnection } from "../sandbox/mcp/connection.ts";
 import { checkedServer, type McpServer, SERVER_OPTIONS } from "../sandbox/mcp/server.ts";
 import { Refusal } from "../world/refusal.ts";
 import type { ToolListing, Tools } from "../world/tool.ts";
@@ -73,14 +74,11 @@ export async function existingServer(options: ExistingServerOptions): Promise<Ex
     });
   };
 
-  try {
+  return closingOnFailure(link, async () => {
     requireKnown(link.tools, options);
     const offered = link.tools.filter(({ name }) => wanted?.includes(name) ?? true);
     return { tools: Object.fromEntries(offered.map((listing) => [listing.name, wrap(listing)])), close: link.close };
-  } catch (error) {
-    await link.close();
-    throw error;
-  }
+  });
 }
 
 function requireKnown(listed: readonly ToolListing[], options: ExistingServerOptions): void {
@@ -116,14 +114,14 @@ function without(schema: JsonObject, argument: string): JsonObject {
 }
 
 /** A gate outlives its server's restarts, so the call after a failure connects anew. No call is repeated here. */
-async function linkTo(server: McpServer): Promise<Omit<Connection, "name" | "isIdle">> {
+async function linkTo(server: McpServer): Promise<Omit<McpConnection, "name" | "isIdle">> {
   const { connect, ServerDown } = await import("../sandbox/mcp/connection.ts");
   const open = () => connect(server, process.cwd(), undefined);
   const first = await open().catch((cause: unknown) => {
     if (!(cause instanceof ServerDown)) throw cause;
     throw new EndstateError("backend_unavailable", cause.problem, { hint: cause.fix, cause });
   });
-  let current: Promise<Connection> | undefined = Promise.resolve(first);
+  let current: Promise<McpConnection> | undefined = Promise.resolve(first);
   let closed = false;
   const hangUp = async () => {
     const old = current;

@@ -15,7 +15,7 @@ import type { AppInstance } from "./instance.ts";
 import { eventsIn, replyIn } from "./stream.ts";
 
 /** Shared by a run's trials. */
-export interface Proof {
+export interface AppHistory {
   /** Once the app has taken a turn, the config is right, and any trouble is one trial's alone. */
   hasAnswered: boolean;
 }
@@ -35,15 +35,15 @@ export class AppExchange {
   readonly #instance: AppInstance;
   readonly #client: AppClient;
   readonly #customer: AppTurn["customer"];
-  readonly #proof: Proof;
+  readonly #history: AppHistory;
   #session: AppSession | undefined;
 
-  constructor(app: AppConfig, instance: AppInstance, customer: AppTurn["customer"], proof: Proof) {
+  constructor(app: AppConfig, instance: AppInstance, customer: AppTurn["customer"], history: AppHistory) {
     this.#app = app;
     this.#instance = instance;
     this.#client = new AppClient(instance.origin);
     this.#customer = customer;
-    this.#proof = proof;
+    this.#history = history;
   }
 
   async send(request: AgentRequest, turn: AgentTurn): Promise<Answer> {
@@ -67,7 +67,7 @@ export class AppExchange {
       });
     if (!response.ok) throw await this.#refused(path, response, text);
     const answer = await this.#read(text, response.headers.get("content-type") ?? "");
-    this.#proof.hasAnswered = true;
+    this.#history.hasAnswered = true;
     return answer;
   }
 
@@ -101,7 +101,7 @@ export class AppExchange {
       if (typeof found === "string")
         return { ...readAnswer(isRecord(usual) ? usual : {}), crash: undefined, text: found };
       if (textIn(found) !== undefined) return readAnswer(found);
-      if (found === null && this.#proof.hasAnswered) return { text: "" };
+      if (found === null && this.#history.hasAnswered) return { text: "" };
       throw this.#misfit(`${sent}, and \`app.reply\` made ${showValue(found)} of that`, REPLY_FIX);
     }
     if (/^\s*<(!doctype )?html/i.test(text)) throw this.#misfit("answered with a web page", "Check `app.turn`.");
@@ -144,6 +144,6 @@ export class AppExchange {
 
   #misfit(problem: string, hint: string): Error {
     const message = `The app ${problem}.${this.#instance.processes?.log.lastLines() ?? ""}`;
-    return this.#proof.hasAnswered ? new Error(message) : new EndstateError("bad_option", message, { hint });
+    return this.#history.hasAnswered ? new Error(message) : new EndstateError("bad_option", message, { hint });
   }
 }

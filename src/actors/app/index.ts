@@ -5,7 +5,7 @@ import { redact } from "../../base/secrets.ts";
 import { Inheritance } from "../../db/environment/inheritance.ts";
 import type { Suite } from "../../task/task.ts";
 import type { AgentSource } from "../agent.ts";
-import type { Proof } from "./exchange.ts";
+import type { AppHistory } from "./exchange.ts";
 import type { AppSetup } from "./instance.ts";
 import { AppPool, type AppSupply } from "./pool.ts";
 import { RunningApp } from "./running.ts";
@@ -34,14 +34,14 @@ export function appAgent(suite: AppSuite, isolation: Isolation): AgentSource {
   const setup = setupFor(suite, isolation);
   const { app, folder } = setup;
   const supply: AppSupply = app.url === undefined ? new AppPool(setup) : new RunningApp(setup, app.url);
-  const proof: Proof = { hasAnswered: false };
+  const history: AppHistory = { hasAnswered: false };
   const commands = [app.start ?? [], app.workers ?? []].flat();
   return {
     info: { name: "app", kind: "custom", settings: { start: redact(app.url ?? commands.join("; ")) } },
     paths: [folder, ...commands.flatMap((line) => line.split(/[\s=;'"]+/).map((word) => join(folder, word)))],
     async place(task, upcoming, signal) {
       const instance = await supply.take(task, upcoming, signal);
-      const seat = new AppSeat(app, instance, task, proof);
+      const seat = new AppSeat(app, instance, task, history);
       const started = instance.started();
       return {
         seat,

@@ -1,3 +1,4 @@
+import { CleanUp, closingOnFailure } from "../../base/clean-up.ts";
 import { freePort } from "../../base/ports.ts";
 import { keepSecretsIn } from "../../base/secrets.ts";
 import { type Inheritance, type Variables, withPreload } from "../../db/environment/inheritance.ts";
@@ -59,39 +60,38 @@ export async function startInstance(
 ): Promise<AppInstance> {
   const { app, folder, inheritance } = setup;
   const { world } = task;
-  const cleanUps: (() => unknown)[] = [];
-  const close = async () => {
-    for (let next = cleanUps.pop(); next; next = cleanUps.pop()) await Promise.resolve(next()).catch(() => {});
-  };
-  try {
+  const cleanUp = new CleanUp();
+  const close = () => cleanUp.run();
+  return closingOnFailure({ close }, async () => {
     // An app may read rows as it starts, so a task's are there by then, unless other tasks are to follow.
     const { from } = periodOf(world);
     const database = await world.backend?.databases?.keep(world, app.reuse ? {} : { task: setup.startAt(task, from) });
-    cleanUps.push(() => database?.close());
+    cleanUp.add(() => database?.close());
     // Any other backend gives an address only with a sandbox.
     let first = database ? undefined : await setup.openSandbox(task, from);
-    cleanUps.push(() => first?.close());
+    cleanUp.add(() => first?.close());
     const databaseUrl = database?.url ?? first?.databaseUrl;
     const open = async (next: Task, now: number) => {
       const opened = first;
       first = undefined;
       return opened ?? setup.openSandbox(next, now, database);
     };
-    return await inTurn(async () => {
+    return inTurn(async () => {
       signal.throwIfAborted();
       const { port, release } = await freePort();
       const monitor = new Monitor();
-      cleanUps.push(release, () => monitor.close());
+      cleanUp.add(release);
+      cleanUp.add(() => monitor.close());
       const variables = appVariables(setup, world, port, databaseUrl);
       const standIns = await setup.openStandIns(world, {
         env: inheritance.onceLoaded(variables),
         workers: app.workers?.length,
       });
-      cleanUps.push(() => standIns.close());
+      cleanUp.add(() => standIns.close());
       const all = withPreload({ ...variables, ...standIns.variables }, Monitor.PRELOAD);
       const env = inheritance.environment({ ...all, ENDSTATE_MONITOR: String(await monitor.listen()) });
       const processes = new AppProcesses(app, folder, env);
-      cleanUps.push(() => processes.end());
+      cleanUp.add(() => processes.end());
       return {
         origin: await processes.ready(port, signal),
         processes,
@@ -103,8 +103,5 @@ export async function startInstance(
         close,
       };
     });
-  } catch (error) {
-    await close();
-    throw error;
-  }
+  });
 }

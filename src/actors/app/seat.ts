@@ -3,7 +3,7 @@ import type { AppConfig } from "../../task/app-config.ts";
 import type { Task } from "../../task/task.ts";
 import { type AgentSeat, type Background, WATCHED_QUIET_MS } from "../agent.ts";
 import { turnsBy } from "../custom/exchange.ts";
-import { AppExchange, type Proof } from "./exchange.ts";
+import { AppExchange, type AppHistory } from "./exchange.ts";
 import type { AppInstance } from "./instance.ts";
 
 /** How long a Node server must do nothing, once it has told what it has yet to do. */
@@ -18,8 +18,8 @@ export class AppSeat implements AgentSeat {
   #inTurn = false;
   #log: string | undefined;
 
-  constructor(app: AppConfig, instance: AppInstance, task: Task, proof: Proof) {
-    const exchange = new AppExchange(app, instance, task.user.knows, proof);
+  constructor(app: AppConfig, instance: AppInstance, task: Task, history: AppHistory) {
+    const exchange = new AppExchange(app, instance, task.user.knows, history);
     this.#app = app;
     this.#instance = instance;
     this.takeTurn = turnsBy(async (request, turn) => {

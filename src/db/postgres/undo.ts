@@ -18,11 +18,11 @@ import { schemaChanges } from "../difference.ts";
 import { PRINTING, RUN_DEFERRED } from "./capture.ts";
 import { CATALOG_VERSION, readCatalogVersion, readLayouts, readObjects, shapeOf } from "./objects.ts";
 import { prepared } from "./prepared.ts";
-import { type Catalog, LOG, RESETTING, type Untouched, type Watched } from "./watch.ts";
+import { type CatalogState, LOG, RESETTING, type Untouched, type Watched } from "./watch.ts";
 
 /** The state that a copy goes back to. */
 export interface Baseline {
-  readonly catalog: Catalog;
+  readonly catalog: CatalogState;
   /** What the log holds up to here is kept. */
   readonly position: number;
   /** As JSON text. */
@@ -94,7 +94,7 @@ export function readUnlogged(connection: Connection, plan: UndoPlan): Promise<Js
   );
 }
 
-export async function takeBaseline(connection: Connection, plan: UndoPlan, catalog: Catalog): Promise<Baseline> {
+export async function takeBaseline(connection: Connection, plan: UndoPlan, catalog: CatalogState): Promise<Baseline> {
   const [{ position, sequences, unlogged } = {}] = await connection.query(
     `select coalesce(max(position), 0) as position, (${plan.readSequences}) as sequences,
        (${plan.readUnlogged}) as unlogged from ${LOG}`,
@@ -183,7 +183,7 @@ async function undoAll(connection: Connection, plan: UndoPlan, baseline: Baselin
 }
 
 /** The tables that were emptied or rewritten, and the views that were refreshed. Any other DDL cannot be undone. */
-async function rewrittenTables(connection: Connection, { objects, schema }: Watched, before: Catalog) {
+async function rewrittenTables(connection: Connection, { objects, schema }: Watched, before: CatalogState) {
   if (schemaChanges(objects, await readObjects(connection)).length > 0) throw new NotUndone();
   const layouts = await readLayouts(connection);
   const differing = [LOG, ...schema.sqlTables.keys()].filter((name) => layouts[name] !== before.layouts[name]);

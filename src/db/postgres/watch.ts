@@ -63,7 +63,7 @@ const UNCACHED = `do $$ declare cached regclass; begin
   end loop;
 end $$`;
 
-export interface Catalog {
+export interface CatalogState {
   readonly version: string;
   readonly layouts: Readonly<Record<string, string>>;
 }
@@ -72,7 +72,7 @@ export interface Catalog {
 export interface Watched {
   readonly schema: Schema;
   readonly tables: readonly SqlTable[];
-  readonly catalog: Catalog;
+  readonly catalog: CatalogState;
   readonly objects: readonly Row[];
 }
 

@@ -1,3 +1,4 @@
+import { closingOnFailure } from "../../base/clean-up.ts";
 import { EndstateError } from "../../base/errors.ts";
 import { checkOptions } from "../../base/options.ts";
 import { connect } from "../../db/connect.ts";
@@ -131,7 +132,7 @@ function limitIn(method: string, query: { readonly limit?: number } = {}): numbe
 export async function openLedger(database?: string): Promise<Ledger> {
   const address = databaseAddress(database);
   const pool = new Pool(1, () => connect(address, { name: "endstate gate", shared: true, mode: "read" }));
-  try {
+  return closingOnFailure(pool, async () => {
     const sql = sqlOver(await pool.use(async ({ dialect }) => dialect), (work) => pool.use(work));
     const version = (await pool.use(hasGateTables)) ? await storedVersion(sql) : 0;
     if (version === MIGRATIONS.length) return { ...ledgerOver(sql), close: () => pool.close() };
@@ -139,8 +140,5 @@ export async function openLedger(database?: string): Promise<Ledger> {
     throw new EndstateError("not_found", problem, {
       hint: "Name the database that openGate was given. Opening the gate sets up its tables and migrates them.",
     });
-  } catch (error) {
-    await pool.close();
-    throw error;
-  }
+  });
 }

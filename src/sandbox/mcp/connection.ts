@@ -43,7 +43,7 @@ export class ServerDown extends Outage {
   }
 }
 
-export interface Connection {
+export interface McpConnection {
   /** How messages name the server. */
   readonly name: string;
   /** All that it lists, hooks included. */
@@ -61,7 +61,7 @@ export interface Destination {
 }
 
 /** Starts the server if it has a command, and connects. Throws ServerDown. */
-export async function connect(server: McpServer, folder: string, to?: Destination): Promise<Connection> {
+export async function connect(server: McpServer, folder: string, to?: Destination): Promise<McpConnection> {
   const { command, url, timeoutSeconds = DEFAULT_TIMEOUT_SECONDS } = server;
   const timeout = timeoutSeconds * 1000;
   keepSecretsIn({ ...server.headers, ...server.env });

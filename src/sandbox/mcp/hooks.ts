@@ -9,7 +9,7 @@ import type { Start } from "../../world/backend.ts";
 import type { World } from "../../world/world.ts";
 import { type State, stateOf } from "../snapshot/state.ts";
 import { startState, watchState } from "../snapshot/watch.ts";
-import type { Connection } from "./connection.ts";
+import type { McpConnection } from "./connection.ts";
 import type { Watched } from "./sandbox.ts";
 
 export const HOOK_PREFIX = "__reserved__";
@@ -26,12 +26,12 @@ export interface HookOptions {
 
 /** ThinkingBox's three hooks, on one connection. */
 export class Hooks {
-  readonly #server: Connection;
+  readonly #server: McpConnection;
   readonly #world: World;
   readonly #options: HookOptions;
   readonly #sessionId = randomUUID();
 
-  constructor(server: Connection, world: World, options: HookOptions) {
+  constructor(server: McpConnection, world: World, options: HookOptions) {
     this.#server = server;
     this.#world = world;
     this.#options = options;

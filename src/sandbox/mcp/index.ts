@@ -1,4 +1,4 @@
-import { CleanUp } from "../../base/clean-up.ts";
+import { CleanUp, closingOnFailure } from "../../base/clean-up.ts";
 import { EndstateError, messageOf } from "../../base/errors.ts";
 import { Semaphore } from "../../base/semaphore.ts";
 import { digest } from "../../state/digest.ts";
@@ -57,12 +57,7 @@ export function mcp(options: McpOptions): Backend {
     cleanUp.add(await servers.acquire());
     open.add(cleanUp);
     cleanUp.add(() => open.delete(cleanUp));
-    try {
-      return await start(cleanUp);
-    } catch (error) {
-      await cleanUp.run();
-      throw error;
-    }
+    return closingOnFailure({ close: () => cleanUp.run() }, () => start(cleanUp));
   }
 
   async function prepare(world: World, folder = "."): Promise<Discovered> {

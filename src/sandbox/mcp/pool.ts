@@ -1,9 +1,9 @@
-import { CleanUp } from "../../base/clean-up.ts";
+import { CleanUp, closingOnFailure } from "../../base/clean-up.ts";
 import type { KeptDatabase, Start } from "../../world/backend.ts";
 import type { World } from "../../world/world.ts";
 import { changesBetween, type State } from "../snapshot/state.ts";
 import { seedRows } from "../snapshot/watch.ts";
-import type { Connection } from "./connection.ts";
+import type { McpConnection } from "./connection.ts";
 import { Hooks } from "./hooks.ts";
 import type { McpOptions } from "./options.ts";
 import { type Started, startServer, withHooks } from "./start.ts";
@@ -12,7 +12,7 @@ import { type Started, startServer, withHooks } from "./start.ts";
 const IDLE_MS = 2000;
 
 interface Kept {
-  readonly server: Connection;
+  readonly server: McpConnection;
   readonly database: KeptDatabase | undefined;
   readonly cleanUp: CleanUp;
 }
@@ -78,7 +78,7 @@ export class ServerPool {
     const cleanUp = new CleanUp();
     this.#running.add(cleanUp);
     cleanUp.add(() => this.#running.delete(cleanUp));
-    try {
+    return closingOnFailure({ close: () => cleanUp.run() }, async () => {
       const database = await this.#keepDatabase(world);
       cleanUp.add(() => database?.close());
       return {
@@ -86,10 +86,7 @@ export class ServerPool {
         database,
         cleanUp,
       };
-    } catch (error) {
-      await cleanUp.run();
-      throw error;
-    }
+    });
   }
 
   async #keepDatabase(world: World): Promise<KeptDatabase | undefined> {

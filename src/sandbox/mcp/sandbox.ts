@@ -8,7 +8,7 @@ import { failedReply, type ToolReply, unknownTool } from "../../world/call.ts";
 import { isSqlStep } from "../../world/steps.ts";
 import type { ToolListing } from "../../world/tool.ts";
 import type { World } from "../../world/world.ts";
-import type { Connection } from "./connection.ts";
+import type { McpConnection } from "./connection.ts";
 
 /** Where a server's state can be seen: a database behind it, or its own hooks. */
 export type Watched = Pick<Sandbox, "rows" | "changes"> & Partial<Pick<Sandbox, "call" | "activity" | "unchecked">>;
@@ -22,7 +22,7 @@ const NEVER_CONNECTED = {
 export function servedSandbox(
   world: World,
   tools: readonly ToolListing[],
-  server: Connection,
+  server: McpConnection,
   watched: Watched,
   close: () => Promise<void>,
 ): Sandbox {

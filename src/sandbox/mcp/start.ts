@@ -3,14 +3,14 @@ import { EndstateError } from "../../base/errors.ts";
 import { freePort } from "../../base/ports.ts";
 import type { Sandbox, Start } from "../../world/backend.ts";
 import type { World } from "../../world/world.ts";
-import { type Connection, connect, type Destination } from "./connection.ts";
+import { connect, type Destination, type McpConnection } from "./connection.ts";
 import { Hooks } from "./hooks.ts";
 import type { McpOptions } from "./options.ts";
 import { checkedServer } from "./server.ts";
 import { readListedServer } from "./servers-yaml.ts";
 
 /** A trial's server, with its database or else its hooks. */
-export type Started = { readonly server: Connection } & (
+export type Started = { readonly server: McpConnection } & (
   | { readonly inner: Sandbox; readonly hooks?: undefined }
   | { readonly inner?: undefined; readonly hooks: Hooks }
 );
@@ -23,7 +23,7 @@ export async function startFor(task: Start, options: McpOptions, folder: string,
   return inner ? { server, inner } : withHooks(server, task.world, options, cleanUp);
 }
 
-export function withHooks(server: Connection, world: World, options: McpOptions, cleanUp: CleanUp): Started {
+export function withHooks(server: McpConnection, world: World, options: McpOptions, cleanUp: CleanUp): Started {
   const hooks = new Hooks(server, world, options);
   cleanUp.add(() => hooks.teardown());
   return { server, hooks };
@@ -34,7 +34,7 @@ export async function startServer(
   folder: string,
   to: Destination,
   cleanUp: CleanUp,
-): Promise<Connection> {
+): Promise<McpConnection> {
   const server = await connect(await definitionOf(options, folder, to.databaseUrl, cleanUp), folder, to);
   cleanUp.add(() => server.close());
   return server;

@@ -5,7 +5,7 @@ import { createHash } from "node:crypto";
 import { closingOnFailure } from "../../base/clean-up.ts";
 import { SqlError } from "../../db/connection.ts";
 import type { Baseline } from "../../db/postgres/undo.ts";
-import type { Catalog } from "../../db/postgres/watch.ts";
+import type { CatalogState } from "../../db/postgres/watch.ts";
 import type { HeldDatabase } from "../../world/backend.ts";
 import type { Borrowed } from "../sql/backend.ts";
 import { alreadyHeld, heldName, heldOfOtherSources, notHeld } from "../sql/kept.ts";
@@ -23,7 +23,7 @@ export interface Holding {
 interface Label {
   readonly fingerprint: string;
   /** The template's. Each template has ids of its own for its tables. */
-  readonly catalog: Catalog;
+  readonly catalog: CatalogState;
   readonly baseline: Baseline;
 }
 

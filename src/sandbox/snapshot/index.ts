@@ -6,7 +6,7 @@ import type { Backend, Databases, KeptDatabase, Start } from "../../world/backen
 import type { World } from "../../world/world.ts";
 import { memory } from "../memory.ts";
 import { isSameWorld } from "../start.ts";
-import { type SnapshotOptions, Store } from "./store.ts";
+import { type SnapshotOptions, SnapshotStore } from "./store.ts";
 import { SplitWorld } from "./world.ts";
 
 export type { SnapshotOptions };
@@ -31,7 +31,7 @@ export type { SnapshotOptions };
  */
 export function snapshot(options: SnapshotOptions): Backend {
   check(options);
-  const store = new Store(options);
+  const store = new SnapshotStore(options);
   const inner = options.database ?? memory;
   const noDatabase: KeptDatabase = { url: "", open: inner.open, reset: async () => true, close: async () => {} };
   const prepared: SplitWorld[] = [];

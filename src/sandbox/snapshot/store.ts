@@ -32,7 +32,7 @@ export interface SnapshotOptions {
 const HOOK_SECONDS = 120;
 
 /** The user's two hooks, and the turn to use them. */
-export class Store {
+export class SnapshotStore {
   readonly #options: SnapshotOptions;
   readonly #turns = new Semaphore(1);
 

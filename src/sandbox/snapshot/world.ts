@@ -8,7 +8,7 @@ import type { Tables } from "../../world/table.ts";
 import type { World } from "../../world/world.ts";
 import { liveRows, snapshotSandbox, toolsOver } from "./sandbox.ts";
 import { type State, stateOf, undeclaredTables } from "./state.ts";
-import type { Store } from "./store.ts";
+import type { SnapshotStore } from "./store.ts";
 import { seedRows, startState } from "./watch.ts";
 
 const HINT = "`reset` must write the rows that it is given, and `read` must return them.";
@@ -24,13 +24,13 @@ type OpenInner = (task: Start) => Promise<Sandbox>;
 export class SplitWorld {
   readonly world: World;
   readonly folder: string;
-  readonly #store: Store;
+  readonly #store: SnapshotStore;
   #names: readonly string[] = [];
   #theirs: Tables = {};
   #seed: World["seed"] = {};
   #usual: State = new Map();
 
-  constructor(world: World, folder: string, store: Store) {
+  constructor(world: World, folder: string, store: SnapshotStore) {
     this.world = world;
     this.folder = folder;
     this.#store = store;
