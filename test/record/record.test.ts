@@ -42,6 +42,15 @@ describe("record", () => {
     expect(await statuses(cwd)).toEqual(["pass"]);
   });
 
+  test("a reply that the application stores may be worded otherwise later, but a label may not", async () => {
+    const cwd = shop(`const reply = run < 3 ? 'I have refunded "order 1".' : "Your money is on its way.";
+      sql("update orders set status = ? where id = 1", run < 4 ? "refunded" : "lost");
+      sql("insert into audit_log (subject) values (?), (?)", reply, JSON.stringify([said, reply]));
+      return reply;`);
+    expect((await record(cwd, REFUND)).stdout).toContain("audit_log.subject holds the agent's reply");
+    expect(await statuses(cwd, { k: 2 })).toEqual(["pass", "fail"]);
+  });
+
   test.each([
     ["amount", `sql("insert into refunds (id, order_id, amount) values ('r', 1, ?)", run * 100);`],
     ["status", `sql("update orders set status = ? where id = 1", run % 2 ? "on hold" : "sent back");`],

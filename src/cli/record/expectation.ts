@@ -11,7 +11,7 @@ import { instantOf } from "../../state/instants.ts";
 import { DAY, type Period, TIME_FORMS } from "../../state/period.ts";
 import { type Effect, isMatcher } from "../../task/effect.ts";
 import type { Task } from "../../task/task.ts";
-import type { Transcript } from "../../task/transcript.ts";
+import { agentTexts, type Transcript } from "../../task/transcript.ts";
 import { shapesOf } from "../../world/world.ts";
 
 export interface Outcome {
@@ -52,8 +52,19 @@ export function expectationOf(task: Task, { changes, transcript }: Outcome): { e
       minted.set(id, [...(minted.get(id) ?? []), { change, field }]);
   }
 
+  // An application that keeps its chat stores the reply, which another run may word otherwise. A short one may be a label.
+  const replies = agentTexts(transcript)
+    .map((text) => text.trim())
+    .filter((text) => text.split(/\s+/).length >= 4 && !told.includes(text.toLowerCase()))
+    .flatMap((text) => [text, JSON.stringify(text).slice(1, -1)]);
+
   rewriteLeaves(expected, ({ change, path, pattern: value }) => {
     if (typeof value !== "string" && typeof value !== "number") return value;
+    const place = [change.table, ...path].join(".");
+    if (typeof value === "string" && replies.some((reply) => value.includes(reply))) {
+      notes.add(`${place} holds the agent's reply, so any text passes there.`);
+      return { pattern: "\\S" };
+    }
     const isSerial = /^\d+$/.test(String(value));
     if (own(own(shapes, change.table)?.references, path[0] ?? "")) return value;
     if (!isSerial && told.includes(String(value).toLowerCase())) return value;
@@ -64,7 +75,6 @@ export function expectationOf(task: Task, { changes, transcript }: Outcome): { e
       ?.find((one) => one.change !== change && (!isSerial || name.endsWith(`${nounOf(one.change.table)}id`)));
     if (owner) return refTo(expected, owner.change, owner.field);
     if (!period) return value;
-    const place = [change.table, ...path].join(".");
     return relative(value, period, (note) => notes.add(`${place} ${note}`));
   });
   return { expected, notes: [...notes] };

@@ -184,7 +184,8 @@ function sharedPattern(a: string, b: string, areDrawn: (...pieces: string[]) => 
   return parts.includes(undefined) ? undefined : `^${parts.join("")}$`;
 }
 
-const BOOKKEEPING = /(^|[_.])(audits?|logs?|versions|sessions|history|traces?|telemetry)$/;
+const BOOKKEEPING =
+  /(^|[_.])(audits?|logs?|versions|sessions|history|traces?|telemetry|chats?|chat_messages|conversations|transcripts)$/;
 const COUNTER = /^(lock_version|row_version|version|etag)$/;
 
 /** The world's `ignore` for what varied, and for tables and counters that look like bookkeeping. */
