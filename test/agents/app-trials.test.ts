@@ -137,7 +137,7 @@ describeWithRedis("under --queue", () => {
 });
 
 test("`init` finds the service in its folder, and the next command gives a verdict", async () => {
-  const handler = `if (request.url === "/api/assistant") { const text = body.question; await sql("select 1"); return { answer: text }; }`;
+  const handler = `if (request.url === "/api/assistant") { const text = body.question; await sql("select 1"); return { data: { answer: text } }; }`;
   const cwd = appProject({ "server.mjs": server(handler), "package.json": "{}" }, { tasks: [] });
   rmSync(join(cwd, "endstate.config.mjs"));
   writeFileSync(join(cwd, ".env"), "DATABASE_URL=real.db");

@@ -105,8 +105,10 @@ export class AppExchange {
       throw this.#misfit(`${sent}, and \`app.reply\` made ${showValue(found)} of that`, REPLY_FIX);
     }
     if (/^\s*<(!doctype )?html/i.test(text)) throw this.#misfit("answered with a web page", "Check `app.turn`.");
-    if (textIn(usual) === undefined) throw this.#misfit(`${sent}, which holds no reply that we know`, REPLY_FIX);
-    return readAnswer(usual);
+    // Many APIs wrap every answer in an envelope.
+    const answer = [usual, ...(isRecord(usual) ? [usual.data] : [])].find((one) => textIn(one) !== undefined);
+    if (answer === undefined) throw this.#misfit(`${sent}, which holds no reply that we know`, REPLY_FIX);
+    return readAnswer(answer);
   }
 
   async #hook<Result>(name: string, run: () => Result, when = ""): Promise<Awaited<Result>> {
