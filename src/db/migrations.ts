@@ -30,7 +30,7 @@ export function migrationsIn(folder: string): string[] {
     .filter((name) => /\.sql$/i.test(name) && !UNDO_FILE.test(name) && !HIDDEN.test(name));
   if (names.length === 0) {
     throw new EndstateError("not_found", `${folder} holds no .sql files.`, {
-      hint: "For migrations that are code, use the `migrate` option, or start from a database that has had them.",
+      hint: "For migrations that are code, give their command: --migrate 'npx knex migrate:latest' to init, or `migrate` in a config.",
     });
   }
   const paths = (some: string[]) => some.map((name) => join(folder, name));

@@ -3,6 +3,7 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { findApp } from "../../src/cli/init/find-app.ts";
+import { configText } from "../../src/cli/init/starter-files.ts";
 import { endstate, scratch } from "../support/cli.ts";
 
 const NODE = { "package.json": '{ "dependencies": { "express": "5" }, "scripts": { "start": "node index.js" } }' };
@@ -33,6 +34,39 @@ test.each([
   ["/ask", { ...PYTHON, "app.py": 'app = Flask(__name__)\n@app.route("/chat")\n@app.route("/ask", methods=["POST"])' }],
 ])("the path that takes a message is found: %s", (turn, files) => {
   expect(findApp(scratch(files))?.turn).toBe(turn);
+});
+
+test.each([
+  ["uvicorn api:app --port $PORT", { "api.py": "app: FastAPI = fastapi.FastAPI()" }],
+  [".venv/bin/python -m uvicorn api:app --port $PORT", { "api.py": "app=FastAPI()", ".venv/bin/python": "" }],
+  ["flask --app shop:create_app run --port $PORT", { "shop/__init__.py": "def create_app():\n  a = Flask(__name__)" }],
+  ["uvicorn --factory api:create_app --port $PORT", { "api.py": "def create_app():\n  return FastAPI()" }],
+])("a Python app is started by %s", (start, files) => {
+  expect(findApp(scratch({ ...PYTHON, ...files }))?.start).toBe(start);
+});
+
+test.each([
+  [
+    "{ text: message, sessionId: conversationId }",
+    { ...NODE, "index.js": 'app.post("/chat", (req) => { const { sessionId, text } = req.body; });' },
+  ],
+  [
+    "{ message, thread_id: conversationId }",
+    { ...NODE, "index.js": 'app.post("/chat", (req) => ask(req.body.message, req.body.thread_id));' },
+  ],
+  [
+    "{ prompt: message, session_id: conversationId }",
+    {
+      ...PYTHON,
+      "schemas.py": "class Ask(BaseModel):\n    session_id: str\n\n    prompt: str\nclass Said:\n    text: str",
+      "main.py": 'app = FastAPI()\n@app.post("/chat")\ndef chat(tasks: BackgroundTasks, ask: schemas.Ask): ...',
+    },
+  ],
+])("the body that an app takes is found: %s", (body, files) => {
+  const app = { ...findApp(scratch(files)), cwd: "." };
+  expect(configText("shop", { name: "sqlite", options: "" }, undefined, app)).toContain(
+    `\n    request: ({ message, conversationId }) => (${body}),`,
+  );
 });
 
 test("an app's first project can be solved by a script, and notices an app that never uses the trial's database", async () => {

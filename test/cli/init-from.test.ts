@@ -1,5 +1,6 @@
 // @module-tag long
 import { existsSync, readFileSync } from "node:fs";
+import { createRequire } from "node:module";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { connectSqlite } from "../../src/db/sqlite/connect.ts";
@@ -27,6 +28,16 @@ test("a schema gives a project that shows a wrong row at once, whatever its trig
     create trigger log after update on orders begin insert into audit values (new.status); end;`;
   const { config, report } = await initAndRun(scratch({ "schema.sql": SHOP + audit }), ["--from", "schema.sql"]);
   expect(config).toContain('sqlite({ from: "../schema.sql" })');
+  expect(report).toContain("orders 9002 was changed");
+});
+
+test("migrations that are code are run by --migrate, from the folder where it was given", async () => {
+  const libsql = JSON.stringify(createRequire(import.meta.url).resolve("libsql"));
+  const script = `new (require(${libsql}))(process.env.DATABASE_URL).exec(${JSON.stringify(SHOP)});`;
+  const cwd = scratch({ "migrations/1.cjs": script });
+  expect((await endstate(["init", "--from", "migrations"], { cwd })).stderr).toContain("--migrate");
+  const { config, report } = await initAndRun(cwd, ["--migrate", "node migrations/1.cjs"]);
+  expect(config).toContain('sqlite({ migrate: "cd .. && node migrations/1.cjs" })');
   expect(report).toContain("orders 9002 was changed");
 });
 

@@ -13,7 +13,8 @@ export function addInit(program: Command): void {
       "use your own schema: a .sql file, migrations, a SQLite file or a database URL (repeatable)",
       repeated,
     )
-    .option("--postgres <url>", "with --from, the Postgres server on which trials get their databases")
+    .option("--migrate <command>", "or make it with your own tool, such as 'npx knex migrate:latest'")
+    .option("--postgres <url>", "with either, the Postgres server on which trials get their databases")
     .option("--mysql <url>", "the same for a MySQL or MariaDB server")
     .action((folder: string, options: InitFromOptions) =>
       perform(async (io) =>

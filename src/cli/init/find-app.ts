@@ -10,6 +10,8 @@ export interface FoundApp {
   readonly turn?: string;
   /** The field that holds the message, unless it is one that a turn has anyway. */
   readonly field?: string;
+  /** The field that names the conversation, unless it is the turn's own. */
+  readonly idField?: string;
 }
 
 const NODE_SERVER = /\.listen\(|\bserve\(/;
@@ -23,6 +25,10 @@ const TAKES_A_MESSAGE = /chat|agent|assistant|message|ask|convers|support|turn/i
 const FIELD = "(messages?|text|prompt|query|question|input|content)\\b";
 const FIELD_READ = new RegExp(`(?:body|data|payload|req|request|json)(?:\\.get\\(|\\.|\\[)["']?${FIELD}(?!\\()`);
 const FIELD_UNPACKED = new RegExp(`\\{[\\w\\s,]*?\\b${FIELD}[\\w\\s,]*\\}\\s*=`);
+const FIELD_DECLARED = new RegExp(`^\\s+${FIELD}\\s*:`, "m");
+const ID_FIELD = /\b((?:session|thread|chat)(?:Id|_id)|conversation_id)\b/;
+const PYTHON_APP = /^(\w+)(?:\s*:\s*\w+)?\s*=\s*(?:\w+\.)?(FastAPI|Starlette|Flask)\(/m;
+const PYTHON_FACTORY = /^def (create_app)\([\s\S]*?\b(FastAPI|Starlette|Flask)\(/m;
 const SCHEMAS = [
   "prisma/migrations",
   "supabase/migrations",
@@ -42,7 +48,7 @@ export function findApp(folder: string): FoundApp | undefined {
     .map((path) => relative(folder, path).replaceAll(sep, "/"))
     .filter((path) => /\.([cm]?[jt]s|py)$/.test(path) && !/(^|[/._])(tests?|spec|dist|build|examples?)[/._]/.test(path))
     .map((path) => ({ path, text: readFileSync(join(folder, path), "utf8") }));
-  const start = nodeStart(folder, files) ?? pythonStart(files);
+  const start = nodeStart(folder, files) ?? pythonStart(folder, files);
   return start === undefined ? undefined : { start, ...turnIn(files) };
 }
 
@@ -61,18 +67,21 @@ function nodeStart(folder: string, files: Files): string | undefined {
   return scripts.dev ? "npm run dev" : undefined;
 }
 
-function pythonStart(files: Files): string | undefined {
+function pythonStart(folder: string, files: Files): string | undefined {
+  // The project's own environment works whether or not it is activated.
+  const python = [".venv/bin/python", "venv/bin/python"].find((path) => existsSync(join(folder, path)));
+  const run = python ? `${python} -m ` : "";
   for (const { path, text } of files.filter(({ path }) => /^[\w/]+\.py$/.test(path))) {
-    if (path === "manage.py") return "python manage.py runserver $PORT --noreload";
-    const [, name, framework] = /^(\w+) = (FastAPI|Starlette|Flask)\(/m.exec(text) ?? [];
-    const target = `${path.slice(0, -".py".length).replaceAll("/", ".")}:${name}`;
-    if (framework)
-      return framework === "Flask" ? `flask --app ${target} run --port $PORT` : `uvicorn ${target} --port $PORT`;
+    if (path === "manage.py") return `${python ?? "python"} manage.py runserver $PORT --noreload`;
+    const [, name, framework] = PYTHON_APP.exec(text) ?? PYTHON_FACTORY.exec(text) ?? [];
+    const target = `${path.replace(/(\/__init__)?\.py$/, "").replaceAll("/", ".")}:${name}`;
+    if (framework === "Flask") return `${run}flask --app ${target} run --port $PORT`;
+    if (framework) return `${run}uvicorn ${name === "create_app" ? "--factory " : ""}${target} --port $PORT`;
   }
   return undefined;
 }
 
-function turnIn(files: Files): Pick<FoundApp, "turn" | "field"> {
+function turnIn(files: Files): Pick<FoundApp, "turn" | "field" | "idField"> {
   const mounts = files.flatMap(({ path, text }) =>
     [...text.matchAll(path.endsWith(".py") ? PYTHON_MOUNT : NODE_MOUNT)].map(({ groups }) => ({
       path,
@@ -91,8 +100,26 @@ function turnIn(files: Files): Pick<FoundApp, "turn" | "field"> {
     }));
   });
   const route = routes.find(({ turn }) => TAKES_A_MESSAGE.test(turn));
-  const field = route && (FIELD_UNPACKED.exec(route.code) ?? FIELD_READ.exec(route.code))?.[1];
-  return { turn: route?.turn, field: field?.startsWith("message") ? undefined : field };
+  if (!route) return {};
+  const model = bodyModelOf(route.code, files);
+  const field = (FIELD_DECLARED.exec(model) ?? FIELD_UNPACKED.exec(route.code) ?? FIELD_READ.exec(route.code))?.[1];
+  const idField = ID_FIELD.exec(model || route.code)?.[1];
+  return {
+    turn: route.turn,
+    field: field?.startsWith("message") ? undefined : field,
+    idField: field === "messages" ? undefined : idField,
+  };
+}
+
+/** The body of the Python class that types a route's request, as Pydantic's models do. */
+function bodyModelOf(code: string, files: Files): string {
+  const parameters = /\bdef \w+\(([^)]*)/.exec(code)?.[1] ?? "";
+  const classes = [...parameters.matchAll(/:\s*(?:\w+\.)?([A-Z]\w*)/g)].flatMap(([, name]) =>
+    files.flatMap(
+      ({ text }) => new RegExp(`^class ${name}\\b.*((?:\\r?\\n(?:[ \\t].*)?)*)`, "m").exec(text)?.[1] ?? [],
+    ),
+  );
+  return classes.find((body) => FIELD_DECLARED.test(body)) ?? "";
 }
 
 interface Mount {

@@ -18,6 +18,7 @@ import { configText, taskText, type WrittenBackend } from "./starter-files.ts";
 
 export interface InitFromOptions {
   readonly from?: readonly string[];
+  readonly migrate?: string;
   readonly postgres?: string;
   readonly mysql?: string;
 }
@@ -99,17 +100,17 @@ For a web service, add app: { start: "COMMAND", turn: "/chat" } to defineSuite i
 }
 
 function planFor(folder: string, options: InitFromOptions): Plan {
-  const { from = [] } = options;
+  const { from = [], migrate } = options;
   const [first = ""] = from;
   const serverFor = (source: string) => SERVERS.find(({ accepts }) => accepts(source));
   const live = serverFor(first);
   const unreadable = from.some((source) => plainAddress(source).includes("://") && !serverFor(source));
-  if (!first || from.includes("") || unreadable) {
+  if ((!first && !migrate) || from.includes("") || unreadable) {
     throw new EndstateError(
       "bad_option",
       `--from names ${unreadable ? "a kind of database that cannot be read" : "nothing"}.`,
       {
-        hint: "Give it a .sql file, a folder of migrations, a SQLite file, or a postgres:// or mysql:// URL.",
+        hint: "Give it a .sql file, a folder of migrations, a SQLite file, or a postgres:// or mysql:// URL. Or use --migrate.",
       },
     );
   }
@@ -125,12 +126,22 @@ function planFor(folder: string, options: InitFromOptions): Plan {
     return server ? urlInConfig(one, server) : { text: JSON.stringify(pathFrom(folder, plainAddress(one))), notes: [] };
   });
   const texts = sources.map(({ text }) => text).join(", ");
-  const source = { text: sources.length > 1 ? `[${texts}]` : texts, notes: sources.flatMap(({ notes }) => notes) };
+  // A config runs its command in its own folder.
+  const back = pathFrom(folder, ".");
+  const command = back === "." ? migrate : `cd ${quotedPath(back)} && ${migrate}`;
+  const source = {
+    options: { ...(first && { from }), migrate },
+    text: [
+      ...(first ? [`from: ${sources.length > 1 ? `[${texts}]` : texts}`] : []),
+      ...(migrate ? [`migrate: ${JSON.stringify(command)}`] : []),
+    ].join(", "),
+    notes: sources.flatMap(({ notes }) => notes),
+  };
   if (!kind) {
     return {
       name,
-      backend: sqlite({ from }),
-      written: { name: "sqlite", options: `from: ${source.text}` },
+      backend: sqlite(source.options),
+      written: { name: "sqlite", options: source.text },
       notes: [],
       isFile: true,
     };
@@ -142,8 +153,8 @@ function planFor(folder: string, options: InitFromOptions): Plan {
 If that server holds data that matters, set \`url\` in the config to another one.`;
   return {
     name,
-    backend: kind.create({ url, from }),
-    written: { name: kind.name, options: `url: ${server.text}, from: ${source.text}` },
+    backend: kind.create({ url, ...source.options }),
+    written: { name: kind.name, options: `url: ${server.text}, ${source.text}` },
     notes: [...new Set([...server.notes, ...source.notes]), ...(url === first ? [shared] : [])],
   };
 }

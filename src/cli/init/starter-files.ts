@@ -36,7 +36,7 @@ export const world = defineWorld({
   name: ${literal(world)},
   // Each trial works on a copy of its own. What \`from\` names is only read.
   backend: ${name}({ ${options} }),
-${policy}  // Columns to leave out of the comparison, such as free text, by table: { notes: ["body"] }.
+${policy}  // Tables and columns to leave out of the comparison, such as logs: { chat_messages: true, notes: ["body"] }.
   ignore: {},
 ${app ? SERVICES : tools}});
 
@@ -45,13 +45,14 @@ export default defineSuite(${app ? `{\n  worlds: [world],\n${appText(app)}}` : "
 `;
 }
 
-function appText({ start, cwd, turn, field }: FoundApp & { readonly cwd: string }): string {
-  const request = `request: ({ message, conversationId }) => ({ ${field ?? "text"}: message, conversationId }),`;
+function appText({ start, cwd, turn, field, idField }: FoundApp & { readonly cwd: string }): string {
+  const text = field ? `${field}: message` : idField ? "message" : "text: message";
+  const request = `request: ({ message, conversationId }) => ({ ${text}, ${idField ? `${idField}: ` : ""}conversationId }),`;
   const lines = [
     `start: ${literal(start)}, // It is given PORT and DATABASE_URL.`,
     ...(cwd === "." ? [] : [`cwd: ${literal(cwd)},`]),
     `turn: ${literal(turn ?? "/chat")}, // The path that takes a message by POST.`,
-    ...(field
+    ...(field || idField
       ? [request]
       : ["// It is sent { message, messages, conversationId }, unless you give another shape:", `// ${request}`]),
     "// reply: (body) => body.answer,",
