@@ -113,7 +113,7 @@ function check(options: SnapshotOptions): void {
   };
   for (const hook of ["reset", "read"] as const) {
     if (typeof options?.[hook] !== "function")
-      refuse(`needs a function for \`${hook}\``, "docs/reference/databases.md has an example.");
+      refuse(`needs a function for \`${hook}\``, "See docs/reference/databases.md.");
   }
   if (options.database !== undefined && !options.database.databases) {
     refuse("has a `database` that is no SQL backend", "Use postgres(), mysql() or sqlite().");
