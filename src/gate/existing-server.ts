@@ -35,6 +35,8 @@ export interface ExistingServer {
 
 /**
  * Connects to an MCP server and wraps each of its tools as `existingTool` does.
+ * An error result is a refusal. A write that gets no answer is made again only if it takes `idArgument`, and
+ * otherwise waits for `verify` or a person. A server that has died is started again at the next call.
  *
  * @example
  * ```ts

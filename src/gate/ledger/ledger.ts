@@ -57,7 +57,11 @@ export interface Ledger {
   outbox(query?: { readonly limit?: number }): Promise<Unsent[]>;
   /** Checks the chain. With the `head` of an earlier check, it also finds a chain that was cut short or rewritten. */
   verify(known?: ChainHead): Promise<Verification>;
-  /** The text of a YAML task made from the last time that a draft was rejected. */
+  /**
+   * The text of a YAML task made from the last time that a draft was rejected. It has the rows that the agent and the
+   * rules read, and the calls as a pitfall. If the draft was then fixed, that is the solution. It has no `actor` or
+   * `facts`, and personal values are found only by name and form, so read it before you commit it.
+   */
   regressionTask(draft: string): Promise<string>;
   /** Counts of drafts, effects and receipts, in Prometheus's text format. */
   metrics(): Promise<string>;

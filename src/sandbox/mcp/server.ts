@@ -4,7 +4,7 @@ import { checkOptions } from "../../base/options.ts";
 
 /** How to reach an MCP server. With both `command` and `url`, it is started and then reached over HTTP. */
 export interface McpServer {
-  /** The program and its arguments. It is started anew for each trial, with no shell. */
+  /** The program and its arguments. There is no shell, so on Windows start a `.cmd` file with `cmd /c`. */
   readonly command?: readonly string[];
   /** Laid over our own environment. */
   readonly env?: Readonly<Record<string, string>>;

@@ -21,7 +21,10 @@ interface StoreContext {
 export interface SnapshotOptions {
   /** Empties the store and writes these rows, by table: the world's `seed` with the task's `given` over it. */
   reset(rows: Record<string, Row[]>, context: StoreContext): unknown;
-  /** Gives all that the store holds: a list of rows for each table, even an empty one. */
+  /**
+   * Gives all that the store holds: a list of rows for each table, even an empty one. The key is `id`, unless `table()`
+   * says otherwise. A value that is no list is a row of the table `values`.
+   */
   read(context: StoreContext): object | Promise<object>;
   /** A SQL backend that holds the world's other tables. */
   readonly database?: Backend;
