@@ -30,7 +30,7 @@ export function sourcesIn(name: string, options: SqlOptions): string[] {
   for (const hook of ["migrate", "settle"] as const) {
     const isCommand = hook === "migrate" && typeof options[hook] === "string";
     if (options[hook] !== undefined && typeof options[hook] !== "function" && !isCommand) {
-      refuse(`needs a function for \`${hook}\``, "docs/reference/databases.md has an example.");
+      refuse(`needs a function for \`${hook}\``, "See docs/reference/databases.md.");
     }
   }
   const sources = [options.from ?? []].flat();
