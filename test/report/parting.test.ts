@@ -311,7 +311,7 @@ describeWithBrowser("the HTML report", () => {
 
   test("answers in words, keeps its theme, and copies its link", async () => {
     const page = await openReport([unsteady()], "#only=failed", { permissions: ["clipboard-read", "clipboard-write"] });
-    await textOf(page.locator(".answer").first()).toMatch(/Not unattended\s+It failed 2 of 3 tasks/);
+    await textOf(page.locator(".answer").first()).toMatch(/Not reliable\s+It failed 2 of 3 tasks/);
     await textOf(page.locator(".answer").nth(1)).toMatch(/^3\s+of 9 trials failed/);
     await page.getByRole("button", { name: "Copy link" }).click();
     await poll(() => page.evaluate("navigator.clipboard.readText()")).toBe(page.url());

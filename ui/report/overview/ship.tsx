@@ -55,13 +55,13 @@ function Judgement({ summary }: { summary: PageRun["summary"] }) {
   );
   if (failing > 0) {
     const when = k > 1 ? ` in one or more of ${count(k)} trials` : "";
-    return answer("Not unattended", "bad", `It failed ${atLeast}${count(failing)} of ${plural(tasks, "task")}${when}.`);
+    return answer("Not reliable", "bad", `It failed ${atLeast}${count(failing)} of ${plural(tasks, "task")}${when}.`);
   }
   if (!complete || skipped > 0) return answer("Not known yet", "", "No trial has failed, but not all were graded.");
   if (unchecked.some(({ off }) => !off))
     return answer("Not known yet", "", "No trial failed, but a check did not run.");
   if (summary.byCondition.some(({ failed }) => failed > 0)) {
-    return answer("Not unattended", "bad", "It passed every usual trial, but failed under other conditions.");
+    return answer("Not reliable", "bad", "It passed every usual trial, but failed under other conditions.");
   }
   if (k === 1) return answer("Not known yet", "", "Every task passed, but was tried only once.");
   return answer("Yes, on these tasks", "good", `Every task passed all ${count(k)} times.`);
