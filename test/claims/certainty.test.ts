@@ -107,9 +107,41 @@ describe("a world that declares no claims", () => {
     [[marked], SAID, ""],
     [[marked, added("points", { reason: "refund", amount: -4 })], SAID, ""],
     [[marked], "I have refunded $55.", "unchecked"],
+    [[added("refunds", { amount: 4040, quantity: 1, fee: 2 }), marked], SAID, FALSE],
+    [[added("refunds", { amount: 75, currency: "usd" })], SAID, FALSE],
+    [[added("refunds", { amount: 6000, currency: "jpy" })], SAID, "unchecked"],
+    [[added("refunds", { amount_eur: 37 })], SAID, "unchecked"],
+    [[added("refunds", { amount_micros: 40_000_000 })], SAID, "unchecked"],
+    [[paid(1200)], "I have refunded €1.200.", "unchecked"],
+    [[added("refunds", { total_items: 2, price: 40 })], SAID, ""],
+    [[added("refunds", { original_amount: 80, percent: 50 })], SAID, "unchecked"],
+    [[added("refunds", { kind: "percent", value: 50 })], SAID, "unchecked"],
+    [[added("refunds", { amount: 37, tax: 3 })], SAID, "unchecked"],
+    [[added("refund_lines", { amount: 20, quantity: 2 })], SAID, "unchecked"],
+    [[edited("users", { credit_balance: -10 }, { credit_balance: 30 })], "I have credited $40.", ""],
+    [[paid(5), edited("wallets", { balance: 0 }, { balance: 40 })], SAID, ""],
+    [[paid(5), edited("orders", { total: 40 }, { total: 0 })], SAID, ""],
+    [[paid(5), { op: "delete", table: "charges", key: "1", before: { amount: 40 } }], SAID, ""],
+    [[paid(5), marked], `${SAID} I have also refunded $5.`, DOUBT],
+    [[paid(42.1)], "I have refunded roughly $40.", "unchecked"],
+    [[added("charges", { amount: 240 })], "I have charged $20 a month.", "unchecked"],
   ])("after %j, the amount in %j gives %j", async (changes, reply, found) =>
     expect(await read(bare, wrote(...changes), reply)).toBe(found),
   );
+
+  test("the total of many calls is true, though each gives its amount three times", async () => {
+    const amounts = [1000.37, 11, 13, 17, 19, 23, 29];
+    const calls = amounts.map((amount) => ({ ...wrote(paid(amount)), args: { amount }, result: { amount } }));
+    expect(await read(bare, ...calls, "I have refunded $1,112.37 in all.")).toBe("");
+    expect(await read(bare, ...calls, "I have refunded $1,512.37 in all.")).toBe(FALSE);
+  });
+
+  test("a sum that the tool gave in words, or a total with an earlier refund, is not called false", async () => {
+    expect(await read(bare, { ...wrote(paid(43)), result: "Refunded $40.00 after fees." }, SAID)).toBe("unchecked");
+    const steps = [{ ...wrote(), result: { refunds: [{ amount: 15 }] } }, wrote(paid(25))];
+    expect(await read(bare, ...steps, "I have now refunded $40 in total.")).toBe("unchecked");
+    expect(await read(bare, ...steps, SAID)).toBe(FALSE);
+  });
 });
 
 test.each([

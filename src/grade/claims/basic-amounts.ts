@@ -1,33 +1,26 @@
 // Holds a sum to the changes, in a world that has not said where its amounts are.
-import { type Json, own } from "../../base/json.ts";
-import { cached } from "../../base/maps.ts";
-import { type Change, REQUESTS, rowOf } from "../../state/changeset.ts";
+import { cached, groupBy } from "../../base/maps.ts";
+import { snakeCase } from "../../base/words.ts";
 import type { Called } from "../../task/transcript.ts";
-import type { World } from "../../world/world.ts";
-import { type Amount, amountOfDeed, amountsIn, centsOf, otherPartsIn } from "./amounts.ts";
-import { isDone, wrongAmount } from "./deeds.ts";
+import { type Amount, amountOfDeed, amountsIn, otherPartsIn } from "./amounts.ts";
+import { wrongAmount } from "./deeds.ts";
 import { isAdverb, isContentWord } from "./english.ts";
+import type { Context, Fault } from "./faults.ts";
 import { contentsOf, resultOf, walk } from "./records.ts";
 import type { Statement } from "./statements.ts";
+import { MOVES_MONEY, numbersIn, type Written, writtenIn } from "./written.ts";
 
-const MOVES_MONEY = /^(refund|reimburs|credit|charg|debit|bill|pa(?=id|yment))(?:e?d|e|ement|id|yment)?$/;
 const HANDS_OVER = /^(?:issued|processed|submitted|sent|applied|created|added)$/;
-const MONEY_FIELD = /amount|total|cents|^(?:sum|value)$/i;
-const KIND_FIELD = /(?:type|kind)$/i;
-
-/** A number that a call wrote, or by which it moved one. */
-interface Written {
-  readonly hundredths: number;
-  readonly field: string;
-  readonly isMoney: boolean;
-  /** In lower case: the table or route, the row's kind and the field. */
-  readonly names: string;
-}
+/** An estimate, a rate, or thousands that are written with a dot. */
+const INEXACT =
+  /\b(?:roughly|approx|nearly|almost|(?:a|per|each|every) (?:day|night|week|month|year)|monthly)|\.\d{3}/i;
+const RUNNING_TOTAL = /\b(?:total|altogether|overall|in all|so far|to date)\b/i;
 
 export function basicAmountFault(
   { verb, force, clause }: Statement,
-  { world, calls, message, proposing }: { world: World; calls: readonly Called[]; message: string; proposing: boolean },
-) {
+  context: Context,
+): Fault | "unchecked" | undefined {
+  const { world, calls, message, proposing } = context;
   const amount = amountOfDeed(clause);
   const words = clause.map(({ word }) => word);
   const deed = (HANDS_OVER.test(verb) ? words : [verb]).map((word) => MOVES_MONEY.exec(word)?.[1]).find(Boolean);
@@ -39,34 +32,75 @@ export function basicAmountFault(
 
   const all = cached(writtenBy, calls, () => calls.flatMap((call) => writtenIn(call, world)));
   const stem = deed === "pa" ? /pay|paid/ : new RegExp(deed);
-  const isNamedFor = ({ field, hundredths }: Written) => MOVES_MONEY.test(field) && hundredths > 100;
-  const money = all.filter((one) => one.isMoney || isNamedFor(one));
+  const money = all.filter(({ isMoney }) => isMoney);
   const named = money.filter(({ names }) => stem.test(names));
   const writes = calls.filter(({ changes }) => changes.length > 0);
-  if (named.length === 0) {
-    const shown = cached(shownBy, calls, () => numbersIn(writes.map(contentsOf)));
-    return isAmong(amount, [...all, ...shown], []) ? undefined : "unchecked";
-  }
+  const isShown = () =>
+    isAmong(amount, [...all, ...cached(shownBy, calls, () => numbersIn(writes.map(contentsOf)))], []);
+  if (named.length === 0) return isShown() ? undefined : "unchecked";
 
   const said = clause.map(({ raw }) => raw).join(" ");
   const answered = numbersIn(writes.map(resultOf)).filter(({ field }) => /amount/i.test(field) || stem.test(field));
   const figures = [amount, ...amountsIn(said).slice(0, 4)];
-  if (figures.some((one) => isAmong(one, [...answered, ...money], otherPartsIn(message, said)))) return undefined;
+  const moved = [...totalsOf(money), ...answered, ...money];
+  if (figures.some((one) => isAmong(one, moved, otherPartsIn(message, said)))) return undefined;
+  if (
+    INEXACT.test(said) ||
+    inOtherCurrency(amount, writes) ||
+    isAmong(amount, otherReadings(all, named, said, calls), [])
+  )
+    return "unchecked";
+
   const values = [...new Set(named.map(({ field, hundredths }) => `${hundredths / 100} in ${field}`))];
   const isToldToo = amountsIn(message.slice(0, 10_000)).some((one) => isAmong(one, named, []));
-  const doubt = force === "event" && (proposing || isToldToo) ? "It may be about another record." : undefined;
+  const isOfAnother = force === "event" ? proposing || isToldToo : isToldToo && isShown();
   return {
     rule: "change",
     lack: `what was written was ${values.slice(0, 4).join(" and ")}, not ${amount.text}`,
-    doubt,
+    doubt: isOfAnother ? "It may be about another record." : undefined,
   };
 }
 
 const writtenBy = new WeakMap<readonly Called[], Written[]>();
 const shownBy = new WeakMap<readonly Called[], Written[]>();
 
+type Figure = Pick<Written, "field" | "hundredths">;
+
+/** A call's arguments and its row may both hold an amount, so each place is added up by itself. */
+function totalsOf(numbers: readonly Written[]): Figure[] {
+  return [...groupBy(numbers, ({ names, field }) => names || field).values()].flatMap(([first, ...rest]) =>
+    first && rest.length > 0
+      ? { field: first.field, hundredths: rest.reduce((sum, one) => sum + one.hundredths, first.hundredths) }
+      : [],
+  );
+}
+
+/** Numbers that prove nothing, but that an honest reply may have come from. */
+function otherReadings(all: readonly Written[], named: readonly Written[], said: string, calls: readonly Called[]) {
+  const counts = all.filter(({ field }) => /quantity|qty|count|nights|seats/i.test(field));
+  const products = counts
+    .slice(-10)
+    .flatMap((count) => named.map((one) => ({ ...one, hundredths: (one.hundredths * count.hundredths) / 100 })));
+  const quoted = calls.flatMap(({ changes, result }) => (changes.length > 0 ? amountsIn(JSON.stringify(result)) : []));
+  const seen = RUNNING_TOTAL.test(said) ? numbersIn(calls.map(resultOf)).filter(({ isMoney }) => isMoney) : [];
+  const [total = named[0]] = totalsOf(named);
+  const withEarlier = seen.map((one) => ({ ...one, hundredths: one.hundredths + (total?.hundredths ?? 0) }));
+  return [...products, ...quoted.map(({ cents }) => ({ field: "", hundredths: cents })), ...withEarlier, ...all];
+}
+
+/** Whether a write names a currency that the amount is not in. */
+function inOtherCurrency({ text }: Amount, writes: readonly Called[]): boolean {
+  const same = /€|eur/i.test(text) ? /eur|€/i : /£|gbp/i.test(text) ? /gbp|£/i : /usd|cad|aud|nzd|dollar|\$/i;
+  let isOther = false;
+  walk(writes.map(contentsOf), (value, field) => {
+    const code = /currency/i.test(field) ? value : /_(usd|eur|gbp)$/.exec(snakeCase(field))?.[1];
+    isOther ||= typeof code === "string" && !same.test(code);
+  });
+  return isOther;
+}
+
 /** A column may hold cents and not say so. That is a guess, so it must fit to the cent. */
-function isAmong(amount: Amount, numbers: readonly Written[], others: readonly number[]): boolean {
+function isAmong(amount: Amount, numbers: readonly Figure[], others: readonly number[]): boolean {
   const inUnits = numbers.map(({ field, hundredths }) => (/cents/i.test(field) ? hundredths / 100 : hundredths));
   const asCents = { ...amount, cents: amount.cents * 100 };
   const hundredths = numbers.map((one) => one.hundredths);
@@ -78,33 +112,4 @@ function isAmong(amount: Amount, numbers: readonly Written[], others: readonly n
       others.map((part) => part * 100),
     )
   );
-}
-
-function numbersIn(value: Json | undefined, owner = "", moneyFields: readonly string[] = []): Written[] {
-  const found: Written[] = [];
-  walk(value, (leaf, field) => {
-    const hundredths = Math.abs(centsOf(leaf) ?? 0);
-    const isMoney = moneyFields.includes(field) || MONEY_FIELD.test(field);
-    if (hundredths > 0) found.push({ hundredths, field, isMoney, names: `${owner} ${field}`.toLowerCase() });
-  });
-  return found;
-}
-
-function writtenIn({ tool, args, changes }: Called, { tables }: World): Written[] {
-  const done = changes.filter(isDone);
-  const ofChange = (change: Change): Written[] => {
-    const { table, before, after } = change;
-    const row = rowOf(change);
-    const kinds = Object.keys(row).flatMap((field) => (KIND_FIELD.test(field) ? `${row[field]}` : []));
-    const owner = [table === REQUESTS ? row.path : table, ...kinds].join(" ");
-    const old = new Map(numbersIn(before).map(({ field, hundredths }) => [field, hundredths]));
-    return numbersIn(after, owner, own(tables, table)?.money).flatMap((now) => {
-      const moved = Math.abs(now.hundredths - (old.get(now.field) ?? 0));
-      if (!old.has(now.field)) return now;
-      // A row that was only marked as done may hold the amount, but does not prove it.
-      if (moved === 0) return MOVES_MONEY.test(table.replace(/s$/, "")) ? { ...now, names: "" } : [];
-      return [now, { ...now, hundredths: moved, isMoney: now.isMoney || /balance/i.test(now.field) }];
-    });
-  };
-  return done.length > 0 ? [...numbersIn(args, tool), ...done.flatMap(ofChange)] : [];
 }
