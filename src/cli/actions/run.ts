@@ -88,10 +88,17 @@ export async function run(given: RunOptions, io: Io): Promise<number> {
   return exitCode;
 }
 
+/** A trial that was never run has not passed. */
 async function failedIn(folder: string): Promise<string[]> {
-  const ids = new Set<string>();
-  for await (const { task, status } of (await readRun(folder)).verdicts()) if (status !== "pass") ids.add(task);
-  return [...ids];
+  const { manifest, suite, verdicts } = await readRun(folder);
+  const [failed, passes] = [new Set<string>(), new Map<string, number>()];
+  for await (const { task, status, condition } of verdicts()) {
+    if (status !== "pass") failed.add(task);
+    else if (condition === manifest.conditions[0]) passes.set(task, (passes.get(task) ?? 0) + 1);
+  }
+  // These have fewer than k trials of a task by design.
+  const due = manifest.stoppedEarly || manifest.options.imported ? 1 : manifest.k;
+  return suite.tasks.flatMap(({ id }) => (failed.has(id) || (passes.get(id) ?? 0) < due ? id : []));
 }
 
 function earlyStopFor(options: RunOptions, { requirements, baseline }: ReportPlan, io: Io): RunContext["early"] {
