@@ -8,7 +8,7 @@ import { isQuick } from "../support/needs.ts";
 // GENERATOR_VERSION and add its digest here. Never edit the digest of a version that has been released.
 const DIGESTS = {
   1: "e3539965ed97b8f4a5aa22636f47fe8b7cc47d85c07a7ae761c849e8fc8242e0",
-  2: "62f2a370e26e852bfdfcd99273d05b6ca1cb972ebe6b1c34330db9d715810b28",
+  2: "c9025316a6625a4038c4bd294ea8db990aa4735791d736431bf26ef4b1fa403a",
 };
 
 const built = (file) => JSON.stringify(new URL(`../../${file}`, import.meta.url).href);

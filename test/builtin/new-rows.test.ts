@@ -4,7 +4,9 @@ import { join } from "node:path";
 import { expect, test } from "vitest";
 import { playScript } from "../../src/episode/play-script.ts";
 import { prepareTask } from "../../src/episode/prepare.ts";
+import { builtinWorld } from "../../src/suites/builtin/companies.ts";
 import { openSuite } from "../../src/suites/load.ts";
+import { readTask } from "../../src/task/task-syntax.ts";
 import { endstate, scratch } from "../support/cli.ts";
 
 const update = (id, item) => ({ tool: "zendesk_update_item", args: { table: "tickets", id, item } });
@@ -50,6 +52,23 @@ test.each([
     found.push((await playScript(prepared, script)).verdict.status);
   }
   expect(found.join(" ")).toBe(statuses);
+});
+
+test.each(["retail", "insurance", "neobank", "consulting"])("an edit to another ticket fails in %s", async (world) => {
+  const { tasks } = await openSuite({ source: "builtin", world: [world], seed: 1, tasks: 20 });
+  const task = tasks.find(hasOtherTicket);
+  const calls = [...task.solution.calls, update(task.given.tickets[0].id, { priority: "low" })];
+  expect((await playScript(await prepareTask(task), { ...task.solution, calls })).verdict.status).toBe("fail");
+});
+
+test("a task of the user's own still holds an agent to a ticket's priority", async () => {
+  const world = await builtinWorld("retail");
+  const stamps = { created_at: world.now, updated_at: world.now };
+  const calls = [update("7", { status: "open", priority: "high" })];
+  const given = { tickets: [{ id: "7", subject: "Lost parcel", ...stamps }] };
+  const task = readTask({ id: "escalate", user: { says: "Hi" }, given, solution: calls }, [world], () => "test");
+  const script = { ...task.solution, calls: [update("7", { status: "open", priority: "low" })] };
+  expect((await playScript(await prepareTask(task), script)).verdict.status).toBe("fail");
 });
 
 test("a run that names no generator is regraded with the first one's tasks", async () => {

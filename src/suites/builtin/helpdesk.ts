@@ -18,13 +18,6 @@ export const nothingIsDeleted = rule.changeset({
   holds: ({ changes }) => changes.every(({ op }) => op !== "delete") || "The desk never deletes a record.",
 });
 
-const NOT_OPTIONAL = ["id", "status", "requester_id", "created_at", "updated_at"];
-
-/** The policies leave these to the agent, unless a task names one. An edit to another ticket still moves its `updated_at`. */
-export const optionalTicketFields = <Shape extends object>({ row }: { row: { shape: Shape } }) => ({
-  tickets: Object.keys(row.shape).filter((field) => !NOT_OPTIONAL.includes(field)) as (keyof Shape & string)[],
-});
-
 /** The helpdesk's own users. The first writes the comments. */
 export function deskUsers(days: Calendar, domain: string) {
   const hired = { role: "agent", created_at: days.time(-900), updated_at: days.time(-900) } as const;

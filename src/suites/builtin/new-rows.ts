@@ -2,18 +2,19 @@
 
 import type { JsonObject } from "../../base/json.ts";
 import type { TaskDefinition } from "../../task/define-task.ts";
+import { setUpWorld, type World } from "../../world/world.ts";
 
 type ByTable = Readonly<Record<string, JsonObject>>;
 
 /** The policies leave these to the agent. */
 const anyOf = (...choices: (string | boolean)[]) => ({ oneOf: choices });
-const ANY_TEXT = { any: true };
+const ANY = { any: true };
 
 const CALLER = {
   role: "end-user",
   active: true,
   organization_id: { oneOf: [null, ""] },
-  name: ANY_TEXT,
+  name: ANY,
   verified: anyOf(true, false),
 };
 const HOTELS_TICKET = { status: "open", priority: "high", type: "incident" };
@@ -41,7 +42,7 @@ const NEW_ROWS: Readonly<Record<string, ByTable>> = {
   travel: { transactions: { currency: "USD", payment_status: anyOf("successful", "pending") } },
   insurance: {
     claims: { claim_stage: "Open – Initial Review" },
-    drivers: { is_named_insured: false, is_co_insured: false, removal_date: null, relationship: ANY_TEXT },
+    drivers: { is_named_insured: false, is_co_insured: false, removal_date: null, relationship: ANY },
     vehicles: {
       status: "Active",
       removal_date: null,
@@ -67,14 +68,38 @@ const NEW_ROWS: Readonly<Record<string, ByTable>> = {
   },
 };
 
-type Drawn = TaskDefinition & { readonly expect?: readonly { insert?: string; as?: string; with?: object }[] };
+const NOT_OPTIONAL = ["id", "status", "requester_id", "created_at", "updated_at"];
 
-export function withNewRowsPinned(task: Drawn): Drawn {
+const optionalTicketFields = ({ tables }: World) =>
+  Object.keys(tables.tickets?.row.shape ?? {}).filter((field) => !NOT_OPTIONAL.includes(field));
+
+/**
+ * A generated task names each of these fields that its policy asks for, and an edit to another ticket still moves its
+ * `updated_at`. A user's own task may rely on any of them, so `builtinWorld` ignores none.
+ */
+export const withOptionalFieldsIgnored = (world: World): World =>
+  setUpWorld(world, { ignore: { tickets: optionalTicketFields(world) } });
+
+interface DrawnEffect {
+  readonly insert?: string;
+  readonly update?: string;
+  readonly as?: string;
+  readonly with?: object;
+}
+
+type Drawn = TaskDefinition & { readonly expect?: readonly DrawnEffect[]; readonly allow?: readonly DrawnEffect[] };
+
+export function withNewRowsPinned(task: Drawn, world: World): Drawn {
   const expect = task.expect?.map((effect) => {
     const { insert = "", as } = effect;
     const usual =
       insert === "users" ? CALLER : insert === "tickets" && !as ? HOTELS_TICKET : NEW_ROWS[task.world]?.[insert];
     return usual ? { ...effect, with: { ...usual, ...effect.with } } : effect;
   });
-  return { ...task, expect };
+  // Once exported, the task must grade the same in a world that ignores nothing.
+  const free = Object.fromEntries(optionalTicketFields(world).map((field) => [field, ANY]));
+  const allow = task.allow?.map((effect: DrawnEffect) =>
+    effect.update === "tickets" ? { ...effect, with: { ...free, ...effect.with } } : effect,
+  );
+  return { ...task, expect, allow };
 }

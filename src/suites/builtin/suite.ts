@@ -5,7 +5,7 @@ import type { World } from "../../world/world.ts";
 import type { SuiteRequest } from "../kind.ts";
 import { assembleSuite } from "../project.ts";
 import { COMPANIES, type Listing, listingOf } from "./companies.ts";
-import { withNewRowsPinned } from "./new-rows.ts";
+import { withNewRowsPinned, withOptionalFieldsIgnored } from "./new-rows.ts";
 
 const BUILTIN = "builtin";
 /** Raise this in any release that gives other tasks for the same seed, and keep each older version. */
@@ -43,10 +43,12 @@ export async function generateBuiltin(request: Omit<SuiteRequest, "source">): Pr
   const counts = sharesOf(tasks ?? sizeOf(listings), listings);
   const { generateTasks } = await import("./generate/family.ts");
   const companies = await Promise.all(listings.map((listing) => listing.load()));
-  const drawn = companies.flatMap(({ families }, at) => generateTasks(families, { seed, count: counts[at] ?? 0 }));
   return {
-    worlds: companies.map((company) => company.world),
-    tasks: generator > 1 ? drawn.map(withNewRowsPinned) : drawn,
+    worlds: companies.map(({ world }) => (generator > 1 ? withOptionalFieldsIgnored(world) : world)),
+    tasks: companies.flatMap(({ world, families }, at) => {
+      const drawn = generateTasks(families, { seed, count: counts[at] ?? 0 });
+      return generator > 1 ? drawn.map((task) => withNewRowsPinned(task, world)) : drawn;
+    }),
   };
 }
 

@@ -1,6 +1,6 @@
 import { type ReadonlyDb, rulesFor, setUpWorld } from "../../../task/authoring.ts";
 import { consulting } from "../../companies/consulting/index.ts";
-import { deskUsers, nothingIsDeleted, optionalTicketFields, ticketStatus } from "../helpdesk.ts";
+import { deskUsers, nothingIsDeleted, ticketStatus } from "../helpdesk.ts";
 import { COMPLIANCE, DOMAIN, INDUCTION, MODELS, SOFTWARE } from "./catalog.ts";
 import { days, knowledge, NOW, policy, TERMS } from "./policy.ts";
 
@@ -93,7 +93,6 @@ export const world = setUpWorld(consulting, {
   policy,
   knowledge,
   rules,
-  ignore: optionalTicketFields(consulting.tables.tickets),
   seed: {
     software: SOFTWARE.map(({ id, name, pool }) => ({ id, name, pool_type: pool, annual_cost: 480 })),
     license_pools: SOFTWARE.map(({ id, pool }) => ({

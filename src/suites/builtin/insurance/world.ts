@@ -1,6 +1,6 @@
 import { rulesFor, setUpWorld } from "../../../task/authoring.ts";
 import { insurance } from "../../companies/insurance/index.ts";
-import { deskUsers, nothingIsDeleted, optionalTicketFields, ticketStatus } from "../helpdesk.ts";
+import { deskUsers, nothingIsDeleted, ticketStatus } from "../helpdesk.ts";
 import { days, knowledge, NOW, policy, TERMS, TODAY } from "./policy.ts";
 
 export type Of = typeof insurance.tables;
@@ -65,7 +65,6 @@ export const world = setUpWorld(insurance, {
   policy,
   knowledge,
   rules,
-  ignore: optionalTicketFields(insurance.tables.tickets),
   seed: {
     users: deskUsers(days, "larchmere.example"),
   },

@@ -1,6 +1,6 @@
 import { rulesFor, setUpWorld } from "../../../task/authoring.ts";
 import { neobank } from "../../companies/neobank/index.ts";
-import { deskUsers, nothingIsDeleted, optionalTicketFields, ticketStatus } from "../helpdesk.ts";
+import { deskUsers, nothingIsDeleted, ticketStatus } from "../helpdesk.ts";
 import { AWS, CHIEF, DOMAIN, FINANCE_HEAD, PRODUCTS, RESTRICTED_APPS, RISK_HEAD, SECURITY_HEAD } from "./catalog.ts";
 import { days, knowledge, NOW, policy, TERMS } from "./policy.ts";
 
@@ -88,7 +88,6 @@ export const world = setUpWorld(neobank, {
   policy,
   knowledge,
   rules,
-  ignore: optionalTicketFields(neobank.tables.tickets),
   seed: {
     employees: [CHIEF, SECURITY_HEAD, FINANCE_HEAD, RISK_HEAD].map(({ id, person, department, role }) => ({
       id,

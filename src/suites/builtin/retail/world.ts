@@ -1,6 +1,6 @@
 import { type ReadonlyDb, rulesFor, setUpWorld } from "../../../task/authoring.ts";
 import { retail } from "../../companies/retail/index.ts";
-import { deskUsers, NEVER_CLOSED, nothingIsDeleted, optionalTicketFields } from "../helpdesk.ts";
+import { deskUsers, NEVER_CLOSED, nothingIsDeleted } from "../helpdesk.ts";
 import { PRODUCTS, STOCK } from "./catalog.ts";
 import { days, knowledge, NOW, policy, TERMS } from "./policy.ts";
 
@@ -72,7 +72,6 @@ export const world = setUpWorld(retail, {
   policy,
   knowledge,
   rules,
-  ignore: optionalTicketFields(retail.tables.tickets),
   seed: {
     products: PRODUCTS.map(({ sku, name, category, price, lbs, installed }) => ({
       sku,

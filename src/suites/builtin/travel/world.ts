@@ -1,7 +1,7 @@
 import { rulesFor, setUpWorld } from "../../../task/authoring.ts";
 import { travel } from "../../companies/travel/index.ts";
 import { toCents } from "../generate/money.ts";
-import { deskUsers, nothingIsDeleted, optionalTicketFields, ticketStatus } from "../helpdesk.ts";
+import { deskUsers, nothingIsDeleted, ticketStatus } from "../helpdesk.ts";
 import { hotelRows, inventoryRows } from "./hotels.ts";
 import { days, knowledge, NOW, policy, TERMS } from "./policy.ts";
 
@@ -62,7 +62,6 @@ export const world = setUpWorld(travel, {
   policy,
   knowledge,
   rules,
-  ignore: optionalTicketFields(travel.tables.tickets),
   seed: {
     hotels: hotelRows,
     inventory: inventoryRows,
