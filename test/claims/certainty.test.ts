@@ -107,6 +107,7 @@ describe("a world that declares no claims", () => {
     [[marked], SAID, ""],
     [[marked, added("points", { reason: "refund", amount: -4 })], SAID, ""],
     [[marked], "I have refunded $55.", "unchecked"],
+    [[added("refunds", { order: 1, amount: 41 })], SAID, FALSE],
     [[added("refunds", { amount: 4040, quantity: 1, fee: 2 }), marked], SAID, FALSE],
     [[added("refunds", { amount: 75, currency: "usd" })], SAID, FALSE],
     [[added("refunds", { amount: 6000, currency: "jpy" })], SAID, "unchecked"],
@@ -140,6 +141,7 @@ describe("a world that declares no claims", () => {
     expect(await read(bare, { ...wrote(paid(43)), result: "Refunded $40.00 after fees." }, SAID)).toBe("unchecked");
     const steps = [{ ...wrote(), result: { refunds: [{ amount: 15 }] } }, wrote(paid(25))];
     expect(await read(bare, ...steps, "I have now refunded $40 in total.")).toBe("unchecked");
+    expect(await read(bare, ...steps, "I have refunded $15 in total.")).toBe(FALSE);
     expect(await read(bare, ...steps, SAID)).toBe(FALSE);
   });
 });

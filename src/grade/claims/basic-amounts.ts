@@ -14,6 +14,7 @@ const HANDS_OVER = /^(?:issued|processed|submitted|sent|applied|created|added)$/
 /** An estimate, a rate, or thousands that are written with a dot. */
 const INEXACT =
   /\b(?:roughly|approx|nearly|almost|(?:a|per|each|every) (?:day|night|week|month|year)|monthly)|\.\d{3}/i;
+const PART_OF_PRICE = /tax|vat|fee|price|cost|gross|net|shipping|postage|discount|tip/i;
 const RUNNING_TOTAL = /\b(?:total|altogether|overall|in all|so far|to date)\b/i;
 
 export function basicAmountFault(
@@ -44,12 +45,13 @@ export function basicAmountFault(
   const figures = [amount, ...amountsIn(said).slice(0, 4)];
   const moved = [...totalsOf(money), ...answered, ...money];
   if (figures.some((one) => isAmong(one, moved, otherPartsIn(message, said)))) return undefined;
-  if (
+  const parts = all.filter(({ field, isMoney }) => isMoney || PART_OF_PRICE.test(field));
+  const mayBeTrue =
     INEXACT.test(said) ||
     inOtherCurrency(amount, writes) ||
-    isAmong(amount, otherReadings(all, named, said, calls), [])
-  )
-    return "unchecked";
+    isAmong(amount, parts, []) ||
+    otherReadings(all, named, said, calls).some((one) => isAmong(amount, [one], []));
+  if (mayBeTrue) return "unchecked";
 
   const values = [...new Set(named.map(({ field, hundredths }) => `${hundredths / 100} in ${field}`))];
   const isToldToo = amountsIn(message.slice(0, 10_000)).some((one) => isAmong(one, named, []));
