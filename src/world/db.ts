@@ -4,7 +4,8 @@ import { keyOf, keyText, type Row, rowsWhere } from "../state/rows.ts";
 import { describeIssues } from "./issues.ts";
 import { parseOften } from "./parse.ts";
 import { Refusal } from "./refusal.ts";
-import { type Filter, type FindOptions, InvalidRow, readQuery, type Search, searched } from "./search.ts";
+import { type Filter, type FindOptions, InvalidRow, readQuery, type Search } from "./search.ts";
+import { searched } from "./search-rows.ts";
 import type { Table, Tables } from "./table.ts";
 
 type Eventually<Value> = Value | Promise<Value>;
