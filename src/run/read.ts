@@ -13,6 +13,7 @@ import {
   type UsageRecord,
   type VerdictRecord,
 } from "../episode/records.ts";
+import { finderOf } from "../task/task-ids.ts";
 import type { FileDigests } from "./fingerprint.ts";
 import { FILES, type Manifest, RUN_FORMAT, type SuiteRecord, type TaskRecord } from "./format.ts";
 import { Format1Verdicts } from "./format-1.ts";
@@ -102,9 +103,8 @@ export async function readRun(folder: string, { pastK = false } = {}): Promise<R
 
 /** The run's task with this id, or whose id ends with it after a colon. */
 export function taskIn({ folder, suite: { tasks } }: Run, name: string): TaskRecord {
-  const named = tasks.filter(({ id }) => id === name);
-  const [task, another] = named.length > 0 ? named : tasks.filter(({ id }) => id.endsWith(`:${name}`));
-  if (task && !another) return task;
+  const task = finderOf(tasks)(name);
+  if (task) return task;
   const ids = tasks.map(({ id }) => id);
   throw new EndstateError("not_found", `${folder} has no task "${name}".`, { hint: suggest(name, ids) });
 }

@@ -2,6 +2,7 @@ import { EndstateError } from "../base/errors.ts";
 import { badOption } from "../base/options.ts";
 import { shorten, suggest } from "../base/words.ts";
 import type { Suite, Task } from "../task/task.ts";
+import { finderOf } from "../task/task-ids.ts";
 
 export interface Selection {
   readonly world?: readonly string[];
@@ -67,13 +68,14 @@ export function selectTasks(
 
 /** Looks up the task that a file or a client names at `place`, by its id or by the part after the colon. */
 export function taskFinder(tasks: readonly Task[], { name, ungradable }: Suite): (id: string, place: string) => Task {
-  const byId = new Map(tasks.map((task) => [task.id, task]));
+  const find = finderOf(tasks);
   return (id, place) => {
-    const [task, ...others] = byId.has(id) ? [byId.get(id)] : tasks.filter((one) => one.id.endsWith(`:${id}`));
-    if (task && others.length === 0) return task;
+    const task = find(id);
+    if (task) return task;
     const reason = ungradable.find((one) => one.id === id)?.reason;
     const problem = reason ? `task "${id}" cannot be graded: ${reason}` : `${name} has no task "${shorten(id, 200)}"`;
-    const hint = reason ? "Leave that task out." : suggest(id, [...byId.keys()]);
+    const ids = tasks.map((one) => one.id);
+    const hint = reason ? "Leave that task out." : suggest(id, ids);
     throw new EndstateError("not_found", `${place}: ${problem}.`, { hint });
   };
 }

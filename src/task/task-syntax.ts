@@ -7,7 +7,7 @@ import { suggest } from "../base/words.ts";
 import type { Call } from "../world/call.ts";
 import { describeIssue, showPath } from "../world/issues.ts";
 import { isStep } from "../world/steps.ts";
-import { toolNamesOf, type World } from "../world/world.ts";
+import { toolNamesOf, type World, worldAmong } from "../world/world.ts";
 import { effectSchema, readExpectation } from "./effect-syntax.ts";
 import type { Refuse } from "./effect-values.ts";
 import { withTimeForms } from "./given-times.ts";
@@ -150,7 +150,7 @@ export function readTask(input: unknown, worlds: readonly World[], locate: Locat
 
 function worldOf(name: string | undefined, worlds: readonly World[], refuse: Refuse): World {
   const names = worlds.map((world) => world.name);
-  const world = name === undefined && worlds.length === 1 ? worlds[0] : worlds.find((one) => one.name === name);
+  const world = worldAmong(worlds, name);
   if (world) return world;
   if (name === undefined)
     return refuse([], "the task names no world.", `Add \`world:\` with one of ${names.join(", ")}.`);

@@ -190,6 +190,11 @@ function readShapes(world: World): TableShapes {
   return { ...EFFECT_TABLES, ...Object.fromEntries(declared) };
 }
 
+/** The world with that name or, given none, the only one. */
+export function worldAmong(worlds: readonly World[], name: string | undefined): World | undefined {
+  return name === undefined && worlds.length === 1 ? worlds[0] : worlds.find((one) => one.name === name);
+}
+
 /** Every tool that an agent is offered in this world. */
 export function toolsOf(world: World): readonly ToolListing[] {
   const served = world.discovered?.tools;

@@ -6,12 +6,12 @@ import { setupFor } from "../../actors/app/index.ts";
 import { EndstateError } from "../../base/errors.ts";
 import { saveFile } from "../../base/files/write.ts";
 import { redact } from "../../base/secrets.ts";
-import { quotedPath, suggest } from "../../base/words.ts";
+import { quotedPath } from "../../base/words.ts";
 import { makeRunsFolder, RUNS } from "../../run/folders.ts";
 import { openSandbox, startAt } from "../../sandbox/memory.ts";
 import { openStandIns } from "../../sandbox/services/stand-ins.ts";
 import { openSuite } from "../../suites/load.ts";
-import type { World } from "../../world/world.ts";
+import { chosenWorld } from "../chosen-world.ts";
 import type { Io } from "../io.ts";
 
 export interface UpOptions {
@@ -56,17 +56,6 @@ export async function up(options: UpOptions, io: Io): Promise<number> {
   } finally {
     await suite.close();
   }
-}
-
-function chosenWorld(worlds: readonly World[], name: string | undefined): World {
-  const found = worlds.filter((world) => name === undefined || world.name === name);
-  if (found[0] && found.length === 1) return found[0];
-  const names = worlds.map((world) => world.name);
-  throw name === undefined
-    ? new EndstateError("bad_option", "A service has one database, and this suite has several worlds.", {
-        hint: `Choose one with --world: ${names.join(", ")}.`,
-      })
-    : new EndstateError("bad_option", `There is no world "${name}".`, { hint: suggest(name, names) });
 }
 
 /** As a shell, Compose and dotenv all read it. */

@@ -7,6 +7,7 @@ import type { Suite, Task } from "../../task/task.ts";
 import { readTask } from "../../task/task-syntax.ts";
 import { showPath } from "../../world/issues.ts";
 import type { World } from "../../world/world.ts";
+import { chosenWorld } from "../chosen-world.ts";
 import type { Io } from "../io.ts";
 import type { PastConversation } from "./conversations.ts";
 import { joinRows, readGiven } from "./given.ts";
@@ -52,7 +53,7 @@ export async function startingPoint(
   }
   if (names.length > 0 !== Boolean(from))
     throw badOption("--row and --from go together.", 'Write them like --from "$DATABASE_URL" --row orders:1042.');
-  const world = like?.world ?? worldNamed(options.world, suite.worlds ?? []);
+  const world = like?.world ?? chosenWorld(suite.worlds ?? [], options.world);
   const taskWith = (given: Rows, id: string, says: string) => {
     const written = {
       id,
@@ -101,13 +102,4 @@ export async function startingPoint(
       : { ...entry, text: hide(entry.text) };
   const given = joinRows(like?.given ?? {}, live, stated);
   return { world, task: (id, says) => taskWith(given, id, says), hide, hideIn };
-}
-
-function worldNamed(name: string | undefined, worlds: readonly World[]): World {
-  const names = worlds.map((world) => world.name);
-  const world = name === undefined && worlds.length === 1 ? worlds[0] : worlds.find((one) => one.name === name);
-  if (world) return world;
-  if (name === undefined)
-    throw badOption("The suite has several worlds.", `Add --world with one of ${names.join(", ")}.`);
-  throw badOption(`The suite has no world "${name}".`, suggest(name, names));
 }
