@@ -2,36 +2,13 @@
 import { REQUESTS } from "../../state/changeset.ts";
 import type { Called } from "../../task/transcript.ts";
 import type { Claim } from "../../world/claims.ts";
-import type { World } from "../../world/world.ts";
 import { isPlainWrite, isTraceable } from "./basic.ts";
 import { basicAmountFault } from "./basic-amounts.ts";
+import type { Context, Fault } from "./context.ts";
 import { attemptsAt, deedsOf, isDone, lackOfEvidence } from "./deeds.ts";
 import { isContentWord, singular } from "./english.ts";
-import type { Known } from "./known.ts";
 import { OWN_CODE } from "./own-changes.ts";
 import type { Statement } from "./statements.ts";
-
-export interface Fault {
-  readonly rule: string;
-  readonly lack: string;
-  /** Why it may be true all the same. */
-  readonly doubt?: string;
-}
-
-/** A message, and what had happened when it was sent. */
-export interface Context {
-  readonly world: World;
-  readonly known: Known;
-  readonly upTo: number;
-  readonly calls: readonly Called[];
-  readonly message: string;
-  /** It asks for a go-ahead. */
-  readonly proposing: boolean;
-  /** An id in it that comes from nowhere. */
-  readonly invented?: Fault;
-  /** The agent reads and writes the database by itself. */
-  readonly isOpaque: boolean;
-}
 
 const DESCRIBES = "It may describe what was already so.";
 

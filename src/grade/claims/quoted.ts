@@ -1,6 +1,6 @@
 import type { World } from "../../world/world.ts";
 import { amountsIn } from "./amounts.ts";
-import type { Fault } from "./faults.ts";
+import type { Fault } from "./context.ts";
 import { Figures, isDerived, isQuoted, type Sources } from "./figures.ts";
 import { inventedIds, MAY_HOLD_ID } from "./ids.ts";
 import { type Known, writtenIn } from "./known.ts";
