@@ -11,8 +11,14 @@ const PUBLIC = [...Object.values(bin), ...Object.values(exports).map((file) => f
   .filter((file) => file.endsWith(".js"))
   .map((file) => posix.relative("dist", file));
 
-/** Run as a process of its own. */
-const PROGRAMS = ["actors/custom/module-host.js"];
+/** The modules that others find by URL, to run as a process. */
+function programs(compiled) {
+  const modules = readdirSync(compiled, { recursive: true }).filter((name) => name.endsWith(".js"));
+  return modules.sort().flatMap((name) => {
+    const named = readFileSync(resolve(compiled, name), "utf8").match(/(?<=new URL\(")[^"]+\.js(?=", import\.meta)/g);
+    return (named ?? []).map((path) => posix.join(name.replaceAll(sep, "/"), "..", path));
+  });
+}
 
 /** Imported by its path, from the CommonJS entry for Jest. */
 const FOR_JEST = "testing/variables.js";
@@ -31,7 +37,7 @@ function innerEntries(compiled) {
 export async function bundle(compiled) {
   await build({
     input: Object.fromEntries(
-      [...PUBLIC, ...PROGRAMS, FOR_JEST, ...innerEntries(compiled)].map((file) => [
+      [...PUBLIC, ...programs(compiled), FOR_JEST, ...innerEntries(compiled)].map((file) => [
         file.replace(/\.js$/, ""),
         resolve(compiled, file),
       ]),
@@ -69,7 +75,8 @@ function chunkNamer(compiled) {
     };
     if (!shared) {
       shared = new Set(loadedBy("index.js", "cli/actions/run.js"));
-      for (const small of loadedBy("cli/program.js", "base/files/compile.js", ...PROGRAMS)) shared.delete(small);
+      for (const small of loadedBy("cli/program.js", "base/files/compile.js", "actors/custom/module-host.js"))
+        shared.delete(small);
     }
     const [folder] = relative(compiled, id).split(sep);
     return shared.has(id) && !["cli", "index.js"].includes(folder) ? folder : null;
