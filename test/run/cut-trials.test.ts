@@ -44,8 +44,8 @@ test.each(OUTCOMES)("at Ctrl-C, %s", async (_, call, figures, tables) => {
 });
 
 test("at the end of the budget, a wrong write fails", async () => {
-  const cwd = shopProject({ "prices.yaml": "mock: { input: 10000, output: 0 }" });
-  const model = await mockModel([{ calls: [WRONG] }]);
+  const cwd = shopProject({ "prices.yaml": "mock: { input: 1000, output: 0 }" });
+  const model = await mockModel([{ calls: [WRONG], usage: { input: 1000 } }]);
   const { stdout } = await endstate(onMock(model, ...ONE, "--prices", "prices.yaml", "--budget", "1.5"), { cwd });
   expect([model.requests.length, JSON.parse(stdout).failed]).toEqual([1, 1]);
 });
