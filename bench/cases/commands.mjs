@@ -1,7 +1,6 @@
 // Each command, from its start to its end. `serve`, `workers` and the gate have cases of their own.
 
 import assert from "node:assert";
-import { once } from "node:events";
 import { cpSync, existsSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
@@ -144,7 +143,7 @@ function init(n) {
 async function up(n) {
   const [app, { port }] = [await freePort(), await freePort()];
   const cwd = project({ backend: "SQLite", shelves: n, app: { url: `http://127.0.0.1:${app.port}` } });
-  const meanwhile = (child) => once(child.stdout, "data").then(() => child.kill("SIGINT"));
+  const meanwhile = (child) => void child.stdout.once("data", () => child.kill("SIGINT"));
   const { stdout, cpuSeconds } = await measureEndstate(["up", "--port", `${port}`], { cwd, meanwhile });
   assert.match(stdout, /^DATABASE_URL=/m);
   return 1000 * cpuSeconds;
