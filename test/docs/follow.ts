@@ -21,12 +21,14 @@ const LINKED = { endstate: "", pg: "node_modules/pg", "@modelcontextprotocol": "
 export const blocksOf = (page) =>
   new MarkdownIt().parse(readFileSync(join(ROOT, page), "utf8"), {}).filter(({ type }) => type === "fence");
 
+/** A sample leaves out lines, or the end of one, with "…". */
 export function expectShown(sample, output) {
   const linesOf = (text) => text.split("\n").flatMap((line) => line.replace(/\s+/g, " ").trim() || []);
   const printed = linesOf(output);
   for (const line of linesOf(sample).filter((one) => one !== "…")) {
-    expect(printed, output).toContain(line);
-    printed.splice(0, printed.indexOf(line) + 1);
+    const at = printed.findIndex((one) => (line.endsWith(" …") ? one.startsWith(line.slice(0, -1)) : one === line));
+    expect(at, `"${line}" is not in:\n${output}`).not.toBe(-1);
+    printed.splice(0, at + 1);
   }
 }
 
