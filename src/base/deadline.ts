@@ -1,3 +1,5 @@
+import { cached } from "./maps.ts";
+
 export class TimedOut extends Error {
   override readonly name = "TimedOut";
 }
@@ -12,14 +14,28 @@ export async function within<Result>(
 ): Promise<Result> {
   outer?.throwIfAborted();
   const controller = new AbortController();
-  const passOn = () => controller.abort(outer?.reason);
   const running = work(controller.signal);
-  outer?.addEventListener("abort", passOn);
+  const stopListening = outer && onAbort(outer, () => controller.abort(outer.reason));
   try {
     return await unlessLate(seconds, running, late, controller);
   } finally {
-    outer?.removeEventListener("abort", passOn);
+    stopListening?.();
   }
+}
+
+const listeners = new WeakMap<AbortSignal, Set<() => void>>();
+
+/** Gives the way to stop listening. A signal searches its own listeners to add one, and a run's has thousands. */
+function onAbort(signal: AbortSignal, listener: () => void): () => void {
+  const all = cached(listeners, signal, () => {
+    const made = new Set<() => void>();
+    signal.addEventListener("abort", () => {
+      for (const one of made) one();
+    });
+    return made;
+  });
+  all.add(listener);
+  return () => void all.delete(listener);
 }
 
 /** `within`, for work that has begun and needs no signal, which is costly to make. */
@@ -86,7 +102,6 @@ export function withGrace<Result>(seconds: number, work: Promise<Result>, signal
   return new Promise((resolve, reject) => {
     const hurry = () => void waitAtMost(seconds, work).then(() => reject(signal.reason));
     if (signal.aborted) hurry();
-    signal.addEventListener("abort", hurry);
-    work.then(resolve, reject).finally(() => signal.removeEventListener("abort", hurry));
+    work.then(resolve, reject).finally(onAbort(signal, hurry));
   });
 }
