@@ -40,7 +40,7 @@ export function postTo(server: URL): Post {
         path: pathname + search,
         method: "POST",
         headers: headers as Record<string, string>,
-        body: String(body),
+        body: Buffer.isBuffer(body) ? body : String(body),
         signal,
       });
       const text = await answer.body.text();

@@ -1,27 +1,11 @@
 import { azure, bedrock, vertex } from "./clouds.ts";
 import { CLAUDE_EFFORTS, claude, GEMINI_EFFORTS, gemini, gpt, isClaude, OPENAI_EFFORTS } from "./families.ts";
-import type { Access, Provider } from "./provider.ts";
+import type { Provider } from "./provider.ts";
+import { serialisingOnce } from "./request-body.ts";
 
 const versioned = (version: string) => (url: URL) => {
   if (!/\/v\d\w*(\/|$)/.test(url.pathname)) url.pathname = `${url.pathname.replace(/\/$/, "")}/${version}`;
 };
-
-/** The library serialises each body twice, which is a tenth of a run's CPU. So it is given only the body's number. */
-function serialisingOnce(send: Access["fetch"]) {
-  const bodies = new Map<string, string>();
-  let count = 0;
-  const fetch: Access["fetch"] = (url, init) => {
-    const body = bodies.get(String(init?.body));
-    bodies.delete(String(init?.body));
-    return send(url, { ...init, body });
-  };
-  const transformRequestBody = (args: object) => {
-    const handle = { number: ++count };
-    bodies.set(JSON.stringify(handle), JSON.stringify(args));
-    return handle;
-  };
-  return { fetch, transformRequestBody };
-}
 
 const compatible: Provider = {
   keyVariables: ["COMPATIBLE_API_KEY", "OPENAI_COMPATIBLE_API_KEY"],
