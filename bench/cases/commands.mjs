@@ -97,7 +97,7 @@ const OTHERS = [
   ["record --conversations", 2, "conversations", record],
   ["play", 100, "calls", play],
   ["init --from", 100, "tables", init],
-  ["up", 100, "tables", up],
+  ["up", 300, "tables", up],
 ];
 
 function replay(n) {
@@ -141,10 +141,10 @@ function init(n) {
 }
 
 async function up(n) {
-  const [app, { port }] = [await freePort(), await freePort()];
+  const app = await freePort();
   const cwd = project({ backend: "SQLite", shelves: n, app: { url: `http://127.0.0.1:${app.port}` } });
   const meanwhile = (child) => void child.stdout.once("data", () => child.kill("SIGINT"));
-  const { stdout, cpuSeconds } = await measureEndstate(["up", "--port", `${port}`], { cwd, meanwhile });
+  const { stdout, cpuSeconds } = await measureEndstate(["up"], { cwd, meanwhile });
   assert.match(stdout, /^DATABASE_URL=/m);
   return 1000 * cpuSeconds;
 }

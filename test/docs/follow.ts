@@ -26,7 +26,9 @@ export function expectShown(sample, output) {
   const linesOf = (text) => text.split("\n").flatMap((line) => line.replace(/\s+/g, " ").trim() || []);
   const printed = linesOf(output);
   for (const line of linesOf(sample).filter((one) => one !== "…")) {
-    const at = printed.findIndex((one) => (line.endsWith(" …") ? one.startsWith(line.slice(0, -1)) : one === line));
+    const at = line.endsWith(" …")
+      ? printed.findIndex((one) => one.startsWith(line.slice(0, -1)))
+      : printed.indexOf(line);
     expect(at, `"${line}" is not in:\n${output}`).not.toBe(-1);
     printed.splice(0, at + 1);
   }
