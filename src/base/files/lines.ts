@@ -23,7 +23,11 @@ export async function* readLines(file: string): AsyncGenerator<Line> {
     yield " ";
   }
   // Not readline, which in newer Nodes also breaks at U+2028, a character that JSON strings may hold.
-  const lines = pipeline(content, split(/\r?\n|\r(?=[^\n])/, { maxLength: MAX_FILE_BYTES }), () => {});
+  const lines = pipeline(
+    content,
+    split(/\r?\n|\r(?=[^\n])/, { maxLength: MAX_FILE_BYTES, decodeStrings: false }),
+    () => {},
+  );
   let [text, number] = ["", 0];
   try {
     for await (const next of lines) {
