@@ -15,7 +15,9 @@ export function withToolWords(world: World, theirs: readonly ToolListing[], chec
     const tool = own(world.tools, name);
     if (tool && ours.get(name) === argumentsOf(listing)) return [name, { ...tool, description, inputSchema }];
     const problem = `${checkout} has a tool ${name}(${argumentsOf(listing)}), which endstate's ${world.name} lacks.`;
-    throw new EndstateError("bad_world", problem, { hint: "Check out the commit that docs/reference/benchmarks.md names." });
+    throw new EndstateError("bad_world", problem, {
+      hint: "Check out the commit that docs/reference/benchmarks.md names.",
+    });
   });
   return { ...world, tools: Object.fromEntries(tools) };
 }

@@ -34,7 +34,9 @@ describeWithData("tau-bench")("import of τ-bench trajectories", () => {
     const six = JSON.stringify(trials.filter(({ task_id }) => task_id === 6));
     const { cwd } = await imported("tau-bench", "six.json", six);
     const { stdout } = await endstate(["show", "run", "6"], { cwd });
-    expect(stdout).toMatch(/parts from trial 1, which passed, at call 5.*flight_number: "HAT132" here, "HAT172" in the pass/s);
+    expect(stdout).toMatch(
+      /parts from trial 1, which passed, at call 5.*flight_number: "HAT132" here, "HAT172" in the pass/s,
+    );
   });
 
   test("grades the calls itself, and lists every reward that it disagrees with", async () => {
