@@ -85,5 +85,11 @@ export function bindingFindings(findings: readonly Finding[]): Finding[] {
   return findings.filter(({ advisory }) => !advisory);
 }
 
+/** What explains a failure. One that a person ruled may have only advice. */
+export function findingsToBlame(findings: readonly Finding[]): readonly Finding[] {
+  const binding = bindingFindings(findings);
+  return binding.length > 0 ? binding : findings;
+}
+
 /** Whether it counts against what was left in the tables, and not against a reply or a limit. */
 export const failsState = ({ by, advisory }: Finding) => !advisory && ["state", "rules", "check"].includes(by);

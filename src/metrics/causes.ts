@@ -1,7 +1,7 @@
 import type { Json } from "../base/json.ts";
 import { shorten } from "../base/words.ts";
 import type { VerdictRecord } from "../episode/records.ts";
-import { bindingFindings, EQUIVALENT, type Finding } from "../grade/finding.ts";
+import { EQUIVALENT, type Finding, findingsToBlame } from "../grade/finding.ts";
 import { HANDOVERS, MESSAGES, REQUESTS } from "../state/changeset.ts";
 
 /** The last two are for failures that left the right state. */
@@ -38,8 +38,7 @@ export interface Cause {
 
 /** The distinct causes of a failed trial. Where a deeper cause is known, the rows that it spoiled are only symptoms. */
 export function causesOf({ findings, facts, ruling }: Pick<VerdictRecord, "findings" | "facts" | "ruling">): Cause[] {
-  const binding = bindingFindings(findings);
-  const causes = (binding.length > 0 ? binding : findings).map((finding) => ({
+  const causes = findingsToBlame(findings).map((finding) => ({
     class: classOf(finding),
     text: finding.kind === "unfinished" ? `did not finish: ${facts.ending.replace("_", " ")}` : describe(finding),
   }));

@@ -1,6 +1,7 @@
 import { once } from "node:events";
 import { connect } from "node:net";
 import { within } from "../../base/deadline.ts";
+import { withoutBrackets } from "../../base/hosts.ts";
 import { AppClient } from "./client.ts";
 
 const PROBE_SECONDS = 10;
@@ -25,7 +26,7 @@ export function portOf(url: string): number {
 }
 
 export async function accepts(origin: string): Promise<boolean> {
-  const socket = connect(portOf(origin), new URL(origin).hostname.replace(/^\[|\]$/g, ""));
+  const socket = connect(portOf(origin), withoutBrackets(new URL(origin).hostname));
   return within(PROBE_SECONDS, () => once(socket, "connect"))
     .then(
       () => true,

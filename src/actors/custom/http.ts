@@ -1,3 +1,4 @@
+import { isLoopback } from "../../base/hosts.ts";
 import { CallsInText } from "../../model/calls-in-text.ts";
 import { type AgentSource, WATCHED_QUIET_MS } from "../agent.ts";
 import { readPrinted } from "./answer.ts";
@@ -13,7 +14,7 @@ export function httpAgent(address: string): AgentSource {
   return {
     info: { name: endpoint.name, kind: "custom" },
     // A server on this machine is most likely started from this folder.
-    paths: /^(localhost|127(\.\d+){3}|\[::1\])$/.test(endpoint.url.hostname) ? ["."] : [],
+    paths: isLoopback(endpoint.url.hostname) ? ["."] : [],
     seat: ({ task }) => ({
       takeTurn: turnsBy(endpoint.speaksChat ? chatExchange(endpoint, callsInText) : plain),
       // It can go on writing to a database, and cannot be asked whether it will.

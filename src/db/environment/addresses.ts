@@ -1,5 +1,7 @@
 // The many ways in which a variable spells the address of a database.
+
 import { unescape as percentDecoded } from "node:querystring";
+import { withoutBrackets } from "../../base/hosts.ts";
 import { type AddressKind, plainAddress } from "../address.ts";
 import { mysqlAddresses } from "../mysql/address.ts";
 import { postgresAddresses } from "../postgres/address.ts";
@@ -52,7 +54,7 @@ export function partOf(address: string, name: string): string | undefined {
   if (password && !url.password)
     return url.searchParams.get("password") ?? (server.passwordVariable && process.env[server.passwordVariable]);
   const part =
-    (host && (url.searchParams.get("host") ?? url.hostname.replace(/^\[|\]$/g, ""))) ??
+    (host && (url.searchParams.get("host") ?? withoutBrackets(url.hostname))) ??
     (port && (url.port || String(server.port))) ??
     (user && url.username) ??
     (password && url.password) ??

@@ -1,6 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { ConnectionOptions, QueryResult } from "mysql2/promise";
 import { EndstateError, messageOf, Outage } from "../../base/errors.ts";
+import { withoutBrackets } from "../../base/hosts.ts";
 import { isRecord, type Json } from "../../base/json.ts";
 import { importOptional } from "../../base/optional.ts";
 import { redact } from "../../base/secrets.ts";
@@ -103,7 +104,7 @@ function optionsFor(url: URL): ConnectionOptions {
   const parameter = (...names: string[]) => names.map((name) => url.searchParams.get(name)).find(Boolean) ?? undefined;
   const ssl = parameter("ssl-mode", "sslmode", "sslaccept", "ssl") ?? "disabled";
   return {
-    host: url.hostname.replace(/^\[|\]$/g, ""),
+    host: withoutBrackets(url.hostname),
     port: Number(url.port || 3306),
     socketPath: parameter("socket", "socketPath", "unix_socket"),
     user: userOf(url),

@@ -3,7 +3,7 @@
 import { canonicalJson, type Json, own } from "../../base/json.ts";
 import { cached } from "../../base/maps.ts";
 import { editDistance, shorten } from "../../base/words.ts";
-import { bindingFindings, type Finding } from "../../grade/finding.ts";
+import { type Finding, findingsToBlame } from "../../grade/finding.ts";
 import { type Difference, differences } from "../../state/differences.ts";
 import type { TableShapes } from "../../world/table.ts";
 import type { Step, Trace, Written } from "./trace.ts";
@@ -25,8 +25,7 @@ export interface Parting {
 export type Objection = Pick<Finding, "kind" | "table" | "field" | "call">;
 
 export function objectionsIn(findings: readonly Finding[]): Objection[] {
-  const binding = bindingFindings(findings);
-  return (binding.length > 0 ? binding : findings).map(({ kind, table, field, call }) => ({
+  return findingsToBlame(findings).map(({ kind, table, field, call }) => ({
     kind,
     table,
     field,

@@ -3,6 +3,7 @@ import type { Redis } from "ioredis";
 import type { z } from "zod";
 import { waitAtMost, within } from "../../base/deadline.ts";
 import { EndstateError, messageOf } from "../../base/errors.ts";
+import { withoutBrackets } from "../../base/hosts.ts";
 import { jsonIn } from "../../base/json.ts";
 import { importOptional } from "../../base/optional.ts";
 import { badOption } from "../../base/options.ts";
@@ -141,7 +142,7 @@ function parseAddress(given: string) {
   const password = login.password || process.env.ENDSTATE_REDIS_PASSWORD;
   return {
     address: `${url.protocol}//${url.host}${url.pathname}`,
-    host: url.hostname.replace(/^\[|\]$/g, ""),
+    host: withoutBrackets(url.hostname),
     port: Number(url.port || 6379),
     db: Number(url.pathname.slice(1)),
     username: login.username || undefined,

@@ -1,5 +1,5 @@
 // The defaults that a database or a role gives its sessions, as `name=value`.
-import { type Connection, quote, SqlError, transaction } from "../../db/connection.ts";
+import { type Connection, ignoreRejection, quote, transaction } from "../../db/connection.ts";
 
 /** What `alter database … set` has given the database that this connection is to. */
 export async function settingsOf(connection: Connection): Promise<string[]> {
@@ -13,12 +13,10 @@ export async function settingsOf(connection: Connection): Promise<string[]> {
 /** `target` follows `alter`, as in `database shop`. */
 export async function configure(connection: Connection, target: string, setting: string): Promise<void> {
   const [name = "", value = ""] = setting.split(/=(.*)/s);
+  // Only a superuser may make some settings, and another server may not know them.
   await transaction(connection, async () => {
     // Going through the session keeps a list, such as a search path, from being quoted as one item.
     await connection.query("select set_config($1, $2, true)", [name, value]);
     await connection.exec(`alter ${target} set ${name.split(".").map(quote).join(".")} from current`);
-  }).catch((error: unknown) => {
-    // Only a superuser may make some settings, and another server may not know them.
-    if (!(error instanceof SqlError)) throw error;
-  });
+  }).catch(ignoreRejection);
 }
