@@ -108,7 +108,7 @@ export interface HeldDatabase {
 export interface KeptDatabase extends HeldDatabase {
   /** Waits until the last sandbox is closed, and resets. Rows written before the first call are starting rows. */
   open(task: Start): Promise<Sandbox>;
-  /** Undoes the last trial. False if the database had to be replaced, which ended every connection to it. */
+  /** Undoes the last trial. False if that ended a connection, which its owner may not get over. */
   reset(): Promise<boolean>;
 }
 

@@ -3,7 +3,7 @@ import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { existsSync } from "node:fs";
 import pg from "pg";
-import { describe, expect, onTestFinished, test } from "vitest";
+import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { seededRandom } from "../../src/base/random.ts";
 import { defineWorld } from "../../src/index.ts";
 import { openSandbox } from "../../src/sandbox/memory.ts";
@@ -266,13 +266,41 @@ function keptContract(engine) {
   });
 }
 
+function serverContract(engine, pause) {
+  const sql = "create table orders (id int primary key)";
+
+  test("a reset lets a transaction that is under way finish, and undoes it", async () => {
+    const { task, kept, app } = await keptOn(engine, { sql });
+    await trialOn(kept, task);
+    // With the clock stopped, the moment that it is given lasts however slow the machine is.
+    vi.useFakeTimers({ toFake: ["Date"] });
+    onTestFinished(() => vi.useRealTimers());
+    await app.exec("begin; insert into orders values (1)");
+    const [isIntact] = await Promise.all([kept.reset(), app.exec(`${pause}; commit`)]);
+    expect([isIntact, await app.query("select * from orders")]).toEqual([true, []]);
+  });
+
+  test("a transaction that was left open cannot commit into the next trial, and the reset says that it ended one", async () => {
+    const { task, kept, app } = await keptOn(engine, { sql });
+    const idle = await engine.outsider(kept.url);
+    await trialOn(kept, task, () => app.exec("begin; insert into orders values (1)"));
+    expect([await kept.reset(), await kept.reset()]).toEqual([false, true]);
+    expect(await trialOn(kept, task, () => expect(app.exec("commit")).rejects.toThrow())).toEqual([]);
+    expect(await idle.query("select * from orders")).toEqual([]);
+  });
+}
+
 describe("a SQLite file that outlasts its trials", () => keptContract(engines.sqlite));
 
-describeWithMysql("a MySQL database that outlasts its trials", () => keptContract(engines.mysql));
+describeWithMysql("a MySQL database that outlasts its trials", () => {
+  keptContract(engines.mysql);
+  serverContract(engines.mysql, "do sleep(0.3)");
+});
 
 describeWithPostgres("a Postgres database that outlasts its trials", () => {
   const engine = engines.postgres;
   keptContract(engine);
+  serverContract(engine, "select pg_sleep(0.3)");
 
   test("is reset in place by a role that is no superuser", async () =>
     survivesRandomTrials(engine, { url: (await newRole()).url }));
@@ -289,14 +317,6 @@ describeWithPostgres("a Postgres database that outlasts its trials", () => {
     expect(await kept.reset()).toBe(false);
     expect(await stateOf(engine, await engine.outsider(kept.url))).toEqual(template);
     expect(await trialOn(kept, task)).toEqual([]);
-  });
-
-  test("a transaction that was left open cannot commit into the next trial", async () => {
-    const { task, kept, app } = await keptOn(engine);
-    const idle = await engine.outsider(kept.url);
-    await trialOn(kept, task, () => app.exec("begin; delete from orders"));
-    expect(await trialOn(kept, task, () => expect(app.exec("commit")).rejects.toThrow())).toEqual([]);
-    expect(await idle.query("select count(*) as n from orders")).toEqual([{ n: 12 }]);
   });
 
   test("a database of the user's with the held name is left alone", async () => {

@@ -35,17 +35,20 @@ export async function watchActivity(connection: Connection): Promise<() => Promi
   };
 }
 
-/** Gives transactions that are under way a moment to finish, and then ends their sessions. Returns how many are left. */
-export async function endTransactions(connection: Connection): Promise<number> {
+/** Gives transactions that are under way a moment to finish, and then ends their sessions. `sessions` are those left. */
+export async function endTransactions(connection: Connection): Promise<{ sessions: number; hasEnded: boolean }> {
   const census = `select count(*) as sessions, count(xact_start) as open, now()::text as since from ${OTHERS}`;
   const [{ sessions, open, since = null } = {}] = await connection.query(...(await prepared(connection, census)));
-  if (open === 0) return Number(sessions);
+  let hasEnded = false;
+  if (open === 0) return { sessions: Number(sessions), hasEnded };
   for (const started = Date.now(); ; await sleep(10)) {
+    const isLate = Date.now() - started > GRACE_MS;
     const [left = {}] = await connection.query(
       `select count(*) as sessions, count(case when xact_start < $1 then not $2 or pg_terminate_backend(pid) end) as open
        from ${OTHERS}`,
-      [since, Date.now() - started > GRACE_MS],
+      [since, isLate],
     );
-    if (left.open === 0) return Number(left.sessions);
+    if (left.open === 0) return { sessions: Number(left.sessions), hasEnded };
+    hasEnded = isLate;
   }
 }

@@ -7,11 +7,11 @@ import { type Definition, guarded, readObjects, withDefiner } from "../../db/mys
 import { quoteName } from "../../db/mysql/lexicon.ts";
 import { createLog, logTriggers, readScopes, wholeOf } from "../../db/mysql/log.ts";
 import type { Activity, Start } from "../../world/backend.ts";
-import { changedAtStartUp } from "../sql/kept.ts";
+import { changedAtStartUp, type Reset } from "../sql/kept.ts";
 import type { TrialDatabase } from "../sql/sandbox.ts";
 import { hasGiven, writeGiven } from "../sql/seed.ts";
 import type { Server } from "./server.ts";
-import { endSessions, readSessions } from "./sessions.ts";
+import { endSessions, endTransactions, readSessions } from "./sessions.ts";
 import { type Base, type Origin, readCounters } from "./template.ts";
 
 const LOCK_WAIT = "set lock_wait_timeout = 3, innodb_lock_wait_timeout = 3";
@@ -101,19 +101,16 @@ export class Clone {
     this.#base = { name: base, counters };
   }
 
-  /** Undoes all that was written. False if that took a new database, and ended every connection. */
-  async reset(): Promise<boolean> {
+  /** Undoes all that was written. */
+  async reset(): Promise<Reset> {
     // Whatever a tool has left in our session goes with it.
     await this.disconnect();
-    await this.#server.use(async (admin) => {
-      const { running, inTransaction } = await readSessions(admin, this.name);
-      await endSessions(admin, this.name, [...running, ...inTransaction]);
-    });
+    const hasEnded = await endTransactions(this.#server, this.name);
     const undone = await this.#undo().catch((error: unknown) => {
       if (error instanceof SqlError) return false;
       throw error;
     });
-    if (undone) return true;
+    if (undone) return hasEnded ? "disconnected" : "undone";
     await this.disconnect();
     await this.#server.use(async (admin) => {
       await endSessions(admin, this.name);
@@ -121,7 +118,7 @@ export class Clone {
     });
     await this.#dropBase();
     await this.#fill();
-    return false;
+    return "replaced";
   }
 
   /** Shuts out whoever had the URL, and resets for another trial. */

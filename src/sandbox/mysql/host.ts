@@ -75,9 +75,10 @@ export async function mysqlHost(url: URL, plan: Plan): Promise<Host> {
             return { ...(await clone.start(task).catch(unlessBadTask)), close: async () => {} };
           },
           async reset() {
-            if (!started) return true;
-            started = await clone.reset().catch(asOutage);
-            return started;
+            if (!started) return "undone";
+            const outcome = await clone.reset().catch(asOutage);
+            started = outcome !== "replaced";
+            return outcome;
           },
           close: () => clone.drop().finally(giveBack),
         };

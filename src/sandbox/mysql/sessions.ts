@@ -13,6 +13,11 @@ export interface Sessions {
   readonly statements: number;
 }
 
+/** Lends a connection that sees every session. Others need it too, so it is not kept while waiting. */
+interface Administrator {
+  use<Result>(work: (connection: Connection) => Promise<Result>): Promise<Result>;
+}
+
 // The first comment is MariaDB's alone, and the second MySQL's.
 const totals = (user: string) => `select
   /*M!100700 total_connections as connections, select_commands + update_commands + other_commands as statements
@@ -42,7 +47,27 @@ export async function readSessions(connection: Connection, user: string): Promis
   };
 }
 
+const GRACE_MS = 1000;
 const ENDING_MS = 60_000;
+
+/**
+ * Gives statements and transactions that are under way a moment to finish, and then ends their sessions. True if it
+ * ended any. One look would not do: the server still shows a statement for a while after it has answered.
+ */
+export async function endTransactions(server: Administrator, user: string): Promise<boolean> {
+  const busy = async () => {
+    const { running, inTransaction } = await server.use((admin) => readSessions(admin, user));
+    return [...running, ...inTransaction];
+  };
+  let left = await busy();
+  for (const deadline = Date.now() + GRACE_MS; left.length > 0 && Date.now() < deadline; ) {
+    await sleep(10);
+    const still = await busy();
+    left = left.filter((id) => still.includes(id));
+  }
+  if (left.length > 0) await server.use((admin) => endSessions(admin, user, left));
+  return left.length > 0;
+}
 
 /** Ends these sessions, or all of the user's, and waits for that, since one may still be about to commit. */
 export async function endSessions(connection: Connection, user: string, only?: readonly number[]): Promise<void> {

@@ -8,7 +8,7 @@ import { type Baseline, readUnlogged, takeBaseline, type UndoPlan, undo, without
 import { inSnapshot, inspect, type Untouched, watch } from "../../db/postgres/watch.ts";
 import type { Activity, Start } from "../../world/backend.ts";
 import { outageOf } from "../sql/failures.ts";
-import { changedAtStartUp } from "../sql/kept.ts";
+import { changedAtStartUp, type Reset } from "../sql/kept.ts";
 import type { TrialDatabase } from "../sql/sandbox.ts";
 import { hasGiven, writeGiven } from "../sql/seed.ts";
 import type { Server } from "./server.ts";
@@ -131,29 +131,31 @@ export class Clone {
 
   /** Ends the transactions that others have left open, and counts the connections that are left. */
   async countClients(): Promise<number> {
-    return endTransactions((await this.connect()).connection);
+    return (await endTransactions((await this.connect()).connection)).sessions;
   }
 
   /** Goes back to the baseline in place, or says that it cannot. */
-  async undo(): Promise<boolean> {
-    if (!this.baseline) return true;
+  async undo(): Promise<Exclude<Reset, "replaced"> | undefined> {
+    if (!this.baseline) return "undone";
     const { plan, untouched } = this.#origin;
     const { connection } = await this.connect();
-    await endTransactions(connection);
+    const { hasEnded } = await endTransactions(connection);
     const undone = await undo(connection, plan, this.baseline, untouched);
-    this.baseline = undone ?? this.baseline;
-    return undone !== undefined;
+    if (!undone) return undefined;
+    this.baseline = undone;
+    return hasEnded ? "disconnected" : "undone";
   }
 
-  /** `undo`, or else a new clone under the same name, which ends every connection and gives false. */
-  async reset(): Promise<boolean> {
-    if (await this.undo()) return true;
+  /** `undo`, or else a new clone under the same name. */
+  async reset(): Promise<Reset> {
+    const undone = await this.undo();
+    if (undone) return undone;
     const { server, clone } = this.#origin;
     await this.disconnect();
     await server.replace(this.name, await clone()).catch(asOutage);
     this.baseline = undefined;
     await this.connect();
-    return false;
+    return "replaced";
   }
 
   async drop(): Promise<void> {

@@ -7,6 +7,9 @@ import { digest } from "../../state/digest.ts";
 import type { KeptDatabase, Sandbox, Start } from "../../world/backend.ts";
 import type { TrialDatabase } from "./sandbox.ts";
 
+/** "disconnected" is undone too, but connections that were left in a transaction were ended. "replaced" ends all. */
+export type Reset = "undone" | "disconnected" | "replaced";
+
 /** A copy of a template that one trial after another runs in. */
 export interface Copy {
   readonly url: string;
@@ -14,8 +17,8 @@ export interface Copy {
   give(task: Start): Promise<void>;
   /** The first call takes the rows as they stand for what `reset` goes back to. */
   start(task: Start): Promise<TrialDatabase>;
-  /** False if it had to replace the database, and so end every connection. The next `start` is then a first one. */
-  reset(): Promise<boolean>;
+  /** If it had to replace the database, the next `start` is a first one. */
+  reset(): Promise<Reset>;
   close(): Promise<void>;
 }
 
@@ -28,9 +31,9 @@ export function keptDatabase(
   const turns = new Semaphore(1);
   let closing: Promise<void> | undefined;
   const reset = async () => {
-    const inPlace = await copy.reset();
-    if (given && !inPlace) await copy.give(given);
-    return inPlace;
+    const outcome = await copy.reset();
+    if (given && outcome === "replaced") await copy.give(given);
+    return outcome === "undone";
   };
   return {
     url: copy.url,

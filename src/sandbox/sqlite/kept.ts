@@ -69,10 +69,10 @@ export async function keep({ template, schema, objects }: Origin, folder: string
       return startTrial(file, baseline, schema, task);
     },
     async reset() {
-      if (!isMarked || (await restored(file, baseline))) return true;
+      if (!isMarked || (await restored(file, baseline))) return "undone";
       isMarked = false;
       await place(template, file);
-      return false;
+      return "replaced";
     },
     close: () => removeFolder(folder),
   };
