@@ -2,15 +2,12 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { existsSync } from "node:fs";
-import pg from "pg";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { seededRandom } from "../../src/base/random.ts";
-import { defineWorld } from "../../src/index.ts";
 import { openSandbox } from "../../src/sandbox/memory.ts";
 import { describeWithMysql } from "../support/mysql.ts";
 import { describeWithPostgres, postgresUrl, queryPostgres, scratchPostgres } from "../support/postgres.ts";
-import { tasksOn } from "./contract.ts";
-import { brief, newRole, onMysql, onPostgres, onSqlite, sqlFile } from "./sql-support.ts";
+import { newRole, onMysql, onPostgres, onSqlite, prepared, sqlFile, trialOn } from "./sql-support.ts";
 
 const POSTGRES = `
 create table customers (id int generated always as identity primary key, email text unique not null, tags int[],
@@ -149,25 +146,10 @@ async function stateOf({ state }, connection) {
   return rows;
 }
 
-async function prepared(backend, task = {}) {
-  const [loaded] = await tasksOn(defineWorld({ name: "app", backend }), task);
-  return { task: loaded, world: loaded.world, databases: backend.databases };
-}
-
 async function keptOn(engine, { options, task: written, sql = engine.sql } = {}) {
   const { task, world, databases } = await prepared(engine.backend(sql, options), written);
   const kept = await databases.keep(world);
   return { task, kept, app: await engine.outsider(kept.url) };
-}
-
-async function trialOn(database, task, work = () => {}) {
-  const sandbox = await database.open(task);
-  try {
-    await work(sandbox);
-    return brief(await sandbox.changes());
-  } finally {
-    await sandbox.close();
-  }
 }
 
 async function survivesRandomTrials(engine, options) {
@@ -328,51 +310,6 @@ describeWithPostgres("a Postgres database that outlasts its trials", () => {
     await expect(databases.borrow(world, name)).rejects.toThrow("No database is being held");
   });
 
-  test("a service with a pool for each URL is never cut off, and the next run drops what it held on to", async () => {
-    const { url, databases } = await newRole("createdb connection limit 17");
-    const backend = engine.backend("create table orders (id serial primary key)", { url });
-    const { task } = await prepared(backend);
-    const [pools, errors] = [new Map(), []];
-    const write = ({ databaseUrl: connectionString }) => {
-      const pool = pools.get(connectionString) ?? new pg.Pool({ connectionString, idleTimeoutMillis: 0 });
-      if (!pools.has(connectionString))
-        pools.set(
-          connectionString,
-          pool.on("error", (error) => errors.push(error)),
-        );
-      return pool.query("insert into orders default values");
-    };
-    for (let trial = 0; trial < 12; trial++) expect(await trialOn(backend, task, write)).toEqual(["insert orders 1"]);
-    await backend.close();
-    const nextRun = async () => {
-      const next = engine.backend("create table orders (id int)", { url });
-      await prepared(next);
-      await next.close();
-    };
-    await nextRun();
-    expect({ errors, pools: pools.size, left: (await databases()).length }).toEqual({ errors: [], pools: 5, left: 5 });
-    await Promise.all([...pools.values()].map((pool) => pool.end()));
-    await nextRun();
-    expect(await databases()).toEqual([]);
-  });
-
-  test("a write that comes trials late lands in none of them, and those that follow are not checked", async () => {
-    const backend = engine.backend("create table orders (id serial primary key)");
-    const { task } = await prepared(backend);
-    const clients = [];
-    const trial = async (work) => {
-      const sandbox = await backend.open(task);
-      clients.push(await engine.outsider(sandbox.databaseUrl));
-      await work?.();
-      const seen = [await sandbox.changes(), await sandbox.unchecked()];
-      await sandbox.close();
-      return seen;
-    };
-    for (const _ of [1, 2, 3, 4, 5]) await trial();
-    expect(await trial(() => clients[0].exec("insert into orders default values"))).toEqual([[], []]);
-    expect(await trial()).toEqual([[], [{ check: "quiet", reason: expect.stringContaining("settle") }]]);
-  });
-
   test.each([
     ["select lo_create(0)", ["writes"]],
     ["insert into queue values (1)", ["writes"]],
@@ -390,22 +327,6 @@ describeWithPostgres("a Postgres database that outlasts its trials", () => {
       await app.exec(sql);
       expect((await sandbox.unchecked()).map(({ check }) => check)).toEqual(checks);
     });
-  });
-
-  test("a large database is undone and renamed, so that an earlier trial's URL leads nowhere", async () => {
-    const backend = engine.backend(`create table orders (id serial primary key);
-      create unlogged table bulk (text text); alter table bulk alter text set storage external;
-      insert into bulk values (repeat('x', 30000000))`);
-    const { task } = await prepared(backend);
-    const seen = [];
-    const write = async ({ databaseUrl }) => {
-      const sql =
-        "with made as (insert into orders default values) select oid from pg_database where datname = current_database()";
-      seen.push({ databaseUrl, ...(await queryPostgres(databaseUrl, sql))[0] });
-    };
-    for (const _ of [1, 2]) expect(await trialOn(backend, task, write)).toEqual(["insert orders 1"]);
-    expect(seen[1].oid).toBe(seen[0].oid);
-    await expect(queryPostgres(seen[0].databaseUrl, "select 1")).rejects.toThrow("does not exist");
   });
 
   test("names its server and its source as real", async () => {

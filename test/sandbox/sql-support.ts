@@ -55,3 +55,19 @@ export async function newRole(rights = "createdb") {
   const url = Object.assign(new URL(postgresUrl), { username: name, password: encodeURIComponent(password) }).href;
   return { name, url, secret: password.slice(0, 16), databases };
 }
+
+export async function prepared(backend, task = {}) {
+  const [loaded] = await tasksOn(defineWorld({ name: "app", backend }), task);
+  return { task: loaded, world: loaded.world, databases: backend.databases };
+}
+
+/** Runs one trial, and gives its changeset in brief. */
+export async function trialOn(database, task, work = () => {}) {
+  const sandbox = await database.open(task);
+  try {
+    await work(sandbox);
+    return brief(await sandbox.changes());
+  } finally {
+    await sandbox.close();
+  }
+}
