@@ -33,6 +33,8 @@ const restoredWeak = new Set<string>();
 const suiteTexts: (() => string)[] = [];
 const isOrdinary = new Map<string, boolean>();
 const markers = new Map<string, string>();
+/** The variables whose credentials are kept already. */
+const searched = new Map<string, string>();
 let environmentRead = false;
 
 /** Call this with every key or password that does not come from the environment. */
@@ -71,7 +73,10 @@ export function weakPasswords(): string[] {
   return [...weak].filter((word) => restoredWeak.has(word) || isSecret(word));
 }
 
-/** A config file may load more variables at any time, so they are read afresh, though not for each of many texts. */
+/**
+ * Users' code may set a variable whenever we wait, so the environment is read again after each `await`. That costs as
+ * much as a large record does, so hide many records in one go.
+ */
 function knownSecrets(): readonly string[] {
   if (environmentRead) return secrets;
   environmentRead = true;
@@ -89,6 +94,8 @@ export function keepSecretsIn(variables: Readonly<Record<string, string | undefi
   // Unlike Object.entries, this asks the system for each of `process.env` only once.
   for (const name of Object.getOwnPropertyNames(variables)) {
     const value = variables[name] ?? "";
+    if (searched.get(name) === value) continue;
+    searched.set(name, value);
     if (isCredentialName(name)) keepSecret(value.trim().replace(/^(Bearer|Basic) /, ""));
     if (PASSWORD_NAME.test(name)) keepPassword(value.trim(), name);
     if (!/[@=]/.test(value)) continue;
@@ -139,8 +146,11 @@ function withoutPieces(text: string, secret: string): string {
 }
 
 /** JSON to be shown, with each text in it redacted. */
-export function redactedJson(value: unknown): string {
-  const [json, hidden] = [JSON.stringify(value), secretsInData()];
+export const redactedJson = (value: unknown): string => redactInJson(JSON.stringify(value));
+
+/** The same, for what `JSON.stringify` has written. */
+export function redactInJson(json: string): string {
+  const hidden = secretsInData();
   const words = weakPasswords().filter((word) => json.includes(inJson(word)));
   if (words.length === 0 && without(json, hidden.map(inJson)) === json) return json;
   const safe = mapJson(JSON.parse(json), (leaf, isOthers) => {

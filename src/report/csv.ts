@@ -1,3 +1,4 @@
+import type { VerdictRecord } from "../episode/records.ts";
 import { causesOf } from "../metrics/causes.ts";
 import { uncheckedIn } from "../metrics/unchecked.ts";
 import { findingLines } from "./findings.ts";
@@ -8,13 +9,16 @@ const HEADING =
   "run,agent,agent_kind,world,task,condition,trial,status,state_only,ending,ended_clean," +
   "turns,calls,failed_calls,changed_rows,faults,ms,signatures,findings,error,ruling,discarded_attempts,unchecked,notices";
 
+/** Secrets are looked up once for each batch. */
+const LINES_AT_ONCE = 100;
+
 /** A line for each trial that has a verdict. */
 export async function* csvLines(reports: readonly Reported[]): AsyncGenerator<string> {
   yield `${HEADING}\r\n`;
   for (const { run, summary } of reports) {
     const { agent } = run.manifest;
     const worlds = new Map(run.suite.tasks.map(({ id, world }) => [id, world]));
-    for await (const verdict of run.verdicts()) {
+    const lineOf = (verdict: VerdictRecord) => {
       const { task, condition, trial, status, stateOnly = false, facts, findings, error = "", ruling } = verdict;
       const signatures = status === "fail" ? causesOf(verdict).map(({ text }) => text) : [];
       const unchecked = uncheckedIn(verdict).map(({ check, reason }) => `${check}: ${reason}`);
@@ -25,8 +29,12 @@ export async function* csvLines(reports: readonly Reported[]): AsyncGenerator<st
         ...[findingLines(findings).join(" | "), error, ruling ? `${ruling.by}: ${ruling.reason}` : ""],
         ...[verdict.attempt - 1, unchecked.join(" | "), summary.notices.join(" | ")],
       ];
-      yield `${cells.map(cell).join(",")}\r\n`;
-    }
+      return `${cells.map(cell).join(",")}\r\n`;
+    };
+    const batch: VerdictRecord[] = [];
+    const lines = () => batch.splice(0).map(lineOf).join("");
+    for await (const verdict of run.verdicts()) if (batch.push(verdict) === LINES_AT_ONCE) yield lines();
+    yield lines();
   }
 }
 

@@ -15,7 +15,7 @@ const taskFile = (more) => JSON.stringify({ id: "feed", user: { says: "Set my fe
 const wanting = (url, more) => taskFile({ expect: [{ update: "customers", key: 1, with: { url } }], ...more });
 
 /** A world of `rows` customers, whose tool forgets its WHERE. `turn` is the body of a scripted agent. */
-const project = (task, turn, rows = 1) =>
+const project = (task, turn, rows = 1, inTool = "") =>
   scratch({
     "endstate.config.mjs": `import { defineSuite, defineWorld, table, tool, z } from "endstate";
       export default defineSuite({ worlds: [defineWorld({
@@ -23,6 +23,7 @@ const project = (task, turn, rows = 1) =>
         tables: { customers: table({ row: z.object({ id: z.number(), url: z.string() }) }) },
         seed: { customers: Array.from({ length: ${rows} }, (_, at) => ({ id: at + 1, url: "" })) },
         tools: { set: tool({ description: "Set the address.", input: z.object({ url: z.string() }), async run({ url }, { db }) {
+          ${inTool}
           for (const { id } of await db.customers.find({})) await db.customers.update(id, { url });
           return { done: true };
         } }) },
@@ -65,6 +66,14 @@ test("a credential in a row and a reply reaches no file, and a regrade gives the
   writeFileSync(join(cwd, "tasks/feed.json"), task("key_"));
   expect([await regrade({}), await regrade(env)]).toEqual([3, 1]);
   expect([...reportsIn(cwd), ...storedIn(cwd)].join()).not.toContain("q7Lxq7Lx");
+});
+
+test("a credential that is set or replaced in the middle of a run reaches no file", async () => {
+  const turn = `const token = "tok_q7Lxq7Lx" + Math.random(); await call("set", { url: token }); return token;`;
+  const cwd = project(wanting("x"), turn, 1, "process.env.FEED_TOKEN = url;");
+  const { stdout } = await endstate([...RUN, "-k", "3", "--concurrency", "1", ...FILES], { cwd });
+  expect(jsonLines(cwd, "out/transcripts.jsonl").map(({ changes }) => changes.length)).toEqual([1, 1, 1]);
+  expect([stdout, ...reportsIn(cwd), ...storedIn(cwd)].join()).not.toContain("q7Lxq7Lx");
 });
 
 test("a password in a row is stored whole, and masked wherever it is shown", async () => {

@@ -1,6 +1,6 @@
 import { promisify } from "node:util";
 import { gzip } from "node:zlib";
-import { redactedJson } from "../../base/secrets.ts";
+import { redactInJson } from "../../base/secrets.ts";
 import type { Packed, Page } from "./page.ts";
 
 type Contents = Packed & { readonly page: Page };
@@ -26,7 +26,7 @@ export class Packer<Kind extends keyof Contents> {
 
   /** Gives the HTML that is ready, which is most often none. */
   async add(id: string, value: Contents[Kind]): Promise<string> {
-    const line = redactedJson(value);
+    const line = JSON.stringify(value);
     this.#lines.set(id, line);
     this.#length += line.length;
     return this.#length < CHUNK_LENGTH ? "" : this.#turn();
@@ -47,7 +47,7 @@ export class Packer<Kind extends keyof Contents> {
 }
 
 async function element(kind: string, lines: ReadonlyMap<string, string>): Promise<string> {
-  const text = [...lines.values()].join("\n");
+  const text = [...lines.values()].map(redactInJson).join("\n");
   const bytes = await promisify(gzip)(text, { level: 5, chunkSize: CHUNK_LENGTH });
   const ids = [...lines.keys()].join(" ");
   return `<script type="text/plain" data-kind="${kind}" data-ids="${ids}">${bytes.toString("base64")}</script>\n`;
