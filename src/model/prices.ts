@@ -1,8 +1,7 @@
 import { z } from "zod";
-import { EndstateError } from "../base/errors.ts";
 import { readDocument } from "../base/files/document.ts";
 import { own } from "../base/json.ts";
-import { describeIssue } from "../world/issues.ts";
+import { readAs } from "../world/issues.ts";
 import { splitModelName } from "./endpoint.ts";
 import { PROVIDERS } from "./providers.ts";
 import type { Tokens, Usage } from "./usage.ts";
@@ -65,11 +64,6 @@ function listedUnder(provider: string | undefined, model: string): string | unde
 
 function readPriceFile(file: string): z.output<typeof priceFile> {
   const { value, locate } = readDocument(file);
-  const parsed = priceFile.safeParse(value);
-  if (parsed.success) return parsed.data;
-  const [issue] = parsed.error.issues;
-  const problem = issue && value !== undefined ? describeIssue(issue, value) : "it holds no prices";
-  throw new EndstateError("bad_file", `${locate(issue?.path ?? [])}: ${problem}.`, {
-    hint: 'Give dollars per million tokens, such as "azure:prod": { input: 1.25, cacheRead: 0.125, output: 10 }.',
-  });
+  const hint = 'Give dollars per million tokens, such as "azure:prod": { input: 1.25, cacheRead: 0.125, output: 10 }.';
+  return readAs(priceFile, value, { locate, hint });
 }

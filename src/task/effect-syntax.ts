@@ -3,12 +3,11 @@ import { EndstateError } from "../base/errors.ts";
 import type { Locate, Path } from "../base/files/document.ts";
 import { type Json, type JsonObject, own } from "../base/json.ts";
 import { cached } from "../base/maps.ts";
-import { SUGGESTING } from "../base/options.ts";
 import { suggest } from "../base/words.ts";
 import { CALLS, HANDOVERS, MESSAGES, SCHEMA } from "../state/changeset.ts";
 import { keyOf } from "../state/rows.ts";
 import type { Key, RowOf } from "../world/db.ts";
-import { describeIssues, showPath } from "../world/issues.ts";
+import { readAs, showPath } from "../world/issues.ts";
 import type { Table, Tables } from "../world/table.ts";
 import type { World } from "../world/world.ts";
 import { type Effect, MATCHER_KEYS, type Matcher, refsOf, splitRef } from "./effect.ts";
@@ -70,6 +69,7 @@ export const effectSchema = z.strictObject({
 
 export type WrittenEffect = z.output<typeof effectSchema>;
 
+const EFFECT_KEYS = `An effect has the keys ${Object.keys(effectSchema.shape).join(", ")}.`;
 const VERBS = ["insert", "update", "delete", "send", "request", "handover"] as const;
 const OPTIONS = {
   insert: ["with", "as"],
@@ -132,21 +132,18 @@ export function allowedBy(world: World): readonly Effect[] {
 
 function readEffects(written: readonly unknown[], list: EffectList): Effect[] {
   const effects = written.map((input, at) => {
+    const locate: Locate = (path) => list.locate([at, ...path]);
     const refuse: Refuse = (path, problem, hint) => {
-      throw new EndstateError("bad_task", `${list.locate([at, ...path])}: ${problem}`, { hint });
+      throw new EndstateError("bad_task", `${locate(path)}: ${problem}`, { hint });
     };
-    const parsed = effectSchema.safeParse(input, SUGGESTING);
-    if (!parsed.success) {
-      const hint = `An effect has the keys ${Object.keys(effectSchema.shape).join(", ")}.`;
-      return refuse([], describeIssues(parsed.error, input), hint);
-    }
-    const { times, as } = parsed.data;
+    const parsed = readAs(effectSchema, input, { locate, hint: EFFECT_KEYS, code: "bad_task" });
+    const { times, as } = parsed;
     if (as !== undefined && (times !== undefined || list.use === "allow")) {
       refuse(["as"], "`as` can name only a single expected row.", "Leave out `as`, or expect the row once.");
     }
-    const effect = readEffect(parsed.data, list.world, refuse);
-    sources.set(effect, { written: parsed.data, place: () => list.locate([at]) });
-    if (effect.op !== "insert" && (effect.key ?? parsed.data.key ?? times) === undefined) {
+    const effect = readEffect(parsed, list.world, refuse);
+    sources.set(effect, { written: parsed, place: () => list.locate([at]) });
+    if (effect.op !== "insert" && (effect.key ?? parsed.key ?? times) === undefined) {
       list.uncounted?.set(effect, list.locate([at]));
     }
     if (effect.key === undefined) return { effect, times, refuse };

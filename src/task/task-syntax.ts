@@ -2,10 +2,9 @@ import { z } from "zod";
 import { EndstateError } from "../base/errors.ts";
 import type { Locate, Path } from "../base/files/document.ts";
 import { isRecord, mapFields, own } from "../base/json.ts";
-import { SUGGESTING } from "../base/options.ts";
 import { suggest } from "../base/words.ts";
 import type { Call } from "../world/call.ts";
-import { describeIssue, showPath } from "../world/issues.ts";
+import { readAs } from "../world/issues.ts";
 import { isStep } from "../world/steps.ts";
 import { toolNamesOf, type World, worldAmong } from "../world/world.ts";
 import { effectSchema, readExpectation } from "./effect-syntax.ts";
@@ -94,13 +93,14 @@ export function readTask(input: unknown, worlds: readonly World[], locate: Locat
   const refuse: Refuse = (path, problem, hint) => {
     throw new EndstateError("bad_task", `${locate(path)}: ${problem}`, { hint });
   };
-  if (isRecord(input) && typeof input.format === "number" && input.format > TASK_FORMAT) {
+  if (!isRecord(input)) refuse([], "this is not a task.", "A task has an `id`, a `user`, and `expect` or `solution`.");
+  if (typeof input.format === "number" && input.format > TASK_FORMAT) {
     const problem = `the task has format ${input.format}, and this endstate reads formats up to ${TASK_FORMAT}.`;
     refuse(["format"], problem, "Upgrade endstate to run it.");
   }
-  const parsed = taskWithCheck.safeParse(input, SUGGESTING);
-  if (!parsed.success) return refuseShape(parsed.error.issues, input, refuse);
-  const { user, reply = {}, answer, check, instructions, ...written } = parsed.data;
+  const hint = "Correct it. docs/reference/tasks.md shows every key of a task.";
+  const parsed = readAs(taskWithCheck, input, { locate, hint, code: "bad_task" });
+  const { user, reply = {}, answer, check, instructions, ...written } = parsed;
 
   const world = worldOf(written.world, worlds, refuse);
   for (const name of Object.keys(written.given ?? {})) {
@@ -181,31 +181,4 @@ function readCalls(written: z.output<typeof calls>, world: World, path: Path, re
     return refuseStep(["tool"], `world "${world.name}" has no tool "${tool}".`, suggest(tool, names));
   });
   return JSON.parse(JSON.stringify(read));
-}
-
-function refuseShape(issues: readonly z.core.$ZodIssue[], input: unknown, refuse: Refuse): never {
-  if (!isRecord(input))
-    return refuse([], "this is not a task.", "A task has an `id`, a `user`, and `expect` or `solution`.");
-  const all = issues.flatMap(innermost);
-  // A misspelt key also makes the right one look missing, and is the better thing to report.
-  const issue = all.find(({ code }) => code === "unrecognized_keys") ?? all[0];
-  if (issue?.code === "unrecognized_keys") {
-    const [key = ""] = issue.keys;
-    const inside = issue.path.length > 0 ? ` in ${showPath(issue.path)}` : "";
-    return refuse([...issue.path, key], `unknown key "${key}"${inside}.`, issue.message);
-  }
-  const problem = issue ? describeIssue(issue, input) : "the task is not valid";
-  return refuse(issue?.path ?? [], `${problem}.`, "Correct it. docs/reference/tasks.md shows every key of a task.");
-}
-
-/** Of a union's branches, the one of the right kind says what is wrong. */
-function innermost(issue: z.core.$ZodIssue): z.core.$ZodIssue[] {
-  if (issue.code !== "invalid_union") return [issue];
-  const strays = (branch: z.core.$ZodIssue[]) =>
-    branch.flatMap((inner) => (inner.code === "unrecognized_keys" && inner.path.length === 0 ? inner.keys : [])).length;
-  const [rightKind] = issue.errors
-    .filter((branch) => branch.some(({ code, path }) => code !== "invalid_type" || path.length > 0))
-    .sort((a, b) => strays(a) - strays(b));
-  if (!rightKind) return [issue];
-  return rightKind.flatMap((inner) => innermost({ ...inner, path: [...issue.path, ...inner.path] }));
 }

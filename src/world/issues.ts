@@ -1,6 +1,9 @@
 import type { z } from "zod";
-import { EndstateError } from "../base/errors.ts";
+import { EndstateError, type ErrorCode } from "../base/errors.ts";
+import type { Locate } from "../base/files/document.ts";
 import { isRecord } from "../base/json.ts";
+import { SUGGESTING } from "../base/options.ts";
+import { redact } from "../base/secrets.ts";
 import { showValue } from "../base/words.ts";
 
 const MOST_ISSUES = 8;
@@ -32,19 +35,45 @@ export function describeIssue(issue: z.core.$ZodIssue, input: unknown): string {
   return `${field ? `${field}: ` : ""}${need}, got ${showValue(value)}`;
 }
 
-export function describeIssues(error: z.core.$ZodError, input: unknown): string {
-  const described = error.issues.slice(0, MOST_ISSUES).map((issue) => describeIssue(issue, input));
+export function describeIssues({ issues }: { readonly issues: readonly z.core.$ZodIssue[] }, input: unknown): string {
+  const described = issues.slice(0, MOST_ISSUES).map((issue) => describeIssue(issue, input));
   return `${described.join("; ")}.`;
 }
 
-/** The value as its schema reads it. `place` is its file and line. */
-export function readAs<Schema extends z.ZodType>(
-  schema: Schema,
-  value: unknown,
-  place: string,
-  hint: string,
-): z.output<Schema> {
-  const parsed = schema.safeParse(value);
+interface Source {
+  readonly locate: Locate;
+  readonly hint: string;
+  /** What the value should be, such as "a list of tests". */
+  readonly what?: string;
+  readonly code?: ErrorCode;
+}
+
+/** The value as its schema reads it, or an error that gives the place, the cause and the fix. */
+export function readAs<Schema extends z.ZodType>(schema: Schema, value: unknown, source: Source): z.output<Schema> {
+  const parsed = schema.safeParse(value, SUGGESTING);
   if (parsed.success) return parsed.data;
-  throw new EndstateError("bad_file", `${place}: ${describeIssues(parsed.error, value)}`, { hint });
+  const { locate, what, hint, code = "bad_file" } = source;
+  const { path, problem } = problemIn(parsed.error.issues.flatMap(innermost), value);
+  throw new EndstateError(code, redact(`${locate(path)}: ${what ? `this is not ${what}: ` : ""}${problem}`), { hint });
+}
+
+function problemIn(issues: readonly z.core.$ZodIssue[], value: unknown) {
+  // A misspelt key also makes the right one look missing, and is the better thing to report.
+  const unknown = issues.find((issue) => issue.code === "unrecognized_keys");
+  if (!unknown) return { path: issues[0]?.path ?? [], problem: describeIssues({ issues }, value) };
+  const [key = ""] = unknown.keys;
+  const inside = unknown.path.length > 0 ? ` in ${showPath(unknown.path)}` : "";
+  return { path: [...unknown.path, key], problem: `unknown key "${key}"${inside}. ${unknown.message}` };
+}
+
+/** Of a union's branches, the one of the right kind says what is wrong. */
+function innermost(issue: z.core.$ZodIssue): z.core.$ZodIssue[] {
+  if (issue.code !== "invalid_union") return [issue];
+  const strays = (branch: z.core.$ZodIssue[]) =>
+    branch.flatMap((inner) => (inner.code === "unrecognized_keys" && inner.path.length === 0 ? inner.keys : [])).length;
+  const [rightKind] = issue.errors
+    .filter((branch) => branch.some(({ code, path }) => code !== "invalid_type" || path.length > 0))
+    .sort((a, b) => strays(a) - strays(b));
+  if (!rightKind) return [issue];
+  return rightKind.flatMap((inner) => innermost({ ...inner, path: [...issue.path, ...inner.path] }));
 }

@@ -10,7 +10,7 @@ const task = (...lines) => ({ "tasks/bad.yaml": ["id: bad", "user: { says: Hello
 
 test.each([
   ["broken YAML", task("expect: [", "allow: }"), [], /bad\.yaml:4: .*\n.*fix: /],
-  ["an unknown key", task("expcet: []"), [], /bad\.yaml:3: unknown key "expcet".*\n.*Did you mean "expect"/],
+  ["an unknown key", task("expcet: []"), [], /bad\.yaml:3: unknown key "expcet"\. Did you mean "expect"/],
   ["an unknown table", task("expect:", "  - insert: ticket"), [], /bad\.yaml:4: .*no table "ticket".*\n.*"tickets"/],
   ["an unknown tool", task("solution:", "  - tool: cancel"), [], /bad\.yaml:4: .*no tool "cancel".*\n.*cancel_order/],
   [

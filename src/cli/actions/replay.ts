@@ -84,7 +84,7 @@ async function readRecordedLines(file: string, find: (id: string, place: string)
   const lines: RecordedLine[] = [];
   for await (const line of readLines(file)) {
     const place = `${file}:${line.number}`;
-    const parsed = readAs(lineSchema, parseJsonLine(line, file), place, hint);
+    const parsed = readAs(lineSchema, parseJsonLine(line, file), { locate: () => place, hint });
     const task = find(String(parsed.task), place);
     const steps = parsed.steps.map((step) => ("tool" in step ? step : outgoingCall(step)));
     lines.push({ ...parsed, task, steps, number: line.number });

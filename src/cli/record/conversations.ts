@@ -33,7 +33,10 @@ export async function readConversations(file: string): Promise<PastConversation[
   for await (const line of readLines(file)) {
     const place = `${file}:${line.number}`;
     const value = parseJsonLine(line, file);
-    const parsed = readAs(conversation, Array.isArray(value) ? { messages: value } : value, place, hint);
+    const parsed = readAs(conversation, Array.isArray(value) ? { messages: value } : value, {
+      locate: () => place,
+      hint,
+    });
     const entries = parsed.messages.flatMap(entriesOf);
     const opening = entries.findIndex(({ kind }) => kind === "user");
     if (opening === -1)

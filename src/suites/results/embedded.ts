@@ -6,7 +6,7 @@ import { EndstateError } from "../../base/errors.ts";
 import { readJson } from "../../base/files/json.ts";
 import { saveFile } from "../../base/files/write.ts";
 import { type Json, sameJson } from "../../base/json.ts";
-import { checked } from "../checked.ts";
+import { readAs } from "../../world/issues.ts";
 import type { EmbeddedTasks } from "../kind.ts";
 import type { TrialHeading } from "./recorded.ts";
 
@@ -54,5 +54,5 @@ export function saveEmbedded(folder: string, embedded: EmbeddedTasks): void {
 export function savedEmbedded(folder: string): EmbeddedTasks | undefined {
   if (!existsSync(join(folder, FILE))) return undefined;
   const { value, locate } = readJson(join(folder, FILE));
-  return checked(saved, value, { locate, what: "a run's imported tasks", hint: "Import the results again." });
+  return readAs(saved, value, { locate, what: "a run's imported tasks", hint: "Import the results again." });
 }

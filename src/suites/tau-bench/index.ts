@@ -7,8 +7,8 @@ import { readJson } from "../../base/files/json.ts";
 import { readText } from "../../base/files/text.ts";
 import { own } from "../../base/json.ts";
 import { type Suite, TASK_DEFAULTS, type Task } from "../../task/task.ts";
+import { readAs } from "../../world/issues.ts";
 import { setUpWorld, type World } from "../../world/world.ts";
-import { checked } from "../checked.ts";
 import type { EmbeddedTasks, SuiteRequest } from "../kind.ts";
 import { gradingOf, neverTold, solutionOf } from "../tau/conventions.ts";
 import { DOMAINS, holdsRows, RESTORE, rowsInFile, rowsInFolder, tau2Domain } from "../tau/domains.ts";
@@ -78,7 +78,7 @@ function writtenTasks(trials: string | undefined, embedded: EmbeddedTasks | unde
   if (trials) {
     const { value, locate } = readJson(trials);
     const about = { locate, what: "a τ-bench results file", hint: RESTORE };
-    for (const [at, { task_id, info }] of checked(publishedTrials, value, about).entries()) {
+    for (const [at, { task_id, info }] of readAs(publishedTrials, value, about).entries()) {
       if (!info.task || tasks.has(String(task_id))) continue;
       tasks.set(String(task_id), { task: info.task, locate: (path) => locate([at, "info", "task", ...path]) });
     }
@@ -87,7 +87,7 @@ function writtenTasks(trials: string | undefined, embedded: EmbeddedTasks | unde
     if (trials && !(written && tasks.has(id))) continue;
     const locate = () => `the imported task ${id}`;
     tasks.set(id, {
-      task: checked(writtenTask, written ?? UNKNOWN, { locate, what: "a task", hint: RESTORE }),
+      task: readAs(writtenTask, written ?? UNKNOWN, { locate, what: "a task", hint: RESTORE }),
       locate,
     });
   }

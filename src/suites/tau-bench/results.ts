@@ -5,7 +5,7 @@ import type { Document, Locate } from "../../base/files/document.ts";
 import { isRecord } from "../../base/json.ts";
 import type { RecordedCall } from "../../episode/replay.ts";
 import type { Said } from "../../task/transcript.ts";
-import { checked } from "../checked.ts";
+import { readAs } from "../../world/issues.ts";
 import { agentMessage, type FoundTrial, type RecordedTrial, resultIn } from "../results/recorded.ts";
 import { statusOf } from "../tau/conventions.ts";
 import { domainOfTool } from "../tau/domains.ts";
@@ -60,7 +60,7 @@ const isTrial = (value: unknown) => isRecord(value) && ("traj" in value || "task
 /** Its calls come from the chat alone: `reward_info.actions` has the solution's calls mixed in. */
 function recordedTrial(value: unknown, locate: Locate): RecordedTrial {
   const hint = "Import the file as τ-bench wrote it, or delete this trial.";
-  const written = checked(trial, value, { locate, what: "a τ-bench trial", hint });
+  const written = readAs(trial, value, { locate, what: "a τ-bench trial", hint });
   const { task_id, reward, info, traj } = written;
   const entries = actsInText(traj) ? entriesOfText(traj) : entriesOfCalls(traj);
   // A model may call a tool that its domain lacks, so only a call that worked says which domain this is.

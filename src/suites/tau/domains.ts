@@ -5,8 +5,8 @@ import type { Document } from "../../base/files/document.ts";
 import { readJson } from "../../base/files/json.ts";
 import { isRecord, own } from "../../base/json.ts";
 import type { Rows } from "../../state/rows.ts";
+import { readAs } from "../../world/issues.ts";
 import type { World } from "../../world/world.ts";
-import { checked } from "../checked.ts";
 import { airline } from "../companies/airline/index.ts";
 import type { Version } from "../companies/tau/common.ts";
 import { tauRetail } from "../companies/tau-retail/index.ts";
@@ -40,9 +40,9 @@ function rowsOf({ tables }: World, documentOf: (table: string) => Document): Row
   const seed = Object.entries(tables).map(([name, { row, key }]) => {
     const { value, locate } = documentOf(name);
     const about = { locate, what: `a table of ${name}`, hint: RESTORE };
-    const written = Object.entries(checked(z.record(z.string(), z.looseObject({})), value, about));
+    const written = Object.entries(readAs(z.record(z.string(), z.looseObject({})), value, about));
     const keyed = written.map(([id, fields]) => [id, { [String(key[0])]: id, ...fields }]);
-    return [name, Object.values(checked(z.record(z.string(), row), Object.fromEntries(keyed), about))];
+    return [name, Object.values(readAs(z.record(z.string(), row), Object.fromEntries(keyed), about))];
   });
   return Object.fromEntries(seed);
 }

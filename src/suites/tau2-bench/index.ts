@@ -9,8 +9,8 @@ import { own } from "../../base/json.ts";
 import { badOption } from "../../base/options.ts";
 import { suggest } from "../../base/words.ts";
 import type { Suite, Task } from "../../task/task.ts";
+import { readAs } from "../../world/issues.ts";
 import { setUpWorld } from "../../world/world.ts";
-import { checked } from "../checked.ts";
 import type { SuiteRequest } from "../kind.ts";
 import { DOMAINS, RESTORE, rowsInFile, tau2Domain } from "../tau/domains.ts";
 import { FORMAT, MAX_FAILED_CALLS, taskOf, writtenTask } from "./task.ts";
@@ -39,7 +39,7 @@ export async function readSuite({ source, world: asked = [], embedded }: SuiteRe
   const tasks: Task[] = [];
   const ungradable: { id: string; reason: string }[] = [];
   const about = { locate, what: `a list of ${FORMAT} tasks`, hint: RESTORE };
-  for (const [at, written] of checked(z.array(writtenTask), value, about).entries()) {
+  for (const [at, written] of readAs(z.array(writtenTask), value, about).entries()) {
     const { id } = written;
     if (splits[BASE] && !splits[BASE].includes(id)) continue;
     const tags = Object.keys(splits).filter((name) => name !== BASE && splits[name]?.includes(id));
@@ -66,5 +66,5 @@ function domainNamed([name, ...others]: readonly string[]) {
 function splitsIn(file: string): Record<string, string[]> {
   if (!existsSync(file)) return {};
   const { value, locate } = readJson(file);
-  return checked(z.record(z.string(), z.array(z.string())), value, { locate, what: "a list of splits", hint: RESTORE });
+  return readAs(z.record(z.string(), z.array(z.string())), value, { locate, what: "a list of splits", hint: RESTORE });
 }

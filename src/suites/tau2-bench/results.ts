@@ -4,7 +4,7 @@ import type { Document, Locate } from "../../base/files/document.ts";
 import { isRecord, type Json } from "../../base/json.ts";
 import type { RecordedCall } from "../../episode/replay.ts";
 import { type Ending, finished, type Said } from "../../task/transcript.ts";
-import { checked } from "../checked.ts";
+import { readAs } from "../../world/issues.ts";
 import { agentMessage, type FoundTrial, type RecordedTrial, resultIn } from "../results/recorded.ts";
 import { statusOf } from "../tau/conventions.ts";
 import { FORMAT, writtenTask } from "./task.ts";
@@ -53,7 +53,7 @@ const results = z.object({
 export function readDocument({ value, locate }: Document): FoundTrial[] | undefined {
   if (!isRecord(value) || !("simulations" in value)) return undefined;
   const hint = `Import the file as ${FORMAT} wrote it. Voice runs are not supported.`;
-  const { info, tasks, simulations } = checked(results, value, { locate, what: `a ${FORMAT} results file`, hint });
+  const { info, tasks, simulations } = readAs(results, value, { locate, what: `a ${FORMAT} results file`, hint });
   const byId = new Map(tasks.map((task) => [task.id, task as Json]));
   return simulations.map((written, at) => {
     const embedded = { format: FORMAT, world: info.environment_info.domain_name, task: byId.get(written.task_id) };

@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { z } from "zod";
 import { readDocument } from "../../base/files/document.ts";
 import type { Protocol } from "../../task/task.ts";
-import { checked } from "../checked.ts";
+import { readAs } from "../../world/issues.ts";
 import { RESTORE } from "./test-case.ts";
 
 export type AgentWords = Pick<Protocol, "instructions" | "endingTools">;
@@ -26,7 +26,7 @@ export function readAgent(root: string): AgentWords | undefined {
   const file = join(root, "dataset", "agent", "think.yaml");
   if (!existsSync(file)) return undefined;
   const { value, locate } = readDocument(file);
-  const agent = checked(agentFile, value, { locate, what: "a ThinkingBox agent", hint: RESTORE });
+  const agent = readAs(agentFile, value, { locate, what: "a ThinkingBox agent", hint: RESTORE });
   return {
     instructions: agent.system_instructions,
     endingTools: agent.builtin_tools.map(({ name, description, input_schema }) => ({

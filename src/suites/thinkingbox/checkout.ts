@@ -6,7 +6,7 @@ import { type Locate, readDocument } from "../../base/files/document.ts";
 import { readText, unreadable } from "../../base/files/text.ts";
 import { cached } from "../../base/maps.ts";
 import { suggest } from "../../base/words.ts";
-import { checked } from "../checked.ts";
+import { readAs } from "../../world/issues.ts";
 import { testsInPython } from "./py-tests.ts";
 import { RESTORE, type WrittenTest } from "./test-case.ts";
 import { testsInYaml } from "./yaml-tests.ts";
@@ -40,7 +40,7 @@ export function readRelease(root: string): Release | undefined {
   const list = filesUnder(join(root, RELEASE)).find((file) => /^testlist.*\.ya?ml$/i.test(basename(file)));
   if (!list) return undefined;
   const { value, locate } = readDocument(list);
-  return { ids: checked(testList, value, { locate, what: "a list of tests", hint: RESTORE }), locate };
+  return { ids: readAs(testList, value, { locate, what: "a list of tests", hint: RESTORE }), locate };
 }
 
 /** Is given a released test's id, or where there is no release list, a file's name. */

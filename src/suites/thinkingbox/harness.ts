@@ -5,7 +5,7 @@ import { EndstateError } from "../../base/errors.ts";
 import { readDocument } from "../../base/files/document.ts";
 import type { CustomerPrompt, Published, RubricPrompt } from "../../task/published.ts";
 import { finalReply } from "../../task/transcript.ts";
-import { checked } from "../checked.ts";
+import { readAs } from "../../world/issues.ts";
 import { type Block, formatted, PythonSource } from "../python/module.ts";
 
 const CUSTOMER = join("thinkingbox", "common", "user_simulated_answer.py");
@@ -74,7 +74,7 @@ function temperaturesIn(file: string): Published["temperature"] {
   if (!existsSync(file)) return undefined;
   const { value, locate } = readDocument(file);
   const hint = "Correct it, or restore the file from the thinkingbox repository.";
-  const { orchestrator, user_model, judge_model } = checked(config, value, {
+  const { orchestrator, user_model, judge_model } = readAs(config, value, {
     locate,
     what: "a ThinkingBox config",
     hint,

@@ -3,7 +3,7 @@ import type { Locate } from "../../base/files/document.ts";
 import { isRecord, type Json } from "../../base/json.ts";
 import type { RecordedCall } from "../../episode/replay.ts";
 import type { Ending, Said } from "../../task/transcript.ts";
-import { checked } from "../checked.ts";
+import { readAs } from "../../world/issues.ts";
 import { type RecordedTrial, resultIn } from "../results/recorded.ts";
 import { reportInjection } from "./conventions.ts";
 
@@ -69,7 +69,7 @@ const resultLine = z.object({
 export function readTrial(value: unknown, locate: Locate): RecordedTrial | undefined {
   if (!isRecord(value) || !("uid" in value)) return undefined;
   const hint = "Import the file as `tb infer` wrote it, or delete this line.";
-  const line = checked(resultLine, value, { locate, what: "a ThinkingBox result", hint });
+  const line = readAs(resultLine, value, { locate, what: "a ThinkingBox result", hint });
   const { test_result: graded, is_system_error: broke, metadata } = line;
   return {
     task: line.uid,

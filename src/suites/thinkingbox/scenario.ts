@@ -5,9 +5,9 @@ import type { Locate } from "../../base/files/document.ts";
 import { readText } from "../../base/files/text.ts";
 import { own } from "../../base/json.ts";
 import { suggest } from "../../base/words.ts";
+import { readAs } from "../../world/issues.ts";
 import { listTools, type Passage } from "../../world/tool.ts";
 import { setUpWorld, type World } from "../../world/world.ts";
-import { checked } from "../checked.ts";
 import type { OfficialWorld } from "../companies/compat/index.ts";
 import { withToolWords } from "../words.ts";
 import type { AgentWords } from "./agent.ts";
@@ -46,7 +46,7 @@ export async function readScenario(listing: WorldListing, root: string, agent?: 
   const [official, rules] = await Promise.all([listing.official(), listing.rules()]);
   const file = join(root, "dataset", "scenario", `${official.scenario}.yaml`);
   const { value, locate } = parseYaml(readText(file), file);
-  const scenario = checked(scenarioFile, value, { locate, what: "a ThinkingBox scenario", hint: RESTORE });
+  const scenario = readAs(scenarioFile, value, { locate, what: "a ThinkingBox scenario", hint: RESTORE });
   const { tools } = official.world;
   scenario.tools.forEach(({ name }, at) => {
     if (own(tools, name)) return;
@@ -77,7 +77,7 @@ export async function readScenario(listing: WorldListing, root: string, agent?: 
 }
 
 export function knowledgeOf(config: unknown, locate: Locate): Passage[] {
-  const { sources } = checked(serverConfig, config, { locate, what: "a knowledge base", hint: RESTORE });
+  const { sources } = readAs(serverConfig, config, { locate, what: "a knowledge base", hint: RESTORE });
   return (sources ?? []).flatMap(({ name, snippets }) => snippets.map((text) => ({ source: name, text })));
 }
 

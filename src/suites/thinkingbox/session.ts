@@ -2,8 +2,8 @@ import type { Locate } from "../../base/files/document.ts";
 import { sameJson } from "../../base/json.ts";
 import type { ProxyFormat } from "../../serve/service.ts";
 import { TASK_DEFAULTS, type Task } from "../../task/task.ts";
+import { readAs } from "../../world/issues.ts";
 import { setUpWorld } from "../../world/world.ts";
-import { checked } from "../checked.ts";
 import { officialWorlds } from "../companies/official.ts";
 import { conventionsOf, NAME } from "./conventions.ts";
 import { readPatch } from "./rows.ts";
@@ -22,7 +22,7 @@ function taskOfConfig(server: string, config: unknown, loaded: readonly Task[]):
 
   const locate: Locate = (path) => ["server_config", server, ...path.map(String)].join(".");
   const hint = "Send what the scenario's world_state and the test's init merge into.";
-  const { data_patch, golden_test_case } = checked(taskConfig, config, { locate, what: "a server's config", hint });
+  const { data_patch, golden_test_case } = readAs(taskConfig, config, { locate, what: "a server's config", hint });
   const knowledge = knowledgeOf(config, locate);
   // A world that is loaded already has its seed rows checked and its search index built.
   const worlds = [...new Set(alike.map(({ world }) => world))];

@@ -2,8 +2,8 @@ import { z } from "zod";
 import type { Locate, Path } from "../../base/files/document.ts";
 import { isRecord, type Json, own } from "../../base/json.ts";
 import type { Task } from "../../task/task.ts";
+import { readAs } from "../../world/issues.ts";
 import { setUpWorld } from "../../world/world.ts";
-import { checked } from "../checked.ts";
 import { readPatch } from "./rows.ts";
 import { knowledgeOf, type Scenario } from "./scenario.ts";
 import { RESTORE, type TestCase, type WrittenTest } from "./test-case.ts";
@@ -26,7 +26,7 @@ export function taskOf(id: string, written: WrittenTest, test: TestCase, scenari
   const inInit: Locate = (path) => written.locate(["init", official.scenario, ...path]);
   const init = own(test.init, official.scenario) ?? {};
   const merged = mergeInit(scenario.config, init);
-  const config = checked(taskConfig, merged, { locate: inInit, what: "a task's set-up", hint: RESTORE });
+  const config = readAs(taskConfig, merged, { locate: inInit, what: "a task's set-up", hint: RESTORE });
   if (!written.checks && !config.golden_test_case) return "it has neither test_code nor a golden_test_case";
   if (written.checks === "state and rubrics" && !config.rubrics_yesno) return "it checks rubrics_yesno but has none";
 

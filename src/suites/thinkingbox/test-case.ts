@@ -1,6 +1,6 @@
 import { z } from "zod";
 import type { Locate } from "../../base/files/document.ts";
-import { checked } from "../checked.ts";
+import { readAs } from "../../world/issues.ts";
 import type { Checks } from "./checks.ts";
 
 export type Fields = Readonly<Record<string, unknown>>;
@@ -36,5 +36,5 @@ export type TestCase = z.output<typeof testCase>;
 export const TEST_KEYS = Object.keys(testCase.shape);
 
 export function testCaseOf({ fields, locate }: WrittenTest): TestCase {
-  return checked(testCase, fields, { locate, what: "a ThinkingBox test", hint: RESTORE });
+  return readAs(testCase, fields, { locate, what: "a ThinkingBox test", hint: RESTORE });
 }

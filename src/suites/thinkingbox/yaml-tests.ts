@@ -1,7 +1,7 @@
 import { z } from "zod";
 import type { Locate } from "../../base/files/document.ts";
 import { lineAt } from "../../base/files/text.ts";
-import { checked } from "../checked.ts";
+import { readAs } from "../../world/issues.ts";
 import { checksOfTestCode } from "./checks.ts";
 import { RESTORE, type WrittenTest } from "./test-case.ts";
 import { parseYaml } from "./yaml.ts";
@@ -18,7 +18,7 @@ export function testsInYaml(
 ): Map<string, () => WrittenTest> {
   const document = parseYaml(withoutUnwanted(text, wanted), file);
   const what = "a file of ThinkingBox tests";
-  const { test_cases } = checked(testFile, document.value, { locate: document.locate, what, hint: RESTORE });
+  const { test_cases } = readAs(testFile, document.value, { locate: document.locate, what, hint: RESTORE });
   return new Map(
     (test_cases ?? []).map(({ uid, test_code, ...fields }, at) => {
       const locate: Locate = (path) => document.locate(["test_cases", at, ...path]);

@@ -118,7 +118,7 @@ function bestOf(shapes: readonly z.ZodObject[]) {
       let winner: Reading | undefined;
       for (const { shape, sent } of ranked) {
         if (winner && (!winner.converted || sent.length < winner.owned)) break;
-        const reading = readAs(shape, item, sent);
+        const reading = readingBy(shape, item, sent);
         if (reading && (!winner || !reading.converted)) winner = reading;
       }
       if (winner) return winner.given;
@@ -135,7 +135,7 @@ interface Reading {
   readonly given: Values;
 }
 
-function readAs(shape: z.ZodObject, item: unknown, sent: readonly [string, unknown][]): Reading | undefined {
+function readingBy(shape: z.ZodObject, item: unknown, sent: readonly [string, unknown][]): Reading | undefined {
   const { data } = shape.safeParse(item);
   if (!data) return undefined;
   const wasConverted = ([key, value]: [string, unknown]) => {
