@@ -13,7 +13,7 @@ import { EndstateError } from "../errors.ts";
 import { MAX_NESTING } from "../json.ts";
 import { plural } from "../words.ts";
 import { requireBoundedAliases, tooDeep } from "./bounds.ts";
-import { likelySlip } from "./slips.ts";
+import { likelySlip } from "./mistakes.ts";
 import { lineAt, readText } from "./text.ts";
 
 const MAX_ALIASES = 10_000;

@@ -4,7 +4,7 @@ import split from "split2";
 import { EndstateError, messageOf, systemCode } from "../errors.ts";
 import { isTooDeep } from "../json.ts";
 import { MAX_RECORD_NESTING, tooDeep } from "./bounds.ts";
-import { likelySlip } from "./slips.ts";
+import { likelySlip } from "./mistakes.ts";
 import { decodeStream, MAX_FILE_BYTES, unreadable } from "./text.ts";
 
 export interface Line {

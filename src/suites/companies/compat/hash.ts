@@ -3,7 +3,7 @@ import { type Json, type JsonObject, type Table, z } from "../../../task/authori
 import type { OfficialWorld } from "./define.ts";
 import { kindOf, unwrapped } from "./fields.ts";
 import { printFloat } from "./numbers.ts";
-import { byCodePoint } from "./order.ts";
+import { byCodePoint } from "./text.ts";
 
 type Rows = readonly JsonObject[];
 type Printer = (value: Json | undefined) => string;

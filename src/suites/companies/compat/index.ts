@@ -17,6 +17,6 @@ export {
 export { stateHash } from "./hash.ts";
 export { readIsoDate, readIsoDateTime } from "./iso.ts";
 export { printFloat } from "./numbers.ts";
-export { byCodePoint } from "./order.ts";
 export { found, freeId, numbered } from "./rows.ts";
+export { byCodePoint } from "./text.ts";
 export { DAY, hasZone, instantOf, offsetForm, readDateTime, stamp, storedForm } from "./times.ts";

@@ -2,7 +2,7 @@ import { idFrom } from "../../../companies/insurance/ids.ts";
 import { declined, HOLD, PENDING } from "../../desk.ts";
 import type { Draw } from "../../generate/draw.ts";
 import { defineFamily } from "../../generate/family.ts";
-import { drawMishap, type Mishap, type MishapKind } from "../mishaps.ts";
+import { drawMishap, type Mishap, type MishapKind } from "../incidents.ts";
 import { days, TERMS } from "../policy.ts";
 import { CITIES, type Cover, drawClaim, drawCover, type Fields } from "../records.ts";
 import { escalated, policyTask, type Step, spokenDate } from "../task.ts";
