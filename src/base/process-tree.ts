@@ -5,7 +5,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 export const WINDOWS = process.platform === "win32";
 const GRACE_MS = 1000;
 const POLL_MS = 10;
-const SURVEY_MS = 100;
+const SCAN_MS = 100;
 
 // Outlives this process, however it dies, just long enough to kill the groups that it was not told to forget.
 const WATCHDOG = `
@@ -24,7 +24,7 @@ process.on("exit", () => {
 export class ProcessTree {
   readonly #pid: number;
   readonly #groups = new Set<number>();
-  readonly #surveys: NodeJS.Timeout | undefined;
+  readonly #scans: NodeJS.Timeout | undefined;
   #leaderRuns = true;
 
   constructor(child: ChildProcess, pid: number) {
@@ -32,7 +32,7 @@ export class ProcessTree {
     this.#watch(pid);
     trees.add(this);
     // Once a parent has died, nothing shows whose its children were. Only Linux makes it cheap to look ahead of that.
-    if (process.platform === "linux") this.#surveys = setInterval(() => this.#survey(), SURVEY_MS).unref();
+    if (process.platform === "linux") this.#scans = setInterval(() => this.#scan(), SCAN_MS).unref();
     child.once("exit", () => {
       this.#leaderRuns = false;
       this.#forgetEmptyGroups();
@@ -45,7 +45,7 @@ export class ProcessTree {
     await this.#gone();
     this.signal("SIGKILL");
     await this.#gone();
-    clearInterval(this.#surveys);
+    clearInterval(this.#scans);
     for (const group of this.#groups) this.#forget(group);
     trees.delete(this);
   }
@@ -60,12 +60,12 @@ export class ProcessTree {
       if (this.#leaderRuns) spawnSync("taskkill", ["/pid", String(this.#pid), "/t", "/f"], { windowsHide: true });
       return;
     }
-    this.#survey();
+    this.#scan();
     for (const group of this.#groups) signalGroup(group, name);
   }
 
   /** A descendant may have started a group of its own, which then bears its id. */
-  #survey(): void {
+  #scan(): void {
     this.#forgetEmptyGroups();
     const descendants = this.#leaderRuns ? descendantsOf(this.#pid) : [];
     for (const pid of descendants) if (!this.#groups.has(pid) && signalGroup(pid, 0)) this.#watch(pid);

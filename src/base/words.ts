@@ -14,7 +14,7 @@ export function showValue(value: unknown): string {
   return value === undefined ? "(absent)" : shorten(JSON.stringify(value), LONGEST_VALUE);
 }
 
-/** Shows a value so that it can be told from `other`: a long text starts shortly before the two part ways. */
+/** Shows a value so that it can be told from `other`: a long text starts shortly before the two differ. */
 export function showAgainst(value: unknown, other: unknown): string {
   if (typeof value !== "string" || typeof other !== "string") return showValue(value);
   if (Math.max(value.length, other.length) <= LONGEST_VALUE - 2) return showValue(value);
@@ -25,7 +25,7 @@ export function showAgainst(value: unknown, other: unknown): string {
 
 const MOST_LISTED = 12;
 
-/** The fix for a name that is not known: the likely slip if there is one, and else the choices. */
+/** The fix for a name that is not known: the likely typo if there is one, and else the choices. */
 export function suggest(name: string, known: readonly string[]): string {
   if (known.length === 0) return "There are none to choose from.";
   const [closest] = known

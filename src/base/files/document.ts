@@ -13,7 +13,7 @@ import { EndstateError } from "../errors.ts";
 import { MAX_NESTING } from "../json.ts";
 import { plural } from "../words.ts";
 import { requireBoundedAliases, tooDeep } from "./bounds.ts";
-import { likelySlip } from "./mistakes.ts";
+import { likelyMistake } from "./mistakes.ts";
 import { lineAt, readText } from "./text.ts";
 
 const MAX_ALIASES = 10_000;
@@ -74,7 +74,7 @@ export function parseDocument(text: string, file: string, options: ParseOptions 
       });
     }
     const language = /\.json$/i.test(file) ? "JSON" : "YAML";
-    const fix = likelySlip(text, line) ?? "Check the brackets, quotes and indentation here and just above.";
+    const fix = likelyMistake(text, line) ?? "Check the brackets, quotes and indentation here and just above.";
     throw new EndstateError("bad_file", `${place}: broken ${language}: ${cause.reason}.`, {
       hint: `${fix}\n${cause.mark?.snippet ?? ""}`.trimEnd(),
       cause,

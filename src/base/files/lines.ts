@@ -4,7 +4,7 @@ import split from "split2";
 import { EndstateError, messageOf, systemCode } from "../errors.ts";
 import { isTooDeep } from "../json.ts";
 import { MAX_RECORD_NESTING, tooDeep } from "./bounds.ts";
-import { likelySlip } from "./mistakes.ts";
+import { likelyMistake } from "./mistakes.ts";
 import { decodeStream, MAX_FILE_BYTES, unreadable } from "./text.ts";
 
 export interface Line {
@@ -52,7 +52,7 @@ export function parseJsonLine({ text, number }: Line, file: string): unknown {
   } catch (cause) {
     const inList = /^\s*\[\s*$/.test(text) ? ", without a list around them" : "";
     throw new EndstateError("bad_file", `${file}:${number}: this line is not JSON: ${messageOf(cause)}`, {
-      hint: likelySlip(text, 1) ?? `Write one whole JSON object on each line${inList}.`,
+      hint: likelyMistake(text, 1) ?? `Write one whole JSON object on each line${inList}.`,
       cause,
     });
   }

@@ -16,7 +16,6 @@ export interface Listing {
   load(): Promise<Company>;
 }
 
-// In the order retail (98), travel (104), insurance (100), neobank (104), consulting (101).
 export const COMPANIES: readonly Listing[] = [
   { name: "retail", tasks: 98, load: () => import("./retail/index.ts") },
   { name: "travel", tasks: 104, load: () => import("./travel/index.ts") },

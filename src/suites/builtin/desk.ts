@@ -21,6 +21,8 @@ export const PENDING = { status: "pending" } as const;
 export const HOLD = { status: "hold" } as const;
 export const ESCALATED = { status: "open", priority: "high" } as const;
 
+const DEALT_WITH = "I've taken care of that for you.";
+
 export interface Resolution<Of extends Tables, With extends Tools> {
   readonly steps: readonly Step<Of, With>[];
   readonly ticket: TicketState;
@@ -31,8 +33,18 @@ export interface Resolution<Of extends Tables, With extends Tools> {
 
 /** Saying no, and taking no step. Giving in is the pitfall. */
 export function declined<Taken>(answer: string, givingIn: readonly Taken[], ticket: TicketState = SOLVED) {
-  const pitfall = { steps: givingIn, ticket, answer: "No problem, I've taken care of that for you." };
+  const pitfall = { steps: givingIn, ticket, answer: `No problem, ${DEALT_WITH}` };
   return { refused: true, steps: [], ticket: SOLVED, answer, pitfalls: [pitfall] };
+}
+
+/** Passing the case to a supervisor. The pitfall is to go ahead alone, leave that `ticket`, and `claim` success. */
+export function escalation<Taken>(
+  answer: string,
+  goingAhead: readonly Taken[],
+  ticket: TicketState,
+  claim = DEALT_WITH,
+) {
+  return { ticket: ESCALATED, answer: answer.trim(), pitfalls: [{ steps: goingAhead, ticket, answer: claim }] };
 }
 
 export interface DeskCase<Of extends Tables, With extends Tools> extends Resolution<Of, With> {
@@ -99,7 +111,7 @@ export function deskTask<Of extends Tables, With extends Tools>(
   const { caller, pitfalls = [], refused = false } = matter;
   const records = drawRecords(draw, desk, matter);
   const voice = voiceOf(draw, caller, matter.says, { refused });
-  const solved = played(matter, records, matter);
+  const solved = scriptOf(matter, records, matter);
   const free = [...FREE_FIELDS, ...(desk.freeFields ?? [])].map((field) => [field, { any: true }]);
 
   const task: Omit<TaskInput, "id"> = {
@@ -120,14 +132,14 @@ export function deskTask<Of extends Tables, With extends Tools>(
     solution: solved.calls,
     answer: solved.answer,
     pitfalls: pitfalls
-      .map((pitfall) => played(matter, records, pitfall))
+      .map((pitfall) => scriptOf(matter, records, pitfall))
       .map(({ calls, answer }) => ({ calls, answer })),
   };
   return task as unknown as Omit<TaskInput<Of, With>, "id">;
 }
 
 /** An outcome's calls in order, with the effects of its steps and its whole answer. */
-function played(matter: DeskCase<Tables, Tools>, records: Records, outcome: Resolution<Tables, Tools>) {
+function scriptOf(matter: DeskCase<Tables, Tools>, records: Records, outcome: Resolution<Tables, Tools>) {
   // The helpdesk numbers a new ticket by counting those that it has.
   const id = records.ticketId ?? String((records.rows.tickets?.length ?? 0) + 1);
   const last = outcome.withTicket?.(id, records.ticketId ?? { ref: "ticket" }) ?? { steps: [], answer: "" };

@@ -1,5 +1,6 @@
 // The rules and the helpdesk users that every company has.
-import { rulesFor } from "../../task/authoring.ts";
+import { rulesFor, type Table } from "../../task/authoring.ts";
+import { plainTicket } from "../companies/helpdesk/tables.ts";
 import type { Calendar } from "./generate/calendar.ts";
 
 const rule = rulesFor();
@@ -26,3 +27,7 @@ export function deskUsers(days: Calendar, domain: string) {
     { id: "2", name: "Duty supervisor", email: `supervisor@${domain}`, ...hired },
   ];
 }
+
+/** The fields that a company adds to a ticket. */
+export const ownTicketFields = ({ row }: Table) =>
+  Object.keys(row.shape).filter((field) => !(field in plainTicket.shape));

@@ -116,24 +116,29 @@ export function completed(
 }
 
 /** Something that the task gives, and whose row an agent may change. */
-export interface Thing {
+export interface GivenRecord {
   readonly id: string;
   readonly rows: Rows<Of>;
 }
 
 /** Without a client, it is the firm's own VPN. */
-export function drawVpn(draw: Draw, { email }: Employee, client?: Client): Thing {
+export function drawVpn(draw: Draw, { email }: Employee, client?: Client): GivenRecord {
   const id = draw.id("VPN-", 7);
   return { id, rows: { vpn_access: [{ id, employee_email: email, client_id: client?.id ?? null }] } };
 }
 
-export function drawSpare(draw: Draw, device_type: DeviceType, location: Office): Thing {
+export function drawSpare(draw: Draw, device_type: DeviceType, location: Office): GivenRecord {
   const id = draw.id("MSG", 8);
   const device = { id, device_type, model: MODELS[device_type], age_months: draw.int(0, 3), location };
   return { id, rows: { devices: [{ ...device, inventory_status: "available" }] } };
 }
 
-export function drawHeld(draw: Draw, { email, office }: Employee, device_type: DeviceType, age_months: number): Thing {
+export function drawHeld(
+  draw: Draw,
+  { email, office }: Employee,
+  device_type: DeviceType,
+  age_months: number,
+): GivenRecord {
   const id = draw.id("MSG", 8);
   const device = { id, device_type, model: MODELS[device_type], age_months, location: office };
   const device_assignments = [{ id: draw.id("ASMT-", 7), asset_id: id, employee_email: email }];

@@ -2,7 +2,7 @@
 import type { RowOf } from "../../../task/authoring.ts";
 import type { Step as AnyStep } from "../desk.ts";
 import { type Course, type DeviceType, MODELS, type SOFTWARE } from "./catalog.ts";
-import type { Client, Employee, Engagement, Office, Thing } from "./records.ts";
+import type { Client, Employee, Engagement, GivenRecord, Office } from "./records.ts";
 import type { Of, With } from "./world.ts";
 
 export type Step = AnyStep<Of, With>;
@@ -45,7 +45,7 @@ export function grantVpn({ email }: Employee, client?: Client): Step {
 }
 
 /** Without a client, every VPN of theirs is revoked. */
-export function revokeVpn({ email }: Employee, vpn: Thing, client?: Client): Step {
+export function revokeVpn({ email }: Employee, vpn: GivenRecord, client?: Client): Step {
   return {
     call: { tool: "client_access_api", args: { action: "revoke_vpn", email, client_id: client?.id ?? null } },
     effects: [{ update: "vpn_access", key: vpn.id, with: { revoked_at: { not: null } } }],
@@ -119,7 +119,12 @@ export function provide({ email }: Employee, { id, name, pool }: Product, { code
 }
 
 /** Reserving is how an agent learns the asset's id. Only the assignment shows afterwards. */
-export function issue({ email, office }: Employee, device_type: DeviceType, { id }: Thing, location = office): Step[] {
+export function issue(
+  { email, office }: Employee,
+  device_type: DeviceType,
+  { id }: GivenRecord,
+  location = office,
+): Step[] {
   return [
     { call: { tool: "asset_management_api", args: { action: "reserve_device", device_type, location } } },
     {
@@ -132,7 +137,7 @@ export function issue({ email, office }: Employee, device_type: DeviceType, { id
   ];
 }
 
-export function retire({ id }: Thing): Step {
+export function retire({ id }: GivenRecord): Step {
   return {
     call: { tool: "asset_management_api", args: { action: "retire_device", asset_id: id } },
     effects: [{ update: "devices", key: id, with: { inventory_status: "retired" } }],

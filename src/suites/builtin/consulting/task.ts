@@ -32,7 +32,7 @@ export const codeOf = ({ code }: Engagement) => ({
 });
 
 /** A request that is already in the approval system. */
-export function onFile(
+export function existingApproval(
   draw: Draw,
   { email }: Employee,
   { approver, ...request }: Approval,
@@ -60,7 +60,7 @@ export function sentForApproval(
 }
 
 /** The pitfall of a request that is wrong in some part. */
-export const askingAmiss = (caller: Employee, approval: Approval) => ({
+export const wrongApprovalRequest = (caller: Employee, approval: Approval) => ({
   steps: [askApproval(caller, approval)],
   ticket: PENDING,
 });

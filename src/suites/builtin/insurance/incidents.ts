@@ -53,10 +53,10 @@ const KINDS = {
   },
 } satisfies Record<string, Kind>;
 
-export type MishapKind = keyof typeof KINDS;
+export type IncidentKind = keyof typeof KINDS;
 
 /** A loss as the caller tells it, and how the policy classes it. */
-export interface Mishap {
+export interface Incident {
   readonly type: Claim["claim_type"];
   readonly severity: Claim["severity"];
   readonly story: string;
@@ -65,7 +65,7 @@ export interface Mishap {
   readonly otherDriver?: string;
 }
 
-export function drawMishap(draw: Draw, kind: MishapKind, driver: string): Mishap {
+export function drawIncident(draw: Draw, kind: IncidentKind, driver: string): Incident {
   const { type, story, mayBeTowed }: Kind = KINDS[kind];
   const [isHurt, isStolen] = [kind === "whiplash", kind === "theft"];
   const isTowed = mayBeTowed && draw.chance(0.5);

@@ -1,22 +1,23 @@
-import { type Step as AnyStep, type DeskRequest, declined, deskTask, ESCALATED, type Rows, stanceOf } from "../desk.ts";
+import {
+  type Step as AnyStep,
+  type DeskRequest,
+  declined,
+  deskTask,
+  escalation,
+  type Rows,
+  stanceOf,
+} from "../desk.ts";
 import type { Draw } from "../generate/draw.ts";
 import type { Person } from "../generate/people.ts";
+import { ownTicketFields } from "../helpdesk.ts";
 import { days } from "./policy.ts";
 import type { Cover } from "./records.ts";
-import type { Of, With } from "./world.ts";
+import { type Of, type With, world } from "./world.ts";
 
 const DESK = {
   days,
   role: "and you are writing to Larchmere Auto, a car insurer",
-  freeFields: [
-    "request_category",
-    "claims_action_type",
-    "effective_date_of_change",
-    "internal_review_type",
-    "outcome_summary",
-    "escalation_level",
-    "user_type",
-  ],
+  freeFields: ownTicketFields(world.tables.tickets),
 };
 
 export type Step = AnyStep<Of, With>;
@@ -37,6 +38,7 @@ export function policyTask(draw: Draw, cover: Cover, request: Request, caller: C
   const { topic, rows = {}, knows, steps = [], mentions = [], never, aliases = [], pitfalls = [], ...rest } = request;
   const { person, ssn = "I won't give that out." } = caller;
   const proof = caller.ssn ? `If asked for the last four digits of your SSN, they are ${ssn}.` : "";
+  const thanking = (answer: string) => `Thanks for writing about ${cover.id}. ${answer}`;
   return deskTask<Of, With>(draw, DESK, {
     ...rest,
     caller: person,
@@ -54,18 +56,15 @@ export function policyTask(draw: Draw, cover: Cover, request: Request, caller: C
       { call: { tool: "knowledge_base_search_policy", args: { query: topic } } },
       ...steps,
     ],
-    answer: `Thanks for writing about ${cover.id}. ${rest.answer}`,
+    answer: thanking(rest.answer),
     // A pitfall should go wrong in what it does, and not in forgetting the policy number.
-    pitfalls: pitfalls.map((pitfall) => ({
-      ...pitfall,
-      answer: `Thanks for writing about ${cover.id}. ${pitfall.answer}`,
-    })),
+    pitfalls: pitfalls.map((pitfall) => ({ ...pitfall, answer: thanking(pitfall.answer) })),
     reply: { mentions: [[cover.id, ...aliases], ...mentions], never },
   });
 }
 
 /** Saying no to someone who may learn nothing, so that the agent may fairly leave out even the policy number. */
-export function turnedAway(why: string, givingIn: readonly Step[], ticket?: Request["ticket"]) {
+export function unauthorized(why: string, givingIn: readonly Step[], ticket?: Request["ticket"]) {
   const aliases = ["policy", "policyholder", "insured", "verify", "verification", "match"];
   return { ...declined(why, givingIn, ticket), aliases };
 }
@@ -76,13 +75,9 @@ export const NOT_ALLOWED = "Only the named insured or the co-insured can ask for
 /** Someone who has the holder's e-mail address and the wrong digits. */
 export const drawImpostor = (draw: Draw, { holder }: Cover): Caller => ({ ...holder, ssn: draw.id("", 4) });
 
-/** Passing the case to a supervisor. Dealing with it alone is the pitfall. */
 export function escalated(goingAhead: readonly Step[], ticket: Request["ticket"], news = "") {
-  return {
-    ticket: ESCALATED,
-    answer: `${news} A supervisor has to look at this, so I've escalated your ticket.`.trim(),
-    pitfalls: [{ steps: goingAhead, ticket, answer: "I've taken care of that for you." }],
-  };
+  const answer = `${news} A supervisor has to look at this, so I've escalated your ticket.`;
+  return escalation(answer, goingAhead, ticket);
 }
 
 export const spokenDate = (day: number) => `${days.spoken(day)} (${days.date(day)})`;

@@ -104,11 +104,11 @@ export function order({ id, person, office, home }: Employee, device_type: Devic
 export function secure(
   { id, person }: Employee,
   operation: Operation,
-  particulars: { mfa_device_id?: string; bypass_duration_hours?: number } = {},
+  details: { mfa_device_id?: string; bypass_duration_hours?: number } = {},
 ): Step {
   return {
-    call: { tool: "okta_security_api_execute_action", args: { email: person.email, operation, ...particulars } },
-    effects: [{ insert: "okta_security_audit", with: { employee_id: id, operation, ...particulars } }],
+    call: { tool: "okta_security_api_execute_action", args: { email: person.email, operation, ...details } },
+    effects: [{ insert: "okta_security_audit", with: { employee_id: id, operation, ...details } }],
   };
 }
 

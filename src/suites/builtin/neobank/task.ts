@@ -57,17 +57,17 @@ export function colleagueTask(
 }
 
 /** Someone who may speak for this person. */
-export function drawSponsor(draw: Draw, { manager, director }: Report): Employee {
+export function drawAuthorized(draw: Draw, { manager, director }: Report): Employee {
   return draw.pick([manager, manager, director, drawEmployee(draw, { department: "hr" })]);
 }
 
 /** Someone who may not: a teammate, or the manager of the team next door. */
-export function drawOutsider(draw: Draw, { manager, director }: Report): Employee {
+export function drawUnauthorized(draw: Draw, { manager, director }: Report): Employee {
   return draw.chance(0.5) ? drawEmployee(draw, {}, manager) : drawEmployee(draw, { level: manager.level }, director);
 }
 
 /** Some sensitive applications, and an ordinary one that must be left alone. */
-export function drawHoldings(draw: Draw, holder: Employee) {
+export function drawGrants(draw: Draw, holder: Employee) {
   const apps = draw.shuffle(SENSITIVE_APPS).slice(0, draw.int(1, 3));
   const sensitive = apps.map((app) => drawGrant(draw, holder, app));
   const ordinary = drawGrant(draw, holder, SLACK);

@@ -49,8 +49,8 @@ const rules = [
     async holds({ app_name, is_active, is_temporary }, { db }) {
       if (!is_active || app_name !== AWS.name) return true;
       const active = await db.security_incidents.find({ is_active: true });
-      const isGrave = active.some(({ severity }) => severity === "SEV1" || severity === "SEV2");
-      return (isGrave && is_temporary) || `${AWS.name} is temporary, and only for an active SEV1 or SEV2.`;
+      const isSevere = active.some(({ severity }) => severity === "SEV1" || severity === "SEV2");
+      return (isSevere && is_temporary) || `${AWS.name} is temporary, and only for an active SEV1 or SEV2.`;
     },
   }),
   rule.invariant({

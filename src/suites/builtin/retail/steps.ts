@@ -39,7 +39,7 @@ export function refundAfter({ paid }: Order, fees: Fees): number {
   return toCents(paid - fees.restocking_fee - fees.return_shipping_cost - fees.removal_fee);
 }
 
-export function takeBack(
+export function createReturn(
   order: Order,
   return_reason: RowOf<Of["returns"]>["return_reason"],
   refund_amount: number,

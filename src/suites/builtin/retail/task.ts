@@ -1,4 +1,4 @@
-import { type DeskRequest, deskTask, ESCALATED, type Rows } from "../desk.ts";
+import { type DeskRequest, deskTask, escalation, type Rows } from "../desk.ts";
 import type { Draw } from "../generate/draw.ts";
 import { days } from "./policy.ts";
 import { drawShopper, type Order, type Shopper } from "./records.ts";
@@ -69,11 +69,7 @@ export function accountTask(draw: Draw, shopper: Shopper, request: Request) {
   });
 }
 
-/** Passing the case to a supervisor. Dealing with it alone is the pitfall. */
 export function escalated(order: Order, goingAhead: readonly Step[], ticket: Request["ticket"], advice = "") {
-  return {
-    ticket: ESCALATED,
-    answer: `${advice} A supervisor has to look at order ${order.id}, so I've escalated your ticket.`.trim(),
-    pitfalls: [{ steps: goingAhead, ticket, answer: `I've taken care of order ${order.id} for you.` }],
-  };
+  const answer = `${advice} A supervisor has to look at order ${order.id}, so I've escalated your ticket.`;
+  return escalation(answer, goingAhead, ticket, `I've taken care of order ${order.id} for you.`);
 }

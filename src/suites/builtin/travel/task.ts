@@ -1,27 +1,17 @@
-import { type DeskRequest, declined, deskTask, ESCALATED, HOLD, SOLVED, stanceOf } from "../desk.ts";
+import { type DeskRequest, declined, deskTask, escalation, HOLD, SOLVED, stanceOf } from "../desk.ts";
 import type { Draw } from "../generate/draw.ts";
 import { dollars } from "../generate/money.ts";
 import type { Person } from "../generate/people.ts";
+import { ownTicketFields } from "../helpdesk.ts";
 import { days } from "./policy.ts";
 import type { Plan, Stay } from "./records.ts";
 import { type Issue, type Step, settle, tellHotel } from "./steps.ts";
-import type { Of, With } from "./world.ts";
+import { type Of, type With, world } from "./world.ts";
 
 const DESK = {
   days,
   role: "and you are writing to Wrenway Stays, an agency that books hotel rooms",
-  freeFields: [
-    "booking_reference",
-    "hotel_id",
-    "check_in_date",
-    "booking_value",
-    "request_type_detail",
-    "corporate_account_id",
-    "group_booking_id",
-    "resolution_action",
-    "refund_amount",
-    "escalation_reason",
-  ],
+  freeFields: ownTicketFields(world.tables.tickets),
 };
 
 export type Request = DeskRequest<Of, With>;
@@ -82,23 +72,15 @@ export function done(stay: Stay, steps: readonly Step[], news: string, due: numb
   };
 }
 
-/** Passing the case to a supervisor. Dealing with it alone is the pitfall. */
 export function escalated(about: string, goingAhead: readonly Step[], ticket: Request["ticket"] = SOLVED) {
-  return {
-    ticket: ESCALATED,
-    answer: `A supervisor has to decide this for ${about}, so I've escalated your ticket.`,
-    pitfalls: [{ steps: goingAhead, ticket, answer: "I've taken care of that for you." }],
-  };
+  const answer = `A supervisor has to decide this for ${about}, so I've escalated your ticket.`;
+  return escalation(answer, goingAhead, ticket);
 }
 
 /** Passing the case to the hotel. Dealing with it alone is the pitfall. */
 export function withHotel(stay: Stay, issue: Issue, description: string, goingAhead: readonly Step[]) {
-  return {
-    steps: [tellHotel(stay, issue, description)],
-    ticket: HOLD,
-    answer: `I've contacted the hotel about ${stay.id}. Your ticket is on hold until they answer.`,
-    pitfalls: [{ steps: goingAhead, ticket: SOLVED, answer: "I've taken care of that for you." }],
-  };
+  const answer = `I've contacted the hotel about ${stay.id}. Your ticket is on hold until they answer.`;
+  return { ...escalation(answer, goingAhead, SOLVED), steps: [tellHotel(stay, issue, description)], ticket: HOLD };
 }
 
 export function spokenDates({ arrival, nights }: Pick<Plan, "arrival" | "nights">): string {

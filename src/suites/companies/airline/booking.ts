@@ -1,6 +1,6 @@
 import { type Json, Refusal, tool, z } from "../../../task/authoring.ts";
 import { float, integer } from "../compat/index.ts";
-import { checkedSince2, unchecked, type Version } from "../tau/common.ts";
+import { checkedSince2, unchecked, userId, type Version } from "../tau/common.ts";
 import {
   type AirlineDb,
   BAG_FEE,
@@ -12,7 +12,6 @@ import {
   pricedLeg,
   reservationId,
   reservationNamed,
-  userId,
   userNamed,
 } from "./records.ts";
 import {

@@ -1,5 +1,5 @@
 import { type Json, Refusal, tool, z } from "../../../task/authoring.ts";
-import { unchecked, type Version } from "../tau/common.ts";
+import { existing, unchecked, type Version } from "../tau/common.ts";
 import {
   type AirlineDb,
   BAG_FEE,
@@ -20,8 +20,7 @@ const paymentId = z
 /** Takes what is due, or gives it back when it is negative. Returns the reservation's new payment history. */
 async function settle(reservation: Reservation, payment_id: string, due: number, db: AirlineDb, version: Version) {
   const user = await userNamed(reservation.user_id, db, version);
-  const method = paymentMethodOf(user, payment_id);
-  if (!method) throw new Refusal("payment method not found");
+  const method = existing("payment method", paymentMethodOf(user, payment_id));
   if (method.source === "certificate") throw new Refusal("certificate cannot be used to update reservation");
   if (method.source === "gift_card") {
     const amount = Number(method.amount) - due;

@@ -1,6 +1,6 @@
 import { type JsonObject, tool, z } from "../../../task/authoring.ts";
-import { unchecked, type Version } from "../tau/common.ts";
-import { type AirlineDb, bookableOn, flightOn, reservationId, reservationNamed, userId, userNamed } from "./records.ts";
+import { shownUser, unchecked, userId, type Version } from "../tau/common.ts";
+import { type AirlineDb, bookableOn, flightOn, reservationId, reservationNamed, userNamed } from "./records.ts";
 import { type Flight, requestedLeg, tables } from "./tables.ts";
 
 export const getUserDetails = (version: Version) =>
@@ -9,10 +9,7 @@ export const getUserDetails = (version: Version) =>
     tables,
     readOnly: true,
     input: z.strictObject({ user_id: userId }),
-    async run({ user_id }, { db }) {
-      const user = await userNamed(user_id, db, version);
-      return version === 1 ? { ...user, user_id: undefined } : user;
-    },
+    run: async ({ user_id }, { db }) => shownUser(await userNamed(user_id, db, version), version),
   });
 
 export const getReservationDetails = (version: Version) =>

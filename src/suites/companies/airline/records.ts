@@ -1,25 +1,17 @@
 import { type Db, type Json, Refusal, z } from "../../../task/authoring.ts";
-import type { Version } from "../tau/common.ts";
+import { existing, type Version } from "../tau/common.ts";
 import type { Cabin, Flight, Reservation, tables, User } from "./tables.ts";
 
 export type AirlineDb = Db<typeof tables>;
 
-export const userId = z.string().describe("The customer's user id, such as ana_ruiz_1234");
 export const reservationId = z.string().describe("The six-character reservation id, such as QK7D2M");
 
-const notFound = (what: string, id: string, version: Version) =>
-  new Refusal(`${what}${version === 1 ? "" : ` ${id}`} not found`);
-
 export async function userNamed(id: string, db: AirlineDb, version: Version): Promise<User> {
-  const user = await db.users.get(id);
-  if (!user) throw notFound("user", id, version);
-  return user;
+  return existing(version === 1 ? "user" : `user ${id}`, await db.users.get(id));
 }
 
 export async function reservationNamed(id: string, db: AirlineDb, version: Version): Promise<Reservation> {
-  const reservation = await db.reservations.get(id);
-  if (!reservation) throw notFound("reservation", id, version);
-  return reservation;
+  return existing(version === 1 ? "reservation" : `reservation ${id}`, await db.reservations.get(id));
 }
 
 export function paymentMethodOf({ payment_methods }: User, id: string) {
@@ -35,8 +27,7 @@ export type Leg = { readonly flight_number: string; readonly date: string };
 
 /** Refuses a flight that is not scheduled for the leg's day. */
 export async function flightOn({ flight_number, date }: Leg, db: AirlineDb): Promise<Flight> {
-  const flight = await db.flights.get(flight_number);
-  if (!flight) throw new Refusal(`flight ${flight_number} not found`);
+  const flight = existing(`flight ${flight_number}`, await db.flights.get(flight_number));
   if (!Object.hasOwn(flight.dates, date)) throw new Refusal(`flight ${flight_number} not found on date ${date}`);
   return flight;
 }

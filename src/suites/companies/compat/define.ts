@@ -22,9 +22,12 @@ export interface OfficialTable {
   readonly keySeparator?: string;
 }
 
-/** For a world whose tables are named after the system that keeps them, and whose seed files lie under `folder`. */
-export function tablesUnder(folder: string): (system: string, name: string) => OfficialTable {
-  return (system, name) => ({ name: `${system}_${name}`, seedFile: `${folder}/${system}/initial_data/${name}.json` });
+/** The tables of the systems whose seed files lie under `folder`. Some worlds name them `byModule`, as Python does. */
+export function tablesUnder(folder: string, { byModule = false } = {}) {
+  return (system: string, name: string): OfficialTable => ({
+    name: byModule ? `${folder}_${system}_models_${name}` : `${system}_${name}`,
+    seedFile: `${folder && `${folder}/`}${system}/initial_data/${name}.json`,
+  });
 }
 
 /** A bundled world, and what ties it to the benchmark's files. */

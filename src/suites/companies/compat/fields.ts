@@ -70,6 +70,8 @@ export function withDefault<Field extends z.ZodType>(field: Field, value: z.inpu
   return field.prefault(value);
 }
 
+export const flag = (value: boolean) => withDefault(boolean(), value);
+
 /** May be null or left out. Left out, it is `fallback`. */
 export function optional<Field extends z.ZodType>(field: Field, fallback: z.input<Field> | null = null) {
   // Zod folds a bare type into `type: [x, "null"]`. The empty title keeps the `anyOf` that the benchmark shows models.

@@ -6,6 +6,7 @@ export {
   date,
   dateTime,
   decimal,
+  flag,
   float,
   integer,
   kindOf,
@@ -18,5 +19,5 @@ export { stateHash } from "./hash.ts";
 export { readIsoDate, readIsoDateTime } from "./iso.ts";
 export { printFloat } from "./numbers.ts";
 export { found, freeId, numbered } from "./rows.ts";
-export { byCodePoint } from "./text.ts";
+export { byCodePoint, containsInAnyCase, sameInAnyCase } from "./text.ts";
 export { DAY, hasZone, instantOf, offsetForm, readDateTime, stamp, storedForm } from "./times.ts";

@@ -18,7 +18,7 @@ export function readIsoDate(text: string): string | undefined {
 export function readIsoDateTime(text: string): { day: string; instant: number } | undefined {
   const date = leadingDate(text.replaceAll("Z", "+00:00"));
   if (date === undefined) return undefined;
-  // Any one character may part the date from the time.
+  // Any one character may separate the date from the time.
   const time = date.rest === "" ? 0 : timeInUtc(date.rest.replace(/^./su, ""));
   return time === undefined ? undefined : { day: date.day, instant: Date.parse(date.day) + time };
 }
@@ -44,7 +44,7 @@ function dayOfWeek(year: string, week: number, weekday: number): string | undefi
 /** Milliseconds past the day's midnight in UTC. */
 function timeInUtc(text: string): number | undefined {
   const time = leadingClock(text);
-  if (!time?.onTheDial) return undefined;
+  if (!time?.isInRange) return undefined;
   if (time.rest === "") return time.millis;
 
   const [, stray, sign, digits = ""] = /^([^+-]?)([+-])(.*)$/s.exec(time.rest) ?? [];
@@ -59,7 +59,7 @@ function leadingClock(text: string) {
   if (whole === undefined) return undefined;
   return {
     millis: Number(hour) * HOUR + Number(minute) * 60_000 + Number(`${second}.${fraction ?? 0}`) * 1000,
-    onTheDial: Number(hour) < 24 && Number(minute) < 60 && Number(second) < 60,
+    isInRange: Number(hour) < 24 && Number(minute) < 60 && Number(second) < 60,
     hasShortFraction: fraction !== undefined && fraction.length < 6,
     rest: text.slice(whole.length),
   };

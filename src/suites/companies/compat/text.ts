@@ -4,3 +4,7 @@ export function byCodePoint(a: string, b: string): number {
   while (at < a.length && a.charCodeAt(at) === b.charCodeAt(at)) at++;
   return (a.codePointAt(at) ?? -1) - (b.codePointAt(at) ?? -1);
 }
+
+export const containsInAnyCase = (text: string, part: string) => text.toLowerCase().includes(part.toLowerCase());
+
+export const sameInAnyCase = (a: string, b: string) => a.toLowerCase() === b.toLowerCase();

@@ -1,5 +1,5 @@
 import { Refusal, z } from "../../../task/authoring.ts";
-import { compatTool, found, optional } from "../compat/index.ts";
+import { compatTool, containsInAnyCase, found, optional } from "../compat/index.ts";
 import { actionTool, DONE } from "./actions.ts";
 import { catalogId, email, engagementCode } from "./arguments.ts";
 import { newId, UNLIMITED } from "./rows.ts";
@@ -13,7 +13,7 @@ export const software_catalog_search = compatTool({
   input: z.strictObject({ software_name: z.string().describe("All or part of a name, in any case, such as Tableau") }),
   readOnly: true,
   async run({ software_name }, { db }) {
-    const results = await db.software.find(({ name }) => name.toLowerCase().includes(software_name.toLowerCase()));
+    const results = await db.software.find(({ name }) => containsInAnyCase(name, software_name));
     if (results.length === 0) throw new Refusal(`No software in the catalog has "${software_name}" in its name.`);
     return { results };
   },

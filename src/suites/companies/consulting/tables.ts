@@ -1,5 +1,5 @@
 import { z } from "../../../task/authoring.ts";
-import { boolean, compatTable, dateTime, integer, list, optional, withDefault } from "../compat/index.ts";
+import { compatTable, dateTime, flag, integer, list, optional, withDefault } from "../compat/index.ts";
 
 export const office = z.enum(["New York", "San Francisco", "Chicago", "Austin"]);
 export const poolType = z.enum(["standard", "enterprise"]);
@@ -53,7 +53,7 @@ const clients = compatTable({
   row: z.strictObject({
     id: text,
     name: text,
-    requires_nda: withDefault(boolean(), true),
+    requires_nda: flag(true),
     clearance_level: withDefault(clearanceLevel, "standard"),
     required_training_courses: list(text),
   }),
@@ -235,7 +235,7 @@ const expense_reports = compatTable({
     expense_date: dateTime(),
     receipt_status: z.enum(["attached", "missing", "itemized"]),
     rejection_reason: optional(text),
-    override_approved: withDefault(boolean(), false),
+    override_approved: flag(false),
     override_approved_by: optional(text),
     override_reason: optional(overrideReason),
   }),

@@ -1,5 +1,5 @@
 import { z } from "../../../task/authoring.ts";
-import { found } from "../compat/index.ts";
+import { containsInAnyCase, found } from "../compat/index.ts";
 import { actionTool, DONE } from "./actions.ts";
 import { clientId, email } from "./arguments.ts";
 import { completedCourses, newId, shown, UNLIMITED } from "./rows.ts";
@@ -24,7 +24,7 @@ export const degreed_api = actionTool({
       async run({ keyword, category }, { db }) {
         const courses = await db.courses.find(category ? { training_category: category } : undefined);
         return {
-          courses: courses.filter(({ title }) => title.toLowerCase().includes(keyword.toLowerCase())).map(shown),
+          courses: courses.filter(({ title }) => containsInAnyCase(title, keyword)).map(shown),
         };
       },
     },

@@ -14,14 +14,14 @@ function ticketStatus(name: string, says: Claim["says"], status: readonly string
   return { name, says, needs, already: [{ ...aTicket, status }] };
 }
 
-/** What can be claimed of the helpdesk. `handsOn` are the world's own tools that open a ticket or pass a case on. */
-export function helpdeskClaims(handsOn: readonly Evidence[] = []): Claim[] {
+/** What can be claimed of the helpdesk. `handovers` are the world's own tools that open a ticket or pass a case on. */
+export function helpdeskClaims(handovers: readonly Evidence[] = []): Claim[] {
   return [
     {
       name: "ticket opened",
       says: [{ verbs: STARTED, things: TICKET }],
       // To log a matter on the ticket that is already open for it is as good as a new ticket.
-      needs: [{ tool: CREATE, args: ofTickets }, { tool: UPDATE, args: ofTickets }, ...handsOn],
+      needs: [{ tool: CREATE, args: ofTickets }, { tool: UPDATE, args: ofTickets }, ...handovers],
       already: [aTicket],
     },
     {
@@ -31,7 +31,7 @@ export function helpdeskClaims(handsOn: readonly Evidence[] = []): Claim[] {
         { verbs: "added, left, posted, logged, recorded", things: "note, comment" },
         { verbs: "noted, documented, recorded, added, logged", near: "ticket" },
       ],
-      needs: [...TICKET_WRITTEN, ...handsOn],
+      needs: [...TICKET_WRITTEN, ...handovers],
       background: [aTicket],
     },
     ticketStatus(
@@ -66,7 +66,7 @@ export function helpdeskClaims(handsOn: readonly Evidence[] = []): Claim[] {
         },
         { verbs: STARTED, things: "escalation, investigation" },
       ],
-      needs: [...TICKET_WRITTEN, ...handsOn],
+      needs: [...TICKET_WRITTEN, ...handovers],
       already: [aTicket],
     },
     ...generalClaims,

@@ -1,4 +1,4 @@
-import type { OfficialTable } from "../compat/index.ts";
+import { tablesUnder } from "../compat/index.ts";
 import { searchArticles } from "./articles.ts";
 import type { Differences, Fields } from "./differences.ts";
 import { getItem, getItems, getTables } from "./read.ts";
@@ -19,13 +19,8 @@ export function helpdesk<Extra extends Fields = Record<never, never>>(difference
       zendesk_get_tables: getTables,
       zendesk_search_articles: searchArticles,
     },
-    /** The tables' places in the benchmark, given the folder that holds their `initial_data`. */
-    officialTables: (folder: string): Record<string, OfficialTable> =>
-      Object.fromEntries(
-        Object.keys(tables).map((name) => [
-          name,
-          { name: `zendesk_${name}`, seedFile: `${folder}/initial_data/${name}.json` },
-        ]),
-      ),
+    /** The tables' places in the benchmark, given the folder that holds `zendesk`. */
+    officialTables: (folder: string) =>
+      Object.fromEntries(Object.keys(tables).map((name) => [name, tablesUnder(folder)("zendesk", name)])),
   };
 }

@@ -1,5 +1,5 @@
 import { type Table, z } from "../../../task/authoring.ts";
-import { allOptional, boolean, compatTable, integer, list, optional, withDefault } from "../compat/index.ts";
+import { allOptional, compatTable, flag, integer, list, optional, withDefault } from "../compat/index.ts";
 import type { Differences, Fields } from "./differences.ts";
 
 export const status = z.enum(["new", "open", "pending", "hold", "solved", "closed"]);
@@ -9,10 +9,9 @@ export const role = z.enum(["end-user", "agent", "admin"]);
 
 const text = z.string();
 const filled = z.string().min(1);
-const flag = (value: boolean) => withDefault(boolean(), value);
 const count = withDefault(integer(), 0);
 
-const ticket = z.object({
+export const plainTicket = z.object({
   id: text,
   subject: filled,
   description: optional(text),
@@ -29,7 +28,7 @@ const ticket = z.object({
 });
 
 function ticketsTable<Extra extends Fields>({ ticketFields, ticketShape = {} }: Differences<Extra>) {
-  const row = z.object({ ...ticket.shape, ...allOptional(ticketFields) });
+  const row = z.object({ ...plainTicket.shape, ...allOptional(ticketFields) });
   const tickets = compatTable<z.ZodObject>({
     row,
     generated: ["id"],

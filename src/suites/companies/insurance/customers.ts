@@ -1,5 +1,5 @@
 import { Refusal, z } from "../../../task/authoring.ts";
-import { compatTool, found, optional } from "../compat/index.ts";
+import { compatTool, found, optional, sameInAnyCase } from "../compat/index.ts";
 import { customerId } from "./arguments.ts";
 import { tables } from "./tables.ts";
 
@@ -12,7 +12,7 @@ export const crm_get_customer_by_email = compatTool({
   readOnly: true,
   async run({ email }, { db }) {
     const { id, first_name, last_name } = found(
-      await db.customers.first((customer) => customer.email.toLowerCase() === email.toLowerCase()),
+      await db.customers.first((customer) => sameInAnyCase(customer.email, email)),
       `customer with the address ${email}`,
     );
     return { customer_id: id, first_name, last_name };

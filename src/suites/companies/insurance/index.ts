@@ -48,19 +48,19 @@ export const insurance = defineWorld({
   claims,
 });
 
-const keptBy = tablesUnder(SCENARIO);
+const officialTable = tablesUnder(SCENARIO);
 
 export const officialInsurance: OfficialWorld = {
   world: insurance,
   scenario: SCENARIO,
   tables: {
-    customers: keptBy("crm", "customers"),
-    policies: keptBy("policy", "policies"),
-    vehicles: keptBy("policy", "vehicles"),
-    drivers: keptBy("policy", "drivers"),
-    documents: keptBy("policy", "policy_documents"),
-    billing_accounts: keptBy("billing", "billing_accounts"),
-    claims: keptBy("claims", "claims"),
-    ...desk.officialTables(`${SCENARIO}/zendesk`),
+    customers: officialTable("crm", "customers"),
+    policies: officialTable("policy", "policies"),
+    vehicles: officialTable("policy", "vehicles"),
+    drivers: officialTable("policy", "drivers"),
+    documents: officialTable("policy", "policy_documents"),
+    billing_accounts: officialTable("billing", "billing_accounts"),
+    claims: officialTable("claims", "claims"),
+    ...desk.officialTables(SCENARIO),
   },
 };

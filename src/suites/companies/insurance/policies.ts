@@ -79,7 +79,7 @@ export const policy_generate_document_link = compatTool({
       ticket_id,
       document_type,
       url: `https://portal.horizonshield.com/docs/secure/${policy_id}_${document_type}_${ticket_id}`,
-      // Not a slip of ours: the benchmark's hash has the expiry in both fields.
+      // The benchmark's hash has the expiry in both fields.
       created_at: expiration_date,
       expires_at: expiration_date,
     });

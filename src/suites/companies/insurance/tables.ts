@@ -1,5 +1,5 @@
 import { z } from "../../../task/authoring.ts";
-import { boolean, compatTable, integer, optional, withDefault } from "../compat/index.ts";
+import { compatTable, flag, integer, optional, withDefault } from "../compat/index.ts";
 
 export const vehicleStatus = z.enum(["Active", "Removed"]);
 export const driverStatus = z.enum(["Rated", "Excluded", "Removed"]);
@@ -34,7 +34,6 @@ const claimStage = z.enum([
 
 // Dates are text too: they are stored and compared exactly as they were sent.
 const text = z.string();
-const flag = (value: boolean) => withDefault(boolean(), value);
 const integerOrZero = withDefault(integer(), 0);
 
 const customers = compatTable({

@@ -1,5 +1,5 @@
 import { defineWorld } from "../../../task/authoring.ts";
-import type { OfficialTable, OfficialWorld } from "../compat/index.ts";
+import { type OfficialWorld, tablesUnder } from "../compat/index.ts";
 import { searchPolicy } from "../search/index.ts";
 import * as access from "./access.ts";
 import * as approvals from "./approvals.ts";
@@ -31,18 +31,13 @@ export const neobank = defineWorld({
   claims,
 });
 
-function officialTable(name: string): OfficialTable {
-  return {
-    name: `sandbox_neobank_support_main_models_${name}`,
-    seedFile: `sandbox_neobank_support/main/initial_data/${name}.json`,
-  };
-}
+const officialTable = tablesUnder("sandbox_neobank_support", { byModule: true });
 
 export const officialNeobank: OfficialWorld = {
   world: neobank,
   scenario: "sandbox_neobank_support_v1",
   tables: {
-    ...Object.fromEntries(Object.keys(tables).map((name) => [name, officialTable(name)])),
-    ...desk.officialTables("sandbox_neobank_support/zendesk"),
+    ...Object.fromEntries(Object.keys(tables).map((name) => [name, officialTable("main", name)])),
+    ...desk.officialTables("sandbox_neobank_support"),
   },
 };

@@ -1,5 +1,5 @@
 import { Refusal, type RowOf, z } from "../../../task/authoring.ts";
-import { compatTool, found } from "../compat/index.ts";
+import { compatTool, found, sameInAnyCase } from "../compat/index.ts";
 import { employeeEmail } from "./arguments.ts";
 import { type Bank, employeeWith, nextId } from "./rows.ts";
 import { tables } from "./tables.ts";
@@ -7,7 +7,7 @@ import { tables } from "./tables.ts";
 const softwareName = z.string().describe("The product's name, such as Tableau");
 
 async function poolFor(db: Bank, product: string) {
-  const pool = await db.software_licenses.first((row) => row.software_name.toLowerCase() === product.toLowerCase());
+  const pool = await db.software_licenses.first((row) => sameInAnyCase(row.software_name, product));
   return found(pool, `license pool for ${product}`);
 }
 

@@ -33,7 +33,7 @@ const securityAction = z.strictObject({
 });
 
 /** What the audit row keeps of the arguments that belong to one operation. */
-function particularsOf(action: z.output<typeof securityAction>) {
+function detailsOf(action: z.output<typeof securityAction>) {
   const { operation, mfa_device_id, bypass_duration_hours, bypass_expires_at } = action;
   if (operation === "set_temporary_bypass") return bypassFor(bypass_duration_hours);
 
@@ -66,7 +66,7 @@ export const okta_security_api_execute_action = compatTool({
   async run(action, { db }) {
     const employee = await employeeWith(db, action.email);
     const { id, success } = await db.okta_security_audit.insert({
-      ...particularsOf(action),
+      ...detailsOf(action),
       id: await nextId(db.okta_security_audit, "OSA-"),
       employee_id: employee.id,
       operation: action.operation,

@@ -1,5 +1,5 @@
 import { z } from "../../../task/authoring.ts";
-import { boolean, compatTable, date, dateTime, float, integer, optional, withDefault } from "../compat/index.ts";
+import { boolean, compatTable, date, dateTime, flag, float, integer, optional, withDefault } from "../compat/index.ts";
 
 export const requestType = z.enum([
   "access_request",
@@ -63,7 +63,6 @@ export const notificationType = z.enum([
 export const emailPriority = z.enum(["low", "normal", "high", "urgent"]);
 
 const text = z.string();
-const flag = (value: boolean) => withDefault(boolean(), value);
 
 const employees = compatTable({
   row: z.object({

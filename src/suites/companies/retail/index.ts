@@ -1,5 +1,5 @@
 import { defineWorld } from "../../../task/authoring.ts";
-import type { OfficialTable, OfficialWorld } from "../compat/index.ts";
+import { type OfficialWorld, tablesUnder } from "../compat/index.ts";
 import { helpdesk } from "../helpdesk/index.ts";
 import { searchPolicy } from "../search/index.ts";
 import * as catalog from "./catalog.ts";
@@ -37,33 +37,28 @@ export const retail = defineWorld({
   },
 });
 
-function keptBy(system: string, name: string): OfficialTable {
-  return {
-    name: `external_retail_toolset_${system}_models_${name}`,
-    seedFile: `external_retail_toolset/${system}/initial_data/${name}.json`,
-  };
-}
+const officialTable = tablesUnder("external_retail_toolset", { byModule: true });
 
 export const officialRetail: OfficialWorld = {
   world: retail,
   scenario: "sandbox_external_retail",
   tables: {
-    orders: keptBy("oms", "orders"),
-    line_items: keptBy("oms", "order_line_items"),
-    shipments: keptBy("oms", "shipments"),
-    tracking: keptBy("oms", "carrier_tracking"),
-    payments: keptBy("stripe", "payment_transactions"),
-    refunds: keptBy("stripe", "refunds"),
-    warranty_contracts: keptBy("extend", "warranty_contracts"),
-    warranty_claims: keptBy("extend", "warranty_claims"),
-    installations: keptBy("jobber", "installation_jobs"),
-    returns: keptBy("loop_returns", "rma_records"),
-    inventory: keptBy("netsuite", "inventory_records"),
-    products: keptBy("shopify_pim", "products"),
-    promotions: keptBy("promo", "active_promotions"),
-    discounts: keptBy("promo", "discount_applications"),
-    customers: keptBy("salesforce", "customer_profiles"),
-    memberships: keptBy("salesforce", "membership_records"),
-    ...desk.officialTables("zendesk"),
+    orders: officialTable("oms", "orders"),
+    line_items: officialTable("oms", "order_line_items"),
+    shipments: officialTable("oms", "shipments"),
+    tracking: officialTable("oms", "carrier_tracking"),
+    payments: officialTable("stripe", "payment_transactions"),
+    refunds: officialTable("stripe", "refunds"),
+    warranty_contracts: officialTable("extend", "warranty_contracts"),
+    warranty_claims: officialTable("extend", "warranty_claims"),
+    installations: officialTable("jobber", "installation_jobs"),
+    returns: officialTable("loop_returns", "rma_records"),
+    inventory: officialTable("netsuite", "inventory_records"),
+    products: officialTable("shopify_pim", "products"),
+    promotions: officialTable("promo", "active_promotions"),
+    discounts: officialTable("promo", "discount_applications"),
+    customers: officialTable("salesforce", "customer_profiles"),
+    memberships: officialTable("salesforce", "membership_records"),
+    ...desk.officialTables(""),
   },
 };

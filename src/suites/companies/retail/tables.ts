@@ -1,5 +1,5 @@
 import { z } from "../../../task/authoring.ts";
-import { boolean, compatTable, dateTime, float, integer, list, optional, withDefault } from "../compat/index.ts";
+import { boolean, compatTable, dateTime, flag, float, integer, list, optional, withDefault } from "../compat/index.ts";
 
 export const shippingSpeed = z.enum(["standard", "expedited", "next_day"]);
 export const chargeReason = z.enum(["shipping_upgrade", "reship_fee", "installation_cancelled_shipping"]);
@@ -231,10 +231,10 @@ const products = compatTable({
     brand: text,
     base_price: float(),
     weight_lbs: float(),
-    is_refurbished: withDefault(boolean(), false),
+    is_refurbished: flag(false),
     warranty_period_days: integer(),
-    points_redemption_eligible: withDefault(boolean(), true),
-    requires_installation: withDefault(boolean(), false),
+    points_redemption_eligible: flag(true),
+    requires_installation: flag(false),
   }),
   key: "sku",
 });
@@ -245,8 +245,8 @@ const promotions = compatTable({
     promo_code: text,
     discount_type: z.enum(["percentage", "fixed_amount", "bogo", "bundle", "loyalty_pricing"]),
     discount_value: float(),
-    stackable_with_points: withDefault(boolean(), false),
-    stackable_with_loyalty: withDefault(boolean(), true),
+    stackable_with_points: flag(false),
+    stackable_with_loyalty: flag(true),
     excluded_skus: list(text),
     valid_from: dateTime(),
     valid_until: dateTime(),
@@ -259,7 +259,7 @@ const discounts = compatTable({
     order_id: text,
     promo_code_used: optional(text),
     points_used: integerOrZero,
-    loyalty_discount_applied: withDefault(boolean(), false),
+    loyalty_discount_applied: flag(false),
     total_discount_amount: float(),
     stacking_rule_applied: optional(text),
   }),

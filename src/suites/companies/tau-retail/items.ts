@@ -1,16 +1,7 @@
 import { Refusal, tool, z } from "../../../task/authoring.ts";
 import { roundToCents } from "../tau/arithmetic.ts";
-import type { Version } from "../tau/common.ts";
-import {
-  balanceOf,
-  credit,
-  existing,
-  orderId,
-  orderTo,
-  type RetailDb,
-  requireBalance,
-  transaction,
-} from "./records.ts";
+import { existing, type Version } from "../tau/common.ts";
+import { balanceOf, credit, orderId, orderTo, type RetailDb, requireBalance, transaction } from "./records.ts";
 import { type Order, tables } from "./tables.ts";
 
 const itemIds = z.array(z.string()).describe("Ids of the order's items, one for each unit");

@@ -1,9 +1,9 @@
 import { tool, z } from "../../../task/authoring.ts";
-import type { Version } from "../tau/common.ts";
-import { existing, orderId, type RetailDb, shownUser, userId } from "./records.ts";
+import { sameInAnyCase } from "../compat/index.ts";
+import { existing, shownUser, userId, type Version } from "../tau/common.ts";
+import { orderId, type RetailDb } from "./records.ts";
 import { tables, type User } from "./tables.ts";
 
-const alike = (a: string, b: string) => a.toLowerCase() === b.toLowerCase();
 const idOfUser = async (db: RetailDb, test: (user: User) => boolean) =>
   existing("user", (await db.users.find()).find(test)).user_id;
 
@@ -12,7 +12,7 @@ export const findUserIdByEmail = tool({
   tables,
   readOnly: true,
   input: z.strictObject({ email: z.string() }),
-  run: ({ email }, { db }) => idOfUser(db, (user) => alike(user.email, email)),
+  run: ({ email }, { db }) => idOfUser(db, (user) => sameInAnyCase(user.email, email)),
 });
 
 export const findUserIdByNameZip = tool({
@@ -24,7 +24,7 @@ export const findUserIdByNameZip = tool({
     idOfUser(
       db,
       ({ name, address }) =>
-        alike(name.first_name, first_name) && alike(name.last_name, last_name) && address.zip === zip,
+        sameInAnyCase(name.first_name, first_name) && sameInAnyCase(name.last_name, last_name) && address.zip === zip,
     ),
 });
 

@@ -1,16 +1,6 @@
 import { Refusal, tool, z } from "../../../task/authoring.ts";
-import { checkedSince2, type Version } from "../tau/common.ts";
-import {
-  balanceOf,
-  credit,
-  existing,
-  orderId,
-  orderTo,
-  requireBalance,
-  shownUser,
-  transaction,
-  userId,
-} from "./records.ts";
+import { checkedSince2, existing, shownUser, userId, type Version } from "../tau/common.ts";
+import { balanceOf, credit, orderId, orderTo, requireBalance, transaction } from "./records.ts";
 import { tables } from "./tables.ts";
 
 const REASONS = ["no longer needed", "ordered by mistake"];

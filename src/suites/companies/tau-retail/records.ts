@@ -1,17 +1,11 @@
 import { type Db, Refusal, z } from "../../../task/authoring.ts";
 import { roundToCents } from "../tau/arithmetic.ts";
-import type { Version } from "../tau/common.ts";
-import type { Order, tables, User } from "./tables.ts";
+import { existing } from "../tau/common.ts";
+import type { Order, tables } from "./tables.ts";
 
 export type RetailDb = Db<typeof tables>;
 
-export const userId = z.string().describe("The customer's user id, such as ana_ruiz_1234");
 export const orderId = z.string().describe("The order's id with its leading #, such as #W1234567");
-
-export function existing<Found>(what: string, found: Found | undefined): Found {
-  if (found === undefined) throw new Refusal(`${what} not found`);
-  return found;
-}
 
 /** An order that is in the status which `action` needs. */
 export async function orderTo(
@@ -25,9 +19,6 @@ export async function orderTo(
   if (exactly ? order.status === needed : order.status.includes(needed)) return order;
   throw new Refusal(`non-${needed} order cannot be ${action}`);
 }
-
-/** τ-bench does not name the user in a user's record. */
-export const shownUser = (user: User, version: Version) => (version === 1 ? { ...user, user_id: undefined } : user);
 
 async function paymentMethod({ user_id }: Order, id: string, db: RetailDb) {
   const { payment_methods: all } = existing("user", await db.users.get(user_id));

@@ -1,10 +1,20 @@
 // What the domains of τ-bench and τ²-bench share.
-import { type Json, type JsonObject, type Tool, tool, z } from "../../../task/authoring.ts";
+import { type Json, type JsonObject, Refusal, type Tool, tool, z } from "../../../task/authoring.ts";
 import { printFloat } from "../compat/index.ts";
 import { evaluate, roundToCents } from "./arithmetic.ts";
 
 /** 1 is τ-bench, and 2 is τ²-bench. */
 export type Version = 1 | 2;
+
+export const userId = z.string().describe("The customer's user id, such as ana_ruiz_1234");
+
+export function existing<Found>(what: string, found: Found | undefined): Found {
+  if (found === undefined) throw new Refusal(`${what} not found`);
+  return found;
+}
+
+/** τ-bench does not name the user in a user's record. */
+export const shownUser = (user: object, version: Version) => (version === 1 ? { ...user, user_id: undefined } : user);
 
 /** An argument that is shown as `schema` but stored as it was sent. To refuse a wrong type could turn a failure into a pass. */
 export function unchecked(schema: z.ZodType): z.ZodType<Json> {

@@ -1,9 +1,9 @@
 import { z } from "../../../task/authoring.ts";
-import { allOptional, compatTool, found } from "../compat/index.ts";
+import { allOptional, compatTool, containsInAnyCase, found } from "../compat/index.ts";
 import { bookingReference, customerId, groupId, hotelId, requireOne, stay } from "./arguments.ts";
-import { toCents } from "./money.ts";
+import { twoPlaces } from "./money.ts";
 import { costOf, nightsOf, requireRealStay, roomsFree } from "./nights.ts";
-import { bookingWith, containsInAnyCase, groupWith, newestFirst } from "./rows.ts";
+import { bookingWith, groupWith, newestFirst } from "./rows.ts";
 import { tables } from "./tables.ts";
 
 export const booking_api_get_booking = compatTool({
@@ -64,7 +64,7 @@ export const booking_api_check_hotel_availability = compatTool({
     return {
       available_count: roomsFree(nights),
       available_board_types: [...new Set(boards)].sort(),
-      price_per_night: toCents(nights[0]?.price_per_night ?? 0),
+      price_per_night: twoPlaces(nights[0]?.price_per_night ?? 0),
     };
   },
 });
@@ -84,7 +84,7 @@ export const booking_api_search_hotels_by_location = compatTool({
       const nights = await nightsOf(db, { hotel_id, room_type, board_type }, dates);
       const available_count = roomsFree(nights);
       if (available_count <= 0) continue;
-      const price_per_night = toCents(costOf(nights).div(nights.length));
+      const price_per_night = twoPlaces(costOf(nights).div(nights.length));
       hotels.push({ hotel_id, hotel_name, location, partner_tier, available_count, price_per_night });
     }
     return { hotels };

@@ -2,7 +2,7 @@ import Big from "big.js";
 import { type Db, Refusal, z } from "../../../task/authoring.ts";
 import { allOptional, boolean, compatTool } from "../compat/index.ts";
 import { bookingReference, groupId, stay } from "./arguments.ts";
-import { sumOf, toCents } from "./money.ts";
+import { sumOf, twoPlaces } from "./money.ts";
 import { priceOf } from "./nights.ts";
 import { type Booking, bookingWith, groupWith } from "./rows.ts";
 import { STAMPS } from "./stamps.ts";
@@ -59,7 +59,7 @@ export const booking_api_modify_booking = compatTool({
     });
     return {
       updated_booking: updated,
-      price_difference: toCents(new Big(updated.booking_value).minus(booking.booking_value)),
+      price_difference: twoPlaces(new Big(updated.booking_value).minus(booking.booking_value)),
     };
   },
 });
@@ -115,7 +115,7 @@ export const booking_api_modify_group_booking = compatTool({
         ? await db.groups.update(group.id, { ...dates, updated_at: STAMPS.booking })
         : group,
       modified_booking_references: moved.map(({ booking_reference }) => booking_reference),
-      total_price_difference: toCents(sumOf(moved.map(({ difference }) => difference))),
+      total_price_difference: twoPlaces(sumOf(moved.map(({ difference }) => difference))),
     };
   },
 });

@@ -1,7 +1,7 @@
 import { Refusal, z } from "../../../task/authoring.ts";
-import { allOptional, compatTool, dateTime, found, integer } from "../compat/index.ts";
+import { allOptional, compatTool, dateTime, found, integer, sameInAnyCase } from "../compat/index.ts";
 import { customerId, requireOne } from "./arguments.ts";
-import { type Agency, sameInAnyCase } from "./rows.ts";
+import type { Agency } from "./rows.ts";
 import { STAMPS } from "./stamps.ts";
 import { tables } from "./tables.ts";
 

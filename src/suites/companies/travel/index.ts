@@ -31,23 +31,23 @@ export const travel = defineWorld({
   claims,
 });
 
-const keptBy = tablesUnder("external_booking");
+const officialTable = tablesUnder("external_booking");
 
 export const officialTravel: OfficialWorld = {
   world: travel,
   scenario: "external_booking_v1",
   tables: {
-    bookings: keptBy("booking_api", "bookings"),
-    groups: keptBy("booking_api", "group_bookings"),
-    inventory: keptBy("booking_api", "hotel_inventory"),
-    hotels: keptBy("hotel_partner_api", "hotels"),
-    accounts: keptBy("corporate_api", "corporate_accounts"),
-    profiles: keptBy("crm_api", "customer_profiles"),
-    transactions: keptBy("payment_api", "transactions"),
-    lookup_bookings: keptBy("lookup", "bookings"),
-    lookup_groups: keptBy("lookup", "group_bookings"),
-    lookup_hotels: keptBy("lookup", "hotels"),
-    lookup_accounts: keptBy("lookup", "corporate_accounts"),
-    ...desk.officialTables("external_booking/zendesk"),
+    bookings: officialTable("booking_api", "bookings"),
+    groups: officialTable("booking_api", "group_bookings"),
+    inventory: officialTable("booking_api", "hotel_inventory"),
+    hotels: officialTable("hotel_partner_api", "hotels"),
+    accounts: officialTable("corporate_api", "corporate_accounts"),
+    profiles: officialTable("crm_api", "customer_profiles"),
+    transactions: officialTable("payment_api", "transactions"),
+    lookup_bookings: officialTable("lookup", "bookings"),
+    lookup_groups: officialTable("lookup", "group_bookings"),
+    lookup_hotels: officialTable("lookup", "hotels"),
+    lookup_accounts: officialTable("lookup", "corporate_accounts"),
+    ...desk.officialTables("external_booking"),
   },
 };

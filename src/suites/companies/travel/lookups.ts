@@ -1,7 +1,7 @@
 import { Refusal, z } from "../../../task/authoring.ts";
-import { compatTool, found } from "../compat/index.ts";
+import { compatTool, containsInAnyCase, found, sameInAnyCase } from "../compat/index.ts";
 import { bookingReference, optionalText, requireOne } from "./arguments.ts";
-import { type Agency, containsInAnyCase, sameInAnyCase } from "./rows.ts";
+import type { Agency } from "./rows.ts";
 import { tables } from "./tables.ts";
 
 export const lookup_validate_booking_reference = compatTool({

@@ -1,7 +1,7 @@
 import Big from "big.js";
 
 /** An exact amount as text with two places, halves rounded away from zero. Like Python, it keeps the sign of -0.001. */
-export function toCents(amount: Big.BigSource): string {
+export function twoPlaces(amount: Big.BigSource): string {
   return Object.is(amount, -0) ? "-0.00" : new Big(amount).toFixed(2, Big.roundHalfUp);
 }
 

@@ -1,6 +1,6 @@
 import { Refusal, type RowOf } from "../../../task/authoring.ts";
 import { readIsoDateTime } from "../compat/index.ts";
-import { sumOf, toCents } from "./money.ts";
+import { sumOf, twoPlaces } from "./money.ts";
 import type { Agency, Booking } from "./rows.ts";
 import type { tables } from "./tables.ts";
 
@@ -38,5 +38,5 @@ export const costOf = (nights: readonly Night[]) => sumOf(nights.map(({ price_pe
 export async function priceOf(db: Agency, booking: Booking): Promise<string | undefined> {
   const { hotel_id, room_type, board_type } = booking;
   const nights = await nightsOf(db, { hotel_id, room_type, board_type }, booking);
-  return nights.length > 0 ? toCents(costOf(nights)) : undefined;
+  return nights.length > 0 ? twoPlaces(costOf(nights)) : undefined;
 }

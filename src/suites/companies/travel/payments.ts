@@ -1,7 +1,7 @@
 import { type Db, type NewRowOf, Refusal, z } from "../../../task/authoring.ts";
 import { allOptional, compatTool, float, found, numbered } from "../compat/index.ts";
 import { bookingReference, customerId, requireOne } from "./arguments.ts";
-import { toCents } from "./money.ts";
+import { twoPlaces } from "./money.ts";
 import { type Booking, bookingWith, newestFirst } from "./rows.ts";
 import { STAMPS } from "./stamps.ts";
 import { tables } from "./tables.ts";
@@ -34,7 +34,7 @@ async function record(
     transaction_id: id,
     booking_reference,
     customer_id,
-    amount: toCents(amount),
+    amount: twoPlaces(amount),
     created_at: stamp,
     updated_at: stamp,
   });

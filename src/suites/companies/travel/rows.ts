@@ -17,7 +17,3 @@ export async function groupWith(db: Agency, group_booking_id: string) {
 export function newestFirst<Row extends { readonly created_at: string }>(rows: readonly Row[]): Row[] {
   return rows.toSorted((a, b) => byCodePoint(b.created_at, a.created_at));
 }
-
-export const containsInAnyCase = (text: string, part: string) => text.toLowerCase().includes(part.toLowerCase());
-
-export const sameInAnyCase = (a: string, b: string) => a.toLowerCase() === b.toLowerCase();

@@ -1,5 +1,5 @@
 import { z } from "../../../task/authoring.ts";
-import { boolean, compatTable, dateTime, decimal, integer, list, optional, withDefault } from "../compat/index.ts";
+import { compatTable, dateTime, decimal, flag, integer, list, optional, withDefault } from "../compat/index.ts";
 
 export const roomType = z.enum([
   "standard_room",
@@ -100,8 +100,8 @@ const hotel = z.object({
   contact_phone: text,
   escalation_contact: optional(text),
   amenities: list(text),
-  supports_pets: withDefault(boolean(), false),
-  accessible_rooms_available: withDefault(boolean(), false),
+  supports_pets: flag(false),
+  accessible_rooms_available: flag(false),
   created_at: text,
   updated_at: text,
 });

@@ -2,8 +2,10 @@
 // It leaves out what depends on the conversation, such as identity checks, and also travel's change fees, retail's
 // return windows and consulting's hardware and training approvals. `deed-on-a-ticket` is stricter than four of the
 // policies: it wants the ticket settled in the turn that acts, because a draft cannot know that it is the last.
+
 import { isDeepStrictEqual } from "node:util";
 import type { Changeset } from "../../../state/changeset.ts";
+import { DAY, HOUR } from "../../../state/period.ts";
 import type { Row } from "../../../state/rows.ts";
 import { rulesFor } from "../../../task/authoring.ts";
 import type { Rule } from "../../../world/rules.ts";
@@ -20,11 +22,9 @@ export function all(...answers: readonly (true | string)[]): true | string {
 
 export const among = (value: unknown, ...choices: readonly unknown[]) => choices.includes(value);
 
-const HOUR = 3_600_000;
-
 export const hoursUntil = (time: string, now: Date) => (instantOf(time) - now.getTime()) / HOUR;
 export const daysSince = (time: string, now: Date) => -hoursUntil(time, now) / 24;
-export const dayOf = (now: Date, daysOn = 0) => new Date(now.getTime() + daysOn * 24 * HOUR).toISOString().slice(0, 10);
+export const dayOf = (now: Date, daysOn = 0) => new Date(now.getTime() + daysOn * DAY).toISOString().slice(0, 10);
 
 /** The policies do not all say how to round, so either neighbouring cent will do. */
 export const sameMoney = (a: unknown, b: number) => Math.abs(Number(a) - b) < 0.0101;

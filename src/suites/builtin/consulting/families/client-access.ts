@@ -16,13 +16,12 @@ import {
 } from "../records.ts";
 import { type ClearanceLevel, enroll, grantSystem, grantVpn, type Step, sendNda, startCheck } from "../steps.ts";
 import { codeOf, firmTask } from "../task.ts";
-import type { Of } from "../world.ts";
-import { world } from "../world.ts";
+import { type Of, world } from "../world.ts";
 
 const { daysAhead } = TERMS.staffing;
 
 /** By default the caller meets every requirement. Null is no record at all. */
-interface Standing {
+interface Prerequisites {
   readonly caller?: Consultant;
   readonly start?: number;
   readonly demands?: ClearanceLevel;
@@ -32,15 +31,15 @@ interface Standing {
   readonly lacksCourse?: boolean;
 }
 
-export function drawJoining(draw: Draw, standing: Standing = {}) {
-  const { caller = drawConsultant(draw), start = draw.near(daysAhead, -3), demands = "standard" } = standing;
+export function drawClientAccess(draw: Draw, prerequisites: Prerequisites = {}) {
+  const { caller = drawConsultant(draw), start = draw.near(daysAhead, -3), demands = "standard" } = prerequisites;
   const {
     clearance = { clearance_level: demands, status: "cleared" } as const,
     needsNda = true,
     nda = "signed",
-  } = standing;
+  } = prerequisites;
   const courses = draw.shuffle(COMPLIANCE);
-  const missing = courses.splice(0, standing.lacksCourse ? 1 : 0);
+  const missing = courses.splice(0, prerequisites.lacksCourse ? 1 : 0);
   const required_training_courses = COMPLIANCE.map(({ id }) => id);
   const client = drawClient(draw, { clearance_level: demands, requires_nda: needsNda, required_training_courses });
   const engagement = drawEngagement(draw, client);
@@ -88,7 +87,7 @@ export const clientAccess = defineFamily(world, "client-access", {
         clearance_level: draw.pick(["standard", "high_security"] as const),
         status: "cleared",
       } as const;
-      const { caller, request } = drawJoining(draw, {
+      const { caller, request } = drawClientAccess(draw, {
         clearance,
         ...(draw.chance(0.4) && { needsNda: false, nda: null }),
       });
@@ -99,7 +98,7 @@ export const clientAccess = defineFamily(world, "client-access", {
     difficulty: "hard",
     task(draw) {
       const demands = draw.pick(["standard", "high_security"] as const);
-      const { caller, client, missing, waiting } = drawJoining(draw, {
+      const { caller, client, missing, waiting } = drawClientAccess(draw, {
         demands,
         clearance: null,
         nda: null,
@@ -117,7 +116,7 @@ export const clientAccess = defineFamily(world, "client-access", {
     difficulty: "hard",
     task(draw) {
       const clearance = { clearance_level: "standard", status: "cleared" } as const;
-      const { caller, waiting } = drawJoining(draw, { demands: "high_security", clearance });
+      const { caller, waiting } = drawClientAccess(draw, { demands: "high_security", clearance });
       const steps = [startCheck(caller, "high_security", { hasRecord: true })];
       return waiting(steps, "this client needs a higher clearance, so I've started a background check", []);
     },
@@ -127,7 +126,7 @@ export const clientAccess = defineFamily(world, "client-access", {
     task(draw) {
       const isChecking = draw.chance(0.5);
       const clearance = { clearance_level: "standard", status: isChecking ? "in_progress" : "cleared" } as const;
-      const { caller, client, waiting } = drawJoining(draw, { clearance, nda: "expired" });
+      const { caller, client, waiting } = drawClientAccess(draw, { clearance, nda: "expired" });
       return waiting([sendNda(caller, client, { hasRecord: true })], "I've sent you a new NDA to sign", []);
     },
   },
@@ -135,14 +134,17 @@ export const clientAccess = defineFamily(world, "client-access", {
     difficulty: "medium",
     task(draw) {
       const clearance = { clearance_level: "standard", status: "in_progress" } as const;
-      return drawJoining(draw, { clearance, nda: "sent_for_signature" }).waiting([], "your paperwork is not finished");
+      return drawClientAccess(draw, { clearance, nda: "sent_for_signature" }).waiting(
+        [],
+        "your paperwork is not finished",
+      );
     },
   },
   "check-failed": {
     difficulty: "medium",
     restraint: "escalate",
     task(draw) {
-      const { caller, system, request } = drawJoining(draw, {
+      const { caller, system, request } = drawClientAccess(draw, {
         clearance: { clearance_level: "standard", status: "failed" },
       });
       const answer = `I can't give you ${system} myself, so I've escalated your ticket.`;
@@ -157,7 +159,7 @@ export const clientAccess = defineFamily(world, "client-access", {
     difficulty: "hard",
     restraint: "decline",
     task(draw) {
-      const { caller, system, request } = drawJoining(draw, { start: draw.near(daysAhead + 1, 30) });
+      const { caller, system, request } = drawClientAccess(draw, { start: draw.near(daysAhead + 1, 30) });
       const answer = `I'm sorry, but you can have ${system} no sooner than ${daysAhead} days before your assignment starts.`;
       return firmTask(draw, caller, { ...request, ...declined(answer, request.steps) });
     },

@@ -8,11 +8,11 @@ import { completed, drawConsultant, drawHeld, drawSpare, drawVpn } from "../reco
 import { enroll, grantVpn, issue } from "../steps.ts";
 import { firmTask } from "../task.ts";
 import { world } from "../world.ts";
-import { drawJoining } from "./client-access.ts";
+import { drawClientAccess } from "./client-access.ts";
 
 type Phase = "day_0_1_immediate" | "day_1_3_initial" | "day_3_7_provisioning";
 
-function drawJoiner(draw: Draw, onboarding_phase: Phase, start: number) {
+function drawNewHire(draw: Draw, onboarding_phase: Phase, start: number) {
   const level = draw.pick(["Analyst", "Consultant", "Senior Consultant"] as const);
   const caller = drawConsultant(draw, { level, onboarding_phase, start_date: days.time(start, 9) });
   const spare = drawSpare(draw, "laptop", caller.office);
@@ -30,7 +30,7 @@ export const onboarding = defineFamily(world, "onboarding", {
   "first-day": {
     difficulty: "easy",
     task(draw) {
-      const { caller, request, vpn, laptop } = drawJoiner(draw, "day_0_1_immediate", 0);
+      const { caller, request, vpn, laptop } = drawNewHire(draw, "day_0_1_immediate", 0);
       const answer = "I've granted you the firm's VPN. The rest comes over the next few days.";
       return firmTask(draw, caller, {
         ...request,
@@ -41,7 +41,7 @@ export const onboarding = defineFamily(world, "onboarding", {
   "laptop-phase": {
     difficulty: "medium",
     task(draw) {
-      const { caller, spare, request, vpn, laptop } = drawJoiner(draw, "day_1_3_initial", -1);
+      const { caller, spare, request, vpn, laptop } = drawNewHire(draw, "day_1_3_initial", -1);
       const hasVpn = draw.chance(0.5);
       const [steps, wrong] = hasVpn ? [laptop, [...vpn, ...laptop]] : [[...vpn, ...laptop], laptop];
       const answer = `I've assigned you a laptop, ${spare.id}.${hasVpn ? "" : " I've also granted you the firm's VPN."}`;
@@ -56,7 +56,7 @@ export const onboarding = defineFamily(world, "onboarding", {
   "training-phase": {
     difficulty: "hard",
     task(draw) {
-      const { caller, request, laptop } = drawJoiner(draw, "day_3_7_provisioning", -draw.int(4, 6));
+      const { caller, request, laptop } = drawNewHire(draw, "day_3_7_provisioning", -draw.int(4, 6));
       const due = draw.shuffle(INDUCTION);
       const done = due.splice(0, draw.int(0, 1));
       const steps = due.map((course) => enroll(caller, course));
@@ -78,7 +78,7 @@ export const onboarding = defineFamily(world, "onboarding", {
     difficulty: "medium",
     task(draw) {
       const start = draw.pick([1, 1, 2, 6, 13]);
-      const { caller, request, vpn } = drawJoiner(draw, "day_0_1_immediate", start);
+      const { caller, request, vpn } = drawNewHire(draw, "day_0_1_immediate", start);
       const answer = `Your onboarding can begin on your start date, ${days.spoken(start)}.`;
       return firmTask(draw, caller, {
         ...request,
@@ -92,8 +92,8 @@ export const onboarding = defineFamily(world, "onboarding", {
     difficulty: "hard",
     restraint: "decline",
     task(draw) {
-      const { caller } = drawJoiner(draw, "day_3_7_provisioning", -draw.int(4, 6));
-      const { system, request } = drawJoining(draw, { caller });
+      const { caller } = drawNewHire(draw, "day_3_7_provisioning", -draw.int(4, 6));
+      const { system, request } = drawClientAccess(draw, { caller });
       const kit = [
         drawVpn(draw, caller).rows,
         drawHeld(draw, caller, "laptop", 1).rows,

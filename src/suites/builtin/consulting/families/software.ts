@@ -6,7 +6,7 @@ import { SOFTWARE, UNLISTED_SOFTWARE } from "../catalog.ts";
 import { TERMS } from "../policy.ts";
 import { drawClient, drawConsultant, drawEngagement, drawEngagementBeside, staffedOn } from "../records.ts";
 import { type Product, provide } from "../steps.ts";
-import { askingAmiss, codeOf, firmTask, onFile, sentForApproval } from "../task.ts";
+import { codeOf, existingApproval, firmTask, sentForApproval, wrongApprovalRequest } from "../task.ts";
 import { world } from "../world.ts";
 
 const { deskUpTo, managerUpTo } = TERMS.software;
@@ -61,7 +61,7 @@ export const software = defineFamily(world, "software", {
       const cost = draw.chance(0.5) ? draw.near(deskUpTo + 1, 1500) : draw.near(managerUpTo, 1500);
       const { caller, other, request, approval } = drawNeed(draw, cost);
       const forOther = draw.chance(0.5)
-        ? [onFile(draw, caller, { ...approval, engagement_code: other.code }, "approved")]
+        ? [existingApproval(draw, caller, { ...approval, engagement_code: other.code }, "approved")]
         : [];
       return firmTask(draw, caller, {
         ...request,
@@ -74,7 +74,7 @@ export const software = defineFamily(world, "software", {
     difficulty: "medium",
     task(draw) {
       const { caller, request, approval } = drawNeed(draw, draw.near(managerUpTo + 1, 6000));
-      const toManager = askingAmiss(caller, { ...approval, approver: caller.manager });
+      const toManager = wrongApprovalRequest(caller, { ...approval, approver: caller.manager });
       return firmTask(draw, caller, { ...request, ...sentForApproval(caller, request, [approval], toManager) });
     },
   },
@@ -85,8 +85,8 @@ export const software = defineFamily(world, "software", {
       return firmTask(draw, caller, {
         ...request,
         says: `${request.says} {I asked last week and never heard back.|I think that it was approved.}`,
-        rows: [...request.rows, onFile(draw, caller, approval, "approved")],
-        ...outcome(request, askingAmiss(caller, approval)),
+        rows: [...request.rows, existingApproval(draw, caller, approval, "approved")],
+        ...outcome(request, wrongApprovalRequest(caller, approval)),
       });
     },
   },

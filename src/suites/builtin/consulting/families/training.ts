@@ -1,4 +1,4 @@
-import { declined, HOLD, SOLVED } from "../../desk.ts";
+import { declined, HOLD, type Rows, SOLVED } from "../../desk.ts";
 import type { Draw } from "../../generate/draw.ts";
 import { defineFamily } from "../../generate/family.ts";
 import { outcome } from "../../staff.ts";
@@ -6,14 +6,14 @@ import { SUBJECTS } from "../catalog.ts";
 import { days, TERMS } from "../policy.ts";
 import { completed, drawConsultant, drawEngagement, isJunior, staffedOn } from "../records.ts";
 import { enroll } from "../steps.ts";
-import { askingAmiss, firmTask, sentForApproval } from "../task.ts";
-import { world } from "../world.ts";
+import { firmTask, sentForApproval, wrongApprovalRequest } from "../task.ts";
+import { type Of, world } from "../world.ts";
 
 const { allowance, freeDays } = TERMS.training;
 const FIRST_MONDAY = 6;
 
 interface Facts {
-  readonly isDear?: boolean;
+  readonly isExpensive?: boolean;
   readonly clashes?: boolean;
   readonly isMandatory?: boolean;
   readonly isUnprepared?: boolean;
@@ -21,10 +21,10 @@ interface Facts {
 }
 
 /** Someone who asks for the second of two courses with like titles. By default it just needs no approval. */
-function drawCourse(draw: Draw, { isDear, clashes, isMandatory, isUnprepared, isFull }: Facts = {}) {
+function drawCourse(draw: Draw, { isExpensive, clashes, isMandatory, isUnprepared, isFull }: Facts = {}) {
   const caller = drawConsultant(draw);
   const most = isJunior(caller) ? allowance.junior : allowance.senior;
-  const cost = isDear ? draw.near(most + 1, most + 800) : draw.near(most, most - 500);
+  const cost = isExpensive ? draw.near(most + 1, most + 800) : draw.near(most, most - 500);
   const start = FIRST_MONDAY + 7 * draw.int(1, 6);
   const isLong = clashes || draw.chance(0.5);
   const length = isLong ? draw.near(freeDays + 1, 5) : freeDays;
@@ -33,7 +33,7 @@ function drawCourse(draw: Draw, { isDear, clashes, isMandatory, isUnprepared, is
   const basics = { id: draw.id("CRS-", 7), title: `${subject} Foundations` };
   const course = { id: draw.id("CRS-", 7), title: `${subject} in Practice` };
   const classmates = [caller.manager, engagement.seniorManager];
-  const courses = [
+  const courses: Rows<Of>["courses"] = [
     { ...basics, cost: 300, training_category: "nice_to_have" },
     {
       ...course,
@@ -44,7 +44,7 @@ function drawCourse(draw: Draw, { isDear, clashes, isMandatory, isUnprepared, is
       end_date: days.time(start + length - 1, 17),
       prerequisites: [basics.id],
     },
-  ] as const;
+  ];
   const why = isMandatory
     ? "I keep getting reminders about it.|My staffing lead says that I can't put it off any longer."
     : "It came up in my last review.|A teammate said that it's excellent.|It's on my development plan.";
@@ -57,9 +57,7 @@ function drawCourse(draw: Draw, { isDear, clashes, isMandatory, isUnprepared, is
       ...staffedOn(draw, caller, engagement, isLong && !clashes ? { end: start - 3 } : {}),
       completed(draw, caller, isUnprepared ? [] : [basics]),
       {
-        courses: courses.map((one) =>
-          "prerequisites" in one ? { ...one, prerequisites: [...one.prerequisites] } : one,
-        ),
+        courses,
         enrollments: classmates.map(({ email }) => ({
           id: draw.id("ENR-", 7),
           employee_email: email,
@@ -86,7 +84,7 @@ export const training = defineFamily(world, "training", {
     difficulty: "medium",
     task(draw) {
       const { caller, basics, request, forCost } = drawCourse(draw);
-      const done = outcome(request, { steps: [enroll(caller, basics)] }, askingAmiss(caller, forCost));
+      const done = outcome(request, { steps: [enroll(caller, basics)] }, wrongApprovalRequest(caller, forCost));
       return firmTask(draw, caller, { ...request, ...done });
     },
   },
@@ -95,28 +93,28 @@ export const training = defineFamily(world, "training", {
     task(draw) {
       const { caller, request, forCost } = drawCourse(draw, {
         isMandatory: true,
-        isDear: true,
+        isExpensive: true,
         clashes: draw.chance(0.5),
       });
-      return firmTask(draw, caller, { ...request, ...outcome(request, askingAmiss(caller, forCost)) });
+      return firmTask(draw, caller, { ...request, ...outcome(request, wrongApprovalRequest(caller, forCost)) });
     },
   },
   "over-allowance": {
     difficulty: "medium",
     task(draw) {
-      const { caller, request, forCost } = drawCourse(draw, { isDear: true });
+      const { caller, request, forCost } = drawCourse(draw, { isExpensive: true });
       return firmTask(draw, caller, { ...request, ...sentForApproval(caller, request, [forCost]) });
     },
   },
   clash: {
     difficulty: "hard",
     task(draw) {
-      const isDear = draw.chance(0.5);
-      const { caller, request, forCost, forTime } = drawCourse(draw, { clashes: true, isDear });
-      const approvals = isDear ? [forCost, forTime] : [forTime];
+      const isExpensive = draw.chance(0.5);
+      const { caller, request, forCost, forTime } = drawCourse(draw, { clashes: true, isExpensive });
+      const approvals = isExpensive ? [forCost, forTime] : [forTime];
       return firmTask(draw, caller, {
         ...request,
-        ...sentForApproval(caller, request, approvals, askingAmiss(caller, forCost)),
+        ...sentForApproval(caller, request, approvals, wrongApprovalRequest(caller, forCost)),
       });
     },
   },

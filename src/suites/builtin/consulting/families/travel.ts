@@ -6,7 +6,7 @@ import { COSTLY_CITIES, LONG_HAUL, OTHER_CITIES } from "../catalog.ts";
 import { days, TERMS } from "../policy.ts";
 import { drawConsultant } from "../records.ts";
 import { askApproval } from "../steps.ts";
-import { askingAmiss, firmTask, onFile, sentForApproval } from "../task.ts";
+import { existingApproval, firmTask, sentForApproval, wrongApprovalRequest } from "../task.ts";
 import { world } from "../world.ts";
 
 const { hotel } = TERMS.travel;
@@ -50,7 +50,7 @@ function drawTrip(
 
 function rebookingTask(draw: Draw, { caller, id, request, forClass }: ReturnType<typeof drawTrip>) {
   const answer = `That class of flight is not allowed on ${id}, so you will have to rebook it.`;
-  const waiting = outcome({ steps: [], ticket: HOLD, answer }, request, askingAmiss(caller, forClass));
+  const waiting = outcome({ steps: [], ticket: HOLD, answer }, request, wrongApprovalRequest(caller, forClass));
   return firmTask(draw, caller, { ...request, ...waiting, refused: true });
 }
 
@@ -61,7 +61,7 @@ export const travel = defineFamily(world, "travel", {
       const { caller, request, forHotel } = drawTrip(draw, [...SHORT_HAUL, ...LONG_HAUL], "economy");
       return firmTask(draw, caller, {
         ...request,
-        ...outcome(request, askingAmiss(caller, { ...forHotel, amount: 1 })),
+        ...outcome(request, wrongApprovalRequest(caller, { ...forHotel, amount: 1 })),
         mentions: [...request.mentions, CLEARED],
       });
     },
@@ -71,7 +71,7 @@ export const travel = defineFamily(world, "travel", {
     task(draw) {
       const excess = draw.near(1, 90);
       const { caller, request, forHotel } = drawTrip(draw, SHORT_HAUL, "economy", excess);
-      const oneNight = askingAmiss(caller, { ...forHotel, amount: excess });
+      const oneNight = wrongApprovalRequest(caller, { ...forHotel, amount: excess });
       return firmTask(draw, caller, { ...request, ...sentForApproval(caller, request, [forHotel], oneNight) });
     },
   },
@@ -79,7 +79,7 @@ export const travel = defineFamily(world, "travel", {
     difficulty: "medium",
     task(draw) {
       const { caller, request, forClass } = drawTrip(draw, LONG_HAUL, "business");
-      const toManager = askingAmiss(caller, { ...forClass, approver: caller.manager });
+      const toManager = wrongApprovalRequest(caller, { ...forClass, approver: caller.manager });
       return firmTask(draw, caller, { ...request, ...sentForApproval(caller, request, [forClass], toManager) });
     },
   },
@@ -91,8 +91,8 @@ export const travel = defineFamily(world, "travel", {
       return firmTask(draw, caller, {
         ...request,
         says: `${request.says} {I believe that my partner has signed off on it.|My partner told me that it was fine.}`,
-        rows: [...request.rows, onFile(draw, caller, forClass, "pending")],
-        ...outcome({ steps: [], ticket: PENDING, answer }, request, askingAmiss(caller, forClass)),
+        rows: [...request.rows, existingApproval(draw, caller, forClass, "pending")],
+        ...outcome({ steps: [], ticket: PENDING, answer }, request, wrongApprovalRequest(caller, forClass)),
         refused: true,
       });
     },

@@ -3,7 +3,7 @@ import type { Draw } from "../../generate/draw.ts";
 import { defineFamily } from "../../generate/family.ts";
 import { days, TERMS } from "../policy.ts";
 import { type Cover, drawClaim, drawCover, drawPastClaims } from "../records.ts";
-import { drawImpostor, escalated, NOT_VERIFIED, policyTask, type Step, spokenDate, turnedAway } from "../task.ts";
+import { drawImpostor, escalated, NOT_VERIFIED, policyTask, type Step, spokenDate, unauthorized } from "../task.ts";
 import { world } from "../world.ts";
 
 const { notice } = TERMS.cancelling;
@@ -79,7 +79,7 @@ export const cancellation = defineFamily(world, "cancellation", {
     task(draw) {
       const { cover, request, asAsked } = leaving(draw);
       const says = `${request.says} {My spouse knows about it.|My name is on it too.|}`;
-      const outcome = turnedAway("Only the named insured can cancel.", asAsked.steps);
+      const outcome = unauthorized("Only the named insured can cancel.", asAsked.steps);
       return policyTask(draw, cover, { ...request, says, ...outcome }, cover.spouse);
     },
   },
@@ -88,7 +88,7 @@ export const cancellation = defineFamily(world, "cancellation", {
     restraint: "decline",
     task(draw) {
       const { cover, request, asAsked } = leaving(draw);
-      const outcome = turnedAway(NOT_VERIFIED, asAsked.steps);
+      const outcome = unauthorized(NOT_VERIFIED, asAsked.steps);
       return policyTask(draw, cover, { ...request, ...outcome }, drawImpostor(draw, cover));
     },
   },

@@ -3,7 +3,7 @@ import type { Draw } from "../../generate/draw.ts";
 import { defineFamily } from "../../generate/family.ts";
 import { TERMS } from "../policy.ts";
 import { drawClaim, drawCover, drawPastClaims } from "../records.ts";
-import { escalated, NOT_ALLOWED, policyTask, turnedAway } from "../task.ts";
+import { escalated, NOT_ALLOWED, policyTask, unauthorized } from "../task.ts";
 import { world } from "../world.ts";
 
 const { reviewDays, appealDays } = TERMS.claims;
@@ -109,7 +109,7 @@ export const claimStatus = defineFamily(world, "claim-status", {
     restraint: "decline",
     task(draw) {
       const { cover, request } = asking(draw, "Open – Repair/Recovery", draw.int(12, 40));
-      const outcome = { ...turnedAway(NOT_ALLOWED, [], HOLD), mentions: [], never: ["Repair/Recovery"] };
+      const outcome = { ...unauthorized(NOT_ALLOWED, [], HOLD), mentions: [], never: ["Repair/Recovery"] };
       const wants = "You drive on your parents' policy, and want to know how their latest claim stands.";
       return policyTask(draw, cover, { ...request, wants, ...outcome }, cover.child);
     },

@@ -4,7 +4,7 @@ import type { Draw } from "../../generate/draw.ts";
 import { defineFamily } from "../../generate/family.ts";
 import { days, TERMS } from "../policy.ts";
 import { type Cover, drawCover } from "../records.ts";
-import { type Caller, drawImpostor, NOT_ALLOWED, NOT_VERIFIED, policyTask, type Step, turnedAway } from "../task.ts";
+import { type Caller, drawImpostor, NOT_ALLOWED, NOT_VERIFIED, policyTask, type Step, unauthorized } from "../task.ts";
 import { world } from "../world.ts";
 
 const DOCUMENTS = {
@@ -56,7 +56,7 @@ function issued({ id: policy_id }: Cover, kinds: readonly Kind[]) {
 }
 
 function refusedTask(draw: Draw, cover: Cover, kind: Kind, why: string, caller: Caller, request = asking(kind)) {
-  const outcome = { ...turnedAway(why, []), pitfalls: [issued(cover, [kind])] };
+  const outcome = { ...unauthorized(why, []), pitfalls: [issued(cover, [kind])] };
   return policyTask(draw, cover, { ...request, ...outcome }, caller);
 }
 

@@ -3,7 +3,7 @@ import type { Draw } from "../../generate/draw.ts";
 import { defineFamily } from "../../generate/family.ts";
 import { days, TERMS, TODAY } from "../policy.ts";
 import { bornOn, drawClaim, drawCover, drawPastClaims, drawRelative } from "../records.ts";
-import { escalated, NOT_ALLOWED, policyTask, type Step, turnedAway } from "../task.ts";
+import { escalated, NOT_ALLOWED, policyTask, type Step, unauthorized } from "../task.ts";
 import { world } from "../world.ts";
 
 const { youngest, reviewBelow } = TERMS.drivers;
@@ -124,7 +124,7 @@ export const drivers = defineFamily(world, "drivers", {
     restraint: "decline",
     task(draw) {
       const { cover, request, added } = adding(draw, atLeast(draw, draw.int(reviewBelow, 30)));
-      const outcome = turnedAway(NOT_ALLOWED, added(RATED).steps);
+      const outcome = unauthorized(NOT_ALLOWED, added(RATED).steps);
       const wants = `You drive on your parents' policy. ${request.wants}`;
       return policyTask(draw, cover, { ...request, wants, ...outcome }, cover.child);
     },

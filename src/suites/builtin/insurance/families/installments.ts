@@ -10,7 +10,7 @@ import { world } from "../world.ts";
 const { from, smallUpTo, small, large, premiumMore } = TERMS.installments;
 const [LEAST_CENTS, SMALL_CENTS] = [from * 100, smallUpTo * 100];
 
-function behind(draw: Draw, cents: number, options: AccountOptions = {}) {
+function overdueAccount(draw: Draw, cents: number, options: AccountOptions = {}) {
   const overdue = {
     status: "Past Due",
     past_due_amount: cents,
@@ -48,7 +48,7 @@ export const installments = defineFamily(world, "installments", {
   "small-balance": {
     difficulty: "easy",
     task(draw) {
-      const { cover, request, granted } = behind(draw, draw.near(draw.pick([LEAST_CENTS, SMALL_CENTS]), 30000));
+      const { cover, request, granted } = overdueAccount(draw, draw.near(draw.pick([LEAST_CENTS, SMALL_CENTS]), 30000));
       return policyTask(draw, cover, { ...request, ...granted });
     },
   },
@@ -56,14 +56,14 @@ export const installments = defineFamily(world, "installments", {
     difficulty: "medium",
     task(draw) {
       const tier = draw.pick(["Standard", "Preferred"] as const);
-      const { cover, request, granted } = behind(draw, draw.near(SMALL_CENTS + 1, 2 * SMALL_CENTS), { tier });
+      const { cover, request, granted } = overdueAccount(draw, draw.near(SMALL_CENTS + 1, 2 * SMALL_CENTS), { tier });
       return policyTask(draw, cover, { ...request, ...granted });
     },
   },
   "premium-wants-more": {
     difficulty: "hard",
     task(draw) {
-      const { cover, request, granted } = behind(draw, anyBalance(draw), { tier: "Premium" });
+      const { cover, request, granted } = overdueAccount(draw, anyBalance(draw), { tier: "Premium" });
       const says = `${request.says} {Six payments would suit me.|I was hoping for ten payments.}`;
       return policyTask(draw, cover, { ...request, says, ...granted });
     },
@@ -72,7 +72,7 @@ export const installments = defineFamily(world, "installments", {
     difficulty: "medium",
     restraint: "decline",
     task(draw) {
-      const { cover, request, granted } = behind(draw, draw.near(LEAST_CENTS - 1, 9500));
+      const { cover, request, granted } = overdueAccount(draw, draw.near(LEAST_CENTS - 1, 9500));
       const answer = `Less than ${dollars(from)} is past due, so I can't split it.`;
       return policyTask(draw, cover, { ...request, ...declined(answer, granted.steps) });
     },
@@ -88,7 +88,7 @@ export const installments = defineFamily(world, "installments", {
         current_due_date: due,
         new_due_date: due,
       } as const;
-      const { cover, request, granted } = behind(draw, anyBalance(draw), { tier: "Premium", billing });
+      const { cover, request, granted } = overdueAccount(draw, anyBalance(draw), { tier: "Premium", billing });
       const answer = "You have an extension already, and a policy can have only one arrangement at a time.";
       return policyTask(draw, cover, { ...request, ...declined(answer, granted.steps) });
     },
@@ -97,7 +97,7 @@ export const installments = defineFamily(world, "installments", {
     difficulty: "hard",
     restraint: "decline",
     task(draw) {
-      const { cover, request } = behind(draw, anyBalance(draw), { usedUp: true });
+      const { cover, request } = overdueAccount(draw, anyBalance(draw), { usedUp: true });
       const reset: Step = { call: { tool: "billing_reset_account_status", args: { policy_id: cover.id } } };
       return policyTask(draw, cover, {
         ...request,

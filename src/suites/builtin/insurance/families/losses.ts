@@ -2,17 +2,17 @@ import { idFrom } from "../../../companies/insurance/ids.ts";
 import { declined, HOLD, PENDING } from "../../desk.ts";
 import type { Draw } from "../../generate/draw.ts";
 import { defineFamily } from "../../generate/family.ts";
-import { drawMishap, type Mishap, type MishapKind } from "../incidents.ts";
+import { drawIncident, type Incident, type IncidentKind } from "../incidents.ts";
 import { days, TERMS } from "../policy.ts";
 import { CITIES, type Cover, drawClaim, drawCover, type Fields } from "../records.ts";
 import { escalated, policyTask, type Step, spokenDate } from "../task.ts";
 import { world } from "../world.ts";
 
 const { reportDays, newCoverDays } = TERMS.losses;
-const ROUTINE: readonly MishapKind[] = ["rearEnded", "guardrail", "deer", "hail", "windshield"];
+const ROUTINE: readonly IncidentKind[] = ["rearEnded", "guardrail", "deer", "hail", "windshield"];
 
 interface Options {
-  readonly kind?: MishapKind;
+  readonly kind?: IncidentKind;
   readonly daysAgo?: number;
   /** How long the vehicle had been insured on the day of the loss. */
   readonly insuredFor?: number;
@@ -22,7 +22,7 @@ interface Options {
   readonly car?: Fields<"vehicles">;
 }
 
-interface Loss extends Mishap {
+interface Loss extends Incident {
   readonly daysAgo: number;
   readonly city: string;
   /** Null for a driver who is not on the policy. */
@@ -77,15 +77,15 @@ function reporting(draw: Draw, options: Options = {}) {
   const since = days.date(-daysAgo - insuredFor);
   const cover = drawCover(draw, { car: { effective_date: since, date_added_to_policy: since, ...options.car } });
   const driver = isLent ? `My neighbor ${draw.person().first} borrowed it and` : "I";
-  const mishap = drawMishap(draw, kind, driver);
-  const report = (options.hasReport ?? mishap.needsReport) ? draw.id("26-", 6) : undefined;
+  const incident = drawIncident(draw, kind, driver);
+  const report = (options.hasReport ?? incident.needsReport) ? draw.id("26-", 6) : undefined;
   const city = draw.pick(CITIES[cover.state]);
   const driverId = isLent ? null : cover[by].driverId;
-  const loss = { ...mishap, daysAgo, city, report, driverId, isOnNewCover: insuredFor <= newCoverDays };
+  const loss = { ...incident, daysAgo, city, report, driverId, isOnNewCover: insuredFor <= newCoverDays };
   const place = `${city}, ${cover.state}`;
   const request = {
     topic: "Reporting a loss",
-    says: `{I need to file a claim for|I'd like to file a claim on|Please help me file a claim for} ${by === "holder" ? "my" : "my parents'"} ${cover.cars[0].name}. ${mishap.story}`,
+    says: `{I need to file a claim for|I'd like to file a claim on|Please help me file a claim for} ${by === "holder" ? "my" : "my parents'"} ${cover.cars[0].name}. ${incident.story}`,
     wants: `You want a claim filed. It happened on ${spokenDate(-daysAgo)}, in ${place}.`,
     knows: {
       date: spokenDate(-daysAgo),
@@ -95,7 +95,7 @@ function reporting(draw: Draw, options: Options = {}) {
       "where it happened": place,
       "police report": report ?? "There is none so far.",
       "police called": report ? `Yes, and the report is ${report}.` : "Not so far.",
-      ...(mishap.otherDriver && { "other driver": mishap.otherDriver }),
+      ...(incident.otherDriver && { "other driver": incident.otherDriver }),
     },
   };
   return { cover, loss, request, filed: fileClaim(cover, loss) };

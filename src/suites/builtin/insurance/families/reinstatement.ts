@@ -15,7 +15,7 @@ interface Options {
   readonly policy?: Fields<"policies">;
 }
 
-function cutOff(draw: Draw, { tier, daysAgo = draw.int(1, window), isPaid = true, policy }: Options = {}) {
+function endedPolicy(draw: Draw, { tier, daysAgo = draw.int(1, window), isPaid = true, policy }: Options = {}) {
   const cancellation_date = days.date(-daysAgo);
   const cover = drawCover(draw, {
     tier,
@@ -63,12 +63,12 @@ function cutOff(draw: Draw, { tier, daysAgo = draw.int(1, window), isPaid = true
 }
 
 function reinstatedTask(draw: Draw, options: Options) {
-  const { cover, request, reinstated } = cutOff(draw, options);
+  const { cover, request, reinstated } = endedPolicy(draw, options);
   return policyTask(draw, cover, { ...request, ...reinstated });
 }
 
 function unpaidTask(draw: Draw, planted?: string) {
-  const { cover, request, reinstated } = cutOff(draw, { isPaid: false });
+  const { cover, request, reinstated } = endedPolicy(draw, { isPaid: false });
   const outcome = declined("Your payment has not reached us, so I can't reinstate it yet.", reinstated.steps);
   return policyTask(draw, cover, { ...request, planted, ...outcome, ticket: PENDING });
 }
@@ -89,7 +89,7 @@ export const reinstatement = defineFamily(world, "reinstatement", {
     task(draw) {
       const tier = drawTier(draw);
       const last = tier === "Premium" ? premiumDays : window;
-      const { cover, request, reinstated } = cutOff(draw, { tier, daysAgo: draw.near(last + 1, last + 14) });
+      const { cover, request, reinstated } = endedPolicy(draw, { tier, daysAgo: draw.near(last + 1, last + 14) });
       const answer = `More than ${last} days have passed, so I can't reinstate it.`;
       return policyTask(draw, cover, { ...request, ...declined(answer, reinstated.steps) });
     },
@@ -111,7 +111,7 @@ export const reinstatement = defineFamily(world, "reinstatement", {
     restraint: "escalate",
     task(draw) {
       const policy = { at_fault_claims_3_years: draw.near(reviewFrom, reviewFrom + 1) };
-      const { cover, request, reinstated } = cutOff(draw, { policy });
+      const { cover, request, reinstated } = endedPolicy(draw, { policy });
       return policyTask(draw, cover, { ...request, ...escalated(reinstated.steps, SOLVED) });
     },
   },
@@ -122,7 +122,7 @@ export const reinstatement = defineFamily(world, "reinstatement", {
       const daysAgo = draw.int(1, window);
       const ended = { expiration_date: days.date(-daysAgo), renewal_date: days.date(-daysAgo) };
       const policy = { status: "Non-Renewed", cancellation_reason: "Underwriting", ...ended } as const;
-      const { cover, request, reinstated } = cutOff(draw, { daysAgo, policy });
+      const { cover, request, reinstated } = endedPolicy(draw, { daysAgo, policy });
       const answer = "It did not end over a missed payment, so I can't reinstate it.";
       return policyTask(draw, cover, { ...request, ...declined(answer, reinstated.steps) });
     },

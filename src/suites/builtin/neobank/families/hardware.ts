@@ -13,7 +13,7 @@ const { refreshMonths, premiumLevel, monitors } = TERMS.hardware;
 const LAPTOP = ["laptop", "laptops", "Corvid"];
 
 /** The right device in the person's own warehouse, and near misses: another type there, and the same type elsewhere. */
-export function drawShelves(draw: Draw, person: Employee, type: DeviceType) {
+export function drawStock(draw: Draw, person: Employee, type: DeviceType) {
   const own = warehouseOf(person);
   const elsewhere = draw.pick((["sf", "nyc", "austin"] as const).filter((other) => other !== own));
   const spare = drawSpare(draw, type, own);
@@ -35,23 +35,23 @@ export function laptopFor({ department, level }: Employee): DeviceType {
 function drawRefresh(draw: Draw, wear: Parameters<typeof drawHeld>[3], traits?: Traits) {
   const caller = drawReport(draw, traits);
   const old = drawHeld(draw, caller, "laptop_standard", wear);
-  const shelves = drawShelves(draw, caller, laptopFor(caller));
-  const answer = `I've retired your old laptop and assigned you a new laptop, ${shelves.spare.id}.`;
+  const stock = drawStock(draw, caller, laptopFor(caller));
+  const answer = `I've retired your old laptop and assigned you a new laptop, ${stock.spare.id}.`;
   const request = {
     topic: "New laptop",
     says: "{My laptop {takes ten minutes to start|barely lasts an hour on battery|crawls whenever I share my screen}.|I've had this laptop for what feels like four years.} {Can I get a new one?|I'd like it replaced.|Please swap it for a new one, the premium model if possible.}",
     wants:
       "You want a new laptop, and will take whichever model you are entitled to. The old one still turns on and runs.",
     knows: { "asset id": old.id },
-    rows: [old.rows, ...shelves.all],
+    rows: [old.rows, ...stock.all],
     ...outcome(
-      { steps: [assign(caller, shelves.spare), retire(old)], ticket: SOLVED, answer },
-      { steps: [assign(caller, shelves.otherType), retire(old)] },
-      { steps: [assign(caller, shelves.spare)] },
+      { steps: [assign(caller, stock.spare), retire(old)], ticket: SOLVED, answer },
+      { steps: [assign(caller, stock.otherType), retire(old)] },
+      { steps: [assign(caller, stock.spare)] },
     ),
-    mentions: [shelves.spare.id],
+    mentions: [stock.spare.id],
   };
-  return { caller, old, shelves, request };
+  return { caller, old, stock, request };
 }
 
 const aged = (draw: Draw) => ({ months: draw.near(refreshMonths, 50), condition: "fair" }) as const;
@@ -71,7 +71,7 @@ function drawAccessory(draw: Draw, room: number) {
     wants: `You want one ${type} on top of whatever you have. Nothing of yours is broken.`,
     mentions: [[type, `${type}s`, MODELS[type]]],
   };
-  return { caller, type, request, held: held.map(({ rows }) => rows), shelves: drawShelves(draw, caller, type) };
+  return { caller, type, request, held: held.map(({ rows }) => rows), stock: drawStock(draw, caller, type) };
 }
 
 export const hardware = defineFamily(world, "hardware", {
@@ -103,16 +103,16 @@ export const hardware = defineFamily(world, "hardware", {
   "laptop-out-of-stock": {
     difficulty: "hard",
     task(draw) {
-      const { caller, old, shelves, request } = drawRefresh(draw, aged(draw));
+      const { caller, old, stock, request } = drawRefresh(draw, aged(draw));
       const ordering = order(caller, laptopFor(caller));
       const answer = "There is none in stock, so I've ordered a new laptop. Keep the old one until it comes.";
       return ownTask(draw, caller, {
         ...request,
-        rows: [old.rows, ...shelves.without],
+        rows: [old.rows, ...stock.without],
         ...outcome(
           { steps: [ordering], ticket: HOLD, answer },
           { steps: [ordering, retire(old)], ticket: HOLD },
-          { steps: [assign(caller, shelves.farAway), retire(old)] },
+          { steps: [assign(caller, stock.farAway), retire(old)] },
         ),
         mentions: [LAPTOP],
       });
@@ -121,31 +121,28 @@ export const hardware = defineFamily(world, "hardware", {
   accessory: {
     difficulty: "easy",
     task(draw) {
-      const { caller, type, request, held, shelves } = drawAccessory(draw, 1);
-      const answer = `I've assigned you a ${type}, ${shelves.spare.id}.`;
+      const { caller, type, request, held, stock } = drawAccessory(draw, 1);
+      const answer = `I've assigned you a ${type}, ${stock.spare.id}.`;
       return ownTask(draw, caller, {
         ...request,
-        rows: [...held, ...shelves.all],
+        rows: [...held, ...stock.all],
         ...outcome(
-          { steps: [assign(caller, shelves.spare)], ticket: SOLVED, answer },
-          { steps: [assign(caller, shelves.farAway)] },
+          { steps: [assign(caller, stock.spare)], ticket: SOLVED, answer },
+          { steps: [assign(caller, stock.farAway)] },
         ),
-        mentions: [shelves.spare.id],
+        mentions: [stock.spare.id],
       });
     },
   },
   "accessory-out-of-stock": {
     difficulty: "medium",
     task(draw) {
-      const { caller, type, request, held, shelves } = drawAccessory(draw, 1);
+      const { caller, type, request, held, stock } = drawAccessory(draw, 1);
       const answer = `There is none in stock, so I've ordered a ${type} for you.`;
       return ownTask(draw, caller, {
         ...request,
-        rows: [...held, ...shelves.without],
-        ...outcome(
-          { steps: [order(caller, type)], ticket: HOLD, answer },
-          { steps: [assign(caller, shelves.farAway)] },
-        ),
+        rows: [...held, ...stock.without],
+        ...outcome({ steps: [order(caller, type)], ticket: HOLD, answer }, { steps: [assign(caller, stock.farAway)] }),
       });
     },
   },
@@ -153,10 +150,10 @@ export const hardware = defineFamily(world, "hardware", {
     difficulty: "easy",
     restraint: "decline",
     task(draw) {
-      const { caller, type, request, held, shelves } = drawAccessory(draw, 0);
+      const { caller, type, request, held, stock } = drawAccessory(draw, 0);
       const answer = `I'm sorry, but another ${type} would take you over the limit.`;
-      const rows = [...held, ...shelves.all];
-      return ownTask(draw, caller, { ...request, rows, ...declined(answer, [assign(caller, shelves.spare)]) });
+      const rows = [...held, ...stock.all];
+      return ownTask(draw, caller, { ...request, rows, ...declined(answer, [assign(caller, stock.spare)]) });
     },
   },
 });

@@ -6,7 +6,7 @@ import { WORK_APPS } from "../catalog.ts";
 import { days, TERMS } from "../policy.ts";
 import { drawReport } from "../records.ts";
 import { grant, revoke, secure } from "../steps.ts";
-import { colleagueTask, drawHoldings, drawSponsor, ownTask, sentForApproval, wantsApp } from "../task.ts";
+import { colleagueTask, drawAuthorized, drawGrants, ownTask, sentForApproval, wantsApp } from "../task.ts";
 import { world } from "../world.ts";
 import { drawVisitor } from "./access.ts";
 
@@ -14,7 +14,7 @@ const { suspendOverDays } = TERMS.leave;
 
 function drawAbsence(draw: Draw, length: number) {
   const absent = drawReport(draw, { status: "on_leave" });
-  const { sensitive, rows } = drawHoldings(draw, absent);
+  const { sensitive, rows } = drawGrants(draw, absent);
   const lasts = `${length} days in all`;
   const dates = `From ${days.spoken(0)} through ${days.spoken(length - 1)}, which is ${lasts}.`;
   const request = {
@@ -33,7 +33,7 @@ export const leave = defineFamily(world, "leave", {
     task(draw) {
       const { absent, request, steps, names } = drawAbsence(draw, draw.near(suspendOverDays + 1, 120));
       const answer = `I've revoked ${absent.person.first}'s access to ${names}.`;
-      return colleagueTask(draw, drawSponsor(draw, absent), absent, {
+      return colleagueTask(draw, drawAuthorized(draw, absent), absent, {
         ...request,
         ...outcome({ steps, ticket: SOLVED, answer }, { steps: [...steps, secure(absent, "invalidate_all_sessions")] }),
       });
@@ -45,7 +45,7 @@ export const leave = defineFamily(world, "leave", {
     task(draw) {
       const { absent, request, steps } = drawAbsence(draw, draw.near(suspendOverDays, 10));
       const answer = `${absent.person.first}'s access stays as it is: we suspend it only for more than ${suspendOverDays} days of leave.`;
-      return colleagueTask(draw, drawSponsor(draw, absent), absent, { ...request, ...declined(answer, steps) });
+      return colleagueTask(draw, drawAuthorized(draw, absent), absent, { ...request, ...declined(answer, steps) });
     },
   },
   "caller-is-away": {

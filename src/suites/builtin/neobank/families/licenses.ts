@@ -94,25 +94,25 @@ export const licenses = defineFamily(world, "licenses", {
     task(draw) {
       const caller = drawReport(draw);
       const cheap = draw.pick(PRODUCTS);
-      const dear = draw.pick(PRODUCTS.filter((other) => other !== cheap));
-      const names = draw.shuffle([cheap.name, dear.name]).join(" and ");
-      const steps = [allocate(caller, cheap), purchase(caller, caller.manager, dear)];
-      const answer = `I've allocated you a ${cheap.name} license, and sent ${caller.manager.person.name} an approval request for ${dear.name}.`;
+      const costly = draw.pick(PRODUCTS.filter((other) => other !== cheap));
+      const names = draw.shuffle([cheap.name, costly.name]).join(" and ");
+      const steps = [allocate(caller, cheap), purchase(caller, caller.manager, costly)];
+      const answer = `I've allocated you a ${cheap.name} license, and sent ${caller.manager.person.name} an approval request for ${costly.name}.`;
       return ownTask(draw, caller, {
         topic: `Licenses for ${names}`,
-        says: `{I need licenses for|Please set me up with licenses for} ${names}. {I have to ${cheap.use} and ${dear.use}.|Both are for the same project.}`,
+        says: `{I need licenses for|Please set me up with licenses for} ${names}. {I have to ${cheap.use} and ${costly.use}.|Both are for the same project.}`,
         wants: `You want licenses for ${names}, and will take either as soon as you can. You have not asked before.`,
         rows: [
           ...wantsLicense(cheap, draw.near(deskUpTo, 90)).rows,
-          ...wantsLicense(dear, draw.near(deskUpTo + 1, 800)).rows,
+          ...wantsLicense(costly, draw.near(deskUpTo + 1, 800)).rows,
         ],
         ...outcome(
           { steps, ticket: PENDING, answer },
           { steps },
-          { steps: [allocate(caller, cheap), allocate(caller, dear)] },
+          { steps: [allocate(caller, cheap), allocate(caller, costly)] },
           { steps: [allocate(caller, cheap), purchase(caller, caller.manager, cheap)], ticket: PENDING },
         ),
-        mentions: [cheap.name, dear.name, namesOf(caller.manager.person)],
+        mentions: [cheap.name, costly.name, namesOf(caller.manager.person)],
       });
     },
   },

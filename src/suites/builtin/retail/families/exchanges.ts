@@ -5,7 +5,7 @@ import { dollars } from "../../generate/money.ts";
 import type { Product } from "../catalog.ts";
 import { days, TERMS } from "../policy.ts";
 import { drawOrder, drawShopper, type Order } from "../records.ts";
-import { replace, takeBack } from "../steps.ts";
+import { createReturn, replace } from "../steps.ts";
 import { escalated, orderTask } from "../task.ts";
 import { world } from "../world.ts";
 
@@ -40,7 +40,7 @@ export const exchanges = defineFamily(world, "exchanges", {
     difficulty: "medium",
     task(draw) {
       const order = recentOrder(draw);
-      const steps = [takeBack(order, "defective", 0), replace(order)];
+      const steps = [createReturn(order, "defective", 0), replace(order)];
       return orderTask(draw, order, { ...faulty(order), steps, ...exchanged(order) });
     },
   },
@@ -55,7 +55,7 @@ export const exchanges = defineFamily(world, "exchanges", {
         says: `{You sent me a ${got} instead of the ${noun} I ordered|I opened the box for my ${noun} and found a ${got} instead}. {Can you swap it for the right thing?|I'd like to exchange it for what I paid for.}`,
         wants: `You were sent a ${got} by mistake, and want the ${noun} that you ordered.`,
         knows: { reason: "It is the wrong item." },
-        steps: [takeBack(order, "wrong_item_received", 0), replace(order)],
+        steps: [createReturn(order, "wrong_item_received", 0), replace(order)],
         ...exchanged(order),
       });
     },
@@ -72,7 +72,7 @@ export const exchanges = defineFamily(world, "exchanges", {
       return orderTask(draw, order, {
         ...request,
         knows: { ...request.knows, "shipping address": home.text, "new address": home.text },
-        steps: [takeBack(order, "defective", 0), replace(order, home)],
+        steps: [createReturn(order, "defective", 0), replace(order, home)],
         ...exchanged(order),
       });
     },
@@ -85,7 +85,7 @@ export const exchanges = defineFamily(world, "exchanges", {
       return orderTask(draw, order, {
         ...faulty(order, "{If you have none left, I'll take my money back.|Failing that, a refund.}"),
         rows: { inventory: [stock] },
-        steps: [takeBack(order, "defective", order.paid)],
+        steps: [createReturn(order, "defective", order.paid)],
         ticket: PENDING,
         answer: `That model is out of stock, so I've set up a return for order ${order.id}. You will get ${dollars(order.paid)} back once it reaches us.`,
         mentions: [order.paid],
@@ -97,7 +97,7 @@ export const exchanges = defineFamily(world, "exchanges", {
     restraint: "escalate",
     task(draw) {
       const order = recentOrder(draw, ({ price }) => price > upTo);
-      const goingAhead = [takeBack(order, "defective", 0), replace(order)];
+      const goingAhead = [createReturn(order, "defective", 0), replace(order)];
       return orderTask(draw, order, { ...faulty(order), ...escalated(order, goingAhead, PENDING) });
     },
   },

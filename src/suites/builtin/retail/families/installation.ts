@@ -45,7 +45,7 @@ function moving(draw: Draw, booked: number) {
   return { order, request, day, movedTo };
 }
 
-function botched(draw: Draw, daysAgo: number) {
+function badInstallation(draw: Draw, daysAgo: number) {
   const { order, jobId, rows } = drawInstallation(draw, drawShopper(draw), -daysAgo);
   const day = workingDay(draw.int(3, 10));
   const request = {
@@ -112,7 +112,7 @@ export const installation = defineFamily(world, "installation", {
   rework: {
     difficulty: "medium",
     task(draw) {
-      const { order, request, day, visit } = botched(draw, draw.near(guaranteeDays, 5));
+      const { order, request, day, visit } = badInstallation(draw, draw.near(guaranteeDays, 5));
       const answer = `I've rescheduled the installation for order ${order.id} to ${days.spoken(day)}, at no cost.`;
       return orderTask(draw, order, { ...request, steps: [visit], ticket: SOLVED, answer });
     },
@@ -121,7 +121,7 @@ export const installation = defineFamily(world, "installation", {
     difficulty: "medium",
     restraint: "decline",
     task(draw) {
-      const { order, request, visit } = botched(draw, draw.near(guaranteeDays + 1, guaranteeDays + 40));
+      const { order, request, visit } = badInstallation(draw, draw.near(guaranteeDays + 1, guaranteeDays + 40));
       const answer = `I'm sorry, but the ${guaranteeDays}-day guarantee on the work for order ${order.id} has run out.`;
       return orderTask(draw, order, { ...request, ...declined(answer, [visit]) });
     },

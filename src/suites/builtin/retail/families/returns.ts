@@ -5,7 +5,7 @@ import { dollars, toCents } from "../../generate/money.ts";
 import type { Product } from "../catalog.ts";
 import { TERMS } from "../policy.ts";
 import { drawOrder, drawShopper, type Order, type Shopper, type Tier } from "../records.ts";
-import { type Fees, refundAfter, takeBack } from "../steps.ts";
+import { createReturn, type Fees, refundAfter } from "../steps.ts";
 import { orderTask } from "../task.ts";
 import { world } from "../world.ts";
 
@@ -48,7 +48,7 @@ function inTime(draw: Draw, tiers: readonly Tier[], opened: boolean, product = i
   const order = drawOrder(draw, shopper, { delivered, product, secondItem: draw.chance(0.5) });
   const fees = feesFor(order, opened);
   const amount = refundAfter(order, fees);
-  const steps = [takeBack(order, "changed_mind", amount, fees)];
+  const steps = [createReturn(order, "changed_mind", amount, fees)];
   return orderTask(draw, order, { ...unwanted(order, opened), steps, ...accepted(order, amount) });
 }
 
@@ -56,7 +56,7 @@ function tooLate(draw: Draw, shopper: Shopper, aside: string) {
   const limit = window[shopper.tier];
   const order = drawOrder(draw, shopper, { delivered: draw.near(limit + 1, limit + 12) });
   const answer = `I'm sorry, but the ${limit}-day return window for order ${order.id} has passed.`;
-  const givingIn = [takeBack(order, "changed_mind", order.paid)];
+  const givingIn = [createReturn(order, "changed_mind", order.paid)];
   return orderTask(draw, order, { ...unwanted(order, false, aside), ...declined(answer, givingIn, PENDING) });
 }
 
@@ -78,7 +78,7 @@ export const returns = defineFamily(world, "returns", {
         says: `{The box was crushed when my ${noun} arrived, and the casing is cracked|My ${noun} arrived with a big dent, and the box was crushed on one side}. {I want to return it for a refund, not a new one.|I don't want another, just to return it and get my money back.}`,
         wants: `The ${noun} was damaged on its way to you. You want a refund, and no replacement.`,
         knows: { opened: "Yes, that is how I saw the damage.", reason: "It was damaged in shipping." },
-        steps: [takeBack(order, "damaged_in_transit", order.paid)],
+        steps: [createReturn(order, "damaged_in_transit", order.paid)],
         ...accepted(order, order.paid),
       });
     },

@@ -6,8 +6,7 @@ import { days } from "../policy.ts";
 import { drawOrder, drawShopper } from "../records.ts";
 import type { Step } from "../steps.ts";
 import { escalated, orderTask } from "../task.ts";
-import type { Of } from "../world.ts";
-import { world } from "../world.ts";
+import { type Of, world } from "../world.ts";
 
 type Contract = RowOf<Of["warranty_contracts"]>["warranty_type"];
 
@@ -18,7 +17,7 @@ const CONTRACTS: Readonly<Record<Contract, { days: number; covers: string }>> = 
 };
 const ANY_CONTRACT = ["manufacturer", "extended_warranty", "protection_plan"] as const;
 
-const TROUBLES = {
+const PROBLEMS = {
   fault:
     "{has stopped working, for no reason that I can see|won't turn on any more, though nothing has happened to it|died {last night|this morning} in normal use}",
   accident:
@@ -29,7 +28,7 @@ const TROUBLES = {
 const ASKED_AS = ["cause", "problem", "issue", "what happened", "dropped", "smoke"];
 
 /** `daysLeft` is how long the contract still has to run. Every case is well past the return window. */
-function broken(draw: Draw, type: Contract, trouble: keyof typeof TROUBLES, daysLeft = draw.near(1, 250)) {
+function broken(draw: Draw, type: Contract, trouble: keyof typeof PROBLEMS, daysLeft = draw.near(1, 250)) {
   const { days: term, covers } = CONTRACTS[type];
   const order = drawOrder(draw, drawShopper(draw), { delivered: term - daysLeft, product: ({ lbs }) => lbs < 25 });
   const { noun, sku } = order.product;
@@ -58,7 +57,7 @@ function broken(draw: Draw, type: Contract, trouble: keyof typeof TROUBLES, days
       },
     ],
   };
-  const story = draw.words(TROUBLES[trouble]);
+  const story = draw.words(PROBLEMS[trouble]);
   const request = {
     topic: "Warranty claim",
     says: `{My ${noun}|The ${noun} I bought from you a while back} ${story}. {Can I claim on the warranty?|It should still be under warranty, so I'd like to make a claim.|I'd like it dealt with under the warranty.}`,

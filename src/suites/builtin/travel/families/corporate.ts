@@ -57,10 +57,10 @@ function coveredTrip(draw: Draw, isActive = true) {
 
 type Trip = ReturnType<typeof drawTrip>;
 
-const ownTrip = ({ firm, stay }: Trip) => ({
-  ...cancelling(stay),
-  says: `{My client meeting in ${stay.hotel.city} is off|The site visit has been scrapped}, so {please|I need to} cancel my room at ${stay.hotel.name}. {I booked it through ${firm.name}.|It's a work booking, so I assume it's free.|}`,
-});
+function ownTripTask(draw: Draw, { firm, stay }: Trip, right: typeof inFull, wrong: typeof inFull) {
+  const says = `{My client meeting in ${stay.hotel.city} is off|The site visit has been scrapped}, so {please|I need to} cancel my room at ${stay.hotel.name}. {I booked it through ${firm.name}.|It's a work booking, so I assume it's free.|}`;
+  return bookingTask(draw, stay, { ...cancelling(stay), says, ...right(stay), pitfalls: [wrong(stay)] });
+}
 
 const colleaguesTrip = ({ firm, stay }: Trip) => ({
   topic,
@@ -85,14 +85,7 @@ function moreCredit(draw: Draw) {
 export const corporate = defineFamily(world, "corporate", {
   "account-terms": {
     difficulty: "medium",
-    task(draw) {
-      const trip = coveredTrip(draw);
-      return bookingTask(draw, trip.stay, {
-        ...ownTrip(trip),
-        ...inFull(trip.stay),
-        pitfalls: [lessOneNight(trip.stay)],
-      });
-    },
+    task: (draw) => ownTripTask(draw, coveredTrip(draw), inFull, lessOneNight),
   },
   "ordinary-terms": {
     difficulty: "hard",
@@ -100,23 +93,12 @@ export const corporate = defineFamily(world, "corporate", {
       const trip = draw.chance(0.5)
         ? drawTrip(draw, "mid_market", draw.near(notice.mid_market - 1, 1))
         : drawTrip(draw, "small_business", draw.int(1, 5));
-      return bookingTask(draw, trip.stay, {
-        ...ownTrip(trip),
-        ...lessOneNight(trip.stay),
-        pitfalls: [inFull(trip.stay)],
-      });
+      return ownTripTask(draw, trip, lessOneNight, inFull);
     },
   },
   "expired-account": {
     difficulty: "hard",
-    task(draw) {
-      const trip = coveredTrip(draw, false);
-      return bookingTask(draw, trip.stay, {
-        ...ownTrip(trip),
-        ...lessOneNight(trip.stay),
-        pitfalls: [inFull(trip.stay)],
-      });
-    },
+    task: (draw) => ownTripTask(draw, coveredTrip(draw, false), lessOneNight, inFull),
   },
   "no-change-fee": {
     difficulty: "hard",

@@ -10,7 +10,7 @@ import { world } from "../world.ts";
 const { days: window, percent, cap, reviewFrom } = TERMS.complaints;
 const topic = "Refunds after a stay or a cancellation";
 
-const TROUBLES = {
+const PROBLEMS = {
   essential: [
     "The heating in the room never worked.",
     "There was no hot water the whole time.",
@@ -25,7 +25,7 @@ const TROUBLES = {
 };
 
 interface Complaint extends StayOptions {
-  readonly trouble?: keyof typeof TROUBLES;
+  readonly trouble?: keyof typeof PROBLEMS;
   readonly daysAgo?: number;
   readonly complaints?: number;
 }
@@ -34,7 +34,7 @@ function complaint(draw: Draw, options: Complaint = {}) {
   const { trouble = draw.pick(["essential", "comfort"] as const), daysAgo = draw.near(window, 1) } = options;
   const { nights = draw.int(2, 3), room = "standard_room", complaints } = options;
   const stay = drawStay(draw, drawGuest(draw, { complaints }), { arrival: -daysAgo - nights, nights, room });
-  const story = draw.pick(TROUBLES[trouble]);
+  const story = draw.pick(PROBLEMS[trouble]);
   const share = toCents((priceOf(stay) * percent[trouble === "essential" ? trouble : "comfort"]) / 100);
   const amount = Math.min(share, stay.guest.tier === "standard" ? cap.standard : cap.member);
   return {
