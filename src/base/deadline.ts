@@ -26,7 +26,7 @@ export async function within<Result>(
 const listeners = new WeakMap<AbortSignal, Set<() => void>>();
 
 /** Gives the way to stop listening. A signal searches its own listeners to add one, and a run's has thousands. */
-function onAbort(signal: AbortSignal, listener: () => void): () => void {
+export function onAbort(signal: AbortSignal, listener: () => void): () => void {
   const all = cached(listeners, signal, () => {
     const made = new Set<() => void>();
     signal.addEventListener("abort", () => {

@@ -5,42 +5,50 @@ import { isEventStream, wholeCompletion } from "./stream.ts";
 
 type Fields = Readonly<Record<string, unknown>>;
 
-/**
- * A chat completion as OpenAI spells it, from whatever a compatible server sent. Anything else comes back unchanged.
- * Fields that we do not know are kept, since a server may want them back.
- */
+export type Completion = NonNullable<ReturnType<typeof readCompletion>>;
+
+/** `readCompletion`, as text. Anything else comes back unchanged. */
 export function standardCompletion(sent: string): string {
+  const completion = readCompletion(sent);
+  return completion ? JSON.stringify(completion) : sent;
+}
+
+/**
+ * A chat completion as OpenAI spells it, from whatever a compatible server sent. Fields that we do not know are kept,
+ * since a server may want them back.
+ */
+export function readCompletion(sent: string) {
   const body = jsonIn(isEventStream(sent) ? (wholeCompletion(sent) ?? "") : sent);
   const choice: unknown = isRecord(body) && Array.isArray(body.choices) ? body.choices[0] : undefined;
-  if (!isRecord(body) || !isRecord(choice)) return sent;
+  if (!isRecord(body) || !isRecord(choice)) return undefined;
   // A gateway has sent its status before its provider fails.
   if (isRecord(choice.error)) throw new HttpFailure(JSON.stringify({ error: choice.error }), 200);
   const given = choice.message ?? choice.delta;
-  if (!isRecord(given)) return sent;
+  if (!isRecord(given)) return undefined;
 
   const { function_call, tool_calls, reasoning, reasoning_content, ...rest } = given;
   const listed = [tool_calls ?? []].flat();
   const ids = new Set<unknown>();
   const calls = (listed.length > 0 ? listed : [function_call]).filter(isRecord).map((call) => standardCall(call, ids));
-  const message = {
+  const message: Fields & { tool_calls?: typeof calls } = {
     ...rest,
     role: "assistant",
     reasoning: textOrNothing(reasoning),
     reasoning_content: textOrNothing(reasoning_content),
     tool_calls: calls.length > 0 ? calls : undefined,
   };
-  return JSON.stringify({
+  return {
     model: textOrNothing(body.model),
     system_fingerprint: body.system_fingerprint,
     choices: [{ index: 0, message, finish_reason: textOrNothing(choice.finish_reason) }],
     usage: isRecord(body.usage) ? standardUsage(body.usage) : undefined,
-  });
+  } as const;
 }
 
 /** Nine letters and digits, which is all that Mistral's templates take. */
 export const newCallId = () => randomUUID().replace("-", "").slice(0, 9);
 
-function standardCall(call: Fields, ids: Set<unknown>): Fields {
+function standardCall(call: Fields, ids: Set<unknown>) {
   const { name, arguments: args, parameters } = isRecord(call.function) ? call.function : call;
   const id = typeof call.id === "string" && call.id && !ids.has(call.id) ? call.id : newCallId();
   ids.add(id);

@@ -1,6 +1,7 @@
 // Installed as "undici7", so that the providers, which want version 6, share one copy under the plain name.
 
 import type { Dispatcher } from "undici7";
+import { onAbort } from "../base/deadline.ts";
 import { EndstateError, messageOf, systemCode } from "../base/errors.ts";
 import { isLoopback } from "../base/hosts.ts";
 import { cached } from "../base/maps.ts";
@@ -35,23 +36,52 @@ export function postTo(server: URL): Post {
   const proxy = proxyFor(server);
   return async ({ origin, pathname, search }, { body, headers, signal }) => {
     try {
-      const answer = await (await dispatcherFor(server, proxy)).request({
+      const request = {
         origin,
         path: pathname + search,
         method: "POST",
         headers: headers as Record<string, string>,
         body: Buffer.isBuffer(body) ? body : String(body),
-        signal,
-      });
-      const text = await answer.body.text();
-      if (answer.statusCode < 300) return text;
-      throw new HttpFailure(text, answer.statusCode, answer.headers);
+      };
+      return await answerTo(request, await dispatcherFor(server, proxy), signal);
     } catch (error) {
       if (error instanceof HttpFailure) throw error;
       const code = systemCode(error) ?? "";
       throw new HttpFailure(PLAIN_WORDS[code] ?? (messageOf(error) || code));
     }
   };
+}
+
+const decoder = new TextDecoder();
+
+/** `dispatcher.request` would make a stream of each answer, which costs as much as all the rest. */
+function answerTo(request: Dispatcher.DispatchOptions, dispatcher: Dispatcher, signal?: AbortSignal | null) {
+  return new Promise<string>((resolve, reject) => {
+    const chunks: Buffer[] = [];
+    let [status, headers]: [number, HttpFailure["headers"]] = [0, {}];
+    let stopListening: (() => void) | undefined;
+    dispatcher.dispatch(request, {
+      onRequestStart(controller) {
+        const abort = () => controller.abort(signal?.reason);
+        if (signal?.aborted) abort();
+        else if (signal) stopListening = onAbort(signal, abort);
+      },
+      onResponseStart(_controller, ...start) {
+        [status, headers] = start;
+      },
+      onResponseData: (_controller, chunk) => void chunks.push(chunk),
+      onResponseEnd() {
+        stopListening?.();
+        const text = decoder.decode(Buffer.concat(chunks));
+        if (status < 300) resolve(text);
+        else reject(new HttpFailure(text, status, headers));
+      },
+      onResponseError(_controller, error) {
+        stopListening?.();
+        reject(error);
+      },
+    });
+  });
 }
 
 const dispatchers = new Map<string, Promise<Dispatcher>>();

@@ -1,4 +1,5 @@
 import type { LanguageModelV3, SharedV3ProviderOptions } from "@ai-sdk/provider";
+import type { Post } from "./http.ts";
 import type { Quirk } from "./quirks.ts";
 
 /** Whose rules a model's tool schemas follow. */
@@ -7,11 +8,13 @@ export type Dialect = "openai" | "anthropic" | "google";
 export interface Access {
   readonly baseURL: string;
   readonly apiKey: string | undefined;
+  post(url: string, init: Parameters<Post>[1]): Promise<string>;
+  /** `post`, as a client library takes it. */
   readonly fetch: typeof fetch;
 }
 
 export interface Client {
-  readonly api: LanguageModelV3;
+  readonly api: Pick<LanguageModelV3, "doGenerate">;
   /** Chat completions, for a gateway that turns out not to serve the Responses API. */
   readonly chatApi?: LanguageModelV3;
   readonly dialect: Dialect;

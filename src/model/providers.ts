@@ -1,7 +1,6 @@
 import { azure, bedrock, vertex } from "./clouds.ts";
 import { CLAUDE_EFFORTS, claude, GEMINI_EFFORTS, gemini, gpt, isClaude, OPENAI_EFFORTS } from "./families.ts";
 import type { Provider } from "./provider.ts";
-import { serialisingOnce } from "./request-body.ts";
 
 const versioned = (version: string) => (url: URL) => {
   if (!/\/v\d\w*(\/|$)/.test(url.pathname)) url.pathname = `${url.pathname.replace(/\/$/, "")}/${version}`;
@@ -14,15 +13,15 @@ const compatible: Provider = {
   defaultUrl: () => undefined,
   mayUseTemplate: () => true,
   async open(model, access, effort) {
-    const { createOpenAICompatible } = await import("@ai-sdk/openai-compatible");
+    const { chatApi } = await import("./chat.ts");
     return {
-      api: createOpenAICompatible({ name: "compatible", ...access, ...serialisingOnce(access.fetch) }).chatModel(model),
+      api: chatApi(model, access),
       // A gateway passes the schemas on as they are.
       dialect: isClaude(model) ? "anthropic" : /gemini/i.test(model) ? "google" : "openai",
       options: (oneCallAtATime) => ({
         compatible: {
-          ...(effort && { reasoningEffort: effort }),
           ...(oneCallAtATime && { parallel_tool_calls: false }),
+          ...(effort && { reasoning_effort: effort }),
         },
       }),
     };

@@ -106,7 +106,7 @@ function parseArguments(text: string): { args: Json; parseError?: string } {
 
 type ChatMessage = JSONObject & { tool_calls?: JSONObject[] };
 
-/** The message as a compatible server sent it. The client library has checked its shape, and keeps only some fields. */
+/** The message as a compatible server sent it. */
 function chatMessageIn({ providerMetadata, response }: Generated): ChatMessage | undefined {
   if (!providerMetadata?.compatible) return undefined;
   return (response?.body as { choices: { message: ChatMessage }[] } | undefined)?.choices[0]?.message;
@@ -116,9 +116,10 @@ const REBUILT = new Set(["role", "content", "tool_calls", "refusal", "id", "type
 
 /** Sends back what a compatible server attached, such as `reasoning_details`, under the names that it used. */
 function passOn(fields: JSONObject) {
-  const isEmpty = (value: unknown) => value === null || (Array.isArray(value) && value.length === 0);
+  const isEmpty = (value: unknown) =>
+    value === null || value === undefined || (Array.isArray(value) && value.length === 0);
   const attached = Object.entries(fields).filter(([name, value]) => !REBUILT.has(name) && !isEmpty(value));
-  return { openaiCompatible: Object.fromEntries(attached) };
+  return { compatible: Object.fromEntries(attached) };
 }
 
 export function readUsage(

@@ -8,15 +8,17 @@ import type { Endpoint } from "./endpoint.ts";
 import { HttpFailure, postTo } from "./http.ts";
 import { type ModelOptions, type ModelRequest, textMessage } from "./model.ts";
 import { promptFor } from "./prompt.ts";
+import type { Access } from "./provider.ts";
 import { type Quirk, quirkIn } from "./quirks.ts";
 import { adaptTools, type Toolbox } from "./toolbox.ts";
 
 const NO_TOOLS: readonly ToolListing[] = [];
 
 /** Puts requests into the form that one model's server takes, and sends each once. */
-export async function openSender(endpoint: Endpoint, options: ModelOptions, transport = fetchFrom(endpoint)) {
+export async function openSender(endpoint: Endpoint, options: ModelOptions, post = postFor(endpoint)) {
   const { provider, model, url, key, isDefaultUrl, signsIn } = endpoint;
-  const client = await provider.open(model, { baseURL: url, apiKey: key, fetch: transport }, options.reasoningEffort);
+  const access = { baseURL: url, apiKey: key, post, fetch: fetchThrough(post) };
+  const client = await provider.open(model, access, options.reasoningEffort);
   const quirks = new Set<Quirk>();
   const rules = { strict: provider.mayUseTemplate?.(isDefaultUrl) ?? false, cacheMark: client.cacheMark, quirks };
   const toolboxes = new WeakMap<object, Map<string, Toolbox>>();
@@ -73,15 +75,28 @@ export async function settingsSent(endpoint: Endpoint, options: ModelOptions) {
   return { temperature: sent === undefined ? undefined : Number(sent), reasoningEffort, maxTokens };
 }
 
-/** Node's own fetch gives up after five minutes without an answer, ignores proxies and costs more. */
-function fetchFrom({ url, query, signsIn }: Endpoint): typeof fetch {
+function postFor({ url, query, signsIn }: Endpoint): Access["post"] {
   const post = postTo(new URL(url));
-  return async (input, init = {}) => {
-    const target = new URL(String(input));
+  const targets = new Map<string, URL>();
+  const withQuery = (address: string) => {
+    const target = new URL(address);
     for (const [name, value] of new URLSearchParams(query)) target.searchParams.set(name, value);
+    return target;
+  };
+  return (address, init) => {
     if (signsIn) keepTokens(new Headers(init.headers));
-    const text = await post(target, init);
-    return new Response(target.pathname.endsWith("/chat/completions") ? standardCompletion(text) : text);
+    return post(
+      cached(targets, address, () => withQuery(address)),
+      init,
+    );
+  };
+}
+
+/** Node's own fetch gives up after five minutes without an answer, ignores proxies and costs more. */
+function fetchThrough(post: Access["post"]): typeof fetch {
+  return async (input, init = {}) => {
+    const text = await post(String(input), init);
+    return new Response(/\/chat\/completions(\?|$)/.test(String(input)) ? standardCompletion(text) : text);
   };
 }
 
