@@ -87,6 +87,21 @@ describeWithPostgres("on Postgres", () => {
     const engine = "postgres";
     expect(await statusesOf({ "server.mjs": server(handler, { engine }) }, { engine })).toEqual(["pass"]);
   });
+
+  test.each([
+    ["the server", 'pool.options.options = "-c post_auth_delay=1";'],
+    // It stands for a thread pool that is busy.
+    [
+      "the app",
+      `const { subtle } = crypto, { deriveBits } = subtle;
+      subtle.deriveBits = (given, ...rest) =>
+        deriveBits.call(subtle, { ...given, iterations: 2e6 }, ...rest).then(() => deriveBits.call(subtle, given, ...rest));`,
+    ],
+  ])("so is one whose login %s is slow to finish, which no session shows", async (_, top) => {
+    const handler = `sql("${RENEW}"); return { text: "Queued." };`;
+    const engine = "postgres";
+    expect(await statusesOf({ "server.mjs": server(handler, { engine, top }) }, { engine })).toEqual(["pass"]);
+  });
 });
 
 const pythonApp = (queue) => `import asyncio, http.server, os, sqlite3, threading, time

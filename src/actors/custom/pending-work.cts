@@ -1,6 +1,7 @@
 // Runs in the agent's own Node process, and tells whether it has work left that no database or server can see yet.
 const asyncHooks: typeof import("node:async_hooks") = require("node:async_hooks");
 const channels: typeof import("node:diagnostics_channel") = require("node:diagnostics_channel");
+const { Socket }: typeof import("node:net") = require("node:net");
 
 /** Node has no public way to list timers or to read their delays. */
 interface Timer {
@@ -67,6 +68,28 @@ channels.subscribe("http.client.request.start", (message) => {
 });
 channels.subscribe("http.client.response.finish", (message) => requests.delete(requestIn(message)));
 
+/** Connections to the trial's database that await its answer, with how much each had read when it asked. */
+const asking = new Map<import("node:net").Socket, number>();
+const address = process.env.DATABASE_URL ?? "";
+const databasePort = Number(/:(\d+)\//.exec(address)?.[1] ?? (address.startsWith("postgres") ? 5432 : 3306));
+
+// A database shows a statement only once it has read it, and a session only once it has logged in.
+const { write } = Socket.prototype;
+Socket.prototype.write = function (this: import("node:net").Socket, ...args: unknown[]) {
+  const [bytes] = args;
+  if (Buffer.isBuffer(bytes) && this.remotePort === databasePort) {
+    // Postgres's login goes on after this step's answer. MySQL does not answer the closing of a statement.
+    if (bytes.subarray(5, 11).toString() === "SCRAM-") asking.set(this, Number.POSITIVE_INFINITY);
+    else if (!(bytes.length === 9 && bytes[4] === 0x19)) asking.set(this, this.bytesRead);
+  }
+  return Reflect.apply(write, this, args);
+};
+
+function awaitsDatabase(): boolean {
+  for (const [socket, read] of asking) if (socket.destroyed || socket.bytesRead > read) asking.delete(socket);
+  return asking.size > 0;
+}
+
 function beginTurn(): void {
   earlierDelays = new Set(shortTimers().map((timer) => timer._idleTimeout));
   earlierChildren = children();
@@ -81,6 +104,7 @@ function isBusy(): boolean {
   return (
     live.some((timer) => !repeats(timer) || owedOneRun?.get(timer) === timer._idleStart) ||
     requests.size > 0 ||
+    awaitsDatabase() ||
     children() > earlierChildren ||
     process.getActiveResourcesInfo().some((kind) => UNDER_WAY.test(kind))
   );
