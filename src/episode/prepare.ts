@@ -1,8 +1,10 @@
+import { setTimeout as sleep } from "node:timers/promises";
 import { EndstateError, messageOf, Outage } from "../base/errors.ts";
 import { shorten } from "../base/words.ts";
 import { refuseAmbiguous } from "../grade/ambiguous.ts";
 import { effectsOf } from "../grade/expected.ts";
 import { matchChanges } from "../grade/match.ts";
+import { mayBeOffset } from "../grade/times.ts";
 import { openSandbox } from "../sandbox/memory.ts";
 import type { Changeset } from "../state/changeset.ts";
 import { type Period, periodOf } from "../state/period.ts";
@@ -73,7 +75,17 @@ export async function prepareTasks(tasks: readonly Task[], options?: Preparing):
 }
 
 /** Works out the expectation without judging the solution. Opening the sandbox also checks the task's rows. */
-export function solveTask(task: Task, { allowAmbiguous }: Preparing = {}): Promise<PreparedTask> {
+export async function solveTask(task: Task, options?: Preparing): Promise<PreparedTask> {
+  const prepared = await solveOnce(task, options);
+  const { solved } = prepared;
+  if (!solved || task.expect || task.world.now !== undefined) return prepared;
+  const values = solved.changes.flatMap(({ after = {} }) => Object.values(after));
+  if (!values.some((value) => mayBeOffset(value, solved.period))) return prepared;
+  await sleep(1000);
+  return solveOnce(task, options);
+}
+
+function solveOnce(task: Task, { allowAmbiguous }: Preparing = {}): Promise<PreparedTask> {
   const started = Date.now();
   return withSandbox(task, async (sandbox) => {
     const { solution, grading, allow } = task;

@@ -21,11 +21,20 @@ export function isAround(value: Json | undefined, offset: string | 0, within: st
  * The duration from the clock to a time that was worked out from it. Its odd seconds show that: they are the clock's,
  * a whole number of hours away. One without a fraction says less, so it must be whole days away.
  */
-export function offsetOf(value: Json, { from, to }: Period): string | undefined {
+export function offsetOf(value: Json, period: Period): string | undefined {
   const instant = instantOf(value);
   const time = typeof value === "number" ? value : instant && Math.floor(instant.ms + instant.fraction * 1000 + 1e-3);
-  if (time === undefined || time % 60_000 === 0 || (typeof value === "number" && Math.abs(time - to) > 400 * DAY))
-    return undefined;
+  if (time === undefined || time % 60_000 === 0) return undefined;
+  return typeof value === "number" && Math.abs(time - period.to) > 400 * DAY ? undefined : offsetAt(time, period);
+}
+
+/** Whether a time has no odd seconds, and the clock had none either. Only another run can show if it is the clock's. */
+export function mayBeOffset(value: Json, period: Period): boolean {
+  const time = instantOf(value)?.ms;
+  return time !== undefined && time % 60_000 === 0 && offsetAt(time, period) !== undefined;
+}
+
+function offsetAt(time: number, { from, to }: Period): string | undefined {
   const [step, cut] = time % 1000 === 0 ? [DAY, 1000] : [HOUR, 1];
   const shift = Math.round((time - from) / step) * step;
   if (time - shift + cut <= from || time - shift > to) return undefined;
