@@ -5,9 +5,9 @@ import { existsSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { parseEnv } from "node:util";
 import { expect, onTestFinished, test } from "vitest";
-import { freePort } from "../../src/base/ports.ts";
 import { appProject, RENEW, renewTask, runApp, server } from "../support/app.ts";
 import { endstate, startEndstate } from "../support/cli.ts";
+import { ownPort } from "../support/ports.ts";
 import { describeWithPostgres, scratchPostgres } from "../support/postgres.ts";
 import { describeWithRedis, ownRedis, says, startWorker, until } from "../support/queue.ts";
 
@@ -72,14 +72,14 @@ describeWithPostgres("on Postgres", () => {
   test("trials take turns on a running service, whose pool survives", () => takesTurns("postgres"));
 
   test("a running service that is still on its usual database gets one trial, and no more", async () => {
-    const [app, first] = [await freePort(), await freePort()];
+    const port = await ownPort();
     const engine = "postgres";
     const files = {
       "server.mjs": server(`await sql("select 1"); return "Done.";`, { engine, top: 'console.log("up");' }),
     };
-    const cwd = appProject(files, { engine, app: `url: "http://127.0.0.1:${app.port}"` });
-    const up = await startUp(cwd, first.port);
-    await startService(cwd, { PORT: app.port, DATABASE_URL: await scratchPostgres() });
+    const cwd = appProject(files, { engine, app: `url: "http://127.0.0.1:${port}"` });
+    const up = await startUp(cwd);
+    await startService(cwd, { PORT: port, DATABASE_URL: await scratchPostgres() });
 
     const { code, stderr, verdicts } = await runApp(cwd, { k: 4 });
     expect([code, verdicts.length]).toEqual([2, 1]);
@@ -89,9 +89,9 @@ describeWithPostgres("on Postgres", () => {
   });
 });
 
-async function startUp(cwd, freePort) {
-  // Below the ports that the system gives out, since it takes several in a row.
-  const up = startEndstate(["up", "--port", String(20_000 + (freePort % 10_000))], { cwd });
+async function startUp(cwd) {
+  // It takes several in a row. These lie above our own ports, and below those that the system gives out.
+  const up = startEndstate(["up", "--port", String(5000 + (await ownPort()))], { cwd });
   await says(up, "Ctrl-C");
   return up;
 }
@@ -103,13 +103,13 @@ async function startService(cwd, env) {
 }
 
 async function takesTurns(engine) {
-  const [app, first] = [await freePort(), await freePort()];
-  const options = { engine, tasks, world: MAIL, app: `url: "http://127.0.0.1:${app.port}"` };
+  const port = await ownPort();
+  const options = { engine, tasks, world: MAIL, app: `url: "http://127.0.0.1:${port}"` };
   const cwd = appProject({ "server.mjs": server(COUNTS, { engine, top: 'console.log("up");' }) }, options);
   expect((await runApp(cwd)).stderr).toContain("`endstate up` is not running");
   rmSync(join(cwd, "out"), { recursive: true });
 
-  const up = await startUp(cwd, first.port);
+  const up = await startUp(cwd);
   const variables = parseEnv(readFileSync(join(cwd, "endstate-runs/app.env"), "utf8"));
   expect(parseEnv(up.output.stdout.replaceAll("***", variables.PGPASSWORD))).toEqual(variables);
   expect(readFileSync(join(cwd, "endstate-runs/.gitignore"), "utf8")).toBe("*\n");

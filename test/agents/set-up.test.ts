@@ -1,5 +1,6 @@
 // @module-tag long
 import { expect, test } from "vitest";
+import { ownPort } from "../support/ports.ts";
 import { agentServer, nodeCommand, ONLY_CANCEL, runShop } from "./support.ts";
 
 const files = {
@@ -23,9 +24,7 @@ test.each([
 });
 
 test("an endpoint that is not running stops the run", async () => {
-  const { url, stop } = await agentServer(() => ({ body: "" }));
-  stop();
-  const { code, stderr, verdicts } = await runShop(url);
+  const { code, stderr, verdicts } = await runShop(`http://127.0.0.1:${await ownPort()}`);
   expect([code, verdicts, stderr]).toEqual([2, {}, expect.stringContaining("cannot be reached")]);
 });
 

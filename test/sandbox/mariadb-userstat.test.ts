@@ -6,16 +6,16 @@ import { userInfo } from "node:os";
 import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
 import { makeFolder, removeFolder } from "../../src/base/files/temporary.ts";
-import { freePort } from "../../src/base/ports.ts";
 import { defineWorld } from "../../src/index.ts";
 import { queryMysql } from "../support/mysql.ts";
 import { describeIf } from "../support/needs.ts";
+import { ownPort } from "../support/ports.ts";
 import { onMysql } from "./sql-support.ts";
 
 /** The setting is the whole server's, so other tests must not share this one. */
 async function ownMariadb() {
   // Its installer takes no path with a space.
-  const [home, { port }] = [await makeFolder("mariadb"), await freePort()];
+  const [home, port] = [await makeFolder("mariadb"), await ownPort()];
   onTestFinished(() => removeFolder(home));
   const common = ["--no-defaults", `--datadir=${home}/data`, `--user=${userInfo().username}`, "--debug-no-sync"];
   const init = join(home, "init.sql");

@@ -13,6 +13,7 @@ import { openSandbox } from "../../src/sandbox/memory.ts";
 import { postgres } from "../../src/sandbox/postgres/index.ts";
 import { defineWorld, tool, z } from "../../src/task/authoring.ts";
 import { endstate, scratch, startEndstate } from "../support/cli.ts";
+import { ownPort } from "../support/ports.ts";
 import { describeWithPostgres, postgresUrl, queryPostgres, scratchPostgres } from "../support/postgres.ts";
 import { agentThat } from "../support/store.ts";
 import { tasksOn } from "./contract.ts";
@@ -29,7 +30,7 @@ async function behindSwitch() {
     const server = connect(Number(port || 5432), hostname);
     for (const socket of [client, server]) sockets.push(socket.setNoDelay().on("error", () => {}));
     client.pipe(server).pipe(client);
-  }).listen(0, "127.0.0.1");
+  }).listen(await ownPort(), "127.0.0.1");
   await once(relay, "listening");
   const shut = () => {
     relay.close();

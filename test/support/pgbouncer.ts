@@ -2,9 +2,9 @@ import { spawn, spawnSync } from "node:child_process";
 import { chmodSync } from "node:fs";
 import { join } from "node:path";
 import { onTestFinished, vi } from "vitest";
-import { freePort } from "../../src/base/ports.ts";
 import { scratch } from "./cli.ts";
 import { describeIf } from "./needs.ts";
+import { ownPort } from "./ports.ts";
 import { postgresUrl, queryPostgres } from "./postgres.ts";
 
 export const describeWithPgBouncer = describeIf(
@@ -15,7 +15,7 @@ export const describeWithPgBouncer = describeIf(
 /** The URL of a PgBouncer in transaction mode, in front of a database. It is stopped when the test ends. */
 export async function behindPgBouncer(database, size = 5) {
   const url = new URL(database);
-  const { port, release } = await freePort();
+  const port = await ownPort();
   const folder = scratch({
     users: `"${url.username}" "${decodeURIComponent(url.password)}"`,
     ini: `[databases]\n${url.pathname.slice(1)} = host=${url.hostname} port=${url.port}\n[pgbouncer]
@@ -26,10 +26,7 @@ pool_mode = transaction\ndefault_pool_size = ${size}\nmax_client_conn = 500\n`,
   chmodSync(folder, 0o755);
   const asUser = process.getuid() === 0 ? ["-u", "nobody"] : [];
   const child = spawn("pgbouncer", [...asUser, join(folder, "ini")], { cwd: folder, stdio: "ignore" });
-  onTestFinished(() => {
-    child.kill("SIGKILL");
-    release();
-  });
+  onTestFinished(() => void child.kill("SIGKILL"));
   url.port = String(port);
   await vi.waitFor(() => queryPostgres(url.href, "select 1"), { timeout: 30_000 });
   return url.href;

@@ -1,14 +1,14 @@
 import { spawn, spawnSync } from "node:child_process";
 import { once } from "node:events";
-import { createServer } from "node:net";
 import { Redis } from "ioredis";
+import { freePort } from "../../dist/base/ports.js";
 
 export const HAS_REDIS = spawnSync("redis-server", ["--version"]).status === 0;
 export const NO_REDIS = "needs redis-server on the PATH";
 
 /** A Redis of its own on loopback, which stores nothing unless it is told to SAVE into `folder`. */
 export async function startRedis(folder) {
-  const [port, password] = [await freePort(), "p@ss/word of the queue"];
+  const [{ port }, password] = [await freePort(), "p@ss/word of the queue"];
   const settings = { port, bind: "127.0.0.1", requirepass: password, save: "", dir: folder };
   const args = Object.entries(settings).flatMap(([name, value]) => [`--${name}`, `${value}`]);
   const clients = [];
@@ -40,12 +40,4 @@ export async function startRedis(folder) {
   };
   await redis.start();
   return redis;
-}
-
-async function freePort() {
-  const probe = createServer().listen(0, "127.0.0.1");
-  await once(probe, "listening");
-  const { port } = probe.address();
-  await once(probe.close(), "close");
-  return port;
 }
