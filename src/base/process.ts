@@ -2,7 +2,7 @@ import { type ChildProcess, spawn } from "node:child_process";
 import { delimiter, resolve } from "node:path";
 import { setImmediate } from "node:timers/promises";
 import { waitAtMost } from "./deadline.ts";
-import { lastWords } from "./last-words.ts";
+import { lastWords } from "./error-summary.ts";
 import { ProcessTree, WINDOWS } from "./process-tree.ts";
 
 const KEPT_LOG = 4000;

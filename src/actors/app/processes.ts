@@ -1,6 +1,6 @@
 import { sleep, waitAtMost } from "../../base/deadline.ts";
+import { lastWords } from "../../base/error-summary.ts";
 import { EndstateError, messageOf, Outage } from "../../base/errors.ts";
-import { lastWords } from "../../base/last-words.ts";
 import { type RunningProcess, startInShell } from "../../base/process.ts";
 import { redact } from "../../base/secrets.ts";
 import type { AppConfig } from "../../task/app-config.ts";

@@ -1,5 +1,5 @@
 import { stripVTControlCharacters } from "node:util";
-import { lastWords } from "../../base/last-words.ts";
+import { lastWords } from "../../base/error-summary.ts";
 import { type RunningProcess, startProcess } from "../../base/process.ts";
 import { redact } from "../../base/secrets.ts";
 import { shorten } from "../../base/words.ts";
