@@ -23,10 +23,9 @@ export function seededRandom(...seed: readonly (string | number)[]): Random {
     next,
     int,
     chance: (probability) => next() < probability,
-    pick(items) {
-      const item = items[int(0, items.length - 1)];
-      if (item === undefined) throw new RangeError("Cannot pick from an empty list.");
-      return item;
+    pick<Item>(items: readonly Item[]) {
+      if (items.length === 0) throw new RangeError("Cannot pick from an empty list.");
+      return items[int(0, items.length - 1)] as Item;
     },
     shuffle: (items) =>
       items

@@ -47,6 +47,15 @@ test("the people of a task share no name, and a crowd can still be drawn", () =>
   expect(new Set(user.says.split(" ").slice(0, 40)).size).toBe(40);
 });
 
+test("a draw can pick undefined from a list, and nothing from an empty one", () => {
+  const picking = (list) => {
+    const task = (draw) => ({ user: { says: `${draw.pick(list)}` }, expect: [] });
+    return generateTasks([defineFamily(shop, "picks", { one: { difficulty: "easy", task } })], { count: 1 });
+  };
+  expect(picking([undefined])[0].user.says).toBe("undefined");
+  expect(() => picking([])).toThrow("empty list");
+});
+
 test("a count that the families cannot give is refused", () => {
   expect(() => generateTasks(families.slice(1), { count: 2 })).toThrow("only 1 of 2 tasks");
   expect(() => generateTasks(families, { count: 1.5 })).toThrow("Cannot generate 1.5 tasks");
