@@ -1,4 +1,4 @@
-import { mkdirSync, type WriteFileOptions, writeFileSync } from "node:fs";
+import { existsSync, mkdirSync, type WriteFileOptions, writeFileSync } from "node:fs";
 import { dirname } from "node:path";
 import { EndstateError, messageOf, systemCode } from "../errors.ts";
 
@@ -8,8 +8,9 @@ export function saveFile(file: string, text: string, hint: string, options?: Wri
     mkdirSync(dirname(file), { recursive: true });
     writeFileSync(file, text, options);
   } catch (cause) {
-    const message =
-      systemCode(cause) === "EEXIST" ? `${file} already exists` : `Cannot write ${file}: ${messageOf(cause)}`;
+    // A file where a folder is needed gives the same code.
+    const exists = systemCode(cause) === "EEXIST" && existsSync(file);
+    const message = exists ? `${file} already exists` : `Cannot write ${file}: ${messageOf(cause)}`;
     throw new EndstateError("cannot_write", `${message}.`, { hint, cause });
   }
 }
