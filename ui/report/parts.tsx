@@ -37,20 +37,26 @@ export function Meter(props: { value: number | null; atMost?: number; interval?:
   );
 }
 
+export function Heads({ heads }: { heads: readonly ComponentChildren[] }) {
+  return (
+    <thead>
+      <tr>
+        {heads.map((head, at) => (
+          <th key={at} scope="col">
+            {head}
+          </th>
+        ))}
+      </tr>
+    </thead>
+  );
+}
+
 /** A table of figures. The first row is its heading, and the first column names the rows. */
 export function Figures({ rows: [heading = [], ...rows] }: { rows: readonly (readonly ComponentChildren[])[] }) {
   return (
     <div class="scroll">
       <table class="figures">
-        <thead>
-          <tr>
-            {heading.map((name, at) => (
-              <th key={at} scope="col">
-                {name}
-              </th>
-            ))}
-          </tr>
-        </thead>
+        <Heads heads={heading} />
         <tbody>
           {rows.map(([name, ...cells], row) => (
             <tr key={row}>

@@ -32,12 +32,15 @@ export function showInGrid(filters: Partial<typeof NO_FILTERS>): void {
   requestAnimationFrame(() => document.getElementById("trials")?.scrollIntoView());
 }
 
-export function useView(): View {
-  const [view, setView] = useState(currentView);
+export const useView = () => useAddress(currentView);
+
+/** What `read` finds in the address, kept up to date. */
+export function useAddress<Value>(read: () => Value): Value {
+  const [value, setValue] = useState(read);
   useLayoutEffect(() => {
-    const update = () => setView(currentView());
+    const update = () => setValue(read());
     addEventListener("hashchange", update);
     return () => removeEventListener("hashchange", update);
-  }, []);
-  return view;
+  }, [read]);
+  return value;
 }

@@ -3,7 +3,7 @@ import type { ComponentChildren } from "preact";
 import { useEffect, useState } from "preact/hooks";
 import { messageOf } from "../../src/base/errors.ts";
 import { plural } from "../../src/base/words.ts";
-import { describeEffect } from "../../src/gate/receipt.ts";
+import { describeEffect, type Receipt } from "../../src/gate/receipt.ts";
 import type { History, Queue } from "../../src/serve/gate/review.ts";
 import { Card } from "../report/parts.tsx";
 import { fetchHistory } from "./api.ts";
@@ -29,21 +29,19 @@ function Item(props: { route: Route; draft: string; title: string; text: string;
   );
 }
 
+function DraftItem({ receipt, ...rest }: { route: Route; receipt: Receipt; children: ComponentChildren }) {
+  return <Item draft={receipt.draft} title={titleOf(receipt)} text={requestText(receipt)} {...rest} />;
+}
+
 export function Waiting({ queue: { reviews, more }, route }: ListProps) {
   const count = `${more ? "Over " : ""}${plural(reviews.length, "draft waits", "drafts wait")}`;
   return (
     <Card title={reviews.length === 0 ? "No draft waits" : count} class="waiting">
       <ul>
         {reviews.map(({ receipt }) => (
-          <Item
-            key={receipt.draft}
-            route={route}
-            draft={receipt.draft}
-            title={titleOf(receipt)}
-            text={requestText(receipt)}
-          >
+          <DraftItem key={receipt.draft} route={route} receipt={receipt}>
             {receipt.findings.map(({ rule }) => rule).join(", ") || "the agent asks"}
-          </Item>
+          </DraftItem>
         ))}
       </ul>
     </Card>
@@ -94,15 +92,9 @@ export function Past({ queue, route }: ListProps) {
       )}
       <ul>
         {receipts.map((receipt) => (
-          <Item
-            key={receipt.draft}
-            route={route}
-            draft={receipt.draft}
-            title={titleOf(receipt)}
-            text={requestText(receipt)}
-          >
+          <DraftItem key={receipt.draft} route={route} receipt={receipt}>
             <Standing receipt={receipt} /> {localTime(receipt.at)}
-          </Item>
+          </DraftItem>
         ))}
       </ul>
       {(more || query.before) && (

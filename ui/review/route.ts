@@ -1,5 +1,5 @@
 // What is on the screen is in the address, so a reload, the back button and a link all lead to it.
-import { useEffect, useState } from "preact/hooks";
+import { useAddress } from "../report/view.ts";
 
 export const VIEWS = { queue: "Review queue", outbox: "Outbox", history: "History" };
 
@@ -20,12 +20,4 @@ function currentRoute(): Route {
   return { view: view === "outbox" || view === "history" ? view : "queue", draft: fields.get("draft") ?? undefined };
 }
 
-export function useRoute(): Route {
-  const [route, setRoute] = useState(currentRoute);
-  useEffect(() => {
-    const follow = () => setRoute(currentRoute());
-    addEventListener("hashchange", follow);
-    return () => removeEventListener("hashchange", follow);
-  }, []);
-  return route;
-}
+export const useRoute = () => useAddress(currentRoute);

@@ -1,7 +1,7 @@
 import { useState } from "preact/hooks";
 import { plural } from "../../../src/base/words.ts";
 import { count } from "../../../src/metrics/display.ts";
-import type { PageRun } from "../../../src/report/html/page.ts";
+import type { Cell, PageRun } from "../../../src/report/html/page.ts";
 import type { Line } from "../filter.ts";
 import { Marked } from "../marked.tsx";
 import type { View } from "../view.ts";
@@ -86,8 +86,7 @@ export function Trials({ run, view, all, lines, searching }: TrialsProps) {
 }
 
 function Legend({ all, k }: { all: readonly Line[]; k: number }) {
-  const has = (holds: (cell: Line["row"]["cells"][number]) => unknown) =>
-    all.some(({ row }) => Object.values(row.cells).some(holds));
+  const has = (holds: (cell: Cell) => unknown) => all.some(({ row }) => Object.values(row.cells).some(holds));
   const entries = [
     { style: "pass", ...STATUS.pass },
     { style: "fail", ...STATUS.fail },

@@ -40,7 +40,7 @@ export function TrialDialog({ run, runPlace, view, all, lines }: DialogProps) {
     if (key === "ArrowLeft" || key === "k") step(-1);
     if (key === "ArrowRight" || key === "j") step(1);
   };
-  // The focus may be on a part of the trial that the next one replaces, so the keys are heard on the window.
+  // The focus may be on a part of the trial that the next one replaces, so the window listens for the keys.
   useLayoutEffect(() => {
     addEventListener("keydown", onKeyDown);
     return () => removeEventListener("keydown", onKeyDown);

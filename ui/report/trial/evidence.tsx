@@ -3,6 +3,7 @@ import type { Packed } from "../../../src/report/html/page.ts";
 import { type Difference, differences } from "../../../src/state/differences.ts";
 import { matchersIn } from "../../../src/task/effect.ts";
 import { Marked } from "../marked.tsx";
+import { Heads } from "../parts.tsx";
 import { RowName, Value } from "./values.tsx";
 
 export type Finding = Packed["verdict"]["findings"][number];
@@ -47,15 +48,7 @@ export function Evidence({ finding: { table = "", key, message }, wrong }: Shown
 export function Versus({ heads, rows }: { heads: readonly ComponentChildren[]; rows: readonly Difference[] }) {
   return (
     <table class="versus">
-      <thead>
-        <tr>
-          {heads.map((head, at) => (
-            <th key={at} scope="col">
-              {head}
-            </th>
-          ))}
-        </tr>
-      </thead>
+      <Heads heads={heads} />
       <tbody>
         {rows.map(({ path, from, to }) => (
           <tr key={path}>
