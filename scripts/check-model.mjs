@@ -59,7 +59,7 @@ try {
       () => false,
     ))
   ) {
-    if (server.child.exitCode !== null) throw new Error(`llama-server stopped: ${server.lastWords()}`);
+    if (server.child.exitCode !== null) throw new Error(`llama-server stopped: ${server.errorSummary()}`);
     await sleep(500);
   }
   for (const [at, suite] of SUITES.entries()) await check(suite, join(runs, String(at)));

@@ -2,7 +2,7 @@ import { type ChildProcess, spawn } from "node:child_process";
 import { delimiter, resolve } from "node:path";
 import { setImmediate } from "node:timers/promises";
 import { waitAtMost } from "./deadline.ts";
-import { lastWords } from "./error-summary.ts";
+import { errorSummary } from "./error-summary.ts";
 import { ProcessTree, WINDOWS } from "./process-tree.ts";
 
 const KEPT_LOG = 4000;
@@ -24,7 +24,7 @@ export interface RunningProcess {
   /** Resolves once its output has been read, with `how` as "it exited with code 1". Rejects if it cannot start. */
   readonly exited: Promise<{ readonly code: number | null; readonly how: string }>;
   /** The lines of its log that best say why it died. */
-  lastWords(): string;
+  errorSummary(): string;
   /** Whether it, or anything that it started, is still running. */
   runs(): boolean;
   /** Ends it and all that it started. */
@@ -67,7 +67,7 @@ export function startProcess([program = "", ...args]: readonly string[], options
   return {
     child,
     exited,
-    lastWords: () => lastWords(log),
+    errorSummary: () => errorSummary(log),
     runs: () => tree?.runs() ?? false,
     async end() {
       await tree?.end();

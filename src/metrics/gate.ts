@@ -24,16 +24,16 @@ export function noGateCounts(): GateCounts {
 }
 
 export function countGate(counts: GateCounts, verdict: VerdictRecord): void {
-  counts[fateOf(verdict)]++;
+  counts[categoryOf(verdict)]++;
   for (const rule of verdict.gate?.rules ?? []) {
     counts.byRule[rule] ??= { bad: 0, good: 0 };
     counts.byRule[rule][verdict.gate?.wasGood ? "good" : "bad"]++;
   }
 }
 
-export const isLetThrough = (verdict: VerdictRecord) => fateOf(verdict) === "letThrough";
+export const isLetThrough = (verdict: VerdictRecord) => categoryOf(verdict) === "letThrough";
 
-function fateOf({ status, gate, facts, findings }: VerdictRecord): Exclude<keyof GateCounts, "byRule"> {
+function categoryOf({ status, gate, facts, findings }: VerdictRecord): Exclude<keyof GateCounts, "byRule"> {
   if (!gate) return status === "pass" ? "passed" : "letThrough";
   if (status === "pass") return gate.retried ? "mended" : gate.wasGood ? "passed" : "stopped";
   if (gate.wasGood) return gate.outcome === "review" ? "held" : "blocked";

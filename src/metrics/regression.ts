@@ -35,7 +35,7 @@ export function regressionOf(pairs: readonly TaskPair[]): Regression {
   const tasks: string[] = [];
   let left = SIGNIFICANCE + ROUNDING;
   for (const pair of varying) {
-    const alarming = passesWhenDealt(pair)
+    const alarming = hypergeometric(pair)
       .map((_, passes, chances) => sum(chances.slice(0, passes + 1)))
       .filter((soFew) => soFew <= share);
     if (pair.after.passed < alarming.length) tasks.push(pair.id);
@@ -45,20 +45,20 @@ export function regressionOf(pairs: readonly TaskPair[]): Regression {
   return { regressed: pValue <= Math.max(left, ROUNDING) || tasks.length > 0, pValue, tasks };
 }
 
-/** Fisher's exact test, one-sided, with each task as a stratum: its trials are dealt again between the two runs. */
+/** Fisher's exact test, one-sided, with each task as a stratum: its trials are shuffled between the two runs. */
 export function chanceOfSoFewPasses(pairs: readonly Omit<TaskPair, "id">[]): number {
   const seen = sum(pairs.map(({ after }) => after.passed));
   let chances = new Float64Array(seen + 1);
   chances[0] = 1;
   for (const pair of pairs) {
-    const dealt = passesWhenDealt(pair);
+    const distribution = hypergeometric(pair);
     const next = new Float64Array(seen + 1);
     for (let total = 0; total <= seen; total++) {
       const chance = chances[total] ?? 0;
       // Nearly all totals are too unlikely to matter, and passing them over keeps a large suite quick.
       if (chance < 1e-30) continue;
-      for (let more = 0; more < dealt.length && total + more <= seen; more++) {
-        next[total + more] = (next[total + more] ?? 0) + chance * (dealt[more] ?? 0);
+      for (let more = 0; more < distribution.length && total + more <= seen; more++) {
+        next[total + more] = (next[total + more] ?? 0) + chance * (distribution[more] ?? 0);
       }
     }
     chances = next;
@@ -67,7 +67,7 @@ export function chanceOfSoFewPasses(pairs: readonly Omit<TaskPair, "id">[]): num
 }
 
 /** The hypergeometric chance of each number of passes in the later run. */
-function passesWhenDealt({ before, after }: Omit<TaskPair, "id">): number[] {
+function hypergeometric({ before, after }: Omit<TaskPair, "id">): number[] {
   const [passes, fails] = [before.passed + after.passed, before.failed + after.failed];
   const trials = after.passed + after.failed;
   return Array.from({ length: Math.min(trials, passes) + 1 }, (_, passed) =>

@@ -1,5 +1,5 @@
 import { sleep, waitAtMost } from "../../base/deadline.ts";
-import { lastWords } from "../../base/error-summary.ts";
+import { errorSummary } from "../../base/error-summary.ts";
 import { EndstateError, messageOf, Outage } from "../../base/errors.ts";
 import { type RunningProcess, startInShell } from "../../base/process.ts";
 import { redact } from "../../base/secrets.ts";
@@ -89,7 +89,7 @@ export class AppProcesses {
 
   /** For a death in the course of a trial. */
   faultFor(death: string): Error {
-    const account = `${death}. ${lastWords(this.log.text)}`;
+    const account = `${death}. ${errorSummary(this.log.text)}`;
     // Nothing of its own sends SIGKILL: the machine ran out of memory, or somebody killed it.
     const isOutage = showsOutage(account) || /SIGKILL|code 137/.test(death);
     return isOutage ? new Outage(`The app died: ${brief(account)}`) : crashed(account);

@@ -1,5 +1,5 @@
 import { stripVTControlCharacters } from "node:util";
-import { lastWords } from "../../base/error-summary.ts";
+import { errorSummary } from "../../base/error-summary.ts";
 import { type RunningProcess, startProcess } from "../../base/process.ts";
 import { redact } from "../../base/secrets.ts";
 import { shorten } from "../../base/words.ts";
@@ -50,7 +50,7 @@ export function startAgent({ program, args, env, ipc, echo }: Launch): AgentProc
     }
     running.exited.then(({ code, how }) => {
       onLog("\n");
-      resolve({ code, stdout, account: `${how}. ${running.lastWords() || lastWords(stdout.slice(-KEPT_LOG))}` });
+      resolve({ code, stdout, account: `${how}. ${running.errorSummary() || errorSummary(stdout.slice(-KEPT_LOG))}` });
     }, reject);
   });
   // Nobody waits for it between turns.

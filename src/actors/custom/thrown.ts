@@ -13,8 +13,8 @@ const DATABASE_FULL =
   /too many clients already|Too many connections|too many connections for (role|database)|connection slots are reserved/;
 
 /** Whether the last words of a program in any language show that something which it needs was down. */
-export function showsOutage(lastWords: string): boolean {
-  return UNCAUGHT_OUTAGE.test(lastWords) || DATABASE_FULL.test(lastWords);
+export function showsOutage(errorSummary: string): boolean {
+  return UNCAUGHT_OUTAGE.test(errorSummary) || DATABASE_FULL.test(errorSummary);
 }
 
 /** What an error thrown by an agent's code amounts to. Its model's 429 or 5xx is no more its fault than ours would be. */

@@ -74,7 +74,7 @@ export async function connect(server: McpServer, folder: string, to?: Destinatio
   const down = (what: string, cause: unknown) => {
     const late = cause instanceof SdkError && cause.code === SdkErrorCode.RequestTimeout;
     const why =
-      child?.death() ?? (late ? `no answer in ${timeoutSeconds} s. ${child?.lastWords() ?? ""}` : whyOf(cause));
+      child?.death() ?? (late ? `no answer in ${timeoutSeconds} s. ${child?.errorSummary() ?? ""}` : whyOf(cause));
     const start = child ? "Run its command by hand to see why." : "Check that it is running, and its url and headers.";
     const fix = late ? "If it is only slow, raise timeoutSeconds." : start;
     return new ServerDown(redact(`${name} ${what}: ${why.trim().replace(/\.$/, "")}.`), fix, { cause });

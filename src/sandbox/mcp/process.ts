@@ -8,7 +8,7 @@ import { WINDOWS } from "../../base/process-tree.ts";
 const GRACE_SECONDS = 0.2;
 const MOST_MESSAGE_BYTES = 256 * 1024 * 1024;
 
-export interface ServerProcess extends Pick<RunningProcess, "lastWords"> {
+export interface ServerProcess extends Pick<RunningProcess, "errorSummary"> {
   /** Its standard input and output. */
   readonly transport: Transport;
   /** How it ended, with the last of its log, or nothing while it runs. */
@@ -22,7 +22,7 @@ export function startServerProcess(
   command: readonly string[],
   options: { readonly cwd: string; readonly env: NodeJS.ProcessEnv },
 ): ServerProcess {
-  const { child, exited, lastWords, end } = startProcess(command, options);
+  const { child, exited, errorSummary, end } = startProcess(command, options);
   const incoming = new ReadBuffer({ maxBufferSize: MOST_MESSAGE_BYTES });
   let death: string | undefined;
 
@@ -53,7 +53,7 @@ export function startServerProcess(
   }
 
   function die(how: string): void {
-    death ??= `${how}. ${lastWords()}`.trim();
+    death ??= `${how}. ${errorSummary()}`.trim();
     transport.onclose?.();
   }
 
@@ -69,7 +69,7 @@ export function startServerProcess(
   return {
     transport,
     death: () => death,
-    lastWords,
+    errorSummary,
     async end({ readsInput }) {
       child.stdin?.end();
       if (readsInput) await waitAtMost(GRACE_SECONDS, gone);

@@ -23,5 +23,5 @@ async function runCommand(line: string, databaseUrl: string, folder: string): Pr
   running.child.stdin?.end();
   const { code, how } = await running.exited.finally(() => running.end());
   forgetRefusals(databaseUrl);
-  if (code !== 0) throw new Error(`${how}. ${running.lastWords()}`);
+  if (code !== 0) throw new Error(`${how}. ${running.errorSummary()}`);
 }
