@@ -1,7 +1,5 @@
 import { createReadStream } from "node:fs";
-import { pipeline } from "node:stream";
-import split from "split2";
-import { EndstateError, messageOf, systemCode } from "../errors.ts";
+import { EndstateError, messageOf } from "../errors.ts";
 import { isTooDeep } from "../json.ts";
 import { MAX_RECORD_NESTING, tooDeep } from "./bounds.ts";
 import { likelyMistake } from "./mistakes.ts";
@@ -15,34 +13,32 @@ export interface Line {
   readonly complete: boolean;
 }
 
-/** Streams the lines of a file of any size, leaving out blank ones. */
+/**
+ * Streams the lines of a file of any size, leaving out blank ones. Not by readline, which in newer Nodes also breaks at
+ * U+2028, a character that JSON strings may hold. Nor by split2, which searches a long line again for each piece of it.
+ */
 export async function* readLines(file: string): AsyncGenerator<Line> {
-  async function* content() {
-    yield* decodeStream(createReadStream(file, { highWaterMark: 2 ** 20 }), file);
-    // So that the last piece is always what follows the last line break.
-    yield " ";
-  }
-  // Not readline, which in newer Nodes also breaks at U+2028, a character that JSON strings may hold.
-  const lines = pipeline(
-    content,
-    split(/\r?\n|\r(?=[^\n])/, { maxLength: MAX_FILE_BYTES, decodeStrings: false }),
-    () => {},
-  );
-  let [text, number] = ["", 0];
+  let [text, number, afterReturn] = ["", 1, false];
   try {
-    for await (const next of lines) {
-      if (/\S/.test(text)) yield { text, number, complete: true };
-      [text, number] = [next, number + 1];
+    for await (const piece of decodeStream(createReadStream(file, { highWaterMark: 2 ** 20 }), file)) {
+      const fresh = afterReturn ? piece.replace(/^\n/, "") : piece;
+      afterReturn = piece.endsWith("\r");
+      const [rest = "", ...next] = fresh.split(fresh.includes("\r") ? /\r\n?|\n/ : "\n");
+      text += rest;
+      if (text.length > MAX_FILE_BYTES) {
+        throw new EndstateError("too_large", `${file}:${number}: the line is over ${MAX_FILE_BYTES / 2 ** 20} MB.`, {
+          hint: "Write one JSON object on each line.",
+        });
+      }
+      for (const start of next) {
+        if (/\S/.test(text)) yield { text, number, complete: true };
+        [text, number] = [start, number + 1];
+      }
     }
   } catch (cause) {
-    if (cause instanceof EndstateError) throw cause;
-    if (systemCode(cause)) throw unreadable(file, cause);
-    throw new EndstateError("too_large", `${file}:${number + 1}: the line is over ${MAX_FILE_BYTES / 2 ** 20} MB.`, {
-      hint: "Write one JSON object on each line.",
-      cause,
-    });
+    throw cause instanceof EndstateError ? cause : unreadable(file, cause);
   }
-  if (/\S/.test(text)) yield { text: text.slice(0, -1), number, complete: false };
+  if (/\S/.test(text)) yield { text, number, complete: false };
 }
 
 export function parseJsonLine({ text, number }: Line, file: string): unknown {
