@@ -362,4 +362,5 @@ test("`report` lists the partings in JSON and in Markdown", async () => {
   const { partings } = JSON.parse(stdout);
   expect(partings).toEqual([{ what: expect.stringContaining("update_ticket"), failures: [{ task: "a", trial: 2 }] }]);
   expect(readFileSync(join(cwd, "r.md"), "utf8")).toContain(`In 1 failure it ${partings[0].what}`);
+  expect((await endstate(["report", folder, "--json", "--html", "r.html"], { cwd })).stdout).toBe(stdout);
 });

@@ -48,21 +48,28 @@ export async function printReport(
     reports.push({ run, summary, comparison, requirements, baseline: plan.baseline?.folder });
   }
   const frontier = reports.length > 1 ? frontierOf(reports.map(({ summary }) => summary)) : undefined;
-  const view = { ...io.screen, full, show: plan.show };
-  const runs = [];
-  for (const { run, summary, requirements, comparison } of reports) {
-    // They take a pass over the transcripts, which the end of a run does not wait for.
-    const partings = full && plan.json ? await partingGroups(run, summary) : undefined;
-    runs.push({ ...summary, requirements, comparison, partings });
+  if (!plan.json) io.print(await textOutput(reports, frontier, { ...io.screen, full, show: plan.show }));
+  try {
+    for (const { file, render } of plan.files) await writeReport(file, await render(reports, frontier));
+  } finally {
+    // After the files, since the HTML report finds the partings on its way.
+    if (plan.json) io.printJson({ ...(await jsonOutput(reports, frontier, full)), ...moreJson });
   }
-  if (plan.json) io.printJson({ ...runs[0], ...(frontier && { runs, frontier }), ...moreJson });
-  else io.print(await textOutput(reports, frontier, view));
-  for (const { file, render } of plan.files) await writeReport(file, await render(reports, frontier));
   return unfinished ? 3 : Math.max(...reports.map(({ summary, requirements }) => exitCodeOf(summary, requirements)));
 }
 
 export function noteSaved(folder: string, io: Io): void {
   io.note(`\nThe run is saved. To browse every trial:\n  npx endstate report ${quotedPath(folder)} --html report.html`);
+}
+
+async function jsonOutput(reports: readonly Reported[], frontier: Frontier | undefined, full: boolean) {
+  const runs = [];
+  for (const { run, summary, requirements, comparison } of reports) {
+    // They take a pass over the transcripts, which the end of a run does not wait for.
+    const partings = full ? await partingGroups(run, summary) : undefined;
+    runs.push({ ...summary, requirements, comparison, partings });
+  }
+  return { ...runs[0], ...(frontier && { runs, frontier }) };
 }
 
 async function textOutput(

@@ -30,6 +30,9 @@ interface Trials {
   readonly failures: Map<number, Failure>;
 }
 
+/** Finding them takes a pass over the transcripts, which the reports of one run share. */
+const knownGroups = new WeakMap<Run, PartingGroup[]>();
+
 /** Works out a run's partings from the verdicts and then the transcripts that stream past. */
 export class PartingCollector {
   readonly #run: Run;
@@ -47,6 +50,7 @@ export class PartingCollector {
 
   addVerdict(verdict: VerdictRecord): void {
     const { task: id, condition, status, trial, findings } = verdict;
+    if (!this.#tasks.has(id)) return;
     const trials = cached(
       this.#rows,
       `${condition} ${id}`,
@@ -88,7 +92,9 @@ export class PartingCollector {
       const parting = here ?? earlier;
       return parting && id.condition === scored ? { ...id, what: parting.what, leftOut: parting.leftOut } : [];
     });
-    return { partings, groups: this.#skipped.get(scored)?.groups(grouped) ?? [] };
+    const groups = this.#skipped.get(scored)?.groups(grouped) ?? [];
+    if (this.#earlier.size === 0) knownGroups.set(this.#run, groups);
+    return { partings, groups };
   }
 
   #shapesOf(task: string): TableShapes {
@@ -99,6 +105,8 @@ export class PartingCollector {
 /** The ways in which a run's failures part from its own passes, commonest first. */
 export async function partingGroups(run: Run, { byTask }: Summary): Promise<PartingGroup[]> {
   if (!byTask.some(({ passed, failed }) => passed > 0 && failed > 0)) return [];
+  const known = knownGroups.get(run);
+  if (known) return known;
   const collector = new PartingCollector(run, new Map());
   for await (const verdict of run.verdicts()) collector.addVerdict(verdict);
   for await (const transcript of run.transcripts()) collector.addTranscript(transcript);
