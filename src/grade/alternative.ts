@@ -25,6 +25,8 @@ export class Alternative {
   readonly #allow: readonly Effect[];
   readonly #shapes: TableShapes;
   readonly #period: Expectation["period"];
+  readonly #unbound: Comparer;
+  #unboundDomains: Domains | undefined;
   #lastStep = 0;
 
   constructor(effects: readonly Effect[], { allow, period }: Expectation, index: ChangeIndex, shapes: TableShapes) {
@@ -37,7 +39,8 @@ export class Alternative {
     this.#period = period;
     this.effects = effects;
     this.index = index;
-    this.links = new Links(effects, this.named, index, this.comparer());
+    this.#unbound = new Comparer(shapes, this.#allow, new Map(), period);
+    this.links = new Links(effects, this.named, index, this.#unbound);
   }
 
   /** Compares with each name standing for the row that `rowOf` gives it, if any. */
@@ -47,7 +50,14 @@ export class Alternative {
       const row = rowOf(effect);
       if (row) bindings.set(effect.as ?? "", row);
     }
-    return new Comparer(this.#shapes, this.#allow, bindings, this.#period);
+    return bindings.size === 0 ? this.#unbound : new Comparer(this.#shapes, this.#allow, bindings, this.#period);
+  }
+
+  /** The changes that each effect fits. With no name bound they are asked for several times, and found once. */
+  async domains(comparer: Comparer, effects = this.effects): Promise<Domains> {
+    if (comparer !== this.#unbound) return this.index.domains(effects, comparer);
+    this.#unboundDomains ??= await this.index.domains(this.effects, comparer);
+    return new Map(this.#unboundDomains);
   }
 
   /** The answer is exact. If it would take too long to find, this throws a SearchTooLong. */
@@ -55,7 +65,7 @@ export class Alternative {
     const { index, effects } = this;
     this.#lastStep = index.steps + MOST_STEPS + MOST_STEPS_PER_ROW * (effects.length + index.changes.length);
     const comparer = this.comparer();
-    const domains = await index.domains(effects, comparer);
+    const domains = await this.domains(comparer);
     return (await this.#pairs(domains, comparer)) !== undefined && (this.named.length === 0 || this.#search(domains));
   }
 
@@ -94,7 +104,7 @@ export class Alternative {
       return another ? undefined : row;
     });
     index.steps += 5 * (effects.length + index.changes.length);
-    for (const [effect, fitting] of await index.domains(effects, comparer)) {
+    for (const [effect, fitting] of await this.domains(comparer)) {
       domains.set(effect, index.intersect(fitting, domains.get(effect) ?? fitting));
     }
     return this.#pairs(domains, comparer);

@@ -16,6 +16,7 @@ export interface Domain {
 export type Domains = Map<Effect, Domain>;
 
 const NONE: Changeset = [];
+const SIDES = ["before", "after"] as const;
 
 /** Finds the changes that an effect fits without looking at the others. */
 export class ChangeIndex {
@@ -25,7 +26,8 @@ export class ChangeIndex {
   readonly #positions: ReadonlyMap<Change, number>;
   readonly #byTable: ReadonlyMap<string, readonly Change[]>;
   readonly #indexes = new Map<string, Map<string, Change[]>>();
-  readonly #domains = new Map<string, Domain>();
+  /** By their one row, or else by the positions of their rows. */
+  readonly #domains = new Map<Change | string, Domain>();
   readonly #members = new Map<Domain, ReadonlySet<Change>>();
   readonly #intersections = new Map<string, Domain>();
 
@@ -41,22 +43,28 @@ export class ChangeIndex {
 
   /** All the changes that the effect fits, and perhaps some more: only its key or its plain values are looked at. */
   lookUp(effect: Effect, comparer: Comparer): readonly Change[] {
-    const conditions =
-      effect.key === undefined
-        ? (["before", "after"] as const).flatMap((side) =>
-            Object.entries((side === "before" ? effect.where : effect.with) ?? {}).flatMap(([field, pattern]) => {
-              const rules = comparer.rulesFor(effect, field);
-              const hash = comparer.isPartlyIgnored(effect, field) ? undefined : hashOfPattern(pattern, rules);
-              const read = (row: Change) => hashOf(own(row[side], field), rules);
-              return hash === undefined ? [] : { name: `${side} ${field}`, hash, read };
-            }),
-          )
-        : [{ name: "key", hash: effect.key, read: (row: Change) => row.key }];
-    const name = JSON.stringify([effect.op, effect.table, conditions.map(({ name }) => name)]);
-    const index = cached(this.#indexes, name, () =>
-      groupBy(this.rowsOf(effect), (row) => conditions.map(({ read }) => read(row)).join("\0")),
+    const parts = [effect.op, effect.table];
+    const readers: ((row: Change) => string)[] = [];
+    const hashes: string[] = [];
+    if (effect.key !== undefined) {
+      parts.push("key");
+      readers.push((row) => row.key);
+      hashes.push(effect.key);
+    }
+    for (const side of effect.key === undefined ? SIDES : []) {
+      for (const [field, pattern] of Object.entries((side === "before" ? effect.where : effect.with) ?? {})) {
+        const rules = comparer.rulesFor(effect, field);
+        const hash = comparer.isPartlyIgnored(effect, field) ? undefined : hashOfPattern(pattern, rules);
+        if (hash === undefined) continue;
+        parts.push(side, field);
+        readers.push((row) => hashOf(own(row[side], field), rules));
+        hashes.push(hash);
+      }
+    }
+    const index = cached(this.#indexes, JSON.stringify(parts), () =>
+      groupBy(this.rowsOf(effect), (row) => readers.map((read) => read(row)).join("\0")),
     );
-    return index.get(conditions.map(({ hash }) => hash).join("\0")) ?? NONE;
+    return index.get(hashes.join("\0")) ?? NONE;
   }
 
   /** The changes that each effect fits, under the comparer's bindings. */
@@ -64,10 +72,11 @@ export class ChangeIndex {
     const [domains, byPattern] = [new Map<Effect, Domain>(), new Map<string, Domain>()];
     for (const effect of effects) {
       const bound = comparer.boundTo(effect);
-      const pattern = bound || effect.key !== undefined ? undefined : patternOf(effect, comparer);
+      const rows = bound ? [bound] : this.lookUp(effect, comparer);
+      // One row is compared sooner than a like effect is found.
+      const pattern = rows.length > 1 ? patternOf(effect, comparer) : undefined;
       let domain = pattern === undefined ? undefined : byPattern.get(pattern);
       if (!domain) {
-        const rows = bound ? [bound] : this.lookUp(effect, comparer);
         domain = this.domainOf(await filterInSlices(rows, (row) => comparer.matches(effect, row)));
         if (pattern !== undefined) byPattern.set(pattern, domain);
       }
@@ -79,8 +88,9 @@ export class ChangeIndex {
 
   domainOf(rows: readonly Change[]): Domain {
     const position = (row: Change) => this.#positions.get(row) ?? 0;
-    const sorted = rows.toSorted((a, b) => position(a) - position(b));
-    return cached(this.#domains, sorted.map(position).join(), () => ({ id: this.#domains.size, rows: sorted }));
+    const sorted = rows.length > 1 ? rows.toSorted((a, b) => position(a) - position(b)) : rows;
+    const name = (sorted.length === 1 && sorted[0]) || sorted.map(position).join();
+    return cached(this.#domains, name, () => ({ id: this.#domains.size, rows: sorted.slice() }));
   }
 
   has(domain: Domain, row: Change): boolean {
@@ -91,6 +101,8 @@ export class ChangeIndex {
   intersect(a: Domain, b: Domain): Domain {
     if (a === b) return a;
     const [small, large] = a.rows.length < b.rows.length ? [a, b] : [b, a];
+    const [first, second] = small.rows;
+    if (first && !second) return this.has(large, first) ? small : this.domainOf(NONE);
     return cached(this.#intersections, `${small.id} ${large.id}`, () => {
       this.steps += small.rows.length;
       const rows = small.rows.filter((row) => this.has(large, row));

@@ -51,7 +51,7 @@ async function likelyRows(alternative: Alternative): Promise<Pairs> {
       cached(wrongFields, patternOf(effect, comparer), () => new Set()).add(field);
     }
   }
-  const domains = await index.domains(effects, comparer);
+  const domains = await alternative.domains(comparer);
   const loosened = new Map<string, Domain | undefined>();
   for (const effect of wrongFields.size > 0 ? named : []) {
     const pattern = patternOf(effect, comparer);
@@ -100,7 +100,8 @@ async function findingsWith(alternative: Alternative, bound: Pairs): Promise<Fin
 }
 
 /** Names keep their rows. Then come exact pairs, and then the rest by fewest differing fields. */
-async function nearestPairs({ effects, index }: Alternative, comparer: Comparer): Promise<Pairs> {
+async function nearestPairs(alternative: Alternative, comparer: Comparer): Promise<Pairs> {
+  const { effects, index } = alternative;
   const pairs: Pairs = new Map();
   const taken = new Set<Change>();
   const pair = (effect: Effect, row: Change | undefined) => row && pairs.set(effect, row) && taken.add(row);
@@ -112,7 +113,7 @@ async function nearestPairs({ effects, index }: Alternative, comparer: Comparer)
   const lists = new Map<readonly Change[], Change[]>();
   const untaken = (rows: readonly Change[] = []) =>
     cached(lists, rows, () => rows.filter((row) => !taken.has(row)).sort((a, b) => +free.has(a) - +free.has(b)));
-  const domains = await index.domains(open(), comparer);
+  const domains = await alternative.domains(comparer, open());
   for (const [effect, row] of pairUp(open(), (effect) => untaken(domains.get(effect)?.rows))) pair(effect, row);
 
   // Reversed, so that rows are cheap to drop once they are taken.
