@@ -8,8 +8,8 @@ import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 
 const CASES = new URL("cases/", import.meta.url);
-// Each takes several minutes.
-const ONLY_WHEN_NAMED = ["kills"];
+// Each takes minutes, and measures no speed.
+const ONLY_WHEN_NAMED = ["kills", "stop-early"];
 const [first, name, resultFile] = process.argv.slice(2);
 
 if (first === "--case") {

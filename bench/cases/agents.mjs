@@ -53,22 +53,17 @@ export default async function () {
     ["an app, on SQLite", 3, ["app"], onSqlite],
     ["an app with `reuse`, on SQLite", 10, ["app", "--concurrency", "1"], { ...onSqlite, app: { reuse: true } }],
   ];
-  const perTrial = {};
   const rows = await growthRows(
     AGENTS.map(([name, size, agent, shape]) => {
-      const costs = {};
-      const cost = async (k) => {
-        costs[k] = (await passing(project(shape), k, ["--agent", ...agent])).cpuMs;
-        perTrial[name] = (costs[k] - costs[1]) / (k - 1);
-        return costs[k];
-      };
+      const cost = async (k) => (await passing(project(shape), k, ["--agent", ...agent])).cpuMs;
       return { name, size, unit: "trials", cost };
     }),
   );
-  const modules = Object.keys(perTrial).filter((name) => name.startsWith("a module"));
+  const modules = rows.filter(({ name, eachMs }) => name.startsWith("a module") && eachMs !== undefined);
   if (modules.length === 0) return rows;
   const starts = ["sh", "-ec", '"$0" empty.js;'.repeat(STARTS), process.execPath];
   const bare = (await measureTree(starts, { cwd: project({ files: { "empty.js": "" } }) })).cpuMs / STARTS;
   const against = `against a bare start of Node (${Math.round(bare)} ms)`;
-  return [...rows, ...modules.map((name) => atMost(`a trial of ${name}, ${against}`, perTrial[name] / bare, 2, "×"))];
+  const row = ({ name, eachMs }) => atMost(`a trial of ${name.split(",")[0]}, ${against}`, eachMs / bare, 2, "×");
+  return [...rows, ...modules.map(row)];
 }

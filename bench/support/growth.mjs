@@ -16,7 +16,7 @@ export async function cpuMs(work) {
 /**
  * A row for each `{ name, size, unit, cost }`. `cost(n)` does `n` units of work, throws unless they were done, and gives
  * what they cost in ms. The cost of one unit counts as start-up and is taken out, so that it hides no growth. `lacks`
- * says why a row cannot be measured here.
+ * says why a row cannot be measured here. Every row is measured the same number of times, whatever it reads.
  */
 export async function growthRows(things) {
   const rows = [];
@@ -27,22 +27,22 @@ export async function growthRows(things) {
 
 async function growthRow({ name, size, unit, cost, lacks }) {
   if (lacks) return { name, value: `not measured: ${lacks}` };
-  const sizes = [1, size, 10 * size];
-  const least = sizes.map(() => Infinity);
-  const work = (at) => least[at] - least[0];
-  const ratio = () => (work(2) / (sizes[2] - 1) / (work(1) / (size - 1))) * 10;
-  const isMet = () => ratio() > 0 && ratio() <= LIMIT;
-  // Noise only adds to a cost, so a miss is measured again and the least of each cost counts.
-  for (let round = 0; round < 3 && !isMet(); round++) {
-    for (const [at, n] of sizes.entries()) least[at] = Math.min(least[at], await cost(n));
-  }
-  const [startUp, usual, large, each] = [least[0], work(1), work(2), work(2) / (sizes[2] - 1)].map(duration);
+  // The small sizes are cheap, and their difference is the noisiest figure. Measuring them on both sides of the large
+  // one also cancels a steady drift in the machine's speed.
+  const costs = [];
+  for (const n of [1, size, 10 * size, size, 1]) costs.push(await cost(n));
+  const base = (costs[0] + costs[4]) / 2;
+  const [usualWork, largeWork] = [(costs[1] + costs[3]) / 2 - base, costs[2] - base];
+  const eachMs = largeWork / (10 * size - 1);
+  const ratio = (eachMs / (usualWork / (size - 1))) * 10;
+  const [startUp, usual, large, each] = [base, usualWork, largeWork, eachMs].map(duration);
   const count = (n) => n.toLocaleString("en-US");
   return {
     name: `${name}, ${count(size)} to ${count(10 * size)} ${unit}`,
-    value: `${ratio().toFixed(1)}× (${usual} to ${large}, ${each} each, without ${startUp} of start-up)`,
+    value: `${ratio.toFixed(1)}× (${usual} to ${large}, ${each} each, without ${startUp} of start-up)`,
     target: `at most ${LIMIT}×`,
-    met: isMet(),
+    met: usualWork > 0 && ratio > 0 && ratio <= LIMIT,
+    eachMs,
   };
 }
 
