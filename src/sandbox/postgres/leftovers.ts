@@ -1,6 +1,6 @@
 // Which databases and logins are ours, and which of them an ended run has left.
 import { createHash } from "node:crypto";
-import { ignoreRejection } from "../../db/connection.ts";
+import { ignoreRejection, SqlError } from "../../db/connection.ts";
 import type { PostgresConnection } from "../../db/postgres/connect.ts";
 
 // The name is the proof that a database is ours: unlike a comment, it is there from the instant that the database is.
@@ -32,11 +32,20 @@ export async function ownedDatabases(connection: PostgresConnection) {
   });
 }
 
+/** Ends its sessions too. */
+export async function dropDatabase(connection: PostgresConnection, name: string): Promise<void> {
+  const drop = (how = "") => connection.exec(`drop database if exists ${name} ${how}`);
+  await drop("with (force)").catch(async (error: unknown) => {
+    if (!(error instanceof SqlError && error.code === "42501")) throw error;
+    // Only a superuser may force autovacuum out. A plain drop ends it for anyone, but ends no other session.
+    await drop().catch(() => drop("with (force)"));
+  });
+}
+
 /** Drops what this role's earlier runs have left, and the login of the run that is `ending`. */
 export async function dropAbandoned(connection: PostgresConnection, ending?: string): Promise<void> {
-  const drop = (what: string) => connection.exec(`drop ${what}`).catch(ignoreRejection);
   for (const { name, isAlive, isInUse } of await ownedDatabases(connection)) {
-    if (!isAlive && !isInUse) await drop(`database if exists ${name} with (force)`);
+    if (!isAlive && !isInUse) await dropDatabase(connection, name).catch(ignoreRejection);
   }
   // A login stays for as long as a database that it may enter.
   const logins = await connection.query(`select rolname::text as name from pg_roles r where rolname ~ '^endstate_.*_0$'
@@ -44,7 +53,8 @@ export async function dropAbandoned(connection: PostgresConnection, ending?: str
   const isAlive = await livingRuns(connection);
   for (const { name } of logins) {
     const id = runOf(String(name));
-    if (id && (id === ending || !isAlive(id))) await drop(`role if exists ${name}`);
+    if (id && (id === ending || !isAlive(id)))
+      await connection.exec(`drop role if exists ${name}`).catch(ignoreRejection);
   }
 }
 

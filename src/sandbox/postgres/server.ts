@@ -8,7 +8,16 @@ import { type Connection, literal, quote } from "../../db/connection.ts";
 import { addressOf } from "../../db/postgres/address.ts";
 import { connectOnce, connectWithoutLimits, type PostgresConnection } from "../../db/postgres/connect.ts";
 import { FACTS, obstacleIn, RESERVATION, ROOM, SPARE_CONNECTIONS, TURN } from "./capacity.ts";
-import { dropAbandoned, HELD, LEFT, LEFT_SESSIONS, lockOf, nameFor, ownedDatabases } from "./leftovers.ts";
+import {
+  dropAbandoned,
+  dropDatabase,
+  HELD,
+  LEFT,
+  LEFT_SESSIONS,
+  lockOf,
+  nameFor,
+  ownedDatabases,
+} from "./leftovers.ts";
 import { admit, createLogin } from "./login.ts";
 import { configure } from "./settings.ts";
 
@@ -126,7 +135,7 @@ export class Server {
     return this.#use(async (connection) => {
       const comment = (await ownedDatabases(connection)).find(({ name }) => name === database)?.comment ?? "";
       await connection.exec(`comment on database ${fresh} is ${literal(comment)}`);
-      await connection.exec(`drop database if exists ${database} with (force)`);
+      await dropDatabase(connection, database);
       await connection.exec(`alter database ${fresh} rename to ${database}`);
       this.#created.delete(fresh);
     });
@@ -203,8 +212,7 @@ export class Server {
 
   async #drop(database: string): Promise<void> {
     if (!this.#created.has(database)) return;
-    const drop = (connection: PostgresConnection) =>
-      connection.exec(`drop database if exists ${database} with (force)`);
+    const drop = (connection: PostgresConnection) => dropDatabase(connection, database);
     // The server may have no connection to spare.
     const own = await connectWithoutLimits(this.url, connectOnce).catch(() => undefined);
     await (own ? drop(own).finally(() => own.close()) : this.#use(drop));
