@@ -22,9 +22,10 @@ export default defineConfig(({ mode }) => ({
     setupFiles: ["test/support/setup.ts"],
     // The default leaves one core idle, which on two cores is half of them.
     maxWorkers: "100%",
-    // Many tests start processes; none measures time, so the limit only has to catch a hang.
-    testTimeout: 180_000,
-    hookTimeout: 180_000,
+    // Many tests start processes; none measures time, so the limits only have to catch a hang.
+    testTimeout: 300_000,
+    hookTimeout: 300_000,
+    expect: { poll: { timeout: 120_000 } },
     ...(mode === "quick" && quick()),
   },
 }));

@@ -51,12 +51,12 @@ describeIf(hasPartners && postgresUrl, `${NEEDS_PARTNERS}, and ENDSTATE_TEST_POS
 describeIf(python && postgresUrl, `${NEEDS_PYTHON}, and ENDSTATE_TEST_POSTGRES`)("SQLAlchemy, stripe and SMTP", () => {
   test("the right agent passes, with the mail that it sends after its reply", async () => {
     expect(await passes("app-python")).toMatchObject([{ status: "pass" }]);
-  }, 120_000);
+  });
 
   test("an over-refund fails, as do another customer's row, refund and mail", async () => {
     const extras = ["tickets", "$requests", "$messages"].map((table) => ({ kind: "extra_effect", table }));
     expect(await findingsOf("app-python")).toMatchObject([OVER_REFUND, ...extras]);
-  }, 120_000);
+  });
 });
 
 describeIf(hasPartners && mysqlUrl, `${NEEDS_PARTNERS}, and ENDSTATE_TEST_MYSQL`)("MariaDB", () => {

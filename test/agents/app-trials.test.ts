@@ -34,7 +34,7 @@ describeWithPostgres("with `reuse`", () => {
     expect(ran.statuses).toEqual(Array(50).fill("pass"));
     expect(tally(ran).seen).toEqual(["0 0"]);
     expect(tally(ran).processes).toBeLessThanOrEqual(3);
-  }, 120_000);
+  });
 
   test("an app whose open transaction had to be ended is not failed for that in the next trial", async () => {
     // As Python's drivers do after any read, unless they are told to commit.
@@ -43,7 +43,7 @@ describeWithPostgres("with `reuse`", () => {
     const engine = "postgres";
     const cwd = appProject({ "server.mjs": server(handler, { engine, top }) }, { engine, app: "reuse: true" });
     expect((await runApp(cwd, { k: 2, flags: ["--concurrency", "1"] })).statuses).toEqual(["pass", "pass"]);
-  }, 120_000);
+  });
 });
 
 test("an app sees its task's rows as it starts, and what it writes then is not the agent's", async () => {

@@ -1,7 +1,7 @@
 // @module-tag long
 import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
-import { describe, expect, test, vi } from "vitest";
+import { describe, expect, test } from "vitest";
 import { appProject, RENEW, renewTask, runApp, server } from "../support/app.ts";
 import { startEndstate } from "../support/cli.ts";
 import { isRunning } from "./support.ts";
@@ -161,8 +161,8 @@ test.each(["SIGINT", "SIGKILL"])("%s leaves neither the app nor its worker runni
   );
   const pids = () => readFileSync(join(cwd, "pids"), "utf8").trim().split(" ").map(Number);
   const { child, ended } = startEndstate(["run", ".", "--agent", "app", "-k", "1"], { cwd });
-  await vi.waitFor(() => expect(pids()).toHaveLength(2), 20_000);
+  await expect.poll(pids).toHaveLength(2);
   child.kill(signal);
   await ended;
-  for (const pid of pids()) await vi.waitFor(() => expect(isRunning(pid)).toBe(false), 10_000);
+  await expect.poll(() => pids().filter(isRunning)).toEqual([]);
 });

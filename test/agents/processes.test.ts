@@ -6,8 +6,6 @@ import { startEndstate } from "../support/cli.ts";
 import { shopProject } from "../support/project.ts";
 import { CALL_OVER_MCP, isRunning, nodeCommand, ONLY_CANCEL, runArguments, runShop } from "./support.ts";
 
-const PATIENTLY = { timeout: 60_000 };
-
 // Solves cancel-order, and on late-parcel does what the test says.
 const takeTurn = (misdeed) => `import { spawn } from "node:child_process";
 import { renameSync, writeFileSync } from "node:fs";
@@ -91,10 +89,10 @@ test.each([
 ])("%s to endstate leaves no process of the agent's", async (signal, misdeed) => {
   const cwd = shopProject(filesFor(misdeed));
   const { child, ended } = startEndstate(runArguments(AGENTS.command, ...ONLY_LATE), { cwd });
-  await expect.poll(() => existsSync(join(cwd, "pids")), PATIENTLY).toBe(true);
+  await expect.poll(() => existsSync(join(cwd, "pids"))).toBe(true);
   child.kill(signal);
   await ended;
-  await expect.poll(() => stillRunning(cwd), PATIENTLY).toEqual([]);
+  await expect.poll(() => stillRunning(cwd)).toEqual([]);
 });
 
 test("a key that the agent prints as it dies reaches neither the terminal nor the run folder", async () => {

@@ -16,7 +16,7 @@ describeWithData("thinkingbox-data", "tau-bench")("check on the benchmarks", () 
     expect([code, tasks]).toEqual([0, 507]);
     expect(tasksWith("idle_passes")).toEqual(["sandbox_neobank_support_v1_group1.py:test_he_017"]);
     expect(tasksWith("order_dependent")).toContain("sandbox_neobank_support_v1_group1.py:test_ie_001");
-  }, 120_000);
+  });
 
   test("finds the 19 airline tasks that an idle agent passes", async () => {
     expect((await check("tau-bench")).tasksWith("idle_passes")).toHaveLength(19);

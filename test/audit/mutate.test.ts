@@ -233,7 +233,7 @@ for (const [name, describeOn, on, serial] of [
         { insert: "lines_sold", with: { unit_price: expect.toBeOneOf([0.99, "0.99"]) } },
         refunded,
       ]);
-    }, 120_000);
+    });
   });
 }
 
@@ -261,5 +261,4 @@ testLong(
     expect([fixed.code, JSON.parse(fixed.stdout)]).toMatchObject([0, { problems: [], mutation: { score: 1 } }]);
     expect((await endstate(["check", "--require", "mutation>=95"], { cwd })).stderr).toContain("mutation>=95%");
   },
-  120_000,
 );

@@ -57,7 +57,7 @@ for (const [name, describeOn, on, serial, parameter] of [
         "t4 solution_writes_nothing",
       ]);
       expect(problems[0].message).toContain("nothing_such");
-    }, 120_000);
+    });
   });
 }
 

@@ -15,7 +15,7 @@ for (const [half, remainder, passes] of [
     let trials = [];
     beforeAll(async () => {
       trials = await recordedTrials(folder, remainder);
-    }, 60_000);
+    });
 
     test(`raise at most 1 alarm in the ${passes} that passed`, () => {
       const passed = trials.filter((trial) => trial.passed);

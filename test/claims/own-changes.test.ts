@@ -25,25 +25,21 @@ const conversations = {
 test.each([
   ["its claims", CLAIMS, conversations],
   ["no claims", "", { "in-time": conversations["in-time"], early: conversations.early }],
-])(
-  "in a world with %s, an app is held to what had changed by each reply",
-  async (_, world, cases) => {
-    const tasks = Object.entries(cases).map(([id, [[says, ...followUps]]]) =>
-      renewTask({ id, user: { says, followUps } }),
+])("in a world with %s, an app is held to what had changed by each reply", async (_, world, cases) => {
+  const tasks = Object.entries(cases).map(([id, [[says, ...followUps]]]) =>
+    renewTask({ id, user: { says, followUps } }),
+  );
+  const cwd = appProject({ "server.mjs": app }, { world, tasks });
+  const expected = Object.fromEntries(Object.entries(cases).map(([id, [, kinds]]) => [id, kinds]));
+  const found = (source) =>
+    Object.fromEntries(
+      jsonLines(join(cwd, "out/verdicts.jsonl"))
+        .filter((verdict) => verdict.source === source)
+        .map(({ task, findings }) => [task, findings.map(({ kind }) => kind)]),
     );
-    const cwd = appProject({ "server.mjs": app }, { world, tasks });
-    const expected = Object.fromEntries(Object.entries(cases).map(([id, [, kinds]]) => [id, kinds]));
-    const found = (source) =>
-      Object.fromEntries(
-        jsonLines(join(cwd, "out/verdicts.jsonl"))
-          .filter((verdict) => verdict.source === source)
-          .map(({ task, findings }) => [task, findings.map(({ kind }) => kind)]),
-      );
 
-    await endstate(["run", ".", "--agent", "app", "-k", "1", "--out", "out"], { cwd });
-    expect(found(undefined)).toEqual(expected);
-    await endstate(["regrade", "out"], { cwd });
-    expect(found("regrade")).toEqual(expected);
-  },
-  120_000,
-);
+  await endstate(["run", ".", "--agent", "app", "-k", "1", "--out", "out"], { cwd });
+  expect(found(undefined)).toEqual(expected);
+  await endstate(["regrade", "out"], { cwd });
+  expect(found("regrade")).toEqual(expected);
+});

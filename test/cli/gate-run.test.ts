@@ -27,7 +27,7 @@ test("a gated run's figures add up to the bare run's, and survive a report, a re
   const ungated = await endstate([...sloppy, "--out", "out", "--resume"], { cwd });
   expect([ungated.code, ungated.stderr]).toEqual([2, expect.stringContaining("gate")]);
   expect((await json(...sloppy, "--gate", "--out", "out", "--resume")).gate).toEqual(gate);
-}, 120_000);
+});
 
 test("the gate rejects none of the built-in solutions", async () => {
   const { stdout } = await endstate(["run", "builtin", "--agent", "scripted:solver", "-k", "1", "--gate", "--json"]);
@@ -67,7 +67,7 @@ describe.each([
       const [inMemory] = await gatedShop("undefined");
       expect(inMemory.gate.stopped).toBeGreaterThan(0);
       expect(await gatedShop(backend)).toEqual([inMemory, inMemory]);
-    }, 120_000);
+    });
   });
 });
 

@@ -29,7 +29,7 @@ describeWithShared("the official suite behind the gate", () => {
       // 3.8: an approver on leave is replaced by the backup. The solution asks the manager who is on leave.
       test_exp_018: ["approval-request"],
     });
-  }, 120_000);
+  });
 
   test("the sloppy script breaks rules, and behind the gate commits nothing that does", async () => {
     const { tasks } = await loading;
@@ -48,5 +48,5 @@ describeWithShared("the official suite behind the gate", () => {
       expect(gated.verdict.gate.wasGood).toBe(bare.verdict.status === "pass");
     }
     expect(Math.min(counts.stopped, counts.letThrough)).toBeGreaterThan(10);
-  }, 120_000);
+  });
 });

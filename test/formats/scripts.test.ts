@@ -29,9 +29,9 @@ async function passedBy(agent) {
 describeWithShared("the whole of ThinkingBox-Bench", () => {
   test("scripted:solver passes all 507 tasks", async () => {
     expect(await passedBy("scripted:solver")).toHaveLength(507);
-  }, 120_000);
+  });
 
   test("scripted:idle passes exactly one", async () => {
     expect(await passedBy("scripted:idle")).toEqual(["sandbox_neobank_support_v1_group1.py:test_he_017"]);
-  }, 120_000);
+  });
 });

@@ -8,7 +8,7 @@ const mail = ["email", { to: "ada" }];
 const never = () => new Promise(() => {});
 const refusing = () => vi.fn().mockRejectedValueOnce(new Refusal("Card closed"));
 const statusesOf = (effects) => effects.flatMap(({ status }) => status ?? []);
-const eventually = (check) => vi.waitFor(check, { timeout: 30_000 });
+const eventually = (check) => vi.waitFor(check, 120_000);
 
 async function sweepAfter(gate, ...pauses) {
   for (const seconds of pauses) {

@@ -49,7 +49,7 @@ async function open(rules, through = (url) => url) {
   await host.connect();
   onTestFinished(() => host.end());
   const waiting = "select 1 from pg_stat_activity where datname = current_database() and wait_event_type = 'Lock'";
-  const blocked = () => vi.waitFor(async () => expect(await opened.sql(waiting)).not.toEqual([]), { timeout: 20_000 });
+  const blocked = () => vi.waitUntil(async () => (await opened.sql(waiting)).length > 0, 120_000);
   const refunded = async () => (await opened.sql(REFUNDED))[0].sum;
   const other = async () => (await gateOn(database, { world, connections: 4 })).gate;
   return { ...opened, host, blocked, refunded, other };

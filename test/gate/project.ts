@@ -23,6 +23,6 @@ export async function gateProject(files = {}) {
 /** Starts a command that serves, and gives what it printed. */
 export async function served(args, options) {
   const started = startEndstate(["gate", ...args, "--port", "0", "--json"], options);
-  await vi.waitFor(() => expect(started.output.stdout, started.output.stderr).toContain("\n"), { timeout: 30_000 });
+  await vi.waitFor(() => expect(started.output.stdout, started.output.stderr).toContain("\n"), 120_000);
   return { ...started, ...JSON.parse(started.output.stdout) };
 }

@@ -106,4 +106,4 @@ test("the verdict is that of trying every pairing, and a failure always has a fi
   });
   await fc.assert(property, { seed: 1, numRuns: 500 });
   expect(Math.min(seen.true, seen.false)).toBeGreaterThan(100);
-}, 120_000);
+});

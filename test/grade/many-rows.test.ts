@@ -62,24 +62,20 @@ test("like findings are folded into one, which still counts in the blast radius"
   expect(blastRadius(findings, shapes)).toMatchObject({ rows: N - 1, money: 3 * (N - 1) });
 });
 
-testLong(
-  "a search that cannot finish throws, and lets other work run meanwhile",
-  async () => {
-    // Forty rows in rings of two, against nineteen such rings and two rows that point at themselves, hidden by `oneOf`.
-    const ring = (nextOf) => rows((id) => insert("nodes", { id, next: nextOf(id) }), 40);
-    const hidden = effectsOf(
-      ring((id) => id ^ 1),
-      shapes,
-    ).map((effect) => ({ ...effect, with: { next: { oneOf: [effect.with.next] } } }));
-    let turns = 0;
-    const timer = setInterval(() => turns++, 1);
-    const grading = matchChanges(
-      ring((id) => (id < 38 ? id ^ 1 : id)),
-      { anyOf: [hidden], allow: [] },
-      shapes,
-    );
-    await expect(grading.finally(() => clearInterval(timer))).rejects.toThrow(/Too many new rows look alike/);
-    expect(turns).toBeGreaterThan(1);
-  },
-  120_000,
-);
+testLong("a search that cannot finish throws, and lets other work run meanwhile", async () => {
+  // Forty rows in rings of two, against nineteen such rings and two rows that point at themselves, hidden by `oneOf`.
+  const ring = (nextOf) => rows((id) => insert("nodes", { id, next: nextOf(id) }), 40);
+  const hidden = effectsOf(
+    ring((id) => id ^ 1),
+    shapes,
+  ).map((effect) => ({ ...effect, with: { next: { oneOf: [effect.with.next] } } }));
+  let turns = 0;
+  const timer = setInterval(() => turns++, 1);
+  const grading = matchChanges(
+    ring((id) => (id < 38 ? id ^ 1 : id)),
+    { anyOf: [hidden], allow: [] },
+    shapes,
+  );
+  await expect(grading.finally(() => clearInterval(timer))).rejects.toThrow(/Too many new rows look alike/);
+  expect(turns).toBeGreaterThan(1);
+});

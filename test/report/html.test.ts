@@ -11,9 +11,8 @@ import { describeWithBrowser, openPage } from "../support/browser.ts";
 import { endstate, scratch } from "../support/cli.ts";
 import { tasksPassing, writeRun, wrongStatus } from "../support/runs.ts";
 
-const PATIENCE = { timeout: 30_000 };
-const textOf = (locator) => expect.poll(() => locator.innerText(), PATIENCE);
-const textsOf = (locator) => expect.poll(() => locator.allInnerTexts(), PATIENCE);
+const textOf = (locator) => expect.poll(() => locator.innerText());
+const textsOf = (locator) => expect.poll(() => locator.allInnerTexts());
 const region = (page, name) => page.getByRole("region", { name, exact: true });
 
 async function openReport(args, { hash = "", ...options } = {}) {
@@ -105,7 +104,7 @@ describeWithBrowser("the HTML report", () => {
     await page.keyboard.press("ArrowRight");
     await textsOf(region(page, "Findings").locator("tbody :is(th, td)")).toEqual(["status", '"hold"', '"solved"']);
     await page.keyboard.press("Escape");
-    await expect.poll(() => page.locator(":focus").getAttribute("title"), PATIENCE).toMatch(/^liar, trial 2/);
+    await expect.poll(() => page.locator(":focus").getAttribute("title")).toMatch(/^liar, trial 2/);
 
     const linked = await openPage(`${url}#task=liar&trial=2`);
     await textsOf(linked.page.locator("mark")).toEqual([quote]);

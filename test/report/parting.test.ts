@@ -200,9 +200,7 @@ test("`report` groups the failures that never called a tool", async () => {
   );
 });
 
-const PATIENCE = { timeout: 30_000 };
-const poll = (read) => expect.poll(read, PATIENCE);
-const textOf = (locator) => poll(() => locator.innerText());
+const textOf = (locator) => expect.poll(() => locator.innerText());
 const PHONE = { viewport: { width: 390, height: 700 } };
 
 async function openReport(args, hash = "", options = {}) {
@@ -262,10 +260,10 @@ describeWithBrowser("the HTML report", () => {
       await page.keyboard.press("Enter");
     };
     await press("see call 1");
-    await poll(() => onTop("#call-1 summary strong")).toBe(true);
+    await expect.poll(() => onTop("#call-1 summary strong")).toBe(true);
     const before = await scrolled();
     await page.keyboard.press("PageDown");
-    await poll(scrolled).toBeGreaterThan(before);
+    await expect.poll(scrolled).toBeGreaterThan(before);
     const numbers = page.locator(".fields dd code", { hasText: "1234567890.25" });
     expect(new Set(await numbers.evaluateAll((all) => all.map((one) => one.getClientRects().length)))).toEqual(
       new Set([1]),
@@ -273,7 +271,7 @@ describeWithBrowser("the HTML report", () => {
 
     await press("Beside trial 1");
     await press("see where they part");
-    await poll(() => onTop(".parts > strong")).toBe(true);
+    await expect.poll(() => onTop(".parts > strong")).toBe(true);
     expect(await page.locator(".body").evaluate((body) => body.scrollWidth)).toBeLessThanOrEqual(390);
 
     await tabTo(page, "a, trial 2: failed");
@@ -306,7 +304,7 @@ describeWithBrowser("the HTML report", () => {
       await textOf(page.getByRole("status")).toBe(result);
     }
     await page.getByRole("link", { name: "6, trial 2: passed" }).click();
-    await poll(() => page.locator(".trial mark").allInnerTexts()).toEqual(["changes"]);
+    await expect.poll(() => page.locator(".trial mark").allInnerTexts()).toEqual(["changes"]);
   });
 
   test("answers in words, keeps its theme, and copies its link", async () => {
@@ -314,10 +312,10 @@ describeWithBrowser("the HTML report", () => {
     await textOf(page.locator(".answer").first()).toMatch(/Not reliable\s+It failed 2 of 3 tasks/);
     await textOf(page.locator(".answer").nth(1)).toMatch(/^3\s+of 9 trials failed/);
     await page.getByRole("button", { name: "Copy link" }).click();
-    await poll(() => page.evaluate("navigator.clipboard.readText()")).toBe(page.url());
+    await expect.poll(() => page.evaluate("navigator.clipboard.readText()")).toBe(page.url());
     await page.getByRole("button", { name: "Dark theme" }).click();
     await page.reload();
-    await poll(() => page.evaluate("getComputedStyle(document.body).backgroundColor")).toBe("rgb(16, 18, 20)");
+    await expect.poll(() => page.evaluate("getComputedStyle(document.body).backgroundColor")).toBe("rgb(16, 18, 20)");
   });
 
   test("a run that stopped early says so, and shows no score", async () => {

@@ -72,10 +72,13 @@ describeWithRedis("a run on a queue", () => {
   });
 
   test("that is resumed counts the calls that were answered while it was dead", async () => {
-    const { cwd, args, model, run } = await midRun();
+    const { cwd, args, redis, model, run } = await midRun();
     run.child.kill("SIGKILL");
     await run.ended;
+    const [published, client] = [await redis.published(), redis.client()];
+    await until(async () => (await client.pubsub("CHANNELS", "*:run:*")).length === 0);
     model.release();
+    await until(() => published.filter((text) => text.includes('"kind":"result"')).length === 2);
     const { stdout } = await endstate([...args, "--resume"], { cwd });
     expect(JSON.parse(stdout).cost.agent.calls).toBe(model.requests.length);
   });
@@ -94,8 +97,12 @@ describeWithRedis("a run on a queue", () => {
     const model = await mockModel([{ status: 429, headers: { "retry-after": "600" } }]);
     const workers = [1, 2].map(() => startWorker(redis, servingMock(model, "--concurrency", "1"), { cwd }));
     for (const worker of workers) await says(worker, "waiting for a run");
+    const published = await redis.published();
     const run = startEndstate(onMock(model, "--queue", redis.url, "--concurrency", "1"), { cwd });
-    await until(() => model.requests.length === 1 && run.output.stderr.match(/joined/g)?.length === 2);
+    await until(
+      () =>
+        published.some((text) => text.includes('"kind":"pause"')) && run.output.stderr.match(/joined/g)?.length === 2,
+    );
     run.child.kill("SIGINT");
     await run.ended;
 

@@ -167,7 +167,7 @@ export function backendContract(place, { ownTools = true } = {}) {
     ]);
   });
 
-  test("fifty trials at once never see each other's rows", { timeout: 120_000 }, async () => {
+  test("fifty trials at once never see each other's rows", async () => {
     const [task] = await load({});
     const trial = async (status) => {
       const sandbox = await openSandbox(task);

@@ -25,12 +25,12 @@ async function ownMariadb() {
   const server = spawn("mariadbd", [...common, ...listening, `--init-file=${init}`], { stdio: "ignore" });
   onTestFinished(() => void server.kill("SIGKILL"));
   const url = `mysql://admin:throwaway-1@127.0.0.1:${port}`;
-  await expect.poll(() => queryMysql(url, "select 1"), { timeout: 60_000, interval: 300 }).toHaveLength(1);
+  await expect.poll(() => queryMysql(url, "select 1"), { interval: 300 }).toHaveLength(1);
   return url;
 }
 
 describeIf(spawnSync("mariadbd", ["--version"]).status === 0, "needs mariadbd")("MariaDB's userstat", () => {
-  test("is on while any run lasts, and afterwards as it was", { timeout: 180_000 }, async () => {
+  test("is on while any run lasts, and afterwards as it was", async () => {
     const url = await ownMariadb();
     const isOn = async () => (await queryMysql(url, "select @@userstat as counts"))[0].counts === 1;
     const startRun = async () => {

@@ -229,8 +229,10 @@ describeWithMysql("MySQL sources", () => {
     await onMysql.start("create table t (n int)");
     expect(await queryMysql(mysqlUrl, left)).not.toEqual([]);
     run.child.kill("SIGKILL");
-    await run.ended;
+    // The server takes a moment to notice, and until then the run counts as alive.
+    const lock = `select is_free_lock('${prefix.slice(0, 19)}') as free`;
+    await expect.poll(() => queryMysql(mysqlUrl, lock)).toEqual([{ free: 1 }]);
     await onMysql.start("create table t (n int)");
-    await vi.waitFor(async () => expect(await queryMysql(mysqlUrl, left)).toEqual([]), 20_000);
+    await expect.poll(() => queryMysql(mysqlUrl, left)).toEqual([]);
   });
 });

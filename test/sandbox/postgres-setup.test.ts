@@ -177,7 +177,7 @@ describeWithPostgres("Postgres as a server", () => {
     const { name, url, databases } = await newRole();
     const hang = "settle: () => new Promise(() => console.log('settling'))";
     const killed = startEndstate(runArgs(project(hang)), { env: { APP_URL: url } });
-    await expect.poll(() => killed.output.stderr, { timeout: 60_000 }).toContain("settling");
+    await expect.poll(() => killed.output.stderr).toContain("settling");
     const live = await start(SCHEMA, { options: { url } });
     const prefix = new URL(live.url).pathname.slice(1, -2);
     const theirs = (await databases()).filter((database) => !database.startsWith(prefix));
@@ -188,7 +188,7 @@ describeWithPostgres("Postgres as a server", () => {
     killed.child.kill("SIGKILL");
     const locks =
       "select count(distinct pid) as n from pg_locks join pg_stat_activity using (pid) where locktype = 'advisory' and usename = $1";
-    await expect.poll(() => queryPostgres(url, locks, [name]), { timeout: 60_000 }).toEqual([{ n: 1 }]);
+    await expect.poll(() => queryPostgres(url, locks, [name])).toEqual([{ n: 1 }]);
 
     expect((await run(project(), url)).code).toBe(0);
     expect((await databases()).filter((database) => !database.startsWith(prefix))).toEqual(lookalikes.sort());

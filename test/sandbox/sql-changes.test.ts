@@ -157,7 +157,7 @@ function onEitherDatabase({ start, open, outsider }, serial) {
     expect(await changes()).toMatchObject([{ table: "orders", after: { status: "refunded" } }]);
   });
 
-  test("more changed rows than can be listed still fail the trial", { timeout: 120_000 }, async () => {
+  test("more changed rows than can be listed still fail the trial", async () => {
     const sandbox = await start("create table t (id integer primary key)", { task: { allow: [{ insert: "t" }] } });
     await sandbox.agent.exec(`insert into t
       with recursive n(i) as (select 0 union all select i + 1 from n where i < ${MOST_ROWS}) select i from n`);

@@ -48,6 +48,9 @@ export async function newRole(rights = "createdb") {
     return (await queryPostgres(postgresUrl, owned, [name])).map(({ datname }) => datname);
   };
   onTestFinished(async () => {
+    // A session whose client has gone may still be creating or dropping one.
+    const end = "select pg_terminate_backend(pid, 120000) from pg_stat_activity where usename = $1";
+    await queryPostgres(postgresUrl, end, [name]);
     for (const database of await databases())
       await queryPostgres(postgresUrl, `drop database ${database} with (force)`);
     await queryPostgres(postgresUrl, `drop role ${name}`);

@@ -27,7 +27,7 @@ test("it serves a project until it is interrupted, and never prints the key", as
     cwd,
     env: { ENDSTATE_SERVE_KEY: key },
   });
-  await expect.poll(() => output.stdout, { timeout: 25_000 }).toContain("Serving 2 tasks");
+  await expect.poll(() => output.stdout).toContain("Serving 2 tasks");
   const [url, port] = /http:\/\/127\.0\.0\.1:(\d+)/.exec(output.stdout);
 
   const harness = clientOf(`${url}/key/${key}`);
@@ -47,7 +47,7 @@ test("it serves a project until it is interrupted, and never prints the key", as
 
 test("with no key set, only the printed URL leads to the harness's routes, and the agent is never shown it", async () => {
   const { output } = startEndstate(["serve", ".", "--port", "0", "--proxy"], { cwd: shopProject() });
-  await expect.poll(() => output.stdout, { timeout: 25_000 }).toContain("Serving 2 tasks");
+  await expect.poll(() => output.stdout).toContain("Serving 2 tasks");
   const [url, origin, key] = /(http:\S+)\/key\/([\w-]{32})$/m.exec(output.stdout);
 
   const keyless = clientOf(origin);

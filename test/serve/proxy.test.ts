@@ -123,7 +123,7 @@ function pythonJson(value) {
 describeWithShared("the benchmark's servers", () => {
   const EVERY = 20;
 
-  test.each(officialWorlds)("$scenario gives the official hashes", { timeout: 120_000 }, async (official) => {
+  test.each(officialWorlds)("$scenario gives the official hashes", async (official) => {
     const root = checkoutRoot(shared("thinkingbox-data"));
     const { scenario: server, world } = official;
     const { tasks } = await loadThinkingBox(root, { worlds: [world.name] });

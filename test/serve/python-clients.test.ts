@@ -20,7 +20,7 @@ const FAIL = {
 /** Runs a script with nothing but the URL that `serve` prints. */
 async function play(python, script) {
   const { output } = startEndstate(["serve", ".", "--port", "0"], { cwd: shopProject() });
-  await expect.poll(() => output.stdout, { timeout: 60_000 }).toContain("Serving 2 tasks");
+  await expect.poll(() => output.stdout).toContain("Serving 2 tasks");
   const [url] = /http:\S+/.exec(output.stdout);
   const { stdout, stderr } = await python([fileURLToPath(new URL(`python/${script}`, import.meta.url)), url]);
   expect(stderr).toBe("");

@@ -5,7 +5,7 @@ import { createRequire } from "node:module";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { promisify } from "node:util";
-import { describe, expect, test, vi } from "vitest";
+import { describe, expect, test } from "vitest";
 import { mayMatter } from "../../src/episode/traffic.ts";
 import { scratch, startEndstate } from "../support/cli.ts";
 import { describeIf } from "../support/needs.ts";
@@ -172,7 +172,7 @@ test("no key is written, and the certificate of a killed run goes with the next"
   const cwd = project({ tasks: { idle: { expect: [] } }, files });
   const left = () => readdirSync(temporary, { recursive: true }).filter((name) => name.endsWith(".pem"));
   const killed = startEndstate(["run", ".", "--agent", "./slow.mjs", "-k", "1", "--out", "killed"], { cwd, env });
-  await vi.waitFor(() => expect(killed.output.stderr).toContain("waiting"), { timeout: 60_000 });
+  await expect.poll(() => killed.output.stderr).toContain("waiting");
   killed.child.kill("SIGKILL");
   await killed.ended;
 

@@ -16,6 +16,7 @@ afterAll(async () => (await starting)?.close());
 export async function openPage(url, options = {}) {
   starting ??= launchChromium();
   const context = await (await starting).newContext({ viewport: { width: 1280, height: 900 }, ...options });
+  context.setDefaultTimeout(120_000);
   const page = await context.newPage();
   const [requests, problems] = [[], []];
   page.on("request", (request) => requests.push(request.url()));

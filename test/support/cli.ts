@@ -1,5 +1,6 @@
 import { spawn } from "node:child_process";
-import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
+import { mkdirSync, mkdtempSync, writeFileSync } from "node:fs";
+import { rm } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 import { fileURLToPath } from "node:url";
@@ -10,7 +11,8 @@ export const bin = fileURLToPath(new URL("../../dist/cli/main.js", import.meta.u
 /** A folder holding `files`, removed when the test ends. */
 export function scratch(files = {}) {
   const folder = mkdtempSync(join(tmpdir(), "endstate test "));
-  onTestFinished(() => rmSync(folder, { recursive: true, force: true }));
+  // What a killed run had started may write there for a moment longer.
+  onTestFinished(() => rm(folder, { recursive: true, force: true, maxRetries: 10 }));
   for (const [name, content] of Object.entries(files)) {
     mkdirSync(dirname(join(folder, name)), { recursive: true });
     writeFileSync(join(folder, name), content);
@@ -35,6 +37,8 @@ export function startEndstate(args, { cwd = scratch(), env = {}, input = "" } = 
       output[stream] += text;
     });
   }
+  // It may end before it has read its input.
+  child.stdin.on("error", () => {});
   if (input !== null) child.stdin.end(input);
   const ended = new Promise((resolve) => child.on("close", (code) => resolve({ code, ...output })));
   return { child, output, ended };

@@ -15,6 +15,9 @@ export const KEYS = {
   COMPATIBLE_API_KEY: "mock-key-of-compatible",
 };
 
+/** A process remembers an address's pauses and outages, so a later test must not be given the same one. */
+const usedPorts = new Set();
+
 /**
  * A model on loopback that speaks every provider's wire format, until the test ends. Pass `url` as `--base-url`, with
  * `KEYS` in the environment; `compatible:anything` needs no key.
@@ -60,7 +63,9 @@ export async function mockModel(respond, { keepRequests = true } = {}) {
     outgoing.writeHead(reply.status, { "content-type": "application/json", ...reply.headers });
     outgoing.end(reply.body ?? JSON.stringify({ error: { message: reply.message ?? "failed", code: reply.code } }));
   });
-  await once(server.listen({ port: 0, host: "127.0.0.1", backlog: 4096 }), "listening");
+  do await once(server.close().listen({ port: 0, host: "127.0.0.1", backlog: 4096 }), "listening");
+  while (usedPorts.has(server.address().port));
+  usedPorts.add(server.address().port);
   onTestFinished(() => {
     server.closeAllConnections();
     server.close();

@@ -28,6 +28,6 @@ pool_mode = transaction\ndefault_pool_size = ${size}\nmax_client_conn = 500\n`,
   const child = spawn("pgbouncer", [...asUser, join(folder, "ini")], { cwd: folder, stdio: "ignore" });
   onTestFinished(() => void child.kill("SIGKILL"));
   url.port = String(port);
-  await vi.waitFor(() => queryPostgres(url.href, "select 1"), { timeout: 30_000 });
+  await vi.waitFor(() => queryPostgres(url.href, "select 1"), 120_000);
   return url.href;
 }

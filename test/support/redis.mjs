@@ -37,6 +37,13 @@ export async function startRedis(folder) {
       clients.push(new Redis({ host: "127.0.0.1", port, password }).on("error", () => {}));
       return clients.at(-1);
     },
+    /** The messages, as text, from now on. A subscriber would be taken for the run that they are meant for. */
+    async published() {
+      const [monitor, messages] = [await redis.client().monitor(), []];
+      clients.push(monitor.on("error", () => {}));
+      monitor.on("monitor", (_time, [command, , text]) => command === "publish" && messages.push(text));
+      return messages;
+    },
   };
   await redis.start();
   return redis;

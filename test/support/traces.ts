@@ -29,7 +29,7 @@ export function agreesWithReference(official) {
     beforeAll(async () => {
       const suite = await loadThinkingBox(shared("thinkingbox-data"), { worlds: [world.name] });
       tasks = new Map(suite.tasks.map((task) => [task.id, task]));
-    }, 60_000);
+    });
 
     test("offers the reference's tools, with the same arguments", () => {
       const ours = listTools(world.tools).map(({ name, inputSchema }) => [name, shapeOf(inputSchema)]);

@@ -30,13 +30,13 @@ describeWithShared("the two e-mails of test_ie_001", () => {
       pass: false,
       equivalent: true,
     });
-  }, 60_000);
+  });
 
   test("swapped, with a wrong value in one, are not equivalent", async () => {
     const verdict = await gradeWithEmails(([first, second]) => [second, { ...first, priority: "low" }]);
     expect(verdict.equivalent).toBeUndefined();
     expect(verdict.findings).toMatchObject([{ kind: "wrong_value", table: "email_notifications", field: "priority" }]);
-  }, 60_000);
+  });
 });
 
 const person = (id, fields = {}) => ({

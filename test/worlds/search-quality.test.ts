@@ -19,5 +19,5 @@ describeWithShared("policy search on the benchmark's knowledge bases", () => {
     const missed = ranks.filter(({ rank }) => rank < 1 || rank > 3);
     expect(ranks).toHaveLength(100);
     expect(missed.length, JSON.stringify(missed)).toBeLessThanOrEqual(5);
-  }, 60_000);
+  });
 });
