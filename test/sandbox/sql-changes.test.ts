@@ -5,7 +5,7 @@ import { matchChanges } from "../../src/grade/match.ts";
 import { tool, z } from "../../src/task/authoring.ts";
 import { shapesOf } from "../../src/world/world.ts";
 import { describeWithPostgres } from "../support/postgres.ts";
-import { brief, onPostgres, onSqlite } from "./sql-support.ts";
+import { asSuperuser, brief, onPostgres, onSqlite } from "./sql-support.ts";
 
 const findings = async ({ task, changes }) =>
   matchChanges(await changes(), { anyOf: task.expect, allow: task.allow }, shapesOf(task.world));
@@ -263,8 +263,8 @@ describeWithPostgres("Postgres", () => {
       `${write}; truncate _endstate.log`,
       "drop view open_orders; alter table orders alter status type text using (case id when 1 then 'hidden' else status end)",
     ]) {
-      const { agent, changes } = await open(task);
-      await agent.exec(script);
+      const { agent, url, changes } = await open(task);
+      await (/trigger all|_endstate\b/.test(script) ? await asSuperuser(url) : agent).exec(script);
       const rows = (await changes()).filter(({ table }) => table !== "$schema");
       expect(rows, script).toMatchObject([{ op: "update", key: "1", after: { status: "hidden" } }]);
     }

@@ -7,7 +7,7 @@ import { seededRandom } from "../../src/base/random.ts";
 import { openSandbox } from "../../src/sandbox/memory.ts";
 import { describeWithMysql } from "../support/mysql.ts";
 import { describeWithPostgres, postgresUrl, queryPostgres, scratchPostgres } from "../support/postgres.ts";
-import { newRole, onMysql, onPostgres, onSqlite, prepared, sqlFile, trialOn } from "./sql-support.ts";
+import { asSuperuser, newRole, onMysql, onPostgres, onSqlite, prepared, sqlFile, trialOn } from "./sql-support.ts";
 
 const POSTGRES = `
 create table customers (id int generated always as identity primary key, email text unique not null, tags int[],
@@ -296,7 +296,8 @@ describeWithPostgres("a Postgres database that outlasts its trials", () => {
   ])("is replaced at the same URL after %s", async (sql) => {
     const { task, kept, app } = await keptOn(engine);
     const template = await stateOf(engine, app);
-    await trialOn(kept, task, () => app.exec(sql));
+    const writer = sql.includes("trigger all") ? await asSuperuser(kept.url) : app;
+    await trialOn(kept, task, () => writer.exec(sql));
     expect(await kept.reset()).toBe(false);
     expect(await stateOf(engine, await engine.outsider(kept.url))).toEqual(template);
     expect(await trialOn(kept, task)).toEqual([]);

@@ -36,6 +36,10 @@ export const onMysql = database((options) => mysql({ url: mysqlUrl, ...options }
 export const onSqlite = database(sqlite, connectSqlite);
 export const onPostgres = database((options) => postgres({ url: postgresUrl, ...options }), connectPostgres);
 
+/** A connection to a trial's database with rights that its agent lacks. */
+export const asSuperuser = (url) =>
+  onPostgres.outsider(Object.assign(new URL(postgresUrl), { pathname: new URL(url).pathname }));
+
 /** A changeset as sorted lines, such as "update orders 1". */
 export const brief = (changes) => changes.map(({ op, table, key }) => `${op} ${table} ${key}`).sort();
 

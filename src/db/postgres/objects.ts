@@ -34,9 +34,11 @@ export async function readCatalogVersion(connection: Connection): Promise<string
 const relation = shortName("c.relname");
 const inRelation = (id: string) => `join pg_class c on c.oid = ${id} join pg_namespace n on n.oid = c.relnamespace
   where ${USER_SCHEMA} and ${outsideExtensions("pg_class", "c.oid")}`;
+/** The agents' login stands in for our own role, and has another name in each run. */
+const asOurs = (roles: string) => `regexp_replace(${roles}::text, 'endstate_[0-9a-f]{22}_0', current_user::text, 'g')`;
 const access = (owner: string, acl: string, kind: string) => `
-  case when pg_get_userbyid(${owner}) <> current_user then 'owner ' || pg_get_userbyid(${owner}) end,
-  'grants ' || nullif(${acl}, acldefault('${kind}', ${owner}))::text`;
+  'owner ' || nullif(${asOurs(`pg_get_userbyid(${owner})`)}, current_user::text),
+  'grants ' || ${asOurs(`nullif(${acl}, acldefault('${kind}', ${owner}))`)}`;
 const constraints = (owner: string) =>
   `(select string_agg(pg_get_constraintdef(k.oid), ', ' order by k.conname) from pg_constraint k
     where ${owner} and k.contype <> 'n')`;
@@ -47,7 +49,7 @@ select case c.relkind when 'v' then 'view' when 'm' then 'view' when 'c' then 't
   ${relation} as name, concat_ws('; ',
     (select string_agg(concat_ws(' ', quote_ident(a.attname), format_type(a.atttypid, a.atttypmod),
         case when a.attnotnull then 'not null' end, 'default ' || pg_get_expr(d.adbin, d.adrelid),
-        case when a.attidentity <> '' then 'identity' end, 'grants ' || a.attacl::text,
+        case when a.attidentity <> '' then 'identity' end, 'grants ' || ${asOurs("a.attacl")},
         'comment ' || col_description(c.oid, a.attnum)), ', ' order by a.attnum)
       from pg_attribute a left join pg_attrdef d on d.adrelid = a.attrelid and d.adnum = a.attnum
       where a.attrelid = c.oid and a.attnum > 0 and not a.attisdropped),

@@ -25,6 +25,7 @@ interface Label {
   /** The template's. Each template has ids of its own for its tables. */
   readonly catalog: CatalogState;
   readonly baseline: Baseline;
+  readonly agentRole?: string;
 }
 
 const databaseFor = (name: string) => `${HELD}${heldName(name)}`;
@@ -35,12 +36,16 @@ export async function hold({ origin, template, fingerprint }: Holding, name: str
   const clone = new Clone(origin, await origin.clone());
   const close = () => clone.drop();
   return closingOnFailure({ close }, async () => {
-    const label = { fingerprint, catalog: origin.plan.watched.catalog, baseline: await clone.mark() };
+    const { agentRole } = origin;
+    const label = { fingerprint, agentRole, catalog: origin.plan.watched.catalog, baseline: await clone.mark() };
     await server.comment(clone.name, commentOf(template, label));
     await clone.disconnect();
     clone.name = await server.rename(clone.name, databaseFor(name)).catch((cause: unknown) => {
       throw cause instanceof SqlError && cause.code === "42P04" ? alreadyHeld(databaseFor(name)) : cause;
     });
+    await server.createHeldLogin(clone.name);
+    await clone.connect();
+    await clone.disconnect();
     return { url: clone.url, close };
   });
 }
@@ -59,15 +64,15 @@ export async function borrow(holding: Holding, name: string, reserve: () => Prom
     if (label.fingerprint !== fingerprint) throw heldOfOtherSources(name);
     // Our own template may differ in the ids and times that were drawn for its rows.
     const plan = { ...origin.plan, watched: { ...origin.plan.watched, catalog: label.catalog } };
-    const theirs =
-      origins.get(template) ?? originOf({ ...origin, plan, clone: () => server.create(template, { settings }) });
+    const clone = () => server.create(template, { settings });
+    const theirs = origins.get(template) ?? originOf({ ...origin, plan, clone, agentRole: label.agentRole });
     origins.set(template, theirs);
     return { template, label, clone: new Clone(theirs, database, label.baseline) };
   };
   await find();
 
   return {
-    url: server.addressOf(database).href,
+    url: server.addressForAgent(database).href,
     async open(task) {
       const undoing = [await server.takeTurn(createHash("sha256").update(database).digest().readInt32BE())];
       let clone: Clone | undefined;

@@ -3,8 +3,9 @@ import { EndstateError } from "../../base/errors.ts";
 import { withoutPassword } from "../../db/address.ts";
 import { type Connection, quote, SqlError, transaction, using } from "../../db/connection.ts";
 import { connectWithoutLimits } from "../../db/postgres/connect.ts";
+import { readObjects } from "../../db/postgres/objects.ts";
 import { planUndo } from "../../db/postgres/undo.ts";
-import { installLog } from "../../db/postgres/watch.ts";
+import { inSnapshot, installLog } from "../../db/postgres/watch.ts";
 import { discoverSchema } from "../../db/schema.ts";
 import { digest } from "../../state/digest.ts";
 import type { Start } from "../../world/backend.ts";
@@ -58,9 +59,10 @@ export async function postgresHost(plan: Plan): Promise<Host> {
 
   return {
     async build(world, folder) {
-      const { database, settings, undoPlan, bytes, fingerprint } = await buildTemplate(server, plan, world, folder);
+      const built = await buildTemplate(server, plan, world, folder);
+      const { database, settings, undoPlan, bytes, fingerprint, agentRole } = built;
       const clone = madeAhead(() => server.create(database, { settings }), Math.min(COPIES_AHEAD, trialsAtOnce));
-      const origin = originOf({ server, plan: undoPlan, agentRole: plan.agentRole, clone });
+      const origin = originOf({ server, plan: undoPlan, agentRole, clone });
       const idleConnections = server.freeConnections / 3;
       const supply = new Supply(origin, { isLarge: bytes > LARGE_BYTES, idleConnections });
       const holding = { origin, template: database, settings, fingerprint: digest([fingerprint, world.seed]) };
@@ -135,14 +137,16 @@ async function buildTemplate(server: Server, plan: Plan, world: World, folder: s
       const schema = requireTables(await discoverSchema(connection, world.tables), world);
       if (plan.agentRole !== undefined) await requireRole(connection, plan.agentRole);
       await writeSeed(connection, schema, world);
+      const objects = await inSnapshot(connection, () => readObjects(connection));
+      const agentRole = await server.roleIn(connection, plan.agentRole, JSON.stringify(objects));
       const undoPlan = await planUndo(connection, await installLog(connection, schema));
       const [{ bytes } = {}] = await connection.query("select pg_database_size(current_database()) as bytes");
-      return { undoPlan, bytes: Number(bytes), settings: await settingsOf(connection) };
+      return { objects, agentRole, undoPlan, bytes: Number(bytes), settings: await settingsOf(connection) };
     };
-    const { undoPlan, bytes, settings } = await using(await connect(), finish);
+    const { objects, ...finished } = await using(await connect(), finish);
     await server.closeToConnections(database);
-    const fingerprint = digest([loaded.digest, undoPlan.watched.objects, settings, plan.agentRole ?? null]);
-    return { database, settings, undoPlan, bytes, fingerprint };
+    const fingerprint = digest([loaded.digest, objects, finished.settings, plan.agentRole ?? null]);
+    return { ...finished, database, fingerprint };
   } catch (cause) {
     throw setUpFailure(world, cause, "the role in `url` must own the tables");
   }

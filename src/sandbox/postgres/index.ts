@@ -12,7 +12,7 @@ export interface PostgresOptions extends SqlOptions {
   readonly url: string | undefined;
   /** How many connections the agent may hold in one trial. Trials wait their turn to stay under `max_connections`. The default is 3. */
   readonly agentConnections?: number;
-  /** The role that the agent's connections act as, so that its grants and row security apply. The default is the role in `url`. */
+  /** The role that the agent's connections act as, so that its grants and row security apply. By default it owns the tables. */
   readonly agentRole?: string;
 }
 

@@ -18,6 +18,9 @@ export const COMMENT = (id: string) => `coalesce(shobj_description(${id}, 'pg_da
 export const LEFT_SESSIONS = `pg_stat_activity where pg_has_role(usesysid, 'usage') and ${COMMENT("datid")} = '${LEFT}'
   and datid in (select oid from pg_database where pg_get_userbyid(datdba) = current_user)`;
 
+/** Two runs cannot change at once who may set a parameter. */
+export const LOCK_SETTINGS = "lock pg_parameter_acl in share row exclusive mode";
+
 /** The databases that this role's runs have made. */
 export async function ownedDatabases(connection: PostgresConnection) {
   const owned = await connection.query(
@@ -48,17 +51,24 @@ export async function dropAbandoned(connection: PostgresConnection, ending?: str
     if (!isAlive && !isInUse) await dropDatabase(connection, name).catch(ignoreRejection);
   }
   // A login stays for as long as a database that it may enter.
-  const logins = await connection.query(`select rolname::text as name from pg_roles r where rolname ~ '^endstate_.*_0$'
-    and not exists (select from pg_db_role_setting where setrole = r.oid and setdatabase <> 0)`);
+  const unused = (condition: string) =>
+    connection.query(`select rolname::text as name, to_regclass('pg_parameter_acl') is not null as "maySet" from pg_roles r
+      where ${condition} and not exists (select from pg_db_role_setting where setrole = r.oid and setdatabase <> 0)`);
+  const logins = await unused("rolname ~ '^endstate_.*_0$'");
   const isAlive = await livingRuns(connection);
-  for (const { name } of logins) {
+  for (const { name, maySet } of logins) {
     const id = runOf(String(name));
-    if (id && (id === ending || !isAlive(id)))
-      await connection.exec(`drop role if exists ${name}`).catch(ignoreRejection);
+    if (!id || (id !== ending && isAlive(id))) continue;
+    const revoke = maySet ? `${LOCK_SETTINGS}; revoke all on parameter session_replication_role from ${name};` : "";
+    await connection.exec(`${revoke} drop role ${name}`).catch(ignoreRejection);
   }
+  // A held database's login is a member of its holder's.
+  const orphans = await unused(`rolname ~ '^${HELD}[a-z0-9_]+$' and rolbypassrls and not rolinherit
+    and not exists (select from pg_auth_members where member = r.oid)`);
+  for (const { name } of orphans) await connection.exec(`drop role ${name}`).catch(ignoreRejection);
 }
 
-function runOf(name: string): string | undefined {
+export function runOf(name: string): string | undefined {
   const [, id, sum] = OUR_NAME.exec(name) ?? [];
   return id && sum === checksum(id) ? id : undefined;
 }

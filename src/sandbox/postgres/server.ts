@@ -1,4 +1,4 @@
-import { randomBytes, randomInt } from "node:crypto";
+import { createHmac, randomBytes, randomInt } from "node:crypto";
 import { setTimeout as sleep } from "node:timers/promises";
 import { closingOnFailure } from "../../base/clean-up.ts";
 import { EndstateError } from "../../base/errors.ts";
@@ -18,7 +18,7 @@ import {
   nameFor,
   ownedDatabases,
 } from "./leftovers.ts";
-import { admit, createLogin } from "./login.ts";
+import { admit, createLogin, grantTemplate, loginUrl, mayLogIn } from "./login.ts";
 import { configure } from "./settings.ts";
 
 /** The server that holds the sandboxes. It creates and drops databases, and writes to none that it did not create. */
@@ -40,7 +40,7 @@ export class Server {
   readonly #dropping = new Map<string, Promise<void>>();
   #connection: PostgresConnection | undefined;
   /** What agents connect as, where the server lets us make one. */
-  #login: URL | undefined;
+  #login: { readonly url: URL; readonly name: string; readonly serverSecret: string } | undefined;
   #version = 0;
   #names = 0;
   #closed = false;
@@ -53,17 +53,36 @@ export class Server {
     return addressOf(this.url, database);
   }
 
-  /** What an agent is given. A held database outlasts runs, and so cannot have a run's login. */
+  /** What an agent is given. A held database outlasts runs, and so has a login of its own name. */
   addressForAgent(database: string): URL {
-    return addressOf(this.#loginFor(database) ?? this.url, database);
+    const isHeld = this.#login && database.startsWith(HELD);
+    const held = isHeld && loginUrl(this.url, database, this.#heldPassword(database));
+    return addressOf(held || (this.#login?.url ?? this.url), database);
+  }
+
+  /** The role that agents act as in the copies of a template, unless it is the one in `url`. */
+  async roleIn(template: Connection, agentRole: string | undefined, definitions: string): Promise<string | undefined> {
+    const login = this.#login?.name;
+    if (!login) return agentRole;
+    return this.#inOrder(() => grantTemplate(template, login, { agentRole, definitions, version: this.#version }));
+  }
+
+  /** For a database that this process holds. An earlier holder may have left one. */
+  createHeldLogin(database: string): Promise<void> {
+    return this.#use(async (connection) => {
+      if (!this.#login) return;
+      await dropAbandoned(connection);
+      const [left] = await connection.query("select from pg_roles where rolname = $1", [database]);
+      if (left) await connection.exec(`grant ${this.#login.name} to ${database}`);
+      else await createLogin(connection, database, this.#heldPassword(database), `in role ${this.#login.name}`);
+    });
   }
 
   /** Lets agents into a database, where they act as `role`, or else as the role in `url`. */
   async admit(connection: Connection, database: string, role: string | undefined): Promise<void> {
-    if (this.#loginFor(database)) await admit(connection, nameFor(this.#id, 0), database, role);
-    else if (role) {
-      await connection.exec(`set role none; alter role session_user in database ${database} set role ${quote(role)}`);
-    }
+    if (!role) return;
+    if (this.#login) await admit(connection, database.startsWith(HELD) ? database : this.#login.name, database, role);
+    else await connection.exec(`set role none; alter role session_user in database ${database} set role ${quote(role)}`);
   }
 
   /** Waits until the server has `count` connections that no trial has reserved. Returns the way to give them back. */
@@ -197,8 +216,9 @@ export class Server {
     return nameFor(this.#id, ++this.#names);
   }
 
-  #loginFor(database: string): URL | undefined {
-    return database.startsWith(HELD) ? undefined : this.#login;
+  /** The same in every process, and from one `up` to the next. */
+  #heldPassword(database: string): string {
+    return createHmac("sha256", this.#login?.serverSecret ?? "").update(database).digest("hex").slice(0, 32);
   }
 
   async #spareThoseInUse(connection: PostgresConnection): Promise<void> {
@@ -241,7 +261,13 @@ export class Server {
         throw new EndstateError("backend_unavailable", message, { hint: obstacle.hint });
       }
       await dropAbandoned(connection);
-      if (facts.rolsuper) this.#login = await createLogin(connection, this.url, nameFor(this.#id, 0));
+      if (!facts.rolsuper) return;
+      const [name, password] = [nameFor(this.#id, 0), randomBytes(16).toString("hex")];
+      const url = loginUrl(this.url, name, password);
+      await createLogin(connection, name, password);
+      const [{ secret } = {}] = await connection.query(`select concat(rolpassword, system_identifier) as secret
+        from pg_authid, pg_control_system() where rolname = session_user`);
+      if (await mayLogIn(connection, url)) this.#login = { url, name, serverSecret: String(secret) };
     });
   }
 }
