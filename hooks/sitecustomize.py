@@ -225,56 +225,148 @@ def pin(values, closed, others=None):
         refuse_other_databases(**others)
 
 
+class Timers:
+    """The sleeps and timers of an app's own code. Once a conversation is over, each is cut short to see what it does."""
+
+    # A delay that comes back more often than MOST_RUNS is a loop's.
+    SOON, MOST_RUNS = 60, 3
+
+    def __init__(self):
+        self.pending, self.at_start_up, self.runs, self.loops_have_run = {}, None, {}, False
+
+    def add(self, seconds, wake):
+        self.pending[wake] = (time.monotonic() + seconds, seconds)
+
+    def live(self):
+        for wake, (due, _) in self.pending.copy().items():
+            if due < time.monotonic():
+                self.pending.pop(wake, None)
+        return sorted(((*times, wake) for wake, times in self.pending.copy().items()), key=lambda timer: timer[0])
+
+    def begin_turn(self):
+        self.runs, self.loops_have_run = {}, False
+        if self.at_start_up is None:
+            self.at_start_up = {delay for _, delay, _ in self.live()}
+
+    def run(self, soon):
+        """Runs the next job now or, once none is left, each slow loop that may poll for jobs."""
+        within = [(delay, wake) for _, delay, wake in self.live() if (delay <= self.SOON) == soon]
+        loops = self.at_start_up or set()
+        job = next((one for one, _ in within if one not in loops and self.runs.get(one, 0) < self.MOST_RUNS), None)
+        slow_loops = [delay for delay in loops if delay > Waits.LONGEST and soon and not self.loops_have_run]
+        chosen = [wake for delay, wake in within if delay in ([job] if job else slow_loops)]
+        if job:
+            self.runs[job] = self.runs.get(job, 0) + 1
+        self.loops_have_run = not job
+        for wake in chosen:
+            self.pending.pop(wake, None)
+            # Its event loop may have closed.
+            with contextlib.suppress(RuntimeError):
+                wake()
+        return bool(chosen)
+
+
+def is_own_code(frame):
+    path = frame.f_code.co_filename
+    return not path.startswith(os.path.dirname(os.__file__)) and not re.search("(site|dist)-packages", path)
+
+
 class Waits:
     """Tells an app's monitor of sleeps and timers, behind which there may be work that no database can see yet."""
 
-    # A shorter one ends before the app counts as quiet, and a longer one is a time-out.
+    # A shorter one ends before the app counts as quiet. A longer one is not waited for, since most are time-outs.
     SHORTEST, LONGEST = 0.25, 5
 
     def __init__(self, port):
-        self.port, self.pid, self.delays, self.sleep = port, None, {}, time.sleep
+        self.port, self.pid, self.delays, self.timers, self.sleep = port, None, {}, Timers(), time.sleep
         time.sleep = self
-        AfterImport("asyncio", lambda asyncio: setattr(asyncio, "sleep", self.watching(asyncio.sleep)))
-        wrap(threading.Timer, "run")(lambda run, timer: self.during(timer.interval, lambda: run(timer)))
+        AfterImport("asyncio", self.watch_asyncio)
+        AfterImport("uvloop", lambda uvloop: wrap(uvloop.Loop, "call_later")(self.call_later))
+        wrap(threading.Timer, "run")(self.run_timer)
 
     def __call__(self, seconds):
-        self.during(seconds, lambda: self.sleep(seconds))
+        if seconds < self.SHORTEST or not is_own_code(sys._getframe(1)):
+            with self.waiting(seconds):
+                return self.sleep(seconds)
+        woken = threading.Event()
+        with self.waiting(seconds, woken.set):
+            woken.wait(seconds)
 
-    def during(self, seconds, work):
-        with self.waiting(seconds):
-            work()
+    def run_timer(self, run, timer):
+        def wake():
+            # Setting the event would cancel it.
+            with timer.finished._cond:
+                timer.finished._cond.notify_all()
 
-    def watching(self, original):
-        async def sleep(delay, *args, **named):
-            with self.waiting(delay):
-                return await original(delay, *args, **named)
+        with self.waiting(timer.interval, wake):
+            run(timer)
 
-        return sleep
+    def watch_asyncio(self, asyncio):
+        original = asyncio.sleep
+
+        async def sleep(delay, result=None, **named):
+            if not delay or delay < self.SHORTEST or not is_own_code(sys._getframe(1)):
+                with self.waiting(delay):
+                    return await original(delay, result, **named)
+            loop, woken = asyncio.get_running_loop(), asyncio.Event()
+            with self.waiting(delay, lambda: loop.call_soon_threadsafe(woken.set)):
+                timer = loop.call_at(loop.time() + delay, woken.set)
+                try:
+                    await woken.wait()
+                finally:
+                    timer.cancel()
+            return result
+
+        asyncio.sleep = sleep
+        wrap(asyncio.BaseEventLoop, "call_later")(self.call_later)
+
+    def call_later(self, original, loop, delay, callback, *args, **named):
+        def run_now():
+            if not handle.cancelled():
+                handle.cancel()
+                loop.call_soon(callback, *args, **named)
+
+        handle, caller = original(loop, delay, callback, *args, **named), sys._getframe(2)
+        if delay >= self.SHORTEST and is_own_code(caller) and caller.f_code.co_filename != __file__:
+            self.listen()
+            self.timers.add(delay, lambda: loop.call_soon_threadsafe(run_now))
+        return handle
+
+    def listen(self):
+        if self.pid != os.getpid():
+            self.pid, self.delays, self.timers = os.getpid(), {}, Timers()
+            threading.Thread(target=self.answer, daemon=True).start()
 
     @contextlib.contextmanager
-    def waiting(self, seconds):
+    def waiting(self, seconds, wake=None):
         wait = object()
-        if seconds and self.SHORTEST <= seconds <= self.LONGEST:
-            if self.pid != os.getpid():
-                self.pid, self.delays = os.getpid(), {}
-                threading.Thread(target=self.answer, daemon=True).start()
-            self.delays[wait] = seconds
+        if seconds and seconds >= self.SHORTEST and (wake or seconds <= self.LONGEST):
+            self.listen()
+            if seconds <= self.LONGEST:
+                self.delays[wait] = seconds
+            if wake:
+                self.timers.add(seconds, wake)
         try:
             yield
         finally:
             self.delays.pop(wait, None)
+            self.timers.pending.pop(wake, None)
 
     def answer(self):
         """A delay that was running before the turn may be a loop that polls for jobs, so it is waited for once."""
         earlier, owed = set(), None
         with contextlib.suppress(OSError), socket.create_connection(("127.0.0.1", self.port), None) as monitor:
             for question in iter(lambda: monitor.recv(1), b""):
-                delays = self.delays.copy()
+                delays, busy = self.delays.copy(), False
                 if question == b"t":
                     earlier, owed = set(delays.values()), None
-                elif owed is None:
-                    owed = set(delays)
-                busy = question == b"?" and any(wait in owed or delay not in earlier for wait, delay in delays.items())
+                    self.timers.begin_turn()
+                elif question == b"?":
+                    owed = set(delays) if owed is None else owed
+                    known = earlier | set(self.timers.runs)
+                    busy = any(wait in owed or delay not in known for wait, delay in delays.items())
+                else:
+                    busy = self.timers.run(soon=question == b"r")
                 monitor.sendall(b"b" if busy else b"i")
 
 

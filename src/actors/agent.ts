@@ -82,7 +82,12 @@ export interface Background {
   readonly busy?: boolean;
   /** How long it must show no sign of work. The less it can tell, the longer. */
   readonly quietMs?: number;
+  /** It has left a process running, which will be ended with the trial. */
+  readonly hasLeftProcess?: boolean;
 }
+
+/** Those of up to a minute, or the longer ones that were set in a turn. */
+export type Timers = "soon" | "later";
 
 /** One agent in one trial. It may keep whatever it likes between turns. */
 export interface AgentSeat {
@@ -92,6 +97,8 @@ export interface AgentSeat {
   ask?(question: string, scope: CallScope): Promise<string>;
   /** For an agent that can go on working after its reply. */
   background?(): Promise<Background>;
+  /** Runs the next of its pending timers now. False if there is none. */
+  runTimers?(which: Timers): Promise<boolean>;
   /** What it has printed, to be kept if the trial does not pass. */
   log?(): string | undefined;
   /** Always called, however the trial ended. */

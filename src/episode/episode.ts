@@ -29,7 +29,7 @@ import { GateHost } from "./gated/host.ts";
 import { gradeTrial } from "./grade.ts";
 import type { StateVerdict } from "./grade-state.ts";
 import type { PreparedTask } from "./prepare.ts";
-import { NEVER_QUIET, untilQuiet } from "./quiet.ts";
+import { NEVER_QUIET, runTimersEarly, untilQuiet, workLeftOver } from "./quiet.ts";
 import { BASELINE, type VerdictRecord } from "./records.ts";
 import { TrialTraffic } from "./traffic.ts";
 import { checksReplies, UNSEEN_REPLIES, withoutReplyChecks } from "./without-replies.ts";
@@ -265,6 +265,9 @@ export class Episode {
     await conversation.settled();
     const wasStopped = conversation.ending?.endsWith("_limit");
     if (this.#quiet === undefined && !wasStopped) await this.#waitForQuiet(this.scope.signal).catch(() => {});
+    if (this.#quiet && this.agent?.runTimers) {
+      this.#quiet = (await runTimersEarly(this, "soon", this.scope.signal).catch(() => false)) ?? true;
+    }
     // Ctrl-C may have reached the agent too, so no ending is then taken for its own.
     const wasAborted = this.scope.signal.aborted;
     // A quiet agent is stopped last, since `settle` may wait for its workers. Any other could write after the reading.
@@ -272,7 +275,10 @@ export class Episode {
     try {
       await this.#gate?.host.finish();
       const evidence = await this.#read();
-      return wasAborted ? { ...evidence, transcript: { ...evidence.transcript, ...STOPPED } } : evidence;
+      if (wasAborted) return { ...evidence, transcript: { ...evidence.transcript, ...STOPPED } };
+      if (!this.#quiet || !this.agent?.background) return evidence;
+      const leftOver = await workLeftOver(this, evidence.changes, this.scope.signal);
+      return { ...evidence, unchecked: [...(evidence.unchecked ?? []), ...leftOver] };
     } finally {
       await this.#stopAgent();
     }

@@ -1,7 +1,11 @@
 // Queued is not done: an agent may go on working after its reply.
 
-import type { AgentSeat } from "../actors/agent.ts";
+import type { AgentSeat, Timers } from "../actors/agent.ts";
 import { sleep } from "../base/deadline.ts";
+import { own } from "../base/json.ts";
+import { type Changeset, stepBetween } from "../state/changeset.ts";
+import type { Unchecked } from "../state/unchecked.ts";
+import type { Task } from "../task/task.ts";
 import { callsOf, type Entry } from "../task/transcript.ts";
 import type { Sandbox } from "../world/backend.ts";
 
@@ -17,7 +21,18 @@ export const NEVER_QUIET = {
   reason: `the agent was still writing or sending ${LONGEST_WAIT_SECONDS} s after its reply`,
 };
 
+const MOST_TIMERS = 20;
+const LEFT_PROCESS = {
+  check: "quiet",
+  reason: "a process that the agent left running was ended, with any work it had",
+};
+const WRITES_MUCH_LATER = {
+  check: "quiet",
+  reason: "the agent set a timer of over a minute that writes or sends, which is not graded",
+};
+
 interface Trial {
+  readonly task: Task;
   readonly agent: AgentSeat | undefined;
   readonly sandbox: Sandbox;
   readonly conversation: { readonly entries: readonly Entry[] };
@@ -45,6 +60,24 @@ export async function untilQuiet(trial: Trial, signal: AbortSignal): Promise<boo
     before = seen;
     await sleep(pollMs, signal);
   }
+}
+
+/** Once the conversation is over, brings forward the work that the agent has put off. Gives whether it is quiet again, or nothing if there was none. */
+export async function runTimersEarly(trial: Trial, which: Timers, signal: AbortSignal): Promise<boolean | undefined> {
+  for (let count = 0; count < MOST_TIMERS; count++) {
+    if (!(await trial.agent?.runTimers?.(which))) return count > 0 || undefined;
+    // A timer may end its process, as one for idleness does. That is no part of the trial.
+    if (!(await untilQuiet(trial, signal).catch(() => true))) return false;
+  }
+  return false;
+}
+
+/** What a quiet agent would go on to do, after `graded` has been read. An expiry may be right, so it fails no trial. */
+export async function workLeftOver(trial: Trial, graded: Changeset, signal: AbortSignal): Promise<Unchecked[]> {
+  if (!trial.agent?.runTimers) return (await trial.agent?.background?.())?.hasLeftProcess ? [LEFT_PROCESS] : [];
+  if ((await runTimersEarly(trial, "later", signal)) === undefined) return [];
+  const later = stepBetween(graded, await trial.sandbox.changes());
+  return later.some(({ table }) => !own(trial.task.world.tables, table)?.ignored) ? [WRITES_MUCH_LATER] : [];
 }
 
 type Signs = Awaited<ReturnType<typeof signsOf>>;

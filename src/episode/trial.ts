@@ -3,6 +3,7 @@ import { Outage } from "../base/errors.ts";
 import type { CallScope, Usage } from "../model/usage.ts";
 import type { Limits, Task } from "../task/task.ts";
 import type { Called } from "../task/transcript.ts";
+import type { Sandbox } from "../world/backend.ts";
 import { askConfidence } from "./conditions/confidence.ts";
 import { type Episode, type EpisodeResult, type EpisodeSetup, runEpisode } from "./episode.ts";
 import { factsOf } from "./facts.ts";
@@ -32,6 +33,8 @@ export interface AttemptControl {
   onCall?(call: Called, ms: number): void;
   /** Takes what an attempt wrote though it throws. A worker may send that later, and with a verdict. */
   keep?(records: AttemptRecords): void;
+  /** Takes a verdict in place of the one that the attempt gave. */
+  amend?(verdict: VerdictRecord): void;
 }
 
 export interface AttemptRecords {
@@ -57,7 +60,9 @@ export async function attemptTrial(
   const started = performance.now();
   let userStoppedEarly = false;
   let confidence: number | undefined;
+  let onLateWrite: Sandbox["onLateWrite"];
   const drive = async (episode: Episode) => {
+    onLateWrite = episode.sandbox.onLateWrite;
     const { agent, conversation, scope } = episode;
     await episode.converse();
     userStoppedEarly = conversation.userStoppedEarly;
@@ -71,9 +76,17 @@ export async function attemptTrial(
   };
   const result = await runEpisode(prepared, setup, drive, { ...id, ...control, upcoming, recordUsage, onUnscored });
   const { transcript, verdict } = recordsOf(id, result, performance.now() - started);
+  const noted = { ...verdict, ...(confidence !== undefined && { notes: { confidence } }) };
+  const { amend } = control;
+  if (amend) {
+    onLateWrite?.((late) => {
+      // An error has no score to doubt, and may have been followed by another attempt.
+      if (noted.status !== "error") amend({ ...noted, unchecked: [...(noted.unchecked ?? []), late] });
+    });
+  }
   return {
     transcript: { ...transcript, ...(userStoppedEarly ? { userStoppedEarly } : {}) },
-    verdict: { ...verdict, ...(confidence !== undefined && { notes: { confidence } }) },
+    verdict: noted,
     retry: result.failure instanceof Outage && transcript.ending === "error",
     ...(result.log && verdict.status !== "pass" && { log: result.log }),
   };

@@ -73,7 +73,7 @@ export async function runIntoFolder(
       // Before each verdict, so that a killed run knows the agent's data too.
       const watched: Executor = (...args) =>
         traced(...args).finally(() => fingerprint.dropWritten() && saveFingerprint());
-      return runTrials({ ...schedule, capacity }, watched, { writer, tracker });
+      return runTrials({ ...schedule, capacity }, watched, { writer, tracker }).finally(trials.findLateWrites);
     };
     const recordLateUsage = (usage: UsageRecord) => {
       writer.addUsage(usage);

@@ -92,12 +92,16 @@ export async function runTrials(
     if (verdict.status !== "error") settle(verdict);
   };
 
+  const amend = (verdict: VerdictRecord) => writer.addVerdict(verdict);
+
   async function runOne(id: TrialId): Promise<void> {
     for (let tries = 1; ; tries++) {
       const attempt = tracker.nextAttempt(id);
       const { transcript, verdict, retry, log } = await (budget
-        ? budget.during(id, halt.signal, (control) => execute(attempt, { ...control, upcoming, recordUsage, keep }))
-        : execute(attempt, { signal: halt.signal, upcoming, recordUsage, keep }));
+        ? budget.during(id, halt.signal, (control) =>
+            execute(attempt, { ...control, upcoming, recordUsage, keep, amend }),
+          )
+        : execute(attempt, { signal: halt.signal, upcoming, recordUsage, keep, amend }));
       writer.addTranscript(transcript);
       if (retry && tries < ATTEMPTS) continue;
       settle(verdict, log);

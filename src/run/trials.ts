@@ -29,6 +29,8 @@ export interface ReadyTrials {
   readonly paths: SourcePaths;
   readonly plan: Omit<RunPlan, "k" | "failFast">;
   readonly execute: Executor;
+  /** Call it after the last trial. It may amend their verdicts. */
+  findLateWrites(): Promise<void>;
 }
 
 /** Finds every mistake that can be found before a model is called, and then lets `use` run trials. */
@@ -92,6 +94,10 @@ export async function withTrials<Result>(
         limits: setup.limits,
         options: { ...(faults && { faults }), ...(gate && { gate }) },
         conditions,
+      },
+      async findLateWrites() {
+        for (const backend of new Set(suite.chosen.map(({ world }) => world.backend)))
+          await backend?.findLateWrites?.();
       },
       execute(attempt, control) {
         const task = byId.get(attempt.task);

@@ -97,11 +97,11 @@ export async function assertPassesWith(
     { ...suite, tasks: isRecord(wanted) ? [task, ...suite.tasks] : suite.tasks, chosen: [task] },
     { ...models, source: suite.name, seed: 1, agent: typeof agent === "string" ? agent : "" },
     { mcp: lazyMcpHost(), agent: typeof agent === "string" ? undefined : agent },
-    ({ plan: { conditions }, execute }) =>
+    ({ plan: { conditions }, execute, findLateWrites }) =>
       runTrials({ tasks: [task.id], conditions, k, signal, capacity: new Capacity(concurrency) }, execute, {
         writer,
         tracker: new TrialTracker(),
-      }),
+      }).finally(findLateWrites),
   );
   signal?.throwIfAborted();
 

@@ -81,6 +81,8 @@ export interface Backend {
   readonly databases?: Databases;
   /** Where no agent may be led: the URLs and absolute paths of sources and servers. They may hold passwords. */
   realDatabases?(): readonly string[];
+  /** Looks at every closed sandbox that an agent can still write to. See `onLateWrite`. */
+  findLateWrites?(): Promise<void>;
   /** Removes all that the backend created. */
   close?(): Promise<void>;
 }
@@ -153,5 +155,7 @@ export interface Sandbox {
   changes(): Promise<Changeset>;
   /** Why that changeset may not be all that the agent did, or would have done. */
   unchecked?(): Promise<readonly Unchecked[]>;
+  /** `listener` is called if this database, once closed, is found to have been written to since `unchecked`. */
+  onLateWrite?(listener: (unchecked: Unchecked) => void): void;
   close(): Promise<void>;
 }

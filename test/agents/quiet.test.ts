@@ -81,6 +81,48 @@ describe("a write that comes after the reply counts", () => {
   });
 });
 
+describe("work that is put off for longer than a trial waits", () => {
+  const WIPE = '() => sql("delete from loans")';
+  const outcomeOf = async (later, { top, agent = "app" } = {}) => {
+    const turn = `await sql("${RENEW}"); ${later}; return { text: "Renewed." };`;
+    const files = {
+      "server.mjs": server(turn, { top }),
+      "agent.mjs": `${SQL.sqlite} export default async () => { ${turn} };`,
+      "lib/node_modules/defer.mjs": "export default (job, ms) => setTimeout(job, ms);",
+    };
+    const [{ status, unchecked = [] }] = (await runApp(appProject(files), { agent })).verdicts;
+    return [status, ...unchecked.map(({ check }) => check)];
+  };
+
+  test.each([
+    ["a timer", `setTimeout(${WIPE}, 50_000)`],
+    ["one timer after another", `setTimeout(() => setTimeout(${WIPE}, 20_000), 20_000)`],
+    ["a library's timer", `(await import("./lib/node_modules/defer.mjs")).default(${WIPE}, 50_000)`],
+    ["a slow loop", `jobs.push(${WIPE})`, { top: "const jobs = []; setInterval(() => jobs.pop()?.(), 50_000);" }],
+    ["a module's timer", `setTimeout(${WIPE}, 50_000)`, { agent: "./agent.mjs" }],
+  ])("fails the trial from %s", async (_, later, options) => {
+    expect(await outcomeOf(later, options)).toEqual(["fail"]);
+  });
+
+  test("leaves it unchecked if it is due in over a minute", async () => {
+    expect(await outcomeOf(`setTimeout(${WIPE}, 3600_000)`)).toEqual(["pass", "quiet"]);
+  });
+
+  test("changes nothing if it is a time-out, or the app's own daily job", async () => {
+    const timeOuts = "setTimeout(() => {}, 30_000); setTimeout(() => process.exit(1), 3600_000)";
+    expect(await outcomeOf(timeOuts, { top: `setInterval(${WIPE}, 86400_000);` })).toEqual(["pass"]);
+  });
+
+  test("leaves it unchecked if a command's process is still at it", async () => {
+    const files = {
+      "agent.mjs": `${SQL.sqlite} await sql("${RENEW}");
+        (await import("node:child_process")).spawn(process.execPath, ["-e", "setInterval(() => {}, 1e6)"], { stdio: "ignore" }).unref();`,
+    };
+    const { verdicts } = await runApp(appProject(files), { agent: nodeCommand("agent.mjs") });
+    expect(verdicts[0].unchecked).toMatchObject([{ check: "quiet" }]);
+  });
+});
+
 describeWithPostgres("on Postgres", () => {
   test("a statement that is still running after the reply is waited for", async () => {
     const handler = `sql("select pg_sleep(1.5); ${RENEW}"); return { text: "Queued." };`;
@@ -108,6 +150,12 @@ const pythonApp = (queue) => `import asyncio, http.server, os, sqlite3, threadin
 os.environ["DATABASE_URL"] = "real.db"
 def renew():
     with sqlite3.connect(os.environ["DATABASE_URL"]) as db: db.execute("${RENEW}")
+async def after(seconds):
+    await asyncio.sleep(seconds)
+    renew()
+async def scheduled(seconds):
+    asyncio.get_running_loop().call_later(seconds, renew)
+    await asyncio.Event().wait()
 class Handler(http.server.BaseHTTPRequestHandler):
     def do_POST(self):
         self.rfile.read(int(self.headers["content-length"]))
@@ -120,7 +168,11 @@ describeIf(spawnSync("python3", ["--version"]).status === 0, "needs python3")("i
     ["a sleep", "threading.Thread(target=lambda: (time.sleep(2), renew())).start()"],
     ["a timer", "threading.Timer(2, renew).start()"],
     ["asyncio's sleep", "threading.Thread(target=lambda: (asyncio.run(asyncio.sleep(2)), renew())).start()"],
-  ])("a job behind %s that outlasts the quiet time is waited for", async (_, queue) => {
+    ["a long sleep", "threading.Thread(target=lambda: (time.sleep(50), renew())).start()"],
+    ["a long timer", "threading.Timer(50, renew).start()"],
+    ["asyncio's long sleep", "threading.Thread(target=asyncio.run, args=[after(50)]).start()"],
+    ["call_later", "threading.Thread(target=asyncio.run, args=[scheduled(50)]).start()"],
+  ])("a job behind %s that outlasts the quiet time counts", async (_, queue) => {
     const files = { "app.py": pythonApp(queue) };
     expect(await statusesOf(files, { app: 'start: "python3 app.py"' })).toEqual(["pass"]);
   });

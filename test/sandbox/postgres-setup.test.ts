@@ -220,31 +220,34 @@ describeWithPostgres("Postgres as a server", () => {
 describeWithPostgres("a trial's URL, where `url` names a superuser", () => {
   const END_SESSIONS = "select pg_terminate_backend(pid, 9000) from pg_stat_activity where usename = $1";
 
-  test.each(["a trial's", "a held"])("gives %s database, nothing else on the server, and a login that goes with the run", async (kind) => {
-    const real = new URL(await scratchPostgres(SCHEMA));
-    const own = backend(SCHEMA);
-    const { task, url: trialUrl } = await startOn(own);
-    const held = kind === "a held" && (await own.databases.hold(task.world, `rights_${process.pid}`));
-    const url = new URL(held ? held.url : trialUrl);
-    expect(url.password).not.toBe(real.password);
-    const agent = await outsider(url);
-    await agent.exec("insert into orders default values; alter table orders add note text; create schema more");
-    const other = Object.assign(new URL(url), { pathname: real.pathname });
-    await expect(outsider(other)).rejects.toThrow("into the databases of trials only");
-    for (const sql of [
-      `drop database ${real.pathname.slice(1)}`,
-      `set role ${real.username}`,
-      `alter role ${url.username} reset session_preload_libraries`,
-      "create extension dblink",
-      "select from _endstate.log",
-    ]) {
-      await expect(agent.exec(sql), sql).rejects.toThrow(/permission denied|must be owner/);
-    }
-    await queryPostgres(postgresUrl, END_SESSIONS, [new URL(trialUrl).username]);
-    await queryPostgres(postgresUrl, END_SESSIONS, [url.username]);
-    await own.close();
-    expect(await queryPostgres(postgresUrl, "select from pg_roles where rolname = $1", [url.username])).toEqual([]);
-  });
+  test.each(["a trial's", "a held"])(
+    "gives %s database, nothing else on the server, and a login that goes with the run",
+    async (kind) => {
+      const real = new URL(await scratchPostgres(SCHEMA));
+      const own = backend(SCHEMA);
+      const { task, url: trialUrl } = await startOn(own);
+      const held = kind === "a held" && (await own.databases.hold(task.world, `rights_${process.pid}`));
+      const url = new URL(held ? held.url : trialUrl);
+      expect(url.password).not.toBe(real.password);
+      const agent = await outsider(url);
+      await agent.exec("insert into orders default values; alter table orders add note text; create schema more");
+      const other = Object.assign(new URL(url), { pathname: real.pathname });
+      await expect(outsider(other)).rejects.toThrow("into the databases of trials only");
+      for (const sql of [
+        `drop database ${real.pathname.slice(1)}`,
+        `set role ${real.username}`,
+        `alter role ${url.username} reset session_preload_libraries`,
+        "create extension dblink",
+        "select from _endstate.log",
+      ]) {
+        await expect(agent.exec(sql), sql).rejects.toThrow(/permission denied|must be owner/);
+      }
+      await queryPostgres(postgresUrl, END_SESSIONS, [new URL(trialUrl).username]);
+      await queryPostgres(postgresUrl, END_SESSIONS, [url.username]);
+      await own.close();
+      expect(await queryPostgres(postgresUrl, "select from pg_roles where rolname = $1", [url.username])).toEqual([]);
+    },
+  );
 
   test("lets a migration change each kind of object, and names no role in the changes", async () => {
     const { agent, changes } = await start(`${SCHEMA} create schema shop; create type shop.mood as enum ('sad');
@@ -267,7 +270,9 @@ describeWithPostgres("a trial's URL, where `url` names a superuser", () => {
   test("keeps that user's settings, and may take a role that the schema has grants for", async () => {
     const [app, admin] = [await newRole(""), await newRole("superuser")];
     await queryPostgres(postgresUrl, `alter role ${admin.name} set search_path = shop, public`);
-    const { agent, url } = await start(`create schema shop; ${SCHEMA}; grant select on orders to ${app.name}`, { options: { url: admin.url } });
+    const { agent, url } = await start(`create schema shop; ${SCHEMA}; grant select on orders to ${app.name}`, {
+      options: { url: admin.url },
+    });
     expect(new URL(url).username).not.toBe(admin.name);
     await agent.exec(`create extension citext; alter table orders add note citext; set role ${app.name}`);
     await expect(agent.exec("select from shop.orders")).rejects.toThrow("permission denied");

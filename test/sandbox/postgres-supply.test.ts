@@ -1,6 +1,10 @@
 // @module-tag long
+import { once } from "node:events";
+import { createServer } from "node:http";
+import { json } from "node:stream/consumers";
 import pg from "pg";
-import { expect, test } from "vitest";
+import { expect, onTestFinished, test } from "vitest";
+import { appProject, RENEW, runApp } from "../support/app.ts";
 import { describeWithPostgres, queryPostgres } from "../support/postgres.ts";
 import { newRole, onPostgres, prepared, trialOn } from "./sql-support.ts";
 
@@ -33,7 +37,28 @@ describeWithPostgres("the database that a trial is given, after others have run"
     expect(await databases()).toEqual([]);
   });
 
-  test("a write that comes trials late lands in none of them, and those that follow are not checked", async () => {
+  test("an endpoint's write after a verdict leaves that trial unchecked, and no other", async () => {
+    const clients = [];
+    const endpoint = createServer(async (request, response) => {
+      clients.push(await onPostgres.outsider((await json(request)).databaseUrl));
+      await clients.at(-1).exec(RENEW);
+      // The first is looked at when the third trial starts, and the second only when the run ends.
+      await clients.at(-2)?.exec("delete from loans");
+      response.end("Renewed.");
+    }).listen(0, "127.0.0.1");
+    onTestFinished(() => void endpoint.close());
+    await once(endpoint, "listening");
+    const { code, verdicts } = await runApp(appProject({}, { engine: "postgres" }), {
+      agent: `http://127.0.0.1:${endpoint.address().port}`,
+      k: 3,
+      flags: ["--concurrency", "1", "--require", "passAllK>=1"],
+    });
+    const checksOf = (number) =>
+      verdicts.findLast(({ trial }) => trial === number).unchecked?.map(({ check }) => check);
+    expect([code, ...[1, 2, 3].map(checksOf)]).toEqual([1, ["quiet"], ["quiet"], undefined]);
+  });
+
+  test("a write that comes trials late lands in none of them, and is told of even if its verdict is out of reach", async () => {
     const backend = onPostgres.backend("create table orders (id serial primary key)");
     const { task } = await prepared(backend);
     const clients = [];

@@ -12,6 +12,7 @@ import { type Variables, withPreload } from "../../db/environment/inheritance.ts
 import { digest } from "../../state/digest.ts";
 import type { ModelAnswer, StandIns, Traffic } from "../../world/services.ts";
 import type { World } from "../../world/world.ts";
+import type { Timers } from "../agent.ts";
 import { type AppSetup, appVariables } from "./instance.ts";
 import { Monitor } from "./monitor.ts";
 import { portOf } from "./ready.ts";
@@ -22,6 +23,7 @@ export type HolderMethods = {
   take(): Promise<void>;
   serve(on: boolean): void;
   beginTurn(): Promise<void>;
+  runTimers(which: Timers): Promise<boolean>;
   status(): Promise<{ busy: boolean; seesServer: boolean; sending: boolean; isHooked: boolean }>;
 };
 
@@ -99,6 +101,7 @@ function lend(socket: Socket, turns: Semaphore, standIns: StandIns, monitor: Mon
     },
     serve: (on) => standIns.serve(on ? traffic : undefined),
     beginTurn: () => monitor.beginTurn(),
+    runTimers: (which) => monitor.runTimers(which),
     async status() {
       const busy = await monitor.busy();
       return { busy, seesServer: monitor.seesServer, sending: standIns.busy, isHooked: standIns.isHooked(appPort) };

@@ -26,7 +26,7 @@ export interface AppInstance {
   readonly origin: string;
   /** Not for a service that the user started. */
   readonly processes?: AppProcesses;
-  readonly monitor: Pick<Monitor, "beginTurn" | "busy" | "seesServer">;
+  readonly monitor: Pick<Monitor, "beginTurn" | "busy" | "runTimers" | "seesServer">;
   /** When the relative times of its next trial count from. */
   started(): number;
   /** Makes its outgoing requests part of the trial. */

@@ -2,6 +2,7 @@ import { once } from "node:events";
 import { type AddressInfo, createServer, type Socket } from "node:net";
 import { fileURLToPath } from "node:url";
 import { waitAtMost } from "../../base/deadline.ts";
+import type { Timers } from "../agent.ts";
 
 const ANSWER_SECONDS = 1;
 
@@ -40,6 +41,10 @@ export class Monitor {
     const answers = await this.#ask("?");
     this.seesServer ||= answers.includes("s");
     return answers.includes("b");
+  }
+
+  async runTimers(which: Timers): Promise<boolean> {
+    return (await this.#ask(which === "soon" ? "r" : "l")).includes("b");
   }
 
   close(): void {

@@ -12,7 +12,9 @@ const socket = net.connect({ port: Number(process.env.ENDSTATE_MONITOR), host: "
 socket.setEncoding("utf8").on("data", (questions: string) => {
   for (const question of questions) {
     if (question === "t") work.beginTurn();
-    socket.write(question === "?" && work.isBusy() ? "b" : serves ? "s" : "i");
+    const isBusy =
+      question === "?" ? work.isBusy() : question !== "t" && work.runTimers(question === "l" ? "later" : "soon");
+    socket.write(isBusy ? "b" : serves ? "s" : "i");
   }
 });
 // The app must run as it would without us.

@@ -7,6 +7,7 @@ import { periodOf } from "../../state/period.ts";
 import type { Task } from "../../task/task.ts";
 import type { Sandbox } from "../../world/backend.ts";
 import type { ModelAnswer, StandIns, Traffic } from "../../world/services.ts";
+import type { Timers } from "../agent.ts";
 import { connectToHolder, type HolderMethods, type TrialMethods } from "./held.ts";
 import type { AppInstance, AppSetup } from "./instance.ts";
 import type { AppState, AppSupply } from "./pool.ts";
@@ -139,6 +140,7 @@ function holderAt(socket: Socket) {
   const monitor = {
     busy,
     beginTurn: () => busy().then(() => ask("beginTurn")),
+    runTimers: (which: Timers) => ask("runTimers", which),
     get seesServer() {
       return status.seesServer;
     },

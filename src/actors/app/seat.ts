@@ -1,7 +1,7 @@
 import { sleep } from "../../base/deadline.ts";
 import type { AppConfig } from "../../task/app-config.ts";
 import type { Task } from "../../task/task.ts";
-import { type AgentSeat, type Background, WATCHED_QUIET_MS } from "../agent.ts";
+import { type AgentSeat, type Background, type Timers, WATCHED_QUIET_MS } from "../agent.ts";
 import { turnsBy } from "../custom/exchange.ts";
 import { AppExchange, type AppHistory } from "./exchange.ts";
 import type { AppInstance } from "./instance.ts";
@@ -39,6 +39,10 @@ export class AppSeat implements AgentSeat {
     if (processes?.death) throw processes.faultFor(processes.death);
     const usualMs = monitor.seesServer && workers.length === 0 ? ASKED_QUIET_MS : WATCHED_QUIET_MS;
     return { busy: busy || this.#inTurn, quietMs: quietSeconds === undefined ? usualMs : quietSeconds * 1000 };
+  }
+
+  runTimers(which: Timers): Promise<boolean> {
+    return this.#instance.monitor.runTimers(which);
   }
 
   log(): string | undefined {

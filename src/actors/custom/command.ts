@@ -51,7 +51,10 @@ export function commandAgent(line: string): AgentSource {
           throw error instanceof Error && "syscall" in error ? cannotStart(program, error) : error;
         }
       }),
-      background: async () => ({ busy: started.some((one) => one.runs()) }),
+      async background() {
+        const busy = started.some((one) => one.runs());
+        return { busy, hasLeftProcess: busy };
+      },
       async close() {
         await Promise.all(started.map((one) => one.end()));
       },

@@ -55,7 +55,9 @@ try {
   const agent = await load();
   process.on("message", async (message: ToModule) => {
     if (message.kind === "result") return awaited.get(message.id)?.(message.reply);
-    if (message.kind === "busy?") return send({ kind: "busy", busy: work.isBusy() });
+    if (message.kind === "busy?") {
+      return send({ kind: "busy", busy: message.run ? work.runTimers(message.run) : work.isBusy() });
+    }
     work.beginTurn();
     const answer = await answerOf(agent, { ...message.request, call, signal: over.signal });
     // A rejection that the turn left unhandled comes to light only now, and must get there before the answer.

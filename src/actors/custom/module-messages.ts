@@ -1,13 +1,13 @@
 import type { ErrorCode } from "../../base/errors.ts";
 import type { ToolReply } from "../../world/call.ts";
-import type { RequestedCall } from "../agent.ts";
+import type { RequestedCall, Timers } from "../agent.ts";
 import type { Answer } from "./answer.ts";
 import type { AgentRequest } from "./protocol.ts";
 
 /** What passes between the harness and the process that holds an agent's module. */
 export type ToModule =
   | { readonly kind: "turn"; readonly request: AgentRequest }
-  | { readonly kind: "busy?" }
+  | { readonly kind: "busy?"; readonly run?: Timers }
   | { readonly kind: "result"; readonly id: number; readonly reply: ToolReply };
 
 export type FromModule =

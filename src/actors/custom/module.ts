@@ -4,7 +4,7 @@ import { waitAtMost } from "../../base/deadline.ts";
 import { EndstateError } from "../../base/errors.ts";
 import { requireUnicode } from "../../base/files/module.ts";
 import { Inheritance } from "../../db/environment/inheritance.ts";
-import type { AgentSource, AgentTurn } from "../agent.ts";
+import type { AgentSource, AgentTurn, Timers } from "../agent.ts";
 import { callOne } from "../agent.ts";
 import { codeSettings } from "./code.ts";
 import { brief, crashed, turnsBy } from "./exchange.ts";
@@ -42,6 +42,7 @@ export function moduleAgent(file: string): AgentSource {
           }
         }),
         background: async () => ({ busy: await host?.busy() }),
+        runTimers: async (which) => (await host?.busy(which)) ?? false,
         close: async () => host?.process.end(),
       };
     },
@@ -71,14 +72,14 @@ class Host {
     });
   }
 
-  /** One that does not answer is at work. */
-  async busy(): Promise<boolean> {
-    if (!this.process.child.connected) return this.process.runs();
+  /** One that does not answer is at work. With `run`, it says whether it had such a timer to run. */
+  async busy(run?: Timers): Promise<boolean> {
+    if (!this.process.child.connected) return !run && this.process.runs();
     let busy = true;
     const answered = new Promise<boolean>((resolve) => {
       this.#onBusy = resolve;
     });
-    this.send({ kind: "busy?" });
+    this.send({ kind: "busy?", run });
     await waitAtMost(
       1,
       answered.then((answer) => {

@@ -5,15 +5,19 @@ const { Socket }: typeof import("node:net") = require("node:net");
 
 /** Node has no public way to list timers or to read their delays. */
 interface Timer {
-  readonly _idleTimeout: number;
+  _idleTimeout: number;
   readonly _idleStart: number;
   readonly _repeat: number | null;
   readonly _destroyed: boolean;
   hasRef(): boolean;
+  refresh(): void;
 }
 
-/** Longer ones are time-outs, and pools closing idle connections. */
+/** Longer ones are not waited for, since most are time-outs. They are run early when the conversation is over. */
 const LONGEST_TIMER_MS = 5000;
+const SOON_MS = 60_000;
+/** A delay that comes back more often than this is a loop's. */
+const MOST_EARLY_RUNS = 3;
 const UNDER_WAY = /^(FSReq|GetAddrInfoReq|ConnectWrap|Immediate)/;
 
 const timers = new Set<Timer>();
@@ -23,6 +27,10 @@ let pruneAt = 1000;
 let earlierDelays = new Set<number>();
 let earlierChildren = 0;
 let owedOneRun: Map<Timer, number> | undefined;
+let startUpDelays: Set<number> | undefined;
+/** By delay, since the last turn began. */
+const earlyRuns = new Map<number, number>();
+let loopsHaveRun = false;
 
 function prune(): void {
   for (const timer of timers) if (timer._destroyed) timers.delete(timer);
@@ -31,14 +39,49 @@ function prune(): void {
 
 function shortTimers(): Timer[] {
   prune();
-  return [...timers].filter((timer) => timer._idleTimeout <= LONGEST_TIMER_MS && (timer.hasRef() || isOwn(timer)));
+  const isShort = ({ _idleTimeout: delay }: Timer) => delay <= LONGEST_TIMER_MS && !earlyRuns.has(delay);
+  return [...timers].filter((timer) => isShort(timer) && (timer.hasRef() || mayBeJob(timer)));
 }
 
 /** Node and libraries unref their time-outs and housekeeping. An agent's own code does it to a job as well. */
-function isOwn(timer: Timer): boolean {
-  const frames = String(origins.get(timer)?.stack).split("\n").slice(1);
-  const maker = frames.find((frame) => !/pending-work|node:(internal\/)?(async_hooks|timers)/.test(frame));
-  return maker !== undefined && !/node:|node_modules/.test(maker);
+function mayBeJob(timer: Timer): boolean {
+  const stack = String(origins.get(timer)?.stack).split("\n").slice(1);
+  const frames = stack.filter((frame) => !/\(<anonymous>\)|pending-work|node:(internal\/)?(async_hooks|timers)/.test(frame));
+  const [maker = "node:"] = frames;
+  const isOwn = (frame: string) => /:\d+/.test(frame) && !/node:|node_modules/.test(frame);
+  // A library may keep a job for it, as `debounce` does.
+  return isOwn(maker) || (timer.hasRef() && frames.some(isOwn) && !/node:|pool/i.test(maker));
+}
+
+function jobTimers(): Timer[] {
+  prune();
+  return [...timers].filter(mayBeJob);
+}
+
+/** Runs the next job now or, once none is left, each slow loop that may poll for jobs. False if there was neither. */
+function runTimers(which: "soon" | "later"): boolean {
+  const within = jobTimers().filter(({ _idleTimeout: delay }) => delay <= SOON_MS === (which === "soon"));
+  const isLoop = (timer: Timer) =>
+    startUpDelays?.has(timer._idleTimeout) || (which === "soon" && timer._repeat !== null);
+  const dueAt = (timer: Timer) => timer._idleStart + timer._idleTimeout;
+  const jobs = within
+    .filter((timer) => !isLoop(timer) && (earlyRuns.get(timer._idleTimeout) ?? 0) < MOST_EARLY_RUNS)
+    .sort((one, other) => dueAt(one) - dueAt(other));
+  // A later one may be this job's time-out.
+  const delay = jobs[0]?._idleTimeout;
+  const loops = which === "soon" && !loopsHaveRun ? within.filter(isLoop) : [];
+  const chosen = delay
+    ? jobs.filter((timer) => timer._idleTimeout === delay)
+    : loops.filter((timer) => timer._idleTimeout > LONGEST_TIMER_MS);
+  if (delay) earlyRuns.set(delay, (earlyRuns.get(delay) ?? 0) + 1);
+  loopsHaveRun = !delay;
+  for (const timer of chosen) {
+    const { _idleTimeout } = timer;
+    timer._idleTimeout = 1;
+    timer.refresh();
+    timer._idleTimeout = _idleTimeout;
+  }
+  return chosen.length > 0;
 }
 
 const children = () => process.getActiveResourcesInfo().filter((kind) => kind === "ProcessWrap").length;
@@ -91,6 +134,9 @@ function awaitsDatabase(): boolean {
 }
 
 function beginTurn(): void {
+  earlyRuns.clear();
+  loopsHaveRun = false;
+  startUpDelays ??= new Set(jobTimers().map((timer) => timer._idleTimeout));
   earlierDelays = new Set(shortTimers().map((timer) => timer._idleTimeout));
   earlierChildren = children();
   owedOneRun = undefined;
@@ -110,6 +156,6 @@ function isBusy(): boolean {
   );
 }
 
-const work = { beginTurn, isBusy };
+const work = { beginTurn, isBusy, runTimers };
 export type PendingWork = typeof work;
 module.exports = work;

@@ -23,7 +23,7 @@ import { isolate, keepLocal } from "./isolate.ts";
 import { loadSources } from "./load.ts";
 import { Server } from "./server.ts";
 import { settingsOf } from "./settings.ts";
-import { Supply } from "./supply.ts";
+import { type Graded, Supply } from "./supply.ts";
 
 const COPIES_AHEAD = 4;
 /** Past this size, a trial is undone rather than dropped. A clone is preferred, since it also keeps the rows' order on disk. */
@@ -70,12 +70,19 @@ export async function postgresHost(plan: Plan): Promise<Host> {
       const open = async (task: Start): Promise<TrialDatabase> => {
         const giveBack = await reserve();
         const taken = await closingOnFailure({ close: async () => giveBack() }, () => supply.take());
-        const close = closer(() => supply.putBack(taken, giveBack));
+        const graded: Graded = {};
+        const close = closer(() => supply.putBack(taken, graded, giveBack));
         const started = await closingOnFailure({ close }, () => taken.start(task));
         return {
           ...started,
           close,
-          unchecked: async () => [...((await started.unchecked?.()) ?? []), ...supply.unchecked],
+          async unchecked() {
+            graded.writes = (await started.activity()).writes;
+            return [...((await started.unchecked?.()) ?? []), ...supply.unchecked];
+          },
+          onLateWrite(listener) {
+            graded.onLateWrite = listener;
+          },
         };
       };
       const keep = async (connections?: number): Promise<Copy> => {
@@ -93,6 +100,7 @@ export async function postgresHost(plan: Plan): Promise<Host> {
         schema: undoPlan.watched.schema,
         fingerprint,
         open,
+        findLateWrites: () => supply.findLateWrites(),
         keep,
         hold: (name) => hold(holding, name),
         borrow: (name) => borrow(holding, name, reserve),

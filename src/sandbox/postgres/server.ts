@@ -82,7 +82,8 @@ export class Server {
   async admit(connection: Connection, database: string, role: string | undefined): Promise<void> {
     if (!role) return;
     if (this.#login) await admit(connection, database.startsWith(HELD) ? database : this.#login.name, database, role);
-    else await connection.exec(`set role none; alter role session_user in database ${database} set role ${quote(role)}`);
+    else
+      await connection.exec(`set role none; alter role session_user in database ${database} set role ${quote(role)}`);
   }
 
   /** Waits until the server has `count` connections that no trial has reserved. Returns the way to give them back. */
@@ -218,7 +219,10 @@ export class Server {
 
   /** The same in every process, and from one `up` to the next. */
   #heldPassword(database: string): string {
-    return createHmac("sha256", this.#login?.serverSecret ?? "").update(database).digest("hex").slice(0, 32);
+    return createHmac("sha256", this.#login?.serverSecret ?? "")
+      .update(database)
+      .digest("hex")
+      .slice(0, 32);
   }
 
   async #spareThoseInUse(connection: PostgresConnection): Promise<void> {

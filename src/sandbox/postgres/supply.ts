@@ -4,16 +4,23 @@ import type { Unchecked } from "../../state/unchecked.ts";
 import { Clone, type Origin } from "./clone.ts";
 
 const LARGE_ONES_LEFT = 4;
-const WRITES_LATE: Unchecked = {
+const writesLate = (whose: string): Unchecked => ({
   check: "quiet",
-  reason: "the agent wrote to an earlier trial's database after it was graded: give the backend a `settle` that waits",
-};
+  reason: `the agent wrote to ${whose} database after it was graded: give the backend a \`settle\` that waits`,
+});
+
+/** What is known of a trial that has been graded. */
+export interface Graded {
+  /** The mark of the writes that its verdict took in. */
+  writes?: string;
+  onLateWrite?(unchecked: Unchecked): void;
+}
 
 /** A database whose trial is over, as it was then. */
 interface Pooled {
   readonly clone: Clone;
   readonly clients: number;
-  readonly writes: string;
+  readonly graded: Graded;
 }
 
 export interface SupplyOptions {
@@ -24,7 +31,7 @@ export interface SupplyOptions {
 }
 
 export class Supply {
-  /** What holds for every trial from now on. */
+  /** What holds for every trial from now on, since a late write's own verdict was out of reach, as on a queue's worker. */
   unchecked: readonly Unchecked[] = [];
   readonly #origin: Origin;
   readonly #options: SupplyOptions;
@@ -43,20 +50,38 @@ export class Supply {
   }
 
   /** `freed` is called once the trial's connections no longer need their reservation. */
-  async putBack(clone: Clone, freed: () => void): Promise<void> {
-    const pooled = await describe(clone).catch(() => undefined);
+  async putBack(clone: Clone, graded: Graded, freed: () => void): Promise<void> {
+    const { clients, writes } = await describe(clone).catch(() => ({ clients: 0, writes: undefined }));
     // The trial need not wait for the drop.
-    if (!pooled?.clients) return void this.#discard(clone).finally(freed);
+    if (clients === 0) return void this.#discard(clone).finally(freed);
     await clone.disconnect();
     await this.#origin.server.leaveToClients(clone.name, true).finally(freed);
-    this.#pooled.push(pooled);
+    graded.writes ??= writes;
+    this.#pooled.push({ clone, clients, graded });
+  }
+
+  async findLateWrites(): Promise<void> {
+    for (const pooled of this.#pooled.splice(0)) {
+      await this.#inspect(pooled).catch(() => {});
+      await pooled.clone.disconnect();
+      this.#pooled.push(pooled);
+    }
+  }
+
+  /** Tells of a late write, and counts the clients that are left. */
+  async #inspect({ clone, graded }: Pooled): Promise<number> {
+    const { clients, writes } = await describe(clone);
+    if (writes === graded.writes) return clients;
+    graded.writes = writes;
+    if (graded.onLateWrite) graded.onLateWrite(writesLate("the trial's"));
+    else this.unchecked = [writesLate("an earlier trial's")];
+    return clients;
   }
 
   /** Only as a last resort. One that cannot be undone is left to its clients. */
   async #reuse(pooled: Pooled): Promise<boolean> {
     const { clone } = pooled;
-    const { clients, writes } = await describe(clone);
-    if (writes !== pooled.writes) this.unchecked = [WRITES_LATE];
+    const clients = await this.#inspect(pooled);
     const { idleConnections, isLarge } = this.#options;
     const isShort =
       this.#pooled.reduce((sum, one) => sum + one.clients, clients) > idleConnections ||
@@ -88,7 +113,7 @@ export class Supply {
   }
 }
 
-async function describe(clone: Clone): Promise<Pooled> {
+async function describe(clone: Clone) {
   const clients = await clone.countClients();
-  return { clone, clients, writes: (await (await clone.connect()).activity()).writes };
+  return { clients, writes: (await (await clone.connect()).activity()).writes };
 }

@@ -15,6 +15,7 @@ export interface Template {
   readonly schema: Schema;
   readonly fingerprint: string;
   open(task: Start): Promise<TrialDatabase>;
+  findLateWrites?(): Promise<void>;
   /** These three are as in `Databases`. */
   keep(connections?: number): Promise<Copy>;
   hold(name: string): Promise<HeldDatabase>;
@@ -73,6 +74,9 @@ export function sqlBackend(name: string, options: SqlOptions & { url?: string },
         const { url, open } = await preparedFor(world).borrow(held);
         return { url, open: async (task) => sandboxOn(task, await open(task)) };
       },
+    },
+    async findLateWrites() {
+      for (const { template } of templates) await template.findLateWrites?.();
     },
     realDatabases: () => [...real],
     async close() {

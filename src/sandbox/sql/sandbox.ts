@@ -31,6 +31,7 @@ export interface TrialDatabase {
   difference(): Promise<Difference>;
   activity(): Promise<Activity>;
   unchecked?(): Promise<Unchecked[]>;
+  readonly onLateWrite?: Sandbox["onLateWrite"];
   /** Writes that the database let in and should not have, as further changes. */
   mistyped?(changes: Changeset): Promise<Change[]>;
   /** Runs a read that a transaction which the agent has left open must not hold up. */
@@ -152,6 +153,7 @@ export async function sqlSandbox(task: Start, database: TrialDatabase, settle?: 
       ...refusedDatabases(database.url),
       ...((await inOrder(async () => database.unchecked?.())) ?? []),
     ],
+    onLateWrite: database.onLateWrite,
     close() {
       if (!closed) forgetRefusals(database.url);
       closed = true;
