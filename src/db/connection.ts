@@ -22,6 +22,9 @@ export interface Connection {
   close(): Promise<void>;
 }
 
+/** The drivers' clients behind these connections, as against an application's. */
+export const ownClients = new WeakSet<object>();
+
 /** Adds a value to a statement's parameters, and gives its placeholder. */
 export type Bind = (value: Json) => string;
 

@@ -1,43 +1,36 @@
 // A call is run again, and may never commit. So a request that could change something must not leave from inside one.
-import { AsyncLocalStorage } from "node:async_hooks";
 import { subscribe } from "node:diagnostics_channel";
 import { Agent, type ClientRequest } from "node:http";
 import { connect } from "node:http2";
 import { Socket } from "node:net";
 import { PassThrough } from "node:stream";
-import { EndstateError } from "../base/errors.ts";
 import type { Tool } from "../world/tool.ts";
 import { isExistingTool } from "./existing-tool.ts";
+import { type RunningCall, running, stop } from "./running-call.ts";
+import { guardBuiltInSqlite, guardDrivers } from "./stop-connections.ts";
 
-const running = new AsyncLocalStorage<{ readonly tool: string; stopped?: EndstateError }>();
-let installed = false;
+const HINT = "Use `send` from the tool's context, which leaves once, after the commit.";
 
-/** A tool that is `readOnly` may search by POST, and a wrapped tool is run once, outside any transaction. */
+let installing: Promise<void> | undefined;
+
+/** A wrapped tool is run once, outside any transaction. */
 export async function stoppingRequests<Result>(
   name: string,
   tool: Tool | undefined,
   work: () => Promise<Result>,
 ): Promise<Result> {
-  if (tool?.readOnly || isExistingTool(tool)) return work();
-  if (!installed) install();
-  installed = true;
-  const call: { tool: string; stopped?: EndstateError } = { tool: name };
+  if (isExistingTool(tool)) return work();
+  installing ??= guardDrivers().then(install);
+  await installing;
+  guardBuiltInSqlite();
+  const call: RunningCall = { tool: name, readOnly: tool?.readOnly === true };
   // The tool may have caught the error, or wrapped it.
   return running.run(call, work).finally(() => call.stopped && Promise.reject(call.stopped));
 }
 
+/** A tool that is `readOnly` may search by POST. */
 const objectionTo = (method: string, host: unknown) =>
-  /^(GET|HEAD|OPTIONS|CONNECT)$/i.test(method) ? undefined : stop(`made a ${method} request to ${host}`);
-
-function stop(deed: string): EndstateError | undefined {
-  const call = running.getStore();
-  if (!call) return undefined;
-  const problem = `The tool ${call.tool} ${deed}, which was stopped: behind the gate, a call is run more than once.`;
-  call.stopped ??= new EndstateError("bad_world", problem, {
-    hint: "Use `send` from the tool's context, which leaves once, after the commit. If the request only looks something up, make it in a tool that is `readOnly`.",
-  });
-  return call.stopped;
-}
+  /^(GET|HEAD|OPTIONS|CONNECT)$/i.test(method) ? undefined : stop(`made a ${method} request to ${host}`, "maybe", HINT);
 
 interface UndiciRequest {
   readonly method: string;
@@ -84,7 +77,7 @@ function install(): void {
   const { _write } = Socket.prototype;
   Socket.prototype._write = function (data: Buffer | string, encoding, done) {
     const isMail = running.getStore() && /^MAIL FROM:/i.test(String(data.slice(0, 10)));
-    if (isMail) done(stop("sent a mail by SMTP"));
+    if (isMail) done(stop("sent a mail by SMTP", "yes", HINT));
     else _write.call(this, data, encoding, done);
   };
 }

@@ -7,7 +7,7 @@ import { importOptional } from "../../base/optional.ts";
 import { redact } from "../../base/secrets.ts";
 import type { Row } from "../../state/rows.ts";
 import { databaseOf, passwordOf, withoutPassword } from "../address.ts";
-import { type Connection, oneByOne, SqlError, type SqlFault } from "../connection.ts";
+import { type Connection, oneByOne, ownClients, SqlError, type SqlFault } from "../connection.ts";
 import { splitStatements } from "../statements.ts";
 import { bytesAsText } from "../values.ts";
 import { parseMysqlAddress, userOf } from "./address.ts";
@@ -30,6 +30,7 @@ const numberOf = (error: unknown) => (isRecord(error) ? Number(error.errno) : Nu
 export async function connectMysql(address: string | URL): Promise<Connection> {
   const url = typeof address === "string" ? parseMysqlAddress(address) : address;
   const client = await clientFor(url);
+  ownClients.add(Reflect.get(client, "connection"));
   let alive = true;
   let inTransaction = false;
   const hungUp = () => {

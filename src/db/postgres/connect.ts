@@ -6,7 +6,7 @@ import type { Json } from "../../base/json.ts";
 import { redact } from "../../base/secrets.ts";
 import type { SqlQuery } from "../../world/tool.ts";
 import { withoutPassword } from "../address.ts";
-import { type BoundStatement, type Connection, SqlError, type SqlFault } from "../connection.ts";
+import { type BoundStatement, type Connection, ownClients, SqlError, type SqlFault } from "../connection.ts";
 import { exactNumber, inUtc, parseExactly } from "../values.ts";
 import { parseAddress } from "./address.ts";
 import { OUTPUT_SETTINGS } from "./capture.ts";
@@ -46,6 +46,7 @@ export async function connectOnce(url: URL, name = "endstate", shared = false): 
   const named = new URL(url);
   named.searchParams.set("application_name", name);
   const client = new pg.Client({ connectionString: named.href, connectionTimeoutMillis: 15_000, keepAlive: true });
+  ownClients.add(client);
   let alive = true;
   let inTransaction = false;
   const hungUp = () => {

@@ -1,0 +1,21 @@
+// Which tool's call, if any, the code that is running belongs to.
+import { AsyncLocalStorage } from "node:async_hooks";
+import { EndstateError } from "../base/errors.ts";
+
+export interface RunningCall {
+  readonly tool: string;
+  readonly readOnly: boolean;
+  stopped?: EndstateError;
+}
+
+export const running = new AsyncLocalStorage<RunningCall | undefined>();
+
+/** The error for a deed of the running call. A tool that is `readOnly` is trusted with what only may write. */
+export function stop(deed: string, writes: "yes" | "maybe", hint: string): EndstateError | undefined {
+  const call = running.getStore();
+  if (!call || (call.readOnly && writes === "maybe")) return undefined;
+  const problem = `The tool ${call.tool} ${deed}, which was stopped: behind the gate, a call is run more than once.`;
+  const ifLookup = writes === "maybe" ? " If it only looks something up, do it in a tool that is `readOnly`." : "";
+  call.stopped ??= new EndstateError("bad_world", problem, { hint: hint + ifLookup });
+  return call.stopped;
+}

@@ -1,0 +1,148 @@
+// @module-tag long
+import { createRequire } from "node:module";
+import Sqlite from "libsql";
+import mysql from "mysql2/promise";
+import pg from "pg";
+import { expect, onTestFinished, test } from "vitest";
+import { defineWorld } from "../../src/index.ts";
+import { scratch } from "../support/cli.ts";
+import { describeWithMysql, scratchMysql } from "../support/mysql.ts";
+import { describeIf } from "../support/needs.ts";
+import { hasPartners, inExamples, NEEDS_PARTNERS } from "../support/partners.ts";
+import { describeWithPostgres, postgresUrl, scratchPostgres } from "../support/postgres.ts";
+import { describeWithRedis } from "../support/queue.ts";
+import { startRedis } from "../support/redis.mjs";
+import { drafted, gateOn, looseTool, scratchSqlite } from "./support.ts";
+
+const NOTES = "create table notes (id int)";
+const ADD = "insert into notes values (1)";
+const COUNT = "select count(*) as n from notes";
+
+/** Gives a function that runs application code as a tool's call on a draft. */
+async function inDraft(database) {
+  let work = () => {};
+  const does = looseTool(async () => (await work()) ?? null);
+  const world = defineWorld({ name: "shop", tools: { does, looks: { ...does, readOnly: true } } });
+  const draft = await drafted((await gateOn(database ?? (await scratchSqlite()), { world })).gate, "a");
+  return async (given, name = "does") => {
+    work = given;
+    return (await draft.agent.call(name)).result;
+  };
+}
+
+async function expectStopped(call, ...writes) {
+  for (const write of writes) await expect(call(write)).rejects.toThrow("on a connection of its own");
+}
+
+describeWithPostgres("a tool on the application's own pg pool", () => {
+  async function open() {
+    const url = await scratchPostgres(`${NOTES}; create function add() returns void language sql as '${ADD}'`);
+    const pool = new pg.Pool({ connectionString: url, max: 1 });
+    onTestFinished(() => pool.end());
+    return { pool, call: await inDraft(url), count: async () => Number((await pool.query(COUNT)).rows[0].n) };
+  }
+
+  test("may look things up, but not write", async () => {
+    const { pool, call, count } = await open();
+    await pool.query({ name: "add", text: ADD });
+    await expectStopped(
+      call,
+      () => pool.query(ADD),
+      () => pool.query({ name: "add", text: ADD }).catch(() => {}),
+      () => pool.query(`select 1; /* then */ ${ADD}`),
+      () => pool.query(`with added as (${ADD} returning id) select * from added`),
+      () => pool.query("select add()"),
+      () => new Promise((done) => pool.query("select 1", () => pool.query(ADD, () => done()))),
+      async () => {
+        const client = await pool.connect();
+        await client.query("begin");
+        await client
+          .query(ADD)
+          .catch(() => client.query("rollback"))
+          .finally(() => client.release());
+      },
+    );
+    await expect(call(() => pool.query(ADD), "looks")).rejects.toThrow("wrote on a connection of its own");
+    const lookup = `select count(*), lower('Insert into') as "delete from" from (select from notes for update) as n`;
+    expect(await call(async () => (await pool.query(lookup)).rowCount)).toBe(1);
+    expect(await call(async () => (await pool.query("select cbrt(8)")).rows, "looks")).toEqual([{ cbrt: 2 }]);
+    expect(await count()).toBe(1);
+  });
+
+  test("does not stop the application's writes that wait for its connection, or use it later", async () => {
+    const { pool, call, count } = await open();
+    let taken = () => {};
+    const holding = new Promise((resolve) => (taken = resolve));
+    const queued = holding.then(() => ({ writing: pool.query(ADD) }));
+    await call(async () => {
+      const client = await pool.connect();
+      taken();
+      const { writing } = await queued;
+      client.release();
+      await writing;
+    });
+    await new Promise((done) => pool.query("select 1", () => pool.query(ADD, done)));
+    expect(await count()).toBe(2);
+  });
+});
+
+describeIf(hasPartners && postgresUrl, `${NEEDS_PARTNERS}, and Postgres`)("a driver that a tool loads itself", () => {
+  test("is stopped too: another copy of pg, and postgres.js", async () => {
+    const [url, call, require] = [await scratchPostgres(NOTES), await inDraft(), createRequire(inExamples("app.js"))];
+    await expectStopped(call, () => {
+      const pool = new (require("pg").Pool)({ connectionString: url });
+      return pool.query(ADD).finally(() => pool.end());
+    });
+    const sql = require("postgres")(url, { max: 1 });
+    onTestFinished(() => sql.end());
+    await sql`insert into notes values (${1})`;
+    await expectStopped(
+      call,
+      () => sql`insert into notes values (${1})`,
+      () => sql.begin((tx) => tx.unsafe(ADD)),
+    );
+    expect(await call(() => sql`select id from notes`)).toEqual([{ id: 1 }]);
+  });
+});
+
+test("a tool may not write through a SQLite handle of its own, by a statement of any age", async () => {
+  const file = new Sqlite(await scratchSqlite(NOTES));
+  onTestFinished(() => void file.close());
+  const [add, count] = [file.prepare(ADD), file.prepare(COUNT)];
+  const call = await inDraft();
+  await expectStopped(
+    call,
+    () => add.run(),
+    () => file.exec(ADD),
+    () => file.prepare(`${ADD} returning id`).all(),
+  );
+  add.run();
+  expect(await call(() => count.all())).toEqual([{ n: 1 }]);
+});
+
+describeWithMysql("a tool on the application's own MySQL pool", () => {
+  test("may look things up, but not write", async () => {
+    const [pool, call] = [mysql.createPool((await scratchMysql(NOTES)).url), await inDraft()];
+    onTestFinished(() => pool.end());
+    await expectStopped(
+      call,
+      () => pool.query(ADD),
+      () => pool.execute(ADD),
+      () => pool.getConnection().then((one) => one.query(ADD).finally(() => one.release())),
+    );
+    await pool.query(ADD);
+    expect(await call(async () => (await pool.query(COUNT))[0])).toEqual([{ n: 1 }]);
+  });
+});
+
+describeWithRedis("a tool on the application's own Redis client", () => {
+  test("may not queue a job, though a lookup may fill a cache", async () => {
+    const server = await startRedis(scratch());
+    const [redis, call] = [server.client(), await inDraft()];
+    onTestFinished(() => server.kill());
+    await expect(call(() => redis.lpush("jobs", "refund"))).rejects.toThrow("sent LPUSH to Redis");
+    await expect(call(() => redis.multi().lpush("jobs", "refund").exec())).rejects.toThrow("sent LPUSH to Redis");
+    await call(() => redis.set("cached", "yes"), "looks");
+    expect(await call(() => Promise.all([redis.llen("jobs"), redis.get("cached")]))).toEqual([0, "yes"]);
+  });
+});
