@@ -143,6 +143,8 @@ export interface ServerDialect {
   setLocally(settings: Settings): BoundStatement;
   /** Makes the next inserts take these ids. */
   beforeCall(ids: Rows, role?: string): BoundStatement;
+  /** Replaces those ids, part of the way through a call. */
+  pin(ids: Rows): BoundStatement;
   /** Does what a commit would, and puts these settings back. */
   afterCall(reset: readonly string[]): string[];
   readonly betweenCalls: string;

@@ -5,7 +5,6 @@ import { isRecord, type Json, own } from "../base/json.ts";
 import { sqlAccess } from "../db/access.ts";
 import { idColumns, type SqlTable } from "../db/catalog.ts";
 import { type BoundStatement, type Captured, type Connection, SqlError, sqlSessionOn } from "../db/connection.ts";
-import { givenIds } from "../db/postgres/inserts.ts";
 import { type Change, isEffectTable } from "../state/changeset.ts";
 import { pickFields, type Row, type Rows } from "../state/rows.ts";
 import type { CallResult } from "../world/call.ts";
@@ -15,7 +14,7 @@ import type { SqlSession } from "../world/tool.ts";
 import type { DrawnValues } from "./drawn-values.ts";
 import type { Trace } from "./ledger/log.ts";
 import { hideRaisedValues, insertedBy, settingsSetBy, sourcesOf, takesLocks } from "./own-sql.ts";
-import { madeByDatabase, pinsToKeep } from "./pins.ts";
+import { pinsBefore, pinsToKeep } from "./pins.ts";
 import { type Dependency, type Read, recordingReads } from "./reads.ts";
 import type { Secrets } from "./secret-columns.ts";
 import type { Serials } from "./storage/keys.ts";
@@ -54,6 +53,7 @@ export class CallAccess {
   readonly #writes: BoundStatement[] = [];
   readonly #all: BoundStatement[] = [];
   readonly #withIds: (statement: string) => string;
+  readonly #pinsBefore: (statement: string) => BoundStatement[];
   #ahead?: { statements: readonly BoundStatement[]; results: Row[][]; written: Captured };
   #isolated: boolean;
   #failed = false;
@@ -65,6 +65,7 @@ export class CallAccess {
     this.#isolated = on.server?.serializable === true;
     this.values = setup.values;
     this.#withIds = on.tx.dialect.live.server?.withIds(setup.pinned?.ids ?? {}, on.schema.sqlTables) ?? String;
+    this.#pinsBefore = pinsBefore(on, setup.pinned?.ids);
     const connection = this.#connection();
     this.rows = this.#rowsOn(connection);
     this.sql = this.#sqlOn(connection);
@@ -94,7 +95,7 @@ export class CallAccess {
   async runAhead(statements: readonly BoundStatement[]): Promise<void> {
     const { tx, captured } = this.#on;
     this.#use();
-    const running = tx.connection.batch(statements.map(([text, values]) => [this.#withIds(text), values]));
+    const running = Promise.all(statements.map(([text, values]) => tx.connection.query(this.#pinned(text), values)));
     tx.defer(...this.#ending());
     const [results, written] = await Promise.all([running, captured()]);
     this.#ahead = { statements, results, written };
@@ -115,9 +116,10 @@ export class CallAccess {
     const { server } = tx.dialect.live;
     if (this.#failed || !server) return this.#failed ? undefined : { writes: this.#writes };
     const withIds = server.withIds(this.ids, schema.sqlTables);
+    const before = pinsBefore(this.#on, this.ids);
     const writes = [
-      server.beforeCall(madeByDatabase(this.ids, this.#givenIds()), this.#setup.role),
-      ...this.#writes.map(([text, values]) => [withIds(text), values] as const),
+      server.beforeCall(this.ids, this.#setup.role),
+      ...this.#writes.flatMap(([text, values]) => [...before(text), [withIds(text), values] as const]),
       ...this.#ending(),
     ];
     return { writes, all: this.#ownSql.length > 0 ? undefined : this.#all };
@@ -130,9 +132,7 @@ export class CallAccess {
     );
     const sources = sourcesOf(this.#ownSql, this.#on.schema.sqlTables);
     const names = [...reads.values(), ...changes].map(({ table }) => table).concat(Object.keys(sources));
-    const given = this.#givenIds();
     return {
-      ...(given.length > 0 && { given }),
       ...pinsToKeep({ ids: this.ids, drawn: this.values.drawn }, { changes, result }, secrets),
       keys: this.#keys,
       reads: [...reads.values()].map((read) => (changes.length > 0 ? { ...read, decides: true } : read)),
@@ -153,9 +153,10 @@ export class CallAccess {
     );
   }
 
-  #givenIds(): string[] {
-    const statements = this.#on.server ? this.#writes.map(([text]) => text) : [];
-    return givenIds(statements, this.#on.schema.sqlTables);
+  /** For a statement that is sent next. */
+  #pinned(statement: string): string {
+    this.#on.tx.defer(...this.#pinsBefore(statement));
+    return this.#withIds(statement);
   }
 
   #withoutSecrets(read: Dependency): Dependency {
@@ -188,14 +189,13 @@ export class CallAccess {
     const { tx } = this.#on;
     const { server } = tx.dialect.live;
     const { pinned, role } = this.#setup;
-    if (server && !this.used) tx.defer(server.beforeCall(madeByDatabase(pinned?.ids, pinned?.given), role));
+    if (server && !this.used) tx.defer(server.beforeCall(pinned?.ids ?? {}, role));
     this.used = true;
   }
 
   #connection(): Connection {
     const { connection } = this.#on.tx;
     const { native } = connection;
-    const withIds = this.#withIds;
     const noting = <Result>(sending: Promise<Result>) =>
       sending.catch((error: unknown) => {
         this.#failed = true;
@@ -208,7 +208,7 @@ export class CallAccess {
       query: async (text, values = []) => {
         const place = this.#all.push([text, values]) - 1;
         if (!text.startsWith("select")) this.#writes.push([text, values]);
-        if (!this.#ahead) return noting(connection.query(withIds(text), values));
+        if (!this.#ahead) return noting(connection.query(this.#pinned(text), values));
         if (JSON.stringify(this.#ahead.statements[place]) !== JSON.stringify([text, values])) throw new RunAgain();
         return this.#ahead.results[place] ?? [];
       },
@@ -220,7 +220,7 @@ export class CallAccess {
           this.#writes.push([query.text, (query.values ?? []) as Json[]]);
           // Its answer says nothing, so it travels with the next statement.
           if (query.text.startsWith("savepoint endstate_")) return connection.exec(query.text);
-          return noting(native({ ...query, text: withIds(query.text) }));
+          return noting(native({ ...query, text: this.#pinned(query.text) }));
         }),
     };
   }

@@ -1,10 +1,14 @@
 // Which of a call's drawn values the log keeps, so that the call can be given them again.
 import type { Json } from "../base/json.ts";
+import type { BoundStatement } from "../db/connection.ts";
+import { givenIds } from "../db/postgres/inserts.ts";
+import { writes } from "../db/writes.ts";
 import { isEffectTable } from "../state/changeset.ts";
 import type { Row, Rows } from "../state/rows.ts";
 import type { CallResult } from "../world/call.ts";
 import type { Trace } from "./ledger/log.ts";
 import type { Secrets } from "./secret-columns.ts";
+import type { WorldTransaction } from "./storage/storage.ts";
 
 type Pins = Pick<Trace, "ids" | "drawn" | "holdsSecrets">;
 
@@ -37,9 +41,24 @@ export function pinsToKeep(
   };
 }
 
-/** A value that the call brings by itself must not be overridden: it may have worked out another by now. */
-export const madeByDatabase = (ids: Rows = {}, given: readonly string[] = []) =>
-  given.length === 0 ? ids : idsWhere(ids, (table, field) => !given.includes(`${table}.${field}`));
+/**
+ * Gives what to send before each of a call's statements. A value that one brings by itself must not be overridden, since
+ * the call may have worked out another by now. Its other statements may still draw ids in the same column.
+ */
+export function pinsBefore({ tx, schema }: WorldTransaction, ids: Rows = {}): (statement: string) => BoundStatement[] {
+  const { server } = tx.dialect.live;
+  if (!server || Object.keys(ids).length === 0) return () => [];
+  let unpinned: string | undefined = "";
+  return (statement) => {
+    // Going back to a savepoint also puts an earlier setting back.
+    if (tx.savepoints || /^rollback/i.test(statement)) unpinned = undefined;
+    if (writes(statement) === "no") return [];
+    const given = givenIds(statement, schema.sqlTables);
+    if (given.join() === unpinned) return [];
+    unpinned = given.join();
+    return [server.pin(idsWhere(ids, (table, field) => !given.includes(`${table}.${field}`)))];
+  };
+}
 
 function idsWhere(ids: Rows, keep: (table: string, field: string, value: Json) => boolean): Rows {
   const kept = (table: string, row: Row) =>

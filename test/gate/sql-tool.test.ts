@@ -163,6 +163,22 @@ describeWithPostgres("a sqlTool", () => {
     expect((await draft.submit()).done).toBe(true);
   });
 
+  test.each([
+    "insert into events (id) values (90); insert into events default values",
+    "insert into events (order_id) select 1; insert into events (id) select stock * 9 from products",
+    "insert into events (id) values (90); insert into orders default values",
+    "insert into orders (code) values (md5('a')::uuid), (default), (gen_random_uuid())",
+    "begin; insert into events values (91); rollback; insert into events values (90); insert into events default values",
+  ])("commits the ids that it draws beside those that it gives: %s", async (text) => {
+    const { gate, sql: outside } = await open({
+      all: does((_, { client }) => client.query(text).then(() => {})),
+    });
+    const IDS = "select id::text from events union all select code::text from orders order by 1";
+    const draft = await drafted(gate, "a", ["all"]);
+    const { result: shown } = await draft.agent.call(...sql(IDS));
+    expect([(await draft.submit()).findings, await outside(IDS)]).toEqual([[], shown]);
+  });
+
   test("a lookup that also writes what the world ignores is held to its result", async () => {
     const look = does(async (_, { client }) => {
       await client.query("insert into events default values");

@@ -11,6 +11,8 @@ const INSERT = new RegExp(
   "i",
 );
 
+const DRAWN = /^\s*(default|[\w.]*uuid\w*\(\))\s*$/i;
+
 /** A name in a statement, as the catalog has it. */
 export function plainName(written: string): string {
   const parts = (written.match(/"[^"]+"|\w+/g) ?? []).map((part) =>
@@ -25,20 +27,23 @@ export function withIds(ids: Rows, tables: ReadonlyMap<string, SqlTable>): (stat
   return (statement) => {
     const [head = "", into, written = "", listed = ""] = INSERT.exec(statement) ?? [];
     const name = plainName(written);
-    const serial = tables.get(name)?.columns.find(({ made }) => made === "serial")?.name;
-    const parsed = serial && own(ids, name) && tuplesIn(statement.slice(head.length));
-    if (!serial || !parsed) return statement;
+    const table = tables.get(name);
+    const parsed = own(ids, name) && tuplesIn(statement.slice(head.length));
+    if (!table || !parsed) return statement;
     const first = used.get(name) ?? 0;
     used.set(name, first + parsed.tuples.length);
 
+    const serial = table.columns.find(({ made }) => made === "serial")?.name;
     const columns = listed.split(",");
-    const found = columns.map(plainName).indexOf(serial);
-    const place = found === -1 ? columns.push(quote(serial)) - 1 : found;
+    if (serial && !columns.map(plainName).includes(serial)) columns.push(quote(serial));
+    const names = columns.map(plainName);
     const tuples = parsed.tuples.map((values, at) => {
-      const id = own(own(ids, name)?.[first + at], serial);
-      if (/^\s*default\s*$/i.test(values[place] ?? "default"))
-        values[place] = id == null ? "default" : literal(String(id));
-      return `(${values.join(",")})`;
+      const row = own(ids, name)?.[first + at];
+      const filled = names.map((column, place) => {
+        const [id, value = "default"] = [own(row, column), values[place]];
+        return id != null && DRAWN.test(value) ? literal(String(id)) : value;
+      });
+      return `(${[...filled, ...values.slice(names.length)].join(",")})`;
     });
     return `${into}(${columns.join(",")}) overriding system value values ${tuples.join(", ")} ${parsed.rest}`;
   };
@@ -50,10 +55,9 @@ const TARGET = new RegExp(
 );
 const DRAWS = /^\s*default\s*$|(?:nextval|random|uuid)\w*\s*\(/i;
 
-/** The id columns, as `table.column`, for which these statements bring a value of their own. */
-export function givenIds(statements: readonly string[], tables: ReadonlyMap<string, SqlTable>): string[] {
-  const inserts = statements.flatMap((statement) => [...statement.matchAll(TARGET)]);
-  const given = inserts.flatMap(({ 0: head, 1: written = "", 2: listed, 3: form, index, input }) => {
+/** The id columns, as `table.column`, for which a statement brings a value of its own. */
+export function givenIds(statement: string, tables: ReadonlyMap<string, SqlTable>): string[] {
+  const given = [...statement.matchAll(TARGET)].flatMap(({ 0: head, 1: written = "", 2: listed, 3: form, index, input }) => {
     const table = tables.get(plainName(written));
     if (!table || /^default/i.test(form ?? "")) return [];
     const columns = listed?.split(",").map(plainName) ?? table.columns.map(({ name }) => name);

@@ -144,6 +144,7 @@ export const livePostgres: LiveDialect = {
     setLocally,
     beforeCall: (ids, role) =>
       setLocally({ "endstate.pins": JSON.stringify(ids), "endstate.ids": "", ...(role !== undefined && { role }) }),
+    pin: (ids) => setLocally({ "endstate.pins": JSON.stringify(ids) }),
     afterCall: (reset) => [RUN_DEFERRED, ...reset.map((name) => `set local ${quote(name)} to default`)],
     betweenCalls: "set constraints all deferred",
     withIds,

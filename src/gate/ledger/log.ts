@@ -28,8 +28,6 @@ export interface Trace {
   /** By table: what the database made up for each insert, and what `newKey` did. */
   readonly ids: Rows;
   readonly keys: Readonly<Record<string, readonly (string | number)[]>>;
-  /** The columns among `ids`, as `table.column`, that the call filled by itself. They are compared, and not pinned. */
-  readonly given?: readonly string[];
   /** The tokens that the tool drew by itself. One that is not kept is null. */
   readonly drawn: readonly (string | null)[];
   /** The call's arguments, if its entry hides a part of them. */
