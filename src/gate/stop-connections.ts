@@ -81,7 +81,7 @@ function guardPostgresJs({ Query }: { Query: Class }): void {
   const judge: Judge = ({ executed, strings }) => (executed ? undefined : objectionTo([strings].flat().join(" ? ")));
   guard(Query.prototype, ["handle"], judge, (error, query) => {
     query.executed = true;
-    return ((query.fail ?? query.reject) as Method)(error);
+    return ((query.fail ?? query.reject) as Method).call(query, error);
   });
 }
 
