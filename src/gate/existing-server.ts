@@ -4,7 +4,7 @@ import { closingOnFailure } from "../base/clean-up.ts";
 import { EndstateError } from "../base/errors.ts";
 import { isJsonList, isJsonObject, type JsonObject, own } from "../base/json.ts";
 import { checkOptions } from "../base/options.ts";
-import { suggest } from "../base/words.ts";
+import { snakeCase, suggest } from "../base/words.ts";
 import type { McpConnection } from "../sandbox/mcp/connection.ts";
 import { checkedServer, type McpServer, SERVER_OPTIONS } from "../sandbox/mcp/server.ts";
 import { Refusal } from "../world/refusal.ts";
@@ -16,7 +16,10 @@ import type { Sender } from "./outbox/sender.ts";
 export interface ExistingServerOptions extends McpServer {
   /** The tools that the agent may call. The default is all that the server lists. */
   readonly tools?: readonly string[];
-  /** The tools that change nothing, and so run at once. The default is those that the server marks as read-only. */
+  /**
+   * The tools that change nothing, and so run at once. The default is those that the server marks as read-only, less
+   * any that is named for a deed, takes `idArgument`, or has a `verify` or an `onResult`.
+   */
   readonly readOnly?: readonly string[];
   /** The argument in which the server's writes take an idempotency key. The gate fills it in, and agents never see it. */
   readonly idArgument?: string;
@@ -59,7 +62,7 @@ export async function existingServer(options: ExistingServerOptions): Promise<Ex
 
   const wrap = (listing: ToolListing) => {
     const { name, description, inputSchema } = listing;
-    const reads = readOnly?.includes(name) ?? listing.readOnly;
+    const reads = readOnly?.includes(name) ?? (listing.readOnly && !seemsToWrite(listing, options));
     const keyedBy = !reads && idArgument !== undefined && takes(listing, idArgument) ? idArgument : undefined;
     return existingTool({
       description,
@@ -81,6 +84,20 @@ export async function existingServer(options: ExistingServerOptions): Promise<Ex
     const offered = link.tools.filter(({ name }) => wanted?.includes(name) ?? true);
     return { tools: Object.fromEntries(offered.map((listing) => [listing.name, wrap(listing)])), close: link.close };
   });
+}
+
+const DEED =
+  /(^|_)(add|apply|approve|assign|book|cancel|charge|close|create|delete|disable|drop|edit|enable|exec|execute|grant|insert|issue|mark|merge|modify|move|pay|place|post|publish|purge|put|refund|reject|remove|rename|reset|revoke|save|send|set|submit|transfer|update|upload|upsert|void|write)(_|$)/;
+const LOOKUP =
+  /(^|_)(get|list|search|find|read|fetch|look_?up|query|show|view|describe|check|count|preview|estimate|calculate|validate|can|is)(_|$)|_(status|history|details?|info|policy|summary)$/;
+
+/** A hint is easily copied onto a write, which would then run for real on a draft. */
+function seemsToWrite(listing: ToolListing, { idArgument, verify, onResult }: ExistingServerOptions): boolean {
+  const name = snakeCase(listing.name).replace(/\W/g, "_");
+  if (own(verify, listing.name) || own(onResult, listing.name)) return true;
+  // As in get_or_create_customer.
+  if (DEED.test(/_(?:or|and)_([a-z]+)/.exec(name)?.[1] ?? "")) return true;
+  return !LOOKUP.test(name) && (DEED.test(name) || (idArgument !== undefined && takes(listing, idArgument)));
 }
 
 function requireKnown(listed: readonly ToolListing[], options: ExistingServerOptions): void {

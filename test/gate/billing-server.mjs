@@ -15,4 +15,6 @@ server.registerTool("refund", { inputSchema: z.object({ amount: z.number(), requ
   appendFileSync(file, `${args.amount} as ${args.request_id}\n`);
   return text("Refunded.");
 });
+for (const name of ["voidInvoice", "get_or_create_invoice", "refund_status"])
+  server.registerTool(name, { annotations: { readOnlyHint: true } }, () => text("Ran."));
 await server.connect(new StdioServerTransport());

@@ -165,6 +165,16 @@ test("in front of another MCP server, reads run at once and writes wait for the 
   expect((await client.callTool({ name: "list_refunds" })).content[0].text).toBe(`50 as ${receipt.effects[0].id}\n`);
 });
 
+test("a write that is marked read-only by mistake is held, unless the host lists it", async () => {
+  const resultsOf = async (options) => {
+    const { agent } = await drafted((await inFrontOfBilling(options)).gate, "chat-1");
+    const names = ["voidInvoice", "get_or_create_invoice", "refund_status"];
+    return (await Promise.all(names.map((name) => agent.call(name)))).map(({ result }) => result.status ?? result);
+  };
+  expect(await resultsOf()).toEqual(["held", "held", "Ran."]);
+  expect(await resultsOf({ readOnly: ["voidInvoice"] })).toEqual(["Ran.", "held", "held"]);
+});
+
 test("a server that died is started again, and a write that it refuses is not done", async () => {
   const { gate } = await inFrontOfBilling();
   await expect(drafted(gate, "chat-1", ["crash"])).rejects.toThrow("stopped answering");
