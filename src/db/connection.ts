@@ -124,6 +124,8 @@ export interface ServerFacts {
   readonly raised: readonly string[];
   /** Transactions are serializable unless they say otherwise. */
   readonly serializable: boolean;
+  /** What in a statement may write to another database, where no rollback reaches. */
+  dblinkWriteIn(statement: string): string | undefined;
   /** What has to be set for values to be printed as rows hold them. */
   readonly printing: Settings;
 }
@@ -138,7 +140,8 @@ export interface ServerDialect {
   installation(connection: Connection, tables: readonly SqlTable[], all: boolean): Promise<string[]>;
   readonly removal: readonly string[];
   inspect(connection: Connection, tables: readonly SqlTable[]): Promise<ServerFacts>;
-  /** The settings of a transaction whose writes are captured. */
+  readonly limits: Settings;
+  /** The settings of a transaction whose writes are captured, with those limits. */
   readonly capturing: Settings;
   setLocally(settings: Settings): BoundStatement;
   /** Makes the next inserts take these ids. */

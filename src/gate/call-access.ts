@@ -95,7 +95,7 @@ export class CallAccess {
   async runAhead(statements: readonly BoundStatement[]): Promise<void> {
     const { tx, captured } = this.#on;
     this.#use();
-    const running = Promise.all(statements.map(([text, values]) => tx.connection.query(this.#pinned(text), values)));
+    const running = Promise.all(statements.map(([text, values]) => tx.connection.query(this.#prepared(text), values)));
     tx.defer(...this.#ending());
     const [results, written] = await Promise.all([running, captured()]);
     this.#ahead = { statements, results, written };
@@ -153,8 +153,14 @@ export class CallAccess {
     );
   }
 
-  /** For a statement that is sent next. */
-  #pinned(statement: string): string {
+  /** Checks the statement that is sent next, and gives it its ids. */
+  #prepared(statement: string): string {
+    const writer = this.#on.server?.dblinkWriteIn(statement);
+    if (writer) {
+      throw new EndstateError("bad_world", `A tool was stopped, since ${writer} may write through dblink.`, {
+        hint: "A draft could not take that back. Wrap the tool in `existingTool`, which runs after the commit.",
+      });
+    }
     this.#on.tx.defer(...this.#pinsBefore(statement));
     return this.#withIds(statement);
   }
@@ -176,7 +182,7 @@ export class CallAccess {
     const changed = settingsSetBy(this.#writes);
     const reset = server.afterCall([...new Set([...(role === undefined ? [] : ["role"]), ...changed])]);
     // A default is not what the gate, or the request's session, had set.
-    const ours = changed.length > 0 && { ...server.capturing, ...this.#on.server?.printing, ...settings };
+    const ours = changed.length > 0 && { ...server.limits, ...this.#on.server?.printing, ...settings };
     return [...reset.map((text) => [text, []] as const), ...(ours ? [server.setLocally(ours)] : [])];
   }
 
@@ -208,7 +214,7 @@ export class CallAccess {
       query: async (text, values = []) => {
         const place = this.#all.push([text, values]) - 1;
         if (!text.startsWith("select")) this.#writes.push([text, values]);
-        if (!this.#ahead) return noting(connection.query(this.#pinned(text), values));
+        if (!this.#ahead) return noting(connection.query(this.#prepared(text), values));
         if (JSON.stringify(this.#ahead.statements[place]) !== JSON.stringify([text, values])) throw new RunAgain();
         return this.#ahead.results[place] ?? [];
       },
@@ -220,7 +226,7 @@ export class CallAccess {
           this.#writes.push([query.text, (query.values ?? []) as Json[]]);
           // Its answer says nothing, so it travels with the next statement.
           if (query.text.startsWith("savepoint endstate_")) return connection.exec(query.text);
-          return noting(native({ ...query, text: this.#pinned(query.text) }));
+          return noting(native({ ...query, text: this.#prepared(query.text) }));
         }),
     };
   }

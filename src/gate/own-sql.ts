@@ -3,6 +3,7 @@ import { escaped } from "../base/words.ts";
 import type { SqlTable } from "../db/catalog.ts";
 import type { BoundStatement } from "../db/connection.ts";
 import { NAME, plainName } from "../db/postgres/inserts.ts";
+import { NAMES_SET } from "../db/postgres/set-config.ts";
 
 const SOURCE = new RegExp(String.raw`(?<!delete\s+)\b(?:from|join)\s+(?:only\s+)?(${NAME})`, "gi");
 const TARGET = new RegExp(String.raw`\b(?:insert|merge)\s+into\s+(${NAME})`, "gi");
@@ -12,7 +13,7 @@ const ROUTINE = new RegExp(
 );
 const LOCK = /\bfor\s+(no\s+key\s+)?(update|share)\b|\bpg_(try_)?advisory|^lock\b/i;
 const AGGREGATE = /\b(count|sum|min|max|avg|exists)\s*\(/i;
-const SETTING = /^set\s+local\s+(?:(role|time\s+zone)\b|([\w.]+)\s*(?:=|to\b))|set_config\(\s*(?:'([\w.]+)'|\$(\d+))/gi;
+const SETTING = /^set\s+local\s+(?:(role|time\s+zone)\b|([\w.]+)\s*(?:=|to\b))/i;
 
 type Tables = ReadonlyMap<string, SqlTable>;
 
@@ -30,14 +31,13 @@ export function sourcesOf(statements: readonly string[], tables: Tables): Record
 
 export const takesLocks = (statements: readonly string[]) => statements.some((text) => LOCK.test(text));
 
+/** A stored function may have taken a role, as helpers for row security do. */
 export function settingsSetBy(statements: readonly BoundStatement[]): string[] {
-  return statements.flatMap(([text, values]) =>
-    [...text.matchAll(SETTING)].map(([, special, set, named, place]) =>
-      String(special ?? set ?? named ?? values[Number(place) - 1])
-        .toLowerCase()
-        .replace(/\s/g, ""),
-    ),
-  );
+  return statements.flatMap(([text]) => {
+    const [, special, name = special] = SETTING.exec(text) ?? [];
+    if (name) return name.toLowerCase().replace(/\s/g, "");
+    return text.includes(NAMES_SET) ? ["role", NAMES_SET] : ROUTINE.test(text) ? "role" : [];
+  });
 }
 
 /** The tables that they insert into. Nothing if that could be any, through a function or a view. */

@@ -211,7 +211,8 @@ describeWithPostgres("a sqlTool", () => {
     ])
       await expect(draft.agent.call(...sql(hiding))).rejects.toThrow("hide its writes");
     await outside("create function purge() returns void language sql as 'reset all; delete from products'");
-    await expect(draft.agent.call(...sql("select purge()"))).rejects.toThrow("switched off the triggers");
+    for (const first of ["", "set app.name = 'ada';"])
+      await expect(draft.agent.call(...sql(`${first} select purge()`))).rejects.toThrow("switched off the triggers");
     expect([(await draft.submit()).done, await outside("select stock from products")]).toEqual([true, [{ stock: 1 }]]);
   });
 
@@ -256,6 +257,66 @@ describeWithPostgres("a sqlTool", () => {
     });
     expect([(await draft.agent.call(...shown)).result, (await draft.submit()).done]).toEqual([result, true]);
     expect((await (await drafted(gate, "b")).agent.call(...shown)).result).toEqual(result);
+  });
+
+  test.each([
+    [
+      "select set_config(el->>0, el->>1, true) from json_array_elements($1::json) el",
+      ['[["app.user", "ada"], ["role", "pg_read_all_data"]]'],
+    ],
+    ["select set_config('app.' || key, lower(value), $2) from json_each_text($1)", ['{"user": "ADA"}', false]],
+    ["do $$ begin perform pg_catalog.set_config(concat('app', '.user'), (array['x', 'ada'])[2], false); end $$", []],
+  ])("takes a setting under a computed name, until the call ends: %s", async (text, values) => {
+    const WHO = "select coalesce(current_setting('app.user', true), '') as name, $$set_config(a, b, c)$$ as text";
+    const signedIn = does(async (_, { client }) => {
+      await client.query("update products set stock = 1");
+      await client.query(text, values);
+      return one(client, WHO);
+    });
+    const world = defineWorld({ name: "shop", tools: { ...tools, signedIn }, backend: onPostgres.backend(SCHEMA) });
+    const { gate } = await gateOn(await scratchPostgres(SCHEMA), { world, connections: 1 });
+    const draft = await drafted(gate, "a");
+    for (const { call } of [await sandboxFor((await tasksOn(world, {}))[0]), draft.agent]) {
+      expect((await call("signedIn")).result).toEqual({ name: "ada", text: "set_config(a, b, c)" });
+      expect((await call(...sql(`${WHO}, current_setting('role') as role`))).result).toMatchObject([
+        { name: "", role: "none" },
+      ]);
+    }
+    expect((await draft.submit()).effects).toHaveLength(1);
+    expect((await (await drafted(gate, "b")).agent.call(...sql(WHO))).result).toMatchObject([{ name: "" }]);
+  });
+
+  test("may read another database, but not write to it by a foreign table or by dblink", async () => {
+    const remote = new URL(await scratchPostgres("create table log (id int)"));
+    const { hostname, port, pathname, username, password } = remote;
+    const { gate, sql: outside } = await gateOn(
+      await scratchPostgres(`${SCHEMA} create extension dblink; create extension postgres_fdw;
+        create server far foreign data wrapper postgres_fdw options (host '${hostname}', port '${port}', dbname '${pathname.slice(1)}');
+        create user mapping for current_user server far options (user '${username}', password '${decodeURIComponent(password)}');
+        create foreign table far_log (id int) server far options (table_name 'log');
+        create function far_add() returns text language sql as $$ select dblink_exec('far', 'insert into log values (1)') $$;
+        create function audit() returns trigger language plpgsql as $$ begin perform far_add(); return null; end $$;
+        create trigger audit after delete on products for each row execute function audit();`),
+      {
+        world: defineWorld({
+          name: "shop",
+          tools: { ...tools, drop: looseTool((_, { db }) => db.products.delete(1)) },
+        }),
+      },
+    );
+    const draft = await drafted(gate, "a", sql("update products set stock = 1"));
+    for (const [call, problem] of [
+      [sql("insert into far_log values (1)"), "the foreign table far_log"],
+      [sql("select dblink_exec('far', 'insert into log values (1)')"), "its SQL may write through dblink"],
+      [sql("select * from dblink('far', 'insert into log values (1) returning id') as t(id int)"), "its SQL"],
+      [sql("select far_add()"), "the function far_add may write"],
+      [["drop"], "a trigger on products may write"],
+    ])
+      await expect(draft.agent.call(...call)).rejects.toThrow(problem);
+    const both = "select * from far_log union all select * from dblink('far', 'select id from log') as t(id int)";
+    expect([(await draft.agent.call(...sql(both))).result, (await draft.submit()).done]).toEqual([[], true]);
+    await outside("insert into far_log values (2)");
+    expect(await outside("select * from far_log")).toEqual([{ id: 2 }]);
   });
 
   test("is approved a day later, though the times that it takes from the clock have moved", async () => {

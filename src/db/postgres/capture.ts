@@ -37,9 +37,10 @@ export async function missingRoutines(connection: Connection, routines: Readonly
 }
 
 export interface Trigger {
-  readonly table: SqlTable;
+  readonly table: Pick<SqlTable, "name" | "sql">;
   readonly name: string;
   readonly event: string;
+  readonly each?: "statement";
   readonly when: string;
   readonly routine: string;
   readonly args: readonly string[];
@@ -71,10 +72,10 @@ export async function missingTriggers(
   return missing.flatMap(({ place, allowed, writable }) => {
     const trigger = triggers[Number(place)];
     if (!trigger || !(all || allowed || writable)) return [];
-    const { table, name, event, when, routine, args } = trigger;
+    const { table, name, event, each = "row", when, routine, args } = trigger;
     if (all || allowed) {
       return `create ${orReplace} trigger ${name} ${event} on ${table.sql}
-        for each ${event.includes("truncate") ? "statement" : "row"} when (${when}) execute function ${routine}(${args.map(literal).join(", ")})`;
+        for each ${each} when (${when}) execute function ${routine}(${args.map(literal).join(", ")})`;
     }
     throw new EndstateError("backend_unavailable", `This role may write to ${table.name}, but may not watch it.`, {
       hint: `Start once as the table's owner, or grant TRIGGER on ${table.sql} to this role.`,

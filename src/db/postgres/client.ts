@@ -11,6 +11,7 @@ import { SqlError } from "../connection.ts";
 import { splitStatements } from "../statements.ts";
 import { postgresLexicon } from "./catalog.ts";
 import { hidingIn } from "./hiding.ts";
+import { withCheckedSettings } from "./set-config.ts";
 
 /** Takes the place of a `pg.Pool`, and of a client that was taken from one. */
 export type SqlClient = Pool & Pick<PoolClient, "release">;
@@ -19,7 +20,6 @@ const PLAIN =
   /^(\(|(select|insert|update|delete|merge|with|values|table|call|do|lock|show|explain|notify|declare|fetch|move|close|savepoint|release)\b|rollback\s+(\w+\s+)?to\b|set\s+(local|constraints)\b)/i;
 
 const SESSION_LOCK = /\bpg_(try_)?advisory_(un)?lock(_shared)?(?=\s*\()/gi;
-const SESSION_SETTING = /(\bset_config\s*\([^()]*,\s*)false(?=\s*\))/gi;
 
 /**
  * The tool's writes commit after it has returned, so a lock has to last until then, and neither a lock nor a setting
@@ -27,7 +27,7 @@ const SESSION_SETTING = /(\bset_config\s*\([^()]*,\s*)false(?=\s*\))/gi;
  */
 async function untilCommit(session: SqlSession, query: SqlQuery, recover: boolean): Promise<unknown> {
   const names = new Map<string, string>();
-  const text = query.text.replace(SESSION_SETTING, "$1true").replace(SESSION_LOCK, (name, tries, un, shared = "") => {
+  const text = withCheckedSettings(query.text).replace(SESSION_LOCK, (name, tries, un, shared = "") => {
     const other = `pg_${tries || un ? "try_" : ""}advisory_xact_lock${shared}`.toLowerCase();
     names.set(other, name.toLowerCase());
     return other;
@@ -81,9 +81,9 @@ export async function withClient(session: SqlSession, work: (client: SqlClient) 
   async function runOne(client: object, query: SqlQuery): Promise<unknown> {
     const { text } = query;
     const own = open.get(client);
-    const hiding = hidingIn(query);
+    const hiding = hidingIn(text);
     if (hiding) {
-      const hint = "Leave the triggers on, build no SQL inside SQL, and name a setting by a literal or a parameter.";
+      const hint = "Leave the triggers on, and build no SQL inside SQL.";
       throw misuse(`used ${hiding} in a way that could hide its writes`, hint);
     }
     if (PLAIN.test(text)) {

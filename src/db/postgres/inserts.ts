@@ -57,18 +57,20 @@ const DRAWS = /^\s*default\s*$|(?:nextval|random|uuid)\w*\s*\(/i;
 
 /** The id columns, as `table.column`, for which a statement brings a value of its own. */
 export function givenIds(statement: string, tables: ReadonlyMap<string, SqlTable>): string[] {
-  const given = [...statement.matchAll(TARGET)].flatMap(({ 0: head, 1: written = "", 2: listed, 3: form, index, input }) => {
-    const table = tables.get(plainName(written));
-    if (!table || /^default/i.test(form ?? "")) return [];
-    const columns = listed?.split(",").map(plainName) ?? table.columns.map(({ name }) => name);
-    const rest = input.slice(index + head.length);
-    return idColumns(table).flatMap((column) => {
-      const place = columns.indexOf(column);
-      if (place === -1) return [];
-      const values = (form && tuplesIn(rest)?.tuples.map((tuple) => tuple[place] ?? "default")) || [rest];
-      return values.every((value) => DRAWS.test(value)) ? [] : `${table.name}.${column}`;
-    });
-  });
+  const given = [...statement.matchAll(TARGET)].flatMap(
+    ({ 0: head, 1: written = "", 2: listed, 3: form, index, input }) => {
+      const table = tables.get(plainName(written));
+      if (!table || /^default/i.test(form ?? "")) return [];
+      const columns = listed?.split(",").map(plainName) ?? table.columns.map(({ name }) => name);
+      const rest = input.slice(index + head.length);
+      return idColumns(table).flatMap((column) => {
+        const place = columns.indexOf(column);
+        if (place === -1) return [];
+        const values = (form && tuplesIn(rest)?.tuples.map((tuple) => tuple[place] ?? "default")) || [rest];
+        return values.every((value) => DRAWS.test(value)) ? [] : `${table.name}.${column}`;
+      });
+    },
+  );
   return [...new Set(given)];
 }
 

@@ -4,23 +4,27 @@ import { uncapturedTable } from "../capture.ts";
 import { idColumns, type SqlTable } from "../catalog.ts";
 import { type BoundStatement, type Connection, type LiveDialect, literal, quote } from "../connection.ts";
 import { captureRoutine, logReader, missingRoutines, missingTriggers, RUN_DEFERRED, type Trigger } from "./capture.ts";
+import { shortName } from "./catalog.ts";
+import { dblinkWrites } from "./dblink.ts";
 import { withIds } from "./inserts.ts";
 import { routinesIn } from "./routines.ts";
+import { NAMES_SET, RESET_NAMES } from "./set-config.ts";
 
 // The CASE keeps pg_locks, which is slow to read, out of it while there is no new table.
 const NEW_AND_WRITTEN = `select c.oid::regclass::text as name from pg_class c where c.oid > $1::oid
-  and case when c.relkind = 'r' and c.relpersistence <> 't' and not c.relispartition then exists (
+  and case when c.relkind in ('r', 'f') and c.relpersistence <> 't' and not c.relispartition then exists (
     select from pg_locks where relation = c.oid and pid = pg_backend_pid() and mode = 'RowExclusiveLock') end`;
 
 /** Temporary tables come and go, and are left out. */
 const SCHEMA_VERSION = `with tables as (select oid from pg_class
-    where oid >= 16384 and relkind in ('r', 'p', 'v', 'm') and relpersistence <> 't')
+    where oid >= 16384 and relkind in ('r', 'p', 'v', 'm', 'f') and relpersistence <> 't')
   select count(*) || ':' || sum(xmin::text::bigint) as version from (
     select xmin from pg_class where oid in (table tables)
     union all select xmin from pg_attribute where attrelid >= 16384 and attnum > 0 and attrelid in (table tables)
     union all select xmin from pg_attrdef where adrelid in (table tables)
     union all select xmin from pg_constraint where conrelid in (table tables)
     union all select xmin from pg_trigger where tgrelid in (table tables)
+    union all select xmin from pg_proc where oid >= 16384
     union all select xmin from pg_enum) as written`;
 
 /** Until the transaction ends. Behind a pooler, a session's settings would be someone else's next. */
@@ -56,12 +60,35 @@ function triggersOn(table: SqlTable): Trigger[] {
   const serializable = "current_setting('transaction_isolation') = 'serializable'";
   return [
     { ...on, name: "_endstate_gate", routine: "_endstate_gate_capture" },
-    { ...on, name: "_endstate_gate_refuse", routine: "_endstate_gate_refuse", event: "before truncate" },
+    {
+      ...on,
+      name: "_endstate_gate_refuse",
+      routine: "_endstate_gate_refuse",
+      event: "before truncate",
+      each: "statement",
+    },
     { ...on, name: "_endstate_gate_order", routine: "_endstate_gate_order", when: serializable },
     ...(pinned.args.length > 1
       ? [{ ...on, ...pinned, name: "_endstate_gate_pin", routine: "_endstate_gate_pin" }]
       : []),
   ];
+}
+
+/** A foreign partition has the triggers of its table. Others are not watched, so a write to one would go unchecked. */
+const FOREIGN_TABLES = `select ${shortName("c.relname")} as name, format('%I.%I', n.nspname, c.relname) as sql
+  from pg_class c join pg_namespace n on n.oid = c.relnamespace where c.relkind = 'f' and not c.relispartition order by 1`;
+
+async function triggersFor(connection: Connection, tables: readonly SqlTable[]): Promise<Trigger[]> {
+  const refusing = (await connection.query(FOREIGN_TABLES)).map(({ name, sql }) => ({
+    table: { name: String(name), sql: String(sql) },
+    name: "_endstate_gate_foreign",
+    routine: "_endstate_gate_foreign",
+    event: "before insert or update or delete",
+    each: "statement" as const,
+    when: IN_GATE,
+    args: [String(name)],
+  }));
+  return [...tables.flatMap(triggersOn), ...refusing];
 }
 
 async function routines(connection: Connection, all = false): Promise<string[]> {
@@ -108,13 +135,13 @@ export const livePostgres: LiveDialect = {
   server: {
     missingRoutines: routines,
     missingTriggers: async (connection, tables) =>
-      (await missingTriggers(connection, tables.flatMap(triggersOn), "or replace")).map(
+      (await missingTriggers(connection, await triggersFor(connection, tables), "or replace")).map(
         (statement) => `set local lock_timeout = '100ms'; ${statement}`,
       ),
 
     installation: async (connection, tables, all) => [
       ...(await routines(connection, all)),
-      ...(await missingTriggers(connection, tables.flatMap(triggersOn), "or replace", all)),
+      ...(await missingTriggers(connection, await triggersFor(connection, tables), "or replace", all)),
     ],
     // Their triggers go with them.
     removal: ["_endstate_gate_capture", ...Object.keys(routinesIn(""))].map(
@@ -136,16 +163,21 @@ export const livePostgres: LiveDialect = {
         unlockable: new Set([found?.unlockable].flat().map(String)),
         raised: [found?.raised ?? []].flat().map((text) => String(text).replaceAll("''", "'")),
         serializable: found?.serializable === true,
+        dblinkWriteIn: await dblinkWrites(connection),
         printing: found?.usual ? {} : printing,
       };
     },
 
+    limits: LIMITS,
     capturing: { ...LIMITS, "endstate.capture": "on" },
     setLocally,
     beforeCall: (ids, role) =>
       setLocally({ "endstate.pins": JSON.stringify(ids), "endstate.ids": "", ...(role !== undefined && { role }) }),
     pin: (ids) => setLocally({ "endstate.pins": JSON.stringify(ids) }),
-    afterCall: (reset) => [RUN_DEFERRED, ...reset.map((name) => `set local ${quote(name)} to default`)],
+    afterCall: (reset) => [
+      RUN_DEFERRED,
+      ...reset.map((name) => (name === NAMES_SET ? RESET_NAMES : `set local ${quote(name)} to default`)),
+    ],
     betweenCalls: "set constraints all deferred",
     withIds,
     rowLock: (mode, wait) => `${ROW_LOCKS[mode]}${wait ? "" : " nowait"}`,

@@ -40,6 +40,11 @@ export const routinesIn = (home: string): Readonly<Record<string, string>> => ({
     raise exception 'Behind the gate, a table cannot be truncated: its rows would go unchecked.';
   end $$`,
 
+  _endstate_gate_foreign: `() returns trigger language plpgsql as $$ begin
+    raise feature_not_supported using message = 'A tool wrote to the foreign table ' || tg_argv[0]
+      || ', whose rows the gate cannot check. Wrap the tool in existingTool, which runs after the commit.';
+  end $$`,
+
   // A negative number is taken exclusively.
   _endstate_gate_lock: `(stripes int[], wait boolean) returns void language plpgsql as $$
   declare stripe int; got boolean := true; done text;
