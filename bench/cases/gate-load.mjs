@@ -6,7 +6,7 @@ import { defineWorld, rulesFor, z } from "endstate";
 import { openGate, sqlTool } from "endstate/gate";
 import pg from "pg";
 import { atMost } from "../support/measure.mjs";
-import { median, query, timed, url } from "../support/postgres.mjs";
+import { median, query, timed, url, withDatabase } from "../support/postgres.mjs";
 
 const [AT_ONCE, ROUNDS] = [[1, 8, 32], 5];
 
@@ -52,18 +52,13 @@ const world = defineWorld({
 
 export default async function () {
   if (!url) return "needs a Postgres URL in ENDSTATE_TEST_POSTGRES";
-  const [address, name] = [new URL(url), `bench_gate_${process.pid}`];
+  const address = new URL(url);
   const link = fork(new URL("../support/slow-link.mjs", import.meta.url), [address.hostname, address.port || "5432"]);
   const [port] = await once(link, "message");
-  const database = Object.assign(address, { pathname: `/${name}`, host: `127.0.0.1:${port}` }).href;
-  await query(url, `create database ${name} template template0`);
-  try {
-    await query(database, SCHEMA);
-    return await measure(database);
-  } finally {
-    link.kill();
-    await query(url, `drop database ${name} with (force)`);
-  }
+  return withDatabase(async (direct) => {
+    await query(direct, SCHEMA);
+    return measure(Object.assign(new URL(direct), { host: `127.0.0.1:${port}` }).href);
+  }).finally(() => link.kill());
 }
 
 async function measure(database) {

@@ -9,7 +9,7 @@ import { connect } from "../../dist/db/connect.js";
 import { startGateServer } from "../../dist/serve/gate/host.js";
 import { cpuMs, growthRows } from "../support/growth.mjs";
 import { atMost, scratch } from "../support/measure.mjs";
-import { median, query, timed, url } from "../support/postgres.mjs";
+import { median, timed, url, withDatabase } from "../support/postgres.mjs";
 
 const [FEW_ROWS, MANY_ROWS] = [1000, 100_000];
 
@@ -46,12 +46,7 @@ const filled = (rows) => `
 
 const STORAGES = {
   SQLite: (use) => use(join(scratch(), "shop.db")),
-  async Postgres(use) {
-    const name = `bench_gate_${randomUUID().slice(0, 8)}`;
-    await query(url, `create database ${name} template template0`);
-    const database = Object.assign(new URL(url), { pathname: `/${name}` }).href;
-    return use(database).finally(() => query(url, `drop database ${name} with (force)`));
-  },
+  Postgres: withDatabase,
 };
 
 /** A gate on a new database. `use` also gets a function that drafts a request about the next order. */

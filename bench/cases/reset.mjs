@@ -1,6 +1,16 @@
 import pg from "pg";
 import { atLeast, atMost } from "../support/measure.mjs";
-import { median, ms, ordersSql, ordersSuite, query, TEN_CHANGES, timed, url } from "../support/postgres.mjs";
+import {
+  median,
+  ms,
+  ordersSql,
+  ordersSuite,
+  query,
+  TEN_CHANGES,
+  timed,
+  url,
+  withDatabase,
+} from "../support/postgres.mjs";
 
 const [RESETS, CLONES] = [30, 5];
 
@@ -23,22 +33,17 @@ async function trial({ task, kept, app, resetting }) {
 
 /** What a trial costs without a reset: a copy, and its drop. */
 async function cloneAndDrop({ rows, cloning }) {
-  const name = `bench_${process.pid}`;
-  const on = (database) => Object.assign(new URL(url), { pathname: database }).href;
   const admin = new pg.Client(url);
   await admin.connect();
-  await admin.query(`create database ${name}`);
-  try {
-    await query(on(name), ordersSql(rows));
+  await withDatabase(async (database, name) => {
+    await query(database, ordersSql(rows));
     for (let round = 0; round < CLONES; round++) {
       await timed(cloning, async () => {
         await admin.query(`create database ${name}_copy template ${name}`);
         await admin.query(`drop database ${name}_copy`);
       });
     }
-  } finally {
-    await admin.query(`drop database ${name}`).finally(() => admin.end());
-  }
+  }).finally(() => admin.end());
 }
 
 export default async function () {

@@ -1,3 +1,4 @@
+import { randomUUID } from "node:crypto";
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import pg from "pg";
@@ -22,6 +23,14 @@ export async function query(connectionString, sql) {
   const client = new pg.Client({ connectionString });
   await client.connect();
   return client.query(sql).finally(() => client.end());
+}
+
+/** Gives `use` the URL and the name of a new database, and drops it afterwards. */
+export async function withDatabase(use) {
+  const name = `bench_${randomUUID().slice(0, 8)}`;
+  await query(url, `create database ${name} template template0`);
+  const database = Object.assign(new URL(url), { pathname: `/${name}` }).href;
+  return use(database, name).finally(() => query(url, `drop database ${name} with (force)`));
 }
 
 export const ordersSql = (rows) => `
