@@ -26,7 +26,7 @@ describeWithData("thinkingbox-data")("the official retail tasks", () => {
   });
 
   test("a mock model that plays the solutions over HTTP leaves the same changes as the script", async () => {
-    const { tasks } = await loadThinkingBox(shared("thinkingbox-data"), { worlds: ["retail"] });
+    const { tasks } = await loadThinkingBox(shared("thinkingbox-data"), { world: ["retail"] });
     // Some tasks open with the same words. Trials go one at a time and in order, so they are told apart by counting.
     let current = -1;
     const model = await mockModel(

@@ -64,7 +64,7 @@ describeWithShared("a ThinkingBox checkout", () => {
   const LIST = "releases/thinkingbox_bench_v1/testlist_thinkingbox_bench_v1.yaml";
   const FILE = "sandbox_external_retail_group1";
   const FOLDER = "dataset/test_case/sandbox_external_retail";
-  const retail = { worlds: ["retail"] };
+  const retail = { world: ["retail"] };
   const released = load(readFileSync(data(LIST), "utf8"));
 
   function checkout(files) {
@@ -149,7 +149,7 @@ describeWithShared("a ThinkingBox checkout", () => {
 
   test("reads a chosen task as it does among all the others, and no other", async () => {
     const settled = ({ world, grading, origin, locate, ...rest }) => ({ ...rest, place: locate(["solution", 0]) });
-    const { tasks } = await loadThinkingBox(data(), { worlds: ["travel"] });
+    const { tasks } = await loadThinkingBox(data(), { world: ["travel"] });
     const some = [tasks[0], tasks[41], tasks.at(-1)];
     const task = some.map(({ id }) => id.split(":")[1]);
 
@@ -186,7 +186,7 @@ describeWithShared("a ThinkingBox checkout", () => {
   });
 
   test("suggests a world for a misspelt one", async () => {
-    await expect(loadThinkingBox(data(), { worlds: ["retial"] })).rejects.toMatchObject({
+    await expect(loadThinkingBox(data(), { world: ["retial"] })).rejects.toMatchObject({
       hint: 'Did you mean "retail"?',
     });
   });

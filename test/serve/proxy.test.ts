@@ -126,7 +126,7 @@ describeWithShared("the benchmark's servers", () => {
   test.each(officialWorlds)("$scenario gives the official hashes", async (official) => {
     const root = checkoutRoot(shared("thinkingbox-data"));
     const { scenario: server, world } = official;
-    const { tasks } = await loadThinkingBox(root, { worlds: [world.name] });
+    const { tasks } = await loadThinkingBox(root, { world: [world.name] });
     const { post } = await serving({ proxy: true, tasks: tasks.slice(0, 1) });
     const { config: base } = await readScenario(worldNamed(world.name), root);
     const tests = findTests(root, readRelease(root), (file) => file.startsWith(server)).filter(

@@ -1,3 +1,3 @@
 import { readSuite } from "../../src/suites/thinkingbox/index.ts";
 
-export const loadThinkingBox = (source, { worlds, ...rest } = {}) => readSuite({ source, world: worlds, ...rest });
+export const loadThinkingBox = (source, request = {}) => readSuite({ source, ...request });

@@ -27,7 +27,7 @@ export function agreesWithReference(official) {
     );
     let tasks = new Map();
     beforeAll(async () => {
-      const suite = await loadThinkingBox(shared("thinkingbox-data"), { worlds: [world.name] });
+      const suite = await loadThinkingBox(shared("thinkingbox-data"), { world: [world.name] });
       tasks = new Map(suite.tasks.map((task) => [task.id, task]));
     });
 

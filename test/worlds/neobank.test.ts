@@ -14,7 +14,7 @@ agreesWithReference(officialNeobank);
 describeWithShared("the two e-mails of test_ie_001", () => {
   /** Grades the solution with its e-mails replaced by what `change` makes of them. */
   async function gradeWithEmails(change) {
-    const { tasks } = await loadThinkingBox(shared("thinkingbox-data"), { worlds: ["neobank"] });
+    const { tasks } = await loadThinkingBox(shared("thinkingbox-data"), { world: ["neobank"] });
     const task = tasks.find(({ id }) => id.endsWith("test_ie_001"));
     const isEmail = ({ tool }) => tool === "email_notification_api_send_notification";
     const emails = change(task.solution.calls.filter(isEmail).map(({ args }) => args));
