@@ -58,10 +58,15 @@ test("an app sees its task's rows as it starts, and what it writes then is not t
 });
 
 test.each([
-  ["node -e 'setInterval(() => {}, 9000)'", []],
-  ["sleep 600", ["requests"]],
+  ["node worker.cjs", []],
+  ["touch started; sleep 600", ["requests"]],
 ])("a run is guarded only if its workers are: %s", async (worker, unchecked) => {
-  const cwd = appProject({ "server.mjs": server("return 'Hi';") }, { app: `workers: ["${worker}"]` });
+  const top = `while (!(await import("node:fs")).existsSync("started")) await new Promise((wake) => setTimeout(wake, 20));`;
+  const files = {
+    "server.mjs": server("return 'Hi';", { top }),
+    "worker.cjs": 'require("node:fs").writeFileSync("started", ""); setInterval(() => {}, 9000);',
+  };
+  const cwd = appProject(files, { app: `workers: ["${worker}"]` });
   const { verdicts } = await runApp(cwd);
   expect(verdicts[0].unchecked.map(({ check }) => check).filter((check) => check === "requests")).toEqual(unchecked);
 });

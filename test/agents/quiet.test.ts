@@ -136,8 +136,8 @@ describeWithPostgres("on Postgres", () => {
     [
       "the app",
       `const { subtle } = crypto, { deriveBits } = subtle;
-      subtle.deriveBits = (given, ...rest) =>
-        deriveBits.call(subtle, { ...given, iterations: 2e6 }, ...rest).then(() => deriveBits.call(subtle, given, ...rest));`,
+      const later = () => Atomics.waitAsync(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 700).value;
+      subtle.deriveBits = (...given) => later().then(() => deriveBits.apply(subtle, given));`,
     ],
   ])("so is one whose login %s is slow to finish, which no session shows", async (_, top) => {
     const handler = `sql("${RENEW}"); return { text: "Queued." };`;
