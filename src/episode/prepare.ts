@@ -78,7 +78,7 @@ export async function prepareTasks(tasks: readonly Task[], options?: Preparing):
 export async function solveTask(task: Task, options?: Preparing): Promise<PreparedTask> {
   const prepared = await solveOnce(task, options);
   const { solved } = prepared;
-  if (!solved || task.expect || task.world.now !== undefined) return prepared;
+  if (!solved || task.world.now !== undefined) return prepared;
   const values = solved.changes.flatMap(({ after = {} }) => Object.values(after));
   if (!values.some((value) => mayBeOffset(value, solved.period))) return prepared;
   await sleep(1000);
