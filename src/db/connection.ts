@@ -13,9 +13,9 @@ export interface Connection {
   /** Runs any number of statements, without parameters or results. */
   exec(script: string): Promise<void>;
   /** Runs statements in order, in one round trip where the database can. A failure skips the rest. */
-  batch(statements: readonly BoundStatement[]): Promise<Row[][]>;
+  batch(statements: readonly BatchStatement[]): Promise<Row[][]>;
   /** Runs a statement as the `pg` driver does, in one round trip with `before`. Absent on other databases. */
-  native?(query: SqlQuery, before?: readonly BoundStatement[]): Promise<unknown>;
+  native?(query: SqlQuery, before?: readonly BatchStatement[]): Promise<unknown>;
   inTransaction(): boolean;
   /** False once the server has hung up. */
   alive(): boolean;
@@ -29,6 +29,9 @@ export const ownClients = new WeakSet<object>();
 export type Bind = (value: Json) => string;
 
 export type BoundStatement = readonly [text: string, parameters: readonly Json[]];
+
+/** The rows of one that is `unread` need not be fetched. */
+export type BatchStatement = readonly [...BoundStatement, unread?: boolean];
 
 /** All that differs between two databases. Nothing outside a dialect's folder asks which one it has. */
 export interface Dialect {
@@ -95,6 +98,8 @@ export interface LiveDialect {
     tables: readonly SqlTable[],
     mark: string,
   ): Promise<(on: Connection) => Promise<Captured>>;
+  /** A statement that leaves the writes so far out of the next reading. */
+  readonly forgetCaptured: string;
   /** An expression for an id that no one else gets. `reserve` keeps a series for a database that has none. */
   nextSerial(
     connection: Connection,
@@ -209,9 +214,9 @@ export function bound(dialect: Dialect, write: (bind: Bind) => string): BoundSta
 }
 
 /** `batch`, for a database that takes one statement at a time. */
-export async function oneByOne(statements: readonly BoundStatement[], query: Connection["query"]): Promise<Row[][]> {
+export async function oneByOne(statements: readonly BatchStatement[], query: Connection["query"]): Promise<Row[][]> {
   const results: Row[][] = [];
-  for (const statement of statements) results.push(await query(...statement));
+  for (const [text, parameters] of statements) results.push(await query(text, parameters));
   return results;
 }
 

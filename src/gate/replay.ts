@@ -74,8 +74,10 @@ export class Replay {
 
   /** Brings the rows to where these calls left them. Repeating their statements takes one round trip for all. */
   async restore(calls: readonly LoggedCall[]): Promise<void> {
-    const { tx, captured } = this.#on;
-    let unread = false;
+    const { tx } = this.#on;
+    let repeated = false;
+    // A failure among them must not pass for the next call's.
+    const send = () => tx.connection.query(tx.dialect.live.forgetCaptured);
     for (const call of calls.filter(({ changes }) => changes.length > 0)) {
       const known = call.trace && !tx.savepoints && this.#context.storage.statements.get(call.trace.seed);
       if (known) {
@@ -83,12 +85,12 @@ export class Replay {
         tx.defer(...known.writes);
         this.#countSent(call.changes);
       } else {
-        if (unread) await captured();
+        if (repeated) await send();
         await this.again(call);
       }
-      unread = Boolean(known);
+      repeated = Boolean(known);
     }
-    if (unread) await captured();
+    if (repeated) await send();
   }
 
   /** A call that did not touch the database would do the same again, or must not be repeated. */

@@ -1,16 +1,16 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import type { Client, CustomTypesConfig, DatabaseError, QueryConfig, QueryResult } from "pg";
+import type { Client, CustomTypesConfig, DatabaseError } from "pg";
 import { closingOnFailure } from "../../base/clean-up.ts";
 import { EndstateError, messageOf, Outage, systemCode } from "../../base/errors.ts";
 import type { Json } from "../../base/json.ts";
 import { redact } from "../../base/secrets.ts";
-import type { SqlQuery } from "../../world/tool.ts";
 import { withoutPassword } from "../address.ts";
-import { type BoundStatement, type Connection, ownClients, SqlError, type SqlFault } from "../connection.ts";
+import { type Connection, ownClients, SqlError, type SqlFault } from "../connection.ts";
 import { exactNumber, inUtc, parseExactly } from "../values.ts";
 import { parseAddress } from "./address.ts";
 import { OUTPUT_SETTINGS } from "./capture.ts";
 import { postgresDialect } from "./dialect.ts";
+import { pipelineOn } from "./pipeline.ts";
 
 export interface PostgresConnection extends Connection {
   /** Runs a `copy … from stdin` statement on rows in its text format. */
@@ -63,7 +63,6 @@ export async function connectOnce(url: URL, name = "endstate", shared = false): 
   client.connection.on("readyForQuery", ({ status }: { status: string }) => {
     inTransaction = status !== "I";
   });
-  const types = jsonTypes(pg.types);
 
   const guarded = async <Result>(work: () => Promise<Result>) => {
     try {
@@ -80,49 +79,20 @@ export async function connectOnce(url: URL, name = "endstate", shared = false): 
     }
   };
 
-  const pipeline = pipelineOn(client, pg.Query);
-  const configOf = ([text, values]: BoundStatement) => ({ text, values, types });
-  const batch: Connection["batch"] = (statements) =>
-    guarded(async () => (await pipeline(statements.map(configOf))).map(({ rows }) => rows));
+  const pipeline = pipelineOn(client, pg, jsonTypes(pg.types));
+  const batch: Connection["batch"] = (statements) => guarded(() => pipeline.batch(statements));
 
   return {
     dialect: postgresDialect,
     query: async (text, parameters = []) => (await batch([[text, parameters]]))[0] ?? [],
     batch,
-    native: (query, before = []) => guarded(async () => (await pipeline([...before.map(configOf), query])).at(-1)),
+    native: (query, before = []) => guarded(() => pipeline.native(query, before)),
     exec: (script) => guarded(async () => void (await client.query(script))),
     copyIn: (statement, data) => guarded(() => copyIn(client, pg.Query, statement, data)),
     inTransaction: () => alive && inTransaction,
     alive: () => alive,
     close: () => client.end().catch(() => {}),
   };
-}
-
-/** Gives a function that sends statements together, and waits once. The last one says how the results are read. */
-function pipelineOn(client: Client, Query: typeof import("pg").Query) {
-  const withoutSync = Object.create(client.connection, { sync: { value: () => {} } });
-  return (statements: readonly SqlQuery[]) =>
-    new Promise<QueryResult[]>((resolve, reject) => {
-      const last = statements.at(-1);
-      if (!last) return resolve([]);
-      const query = new Query({
-        types: last.types,
-        rowMode: last.rowMode,
-        queryMode: "extended",
-      } as unknown as QueryConfig);
-      const submit: typeof query.submit = (wire) => {
-        wire.stream.cork();
-        for (const [at, { text, values }] of statements.entries())
-          Query.prototype.submit.call(
-            Object.assign(query, { text, values }),
-            at < statements.length - 1 ? withoutSync : wire,
-          );
-        wire.stream.uncork();
-      };
-      const callback = (error: unknown, results: QueryResult | QueryResult[]) =>
-        error ? reject(error) : resolve(Array.isArray(results) ? results : [results]);
-      client.query(Object.assign(query, { submit, callback }));
-    });
 }
 
 function faultOf({ code = "", routine }: DatabaseError): SqlFault {

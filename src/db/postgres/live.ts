@@ -128,6 +128,8 @@ export const livePostgres: LiveDialect = {
     };
   },
 
+  forgetCaptured: "select count(*) from _endstate_gate_take()",
+
   nextSerial: async (_, table, column) =>
     column.default ?? `nextval(pg_get_serial_sequence(${literal(table.sql)}, ${literal(column.name)}))`,
   danglingReferences: async () => 0,

@@ -3,12 +3,12 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { pathToFileURL } from "node:url";
 import { EndstateError, messageOf, Outage } from "../../base/errors.ts";
 import { unreadable } from "../../base/files/text.ts";
-import type { Json } from "../../base/json.ts";
-import { type Connection, oneByOne, SqlError, type SqlFault } from "../connection.ts";
+import { type Json, mapFields } from "../../base/json.ts";
+import { type Connection, SqlError, type SqlFault } from "../connection.ts";
 import { splitStatements } from "../statements.ts";
 import { bytesAsText, exactNumber } from "../values.ts";
 import { sqliteDialect } from "./dialect.ts";
-import { type Request, SqliteProcess, type Stored } from "./process.ts";
+import { type Answer, type Request, SqliteProcess, type Stored } from "./process.ts";
 
 const BUSY_WAIT_MS = 10_000;
 
@@ -28,16 +28,19 @@ export async function connectSqlite(file: string, mode: OpenMode = "write"): Pro
   let inTransaction = false;
   let closed = false;
 
-  const ask = async (request: Request, repeatable = true) => {
+  const ask = async (whole: Request, repeatable = true) => {
+    let results: Answer["results"] = [];
     const deadline = Date.now() + BUSY_WAIT_MS;
     for (let pause = 2; ; pause = Math.min(pause * 2, 100)) {
       if (closed) throw new Outage(`The connection to ${file} is closed.`);
+      const request = whole.op === "query" ? { ...whole, statements: whole.statements.slice(results.length) } : whole;
       const answer = await child.ask(request).catch((error: unknown) => {
         inTransaction = false;
         throw error;
       });
       inTransaction = answer.inTransaction === true;
-      if (!answer.error) return answer.rows;
+      results = results.concat(answer.results);
+      if (!answer.error) return results;
       const { code, message } = answer.error;
       // SQLite's own wait for a lock would hold up every other connection, the one that has the lock included.
       if (repeatable && /^SQLITE_BUSY(_RECOVERY)?$/.test(code) && Date.now() < deadline) await sleep(pause);
@@ -51,11 +54,14 @@ export async function connectSqlite(file: string, mode: OpenMode = "write"): Pro
     async query(sql, parameters = []) {
       // The library would run the first statement and drop the rest without a word.
       if (!isOneStatement(sql)) throw new SqlError("statement", "SQLITE_MISUSE", "Run one statement at a time.");
-      const rows = await ask({ op: "query", handle, sql, parameters: parameters.map(toStored) });
-      return rows.map((row) => Object.fromEntries(Object.entries(row).map(([name, value]) => [name, toJson(value)])));
+      return (await connection.batch([[sql, parameters]]))[0] ?? [];
     },
     exec: async (sql) => void (await ask({ op: "exec", handle, sql }, isOneStatement(sql))),
-    batch: (statements) => oneByOne(statements, connection.query),
+    async batch(given) {
+      const statements = given.map(([sql, parameters, unread]) => [sql, parameters.map(toStored), unread] as const);
+      const results = given.length === 0 ? [] : await ask({ op: "query", handle, statements });
+      return results.map((rows) => rows.map((row) => mapFields(row, toJson)));
+    },
     inTransaction: () => inTransaction,
     alive: () => !closed,
     async close() {

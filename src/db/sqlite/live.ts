@@ -18,10 +18,12 @@ export const liveSqlite: LiveDialect = {
       // What is waiting to be sent goes first.
       await connection.batch([]);
       const versions = await read();
-      await connection.exec("delete from _endstate_log");
+      await connection.exec(liveSqlite.forgetCaptured);
       return { versions };
     };
   },
+
+  forgetCaptured: "delete from _endstate_log",
 
   // With AUTOINCREMENT, the host's own inserts can be made to pass over an id. Otherwise, taking it is a conflict.
   async nextSerial(connection, { name, sql }, _, reserve) {

@@ -8,15 +8,18 @@ import { oneAtATime } from "../../base/semaphore.ts";
 
 export type Stored = null | string | number | bigint | Uint8Array | ArrayBuffer;
 
+type StoredStatement = readonly [sql: string, parameters: readonly Stored[], unread?: boolean];
+
 export type Request = { readonly handle: number } & (
   | { readonly op: "open"; readonly path: string }
   | { readonly op: "exec"; readonly sql: string }
-  | { readonly op: "query"; readonly sql: string; readonly parameters: readonly Stored[] }
+  | { readonly op: "query"; readonly statements: readonly StoredStatement[] }
   | { readonly op: "close" }
 );
 
 export interface Answer {
-  readonly rows: readonly Readonly<Record<string, Stored>>[];
+  /** The rows of each statement, up to one that failed. */
+  readonly results: readonly (readonly Readonly<Record<string, Stored>>[])[];
   readonly inTransaction: boolean;
   readonly error?: { readonly code: string; readonly message: string };
 }
@@ -24,24 +27,30 @@ export interface Answer {
 /** All that the child runs. It is passed as source text, so it must use nothing else from this module. */
 function serve(Sqlite: typeof Database): void {
   const databases = new Map<number, Database.Database>();
-  const perform = (request: Request): unknown[] => {
+  const perform = (request: Request, results: unknown[][]) => {
     if (request.op === "open") databases.set(request.handle, new Sqlite(request.path).defaultSafeIntegers());
     const database = databases.get(request.handle);
     if (request.op === "exec") database?.exec(request.sql);
-    if (request.op === "query") return database?.prepare(request.sql).all(request.parameters) ?? [];
     if (request.op === "close" && databases.delete(request.handle)) database?.close();
-    return [];
+    if (request.op !== "query" || !database) return;
+    const prepared = new Map<string, Database.Statement>();
+    for (const [sql, parameters, unread] of request.statements) {
+      const statement = prepared.get(sql) ?? database.prepare(sql);
+      prepared.set(sql, statement);
+      const rows = statement.all(parameters);
+      results.push(unread ? [] : rows);
+    }
   };
   process.on("message", (request: Request) => {
-    let answer: object;
+    const answer: { results: unknown[][]; error?: object } = { results: [] };
     try {
-      answer = { rows: perform(request) };
+      perform(request, answer.results);
     } catch (thrown) {
       const { code = "", message } = Object(thrown);
-      answer = { rows: [], error: { code, message } };
+      answer.error = { code, message };
     }
     const send = () => process.send?.({ ...answer, inTransaction: databases.get(request.handle)?.inTransaction });
-    if (request.op !== "close" && !("error" in answer)) return send();
+    if (request.op !== "close" && !answer.error) return send();
     // A statement keeps its file open, and after an error its locks, until it is collected.
     globalThis.gc?.();
     return setImmediate(send);

@@ -1,7 +1,7 @@
 // Round trips are what a commit costs, so statements wait here until one of them needs an answer.
 import { Outage } from "../../base/errors.ts";
 import { oneAtATime } from "../../base/semaphore.ts";
-import { type BoundStatement, type Connection, type Dialect, SqlError } from "../../db/connection.ts";
+import { type BatchStatement, type BoundStatement, type Connection, type Dialect, SqlError } from "../../db/connection.ts";
 import type { Row } from "../../state/rows.ts";
 import type { Sql } from "../ledger/sql.ts";
 
@@ -16,7 +16,7 @@ export class Transaction {
 
   readonly #pooled: Connection;
   readonly #inOrder = oneAtATime();
-  #waiting: BoundStatement[] = [];
+  #waiting: BatchStatement[] = [];
   #next: Promise<Row[][]> | undefined;
   #failure: unknown;
 
@@ -25,7 +25,7 @@ export class Transaction {
     this.#pooled = pooled;
     this.dialect = dialect;
     this.savepoints = savepoints;
-    this.#waiting.push([dialect.live.begin, []]);
+    this.defer(dialect.live.begin);
     this.connection = {
       ...pooled,
       dialect: { ...dialect, abortsOnError: dialect.abortsOnError && savepoints },
@@ -34,7 +34,7 @@ export class Transaction {
       query: async (text, parameters = []) => (await this.connection.batch([[text, parameters]]))[0] ?? [],
       batch: async (statements) => {
         const from = this.#waiting.length;
-        this.defer(...statements);
+        this.#waiting.push(...statements);
         this.#next ??= whenIdle().then(() => {
           this.#next = undefined;
           return this.#send((waiting) => pooled.batch(waiting));
@@ -57,7 +57,8 @@ export class Transaction {
   }
 
   defer(...statements: readonly (BoundStatement | string)[]): void {
-    for (const statement of statements) this.#waiting.push(typeof statement === "string" ? [statement, []] : statement);
+    for (const one of statements)
+      this.#waiting.push(typeof one === "string" ? [one, [], true] : [one[0], one[1], true]);
   }
 
   /** Throws what has ended the transaction, which a tool or a rule may have caught. */
@@ -80,7 +81,7 @@ export class Transaction {
     });
   }
 
-  #send<Result>(send: (waiting: readonly BoundStatement[]) => Promise<Result>): Promise<Result> {
+  #send<Result>(send: (waiting: readonly BatchStatement[]) => Promise<Result>): Promise<Result> {
     const waiting = this.#waiting.splice(0);
     return this.#inOrder(async () => {
       this.requireAlive();
