@@ -1,4 +1,6 @@
-import { expect, test } from "vitest";
+import pg from "pg";
+import { expect, onTestFinished, test, vi } from "vitest";
+import { SqliteProcess } from "../../src/db/sqlite/process.ts";
 import {
   drafted,
   gateOn,
@@ -13,7 +15,7 @@ import {
   timePasses,
 } from "./support.ts";
 
-onBothDatabases("drafts", (newDatabase) => {
+onBothDatabases("drafts", (newDatabase, kind) => {
   const open = async (options) => gateOn(await newDatabase(), options);
 
   test("a draft sees its own writes, and nobody else does until it commits", async () => {
@@ -36,6 +38,26 @@ onBothDatabases("drafts", (newDatabase) => {
     ]);
     expect(await sql("select id from refunds")).toEqual([{ id: "REF-1" }]);
     expect(sent).toEqual([{ channel: "payment", to: "ORD-1", amount: 20, id: `${mine.id}-1` }]);
+  });
+
+  test("a call takes as many round trips after ten writes as after one", async () => {
+    // A check of the schema is due only once the clock has moved.
+    vi.useFakeTimers({ toFake: ["Date"] });
+    const trips = kind === "sqlite" ? vi.spyOn(SqliteProcess.prototype, "ask") : vi.spyOn(pg.Client.prototype, "query");
+    onTestFinished(() => {
+      trips.mockRestore();
+      vi.useRealTimers();
+    });
+    const { gate } = await open();
+    const after = async (writes) => {
+      const draft = await drafted(gate, `${writes} writes`, ...Array(writes).fill(refund(1)));
+      trips.mockClear();
+      expect((await draft.agent.call("list_refunds", { order: "ORD-1" })).result).toHaveLength(writes);
+      return trips.mock.calls.length;
+    };
+    const few = await after(1);
+    expect(few).toBeGreaterThan(0);
+    expect(await after(10)).toBe(few);
   });
 
   test("a refused call leaves nothing in the draft", async () => {

@@ -41,6 +41,28 @@ function onEitherDatabase(start, serial) {
     });
   });
 
+  test("a batch gives each statement its own values and rows, and a failure skips the rest", async () => {
+    const { connection } = await start(shop);
+    const { parameter } = connection.dialect;
+    const add = `insert into codes values (${parameter(1)}, ${parameter(2)}) returning note`;
+    const count = ["select count(*) as n from codes", []];
+    const statements = [[add, ["a", "first"]], [add, ["b", null]], count, [add, ["c", "unseen"], true], count];
+    expect(await connection.batch(statements)).toEqual([
+      [{ note: "first" }],
+      [{ note: null }],
+      [{ n: 2 }],
+      [],
+      [{ n: 3 }],
+    ]);
+
+    const failing = [
+      [add, ["a", "again"]],
+      [add, ["d", "skipped"]],
+    ];
+    await expect(connection.batch(failing)).rejects.toMatchObject({ fault: "constraint" });
+    expect(await connection.query(...count)).toEqual([{ n: 3 }]);
+  });
+
   test("rows are written and read, and a refusal leaves the transaction usable", async () => {
     const { connection, db } = await start(shop);
     await transaction(connection, async () => {
@@ -93,6 +115,16 @@ describe("SQLite", () => {
     await first.connection.exec("commit");
     await waiting;
     expect(await first.db.t.find()).toEqual([{ n: 1 }, { n: 2 }]);
+  });
+
+  test("a batch that has waited for a lock goes on from the statement that met it", async () => {
+    const file = join(scratch(), "app.db");
+    const first = await open(connectSqlite(file, "create"), "create table t (n); begin immediate");
+    const second = await open(connectSqlite(file), "create temp table mine (n)");
+    const texts = ["insert into mine values (1) returning n", "insert into t values (2)", "select n from mine"];
+    const waiting = second.connection.batch(texts.map((text) => [text, []]));
+    await first.connection.exec("commit");
+    expect(await waiting).toEqual([[{ n: 1 }], [], [{ n: 1 }]]);
   });
 });
 
