@@ -1,5 +1,5 @@
 // One call's way to the database, through the tables or through SQL. It notes all that running the call again takes.
-import { createHash } from "node:crypto";
+import { hash } from "node:crypto";
 import { EndstateError } from "../base/errors.ts";
 import { isRecord, type Json, own } from "../base/json.ts";
 import { sqlAccess } from "../db/access.ts";
@@ -83,7 +83,7 @@ export class CallAccess {
 
   /** Stands for all that the call was told. */
   get answers(): string {
-    return createHash("sha256").update(this.values.given.join()).digest("base64");
+    return hash("sha256", this.values.given.join(), "base64");
   }
 
   close(): void {

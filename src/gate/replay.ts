@@ -1,7 +1,7 @@
 // Runs a draft's calls in a real transaction, and gives each the ids, time and random draws that it had the first time.
 
 import { randomUUID } from "node:crypto";
-import { within } from "../base/deadline.ts";
+import { unlessLate } from "../base/deadline.ts";
 import { EndstateError } from "../base/errors.ts";
 import { type Json, own, sameJson } from "../base/json.ts";
 import { seededRandom } from "../base/random.ts";
@@ -162,11 +162,8 @@ export class Replay {
       if (expected) await access.runAhead(expected);
       const on = { access: access.rows, sql: access.sql, actor, facts, now: new Date(at), random: seededRandom(seed) };
       const running = () => runTool({ ...world, tables: access.tables, tools }, tool, args, on);
-      reply = await within(
-        CALL_SECONDS,
-        () => stoppingRequests(tool, own(tools, tool), running),
-        () => tooSlow(tool),
-      ).finally(() => access.close());
+      const guarded = stoppingRequests(tool, own(tools, tool), running);
+      reply = await unlessLate(CALL_SECONDS, guarded, () => tooSlow(tool)).finally(() => access.close());
       tx.requireAlive();
       if (access.strayed) throw new RunAgain();
       if (reply.outcome === "ok" && access.used) rows = await this.#written(access, number, dangling);

@@ -1,4 +1,4 @@
-import { createHash } from "node:crypto";
+import { hash } from "node:crypto";
 import { z } from "zod";
 import { EndstateError } from "../../base/errors.ts";
 import { SqlError } from "../../db/connection.ts";
@@ -14,7 +14,7 @@ export const headRow = z.object({ sequence: whole, hash: z.string() });
 export type ChainHead = z.output<typeof headRow>;
 
 /** The text itself is hashed, so that checking it never depends on how a later release would write it. */
-export const hashOf = (body: string) => createHash("sha256").update(body).digest("hex");
+export const hashOf = (body: string) => hash("sha256", body);
 
 const withHash = (body: string): Receipt => ({ ...JSON.parse(body), hash: hashOf(body) });
 

@@ -1,3 +1,4 @@
+import { groupBy } from "../../base/maps.ts";
 import type { BoundStatement, Connection } from "../../db/connection.ts";
 import type { Pool } from "../../db/pool.ts";
 import type { Row } from "../../state/rows.ts";
@@ -24,7 +25,8 @@ export function grouped(
 
   async function drain() {
     for (await whenIdle(); waiting.length > 0; await whenIdle()) {
-      const group = waiting.splice(0);
+      // Neighbours with the same text are parsed once.
+      const group = [...groupBy(waiting.splice(0), ({ statement }) => statement[0]).values()].flat();
       const results = await send(group.map(({ statement }) => statement)).catch(() => undefined);
       for (const [at, { statement, resolve }] of group.entries())
         resolve(results?.[at] ?? send([statement]).then(([rows = []]) => rows));

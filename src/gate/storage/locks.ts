@@ -1,7 +1,7 @@
 // What keeps a commit's reads true until it ends. Rows are locked as the host locks them. A search has no row to lock,
 // so it takes a numbered lock alone, which every commit that writes a row that it could find takes shared.
 
-import { createHash } from "node:crypto";
+import { hash } from "node:crypto";
 import { type Json, own } from "../../base/json.ts";
 import { groupBy } from "../../base/maps.ts";
 import { keyFields } from "../../db/access.ts";
@@ -18,7 +18,7 @@ const MODES: readonly RowLockMode[] = ["refer", "read", "write"];
 const EVERY_TABLE = "*";
 
 /** As the trigger `_endstate_gate_order` works it out. */
-const stripeOf = (name: string) => (createHash("sha256").update(name).digest().readUInt16BE() % STRIPES) + 1;
+const stripeOf = (name: string) => (Number.parseInt(hash("sha256", name).slice(0, 4), 16) % STRIPES) + 1;
 
 /** A value's text, if every spelling that the database takes as equal has that text too. */
 function lockText(column: Column | undefined, value: Json | undefined): string | undefined {

@@ -1,7 +1,13 @@
 // Round trips are what a commit costs, so statements wait here until one of them needs an answer.
 import { Outage } from "../../base/errors.ts";
 import { oneAtATime } from "../../base/semaphore.ts";
-import { type BatchStatement, type BoundStatement, type Connection, type Dialect, SqlError } from "../../db/connection.ts";
+import {
+  type BatchStatement,
+  type BoundStatement,
+  type Connection,
+  type Dialect,
+  SqlError,
+} from "../../db/connection.ts";
 import type { Row } from "../../state/rows.ts";
 import type { Sql } from "../ledger/sql.ts";
 
