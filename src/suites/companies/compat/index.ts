@@ -1,5 +1,5 @@
 // All that exists only to agree with ThinkingBox, whose reference implementation is in Python.
-export { compatTable, compatTool, type OfficialTable, type OfficialWorld, tablesUnder } from "./define.ts";
+export { compatTable, compatTool, type OfficialWorld, tablesUnder } from "./define.ts";
 export {
   allOptional,
   boolean,
