@@ -13,7 +13,8 @@ import type { Tables } from "../world/table.ts";
 import type { SqlSession } from "../world/tool.ts";
 import type { DrawnValues } from "./drawn-values.ts";
 import type { Trace } from "./ledger/log.ts";
-import { hideRaisedValues, insertedBy, settingsSetBy, sourcesOf, takesLocks } from "./own-sql.ts";
+import { type Answered, readsOf } from "./own-reads.ts";
+import { hideRaisedValues, insertedBy, settingsSetBy, takesLocks } from "./own-sql.ts";
 import { pinsBefore, pinsToKeep } from "./pins.ts";
 import { type Dependency, type Read, recordingReads } from "./reads.ts";
 import type { Secrets } from "./secret-columns.ts";
@@ -49,6 +50,7 @@ export class CallAccess {
   readonly #reads: Read[] = [];
   readonly #keys: Record<string, (string | number)[]> = {};
   readonly #ownSql: string[] = [];
+  readonly #answered: Answered[] = [];
   readonly #numbered = new Map<string, number>();
   readonly #writes: BoundStatement[] = [];
   readonly #all: BoundStatement[] = [];
@@ -127,20 +129,22 @@ export class CallAccess {
 
   trace({ changes, result }: CallResult): Omit<Trace, "at" | "seed" | "ran"> {
     const { secrets } = this.#setup;
-    const reads = new Map(
-      this.#reads.map(({ dependency }) => this.#withoutSecrets(dependency)).map((read) => [JSON.stringify(read), read]),
-    );
-    const sources = sourcesOf(this.#ownSql, this.#on.schema.sqlTables);
-    const names = [...reads.values(), ...changes].map(({ table }) => table).concat(Object.keys(sources));
+    const kept = (all: readonly Dependency[]) =>
+      [
+        ...new Map(all.map((read) => this.#withoutSecrets(read)).map((read) => [JSON.stringify(read), read])).values(),
+      ].map((read) => (changes.length > 0 ? { ...read, decides: true } : read));
+    const reads = kept(this.#reads.map(({ dependency }) => dependency));
+    const ownReads = kept(this.#answered.flatMap((query) => readsOf(query, this.#on.schema.sqlTables)));
+    const names = [...reads, ...changes].map(({ table }) => table).concat(ownReads.map(({ table }) => table));
     return {
       ...pinsToKeep({ ids: this.ids, drawn: this.values.drawn }, { changes, result }, secrets),
       keys: this.#keys,
-      reads: [...reads.values()].map((read) => (changes.length > 0 ? { ...read, decides: true } : read)),
+      reads,
       columns: Object.fromEntries(
         names.flatMap((name) => (this.#table(name) ? [[name, this.#table(name)?.columns.length ?? 0]] : [])),
       ),
       answers: this.answers,
-      ...(this.#ownSql.length > 0 && { sources }),
+      ...(ownReads.length > 0 && { ownReads }),
       ...((this.#isolated || takesLocks(this.#ownSql)) && { guard: this.#isolated ? "isolation" : "locks" }),
     };
   }
@@ -169,6 +173,9 @@ export class CallAccess {
     const { table } = read;
     const isSecret = (field: string) => this.#setup.secrets.isSecret(field, table);
     if (this.#table(table)?.key.some(isSecret)) return { kind: "find", table };
+    const { through } = read;
+    if (through && Object.keys(through.where).some((field) => this.#setup.secrets.isSecret(field, through.table)))
+      return { kind: "find", table };
     if (read.kind === "get" || !read.where) return read;
     return { ...read, where: Object.fromEntries(Object.entries(read.where).filter(([field]) => !isSecret(field))) };
   }
@@ -302,8 +309,10 @@ export class CallAccess {
     const session = sqlSessionOn(connection);
     const run: SqlSession["run"] = async (query, recover) => {
       this.#use();
-      const result = await session?.run({ ...query, values: this.values.fromTool(query.values) }, recover);
+      const values = this.values.fromTool(query.values);
+      const result = await session?.run({ ...query, values }, recover);
       if (!isRecord(result) || !Array.isArray(result.rows) || !Array.isArray(result.fields)) return result;
+      this.#answered.push({ text: query.text, values, gaveRows: result.rows.length > 0 });
       const names = result.fields.map(({ name }) => name);
       const named = (row: unknown) =>
         Array.isArray(row) ? Object.fromEntries(names.map((name, at) => [name, row[at]])) : row;

@@ -68,17 +68,19 @@ export class CommitLocks {
 }
 
 /**
- * A tool's own SQL is not understood. If it checks a table and then adds to it, with no lock of its own, or asks to be
- * serializable, it counts as a search of that whole table.
+ * A search of a whole table makes other commits wait. So in a tool's own SQL it is left out where it has not decided a
+ * write, or the tool's own locks guard it.
  */
 function readsBy(calls: readonly LoggedCall[], changes: Changeset): Dependency[] {
-  return calls.flatMap(({ trace, changes: own }) => {
-    const { reads = [], sources = {}, guard } = trace ?? {};
-    const searched = Object.entries(sources).filter(
-      ([name, addsUp]) =>
-        guard === "isolation" ||
-        (guard !== "locks" && changes.some(({ table, op }) => table === name && (addsUp || op === "insert"))),
-    );
-    return [...reads, ...searched.map(([table]) => ({ kind: "find", table, decides: own.length > 0 }) as const)];
+  const exclusive = calls.some(({ trace }) => trace?.guard === "locks");
+  return calls.flatMap(({ trace }) => {
+    const { reads = [], ownReads = [], guard } = trace ?? {};
+    const counts = (read: Dependency) => {
+      const isNarrow = read.kind === "get" || read.through || Object.keys(read.where ?? {}).length > 0;
+      const isWritten = changes.some(({ table }) => table === read.table);
+      if (isNarrow || guard === "isolation") return true;
+      return isWritten ? guard !== "locks" : read.decides;
+    };
+    return [...reads, ...ownReads.filter(counts).map((read) => ({ ...read, exclusive }))];
   });
 }

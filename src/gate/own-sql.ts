@@ -5,29 +5,17 @@ import type { BoundStatement } from "../db/connection.ts";
 import { NAME, plainName } from "../db/postgres/inserts.ts";
 import { NAMES_SET } from "../db/postgres/set-config.ts";
 
-const SOURCE = new RegExp(String.raw`(?<!delete\s+)\b(?:from|join)\s+(?:only\s+)?(${NAME})`, "gi");
 const TARGET = new RegExp(String.raw`\b(?:insert|merge)\s+into\s+(${NAME})`, "gi");
 const ROUTINE = new RegExp(
   String.raw`^(call|do)\b|^select\s+(\*\s+from\s+)?(?!count|sum|coalesce|exists|max|min|pg_)${NAME}\s*\(`,
   "i",
 );
 const LOCK = /\bfor\s+(no\s+key\s+)?(update|share)\b|\bpg_(try_)?advisory|^lock\b/i;
-const AGGREGATE = /\b(count|sum|min|max|avg|exists)\s*\(/i;
-const SETTING = /^set\s+local\s+(?:(role|time\s+zone)\b|([\w.]+)\s*(?:=|to\b))/i;
+const SETTING = /^set\s+local\s+(?:(role|time\s+zone)\b|([\w."]+)\s*(?:=|to\b))/i;
 
 type Tables = ReadonlyMap<string, SqlTable>;
 
 const namesIn = (text: string, pattern: RegExp) => [...text.matchAll(pattern)].map(([, name = ""]) => plainName(name));
-
-/** The tables that they read, and whether they add its rows up. */
-export function sourcesOf(statements: readonly string[], tables: Tables): Record<string, boolean> {
-  const sources = new Map<string, boolean>();
-  for (const text of statements) {
-    for (const name of namesIn(text, SOURCE))
-      if (tables.has(name)) sources.set(name, sources.get(name) || AGGREGATE.test(text));
-  }
-  return Object.fromEntries(sources);
-}
 
 export const takesLocks = (statements: readonly string[]) => statements.some((text) => LOCK.test(text));
 
@@ -35,7 +23,7 @@ export const takesLocks = (statements: readonly string[]) => statements.some((te
 export function settingsSetBy(statements: readonly BoundStatement[]): string[] {
   return statements.flatMap(([text]) => {
     const [, special, name = special] = SETTING.exec(text) ?? [];
-    if (name) return name.toLowerCase().replace(/\s/g, "");
+    if (name) return name.toLowerCase().replace(/[\s"]/g, "");
     return text.includes(NAMES_SET) ? ["role", NAMES_SET] : ROUTINE.test(text) ? "role" : [];
   });
 }

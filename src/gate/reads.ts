@@ -11,6 +11,12 @@ export type Dependency = (
 ) & {
   /** The keys of the rows that it gave, if they were few. */
   readonly found?: readonly string[];
+  /** It may have found rows that are not listed. */
+  readonly many?: true;
+  /** It read the rows whose key is in this column of those others. */
+  readonly through?: { readonly table: string; readonly column: string; readonly where: Row };
+  /** The tool may go on to lock the rows for update. */
+  readonly exclusive?: boolean;
   /** A rule made it, or a call that wrote. Otherwise the agent only looked. */
   readonly decides?: boolean;
 };
@@ -29,7 +35,8 @@ export function recordingReads(rows: RowReader, shapes: TableShapes, reads: Read
     const given = (query.kind === "count" ? [] : [answer ?? []].flat()) as Row[];
     const key = shapes[query.table]?.key ?? [];
     const found = key.length > 0 && given.length <= MOST_KEYS ? given.map((row) => keyOf(row, key)) : [];
-    reads.push({ dependency: { ...query, ...(found.length > 0 && { found }) }, answer, ask });
+    const many = given.length > found.length || (query.kind === "count" && answer !== 0);
+    reads.push({ dependency: { ...query, ...(found.length > 0 && { found }), ...(many && { many }) }, answer, ask });
     return answer;
   };
   return {

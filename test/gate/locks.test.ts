@@ -11,7 +11,12 @@ const SCHEMA = `
   create table orders (id int primary key, visits int not null default 0);
   create table refunds (id serial primary key, order_id int not null references orders, amount int not null);
   create table vouchers (id serial primary key, email text not null);
-  insert into orders select generate_series(1, 9);`;
+  insert into orders select generate_series(1, 9);
+  create table customers (id int primary key, region text not null default 'eu', blocked boolean not null default false);
+  create table cards (id int primary key, customer_id int references customers);
+  insert into customers select generate_series(1, 200);
+  update customers set region = 'us' where id < 3;
+  insert into cards values (11, 1), (13, 3);`;
 const REFUNDED = "select coalesce(sum(amount), 0) as sum from refunds where order_id = 1";
 const REFUND = "insert into refunds (order_id, amount) values (1, 80)";
 
@@ -32,6 +37,10 @@ const tools = {
   ),
   visit: does(async ({ ids }, { client }) => {
     for (const id of ids) await client.query("update orders set visits = visits + 1 where id = $1", [id]);
+  }),
+  checks: does(async ({ text, values, write = REFUND }, { client }) => {
+    if ((await client.query(text, values)).rows.some(({ blocked }) => blocked)) throw new Refusal("Blocked.");
+    await client.query(write);
   }),
   locking: checkedRefund("begin", "select from orders where id = 1 for update"),
   unlocked: checkedRefund("begin"),
@@ -106,6 +115,37 @@ describeWithPostgres("beside a host that writes the same rows", () => {
     expect(rulesOf(await submitting)).toEqual(["three"]);
   });
 
+  const BLOCK = "begin; update customers set blocked = true where id = 1";
+  test.each([
+    ["select blocked from customers where id = $1", 1, 3],
+    [`select "blocked" from "public"."customers" where ("public"."customers"."id" in ($1) and 1=1) limit 1`, 1, 3],
+    ["select bool_or(blocked) as blocked from customers where id = any($1)", [1, 2], [3, 4]],
+    ["select exists (select from customers c where c.blocked and c.id = $1) as blocked", 1, 3],
+    ["select c.blocked from cards k join customers c on c.id = k.customer_id where k.id = $1", 11, 13],
+    ["select blocked from cards, customers where customers.id = customer_id and customer_id = $1", 1, 3],
+    ["select blocked from customers where region = $1", "us", "asia"],
+  ])("a tool's unlocked read of another table is not stale, and holds up no other: %s", async (text, ours, theirs) => {
+    const { gate, host, blocked, refunded } = await open([]);
+    const draft = await drafted(gate, "a", ["checks", { text, values: [ours] }]);
+    await host.query(BLOCK);
+    const submitting = draft.submit();
+    await blocked();
+    expect((await submitted(gate, "b", ["checks", { text, values: [theirs] }])).done).toBe(true);
+    await host.query("commit");
+    expect([(await submitting).outcome, await refunded()]).toEqual(["conflict", 80]);
+  });
+
+  test("a rule's count waits for a row that the host is changing", async () => {
+    const holds = async ({ db }) => (await db.customers.count({ region: "us", blocked: false })) === 2 || "Blocked.";
+    const { gate, host, blocked } = await open([rule.changeset({ name: "open", holds })]);
+    const draft = await drafted(gate, "a", ["refund"]);
+    await host.query(BLOCK);
+    const submitting = draft.submit();
+    await blocked();
+    await host.query("commit");
+    expect(rulesOf(await submitting)).toEqual(["open"]);
+  });
+
   test("in a deadlock the gate gives way, and tries again", async () => {
     const { gate, host, blocked, sql } = await open([]);
     const draft = await drafted(gate, "a", ["visit", { ids: [1, 2] }]);
@@ -143,6 +183,16 @@ for (const [title, describeOn, through] of [
       const visits = Array.from({ length: 8 }, (_, at) => ["visit", { ids: at % 2 ? [1, 2] : [2, 1] }]);
       expect([await together(gates, visits), await sql("select sum(visits) from orders")]).toEqual([8, [{ sum: 16 }]]);
       expect((await gate.verify()).problems).toEqual([]);
+    });
+
+    test("do not each write what the other found missing", async () => {
+      const { gate, other, sql, refunded } = await open([], through);
+      const checks = (table, write) => ["checks", { text: `select true as blocked from ${table}`, write }];
+      const voucher = "insert into vouchers (email) values ('ada')";
+      const calls = [checks("vouchers where email = 'ada'", REFUND), checks("refunds where amount > 0", voucher)];
+      await together([gate, await other()], [...calls, ...calls, ...calls]);
+      const kinds = [(await refunded()) > 0, (await sql("select from vouchers")).length > 0];
+      expect(kinds.sort()).toEqual([false, true]);
     });
   });
 }

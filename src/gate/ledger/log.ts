@@ -37,8 +37,8 @@ export interface Trace {
   /** Stand for the secret values that it showed or replaced, so that a change in one is noticed. */
   readonly hidden?: Fingerprints;
   readonly reads: readonly Dependency[];
-  /** The tables that its own SQL read, and whether it added their rows up. */
-  readonly sources?: Readonly<Record<string, boolean>>;
+  /** What its own SQL read. */
+  readonly ownReads?: readonly Dependency[];
   /** How its own SQL keeps other writers out. */
   readonly guard?: "locks" | "isolation";
   /** How many columns each of its tables had. */

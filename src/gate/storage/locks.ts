@@ -16,6 +16,8 @@ import type { Catalog } from "./storage.ts";
 
 const MODES: readonly RowLockMode[] = ["refer", "read", "write"];
 const EVERY_TABLE = "*";
+/** A search that finds more rows than this locks none of them. */
+const MOST_MATCHES = 100;
 
 /** As the trigger `_endstate_gate_order` works it out. */
 const stripeOf = (name: string) => (Number.parseInt(hash("sha256", name).slice(0, 4), 16) % STRIPES) + 1;
@@ -40,6 +42,10 @@ interface RowLock {
   readonly table: SqlTable;
   readonly where: Row;
   readonly mode: RowLockMode;
+  /** `where` is a search, and not a key. */
+  readonly many?: true;
+  /** `where` is on this table, whose column has the keys. */
+  readonly through?: { readonly table: SqlTable; readonly column: string };
 }
 
 export class Locks {
@@ -79,6 +85,7 @@ export class Locks {
 
   addReads(reads: readonly Dependency[], changes: Changeset): this {
     const written = new Set(changes.map(rowId));
+    const updated = new Set(changes.flatMap(({ table, op }) => (op === "insert" ? [] : table)));
     for (const read of reads) {
       const table = this.#catalog.schema.sqlTables.get(read.table);
       if (!table || (read.kind === "get" && written.has(rowId(read)))) continue;
@@ -88,8 +95,23 @@ export class Locks {
         ? [EVERY_TABLE]
         : namesOf(table, { ...Object.fromEntries(byReference), ...where });
       const keys = read.decides || read.kind === "get" ? (read.found ?? []) : [];
-      const locked = keys.map((key) => this.#lockKey(table.name, key, "read"));
-      if (read.kind !== "get" || !locked[0]) this.#stripes.set(stripeOf(name), true);
+      const mode = read.exclusive ? "write" : "read";
+      const locked = keys.map((key) => this.#lockKey(table.name, key, mode));
+      // Two commits that each read the row which the other updates would otherwise wait for each other.
+      const strongest = updated.has(table.name) ? "write" : mode;
+      if (read.many && read.decides) this.#lockMatches({ table, where, mode: strongest, many: true });
+      const through = this.#catalog.schema.sqlTables.get(read.through?.table ?? "");
+      const isLocked =
+        through && read.through
+          ? this.#lockMatches({
+              table,
+              where: read.through.where,
+              mode: strongest,
+              many: true,
+              through: { ...read.through, table: through },
+            })
+          : read.kind === "get" && locked[0];
+      if (!isLocked) this.#stripes.set(stripeOf(name), true);
       if (read.decides) this.marks.add(stripeOf(name));
       if (read.decides && read.kind !== "get") this.#lockParents(table, where, "write");
     }
@@ -100,7 +122,7 @@ export class Locks {
   take(server: ServerDialect, held: Locks, wait: boolean): { statements: BoundStatement[]; guardsReads: boolean } {
     const inOrder = [...this.#rows].sort(([a], [b]) => (a < b ? -1 : 1));
     const lacking = inOrder.flatMap(([id, lock]) => (held.#lock(lock, id) ? lock : []));
-    const groups = groupBy(lacking, ({ table, mode }) => `${table.name}\0${mode}`);
+    const groups = groupBy(lacking, (lock) => (lock.many ? lock : `${lock.table.name}\0${lock.mode}`));
     const stripes = [...this.#stripes]
       .filter(([stripe, alone]) => !held.#stripes.has(stripe) || (alone && !held.#stripes.get(stripe)))
       .sort(([a], [b]) => a - b);
@@ -133,9 +155,29 @@ export class Locks {
     }
   }
 
+  /** Other code may lock just the row that it changes, so the rows that a search found are locked too. */
+  #lockMatches(lock: RowLock): boolean {
+    const { table, through } = lock;
+    const searched = through?.table ?? table;
+    if (!this.#isLockable(table) || !this.#isLockable(searched)) return false;
+    // A value that the column cannot hold would fail the statement.
+    const where = Object.fromEntries(
+      Object.entries(lock.where).filter(([field, value]) => {
+        const column = columnOf(searched, field);
+        if (column?.labels) return column.labels.includes(String(value));
+        return column?.kind === "boolean" ? typeof value === "boolean" : lockText(column, value) !== undefined;
+      }),
+    );
+    // These sort first in their table.
+    this.#lock({ ...lock, where }, `${table.name}\0\0${searched.name}.${through?.column}${JSON.stringify(where)}`);
+    return Object.keys(where).length === Object.keys(lock.where).length;
+  }
+
+  #isLockable = (table: SqlTable) => !table.view && !this.#catalog.server?.unlockable.has(table.name);
+
   /** False for a row that cannot be locked. */
   #lockRow(table: SqlTable, where: Row, mode: RowLockMode): boolean {
-    if (table.view || this.#catalog.server?.unlockable.has(table.name)) return false;
+    if (!this.#isLockable(table)) return false;
     this.#lock({ table, where, mode }, `${table.name}\0${Object.keys(where)}\0${keyText(Object.values(where))}`);
     return true;
   }
@@ -154,12 +196,13 @@ function lockRows(locks: readonly RowLock[], server: ServerDialect, wait: boolea
   if (!first) return [];
   const values: Json[] = [];
   const equals = ([field, value]: [string, Json]) => `${quote(field)} = $${values.push(value)}`;
-  const rows = locks.map(({ where }) => Object.entries(where).map(equals).join(" and ")).join(" or ");
-  const { only, order } = first.table;
-  return [
-    [
-      `select from ${only} where ${rows} ${locks.length > 1 ? `order by ${order}` : ""} ${server.rowLock(first.mode, wait)}`,
-      values,
-    ],
-  ];
+  const rows = locks.map(({ where }) => Object.entries(where).map(equals).join(" and ") || "true").join(" or ");
+  const { table, mode, many, through } = first;
+  const matches = `from ${(through?.table ?? table).only} where ${rows}`;
+  const few = many ? `and not exists (select ${matches} offset ${MOST_MATCHES})` : "";
+  const locking = server.rowLock(mode, wait);
+  const from = through
+    ? `from ${table.only} where ${table.key.map(quote)} in (select ${quote(through.column)} ${matches} ${few} ${server.rowLock("read", wait)})`
+    : `${matches} ${few}`;
+  return [[`select ${from} ${many || locks.length > 1 ? `order by ${table.order}` : ""} ${locking}`, values]];
 }
