@@ -14,7 +14,7 @@ const SOURCE = new RegExp(
   String.raw`^\s*(?:only\s+)?(${NAME})(?:\s+(?:as\s+)?(?!(?:on|inner|cross|natural)\b)("[^"]+"|\w+))?`,
   "i",
 );
-const TERM = String.raw`\s*(\$\d+|-?\d+|(?:(?:"[^"]+"|\w+)\.)*(?:"[^"]+"|\w+))(?:::\w+)?\s*`;
+const TERM = String.raw`\s*(\$\d+(?:::\w+)?|-?\d+|(?:(?:"[^"]+"|\w+)\.)*(?:"[^"]+"|\w+))\s*`;
 const EQUALS = new RegExp(String.raw`^${TERM}(?:=${TERM}|(?:\sin|=\s*any)\s*<(.*)>\s*)$`, "i");
 const AGGREGATE = /\b(count|sum|min|max|avg|bool_\w+|\w+_agg)\s*\(/i;
 
@@ -103,14 +103,15 @@ function equalities(source: Source): [field: string, terms: string[]][] {
 
 /** One row of fields for each value of a list. */
 function filtersOf(source: Source, values: readonly unknown[]): Row[] {
-  const valueOf = (term: string) => {
+  const valueIn = (term: string) => {
     const [, place, literal] = /^\s*(?:\$(\d+)|(-?\d+|true|false))(?:::\w+(?:\[\])?)?\s*$/i.exec(term) ?? [];
-    return place ? values[Number(place) - 1] : literal && /\d/.test(literal) ? literal : literal && /t/i.test(literal);
+    if (place) return values[Number(place) - 1];
+    return /^[tf]/i.test(literal ?? "") ? /^t/i.test(literal ?? "") : literal;
   };
   const isPlain = (value: unknown): value is Json => /^(string|number|boolean)$/.test(typeof value);
   let filters: Row[] = [{}];
   for (const [field, terms] of equalities(source)) {
-    const listed = terms.flatMap(valueOf);
+    const listed = terms.flatMap(valueIn);
     // A list may come as one text, in Postgres's own form.
     const known = listed.every(isPlain) && !listed.some((value) => String(value).startsWith("{"));
     if (known && filters.length * listed.length <= MOST_LISTED)

@@ -195,10 +195,13 @@ function lockRows(locks: readonly RowLock[], server: ServerDialect, wait: boolea
   const [first] = locks;
   if (!first) return [];
   const values: Json[] = [];
-  const equals = ([field, value]: [string, Json]) => `${quote(field)} = $${values.push(value)}`;
-  const rows = locks.map(({ where }) => Object.entries(where).map(equals).join(" and ") || "true").join(" or ");
   const { table, mode, many, through } = first;
-  const matches = `from ${(through?.table ?? table).only} where ${rows}`;
+  const searched = through?.table ?? table;
+  // A number that was searched for need not fit the column.
+  const equals = ([field, value]: [string, Json]) =>
+    `${quote(field)} = $${values.push(value)}${columnOf(searched, field)?.kind === "integer" ? "::bigint" : ""}`;
+  const rows = locks.map(({ where }) => Object.entries(where).map(equals).join(" and ") || "true").join(" or ");
+  const matches = `from ${searched.only} where ${rows}`;
   const few = many ? `and not exists (select ${matches} offset ${MOST_MATCHES})` : "";
   const locking = server.rowLock(mode, wait);
   const from = through
