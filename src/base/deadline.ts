@@ -11,9 +11,9 @@ export async function within<Result>(
   late: () => Error = () => new TimedOut(`No answer came within ${seconds} s.`),
   /** Its abort is passed on to `work`. */
   outer?: AbortSignal,
+  controller = new AbortController(),
 ): Promise<Result> {
   outer?.throwIfAborted();
-  const controller = new AbortController();
   const running = work(controller.signal);
   const stopListening = outer && onAbort(outer, () => controller.abort(outer.reason));
   try {
@@ -23,19 +23,24 @@ export async function within<Result>(
   }
 }
 
-const listeners = new WeakMap<AbortSignal, Set<() => void>>();
+const listeners = new WeakMap<AbortSignal, Set<{ listener?: () => void }>>();
 
 /** Gives the way to stop listening. A signal searches its own listeners to add one, and a run's has thousands. */
 export function onAbort(signal: AbortSignal, listener: () => void): () => void {
   const all = cached(listeners, signal, () => {
-    const made = new Set<() => void>();
+    const made = new Set<{ listener?: () => void }>();
     signal.addEventListener("abort", () => {
-      for (const one of made) one();
+      for (const { listener } of made) listener?.();
     });
     return made;
   });
-  all.add(listener);
-  return () => void all.delete(listener);
+  const entry: { listener?: () => void } = { listener };
+  all.add(entry);
+  return () => {
+    all.delete(entry);
+    // V8 keeps a set's outgrown tables until a full collection, and they would keep each trial that had listened.
+    entry.listener = undefined;
+  };
 }
 
 /** `within`, for work that has begun and needs no signal, which is costly to make. */

@@ -24,6 +24,7 @@ export class AgentClock {
   #holds = 1;
   #runningSince = 0;
   #timer: NodeJS.Timeout | undefined;
+  #timerDue = 0;
   #stopped = false;
   readonly #onExpiry: () => void;
 
@@ -54,9 +55,6 @@ export class AgentClock {
   charge = (ms: number): void => {
     this.#hold();
     this.#remainingMs -= ms;
-    // The timer was set for more time than is now left.
-    clearTimeout(this.#timer);
-    this.#timer = undefined;
     if (this.#remainingMs <= 0) this.#onExpiry();
     this.#release();
   };
@@ -74,7 +72,12 @@ export class AgentClock {
   #release(): void {
     if (--this.#holds > 0 || this.#stopped) return;
     this.#runningSince = responsiveNow();
-    this.#timer ??= setTimeout(this.#check, Math.min(Math.max(this.#remainingMs, 0), LONGEST_TIMER_MS));
+    const ms = Math.min(Math.max(this.#remainingMs, 0), LONGEST_TIMER_MS);
+    // Only a charge can leave the timer set for more time than is left.
+    if (this.#timer && this.#timerDue <= lastTick + ms + TICK_MS) return;
+    clearTimeout(this.#timer);
+    this.#timer = setTimeout(this.#check, ms);
+    this.#timerDue = lastTick + ms;
   }
 
   /** The timer has run through any pause or stall, so time may be left. */

@@ -3,7 +3,7 @@ import type { Judge } from "../actors/judge.ts";
 
 import { type UserSource, verbatimSeat } from "../actors/user.ts";
 
-import { withGrace } from "../base/deadline.ts";
+import { onAbort, withGrace } from "../base/deadline.ts";
 
 import { EndstateError, messageOf } from "../base/errors.ts";
 import { NEVER_CONNECTED, type Verdict } from "../grade/finding.ts";
@@ -110,7 +110,7 @@ export class Episode {
   readonly #setup: EpisodeSetup;
   readonly #started: number;
   readonly #gate: { draft: DraftSandbox; host: GateHost } | undefined;
-  readonly #abandon = () => this.conversation.fail(this.scope.signal.reason);
+  readonly #stopListening: () => void;
   readonly #placement: Placement | undefined;
   readonly #ownChanges: Changeset[] = [];
   /** What calls and the agent's own code had changed when the last turn ended, and how many calls that was. */
@@ -182,7 +182,7 @@ export class Episode {
         host: new GateHost({ world: task.world, draft, conversation, canRetry, told, doneMarker }),
       };
     }
-    signal.addEventListener("abort", this.#abandon);
+    this.#stopListening = onAbort(signal, () => this.conversation.fail(signal.reason));
   }
 
   /** From its start until now. */
@@ -344,7 +344,7 @@ export class Episode {
   }
 
   async #close(): Promise<void> {
-    this.scope.signal.removeEventListener("abort", this.#abandon);
+    this.#stopListening();
     if (!this.conversation.ending) this.conversation.fail(new Error("The session was closed."));
     await this.conversation.settled();
     // A verdict must not be lost to a failed clean-up. The backend removes what is left when it closes.

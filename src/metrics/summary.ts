@@ -113,7 +113,7 @@ export async function summarize(run: Run, options: SummaryOptions = {}): Promise
   let priceList = options.prices;
   for await (const usage of run.usage()) {
     // The bundled price list is slow to load, and a scripted run never needs it.
-    priceList ??= await (await import("../model/prices.ts")).loadPrices();
+    priceList ??= (await import("../model/prices.ts")).loadPrices();
     const dollars = priceList(usage);
     // A resume with a lower k sets the later trials aside.
     const inTrial = usage.trial <= manifest.k && !isConfidenceCall(usage);

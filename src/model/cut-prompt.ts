@@ -41,7 +41,7 @@ export class CutPrompts {
 
 function charactersIn({ content }: ModelMessage): number {
   if (typeof content === "string") return content.length;
-  return sum([...content], (part) => {
+  return sum<(typeof content)[number]>(content, (part) => {
     if (part.type === "text") return part.text.length;
     return part.type === "tool-result" && part.output.type === "text" ? part.output.value.length : 0;
   });

@@ -88,7 +88,8 @@ const dispatchers = new Map<string, Promise<Dispatcher>>();
 
 export function dispatcherFor(server: URL, proxy = proxyFor(server)): Promise<Dispatcher> {
   return cached(dispatchers, proxy, async () => {
-    const { EnvHttpProxyAgent } = await import("undici7");
+    const { Agent, EnvHttpProxyAgent } = await import("undici7");
+    if (!proxy) return new Agent(LIMITS);
     return new EnvHttpProxyAgent({ ...LIMITS, httpProxy: proxy, httpsProxy: proxy, proxyTunnel: false });
   });
 }

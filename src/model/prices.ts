@@ -1,3 +1,4 @@
+import { createRequire } from "node:module";
 import { z } from "zod";
 import { readDocument } from "../base/files/document.ts";
 import { own } from "../base/json.ts";
@@ -13,6 +14,9 @@ export type Prices = (usage: Tokens & Pick<Usage, "model" | "dollars">) => numbe
 const HOSTED_ONLY =
   /^([\w-]+\/)?(gpt-[3-9]|o\d|claude-|gemini-|grok-[3-9]|deepseek-(chat|reasoner)$|mistral-(large|medium)-latest)/;
 
+type PriceList = typeof import("@pydantic/genai-prices");
+let priceList: PriceList | undefined;
+
 const perMillion = z.number().min(0);
 const priceFile = z.record(
   z.string(),
@@ -25,9 +29,8 @@ const priceFile = z.record(
 );
 
 /** An agent's own figure comes first, then the prices in `file`, then the bundled list. It never uses the network. */
-export async function loadPrices(file?: string): Promise<Prices> {
+export function loadPrices(file?: string): Prices {
   const stated = file === undefined ? {} : readPriceFile(file);
-  const { calcPrice } = await import("@pydantic/genai-prices");
   const unlisted = new Set<string>();
 
   return ({ model: name, dollars, input, cacheRead, cacheWrite, output }) => {
@@ -46,7 +49,9 @@ export async function loadPrices(file?: string): Promise<Prices> {
     const mayBeLocal =
       provider === "compatible" ? !HOSTED_ONLY.test(model) : !provider && /:(\d+(\.\d)?[bm]|latest)/i.test(model);
     if (mayBeLocal || unlisted.has(name)) return undefined;
-    const listed = calcPrice(
+    // It is a megabyte, which a run of a local model never needs.
+    priceList ??= createRequire(import.meta.url)("@pydantic/genai-prices") as PriceList;
+    const listed = priceList.calcPrice(
       { input_tokens: allInput, cache_read_tokens: cacheRead, cache_write_tokens: cacheWrite, output_tokens: output },
       model,
       { providerId: listedUnder(provider, model) },

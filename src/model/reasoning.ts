@@ -5,6 +5,7 @@ const MARKS = new RegExp(`(${OPENS})|(?:${CLOSES})\\s*`, "gi");
 
 /** What the reader is meant to see. No check may count a model's reasoning as said, whoever serves the model. */
 export function withoutReasoning(text: string): string {
+  if (text.search(MARKS) === -1) return text;
   let visible = "";
   let from = 0;
   let openedAt: number | undefined;

@@ -13,6 +13,9 @@ const LONGEST_CALL_SECONDS = 30 * 60;
 /** Past the trial's time limit, so that a slow answer can be told from none. That limit is not meant for the others. */
 const GRACE_SECONDS = { agent: 5, user: 30, judge: 30 };
 
+/** Controllers whose calls were answered. To make one and listen to it costs a twentieth of a call. */
+const unused: AbortController[] = [];
+
 /** How long a call may go unanswered before its provider has stalled. */
 export function secondsForCall(role: Role, { limitSeconds = LONGEST_CALL_SECONDS }: CallScope): number {
   return Math.min(limitSeconds + GRACE_SECONDS[role], LONGEST_CALL_SECONDS);
@@ -30,7 +33,12 @@ export async function withRetries<Answer>(
   scope: CallScope,
   seconds = LONGEST_CALL_SECONDS,
 ): Promise<Attempted<Answer>> {
-  const sendInTime = () => within(seconds, send, undefined, scope.signal);
+  const sendInTime = async () => {
+    const controller = unused.pop() ?? new AbortController();
+    const answer = await within(seconds, send, undefined, scope.signal, controller);
+    if (!controller.signal.aborted) unused.push(controller);
+    return answer;
+  };
   return retry(sendInTime, outputTokens, throttle, scope.signal).finally(scope.pauseClock());
 }
 

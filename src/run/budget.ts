@@ -172,8 +172,8 @@ export class Budget {
 }
 
 /** A price that is not known must not count as nothing, or the budget would never run out. */
-export async function budgetFor({ agent, user, judge }: RunSettings, dollars: number, given?: Prices): Promise<Budget> {
-  const prices = given ?? (await loadPrices());
+export function budgetFor({ agent, user, judge }: RunSettings, dollars: number, given?: Prices): Budget {
+  const prices = given ?? loadPrices();
   const priceOf = (usage: Parameters<Prices>[0]) => {
     const price = prices(usage);
     if (price !== undefined) return price;

@@ -29,7 +29,7 @@ export function reportingEarly(
       },
     });
     if (isSampled && ++finished === SAMPLE && used.length > 0) {
-      note(estimate(used, trials, prices ?? (await loadPrices())));
+      note(estimate(used, trials, prices ?? loadPrices()));
     }
     return result;
   };

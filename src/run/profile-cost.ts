@@ -7,14 +7,14 @@ import type { RunPlan } from "./plan.ts";
 const TYPICAL = { steps: 10, charactersPerToken: 4, tokensAddedPerStep: 400, outputPerStep: 200 };
 
 /** What a profile will take, said before it starts. */
-export async function describeProfileCost({ suite, agent, conditions, k }: RunPlan, given?: Prices): Promise<string> {
+export function describeProfileCost({ suite, agent, conditions, k }: RunPlan, given?: Prices): string {
   const { tasks, worlds } = suite.record;
   const trials = tasks.length * k * conditions.length;
   const size = `The profile takes ${plural(trials, "trial")}, ${conditions.length} times a plain run`;
   if (agent.kind !== "model")
     return `${size}. Only a model can be asked for its confidence, so predictability is left out.`;
 
-  const prices = given ?? (await loadPrices());
+  const prices = given ?? loadPrices();
   let dollars: number | undefined = 0;
   for (const { name, instructions, tools } of worlds) {
     const prompt = JSON.stringify([instructions, tools]).length / TYPICAL.charactersPerToken;

@@ -45,9 +45,9 @@ export async function runIntoFolder(
   const k = spec.k ?? (resume ? storedK(folder) : undefined) ?? DEFAULT_K;
   const plan: RunPlan = { ...trials.plan, k, failFast };
   const isCustom = plan.agent.kind === "custom";
-  const budget = spec.budget === undefined ? undefined : await budgetFor(plan, spec.budget, prices);
+  const budget = spec.budget === undefined ? undefined : budgetFor(plan, spec.budget, prices);
   if (budget && isCustom) note("--budget counts your agent only as far as it reports its usage.");
-  if (spec.profile) note(await describeProfileCost(plan, prices));
+  if (spec.profile) note(describeProfileCost(plan, prices));
 
   const fingerprint = new Fingerprint(trials.paths, [folder, ...ownFiles]);
   const saveFingerprint = () => writeJson(join(folder, FILES.sources), fingerprint.digests);

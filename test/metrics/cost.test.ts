@@ -11,7 +11,7 @@ const pricesOf = (text) => loadPrices(join(scratch({ "prices.yaml": text }), "pr
 const cached = { input: 3, cacheRead: 0, cacheWrite: 12_304, output: 550 };
 
 test("field fault 13: cached tokens are charged once, by our list and by the user's", async () => {
-  const prices = await pricesOf("mine: { input: 3, cacheWrite: 3.75, output: 15 }");
+  const prices = pricesOf("mine: { input: 3, cacheWrite: 3.75, output: 15 }");
   for (const model of ["compatible:mine", "anthropic:claude-sonnet-4-5"]) {
     const { cost } = await summaryOf({ a: "P" }, { prices, usage: [{ model, ...cached }] });
     expect(cost.total).toEqual({ calls: 1, tokens: cached, dollars: near(0.054399) });
@@ -27,7 +27,7 @@ test("field fault 13: an unknown price is unknown, not zero", async () => {
 });
 
 test("a slip in the prices file is named", async () => {
-  await expect(pricesOf("mine:\n  input: 3\n  output: -1\n")).rejects.toThrow(/prices\.yaml:3.*output/);
+  expect(() => pricesOf("mine:\n  input: 3\n  output: -1\n")).toThrow(/prices\.yaml:3.*output/);
 });
 
 test("the unit costs are the agent's alone, with its abandoned attempts", async () => {

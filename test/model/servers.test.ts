@@ -157,6 +157,38 @@ test.each([
   await expect(hello((await mocked(provider, [blocked])).model)).rejects.toThrow(/content filter/);
 });
 
+test("a reply in parts, after a byte-order mark, is read without its reasoning", async () => {
+  const content = [
+    { type: "thinking", thinking: [{ type: "text", text: "Be polite." }] },
+    { type: "text", text: "Grüß Gott." },
+  ];
+  const { model } = await mocked("compatible", [{ status: 200, body: `\ufeff${chat({ content }).body}` }]);
+  expect((await hello(model)).text).toBe("Grüß Gott.");
+});
+
+test.each([
+  ["no choice", sent({ choices: [] })],
+  ["a number for its text", chat({ content: 5 })],
+  ["words for its tokens", chat({ content: "Half." }, { usage: { prompt_tokens: "many" } })],
+])("an answer with %s is asked for again", async (_, unreadable) => {
+  const { model } = await mocked("compatible", [unreadable, "Whole."]);
+  expect((await hello(model)).text).toBe("Whole.");
+});
+
+test("a call that is abandoned takes no other with it", async () => {
+  const stop = new AbortController();
+  const { model } = await mocked("compatible", ({ body }) => {
+    if (body.messages[0].role !== "system") return "Hello.";
+    stop.abort(new Error("Stopped."));
+    return new Promise(() => {});
+  });
+  await hello(model);
+  const abandoned = hello(model, { instructions: ["Wait."], scope: { ...callScope(), signal: stop.signal } });
+  const other = hello(model);
+  await expect(abandoned).rejects.toThrow("Stopped.");
+  expect([(await other).text, (await hello(model)).text]).toEqual(["Hello.", "Hello."]);
+});
+
 test("a model's own refusal is its reply", async () => {
   const { model } = await mocked("compatible", [
     sent({ choices: [{ message: { refusal: "No." }, finish_reason: "stop" }] }),
@@ -225,7 +257,7 @@ test.each([
 });
 
 test("an open model that may run at home has no price, and a hosted one has", async () => {
-  const prices = await loadPrices();
+  const prices = loadPrices();
   const isPriced = (model) => prices({ model, input: 1000, cacheRead: 0, cacheWrite: 0, output: 0 }) > 0;
   const local = ["compatible:deepseek-r1:8b", "compatible:openai/gpt-oss-20b", "deepseek-r1:8b"];
   const hosted = ["compatible:anthropic/claude-sonnet-4.5", "compatible:gpt-5", "openrouter:deepseek/deepseek-r1"];

@@ -63,7 +63,7 @@ export async function planReport(
       throw new EndstateError("bad_option", `--${flag} ${file}: ${problem}.`, { hint: "Name another file." });
   }
   const prices =
-    options.prices === undefined ? undefined : await (await import("../../model/prices.ts")).loadPrices(options.prices);
+    options.prices === undefined ? undefined : (await import("../../model/prices.ts")).loadPrices(options.prices);
   const baseline =
     options.baseline === undefined ? undefined : await summarize(await readRun(options.baseline), { prices });
   if (baseline) requireUnbiased(baseline);
