@@ -1,9 +1,10 @@
+import { setFlagsFromString } from "node:v8";
 import type { AgentSource } from "../actors/agent.ts";
 import { EndstateError } from "../base/errors.ts";
 import { badOption } from "../base/options.ts";
 import type { McpHost } from "../episode/converse.ts";
 import { requireGateable } from "../episode/gated/host.ts";
-import { prepareTasks } from "../episode/prepare.ts";
+import { type PreparedTask, prepareTasks } from "../episode/prepare.ts";
 import { attemptTrial, type TrialSetup } from "../episode/trial.ts";
 import { checksState, type Suite, type Task } from "../task/task.ts";
 import { createActors } from "./actors.ts";
@@ -53,7 +54,7 @@ export async function withTrials<Result>(
   try {
     if (!judge) for (const task of suite.chosen) requireCheckWithoutJudge(task);
     await agent.preflight?.(suite.chosen);
-    const prepared = await prepareTasks(suite.chosen);
+    const prepared = await prepareForMany(suite.chosen);
     const byId = new Map(prepared.map((one) => [one.task.id, one]));
 
     const { source, seed, maxSteps: steps, maxTurns: turns, maxSeconds: seconds } = spec;
@@ -111,6 +112,17 @@ export async function withTrials<Result>(
     await agent.close?.();
     await mcp.close();
   }
+}
+
+/**
+ * What the solutions do is kept, and V8 would conclude that all that a call makes lives long. It would then hold each
+ * trial until a full collection, and a long run would take twice the memory.
+ */
+function prepareForMany(tasks: readonly Task[]): Promise<PreparedTask[]> {
+  // One teaches it nothing, and may be a test's, in a process that is not ours.
+  if (tasks.length === 1) return prepareTasks(tasks);
+  setFlagsFromString("--no-allocation-site-pretenuring");
+  return prepareTasks(tasks).finally(() => setFlagsFromString("--allocation-site-pretenuring"));
 }
 
 export function ungradableNotices({ ungradable }: Suite): string[] {
