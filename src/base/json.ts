@@ -32,7 +32,7 @@ export function sameJson(a: Json | undefined, b: Json | undefined): boolean {
 /** JSON text with sorted keys, so that equal values give equal text. */
 export function canonicalJson(value: unknown): string {
   return JSON.stringify(value, (_key, inner: unknown) =>
-    isRecord(inner) ? Object.fromEntries(Object.entries(inner).sort(([a], [b]) => (a < b ? -1 : 1))) : inner,
+    isRecord(inner) ? mapFields(inner, (field) => field, Object.keys(inner).sort()) : inner,
   );
 }
 
@@ -40,9 +40,10 @@ export function canonicalJson(value: unknown): string {
 export function mapFields<From, To>(
   record: Readonly<Record<string, From>>,
   change: (value: From, field: string) => To | undefined,
+  fields = Object.keys(record),
 ): Record<string, To> {
   let copy: Record<string, To> = {};
-  for (const field of Object.keys(record)) {
+  for (const field of fields) {
     const value = change(record[field] as From, field);
     if (value === undefined) continue;
     // An assignment would set the prototype.

@@ -18,7 +18,9 @@ export function keyOf(row: Row, keyFields: readonly string[]): string {
 }
 
 export function changedFields(before: Row, after: Row): string[] {
-  const fields = Object.keys(after).filter((field) => !sameJson(own(before, field), after[field]));
+  const fields = Object.keys(after).filter(
+    (field) => before[field] !== after[field] && !sameJson(own(before, field), after[field]),
+  );
   for (const field of Object.keys(before))
     if (!Object.hasOwn(after, field) && before[field] !== undefined) fields.push(field);
   return fields;

@@ -2,7 +2,7 @@ import { isJsonList, isJsonObject, type Json, mapFields, mapParts } from "../bas
 import { isEffectTable } from "../state/changeset.ts";
 import type { Call, Called, ToolReply } from "../world/call.ts";
 import { valueAt } from "../world/issues.ts";
-import { fromScript } from "../world/steps.ts";
+import { fromScript, isStep } from "../world/steps.ts";
 
 /** Makes a script's calls in order. `{ $result: "1.id" }` in an argument stands for part of an earlier result. */
 export async function playCalls<Reply extends ToolReply>(
@@ -10,7 +10,7 @@ export async function playCalls<Reply extends ToolReply>(
   make: (tool: string, args: Json, number: number) => Promise<Reply>,
 ): Promise<Reply[]> {
   const replies: Reply[] = [];
-  for (const { tool, args = {} } of calls) replies.push(await make(tool, filledIn(args, replies), replies.length + 1));
+  for (const call of calls) replies.push(await make(call.tool, filledIn(call, replies), replies.length + 1));
   return replies;
 }
 
@@ -21,14 +21,14 @@ export function mapResults(value: Json, replace: (path: string) => Json): Json {
 }
 
 /** The arguments of a script's call, ready to be sent. */
-export function filledIn(value: Json, earlier: readonly ToolReply[]): Json {
-  const filled = mapResults(value, ($result) => {
+export function filledIn({ tool, args = {} }: Call, earlier: readonly ToolReply[]): Json {
+  const filled = mapResults(args, ($result) => {
     const [number, ...path] = $result.split(".");
     // Left as it is when there is no such result, so that the tool rejects the call.
     const found = valueAt(earlier[Number(number) - 1]?.result, path);
     return found === undefined ? { $result } : (found as Json);
   });
-  return fromScript(filled);
+  return isStep(tool) ? fromScript(filled) : filled;
 }
 
 /** Whether a call failed, by its outcome or by an error that the tool returned as an ordinary value. */

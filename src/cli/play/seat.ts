@@ -69,7 +69,7 @@ export class Seat {
   #recorded({ tool, args = {} }: Call): RequestedCall {
     const earlier = callsOf(this.conversation);
     this.moves.push({ tool, args: withResultRefs(args, earlier, this.prepared.task.world) });
-    return { tool, args: filledIn(args, earlier) };
+    return { tool, args: filledIn({ tool, args }, earlier) };
   }
 
   /** A fresh seat on which all moves but the last have been made again. */

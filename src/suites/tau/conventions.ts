@@ -5,7 +5,6 @@ import type { CustomerPrompt } from "../../task/published.ts";
 import type { Grading, Script } from "../../task/task.ts";
 import type { Call } from "../../world/call.ts";
 import type { World } from "../../world/world.ts";
-import { onceIfFrozen } from "../companies/compat/hash.ts";
 
 // The tables run to megabytes, and a trial shares all but a few rows with every other, so each row is hashed once.
 // Rows are only ever appended under fixed ids in a fixed order, so equal tables list them in the same order.
@@ -60,5 +59,16 @@ export function chatCustomer({ greeting, instructionsFor, templates, stopMarkers
       if (messages.at(-1)?.role === "assistant") messages.push({ role: "user", content: "" });
       return { instructions: instructionsFor(brief), messages };
     },
+  };
+}
+
+function onceIfFrozen<Key extends object, Value>(compute: (key: Key) => Value): (key: Key) => Value {
+  const cache = new WeakMap<Key, Value>();
+  return (key) => {
+    const cached = cache.get(key);
+    if (cached !== undefined) return cached;
+    const value = compute(key);
+    if (Object.isFrozen(key)) cache.set(key, value);
+    return value;
   };
 }

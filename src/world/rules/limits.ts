@@ -176,9 +176,10 @@ function grouped({ per = [] }: Measure<Row>, shares: readonly Share[]) {
   for (const share of shares) {
     if (share.amount.eq(0)) continue;
     const group = Object.fromEntries([per].flat().map((field) => [field, fieldOf(share.row, field) ?? null]));
-    const earlier = groups.get(canonicalJson(group));
+    const key = canonicalJson(group);
+    const earlier = groups.get(key);
     const last = earlier && share.amount.lt(0) ? earlier.last : share;
-    groups.set(canonicalJson(group), { group, total: share.amount.plus(earlier?.total ?? 0), last });
+    groups.set(key, { group, total: share.amount.plus(earlier?.total ?? 0), last });
   }
   return [...groups.values()];
 }

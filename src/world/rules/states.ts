@@ -47,6 +47,7 @@ export function states(options: StatesOptions): Rule {
     names: { fields: { [table]: [field] }, values },
     async check(context) {
       const breaches: Breach[] = [];
+      if (!context.changes.some((change) => change.table === table)) return breaches;
       const writes = context.calls.flatMap((call) => call.changes).filter((step) => step.table === table);
       const writesByKey = groupBy(writes, ({ key }) => key);
       for (const change of context.changes) {

@@ -38,24 +38,21 @@ function printersOf({ world, tables }: OfficialWorld): TablePrinter[] {
     }));
 }
 
-/** A trial shares nearly all its rows, and most whole tables, with the other trials, so each is printed once. */
+/** A state has nearly all its rows, and most whole tables, in common with the one before, so those are not printed again. */
 function tablePrinter(label: string, table: Table): TablePrinter["print"] {
   const printRow = recordPrinter(table.row, table.ignore);
-  const entryOf = onceIfFrozen((row: JsonObject) => ({ id: String(row.id ?? ""), text: printRow(row) }));
-  return onceIfFrozen((rows: Rows) => {
-    const sorted = rows.map(entryOf).sort((a, b) => byCodePoint(a.id, b.id));
-    return Buffer.from(`${label}[${sorted.map(({ text }) => text).join()}]`, "latin1");
-  });
-}
-
-export function onceIfFrozen<Key extends object, Value>(compute: (key: Key) => Value): (key: Key) => Value {
-  const cache = new WeakMap<Key, Value>();
-  return (key) => {
-    const cached = cache.get(key);
-    if (cached !== undefined) return cached;
-    const value = compute(key);
-    if (Object.isFrozen(key)) cache.set(key, value);
-    return value;
+  let last: { rows: Rows; entries: { row: JsonObject; id: string; text: string }[]; bytes: Buffer } | undefined;
+  return (rows) => {
+    if (rows === last?.rows && Object.isFrozen(rows)) return last.bytes;
+    const entries = rows.map((row, at) => {
+      const known = last?.entries[at];
+      return known?.row === row && Object.isFrozen(row)
+        ? known
+        : { row, id: String(row.id ?? ""), text: printRow(row) };
+    });
+    const sorted = entries.toSorted((a, b) => byCodePoint(a.id, b.id));
+    last = { rows, entries, bytes: Buffer.from(`${label}[${sorted.map(({ text }) => text).join()}]`, "latin1") };
+    return last.bytes;
   };
 }
 

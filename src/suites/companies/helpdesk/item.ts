@@ -104,25 +104,25 @@ function bestOf(shapes: readonly z.ZodObject[]) {
       return anyOf;
     },
   };
-  let readers: readonly { shape: z.ZodObject; keys: ReadonlySet<string> }[] | undefined;
+  let readers: readonly Reader[] | undefined;
   return z
     .unknown()
     .meta(shown)
     .transform((item, context): Values => {
-      const entries = Object.entries(item ?? {});
-      readers ??= shapes.map((shape) => ({ shape: z.compile(shape), keys: new Set(Object.keys(shape.shape)) }));
+      const keys = Object.keys(item ?? {});
+      readers ??= shapes.map(readerOf);
       const ranked = readers
-        .map(({ shape, keys }) => ({ shape, sent: entries.filter(([key]) => keys.has(key)) }))
+        .map((reader) => ({ reader, sent: keys.filter((key) => reader.kinds.has(key)) }))
         // The sort is stable, so the earlier shape wins what is still a tie.
         .sort((a, b) => b.sent.length - a.sent.length);
       let winner: Reading | undefined;
-      for (const { shape, sent } of ranked) {
+      for (const { reader, sent } of ranked) {
         if (winner && (!winner.converted || sent.length < winner.owned)) break;
-        const reading = readingBy(shape, item, sent);
+        const reading = readingBy(reader, item as Values, sent);
         if (reading && (!winner || !reading.converted)) winner = reading;
       }
       if (winner) return winner.given;
-      const issues = ranked[0]?.shape.safeParse(item).error?.issues ?? [];
+      const issues = ranked[0]?.reader.shape.safeParse(item).error?.issues ?? [];
       for (const { path, message } of issues) context.addIssue({ code: "custom", path, message });
       return z.NEVER;
     });
@@ -135,15 +135,26 @@ interface Reading {
   readonly given: Values;
 }
 
-function readingBy(shape: z.ZodObject, item: unknown, sent: readonly [string, unknown][]): Reading | undefined {
+interface Reader {
+  readonly shape: z.ZodObject;
+  readonly kinds: ReadonlyMap<string, "enum" | "lax" | "strict">;
+}
+
+function readerOf(shape: z.ZodObject): Reader {
+  const kind = (field: z.ZodType) =>
+    unwrapped(field) instanceof z.ZodEnum ? "enum" : kindOf(field) ? "lax" : "strict";
+  const kinds = new Map(Object.entries(shape.shape).map(([key, field]) => [key, kind(field)] as const));
+  return { shape: z.compile(shape), kinds };
+}
+
+function readingBy({ shape, kinds }: Reader, item: Values, sent: readonly string[]): Reading | undefined {
   const { data } = shape.safeParse(item);
   if (!data) return undefined;
-  const wasConverted = ([key, value]: [string, unknown]) => {
-    const field = shape.shape[key];
-    if (value === null) return false;
-    return unwrapped(field) instanceof z.ZodEnum || (kindOf(field) !== undefined && typeof value !== typeof data[key]);
+  const wasConverted = (key: string) => {
+    const [kind, value] = [kinds.get(key), item[key]];
+    return value !== null && (kind === "enum" || (kind === "lax" && typeof value !== typeof data[key]));
   };
   const given: Record<string, unknown> = {};
-  for (const [key] of sent) given[key] = data[key];
+  for (const key of sent) given[key] = data[key];
   return { owned: sent.length, converted: sent.some(wasConverted), given };
 }
