@@ -48,17 +48,35 @@ export function localRunner(execute: Executor, agentIsModel: boolean, concurrenc
   const capacity = new Capacity(concurrency ?? (agentIsModel ? FOR_A_MODEL.first : FOR_ANOTHER_AGENT));
   if (concurrency !== undefined || !agentIsModel) return { execute, capacity };
   let answers = 0;
+  // An answer that stops the run is paid for too, so only a tool call or a verdict shows that the set-up works.
+  let works = false;
+  const resize = () => {
+    if (!works || answers < FOR_A_MODEL.first) return;
+    const size = capacity.size + (callsWaiting() > capacity.size / 4 ? -1 : 1);
+    capacity.resize(Math.min(FOR_A_MODEL.most, Math.max(FOR_A_MODEL.least, size)));
+  };
+  const noteWorking = () => {
+    if (works) return;
+    works = true;
+    resize();
+  };
   return {
     capacity,
-    execute: (attempt, control) =>
-      execute(attempt, {
+    async execute(attempt, control) {
+      const result = await execute(attempt, {
         ...control,
         recordUsage(usage) {
           control.recordUsage(usage);
-          if (++answers < FOR_A_MODEL.first) return;
-          const size = capacity.size + (callsWaiting() > capacity.size / 4 ? -1 : 1);
-          capacity.resize(Math.min(FOR_A_MODEL.most, Math.max(FOR_A_MODEL.least, size)));
+          answers++;
+          resize();
         },
-      }),
+        onCall(call, ms) {
+          control.onCall?.(call, ms);
+          noteWorking();
+        },
+      });
+      if (result.verdict.status !== "error") noteWorking();
+      return result;
+    },
   };
 }

@@ -6,10 +6,22 @@ import { startEndstate } from "../support/cli.ts";
 import { onMock, shopProject } from "../support/project.ts";
 import { holdingModel, until } from "../support/queue.ts";
 
-const answer = (runner, calls) => runner.execute({ calls }, { recordUsage() {} });
-const callsModel = async ({ calls }, { recordUsage }) => {
-  for (let call = 0; call < calls; call++) recordUsage({});
+const answer = (runner, calls, status = "pass") => runner.execute({ calls, status }, { recordUsage() {} });
+const callsModel = async ({ calls, status }, { recordUsage, onCall }) => {
+  for (let call = 0; call < calls; call++) {
+    recordUsage({});
+    if (status === "pass") onCall?.();
+  }
+  return { verdict: { status } };
 };
+
+test("answers that lead to no tool call and no verdict make room for no more trials", async () => {
+  const runner = localRunner(callsModel, true);
+  await answer(runner, 10, "error");
+  expect(runner.capacity.size).toBe(4);
+  await answer(runner, 1, "fail");
+  expect(runner.capacity.size).toBe(64);
+});
 
 test("while a model keeps up, more trials start without waiting for any to end", async () => {
   const model = await holdingModel();
