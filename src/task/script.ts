@@ -1,8 +1,8 @@
-import { isJsonList, isJsonObject, type Json, mapFields, mapParts } from "../base/json.ts";
-import { isEffectTable } from "../state/changeset.ts";
+import { isJsonObject, type Json, mapParts } from "../base/json.ts";
 import type { Call, Called, ToolReply } from "../world/call.ts";
 import { valueAt } from "../world/issues.ts";
 import { fromScript, isStep } from "../world/steps.ts";
+import { MintedIds } from "./minted-ids.ts";
 
 /** Makes a script's calls in order. `{ $result: "1.id" }` in an argument stands for part of an earlier result. */
 export async function playCalls<Reply extends ToolReply>(
@@ -37,34 +37,12 @@ export function looksFailed({ outcome, result }: ToolReply): boolean {
   return typeof result === "string" ? /^error\b/i.test(result) : isJsonObject(result) && Boolean(result.error);
 }
 
-/** Calls as a script. Another sandbox mints other ids, so a new row's id is taken from the result that gave it. */
+/** Calls as a script, in which a new row's id is a `{ $result }`. */
 export function scriptOf(calls: readonly Called[]): Call[] {
-  const minted = new Map<string, string>();
-  return calls.map(({ tool, args, result, changes }, at) => {
-    const call = { tool, args: withResults(args ?? {}, minted) };
-    for (const { key, op, table } of changes) {
-      const path = op === "insert" && !isEffectTable(table) && !pathTo(key, args) && pathTo(key, result);
-      if (path) minted.set(key, [at + 1, ...path].join("."));
-    }
+  const minted = new MintedIds();
+  return calls.map((made) => {
+    const call = minted.refer(made);
+    minted.add(made);
     return call;
   });
-}
-
-function withResults(value: Json, minted: ReadonlyMap<string, string>, name = ""): Json {
-  if (isJsonList(value)) return value.map((item) => withResults(item, minted, name));
-  if (isJsonObject(value)) return mapFields(value, (inner, field) => withResults(inner, minted, field));
-  // An amount may happen to equal a serial number.
-  const mayBeId = typeof value === "string" || (typeof value === "number" && /ids?$/i.test(name));
-  const path = mayBeId ? minted.get(String(value)) : undefined;
-  return path ? { $result: path } : value;
-}
-
-/** Where a key first stands in a value. */
-export function pathTo(key: string, value: Json): string[] | undefined {
-  if (typeof value !== "object" || value === null) return String(value) === key ? [] : undefined;
-  for (const [field, inner] of Object.entries(value)) {
-    const rest = pathTo(key, inner);
-    if (rest) return [field, ...rest];
-  }
-  return undefined;
 }

@@ -5,11 +5,11 @@ import type { Conversation } from "../../episode/conversation.ts";
 import { Episode, type EpisodeSetup } from "../../episode/episode.ts";
 import type { PreparedTask } from "../../episode/prepare.ts";
 import type { Row } from "../../state/rows.ts";
+import { MintedIds } from "../../task/minted-ids.ts";
 import { filledIn } from "../../task/script.ts";
 import { callsOf, type Entry } from "../../task/transcript.ts";
 import type { Sandbox } from "../../world/backend.ts";
 import type { Call } from "../../world/call.ts";
-import { withResultRefs } from "./refs.ts";
 import { runSql } from "./sql.ts";
 
 /** What the person in the agent's seat does: a call, a message to the customer, or a statement of SQL. */
@@ -23,6 +23,7 @@ export class Seat {
   readonly conversation: Conversation;
   /** New rows' ids stand here as `$result`, so the moves can be made again where ids come out otherwise. */
   readonly moves: Move[] = [];
+  readonly #minted = new MintedIds();
   readonly #setup: EpisodeSetup;
   readonly #replies: readonly UserReply[];
 
@@ -57,7 +58,9 @@ export class Seat {
     const before = entries.length;
     if ("text" in move) this.moves.push(move);
     await ("text" in move ? this.episode.reply(move) : this.episode.call([this.#recorded(move)]));
-    return entries.slice(before);
+    const added = entries.slice(before);
+    for (const call of callsOf({ entries: added })) this.#minted.add(call);
+    return added;
   }
 
   async query(sql: string): Promise<Row[]> {
@@ -67,9 +70,8 @@ export class Seat {
   }
 
   #recorded({ tool, args = {} }: Call): RequestedCall {
-    const earlier = callsOf(this.conversation);
-    this.moves.push({ tool, args: withResultRefs(args, earlier, this.prepared.task.world) });
-    return { tool, args: filledIn({ tool, args }, earlier) };
+    this.moves.push(this.#minted.refer({ tool, args }));
+    return { tool, args: filledIn({ tool, args }, callsOf(this.conversation)) };
   }
 
   /** A fresh seat on which all moves but the last have been made again. */
