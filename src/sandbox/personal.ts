@@ -6,6 +6,7 @@ import { redact } from "../base/secrets.ts";
 import { escaped, snakeCase } from "../base/words.ts";
 import { parsedJson } from "../grade/values.ts";
 import { instantOf } from "../state/instants.ts";
+import { isAlsoWord, namesIn } from "./personal-names.ts";
 
 type Kind = "email" | "phone" | "name" | "handle" | "address" | "ip" | "birth" | "secret";
 
@@ -34,22 +35,38 @@ const PHONE = /(?<![\w-])(?:\+\d[\d ().-]{6,16}\d|\(?\d{3}\)?[ .-]\d{3}[ .-]\d{4
 const KEY =
   /\b(?:(?:sk|rk|whsec|ghp|gho|xox[abp])[_-][\w-]{12,}|AKIA[A-Z\d]{16}|eyJ[\w-]{8,}\.[\w-]+\.[\w-]+)|(?<=[?&](?:token|key|secret|password|sig)=)[^\s&"]+/
     .source;
-const INTRODUCED =
-  /(?<=\b(?:[Mm]y name is|[Mm]y name['’]s|Mrs?\.?|Ms\.?|Dr\.?) )\p{Lu}\p{Ll}+(?:[ -]\p{Lu}[\p{L}'’]+){0,2}|(?<=\b(?:[Tt]his is|I am|I['’]m) )\p{Lu}\p{Ll}+(?:[ -]\p{Lu}\p{Ll}+){1,2}/gu;
 const STREET =
   /\b\d{1,5}[A-Za-z]? (?:\p{Lu}[\p{L}'’]+ ){1,3}(?:St(?:reet)?|Ave(?:nue)?|R(?:oa)?d|Lane|Ln|Dr(?:ive)?|Boulevard|Blvd|Court|Way|Place)\b/gu;
 const CARD = /(?<![\w-])[3-6]\d{3}(?:[ -]?\d){11,12}(?![\w-])/g;
+
+const PARTICLE = /^(van|von|der?|del|da|la|bin|al)$/;
+const DETERMINER = /\b(?:an?|the|my|your|our|their|any|each) $/i;
+/** Scripts that put no space around a name. */
+const UNSPACED = /[\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}\p{sc=Hangul}\p{sc=Thai}]/u;
+const LETTER = String.raw`(?:(?!${UNSPACED.source})[\p{L}\d])`;
+
+/** "José O’Neill" is often typed "jose o'neill". */
+const folded = (text: string) =>
+  text
+    .toLowerCase()
+    .normalize("NFD")
+    .replace(/[\u0300-\u036f]/g, "")
+    .normalize("NFC")
+    .replaceAll("’", "'");
 
 const NAMES =
   "Alder Briar Cedar Dale Ember Flint Gale Hollis Indigo Juniper Kestrel Linden Marlow Nova Oakley Perry".split(" ");
 
 /** Replaces personal values, each with the same stand-in wherever it occurs. Show it every row with `learn` first. */
 export class Anonymizer {
-  /** By the original, in lower case. */
+  /** By the original, in lower case and without accents. */
   readonly #replacements = new Map<string, string>();
   readonly #counts = new Map<Kind, number>();
   /** The originals that are looked for in free text. */
   readonly #known = new Set<string>();
+  /** In lower case: the names of tables and fields, and values of one word, such as a status. */
+  readonly #terms = new Set<string>();
+  #pattern?: { readonly size: number; readonly regexp: RegExp };
   /** In lower case: the values that stay as they are, and each of their words. */
   readonly #kept: ReadonlySet<string>;
 
@@ -65,7 +82,8 @@ export class Anonymizer {
 
   learn(table: string, row: Json): void {
     this.#walk(row, table, undefined, (text) => {
-      for (const [name] of text.matchAll(INTRODUCED)) this.#name(name);
+      if (/^\p{Ll}+$/u.test(text)) this.#terms.add(text);
+      for (const name of namesIn(text)) this.#name(name);
       for (const [street] of text.matchAll(STREET)) this.#standIn("address", street);
       for (const [card] of text.matchAll(CARD)) if (passesLuhn(card)) this.#standIn("secret", card);
       return text;
@@ -79,17 +97,37 @@ export class Anonymizer {
 
   text(text: string): string {
     if (instantOf(text)) return text;
-    const known = [...this.#known].sort((a, b) => b.length - a.length).map(escaped);
-    const words = known.length > 0 ? `|(?<![\\p{L}\\d])(?:${known.join("|")})(?![\\p{L}\\d])` : "";
-    return redact(text).replace(
-      new RegExp(`(${EMAIL})|(${PHONE})|(${KEY})${words}`, "giu"),
-      (found, email, phone, key) => {
-        if (email || phone || key) return this.#standIn(email ? "email" : phone ? "phone" : "secret", found);
-        // "Will" is a name, and "will" most likely is not.
-        const isWord = /^\p{Ll}+$/u.test(found) && !this.#known.has(found);
-        return isWord ? found : (this.#replacements.get(found.toLowerCase()) ?? found);
-      },
-    );
+    const plain = redact(text);
+    // An accent may be in the text alone.
+    for (const [word] of plain.matchAll(/[\p{L}\p{M}]+/gu))
+      if (/[^\0-\x7f]/.test(word) && this.#replacements.has(folded(word))) this.#known.add(word);
+    return plain.replace(this.#sought(), (found, email, phone, key, at: number) => {
+      if (email || phone || key) return this.#standIn(email ? "email" : phone ? "phone" : "secret", found);
+      const standIn = this.#replacements.get(folded(found));
+      if (standIn === undefined) return found;
+      // People type names in lower case too, but "will" and "the baker" are words.
+      const isWord =
+        /^\p{Ll}+$/u.test(found) &&
+        !this.#known.has(found) &&
+        (isAlsoWord(found) ||
+          this.#terms.has(found) ||
+          found === plain ||
+          DETERMINER.test(plain.slice(Math.max(0, at - 6), at)));
+      return isWord ? found : standIn;
+    });
+  }
+
+  #sought(): RegExp {
+    const { size } = this.#known;
+    if (this.#pattern?.size !== size) {
+      const spellings = new Set([...this.#known].flatMap((one) => [one, folded(one), one.replaceAll("'", "’")]));
+      const sorted = [...spellings].sort((a, b) => b.length - a.length);
+      const anyOf = (list: readonly string[]) => list.map(escaped).join("|") || "(?!)";
+      const [joined, apart] = [true, false].map((is) => anyOf(sorted.filter((one) => UNSPACED.test(one) === is)));
+      const source = `(${EMAIL})|(${PHONE})|(${KEY})|${joined}|(?<!${LETTER})(?:${apart})(?!${LETTER})`;
+      this.#pattern = { size, regexp: new RegExp(source, "giu") };
+    }
+    return this.#pattern.regexp;
   }
 
   #walk(value: Json, owner: string, kind: Kind | undefined, inText: (text: string) => string): Json {
@@ -99,6 +137,7 @@ export class Anonymizer {
       const isPerson = PEOPLE.test(snakeCase(owner)) || kinds.includes("email") || kinds.includes("phone");
       const entries = Object.entries(value).map(([field, inner], at) => {
         const own = kinds[at] ?? (isPerson && /^name$/i.test(field) ? "name" : kind === "secret" ? kind : undefined);
+        for (const term of snakeCase(`${owner} ${field}`).split("_")) this.#terms.add(term).add(term.replace(/s$/, ""));
         return [field, this.#walk(inner, field, own, inText)];
       });
       return Object.fromEntries(entries);
@@ -123,21 +162,23 @@ export class Anonymizer {
 
   /** Word by word, so that a full name agrees with a first name in another column. */
   #name(name: string): string {
-    const replaced = name.replace(/[\p{L}\p{M}'’]{2,}/gu, (word) => this.#standIn("name", word));
+    const replaced = name.replace(/[\p{L}\p{M}'’]{2,}/gu, (word) =>
+      PARTICLE.test(word) && word !== name ? word : this.#standIn("name", word),
+    );
     this.#known.add(name);
-    this.#replacements.set(name.toLowerCase(), replaced);
+    this.#replacements.set(folded(name), replaced);
     return replaced;
   }
 
   #standIn(kind: Kind, original: string): string {
     if (this.#kept.has(original.toLowerCase())) return original;
-    const identity = kind === "phone" ? `phone ${original.replace(/\D/g, "").slice(-10)}` : original.toLowerCase();
+    const identity = kind === "phone" ? `phone ${original.replace(/\D/g, "").slice(-10)}` : folded(original);
     const standIn = cached(this.#replacements, identity, () => {
       const n = (this.#counts.get(kind) ?? 0) + 1;
       this.#counts.set(kind, n);
       return standInFor(kind, n, original);
     });
-    this.#replacements.set(original.toLowerCase(), standIn);
+    this.#replacements.set(folded(original), standIn);
     if (original.length >= (kind === "name" ? 2 : kind === "handle" ? 3 : 6)) this.#known.add(original);
     return standIn;
   }

@@ -133,7 +133,7 @@ onBothDatabases("the ledger", (newDatabase, dialect) => {
     };
     const rules = [rulesFor().changeset({ name: "keep", holds: ({ changes }) => `Keep ${changes[0].before.name}.` })];
     const { gate } = await gateOn(database, { world: defineWorld({ name: "shop", tools, rules }) });
-    const request = { key: "a", request: "Forget Ada Byron" };
+    const request = { key: "ada@byron.example", request: "Forget Ada Byron" };
     const yaml = await gate.regressionTask(
       (await submitted(gate, request, ["forget", { email: "ada@byron.example" }])).draft,
     );

@@ -28,7 +28,6 @@ import { type Starting, type StartOptions, startingPoint } from "./start.ts";
 export interface RecordOptions extends StartOptions {
   readonly source: string;
   readonly agent?: string;
-  readonly say?: readonly string[];
   readonly id?: string;
   readonly force?: boolean;
   readonly mention?: readonly string[];
@@ -174,7 +173,10 @@ async function recordPast(session: Session, conversations: readonly PastConversa
   const runs: FirstRun[] = [];
   for (const past of conversations) {
     const [says = "", ...rest] = past.entries.flatMap((entry) => (entry.kind === "user" ? entry.text : []));
-    const name = past.id !== undefined && ID.test(past.id) ? past.id : slugOf(start.hide(says));
+    const name =
+      past.id !== undefined && ID.test(past.id)
+        ? start.hide(past.id).replace(/[^\p{L}\d._-]+/gu, "-")
+        : slugOf(start.hide(says));
     let id = name;
     for (let n = 2; !isFree(id); n++) id = `${name}-${n}`;
     taken.add(id);
@@ -262,7 +264,7 @@ async function firstRun(
     past,
     file: join(taskFolder(suite), `${id}.yaml`),
     head: { id, world, given: await givenFor(task, outcome), user: customer, instructions: task.instructions, limits },
-    tail: { reply: { mentions: options.mention } },
+    tail: { reply: { mentions: options.mention?.map(start.hide) } },
     script: scriptIn(transcript, task.world),
   };
 }

@@ -2,6 +2,7 @@ import { badOption } from "../../base/options.ts";
 import { plural, suggest } from "../../base/words.ts";
 import { withSandbox } from "../../episode/prepare.ts";
 import { Anonymizer } from "../../sandbox/personal.ts";
+import { namesIn } from "../../sandbox/personal-names.ts";
 import type { Rows } from "../../state/rows.ts";
 import type { Suite, Task } from "../../task/task.ts";
 import { readTask } from "../../task/task-syntax.ts";
@@ -21,6 +22,7 @@ export interface StartOptions {
   readonly like?: string;
   readonly row?: readonly string[];
   readonly from?: string;
+  readonly say?: readonly string[];
   readonly keepPersonal?: boolean;
 }
 
@@ -95,6 +97,12 @@ export async function startingPoint(
   }
   if (anonymizer && past.length > 0)
     io.note("Personal values in the conversations are replaced. Read the drafts for others before you commit them.");
+  const named = anonymizer ? (options.say ?? []).flatMap(namesIn) : [];
+  const seeded =
+    named.length > 0
+      ? [...(await startingValues(taskWith(joinRows(like?.given ?? {}, live, stated), "seed", "Hello.")))].join("\n")
+      : "";
+  for (const name of named) if (!seeded.includes(name)) anonymizer?.learn("person", { name });
   const hide = (text: string) => anonymizer?.text(text) ?? text;
   const hideIn = (entry: PastEntry): PastEntry =>
     entry.kind === "call"

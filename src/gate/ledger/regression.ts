@@ -29,11 +29,6 @@ export async function regressionTask(sql: Sql, id: string): Promise<string> {
     .slice(0, stopped.log.entries)
     .flatMap(({ entry }) => (entry.kind === "user" ? entry.text : []));
 
-  const task = {
-    id: `gate-${key.replace(/[^\p{L}\p{N}]+/gu, "-")}`,
-    world: draft.world,
-    tags: ["regression"],
-  };
   const live = {
     user: { says, followUps },
     ...((expect || !fixed) && { expect: expect ?? [] }),
@@ -45,7 +40,14 @@ export async function regressionTask(sql: Sql, id: string): Promise<string> {
   const anonymizer = new Anonymizer();
   const parts = JSON.parse(JSON.stringify(live));
   const rows = Object.entries(await givenRowsAt(sql, stopped));
-  for (const [owner, value] of [...rows, ["", parts]]) anonymizer.learn(owner, value);
+  // What the tools answered shows whose names are in the words, where the rows do not.
+  const results = log.flatMap(({ entry }) => (entry.kind === "call" ? [[entry.tool, entry.result] as const] : []));
+  for (const [owner, value] of [...rows, ...results, ["", [parts, key]] as const]) anonymizer.learn(owner, value);
+  const task = {
+    id: `gate-${anonymizer.text(key).replace(/[^\p{L}\p{N}]+/gu, "-")}`,
+    world: draft.world,
+    tags: ["regression"],
+  };
   const given = Object.fromEntries(rows.map(([table, all]) => [table, anonymizer.replace(table, all)]));
   const why = stopped.outcome === "declined" ? [stopped.message] : stopped.findings.map(({ message }) => message);
   const notes = [
