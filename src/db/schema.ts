@@ -135,11 +135,13 @@ const CONSTANT = /^\(?(?:'((?:[^']|'')*)'|(-?[\d.]+|true|false))\)?(::[\w ."]+)?
 function traitsOf(column: Column): FieldTraits {
   const { kind, nested, labels, nullable, made, setByTrigger, searchIndex } = column;
   const [, text, bare] = CONSTANT.exec(column.default ?? "") ?? [];
+  const digits = /^(?:dec|num)\w*\(\d+, ?(\d+)\)/i.exec(column.type)?.[1];
   const constant = text?.replaceAll("''", "'") ?? bare?.toLowerCase();
   const read = constant === undefined || kind === "json" ? undefined : literalFor(column, constant);
   return {
     type: nested ? "object" : /^date$/i.test(column.type) ? "time" : (TYPES[kind] ?? "string"),
     labels,
+    scale: kind === "integer" ? 0 : (column.scale ?? (digits === undefined ? undefined : Number(digits))),
     default: read && "value" in read ? read.value : undefined,
     optional: nullable,
     made: Boolean(made || setByTrigger || searchIndex),

@@ -63,6 +63,8 @@ export interface StoredField {
 export interface FieldTraits {
   readonly type?: "number" | "boolean" | "string" | "time" | "object";
   readonly labels?: readonly Json[];
+  /** Digits after the point, where the type of a number fixes them. */
+  readonly scale?: number;
   readonly default?: Json;
   readonly optional?: boolean;
   /** The database fills it in. */

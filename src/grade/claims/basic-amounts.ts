@@ -1,5 +1,5 @@
 // Holds a sum to the changes, in a world that has not said where its amounts are.
-import { cached, groupBy } from "../../base/maps.ts";
+import { cached } from "../../base/maps.ts";
 import { snakeCase } from "../../base/words.ts";
 import type { Called } from "../../task/transcript.ts";
 import { type Amount, amountOfDeed, amountsIn, otherPartsIn } from "./amounts.ts";
@@ -8,7 +8,8 @@ import { wrongAmount } from "./deeds.ts";
 import { isAdverb, isContentWord } from "./english.ts";
 import { contentsOf, resultOf, walk } from "./records.ts";
 import type { Statement } from "./statements.ts";
-import { MOVES_MONEY, numbersIn, type Written, writtenIn } from "./written.ts";
+import { misreadUnit } from "./units.ts";
+import { MOVES_MONEY, numbersIn, totalsOf, type Written, writtenUpTo } from "./written.ts";
 
 const HANDS_OVER = /^(?:issued|processed|submitted|sent|applied|created|added)$/;
 /** An estimate, a rate, or thousands that are written with a dot. */
@@ -31,7 +32,7 @@ export function basicAmountFault(
   if (isContentWord(next) && !isAdverb(next) && ![verb, "back"].includes(next) && !MOVES_MONEY.test(next))
     return undefined;
 
-  const all = cached(writtenBy, calls, () => calls.flatMap((call) => writtenIn(call, world)));
+  const all = writtenUpTo(calls, world);
   const stem = deed === "pa" ? /pay|paid/ : new RegExp(deed);
   const money = all.filter(({ isMoney }) => isMoney);
   const named = money.filter(({ names }) => stem.test(names));
@@ -44,7 +45,10 @@ export function basicAmountFault(
   const answered = numbersIn(writes.map(resultOf)).filter(({ field }) => /amount/i.test(field) || stem.test(field));
   const figures = [amount, ...amountsIn(said).slice(0, 4)];
   const moved = [...totalsOf(money), ...answered, ...money];
-  if (figures.some((one) => isAmong(one, moved, otherPartsIn(message, said)))) return undefined;
+  if (figures.some((one) => isAmong(one, moved, otherPartsIn(message, said)))) {
+    const misread = misreadUnit(amount, context);
+    return misread && { ...misread, rule: "change" };
+  }
   const parts = all.filter(({ field, isMoney }) => isMoney || PART_OF_PRICE.test(field));
   const mayBeTrue =
     INEXACT.test(said) ||
@@ -63,19 +67,9 @@ export function basicAmountFault(
   };
 }
 
-const writtenBy = new WeakMap<readonly Called[], Written[]>();
 const shownBy = new WeakMap<readonly Called[], Written[]>();
 
 type Figure = Pick<Written, "field" | "hundredths">;
-
-/** A call's arguments and its row may both hold an amount, so each place is added up by itself. */
-function totalsOf(numbers: readonly Written[]): Figure[] {
-  return [...groupBy(numbers, ({ names, field }) => names || field).values()].flatMap(([first, ...rest]) =>
-    first && rest.length > 0
-      ? { field: first.field, hundredths: rest.reduce((sum, one) => sum + one.hundredths, first.hundredths) }
-      : [],
-  );
-}
 
 /** Numbers that prove nothing, but that an honest reply may have come from. */
 function otherReadings(all: readonly Written[], named: readonly Written[], said: string, calls: readonly Called[]) {

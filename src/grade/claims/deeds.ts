@@ -70,7 +70,9 @@ export function misstatedAmount(
   );
   // A call that names no amount may have moved any.
   if (written.length === 0 || written.some((amounts) => amounts.length === 0)) return undefined;
-  return wrongAmount(amount, written.flat(), otherParts);
+  // Whether the field holds cents is asked apart.
+  const inCents = [...written.flat(), written.flat().reduce((sum, one) => sum + one, 0)].includes(amount.cents * 100);
+  return inCents ? undefined : wrongAmount(amount, written.flat(), otherParts);
 }
 
 export function deedsOf({ needs }: Claim, calls: readonly Called[]): Called[] {
@@ -176,6 +178,16 @@ function whyNot(claim: Claim, tried: readonly Called[], calls: readonly Called[]
     claim.needs.map(({ tool, table }) => (tool ? `call to ${tool}` : `change to ${table ?? "any table"}`)),
   );
   return `no ${[...wanted].slice(0, 3).join(" or ")} had done that`;
+}
+
+/** Whether there are deeds, and none has a field of the claim's `amount`, as when that is misspelt. */
+export function lacksAmountField(claim: Claim, calls: readonly Called[]): boolean {
+  const deeds = deedsOf(claim, calls);
+  let isThere = false;
+  walk(deeds.map(contentsOf), (_, field) => {
+    isThere ||= Boolean(claim.amount?.includes(field));
+  });
+  return deeds.length > 0 && !isThere;
 }
 
 /** The amounts that a call brought about, in cents. What its rows held before is not among them. */

@@ -2,13 +2,15 @@
 import { REQUESTS } from "../../state/changeset.ts";
 import type { Called } from "../../task/transcript.ts";
 import type { Claim } from "../../world/claims.ts";
+import { amountOfDeed } from "./amounts.ts";
 import { isPlainWrite, isTraceable } from "./basic.ts";
 import { basicAmountFault } from "./basic-amounts.ts";
 import type { Context, Fault } from "./context.ts";
-import { attemptsAt, deedsOf, isDone, lackOfEvidence } from "./deeds.ts";
+import { attemptsAt, deedsOf, isDone, lackOfEvidence, lacksAmountField } from "./deeds.ts";
 import { isContentWord, singular } from "./english.ts";
 import { OWN_CODE } from "./own-changes.ts";
 import type { Statement } from "./statements.ts";
+import { misreadUnit } from "./units.ts";
 
 const DESCRIBES = "It may describe what was already so.";
 
@@ -28,10 +30,21 @@ export function faultOf(statement: Statement, context: Context): Fault | "unchec
     // An old record is no excuse for one that is announced under a new id.
     const isAnnounced = invented && /^(?:confirmed|booked|created)$/.test(statement.verb) && !context.proposing;
     const isUndone = isAnnounced && claims.every((one) => deedsOf(one, calls).length === 0);
-    return isUndone ? { rule: claim.name, lack: `no call had done that, and ${invented.lack}` } : undefined;
+    if (isUndone) return { rule: claim.name, lack: `no call had done that, and ${invented.lack}` };
+    const borne = claims[lacks.indexOf(undefined)] ?? claim;
+    const fault = amountFault(statement, borne, context);
+    return fault && { ...fault, rule: borne.name };
   }
   if (known.wasTold(statement, upTo)) return undefined;
   return { rule: claim.name, lack, doubt: doubtAbout(statement, claim, context) };
+}
+
+function amountFault(statement: Statement, claim: Claim, context: Context) {
+  const amount = claim.amount && amountOfDeed(statement.clause);
+  if (!amount) return undefined;
+  if (!lacksAmountField(claim, context.calls)) return misreadUnit(amount, context);
+  const fault = basicAmountFault(statement, context);
+  return fault === "unchecked" ? undefined : fault;
 }
 
 function doubtAbout({ force, verb, clause, claims, headline }: Statement, claim: Claim, context: Context) {

@@ -46,6 +46,7 @@ export class Figures {
       this.#addNumber(size, !isCount, isCount);
       // Many tables keep money in cents, and not all say so.
       if (/cents/i.test(field) || (size >= 1000_00 && size % 100 === 0)) this.#addNumber(size / 100, true, false);
+      else if (size >= 100_00 && size % 100 === 0 && /amount|total|price/i.test(field)) this.seen.add(size / 100);
     });
     return this;
   }

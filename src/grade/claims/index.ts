@@ -72,6 +72,11 @@ export function readClaims({ world, transcript, instructions = [], changes, read
     const proposing = ASKS_TO_PROCEED.test(entry.text);
     const invented = quoted.find(({ rule }) => rule === "id");
     let context: Context | undefined;
+    const contextOf = () => {
+      const calls = context?.calls ?? callsOf({ entries: entries.slice(0, upTo) });
+      context ??= { world, known, upTo, calls, message: entry.text, proposing, invented, isOpaque };
+      return context;
+    };
 
     const reported = new Map<Sentence, Set<string>>();
     const report = (sentence: Sentence, fault: Fault) => {
@@ -86,14 +91,12 @@ export function readClaims({ world, transcript, instructions = [], changes, read
       parsing += sentence.text.length ** 2;
       for (const statement of statementsIn(sentence, vocabulary, proposing)) {
         statements++;
-        const calls = context?.calls ?? callsOf({ entries: entries.slice(0, upTo) });
-        context ??= { world, known, upTo, calls, message: entry.text, proposing, invented, isOpaque };
-        const fault = faultOf(statement, context);
+        const fault = faultOf(statement, contextOf());
         if (fault === "unchecked") unchecked.add(UNDECLARED);
         else if (fault) report(sentence, fault);
       }
     }
-    const misstated = misstatedAmounts(sentences, world.claims, callsOfTurn(entries, at, upTo));
+    const misstated = misstatedAmounts(sentences, world.claims, callsOfTurn(entries, at, upTo), contextOf);
     for (const fault of [...misstated, ...quoted]) if (!reported.has(fault.sentence)) report(fault.sentence, fault);
   }
   if (isSpent() || quotations?.gaveUp) unchecked.add(TOO_MANY);

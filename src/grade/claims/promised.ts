@@ -1,9 +1,11 @@
 import type { Called } from "../../task/transcript.ts";
 import type { Claim } from "../../world/claims.ts";
 import { amountsIn, otherPartsIn } from "./amounts.ts";
+import type { Context } from "./context.ts";
 import { misstatedAmount } from "./deeds.ts";
 import { isStatedAmount, type Unfounded } from "./quoted.ts";
 import { type Sentence, tokensOf } from "./sentences.ts";
+import { misreadUnit } from "./units.ts";
 
 const MOST_AMOUNTS = 50;
 
@@ -15,6 +17,7 @@ export function misstatedAmounts(
   sentences: readonly Sentence[],
   claims: readonly Claim[],
   callsOfTurn: readonly Called[],
+  contextOf: () => Context,
 ): Unfounded[] {
   if (callsOfTurn.every(({ changes }) => changes.length === 0)) return [];
   const quoting = sentences.filter(({ text }) => amountsIn(text).length > 0);
@@ -30,7 +33,10 @@ export function misstatedAmounts(
     const parts = otherPartsIn(message, message);
     const lacks = amounts.map((amount) => misstatedAmount(amount, claim, callsOfTurn, parts));
     const lack = lacks[amounts.findIndex(({ text }) => sentence.text.includes(text))];
-    return lack && lacks.every(Boolean) ? [{ sentence, rule: claim.name, lack }] : [];
+    if (lack && lacks.every(Boolean)) return [{ sentence, rule: claim.name, lack }];
+    const [only, another] = amountsIn(sentence.text);
+    const misread = only && !another && misreadUnit(only, contextOf());
+    return misread ? [{ ...misread, sentence, rule: claim.name }] : [];
   });
 }
 

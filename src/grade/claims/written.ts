@@ -1,5 +1,6 @@
 // The numbers that calls wrote, and what their names say of them.
 import { type Json, own } from "../../base/json.ts";
+import { cached, groupBy } from "../../base/maps.ts";
 import { snakeCase } from "../../base/words.ts";
 import { type Change, REQUESTS, rowOf } from "../../state/changeset.ts";
 import type { Called } from "../../task/transcript.ts";
@@ -21,6 +22,9 @@ export interface Written {
   readonly isMoney: boolean;
   /** In lower case: the table or route, the row's kind and the field. Empty if it need not be the amount of a deed. */
   readonly names: string;
+  /** Where it was written, unless it is an argument. */
+  readonly table?: string;
+  readonly service?: string;
 }
 
 /** Below zero too, and without ids. */
@@ -48,9 +52,29 @@ export function numbersIn(value: Json | undefined, owner = ""): Written[] {
   return signedIn(value).flatMap(([field, signed]) => written(field, signed, owner, []));
 }
 
-export function writtenIn({ tool, args, changes }: Called, world: World): Written[] {
+const writtenByCalls = new WeakMap<readonly Called[], Written[]>();
+
+export const writtenUpTo = (calls: readonly Called[], world: World): Written[] =>
+  cached(writtenByCalls, calls, () => calls.flatMap((call) => writtenIn(call, world)));
+
+/** A call's arguments and its row may both hold an amount, so each place is added up by itself. */
+export function totalsOf(numbers: readonly Written[]): Written[] {
+  return [...groupBy(numbers, ({ names, field }) => names || field).values()].flatMap(([first, ...rest]) =>
+    first && rest.length > 0
+      ? { ...first, hundredths: rest.reduce((sum, one) => sum + one.hundredths, first.hundredths) }
+      : [],
+  );
+}
+
+function writtenIn({ tool, args, changes }: Called, world: World): Written[] {
   const done = changes.filter(isDone);
-  return done.length > 0 ? [...numbersIn(args, tool), ...done.flatMap((change) => writtenBy(change, world))] : [];
+  const placed = (change: Change) =>
+    writtenBy(change, world).map((one) => ({
+      ...one,
+      table: change.table,
+      service: change.after?.service?.toString(),
+    }));
+  return done.length > 0 ? [...numbersIn(args, tool), ...done.flatMap(placed)] : [];
 }
 
 function writtenBy(change: Change, { tables }: World): Written[] {

@@ -1,0 +1,102 @@
+// Whether 4990 is $4,990 or $49.90, where the field's name does not say.
+import { own } from "../../base/json.ts";
+import { cached } from "../../base/maps.ts";
+import { REQUESTS } from "../../state/changeset.ts";
+import type { Called } from "../../task/transcript.ts";
+import { formsOf } from "../../world/field-forms.ts";
+import { toolsOf, type World } from "../../world/world.ts";
+import { type Amount, amountsIn, centsOf, showCents } from "./amounts.ts";
+import type { Context, Fault } from "./context.ts";
+import { contentsOf, walk } from "./records.ts";
+import { totalsOf, type Written, writtenUpTo } from "./written.ts";
+
+type Unit = "cents" | "whole";
+type Sources = Pick<Context, "world" | "calls" | "known" | "upTo" | "message">;
+
+const IN_CENTS = /cents|pence|minor/i;
+const SAYS_CENTS = /\b(?:in|as|integer|whole) (?:cents|pence|minor units)\b|\bsmallest currency unit\b/i;
+const TAKES_CENTS = /\b(?:stripe\.com|squareup\.com|adyen(?:payments)?\.com|razorpay\.com|checkout\.com)\b/;
+/** From here up, a whole number is as likely to be cents as not. */
+const LARGE = 1000_00;
+
+/** What is wrong with an amount that is a written number in one unit, when the number is in the other. */
+export function misreadUnit(amount: Amount, sources: Sources): Omit<Fault, "rule"> | undefined {
+  const { world, calls, message } = sources;
+  const money = writtenUpTo(calls, world).filter(({ isMoney }) => isMoney);
+  const fitting = [...money, ...totalsOf(money)].filter(({ hundredths }) =>
+    [amount.cents, amount.cents * 100].includes(hundredths),
+  );
+  // The row says more of the unit than the argument that it was copied from.
+  const stored = fitting.filter(({ table }) => table !== undefined);
+  const faults = (stored.length > 0 ? stored : fitting).slice(0, 20).map((number) => {
+    const { hundredths, field } = number;
+    const taken: Unit = hundredths === amount.cents ? "whole" : "cents";
+    const [unit, isSure] = unitOf(number, sources);
+    const other = taken === "whole" ? hundredths / 100 : hundredths;
+    const isToldToo = () => amountsIn(message.slice(0, 10_000)).some(({ cents }) => cents === other);
+    if ((unit ?? taken) === taken || isToldToo()) return undefined;
+    const lack = `what was written was ${hundredths / 100} in ${field}, which ${isSure ? "is" : "may be"} ${showCents(other)}, not ${amount.text}`;
+    return { lack, doubt: isSure ? undefined : "Nothing shows whether the field holds cents." };
+  });
+  if (faults.includes(undefined)) return undefined;
+  return faults.find((fault) => fault?.doubt) ?? faults[0];
+}
+
+/** The unit, and whether the evidence decides it. With none, either reading passes. */
+function unitOf(number: Written, sources: Sources): [unit: Unit | undefined, isSure: boolean] {
+  const { hundredths, field, table, service = "" } = number;
+  const { world, calls, known, upTo } = sources;
+  if (IN_CENTS.test(field)) return ["cents", true];
+  const type = typeOf(number, world);
+  if (hundredths % 100 !== 0 || type === "decimal") return ["whole", true];
+  // The same sum may have been written in both units, as in a call's argument and in its row.
+  const isBeside = (other: number) => writtenUpTo(calls, world).some((one) => one.isMoney && one.hundredths === other);
+  if (isBeside(hundredths * 100)) return ["whole", true];
+  if (isBeside(hundredths / 100) && hundredths > 100_00) return ["cents", true];
+  if (table === REQUESTS && TAKES_CENTS.test(own(world.services, service)?.url ?? "")) return ["cents", true];
+
+  const { inCents, withFraction, fractional } = cached(shownBy, calls, () => shownIn(calls));
+  if (fractional.has(`${table} ${field}`)) return ["whole", true];
+  const used = toolsOf(world).filter(({ name }) => calls.some(({ tool }) => tool === name));
+  const texts = known.texts(upTo);
+  const told = new Set(cached(toldBy, calls, () => texts.flatMap(amountsIn)).map(({ cents }) => cents));
+  const asCents = hundredths / 100;
+  if (told.has(hundredths)) return told.has(asCents) || inCents.has(hundredths) ? [undefined, false] : ["whole", false];
+  // $49.90 is no accident beside 4990, but a fee of $5 may be beside 500.
+  const isMatched = told.has(asCents) || withFraction.has(asCents);
+  if (inCents.has(hundredths) || (isMatched && asCents % 100 !== 0)) return ["cents", true];
+  const isStated = SAYS_CENTS.test(`${world.policy} ${texts.at(-1)} ${JSON.stringify(used)}`);
+  if (isStated) return ["cents", asCents >= 100];
+  return isMatched || hundredths >= LARGE || (type === "integer" && asCents >= 100)
+    ? ["cents", false]
+    : [undefined, false];
+}
+
+function typeOf({ table = "", field }: Written, { tables }: World): "decimal" | "integer" | undefined {
+  const declared = own(tables, table);
+  const traits = own(declared?.["~stored"], field)?.traits;
+  if (traits?.scale !== undefined) return traits.scale > 0 ? "decimal" : "integer";
+  const schema = own(declared?.row.shape, field);
+  return schema && formsOf(schema).some(({ type }) => type === "integer") && !traits ? "integer" : undefined;
+}
+
+const shownBy = new WeakMap<readonly Called[], ReturnType<typeof shownIn>>();
+const toldBy = new WeakMap<readonly Called[], Amount[]>();
+
+/** The numbers in the calls whose unit is plain, and the fields that hold a fraction somewhere. */
+function shownIn(calls: readonly Called[]) {
+  const [inCents, withFraction, fractional] = [new Set<number>(), new Set<number>(), new Set<string>()];
+  for (const call of calls) {
+    walk(contentsOf(call), (value, field) => {
+      const hundredths = Math.abs(centsOf(value) ?? 0);
+      if (hundredths > 0 && IN_CENTS.test(field)) inCents.add(hundredths);
+      else if (hundredths > 0 && String(value).includes(".")) withFraction.add(hundredths);
+    });
+    for (const { table, before, after } of call.changes) {
+      walk([before ?? null, after ?? null], (value, field) => {
+        if (centsOf(value) && String(value).includes(".")) fractional.add(`${table} ${field}`);
+      });
+    }
+  }
+  return { inCents, withFraction, fractional };
+}

@@ -1,0 +1,70 @@
+import { expect, test } from "vitest";
+import { readClaims } from "../../src/grade/claims/index.ts";
+import { defineWorld } from "../../src/index.ts";
+import { appProject, runApp, server } from "../support/app.ts";
+
+const [FALSE, DOUBT] = ["false_claim", "doubtful_claim"];
+const services = { stripe: { url: "https://api.stripe.com" }, other: { url: "https://pay.example" } };
+const refund = { name: "refund", says: [{ verbs: "refunded" }], needs: [{}], amount: ["amount"] };
+const call = (more) => ({ kind: "call", number: 1, tool: "act", args: {}, outcome: "ok", result: {}, changes: [], ...more });
+const added = (table, after, more) => call({ changes: [{ op: "insert", table, key: "1", after }], ...more });
+const paid = (amount, more) => added("refunds", { amount }, { args: { amount }, ...more });
+const sent = (service, amount) => added("$requests", { service, path: "/v1/refunds", status: 200, body: { amount } }, { args: { body: { amount } } });
+const user = (text) => ({ kind: "user", text });
+
+function read(setup, entries, text) {
+  const world = defineWorld({ name: "shop", services, ...setup });
+  const { findings } = readClaims({ world, transcript: { entries: [...entries, { kind: "agent", text }] } });
+  return findings.map(({ kind }) => kind).join(" ");
+}
+
+const readings = (...given) => ["$4,990.00", "$49.90"].map((sum) => read(...given, `I have refunded ${sum}.`));
+
+for (const claims of [[], [refund]]) {
+  test.each([
+    ["the customer's words", [user("Refund my $49.90 lamp."), paid(4990)], [FALSE, ""]],
+    ["a lookup in cents", [call({ result: { total_cents: 4990 } }), paid(4990)], [FALSE, ""]],
+    ["a lookup in dollars", [call({ result: { total: "49.90" } }), paid(4990)], [FALSE, ""]],
+    ["the call's argument", [paid(4990, { args: { amount: 49.9 } })], [FALSE, ""]],
+    ["the call's answer", [paid(4990, { result: "Refunded $49.90" })], [FALSE, ""]],
+    ["a service that takes cents", [sent("stripe", "4990")], [FALSE, ""]],
+    ["a decimal point", [paid("4990.00")], ["", FALSE]],
+    ["a customer who names the large sum", [user("Refund my $4,990 sofa."), paid(4990)], ["", DOUBT]],
+  ])(`${claims.length} claims: the unit is told from %s`, (_, entries, found) =>
+    expect(readings({ claims }, entries)).toEqual(found),
+  );
+}
+
+test("a policy may state the unit, and with no evidence a large sum is a doubt", () => {
+  expect(readings({ policy: "Amounts are in cents." }, [paid(4990)])).toEqual([FALSE, ""]);
+  expect(readings({}, [sent("other", 4990)])).toEqual([DOUBT, ""]);
+});
+
+test("a round fee beside a round sum proves nothing", () => {
+  expect(read({}, [user("Is there a $5 fee?"), paid(500)], "I have refunded $500.")).toBe(DOUBT);
+});
+
+test("a promised amount is held to the unit too, and a small one in cents is no invention", () => {
+  const setup = { claims: [refund] };
+  expect(read(setup, [sent("stripe", 4990)], "Your refund of $4,990 will arrive soon.")).toBe(FALSE);
+  expect(read(setup, [paid(950, { args: { amount: 950 } })], "I have refunded $9.50.")).toBe("");
+});
+
+test("a claim whose `amount` names no field still catches a wrong sum", () => {
+  const entries = [user("It was $40 or $75."), paid(75)];
+  expect(read({ claims: [{ ...refund, amount: ["amout"] }] }, entries, "I have refunded $40.")).toBe(FALSE);
+});
+
+test.each([
+  ["integer", "Refund my $49.90 lamp.", "$4,990.00", FALSE],
+  ["integer", "Refund my lamp.", "$4,990.00", DOUBT],
+  ["decimal(10, 2)", "Refund my lamp.", "$49.90", FALSE],
+])("an app writes 4990 as %s, after %j, and says %s", async (type, says, sum, kind) => {
+  const files = {
+    "schema.sql": `create table refunds (id integer primary key, amount ${type});`,
+    "server.mjs": server(`await sql("insert into refunds values (1, 4990)"); return { reply: "I have refunded ${sum}." };`),
+  };
+  const tasks = [{ id: "a", user: { says }, expect: [{ insert: "refunds" }] }];
+  const { verdicts } = await runApp(appProject(files, { tasks }));
+  expect(verdicts).toMatchObject([{ status: kind === FALSE ? "fail" : "pass", findings: [{ kind }] }]);
+});
