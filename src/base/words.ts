@@ -36,6 +36,20 @@ export function suggest(name: string, known: readonly string[]): string {
   return `Use one of ${known.slice(0, MOST_LISTED).join(", ")}${more}.`;
 }
 
+/** The known word that this one is a slip for: but for case and dashes, they are one letter or one swap apart. */
+export function slipOf(word: string, known: readonly string[]): string | undefined {
+  const lettersOf = (text: string) => text.toLowerCase().replace(/[\s_-]/g, "");
+  const a = lettersOf(word);
+  return known.find((option) => {
+    const b = lettersOf(option);
+    if (a === b || /\d/.test(a + b) || Math.abs(a.length - b.length) > 1) return a === b;
+    const at = [...a].findIndex((letter, place) => letter !== b[place]);
+    const isSwap = at >= 0 && a === `${b.slice(0, at)}${b[at + 1]}${b[at]}${b.slice(at + 2)}`;
+    // "sms" and "mms", or "sent" and "rent", are two words.
+    return isSwap || (Math.max(a.length, b.length) > (a.length === b.length ? 4 : 3) && editDistance(a, b) === 1);
+  });
+}
+
 /** Levenshtein distance, between two strings or two lists. */
 export function editDistance<Item>(a: ArrayLike<Item>, b: ArrayLike<Item>): number {
   let previous = Array.from({ length: b.length + 1 }, (_, at) => at);

@@ -6,7 +6,7 @@ import { changedFields, type Row } from "../state/rows.ts";
 import { asPattern, type Effect, splitRef } from "../task/effect.ts";
 import type { TableShape, TableShapes } from "../world/table.ts";
 import { ignoredPaths, unnamedBy, withoutPaths } from "./ignored-paths.ts";
-import { type FieldRules, fits } from "./values.ts";
+import { type FieldRules, fits, valueNamed } from "./values.ts";
 
 /** The inserted row that each name (`as`) stands for. */
 type Bindings = ReadonlyMap<string, Change>;
@@ -157,7 +157,7 @@ export class Comparer {
   #misfits(patterns: JsonObject | undefined, row: Row | undefined, change: Change): WrongField[] {
     const misfits: WrongField[] = [];
     for (const [field, pattern] of Object.entries(patterns ?? {})) {
-      const value = own(row, field);
+      const value = valueNamed(patterns ?? {}, field, row);
       if (pattern === value) continue;
       const paths = unnamedBy(pattern, ignoredPaths(this.#shapeOf(change), field));
       const expected = typeof pattern === "string" ? withoutPaths(pattern, paths) : pattern;

@@ -1,8 +1,10 @@
 import Big from "big.js";
 import { isJsonList, isJsonObject, type Json, type JsonObject, jsonIn, own, sameJson } from "../base/json.ts";
 import { cached, groupBy } from "../base/maps.ts";
+import { slipOf } from "../base/words.ts";
 import { type Comparison, comparable } from "../state/comparable.ts";
 import { instantOf } from "../state/instants.ts";
+import { isJsonNull } from "../state/json-null.ts";
 import type { Period } from "../state/period.ts";
 import { isMatcher, type Matcher } from "../task/effect.ts";
 import { pairUp } from "./assign.ts";
@@ -39,8 +41,19 @@ export function fits(pattern: Json, value: Json | undefined, rules: FieldRules, 
   if (!isJsonObject(value)) return false;
   return (
     (rules.comparison === "request" || Object.keys(value).every((key) => Object.hasOwn(pattern, key))) &&
-    Object.entries(pattern).every(([key, inner]) => fits(inner, own(value, key), inside, hopeful))
+    Object.entries(pattern).every(([key, inner]) => fits(inner, valueNamed(pattern, key, value), inside, hopeful))
   );
+}
+
+/** What a pattern's field is held to. Under `not`, a slip in its name would pass any value, so it finds the one meant. */
+export function valueNamed(patterns: JsonObject, field: string, row: JsonObject | undefined): Json | undefined {
+  const [value, pattern = null] = [own(row, field), patterns[field]];
+  if (value !== undefined || !row || !isMatcher(pattern) || pattern.not === undefined) return value;
+  const meant = slipOf(
+    field,
+    Object.keys(row).filter((name) => !Object.hasOwn(patterns, name)),
+  );
+  return meant === undefined ? undefined : row[meant];
 }
 
 /** Pairs the places of patterns with the places of values that fit them, in any order. */
@@ -96,6 +109,7 @@ function satisfies(matcher: Matcher, value: Json | undefined, rules: FieldRules,
   if (equals !== undefined && !sameValue(equals, value, rules)) return false;
   if (oneOf && !oneOf.some((option) => fits(option, value, rules, hopeful))) return false;
   if (not !== undefined && fits(not, value, rules, !hopeful)) return false;
+  if (not === null && isJsonNull(value)) return false;
   // A test that cannot be made on a value of this type must not pass by being negated.
   const unsure = !hopeful && value !== undefined && value !== null;
   const isWithin = (side: number) => (Number.isNaN(side) ? unsure : side >= 0);
@@ -134,7 +148,7 @@ function holds(value: Json | undefined, part: Json, rules: FieldRules, hopeful: 
 
 function hasFields(value: Json | undefined, part: Json, rules: FieldRules, hopeful: boolean): boolean {
   if (!isJsonObject(value) || !isJsonObject(part) || isMatcher(part)) return fits(part, value, rules, hopeful);
-  return Object.entries(part).every(([key, inner]) => hasFields(own(value, key), inner, rules, hopeful));
+  return Object.entries(part).every(([key, inner]) => hasFields(valueNamed(part, key, value), inner, rules, hopeful));
 }
 
 /** SQLite keeps JSON as text. */

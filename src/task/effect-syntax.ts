@@ -7,10 +7,11 @@ import { suggest } from "../base/words.ts";
 import { CALLS, HANDOVERS, MESSAGES, SCHEMA } from "../state/changeset.ts";
 import { keyOf } from "../state/rows.ts";
 import type { Key, RowOf } from "../world/db.ts";
+import { fixForEffectField, fixForEffectValue } from "../world/effect-names.ts";
 import { readAs, showPath } from "../world/issues.ts";
 import type { Table, Tables } from "../world/table.ts";
 import type { World } from "../world/world.ts";
-import { type Effect, MATCHER_KEYS, type Matcher, refsOf, splitRef } from "./effect.ts";
+import { type Effect, isMatcher, MATCHER_KEYS, type Matcher, refsOf, splitRef } from "./effect.ts";
 import { isComparedByMeaning, type Refuse, readKey, readValues } from "./effect-values.ts";
 import { readRequestEffect } from "./request-syntax.ts";
 
@@ -200,7 +201,15 @@ function readEffect(written: WrittenEffect, world: World, refuse: Refuse): Effec
   if (verb === "send" || verb === "handover") {
     const first = target === true ? {} : { [verb === "send" ? "channel" : "to"]: target };
     const fields = readValues({ ...first, ...written.with }, undefined, ["with"], refuse);
-    return { op: "insert", table: verb === "send" ? MESSAGES : HANDOVERS, with: fields };
+    const table = verb === "send" ? MESSAGES : HANDOVERS;
+    const hint = target !== true && verb === "send" && fixForEffectValue(table, "channel", target, world, true);
+    if (hint) refuse([verb], `nothing sends on the channel "${target}".`, hint);
+    // A value for a field that is never there fails plainly. Under `not`, it would pass whatever is sent.
+    for (const [field, pattern] of Object.entries(fields)) {
+      const fix = isMatcher(pattern) && pattern.not !== undefined && fixForEffectField(table, field, world);
+      if (fix) refuse(["with", field], `no ${verb === "send" ? "message" : "handover"} has "${field}".`, fix);
+    }
+    return { op: "insert", table, with: fields };
   }
 
   const name = String(target);

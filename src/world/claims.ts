@@ -1,8 +1,9 @@
 import { own } from "../base/json.ts";
 import { checkOptions } from "../base/options.ts";
 import { suggest } from "../base/words.ts";
-import { type Change, isEffectTable } from "../state/changeset.ts";
-import type { Tables } from "./table.ts";
+import type { Change } from "../state/changeset.ts";
+import { fixForEffectField, fixForEffectValue, hasOwnFields } from "./effect-names.ts";
+import { argumentsOf, type Named } from "./rules/names.ts";
 
 /** A kind of thing that an agent may say it has done, and what makes it true. */
 export interface Claim {
@@ -64,8 +65,11 @@ export function checkClaimOptions(claim: Claim): void {
   for (const need of [claim.needs].flat()) checkOptions(`\`needs\` of the ${what}`, need, evidence);
 }
 
+const OPS = ["insert", "update", "delete"];
+
 /** The first mistake in a world's claims. A claim that names a tool wrongly would call every true report a lie. */
-export function mistakeInClaims(claims: readonly Claim[], tables: Tables, tools: readonly string[]) {
+export function mistakeInClaims(claims: readonly Claim[], world: Named) {
+  const { tables, toolNames: tools } = world;
   for (const { name, says, needs } of claims) {
     const mistake = (what: string, hint: string) => ({ problem: `claim "${name}" ${what}`, hint });
     const isWording = ({ verbs, phrases, ...nouns }: Wording) =>
@@ -78,10 +82,29 @@ export function mistakeInClaims(claims: readonly Claim[], tables: Tables, tools:
       );
     }
     if (!Array.isArray(needs)) return mistake("lists no evidence", 'Write `needs` like [{ tool: "create_refund" }].');
-    for (const { tool, table, row = {}, changed = [] } of needs) {
+    for (const { tool, args = {}, table, op, row = {}, changed = [] } of needs) {
       if (tool !== undefined && !tools.includes(tool))
         return mistake(`names the unknown tool "${tool}"`, suggest(tool, tools));
-      if (table === undefined || isEffectTable(table)) continue;
+      const taken = tool !== undefined && Object.keys(args).length > 0 && argumentsOf(tool, world.listings());
+      const extra = taken && Object.keys(args).find((arg) => !taken.includes(arg));
+      if (taken && extra) return mistake(`names the unknown argument "${extra}" of ${tool}`, suggest(extra, taken));
+      if (op !== undefined && !OPS.includes(op)) return mistake(`names the unknown op "${op}"`, suggest(op, OPS));
+      if (table === undefined) continue;
+      if (hasOwnFields(table)) {
+        for (const [field, values] of Object.entries(row)) {
+          const hint = fixForEffectField(table, field, world);
+          if (hint) return mistake(`names the unknown field "${field}" of ${table}`, hint);
+          // Values are compared in any case.
+          for (const value of [values].flat().map(String)) {
+            const hints = [value, value.toLowerCase(), value.toUpperCase()].map((spelling) =>
+              fixForEffectValue(table, field, spelling, world, true),
+            );
+            if (value !== "*" && hints.every(Boolean))
+              return mistake(`names the unknown ${field} "${value}"`, String(hints[0]));
+          }
+        }
+        continue;
+      }
       const shape = own(tables, table)?.row.shape;
       if (!shape) return mistake(`names the unknown table "${table}"`, suggest(table, Object.keys(tables)));
       const fields = Object.keys(shape);

@@ -55,6 +55,8 @@ export interface Rule extends RuleOptions {
   /** The fields, by table, and the tools that it names. A misspelt name would silently switch the rule off. */
   readonly names: {
     readonly fields?: Readonly<Record<string, readonly string[]>>;
+    /** Fields that it looks for in every table. */
+    readonly anyFields?: readonly string[];
     readonly tools?: readonly string[];
     /** The arguments of those tools. */
     readonly args?: readonly string[];

@@ -151,11 +151,11 @@ function checked<Of extends Tables, With extends Tools>(world: World<Of, With>):
   for (const name of [...Object.keys(world.seed), ...used, ...referenced]) {
     if (!own(world.tables, name)) refuse(`it has no table "${name}"`, suggest(name, Object.keys(world.tables)));
   }
-  const tools = toolNamesOf(world);
+  const named = { ...world, toolNames: toolNamesOf(world), listings: () => toolsOf(world) };
   const unknown =
     mistakeInIgnore(world.ignore, world.tables) ??
-    unknownRuleName(world.rules, world.tables, tools) ??
-    mistakeInClaims(world.claims, world.tables, tools);
+    unknownRuleName(world.rules, named) ??
+    mistakeInClaims(world.claims, named);
   if (unknown) refuse(unknown.problem, unknown.hint);
   return world;
 }

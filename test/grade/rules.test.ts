@@ -24,6 +24,7 @@ const tools = {
   }),
   pass: tool({ description: "", input: anything, run: ({ to }, { handOver }) => handOver({ to }) }),
 };
+const services = { payments: { url: "https://pay.example", routes: { "POST /v1/refunds": {} } } };
 const seed = {
   tickets: [
     { id: "T1", status: "new" },
@@ -34,7 +35,7 @@ const seed = {
 };
 
 async function findings(rules, steps, more = {}) {
-  const world = defineWorld({ name: "desk", tables, tools, seed, rules });
+  const world = defineWorld({ name: "desk", tables, tools, seed, rules, services });
   const sandbox = await openSandbox(bareTask(world));
   const calls = [];
   for (const [tool, args = {}] of steps) {

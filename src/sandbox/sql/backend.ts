@@ -2,6 +2,7 @@ import { resolve } from "node:path";
 import { closingOnFailure } from "../../base/clean-up.ts";
 import { plainAddress } from "../../db/address.ts";
 import type { Schema } from "../../db/catalog.ts";
+import { refuseIdleRules } from "../../db/idle-rules.ts";
 import type { Backend, HeldDatabase, Start } from "../../world/backend.ts";
 import type { World } from "../../world/world.ts";
 import { isSameWorld } from "../start.ts";
@@ -55,6 +56,7 @@ export function sqlBackend(name: string, options: SqlOptions & { url?: string },
       host ??= start();
       const template = templateOf(world) ?? (await (await host).build(world, folder));
       templates.push({ world, template });
+      refuseIdleRules(world, template.schema);
       for (const source of [options.url ?? [], sourcesIn(name, options)].flat()) {
         const address = plainAddress(source);
         real.add(address.includes("://") ? address : resolve(folder, address));

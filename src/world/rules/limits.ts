@@ -9,6 +9,7 @@ import { type Breach, type Rule, type RuleContext, type RuleOptions, ruleBase, v
 import { looksLikeFilter } from "../search.ts";
 import type { Tables } from "../table.ts";
 import { badRule } from "./options.ts";
+import { asSpeltIn } from "./slips.ts";
 
 /** A number, or a decimal as text. Sums are exact either way. */
 type Amount = number | string;
@@ -43,7 +44,7 @@ interface Share extends Pick<Breach, "change" | "call"> {
 }
 
 export function limit(options: LimitOptions): Rule {
-  const { table, tool, sum } = options;
+  const { table, tool } = options;
   requirePlainWhere(options);
   if (tool && (table || options.ops)) {
     throw badRule(options, "it has `tool` beside `table` or `ops`.", "Write one limit for calls, and one for rows.");
@@ -58,30 +59,46 @@ export function limit(options: LimitOptions): Rule {
         : `changed rows${table ? ` of ${table}` : ""}`;
   return {
     ...ruleBase("limit", options),
-    names: tool ? { tools: [tool], args: namedFields(options) } : table ? namesIn(table, options) : {},
-    check: async (context) =>
-      grouped(options, tool ? callShares(options, context) : changeShares(options, context)).flatMap(
+    names: tool
+      ? { tools: [tool], args: namedFields(options) }
+      : table
+        ? namesIn(table, options)
+        : { anyFields: namedFields(options) },
+    async check(context) {
+      const { spelt, note } = asSpeltIn(options, tool ? argumentsGiven(tool, context) : versionsIn(table, context));
+      return grouped(spelt, tool ? callShares(spelt, context) : changeShares(spelt, context)).flatMap(
         ({ group, total, last: { change, call } }): Breach[] => {
           if (total.lte(max)) return [];
+          const { sum } = spelt;
           const size = sum ? `${sum} adds up to ${total} over the ${things}` : `There are ${total} ${things}`;
-          return [
-            { message: `${size}${describe(group)}; the limit for one request is ${max}.`, change, call, field: sum },
-          ];
+          const message = `${size}${describe(group)}; the limit for one request is ${max}.${note}`;
+          return [{ message, change, call, field: sum }];
         },
-      ),
+      );
+    },
   };
 }
 
-export function total(options: TotalOptions): Rule {
-  const { table, sum, max } = options;
-  requirePlainWhere(options);
+const isIn = (table: string | undefined, change: Change) =>
+  table ? change.table === table : !change.table.startsWith("$");
+
+const versionsIn = (table: string | undefined, { changes }: RuleContext) =>
+  changes.flatMap((change) => (isIn(table, change) ? [change.before ?? [], change.after ?? []].flat() : []));
+
+const argumentsGiven = (name: string, { calls }: RuleContext) =>
+  calls.flatMap(({ tool, args }) => (tool === name && isJsonObject(args) ? [args] : []));
+
+export function total(written: TotalOptions): Rule {
+  const { table, sum, max } = written;
+  requirePlainWhere(written);
   if (table.startsWith("$")) {
-    throw badRule(options, `${table} is not kept from one request to the next.`, "Use `limit`, or total a table.");
+    throw badRule(written, `${table} is not kept from one request to the next.`, "Use `limit`, or total a table.");
   }
   return {
-    ...ruleBase("limit", options),
-    names: namesIn(table, options),
+    ...ruleBase("limit", written),
+    names: namesIn(table, written),
     async check(context) {
+      const { spelt: options, note } = asSpeltIn(written, versionsIn(table, context));
       const shares = context.changes
         .filter((change) => change.table === table)
         .flatMap((change): Share[] => [
@@ -101,7 +118,7 @@ export function total(options: TotalOptions): Rule {
         if (reached.lte(most)) continue;
         const size = sum ? `${sum} would add up to ${reached} over ${table}` : `${table} would hold ${reached} rows`;
         const room = most.minus(reached.minus(growth));
-        const message = `${size}${describe(group)}; the limit is ${most}, which leaves room for ${room.gt(0) ? room : "no"} more.`;
+        const message = `${size}${describe(group)}; the limit is ${most}, which leaves room for ${room.gt(0) ? room : "no"} more.${note}`;
         breaches.push({ message, change: last.change, field: sum });
       }
       return breaches;
@@ -154,7 +171,7 @@ function amountOf(measure: Measure<Row>, row: Row | undefined): Big {
 function changeShares(options: LimitOptions, { changes }: RuleContext): Share[] {
   const { table, ops, sum } = options;
   return changes
-    .filter((change) => (table ? change.table === table : !change.table.startsWith("$")))
+    .filter((change) => isIn(table, change))
     .filter((change) => ops?.includes(change.op) ?? true)
     .filter(({ before, after }) => [before, after].some((row) => row && counts(options, row)))
     .map((change) => ({

@@ -65,9 +65,15 @@ export function permissions(options: PermissionsOptions): Rule {
       tools: [...allow, ...tables.flatMap((table) => writeGrants(allow, table))].flatMap(({ tools = [] }) =>
         tools === "*" ? [] : tools,
       ),
-      values: tables.flatMap((table) =>
-        writeGrants(allow, table).flatMap(({ rows }) => (typeof rows === "function" ? [] : valuesIn(table, rows))),
-      ),
+      values: [
+        ...tables.flatMap((table) =>
+          writeGrants(allow, table).flatMap(({ rows }) => (typeof rows === "function" ? [] : valuesIn(table, rows))),
+        ),
+        ...sendGrants(allow).flatMap(({ channel }) => (channel === undefined ? [] : valuesIn(MESSAGES, { channel }))),
+        ...allow.flatMap(({ request = [] }) =>
+          request === true ? [] : request.flatMap((service) => valuesIn(REQUESTS, { service })),
+        ),
+      ],
     },
     mayCall,
     async check(context) {
@@ -95,6 +101,9 @@ function writeGrants(grants: readonly Grant[], table: string): WriteGrant[] {
   });
 }
 
+const sendGrants = (grants: readonly Grant[]) =>
+  grants.flatMap(({ send = [] }): OneOrMore<SendGrant> => (send === true ? {} : send));
+
 async function deniedEffect(grants: readonly Grant[], change: Change, context: RuleContext): Promise<Breach[]> {
   const { channel, to, service } = rowOf(change);
   if (change.table === REQUESTS) {
@@ -110,7 +119,7 @@ async function deniedEffect(grants: readonly Grant[], change: Change, context: R
 }
 
 async function maySend(grants: readonly Grant[], channel: string, to: string, context: RuleContext) {
-  for (const grant of grants.flatMap(({ send = [] }): OneOrMore<SendGrant> => (send === true ? {} : send))) {
+  for (const grant of sendGrants(grants)) {
     if (grant.channel !== undefined && grant.channel !== channel) continue;
     if (typeof grant.to === "function" ? (await grant.to(to, context)) === true : (grant.to?.includes(to) ?? true)) {
       return true;

@@ -1,6 +1,6 @@
 import { type Json, own, sameJson } from "../../base/json.ts";
 import { groupBy } from "../../base/maps.ts";
-import { suggest } from "../../base/words.ts";
+import { slipOf, suggest } from "../../base/words.ts";
 import type { Change } from "../../state/changeset.ts";
 import type { Row } from "../../state/rows.ts";
 import {
@@ -85,7 +85,8 @@ async function wrongMove(options: StatesOptions, change: Change, writes: readonl
       : `${table} ${key} cannot go from ${field} "${from}" to "${to}". ${instead || `"${from}" is final.`}`;
   }
   for (const state of way) {
-    const guard = own(guards, state);
+    // With no moves to hold it to, a misspelt guard would never be asked.
+    const guard = own(guards, state) ?? own(guards, (!moves && slipOf(state, Object.keys(guards ?? {}))) || state);
     const reason = guard && (await objection(guard(after, rowContext(context, change)), "Its guard does not hold."));
     if (reason) return `${table} ${key} cannot have ${field} "${state}". ${reason}`;
   }

@@ -1,12 +1,11 @@
-// A rule that can never fire looks like one that is never broken. These are the cases that only the gate can tell.
+// A rule that can never fire looks like one that is never broken. These are the cases that only the database can tell.
 import { EndstateError } from "../base/errors.ts";
-import { isJsonObject, type Json, own, sameJson } from "../base/json.ts";
+import { type Json, sameJson } from "../base/json.ts";
 import { showValue, suggest } from "../base/words.ts";
-import { type Column, columnOf, holdsNumbers, type Schema } from "../db/catalog.ts";
-import { asStored } from "../db/literals.ts";
 import type { Rule } from "../world/rules.ts";
-import { listTools } from "../world/tool.ts";
 import type { World } from "../world/world.ts";
+import { type Column, columnOf, holdsNumbers, type Schema } from "./catalog.ts";
+import { asStored } from "./literals.ts";
 
 interface Mistake {
   readonly problem: string;
@@ -15,7 +14,7 @@ interface Mistake {
 
 export function refuseIdleRules(world: World, schema: Schema): void {
   for (const { name, names } of world.rules) {
-    const [first] = [...views(names, schema), ...unknownArguments(names, world), ...impossibleValues(names, schema)];
+    const [first] = [...views(names, schema), ...impossibleValues(names, schema)];
     if (!first) continue;
     throw new EndstateError("bad_world", `World "${world.name}": rule "${name}" ${first.problem}.`, {
       hint: first.hint,
@@ -27,20 +26,6 @@ function views({ fields = {} }: Rule["names"], { sqlTables }: Schema): Mistake[]
   return Object.keys(fields)
     .filter((table) => sqlTables.get(table)?.view)
     .map((view) => ({ problem: `is about the view ${view}, which no change names`, hint: "Name the table under it." }));
-}
-
-function unknownArguments({ tools = [], args = [] }: Rule["names"], world: World): Mistake[] {
-  if (args.length === 0) return [];
-  return listTools(world.tools).flatMap(({ name, inputSchema: { properties, additionalProperties } }) => {
-    const takesOthers = additionalProperties !== undefined && additionalProperties !== false;
-    if (!tools.includes(name) || !isJsonObject(properties) || takesOthers) return [];
-    return args
-      .filter((arg) => own(properties, arg) === undefined)
-      .map((arg) => ({
-        problem: `names the unknown argument of ${name} "${arg}"`,
-        hint: suggest(arg, Object.keys(properties)),
-      }));
-  });
 }
 
 function impossibleValues({ values = [] }: Rule["names"], { sqlTables }: Schema): Mistake[] {
