@@ -1,6 +1,7 @@
 import Big from "big.js";
 import { deepFreeze, isJsonList, type Json, own } from "../base/json.ts";
 import { NUMERAL } from "../base/words.ts";
+import { isJsonNull, JSON_NULL } from "../state/json-null.ts";
 import type { Row } from "../state/rows.ts";
 import type { Column, SqlTable } from "./catalog.ts";
 import { columnOf } from "./catalog.ts";
@@ -97,3 +98,16 @@ export function parseOrKeep(value: Json): Json {
     return value;
   }
 }
+
+/** A column that is NOT NULL has only one null, as has one whose nulls the world's schema leaves out. */
+export const hasTwoNulls = ({ kind, nested, nullable, absentWhenNull }: Column) =>
+  kind === "json" && !nested && nullable && !absentWhenNull;
+
+/** What a JSON column's text stands for in a row. */
+export function jsonOfText(column: Column, text: Json): Json {
+  const value = parseOrKeep(text);
+  return value === null && text !== null && hasTwoNulls(column) ? JSON_NULL : value;
+}
+
+/** The text to store in a JSON column. */
+export const textOfJson = (value: Json) => JSON.stringify(isJsonNull(value) ? null : value);

@@ -2,6 +2,7 @@ import { z } from "zod";
 import { own, sameJson } from "../base/json.ts";
 import { type Change, isEffectTable, rowId, rowOf } from "../state/changeset.ts";
 import { digest } from "../state/digest.ts";
+import { withPlainNulls } from "../state/json-null.ts";
 import type { Row } from "../state/rows.ts";
 import type { RowReader } from "../world/db.ts";
 import type { World } from "../world/world.ts";
@@ -31,7 +32,7 @@ export async function readBack({ storage, settings }: Context, receipt: Receipt)
   const holds = (change: Change) => {
     const [row, { after }] = [found.get(change), change];
     return row && after
-      ? Object.entries(shownOf(after)).every(([field, value]) => sameJson(own(row, field), value))
+      ? Object.entries(withPlainNulls(shownOf(after))).every(([field, value]) => sameJson(own(withPlainNulls(row), field), value))
       : row === after;
   };
   const moved = changes.filter((change) => !holds(change));

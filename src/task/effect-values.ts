@@ -3,6 +3,7 @@ import type { Path } from "../base/files/document.ts";
 import { isJsonList, isJsonObject, type Json, type JsonObject, own } from "../base/json.ts";
 import { showValue, suggest } from "../base/words.ts";
 import { comparable } from "../state/comparable.ts";
+import { isJsonNull } from "../state/json-null.ts";
 import { DURATION_HINT, isDuration } from "../state/period.ts";
 import { keyText } from "../state/rows.ts";
 import { describeIssues } from "../world/issues.ts";
@@ -88,7 +89,7 @@ export function readValues(written: JsonObject, table: Table | undefined, path: 
           ...(items && "value" in items && isJsonList(items.value) && { contains: items.value[0] ?? null }),
         };
       }
-      if (matchersIn(pattern).length > 0) return pattern;
+      if (matchersIn(pattern).length > 0 || isJsonNull(pattern)) return pattern;
       const read = stored ? stored.read(pattern) : declaredLiteral(schema, pattern);
       if ("value" in read) return read.value;
       return refuseField(`${field} can never be ${showValue(pattern)}: ${read.needs}.`, TYPE_HINT);

@@ -1,5 +1,6 @@
 import type { z } from "zod";
 import { isRecord, type Json, mapFields } from "../base/json.ts";
+import { isJsonNull, withPlainNulls } from "../state/json-null.ts";
 import { keyOf, keyText, type Row, rowsWhere } from "../state/rows.ts";
 import { describeIssues } from "./issues.ts";
 import { parseOften } from "./parse.ts";
@@ -74,6 +75,12 @@ export type ReadonlyDb<Of extends Tables = Tables> = { readonly [Name in keyof O
 
 /** Validates a row and fills in its defaults. */
 export function storedRow(name: string, table: Table, row: unknown): Row {
+  const marked = table["~stored"] && isRecord(row) ? Object.entries(row).filter(([, value]) => isJsonNull(value)) : [];
+  if (marked.length > 0)
+    return Object.freeze({
+      ...storedRow(name, table, withPlainNulls(row as Row)),
+      ...(Object.fromEntries(marked) as Row),
+    });
   const parsed = parseOften(table.row, row);
   if (!parsed.success) throw new InvalidRow(`Not a valid row of ${name}: ${describeIssues(parsed.error, row)}`);
   return frozenCopy(parsed.data, name) as Row;
@@ -101,27 +108,32 @@ type Fields = Readonly<Record<string, unknown>>;
 
 const textOf = (key: Key) => (typeof key === "string" ? key : keyText([key].flat()));
 
+const same = (row: Row) => row;
+
 class Reader<Access extends RowReader> implements TableReader<Row> {
   protected readonly name: string;
   protected readonly access: Access;
   protected readonly table: Table;
+  protected readonly shown: (row: Row) => Row;
 
   constructor(name: string, access: Access, table: Table) {
     this.name = name;
     this.access = access;
     this.table = table;
+    this.shown = table["~stored"] ? withPlainNulls : same;
   }
 
   async get(key: Key) {
-    return this.access.get(this.name, textOf(key));
+    const row = await this.access.get(this.name, textOf(key));
+    return row && this.shown(row);
   }
 
   async find(filter?: Where<Row>, options?: FindOptions<Row>) {
     const { name, access, table } = this;
     const isTest = typeof filter === "function";
     const { where, search } = readQuery(name, table, isTest ? undefined : filter, options);
-    if (!isTest && (!search || access.searches)) return [...(await access.find(name, where, search))];
-    const rows = (await access.find(name, where)).filter((row) => !isTest || filter(row));
+    if (!isTest && (!search || access.searches)) return (await access.find(name, where, search)).map(this.shown);
+    const rows = (await access.find(name, where)).map(this.shown).filter((row) => !isTest || filter(row));
     return search ? [...searched(rows, search, table)] : rows;
   }
 
@@ -148,7 +160,7 @@ class Writer extends Reader<RowAccess> {
     if (keyed && (await this.access.get(this.name, keyOf(row, key)))) {
       throw new Refusal(`${this.name} already has a row with the key ${keyOf(row, key)}.`);
     }
-    return this.access.insert(this.name, row);
+    return this.shown(await this.access.insert(this.name, row));
   }
 
   async update(key: Key, fields: Fields) {
@@ -158,7 +170,7 @@ class Writer extends Reader<RowAccess> {
     if (keyOf(whole, this.table.key) !== keyOf(before, this.table.key)) {
       throw new InvalidRow(`An update cannot change a key of ${this.name}. Delete the row and insert another.`);
     }
-    return this.access.update(this.name, textOf(key), { changed: mapFields(whole, ifGiven), whole });
+    return this.shown(await this.access.update(this.name, textOf(key), { changed: mapFields(whole, ifGiven), whole }));
   }
 
   async delete(key: Key) {

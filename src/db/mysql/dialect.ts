@@ -4,7 +4,7 @@ import type { Row } from "../../state/rows.ts";
 import { type Column, holdsNumbers, type SqlTable } from "../catalog.ts";
 import { type Bind, type Connection, type Dialect, run } from "../connection.ts";
 import { instantInUtc } from "../spelling.ts";
-import { decodedRow, exactNumber, parseOrKeep } from "../values.ts";
+import { decodedRow, exactNumber, jsonOfText, textOfJson } from "../values.ts";
 import { noGate } from "./address.ts";
 import { readMysqlSchema } from "./catalog.ts";
 import { readObjects } from "./definitions.ts";
@@ -22,7 +22,7 @@ export function printed({ name, type, kind }: Column): string {
 
 function fromText(column: Column, text: string): Json {
   const { kind, type } = column;
-  if (kind === "json") return parseOrKeep(text);
+  if (kind === "json") return jsonOfText(column, text);
   if (kind === "instant") return trimFraction(text.replace(" ", "T")) + (type.startsWith("timestamp") ? "Z" : "");
   if (/^time\b/.test(type)) return trimFraction(text);
   if (kind === "float") return type.startsWith("float") ? shortestFloat(Number(text)) : Number(text);
@@ -37,7 +37,7 @@ function shortestFloat(value: number): number {
 function encode(column: Column, value: Json, bind: Bind): string {
   const { kind, type } = column;
   if (value === null) return "null";
-  if (kind === "json" || typeof value === "object") return bind(JSON.stringify(value));
+  if (kind === "json" || typeof value === "object") return bind(textOfJson(value));
   const text = String(typeof value === "boolean" && isNumeric(column) ? Number(value) : value);
   // A bound number would be a double, and bound text would be taken for a BIT's bytes.
   if (isNumeric(column) && NUMERAL.test(text)) return text;

@@ -19,21 +19,31 @@ export const PRINTING = [...OUTPUT_SETTINGS, "set timezone = 'UTC'", "set lc_mon
 /** Deferred triggers may write too, and deferred constraints have their say while the changes can still be judged. */
 export const RUN_DEFERRED = "set constraints all immediate";
 
+/** JSON reads SQL's null and its own alike, so a row that may hold the latter comes with its text. */
+export const rowAsJson = (row: string) =>
+  `(case when ${row}::text ~ '[(,]null[,)]' then json_build_array(${row}, ${row}::text) else to_json(${row}) end)::text`;
+
 /** What follows a function's name. `log` is a table that starts with the columns run, name, sign and stored. */
 export const captureRoutine = (log: string) => `() returns trigger language plpgsql security definer
   set search_path = pg_catalog, pg_temp ${PRINTING.join(" ")} as $$ begin
     insert into ${log} (run, name, sign, stored) select txid_current(), tg_argv[0], sign, stored
-    from (values (-1, to_json(old)::text), (1, to_json(new)::text)) as version(sign, stored) where stored is not null;
+    from (values (-1, ${rowAsJson("old")}), (1, ${rowAsJson("new")})) as version(sign, stored) where stored is not null;
     return null;
   end $$`;
 
-/** The statements that add the functions which are not there yet. */
+/** The statements that add the functions which are not there yet, and renew the triggers' where this role may. */
 export async function missingRoutines(connection: Connection, routines: Readonly<Record<string, string>>, all = false) {
   const missing = await connection.query(
-    "select name from unnest($1::text[]) as name where $2 or to_regproc(name) is null",
-    [Object.keys(routines), all],
+    `select name, p.oid is not null and not $3 as outdated
+     from unnest($1::text[], $2::text[]) as wanted(name, body) left join pg_proc p on p.oid = to_regproc(name)
+     where $3 or p.oid is null
+       or (prorettype = 'trigger'::regtype and pg_has_role(proowner, 'usage')
+         and has_schema_privilege(pronamespace, 'create') and strpos(body, prosrc) = 0)`,
+    [Object.keys(routines), Object.values(routines), all],
   );
-  return missing.map(({ name }) => `create function ${name}${routines[String(name)]}`);
+  return missing.map(
+    ({ name, outdated }) => `create ${outdated ? "or replace " : ""}function ${name}${routines[String(name)]}`,
+  );
 }
 
 export interface Trigger {

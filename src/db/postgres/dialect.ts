@@ -1,7 +1,11 @@
 import { isJsonList, isJsonObject, type Json } from "../../base/json.ts";
+import { JSON_NULL } from "../../state/json-null.ts";
+import type { Row } from "../../state/rows.ts";
+import type { SqlTable } from "../catalog.ts";
 import { type Dialect, quote, ROW } from "../connection.ts";
 import { instantInUtc } from "../spelling.ts";
-import { decodedRow, inUtc, parseExactly, parseOrKeep } from "../values.ts";
+import { decodedRow, hasTwoNulls, inUtc, jsonOfText, parseExactly, textOfJson } from "../values.ts";
+import { rowAsJson } from "./capture.ts";
 import { postgresLexicon, readPostgresSchema } from "./catalog.ts";
 import { livePostgres } from "./live.ts";
 import { readObjects } from "./objects.ts";
@@ -9,6 +13,14 @@ import { SHAPES } from "./spelling.ts";
 
 const utc = (value: Json): Json =>
   isJsonList(value) ? value.map(utc) : typeof value === "string" ? inUtc(value) : value;
+
+/** `text` is the row as Postgres prints it, where SQL's null is nothing at all. */
+function fieldsPrintedNull({ columns }: SqlTable, row: Row, text: string): string[] {
+  const printed = [...text.matchAll(/[(,]("(?:[^"]|"")*"|[^,)]*)/g)].map(([, field]) => field);
+  // A partition may have another order than its table, and an object puts keys that are numbers first.
+  const names = /^\d+$/.test(Object.keys(row)[0] ?? "") ? columns.map(({ name }) => name) : Object.keys(row);
+  return names.filter((_, at) => printed[at] === "null");
+}
 
 export const postgresDialect: Dialect = {
   embedded: false,
@@ -24,17 +36,21 @@ export const postgresDialect: Dialect = {
   quote,
   readSchema: readPostgresSchema,
   readObjects,
-  selection: () => `to_json(${ROW}.*)::text as stored`,
+  selection: ({ columns }) =>
+    `${columns.some(hasTwoNulls) ? rowAsJson(`coalesce(${ROW}.*)`) : `to_json(${ROW}.*)::text`} as stored`,
 
   decode(table, { stored }) {
-    const parsed = parseExactly(String(stored));
+    const [parsed, text] = [parseExactly(String(stored))].flat();
     const row = { ...(isJsonObject(parsed) && parsed) };
-    for (const { name, kind, type } of table.columns) {
+    const jsonNulls = typeof text === "string" ? fieldsPrintedNull(table, row, text) : [];
+    for (const column of table.columns) {
+      const { name, kind, type } = column;
       const value = row[name];
       if (value === undefined) continue;
       if (kind === "instant") row[name] = utc(value);
+      else if (value === null && jsonNulls.includes(name) && hasTwoNulls(column)) row[name] = JSON_NULL;
       // A world may declare a list or an object over a column of plain text.
-      else if (kind === "json" && /^(text|character)/.test(type)) row[name] = parseOrKeep(value);
+      else if (kind === "json" && /^(text|character)/.test(type)) row[name] = jsonOfText(column, value);
     }
     return decodedRow(table, row);
   },
@@ -43,7 +59,7 @@ export const postgresDialect: Dialect = {
     if (value === null) return "null";
     if (nested) return `(select v from json_to_record(${bind({ v: value })}) as given(v ${type}))`;
     if (kind === "boolean" && /int/.test(type)) return bind(Number(value));
-    return bind(kind === "json" || typeof value === "object" ? JSON.stringify(value) : value);
+    return bind(kind === "json" || typeof value === "object" ? textOfJson(value) : value);
   },
 
   equals(column, value, bind) {

@@ -6,7 +6,7 @@ import { changesOf, type Recorder } from "../capture.ts";
 import { type Schema, type SqlTable, storedTables } from "../catalog.ts";
 import { type Connection, transaction } from "../connection.ts";
 import { compareRows, type Difference, MOST_ROWS, schemaChanges } from "../difference.ts";
-import { logReader, missingTriggers, PRINTING, RUN_DEFERRED } from "./capture.ts";
+import { logReader, missingTriggers, PRINTING, RUN_DEFERRED, rowAsJson } from "./capture.ts";
 import { readCatalogVersion, readLayouts, readObjects } from "./objects.ts";
 
 export const LOG = "_endstate.log";
@@ -24,10 +24,10 @@ const SNAPSHOT = ["begin isolation level repeatable read read only", ...PRINTING
   .map((statement) => statement.replace(/^set/, "set local"))
   .join(";");
 
-// JSON is for the changeset. It reads some values alike, such as NULL and JSON's null, so an undo needs the row's own text.
+// JSON is for the changeset. It reads some values alike, such as arrays with other bounds, so an undo needs the row's own text.
 const logging = (row: string, sign: number, unless: string) => `if tg_op <> '${unless}' then
   insert into ${LOG} (run, name, sign, stored, relation, place, exact)
-  values (txid_current(), tg_argv[0], ${sign}, to_json(${row})::text, part, ${row}.ctid, ${row}::text); end if;`;
+  values (txid_current(), tg_argv[0], ${sign}, ${rowAsJson(row)}, part, ${row}.ctid, ${row}::text); end if;`;
 
 const INSTALL = `
 create schema _endstate;

@@ -1,7 +1,7 @@
 import { decoderFor } from "../../base/files/text.ts";
 import type { Json } from "../../base/json.ts";
 import { type Dialect, quote } from "../connection.ts";
-import { bytesAsText, decodedRow, parseOrKeep } from "../values.ts";
+import { bytesAsText, decodedRow, jsonOfText, parseOrKeep, textOfJson } from "../values.ts";
 import { readObjects, readSqliteSchema, sqliteLexicon } from "./catalog.ts";
 import { liveSqlite } from "./live.ts";
 
@@ -37,15 +37,15 @@ export const sqliteDialect: Dialect = {
   selection: ({ columns }) => columns.map(({ name }, at) => `${inHex(quote(name))} as endstate_${at}`).join(", "),
 
   decode(table, selected) {
-    const fields = table.columns.map(({ name, kind }, at) => {
+    const fields = table.columns.map((column, at) => {
       const value = fromHex(selected[`endstate_${at}`] ?? null);
-      return [name, kind === "json" ? parseOrKeep(value) : value];
+      return [column.name, column.kind === "json" ? jsonOfText(column, value) : value];
     });
     return decodedRow(table, Object.fromEntries(fields));
   },
 
   encode({ kind }, value, bind) {
-    if (kind === "json" && value !== null) return bind(JSON.stringify(value));
+    if (kind === "json" && value !== null) return bind(textOfJson(value));
     const isHex = kind === "bytes" && typeof value === "string" && /^\\x([\da-f]{2})*$/i.test(value);
     return isHex ? `unhex(${bind(value.slice(2))})` : bind(value);
   },
