@@ -75,10 +75,21 @@ export function expectationOf(task: Task, { changes, transcript }: Outcome): { e
       ?.find((one) => one.change !== change && (!isSerial || name.endsWith(`${nounOf(one.change.table)}id`)));
     if (owner) return refTo(expected, owner.change, owner.field);
     if (!period) return value;
+    const year = String(new Date(period.to).getUTCFullYear());
+    // A document's number, such as INV-2027-0001, has another year in it next January.
+    if (change.op === "insert" && NUMBERED.test(plain(path.at(-1) ?? "")) && typeof value === "string") {
+      const [dated] = new RegExp(String.raw`(?<!\d)${year}(?:[-/]?[01]\d(?!\d))?(?!\d)`).exec(value) ?? [];
+      if (dated && dated !== value && !value.includes(TIME_FORMS.date(period.to)))
+        return { pattern: `^${value.split(dated).map(escaped).join(anyDigits(dated))}$` };
+    }
     return relative(value, period, (note) => notes.add(`${place} ${note}`));
   });
   return { expected, notes: [...notes] };
 }
+
+const NUMBERED = /(number|no|reference|ref)$/;
+
+const anyDigits = (text: string) => text.replace(/\d+/g, (digits) => `\\d{${digits.length}}`);
 
 const plain = (name: string) => name.toLowerCase().replace(/[^a-z]/g, "");
 
@@ -95,7 +106,7 @@ function relative(value: string | number, period: Period, note: (text: string) =
   if (time === undefined) {
     const days = [period.to, period.to + period.zone * 60_000].map(TIME_FORMS.date);
     const today = days.flatMap((day) => [day, day.replaceAll("-", "")]).find((day) => value.includes(day));
-    const anyDay = today?.replace(/\d+/g, (digits) => `\\d{${digits.length}}`);
+    const anyDay = today && anyDigits(today);
     return today ? { pattern: `^${value.split(today).map(escaped).join(anyDay)}$` } : value;
   }
   if (Math.abs(time - period.to) > NEAR || time % 60_000 !== 0) return value;
