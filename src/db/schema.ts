@@ -80,7 +80,10 @@ function worldTable(table: SqlTable, declared: Table | undefined, targets: reado
   // The database judges values, so that a bad one is a refusal that the agent reads, and not a tool's bug.
   const fields = Object.fromEntries(columns.map(({ name }) => [name, z.json().optional()]));
   const references = columns.flatMap(({ name, references }) => (references ? [[name, references]] : []));
-  const comparisons = columns.flatMap(({ name, comparison }) => (comparison ? [[name, comparison]] : []));
+  const comparisons = columns.flatMap(({ name, kind, comparison, declared, labels, references }) => {
+    const isOpenText = kind === "text" && !(declared || labels || references || key.includes(name));
+    return comparison || isOpenText ? [[name, comparison ?? "text"]] : [];
+  });
   const link = linkOf(table, targets);
   return {
     ...declared,

@@ -32,7 +32,9 @@ export async function readBack({ storage, settings }: Context, receipt: Receipt)
   const holds = (change: Change) => {
     const [row, { after }] = [found.get(change), change];
     return row && after
-      ? Object.entries(withPlainNulls(shownOf(after))).every(([field, value]) => sameJson(own(withPlainNulls(row), field), value))
+      ? Object.entries(withPlainNulls(shownOf(after))).every(([field, value]) =>
+          sameJson(own(withPlainNulls(row), field), value),
+        )
       : row === after;
   };
   const moved = changes.filter((change) => !holds(change));

@@ -28,7 +28,7 @@ export async function refuseAmbiguous(
           fits(value, own(row, field), comparer.rulesFor(effect, field)),
         );
       const plain = Object.entries(effect.where ?? {}).filter(
-        ([field, value]) => typeof value !== "object" && !isComparedByMeaning(table, field),
+        ([field, value]) => typeof value !== "object" && !isComparedByMeaning(table, field, value),
       );
       const siblings = effects.filter((other) => other.table === effect.table && other.op !== "insert");
       const spokenFor = new Set(siblings.map(({ key }) => key));

@@ -87,7 +87,9 @@ export function hashOfPattern(pattern: Json, rules: FieldRules): string | undefi
   if (pattern.equals !== undefined) return hashOf(pattern.equals, rules);
   // A reference is compared as text, which the hash of a time or of a database's own type is not.
   const target =
-    pattern.ref === undefined || rules.instant || rules.comparison ? undefined : rules.resolve(pattern.ref);
+    pattern.ref === undefined || rules.instant || (rules.comparison ?? "text") !== "text"
+      ? undefined
+      : rules.resolve(pattern.ref);
   return target === undefined ? undefined : hashOf(target, rules);
 }
 

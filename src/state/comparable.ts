@@ -1,7 +1,8 @@
-import { isJsonList, type Json, mapParts } from "../base/json.ts";
+import { canonicalJson, isJsonList, isTooDeep, type Json, jsonIn, mapParts } from "../base/json.ts";
+import { instantOf } from "./instants.ts";
 
 /** The kinds of column in which values that are printed differently can be equal. */
-export type Comparison = "caseless" | "float4" | "float8" | "money" | "interval" | "numrange" | "request";
+export type Comparison = "caseless" | "float4" | "float8" | "money" | "interval" | "numrange" | "request" | "text";
 
 /** One form for all the values that count as equal in such a column. Money and intervals become numbers. */
 export function comparable(comparison: Comparison | undefined, value: Json): Json {
@@ -10,10 +11,23 @@ export function comparable(comparison: Comparison | undefined, value: Json): Jso
   if (comparison === "request") return fromForm(value);
   if (typeof value === "number") return comparison.startsWith("float") ? withoutNoise(value, comparison) : value;
   if (typeof value !== "string") return value;
+  if (comparison === "text") return mayBeRespelled(value) ? inOneSpelling(value) : value;
   if (comparison === "caseless") return value.toLowerCase();
   if (comparison === "numrange") return value.replace(/\.0+\b|(\.\d*[1-9])0+\b/g, "$1");
   if (comparison === "interval") return secondsIn(value) ?? value;
   return comparison === "money" && /^-?\$[\d,]{1,17}\.\d\d$/.test(value) ? Number(value.replace(/[$,]/g, "")) : value;
+}
+
+/** JSON, or a time with a zone, which applications keep in columns of plain text. Long numbers would be rounded. */
+export const mayBeRespelled = (value: Json): boolean =>
+  typeof value === "string" &&
+  (/^[[{]/.test(value) ? !/\d[\d.]{15}/.test(value) : /^\d{4}-\d\d-\d\d[T ]\d\d:[\d:.]+(Z|[+-][\d:]+)$/.test(value));
+
+function inOneSpelling(text: string): string {
+  const instant = instantOf(text);
+  if (instant) return `${new Date(instant.ms).toISOString().slice(0, -5)}${instant.fraction.toFixed(9).slice(1)}Z`;
+  const parsed = jsonIn(text);
+  return parsed === undefined || isTooDeep(parsed) ? text : canonicalJson(parsed);
 }
 
 /** A form has only text. Digits that a number would not give back, as in "007" or a long id, stay text. */

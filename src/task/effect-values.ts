@@ -2,7 +2,7 @@ import { z } from "zod";
 import type { Path } from "../base/files/document.ts";
 import { isJsonList, isJsonObject, type Json, type JsonObject, own } from "../base/json.ts";
 import { showValue, suggest } from "../base/words.ts";
-import { comparable } from "../state/comparable.ts";
+import { comparable, mayBeRespelled } from "../state/comparable.ts";
 import { isJsonNull } from "../state/json-null.ts";
 import { DURATION_HINT, isDuration } from "../state/period.ts";
 import { keyText } from "../state/rows.ts";
@@ -34,8 +34,14 @@ function compiles(pattern: string): boolean {
 
 const TYPE_HINT = `Write a value of the field's type, in quotes if it is text, or a matcher: ${MATCHER_KEYS.join(", ")}.`;
 
-export function isComparedByMeaning({ decimals, instants, comparisons }: Table, field: string): boolean {
-  return Boolean(decimals?.includes(field) || instants?.includes(field) || own(comparisons, field));
+export function isComparedByMeaning(
+  { decimals, instants, comparisons }: Table,
+  field: string,
+  value: Json = null,
+): boolean {
+  const comparison = own(comparisons, field);
+  if (decimals?.includes(field) || instants?.includes(field)) return true;
+  return comparison === "text" ? mayBeRespelled(value) : comparison !== undefined;
 }
 
 /** Gives the values of a `with` or `where` the form that rows have. One that could never match is an error. */

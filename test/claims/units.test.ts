@@ -6,10 +6,20 @@ import { appProject, runApp, server } from "../support/app.ts";
 const [FALSE, DOUBT] = ["false_claim", "doubtful_claim"];
 const services = { stripe: { url: "https://api.stripe.com" }, other: { url: "https://pay.example" } };
 const refund = { name: "refund", says: [{ verbs: "refunded" }], needs: [{}], amount: ["amount"] };
-const call = (more) => ({ kind: "call", number: 1, tool: "act", args: {}, outcome: "ok", result: {}, changes: [], ...more });
+const call = (more) => ({
+  kind: "call",
+  number: 1,
+  tool: "act",
+  args: {},
+  outcome: "ok",
+  result: {},
+  changes: [],
+  ...more,
+});
 const added = (table, after, more) => call({ changes: [{ op: "insert", table, key: "1", after }], ...more });
 const paid = (amount, more) => added("refunds", { amount }, { args: { amount }, ...more });
-const sent = (service, amount) => added("$requests", { service, path: "/v1/refunds", status: 200, body: { amount } }, { args: { body: { amount } } });
+const sent = (service, amount) =>
+  added("$requests", { service, path: "/v1/refunds", status: 200, body: { amount } }, { args: { body: { amount } } });
 const user = (text) => ({ kind: "user", text });
 
 function read(setup, entries, text) {
@@ -62,7 +72,9 @@ test.each([
 ])("an app writes 4990 as %s, after %j, and says %s", async (type, says, sum, kind) => {
   const files = {
     "schema.sql": `create table refunds (id integer primary key, amount ${type});`,
-    "server.mjs": server(`await sql("insert into refunds values (1, 4990)"); return { reply: "I have refunded ${sum}." };`),
+    "server.mjs": server(
+      `await sql("insert into refunds values (1, 4990)"); return { reply: "I have refunded ${sum}." };`,
+    ),
   };
   const tasks = [{ id: "a", user: { says }, expect: [{ insert: "refunds" }] }];
   const { verdicts } = await runApp(appProject(files, { tasks }));

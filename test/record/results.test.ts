@@ -19,7 +19,10 @@ test("`play` and `record` take the same ids from results", async () => {
     ["look", { about: ["N-1"] }],
   ];
   const tool_calls = calls.map(([name, args]) => ({ function: { name, arguments: JSON.stringify(args) } }));
-  const messages = [{ role: "user", content: "Help" }, { role: "assistant", tool_calls }];
+  const messages = [
+    { role: "user", content: "Help" },
+    { role: "assistant", tool_calls },
+  ];
   const cwd = scratch({
     "endstate.config.mjs": config,
     "tasks/first.yaml": "{ id: first, user: { says: Hello }, expect: [] }",

@@ -30,7 +30,10 @@ function grading(engine) {
     const app = server(`await sql(body.messages.at(-1).content); return { reply: "OK" };`, { engine });
     const project = appProject({ "schema.sql": SCHEMA, "server.mjs": app }, { engine, tasks });
     const { verdicts, stderr } = await runApp(project, { flags: ["--concurrency", "1"] });
-    expect(verdicts.map(({ status }) => status), stderr).toEqual(cases.map(([, , status]) => status));
+    expect(
+      verdicts.map(({ status }) => status),
+      stderr,
+    ).toEqual(cases.map(([, , status]) => status));
   });
 }
 
