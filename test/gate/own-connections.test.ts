@@ -37,7 +37,8 @@ async function expectStopped(call, ...writes) {
 describeWithPostgres("a tool on the application's own pg pool", () => {
   async function open() {
     const url = await scratchPostgres(`${NOTES}; create function add() returns void language sql as '${ADD}'`);
-    const pool = new pg.Pool({ connectionString: url, max: 1 });
+    // `end` does not wait for its connections to close, so the database's drop may cut one off.
+    const pool = new pg.Pool({ connectionString: url, max: 1 }).on("error", () => {});
     onTestFinished(() => pool.end());
     return { pool, call: await inDraft(url), count: async () => Number((await pool.query(COUNT)).rows[0].n) };
   }
@@ -90,7 +91,7 @@ describeIf(hasPartners && postgresUrl, `${NEEDS_PARTNERS}, and Postgres`)("a dri
   test("is stopped too: another copy of pg, and postgres.js", async () => {
     const [url, call, require] = [await scratchPostgres(NOTES), await inDraft(), createRequire(inExamples("app.js"))];
     await expectStopped(call, () => {
-      const pool = new (require("pg").Pool)({ connectionString: url });
+      const pool = new (require("pg").Pool)({ connectionString: url }).on("error", () => {});
       return pool.query(ADD).finally(() => pool.end());
     });
     const sql = require("postgres")(url, { max: 1 });
