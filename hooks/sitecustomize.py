@@ -188,6 +188,10 @@ def refuse_other_databases(allowed, files, notes, fix):
     def keyword(*_, **named):
         return named.get("database") or named.get("db")
 
+    # With no database, it could name any in its statements.
+    def mysql_login(_connection, *args, **named):
+        return keyword(**named) or (args[3] if len(args) > 3 else None) or named.get("user") or "(none)"
+
     def closed_file(database, *_, **__):
         path = re.sub(r"^file:|\?.*", "", os.fsdecode(database))
         return os.path.realpath(path) in files and path
@@ -196,9 +200,23 @@ def refuse_other_databases(allowed, files, notes, fix):
     check("psycopg", "BaseConnection.__init__", lambda _, pgconn, *__, **___: pgconn.db)
     check("asyncpg", "connect_utils._connect_addr", lambda **named: named["params"].database)
     check("pg8000", "core.CoreConnection.__init__", keyword)
-    check(r"(pymysql|MySQLdb)\.connections|aiomysql\.connection", "Connection.__init__", keyword)
+    check(r"(pymysql|MySQLdb)\.connections|aiomysql\.connection", "Connection.__init__", mysql_login)
     check(r"mysql\.connector\.abstracts", "MySQLConnectionAbstract.config", keyword)
     check(r"sqlite3(\.dbapi2)?", "connect", closed_file)
+
+    # Under pytest, a connection or a pool may be older than this hook. So these are checked at each statement.
+    def in_use(engine, name):
+        return name and (closed_file(name) if engine == "sqlite" else engine in ("postgresql", "mysql", "mariadb") and name)
+
+    def engine_of(context):
+        url = context.root_connection.engine.url
+        return in_use(url.get_backend_name(), url.database)
+
+    for kind in ["Connection", "AsyncConnection"]:
+        check("psycopg", kind + ".wait", lambda connection, *_, **__: not connection.closed and connection.pgconn.db)
+    check("asyncpg", "Connection._check_open", lambda connection: connection._params.database)
+    check(r"pymysql\.connections", "Connection.query", lambda connection, *_, **__: connection.db)
+    check(r"sqlalchemy\.engine\.default", "DefaultExecutionContext.create_cursor", engine_of)
 
 
 def pin(values, closed, others=None):

@@ -99,6 +99,8 @@ export interface AgentSeat {
   background?(): Promise<Background>;
   /** Runs the next of its pending timers now. False if there is none. */
   runTimers?(which: Timers): Promise<boolean>;
+  /** If no hook keeps it from other databases: the SQLite files among them. */
+  unguarded?(databaseUrl: string): readonly string[] | undefined;
   /** What it has printed, to be kept if the trial does not pass. */
   log?(): string | undefined;
   /** Always called, however the trial ended. */

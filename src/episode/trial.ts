@@ -9,6 +9,7 @@ import { type Episode, type EpisodeResult, type EpisodeSetup, runEpisode } from 
 import { factsOf } from "./facts.ts";
 import type { PreparedTask } from "./prepare.ts";
 import { BASELINE, type TranscriptRecord, type TrialId, type UsageRecord, type VerdictRecord } from "./records.ts";
+import type { Converse, UnguardedAgent } from "./unguarded.ts";
 
 /** What all the trials of a run have in common. */
 export interface TrialSetup extends EpisodeSetup {
@@ -16,6 +17,7 @@ export interface TrialSetup extends EpisodeSetup {
   readonly limits: Partial<Limits>;
   /** Asks the agent after each baseline trial how sure it is. */
   readonly asksConfidence?: boolean;
+  readonly unguarded?: UnguardedAgent;
 }
 
 /** One try at a trial. */
@@ -61,10 +63,10 @@ export async function attemptTrial(
   let userStoppedEarly = false;
   let confidence: number | undefined;
   let onLateWrite: Sandbox["onLateWrite"];
-  const drive = async (episode: Episode) => {
+  const drive = (converse: Converse) => async (episode: Episode) => {
     onLateWrite = episode.sandbox.onLateWrite;
     const { agent, conversation, scope } = episode;
-    await episode.converse();
+    await converse(episode);
     userStoppedEarly = conversation.userStoppedEarly;
     if (agent && setup.asksConfidence && id.condition === BASELINE && conversation.ending !== "error") {
       confidence = await askConfidence(agent, scope);
@@ -74,7 +76,9 @@ export async function attemptTrial(
   const onUnscored = (left: EpisodeResult) => {
     if (left.changes.length > 0) control.keep?.(recordsOf(id, left, performance.now() - started));
   };
-  const result = await runEpisode(prepared, setup, drive, { ...id, ...control, upcoming, recordUsage, onUnscored });
+  const attempt = (converse: Converse) =>
+    runEpisode(prepared, setup, drive(converse), { ...id, ...control, upcoming, recordUsage, onUnscored });
+  const result = await (setup.unguarded?.watch(attempt) ?? attempt((episode) => episode.converse()));
   const { transcript, verdict } = recordsOf(id, result, performance.now() - started);
   const noted = { ...verdict, ...(confidence !== undefined && { notes: { confidence } }) };
   const { amend } = control;

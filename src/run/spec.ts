@@ -38,6 +38,7 @@ export const trialSpec = z.object({
   profile: flag,
   gate: flag,
   failFast: flag,
+  allowUnchecked: names,
   /** The address of a Redis, through which workers take the trials. They call the models, so no key is needed here. */
   queue: text,
 });

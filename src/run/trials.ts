@@ -6,6 +6,8 @@ import type { McpHost } from "../episode/converse.ts";
 import { requireGateable } from "../episode/gated/host.ts";
 import { type PreparedTask, prepareTasks } from "../episode/prepare.ts";
 import { attemptTrial, type TrialSetup } from "../episode/trial.ts";
+import { UnguardedAgent } from "../episode/unguarded.ts";
+import { NEVER_CONNECTED } from "../grade/finding.ts";
 import { checksState, type Suite, type Task } from "../task/task.ts";
 import { createActors } from "./actors.ts";
 import type { Executor } from "./capacity.ts";
@@ -68,6 +70,9 @@ export async function withTrials<Result>(
       faults,
       gate,
       asksConfidence: spec.profile,
+      ...(agent.info.kind === "custom" && {
+        unguarded: new UnguardedAgent(!spec.allowUnchecked?.includes(NEVER_CONNECTED.check)),
+      }),
     };
     const words = wordsIn(suite, { agent, user, judge });
     const notices = [...ungradableNotices(suite), ...wordsNotices(words)];

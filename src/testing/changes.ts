@@ -35,6 +35,7 @@ export interface TestSandbox<Of extends Tables = Tables> {
 
 export function assertChanges(suite: LoadedSuite, expected: object, code: (sandbox: TestSandbox) => unknown) {
   return assertChangesOf(suite, expected, ({ task: { world }, sandbox, conversation, traffic }) => {
+    const { rows } = sandbox;
     const offered: TestSandbox = {
       get databaseUrl() {
         // Given nothing, a database client would connect to the developer's own database.
@@ -44,7 +45,11 @@ export function assertChanges(suite: LoadedSuite, expected: object, code: (sandb
         });
       },
       call: withOwnVariables((tool, args) => callOne(conversation, requestedCall(tool, args))),
-      db: readDb(world.tables, sandbox.rows),
+      db: readDb(world.tables, {
+        get: withOwnVariables(rows.get.bind(rows)),
+        find: withOwnVariables(rows.find.bind(rows)),
+        count: withOwnVariables(rows.count.bind(rows)),
+      }),
     };
     return traffic.inProcess(async () => onTrialDatabase(world, sandbox.databaseUrl, () => code(offered)));
   });

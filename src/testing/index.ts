@@ -9,6 +9,7 @@ import type { World } from "../world/world.ts";
 import { assertChanges, type ExpectedChanges, type TestSandbox } from "./changes.ts";
 import { type LoadedSuite, load } from "./load.ts";
 import { assertPasses, type PassOptions, type TestTrial } from "./trials.ts";
+import { guardDatabases } from "./variables.ts";
 
 export type { ExpectedChanges, PassOptions, TestSandbox, TestTrial };
 
@@ -50,6 +51,7 @@ export interface TestSuite<Of extends Tables = Tables, With extends Tools = Tool
 export function testSuite<Of extends Tables = Tables, With extends Tools = Tools>(
   source: string | URL | World<Of, With>,
 ): TestSuite<Of, With> {
+  guardDatabases();
   let loading: Promise<LoadedSuite> | undefined;
 
   async function using<Result>(use: (suite: LoadedSuite) => Result | Promise<Result>): Promise<Result> {

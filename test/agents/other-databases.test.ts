@@ -1,9 +1,12 @@
 // @module-tag long
+import { execFileSync } from "node:child_process";
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
-import { expect, test } from "vitest";
+import { describe, expect, test } from "vitest";
+import { using } from "../../src/db/connection.ts";
 import { connectSqlite } from "../../src/db/sqlite/connect.ts";
-import { appProject, RENEW, runApp, SQL } from "../support/app.ts";
+import { appProject, RENEW, runApp, SQL, server } from "../support/app.ts";
+import { scratch } from "../support/cli.ts";
 import { describeWithMysql, queryMysql, scratchMysql } from "../support/mysql.ts";
 import { describeIf } from "../support/needs.ts";
 import { describeWithPostgres, queryPostgres, scratchPostgres } from "../support/postgres.ts";
@@ -38,6 +41,27 @@ describeWithPostgres("a Postgres address in an agent's code", () => {
     expect([await queryPostgres(url, "select from loans"), verdicts[0].unchecked ?? []]).toEqual([[], []]);
   });
 
+  describeWithPython("or in a pool that pytest made before the trial", () => {
+    test.each([
+      "psycopg.connect(url, autocommit=True).execute",
+      'sqlalchemy.create_engine("postgresql+psycopg://" + url.split("://")[1], isolation_level="AUTOCOMMIT").connect().exec_driver_sql',
+    ])("is refused until the trial ends: %s", async (execute) => {
+      const url = await scratchPostgres(LOANS);
+      const others = { allowed: [], files: [], notes: join(scratch(), "notes"), fix: "" };
+      const script = `import psycopg, runpy, sqlalchemy
+url = "${url}"
+execute = ${execute}
+with runpy.run_path("hooks/sitecustomize.py")["start"]():
+    try: execute("${EMPTY}")
+    except Exception as error: print(error)
+print(execute("select id from loans").fetchall())`;
+      const env = { ENDSTATE_PINNED: JSON.stringify({ values: {}, closed: {}, others }) };
+      expect(execFileSync(python, ["-c", script], { env, encoding: "utf8" })).toMatch(
+        /refused a connection.*\[\(7,\)\]/s,
+      );
+    });
+  });
+
   describeWithPython("or in a Python migration tool's config", () => {
     test("stops the run with the fix", async () => {
       const url = await scratchPostgres(LOANS);
@@ -60,29 +84,31 @@ describeWithMysql("a MySQL address in an agent's code", () => {
   });
 });
 
-async function refusesTheUsualFile(files, agent) {
-  const cwd = appProject({ ...files, "instance/README": "" });
-  for (const [file, sql] of [
-    ["instance/app.db", LOANS],
-    ["cache.db", "create table answers (text)"],
-  ]) {
-    const connection = await connectSqlite(join(cwd, file), "create");
-    await connection.exec(sql).finally(() => connection.close());
-  }
-  const usual = readFileSync(join(cwd, "instance/app.db"));
-  const { verdicts } = await runApp(cwd, { agent });
-  expect(readFileSync(join(cwd, "instance/app.db")).equals(usual)).toBe(true);
-  expect(verdicts[0].unchecked.filter(({ check }) => check === "connections")).toEqual(refusalOf("instance/app.db"));
-}
+describe("an agent that no hook reaches", () => {
+  /** An app that drops our hooks, and so is as one in Go or Java. Each turn leaves a line in turns.log. */
+  const unhooked = (handler) =>
+    appProject(
+      {
+        "server.mjs": server(`appendFileSync("turns.log", "turn\\n"); ${handler}; return { text: "Done." };`, {
+          top: 'import { appendFileSync } from "node:fs";',
+        }),
+      },
+      { app: 'start: "NODE_OPTIONS= node server.mjs", quietSeconds: 0' },
+    );
+  const turnsIn = (cwd) => readFileSync(join(cwd, "turns.log"), "utf8").match(/turn/g).length;
 
-test("a SQLite file with the world's tables is refused, and a cache is not", () => {
-  const stray = `new Database("cache.db"); new Database("instance/app.db").exec("${EMPTY}");`;
-  return refusesTheUsualFile({ "agent.mjs": alsoRuns(stray) }, "./agent.mjs");
-});
+  test("gets no second trial once it has failed one without connecting, unless that check is off", async () => {
+    const cwd = unhooked("");
+    const { code, stderr, statuses } = await runApp(cwd, { k: 3 });
+    expect([code, stderr, statuses, turnsIn(cwd)]).toEqual([2, expect.stringContaining("usual one"), ["fail"], 1]);
+    const resumed = await runApp(cwd, { k: 3, flags: ["--resume", "--allow-unchecked", "database"] });
+    expect(resumed.statuses).toEqual(["fail", "fail", "fail"]);
+  });
 
-describeWithPython("in Python", () => {
-  test("a SQLite file with the world's tables is refused, and a cache is not", () => {
-    const agent = `import sqlite3\nsqlite3.connect("cache.db")\nsqlite3.connect("instance/app.db").executescript("${EMPTY}")`;
-    return refusesTheUsualFile({ "agent.py": agent }, `cmd:${python} agent.py`);
+  test("is not passed, and stops the run, if the usual SQLite file changes too", async () => {
+    const cwd = unhooked(`await sql("${RENEW}"); new Database("app.db").exec("${EMPTY}")`);
+    await using(await connectSqlite(join(cwd, "app.db"), "create"), (usual) => usual.exec(LOANS));
+    const { code, stderr, statuses } = await runApp(cwd, { k: 3, flags: ["--concurrency", "1"] });
+    expect([code, stderr, statuses, turnsIn(cwd)]).toEqual([2, expect.stringContaining("app.db was written"), [], 1]);
   });
 });

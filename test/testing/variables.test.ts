@@ -2,11 +2,15 @@
 import { execFileSync } from "node:child_process";
 import { join } from "node:path";
 import Database from "libsql";
+import mysql from "mysql2/promise";
+import pg from "pg";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { defineWorld } from "../../src/index.ts";
 import { testSuite } from "../../src/testing/index.ts";
-import { onSqlite } from "../sandbox/sql-support.ts";
+import { onMysql, onPostgres, onSqlite } from "../sandbox/sql-support.ts";
 import { scratch } from "../support/cli.ts";
+import { describeWithMysql, queryMysql, scratchMysql } from "../support/mysql.ts";
+import { describeWithPostgres, queryPostgres, scratchPostgres } from "../support/postgres.ts";
 
 const SCHEMA = "create table notes (id integer primary key, text text)";
 const oneNote = [{ insert: "notes", with: { text: "hello" } }];
@@ -54,4 +58,45 @@ test("a .env loader does not lead checked code, or its children, back to the usu
   });
 
   expect(ownNotes()).toEqual([]);
+});
+
+const ADD = "insert into notes values (1, 'hello')";
+
+async function refusesEarlierPool(engine, pool, ownNotes) {
+  const suite = testSuite(defineWorld({ name: "notes", backend: engine.backend(SCHEMA) }));
+  onTestFinished(() => Promise.all([suite.close(), pool.end()]));
+  // One is open before the trial, and the next opens in it.
+  await pool.query("select 1");
+  for (const _ of [1, 2]) {
+    const checked = suite.assertChanges({ expect: [] }, async ({ db }) => {
+      await db.notes.count();
+      await pool.query(ADD).catch(() => {});
+    });
+    await expect(checked).rejects.toThrow("was refused, since it is not the trial's");
+  }
+  expect(await ownNotes()).toEqual([]);
+  await pool.query(ADD);
+}
+
+describeWithPostgres("a Postgres pool from before the trial", () => {
+  test("is refused, and works again afterwards", async () => {
+    const connectionString = await scratchPostgres(SCHEMA);
+    const ownNotes = () => queryPostgres(connectionString, "select from notes");
+    await refusesEarlierPool(onPostgres, new pg.Pool({ connectionString }), ownNotes);
+  });
+});
+
+describeWithMysql("a MySQL pool from before the trial", () => {
+  test("is refused, and works again afterwards", async () => {
+    const { url } = await scratchMysql(SCHEMA);
+    await refusesEarlierPool(onMysql, mysql.createPool(url), () => queryMysql(url, "select 1 from notes"));
+  });
+});
+
+test("a write through a SQLite file that was open before the trial passes no check", async () => {
+  const { suite, file } = besideOwnDatabase();
+  const earlier = new Database(file);
+  await expect(suite.assertChanges({ expect: [] }, () => earlier.exec(ADD))).rejects.toThrow(
+    "development.db was written",
+  );
 });

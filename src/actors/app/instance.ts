@@ -27,6 +27,8 @@ export interface AppInstance {
   /** Not for a service that the user started. */
   readonly processes?: AppProcesses;
   readonly monitor: Pick<Monitor, "beginTurn" | "busy" | "runTimers" | "seesServer">;
+  /** See `AgentSeat`. */
+  unguarded?(): readonly string[] | undefined;
   /** When the relative times of its next trial count from. */
   started(): number;
   /** Makes its outgoing requests part of the trial. */
@@ -96,6 +98,7 @@ export async function startInstance(
         origin: await processes.ready(port, signal),
         processes,
         monitor,
+        unguarded: () => inheritance.unguarded(variables, standIns.isHooked(port)),
         attach: (turn) => turn.useStandIns(standIns, port),
         started: () => (app.reuse && !first ? periodOf(world).from : from),
         open,

@@ -45,6 +45,10 @@ export class AppSeat implements AgentSeat {
     return this.#instance.monitor.runTimers(which);
   }
 
+  unguarded(): readonly string[] | undefined {
+    return this.#instance.unguarded?.();
+  }
+
   log(): string | undefined {
     return this.#log ?? this.#instance.processes?.log.text;
   }

@@ -11,6 +11,7 @@ import { type AgentProcess, type Exit, environmentFor, logEcho, startAgent } fro
 import { showsOutage } from "./thrown.ts";
 
 const SCRIPT = /^[^-].*\.(py|[cm]?[jt]s|rb|sh|php|pl)$/;
+const HOOKED = /(^|[\\/])(node|tsx|python[\d.]*)(\.exe)?$/;
 /** A shell's exit codes for a program that it cannot find or run. */
 const SHELL_CANNOT_RUN = [126, 127];
 const NOT_INSTALLED = /ModuleNotFoundError|No module named|Cannot find (module|package)|can't open file/;
@@ -55,6 +56,8 @@ export function commandAgent(line: string): AgentSource {
         const busy = started.some((one) => one.runs());
         return { busy, hasLeftProcess: busy };
       },
+      unguarded: (url) =>
+        inheritance.unguarded({ ...inheritance.databaseVariables(task.world, url), ...env }, HOOKED.test(program)),
       async close() {
         await Promise.all(started.map((one) => one.end()));
       },

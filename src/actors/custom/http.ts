@@ -1,4 +1,5 @@
 import { isLoopback } from "../../base/hosts.ts";
+import { Inheritance } from "../../db/environment/inheritance.ts";
 import { CallsInText } from "../../model/calls-in-text.ts";
 import { type AgentSource, WATCHED_QUIET_MS } from "../agent.ts";
 import { readPrinted } from "./answer.ts";
@@ -11,6 +12,7 @@ export function httpAgent(address: string): AgentSource {
   const endpoint = new AgentEndpoint(address.replace(/\/v1\/?$/, "/v1/chat/completions"));
   const callsInText = new CallsInText(endpoint.name);
   const plain: Exchange = async (request, turn) => readPrinted(await endpoint.post(request, {}, turn));
+  let inheritance: Inheritance | undefined;
   return {
     info: { name: endpoint.name, kind: "custom" },
     // A server on this machine is most likely started from this folder.
@@ -19,6 +21,10 @@ export function httpAgent(address: string): AgentSource {
       takeTurn: turnsBy(endpoint.speaksChat ? chatExchange(endpoint, callsInText) : plain),
       // It can go on writing to a database, and cannot be asked whether it will.
       background: async () => ({ quietMs: task.world.backend?.databases ? WATCHED_QUIET_MS : 0 }),
+      unguarded(url) {
+        inheritance ??= new Inheritance(".");
+        return inheritance.unguarded(inheritance.databaseVariables(task.world, url), false);
+      },
     }),
   };
 }

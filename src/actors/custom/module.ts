@@ -43,6 +43,7 @@ export function moduleAgent(file: string): AgentSource {
         }),
         background: async () => ({ busy: await host?.busy() }),
         runTimers: async (which) => (await host?.busy(which)) ?? false,
+        unguarded: (url) => inheritance.unguarded(inheritance.databaseVariables(task.world, url), true),
         close: async () => host?.process.end(),
       };
     },

@@ -1,6 +1,6 @@
 // What a trial's process inherits. No variable may lead it to a database other than its trial's.
 
-import { basename, delimiter, join, resolve } from "node:path";
+import { basename, delimiter, dirname, join, resolve } from "node:path";
 import { fileURLToPath } from "node:url";
 import { parseEnv } from "node:util";
 import { cached } from "../../base/maps.ts";
@@ -19,11 +19,20 @@ import {
   portsOfStore,
 } from "./addresses.ts";
 import { FIX, holdsTables, KEEP, notesOn, type OtherDatabases, realPath } from "./other-databases.ts";
-import { entriesIn, envFilesIn, foldersAround, isSample, sqliteSpellingIn, textOf } from "./project-files.ts";
+import {
+  entriesIn,
+  envFilesIn,
+  foldersAround,
+  isSample,
+  sqliteSpellingIn,
+  textOf,
+  usesPrisma,
+} from "./project-files.ts";
 
 export type Variables = Readonly<Record<string, string>>;
 
 const PIN = fileURLToPath(new URL("../../../dist/db/environment/pin.cjs", import.meta.url));
+export const GUARD = join(dirname(PIN), "guard.cjs");
 export const PYTHON_HOOKS = fileURLToPath(new URL("../../../hooks", import.meta.url));
 /** Carries what `databaseVariables` knows of the trial on to `pinned`. */
 const TRIAL = "ENDSTATE_TRIAL";
@@ -47,6 +56,8 @@ export class Inheritance {
   /** By a world's tables. */
   readonly #usualFiles = new Map<object | undefined, string[]>();
   readonly #usualSqlite: string | undefined;
+  /** Its native engine opens databases where no hook sees it. */
+  readonly #usesPrisma: boolean;
 
   constructor(folder: string) {
     const around = foldersAround(resolve(folder)).flatMap(envFilesIn);
@@ -62,6 +73,7 @@ export class Inheritance {
       }
     }
     this.#folder = folder;
+    this.#usesPrisma = usesPrisma(folder);
     this.#usualSqlite = sqliteSpellingIn(folder);
   }
 
@@ -95,7 +107,11 @@ export class Inheritance {
     }
     const model = models.DATABASE_URL ?? (isFile(databaseUrl) ? this.#usualSqlite : undefined);
     const files = cached(this.#usualFiles, tables, () => this.#copiesOf(Object.keys(tables ?? {})));
-    const trial = { notes: notesOn(databaseUrl), files: [...files, ...real.filter(isFile).map(realPath)] };
+    const replaced = Object.values(models)
+      .filter(isFile)
+      .map((value) => resolve(this.#folder, plainAddress(value)));
+    const named = [...real.filter(isFile), ...replaced].map(realPath);
+    const trial = { notes: notesOn(databaseUrl), files: [...new Set([...files, ...named])] };
     return { ...variables, DATABASE_URL: spelledLike(databaseUrl, model ?? ""), [TRIAL]: JSON.stringify(trial) };
   }
 
@@ -112,7 +128,8 @@ export class Inheritance {
   }
 
   /** Adds the hooks that keep a .env file from replacing them, since a loader may be told to override what is set. */
-  pinned({ [TRIAL]: trial, ...variables }: Variables): Variables {
+  pinned(all: Variables): Variables {
+    const { [TRIAL]: trial, ...variables } = all;
     const values = Object.entries(variables).filter(
       ([name, value]) => name in this.#inFiles || (name === "DATABASE_URL" && value),
     );
@@ -120,9 +137,14 @@ export class Inheritance {
     if (values.length + closed.length === 0 && !trial) return variables;
     const paths = (variables.PYTHONPATH ?? process.env.PYTHONPATH ?? "").split(delimiter);
     const PYTHONPATH = [...new Set([PYTHON_HOOKS, ...paths])].filter(Boolean).join(delimiter);
-    const others = trial ? this.#otherDatabases(JSON.parse(trial), variables) : undefined;
+    const others = this.otherDatabases(all);
     const pinned: Pinned = { values: Object.fromEntries(values), closed: Object.fromEntries(closed), others };
     return { ...withPreload(variables, PIN), PYTHONPATH, ENDSTATE_PINNED: JSON.stringify(pinned) };
+  }
+
+  /** As `AgentSeat.unguarded`, for a process with these variables. */
+  unguarded(variables: Variables, isHooked: boolean): readonly string[] | undefined {
+    return isHooked && !this.#usesPrisma ? undefined : this.otherDatabases(variables)?.files;
   }
 
   /** The SQLite files around the folder that the agent would usually work on. */
@@ -133,7 +155,9 @@ export class Inheritance {
   }
 
   /** An address that is still in a variable is the trial's, or one that the user has passed on. */
-  #otherDatabases({ notes, files }: Pick<OtherDatabases, "notes" | "files">, variables: Variables): OtherDatabases {
+  otherDatabases({ [TRIAL]: trial, ...variables }: Variables): OtherDatabases | undefined {
+    if (!trial) return undefined;
+    const { notes, files }: Pick<OtherDatabases, "notes" | "files"> = JSON.parse(trial);
     const named = Object.entries(this.onceLoaded(variables)).flatMap(([name, value]) => databaseIn(name, value) ?? []);
     const allowed = [...new Set([...named, ...keptNames()])];
     const open = allowed.map((name) => realPath(resolve(this.#folder, name)));

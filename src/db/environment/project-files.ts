@@ -33,11 +33,12 @@ export function foldersAround(folder: string): string[] {
   return [...above(folder), ...below.map(({ name }) => join(folder, name))];
 }
 
+export const usesPrisma = (folder: string) =>
+  ["prisma/schema.prisma", "schema.prisma", "prisma.config.ts"].some((file) => existsSync(join(folder, file)));
+
 /** Prisma and SQLAlchemy take no bare path. */
 export function sqliteSpellingIn(folder: string): string | undefined {
-  if (["prisma/schema.prisma", "schema.prisma", "prisma.config.ts"].some((file) => existsSync(join(folder, file)))) {
-    return "file:";
-  }
+  if (usesPrisma(folder)) return "file:";
   const lists = ["requirements.txt", "pyproject.toml", "Pipfile"].map((file) => join(folder, file));
   return lists.some((file) => /sqlalchemy|sqlmodel/i.test(textOf(file))) ? "sqlite:///" : undefined;
 }

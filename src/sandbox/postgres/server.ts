@@ -73,8 +73,9 @@ export class Server {
       if (!this.#login) return;
       await dropAbandoned(connection);
       const [left] = await connection.query("select from pg_roles where rolname = $1", [database]);
-      if (left) await connection.exec(`grant ${this.#login.name} to ${database}`);
-      else await createLogin(connection, database, this.#heldPassword(database), `in role ${this.#login.name}`);
+      const [holder, password] = [this.#login.name, this.#heldPassword(database)];
+      if (left) await connection.exec(`grant ${holder} to ${database}; alter role ${database} password '${password}'`);
+      else await createLogin(connection, database, password, `in role ${holder}`);
     });
   }
 

@@ -5,6 +5,7 @@ import { closingOnFailure } from "../../base/clean-up.ts";
 import { EndstateError, messageOf, Outage } from "../../base/errors.ts";
 import { type Schema, storedTables } from "../../db/catalog.ts";
 import { type Connection, isContention, using } from "../../db/connection.ts";
+import { writeMark } from "../../db/environment/other-databases.ts";
 import { lazyRecorder, recorder } from "../../db/sqlite/capture.ts";
 import { compareFiles, mistypedTimes } from "../../db/sqlite/compare.ts";
 import { connectSqlite } from "../../db/sqlite/connect.ts";
@@ -79,10 +80,7 @@ function watchFile(file: string, connection: Connection) {
     }
   };
   const activity = async (): Promise<Activity> => {
-    const writes = [file, `${file}-wal`]
-      .map((path) => statSync(path, { bigint: true, throwIfNoEntry: false }))
-      .map((stats) => (stats?.size ? `${stats.size}@${stats.mtimeNs}` : ""))
-      .join();
+    const writes = writeMark(file);
     const inTransaction = hasLog(file) && connection.alive() && (await isLocked());
     return { running: false, inTransaction, statements: writes, writes, connected: look() };
   };

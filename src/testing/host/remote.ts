@@ -10,7 +10,8 @@ import { environmentFor } from "../../actors/custom/process.ts";
 import type { AgentRequest } from "../../actors/custom/protocol.ts";
 import { showsOutage } from "../../actors/custom/thrown.ts";
 import { cached } from "../../base/maps.ts";
-import { Inheritance } from "../../db/environment/inheritance.ts";
+import { Inheritance, type Pinned } from "../../db/environment/inheritance.ts";
+import { FIX_IN_TESTS, unlessWritten } from "../../db/environment/other-databases.ts";
 import type { Episode } from "../../episode/episode.ts";
 import { hasServices, type StandIns } from "../../world/services.ts";
 import type { World } from "../../world/world.ts";
@@ -66,7 +67,16 @@ export class RemoteCode {
     const env = await environmentFor(this.#inheritance, { world, request, turn: { ownStandIns } });
     const names = Object.keys({ ...process.env, ...env }).filter((name) => env[name] !== process.env[name]);
     const variables = Object.fromEntries(names.map((name) => [name, env[name] ?? null]));
-    this.#channel.send({ sandbox: { ...request, world: world.name, variables, hook: HOOK } });
+    const { others }: Partial<Pinned> = JSON.parse(env.ENDSTATE_PINNED ?? "{}");
+    const lend = () => {
+      this.#channel.send({ sandbox: { ...request, world: world.name, variables, hook: HOOK } });
+      return this.#answerCalls(access);
+    };
+    // A file that it opened earlier is beyond the hook.
+    return unlessWritten(others?.files ?? [], lend, FIX_IN_TESTS);
+  }
+
+  async #answerCalls(access: Access) {
     for (;;) {
       const next = await this.#channel.next();
       if (next.method === "end") return next;
