@@ -4,6 +4,7 @@ import os
 import sqlite3
 import subprocess
 import sys
+import threading
 import time
 from contextlib import closing
 from http.client import HTTPConnection
@@ -49,6 +50,12 @@ def test_any_other_change_fails_and_is_named(shop):
     with pytest.raises(AssertionError, match="orders 2 was changed"):
         with shop.assert_changes(expect=[cancelled(1)]) as sandbox:
             run_sql(sandbox.database_url, "update orders set status = 'cancelled'")
+
+
+def test_a_write_by_a_thread_that_outlasts_the_block_counts(shop):
+    with pytest.raises(AssertionError, match="orders 2 was"):
+        with shop.assert_changes(expect=[]) as sandbox:
+            threading.Timer(1, run_sql, [sandbox.database_url, "delete from orders where id = 2"]).start()
 
 
 def test_a_64_bit_id_is_not_taken_for_its_neighbour(shop):

@@ -34,6 +34,8 @@ export interface ConversationSetup {
   onCall?(call: Called, ms: number): void;
   /** Runs when a turn is over and another is to follow. */
   betweenTurns?(): Promise<void>;
+  /** Runs once nobody has more to say, while calls still run. */
+  beforeEnding?(): Promise<void> | undefined;
 }
 
 /** Thrown at whoever acts in a conversation that has ended. */
@@ -159,15 +161,15 @@ export class Conversation {
     if (text) this.entries.push({ kind: "agent", text });
     this.turns++;
 
-    if (done || (doneMarker && finalReply(this).trimEnd().endsWith(doneMarker))) return this.end("agent_done");
-    if (this.userStoppedEarly) return this.end("user_done");
+    if (done || (doneMarker && finalReply(this).trimEnd().endsWith(doneMarker))) return this.#endInFull("agent_done");
+    if (this.userStoppedEarly) return this.#endInFull("user_done");
     const lastTurn = this.turns >= limits.turns;
     const outOfTurns = () => this.end("turn_limit", `The matter was not settled in ${plural(limits.turns, "turn")}.`);
     if (lastTurn && !userMayStop) return outOfTurns();
 
     const reply = await user(this.messages, this.scope);
     if (this.ending) return undefined;
-    if (!reply.text || (lastTurn && reply.stop)) return this.end("user_done");
+    if (!reply.text || (lastTurn && reply.stop)) return this.#endInFull("user_done");
     if (lastTurn) return outOfTurns();
     await this.#setup.betweenTurns?.();
     if (this.ending) return undefined;
@@ -175,6 +177,11 @@ export class Conversation {
     this.userStoppedEarly = Boolean(reply.stop);
     this.entries.push({ kind: "user", text: reply.text });
     return reply.text;
+  }
+
+  async #endInFull(ending: Ending): Promise<undefined> {
+    await this.#setup.beforeEnding?.();
+    return this.end(ending);
   }
 
   /** The first ending stands. */

@@ -167,6 +167,7 @@ export class Episode {
       reserve: options.reserve,
       onCall: options.onCall,
       betweenTurns: () => this.#noteOwnChanges(),
+      beforeEnding: () => this.agent?.runTimers && this.#runTimers(),
     });
     this.traffic = new TrialTraffic(task.world, this.conversation);
     this.#placement = placement;
@@ -265,9 +266,8 @@ export class Episode {
     await conversation.settled();
     const wasStopped = conversation.ending?.endsWith("_limit");
     if (this.#quiet === undefined && !wasStopped) await this.#waitForQuiet(this.scope.signal).catch(() => {});
-    if (this.#quiet && this.agent?.runTimers) {
-      this.#quiet = (await runTimersEarly(this, "soon", this.scope.signal).catch(() => false)) ?? true;
-    }
+    // For any other ending than the usual two.
+    if (this.agent?.runTimers) await this.#runTimers();
     // Ctrl-C may have reached the agent too, so no ending is then taken for its own.
     const wasAborted = this.scope.signal.aborted;
     // A quiet agent is stopped last, since `settle` may wait for its workers. Any other could write after the reading.
@@ -282,6 +282,10 @@ export class Episode {
     } finally {
       await this.#stopAgent();
     }
+  }
+
+  async #runTimers(): Promise<void> {
+    if (this.#quiet) this.#quiet = (await runTimersEarly(this, "soon", this.scope.signal).catch(() => false)) ?? true;
   }
 
   async #waitForQuiet(signal: AbortSignal): Promise<void> {

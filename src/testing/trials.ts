@@ -19,6 +19,7 @@ import { readTask } from "../task/task-syntax.ts";
 import { finalReply } from "../task/transcript.ts";
 import { failure, findingLines } from "./failure.ts";
 import type { LoadedSuite } from "./load.ts";
+import { withoutTimers, withTimers } from "./timers.ts";
 import { onTrialDatabase, withOwnVariables } from "./variables.ts";
 
 /** The agent that `assertPasses` runs, and how. */
@@ -62,11 +63,12 @@ function agentInProcess(agent: AgentFunction): AgentSource {
   return {
     info: functionAgent(agent).info,
     seat: (trial) =>
-      functionAgent((turn) =>
-        onTrialDatabase(trial.task.world, turn.databaseUrl, () =>
-          agent({ ...turn, call: withOwnVariables(turn.call) }),
-        ),
-      ).seat(trial),
+      withTimers((own) =>
+        functionAgent((turn) => {
+          const call = withoutTimers(withOwnVariables(turn.call));
+          return onTrialDatabase(trial.task.world, turn.databaseUrl, () => own(() => agent({ ...turn, call })));
+        }).seat(trial),
+      ),
   };
 }
 

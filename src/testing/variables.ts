@@ -31,7 +31,11 @@ export function guardDatabases(): void {
 }
 
 /** Runs `work` with the variables and the guard that a command would get, so that it keeps to the trial's database. */
-export async function onTrialDatabase<Result>(world: World, databaseUrl: string | undefined, work: () => Result): Promise<Awaited<Result>> {
+export async function onTrialDatabase<Result>(
+  world: World,
+  databaseUrl: string | undefined,
+  work: () => Result,
+): Promise<Awaited<Result>> {
   if (databaseUrl === undefined) return await work();
   // It stays, since work that is left running must not find the usual address either.
   for (const one of processes) if (!scopedViews.has(one.env)) one.env = scopedView(one.env);

@@ -66,8 +66,8 @@ describe("a write that comes after the reply counts", () => {
     expect(await statusesOf({ "agent.mjs": agent }, {}, "./agent.mjs")).toEqual(["pass"]);
   });
 
-  test("from a module's late call to a tool", async () => {
-    const agent = `export default ({ call }) => { setTimeout(() => call("get_order", { id: "none" }), 300); return "Soon."; };`;
+  test.each([300, 50_000])("from a module's call to a tool, %i ms late", async (ms) => {
+    const agent = `export default ({ call }) => { setTimeout(() => call("get_order", { id: "none" }), ${ms}); return "Soon."; };`;
     const { transcripts } = await runShop("./agent.mjs", { files: { "agent.mjs": agent }, args: ONLY_CANCEL });
     expect(transcripts[0].entries).toContainEqual(expect.objectContaining({ kind: "call", tool: "get_order" }));
   });

@@ -21,13 +21,17 @@ async function refusesTheUsualFile(files, agent) {
   const usual = readFileSync(join(cwd, "instance/app.db"));
   const { verdicts } = await runApp(cwd, { agent });
   expect(readFileSync(join(cwd, "instance/app.db")).equals(usual)).toBe(true);
-  expect(verdicts[0].unchecked.filter(({ check }) => check === "connections")).toEqual([{ check: "connections", reason: expect.stringContaining("instance/app.db") }]);
+  expect(verdicts[0].unchecked.filter(({ check }) => check === "connections")).toEqual([
+    { check: "connections", reason: expect.stringContaining("instance/app.db") },
+  ]);
 }
 
 const DRIVERS = {
   libsql: 'import Database from "libsql";',
   // CI runs the quick tests on a Node that has it too.
-  ...(process.getBuiltinModule("node:sqlite") && { "node:sqlite": 'import { DatabaseSync as Database } from "node:sqlite";' }),
+  ...(process.getBuiltinModule("node:sqlite") && {
+    "node:sqlite": 'import { DatabaseSync as Database } from "node:sqlite";',
+  }),
 };
 
 test.each(Object.entries(DRIVERS))("%s is refused a file with the world's tables, and not a cache", (_, imports) => {

@@ -100,3 +100,14 @@ test("a write through a SQLite file that was open before the trial passes no che
     "development.db was written",
   );
 });
+
+test("what a function agent puts off until after its reply counts", async () => {
+  const { suite } = besideOwnDatabase();
+  const agent = () => {
+    addNote();
+    setTimeout(addNote, 50_000);
+    return "Noted.";
+  };
+  const task = { id: "note", user: { says: "Note this." }, expect: oneNote };
+  await expect(suite.assertPasses(task, { agent })).rejects.toThrow("passed 0 of 1");
+});

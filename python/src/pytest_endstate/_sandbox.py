@@ -2,6 +2,8 @@
 
 import os
 import runpy
+import threading
+import time
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -11,6 +13,8 @@ from typing import Any, Literal
 import pytest
 
 from ._host import Host, UsageError
+
+THREAD_SECONDS = 30
 
 
 @dataclass(frozen=True)
@@ -67,7 +71,9 @@ class Sandbox:
                     patch.delenv(name)
             patch.setattr(self, "_is_open", True)
             with hook["start"]():
+                earlier = set(threading.enumerate())
                 yield
+                _wait_for_threads(earlier)
 
 
 class Turn(Sandbox):
@@ -81,6 +87,20 @@ class Turn(Sandbox):
         self.conversation_id: str = offer["conversationId"]
         self.mcp_url: str = offer["mcpUrl"]
         self.state: Any = offer.get("state")
+
+
+def _wait_for_threads(earlier: set[threading.Thread]) -> None:
+    """What they write is part of the trial. A daemon, or an executor's worker, may never end."""
+    deadline = time.monotonic() + THREAD_SECONDS
+
+    def is_job(thread: threading.Thread) -> bool:
+        library = str(getattr(getattr(thread, "_target", None), "__module__", "")).startswith("concurrent.")
+        return thread not in earlier and not thread.daemon and not library
+
+    while thread := next(filter(is_job, threading.enumerate()), None):
+        thread.join(max(0, deadline - time.monotonic()))
+        if thread.is_alive():
+            raise UsageError(f"{thread.name} still runs after {THREAD_SECONDS} s. End it, or make it a daemon.")
 
 
 @cache

@@ -41,7 +41,12 @@ class _Block:
 
     def __exit__(self, kind: object, error: BaseException | None, trace: object) -> None:
         __tracebackhide__ = True
-        self._open.close()
+        try:
+            self._open.close()
+        except UsageError:
+            with suppress(Exception):
+                self._host.request("end")
+            raise
         if error is None:
             self._sandbox._changes = self._host.request("end")
             return
