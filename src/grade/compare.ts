@@ -57,7 +57,8 @@ export class Comparer {
   }
 
   matches(effect: Effect, change: Change): boolean {
-    if (!this.concerns(effect, change) || this.differences(effect, change).length > 0) return false;
+    if (!this.concerns(effect, change) || this.#misfits(effect.with, change.after, change).length > 0) return false;
+    if (this.#unnamedWrites(effect, change).length > 0) return false;
     return change.op !== "update" || this.#bringsAbout(effect, change);
   }
 
@@ -73,7 +74,11 @@ export class Comparer {
   }
 
   differences(effect: Effect, change: Change): WrongField[] {
-    const differences = this.#misfits(effect.with, change.after, change);
+    return [...this.#misfits(effect.with, change.after, change), ...this.#unnamedWrites(effect, change)];
+  }
+
+  #unnamedWrites(effect: Effect, change: Change): WrongField[] {
+    const differences: WrongField[] = [];
     // An update with no values only says that the row changes.
     if (change.op === "update" ? !effect.with : !effect.exact) return differences;
     for (const field of this.unexcusedFields(change)) {

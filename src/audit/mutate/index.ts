@@ -17,6 +17,7 @@ import type { RowReader } from "../../world/db.ts";
 import { valueAt } from "../../world/issues.ts";
 import { shapesOf } from "../../world/world.ts";
 import { advice, defect, type Problem } from "../problem.ts";
+import { failsByCounting } from "./counts.ts";
 import { describeMutant } from "./describe.ts";
 import { Fixes } from "./fix.ts";
 import { type Mutant, Mutants } from "./mutants.ts";
@@ -78,9 +79,11 @@ async function mutateTask(prepared: PreparedTask, start: RowReader, period: Peri
     }
     // A field counts once, however many wrong values are tried in it.
     const mistakes = groupBy(await mutator.of(outcome), (mutant) => ("path" in mutant ? mutant.path : mutant));
+    const surelyFails = await failsByCounting(outcome, expected.allow, shapesOf(task.world), period);
     const passing: Mutant[] = [];
     for (const variants of mistakes.values()) {
       for (const mutant of variants) {
+        if (surelyFails(mutant)) continue;
         const changes = outcome.parts.flatMap((part) => (part === mutant.part ? mutant.instead : part.change));
         if (!(await passes(changes))) continue;
         passing.push(mutant);

@@ -3,7 +3,7 @@ import { gradedChanges, type PreparedTask } from "../../episode/prepare.ts";
 import { pairUp } from "../../grade/assign.ts";
 import { ChangeIndex } from "../../grade/candidates.ts";
 import { Comparer } from "../../grade/compare.ts";
-import { matchChanges } from "../../grade/match.ts";
+import { meetsExpectation } from "../../grade/match.ts";
 import type { Change } from "../../state/changeset.ts";
 import type { Period } from "../../state/period.ts";
 import type { Effect } from "../../task/effect.ts";
@@ -32,8 +32,7 @@ export async function solvedOutcome(
 ): Promise<RightOutcome | undefined> {
   if (!solved) return undefined;
   const [changes, shapes] = [gradedChanges(task, solved.changes), shapesOf(task.world)];
-  const findings = await matchChanges(changes, { anyOf: [effects], allow: expected.allow, period }, shapes);
-  if (findings.length > 0) return undefined;
+  if (!(await meetsExpectation(changes, { anyOf: [effects], allow: expected.allow, period }, shapes))) return undefined;
   const comparer = new Comparer(shapes, expected.allow, new Map(), period);
   const domains = await new ChangeIndex(changes).domains(effects, comparer);
   const pairs = pairUp(effects, (effect) => domains.get(effect)?.rows ?? []);
