@@ -7,7 +7,7 @@ import { fileURLToPath } from "node:url";
 import { cached } from "../../dist/base/maps.js";
 import { freePort } from "../../dist/base/ports.js";
 import { growthRows } from "../support/growth.mjs";
-import { bookOf, endstate, project, upTo } from "../support/library/project.mjs";
+import { bookOf, effectsOf, endstate, project, upTo } from "../support/library/project.mjs";
 import { measureEndstate, scratch } from "../support/measure.mjs";
 
 const K = 5;
@@ -92,13 +92,21 @@ const OTHERS = [
   ["list", 300, "task files", onTasks(["list"], ({ tasks }, n) => tasks.length === n)],
   ["check", 50, "tasks", onTasks(["check"], ({ tasks }, n) => tasks === n)],
   ["check --mutate", 40, "tasks", onTasks(["check", "--mutate"], ({ mutation }, n) => mutation.caught >= n)],
+  ["check --mutate, one task", 100, "pairs of effects", mutateOne],
   ["replay", 300, "trials", replay],
   ["import", 250, "trials", importResults],
   ["record --conversations", 2, "conversations", record],
   ["play", 100, "calls", play],
+  ["play, a message in Japanese", 20_000, "characters", longMessage],
   ["init --from", 100, "tables", init],
   ["up", 300, "tables", up],
 ];
+
+function mutateOne(n) {
+  const task = { expect: upTo(n).flatMap(effectsOf), solution: [{ tool: "lend", args: { book: 1, count: n } }] };
+  const isDone = (stdout) => JSON.parse(stdout).mutation.caught >= n;
+  return cost(project({ books: n, task }), ["check", "--mutate", "--json"], isDone);
+}
 
 function replay(n) {
   const calls = jsonLines(n, () => ({ task: "lend-1", steps: [{ tool: "lend", args: { book: 1 } }], reply: "Done." }));
@@ -133,6 +141,11 @@ function play(n) {
   const input = upTo(n).map((book) => `lend book=${book}\n`);
   const cwd = project({ books: 1000, task: { limits: { steps: n + 1 } } });
   return cost(cwd, ["play"], (stdout) => count(stdout, '{"lent":1}') === n, { input: input.join("") });
+}
+
+function longMessage(n) {
+  const cwd = project({ task: { user: { says: "本".repeat(n) } } });
+  return cost(cwd, ["play"], (stdout) => count(stdout, "本") === n, { input: "" });
 }
 
 function init(n) {

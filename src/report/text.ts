@@ -38,11 +38,29 @@ export function paint({ color }: Screen, style: Style, text: string): string {
   return color && text !== "" ? styleText(style, text, { validateStream: false }) : text;
 }
 
+/** To measure text that is not ASCII costs the square of its length, in Intl.Segmenter. */
+const PIECE_LENGTH = 1000;
+/** It never ends inside a colour's code. */
+const PIECE = new RegExp(String.raw`(?:\x1b\[[\d;]*m|.){1,${PIECE_LENGTH}}`, "gsu");
+
+function wrapInPieces(text: string, room: number): string[] {
+  const lines = [""];
+  let blank = "";
+  for (const piece of text.match(PIECE) ?? []) {
+    // The last line is wrapped again with what follows, so a word that was cut in two is whole again.
+    const open = lines.pop() + blank + piece;
+    const filled = open.trimEnd();
+    blank = open.slice(filled.length);
+    lines.push(...wrapAnsi(filled, room, { hard: true }).split("\n"));
+  }
+  return lines;
+}
+
 /** Wraps `text` after `lead`, and lines the rest up under it. */
 export function wrap(text: string, width: number, lead = ""): string[] {
   const indent = stringWidth(lead);
   const room = Math.max(10, width - indent);
-  const lines = stringWidth(text) <= room ? [text] : wrapAnsi(text, room, { hard: true }).split("\n");
+  const lines = text.length <= PIECE_LENGTH && stringWidth(text) <= room ? [text] : wrapInPieces(text, room);
   return lines.map((line, at) => (at === 0 ? lead : " ".repeat(indent)) + line);
 }
 

@@ -1,11 +1,12 @@
 import { stripVTControlCharacters } from "node:util";
 import stringWidth from "string-width";
 import { expect, test } from "vitest";
+import wrapAnsi from "wrap-ansi";
 import { EQUIVALENT } from "../../src/grade/finding.ts";
 import { percent } from "../../src/metrics/display.ts";
 import { summarize } from "../../src/metrics/summary.ts";
 import { renderRun } from "../../src/report/terminal.ts";
-import { screenOf } from "../../src/report/text.ts";
+import { screenOf, wrap } from "../../src/report/text.ts";
 import { readRun } from "../../src/run/read.ts";
 import { writeRun, wrongStatus } from "../support/runs.ts";
 
@@ -136,6 +137,15 @@ test.each([60, 80, 100])("nothing overflows %i columns, and colour changes no wo
   const coloured = await screen(tasks, {}, { width, full: true, color: true });
   expect(coloured).toContain("\u001b[31m");
   expect(stripVTControlCharacters(coloured).split(/\s+/)).toEqual(plain.split(/\s+/));
+});
+
+test.each([
+  ["words", "Zoë’s  café 👩‍⚕️ is open, "],
+  ["no spaces", "診療👩‍⚕️予約を変更しました。"],
+  ["colours", "a \u001b[31mred café\u001b[39m b "],
+])("a long text with %s is wrapped as it would be in one piece", (_, part) => {
+  const text = part.repeat(300);
+  expect(wrap(text, 61)).toEqual(wrapAnsi(text, 61, { hard: true }).split("\n"));
 });
 
 test("one failure in ten thousand never reads as 100%", () => {
