@@ -14,6 +14,7 @@ import { type AgentProcess, environmentFor, type Launch, logEcho, startAgent } f
 const HOST = fileURLToPath(new URL("./module-host.js", import.meta.url));
 /** Loading is off the agent's clock for this long, since it depends on how busy we keep the machine. */
 const FREE_LOADING_MS = 30_000;
+const MOST_SECONDS_FOR_FIRST_LOAD = 10;
 
 /**
  * A module whose default export takes a turn. Each trial loads it in a process of its own, so that an endless loop,
@@ -24,6 +25,8 @@ export function moduleAgent(file: string): AgentSource {
   requireUnicode(file);
   const echo = logEcho();
   const inheritance = new Inheritance(".");
+  /** It fills the compiler's cache. Trials that began beside it would each compile the same files again. */
+  let firstLoad: Promise<void> | undefined;
   return {
     info: { name: file, kind: "custom", settings },
     paths: [".", file],
@@ -32,8 +35,15 @@ export function moduleAgent(file: string): AgentSource {
       return {
         takeTurn: turnsBy(async (request, turn) => {
           if (!host) {
-            host = new Host(file, await environmentFor(inheritance, { world: task.world, request, turn }), turn, echo);
-            await host.loaded(turn);
+            const env = await environmentFor(inheritance, { world: task.world, request, turn });
+            if (firstLoad && !file.endsWith(".mjs")) {
+              await waitAtMost(MOST_SECONDS_FOR_FIRST_LOAD, firstLoad).finally(turn.pauseClock());
+            }
+            turn.signal.throwIfAborted();
+            host = new Host(file, env, turn, echo);
+            const loaded = host.loaded(turn);
+            firstLoad ??= loaded;
+            await loaded;
           }
           host.send({ kind: "turn", request });
           for (;;) {
