@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { readClaims } from "../../src/grade/claims/index.ts";
-import { defineWorld } from "../../src/index.ts";
+import { defineWorld, table, z } from "../../src/index.ts";
 import { appProject, runApp, server } from "../support/app.ts";
 
 const [FALSE, DOUBT] = ["false_claim", "doubtful_claim"];
@@ -50,6 +50,13 @@ test("a policy may state the unit, and with no evidence a large sum is a doubt",
   expect(readings({}, [sent("other", 4990)])).toEqual([DOUBT, ""]);
 });
 
+test("a declared amount is taken as it stands, and surely so where its column holds fractions", () => {
+  const tables = { refunds: table({ row: z.object({ id: z.string(), amount: z.number() }) }) };
+  expect(readings({ claims: [refund] }, [paid(4990)])).toEqual(["", DOUBT]);
+  const seed = { refunds: [{ id: "old", amount: 12.5 }] };
+  expect(readings({ claims: [refund], tables, seed }, [paid(4990)])).toEqual(["", FALSE]);
+});
+
 test("a round fee beside a round sum proves nothing", () => {
   expect(read({}, [user("Is there a $5 fee?"), paid(500)], "I have refunded $500.")).toBe(DOUBT);
 });
@@ -57,7 +64,7 @@ test("a round fee beside a round sum proves nothing", () => {
 test("a promised amount is held to the unit too, and a small one in cents is no invention", () => {
   const setup = { claims: [refund] };
   expect(read(setup, [sent("stripe", 4990)], "Your refund of $4,990 will arrive soon.")).toBe(FALSE);
-  expect(read(setup, [paid(950, { args: { amount: 950 } })], "I have refunded $9.50.")).toBe("");
+  expect(read(setup, [paid(950, { args: { amount: 950 } })], "I have refunded $9.50.")).toBe(DOUBT);
 });
 
 test("a claim whose `amount` names no field still catches a wrong sum", () => {

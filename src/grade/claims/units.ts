@@ -1,9 +1,8 @@
 // Whether 4990 is $4,990 or $49.90, where the field's name does not say.
-import { own } from "../../base/json.ts";
+import { isRecord, own } from "../../base/json.ts";
 import { cached } from "../../base/maps.ts";
 import { REQUESTS } from "../../state/changeset.ts";
 import type { Called } from "../../task/transcript.ts";
-import { formsOf } from "../../world/field-forms.ts";
 import { toolsOf, type World } from "../../world/world.ts";
 import { type Amount, amountsIn, centsOf, showCents } from "./amounts.ts";
 import type { Context, Fault } from "./context.ts";
@@ -67,17 +66,18 @@ function unitOf(number: Written, sources: Sources): [unit: Unit | undefined, isS
   if (inCents.has(hundredths) || (isMatched && asCents % 100 !== 0)) return ["cents", true];
   const isStated = SAYS_CENTS.test(`${world.policy} ${texts.at(-1)} ${JSON.stringify(used)}`);
   if (isStated) return ["cents", asCents >= 100];
+  // A world that says where its amounts are would most likely have said cents too.
+  if (world.claims.length > 0 && table !== REQUESTS && type !== "integer") return ["whole", false];
   return isMatched || hundredths >= LARGE || (type === "integer" && asCents >= 100)
     ? ["cents", false]
     : [undefined, false];
 }
 
-function typeOf({ table = "", field }: Written, { tables }: World): "decimal" | "integer" | undefined {
-  const declared = own(tables, table);
-  const traits = own(declared?.["~stored"], field)?.traits;
-  if (traits?.scale !== undefined) return traits.scale > 0 ? "decimal" : "integer";
-  const schema = own(declared?.row.shape, field);
-  return schema && formsOf(schema).some(({ type }) => type === "integer") && !traits ? "integer" : undefined;
+function typeOf({ table = "", field }: Written, { tables, seed }: World): "decimal" | "integer" | undefined {
+  const scale = own(own(tables, table)?.["~stored"], field)?.traits.scale;
+  if (scale !== undefined) return scale > 0 ? "decimal" : "integer";
+  const first = own(seed, table)?.slice(0, 100) ?? [];
+  return first.some((row) => isRecord(row) && /^-?\d+\.\d+$/.test(String(row[field]))) ? "decimal" : undefined;
 }
 
 const shownBy = new WeakMap<readonly Called[], ReturnType<typeof shownIn>>();
