@@ -42,7 +42,9 @@ export function slipOf(word: string, known: readonly string[]): string | undefin
   const a = lettersOf(word);
   return known.find((option) => {
     const b = lettersOf(option);
-    if (a === b || /\d/.test(a + b) || Math.abs(a.length - b.length) > 1) return a === b;
+    // "tier_a" and "tier_b" are two names, as are "line1" and "line2".
+    const isNumbered = [word, option].some((one) => /\d|_[a-z]$/.test(snakeCase(one)));
+    if (a === b || isNumbered || Math.abs(a.length - b.length) > 1) return a === b;
     const at = [...a].findIndex((letter, place) => letter !== b[place]);
     const isSwap = at >= 0 && a === `${b.slice(0, at)}${b[at + 1]}${b[at]}${b.slice(at + 2)}`;
     // "sms" and "mms", or "sent" and "rent", are two words.

@@ -1,6 +1,6 @@
 import { type Json, type JsonObject, own } from "../base/json.ts";
 import { cached, groupBy } from "../base/maps.ts";
-import type { Change } from "../state/changeset.ts";
+import { type Change, isEffectTable } from "../state/changeset.ts";
 import type { Period } from "../state/period.ts";
 import { changedFields, type Row } from "../state/rows.ts";
 import { asPattern, type Effect, splitRef } from "../task/effect.ts";
@@ -162,7 +162,7 @@ export class Comparer {
   #misfits(patterns: JsonObject | undefined, row: Row | undefined, change: Change): WrongField[] {
     const misfits: WrongField[] = [];
     for (const [field, pattern] of Object.entries(patterns ?? {})) {
-      const value = valueNamed(patterns ?? {}, field, row);
+      const value = isEffectTable(change.table) ? valueNamed(patterns ?? {}, field, row) : own(row, field);
       if (pattern === value) continue;
       const paths = unnamedBy(pattern, ignoredPaths(this.#shapeOf(change), field));
       const expected = typeof pattern === "string" ? withoutPaths(pattern, paths) : pattern;

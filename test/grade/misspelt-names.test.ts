@@ -82,6 +82,8 @@ describe("where no schema lists the names", () => {
   test("another word is not taken for a slip", async () => {
     const sms = limit({ table: "$messages", where: { channel: "sms" }, max: 0 });
     expect(await broken(sms, inserted("$messages", { channel: "mms", to: "1" }))).toBe("");
+    const tier = limit({ table: "refunds", where: { status: "tier_a" }, max: 0 });
+    expect(await broken(tier, inserted("refunds", { status: "tier_b" }))).toBe("");
   });
 });
 
