@@ -2,7 +2,7 @@ import { type Command, Option } from "commander";
 import { repeated, wholeNumber } from "../flags.ts";
 import { perform } from "../perform.ts";
 import type { AcceptOptions } from "../record/accept.ts";
-import type { RecordOptions } from "../record/index.ts";
+import type { RecordOptions } from "../record/first-run.ts";
 
 export function addRecord(program: Command): void {
   program

@@ -2,48 +2,26 @@ import { existsSync } from "node:fs";
 import { join } from "node:path";
 import type { AgentSource } from "../../actors/agent.ts";
 import { scriptedUser } from "../../actors/scripted-user.ts";
-import type { UserSource } from "../../actors/user.ts";
 import { EndstateError } from "../../base/errors.ts";
 import { badOption } from "../../base/options.ts";
-import { plural, quotedPath } from "../../base/words.ts";
-import { limitsFor } from "../../episode/briefing.ts";
-import { type EpisodeResult, runEpisode } from "../../episode/episode.ts";
-import { type PreparedTask, prepareTask } from "../../episode/prepare.ts";
+import { plural } from "../../base/words.ts";
+import { runEpisode } from "../../episode/episode.ts";
 import { replayTrial } from "../../episode/replay.ts";
 import { paint, printable } from "../../report/text.ts";
 import { createActors } from "../../run/actors.ts";
 import { lazyMcpHost } from "../../serve/lazy-mcp-host.ts";
 import { withSuite } from "../../suites/load.ts";
-import type { Suite, Task } from "../../task/task.ts";
+import type { Suite } from "../../task/task.ts";
 import { toolNamesOf } from "../../world/world.ts";
 import type { Io } from "../io.ts";
-import { changeLines, customerLines, textLines } from "../play/show.ts";
-import { chatMessages, customerOf, listedMessages, type Messages } from "./chat.ts";
+import { chatMessages, listedMessages } from "./chat.ts";
 import { type PastConversation, readConversations } from "./conversations.ts";
-import { DRAFTS, draftOf, requireFree, taskFolder, writeDraft, writeTask } from "./files.ts";
-import { givenFor } from "./given.ts";
-import { type Proof, problemsOf, proveTask, type Recorded, scriptIn } from "./prove.ts";
-import { type Starting, type StartOptions, startingPoint } from "./start.ts";
-
-export interface RecordOptions extends StartOptions {
-  readonly source: string;
-  readonly agent?: string;
-  readonly id?: string;
-  readonly force?: boolean;
-  readonly mention?: readonly string[];
-  readonly conversations?: string;
-  readonly baseUrl?: string;
-}
-
-/** Runs a task once: with the agent, or without one by making a past conversation's calls again. */
-type Attempt = (task: PreparedTask, how: { user?: UserSource; past?: PastConversation }) => Promise<EpisodeResult>;
-
-interface FirstRun extends Recorded {
-  readonly past?: PastConversation;
-}
+import { draftOf, requireFree, taskFolder } from "./files.ts";
+import { type Attempt, type FirstRun, firstRun, type RecordOptions, type Session, show } from "./first-run.ts";
+import { proveAll } from "./save.ts";
+import { type Starting, startingPoint } from "./start.ts";
 
 const NOT_PASSED = 1;
-const MOST_CHANGES_SHOWN = 40;
 const ID = /^[\p{L}\d][\p{L}\d._-]{0,99}$/u;
 
 export async function record(options: RecordOptions, io: Io): Promise<number> {
@@ -124,15 +102,6 @@ function withAgent<Result>(
   return withSuite(spec, run, { mayBeEmpty: true });
 }
 
-interface Session {
-  readonly suite: Suite;
-  readonly attempt: Attempt;
-  readonly start: Starting;
-  readonly options: RecordOptions;
-  readonly io: Io;
-}
-
-const show = (io: Io, lines: readonly string[]) => io.print(lines.map((line) => `${line}\n`).join(""));
 const slugOf = (text: string) =>
   (text.toLowerCase().match(/[\p{L}\d]+/gu) ?? ["task"]).slice(0, 6).join("-").slice(0, 60);
 
@@ -199,119 +168,4 @@ function requireTools({ place, entries }: PastConversation, { world }: Starting)
       hint: "Add --agent, and your agent answers the same messages.",
     },
   );
-}
-
-/** Nothing if the conversation is one that no task should expect. */
-async function firstRun(
-  session: Session,
-  id: string,
-  says: string,
-  messages: Messages,
-  earlier?: PastConversation,
-): Promise<FirstRun | undefined> {
-  const { suite, attempt, start, options, io } = session;
-  const { screen } = io;
-  const past = earlier && { ...earlier, entries: earlier.entries.map(start.hideIn) };
-  const task = start.task(id, start.hide(says));
-  const echo = (text: string) => past || messages.typed || show(io, customerLines(text, screen));
-  let answered = 0;
-  const showReply = (texts: readonly string[]) => {
-    if (!past)
-      show(
-        io,
-        texts.slice(answered).flatMap((text) => textLines(text, screen, "Agent     ")),
-      );
-    answered = texts.length;
-  };
-  const user: UserSource = {
-    info: { name: "recorded", kind: "script" },
-    seat: () => async (said) => {
-      showReply(said.flatMap(({ role, content }) => (role === "assistant" ? content : [])));
-      const next = await messages.next();
-      const text = next && start.hide(next);
-      if (text) echo(text);
-      return { text };
-    },
-  };
-  echo(start.hide(says));
-  const outcome = await attempt(await prepareTask(task), { user, past });
-  const { changes, transcript, verdict } = outcome;
-  showReply(transcript.entries.flatMap((entry) => (entry.kind === "agent" ? entry.text : [])));
-  show(
-    io,
-    changes.slice(0, MOST_CHANGES_SHOWN).flatMap((change) => changeLines(change, screen)),
-  );
-  if (changes.length > MOST_CHANGES_SHOWN)
-    show(io, [`  and ${plural(changes.length - MOST_CHANGES_SHOWN, "more change")}`]);
-  if (changes.length === 0) show(io, [paint(screen, "dim", "  Nothing changed.")]);
-
-  const problems = problemsOf({ ...verdict, findings: verdict.findings.filter(({ by }) => by !== "state") });
-  if (problems.length > 0) {
-    show(io, [
-      `${paint(screen, "red", "✗")} Not recorded, since no task would pass this conversation.`,
-      ...problems.flatMap((text) => textLines(text, screen, "  ")),
-    ]);
-    if (outcome.log) io.note(outcome.log);
-    return undefined;
-  }
-  const customer = await customerOf(task, transcript);
-  const turns = customer.followUps.length + 2;
-  const limits = turns > limitsFor(task).turns ? { ...task.limits, turns } : task.limits;
-  const world = (suite.worlds?.length ?? 0) > 1 ? task.world.name : undefined;
-  return {
-    task: { ...task, user: customer },
-    outcome,
-    past,
-    file: join(taskFolder(suite), `${id}.yaml`),
-    head: { id, world, given: await givenFor(task, outcome), user: customer, instructions: task.instructions, limits },
-    tail: { reply: { mentions: options.mention?.map(start.hide) } },
-    script: scriptIn(transcript, task.world),
-  };
-}
-
-/** Returns how many were passed again. */
-async function proveAll(
-  runs: readonly FirstRun[],
-  suite: Suite,
-  attempt: Attempt,
-  options: RecordOptions,
-  io: Io,
-): Promise<number> {
-  let passed = 0;
-  for (const run of runs) {
-    const world = suite.worlds?.find(({ name }) => name === run.task.world.name) ?? run.task.world;
-    const task: Task = { ...run.task, world };
-    const proof = await proveTask({ ...run, task, config: suite.paths?.config }, (saved) =>
-      attempt(saved, { past: run.past }),
-    );
-    if (proof.problems.length === 0) passed++;
-    save(run, proof, options, io);
-  }
-  return passed;
-}
-
-function save(
-  { file, past }: FirstRun,
-  { yaml, problems, notes }: Proof,
-  { force, agent }: RecordOptions,
-  io: Io,
-): void {
-  const { screen } = io;
-  const indented = (texts: readonly string[]) => texts.flatMap((text) => textLines(text, screen, "  "));
-  if (problems.length > 0) {
-    const draft = writeDraft(file, yaml, force);
-    const fix = `The agent, or a starting row with a random id, varies. Files in ${DRAFTS} do not count: edit this one, and run \`endstate accept ${quotedPath(draft)}\`.`;
-    show(io, [
-      `${paint(screen, "red", "✗")} Not passed again, so ${printable(draft)} is only a draft.`,
-      ...indented(past ? problems : [...problems, fix]),
-    ]);
-    return;
-  }
-  if (!past) writeTask(file, yaml, force);
-  const written = past ? writeDraft(file, yaml, force) : file;
-  const who = agent === undefined ? "The same calls" : "The agent";
-  show(io, [
-    `${paint(screen, "green", "✓")} Wrote ${printable(written)}. ${who} passed it again on a fresh sandbox.`,
-    ...indented(notes),
-  ]);
 }
