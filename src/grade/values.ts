@@ -85,12 +85,12 @@ export function hashOfPattern(pattern: Json, rules: FieldRules): string | undefi
   if (rules.comparison === "request") return undefined;
   if (!isMatcher(pattern)) return hashOfParts(pattern, (part) => hashOfPattern(part, rules));
   if (pattern.equals !== undefined) return hashOf(pattern.equals, rules);
-  // A reference is compared as text, which the hash of a time or of a database's own type is not.
-  const target =
-    pattern.ref === undefined || rules.instant || (rules.comparison ?? "text") !== "text"
-      ? undefined
-      : rules.resolve(pattern.ref);
-  return target === undefined ? undefined : hashOf(target, rules);
+  const target = pattern.ref === undefined ? undefined : rules.resolve(pattern.ref);
+  if (target === undefined) return undefined;
+  // A reference is compared as text, so a number fits it too. As a time or a float, that may have another hash.
+  const [text, number] = [String(target), Number(target)];
+  const hash = hashOf(text, rules);
+  return Number.isFinite(number) && String(number) === text && hashOf(number, rules) !== hash ? undefined : hash;
 }
 
 function hashOfParts(whole: JsonObject | readonly Json[], hash: (part: Json) => string | undefined) {

@@ -79,3 +79,16 @@ testLong("a search that cannot finish throws, and lets other work run meanwhile"
   await expect(grading.finally(() => clearInterval(timer))).rejects.toThrow(/Too many new rows look alike/);
   expect(turns).toBeGreaterThan(1);
 });
+
+test("a reference in a caseless column, as on MySQL, is not compared with every row", async () => {
+  const caseless = { ...shapes, notes: { ...shapes.notes, comparisons: { ticket: "caseless" } } };
+  let reads = 0;
+  const counted = (row) => new Proxy(row, { get: (_, field) => ++reads && row[field] });
+  const done = (ticketOf, wrap = (row) => row) => [
+    ...rows((id) => insert("tickets", { id: `T${id}`, status: "open" })),
+    ...rows((id) => insert("notes", wrap({ id, ticket: `T${ticketOf(id)}`, text: "A note" }))),
+  ];
+  const expected = { anyOf: [effectsOf(done(same), caseless)], allow: [] };
+  expect(await matchChanges(done(opposite, counted), expected, caseless)).toEqual([]);
+  expect(reads).toBeLessThan(50 * N);
+});
