@@ -17,7 +17,10 @@ export function chatRequest(model: string, options: CallOptions): Buffer<ArrayBu
   const { prompt, tools, maxOutputTokens, temperature } = options;
   const settings = JSON.stringify({ model, max_tokens: maxOutputTokens, temperature, ...attachedTo(options) });
   const parts: Buffer[] = [Buffer.from(`${settings.slice(0, -1)},"messages":[`)];
-  for (const message of prompt) parts.push(messageBytes(message).subarray(parts.length === 1 ? 1 : 0));
+  for (const message of prompt) {
+    const bytes = messageBytes(message);
+    parts.push(parts.length === 1 ? bytes.subarray(1) : bytes);
+  }
   if (tools) parts.push(cached(encoded, tools, () => toolBytes(tools)));
   parts.push(END);
   return Buffer.concat(parts);

@@ -18,7 +18,7 @@ export class CutPrompts {
 
   check({ instructions, messages, tools }: ModelRequest, toolCharacters: number, { usage, response }: Generated) {
     const tokens = usage.inputTokens.total ?? 0;
-    const characters = toolCharacters + instructions.join("").length + sum(messages, charactersIn);
+    const characters = toolCharacters + sum(instructions, (text) => text.length) + sum(messages, charactersIn);
     const earlier = this.#latest.get(messages);
     this.#latest.set(messages, tokens);
     this.#firstCount ??= tokens;

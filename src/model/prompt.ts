@@ -1,4 +1,5 @@
 import type { SharedV3ProviderOptions } from "@ai-sdk/provider";
+import { cached } from "../base/maps.ts";
 import { type ModelMessage, type ModelRequest, textMessage } from "./model.ts";
 import type { Quirk } from "./quirks.ts";
 
@@ -10,10 +11,13 @@ export interface PromptRules {
   readonly quirks: ReadonlySet<Quirk>;
 }
 
+/** A policy is long, and a conversation sends the same list in each call. */
+const joined = new WeakMap<readonly string[], string>();
+
 export function promptFor({ role, instructions, messages }: ModelRequest, rules: PromptRules): ModelMessage[] {
   const { strict, cacheMark, quirks } = rules;
   const given = instructions.filter((text) => text.trim());
-  const texts = strict && given.length > 1 ? [given.join("\n\n")] : given;
+  const texts = strict && given.length > 1 ? [cached(joined, instructions, () => given.join("\n\n"))] : given;
   const system = texts.map((content): ModelMessage => {
     return quirks.has("noSystemRole") ? textMessage("user", content) : { role: "system", content };
   });
