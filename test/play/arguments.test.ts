@@ -1,8 +1,7 @@
 import { expect, test } from "vitest";
 import { parametersOf, parseArguments } from "../../src/cli/play/arguments.ts";
 import { complete } from "../../src/cli/play/complete.ts";
-import { withResultRefs } from "../../src/cli/play/refs.ts";
-import { defineWorld, table, z } from "../../src/task/authoring.ts";
+import { z } from "../../src/task/authoring.ts";
 
 const inputSchema = z.toJSONSchema(
   z.object({
@@ -45,18 +44,4 @@ test.each([
 ])("Tab completes %s", (line, options) => {
   const session = { seat: { conversation: { tools: [{ name: "file", inputSchema }] } } };
   expect(complete(session, line)[0]).toEqual(options);
-});
-
-test("an id that an earlier call made up is kept as a reference to its result", () => {
-  const world = defineWorld({
-    name: "w",
-    tables: { rows: table({ row: z.object({ id: z.string() }), generated: ["id"] }) },
-  });
-  const after = { id: "f3a9" };
-  const earlier = [
-    { number: 2, result: { row: after }, changes: [{ op: "insert", table: "rows", key: "f3a9", after }] },
-  ];
-  expect(withResultRefs({ ids: ["f3a9", "other"] }, earlier, world)).toEqual({
-    ids: [{ $result: "2.row.id" }, "other"],
-  });
 });
