@@ -129,6 +129,8 @@ export interface ServerFacts {
   readonly raised: readonly string[];
   /** Transactions are serializable unless they say otherwise. */
   readonly serializable: boolean;
+  /** It has constraints or triggers that can wait for the commit. */
+  readonly defers: boolean;
   /** What in a statement may write to another database, where no rollback reaches. */
   dblinkWriteIn(statement: string): string | undefined;
   /** What has to be set for values to be printed as rows hold them. */
@@ -153,8 +155,8 @@ export interface ServerDialect {
   beforeCall(ids: Rows, role?: string): BoundStatement;
   /** Replaces those ids, part of the way through a call. */
   pin(ids: Rows): BoundStatement;
-  /** Does what a commit would, and puts these settings back. */
-  afterCall(reset: readonly string[]): string[];
+  /** Puts these settings back, after doing what a commit would where the database `defers`. */
+  afterCall(reset: readonly string[], defers: boolean): string[];
   readonly betweenCalls: string;
   /** Rewrites a call's statements so that they do not draw `ids` again. */
   withIds(ids: Rows, tables: ReadonlyMap<string, SqlTable>): (statement: string) => string;

@@ -119,10 +119,12 @@ export class CallAccess {
     if (this.#failed || !server) return this.#failed ? undefined : { writes: this.#writes };
     const withIds = server.withIds(this.ids, schema.sqlTables);
     const before = pinsBefore(this.#on, this.ids);
+    const { role } = this.#setup;
+    // Each later call repeats these, so none is kept that would do nothing.
     const writes = [
-      server.beforeCall(this.ids, this.#setup.role),
+      ...(role !== undefined || Object.keys(this.ids).length > 0 ? [server.beforeCall(this.ids, role)] : []),
       ...this.#writes.flatMap(([text, values]) => [...before(text), [withIds(text), values] as const]),
-      ...this.#ending(),
+      ...this.#ending(this.#on.server?.defers),
     ];
     return { writes, all: this.#ownSql.length > 0 ? undefined : this.#all };
   }
@@ -182,12 +184,12 @@ export class CallAccess {
 
   #table = (name: string): SqlTable | undefined => this.#on.schema.sqlTables.get(name);
 
-  #ending(): BoundStatement[] {
+  #ending(defers = true): BoundStatement[] {
     const { server } = this.#on.tx.dialect.live;
     if (!server) return [];
     const { role, settings } = this.#setup;
     const changed = settingsSetBy(this.#writes);
-    const reset = server.afterCall([...new Set([...(role === undefined ? [] : ["role"]), ...changed])]);
+    const reset = server.afterCall([...new Set([...(role === undefined ? [] : ["role"]), ...changed])], defers);
     // A default is not what the gate, or the request's session, had set.
     const ours = changed.length > 0 && { ...server.limits, ...this.#on.server?.printing, ...settings };
     return [...reset.map((text) => [text, []] as const), ...(ours ? [server.setLocally(ours)] : [])];

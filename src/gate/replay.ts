@@ -81,7 +81,7 @@ export class Replay {
     for (const call of calls.filter(({ changes }) => changes.length > 0)) {
       const known = call.trace && !tx.savepoints && this.#context.storage.statements.get(call.trace.seed);
       if (known) {
-        this.#begin();
+        if (!this.#dirty || this.#on.server?.defers) this.#begin();
         tx.defer(...known.writes);
         this.#countSent(call.changes);
       } else {

@@ -156,6 +156,7 @@ export const livePostgres: LiveDialect = {
            where not has_any_column_privilege(sql, 'UPDATE')) as unlockable,
          array(select distinct (regexp_matches(prosrc, $2, 'gi'))[1] from pg_proc where oid >= 16384) as raised,
          current_setting('default_transaction_isolation') = 'serializable' as serializable,
+         exists (select from pg_constraint where condeferrable) as defers,
          current_setting('intervalstyle') = 'postgres' and current_setting('bytea_output') = 'hex'
            and current_setting('extra_float_digits')::int > 0 and current_setting('datestyle') like 'ISO%' as usual`,
         [JSON.stringify(tables.map(({ name, sql }) => ({ name, sql }))), RAISE],
@@ -165,6 +166,7 @@ export const livePostgres: LiveDialect = {
         unlockable: new Set([found?.unlockable].flat().map(String)),
         raised: [found?.raised ?? []].flat().map((text) => String(text).replaceAll("''", "'")),
         serializable: found?.serializable === true,
+        defers: found?.defers === true,
         dblinkWriteIn: await dblinkWrites(connection),
         printing: found?.usual ? {} : printing,
       };
@@ -176,8 +178,8 @@ export const livePostgres: LiveDialect = {
     beforeCall: (ids, role) =>
       setLocally({ "endstate.pins": JSON.stringify(ids), "endstate.ids": "", ...(role !== undefined && { role }) }),
     pin: (ids) => setLocally({ "endstate.pins": JSON.stringify(ids) }),
-    afterCall: (reset) => [
-      RUN_DEFERRED,
+    afterCall: (reset, defers) => [
+      ...(defers ? [RUN_DEFERRED] : []),
       ...reset.map((name) => (name === NAMES_SET ? RESET_NAMES : `set local ${quote(name)} to default`)),
     ],
     betweenCalls: "set constraints all deferred",
