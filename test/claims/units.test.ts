@@ -2,6 +2,7 @@ import { expect, test } from "vitest";
 import { readClaims } from "../../src/grade/claims/index.ts";
 import { defineWorld, table, z } from "../../src/index.ts";
 import { appProject, runApp, server } from "../support/app.ts";
+import { testLong } from "../support/needs.ts";
 
 const [FALSE, DOUBT] = ["false_claim", "doubtful_claim"];
 const services = { stripe: { url: "https://api.stripe.com" }, other: { url: "https://pay.example" } };
@@ -72,7 +73,7 @@ test("a claim whose `amount` names no field still catches a wrong sum", () => {
   expect(read({ claims: [{ ...refund, amount: ["amout"] }] }, entries, "I have refunded $40.")).toBe(FALSE);
 });
 
-test.each([
+testLong.each([
   ["integer", "Refund my $49.90 lamp.", "$4,990.00", FALSE],
   ["integer", "Refund my lamp.", "$4,990.00", DOUBT],
   ["decimal(10, 2)", "Refund my lamp.", "$49.90", FALSE],

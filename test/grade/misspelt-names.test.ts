@@ -3,6 +3,7 @@ import { checkRules } from "../../src/grade/rules.ts";
 import { defineWorld, rulesFor, table, tool, z } from "../../src/index.ts";
 import { appProject, runApp } from "../support/app.ts";
 import { endstate, scratch } from "../support/cli.ts";
+import { describeLong, testLong } from "../support/needs.ts";
 
 const rule = rulesFor();
 const tables = { refunds: table({ row: z.object({ id: z.string(), status: z.string(), amount: z.number() }) }) };
@@ -87,14 +88,14 @@ describe("where no schema lists the names", () => {
   });
 });
 
-test("a rule that the database shows to be idle stops a run, as it does the gate", async () => {
+testLong("a rule that the database shows to be idle stops a run, as it does the gate", async () => {
   const schema = "create table loans (id integer primary key, status text check (status in ('open', 'renewed')));";
   const world = `rules: [(await import("endstate")).rulesFor().limit({ name: "cap", table: "loans", where: { status: "extended" }, max: 0 })]`;
   const { code, stderr } = await runApp(appProject({ "schema.sql": schema }, { world }));
   expect([code, stderr]).toEqual([2, expect.stringContaining('looks for "extended" in loans.status')]);
 });
 
-describe("in a task", () => {
+describeLong("in a task", () => {
   const check = (task) => {
     const config = `import { defineSuite, defineWorld, tool, z } from "endstate";
       const mail = tool({ description: "Mail.", input: z.object({}), run: (_, { send }) => send({ channel: "email", to: "a", body: "PIN 1" }) });

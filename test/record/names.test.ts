@@ -2,6 +2,7 @@ import { readdirSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { Anonymizer } from "../../src/sandbox/personal.ts";
+import { testLong } from "../support/needs.ts";
 import { read, record, shop } from "./support.ts";
 
 function hidden(text, name = "Quillon Varga") {
@@ -28,7 +29,7 @@ test.each([
   "Use the code Ben-10 or Sam_7.",
 ])("%j has no name", (text) => expect(hidden(text)).toBe(text));
 
-test("a draft has no name in its words, its id or its file's name", async () => {
+testLong("a draft has no name in its words, its id or its file's name", async () => {
   const messages = [
     { role: "user", content: "this is quillon, writing for Priya Raman" },
     { role: "tool", content: JSON.stringify({ customer: { name: "Quillon Varga" } }) },

@@ -1,3 +1,4 @@
+// @module-tag long
 import { expect, test } from "vitest";
 import { appProject, runApp, server } from "../support/app.ts";
 import { record, shop, taskIn } from "./support.ts";

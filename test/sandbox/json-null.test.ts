@@ -1,3 +1,4 @@
+// @module-tag long
 import { describe, expect, test } from "vitest";
 import { defineWorld, table, z } from "../../src/index.ts";
 import { gateOn, looseTool, onBothDatabases, submitted } from "../gate/support.ts";

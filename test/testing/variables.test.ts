@@ -82,7 +82,11 @@ describeWithPostgres("a Postgres pool from before the trial", () => {
   test("is refused, and works again afterwards", async () => {
     const connectionString = await scratchPostgres(SCHEMA);
     const ownNotes = () => queryPostgres(connectionString, "select from notes");
-    await refusesEarlierPool(onPostgres, new pg.Pool({ connectionString }), ownNotes);
+    await refusesEarlierPool(
+      onPostgres,
+      new pg.Pool({ connectionString }).on("error", () => {}),
+      ownNotes,
+    );
   });
 });
 
