@@ -86,18 +86,31 @@ export async function existingServer(options: ExistingServerOptions): Promise<Ex
   });
 }
 
-const DEED =
-  /(^|_)(add|apply|approve|assign|book|cancel|charge|close|create|delete|disable|drop|edit|enable|exec|execute|grant|insert|issue|mark|merge|modify|move|pay|place|post|publish|purge|put|refund|reject|remove|rename|reset|revoke|save|send|set|submit|transfer|update|upload|upsert|void|write)(_|$)/;
+const VERB =
+  /^(add|apply|approve|assign|cancel|close|create|delete|disable|drop|edit|enable|insert|mark|modify|move|pay|publish|purge|put|reject|remove|rename|reset|revoke|save|send|set|submit|update|upload|upsert|void|write)$/;
+const VERB_OR_NOUN = /^(book|charge|grant|issue|merge|place|post|refund|transfer)$/;
 const LOOKUP =
-  /(^|_)(get|list|search|find|read|fetch|look_?up|query|show|view|describe|check|count|preview|estimate|calculate|validate|can|is)(_|$)|_(status|history|details?|info|policy|summary)$/;
+  /^(get|list|search|find|read|fetch|retrieve|load|look(up)?|query|show|view|describe|inspect|browse|download|export|check|count|preview|simulate|quote|estimate|calculate|validate|explain|summari[sz]e|can|is|has|last|latest|recent|current|pending)$/;
+/** As in refund_status, issue_comments and charge_by_id. */
+const ABOUT_A_NOUN = /^((?!funds)\w*([^s]s|ility|able)|history|detail|info|policy|summary|total|by|for|autocomplete)$/;
+
+/** The first verb decides: update_status writes, and list_updates reads. In doubt, the server's word holds. */
+function namedForDeed(words: readonly string[]): boolean | undefined {
+  // As in get_or_create_customer.
+  if (words.some((word, at) => VERB.test(word) && /^(or|and)$/.test(words[at - 1] ?? ""))) return true;
+  const at = words.findIndex((word) => [VERB, VERB_OR_NOUN, LOOKUP].some((kind) => kind.test(word)));
+  const [first = "", ...rest] = words.slice(at);
+  if (at === -1) return undefined;
+  if (LOOKUP.test(first) || rest.some((word) => /^(preview|dry|estimate|quote)$/.test(word))) return false;
+  if (VERB.test(first)) return !(rest.length === 1 && /^(history|policy|list|get)$/.test(rest[0] ?? ""));
+  return !rest.some((word) => LOOKUP.test(word) || ABOUT_A_NOUN.test(word));
+}
 
 /** A hint is easily copied onto a write, which would then run for real on a draft. */
 function seemsToWrite(listing: ToolListing, { idArgument, verify, onResult }: ExistingServerOptions): boolean {
-  const name = snakeCase(listing.name).replace(/\W/g, "_");
   if (own(verify, listing.name) || own(onResult, listing.name)) return true;
-  // As in get_or_create_customer.
-  if (DEED.test(/_(?:or|and)_([a-z]+)/.exec(name)?.[1] ?? "")) return true;
-  return !LOOKUP.test(name) && (DEED.test(name) || (idArgument !== undefined && takes(listing, idArgument)));
+  const words = snakeCase(listing.name).split(/[\W_]+/);
+  return namedForDeed(words) ?? (idArgument !== undefined && takes(listing, idArgument));
 }
 
 function requireKnown(listed: readonly ToolListing[], options: ExistingServerOptions): void {

@@ -3,6 +3,7 @@ import { appendFileSync, readFileSync } from "node:fs";
 import { McpServer } from "@modelcontextprotocol/server";
 import { StdioServerTransport } from "@modelcontextprotocol/server/stdio";
 import { z } from "zod";
+import { MARKED_READS, MARKED_WRITES } from "./marked-tools.mjs";
 
 const [file] = process.argv.slice(2);
 const text = (value) => ({ content: [{ type: "text", text: value }] });
@@ -15,6 +16,6 @@ server.registerTool("refund", { inputSchema: z.object({ amount: z.number(), requ
   appendFileSync(file, `${args.amount} as ${args.request_id}\n`);
   return text("Refunded.");
 });
-for (const name of ["voidInvoice", "get_or_create_invoice", "refund_status"])
+for (const name of [...MARKED_WRITES, ...MARKED_READS])
   server.registerTool(name, { annotations: { readOnlyHint: true } }, () => text("Ran."));
 await server.connect(new StdioServerTransport());

@@ -10,6 +10,7 @@ import { defineWorld, rulesFor } from "../../src/index.ts";
 import { startGateServer } from "../../src/serve/gate/host.ts";
 import { mcpClient } from "../serve/support.ts";
 import { bin, endstate, scratch } from "../support/cli.ts";
+import { MARKED_READS, MARKED_WRITES } from "./marked-tools.mjs";
 import { gateProject, served } from "./project.ts";
 import { drafted, gateOn, looseTool, scratchSqlite, shopWith, submitted } from "./support.ts";
 
@@ -166,13 +167,15 @@ test("in front of another MCP server, reads run at once and writes wait for the 
 });
 
 test("a write that is marked read-only by mistake is held, unless the host lists it", async () => {
-  const resultsOf = async (options) => {
+  const ranAtOnce = async (options) => {
     const { agent } = await drafted((await inFrontOfBilling(options)).gate, "chat-1");
-    const names = ["voidInvoice", "get_or_create_invoice", "refund_status"];
-    return (await Promise.all(names.map((name) => agent.call(name)))).map(({ result }) => result.status ?? result);
+    const names = [...MARKED_WRITES, ...MARKED_READS];
+    const replies = await Promise.all(names.map((name) => agent.call(name)));
+    expect(new Set(replies.map(({ result }) => result.status ?? result))).toEqual(new Set(["held", "Ran."]));
+    return names.filter((_, at) => replies[at].result === "Ran.");
   };
-  expect(await resultsOf()).toEqual(["held", "held", "Ran."]);
-  expect(await resultsOf({ readOnly: ["voidInvoice"] })).toEqual(["Ran.", "held", "held"]);
+  expect(await ranAtOnce()).toEqual(MARKED_READS);
+  expect(await ranAtOnce({ readOnly: ["voidInvoice"] })).toEqual(["voidInvoice"]);
 });
 
 test("a server that died is started again, and a write that it refuses is not done", async () => {
