@@ -5,7 +5,7 @@ import { pathToFileURL } from "node:url";
 import { isRecord } from "../base/json.ts";
 import { ownClients } from "../db/connection.ts";
 import { writes } from "../db/writes.ts";
-import { running, stop } from "./running-call.ts";
+import { running, stop, USE_SEND } from "./running-call.ts";
 
 type Method = (this: Instance, ...args: unknown[]) => unknown;
 type Instance = Record<string, unknown>;
@@ -18,7 +18,9 @@ const HINT =
   "Write through `client` or `db` from the tool's context, or wrap the tool in `existingTool`, which runs after the commit.";
 
 function objectionTo(statement: unknown): Error | undefined {
-  const text = isRecord(statement) ? (statement.text ?? statement.sql) : statement;
+  // pg's streams keep their text in a cursor.
+  const query = isRecord(statement) && isRecord(statement.cursor) ? statement.cursor : statement;
+  const text = isRecord(query) ? (query.text ?? query.sql) : query;
   const verdict = typeof text === "string" ? writes(text) : "maybe";
   if (verdict === "no") return undefined;
   return stop(`${verdict === "yes" ? "wrote" : "ran SQL that may write"} on a connection of its own`, verdict, HINT);
@@ -64,18 +66,26 @@ function guardSqlite(Database: Class): void {
   const statement: Instance = Object.getPrototypeOf(sample.prepare?.("select 1"));
   sample.close?.();
   // Only libsql's do not keep their text.
-  const texts = new WeakMap<object, unknown>();
+  const origins = new WeakMap<object, { database: Instance; text: unknown }>();
   const prepare = Database.prototype.prepare as Method;
   Database.prototype.prepare = function (this: Instance, ...args: unknown[]) {
     const prepared = prepare.apply(this, args) as object;
-    texts.set(prepared, args[0]);
+    origins.set(prepared, { database: this, text: args[0] });
     return prepared;
   };
-  const textOf = (self: Instance) => self.source ?? self.sourceSQL ?? texts.get(self);
-  guard(Database.prototype, ["exec"], byArgument);
-  guard(statement, ["run"], (self) => objectionTo(textOf(self)));
-  guard(statement, ["get", "all", "iterate"], (self) => objectionTo(textOf(self) ?? ""));
+  const judge: Judge = (database, text) => (isInMemory(database) ? undefined : objectionTo(text));
+  const byOrigin = (self: Instance, ifUnknown?: string) => {
+    const { database = self.database ?? {}, text = self.source ?? self.sourceSQL } = origins.get(self) ?? {};
+    return judge(database as Instance, text ?? ifUnknown);
+  };
+  guard(Database.prototype, ["exec"], judge);
+  guard(statement, ["run"], (self) => byOrigin(self));
+  guard(statement, ["get", "all", "iterate"], (self) => byOrigin(self, ""));
 }
+
+/** Such a database is a cache or a scratch pad, as a variable is. */
+const isInMemory = (database: Instance) =>
+  database.memory === true || (typeof database.location === "function" && database.location() === null);
 
 function guardPostgresJs({ Query }: { Query: Class }): void {
   const judge: Judge = ({ executed, strings }) => (executed ? undefined : objectionTo([strings].flat().join(" ? ")));
@@ -85,23 +95,45 @@ function guardPostgresJs({ Query }: { Query: Class }): void {
   });
 }
 
-const REDIS_LOOKUP =
-  /^([hm]?get(all|range|bit)?|hmget|h?exists|[hsz]?scan|h?keys|hvals|p?ttl|type|\w+len|[sz]card|\w*range(by\w+)?|z(count|m?score|(rev)?rank)|lindex|s(members|m?ismember)|\w+_ro|json\.m?get|info|auth|hello|select|client|cluster|ping|quit|multi|exec|(un)?watch)$/i;
+const REDIS_LOOKUP = new RegExp(
+  `^(${[
+    "[hm]?get(all|range|bit)?|hmget|h?exists|[hsz]?scan|h?keys|hvals|h?p?ttl|type|\\w+len|dbsize|time|lindex|lpos",
+    "([lxz]|[xz]rev)range(by\\w+)?|\\w*(card|count)|zm?score|z(rev)?rank|s(members|m?ismember)|[sz](inter|union|diff)",
+    "\\w+rand(field|member)|geo(dist|hash|pos|search)|xread|\\w+_ro|json\\.m?get|ft\\.(search|aggregate)",
+    "info|auth|hello|select|client|cluster|ping|quit|multi|exec|discard|(un)?watch",
+  ].join("|")})$`,
+  "i",
+);
 
-/** A tool that is `readOnly` may fill a cache. */
-const byRedisCommand: Judge = (_, command) => {
-  const name = String((command as Instance).name);
-  return REDIS_LOOKUP.test(name) ? undefined : stop(`sent ${name.toUpperCase()} to Redis`, "maybe", HINT);
+interface RedisCommand {
+  readonly name: string;
+  readonly args: readonly unknown[];
+  readonly promise: unknown;
+  reject(error: Error): void;
+}
+
+/** A value that expires is a cache's, unless it is set only if absent, as a lock or an idempotency key is. */
+function fillsCache({ name, args }: RedisCommand): boolean {
+  const has = (option: RegExp) => args.slice(2).some((arg) => option.test(String(arg)));
+  return /^p?setex$/i.test(name) || (/^set$/i.test(name) && has(/^[ep]x(at)?$/i) && !has(/^nx$/i));
+}
+
+const byRedisCommand: Judge = (self, first) => {
+  const command = first as RedisCommand;
+  if (REDIS_LOOKUP.test(command.name) || fillsCache(command)) return undefined;
+  const objection = stop(`sent ${command.name.toUpperCase()} to Redis`, "maybe", USE_SEND);
+  if (!objection || !("_queue" in self)) return objection;
+  // A pipeline may be shared, and matches its answers by place. So the command keeps its place, as one that fails.
+  Object.assign(command, { name: "stopped-by-the-gate", args: [] });
+  return undefined;
 };
 
 function guardRedis({ default: { prototype } }: { default: Class }): void {
   guard(prototype, ["connect", "exec"]);
-  guard(prototype, ["sendCommand"], byRedisCommand, (error, self, [command]) => {
-    // A pipeline would wait for ever for a command that is left out of it.
-    if ("_queue" in self) throw error;
-    const { reject, promise } = command as { reject(error: Error): void; promise: unknown };
-    reject(error);
-    return promise;
+  guard(prototype, ["sendCommand"], byRedisCommand, (error, _, [first]) => {
+    const command = first as RedisCommand;
+    command.reject(error);
+    return command.promise;
   });
 }
 
@@ -153,10 +185,10 @@ export function guardBuiltInSqlite(): void {
 /** Those that are loaded, and those that will be. */
 export async function guardDrivers(): Promise<void> {
   for (const loaded of Object.values(require.cache)) if (loaded?.loaded) guardIfDriver(loaded);
-  const modules = Module.prototype as Module & { load(file: string): void };
+  const modules = Module.prototype as Module & { load(...args: unknown[]): void };
   const { load } = modules;
-  modules.load = function (file) {
-    load.call(this, file);
+  modules.load = function (...args) {
+    load.apply(this, args);
     guardIfDriver(this);
   };
 

@@ -6,10 +6,8 @@ import { Socket } from "node:net";
 import { PassThrough } from "node:stream";
 import type { Tool } from "../world/tool.ts";
 import { isExistingTool } from "./existing-tool.ts";
-import { type RunningCall, running, stop } from "./running-call.ts";
+import { type RunningCall, running, stop, USE_SEND } from "./running-call.ts";
 import { guardBuiltInSqlite, guardDrivers } from "./stop-connections.ts";
-
-const HINT = "Use `send` from the tool's context, which leaves once, after the commit.";
 
 let installing: Promise<void> | undefined;
 
@@ -24,13 +22,18 @@ export async function stoppingRequests<Result>(
   await installing;
   guardBuiltInSqlite();
   const call: RunningCall = { tool: name, readOnly: tool?.readOnly === true };
-  // The tool may have caught the error, or wrapped it.
-  return running.run(call, work).finally(() => call.stopped && Promise.reject(call.stopped));
+  return running.run(call, work).finally(() => {
+    call.ended = performance.now();
+    // The tool may have caught the error, or wrapped it.
+    return call.stopped && Promise.reject(call.stopped);
+  });
 }
 
 /** A tool that is `readOnly` may search by POST. */
 const objectionTo = (method: string, host: unknown) =>
-  /^(GET|HEAD|OPTIONS|CONNECT)$/i.test(method) ? undefined : stop(`made a ${method} request to ${host}`, "maybe", HINT);
+  /^(GET|HEAD|OPTIONS|CONNECT)$/i.test(method)
+    ? undefined
+    : stop(`made a ${method} request to ${host}`, "maybe", USE_SEND);
 
 interface UndiciRequest {
   readonly method: string;
@@ -40,6 +43,11 @@ interface UndiciRequest {
 
 /** These are below every client, whenever it took its reference to `fetch` or to `request`. */
 function install(): void {
+  // A repeating timer, such as a buffer's flush, is the application's, even if a tool is the first to need it.
+  globalThis.setInterval = new Proxy(setInterval, {
+    apply: (...call) => running.run(undefined, () => Reflect.apply(...call)),
+  });
+
   subscribe("undici:request:create", (message) => {
     const { request } = message as { request: UndiciRequest };
     const objection = objectionTo(request.method, request.origin);
@@ -77,7 +85,7 @@ function install(): void {
   const { _write } = Socket.prototype;
   Socket.prototype._write = function (data: Buffer | string, encoding, done) {
     const isMail = running.getStore() && /^MAIL FROM:/i.test(String(data.slice(0, 10)));
-    if (isMail) done(stop("sent a mail by SMTP", "yes", HINT));
+    if (isMail) done(stop("sent a mail by SMTP", "yes", USE_SEND));
     else _write.call(this, data, encoding, done);
   };
 }

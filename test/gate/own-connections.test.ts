@@ -1,9 +1,10 @@
 // @module-tag long
+import { AsyncResource } from "node:async_hooks";
 import { createRequire } from "node:module";
 import Sqlite from "libsql";
 import mysql from "mysql2/promise";
 import pg from "pg";
-import { expect, onTestFinished, test } from "vitest";
+import { expect, onTestFinished, test, vi } from "vitest";
 import { defineWorld } from "../../src/index.ts";
 import { scratch } from "../support/cli.ts";
 import { describeWithMysql, scratchMysql } from "../support/mysql.ts";
@@ -67,6 +68,8 @@ describeWithPostgres("a tool on the application's own pg pool", () => {
     const lookup = `select count(*), lower('Insert into') as "delete from" from (select from notes for update) as n`;
     expect(await call(async () => (await pool.query(lookup)).rowCount)).toBe(1);
     expect(await call(async () => (await pool.query("select cbrt(8)")).rows, "looks")).toEqual([{ cbrt: 2 }]);
+    const named = "with t(n) as (values (9)) select sqrt(n), lpad(a, 2) from t, unnest(array['x']) as u(a)";
+    expect(await call(async () => (await pool.query(named)).rows)).toEqual([{ sqrt: 3, lpad: " x" }]);
     expect(await count()).toBe(1);
   });
 
@@ -121,6 +124,37 @@ test("a tool may not write through a SQLite handle of its own, by a statement of
   expect(await call(() => count.all())).toEqual([{ n: 1 }]);
 });
 
+test("a tool may write to a SQLite database in memory", async () => {
+  const [cache, call] = [new Sqlite(":memory:"), await inDraft()];
+  onTestFinished(() => void cache.close());
+  await call(() => void cache.exec(NOTES));
+  expect(await call(() => cache.prepare(ADD).run().changes)).toBe(1);
+});
+
+test("what a tool starts for the whole application is not stopped, though a write that it did not await is", async () => {
+  const file = new Sqlite(await scratchSqlite(NOTES));
+  onTestFinished(() => void file.close());
+  const call = await inDraft();
+  const write = async () => file.exec(ADD);
+  const now = vi.spyOn(performance, "now").mockReturnValue(0);
+  onTestFinished(() => now.mockRestore());
+
+  const flush = () =>
+    new Promise((resolve) => {
+      const timer = setInterval(() => resolve(write().finally(() => clearInterval(timer))), 1);
+    });
+  await call(() => flush().then(() => {}));
+
+  let later = write;
+  await call(() => {
+    later = AsyncResource.bind(write);
+  });
+  await expect(later()).rejects.toThrow("on a connection of its own");
+  now.mockReturnValue(1000);
+  await later();
+  expect(file.prepare(COUNT).all()).toEqual([{ n: 2 }]);
+});
+
 describeWithMysql("a tool on the application's own MySQL pool", () => {
   test("may look things up, but not write", async () => {
     const [pool, call] = [mysql.createPool((await scratchMysql(NOTES)).url), await inDraft()];
@@ -143,6 +177,10 @@ describeWithRedis("a tool on the application's own Redis client", () => {
     onTestFinished(() => server.kill());
     await expect(call(() => redis.lpush("jobs", "refund"))).rejects.toThrow("sent LPUSH to Redis");
     await expect(call(() => redis.multi().lpush("jobs", "refund").exec())).rejects.toThrow("sent LPUSH to Redis");
+    await expect(call(() => redis.pipeline().lpush("jobs", "refund").exec())).rejects.toThrow("sent LPUSH");
+    await expect(call(() => redis.zremrangebyrank("due", 0, 1))).rejects.toThrow("sent ZREMRANGEBYRANK");
+    await expect(call(() => redis.set("paid", "1", "EX", 600, "NX"))).rejects.toThrow("sent SET");
+    await call(() => Promise.all([redis.setex("a", 600, "1"), redis.set("b", "1", "EX", 600), redis.sinter("c")]));
     await call(() => redis.set("cached", "yes"), "looks");
     expect(await call(() => Promise.all([redis.llen("jobs"), redis.get("cached")]))).toEqual([0, "yes"]);
   });
