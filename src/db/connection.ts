@@ -125,6 +125,8 @@ export type RowLockMode = "refer" | "read" | "write";
 export interface ServerFacts {
   /** The tables whose rows this role may not lock. */
   readonly unlockable: ReadonlySet<string>;
+  /** By view, the tables that it reads, if they are known. */
+  readonly behindViews: ReadonlyMap<string, readonly string[]>;
   /** The messages that its functions raise, with % for each value. */
   readonly raised: readonly string[];
   /** Transactions are serializable unless they say otherwise. */

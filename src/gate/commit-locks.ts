@@ -72,7 +72,9 @@ export class CommitLocks {
  * write, or the tool's own locks guard it.
  */
 function readsBy(calls: readonly LoggedCall[], changes: Changeset): Dependency[] {
-  const exclusive = calls.some(({ trace }) => trace?.guard === "locks");
+  const lockedForUpdate = new Set(
+    calls.flatMap(({ trace }) => trace?.ownReads ?? []).flatMap(({ table, exclusive }) => (exclusive ? table : [])),
+  );
   return calls.flatMap(({ trace }) => {
     const { reads = [], ownReads = [], guard } = trace ?? {};
     const counts = (read: Dependency) => {
@@ -81,6 +83,9 @@ function readsBy(calls: readonly LoggedCall[], changes: Changeset): Dependency[]
       if (isNarrow || guard === "isolation") return true;
       return isWritten ? guard !== "locks" : read.decides;
     };
-    return [...reads, ...ownReads.filter(counts).map((read) => ({ ...read, exclusive }))];
+    return [
+      ...reads,
+      ...ownReads.filter(counts).map((read) => ({ ...read, exclusive: lockedForUpdate.has(read.table) })),
+    ];
   });
 }

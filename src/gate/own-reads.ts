@@ -45,7 +45,8 @@ export function readsOf(
     const sources = sourcesIn(query, tables);
     // It must not wait for the rows that it means to pass over.
     if (/\bskip\s+locked\b/i.test(query)) return [];
-    return sources.flatMap((source) => dependencies(source, sources, values, allFound));
+    const reads = sources.flatMap((source) => dependencies(source, sources, values, allFound));
+    return /\bfor\s+(no\s+key\s+)?update\b/i.test(query) ? reads.map((read) => ({ ...read, exclusive: true })) : reads;
   });
 }
 

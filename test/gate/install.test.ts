@@ -1,8 +1,10 @@
-import { expect, test } from "vitest";
+import { randomBytes } from "node:crypto";
+import { expect, onTestFinished, test } from "vitest";
 import { connect } from "../../src/db/connect.ts";
 import { installSql, uninstallSql } from "../../src/gate/index.ts";
 import { defineWorld } from "../../src/index.ts";
 import { endstate } from "../support/cli.ts";
+import { describeWithPostgres, postgresUrl, queryPostgres, scratchPostgres } from "../support/postgres.ts";
 import { gateOn, looseTool, onBothDatabases, submitted } from "./support.ts";
 
 const SCHEMA = "create table orders (id integer primary key, status text); insert into orders values (1, 'paid');";
@@ -37,5 +39,21 @@ onBothDatabases("set-up through the user's own migrations", (newDatabase, dialec
     expect(await installSql({ database: production, missing: true })).toBe("-- The gate lacks nothing here.\n");
     await gate.close();
     expect(await migrate(production, await uninstallSql({ database: production }))).toEqual(before);
+  });
+});
+
+describeWithPostgres("a role with rights to rows alone", () => {
+  test("needs no function for foreign tables where there are none", async () => {
+    const role = `gate_${randomBytes(8).toString("hex")}`;
+    await queryPostgres(postgresUrl, `create role ${role}`);
+    onTestFinished(() => queryPostgres(postgresUrl, `drop role ${role}`));
+    const installation = await installSql({ database: await scratchPostgres(SCHEMA) });
+    const database = new URL(
+      await scratchPostgres(`${SCHEMA} ${installation} drop function _endstate_gate_foreign;
+        revoke create on schema public from public; grant select, insert, update, delete on all tables in schema public to ${role}`),
+    );
+    database.searchParams.set("options", `-c role=${role}`);
+    const { gate } = await gateOn(database.href, { world });
+    expect((await submitted(gate, "a", ["cancel", {}])).done).toBe(true);
   });
 });

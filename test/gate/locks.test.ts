@@ -16,7 +16,9 @@ const SCHEMA = `
   create table cards (id int primary key, customer_id int references customers);
   insert into customers select generate_series(1, 200);
   update customers set region = 'us' where id < 3;
-  insert into cards values (11, 1), (13, 3);`;
+  insert into cards values (11, 1), (13, 3);
+  create view standing as select * from customers;
+  create view blocked_cards as select k.id, blocked from cards k join standing c on c.id = customer_id;`;
 const REFUNDED = "select coalesce(sum(amount), 0) as sum from refunds where order_id = 1";
 const REFUND = "insert into refunds (order_id, amount) values (1, 80)";
 
@@ -41,6 +43,11 @@ const tools = {
   checks: does(async ({ text, values, write = REFUND }, { client }) => {
     if ((await client.query(text, values)).rows.some(({ blocked }) => blocked)) throw new Refusal("Blocked.");
     await client.query(write);
+  }),
+  locks_and_looks: does(async ({ order }, { client }) => {
+    await client.query("select from customers where id = 1");
+    await client.query("select from orders where id = $1 for update", [order]);
+    await client.query("insert into refunds (order_id, amount) values ($1, 80)", [order]);
   }),
   locking: checkedRefund("begin", "select from orders where id = 1 for update"),
   unlocked: checkedRefund("begin"),
@@ -133,6 +140,23 @@ describeWithPostgres("beside a host that writes the same rows", () => {
     expect((await submitted(gate, "b", ["checks", { text, values: [theirs] }])).done).toBe(true);
     await host.query("commit");
     expect([(await submitting).outcome, await refunded()]).toEqual(["conflict", 80]);
+  });
+
+  test("a tool that locks one row for update shares the rows that it only reads", async () => {
+    const { gate, host } = await open([]);
+    await host.query("begin; select from customers where id = 1 for share");
+    expect((await submitted(gate, "a", ["locks_and_looks", { order: 1 }])).done).toBe(true);
+  });
+
+  test("a read of a view is ordered with writes to the tables behind it, and with no others", async () => {
+    const { gate, host } = await open([]);
+    const looks = ["checks", { text: "select blocked from blocked_cards where id = 11" }];
+    await host.query("begin isolation level serializable; insert into vouchers (email) values ('unrelated')");
+    expect((await submitted(gate, "a", looks)).done).toBe(true);
+    await host.query("insert into vouchers (email) values ('unrelated')");
+    await expect(host.query("update customers set blocked = true where id = 1")).rejects.toMatchObject({
+      code: "40001",
+    });
   });
 
   test("a rule's count waits for a row that the host is changing", async () => {

@@ -94,12 +94,28 @@ async function triggersFor(connection: Connection, tables: readonly SqlTable[]):
 async function routines(connection: Connection, all = false): Promise<string[]> {
   const [found] = await connection.query(
     `select coalesce((select relnamespace::regnamespace::text from pg_class where oid = to_regclass('_endstate_gate_head')),
-       quote_ident(current_schema())) as home`,
+       quote_ident(current_schema())) as home, exists (${FOREIGN_TABLES}) as "hasForeign"`,
   );
   const home = String(found?.home);
   const capture = captureRoutine(`${home}._endstate_gate_captured`);
-  return missingRoutines(connection, { _endstate_gate_capture: capture, ...routinesIn(home) }, all);
+  const { _endstate_gate_foreign: _, ...withoutForeign } = routinesIn(home);
+  // A role that may create nothing must not be turned away over a function that no table needs.
+  const [role] = await connection.query("select has_schema_privilege($1::regnamespace, 'create') as creates", [home]);
+  const wanted = all || found?.hasForeign || role?.creates ? routinesIn(home) : withoutForeign;
+  return missingRoutines(connection, { _endstate_gate_capture: capture, ...wanted }, all);
 }
+
+/** A view that calls a function of the user's, or reads a partition or a parent, is left out: it may read any table. */
+const BEHIND_VIEWS = `with recursive used(view, class, object) as (
+    select oid, 'pg_class'::regclass::oid, oid from pg_class where oid >= 16384 and relkind in ('v', 'm')
+    union select view, refclassid, refobjid from used
+      join pg_class v on class = 'pg_class'::regclass and v.oid = object and v.relkind = 'v'
+      join pg_rewrite r on ev_class = v.oid join pg_depend on classid = 'pg_rewrite'::regclass and objid = r.oid),
+  named as (select c.oid, ${shortName("c.relname")} as name, relkind, relispartition or (relkind = 'r' and relhassubclass) as shared
+    from pg_class c join pg_namespace n on n.oid = c.relnamespace where c.oid in (select object from used))
+  select v.name, coalesce(array_agg(t.name) filter (where t.relkind in ('r', 'p')), '{}') as tables
+  from used join named v on v.oid = view left join named t on class = 'pg_class'::regclass and t.oid = object
+  group by v.name having not bool_or(class = 'pg_proc'::regclass or t.shared is true)`;
 
 const ROW_LOCKS = { refer: "for key share", read: "for share", write: "for no key update" };
 
@@ -167,6 +183,9 @@ export const livePostgres: LiveDialect = {
         raised: [found?.raised ?? []].flat().map((text) => String(text).replaceAll("''", "'")),
         serializable: found?.serializable === true,
         defers: found?.defers === true,
+        behindViews: new Map(
+          (await connection.query(BEHIND_VIEWS)).map(({ name, tables }) => [String(name), [tables].flat().map(String)]),
+        ),
         dblinkWriteIn: await dblinkWrites(connection),
         printing: found?.usual ? {} : printing,
       };

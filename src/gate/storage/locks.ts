@@ -91,9 +91,8 @@ export class Locks {
       if (!table || (read.kind === "get" && written.has(rowId(read)))) continue;
       const where = (read.kind === "get" ? keyFields(table, read.key) : read.where) ?? {};
       const byReference = Object.entries(where).filter(([field]) => columnOf(table, field)?.references);
-      const [name = table.name] = table.view
-        ? [EVERY_TABLE]
-        : namesOf(table, { ...Object.fromEntries(byReference), ...where });
+      const [name = table.name] = namesOf(table, { ...Object.fromEntries(byReference), ...where });
+      const names = table.view ? (this.#catalog.server?.behindViews.get(table.name) ?? [EVERY_TABLE]) : [name];
       const keys = read.decides || read.kind === "get" ? (read.found ?? []) : [];
       const mode = read.exclusive ? "write" : "read";
       const locked = keys.map((key) => this.#lockKey(table.name, key, mode));
@@ -111,8 +110,10 @@ export class Locks {
               through: { ...read.through, table: through },
             })
           : read.kind === "get" && locked[0];
-      if (!isLocked) this.#stripes.set(stripeOf(name), true);
-      if (read.decides) this.marks.add(stripeOf(name));
+      for (const stripe of names.map(stripeOf)) {
+        if (!isLocked) this.#stripes.set(stripe, true);
+        if (read.decides) this.marks.add(stripe);
+      }
       if (read.decides && read.kind !== "get") this.#lockParents(table, where, "write");
     }
     return this;
