@@ -244,44 +244,52 @@ def pin(values, closed, others=None):
 
 
 class Timers:
-    """The sleeps and timers of an app's own code. Once a conversation is over, each is cut short to see what it does."""
+    """The sleeps and timers of an app's own code, of up to a minute. Once a conversation is over, each is cut short."""
 
-    # A delay that comes back more often than MOST_RUNS is a loop's.
-    SOON, MOST_RUNS = 60, 3
+    # A place that waits again more often than MOST_RUNS is a loop, or waits for the clock.
+    LONGEST, MOST_RUNS = 60, 3
 
     def __init__(self):
-        self.pending, self.at_start_up, self.runs, self.loops_have_run = {}, None, {}, False
+        self.pending, self.at_start_up, self.runs = {}, None, {}
 
-    def add(self, seconds, wake):
-        self.pending[wake] = (time.monotonic() + seconds, seconds)
+    def add(self, seconds, place, wake):
+        if seconds <= self.LONGEST:
+            self.pending[wake] = (time.monotonic() + seconds, seconds, place)
 
     def live(self):
-        for wake, (due, _) in self.pending.copy().items():
+        for wake, (due, *_) in self.pending.copy().items():
             if due < time.monotonic():
                 self.pending.pop(wake, None)
-        return sorted(((*times, wake) for wake, times in self.pending.copy().items()), key=lambda timer: timer[0])
+        return sorted(((*timer, wake) for wake, timer in self.pending.copy().items()), key=lambda timer: timer[0])
 
     def begin_turn(self):
-        self.runs, self.loops_have_run = {}, False
+        self.runs = {}
         if self.at_start_up is None:
-            self.at_start_up = {delay for _, delay, _ in self.live()}
+            self.at_start_up = {mark for _, delay, place, _ in self.live() for mark in (delay, place)}
 
-    def run(self, soon):
-        """Runs the next job now or, once none is left, each slow loop that may poll for jobs."""
-        within = [(delay, wake) for _, delay, wake in self.live() if (delay <= self.SOON) == soon]
-        loops = self.at_start_up or set()
-        job = next((one for one, _ in within if one not in loops and self.runs.get(one, 0) < self.MOST_RUNS), None)
-        slow_loops = [delay for delay in loops if delay > Waits.LONGEST and soon and not self.loops_have_run]
-        chosen = [wake for delay, wake in within if delay in ([job] if job else slow_loops)]
-        if job:
-            self.runs[job] = self.runs.get(job, 0) + 1
-        self.loops_have_run = not job
+    def run(self, loops):
+        """Runs the next job now, or each slow loop."""
+        old = self.at_start_up or set()
+        within = [timer[1:] for timer in self.live() if bool(old & set(timer[1:3])) == loops]
+        chosen = [wake for delay, _, wake in within if delay > Waits.LONGEST] if loops else self.next_jobs(within)
         for wake in chosen:
             self.pending.pop(wake, None)
             # Its event loop may have closed.
             with contextlib.suppress(RuntimeError):
                 wake()
         return bool(chosen)
+
+    def next_jobs(self, timers):
+        """Those that are due first. A later one may be their time-out, so none is run ahead of a loop that a turn began."""
+        if not timers or self.runs.get(timers[0][1]) == self.MOST_RUNS:
+            return []
+        first, place, _ = timers[0]
+        self.runs[place] = self.runs.get(place, 0) + 1
+        return [wake for delay, _, wake in timers if delay == first]
+
+
+def place_of(frame):
+    return (frame.f_code, frame.f_lineno)
 
 
 def is_own_code(frame):
@@ -307,7 +315,7 @@ class Waits:
             with self.waiting(seconds):
                 return self.sleep(seconds)
         woken = threading.Event()
-        with self.waiting(seconds, woken.set):
+        with self.waiting(seconds, place_of(sys._getframe(1)), woken.set):
             woken.wait(seconds)
 
     def run_timer(self, run, timer):
@@ -316,7 +324,7 @@ class Waits:
             with timer.finished._cond:
                 timer.finished._cond.notify_all()
 
-        with self.waiting(timer.interval, wake):
+        with self.waiting(timer.interval, getattr(timer.function, "__code__", timer.interval), wake):
             run(timer)
 
     def watch_asyncio(self, asyncio):
@@ -327,7 +335,7 @@ class Waits:
                 with self.waiting(delay):
                     return await original(delay, result, **named)
             loop, woken = asyncio.get_running_loop(), asyncio.Event()
-            with self.waiting(delay, lambda: loop.call_soon_threadsafe(woken.set)):
+            with self.waiting(delay, place_of(sys._getframe(1)), lambda: loop.call_soon_threadsafe(woken.set)):
                 timer = loop.call_at(loop.time() + delay, woken.set)
                 try:
                     await woken.wait()
@@ -347,7 +355,7 @@ class Waits:
         handle, caller = original(loop, delay, callback, *args, **named), sys._getframe(2)
         if delay >= self.SHORTEST and is_own_code(caller) and caller.f_code.co_filename != __file__:
             self.listen()
-            self.timers.add(delay, lambda: loop.call_soon_threadsafe(run_now))
+            self.timers.add(delay, place_of(caller), lambda: loop.call_soon_threadsafe(run_now))
         return handle
 
     def listen(self):
@@ -356,14 +364,14 @@ class Waits:
             threading.Thread(target=self.answer, daemon=True).start()
 
     @contextlib.contextmanager
-    def waiting(self, seconds, wake=None):
+    def waiting(self, seconds, place=None, wake=None):
         wait = object()
         if seconds and seconds >= self.SHORTEST and (wake or seconds <= self.LONGEST):
             self.listen()
             if seconds <= self.LONGEST:
-                self.delays[wait] = seconds
+                self.delays[wait] = (seconds, place)
             if wake:
-                self.timers.add(seconds, wake)
+                self.timers.add(seconds, place, wake)
         try:
             yield
         finally:
@@ -377,14 +385,14 @@ class Waits:
             for question in iter(lambda: monitor.recv(1), b""):
                 delays, busy = self.delays.copy(), False
                 if question == b"t":
-                    earlier, owed = set(delays.values()), None
+                    earlier, owed = {delay for delay, _ in delays.values()}, None
                     self.timers.begin_turn()
                 elif question == b"?":
                     owed = set(delays) if owed is None else owed
-                    known = earlier | set(self.timers.runs)
-                    busy = any(wait in owed or delay not in known for wait, delay in delays.items())
+                    new = {wait for wait, (delay, place) in delays.items() if delay not in earlier and place not in self.timers.runs}
+                    busy = bool(new or owed & set(delays))
                 else:
-                    busy = self.timers.run(soon=question == b"r")
+                    busy = self.timers.run(loops=question == b"l")
                 monitor.sendall(b"b" if busy else b"i")
 
 

@@ -86,8 +86,8 @@ export interface Background {
   readonly hasLeftProcess?: boolean;
 }
 
-/** Those of up to a minute, or the longer ones that were set in a turn. */
-export type Timers = "soon" | "later";
+/** Of those of up to a minute: the next that a turn has set, or all that repeat too slowly to be waited for. */
+export type Timers = "job" | "loops";
 
 /** One agent in one trial. It may keep whatever it likes between turns. */
 export interface AgentSeat {
@@ -97,7 +97,7 @@ export interface AgentSeat {
   ask?(question: string, scope: CallScope): Promise<string>;
   /** For an agent that can go on working after its reply. */
   background?(): Promise<Background>;
-  /** Runs the next of its pending timers now. False if there is none. */
+  /** Runs pending timers now. False if there is none. */
   runTimers?(which: Timers): Promise<boolean>;
   /** If no hook keeps it from other databases: the SQLite files among them. */
   unguarded?(databaseUrl: string): readonly string[] | undefined;

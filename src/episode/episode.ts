@@ -29,7 +29,7 @@ import { GateHost } from "./gated/host.ts";
 import { gradeTrial } from "./grade.ts";
 import type { StateVerdict } from "./grade-state.ts";
 import type { PreparedTask } from "./prepare.ts";
-import { NEVER_QUIET, runTimersEarly, untilQuiet, workLeftOver } from "./quiet.ts";
+import { LEFT_PROCESS, loopsTakeUp, NEVER_QUIET, runJobsEarly, untilQuiet } from "./quiet.ts";
 import { BASELINE, type VerdictRecord } from "./records.ts";
 import { TrialTraffic } from "./traffic.ts";
 import { checksReplies, UNSEEN_REPLIES, withoutReplyChecks } from "./without-replies.ts";
@@ -277,15 +277,20 @@ export class Episode {
       const evidence = await this.#read();
       if (wasAborted) return { ...evidence, transcript: { ...evidence.transcript, ...STOPPED } };
       if (!this.#quiet || !this.agent?.background) return evidence;
-      const leftOver = await workLeftOver(this, evidence.changes, this.scope.signal);
-      return { ...evidence, unchecked: [...(evidence.unchecked ?? []), ...leftOver] };
+      if (!this.agent.runTimers) {
+        const { hasLeftProcess } = await this.agent.background();
+        return hasLeftProcess ? { ...evidence, unchecked: [...(evidence.unchecked ?? []), LEFT_PROCESS] } : evidence;
+      }
+      if (!(await loopsTakeUp(this, evidence.changes, this.scope.signal))) return evidence;
+      await this.#runTimers();
+      return await this.#read();
     } finally {
       await this.#stopAgent();
     }
   }
 
   async #runTimers(): Promise<void> {
-    if (this.#quiet) this.#quiet = (await runTimersEarly(this, "soon", this.scope.signal).catch(() => false)) ?? true;
+    if (this.#quiet) this.#quiet = await runJobsEarly(this, this.scope.signal).catch(() => false);
   }
 
   async #waitForQuiet(signal: AbortSignal): Promise<void> {

@@ -1,11 +1,8 @@
 // Queued is not done: an agent may go on working after its reply.
 
-import type { AgentSeat, Timers } from "../actors/agent.ts";
+import type { AgentSeat } from "../actors/agent.ts";
 import { sleep } from "../base/deadline.ts";
-import { own } from "../base/json.ts";
-import { type Changeset, stepBetween } from "../state/changeset.ts";
-import type { Unchecked } from "../state/unchecked.ts";
-import type { Task } from "../task/task.ts";
+import { type Changeset, rowId, stepBetween } from "../state/changeset.ts";
 import { callsOf, type Entry } from "../task/transcript.ts";
 import type { Sandbox } from "../world/backend.ts";
 
@@ -22,17 +19,12 @@ export const NEVER_QUIET = {
 };
 
 const MOST_TIMERS = 20;
-const LEFT_PROCESS = {
+export const LEFT_PROCESS = {
   check: "quiet",
   reason: "a process that the agent left running was ended, with any work it had",
 };
-const WRITES_MUCH_LATER = {
-  check: "quiet",
-  reason: "the agent set a timer of over a minute that writes or sends, which is not graded",
-};
 
 interface Trial {
-  readonly task: Task;
   readonly agent: AgentSeat | undefined;
   readonly sandbox: Sandbox;
   readonly conversation: { readonly entries: readonly Entry[] };
@@ -62,22 +54,26 @@ export async function untilQuiet(trial: Trial, signal: AbortSignal): Promise<boo
   }
 }
 
-/** Once the conversation is over, brings forward the work that the agent has put off. Gives whether it is quiet again, or nothing if there was none. */
-export async function runTimersEarly(trial: Trial, which: Timers, signal: AbortSignal): Promise<boolean | undefined> {
-  for (let count = 0; count < MOST_TIMERS; count++) {
-    if (!(await trial.agent?.runTimers?.(which))) return count > 0 || undefined;
-    // A timer may end its process, as one for idleness does. That is no part of the trial.
-    if (!(await untilQuiet(trial, signal).catch(() => true))) return false;
+/** A timer may end its process, as one for idleness does. That is no part of the trial. */
+const untilQuietOrGone = (trial: Trial, signal: AbortSignal) => untilQuiet(trial, signal).catch(() => true);
+
+/** Once the conversation is over, brings forward the jobs that the agent has put off. Gives whether it is quiet again. */
+export async function runJobsEarly(trial: Trial, signal: AbortSignal): Promise<boolean> {
+  for (let count = 0; count < MOST_TIMERS && (await trial.agent?.runTimers?.("job")); count++) {
+    if (!(await untilQuietOrGone(trial, signal))) return false;
   }
-  return false;
+  return true;
 }
 
-/** What a quiet agent would go on to do, after `graded` has been read. An expiry may be right, so it fails no trial. */
-export async function workLeftOver(trial: Trial, graded: Changeset, signal: AbortSignal): Promise<Unchecked[]> {
-  if (!trial.agent?.runTimers) return (await trial.agent?.background?.())?.hasLeftProcess ? [LEFT_PROCESS] : [];
-  if ((await runTimersEarly(trial, "later", signal)) === undefined) return [];
-  const later = stepBetween(graded, await trial.sandbox.changes());
-  return later.some(({ table }) => !own(trial.task.world.tables, table)?.ignored) ? [WRITES_MUCH_LATER] : [];
+/**
+ * Runs the agent's slow loops once, after `left` has been read. Gives whether they took up a row of it, as one that
+ * polls an outbox does. If not, they are housekeeping that only we brought into the trial.
+ */
+export async function loopsTakeUp(trial: Trial, left: Changeset, signal: AbortSignal): Promise<boolean> {
+  if (left.length === 0 || !(await trial.agent?.runTimers?.("loops"))) return false;
+  await untilQuietOrGone(trial, signal);
+  const written = new Set(left.map(rowId));
+  return stepBetween(left, await trial.sandbox.changes()).some((change) => written.has(rowId(change)));
 }
 
 type Signs = Awaited<ReturnType<typeof signsOf>>;

@@ -83,15 +83,15 @@ describe("a write that comes after the reply counts", () => {
 
 describe("work that is put off for longer than a trial waits", () => {
   const WIPE = '() => sql("delete from loans")';
-  const outcomeOf = async (later, { top, agent = "app" } = {}) => {
+  const outcomeOf = async (later, { top, app, k, agent = "app" } = {}) => {
     const turn = `await sql("${RENEW}"); ${later}; return { text: "Renewed." };`;
     const files = {
       "server.mjs": server(turn, { top }),
       "agent.mjs": `${SQL.sqlite} export default async () => { ${turn} };`,
       "lib/node_modules/defer.mjs": "export default (job, ms) => setTimeout(job, ms);",
     };
-    const [{ status, unchecked = [] }] = (await runApp(appProject(files), { agent })).verdicts;
-    return [status, ...unchecked.map(({ check }) => check)];
+    const { verdicts } = await runApp(appProject(files, { app }), { agent, k, flags: ["--concurrency", "1"] });
+    return verdicts.flatMap(({ status, unchecked = [] }) => [status, ...unchecked.map(({ check }) => check)]);
   };
 
   test.each([
@@ -104,8 +104,41 @@ describe("work that is put off for longer than a trial waits", () => {
     expect(await outcomeOf(later, options)).toEqual(["fail"]);
   });
 
-  test("leaves it unchecked if it is due in over a minute", async () => {
-    expect(await outcomeOf(`setTimeout(${WIPE}, 3600_000)`)).toEqual(["pass", "quiet"]);
+  const TIDY = `() => sql("delete from loans where id = 8")`;
+  test.each([
+    ["an expiry", `setTimeout(${WIPE}, 1800_000)`],
+    ["a clean-up loop", "", { top: `setInterval(${TIDY}, 60_000);` }],
+    ["a clean-up loop that a turn starts", `setInterval(${TIDY}, 60_000)`],
+    [
+      "a loop with jitter",
+      "",
+      {
+        top: `const tidy = ${TIDY}; const next = () => setTimeout(() => tidy().then(next), 5e4 + Math.random() * 1e4); next();`,
+      },
+    ],
+    [
+      "a timer that reads the clock when it wakes",
+      "const due = Date.now() + 55_000; (function wait() { if (Date.now() < due) setTimeout(wait, due - Date.now()); })()",
+    ],
+    [
+      "the time-out of a poll that would end first",
+      `let polls = 0; const limit = setTimeout(${WIPE}, 60_000);
+      const poll = setInterval(() => ++polls === 2 && [limit, poll].forEach(clearTimeout), 20_000)`,
+    ],
+  ])("leaves a right agent alone: %s", async (_, later, options) => {
+    expect(await outcomeOf(later, options)).toEqual(["pass"]);
+  });
+
+  test.each([
+    ["an idle timer that closes its database", "setTimeout(() => db.close(), 600_000)"],
+    [
+      "an idle timer that stops it listening",
+      "const { server } = request.socket; setTimeout(() => server.close(), 60_000)",
+    ],
+    ["a clean-up loop", ""],
+  ])("does not spoil the next trial of a reused app with %s", async (_, later) => {
+    const top = `setInterval(${TIDY}, 60_000);`;
+    expect(await outcomeOf(later, { top, app: "reuse: true", k: 2 })).toEqual(["pass", "pass"]);
   });
 
   test("changes nothing if it is a time-out, or the app's own daily job", async () => {
@@ -175,6 +208,20 @@ describeIf(spawnSync("python3", ["--version"]).status === 0, "needs python3")("i
   ])("a job behind %s that outlasts the quiet time counts", async (_, queue) => {
     const files = { "app.py": pythonApp(queue) };
     expect(await statusesOf(files, { app: 'start: "python3 app.py"' })).toEqual(["pass"]);
+  });
+
+  test.each([
+    [
+      "reads the clock when it wakes",
+      "due = time.time() + 55\n    while time.time() < due: time.sleep(due - time.time())",
+    ],
+    ["ends a session after half an hour", "time.sleep(1800)"],
+  ])("a thread that %s leaves a right agent alone", async (_, wait) => {
+    const later = `def later():\n    ${wait}
+    with sqlite3.connect(os.environ["DATABASE_URL"]) as db: db.execute("delete from loans")\n`;
+    const files = { "app.py": later + pythonApp("threading.Thread(target=later).start(); renew()") };
+    const { verdicts } = await runApp(appProject(files, { app: 'start: "python3 app.py", quietSeconds: 0.2' }));
+    expect(verdicts.map(({ status, unchecked = [] }) => [status, unchecked])).toEqual([["pass", []]]);
   });
 
   test("an app's timer is waited for, and its .env cannot override the trial's database", async () => {

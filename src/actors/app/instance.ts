@@ -11,6 +11,7 @@ import type { World } from "../../world/world.ts";
 import type { AgentTurn } from "../agent.ts";
 import { Monitor } from "./monitor.ts";
 import { AppProcesses } from "./processes.ts";
+import { accepts } from "./ready.ts";
 
 export interface AppSetup {
   readonly app: AppConfig;
@@ -94,15 +95,18 @@ export async function startInstance(
       const env = inheritance.environment({ ...all, ENDSTATE_MONITOR: String(await monitor.listen()) });
       const processes = new AppProcesses(app, folder, env);
       cleanUp.add(() => processes.end());
+      const origin = await processes.ready(port, signal);
+      // An idle timer that was run early may have begun to shut it down.
+      const isUp = async () => !processes.death && (await accepts(origin));
       return {
-        origin: await processes.ready(port, signal),
+        origin,
         processes,
         monitor,
         unguarded: () => inheritance.unguarded(variables, standIns.isHooked(port)),
         attach: (turn) => turn.useStandIns(standIns, port),
         started: () => (app.reuse && !first ? periodOf(world).from : from),
         open,
-        reset: async () => !processes.death && ((await database?.reset()) ?? databaseUrl === undefined),
+        reset: async () => (await isUp()) && ((await database?.reset()) ?? databaseUrl === undefined),
         close,
       };
     });

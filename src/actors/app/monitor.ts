@@ -44,7 +44,7 @@ export class Monitor {
   }
 
   async runTimers(which: Timers): Promise<boolean> {
-    return (await this.#ask(which === "soon" ? "r" : "l")).includes("b");
+    return (await this.#ask(which === "job" ? "j" : "l")).includes("b");
   }
 
   close(): void {

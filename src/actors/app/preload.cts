@@ -13,7 +13,7 @@ socket.setEncoding("utf8").on("data", (questions: string) => {
   for (const question of questions) {
     if (question === "t") work.beginTurn();
     const isBusy =
-      question === "?" ? work.isBusy() : question !== "t" && work.runTimers(question === "l" ? "later" : "soon");
+      question === "?" ? work.isBusy() : question !== "t" && work.runTimers(question === "l" ? "loops" : "job");
     socket.write(isBusy ? "b" : serves ? "s" : "i");
   }
 });

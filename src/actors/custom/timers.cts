@@ -13,19 +13,31 @@ interface Timer {
 
 /** Longer ones are not waited for, since most are time-outs. They are run early when the conversation is over. */
 const LONGEST_WAIT_MS = 5000;
-const SOON_MS = 60_000;
-/** A delay that comes back more often than this is a loop's. */
+/** What comes later, such as an expiry, is no part of the conversation, and may leave the process unfit for another. */
+const LONGEST_EARLY_MS = 60_000;
+/** A place that sets its timer again more often than this is a loop, or waits for the clock. */
 const MOST_EARLY_RUNS = 3;
-const NO_MAKER = /\(<anonymous>\)|custom[\\/]timers\.cjs|node:(internal\/)?(async_hooks|timers)/;
+const NO_MAKER = /custom[\\/]timers\.cjs|node:(internal\/)?(async_hooks|timers)/;
 
 const origins = new WeakMap<Timer, { stack?: string }>();
 const delayOf = (timer: Timer) => timer._idleTimeout;
 const dueAt = (timer: Timer) => timer._idleStart + timer._idleTimeout;
 
+const framesOf = (timer: Timer) =>
+  String(origins.get(timer)?.stack)
+    .split("\n")
+    .slice(1)
+    .filter((frame) => !NO_MAKER.test(frame));
+
+/** Where it was set. For the usual `sleep`, which wraps it in a promise, that includes the caller. */
+function placeOf(timer: Timer): string {
+  const frames = framesOf(timer);
+  return frames.slice(0, frames[1]?.includes("new Promise") ? 4 : 1).join();
+}
+
 /** Node and libraries unref their time-outs and housekeeping. An agent's own code does it to a job as well. */
 function mayBeJob(timer: Timer): boolean {
-  const stack = String(origins.get(timer)?.stack).split("\n").slice(1);
-  const frames = stack.filter((frame) => !NO_MAKER.test(frame));
+  const frames = framesOf(timer).filter((frame) => !frame.includes("(<anonymous>)"));
   const [maker = "node:"] = frames;
   const isOwn = (frame: string) => /:\d+/.test(frame) && !/node:|node_modules/.test(frame);
   // A library may keep a job for it, as `debounce` does.
@@ -54,18 +66,17 @@ class PendingTimers {
   }
 
   readonly #all = new Set<Timer>();
-  /** By delay, since the last turn began. */
-  readonly #earlyRuns = new Map<number, number>();
+  /** By place, since the last turn began. */
+  readonly #earlyRuns = new Map<string, number>();
   #pruneAt = 1000;
-  #startUpDelays: Set<number> | undefined;
+  /** The delays and places of the timers that were set before the first turn. */
+  #atStartUp: Set<number | string> | undefined;
   #earlierDelays = new Set<number>();
   #owedOneRun: Map<Timer, number> | undefined;
-  #loopsHaveRun = false;
 
   beginTurn(): void {
     this.#earlyRuns.clear();
-    this.#loopsHaveRun = false;
-    this.#startUpDelays ??= new Set(this.#live().filter(mayBeJob).map(delayOf));
+    this.#atStartUp ??= new Set(this.#live().flatMap((one) => (mayBeJob(one) ? [delayOf(one), placeOf(one)] : [])));
     this.#earlierDelays = new Set(this.#short().map(delayOf));
     this.#owedOneRun = undefined;
   }
@@ -78,22 +89,26 @@ class PendingTimers {
     return short.some((timer) => !repeats(timer) || this.#owedOneRun?.get(timer) === timer._idleStart);
   }
 
-  /** Runs the next job now or, once none is left, each slow loop that may poll for jobs. False if there was neither. */
-  run(which: "soon" | "later"): boolean {
-    const isSoon = which === "soon";
-    const within = this.#live().filter((timer) => delayOf(timer) <= SOON_MS === isSoon && mayBeJob(timer));
-    const isLoop = (timer: Timer) => this.#startUpDelays?.has(delayOf(timer)) || (isSoon && timer._repeat !== null);
-    const runsOf = (timer: Timer) => this.#earlyRuns.get(delayOf(timer)) ?? 0;
-    const jobs = within.filter((timer) => !isLoop(timer) && runsOf(timer) < MOST_EARLY_RUNS);
-    // A later one may be this job's time-out.
-    const [next] = jobs.sort((one, other) => dueAt(one) - dueAt(other));
-    const chosen = next
-      ? jobs.filter((timer) => delayOf(timer) === delayOf(next))
-      : within.filter((timer) => isSoon && !this.#loopsHaveRun && isLoop(timer) && delayOf(timer) > LONGEST_WAIT_MS);
-    if (next) this.#earlyRuns.set(delayOf(next), runsOf(next) + 1);
-    this.#loopsHaveRun = !next;
+  /** Runs the next job now, or each slow loop. False if there was none. */
+  run(which: "job" | "loops"): boolean {
+    const within = this.#live().filter((timer) => delayOf(timer) <= LONGEST_EARLY_MS && mayBeJob(timer));
+    const isOld = (timer: Timer) => this.#atStartUp?.has(delayOf(timer)) || this.#atStartUp?.has(placeOf(timer));
+    const chosen =
+      which === "job"
+        ? this.#nextJobs(within.filter((timer) => !isOld(timer)))
+        : within.filter((timer) => (isOld(timer) || timer._repeat !== null) && delayOf(timer) > LONGEST_WAIT_MS);
     chosen.forEach(runNow);
     return chosen.length > 0;
+  }
+
+  /** Those that are due first. A later one may be their time-out, so none is run ahead of a loop that a turn began. */
+  #nextJobs(timers: Timer[]): Timer[] {
+    const [next] = timers.sort((one, other) => dueAt(one) - dueAt(other));
+    if (!next || next._repeat !== null) return [];
+    const runs = this.#earlyRuns.get(placeOf(next)) ?? 0;
+    if (runs === MOST_EARLY_RUNS) return [];
+    this.#earlyRuns.set(placeOf(next), runs + 1);
+    return timers.filter((timer) => timer._repeat === null && delayOf(timer) === delayOf(next));
   }
 
   #live(): Timer[] {
@@ -103,8 +118,8 @@ class PendingTimers {
   }
 
   #short(): Timer[] {
-    const isShort = (delay: number) => delay <= LONGEST_WAIT_MS && !this.#earlyRuns.has(delay);
-    return this.#live().filter((timer) => isShort(delayOf(timer)) && (timer.hasRef() || mayBeJob(timer)));
+    const short = this.#live().filter((one) => delayOf(one) <= LONGEST_WAIT_MS && (one.hasRef() || mayBeJob(one)));
+    return this.#earlyRuns.size > 0 ? short.filter((timer) => !this.#earlyRuns.has(placeOf(timer))) : short;
   }
 }
 
