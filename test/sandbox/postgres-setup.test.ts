@@ -261,6 +261,27 @@ describeWithPostgres("a trial's URL, where `url` names a superuser", () => {
     expect(notes.after.definition).not.toMatch(/owner|endstate/);
   });
 
+  // A file's OWNER TO is skipped. This one runs, as that of a `migrate` command does.
+  const giveTo = (role, object) => `do $$ begin execute 'alter ${object} owner ' || 'to ${role}'; end $$;`;
+
+  test("may take the role that a migration has made an owner", async () => {
+    const { name } = await newRole("");
+    const { agent } = await start(`${SCHEMA} ${giveTo(name, "table orders")}`);
+    await agent.exec(`alter table orders add note text; set role ${name}; insert into orders default values`);
+    expect(await agent.query("select count(*)::int as count from orders")).toEqual([{ count: 2 }]);
+  });
+
+  test("sees through a view or a function only what row security shows its owner", async () => {
+    const { name } = await newRole("");
+    const { agent } = await start(`create table notes (id int primary key); insert into notes values (1), (2);
+      alter table notes enable row level security; create policy first on notes using (id = 1);
+      grant select on notes to ${name};
+      create view shown as select id from notes; ${giveTo(name, "view shown")}
+      create function listed() returns setof int security definer language sql as 'select id from notes';
+      ${giveTo(name, "function listed")}`);
+    expect(await agent.query("select id from shown union all select listed()")).toEqual([{ id: 1 }, { id: 1 }]);
+  });
+
   test("keeps that user's name where the schema reads it", async () => {
     const { agent } = await start("create table notes (id serial primary key, author text default current_user)");
     const written = await agent.query("insert into notes default values returning author");

@@ -42,9 +42,17 @@ export async function mayLogIn(connection: Connection, login: URL): Promise<bool
 const inSchema = (catalog: string, namespace: string) => `${catalog} o join pg_namespace n on n.oid = o.${namespace}
   where ${USER_SCHEMA} and ${outsideExtensions(catalog, "o.oid")}`;
 
+/** What is owned here by a role that is no superuser, as a `migrate` command may leave it. */
+const OWNED_BY_OTHERS = `pg_shdepend join pg_roles r on r.oid = refobjid and not rolsuper and rolname !~ '^(pg|endstate)_',
+  pg_identify_object(classid, objid, 0)
+  where deptype = 'o' and dbid = (select oid from pg_database where datname = current_database())`;
+
 // REASSIGN OWNED would take the owner's databases too. A column's sequence goes with its table.
 const handOver = (login: string) => `set local session_replication_role = replica;
-do $$ declare one record; begin
+do $$ declare one record; rights_of_owners text; begin
+  select string_agg(format('grant all on %s %s to %I;', case when type in ('function', 'procedure') then 'routine'
+      when type = 'schema' then type else 'table' end, identity, rolname), '') into rights_of_owners
+    from ${OWNED_BY_OTHERS} and type in ('schema', 'table', 'view', 'materialized view', 'sequence', 'function', 'procedure');
   for one in select case classid when 'pg_proc'::regclass then 'routine' else type end as type, identity from (
       select o.tableoid, o.oid from ${inSchema("pg_namespace", "oid")}
       union all select o.tableoid, o.oid from ${inSchema("pg_proc", "pronamespace")}
@@ -62,11 +70,12 @@ do $$ declare one record; begin
       and type in ('schema', 'table', 'view', 'sequence') loop
     execute format('grant all on %s %s to ${login}', one.type, one.identity);
   end loop;
+  execute coalesce(rights_of_owners, '');
 end $$`;
 
-// The roles that have a grant or a policy here, and their members, since an application may `set role` for a request.
+// The roles that have an object, a grant or a policy here, and their members, since an application may `set role`.
 const ROLES_IN_USE = `with used as (select refobjid as id from pg_shdepend
-    where dbid = (select oid from pg_database where datname = current_database()) and deptype in ('a', 'r'))
+    where dbid = (select oid from pg_database where datname = current_database()) and deptype in ('o', 'a', 'r'))
   select rolname::text as name from pg_roles where not pg_has_role(oid, 'pg_execute_server_program', 'member')
     and rolname !~ '^(pg|endstate)_'
     and oid in (select id from used union select member from pg_auth_members where roleid in (select id from used))`;
@@ -77,12 +86,14 @@ export async function grantTemplate(
   login: string,
   { agentRole, definitions, version }: { agentRole?: string; definitions: string; version: number },
 ): Promise<string> {
-  const [{ owner, hasSchema } = {}] = await connection.query(
-    `select current_user::text as owner, exists (select from pg_namespace where nspname = current_user) as "hasSchema"`,
+  const [{ owner, hasSchema, ownersMatter } = {}] = await connection.query(
+    `select current_user::text as owner, exists (select from pg_namespace where nspname = current_user) as "hasSchema",
+      exists (select from pg_class where relrowsecurity) and exists (select from ${OWNED_BY_OTHERS}) as "ownersMatter"`,
   );
   // The agent would write other values than a task's solution does, or find other tables.
   const readsRoleName = hasSchema || /\bcurrent_(user|role)\b/i.test(definitions);
-  const role = agentRole ?? (readsRoleName ? String(owner) : undefined);
+  // Row security goes by who owns a table, a view or a SECURITY DEFINER function, so those must keep their owners.
+  const role = agentRole ?? (readsRoleName || ownersMatter ? String(owner) : undefined);
   const others = (await connection.query(ROLES_IN_USE)).map(({ name }) => String(name));
   for (const name of new Set([...others, role ?? []].flat())) await connection.exec(`grant ${quote(name)} to ${login}`);
   if (role) return role;
