@@ -74,7 +74,7 @@ function generatedFrom(completion: Completion): Generated | undefined {
   for (const { id, function: call } of message.tool_calls ?? [])
     content.push({ type: "tool-call", toolCallId: id, toolName: call.name, input: call.arguments });
 
-  const total = usage && (usage.prompt_tokens ?? 0);
+  const total = usage?.prompt_tokens ?? undefined;
   const cacheRead = usage?.prompt_tokens_details?.cached_tokens ?? 0;
   const reasoning = usage?.completion_tokens_details?.reasoning_tokens ?? 0;
   return {

@@ -45,12 +45,16 @@ export async function openModel(endpoint: Endpoint, options: ModelOptions): Prom
     if (cut?.isSure) throw fault(cut);
     const failure = failureIn(answer.finishReason);
     if (failure) throw fault(failure);
+    const { unified, raw } = answer.finishReason;
+    if (unified === "other" && !raw && answer.content.length === 0) {
+      throw fault({ kind: "passing", detail: "it sent neither a reply nor a finish reason" });
+    }
 
     const reply = readReply(answer, toolbox);
     // A reasoning parser may have taken the call along with the reasoning.
     const written = reply.text || answer.content.map((part) => ("text" in part ? part.text : "")).join("");
     const isBroken = callsInText.check(written, reply.calls.length, toolbox.offered);
-    if (answer.finishReason.unified === "tool-calls" && reply.calls.length === 0 && !reply.text && !isBroken) {
+    if (unified === "tool-calls" && reply.calls.length === 0 && !reply.text && !isBroken) {
       throw fault({ kind: "passing", detail: "its reply ended in a tool call, and held none" });
     }
     if (request.role === "agent") scope.chargeTime(ownMs);

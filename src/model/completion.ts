@@ -2,6 +2,7 @@ import { randomUUID } from "node:crypto";
 import { isRecord, jsonIn } from "../base/json.ts";
 import { HttpFailure } from "./http.ts";
 import { isEventStream, wholeCompletion } from "./stream.ts";
+import { reasoningLeftOut } from "./usage.ts";
 
 type Fields = Readonly<Record<string, unknown>>;
 
@@ -22,7 +23,7 @@ export function readCompletion(sent: string) {
   const choice: unknown = isRecord(body) && Array.isArray(body.choices) ? body.choices[0] : undefined;
   if (!isRecord(body) || !isRecord(choice)) return undefined;
   // A gateway has sent its status before its provider fails.
-  if (isRecord(choice.error)) throw new HttpFailure(JSON.stringify({ error: choice.error }), 200);
+  if (choice.error) throw new HttpFailure(JSON.stringify({ error: choice.error }), 200);
   const given = choice.message ?? choice.delta;
   if (!isRecord(given)) return undefined;
 
@@ -30,6 +31,9 @@ export function readCompletion(sent: string) {
   const listed = [tool_calls ?? []].flat();
   const ids = new Set<unknown>();
   const calls = (listed.length > 0 ? listed : [function_call]).filter(isRecord).map((call) => standardCall(call, ids));
+  const finish_reason = standardFinish(choice.finish_reason);
+  const isWhole = finish_reason && (given.content || calls.length > 0);
+  if (body.error && !isWhole) throw new HttpFailure(JSON.stringify({ error: body.error }), 200);
   const message: Fields & { tool_calls?: typeof calls } = {
     ...rest,
     role: "assistant",
@@ -40,8 +44,8 @@ export function readCompletion(sent: string) {
   return {
     model: textOrNothing(body.model),
     system_fingerprint: body.system_fingerprint,
-    choices: [{ index: 0, message, finish_reason: textOrNothing(choice.finish_reason) }],
-    usage: isRecord(body.usage) ? standardUsage(body.usage) : undefined,
+    choices: [{ index: 0, message, finish_reason }],
+    usage: isRecord(body.usage) ? standardUsage(body.usage, body.model) : undefined,
   } as const;
 }
 
@@ -66,8 +70,18 @@ function argumentsText(args: unknown): string {
   return typeof inner === "string" && isRecord(jsonIn(inner)) ? inner : args;
 }
 
-function standardUsage(usage: Fields): Fields {
-  const { prompt_tokens = usage.input_tokens, completion_tokens = usage.output_tokens } = usage;
+/** A gateway may pass on its provider's own word. Gemini puts its own after OpenAI's, as in "content_filter: SAFETY". */
+function standardFinish(reason: unknown): string | undefined {
+  const word = textOrNothing(reason)
+    ?.toLowerCase()
+    .replace(/^function_call_filter: *|:.*/gs, "");
+  return word === "max_tokens" ? "length" : word === "tool_use" ? "tool_calls" : word;
+}
+
+function standardUsage(usage: Fields, model: unknown): Fields {
+  const { prompt_tokens = usage.input_tokens, completion_tokens: counted = usage.output_tokens } = usage;
+  const reasoning = reasoningLeftOut(usage, model);
+  const completion_tokens = reasoning > 0 ? Number(counted ?? 0) + reasoning : counted;
   // DeepSeek's name for them.
   const cached = usage.prompt_cache_hit_tokens;
   const details = cached === undefined ? {} : { prompt_tokens_details: { cached_tokens: cached } };

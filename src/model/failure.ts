@@ -55,7 +55,8 @@ const CONTEXT =
 const CONTENT_FILTER =
   /content_filter|content[ _](management[ _])?policy|invalid_prompt|"blockReason"|flagged_input|requires moderation|(was|been) flagged|content filtering policy|ContentPolicyViolation|data_inspection_failed/i;
 /** Finish reasons. A gateway may pass on its provider's own. */
-const FILTERED = /^(content_filter(ed)?|safety|prohibited_content|blocklist|guardrail_intervened|sensitive)$/i;
+const FILTERED =
+  /^(content_filter(ed)?|safety|prohibited_content|blocklist|recitation|spii|guardrail_intervened|sensitive)$/i;
 const BROKEN_CALL =
   /tool_use_failed|error parsing tool call|failed to parse (tool call|input at pos)|output that does not match the expected|invalid sequence as part of ToolUse/i;
 const KEY = /API_KEY_INVALID|api key (not valid|expired)|incorrect api key/i;

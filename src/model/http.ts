@@ -1,5 +1,6 @@
 // Installed as "undici7", so that the providers, which want version 6, share one copy under the plain name.
 
+import { brotliDecompressSync, unzipSync } from "node:zlib";
 import type { Dispatcher } from "undici7";
 import { onAbort } from "../base/deadline.ts";
 import { EndstateError, messageOf, systemCode } from "../base/errors.ts";
@@ -11,8 +12,10 @@ const MAX_ANSWER_MB = 64;
 // Nothing arrives while a model reasons, so the caller sets the deadline.
 const LIMITS = { headersTimeout: 0, bodyTimeout: 0, maxResponseSize: MAX_ANSWER_MB * 2 ** 20 };
 
+const TOO_LARGE = `the answer is larger than ${MAX_ANSWER_MB} MB`;
 const PLAIN_WORDS: Readonly<Record<string, string>> = {
-  UND_ERR_RES_EXCEEDED_MAX_SIZE: `the answer is larger than ${MAX_ANSWER_MB} MB`,
+  UND_ERR_RES_EXCEEDED_MAX_SIZE: TOO_LARGE,
+  ERR_BUFFER_TOO_LARGE: TOO_LARGE,
   UND_ERR_SOCKET: "the connection was cut off",
 };
 
@@ -43,7 +46,9 @@ export function postTo(server: URL): Post {
         headers: headers as Record<string, string>,
         body: Buffer.isBuffer(body) ? body : String(body),
       };
-      return await answerTo(request, await dispatcherFor(server, proxy), signal);
+      const answer = await answerTo(request, await dispatcherFor(server, proxy), signal);
+      if (answer.status < 300) return textOf(answer);
+      throw new HttpFailure(textOf(answer), answer.status, answer.headers);
     } catch (error) {
       if (error instanceof HttpFailure) throw error;
       const code = systemCode(error) ?? "";
@@ -52,11 +57,25 @@ export function postTo(server: URL): Post {
   };
 }
 
+interface Answer {
+  readonly status: number;
+  readonly headers: HttpFailure["headers"];
+  readonly bytes: Buffer;
+}
+
 const decoder = new TextDecoder();
+
+/** We ask for no compression, but some gateways pass on their provider's. */
+function textOf({ headers: { "content-encoding": encoding }, bytes }: Answer): string {
+  const expand = encoding === "br" ? brotliDecompressSync : /gzip|deflate/i.test(String(encoding)) && unzipSync;
+  return decoder.decode(
+    expand && bytes.length > 0 ? expand(bytes, { maxOutputLength: LIMITS.maxResponseSize }) : bytes,
+  );
+}
 
 /** `dispatcher.request` would make a stream of each answer, which costs as much as all the rest. */
 function answerTo(request: Dispatcher.DispatchOptions, dispatcher: Dispatcher, signal?: AbortSignal | null) {
-  return new Promise<string>((resolve, reject) => {
+  return new Promise<Answer>((resolve, reject) => {
     const chunks: Buffer[] = [];
     let [status, headers]: [number, HttpFailure["headers"]] = [0, {}];
     let stopListening: (() => void) | undefined;
@@ -72,9 +91,7 @@ function answerTo(request: Dispatcher.DispatchOptions, dispatcher: Dispatcher, s
       onResponseData: (_controller, chunk) => void chunks.push(chunk),
       onResponseEnd() {
         stopListening?.();
-        const text = decoder.decode(Buffer.concat(chunks));
-        if (status < 300) resolve(text);
-        else reject(new HttpFailure(text, status, headers));
+        resolve({ status, headers, bytes: Buffer.concat(chunks) });
       },
       onResponseError(_controller, error) {
         stopListening?.();

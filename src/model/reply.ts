@@ -17,7 +17,7 @@ import type { Usage } from "./usage.ts";
 type Part = Extract<ModelMessage, { role: "assistant" }>["content"][number];
 
 /** Google and Bedrock parse calls themselves, and pass on nothing of one that they cannot. */
-const MALFORMED = /^(MALFORMED_FUNCTION_CALL|UNEXPECTED_TOOL_CALL|malformed_tool_use)$/;
+const MALFORMED = /^(MALFORMED_FUNCTION_CALL|UNEXPECTED_TOOL_CALL|malformed_tool_use)$/i;
 
 export function readReply(generated: Generated, toolbox: Toolbox): ModelReply {
   const chat = chatMessageIn(generated);

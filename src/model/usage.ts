@@ -1,3 +1,5 @@
+import { isRecord } from "../base/json.ts";
+
 export type Role = "agent" | "user" | "judge";
 
 /** Tokens in classes that do not overlap, so each is priced once. */
@@ -23,6 +25,15 @@ export interface Usage extends Tokens {
   readonly dollars?: number;
   /** Settings that the provider dropped, and the like. */
   readonly warnings?: readonly string[];
+}
+
+/** The reasoning that xAI and Gemini bill as output, and leave out of a chat completion's `completion_tokens`. */
+export function reasoningLeftOut(usage: Readonly<Record<string, unknown>>, model: unknown): number {
+  const rest = Number(usage.total_tokens) - Number(usage.prompt_tokens) - Number(usage.completion_tokens ?? 0);
+  if (!(rest > 0)) return 0;
+  const details = usage.completion_tokens_details;
+  // At other gateways the rest is cached input.
+  return (isRecord(details) && details.reasoning_tokens === rest) || /gemini/i.test(String(model)) ? rest : 0;
 }
 
 /** What is known of a paid call before it is made. Of a user's own agent, that is only the role. */

@@ -1,6 +1,6 @@
 import { isRecord } from "../../base/json.ts";
 import { shorten } from "../../base/words.ts";
-import type { Usage } from "../../model/usage.ts";
+import { reasoningLeftOut, type Usage } from "../../model/usage.ts";
 
 export type ReportedUsage = Omit<Usage, "role">;
 
@@ -32,7 +32,7 @@ export function readUsage(reported: unknown, model?: unknown): ReportedUsage[] {
       input: Math.max(0, (input ?? 0) - readInside - writtenInside),
       cacheRead: figure("cacheRead", "cache_read_input_tokens") ?? readInside,
       cacheWrite: figure("cacheWrite", "cache_creation_input_tokens") ?? writtenInside,
-      output: output ?? 0,
+      output: (output ?? 0) + reasoningLeftOut(reported, name),
       ...(dollars !== undefined && { dollars }),
     },
   ];
