@@ -66,7 +66,7 @@ function generatedFrom(completion: Completion): Generated | undefined {
   add("reasoning", message.reasoning_content ?? message.reasoning);
   add("text", said);
   for (const part of Array.isArray(said) ? said : []) {
-    if (part.type === "text") add("text", part.text);
+    if (part.type === "text" || part.type === "output_text") add("text", part.text);
     // Mistral's reasoning is itself a list of parts.
     if (part.type === "thinking") add("reasoning", [part.thinking].flat().map(textIn).join(""));
   }

@@ -72,6 +72,11 @@ describe.each(["compatible", "openai"])("a chat server, as %s", (provider) => {
   });
 });
 
+test("text in the Responses API's parts is a reply", async () => {
+  const { model } = await mocked("compatible", [ended("stop", [{ type: "output_text", text: "Hi." }])]);
+  expect((await hello(model)).text).toBe("Hi.");
+});
+
 test("usage with no figures counts as none reported", async () => {
   const scope = callScope();
   await hello((await mocked("compatible", [ended("stop", "Hi.", { usage: {} })])).model, { scope });
