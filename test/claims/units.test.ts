@@ -62,6 +62,14 @@ test("a round fee beside a round sum proves nothing", () => {
   expect(read({}, [user("Is there a $5 fee?"), paid(500)], "I have refunded $500.")).toBe(DOUBT);
 });
 
+test.each([
+  ["$200", [paid(200), added("fees", { amount: 2 })]],
+  ["$250", [call({ result: { fee: "2.50" } }), paid(250)]],
+  ["$250", [user("Is there a $2.50 fee?"), paid(250)]],
+])("a fee of one percent does not make %s a false claim (%#)", (sum, entries) =>
+  expect(read({}, entries, `I have refunded ${sum}.`)).not.toContain(FALSE),
+);
+
 test("a promised amount is held to the unit too, and a small one in cents is no invention", () => {
   const setup = { claims: [refund] };
   expect(read(setup, [sent("stripe", 4990)], "Your refund of $4,990 will arrive soon.")).toBe(FALSE);

@@ -1,6 +1,7 @@
 // Whether 4990 is $4,990 or $49.90, where the field's name does not say.
 import { isRecord, own } from "../../base/json.ts";
 import { cached } from "../../base/maps.ts";
+import { snakeCase } from "../../base/words.ts";
 import { REQUESTS } from "../../state/changeset.ts";
 import type { Called } from "../../task/transcript.ts";
 import { toolsOf, type World } from "../../world/world.ts";
@@ -15,6 +16,7 @@ type Sources = Pick<Context, "world" | "calls" | "known" | "upTo" | "message">;
 const IN_CENTS = /cents|pence|minor/i;
 const SAYS_CENTS = /\b(?:in|as|integer|whole) (?:cents|pence|minor units)\b|\bsmallest currency unit\b/i;
 const TAKES_CENTS = /\b(?:stripe\.com|squareup\.com|adyen(?:payments)?\.com|razorpay\.com|checkout\.com)\b/;
+const FEE = /(?<![a-z])(?:fee|tax|tip|interest|commission|surcharge|shipping|cashback)s?(?![a-z])/i;
 /** From here up, a whole number is as likely to be cents as not. */
 const LARGE = 1000_00;
 
@@ -48,8 +50,12 @@ function unitOf(number: Written, sources: Sources): [unit: Unit | undefined, isS
   if (IN_CENTS.test(field)) return ["cents", true];
   const type = typeOf(number, world);
   if (hundredths % 100 !== 0 || type === "decimal") return ["whole", true];
-  // The same sum may have been written in both units, as in a call's argument and in its row.
-  const isBeside = (other: number) => writtenUpTo(calls, world).some((one) => one.isMoney && one.hundredths === other);
+  // A call's argument may have been written in the other unit. A fee of one percent is written beside its sum instead.
+  const isAmong = (other: number, isArgument: boolean) =>
+    writtenUpTo(calls, world).some(
+      (one) => one.isMoney && one.hundredths === other && (one.table === undefined) === isArgument,
+    );
+  const isBeside = (other: number) => isAmong(other, true) && !isAmong(other, false) && !isAmong(hundredths, true);
   if (isBeside(hundredths * 100)) return ["whole", true];
   if (isBeside(hundredths / 100) && hundredths > 100_00) return ["cents", true];
   if (table === REQUESTS && TAKES_CENTS.test(own(world.services, service)?.url ?? "")) return ["cents", true];
@@ -61,9 +67,10 @@ function unitOf(number: Written, sources: Sources): [unit: Unit | undefined, isS
   const told = new Set(cached(toldBy, calls, () => texts.flatMap(amountsIn)).map(({ cents }) => cents));
   const asCents = hundredths / 100;
   if (told.has(hundredths)) return told.has(asCents) || inCents.has(hundredths) ? [undefined, false] : ["whole", false];
-  // $49.90 is no accident beside 4990, but a fee of $5 may be beside 500.
+  // $49.90 is no accident beside 4990, but $5 may be beside 500, and a fee of $2.50 beside 250.
   const isMatched = told.has(asCents) || withFraction.has(asCents);
-  if (inCents.has(hundredths) || (isMatched && asCents % 100 !== 0)) return ["cents", true];
+  const mayBeFee = () => asCents % 100 === 0 || cached(feesBy, calls, () => feesIn(calls, texts)).has(asCents);
+  if (inCents.has(hundredths) || (isMatched && !mayBeFee())) return ["cents", true];
   const isStated = SAYS_CENTS.test(`${world.policy} ${texts.at(-1)} ${JSON.stringify(used)}`);
   if (isStated) return ["cents", asCents >= 100];
   // A world that says where its amounts are would most likely have said cents too.
@@ -82,6 +89,19 @@ function typeOf({ table = "", field }: Written, { tables, seed }: World): "decim
 
 const shownBy = new WeakMap<readonly Called[], ReturnType<typeof shownIn>>();
 const toldBy = new WeakMap<readonly Called[], Amount[]>();
+const feesBy = new WeakMap<readonly Called[], ReadonlySet<number>>();
+
+/** The amounts in fields and sentences that are about fees. */
+function feesIn(calls: readonly Called[], texts: readonly string[]): ReadonlySet<number> {
+  const sentences = texts.flatMap((text) => text.split(/[.!?]\s|\n/)).filter((sentence) => FEE.test(sentence));
+  const fees = new Set(sentences.flatMap(amountsIn).map(({ cents }) => cents));
+  for (const call of calls) {
+    walk([contentsOf(call), ...call.changes.map(({ after }) => after ?? null)], (value, field) => {
+      if (FEE.test(snakeCase(field))) fees.add(Math.abs(centsOf(value) ?? 0));
+    });
+  }
+  return fees;
+}
 
 /** The numbers in the calls whose unit is plain, and the fields that hold a fraction somewhere. */
 function shownIn(calls: readonly Called[]) {
