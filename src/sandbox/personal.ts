@@ -104,7 +104,12 @@ export class Anonymizer {
     return plain.replace(this.#sought(), (found, email, phone, key, at: number) => {
       if (email || phone || key) return this.#standIn(email ? "email" : phone ? "phone" : "secret", found);
       const standIn = this.#replacements.get(folded(found));
-      if (standIn === undefined) return found;
+      // An id such as mia_li_3668 must go on naming its row, whatever stands before it.
+      const [start = "", end = ""] = [
+        /[\w-]{0,60}$/.exec(plain.slice(Math.max(0, at - 60), at))?.[0],
+        /^[\w-]*/.exec(plain.slice(at + found.length, at + found.length + 60))?.[0],
+      ];
+      if (standIn === undefined || this.#kept.has(`${start}${found}${end}`.toLowerCase())) return found;
       // People type names in lower case too, but "will" and "the baker" are words.
       const isWord =
         /^\p{Ll}+$/u.test(found) &&
@@ -112,7 +117,7 @@ export class Anonymizer {
         (isAlsoWord(found) ||
           this.#terms.has(found) ||
           found === plain ||
-          DETERMINER.test(plain.slice(Math.max(0, at - 6), at)));
+          (!end && DETERMINER.test(plain.slice(Math.max(0, at - 6), at))));
       return isWord ? found : standIn;
     });
   }

@@ -29,6 +29,15 @@ test.each([
   "Use the code Ben-10 or Sam_7.",
 ])("%j has no name", (text) => expect(hidden(text)).toBe(text));
 
+test("an id that holds a name still names its row", () => {
+  const anonymizer = new Anonymizer(["mia_li_3668"]);
+  anonymizer.learn("customers", { name: "Mia Varga" });
+  expect(anonymizer.text("Mia here, as mia_li_3668")).toBe("Alder here, as mia_li_3668");
+  expect(anonymizer.text("Cancel my varga-12")).toBe(
+    `Cancel my ${anonymizer.replace("orders", { id: "varga-12" }).id}`,
+  );
+});
+
 testLong("a draft has no name in its words, its id or its file's name", async () => {
   const messages = [
     { role: "user", content: "this is quillon, writing for Priya Raman" },
