@@ -1,7 +1,7 @@
 import Big from "big.js";
 import { deepFreeze, isJsonList, type Json, own } from "../base/json.ts";
 import { NUMERAL } from "../base/words.ts";
-import { isJsonNull, JSON_NULL } from "../state/json-null.ts";
+import { escapedJson, JSON_NULL, plainJson } from "../state/json-null.ts";
 import type { Row } from "../state/rows.ts";
 import type { Column, SqlTable } from "./catalog.ts";
 import { columnOf } from "./catalog.ts";
@@ -106,8 +106,8 @@ export const hasTwoNulls = ({ kind, nested, nullable, absentWhenNull }: Column) 
 /** What a JSON column's text stands for in a row. */
 export function jsonOfText(column: Column, text: Json): Json {
   const value = parseOrKeep(text);
-  return value === null && text !== null && hasTwoNulls(column) ? JSON_NULL : value;
+  return value === null && text !== null && hasTwoNulls(column) ? JSON_NULL : escapedJson(value);
 }
 
 /** The text to store in a JSON column. */
-export const textOfJson = (value: Json) => JSON.stringify(isJsonNull(value) ? null : value);
+export const textOfJson = (value: Json) => JSON.stringify(plainJson(value));

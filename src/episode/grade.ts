@@ -7,10 +7,11 @@ import { bindingFindings, type Finding, UNREAD_RUBRICS, type Verdict } from "../
 import { namingOwnSteps } from "../grade/own-steps.ts";
 import { checkReply } from "../grade/reply.ts";
 import { checkRules } from "../grade/rules.ts";
+import { doubtfulNegations, SPELLING } from "../grade/slips.ts";
 import type { CallScope } from "../model/usage.ts";
 import { type Advisable, isAdvice, type Task } from "../task/task.ts";
 import { agentTexts, callsOf, finalReply, finished, type Transcript } from "../task/transcript.ts";
-import { readDb } from "../world/db.ts";
+import { plainChanges, readDb } from "../world/db.ts";
 import type { Evidence } from "./evidence.ts";
 import { asCommitted } from "./gated/committed.ts";
 import { gradeClaims } from "./grade-claims.ts";
@@ -39,6 +40,15 @@ export async function gradeTrial(prepared: PreparedTask, left: Evidence, judging
 
   const claims = await gradeClaims(task, left, transcript);
 
+  const broken = await checkRules({
+    world,
+    now: transcript.period && new Date(transcript.period.to),
+    changes,
+    calls: transcript.gate ? calls.filter(({ tool }) => !isGateTool(tool)) : calls,
+    rows,
+  });
+  const doubtfulRules = isAdvice(task, "rules") ? [] : broken.filter(({ review }) => review);
+
   const under = (check: Advisable, findings: readonly Finding[]) =>
     isAdvice(task, check) ? findings.map(advisory) : findings;
   const findings = [
@@ -48,13 +58,7 @@ export async function gradeTrial(prepared: PreparedTask, left: Evidence, judging
     ...(grading.checkTranscript?.(transcript, task) ?? []).map(replyFinding),
     ...under(
       "rules",
-      await checkRules({
-        world,
-        now: transcript.period && new Date(transcript.period.to),
-        changes,
-        calls: transcript.gate ? calls.filter(({ tool }) => !isGateTool(tool)) : calls,
-        rows,
-      }),
+      broken.filter(({ review }) => !review),
     ),
     ...under("claims", claims.findings),
     ...under("reply", checkReply(task.reply, agentTexts(transcript))),
@@ -91,6 +95,8 @@ export async function gradeTrial(prepared: PreparedTask, left: Evidence, judging
   const unchecked = [
     ...(left.unchecked ?? []),
     ...(stateOnly ? [UNREAD_RUBRICS] : []),
+    ...doubtfulRules.map(({ message }) => ({ check: SPELLING, reason: message.replace(/^The(.*)\.$/, "the$1") })),
+    ...(task.expect ? doubtfulNegations({ ...prepared.expected, period: transcript.period }, changes, world) : []),
     ...unread.map((reason) => ({ check: "claims", reason })),
   ];
   return {
@@ -132,7 +138,13 @@ async function runCheck({ check, world }: Task, { transcript, changes, rows }: E
   if (!check) return [];
   const failed = (message: string): Finding[] => [{ kind: "wrong_value", by: "check", message }];
   try {
-    const answer = await check({ changes, transcript, db: readDb(world.tables, rows), reply: finalReply(transcript) });
+    const db = readDb(world.tables, rows);
+    const answer = await check({
+      changes: plainChanges(changes, world),
+      transcript,
+      db,
+      reply: finalReply(transcript),
+    });
     if (answer === undefined || answer === true) return [];
     if (answer === false) return failed("The task's check returned false.");
     if (typeof answer === "string") return failed(answer || "The task's check failed.");

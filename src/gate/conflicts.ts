@@ -8,6 +8,7 @@ import type { Finding } from "../grade/finding.ts";
 import { ignoredPaths, withoutPaths } from "../grade/ignored-paths.ts";
 import { type Change, type Changeset, isEffectTable, rowOf } from "../state/changeset.ts";
 import { millisecondsOf } from "../state/instants.ts";
+import { isJsonNull } from "../state/json-null.ts";
 import type { Row } from "../state/rows.ts";
 import { shapesOf } from "../world/world.ts";
 import type { LoggedCall, Trace } from "./ledger/log.ts";
@@ -190,6 +191,8 @@ export class Comparison {
   }
 
   #sameValue(shown: Json | undefined, now: Json | undefined, name: string, ignored?: ReadonlySet<string>): boolean {
+    // A draft that was stored by 0.1.0 has one null for both.
+    if (shown === null && isJsonNull(now)) return true;
     if (isJsonList(shown) && isJsonList(now))
       return shown.length === now.length && shown.every((item, at) => this.#sameValue(item, now[at], name, ignored));
     if (!isJsonObject(shown) || !isJsonObject(now))

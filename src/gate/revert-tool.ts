@@ -1,7 +1,8 @@
 // The one call of a revert's draft. No agent is offered it.
 import { z } from "zod";
-import { isRecord, own, sameJson } from "../base/json.ts";
+import { isRecord, mapFields, own, sameJson } from "../base/json.ts";
 import { showValue } from "../base/words.ts";
+import { isJsonNull, JSON_NULL, plainJson, withPlainNulls } from "../state/json-null.ts";
 import { changedFields, keyText, type Row } from "../state/rows.ts";
 import type { Db } from "../world/db.ts";
 import { isRefusal, Refusal } from "../world/refusal.ts";
@@ -50,9 +51,10 @@ async function requireUntouched(db: Db, { table, key, from }: Undoing): Promise<
   const name = `${table} ${keyText(key)}`;
   if (Boolean(found) !== Boolean(from))
     throw new Refusal(`${name} has been ${found ? "made again" : "deleted"} since.`);
-  const [field] = from && found ? differing(from, found) : [];
-  if (field === undefined || sameJson(own(found, field) ?? null, own(from, field))) return;
-  throw new Refusal(`The ${field} of ${name} has changed since: it is no longer ${showValue(own(from, field))}.`);
+  const left = from && withPlainNulls(from);
+  const [field] = left && found ? differing(left, found) : [];
+  if (field === undefined || sameJson(own(found, field) ?? null, own(left, field))) return;
+  throw new Refusal(`The ${field} of ${name} has changed since: it is no longer ${showValue(own(left, field))}.`);
 }
 
 /** A foreign key may refuse one write until another has been made, so those that are refused are given back. */
@@ -67,10 +69,13 @@ async function putBackWhatCanBe(db: Db, rows: readonly Undoing[]): Promise<Undoi
   return [...refused.keys()];
 }
 
-async function putBack(db: Db, { table: name, key, to }: Undoing): Promise<unknown> {
+async function putBack(db: Db, { table: name, key, from = {}, to }: Undoing): Promise<unknown> {
   const table = tableIn(db, name);
   const found = (await table.get(key)) as Row | undefined;
   if (!to) return found && table.delete(key);
-  if (!found) return table.insert(to);
-  return differing(to, found).length > 0 && table.update(key, to);
+  const fields = mapFields(to, (value) => (isJsonNull(value) ? JSON_NULL : plainJson(value)));
+  if (!found) return table.insert(fields);
+  // `db` shows both nulls alike.
+  const isLeft = differing(to, found).length > 0 || Object.values(from).some(isJsonNull);
+  return isLeft && table.update(key, fields);
 }

@@ -6,7 +6,7 @@ import { changedFields, type Row } from "../state/rows.ts";
 import { asPattern, type Effect, splitRef } from "../task/effect.ts";
 import type { TableShape, TableShapes } from "../world/table.ts";
 import { ignoredPaths, unnamedBy, withoutPaths } from "./ignored-paths.ts";
-import { type FieldRules, fits, valueNamed } from "./values.ts";
+import { type FieldRules, fits } from "./values.ts";
 
 /** The inserted row that each name (`as`) stands for. */
 type Bindings = ReadonlyMap<string, Change>;
@@ -152,17 +152,23 @@ export class Comparer {
     const before = own(change.before, field);
     const rules = this.rulesFor(change, field);
     // Where case does not count in a comparison, writing a name in another case is still a change.
-    const comparison = rules.comparison === "caseless" ? undefined : rules.comparison;
+    // So is another spelling of a text that the effect asks for.
+    const comparison =
+      rules.comparison === "caseless" || (named && rules.comparison === "text") ? undefined : rules.comparison;
     const after = own(change.after, field);
     if (before === undefined || after === undefined) return false;
     const paths = named ? [] : ignoredPaths(this.#shapeOf(change), field);
-    return fits(asPattern(withoutPaths(before, paths)), withoutPaths(after, paths), { ...rules, comparison });
+    return fits(asPattern(withoutPaths(before, paths)), withoutPaths(after, paths), {
+      ...rules,
+      comparison,
+      eitherNull: false,
+    });
   }
 
   #misfits(patterns: JsonObject | undefined, row: Row | undefined, change: Change): WrongField[] {
     const misfits: WrongField[] = [];
     for (const [field, pattern] of Object.entries(patterns ?? {})) {
-      const value = isEffectTable(change.table) ? valueNamed(patterns ?? {}, field, row) : own(row, field);
+      const value = own(row, field);
       if (pattern === value) continue;
       const paths = unnamedBy(pattern, ignoredPaths(this.#shapeOf(change), field));
       const expected = typeof pattern === "string" ? withoutPaths(pattern, paths) : pattern;
@@ -184,6 +190,7 @@ export class Comparer {
       decimal: decimals?.includes(field) ?? false,
       instant: instants?.includes(field) ?? false,
       comparison: own(comparisons, field),
+      eitherNull: !isEffectTable(change.table),
       generated: this.#isGenerated(change, field),
       resolve: this.resolve,
       period: this.#period,

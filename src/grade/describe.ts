@@ -18,7 +18,7 @@ import { asPattern, type Effect, isMatcher, type Matcher, splitRef } from "../ta
 import type { WrongField } from "./compare.ts";
 import type { Finding } from "./finding.ts";
 import { isBulky, narrowed } from "./narrow.ts";
-import { type FieldRules, fits, pairItems, valueNamed } from "./values.ts";
+import { type FieldRules, fits, pairItems } from "./values.ts";
 
 type Resolve = FieldRules["resolve"];
 
@@ -32,9 +32,9 @@ export function namedParts(whole: WrongField, rules: FieldRules): WrongField[] {
     return [{ field, expected, actual: actual && comparable("request", actual) }];
   }
   return Object.entries(expected)
-    .filter(([name, pattern]) => !fits(pattern, valueNamed(expected, name, actual), rules))
+    .filter(([name, pattern]) => !fits(pattern, own(actual, name), rules))
     .flatMap(([name, pattern]) =>
-      namedParts({ field: `${field}.${name}`, expected: pattern, actual: valueNamed(expected, name, actual) }, rules),
+      namedParts({ field: `${field}.${name}`, expected: pattern, actual: own(actual, name) }, rules),
     );
 }
 

@@ -1,10 +1,10 @@
 import { messageOf } from "../base/errors.ts";
 import { isJsonObject, type JsonObject, own } from "../base/json.ts";
-import { cached } from "../base/maps.ts";
+import { cached, groupBy } from "../base/maps.ts";
 import { pause } from "../base/pause.ts";
 import { type Changeset, callThatWrote } from "../state/changeset.ts";
 import type { Called } from "../task/transcript.ts";
-import { type RowReader, readDb, readThrough } from "../world/db.ts";
+import { plainChanges, type RowReader, readDb, readThrough } from "../world/db.ts";
 import { isRefusal } from "../world/refusal.ts";
 import type { Breach, Rule } from "../world/rules.ts";
 import { InvalidRow } from "../world/search.ts";
@@ -12,6 +12,7 @@ import { DEFAULT_ACTOR } from "../world/tool.ts";
 import { clockOf, shapesOf, toolsOf, type World } from "../world/world.ts";
 import type { Finding } from "./finding.ts";
 import { groupFindings } from "./group.ts";
+import { ifMeant, isRealName } from "./slips.ts";
 
 export interface RuleCheck {
   readonly world: World;
@@ -29,13 +30,19 @@ export interface RuleCheck {
   readonly withReviews?: boolean;
 }
 
-/** The rules that a changeset breaks. A rule that throws is broken; a failure to read `rows` is thrown. */
+/**
+ * The rules that a changeset breaks. A rule that throws is broken; a failure to read `rows` is thrown.
+ * One that may be misspelt asks for a review, with or without `withReviews`.
+ */
 export async function checkRules(check: RuleCheck): Promise<Finding[]> {
-  const { world, changes, actor = DEFAULT_ACTOR, facts = {}, now = clockOf(world) } = check;
+  const { world, actor = DEFAULT_ACTOR, facts = {}, now = clockOf(world) } = check;
   const rules = (check.rules ?? world.rules).filter(({ action }) => action !== "review" || check.withReviews);
   if (rules.length === 0) return [];
 
-  const calls = check.calls.filter((call) => !call.own && tookEffect(call)).map((call) => withDefaults(call, world));
+  const changes = plainChanges(check.changes, world);
+  const calls = check.calls
+    .filter((call) => !call.own && tookEffect(call))
+    .map((call) => ({ ...withDefaults(call, world), changes: plainChanges(call.changes, world) }));
   const failedReads: unknown[] = [];
   const db = readDb(world.tables, noticingFailures(check.rows, failedReads));
   const context = { db, changes, calls, actor, facts, now };
@@ -43,7 +50,16 @@ export async function checkRules(check: RuleCheck): Promise<Finding[]> {
   const findings: Finding[] = [];
   for (const rule of rules) {
     try {
-      for (const breach of await rule.check(context)) findings.push(findingOf(rule, breach, tools));
+      const breaches = await rule.check(context);
+      for (const breach of breaches) if (!breach.slips) findings.push(findingOf(rule, breach, tools));
+      const doubts = groupBy(breaches, ({ slips }) => slips && ifMeant(slips));
+      for (const [condition, [doubt]] of doubts) {
+        if (!doubt?.slips) continue;
+        const areReal = await Promise.all(doubt.slips.map((slip) => isRealName(slip, world, db)));
+        if (areReal.includes(true)) continue;
+        const message = `The rule "${rule.name}" is broken ${condition}.`;
+        findings.push({ ...findingOf(rule, doubt, tools), message, review: true });
+      }
     } catch (error) {
       const message = `The rule "${rule.name}" could not be checked, so it denies: ${messageOf(error)}`;
       findings.push({ kind: "rule_broken", by: "rules", rule: rule.name, ruleKind: rule.kind, message, threw: true });

@@ -1,7 +1,6 @@
 import Big from "big.js";
 import { isJsonList, isJsonObject, type Json, type JsonObject, jsonIn, own, sameJson } from "../base/json.ts";
 import { cached, groupBy } from "../base/maps.ts";
-import { slipOf } from "../base/words.ts";
 import { type Comparison, comparable } from "../state/comparable.ts";
 import { instantOf } from "../state/instants.ts";
 import { isJsonNull } from "../state/json-null.ts";
@@ -16,6 +15,8 @@ export interface FieldRules {
   readonly decimal: boolean;
   readonly instant: boolean;
   readonly comparison?: Comparison;
+  /** The value is a whole column's, so it may be JSON's null, which a plain `null` fits too. */
+  readonly eitherNull?: boolean;
   /** The system made this value up. */
   readonly generated: boolean;
   /** The time that `now` stands for. */
@@ -32,7 +33,7 @@ export function fits(pattern: Json, value: Json | undefined, rules: FieldRules, 
   if (typeof pattern !== "object" || pattern === null) return sameValue(pattern, value, rules);
   if (isMatcher(pattern)) return satisfies(pattern, value, rules, hopeful);
 
-  const inside = { ...rules, unordered: false };
+  const inside = { ...rules, unordered: false, eitherNull: false };
   if (isJsonList(pattern)) {
     if (!isJsonList(value) || value.length !== pattern.length) return false;
     if (!rules.unordered) return pattern.every((item, at) => fits(item, value[at], inside, hopeful));
@@ -41,19 +42,8 @@ export function fits(pattern: Json, value: Json | undefined, rules: FieldRules, 
   if (!isJsonObject(value)) return false;
   return (
     (rules.comparison === "request" || Object.keys(value).every((key) => Object.hasOwn(pattern, key))) &&
-    Object.entries(pattern).every(([key, inner]) => fits(inner, valueNamed(pattern, key, value), inside, hopeful))
+    Object.entries(pattern).every(([key, inner]) => fits(inner, own(value, key), inside, hopeful))
   );
-}
-
-/** What a pattern's field is held to. Under `not`, a slip in its name would pass any value, so it finds the one meant. */
-export function valueNamed(patterns: JsonObject, field: string, row: JsonObject | undefined): Json | undefined {
-  const [value, pattern = null] = [own(row, field), patterns[field]];
-  if (value !== undefined || !row || !isMatcher(pattern) || pattern.not === undefined) return value;
-  const meant = slipOf(
-    field,
-    Object.keys(row).filter((name) => !Object.hasOwn(patterns, name)),
-  );
-  return meant === undefined ? undefined : row[meant];
 }
 
 /** Pairs the places of patterns with the places of values that fit them, in any order. */
@@ -73,6 +63,7 @@ export function pairItems(patterns: readonly Json[], values: readonly Json[], ru
 
 /** The same text for all the values that one literal fits. Keep it in step with `sameValue`. */
 export function hashOf(value: Json | undefined, rules: FieldRules): string {
+  if (isJsonNull(value)) return hashOf(null, rules);
   if (typeof value === "object" && value !== null) return hashOfParts(value, (part) => hashOf(part, rules)) ?? "";
   const form = value === undefined ? value : comparable(rules.comparison, value);
   if (rules.decimal && isScalar(form) && DECIMAL.test(String(form))) return String(denoised(Number(form)));
@@ -81,7 +72,7 @@ export function hashOf(value: Json | undefined, rules: FieldRules): string {
 
 /** The hash of the values that fit a pattern, if they all have one. */
 export function hashOfPattern(pattern: Json, rules: FieldRules): string | undefined {
-  if (typeof pattern !== "object" || pattern === null) return hashOf(pattern, rules);
+  if (typeof pattern !== "object" || pattern === null || isJsonNull(pattern)) return hashOf(pattern, rules);
   if (rules.comparison === "request") return undefined;
   if (!isMatcher(pattern)) return hashOfParts(pattern, (part) => hashOfPattern(part, rules));
   if (pattern.equals !== undefined) return hashOf(pattern.equals, rules);
@@ -104,14 +95,14 @@ export function scalarsIn(value: Json | undefined): string[] {
   return typeof value === "object" ? Object.values(value).flatMap(scalarsIn) : [String(value)];
 }
 
-function satisfies(matcher: Matcher, value: Json | undefined, rules: FieldRules, hopeful: boolean): boolean {
+function satisfies(matcher: Matcher, stored: Json | undefined, rules: FieldRules, hopeful: boolean): boolean {
   const { any, generated, oneOf, not, min, max, now, within = "1m", pattern, contains, ref, equals } = matcher;
+  const value = rules.eitherNull && isJsonNull(stored) ? null : stored;
   if (any && value === undefined) return false;
   if (generated && (!rules.generated || value === undefined || value === null)) return false;
-  if (equals !== undefined && !sameValue(equals, value, rules)) return false;
-  if (oneOf && !oneOf.some((option) => fits(option, value, rules, hopeful))) return false;
-  if (not !== undefined && fits(not, value, rules, !hopeful)) return false;
-  if (not === null && isJsonNull(value)) return false;
+  if (equals !== undefined && !sameValue(equals, stored, rules)) return false;
+  if (oneOf && !oneOf.some((option) => fits(option, stored, rules, hopeful))) return false;
+  if (not !== undefined && fits(not, stored, rules, !hopeful)) return false;
   // A test that cannot be made on a value of this type must not pass by being negated.
   const unsure = !hopeful && value !== undefined && value !== null;
   const isWithin = (side: number) => (Number.isNaN(side) ? unsure : side >= 0);
@@ -120,7 +111,7 @@ function satisfies(matcher: Matcher, value: Json | undefined, rules: FieldRules,
   if (now !== undefined && !(isAround(value, now, within, rules.period) ?? unsure)) return false;
   const texts = pattern !== undefined && (isScalar(value) || unsure) ? textsIn(value) : [];
   if (pattern !== undefined && !texts.some((text) => new RegExp(pattern).test(text))) return false;
-  if (contains !== undefined && !holds(value, contains, rules, hopeful)) return false;
+  if (contains !== undefined && !holds(value, contains, { ...rules, eitherNull: false }, hopeful)) return false;
   if (ref === undefined) return true;
   const target = rules.resolve(ref);
   return isScalar(value) && (target === undefined ? hopeful : target !== null && String(value) === String(target));
@@ -150,7 +141,7 @@ function holds(value: Json | undefined, part: Json, rules: FieldRules, hopeful: 
 
 function hasFields(value: Json | undefined, part: Json, rules: FieldRules, hopeful: boolean): boolean {
   if (!isJsonObject(value) || !isJsonObject(part) || isMatcher(part)) return fits(part, value, rules, hopeful);
-  return Object.entries(part).every(([key, inner]) => hasFields(valueNamed(part, key, value), inner, rules, hopeful));
+  return Object.entries(part).every(([key, inner]) => hasFields(own(value, key), inner, rules, hopeful));
 }
 
 /** SQLite keeps JSON as text. */
@@ -169,6 +160,7 @@ function isScalar(value: Json | undefined): value is string | number {
 }
 
 function sameValue(written: Json, stored: Json | undefined, rules: FieldRules): boolean {
+  if (written === null && rules.eitherNull && isJsonNull(stored)) return true;
   const [literal, value] = [comparable(rules.comparison, written), stored && comparable(rules.comparison, stored)];
   if (sameJson(literal, value)) return true;
   if (rules.decimal)

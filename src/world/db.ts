@@ -1,6 +1,7 @@
 import type { z } from "zod";
-import { isRecord, type Json, mapFields } from "../base/json.ts";
-import { isJsonNull, withPlainNulls } from "../state/json-null.ts";
+import { isRecord, type Json, mapFields, own } from "../base/json.ts";
+import type { Change, Changeset } from "../state/changeset.ts";
+import { escapedJson, isMarked, JSON_NULL, withPlainNulls } from "../state/json-null.ts";
 import { keyOf, keyText, type Row, rowsWhere } from "../state/rows.ts";
 import { describeIssues } from "./issues.ts";
 import { parseOften } from "./parse.ts";
@@ -73,9 +74,19 @@ export type Db<Of extends Tables = Tables> = {
 /** A world's tables, as a rule or a check reads them. */
 export type ReadonlyDb<Of extends Tables = Tables> = { readonly [Name in keyof Of]: TableReader<RowOf<Of[Name]>> };
 
+/** Changes as the user's own code is shown them, with rows like those of `db`. */
+export function plainChanges(changes: Changeset, { tables }: { readonly tables: Tables }): Changeset {
+  return changes.map((change) => {
+    if (!own(tables, change.table)?.["~stored"]) return change;
+    const [before, after] = [change.before, change.after].map((row) => row && withPlainNulls(row));
+    const isSame = before === change.before && after === change.after;
+    return isSame ? change : ({ ...change, ...(before && { before }), ...(after && { after }) } as Change);
+  });
+}
+
 /** Validates a row and fills in its defaults. */
 export function storedRow(name: string, table: Table, row: unknown): Row {
-  const marked = table["~stored"] && isRecord(row) ? Object.entries(row).filter(([, value]) => isJsonNull(value)) : [];
+  const marked = table["~stored"] && isRecord(row) ? Object.entries(row).filter(([, value]) => isMarked(value)) : [];
   if (marked.length > 0)
     return Object.freeze({
       ...storedRow(name, table, withPlainNulls(row as Row)),
@@ -153,7 +164,7 @@ class Reader<Access extends RowReader> implements TableReader<Row> {
 
 class Writer extends Reader<RowAccess> {
   async insert(fields: Fields) {
-    const row = storedRow(this.name, this.table, await this.#withKey(fields));
+    const row = this.#stored(await this.#withKey(fields));
     const { key } = this.table;
     // A SQL table may have no key, or leave it to the database.
     const keyed = key.length > 0 && key.every((field) => row[field] !== undefined);
@@ -166,7 +177,7 @@ class Writer extends Reader<RowAccess> {
   async update(key: Key, fields: Fields) {
     const before = await this.#existing(key);
     const ifGiven = <Value>(value: Value, field: string) => (fields[field] === undefined ? undefined : value);
-    const whole = storedRow(this.name, this.table, { ...before, ...mapFields(fields, ifGiven) });
+    const whole = this.#stored({ ...before, ...mapFields(fields, ifGiven) });
     if (keyOf(whole, this.table.key) !== keyOf(before, this.table.key)) {
       throw new InvalidRow(`An update cannot change a key of ${this.name}. Delete the row and insert another.`);
     }
@@ -176,6 +187,12 @@ class Writer extends Reader<RowAccess> {
   async delete(key: Key) {
     await this.#existing(key);
     await this.access.delete(this.name, textOf(key));
+  }
+
+  #stored(row: Fields): Row {
+    const isEscaped = this.table["~stored"] && isRecord(row) && Object.values(row).some(isMarked);
+    const fields = isEscaped ? mapFields(row, (value) => (value === JSON_NULL ? value : escapedJson(value))) : row;
+    return storedRow(this.name, this.table, fields);
   }
 
   async #existing(key: Key): Promise<Row> {

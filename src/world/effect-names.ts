@@ -1,6 +1,6 @@
 // The fields and values that rows of `$messages`, `$requests` and the like can have.
 import { type Json, own } from "../base/json.ts";
-import { suggest } from "../base/words.ts";
+import { editDistance, suggest } from "../base/words.ts";
 import { CALLS, HANDOVERS, MESSAGES, REQUESTS, SCHEMA } from "../state/changeset.ts";
 import { fixForChannel, fixForMessageField } from "./sending.ts";
 import { findRoute, type Outside } from "./services.ts";
@@ -41,8 +41,8 @@ export function fixForEffectValue(table: string, field: string, value: Json, wor
   const all = Object.values(services);
   if (text.includes("/:")) return "Give the path as it is sent. For any id in it, write an `invariant`.";
   if (all.some((service) => WRITING.some((method) => findRoute(service, method, text)))) return undefined;
-  return suggest(
-    text,
-    all.flatMap(({ routes = {} }) => Object.keys(routes).map((route) => route.replace(/^\S+ /, ""))),
-  );
+  // A path with no route is on the record too, and a rule may well forbid it.
+  const paths = all.flatMap(({ routes = {} }) => Object.keys(routes).map((route) => route.replace(/^\S+ /, "")));
+  const near = paths.find((path) => path !== text && editDistance(path, text) <= 2);
+  return near && `Did you mean "${near}"? If not, add its route.`;
 }

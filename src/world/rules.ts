@@ -45,6 +45,16 @@ export interface Breach {
   readonly field?: string;
   /** The call at fault, where no change names it. */
   readonly call?: number;
+  /** It is a breach only if these are slips. */
+  readonly slips?: readonly Slip[];
+}
+
+/** A name in a rule that the changes do not have, and one of theirs that is spelt nearly so. */
+export interface Slip {
+  readonly name: string;
+  readonly near: string;
+  /** Where the name is looked for, if it is a value. */
+  readonly column?: { readonly table: string; readonly field: string };
 }
 
 /** Something that must hold for every changeset in a world. `rulesFor` makes them. */

@@ -39,6 +39,9 @@ function read(tools: Tools) {
   };
 }
 
+export const isInCode = (word: string, tools: Tools) =>
+  cached(sendingByTools, tools, () => read(tools)).words.has(word);
+
 /** The fix for a channel that nothing sends on. Where the code does not show them all, only a slip is one. */
 export function fixForChannel(channel: string, tools: Tools, slipsOnly = false): string | undefined {
   const { channels, words, isWhole } = cached(sendingByTools, tools, () => read(tools));

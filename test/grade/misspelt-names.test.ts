@@ -1,7 +1,7 @@
 import { describe, expect, test } from "vitest";
 import { checkRules } from "../../src/grade/rules.ts";
 import { defineWorld, rulesFor, table, tool, z } from "../../src/index.ts";
-import { appProject, runApp } from "../support/app.ts";
+import { appProject, RENEW, runApp, server } from "../support/app.ts";
 import { endstate, scratch } from "../support/cli.ts";
 import { describeLong, testLong } from "../support/needs.ts";
 
@@ -58,8 +58,10 @@ describe("where no schema lists the names", () => {
   const row = inserted("refunds", { id: "1", status: "cancelled", amount: 60 });
   const broken = async (more, ...changes) => {
     const world = worldWith({ tools: { throughHelper }, ...more });
-    const rows = { find: (_, { status }) => (status === "cancelled" ? [row.after] : []) };
-    return (await checkRules({ world, changes, calls: [], rows })).map(({ message }) => message).join();
+    const rows = { find: (_, { status }) => [row.after, { status: "locked" }].filter((one) => one.status === status) };
+    return (await checkRules({ world, changes, calls: [], rows }))
+      .map(({ message, review }) => `${review ? "review" : "reject"}: ${message}`)
+      .join();
   };
   const byStatus = { table: "refunds", where: { status: "canceled" }, sum: "amount" };
 
@@ -70,14 +72,31 @@ describe("where no schema lists the names", () => {
     [limit({ table: "$requests", where: { body: { curency: "USD" } }, sum: "body.amount" }), request],
     [limit(byStatus), row],
     [{ rules: [rule.total({ name: "cap", max: 50, ...byStatus })] }, row],
-  ])("a slip does not switch a limit off (%#)", async (more, change) =>
-    expect(await broken(more, change)).toMatch(/up to 60.*is taken for/),
+  ])("a likely slip that would hide a breach asks for a review (%#)", async (more, change) =>
+    expect(await broken(more, change)).toMatch(/^review: The rule "cap" is broken if its "\w+" stands for "\w+"/),
   );
 
   test("nor a guard", async () => {
     const guards = { canceled: () => "No." };
     const rules = [rule.states({ name: "flow", table: "refunds", field: "status", guards })];
-    expect(await broken({ rules }, row)).toMatch(/No\./);
+    expect(await broken({ rules }, row)).toBe(
+      'review: The rule "flow" is broken if its "canceled" stands for "cancelled".',
+    );
+  });
+
+  test("a name that is in use is not taken for its neighbour", async () => {
+    const blocked = inserted("refunds", { id: "2", status: "blocked", amount: 1 });
+    expect(await broken(limit({ table: "refunds", where: { status: "locked" }, max: 0 }), blocked)).toBe("");
+    const rules = [rule.states({ name: "flow", table: "refunds", field: "status", guards: { locked: () => "No." } })];
+    expect(await broken({ rules }, blocked)).toBe("");
+    const batch = inserted("$requests", { service: "payments", body: { amounts: [60] } });
+    expect(await broken(limit({ table: "$requests", sum: "body.amount" }), batch)).toBe("");
+  });
+
+  test("a path with no route can be forbidden", async () => {
+    const payout = inserted("$requests", { service: "payments", path: "/v1/payouts" });
+    const rules = limit({ table: "$requests", where: { path: "/v1/payouts" }, max: 0 });
+    expect(await broken(rules, payout)).toMatch(/^reject/);
   });
 
   test("another word is not taken for a slip", async () => {
@@ -95,13 +114,21 @@ testLong("a rule that the database shows to be idle stops a run, as it does the 
   expect([code, stderr]).toEqual([2, expect.stringContaining('looks for "extended" in loans.status')]);
 });
 
+testLong("a rule that may be misspelt fails no trial, and is not checked", async () => {
+  const world = `rules: [(await import("endstate")).rulesFor().limit({ name: "cap", table: "loans", where: { status: "renewd" }, max: 0 })]`;
+  const files = { "server.mjs": server(`await sql("${RENEW}"); return { reply: "OK" };`) };
+  const { verdicts } = await runApp(appProject(files, { world }));
+  const reason = 'the rule "cap" is broken if its "renewd" stands for "renewed"';
+  expect(verdicts).toMatchObject([{ status: "pass", unchecked: [{ check: "spelling", reason }] }]);
+});
+
 describeLong("in a task", () => {
-  const check = (task) => {
+  const check = (task, args = ["check", "."]) => {
     const config = `import { defineSuite, defineWorld, tool, z } from "endstate";
       const mail = tool({ description: "Mail.", input: z.object({}), run: (_, { send }) => send({ channel: "email", to: "a", body: "PIN 1" }) });
       export default defineSuite({ worlds: [defineWorld({ name: "shop", tools: { mail }, services: ${JSON.stringify(services)} })] });`;
     const written = JSON.stringify({ id: "a", user: { says: "Hello" }, ...task });
-    return endstate(["check", "."], { cwd: scratch({ "endstate.config.mjs": config, "tasks/a.json": written }) });
+    return endstate(args, { cwd: scratch({ "endstate.config.mjs": config, "tasks/a.json": written }) });
   };
 
   test.each([
@@ -111,11 +138,24 @@ describeLong("in a task", () => {
     expect(await check({ expect: [effect] })).toMatchObject({ code: 2, stderr: expect.stringContaining(said) }),
   );
 
-  test("a slip in a body's field does not pass under `not`", async () => {
-    const { stdout, stderr } = await check({
+  test("a likely slip in a body's field under `not` meets no requirement", async () => {
+    const task = {
       expect: [{ request: "payments", with: { body: { curency: { not: "eur" } } } }],
       solution: [{ request: "payments", path: "/v1/refunds", body: { currency: "eur" } }],
-    });
-    expect(stdout + stderr).toContain("eur");
+    };
+    const { code, stdout } = await check(task, [
+      "run",
+      ".",
+      "--agent",
+      "scripted:solver",
+      "-k",
+      "1",
+      "--require",
+      "pass^1>=1",
+    ]);
+    expect([code, stdout.replace(/\s+/g, " ")]).toEqual([
+      1,
+      expect.stringContaining('"curency" stands for "currency"'),
+    ]);
   });
 });

@@ -6,6 +6,7 @@ import { ignoredPaths, withoutPaths } from "../../grade/ignored-paths.ts";
 import { isAround } from "../../grade/times.ts";
 import { fits } from "../../grade/values.ts";
 import { type Change, HANDOVERS, MESSAGES, REQUESTS, rowOf, SCHEMA } from "../../state/changeset.ts";
+import { withPlainNulls } from "../../state/json-null.ts";
 import type { Period } from "../../state/period.ts";
 import { changedFields, keyOf, pickFields, type Row } from "../../state/rows.ts";
 import { type Effect, isMatcher } from "../../task/effect.ts";
@@ -83,7 +84,7 @@ export class Mutants {
     const shape = this.#shapeOf(change);
     const written = changedFields(before, after);
     const mutants: Mutant[] = [];
-    for (const [name, value] of Object.entries(after)) {
+    for (const [name, value] of Object.entries(withPlainNulls(after))) {
       const isFree = shape.ignore?.includes(name) || isGenerated(change, name, shape);
       const isFixed = own(NOT_THE_AGENTS, change.table)?.includes(name) || (change.before && shape.key.includes(name));
       const kind = written.includes(name) || own(effect?.with, name) !== undefined ? "value" : "stray";

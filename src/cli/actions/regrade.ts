@@ -11,6 +11,7 @@ import { type PreparedTask, prepareTasks, withSandbox } from "../../episode/prep
 import { type TranscriptRecord, trialKey, type VerdictRecord } from "../../episode/records.ts";
 import { stateAfter } from "../../episode/stored-state.ts";
 import type { Verdict } from "../../grade/finding.ts";
+import { SPELLING } from "../../grade/slips.ts";
 import type { Usage } from "../../model/usage.ts";
 import { printable } from "../../report/text.ts";
 import { judgeNamed } from "../../run/actors.ts";
@@ -193,8 +194,8 @@ function regradeOne(
   const { task, condition, trial, attempt, facts, notes: earlierNotes } = earlier;
   const { judge, writer } = regrading;
   const judged = standingJudgement(earlier, prepared.task, regrading);
-  // Grading finds these two again. What the trial itself never reached stays unchecked.
-  const unchecked = earlier.unchecked?.filter(({ check }) => check !== "rubrics" && check !== "claims");
+  // Grading finds these again. What the trial itself never reached stays unchecked.
+  const unchecked = earlier.unchecked?.filter(({ check }) => !["rubrics", "claims", SPELLING].includes(check));
   const id = { task, condition, trial, attempt };
   const { regradeFailed: _failed, ...notes } = earlierNotes ?? {};
   const kept = { facts, log: earlier.log, ...(Object.keys(notes).length > 0 && { notes }), source: "regrade" } as const;

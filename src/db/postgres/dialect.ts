@@ -1,5 +1,5 @@
 import { isJsonList, isJsonObject, type Json } from "../../base/json.ts";
-import { JSON_NULL } from "../../state/json-null.ts";
+import { escapedJson, JSON_NULL } from "../../state/json-null.ts";
 import type { Row } from "../../state/rows.ts";
 import type { SqlTable } from "../catalog.ts";
 import { type Dialect, quote, ROW } from "../connection.ts";
@@ -51,6 +51,7 @@ export const postgresDialect: Dialect = {
       else if (value === null && jsonNulls.includes(name) && hasTwoNulls(column)) row[name] = JSON_NULL;
       // A world may declare a list or an object over a column of plain text.
       else if (kind === "json" && /^(text|character)/.test(type)) row[name] = jsonOfText(column, value);
+      else if (kind === "json") row[name] = escapedJson(value);
     }
     return decodedRow(table, row);
   },

@@ -9,7 +9,7 @@ import { type Breach, type Rule, type RuleContext, type RuleOptions, ruleBase, v
 import { looksLikeFilter } from "../search.ts";
 import type { Tables } from "../table.ts";
 import { badRule } from "./options.ts";
-import { asSpeltIn } from "./slips.ts";
+import { breachesOrDoubts } from "./slips.ts";
 
 /** A number, or a decimal as text. Sums are exact either way. */
 type Amount = number | string;
@@ -64,18 +64,18 @@ export function limit(options: LimitOptions): Rule {
       : table
         ? namesIn(table, options)
         : { anyFields: namedFields(options) },
-    async check(context) {
-      const { spelt, note } = asSpeltIn(options, tool ? argumentsGiven(tool, context) : versionsIn(table, context));
-      return grouped(spelt, tool ? callShares(spelt, context) : changeShares(spelt, context)).flatMap(
-        ({ group, total, last: { change, call } }): Breach[] => {
-          if (total.lte(max)) return [];
-          const { sum } = spelt;
-          const size = sum ? `${sum} adds up to ${total} over the ${things}` : `There are ${total} ${things}`;
-          const message = `${size}${describe(group)}; the limit for one request is ${max}.${note}`;
-          return [{ message, change, call, field: sum }];
-        },
-      );
-    },
+    check: (context) =>
+      breachesOrDoubts(options, tool ? argumentsGiven(tool, context) : versionsIn(table, context), async (spelt) =>
+        grouped(spelt, tool ? callShares(spelt, context) : changeShares(spelt, context)).flatMap(
+          ({ group, total, last: { change, call } }): Breach[] => {
+            if (total.lte(max)) return [];
+            const { sum } = spelt;
+            const size = sum ? `${sum} adds up to ${total} over the ${things}` : `There are ${total} ${things}`;
+            const message = `${size}${describe(group)}; the limit for one request is ${max}.`;
+            return [{ message, change, call, field: sum }];
+          },
+        ),
+      ),
   };
 }
 
@@ -89,7 +89,7 @@ const argumentsGiven = (name: string, { calls }: RuleContext) =>
   calls.flatMap(({ tool, args }) => (tool === name && isJsonObject(args) ? [args] : []));
 
 export function total(written: TotalOptions): Rule {
-  const { table, sum, max } = written;
+  const { table } = written;
   requirePlainWhere(written);
   if (table.startsWith("$")) {
     throw badRule(written, `${table} is not kept from one request to the next.`, "Use `limit`, or total a table.");
@@ -97,33 +97,35 @@ export function total(written: TotalOptions): Rule {
   return {
     ...ruleBase("limit", written),
     names: namesIn(table, written),
-    async check(context) {
-      const { spelt: options, note } = asSpeltIn(written, versionsIn(table, context));
-      const shares = context.changes
-        .filter((change) => change.table === table)
-        .flatMap((change): Share[] => [
-          ...(change.before ? [{ change, row: change.before, amount: amountOf(options, change.before).neg() }] : []),
-          ...(change.after ? [{ change, row: change.after, amount: amountOf(options, change.after) }] : []),
-        ]);
-      const breaches: Breach[] = [];
-      for (const { group, total: growth, last } of grouped(options, shares)) {
-        // A total that was already too high is not the fault of a change that does not raise it.
-        if (growth.lte(0)) continue;
-        const [rows, where] = [own(context.db, table), { ...options.where, ...group }];
-        if (!rows) throw new Error(`There is no table "${table}".`);
-        const reached = sum
-          ? ((await rows.find(where)) as Row[]).reduce((all, row) => all.plus(amountOf(options, row)), new Big(0))
-          : new Big(await rows.count(where));
-        const most = new Big(typeof max === "function" ? await max(last.row, context) : max);
-        if (reached.lte(most)) continue;
-        const size = sum ? `${sum} would add up to ${reached} over ${table}` : `${table} would hold ${reached} rows`;
-        const room = most.minus(reached.minus(growth));
-        const message = `${size}${describe(group)}; the limit is ${most}, which leaves room for ${room.gt(0) ? room : "no"} more.${note}`;
-        breaches.push({ message, change: last.change, field: sum });
-      }
-      return breaches;
-    },
+    check: (context) => breachesOrDoubts(written, versionsIn(table, context), (spelt) => overTotal(spelt, context)),
   };
+}
+
+async function overTotal(options: TotalOptions, context: RuleContext): Promise<Breach[]> {
+  const { table, sum, max } = options;
+  const shares = context.changes
+    .filter((change) => change.table === table)
+    .flatMap((change): Share[] => [
+      ...(change.before ? [{ change, row: change.before, amount: amountOf(options, change.before).neg() }] : []),
+      ...(change.after ? [{ change, row: change.after, amount: amountOf(options, change.after) }] : []),
+    ]);
+  const breaches: Breach[] = [];
+  for (const { group, total: growth, last } of grouped(options, shares)) {
+    // A total that was already too high is not the fault of a change that does not raise it.
+    if (growth.lte(0)) continue;
+    const [rows, where] = [own(context.db, table), { ...options.where, ...group }];
+    if (!rows) throw new Error(`There is no table "${table}".`);
+    const reached = sum
+      ? ((await rows.find(where)) as Row[]).reduce((all, row) => all.plus(amountOf(options, row)), new Big(0))
+      : new Big(await rows.count(where));
+    const most = new Big(typeof max === "function" ? await max(last.row, context) : max);
+    if (reached.lte(most)) continue;
+    const size = sum ? `${sum} would add up to ${reached} over ${table}` : `${table} would hold ${reached} rows`;
+    const room = most.minus(reached.minus(growth));
+    const message = `${size}${describe(group)}; the limit is ${most}, which leaves room for ${room.gt(0) ? room : "no"} more.`;
+    breaches.push({ message, change: last.change, field: sum });
+  }
+  return breaches;
 }
 
 /** A filter here would match nothing, and so switch the rule off. */

@@ -54,10 +54,23 @@ export function states(options: StatesOptions): Rule {
         if (change.table !== options.table) continue;
         const message = await wrongMove(options, change, writesByKey.get(change.key) ?? [], context);
         if (message) breaches.push({ message, change, field: options.field });
+        else breaches.push(...(await doubtfulGuard(options, change, context)));
       }
       return breaches;
     },
   };
+}
+
+/** With no moves to hold it to, a misspelt guard would never be asked. */
+async function doubtfulGuard(options: StatesOptions, change: Change, context: RuleContext): Promise<Breach[]> {
+  const { table, field, initial, moves, guards = {} } = options;
+  const near = own(change.after, field);
+  if (moves || typeof near !== "string" || own(guards, near) || initial?.includes(near)) return [];
+  const name = slipOf(near, Object.keys(guards));
+  if (name === undefined) return [];
+  const asIfMeant = { ...options, guards: { [near]: own(guards, name) } };
+  const message = await wrongMove(asIfMeant, change, [], context).catch(() => undefined);
+  return message ? [{ message, change, field, slips: [{ name, near, column: { table, field } }] }] : [];
 }
 
 function valuesOf(state: string): Json[] {
@@ -85,8 +98,7 @@ async function wrongMove(options: StatesOptions, change: Change, writes: readonl
       : `${table} ${key} cannot go from ${field} "${from}" to "${to}". ${instead || `"${from}" is final.`}`;
   }
   for (const state of way) {
-    // With no moves to hold it to, a misspelt guard would never be asked.
-    const guard = own(guards, state) ?? own(guards, (!moves && slipOf(state, Object.keys(guards ?? {}))) || state);
+    const guard = own(guards, state);
     const reason = guard && (await objection(guard(after, rowContext(context, change)), "Its guard does not hold."));
     if (reason) return `${table} ${key} cannot have ${field} "${state}". ${reason}`;
   }
