@@ -1,7 +1,9 @@
 import { isJsonList, type Json, own } from "../base/json.ts";
 import { cached, groupBy } from "../base/maps.ts";
-import type { Change, Changeset } from "../state/changeset.ts";
+import { type Change, type Changeset, isEffectTable } from "../state/changeset.ts";
 import { drawnIdsIn } from "../state/drawn-ids.ts";
+import { UPDATED } from "../state/instants.ts";
+import { isJsonNull } from "../state/json-null.ts";
 import type { Period } from "../state/period.ts";
 import { changedFields } from "../state/rows.ts";
 import { asPattern, type Effect } from "../task/effect.ts";
@@ -64,6 +66,8 @@ export function effectsByChange(
     const shape = own(shapes, change.table);
     const value = own(change.after, field);
     if (value === undefined) return ABSENT;
+    // Which of the two nulls an ORM writes is not the agent's choice.
+    if (isJsonNull(value) && !isEffectTable(change.table)) return null;
     const reference = own(shape?.references, field);
     if (reference) return following(value, reference);
     const now = period && !isMadeUp(change, field) ? offsetOf(value, period) : undefined;
@@ -80,8 +84,10 @@ export function effectsByChange(
     const { ignore = [] } = own(shapes, table) ?? {};
     const unexcused = comparer.unexcusedFields(change);
     // A generated value is free, but it must be there: a `closed_at` left null is a difference.
+    // An `updated_at` only says that the row was saved.
+    const isStamped = (field: string) => change.generated?.includes(field) && !UPDATED.test(field);
     const required = (field: string) =>
-      unexcused.includes(field) || (!ignore.includes(field) && (op === "insert" || change.generated?.includes(field)));
+      unexcused.includes(field) || (!ignore.includes(field) && (op === "insert" || isStamped(field)));
     const fields = changedFields(change.before ?? {}, change.after).filter(required);
     const values = Object.fromEntries(fields.map((field) => [field, patternFor(change, field)]));
     return op === "insert" ? { op, table, with: values, exact: true } : { op, table, key, with: values };

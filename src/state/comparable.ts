@@ -18,17 +18,24 @@ export function comparable(comparison: Comparison | undefined, value: Json): Jso
   return comparison === "money" && /^-?\$[\d,]{1,17}\.\d\d$/.test(value) ? Number(value.replace(/[$,]/g, "")) : value;
 }
 
+const LONG_NUMBER = /\d[\d.]{15}|[[:,]\s*-?[\d.]+e[+-]?\d{3}/i;
+const ZONED_TIME = /^\d{4}-\d\d-\d\d[T ]\d\d:\d\d(:\d\d(\.\d{1,9})?)?(Z|[+-][\d:]+)$/;
+
 /** JSON, or a time with a zone, which applications keep in columns of plain text. Long numbers would be rounded. */
 export const mayBeRespelled = (value: Json): boolean =>
-  typeof value === "string" &&
-  (/^[[{]/.test(value) ? !/\d[\d.]{15}/.test(value) : /^\d{4}-\d\d-\d\d[T ]\d\d:[\d:.]+(Z|[+-][\d:]+)$/.test(value));
+  typeof value === "string" && (/^[[{]/.test(value) ? !LONG_NUMBER.test(value) : ZONED_TIME.test(value));
 
 function inOneSpelling(text: string): string {
   const instant = instantOf(text);
   if (instant) return `${new Date(instant.ms).toISOString().slice(0, -5)}${instant.fraction.toFixed(9).slice(1)}Z`;
   const parsed = jsonIn(text);
-  return parsed === undefined || isTooDeep(parsed) ? text : canonicalJson(parsed);
+  if (parsed === undefined || isTooDeep(parsed)) return text;
+  const spelt = canonicalJson(parsed);
+  // Of a key that is given twice, SQLite reads the first value and JavaScript the last.
+  return quotesIn(spelt) === quotesIn(text) ? spelt : text;
 }
+
+const quotesIn = (json: string) => json.replace(/\\./g, "").split('"').length;
 
 /** A form has only text. Digits that a number would not give back, as in "007" or a long id, stay text. */
 function fromForm(value: Json): Json {

@@ -12,7 +12,10 @@ export function instantOf(value: unknown): { ms: number; fraction: number } | un
   if (!parts) return undefined;
   const [, day, time = "00:00", seconds = ":00", fraction = "0", zoneHours = "+00", zoneMinutes = "00"] = parts;
   const ms = Date.parse(`${day}T${time}${seconds}${zoneHours}:${zoneMinutes}`);
-  return Number.isNaN(ms) ? undefined : { ms, fraction: Number(`0.${fraction}`) };
+  // Date.parse takes February 30 for a day in March.
+  const date = Number(day?.slice(8));
+  const isNoDay = date > 28 && new Date(`${day}T00:00Z`).getUTCDate() !== date;
+  return Number.isNaN(ms) || isNoDay ? undefined : { ms, fraction: Number(`0.${fraction}`) };
 }
 
 export function millisecondsOf(value: unknown): number | undefined {

@@ -11,6 +11,9 @@ test("JSON and a time with a zone are compared by meaning in a column of plain t
     ["2027-03-01T15:00:00+01:00", "2027-03-01T14:00:00.000Z", "pass"],
     ["2027-03-01T15:00:00+01:00", "2027-03-01T15:00:00Z", "fail"],
     ["2027-03-01T15:00:00Z", "2027-03-01T15:00:00", "fail"],
+    ["2027-03-02T15:00:00Z", "2027-02-30T15:00:00Z", "fail"],
+    ['{"a":2}', '{"a":1,"a":2}', "fail"],
+    ["[null]", "[1e400]", "fail"],
   ];
   const tasks = cases.map(([expected, says], at) => ({
     id: `t${at}`,
@@ -30,4 +33,23 @@ test("a recorded document number still fits next year", async () => {
   });
   await record(cwd, ["--say", "Bill me.", "--id", "bill"]);
   expect(taskIn(cwd, "tasks/bill.yaml").expect[0].with.number).toEqual({ pattern: "^INV-\\d{4}-0001$" });
+});
+
+test("a recording keeps a serial number and another row's number, and asks for no `updated_at` and no one null", async () => {
+  const files = {
+    "schema.sql": `create table invoices (id integer primary key, number text, order_number text, meta json);
+      create table orders (id integer primary key, status text, updated_at text);
+      insert into orders values (1, 'open', '2020-01-01T00:00:00Z');`,
+  };
+  const year = new Date().getUTCFullYear();
+  const cwd = shop(
+    `sql("insert into invoices values (1, 'INV-${year}-01', 'O-${year}-0042', 'null')");
+    sql("update orders set status = 'billed', updated_at = ?", new Date().toISOString());`,
+    { files },
+  );
+  await record(cwd, ["--say", "Bill me.", "--id", "bill"]);
+  expect(taskIn(cwd, "tasks/bill.yaml").expect.map((effect) => effect.with)).toEqual([
+    expect.objectContaining({ number: { pattern: "^INV-\\d{4}-01$" }, order_number: `O-${year}-0042`, meta: null }),
+    { status: "billed" },
+  ]);
 });

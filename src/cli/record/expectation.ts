@@ -75,19 +75,27 @@ export function expectationOf(task: Task, { changes, transcript }: Outcome): { e
       ?.find((one) => one.change !== change && (!isSerial || name.endsWith(`${nounOf(one.change.table)}id`)));
     if (owner) return refTo(expected, owner.change, owner.field);
     if (!period) return value;
-    const year = String(new Date(period.to).getUTCFullYear());
-    // A document's number, such as INV-2027-0001, has another year in it next January.
-    if (change.op === "insert" && NUMBERED.test(plain(path.at(-1) ?? "")) && typeof value === "string") {
-      const [dated] = new RegExp(String.raw`(?<!\d)${year}(?:[-/]?[01]\d(?!\d))?(?!\d)`).exec(value) ?? [];
-      if (dated && dated !== value && !value.includes(TIME_FORMS.date(period.to)))
-        return { pattern: `^${value.split(dated).map(escaped).join(anyDigits(dated))}$` };
-    }
+    const isOwnNumber = change.op === "insert" && path.length === 1 && namesOwnNumber(change.table, path[0] ?? "");
+    const pattern = isOwnNumber && typeof value === "string" && inAnyYear(value, period);
+    if (pattern) return { pattern };
     return relative(value, period, (note) => notes.add(`${place} ${note}`));
   });
   return { expected, notes: [...notes] };
 }
 
-const NUMBERED = /(number|no|reference|ref)$/;
+/** As `invoices.number` or `invoices.invoice_no`. `payments.invoice_no` names another row, whose year stays. */
+const namesOwnNumber = (table: string, field: string) =>
+  !isEffectTable(table) && ["number", "no"].some((end) => [end, nounOf(table) + end].includes(plain(field)));
+
+/** A document's number, such as INV-2027-0001, has another year in it next January. */
+function inAnyYear(value: string, { to }: Period): string | undefined {
+  const today = TIME_FORMS.date(to);
+  const [year, month] = today.split("-");
+  // The serial number follows, and is never left open.
+  const [, start = "", dated, rest = ""] =
+    new RegExp(String.raw`^(\D*)(${year}(?:[-/]?${month})?)([-/]\D*\d+)$`).exec(value) ?? [];
+  return dated && !value.includes(today) ? `^${escaped(start)}${anyDigits(dated)}${escaped(rest)}$` : undefined;
+}
 
 const anyDigits = (text: string) => text.replace(/\d+/g, (digits) => `\\d{${digits.length}}`);
 
