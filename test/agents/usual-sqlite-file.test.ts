@@ -1,8 +1,12 @@
+import { once } from "node:events";
 import { readFileSync } from "node:fs";
+import { createServer } from "node:http";
 import { join } from "node:path";
-import { expect, test } from "vitest";
+import { json } from "node:stream/consumers";
+import { expect, onTestFinished, test } from "vitest";
+import { using } from "../../src/db/connection.ts";
 import { connectSqlite } from "../../src/db/sqlite/connect.ts";
-import { appProject, runApp } from "../support/app.ts";
+import { appProject, RENEW, runApp } from "../support/app.ts";
 import { describeIf } from "../support/needs.ts";
 
 const python = process.env.ENDSTATE_TEST_PYTHON;
@@ -37,6 +41,20 @@ const DRIVERS = {
 test.each(Object.entries(DRIVERS))("%s is refused a file with the world's tables, and not a cache", (_, imports) => {
   const agent = `${imports} export default () => { new Database("cache.db"); new Database("instance/app.db").exec("${EMPTY}"); };`;
   return refusesTheUsualFile({ "agent.mjs": agent }, "./agent.mjs");
+});
+
+test("an endpoint may write to a cache that its .env names", async () => {
+  const cwd = appProject({ ".env": "CACHE_PATH=cache.db" });
+  const run = async (file, sql) => using(await connectSqlite(file, "create"), (connection) => connection.exec(sql));
+  await run(join(cwd, "cache.db"), "create table answers (text)");
+  const endpoint = createServer(async (request, response) => {
+    await run((await json(request)).databaseUrl, RENEW);
+    await run(join(cwd, "cache.db"), "insert into answers values ('Renewed.')");
+    response.end("Renewed.");
+  }).listen(0, "127.0.0.1");
+  onTestFinished(() => void endpoint.close());
+  await once(endpoint, "listening");
+  expect((await runApp(cwd, { agent: `http://127.0.0.1:${endpoint.address().port}` })).statuses).toEqual(["pass"]);
 });
 
 describeIf(python, "needs ENDSTATE_TEST_PYTHON")("in Python", () => {

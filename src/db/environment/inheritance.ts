@@ -107,9 +107,12 @@ export class Inheritance {
     }
     const model = models.DATABASE_URL ?? (isFile(databaseUrl) ? this.#usualSqlite : undefined);
     const files = cached(this.#usualFiles, tables, () => this.#copiesOf(Object.keys(tables ?? {})));
-    const replaced = Object.values(models)
-      .filter(isFile)
-      .map((value) => resolve(this.#folder, plainAddress(value)));
+    const pathOf = (value: string) => resolve(this.#folder, plainAddress(value));
+    // Another variable may name a cache, which an agent that we cannot redirect is right to write to.
+    const replaced = Object.entries(models)
+      .filter(([, value]) => isFile(value))
+      .filter(([name, value]) => name === "DATABASE_URL" || holdsTables(pathOf(value), Object.keys(tables ?? {})))
+      .map(([, value]) => pathOf(value));
     const named = [...real.filter(isFile), ...replaced].map(realPath);
     const trial = { notes: notesOn(databaseUrl), files: [...new Set([...files, ...named])] };
     return { ...variables, DATABASE_URL: spelledLike(databaseUrl, model ?? ""), [TRIAL]: JSON.stringify(trial) };
