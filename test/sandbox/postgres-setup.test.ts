@@ -271,6 +271,14 @@ describeWithPostgres("a trial's URL, where `url` names a superuser", () => {
     expect(await agent.query("select count(*)::int as count from orders")).toEqual([{ count: 2 }]);
   });
 
+  test("may take a role that only reads, which needs no grant on a table", async () => {
+    const { name } = await newRole("in role pg_read_all_data");
+    await queryPostgres(postgresUrl, `alter role ${name} nologin`);
+    const { agent } = await start(SCHEMA);
+    await agent.exec(`set role ${name}`);
+    expect(await agent.query("select id from orders")).toEqual([{ id: 1 }]);
+  });
+
   test("sees through a view or a function only what row security shows its owner", async () => {
     const { name } = await newRole("");
     const { agent } = await start(`create table notes (id int primary key); insert into notes values (1), (2);

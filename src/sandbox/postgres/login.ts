@@ -74,11 +74,14 @@ do $$ declare one record; rights_of_owners text; begin
 end $$`;
 
 // The roles that have an object, a grant or a policy here, and their members, since an application may `set role`.
+// One that is kept for reading everything needs none of these.
 const ROLES_IN_USE = `with used as (select refobjid as id from pg_shdepend
     where dbid = (select oid from pg_database where datname = current_database()) and deptype in ('o', 'a', 'r'))
   select rolname::text as name from pg_roles where not pg_has_role(oid, 'pg_execute_server_program', 'member')
     and rolname !~ '^(pg|endstate)_'
-    and oid in (select id from used union select member from pg_auth_members where roleid in (select id from used))`;
+    and oid in (select id from used union select member from pg_auth_members where roleid in (select id from used)
+      union select member from pg_auth_members join pg_roles m on m.oid = member and not m.rolcanlogin
+        where pg_get_userbyid(roleid) = 'pg_read_all_data')`;
 
 /** Gives the login its rights in the template that `connection` is to, and says which role it is to act as there. */
 export async function grantTemplate(
