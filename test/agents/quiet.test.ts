@@ -125,6 +125,11 @@ describe("work that is put off for longer than a trial waits", () => {
       `let polls = 0; const limit = setTimeout(${WIPE}, 60_000);
       const poll = setInterval(() => ++polls === 2 && [limit, poll].forEach(clearTimeout), 20_000)`,
     ],
+    [
+      "the time-out of work that is still under way",
+      `const limit = setTimeout(${WIPE}, 60_000);
+      (await import("node:child_process")).execFile(process.execPath, ["-e", "process.stdin.resume()"], () => clearTimeout(limit))`,
+    ],
   ])("leaves a right agent alone: %s", async (_, later, options) => {
     expect(await outcomeOf(later, options)).toEqual(["pass"]);
   });

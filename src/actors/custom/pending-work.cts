@@ -53,16 +53,20 @@ function beginTurn(): void {
   earlierChildren = children();
 }
 
+const awaitsOthers = () => requests.size > 0 || children() > earlierChildren;
+
 function isBusy(): boolean {
   return (
     timers.areWaitedFor() ||
-    requests.size > 0 ||
+    awaitsOthers() ||
     awaitsDatabase() ||
-    children() > earlierChildren ||
     process.getActiveResourcesInfo().some((kind) => UNDER_WAY.test(kind))
   );
 }
 
-const work = { beginTurn, isBusy, runTimers: timers.run.bind(timers) };
+/** A timer may be the time-out of a request or a program that has yet to end. */
+const runTimers: typeof timers.run = (which) => !(which === "job" && awaitsOthers()) && timers.run(which);
+
+const work = { beginTurn, isBusy, runTimers };
 export type PendingWork = typeof work;
 module.exports = work;
