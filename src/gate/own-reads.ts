@@ -1,6 +1,6 @@
 // The rows that a tool's own SQL depends on. A condition that is not understood is left out, which only widens a search.
 import type { Json } from "../base/json.ts";
-import { columnOf, type SqlTable } from "../db/catalog.ts";
+import { type Column, columnOf, type SqlTable } from "../db/catalog.ts";
 import { NAME, plainName } from "../db/postgres/inserts.ts";
 import { keyOf, type Row } from "../state/rows.ts";
 import type { Dependency } from "./reads.ts";
@@ -102,6 +102,12 @@ function equalities(source: Source): [field: string, terms: string[]][] {
   });
 }
 
+/** A cast or a like-named subquery lets a query compare with a value that would fail the statement that locks it. */
+function fits(column: Column | undefined, text: string): boolean {
+  if (column?.kind === "integer") return /^-?\d{1,18}$/.test(text);
+  return column?.type !== "uuid" || /^[\da-f]{32}$/i.test(text.replaceAll("-", ""));
+}
+
 /** One row of fields for each value of a list. */
 function filtersOf(source: Source, values: readonly unknown[]): Row[] {
   const valueIn = (term: string) => {
@@ -114,7 +120,9 @@ function filtersOf(source: Source, values: readonly unknown[]): Row[] {
   for (const [field, terms] of equalities(source)) {
     const listed = terms.flatMap(valueIn);
     // A list may come as one text, in Postgres's own form.
-    const known = listed.every(isPlain) && !listed.some((value) => String(value).startsWith("{"));
+    const known = listed.every(
+      (value) => isPlain(value) && !String(value).startsWith("{") && fits(columnOf(source.table, field), String(value)),
+    );
     if (known && filters.length * listed.length <= MOST_LISTED)
       filters = filters.flatMap((filter) => listed.map((value) => ({ ...filter, [field]: value as Json })));
   }

@@ -148,6 +148,28 @@ describeWithPostgres("beside a host that writes the same rows", () => {
     expect((await submitted(gate, "a", ["locks_and_looks", { order: 1 }])).done).toBe(true);
   });
 
+  // Two commits that both shared the row would each wait for the other to let go of it.
+  test.each([
+    "select from orders where visits = 0",
+    "select c.blocked from orders o join customers c on c.id = o.visits where o.id = 1",
+  ])("a commit does not share a row while it waits to lock it alone: %s", async (text) => {
+    const { gate, host, blocked } = await open([paid]);
+    const draft = await drafted(gate, "a", ["checks", { text }]);
+    await host.query("begin; select from orders where id = 1 for share");
+    const submitting = draft.submit();
+    await blocked();
+    await host.query("select from orders where id = 1 for no key update nowait; commit");
+    expect((await submitting).done).toBe(true);
+  });
+
+  test.each([
+    "select from orders where id = 99999999999999999999",
+    "with orders as (select 'x'::text as id) select from orders where id = 'x'",
+    "select 'see dblink(far)'",
+  ])("a read that only looks like one of a row or of another database commits: %s", async (text) => {
+    expect((await submitted((await open([])).gate, "a", ["checks", { text }])).done).toBe(true);
+  });
+
   test("a read of a view is ordered with writes to the tables behind it, and with no others", async () => {
     const { gate, host } = await open([]);
     const looks = ["checks", { text: "select blocked from blocked_cards where id = 11" }];

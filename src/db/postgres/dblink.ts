@@ -10,7 +10,7 @@ const OBJECTS = `select * from (
   union all select 'view', relname, pg_get_viewdef(oid), 0 from pg_class where oid >= 16384 and relkind = 'v'
   union all select 'table', relname, proname || '()', tgtype from pg_trigger join pg_class c on c.oid = tgrelid
     join pg_proc p on p.oid = tgfoid where not tgisinternal and tgenabled <> 'D' and tgname !~ '^_endstate'
-  ) as objects where exists (select from pg_extension where extname = 'dblink')`;
+  ) as objects`;
 
 const CALL = /\bdblink(_exec|_send_query)?"?\s*\(/gi;
 const REMOTE_QUERY = /^[^;]*?(?:'\s*(select\b(?:[^']|'')*)'|(\$\w*\$)\s*(select\b.*?)\2)/is;
@@ -39,6 +39,7 @@ function useOf(kind: string, name: string, events: number): RegExp {
 
 /** Gives a function that names what in a statement may write through dblink. */
 export async function dblinkWrites(connection: Connection): Promise<(statement: string) => string | undefined> {
+  if ((await connection.query("select from pg_proc where proname = 'dblink'")).length === 0) return () => undefined;
   const objects = await connection.query(OBJECTS);
   const found = new Map<object, { what: string; use: RegExp }>();
   const writerIn = (sql: string) =>

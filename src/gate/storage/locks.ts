@@ -85,7 +85,6 @@ export class Locks {
 
   addReads(reads: readonly Dependency[], changes: Changeset): this {
     const written = new Set(changes.map(rowId));
-    const updated = new Set(changes.flatMap(({ table, op }) => (op === "insert" ? [] : table)));
     for (const read of reads) {
       const table = this.#catalog.schema.sqlTables.get(read.table);
       if (!table || (read.kind === "get" && written.has(rowId(read)))) continue;
@@ -96,16 +95,14 @@ export class Locks {
       const keys = read.decides || read.kind === "get" ? (read.found ?? []) : [];
       const mode = read.exclusive ? "write" : "read";
       const locked = keys.map((key) => this.#lockKey(table.name, key, mode));
-      // Two commits that each read the row which the other updates would otherwise wait for each other.
-      const strongest = updated.has(table.name) ? "write" : mode;
-      if (read.many && read.decides) this.#lockMatches({ table, where, mode: strongest, many: true });
+      if (read.many && read.decides) this.#lockMatches({ table, where, mode, many: true });
       const through = this.#catalog.schema.sqlTables.get(read.through?.table ?? "");
       const isLocked =
         through && read.through
           ? this.#lockMatches({
               table,
               where: read.through.where,
-              mode: strongest,
+              mode,
               many: true,
               through: { ...read.through, table: through },
             })
@@ -122,7 +119,12 @@ export class Locks {
   /** The statements that take what `held` lacks, in the one order that every commit uses. It then counts as held. */
   take(server: ServerDialect, held: Locks, wait: boolean): { statements: BoundStatement[]; guardsReads: boolean } {
     const inOrder = [...this.#rows].sort(([a], [b]) => (a < b ? -1 : 1));
-    const lacking = inOrder.flatMap(([id, lock]) => (held.#lock(lock, id) ? lock : []));
+    // A search may find a row that is then locked for writing. Commits that shared it would wait for each other.
+    const written = new Set(inOrder.flatMap(([, { table, mode }]) => (mode === "write" ? table : [])));
+    const lacking = inOrder.flatMap(([id, wanted]) => {
+      const lock: RowLock = wanted.many && written.has(wanted.table) ? { ...wanted, mode: "write" } : wanted;
+      return held.#lock(lock, id) ? lock : [];
+    });
     const groups = groupBy(lacking, (lock) => (lock.many ? lock : `${lock.table.name}\0${lock.mode}`));
     const stripes = [...this.#stripes]
       .filter(([stripe, alone]) => !held.#stripes.has(stripe) || (alone && !held.#stripes.get(stripe)))
@@ -132,6 +134,8 @@ export class Locks {
     return {
       statements: [
         ...[...groups.values()].flatMap((locks) => lockRows(locks, server, wait)),
+        // The rows that refer to these may have been locked only since, and changed before that.
+        ...lacking.flatMap((lock) => (lock.through ? lockRows([lock], server, false) : [])),
         ...(numbers.length > 0 ? [server.lockStripes(numbers, wait)] : []),
       ],
       guardsReads: groups.size > 0 || numbers.some((stripe) => stripe < 0),
@@ -206,7 +210,7 @@ function lockRows(locks: readonly RowLock[], server: ServerDialect, wait: boolea
   const few = many ? `and not exists (select ${matches} offset ${MOST_MATCHES})` : "";
   const locking = server.rowLock(mode, wait);
   const from = through
-    ? `from ${table.only} where ${table.key.map(quote)} in (select ${quote(through.column)} ${matches} ${few} ${server.rowLock("read", wait)})`
+    ? `from ${table.only} where ${table.key.map(quote)} in (select ${quote(through.column)} ${matches} ${few})`
     : `${matches} ${few}`;
   return [[`select ${from} ${many || locks.length > 1 ? `order by ${table.order}` : ""} ${locking}`, values]];
 }
