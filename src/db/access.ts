@@ -7,7 +7,8 @@ import { Refusal } from "../world/refusal.ts";
 import { InvalidRow, type Search } from "../world/search.ts";
 import type { Column, Schema, SqlTable } from "./catalog.ts";
 import { columnNamed, conditionOn, equality, orderOf } from "./conditions.ts";
-import { type Bind, type Connection, ROW, recoverably, run, SqlError } from "./connection.ts";
+import { type Bind, type Connection, ROW, SqlError } from "./connection.ts";
+import { recoverably, run } from "./queries.ts";
 import { LongNumbers, parseExactly } from "./values.ts";
 
 export interface AccessOptions {

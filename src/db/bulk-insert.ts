@@ -1,7 +1,8 @@
 import type { Row } from "../state/rows.ts";
 import type { Column, SqlTable } from "./catalog.ts";
 import { columnNamed } from "./conditions.ts";
-import { type Bind, bound, type Connection, SqlError } from "./connection.ts";
+import { type Bind, type Connection, SqlError } from "./connection.ts";
+import { bound } from "./queries.ts";
 
 const STATEMENTS_AT_ONCE = 1000;
 

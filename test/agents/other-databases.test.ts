@@ -3,7 +3,7 @@ import { execFileSync } from "node:child_process";
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
-import { using } from "../../src/db/connection.ts";
+import { using } from "../../src/db/queries.ts";
 import { connectSqlite } from "../../src/db/sqlite/connect.ts";
 import { appProject, RENEW, runApp, SQL, server } from "../support/app.ts";
 import { scratch } from "../support/cli.ts";

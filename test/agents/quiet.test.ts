@@ -4,7 +4,7 @@ import { once } from "node:events";
 import { createServer } from "node:http";
 import { json } from "node:stream/consumers";
 import { describe, expect, onTestFinished, test } from "vitest";
-import { using } from "../../src/db/connection.ts";
+import { using } from "../../src/db/queries.ts";
 import { connectSqlite } from "../../src/db/sqlite/connect.ts";
 import { appProject, RENEW, runApp, SQL, server } from "../support/app.ts";
 import { describeIf } from "../support/needs.ts";

@@ -4,7 +4,7 @@ import { createServer } from "node:http";
 import { join } from "node:path";
 import { json } from "node:stream/consumers";
 import { expect, onTestFinished, test } from "vitest";
-import { using } from "../../src/db/connection.ts";
+import { using } from "../../src/db/queries.ts";
 import { connectSqlite } from "../../src/db/sqlite/connect.ts";
 import { appProject, RENEW, runApp } from "../support/app.ts";
 import { describeIf } from "../support/needs.ts";

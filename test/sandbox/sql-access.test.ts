@@ -1,9 +1,9 @@
 import { join } from "node:path";
 import { describe, expect, onTestFinished, test } from "vitest";
 import { sqlAccess } from "../../src/db/access.ts";
-import { transaction } from "../../src/db/connection.ts";
 import { postgresLexicon } from "../../src/db/postgres/catalog.ts";
 import { connectPostgres } from "../../src/db/postgres/connect.ts";
+import { transaction } from "../../src/db/queries.ts";
 import { discoverSchema } from "../../src/db/schema.ts";
 import { sqliteLexicon } from "../../src/db/sqlite/catalog.ts";
 import { connectSqlite } from "../../src/db/sqlite/connect.ts";

@@ -3,7 +3,7 @@ import { escaped } from "../../base/words.ts";
 import type { Row } from "../../state/rows.ts";
 import { type Column, type Kind, labelsIn, madeBy, type SqlTable } from "../catalog.ts";
 import type { Connection } from "../connection.ts";
-import { literal } from "../connection.ts";
+import { literal } from "../queries.ts";
 import { codeOf, quoteName, unquoteText } from "./lexicon.ts";
 import { spellerOf } from "./spelling.ts";
 

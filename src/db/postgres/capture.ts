@@ -3,7 +3,8 @@ import { EndstateError } from "../../base/errors.ts";
 import type { Row } from "../../state/rows.ts";
 import { type RowVersion, uncapturedTable } from "../capture.ts";
 import type { SqlTable } from "../catalog.ts";
-import { type Connection, literal } from "../connection.ts";
+import type { Connection } from "../connection.ts";
+import { literal } from "../queries.ts";
 
 /** What decides how values are printed. The time zone is left alone, because it also decides what is stored. */
 export const OUTPUT_SETTINGS = [

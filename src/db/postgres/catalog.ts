@@ -3,7 +3,8 @@ import { groupBy } from "../../base/maps.ts";
 import { escaped } from "../../base/words.ts";
 import type { Comparison } from "../../state/comparable.ts";
 import { type Column, type Kind, labelsIn, madeBy, type SqlTable } from "../catalog.ts";
-import { type Connection, quote } from "../connection.ts";
+import type { Connection } from "../connection.ts";
+import { quote } from "../queries.ts";
 import { type Lexicon, tokensOf } from "../statements.ts";
 import { spellerOf } from "./spelling.ts";
 

@@ -2,7 +2,7 @@
 import { own } from "../../base/json.ts";
 import type { Rows } from "../../state/rows.ts";
 import { idColumns, type SqlTable } from "../catalog.ts";
-import { literal, quote } from "../connection.ts";
+import { literal, quote } from "../queries.ts";
 import { postgresLexicon } from "./catalog.ts";
 
 export const NAME = String.raw`(?:"[^"]+"|\w+)(?:\.(?:"[^"]+"|\w+))?`;

@@ -5,16 +5,9 @@ import { z } from "zod";
 import type { Json } from "../../base/json.ts";
 import type { Row } from "../../state/rows.ts";
 import type { SqlTable } from "../catalog.ts";
-import {
-  type BoundStatement,
-  type Connection,
-  isContention,
-  literal,
-  quote,
-  SqlError,
-  transaction,
-} from "../connection.ts";
+import { type BoundStatement, type Connection, isContention, SqlError } from "../connection.ts";
 import { schemaChanges } from "../difference.ts";
+import { literal, quote, transaction } from "../queries.ts";
 import { PRINTING, RUN_DEFERRED } from "./capture.ts";
 import { CATALOG_VERSION, readCatalogVersion, readLayouts, readObjects, shapeOf } from "./objects.ts";
 import { prepared } from "./prepared.ts";

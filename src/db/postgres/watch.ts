@@ -4,8 +4,9 @@ import type { Change } from "../../state/changeset.ts";
 import type { Row } from "../../state/rows.ts";
 import { changesOf, type Recorder } from "../capture.ts";
 import { type Schema, type SqlTable, storedTables } from "../catalog.ts";
-import { type Connection, transaction } from "../connection.ts";
+import type { Connection } from "../connection.ts";
 import { compareRows, type Difference, MOST_ROWS, schemaChanges } from "../difference.ts";
+import { transaction } from "../queries.ts";
 import { logReader, missingTriggers, PRINTING, RUN_DEFERRED, rowAsJson } from "./capture.ts";
 import { readCatalogVersion, readLayouts, readObjects } from "./objects.ts";
 

@@ -5,7 +5,8 @@ import { pickFields } from "../../state/rows.ts";
 import { sqlAccess } from "../access.ts";
 import type { Recorder, RowVersion } from "../capture.ts";
 import type { SqlTable } from "../catalog.ts";
-import { type Connection, quote } from "../connection.ts";
+import type { Connection } from "../connection.ts";
+import { quote } from "../queries.ts";
 
 /** Starts to log what this connection writes, and returns the way to read the log for one transaction. */
 export async function recorder(connection: Connection, stored: readonly SqlTable[]): Promise<Recorder> {

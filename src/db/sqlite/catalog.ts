@@ -1,7 +1,8 @@
 import { z } from "zod";
 import type { Json } from "../../base/json.ts";
 import { type Column, type Kind, labelsIn, madeBy, type SqlTable } from "../catalog.ts";
-import { type Connection, quote, SqlError } from "../connection.ts";
+import { type Connection, SqlError } from "../connection.ts";
+import { quote } from "../queries.ts";
 import { type Lexicon, tokensOf } from "../statements.ts";
 
 export const sqliteLexicon: Lexicon = {

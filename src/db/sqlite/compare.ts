@@ -4,8 +4,9 @@ import { own } from "../../base/json.ts";
 import { type Change, type Changeset, callThatWrote } from "../../state/changeset.ts";
 import { INSTANT } from "../../state/instants.ts";
 import { type Schema, type SqlTable, storedTables } from "../catalog.ts";
-import { type Connection, quote, transaction } from "../connection.ts";
+import type { Connection } from "../connection.ts";
 import { compareRows, type Difference, schemaChanges } from "../difference.ts";
+import { quote, transaction } from "../queries.ts";
 import { readObjects, readSqliteSchema } from "./catalog.ts";
 import { connectSqlite, readOnlyUri } from "./connect.ts";
 

@@ -1,6 +1,7 @@
 import { decoderFor } from "../../base/files/text.ts";
 import type { Json } from "../../base/json.ts";
-import { type Dialect, quote } from "../connection.ts";
+import type { Dialect } from "../connection.ts";
+import { quote } from "../queries.ts";
 import { bytesAsText, decodedRow, jsonOfText, parseOrKeep, textOfJson } from "../values.ts";
 import { readObjects, readSqliteSchema, sqliteLexicon } from "./catalog.ts";
 import { liveSqlite } from "./live.ts";

@@ -1,5 +1,6 @@
 // Makes a file hold what another does by ordinary writes, so that connections which are open to it go on working.
-import { type Connection, quote, transaction } from "../connection.ts";
+import type { Connection } from "../connection.ts";
+import { quote, transaction } from "../queries.ts";
 import { readOnlyUri } from "./connect.ts";
 
 const objectsIn = (connection: Connection, database: string) =>

@@ -1,6 +1,7 @@
 import { z } from "zod";
 import { own } from "../../base/json.ts";
-import { type Connection, quote, run } from "../../db/connection.ts";
+import type { Connection } from "../../db/connection.ts";
+import { quote, run } from "../../db/queries.ts";
 import { discoverSchema, jsonTypeOf } from "../../db/schema.ts";
 import { seedState } from "../../sandbox/start.ts";
 import type { Table } from "../../world/table.ts";

@@ -1,8 +1,9 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { EndstateError } from "../../base/errors.ts";
 import { type SqlTable, storedTables } from "../../db/catalog.ts";
-import { type Connection, isContention, SqlError, transaction } from "../../db/connection.ts";
+import { type Connection, isContention, SqlError } from "../../db/connection.ts";
 import { refuseIdleRules } from "../../db/idle-rules.ts";
+import { transaction } from "../../db/queries.ts";
 import { discoverSchema } from "../../db/schema.ts";
 import { type World, withDiscovered } from "../../world/world.ts";
 import { CREATE_VERSIONS, hasGateTables, migrate } from "../ledger/migrations.ts";

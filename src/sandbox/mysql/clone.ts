@@ -1,11 +1,12 @@
 import type { RowVersion } from "../../db/capture.ts";
-import { type Connection, isContention, SqlError, transaction } from "../../db/connection.ts";
+import { type Connection, isContention, SqlError } from "../../db/connection.ts";
 import { type Difference, schemaChanges } from "../../db/difference.ts";
 import { changesAcross, changesWithin, restore, versionsOf } from "../../db/mysql/compare.ts";
 import { connectMysql } from "../../db/mysql/connect.ts";
 import { type Definition, guarded, readObjects, withDefiner } from "../../db/mysql/definitions.ts";
 import { quoteName } from "../../db/mysql/lexicon.ts";
 import { createLog, logTriggers, readScopes, wholeOf } from "../../db/mysql/log.ts";
+import { transaction } from "../../db/queries.ts";
 import type { Activity, Start } from "../../world/backend.ts";
 import { changedAtStartUp, type Reset } from "../sql/kept.ts";
 import type { TrialDatabase } from "../sql/sandbox.ts";

@@ -3,13 +3,14 @@ import { EndstateError } from "../../base/errors.ts";
 import { decoderFor, MAX_FILE_BYTES, readBytes, readText } from "../../base/files/text.ts";
 import { databaseOf, withoutPassword } from "../../db/address.ts";
 import { type SqlTable, storedTables } from "../../db/catalog.ts";
-import { type Connection, SqlError, transaction } from "../../db/connection.ts";
+import { type Connection, SqlError } from "../../db/connection.ts";
 import { readMysqlSchema, readTables } from "../../db/mysql/catalog.ts";
 import { AS_STORED } from "../../db/mysql/compare.ts";
 import { connectMysql } from "../../db/mysql/connect.ts";
 import { readDefinitions } from "../../db/mysql/definitions.ts";
 import { printed } from "../../db/mysql/dialect.ts";
 import { mysqlLexicon, quoteName, unquoteText } from "../../db/mysql/lexicon.ts";
+import { transaction } from "../../db/queries.ts";
 import type { Script } from "../../db/scripts.ts";
 
 const STATEMENT_LENGTH = 500_000;

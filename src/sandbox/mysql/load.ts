@@ -1,11 +1,12 @@
 // Scripts run as a user who can reach the new database alone, so nothing that they say can lead to a real one.
 
 import { EndstateError } from "../../base/errors.ts";
-import { type Connection, SqlError, using } from "../../db/connection.ts";
+import { type Connection, SqlError } from "../../db/connection.ts";
 import { isMysqlUrl, parseMysqlAddress } from "../../db/mysql/address.ts";
 import { connectMysql } from "../../db/mysql/connect.ts";
 import { withDefiner, withoutDefiner } from "../../db/mysql/definitions.ts";
 import { codeOf, mysqlLexicon, unquoteName } from "../../db/mysql/lexicon.ts";
+import { using } from "../../db/queries.ts";
 import { kindOfSource, pathIn, readScripts, runScript, type Script } from "../../db/scripts.ts";
 import { digest } from "../../state/digest.ts";
 import { dumpDatabase, readDump } from "./dump.ts";

@@ -1,6 +1,6 @@
 // Whether a server can hold sandboxes, and how many connections it has room for.
 
-import { quote } from "../../db/connection.ts";
+import { quote } from "../../db/queries.ts";
 import type { Row } from "../../state/rows.ts";
 import { COMMENT, LEFT } from "./leftovers.ts";
 

@@ -1,11 +1,12 @@
 import { closingOnFailure } from "../../base/clean-up.ts";
 import { EndstateError } from "../../base/errors.ts";
 import { withoutPassword } from "../../db/address.ts";
-import { type Connection, quote, SqlError, transaction, using } from "../../db/connection.ts";
+import { type Connection, SqlError } from "../../db/connection.ts";
 import { connectWithoutLimits } from "../../db/postgres/connect.ts";
 import { readObjects } from "../../db/postgres/objects.ts";
 import { planUndo } from "../../db/postgres/undo.ts";
 import { inSnapshot, installLog } from "../../db/postgres/watch.ts";
+import { quote, transaction, using } from "../../db/queries.ts";
 import { discoverSchema } from "../../db/schema.ts";
 import { digest } from "../../state/digest.ts";
 import type { Start } from "../../world/backend.ts";

@@ -3,9 +3,10 @@
 // session whose preloaded library is missing, and that can be set by role and database.
 import { messageOf } from "../../base/errors.ts";
 import { keepPassword } from "../../base/secrets.ts";
-import { type Connection, literal, quote } from "../../db/connection.ts";
+import type { Connection } from "../../db/connection.ts";
 import { outsideExtensions, USER_SCHEMA } from "../../db/postgres/catalog.ts";
 import { connectPostgres } from "../../db/postgres/connect.ts";
+import { literal, quote } from "../../db/queries.ts";
 import { LOCK_SETTINGS, runOf } from "./leftovers.ts";
 import { configure } from "./settings.ts";
 

@@ -1,7 +1,8 @@
 // Runs a script that was written for another server, with other roles, in a new database and nowhere else.
 import { dirname } from "node:path";
-import { recoverably, SqlError } from "../../db/connection.ts";
+import { SqlError } from "../../db/connection.ts";
 import type { PostgresConnection } from "../../db/postgres/connect.ts";
+import { recoverably } from "../../db/queries.ts";
 import { DUMP_DROPS, explainMysql, pathIn, readScripts, runScript, type Script } from "../../db/scripts.ts";
 import type { Statement } from "../../db/statements.ts";
 import { keepLocal, mayLeadOut } from "./isolate.ts";

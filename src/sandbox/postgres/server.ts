@@ -4,9 +4,10 @@ import { closingOnFailure } from "../../base/clean-up.ts";
 import { EndstateError } from "../../base/errors.ts";
 import { oneAtATime } from "../../base/semaphore.ts";
 import { withoutPassword } from "../../db/address.ts";
-import { type Connection, literal, quote } from "../../db/connection.ts";
+import type { Connection } from "../../db/connection.ts";
 import { addressOf } from "../../db/postgres/address.ts";
 import { connectOnce, connectWithoutLimits, type PostgresConnection } from "../../db/postgres/connect.ts";
+import { literal, quote } from "../../db/queries.ts";
 import { FACTS, obstacleIn, RESERVATION, ROOM, SPARE_CONNECTIONS, TURN } from "./capacity.ts";
 import {
   dropAbandoned,

@@ -1,5 +1,6 @@
 // The defaults that a database or a role gives its sessions, as `name=value`.
-import { type Connection, ignoreRejection, quote, transaction } from "../../db/connection.ts";
+import { type Connection, ignoreRejection } from "../../db/connection.ts";
+import { quote, transaction } from "../../db/queries.ts";
 
 /** What `alter database … set` has given the database that this connection is to. */
 export async function settingsOf(connection: Connection): Promise<string[]> {

@@ -6,7 +6,7 @@ import { pipeline } from "node:stream/promises";
 import { closingOnFailure } from "../../base/clean-up.ts";
 import { EndstateError } from "../../base/errors.ts";
 import { makeFolder, removeFolder } from "../../base/files/temporary.ts";
-import { using } from "../../db/connection.ts";
+import { using } from "../../db/queries.ts";
 import { discoverSchema } from "../../db/schema.ts";
 import { DUMP_DROPS, explainMysql, kindOfSource, pathIn, readScripts, runScript } from "../../db/scripts.ts";
 import { connectSqlite } from "../../db/sqlite/connect.ts";
