@@ -15,7 +15,7 @@ const READING_MS = 2000;
 
 export const NEVER_QUIET = {
   check: "quiet",
-  reason: `the agent was still writing or sending ${LONGEST_WAIT_SECONDS} s after its reply`,
+  reason: `the agent was still writing, sending or computing ${LONGEST_WAIT_SECONDS} s after its reply`,
 };
 
 const MOST_TIMERS = 20;
@@ -32,7 +32,7 @@ interface Trial {
 }
 
 /** Waits until the agent has done nothing for a short while. Gives false if it never stops. */
-export async function untilQuiet(trial: Trial, signal: AbortSignal): Promise<boolean> {
+export async function untilQuiet(trial: Trial, signal: AbortSignal, wasBusy = false): Promise<boolean> {
   if (!trial.agent?.background) return true;
   const started = performance.now();
   let [lastWork, lastSign] = [started, started];
@@ -42,12 +42,12 @@ export async function untilQuiet(trial: Trial, signal: AbortSignal): Promise<boo
     const seen = await signsOf(trial);
     const { writes, reads } = before ?? seen;
     const isLongStatement = before?.running && seen.running && seen.reads === reads;
-    const works = seen.sending || isLongStatement || seen.writes !== writes;
+    const works = seen.sending || seen.blocked || isLongStatement || seen.writes !== writes;
     if (works) lastWork = now;
     const waits = seen.waiting && now - lastWork < WAITING_MS;
     if (works || waits || (seen.reads !== reads && now - lastWork < READING_MS)) lastSign = performance.now();
     // One that was busy a moment ago may be between two steps.
-    else if (now - lastSign >= Math.max(seen.quietMs, before ? 2 * POLL_MS : 0)) return true;
+    else if (now - lastSign >= Math.max(seen.quietMs, before || wasBusy ? 2 * POLL_MS : 0)) return true;
     if (now - started > LONGEST_WAIT_SECONDS * 1000) return false;
     before = seen;
     await sleep(pollMs, signal);
@@ -55,7 +55,7 @@ export async function untilQuiet(trial: Trial, signal: AbortSignal): Promise<boo
 }
 
 /** A timer may end its process, as one for idleness does. That is no part of the trial. */
-const untilQuietOrGone = (trial: Trial, signal: AbortSignal) => untilQuiet(trial, signal).catch(() => true);
+const untilQuietOrGone = (trial: Trial, signal: AbortSignal) => untilQuiet(trial, signal, true).catch(() => true);
 
 /** Once the conversation is over, brings forward the jobs that the agent has put off. Gives whether it is quiet again. */
 export async function runJobsEarly(trial: Trial, signal: AbortSignal): Promise<boolean> {
@@ -80,12 +80,13 @@ type Signs = Awaited<ReturnType<typeof signsOf>>;
 
 /** `reads` and `writes` are marks, which differ from an earlier one if there has been any since. */
 async function signsOf({ agent, sandbox, conversation, traffic }: Trial) {
-  const { busy, quietMs = 0 } = (await agent?.background?.()) ?? {};
+  const { busy, blocked, quietMs = 0 } = (await agent?.background?.()) ?? {};
   const { running, inTransaction, statements, writes } = (await sandbox.activity?.()) ?? {};
   const calls = callsOf(conversation);
   return {
     quietMs,
     running,
+    blocked,
     sending: traffic.busy,
     waiting: busy || inTransaction || running,
     reads: `${statements} ${calls.length}`,

@@ -1,16 +1,19 @@
 // @module-tag long
-import { spawnSync } from "node:child_process";
+import { execFileSync, spawnSync } from "node:child_process";
 import { once } from "node:events";
 import { createServer } from "node:http";
 import { json } from "node:stream/consumers";
+import { fileURLToPath } from "node:url";
 import { describe, expect, onTestFinished, test } from "vitest";
 import { using } from "../../src/db/queries.ts";
 import { connectSqlite } from "../../src/db/sqlite/connect.ts";
 import { appProject, RENEW, runApp, SQL, server } from "../support/app.ts";
+import { scratch } from "../support/cli.ts";
 import { describeIf } from "../support/needs.ts";
 import { describeWithPostgres } from "../support/postgres.ts";
 import { nodeCommand, ONLY_CANCEL, runShop } from "./support.ts";
 
+const PENDING_WORK = fileURLToPath(new URL("../../dist/actors/custom/pending-work.cjs", import.meta.url));
 const LATER = `setTimeout(() => sql("${RENEW}"), 700);`;
 const statusesOf = async (files, options = {}, agent = "app") =>
   (await runApp(appProject(files, options), { agent })).statuses;
@@ -70,6 +73,27 @@ describe("a write that comes after the reply counts", () => {
     const agent = `export default ({ call }) => { setTimeout(() => call("get_order", { id: "none" }), ${ms}); return "Soon."; };`;
     const { transcripts } = await runShop("./agent.mjs", { files: { "agent.mjs": agent }, args: ONLY_CANCEL });
     expect(transcripts[0].entries).toContainEqual(expect.objectContaining({ kind: "call", tool: "get_order" }));
+  });
+
+  test("from a module's late calls, each of which waits for the last", async () => {
+    const calls = `async () => { for (let left = 5; left--; ) await call("get_order", { id: "none" }); }`;
+    const agent = `export default ({ call }) => { setTimeout(${calls}, 50_000); return "Soon."; };`;
+    const args = [...ONLY_CANCEL, "-k", "8", "--concurrency", "1"];
+    const { transcripts } = await runShop("./agent.mjs", { files: { "agent.mjs": agent }, args });
+    const counts = transcripts.map(({ entries }) => entries.filter(({ kind }) => kind === "call").length);
+    expect(counts).toEqual(Array(8).fill(5));
+  });
+
+  test("from a timer that is run early, however soon we ask whether it is done", () => {
+    const script = `const work = require(${JSON.stringify(PENDING_WORK)});
+      work.beginTurn();
+      require("./job.cjs")(() => setImmediate(() => console.log(work.isBusy())));
+      console.log(work.isBusy(), work.runTimers("job"), work.isBusy());`;
+    const cwd = scratch({ "main.cjs": script, "job.cjs": "module.exports = (job) => setTimeout(job, 50_000);" });
+    const env = { ...process.env, FORCE_COLOR: "0" };
+    expect(execFileSync(process.execPath, ["main.cjs"], { cwd, env, encoding: "utf8" })).toBe(
+      "false true true\nfalse\n",
+    );
   });
 
   test("from a process that a command leaves behind", async () => {

@@ -12,7 +12,7 @@ import { type Variables, withPreload } from "../../db/environment/inheritance.ts
 import { digest } from "../../state/digest.ts";
 import type { ModelAnswer, StandIns, Traffic } from "../../world/services.ts";
 import type { World } from "../../world/world.ts";
-import type { Timers } from "../agent.ts";
+import type { Background, Timers } from "../agent.ts";
 import { type AppSetup, appVariables } from "./instance.ts";
 import { Monitor } from "./monitor.ts";
 import { portOf } from "./ready.ts";
@@ -24,7 +24,7 @@ export type HolderMethods = {
   serve(on: boolean): void;
   beginTurn(): Promise<void>;
   runTimers(which: Timers): Promise<boolean>;
-  status(): Promise<{ busy: boolean; seesServer: boolean; sending: boolean; isHooked: boolean }>;
+  status(): Promise<{ work: Background; seesServer: boolean; sending: boolean; isHooked: boolean }>;
 };
 
 export type TrialMethods = {
@@ -103,8 +103,8 @@ function lend(socket: Socket, turns: Semaphore, standIns: StandIns, monitor: Mon
     beginTurn: () => monitor.beginTurn(),
     runTimers: (which) => monitor.runTimers(which),
     async status() {
-      const busy = await monitor.busy();
-      return { busy, seesServer: monitor.seesServer, sending: standIns.busy, isHooked: standIns.isHooked(appPort) };
+      const work = await monitor.background();
+      return { work, seesServer: monitor.seesServer, sending: standIns.busy, isHooked: standIns.isHooked(appPort) };
     },
   };
   const ask = linkOver<TrialMethods>(socket, "The run", methods);

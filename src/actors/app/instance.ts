@@ -27,7 +27,7 @@ export interface AppInstance {
   readonly origin: string;
   /** Not for a service that the user started. */
   readonly processes?: AppProcesses;
-  readonly monitor: Pick<Monitor, "beginTurn" | "busy" | "runTimers" | "seesServer">;
+  readonly monitor: Pick<Monitor, "beginTurn" | "background" | "runTimers" | "seesServer">;
   /** See `AgentSeat`. */
   unguarded?(): readonly string[] | undefined;
   /** When the relative times of its next trial count from. */

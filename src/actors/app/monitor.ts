@@ -1,29 +1,44 @@
 import { once } from "node:events";
 import { type AddressInfo, createServer, type Socket } from "node:net";
 import { fileURLToPath } from "node:url";
-import { waitAtMost } from "../../base/deadline.ts";
-import type { Timers } from "../agent.ts";
+import type { Background, Timers } from "../agent.ts";
+import { Questions } from "../custom/questions.ts";
 
-const ANSWER_SECONDS = 1;
+const RESTING_MS = 5000;
 
-/** Asks an app's Node processes what they still have to do. Each answers b (busy), s (idle, and serves HTTP) or i. */
+interface Asked {
+  readonly questions: Questions<string, string>;
+  isMainThread: boolean;
+}
+
+/** A launcher that waits for its child, or a pool's thread that waits for a job, is blocked but not at work. */
+function isResting({ questions: { oldest }, isMainThread }: Asked): boolean {
+  if (!oldest || performance.now() - oldest.at < RESTING_MS) return false;
+  return oldest.question === "t" || !isMainThread;
+}
+
+/**
+ * Asks an app's Node and Python processes what they still have to do. Each answers b (busy), s (idle, and serves
+ * HTTP), i (idle) or w (an idle worker thread).
+ */
 export class Monitor {
   static readonly PRELOAD = fileURLToPath(new URL("./preload.cjs", import.meta.url));
 
   /** The process that takes the turns is one that can be asked. */
   seesServer = false;
 
-  readonly #processes = new Map<Socket, ((answer: string) => void)[]>();
+  readonly #processes = new Map<Socket, Asked>();
   readonly #server = createServer({ noDelay: true }, (socket) => {
-    const waiting: ((answer: string) => void)[] = [];
-    this.#processes.set(socket, waiting);
+    const asked: Asked = { questions: new Questions((question) => socket.write(question)), isMainThread: false };
+    this.#processes.set(socket, asked);
     socket.setEncoding("utf8").on("data", (answers: string) => {
-      for (const answer of answers) waiting.shift()?.(answer);
+      asked.isMainThread ||= /[is]/.test(answers);
+      for (const answer of answers) asked.questions.take(answer);
     });
     socket.on("error", () => {});
     socket.on("close", () => {
       this.#processes.delete(socket);
-      for (const resolve of waiting) resolve("i");
+      asked.questions.answerAll("i");
     });
   });
 
@@ -36,15 +51,15 @@ export class Monitor {
     await this.#ask("t");
   }
 
-  /** One that does not answer is at work. */
-  async busy(): Promise<boolean> {
+  async background(): Promise<Background> {
     const answers = await this.#ask("?");
     this.seesServer ||= answers.includes("s");
-    return answers.includes("b");
+    return { busy: answers.includes("b"), blocked: answers.includes(undefined) };
   }
 
   async runTimers(which: Timers): Promise<boolean> {
-    return (await this.#ask(which === "job" ? "j" : "l")).includes("b");
+    const answers = await this.#ask(which === "job" ? "j" : "l");
+    return answers.includes("b") || answers.includes(undefined);
   }
 
   close(): void {
@@ -52,14 +67,8 @@ export class Monitor {
     for (const socket of this.#processes.keys()) socket.destroy();
   }
 
-  async #ask(question: string): Promise<string[]> {
-    const answers: string[] = [];
-    const asked = [...this.#processes].map(async ([socket, waiting], at) => {
-      answers[at] = "b";
-      socket.write(question);
-      answers[at] = await new Promise<string>((resolve) => waiting.push(resolve));
-    });
-    await waitAtMost(ANSWER_SECONDS, Promise.all(asked));
-    return answers;
+  #ask(question: string): Promise<(string | undefined)[]> {
+    const awake = [...this.#processes.values()].filter((one) => !isResting(one));
+    return Promise.all(awake.map(({ questions }) => questions.ask(question)));
   }
 }

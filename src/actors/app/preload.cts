@@ -1,11 +1,12 @@
 // Loaded into each of an app's Node processes. It answers the questions of `Monitor`.
 const channels: typeof import("node:diagnostics_channel") = require("node:diagnostics_channel");
 const net: typeof import("node:net") = require("node:net");
+const { isMainThread }: typeof import("node:worker_threads") = require("node:worker_threads");
 const work: import("../custom/pending-work.cjs").PendingWork = require("../custom/pending-work.cjs");
 
-let serves = false;
+let idle = isMainThread ? "i" : "w";
 channels.subscribe("http.server.request.start", () => {
-  serves = true;
+  idle = "s";
 });
 
 const socket = net.connect({ port: Number(process.env.ENDSTATE_MONITOR), host: "127.0.0.1", noDelay: true });
@@ -14,7 +15,7 @@ socket.setEncoding("utf8").on("data", (questions: string) => {
     if (question === "t") work.beginTurn();
     const isBusy =
       question === "?" ? work.isBusy() : question !== "t" && work.runTimers(question === "l" ? "loops" : "job");
-    socket.write(isBusy ? "b" : serves ? "s" : "i");
+    socket.write(isBusy ? "b" : idle);
   }
 });
 // The app must run as it would without us.

@@ -106,11 +106,11 @@ export class RunningApp implements AppSupply {
   }
 }
 
-/** The holder's stand-ins and monitor, as if they were in this process. They are as fresh as the last `busy`. */
+/** The holder's stand-ins and monitor, as if they were in this process. They are as fresh as the last `background`. */
 function holderAt(socket: Socket) {
   const answers: (((answer: ModelAnswer) => Promise<void>) | undefined)[] = [];
   let traffic: Traffic | undefined;
-  let status = { busy: false, seesServer: false, sending: false, isHooked: false };
+  let status = { work: {}, seesServer: false, sending: false, isHooked: false };
   const methods: TrialMethods = {
     async call({ tool, args }) {
       if (!traffic) throw new Error("The trial is over.");
@@ -121,9 +121,9 @@ function holderAt(socket: Socket) {
     modelAnswer: async ({ call, answer }) => answers[call]?.(answer),
   };
   const ask = linkOver<HolderMethods>(socket, "`endstate up`", methods);
-  const busy = async () => {
+  const background = async () => {
     status = await ask("status");
-    return status.busy;
+    return status.work;
   };
   const standIns: StandIns = {
     variables: {},
@@ -138,8 +138,8 @@ function holderAt(socket: Socket) {
     close: async () => {},
   };
   const monitor = {
-    busy,
-    beginTurn: () => busy().then(() => ask("beginTurn")),
+    background,
+    beginTurn: () => background().then(() => ask("beginTurn")),
     runTimers: (which: Timers) => ask("runTimers", which),
     get seesServer() {
       return status.seesServer;

@@ -35,10 +35,11 @@ export class AppSeat implements AgentSeat {
   async background(): Promise<Background> {
     const { monitor, processes } = this.#instance;
     const { workers = [], quietSeconds } = this.#app;
-    const busy = await monitor.busy();
+    const { busy, blocked } = await monitor.background();
     if (processes?.death) throw processes.faultFor(processes.death);
     const usualMs = monitor.seesServer && workers.length === 0 ? ASKED_QUIET_MS : WATCHED_QUIET_MS;
-    return { busy: busy || this.#inTurn, quietMs: quietSeconds === undefined ? usualMs : quietSeconds * 1000 };
+    const quietMs = quietSeconds === undefined ? usualMs : quietSeconds * 1000;
+    return { busy: busy || this.#inTurn, blocked, quietMs };
   }
 
   runTimers(which: Timers): Promise<boolean> {

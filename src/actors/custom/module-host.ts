@@ -27,6 +27,11 @@ const call: AgentContext["call"] = (tool, args) =>
     send({ kind: "call", id: calls, call: requestedCall(tool, args) });
   });
 
+function deliver(id: number, reply: ToolReply | undefined): void {
+  if (reply) awaited.get(id)?.(reply);
+  awaited.delete(id);
+}
+
 function leave(): never {
   over.abort();
   process.exit();
@@ -54,9 +59,12 @@ process.on("SIGTERM", leave).on("disconnect", leave);
 try {
   const agent = await load();
   process.on("message", async (message: ToModule) => {
-    if (message.kind === "result") return awaited.get(message.id)?.(message.reply);
+    if (message.kind === "result") return deliver(message.id, message.reply);
     if (message.kind === "busy?") {
-      return send({ kind: "busy", busy: message.run ? work.runTimers(message.run) : work.isBusy() });
+      // A result may have come just ahead of the question, and what the agent does with it must have begun.
+      await nextTick();
+      const busy = message.run ? work.runTimers(message.run) : awaited.size > 0 || work.isBusy();
+      return send({ kind: "busy", busy });
     }
     work.beginTurn();
     const answer = await answerOf(agent, { ...message.request, call, signal: over.signal });

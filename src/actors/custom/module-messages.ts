@@ -8,7 +8,8 @@ import type { AgentRequest } from "./protocol.ts";
 export type ToModule =
   | { readonly kind: "turn"; readonly request: AgentRequest }
   | { readonly kind: "busy?"; readonly run?: Timers }
-  | { readonly kind: "result"; readonly id: number; readonly reply: ToolReply };
+  /** It has no reply if the conversation has ended. */
+  | { readonly kind: "result"; readonly id: number; readonly reply?: ToolReply };
 
 export type FromModule =
   | { readonly kind: "loaded" }

@@ -4,12 +4,13 @@ import { waitAtMost } from "../../base/deadline.ts";
 import { EndstateError } from "../../base/errors.ts";
 import { requireUnicode } from "../../base/files/module.ts";
 import { Inheritance } from "../../db/environment/inheritance.ts";
-import type { AgentSource, AgentTurn, Timers } from "../agent.ts";
+import type { AgentSource, AgentTurn, Background, Timers } from "../agent.ts";
 import { callOne } from "../agent.ts";
 import { codeSettings } from "./code.ts";
 import { brief, crashed, turnsBy } from "./exchange.ts";
 import type { FromModule, ToModule } from "./module-messages.ts";
 import { type AgentProcess, environmentFor, type Launch, logEcho, startAgent } from "./process.ts";
+import { Questions } from "./questions.ts";
 
 const HOST = fileURLToPath(new URL("./module-host.js", import.meta.url));
 /** Loading is off the agent's clock for this long, since it depends on how busy we keep the machine. */
@@ -51,8 +52,8 @@ export function moduleAgent(file: string): AgentSource {
             if (message.kind === "answer" || message.kind === "stray") return message.answer;
           }
         }),
-        background: async () => ({ busy: await host?.busy() }),
-        runTimers: async (which) => (await host?.busy(which)) ?? false,
+        background: async () => (await host?.background()) ?? {},
+        runTimers: async (which) => (await host?.runTimers(which)) ?? false,
         unguarded: (url) => inheritance.unguarded(inheritance.databaseVariables(task.world, url), true),
         close: async () => host?.process.end(),
       };
@@ -64,8 +65,7 @@ class Host {
   readonly process: AgentProcess;
   readonly #file: string;
   readonly #messages: AsyncIterator<unknown[]>;
-  #calls = 0;
-  #onBusy: (busy: boolean) => void = () => {};
+  readonly #questions = new Questions<Timers | undefined, boolean>((run) => this.send({ kind: "busy?", run }));
 
   constructor(file: string, env: NodeJS.ProcessEnv, turn: AgentTurn, echo: Launch["echo"]) {
     this.#file = file;
@@ -73,31 +73,22 @@ class Host {
     this.#messages = on(this.process.child, "message");
     // A call may also come after the reply.
     this.process.child.on("message", async (message: FromModule) => {
-      if (message.kind === "busy") this.#onBusy(message.busy);
+      if (message.kind === "busy") this.#questions.take(message.busy);
       if (message.kind !== "call") return;
-      this.#calls++;
       // It fails only once the conversation has ended, which the episode knows.
-      const reply = await callOne(turn, message.call).catch(() => undefined);
-      if (reply) this.send({ kind: "result", id: message.id, reply });
-      this.#calls--;
+      this.send({ kind: "result", id: message.id, reply: await callOne(turn, message.call).catch(() => undefined) });
     });
+    this.process.child.on("disconnect", () => this.#questions.answerAll(false));
   }
 
-  /** One that does not answer is at work. With `run`, it says whether it had such a timer to run. */
-  async busy(run?: Timers): Promise<boolean> {
-    if (!this.process.child.connected) return !run && this.process.runs();
-    let busy = true;
-    const answered = new Promise<boolean>((resolve) => {
-      this.#onBusy = resolve;
-    });
-    this.send({ kind: "busy?", run });
-    await waitAtMost(
-      1,
-      answered.then((answer) => {
-        busy = answer;
-      }),
-    );
-    return busy || this.#calls > 0;
+  async background(): Promise<Background> {
+    if (!this.process.child.connected) return { busy: this.process.runs() };
+    const busy = await this.#questions.ask(undefined);
+    return { busy, blocked: busy === undefined };
+  }
+
+  async runTimers(which: Timers): Promise<boolean> {
+    return this.process.child.connected && (await this.#questions.ask(which)) !== false;
   }
 
   /** No task has been seen yet, so a failure here is one of set-up. */
@@ -108,6 +99,10 @@ class Host {
       const message = await this.next((account) => this.#unloadable(account));
       if (message.kind === "unusable") throw new EndstateError(message.code, message.message, { hint: message.hint });
       if (message.kind === "stray") throw this.#unloadable(message.answer.crash ?? message.answer.outage ?? "");
+    } catch (error) {
+      // It would answer no question, and so be waited for as if it were at work.
+      await this.process.end();
+      throw error;
     } finally {
       clearTimeout(timer);
       resume();

@@ -68,6 +68,8 @@ class PendingTimers {
   readonly #all = new Set<Timer>();
   /** By place, since the last turn began. */
   readonly #earlyRuns = new Map<string, number>();
+  /** Those that were last told to run early, with when. One that has run since is over, or has started anew. */
+  #dueNow = new Map<Timer, number>();
   #pruneAt = 1000;
   /** The delays and places of the timers that were set before the first turn. */
   #atStartUp: Set<number | string> | undefined;
@@ -83,6 +85,7 @@ class PendingTimers {
 
   /** A timer that repeats may be polling for jobs, so it is waited for once after each reply. */
   areWaitedFor(): boolean {
+    if ([...this.#dueNow].some(([timer, start]) => !timer._destroyed && timer._idleStart === start)) return true;
     const short = this.#short();
     const repeats = (timer: Timer) => timer._repeat !== null || this.#earlierDelays.has(delayOf(timer));
     this.#owedOneRun ??= new Map(short.filter(repeats).map((timer) => [timer, timer._idleStart]));
@@ -98,6 +101,7 @@ class PendingTimers {
         ? this.#nextJobs(within.filter((timer) => !isOld(timer)))
         : within.filter((timer) => (isOld(timer) || timer._repeat !== null) && delayOf(timer) > LONGEST_WAIT_MS);
     chosen.forEach(runNow);
+    this.#dueNow = new Map(chosen.map((timer) => [timer, timer._idleStart]));
     return chosen.length > 0;
   }
 
