@@ -388,6 +388,8 @@ class Waits:
                     earlier, owed = {delay for delay, _ in delays.values()}, None
                     self.timers.begin_turn()
                 elif question == b"?":
+                    # It connects at its first timer. If no turn has begun since, then a turn set that timer.
+                    self.timers.at_start_up = self.timers.at_start_up or set()
                     owed = set(delays) if owed is None else owed
                     new = {wait for wait, (delay, place) in delays.items() if delay not in earlier and place not in self.timers.runs}
                     busy = bool(new or owed & set(delays))

@@ -7,7 +7,7 @@ import { fileURLToPath } from "node:url";
 import { describe, expect, onTestFinished, test } from "vitest";
 import { using } from "../../src/db/queries.ts";
 import { connectSqlite } from "../../src/db/sqlite/connect.ts";
-import { appProject, RENEW, runApp, SQL, server } from "../support/app.ts";
+import { appProject, RENEW, renewTask, runApp, SQL, server } from "../support/app.ts";
 import { scratch } from "../support/cli.ts";
 import { describeIf } from "../support/needs.ts";
 import { describeWithPostgres } from "../support/postgres.ts";
@@ -237,6 +237,13 @@ describeIf(spawnSync("python3", ["--version"]).status === 0, "needs python3")("i
   ])("a job behind %s that outlasts the quiet time counts", async (_, queue) => {
     const files = { "app.py": pythonApp(queue) };
     expect(await statusesOf(files, { app: 'start: "python3 app.py"' })).toEqual(["pass"]);
+  });
+
+  test("a job that the first of two turns puts off counts", async () => {
+    const files = { "app.py": pythonApp("threading.active_count() == 1 and threading.Timer(50, renew).start()") };
+    const tasks = [renewTask({ user: { says: "Please renew loan 7.", followUps: ["Thank you."], verbatim: true } })];
+    const { statuses, transcripts } = await runApp(appProject(files, { app: 'start: "python3 app.py"', tasks }));
+    expect([statuses, transcripts[0].entries.length]).toEqual([["pass"], 4]);
   });
 
   test.each([

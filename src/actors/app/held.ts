@@ -18,13 +18,15 @@ import { Monitor } from "./monitor.ts";
 import { portOf } from "./ready.ts";
 import { linkOver } from "./rpc.ts";
 
+export type HolderStatus = { seesServer: boolean; sending: boolean; isHooked: boolean };
+
 export type HolderMethods = {
   /** Answers once it is this trial's turn, which lasts as long as its connection. */
   take(): Promise<void>;
   serve(on: boolean): void;
-  beginTurn(): Promise<void>;
+  beginTurn(): Promise<HolderStatus>;
   runTimers(which: Timers): Promise<boolean>;
-  status(): Promise<{ work: Background; seesServer: boolean; sending: boolean; isHooked: boolean }>;
+  background(): Promise<HolderStatus & { work: Background }>;
 };
 
 export type TrialMethods = {
@@ -94,18 +96,20 @@ export async function holding(
 
 function lend(socket: Socket, turns: Semaphore, standIns: StandIns, monitor: Monitor, appPort: number): void {
   const closed = new Promise((resolve) => socket.once("close", resolve));
+  const status = () => ({
+    seesServer: monitor.seesServer,
+    sending: standIns.busy,
+    isHooked: standIns.isHooked(appPort),
+  });
   const methods: HolderMethods = {
     async take() {
       const endTurn = await turns.acquire();
       void closed.then(() => standIns.serve(undefined)).then(endTurn);
     },
     serve: (on) => standIns.serve(on ? traffic : undefined),
-    beginTurn: () => monitor.beginTurn(),
+    beginTurn: () => monitor.beginTurn().then(status),
     runTimers: (which) => monitor.runTimers(which),
-    async status() {
-      const work = await monitor.background();
-      return { work, seesServer: monitor.seesServer, sending: standIns.busy, isHooked: standIns.isHooked(appPort) };
-    },
+    background: async () => ({ work: await monitor.background(), ...status() }),
   };
   const ask = linkOver<TrialMethods>(socket, "The run", methods);
   const traffic: Traffic = {

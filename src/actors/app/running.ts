@@ -8,7 +8,7 @@ import type { Task } from "../../task/task.ts";
 import type { Sandbox } from "../../world/backend.ts";
 import type { ModelAnswer, StandIns, Traffic } from "../../world/services.ts";
 import type { Timers } from "../agent.ts";
-import { connectToHolder, type HolderMethods, type TrialMethods } from "./held.ts";
+import { connectToHolder, type HolderMethods, type HolderStatus, type TrialMethods } from "./held.ts";
 import type { AppInstance, AppSetup } from "./instance.ts";
 import type { AppState, AppSupply } from "./pool.ts";
 import { accepts, notReady } from "./ready.ts";
@@ -106,11 +106,11 @@ export class RunningApp implements AppSupply {
   }
 }
 
-/** The holder's stand-ins and monitor, as if they were in this process. They are as fresh as the last `background`. */
+/** The holder's stand-ins and monitor, as if they were in this process. They are as fresh as its last answer. */
 function holderAt(socket: Socket) {
   const answers: (((answer: ModelAnswer) => Promise<void>) | undefined)[] = [];
   let traffic: Traffic | undefined;
-  let status = { work: {}, seesServer: false, sending: false, isHooked: false };
+  let status: HolderStatus = { seesServer: false, sending: false, isHooked: false };
   const methods: TrialMethods = {
     async call({ tool, args }) {
       if (!traffic) throw new Error("The trial is over.");
@@ -121,10 +121,6 @@ function holderAt(socket: Socket) {
     modelAnswer: async ({ call, answer }) => answers[call]?.(answer),
   };
   const ask = linkOver<HolderMethods>(socket, "`endstate up`", methods);
-  const background = async () => {
-    status = await ask("status");
-    return status.work;
-  };
   const standIns: StandIns = {
     variables: {},
     get busy() {
@@ -138,8 +134,14 @@ function holderAt(socket: Socket) {
     close: async () => {},
   };
   const monitor = {
-    background,
-    beginTurn: () => background().then(() => ask("beginTurn")),
+    async background() {
+      const answer = await ask("background");
+      status = answer;
+      return answer.work;
+    },
+    async beginTurn() {
+      status = await ask("beginTurn");
+    },
     runTimers: (which: Timers) => ask("runTimers", which),
     get seesServer() {
       return status.seesServer;
