@@ -195,7 +195,8 @@ describeWithPostgres("beside a host that writes the same rows", () => {
   test("in a deadlock the gate gives way, and tries again", async () => {
     const { gate, host, blocked, sql } = await open([]);
     const draft = await drafted(gate, "a", ["visit", { ids: [1, 2] }]);
-    await host.query("begin; update orders set visits = visits + 1 where id = 2");
+    // The gate gives way after half a second, which on a machine that stalls may come after the host's one second.
+    await host.query("set deadlock_timeout = '1h'; begin; update orders set visits = visits + 1 where id = 2");
     const submitting = draft.submit();
     await blocked();
     await host.query("update orders set visits = visits + 1 where id = 1; commit");

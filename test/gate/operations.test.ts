@@ -62,6 +62,8 @@ onBothDatabases("running a gate", (newDatabase, dialect) => {
     await submitted(gate, "a", refund(20));
     await submitted(gate, "b", refund(700));
     await drafted(gate, "c");
+    // An event that is still being handed over when its time runs out is given again.
+    await gate.sweep();
     timePasses(9000);
     await gate.sweep();
     expect(onError.mock.calls.map(([{ message }]) => message).sort()).toEqual([
