@@ -1,6 +1,7 @@
 // What an agent's own code does on the network, as part of its trial.
 import type { AgentSeat, AgentTurn } from "../actors/agent.ts";
 import { messageOf } from "../base/errors.ts";
+import { TRACER_PATHS } from "../base/hosts.ts";
 import type { JsonObject } from "../base/json.ts";
 import type { Unchecked } from "../grade/finding.ts";
 import { hasServices, READING, type RefusedRequest, type StandIns, type Traffic } from "../world/services.ts";
@@ -16,8 +17,7 @@ const TELEMETRY_HOSTS = [
   /(^|\.)(smith\.langchain|langfuse|helicone|braintrust|logfire[\w-]*\.pydantic|traceloop|agentops)\.\w+$/,
 ];
 /** Those of OpenTelemetry, Sentry, Langfuse and LangSmith, which teams also host themselves. */
-const TELEMETRY_PATHS =
-  /\/v1\/(traces|metrics|logs)$|^\/api\/\d+\/envelope\/?$|^\/api\/public\/ingestion$|\/runs\/multipart$/;
+const TELEMETRY_PATHS = new RegExp(`/v1/(traces|metrics|logs)$|${TRACER_PATHS.source}`);
 
 /** Had it gone through, it might have been the very effect that the task forbids. */
 export function mayMatter({ method, url }: RefusedRequest): boolean {

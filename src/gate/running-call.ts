@@ -19,6 +19,8 @@ const UNAWAITED_MS = 500;
 
 export const USE_SEND = "Use `send` from the tool's context, which leaves once, after the commit.";
 
+const IF_QUEUED = " If it is a job of your own that a shared queue started, bind it with `AsyncResource.bind`.";
+
 /** The error for a deed of the running call. A tool that is `readOnly` is trusted with what only may write. */
 export function stop(deed: string, writes: "yes" | "maybe", hint: string): EndstateError | undefined {
   const call = running.getStore();
@@ -26,6 +28,6 @@ export function stop(deed: string, writes: "yes" | "maybe", hint: string): Endst
   if (call.ended !== undefined && performance.now() - call.ended > UNAWAITED_MS) return undefined;
   const problem = `The tool ${call.tool} ${deed}, which was stopped: behind the gate, a call is run more than once.`;
   const ifLookup = writes === "maybe" ? " If it only looks something up, do it in a tool that is `readOnly`." : "";
-  call.stopped ??= new EndstateError("bad_world", problem, { hint: hint + ifLookup });
+  call.stopped ??= new EndstateError("bad_world", problem, { hint: hint + ifLookup + IF_QUEUED });
   return call.stopped;
 }

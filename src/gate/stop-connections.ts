@@ -5,7 +5,7 @@ import { pathToFileURL } from "node:url";
 import { isRecord } from "../base/json.ts";
 import { ownClients } from "../db/connection.ts";
 import { writes } from "../db/writes.ts";
-import { running, stop, USE_SEND } from "./running-call.ts";
+import { type RunningCall, running, stop, USE_SEND } from "./running-call.ts";
 
 type Method = (this: Instance, ...args: unknown[]) => unknown;
 type Instance = Record<string, unknown>;
@@ -47,8 +47,10 @@ function guard(prototype: Instance, names: readonly string[], judge?: Judge, fai
     prototype[name] = function (this: Instance, ...given: unknown[]) {
       if (ownClients.has(this)) return method.apply(this, given);
       const call = running.getStore();
+      // A later function is a job's own argument.
+      const callback = given.find((arg) => typeof arg === "function");
       const args = given.map((arg) =>
-        typeof arg === "function"
+        typeof arg === "function" && arg === callback
           ? function (this: unknown, ...results: unknown[]) {
               return running.run(call, () => arg.apply(this, results));
             }
@@ -142,7 +144,20 @@ function guardMysql({ prototype }: Class): void {
   guard(prototype, ["query", "execute", "prepare"], byArgument, byCallback(thrown));
 }
 
-/** By the end of a file's path, what to do with its exports. Any copy of a driver is found so. */
+/** A full pool sends a request when another has ended, in that one's context. It stays its first sender's. */
+function guardUndici({ prototype }: Class): void {
+  const senders = new WeakMap<object, RunningCall | undefined>();
+  const dispatch = prototype.dispatch as Method;
+  prototype.dispatch = function (this: Instance, options: unknown, handler: object) {
+    if (isRecord(handler) && !senders.has(handler)) senders.set(handler, running.getStore());
+    return running.run(senders.get(handler), () => dispatch.call(this, options, handler));
+  };
+}
+
+/** As Bottleneck does, it would start each job in the context of the one before. */
+const guardPQueue = ({ default: { prototype } }: { default: Class }) => guard(prototype, ["add"]);
+
+/** By a file's path from its package, what to do with its exports. Any copy is found so, and with * under any alias. */
 const DRIVERS: Readonly<Record<string, (exports: never) => void>> = {
   "pg/lib/client.js"({ prototype }: Class) {
     guard(prototype, ["connect"]);
@@ -157,15 +172,17 @@ const DRIVERS: Readonly<Record<string, (exports: never) => void>> = {
   "ioredis/built/Redis.js": guardRedis,
   "ioredis/built/Pipeline.js": guardRedis,
   "ioredis/built/cluster/index.js": guardRedis,
+  "*/lib/dispatcher/dispatcher-base.js": guardUndici,
+  "p-queue/dist/index.js": guardPQueue,
+  "bottleneck/lib/Bottleneck.js": ({ prototype }: Class) => guard(prototype, ["schedule", "submit"]),
 };
 
 function guardIfDriver({ filename, exports }: Pick<Module, "filename" | "exports">): void {
+  const path = String(filename)
+    .replaceAll("\\", "/")
+    .replace(/.*\/node_modules\//, "");
   try {
-    DRIVERS[
-      String(filename)
-        .replaceAll("\\", "/")
-        .replace(/.*\/node_modules\//, "")
-    ]?.(exports as never);
+    (DRIVERS[path] ?? DRIVERS[path.replace(/^[^/]+/, "*")])?.(exports as never);
   } catch {
     // A native driver that was never built can be loaded, but not used.
   }
@@ -192,11 +209,12 @@ export async function guardDrivers(): Promise<void> {
     guardIfDriver(this);
   };
 
-  // No list holds the ES modules that are loaded, so postgres.js is looked for where the application would find it.
-  try {
-    const entry = require.resolve("postgres", { paths: [process.argv[1] ?? ".", "."] });
-    guardPostgresJs(await import(pathToFileURL(entry).href.replace(/(cjs\/)?src\/index.js$/, "src/query.js")));
-  } catch {
-    // It is not installed.
-  }
+  // No list holds the ES modules that are loaded, so these are looked for where the application would find them. One
+  // that fails is not installed, or is no ES module.
+  const found = async (name: string, file = (entry: string) => entry) =>
+    import(file(pathToFileURL(require.resolve(name, { paths: [process.argv[1] ?? ".", "."] })).href));
+  await Promise.allSettled([
+    found("postgres", (entry) => entry.replace(/(cjs\/)?src\/index.js$/, "src/query.js")).then(guardPostgresJs),
+    found("p-queue").then(guardPQueue),
+  ]);
 }

@@ -4,6 +4,7 @@ import { Agent, type ClientRequest } from "node:http";
 import { connect } from "node:http2";
 import { Socket } from "node:net";
 import { PassThrough } from "node:stream";
+import { TRACER_PATHS } from "../base/hosts.ts";
 import type { Tool } from "../world/tool.ts";
 import { isExistingTool } from "./existing-tool.ts";
 import { type RunningCall, running, stop, USE_SEND } from "./running-call.ts";
@@ -29,16 +30,23 @@ export async function stoppingRequests<Result>(
   });
 }
 
+/** Any span or error may set off a batch of the whole application's. A path such as /v1/logs could be anyone's. */
+const isTracing = (path: unknown, headers: unknown) =>
+  TRACER_PATHS.test(String(path).replace(/\?.*/, "")) || String(headers).includes("OTel-OTLP-Exporter");
+
 /** A tool that is `readOnly` may search by POST. */
-const objectionTo = (method: string, host: unknown) =>
-  /^(GET|HEAD|OPTIONS|CONNECT)$/i.test(method)
+const objectionTo = (method: string, host: unknown, path: unknown, headers: unknown) =>
+  !running.getStore() || /^(GET|HEAD|OPTIONS|CONNECT)$/i.test(method) || isTracing(path, headers)
     ? undefined
     : stop(`made a ${method} request to ${host}`, "maybe", USE_SEND);
 
 interface UndiciRequest {
   readonly method: string;
   readonly origin: unknown;
-  onConnect(abort: (reason: Error) => void): void;
+  readonly path: string;
+  readonly headers: unknown;
+  /** It is aborted with this, just before the first byte would be written. */
+  error?: Error;
 }
 
 /** These are below every client, whenever it took its reference to `fetch` or to `request`. */
@@ -50,14 +58,13 @@ function install(): void {
 
   subscribe("undici:request:create", (message) => {
     const { request } = message as { request: UndiciRequest };
-    const objection = objectionTo(request.method, request.origin);
-    // It is called just before the first byte is written.
-    if (objection) request.onConnect = (abort) => abort(objection);
+    const objection = objectionTo(request.method, request.origin, request.path, request.headers);
+    if (objection) request.error = objection;
   });
   const agent = Agent.prototype as Agent & { addRequest(request: ClientRequest, ...rest: unknown[]): void };
   const { addRequest } = agent;
   agent.addRequest = function (request, ...rest) {
-    const objection = objectionTo(request.method, request.host);
+    const objection = objectionTo(request.method, request.host, request.path, request.getHeader("user-agent"));
     if (objection) throw objection;
     addRequest.call(this, request, ...rest);
   };
@@ -71,7 +78,7 @@ function install(): void {
   const { request } = session;
   session.request = function (headers, ...rest) {
     const { ":method": method = "GET", ":authority": host = this.originSet?.[0] ?? "an HTTP/2 server" } = headers ?? {};
-    const objection = objectionTo(String(method), host);
+    const objection = objectionTo(String(method), host, headers?.[":path"], headers?.["user-agent"]);
     if (!objection) return request.call(this, headers, ...rest);
     // gRPC would take a throw for a lost connection, and try again without end.
     const nowhere = socketless();
@@ -85,7 +92,8 @@ function install(): void {
   const { _write } = Socket.prototype;
   Socket.prototype._write = function (data: Buffer | string, encoding, done) {
     const isMail = running.getStore() && /^MAIL FROM:/i.test(String(data.slice(0, 10)));
-    if (isMail) done(stop("sent a mail by SMTP", "yes", USE_SEND));
+    const objection = isMail && stop("sent a mail by SMTP", "yes", USE_SEND);
+    if (objection) done(objection);
     else _write.call(this, data, encoding, done);
   };
 }

@@ -5,31 +5,18 @@ import Sqlite from "libsql";
 import mysql from "mysql2/promise";
 import pg from "pg";
 import { expect, onTestFinished, test, vi } from "vitest";
-import { defineWorld } from "../../src/index.ts";
 import { scratch } from "../support/cli.ts";
 import { describeWithMysql, scratchMysql } from "../support/mysql.ts";
 import { describeIf } from "../support/needs.ts";
-import { hasPartners, inExamples, NEEDS_PARTNERS } from "../support/partners.ts";
+import { describeWithPartners, hasPartners, inExamples, NEEDS_PARTNERS } from "../support/partners.ts";
 import { describeWithPostgres, postgresUrl, scratchPostgres } from "../support/postgres.ts";
 import { describeWithRedis } from "../support/queue.ts";
 import { startRedis } from "../support/redis.mjs";
-import { drafted, gateOn, looseTool, scratchSqlite } from "./support.ts";
+import { inDraft, scratchSqlite } from "./support.ts";
 
 const NOTES = "create table notes (id int)";
 const ADD = "insert into notes values (1)";
 const COUNT = "select count(*) as n from notes";
-
-/** Gives a function that runs application code as a tool's call on a draft. */
-async function inDraft(database) {
-  let work = () => {};
-  const does = looseTool(async () => (await work()) ?? null);
-  const world = defineWorld({ name: "shop", tools: { does, looks: { ...does, readOnly: true } } });
-  const draft = await drafted((await gateOn(database ?? (await scratchSqlite()), { world })).gate, "a");
-  return async (given, name = "does") => {
-    work = given;
-    return (await draft.agent.call(name)).result;
-  };
-}
 
 async function expectStopped(call, ...writes) {
   for (const write of writes) await expect(call(write)).rejects.toThrow("on a connection of its own");
@@ -106,6 +93,21 @@ describeIf(hasPartners && postgresUrl, `${NEEDS_PARTNERS}, and Postgres`)("a dri
       () => sql.begin((tx) => tx.unsafe(ADD)),
     );
     expect(await call(() => sql`select id from notes`)).toEqual([{ id: 1 }]);
+  });
+});
+
+describeWithPartners("a queue that a tool shares with the application", () => {
+  test("stops the tool's job and no other, whichever ran before it", async () => {
+    const file = new Sqlite(await scratchSqlite(NOTES));
+    onTestFinished(() => void file.close());
+    const { default: PQueue } = createRequire(inExamples("app.js"))("p-queue");
+    const [queue, call] = [new PQueue({ concurrency: 1 }), await inDraft()];
+    const [look, write] = [async () => file.prepare(COUNT).all(), async () => file.exec(ADD)];
+    const asHost = AsyncResource.bind((job) => queue.add(job));
+
+    await call(() => Promise.all([queue.add(look), asHost(write)]).then(() => {}));
+    await expectStopped(call, () => Promise.all([asHost(look), queue.add(write)]));
+    expect(await look()).toEqual([{ n: 1 }]);
   });
 });
 

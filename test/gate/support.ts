@@ -139,6 +139,18 @@ export async function drafted(gate, request, ...calls) {
   return draft;
 }
 
+/** Gives a function that runs application code as a tool's call on a draft. */
+export async function inDraft(database) {
+  let work = () => {};
+  const does = looseTool(async () => (await work()) ?? null);
+  const world = defineWorld({ name: "shop", tools: { does, looks: { ...does, readOnly: true } } });
+  const draft = await drafted((await gateOn(database ?? (await scratchSqlite()), { world })).gate, "a");
+  return async (given, name = "does") => {
+    work = given;
+    return (await draft.agent.call(name)).result;
+  };
+}
+
 export const submitted = async (...given) => (await drafted(...given)).submit();
 export const refund = (amount, order = "ORD-1") => ["refund", { order, amount }];
 export const stagesOf = ({ effects }) => effects.map(({ stage }) => stage);

@@ -1,22 +1,29 @@
 // @module-tag long
+import { AsyncResource } from "node:async_hooks";
 import { once } from "node:events";
 import { createServer, request } from "node:http";
 import * as http2 from "node:http2";
 import * as net from "node:net";
-import { fetch as undiciFetch } from "undici7";
-import { expect, onTestFinished, test } from "vitest";
+import { text } from "node:stream/consumers";
+import { OTLPTraceExporter } from "@opentelemetry/exporter-trace-otlp-http";
+import { BasicTracerProvider, BatchSpanProcessor } from "@opentelemetry/sdk-trace-base";
+import { Pool, fetch as undiciFetch } from "undici7";
+import { expect, onTestFinished, test, vi } from "vitest";
 import { defineWorld } from "../../src/index.ts";
-import { drafted, gateOn, looseTool, scratchSqlite } from "./support.ts";
+import { drafted, gateOn, inDraft, looseTool, scratchSqlite } from "./support.ts";
+
+/** A server that notes `what` of each request. */
+async function noting(what) {
+  const seen = [];
+  const server = createServer((incoming, response) => response.end(String(seen.push(incoming[what]))));
+  server.keepAliveTimeout = 0;
+  onTestFinished(() => void server.close());
+  await once(server.listen(0, "127.0.0.1"), "listening");
+  return { seen, url: `http://127.0.0.1:${server.address().port}` };
+}
 
 test("a request that could write is stopped before it leaves a tool, and a lookup is not", async () => {
-  const seen = [];
-  const server = createServer((incoming, response) => response.end(String(seen.push(incoming.method)))).listen(
-    0,
-    "127.0.0.1",
-  );
-  onTestFinished(() => void server.close());
-  await once(server, "listening");
-  const url = `http://127.0.0.1:${server.address().port}`;
+  const { seen, url } = await noting("method");
   const clients = { fetch, undiciFetch, request: (to, options) => once(request(to, options).end(), "response") };
   const ask = async ({ client, method }) => void (await clients[client](url, { method }).catch(() => {}));
   const quiet = looseTool((args) => ask(args).catch(() => {}));
@@ -57,4 +64,49 @@ test("so is a write over HTTP/2, on a session that was open before, and a mail o
   await ask({ method: "PUT" });
   await write();
   expect(seen).toEqual(["GET", "EHLO shop", "PUT", "EHLO shop", "MAIL FROM:<shop@shop.example>"]);
+});
+
+test("a request that waits in a full pool stays its sender's", async () => {
+  const [{ seen, url }, call] = [await noting("method"), await inDraft()];
+  const ask = async (pool, method) => (await pool.request({ path: "/", method })).body.text();
+  const asHost = AsyncResource.bind(ask);
+  const [openedByTool, openedByHost] = [0, 1].map(() => new Pool(url, { connections: 1 }));
+  onTestFinished(() => Promise.all([openedByTool.destroy(), openedByHost.destroy()]));
+
+  await call(() => Promise.all([ask(openedByTool, "GET"), asHost(openedByTool, "PUT")]));
+  await expect(call(() => Promise.all([asHost(openedByHost, "GET"), ask(openedByHost, "POST")]))).rejects.toThrow(
+    "POST",
+  );
+  expect(seen).toEqual(["GET", "PUT", "GET"]);
+});
+
+test("the application's traces and error reports leave, even if a tool sets them off", async () => {
+  const [{ seen, url }, call] = [await noting("url"), await inDraft()];
+  const exporter = new OTLPTraceExporter({ url: `${url}/v1/traces`, timeoutMillis: 120_000 });
+  const spanProcessors = [new BatchSpanProcessor(exporter, { exportTimeoutMillis: 120_000 })];
+  const provider = new BasicTracerProvider({ spanProcessors });
+  onTestFinished(() => provider.shutdown());
+  const post = async (path) => (await fetch(url + path, { method: "POST" })).text();
+
+  provider.getTracer("shop").startSpan("the host's own").end();
+  await call(() => spanProcessors[0].forceFlush());
+  await call(() => post("/api/42/envelope/?sentry_version=7"));
+  await expect(call(() => post("/v1/logs"))).rejects.toThrow("made a POST request");
+  expect(seen).toEqual(["/v1/traces", "/api/42/envelope/?sentry_version=7"]);
+});
+
+test("the application's mail leaves on a connection that a tool opened long ago", async () => {
+  const server = net.createServer((socket) => socket.pipe(socket));
+  onTestFinished(() => void server.close());
+  await once(server.listen(0, "127.0.0.1"), "listening");
+  const now = vi.spyOn(performance, "now").mockReturnValue(0);
+  onTestFinished(() => now.mockRestore());
+  const mail = () => text(net.connect(server.address().port, "127.0.0.1").end("MAIL FROM:<shop@shop.example>"));
+
+  let later = mail;
+  await (await inDraft())(() => {
+    later = AsyncResource.bind(mail);
+  });
+  now.mockReturnValue(1000);
+  expect(await later()).toBe("MAIL FROM:<shop@shop.example>");
 });
