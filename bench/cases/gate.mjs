@@ -152,6 +152,8 @@ function onLargeTables(storage) {
 }
 
 export default async function () {
+  // The first request loads HTTP and MCP. Taken for start-up, that would be subtracted from warm requests' cost.
+  await withGate("SQLite", FEW_ROWS, (opened) => overMcp(opened, 10));
   const rows = url ? [] : [{ name: "Postgres", value: "not measured: needs a URL in ENDSTATE_TEST_POSTGRES" }];
   for (const storage of url ? ["SQLite", "Postgres"] : ["SQLite"]) {
     // It also warms the code up.
