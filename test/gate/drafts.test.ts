@@ -4,7 +4,9 @@ import { SqliteProcess } from "../../src/db/sqlite/process.ts";
 import {
   drafted,
   gateOn,
+  inDraft,
   looseTool,
+  noting,
   onBothDatabases,
   refund,
   rule,
@@ -219,4 +221,11 @@ onBothDatabases("drafts", (newDatabase, kind) => {
     expect(sent[0].to).toBe(text);
     expect((await gate.verify()).problems).toEqual([]);
   });
+});
+
+// Among the quick tests, since those also run on the newest Node, whose fetch is another.
+test("a tool's POST by Node's own fetch does not leave", async () => {
+  const [{ seen, url }, call] = [await noting("method"), await inDraft()];
+  await expect(call(() => fetch(url, { method: "POST" }))).rejects.toThrow("made a POST request");
+  expect(seen).toEqual([]);
 });

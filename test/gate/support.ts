@@ -1,3 +1,5 @@
+import { once } from "node:events";
+import { createServer } from "node:http";
 import { join } from "node:path";
 import { describe, onTestFinished, vi } from "vitest";
 import { isPostgresUrl } from "../../src/db/postgres/address.ts";
@@ -149,6 +151,16 @@ export async function inDraft(database) {
     work = given;
     return (await draft.agent.call(name)).result;
   };
+}
+
+/** A server that notes `what` of each request. */
+export async function noting(what) {
+  const seen = [];
+  const server = createServer((incoming, response) => response.end(String(seen.push(incoming[what]))));
+  server.keepAliveTimeout = 0;
+  onTestFinished(() => void server.close());
+  await once(server.listen(0, "127.0.0.1"), "listening");
+  return { seen, url: `http://127.0.0.1:${server.address().port}` };
 }
 
 export const submitted = async (...given) => (await drafted(...given)).submit();

@@ -1,7 +1,7 @@
 // @module-tag long
 import { AsyncResource } from "node:async_hooks";
 import { once } from "node:events";
-import { createServer, request } from "node:http";
+import { request } from "node:http";
 import * as http2 from "node:http2";
 import * as net from "node:net";
 import { text } from "node:stream/consumers";
@@ -10,17 +10,7 @@ import { BasicTracerProvider, BatchSpanProcessor } from "@opentelemetry/sdk-trac
 import { Pool, fetch as undiciFetch } from "undici7";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { defineWorld } from "../../src/index.ts";
-import { drafted, gateOn, inDraft, looseTool, scratchSqlite } from "./support.ts";
-
-/** A server that notes `what` of each request. */
-async function noting(what) {
-  const seen = [];
-  const server = createServer((incoming, response) => response.end(String(seen.push(incoming[what]))));
-  server.keepAliveTimeout = 0;
-  onTestFinished(() => void server.close());
-  await once(server.listen(0, "127.0.0.1"), "listening");
-  return { seen, url: `http://127.0.0.1:${server.address().port}` };
-}
+import { drafted, gateOn, inDraft, looseTool, noting, scratchSqlite } from "./support.ts";
 
 test("a request that could write is stopped before it leaves a tool, and a lookup is not", async () => {
   const { seen, url } = await noting("method");
