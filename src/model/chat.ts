@@ -30,7 +30,7 @@ const unchecked = z.object({
     .object({
       prompt_tokens: tokens,
       completion_tokens: tokens,
-      prompt_tokens_details: z.object({ cached_tokens: tokens }).nullish(),
+      prompt_tokens_details: z.object({ cached_tokens: tokens, cache_write_tokens: tokens }).nullish(),
       completion_tokens_details: z.object({ reasoning_tokens: tokens }).nullish(),
     })
     .optional(),
@@ -76,12 +76,13 @@ function generatedFrom(completion: Completion): Generated | undefined {
 
   const total = usage?.prompt_tokens ?? undefined;
   const cacheRead = usage?.prompt_tokens_details?.cached_tokens ?? 0;
+  const cacheWrite = usage?.prompt_tokens_details?.cache_write_tokens ?? 0;
   const reasoning = usage?.completion_tokens_details?.reasoning_tokens ?? 0;
   return {
     content,
     finishReason: { unified: FINISH_REASONS.get(raw) ?? "other", raw },
     usage: {
-      inputTokens: { total, cacheRead, cacheWrite: 0, noCache: undefined },
+      inputTokens: { total, cacheRead, cacheWrite, noCache: undefined },
       outputTokens: { total: usage?.completion_tokens ?? 0, reasoning, text: undefined },
       raw: completion.usage as JSONObject | undefined,
     },

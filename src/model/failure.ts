@@ -25,6 +25,7 @@ export type FailureKind =
   | "broken_call"
   | "quota"
   | "key"
+  | "proxy_login"
   | "not_found"
   | "certificate"
   | "redirect"
@@ -107,6 +108,7 @@ export function isProvidersFault(status: number, body: string): boolean {
 }
 
 function kindOf(status: number, body: string, retryAfterMs?: number): FailureKind {
+  if (status === 407) return "proxy_login";
   // These two quote the model's own words, which could be taken for any other cause.
   if (BROKEN_CALL.test(body)) return "broken_call";
   if (status === 403 && CONTENT_FILTER.test(body)) return "content_filter";

@@ -7,6 +7,8 @@ import type { ModelRequest } from "./model.ts";
 export const CONTEXT_FIX =
   "Give the server a larger context: -c for llama.cpp, --max-model-len for vLLM, OLLAMA_CONTEXT_LENGTH for Ollama. Then add --resume.";
 
+export const PROXY_FIX = "Put the login in HTTPS_PROXY or HTTP_PROXY, as http://user:password@host:port.";
+
 /**
  * Says whose fault a failure is, once retrying is over. `proven` means that the provider has answered other requests
  * with the same tools and settings, so a rejection is about this conversation and need not stop the run.
@@ -49,6 +51,8 @@ export function faultFor({ kind, detail }: Failure, endpoint: Endpoint, request:
       return endpoint.key === undefined
         ? stop("asks for a key", `Set ${keyVariable} in the environment.`)
         : stop("refused the key", `Check that ${keyVariable} is a key for ${url}, and that it may use this model.`);
+    case "proxy_login":
+      return stop("is behind a proxy that asks for a login", PROXY_FIX);
     case "not_found":
       return stop(
         `was not found at ${url}`,

@@ -1,12 +1,13 @@
 // Installed as "undici7", so that the providers, which want version 6, share one copy under the plain name.
 
 import { brotliDecompressSync, unzipSync } from "node:zlib";
-import type { Dispatcher } from "undici7";
+import type { buildConnector, Dispatcher } from "undici7";
 import { onAbort } from "../base/deadline.ts";
 import { EndstateError, messageOf, systemCode } from "../base/errors.ts";
 import { isLoopback } from "../base/hosts.ts";
 import { cached } from "../base/maps.ts";
 import { keepSecret } from "../base/secrets.ts";
+import { skipInterimAnswers } from "./interim.ts";
 
 const MAX_ANSWER_MB = 64;
 // Nothing arrives while a model reasons, so the caller sets the deadline.
@@ -51,6 +52,8 @@ export function postTo(server: URL): Post {
       throw new HttpFailure(textOf(answer), answer.status, answer.headers);
     } catch (error) {
       if (error instanceof HttpFailure) throw error;
+      // undici gives a proxy's status only in words.
+      if (/^Proxy .*\(407\)/.test(messageOf(error))) throw new HttpFailure("Proxy Authentication Required", 407);
       const code = systemCode(error) ?? "";
       throw new HttpFailure(PLAIN_WORDS[code] ?? (messageOf(error) || code));
     }
@@ -105,9 +108,19 @@ const dispatchers = new Map<string, Promise<Dispatcher>>();
 
 export function dispatcherFor(server: URL, proxy = proxyFor(server)): Promise<Dispatcher> {
   return cached(dispatchers, proxy, async () => {
-    const { Agent, EnvHttpProxyAgent } = await import("undici7");
-    if (!proxy) return new Agent(LIMITS);
-    return new EnvHttpProxyAgent({ ...LIMITS, httpProxy: proxy, httpsProxy: proxy, proxyTunnel: false });
+    const { Agent, EnvHttpProxyAgent, Pool, buildConnector } = await import("undici7");
+    // A proxy's agent brings its own way to connect.
+    const factory = (origin: string | URL, { connect = buildConnector({}) }: { connect?: buildConnector.connector }) =>
+      new Pool(origin, {
+        ...LIMITS,
+        connect: (options, done) =>
+          connect(options, (...outcome) => {
+            if (outcome[1]) skipInterimAnswers(outcome[1]);
+            done(...outcome);
+          }),
+      });
+    if (!proxy) return new Agent({ factory });
+    return new EnvHttpProxyAgent({ factory, httpProxy: proxy, httpsProxy: proxy, proxyTunnel: false });
   });
 }
 

@@ -1,6 +1,8 @@
 // Answers that are not as OpenAI spells them. Misread, each blames the agent or lowers the cost.
+import { once } from "node:events";
+import { createServer } from "node:http";
 import { brotliCompressSync, deflateSync, gzipSync } from "node:zlib";
-import { describe, expect, test } from "vitest";
+import { describe, expect, onTestFinished, test } from "vitest";
 import { readUsage } from "../../src/actors/custom/usage.ts";
 import { Outage } from "../../src/base/errors.ts";
 import { postTo } from "../../src/model/http.ts";
@@ -70,6 +72,14 @@ describe.each(["compatible", "openai"])("a chat server, as %s", (provider) => {
     await hello(await serving(ended("stop", "Hi.", { model, usage })), { scope });
     expect([scope.usage[0].output, readUsage(usage, model)[0].output]).toEqual([output, output]);
   });
+
+  test("bills what it wrote to its cache apart, as does an agent that reports it", async () => {
+    const [scope, details] = [callScope(), { cached_tokens: 30, cache_write_tokens: 50 }];
+    const usage = { ...counts, prompt_tokens_details: details };
+    await hello(await serving(ended("stop", "Hi.", { usage })), { scope });
+    const reported = readUsage([usage, { input_tokens: 100, input_tokens_details: details }]);
+    expect([...scope.usage, ...reported]).toMatchObject(Array(3).fill({ input: 20, cacheRead: 30, cacheWrite: 50 }));
+  });
 });
 
 test("text in the Responses API's parts is a reply", async () => {
@@ -124,4 +134,20 @@ describe("an answer that was compressed unasked", () => {
     const megabyte = gzipSync(Buffer.alloc(2 ** 20));
     await expect(post(200, "gzip", Buffer.concat(Array(65).fill(megabyte)))).rejects.toThrow("larger than 64 MB");
   });
+});
+
+test.each([
+  ["100 Continue", "HTTP/1.1 100 Continue\r\n\r\n"],
+  ["100 twice, with a header", "HTTP/1.1 100 Continue\r\nVia: 1.1 a\r\n\r\nHTTP/1.1 100\r\n\r\n"],
+  ["102 and 103", "HTTP/1.1 102 Processing\r\n\r\nHTTP/1.1 103 Early Hints\r\nLink: </a>\r\n\r\n"],
+  ["103 and 100", "HTTP/1.1 103 Early Hints\r\n\r\nHTTP/1.1 100 Continue\r\n\r\n"],
+])("an answer is read whole after %s, each time", async (_, interim) => {
+  const server = createServer((request, response) => {
+    request.socket.write(interim);
+    response.end(interim);
+  });
+  await once(server.listen(0, "127.0.0.1"), "listening");
+  onTestFinished(() => server.close().closeAllConnections());
+  const url = new URL(`http://127.0.0.1:${server.address().port}`);
+  for (const body of ["a", "b", "c"]) expect(await postTo(url)(url, { body })).toBe(interim);
 });

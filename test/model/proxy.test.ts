@@ -1,19 +1,23 @@
 import { once } from "node:events";
 import { createServer } from "node:http";
 import { expect, onTestFinished, test, vi } from "vitest";
+import { connectModel } from "../../src/model/connect.ts";
 import { postTo } from "../../src/model/http.ts";
 import { mockModel } from "../support/mock-model.ts";
+import { hello } from "./support.ts";
 
 /** It answers for itself and forwards nothing, so no name is ever looked up. */
-async function proxyIn(variable) {
+async function proxyIn(variable, status) {
   const seen = [];
   const note = ({ method, url, headers }) => seen.push([method, url, headers["proxy-authorization"]]);
   const server = createServer((request, response) => {
     note(request);
+    if (status === 100) response.writeContinue();
+    else if (status) response.statusCode = status;
     response.end("from the proxy");
   }).on("connect", (request, socket) => {
     note(request);
-    socket.end("HTTP/1.1 403 Forbidden\r\n\r\n");
+    socket.end(`HTTP/1.1 ${status ?? 403} Refused\r\n\r\n`);
   });
   await once(server.listen(0, "127.0.0.1"), "listening");
   for (const name of ["no_proxy", "NO_PROXY", variable.toLowerCase()]) vi.stubEnv(name, undefined);
@@ -44,4 +48,19 @@ test("loopback goes through no proxy", async () => {
   const seen = await proxyIn("HTTP_PROXY");
   expect(await post(`${(await mockModel(["Hi."])).url}/chat/completions`)).toContain("Hi.");
   expect(seen).toEqual([]);
+});
+
+test.each(["http", "https"])("a proxy that asks for a login stops the run at once, over %s", async (scheme) => {
+  const seen = await proxyIn(`${scheme.toUpperCase()}_PROXY`, 407);
+  const model = await connectModel("compatible:a-model", { baseUrl: `${scheme}://models.invalid/v1` });
+  await expect(hello(model)).rejects.toMatchObject({
+    code: "provider_refused",
+    hint: expect.stringContaining("HTTPS_PROXY"),
+  });
+  expect(seen).toHaveLength(1);
+});
+
+test("a proxy may say 100 Continue unasked", async () => {
+  await proxyIn("HTTP_PROXY", 100);
+  expect(await post("http://models.invalid/v1")).toBe("from the proxy");
 });

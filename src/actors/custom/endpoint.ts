@@ -5,7 +5,7 @@ import { keepSecret, redact } from "../../base/secrets.ts";
 import { PARSER_FIX } from "../../model/calls-in-text.ts";
 import { standardCompletion } from "../../model/completion.ts";
 import { classify } from "../../model/failure.ts";
-import { CONTEXT_FIX } from "../../model/fault.ts";
+import { CONTEXT_FIX, PROXY_FIX } from "../../model/fault.ts";
 import { HttpFailure, type Post, postTo } from "../../model/http.ts";
 import { isEventStream, wholeCompletion } from "../../model/stream.ts";
 import type { CallScope } from "../../model/usage.ts";
@@ -113,6 +113,7 @@ export class AgentEndpoint {
     if (kind === "rate_limit" || kind === "passing") return outage();
     const moved = kind === "redirect" && error instanceof HttpFailure && this.#locationIn(error);
     if (moved) return this.#misnamed(`redirects to ${redact(moved.href)}`, "If that is your agent, give that URL.");
+    if (kind === "proxy_login") return this.#misnamed(`is behind a proxy that asks for a login (${detail})`, PROXY_FIX);
     if (kind === "key") return this.#misnamed(`refused the request (${detail})`, `Put its key in ${KEY_VARIABLE}.`);
     return this.#misnamed(
       `refused the request (${detail})`,

@@ -24,7 +24,13 @@ export function readUsage(reported: unknown, model?: unknown): ReportedUsage[] {
       "inputTokenDetails.cacheReadTokens",
       "cachedInputTokens",
     ) ?? 0;
-  const writtenInside = figure("input_token_details.cache_creation", "inputTokenDetails.cacheWriteTokens") ?? 0;
+  const writtenInside =
+    figure(
+      "prompt_tokens_details.cache_write_tokens",
+      "input_tokens_details.cache_write_tokens",
+      "input_token_details.cache_creation",
+      "inputTokenDetails.cacheWriteTokens",
+    ) ?? 0;
   const name = [reported.model, model].find((one) => typeof one === "string");
   return [
     {
