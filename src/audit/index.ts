@@ -5,6 +5,7 @@ import { type PreparedTask, solveTask } from "../episode/prepare.ts";
 import type { Task } from "../task/task.ts";
 import { dateDependence } from "./date.ts";
 import { duplicates } from "./duplicates.ts";
+import { idleRules } from "./idle-rules.ts";
 import { type Mutation, mutateTasks } from "./mutate/index.ts";
 import { orderDependence } from "./order.ts";
 import { advice, defect, type Problem } from "./problem.ts";
@@ -34,7 +35,7 @@ export async function auditTasks(tasks: readonly Task[], { mutate = false } = {}
       problems.push(defect(task, "broken", messageWithHint(error)));
     }
   }
-  problems.push(...emptyWrites(playable), ...duplicates(playable));
+  problems.push(...emptyWrites(playable), ...duplicates(playable), ...idleRules(playable));
   if (!mutate) return { problems };
   const { problems: weak, mutation } = await mutateTasks(playable, tasks.length - playable.length);
   return { problems: [...problems, ...weak], mutation };

@@ -37,6 +37,10 @@ export const PROBLEM_KINDS = {
     title: "A write of the solution changes nothing",
     fix: "Remove the call, or mark its tool `readOnly` if it never writes.",
   },
+  idle_rule: {
+    title: "Nothing shows that a rule can apply",
+    fix: "Correct the field's name. If only a wrong agent sends it, add a pitfall that does.",
+  },
   no_solution: { title: "Nothing shows that the task can be passed", fix: "Add a `solution`." },
   not_mutated: { title: "No wrong outcomes were tried", fix: "Correct its rows, or add a `solution` that passes." },
   ungradable: { title: "The task cannot be graded", fix: "Runs leave it out." },
