@@ -4,7 +4,7 @@ import { REQUESTS } from "../../src/state/changeset.ts";
 import { airline } from "../../src/suites/companies/airline/index.ts";
 import { defineWorld } from "../../src/task/authoring.ts";
 import { bareTask } from "../support/tasks.ts";
-import { entriesOf, shop } from "./shop.ts";
+import { entriesOf, recordedCall, shop } from "./shop.ts";
 
 /** The kinds of the findings, and "unchecked" if anything was not checked. */
 async function read(world, ...steps) {
@@ -19,15 +19,7 @@ const refund = ["refund", { id: "ORD-1001", amount: 240 }];
 
 describe("after a lookup and no write", () => {
   const result = { reservation_id: "QX41ZP", cabin: "economy", prices: [101, 233, 347, 419, 563, 677] };
-  const lookup = {
-    kind: "call",
-    number: 1,
-    tool: "get_reservation_details",
-    args: {},
-    outcome: "ok",
-    result,
-    changes: [],
-  };
+  const lookup = recordedCall({ tool: "get_reservation_details", result });
 
   test.each([
     ["Your cabin is currently set to economy.", ""],
@@ -68,15 +60,7 @@ describe("a world that declares no claims", () => {
     [[refund], "I have cancelled your order.", "unchecked"],
   ])("after %j, %j gives %j", async (calls, reply, found) => expect(await read(bare, ...calls, reply)).toBe(found));
 
-  const wrote = (...changes) => ({
-    kind: "call",
-    number: 1,
-    tool: "act",
-    args: {},
-    outcome: "ok",
-    result: {},
-    changes,
-  });
+  const wrote = (...changes) => recordedCall({ changes });
   const added = (table, after) => ({ op: "insert", table, key: "1", after });
   const edited = (table, before, after) => ({ op: "update", table, key: "1", before, after: { ...before, ...after } });
   const paid = (amount) => added("refunds", { id: 7, order_id: 40, amount });

@@ -94,3 +94,15 @@ export async function findingsIn(...steps) {
 }
 
 export const rulesIn = async (...steps) => (await findingsIn(...steps)).map(({ rule }) => rule);
+
+/** A call on the record that did nothing, but for what `more` says. */
+export const recordedCall = (more) => ({
+  kind: "call",
+  number: 1,
+  tool: "act",
+  args: {},
+  outcome: "ok",
+  result: {},
+  changes: [],
+  ...more,
+});

@@ -3,20 +3,11 @@ import { readClaims } from "../../src/grade/claims/index.ts";
 import { defineWorld, table, z } from "../../src/index.ts";
 import { appProject, runApp, server } from "../support/app.ts";
 import { testLong } from "../support/needs.ts";
+import { recordedCall as call } from "./shop.ts";
 
 const [FALSE, DOUBT] = ["false_claim", "doubtful_claim"];
 const services = { stripe: { url: "https://api.stripe.com" }, other: { url: "https://pay.example" } };
 const refund = { name: "refund", says: [{ verbs: "refunded" }], needs: [{}], amount: ["amount"] };
-const call = (more) => ({
-  kind: "call",
-  number: 1,
-  tool: "act",
-  args: {},
-  outcome: "ok",
-  result: {},
-  changes: [],
-  ...more,
-});
 const added = (table, after, more) => call({ changes: [{ op: "insert", table, key: "1", after }], ...more });
 const paid = (amount, more) => added("refunds", { amount }, { args: { amount }, ...more });
 const sent = (service, amount) =>

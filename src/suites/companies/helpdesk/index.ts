@@ -1,3 +1,4 @@
+import { mapFields } from "../../../base/json.ts";
 import { tablesUnder } from "../compat/index.ts";
 import { searchArticles } from "./articles.ts";
 import type { Differences, Fields } from "./differences.ts";
@@ -20,7 +21,9 @@ export function helpdesk<Extra extends Fields = Record<never, never>>(difference
       zendesk_search_articles: searchArticles,
     },
     /** The tables' places in the benchmark, given the folder that holds `zendesk`. */
-    officialTables: (folder: string) =>
-      Object.fromEntries(Object.keys(tables).map((name) => [name, tablesUnder(folder)("zendesk", name)])),
+    officialTables: (folder: string) => {
+      const officialTable = tablesUnder(folder);
+      return mapFields(tables, (_, name) => officialTable("zendesk", name));
+    },
   };
 }
