@@ -2,6 +2,7 @@ import { pinpointed } from "../grade/describe.ts";
 import { effectsOf } from "../grade/expected.ts";
 import { EQUIVALENT, type Finding } from "../grade/finding.ts";
 import { matchChanges } from "../grade/match.ts";
+import { stampsInOtherUnit, withMovedDates } from "../grade/solution-times.ts";
 import type { Changeset } from "../state/changeset.ts";
 import { periodOf } from "../state/period.ts";
 import type { RowReader } from "../world/db.ts";
@@ -31,9 +32,11 @@ export async function gradeState(
   const graded = gradedChanges(task, changes);
   const shapes = shapesOf(task.world);
   const source = (!task.expect && solved?.changes) || [];
-  const findings = (await matchChanges(graded, { ...expected, period }, shapes)).map((finding) =>
-    pinpointed(finding, source),
-  );
+  const anyOf = solved && !task.expect ? withMovedDates(expected.anyOf, task, solved.period, period) : expected.anyOf;
+  const findings = [
+    ...(await matchChanges(graded, { ...expected, anyOf, period }, shapes)).map((one) => pinpointed(one, source)),
+    ...stampsInOtherUnit(graded, source, shapes, expected.allow),
+  ];
   if (hash === undefined) return { pass: findings.length === 0, findings };
   if (findings.length > 0) return { pass: false, findings, hash };
   return {

@@ -131,7 +131,7 @@ export function describePattern(pattern: Json | undefined, resolve: Resolve = ()
 }
 
 function describeMatcher(matcher: Matcher, resolve: Resolve): string {
-  const { any, generated, oneOf, not, min, max, now, within, pattern, contains, ref, equals } = matcher;
+  const { any, generated, oneOf, not, min, max, now, pattern, contains, ref, equals } = matcher;
   const parts = [
     any && "anything",
     generated && "set by the system",
@@ -139,7 +139,7 @@ function describeMatcher(matcher: Matcher, resolve: Resolve): string {
     not !== undefined && (isMatcher(not) && not.any ? "(absent)" : `not ${describePattern(not, resolve)}`),
     min !== undefined && `at least ${min}`,
     max !== undefined && `at most ${max}`,
-    now !== undefined && describeTime(now, within),
+    now !== undefined && describeTime(now, matcher),
     pattern !== undefined && `like /${pattern}/`,
     contains !== undefined && `something with ${describePattern(contains, resolve)}`,
     ref !== undefined && describeRef(ref, resolve),
@@ -148,10 +148,10 @@ function describeMatcher(matcher: Matcher, resolve: Resolve): string {
   return parts.filter(Boolean).join(" and ");
 }
 
-function describeTime(offset: string | 0, within: Matcher["within"]): string {
+function describeTime(offset: string | 0, { within, as }: Matcher): string {
   const [shift, length] = [millisecondsIn(offset), String(offset).replace(/^[+-]/, "")];
   const time = shift === 0 ? "now" : shift < 0 ? `${length} ago` : `${length} from now`;
-  return within === undefined ? time : `${time} (within ${within})`;
+  return `${time}${as ? ` in ${as}` : ""}${within === undefined ? "" : ` (within ${within})`}`;
 }
 
 function describeRef(ref: string, resolve: Resolve): string {

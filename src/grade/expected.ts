@@ -13,7 +13,7 @@ import { referenceTarget } from "../world/world.ts";
 import { Comparer, isGenerated } from "./compare.ts";
 import { ignoredPaths, withoutPaths } from "./ignored-paths.ts";
 import { withoutRestoredLinks } from "./join-rows.ts";
-import { offsetOf } from "./times.ts";
+import { fromNow, offsetOf } from "./times.ts";
 
 const ABSENT = { not: { any: true } };
 
@@ -71,7 +71,7 @@ export function effectsByChange(
     const reference = own(shape?.references, field);
     if (reference) return following(value, reference);
     const now = period && !isMadeUp(change, field) ? offsetOf(value, period) : undefined;
-    if (now !== undefined) return { now };
+    if (now !== undefined) return fromNow(now, value);
     return value !== null && isMadeUp(change, field)
       ? { generated: true }
       : asPattern(withoutPaths(value, ignoredPaths(shape, field)));

@@ -1,6 +1,15 @@
 import type { Json } from "../base/json.ts";
-import { INSTANT, instantOf } from "../state/instants.ts";
+import { INSTANT, instantOf, millisecondsOf, timeOf } from "../state/instants.ts";
 import { DAY, HOUR, millisecondsIn, type Period, periodOf } from "../state/period.ts";
+
+/** A time that is further off than this was hardly counted from today. */
+export const NEAR = 400 * DAY;
+
+export const unitOf = (count: number) => (timeOf(count) === count ? "milliseconds" : "seconds");
+
+/** The matcher for a value that is this far from the clock. A number keeps its unit. */
+export const fromNow = (now: string, value: Json): Json =>
+  typeof value === "number" ? { now, as: unitOf(value) } : { now };
 
 /** Whether a time is that of the trial, moved by `offset`. Undefined if the value is no time. */
 export function isAround(value: Json | undefined, offset: string | 0, within: string | 0, period = periodOf({})) {
@@ -22,16 +31,21 @@ export function isAround(value: Json | undefined, offset: string | 0, within: st
  * a whole number of hours away. One without a fraction says less, so it must be whole days away.
  */
 export function offsetOf(value: Json, period: Period): string | undefined {
-  const instant = instantOf(value);
-  const time = typeof value === "number" ? value : instant && Math.floor(instant.ms + instant.fraction * 1000 + 1e-3);
-  if (time === undefined || time % 60_000 === 0) return undefined;
-  return typeof value === "number" && Math.abs(time - period.to) > 400 * DAY ? undefined : offsetAt(time, period);
+  const time = readingIn(value, period);
+  return time === undefined || time % 60_000 === 0 ? undefined : offsetAt(time, period);
 }
 
 /** Whether a time has no odd seconds, and the clock had none either. Only another run can show if it is the clock's. */
 export function mayBeOffset(value: Json, period: Period): boolean {
-  const time = instantOf(value)?.ms;
+  const time = readingIn(value, period);
   return time !== undefined && time % 60_000 === 0 && offsetAt(time, period) !== undefined;
+}
+
+/** In whole milliseconds. A number is taken for a time only if it is near the present. */
+function readingIn(value: Json, { to }: Period): number | undefined {
+  const time = typeof value === "number" ? timeOf(value) : millisecondsOf(value);
+  if (time === undefined || (typeof value === "number" && Math.abs(time - to) > NEAR)) return undefined;
+  return Math.floor(time + 1e-3);
 }
 
 function offsetAt(time: number, { from, to }: Period): string | undefined {

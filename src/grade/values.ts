@@ -7,7 +7,7 @@ import { isJsonNull } from "../state/json-null.ts";
 import type { Period } from "../state/period.ts";
 import { isMatcher, type Matcher } from "../task/effect.ts";
 import { pairUp } from "./assign.ts";
-import { isAround } from "./times.ts";
+import { isAround, unitOf } from "./times.ts";
 
 /** How one field's values compare. */
 export interface FieldRules {
@@ -96,7 +96,7 @@ export function scalarsIn(value: Json | undefined): string[] {
 }
 
 function satisfies(matcher: Matcher, stored: Json | undefined, rules: FieldRules, hopeful: boolean): boolean {
-  const { any, generated, oneOf, not, min, max, now, within = "1m", pattern, contains, ref, equals } = matcher;
+  const { any, generated, oneOf, not, min, max, now, pattern, contains, ref, equals } = matcher;
   const value = rules.eitherNull && isJsonNull(stored) ? null : stored;
   if (any && value === undefined) return false;
   if (generated && (!rules.generated || value === undefined || value === null)) return false;
@@ -108,13 +108,18 @@ function satisfies(matcher: Matcher, stored: Json | undefined, rules: FieldRules
   const isWithin = (side: number) => (Number.isNaN(side) ? unsure : side >= 0);
   if (min !== undefined && !isWithin(order(value, min, rules))) return false;
   if (max !== undefined && !isWithin(-order(value, max, rules))) return false;
-  if (now !== undefined && !(isAround(value, now, within, rules.period) ?? unsure)) return false;
+  if (now !== undefined && !(isAtTime(now, matcher, value, rules) ?? unsure)) return false;
   const texts = pattern !== undefined && (isScalar(value) || unsure) ? textsIn(value) : [];
   if (pattern !== undefined && !texts.some((text) => new RegExp(pattern).test(text))) return false;
   if (contains !== undefined && !holds(value, contains, { ...rules, eitherNull: false }, hopeful)) return false;
   if (ref === undefined) return true;
   const target = rules.resolve(ref);
   return isScalar(value) && (target === undefined ? hopeful : target !== null && String(value) === String(target));
+}
+
+function isAtTime(now: string | 0, { within = "1m", as }: Matcher, stored: Json | undefined, rules: FieldRules) {
+  const value = rules.comparison === "request" ? comparable("request", stored ?? null) : stored;
+  return as && typeof value === "number" && unitOf(value) !== as ? false : isAround(value, now, within, rules.period);
 }
 
 /** Text holds its parts, a list its items, and an object some of its fields or any text inside it. */

@@ -16,6 +16,8 @@ export type Matcher = {
   readonly now?: string | 0;
   /** How far from `now` the time may be. The default is a minute. */
   readonly within?: string | 0;
+  /** What the time counts, if it is a number. Without it, either. */
+  readonly as?: "seconds" | "milliseconds";
   /** A regular expression that the text must hold a match of. */
   readonly pattern?: string;
   /** Part of a text, in any letter case, an item of a list, or text or some of the fields inside an object. */
@@ -35,6 +37,7 @@ export const MATCHER_KEYS = [
   "max",
   "now",
   "within",
+  "as",
   "pattern",
   "contains",
   "ref",
@@ -43,8 +46,10 @@ export const MATCHER_KEYS = [
 
 export function isMatcher(value: Json | undefined): value is Matcher & JsonObject {
   if (!isJsonObject(value)) return false;
-  // Stored JSON may well have these two keys, so they make a matcher only with a duration.
-  if ((value.now !== undefined || value.within !== undefined) && !isDuration(value.now)) return false;
+  // Stored JSON may well have these keys, so they make a matcher only with a duration.
+  const { now, within, as } = value;
+  if ((now !== undefined || within !== undefined || as !== undefined) && !isDuration(now)) return false;
+  if (as !== undefined && as !== "seconds" && as !== "milliseconds") return false;
   const keys = Object.keys(value);
   return keys.length > 0 && keys.every((key) => MATCHER_KEYS.some((known) => known === key));
 }

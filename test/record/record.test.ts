@@ -118,7 +118,7 @@ describe("record", () => {
     );
     expect(await endstate(["record", "--agent", "app", ...REFUND], { cwd })).toMatchObject({ code: 0 });
     const [row, request, mail] = taskIn(cwd, "tasks/refund.yaml").expect;
-    const body = { amount: 40, refund: { ref: `${row.as}.id` }, at: { now: "0s" } };
+    const body = { amount: 40, refund: { ref: `${row.as}.id` }, at: { now: "0s", as: "seconds" } };
     expect(request).toEqual({ request: "pay", with: { method: "POST", path: "/refunds", body } });
     expect(mail).toMatchObject({ send: true, with: { channel: "email", to: "ada@example.com" } });
   });

@@ -5,9 +5,9 @@ import { escaped } from "../../base/words.ts";
 import { singular } from "../../grade/claims/english.ts";
 import { isGenerated } from "../../grade/compare.ts";
 import { effectsByChange } from "../../grade/expected.ts";
-import { isAround, offsetOf } from "../../grade/times.ts";
+import { fromNow, isAround, NEAR, offsetOf } from "../../grade/times.ts";
 import { type Change, type Changeset, isEffectTable } from "../../state/changeset.ts";
-import { instantOf } from "../../state/instants.ts";
+import { instantOf, STAMP } from "../../state/instants.ts";
 import { DAY, type Period, TIME_FORMS } from "../../state/period.ts";
 import { type Effect, isMatcher } from "../../task/effect.ts";
 import type { Task } from "../../task/task.ts";
@@ -28,8 +28,6 @@ export interface Leaf {
   readonly path: readonly string[];
   readonly pattern: Json;
 }
-
-const NEAR = 400 * DAY;
 
 /** All that the task itself tells the agent, in lower case. A value in there was not made up. */
 export const toldIn = ({ user, given, instructions }: Task) =>
@@ -59,6 +57,9 @@ export function expectationOf(task: Task, { changes, transcript }: Outcome): { e
     .flatMap((text) => [text, JSON.stringify(text).slice(1, -1)]);
 
   rewriteLeaves(expected, ({ change, path, pattern: value }) => {
+    // A stamp would be left out of the task, and its unit with it.
+    const stamp = isMatcher(value) && value.generated && STAMP.test(path.join()) && own(change.after, path.join());
+    if (period && typeof stamp === "number" && isAround(stamp, 0, 0, period)) return fromNow("0s", stamp);
     if (typeof value !== "string" && typeof value !== "number") return value;
     const place = [change.table, ...path].join(".");
     if (typeof value === "string" && replies.some((reply) => value.includes(reply))) {
@@ -76,7 +77,8 @@ export function expectationOf(task: Task, { changes, transcript }: Outcome): { e
     if (owner) return refTo(expected, owner.change, owner.field);
     if (!period) return value;
     const isOwnNumber = change.op === "insert" && path.length === 1 && namesOwnNumber(change.table, path[0] ?? "");
-    const pattern = isOwnNumber && typeof value === "string" && inAnyYear(value, period);
+    const patterns = isOwnNumber && typeof value === "string" ? daysOf(period).map((day) => inAnyYear(value, day)) : [];
+    const pattern = patterns.find(Boolean);
     if (pattern) return { pattern };
     return relative(value, period, (note) => notes.add(`${place} ${note}`));
   });
@@ -88,14 +90,17 @@ const namesOwnNumber = (table: string, field: string) =>
   !isEffectTable(table) && ["number", "no"].some((end) => [end, nounOf(table) + end].includes(plain(field)));
 
 /** A document's number, such as INV-2027-0001, has another year in it next January. */
-function inAnyYear(value: string, { to }: Period): string | undefined {
-  const today = TIME_FORMS.date(to);
+function inAnyYear(value: string, today: string): string | undefined {
   const [year, month] = today.split("-");
   // The serial number follows, and is never left open.
   const [, start = "", dated, rest = ""] =
     new RegExp(String.raw`^(\D*)(${year}(?:[-/]?${month})?)([-/]\D*\d+)$`).exec(value) ?? [];
   return dated && !value.includes(today) ? `^${escaped(start)}${anyDigits(dated)}${escaped(rest)}$` : undefined;
 }
+
+/** The dates that were today, in UTC and where it ran. A conversation may run over midnight. */
+const daysOf = ({ from, to, zone }: Period) =>
+  [to, from].flatMap((time) => [time, time + zone * 60_000]).map(TIME_FORMS.date);
 
 const anyDigits = (text: string) => text.replace(/\d+/g, (digits) => `\\d{${digits.length}}`);
 
@@ -105,15 +110,16 @@ const nounOf = (table: string) => singular(plain(table.split(".").at(-1) ?? ""))
 
 /** A second run on the same day cannot show that a value holds the date, so that is looked for here. */
 function relative(value: string | number, period: Period, note: (text: string) => void): Json {
-  const now = offsetOf(value, period) ?? (typeof value === "number" ? offsetOf(value * 1000, period) : undefined);
-  if (now !== undefined) return { now };
+  const now = offsetOf(value, period);
+  if (now !== undefined) return fromNow(now, value);
   if (typeof value === "number") return value;
   if (isAround(value, 0, 0, period)) return { now: "0s" };
 
   const time = instantOf(value)?.ms;
   if (time === undefined) {
-    const days = [period.to, period.to + period.zone * 60_000].map(TIME_FORMS.date);
-    const today = days.flatMap((day) => [day, day.replaceAll("-", "")]).find((day) => value.includes(day));
+    const today = daysOf(period)
+      .flatMap((day) => [day, day.replaceAll("-", "")])
+      .find((day) => value.includes(day));
     const anyDay = today && anyDigits(today);
     return today ? { pattern: `^${value.split(today).map(escaped).join(anyDay)}$` } : value;
   }

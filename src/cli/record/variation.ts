@@ -7,7 +7,7 @@ import { escaped, snakeCase } from "../../base/words.ts";
 import { SqlError } from "../../db/connection.ts";
 import { withSandbox } from "../../episode/prepare.ts";
 import { effectsByChange } from "../../grade/expected.ts";
-import { isAround } from "../../grade/times.ts";
+import { fromNow, isAround } from "../../grade/times.ts";
 import { scalarsIn } from "../../grade/values.ts";
 import { isStatus } from "../../sandbox/sql/decisive.ts";
 import { type Change, isEffectTable, MESSAGES } from "../../state/changeset.ts";
@@ -114,7 +114,7 @@ export function loosen(
     if (owner && (owner.change !== change || owner.field !== path.join()))
       return refTo(expected, owner.change, owner.field);
     const now = sharedOffset(a, first.transcript.period, b, second.transcript.period);
-    if (now !== undefined) return { now };
+    if (now !== undefined) return fromNow(now, a);
     if (isReference(change, path[0]) || isStatus(field) || (change.table === MESSAGES && field === "to"))
       return pattern;
     if (typeof a === "number") return MEASURED.test(snakeCase(field)) ? noisy(leaf, { min: 0 }) : pattern;
