@@ -12,11 +12,14 @@ import {
   writeFileSync,
   writeSync,
 } from "node:fs";
+import { open } from "node:fs/promises";
 import { pipeline } from "node:stream/promises";
 import { EndstateError, isDiskFull, messageOf } from "../base/errors.ts";
 import { readLines } from "../base/files/lines.ts";
 import { requireUtf8 } from "../base/files/text.ts";
 import { jsonIn } from "../base/json.ts";
+
+const CHARACTERS_BETWEEN_FLUSHES = 8_000_000;
 
 export function cannotWrite(path: string, cause: unknown): EndstateError {
   const full = isDiskFull(cause);
@@ -33,6 +36,8 @@ export class AppendFile {
   readonly #path: string;
   #descriptor: number | undefined;
   #failure: EndstateError | undefined;
+  #unflushed = 0;
+  #isFlushing = false;
 
   constructor(path: string) {
     this.#path = path;
@@ -55,6 +60,16 @@ export class AppendFile {
       this.#failure = cannotWrite(this.#path, cause);
       throw this.#failure;
     }
+    this.#unflushed += json.length;
+    if (this.#unflushed > CHARACTERS_BETWEEN_FLUSHES && !this.#isFlushing) this.#flushMeanwhile().catch(() => {});
+  }
+
+  /** Leaves `close` little to wait for. With a descriptor of its own, it takes no error of the disk's from `close`. */
+  async #flushMeanwhile(): Promise<void> {
+    [this.#unflushed, this.#isFlushing] = [0, true];
+    const file = await open(this.#path, "r+");
+    await file.datasync().finally(() => file.close());
+    this.#isFlushing = false;
   }
 
   /** Replaces the file whole or not at all. Nothing may be appended meanwhile. */
