@@ -16,6 +16,7 @@ import { lazyMcpHost } from "../../serve/lazy-mcp-host.ts";
 import { withSuite } from "../../suites/load.ts";
 import type { Suite } from "../../task/task.ts";
 import type { Io } from "../io.ts";
+import { tuneForTrials } from "../optimizer.ts";
 import { checkBaseline, planReport, type ReportOptions, type ReportPlan } from "./plan-report.ts";
 import { noteSaved, printReport } from "./report.ts";
 
@@ -65,6 +66,7 @@ export async function run(given: RunOptions, io: Io): Promise<number> {
       ? undefined
       : await (await import("../../run/queue/open.ts")).openQueue(options.queue, options, note);
   const { folder, stop } = await withSuite({ ...options, wholeWorlds: readsOtherTasks(options.agent) }, (suite) => {
+    tuneForTrials();
     noteUngradable(suite, io);
     return withTrials(suite, options, { mcp: lazyMcpHost() }, (trials) => {
       checkBaseline(reportPlan, trials.plan.suite.record);

@@ -7,6 +7,7 @@ import { withTrials } from "../../run/trials.ts";
 import { lazyMcpHost } from "../../serve/lazy-mcp-host.ts";
 import { withSuite } from "../../suites/load.ts";
 import type { Io } from "../io.ts";
+import { tuneForTrials } from "../optimizer.ts";
 
 export async function worker(options: WorkerOptions, io: Io): Promise<number> {
   if (options.baseUrl !== undefined && ![options.agent, options.user, options.judge].some((n) => n && isModelName(n))) {
@@ -16,6 +17,7 @@ export async function worker(options: WorkerOptions, io: Io): Promise<number> {
   }
   // A mistake in the suite should show now, and not when a run comes.
   await withSuite({ source: options.source }, async () => {});
+  tuneForTrials();
   await serveRuns(options, {
     signal: io.catchInterrupt(),
     note: (line) => io.note(printable(line)),
