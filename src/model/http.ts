@@ -1,5 +1,6 @@
 // Installed as "undici7", so that the providers, which want version 6, share one copy under the plain name.
 
+import { createRequire } from "node:module";
 import { brotliDecompressSync, unzipSync } from "node:zlib";
 import type { buildConnector, Dispatcher } from "undici7";
 import { onAbort } from "../base/deadline.ts";
@@ -108,7 +109,9 @@ const dispatchers = new Map<string, Promise<Dispatcher>>();
 
 export function dispatcherFor(server: URL, proxy = proxyFor(server)): Promise<Dispatcher> {
   return cached(dispatchers, proxy, async () => {
-    const { Agent, EnvHttpProxyAgent, Pool, buildConnector } = await import("undici7");
+    // To import it, Node would first scan it for the names that it exports.
+    const undici: typeof import("undici7") = createRequire(import.meta.url)("undici7");
+    const { Agent, EnvHttpProxyAgent, Pool, buildConnector } = undici;
     // A proxy's agent brings its own way to connect.
     const factory = (origin: string | URL, { connect = buildConnector({}) }: { connect?: buildConnector.connector }) =>
       new Pool(origin, {
