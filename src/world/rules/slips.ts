@@ -20,7 +20,7 @@ export async function breachesOrDoubts<Measure extends Names>(
   check: (measure: Measure) => Promise<readonly Breach[]>,
 ): Promise<readonly Breach[]> {
   const breaches = await check(measure);
-  if (breaches.length > 0) return breaches;
+  if (breaches.length > 0 || rows.length === 0) return breaches;
   const { spelt, slips } = asSpeltIn(measure, rows);
   if (slips.length === 0) return [];
   // What the other name holds may be no amount at all.
