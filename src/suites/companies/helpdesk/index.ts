@@ -1,4 +1,3 @@
-import { mapFields } from "../../../base/json.ts";
 import { tablesUnder } from "../compat/index.ts";
 import { searchArticles } from "./articles.ts";
 import type { Differences, Fields } from "./differences.ts";
@@ -23,7 +22,7 @@ export function helpdesk<Extra extends Fields = Record<never, never>>(difference
     /** The tables' places in the benchmark, given the folder that holds `zendesk`. */
     officialTables: (folder: string) => {
       const officialTable = tablesUnder(folder);
-      return mapFields(tables, (_, name) => officialTable("zendesk", name));
+      return Object.fromEntries(Object.keys(tables).map((name) => [name, officialTable("zendesk", name)]));
     },
   };
 }
