@@ -58,11 +58,11 @@ describe("a time that is written with SQL", () => {
 
   /** The findings against an agent that runs `sql`, some days after the solution did. */
   async function findings(task, sql, { world, days = 0 } = {}) {
+    const started = Date.now();
     const trial = await onSqlite.start(SCHEMA, { task, world });
     const prepared = await prepareTask(trial.task);
-    const { from, to } = prepared.solved?.period ?? periodOf({});
     await trial.agent.exec(sql);
-    const period = days ? { from: from + days * DAY, to: to + days * DAY, zone: 0 } : periodOf({}, from);
+    const period = { from: started + days * DAY, to: Date.now() + days * DAY, zone: 0 };
     return (await gradeState(prepared, await trial.changes(), trial.rows, period)).findings.map(
       ({ message }) => message,
     );
@@ -127,10 +127,11 @@ describe("a date that the solution counts from today", () => {
 test("a time in a form's field is read as a number", async () => {
   const expected = { op: "insert", table: "$requests", with: { body: { trial_end: { now: "30d" } } } };
   const shapes = shapesOf(defineWorld({ name: "shop", services: { pay: { url: "https://pay.example" } } }));
+  const period = periodOf({});
   const wrongIn = async (days) => {
-    const after = { body: { trial_end: String(Math.floor((Date.now() + days * DAY) / 1000)) } };
+    const after = { body: { trial_end: String(Math.floor((period.to + days * DAY) / 1000)) } };
     const changes = [{ op: "insert", table: "$requests", key: "1", after }];
-    return (await matchChanges(changes, { anyOf: [[expected]], allow: [], period: periodOf({}) }, shapes)).length;
+    return (await matchChanges(changes, { anyOf: [[expected]], allow: [], period }, shapes)).length;
   };
   expect([await wrongIn(30), await wrongIn(31)]).toEqual([0, 1]);
 });
