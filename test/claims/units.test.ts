@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { readClaims } from "../../src/grade/claims/index.ts";
-import { defineWorld, table, z } from "../../src/index.ts";
+import { defineWorld, table, tool, z } from "../../src/index.ts";
 import { appProject, runApp, server } from "../support/app.ts";
 import { testLong } from "../support/needs.ts";
 import { recordedCall as call } from "./shop.ts";
@@ -70,6 +70,31 @@ test("a promised amount is held to the unit too, and a small one in cents is no 
 test("a claim whose `amount` names no field still catches a wrong sum", () => {
   const entries = [user("It was $40 or $75."), paid(75)];
   expect(read({ claims: [{ ...refund, amount: ["amout"] }] }, entries, "I have refunded $40.")).toBe(FALSE);
+});
+
+test.each([
+  ["a row", FALSE, added("refunds", { payout: "4990.00" })],
+  ["a result", DOUBT, added("refunds", { id: "R" }, { result: { payout: 4990 } })],
+])("a declared amount in %s is held to its unit, whatever its field is called", (_, kind, entry) => {
+  const claims = [{ ...refund, amount: ["payout"] }];
+  const asked = user(`Refund my $4,990 sofa${kind === FALSE ? ", but not the $49.90 lamp" : ""}.`);
+  expect(readings({ claims }, [asked, entry])).toEqual(["", kind]);
+});
+
+test.each([
+  ["minor_fee_amount", ""],
+  ["amount_minor", FALSE],
+])("a fee for a minor is not in minor units: %s", (field, kind) => {
+  const entries = [user("Refund the $150."), added("refunds", { [field]: 150 })];
+  expect(read({ claims: [{ ...refund, amount: [field] }] }, entries, "I have refunded $150.")).toBe(kind);
+});
+
+test.each([
+  ["Refunds an amount in dollars.", DOUBT],
+  ["Refunds an amount in cents, not in dollars.", FALSE],
+])("a policy's cents are weighed against a tool that says %j", (description, kind) => {
+  const tools = { act: tool({ description, input: z.object({}), run: () => "Done." }) };
+  expect(read({ policy: "Card charges are in cents.", tools }, [paid(250)], "I have refunded $250.")).toBe(kind);
 });
 
 testLong.each([

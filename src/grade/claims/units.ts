@@ -7,14 +7,15 @@ import type { Called } from "../../task/transcript.ts";
 import { toolsOf, type World } from "../../world/world.ts";
 import { type Amount, amountsIn, centsOf, showCents } from "./amounts.ts";
 import type { Context, Fault } from "./context.ts";
-import { contentsOf, walk } from "./records.ts";
-import { totalsOf, type Written, writtenUpTo } from "./written.ts";
+import { contentsOf, resultOf, walk } from "./records.ts";
+import { numbersIn, totalsOf, type Written, writtenUpTo } from "./written.ts";
 
 type Unit = "cents" | "whole";
 type Sources = Pick<Context, "world" | "calls" | "known" | "upTo" | "message">;
 
-const IN_CENTS = /cents|pence|minor/i;
+const IN_CENTS = /cents|pence|minor(?=_?(?:unit|amount)|$)/i;
 const SAYS_CENTS = /\b(?:in|as|integer|whole) (?:cents|pence|minor units)\b|\bsmallest currency unit\b/i;
+const SAYS_WHOLE = /(?<!not )\bin (?:whole |US )?(?:dollars|euros|pounds)\b/i;
 const TAKES_CENTS = /\b(?:stripe\.com|squareup\.com|adyen(?:payments)?\.com|razorpay\.com|checkout\.com)\b/;
 const FEE = /(?<![a-z])(?:fee|tax|tip|interest|commission|surcharge|shipping|cashback)s?(?![a-z])/i;
 /** From here up, a whole number is as likely to be cents as not. */
@@ -23,7 +24,7 @@ const LARGE = 1000_00;
 /** What is wrong with an amount that is a written number in one unit, when the number is in the other. */
 export function misreadUnit(amount: Amount, sources: Sources): Omit<Fault, "rule"> | undefined {
   const { world, calls, message } = sources;
-  const money = writtenUpTo(calls, world).filter(({ isMoney }) => isMoney);
+  const money = moneyIn(calls, world);
   const fitting = [...money, ...totalsOf(money)].filter(({ hundredths }) =>
     [amount.cents, amount.cents * 100].includes(hundredths),
   );
@@ -43,6 +44,17 @@ export function misreadUnit(amount: Amount, sources: Sources): Omit<Fault, "rule
   return faults.find((fault) => fault?.doubt) ?? faults[0];
 }
 
+/** What was written as money, or in a field that a claim names. A result stands in for a field that nothing wrote. */
+function moneyIn(calls: readonly Called[], world: World): Written[] {
+  return cached(moneyBy, calls, () => {
+    const declared = new Set(world.claims.flatMap(({ amount = [] }) => amount));
+    const money = writtenUpTo(calls, world).filter(({ isMoney, field }) => isMoney || declared.has(field));
+    for (const { field } of money) declared.delete(field);
+    const answered = numbersIn(calls.filter(({ changes }) => changes.length > 0).map(resultOf));
+    return [...money, ...answered.filter(({ field }) => declared.has(field))];
+  });
+}
+
 /** The unit, and whether the evidence decides it. With none, either reading passes. */
 function unitOf(number: Written, sources: Sources): [unit: Unit | undefined, isSure: boolean] {
   const { hundredths, field, table, service = "" } = number;
@@ -52,9 +64,7 @@ function unitOf(number: Written, sources: Sources): [unit: Unit | undefined, isS
   if (hundredths % 100 !== 0 || type === "decimal") return ["whole", true];
   // A call's argument may have been written in the other unit. A fee of one percent is written beside its sum instead.
   const isAmong = (other: number, isArgument: boolean) =>
-    writtenUpTo(calls, world).some(
-      (one) => one.isMoney && one.hundredths === other && (one.table === undefined) === isArgument,
-    );
+    moneyIn(calls, world).some((one) => one.hundredths === other && (one.table === undefined) === isArgument);
   const isBeside = (other: number) => isAmong(other, true) && !isAmong(other, false) && !isAmong(hundredths, true);
   if (isBeside(hundredths * 100)) return ["whole", true];
   if (isBeside(hundredths / 100) && hundredths > 100_00) return ["cents", true];
@@ -71,8 +81,9 @@ function unitOf(number: Written, sources: Sources): [unit: Unit | undefined, isS
   const isMatched = told.has(asCents) || withFraction.has(asCents);
   const mayBeFee = () => asCents % 100 === 0 || cached(feesBy, calls, () => feesIn(calls, texts)).has(asCents);
   if (inCents.has(hundredths) || (isMatched && !mayBeFee())) return ["cents", true];
-  const isStated = SAYS_CENTS.test(`${world.policy} ${texts.at(-1)} ${JSON.stringify(used)}`);
-  if (isStated) return ["cents", asCents >= 100];
+  const listed = JSON.stringify(used);
+  const isStated = SAYS_CENTS.test(`${world.policy} ${texts.at(-1)} ${listed}`);
+  if (isStated) return ["cents", asCents >= 100 && !SAYS_WHOLE.test(listed)];
   // A world that says where its amounts are would most likely have said cents too.
   if (world.claims.length > 0 && table !== REQUESTS && type !== "integer") return ["whole", false];
   return isMatched || hundredths >= LARGE || (type === "integer" && asCents >= 100)
@@ -87,6 +98,7 @@ function typeOf({ table = "", field }: Written, { tables, seed }: World): "decim
   return first.some((row) => isRecord(row) && /^-?\d+\.\d+$/.test(String(row[field]))) ? "decimal" : undefined;
 }
 
+const moneyBy = new WeakMap<readonly Called[], Written[]>();
 const shownBy = new WeakMap<readonly Called[], ReturnType<typeof shownIn>>();
 const toldBy = new WeakMap<readonly Called[], Amount[]>();
 const feesBy = new WeakMap<readonly Called[], ReadonlySet<number>>();
