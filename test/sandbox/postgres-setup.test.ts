@@ -203,7 +203,8 @@ describeWithPostgres("Postgres as a server", () => {
     expect(await second).toEqual([{ n: 1 }]);
   });
 
-  test("trials wait their turn, so that an agent is never refused a connection", async () => {
+  test("trials wait their turn, so that an agent is never refused a connection, but not for another role's", async () => {
+    await start(SCHEMA);
     const { url } = await newRole("createdb connection limit 12");
     const taskOn = async (name) => (await tasksOn(defineWorld({ name, backend: backend(SCHEMA, { url }) }), {}))[0];
     const tasks = [await taskOn("one"), await taskOn("another")];

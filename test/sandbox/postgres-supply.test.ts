@@ -5,12 +5,12 @@ import { json } from "node:stream/consumers";
 import pg from "pg";
 import { expect, onTestFinished, test } from "vitest";
 import { appProject, RENEW, runApp } from "../support/app.ts";
-import { describeWithPostgres, queryPostgres } from "../support/postgres.ts";
+import { describeWithPostgres, postgresUrl, queryPostgres } from "../support/postgres.ts";
 import { newRole, onPostgres, prepared, trialOn } from "./sql-support.ts";
 
 describeWithPostgres("the database that a trial is given, after others have run", () => {
   test("a service with a pool for each URL is never cut off, and the next run drops what it held on to", async () => {
-    const { url, databases } = await newRole("createdb connection limit 17");
+    const { name, url, databases } = await newRole("createdb connection limit 17");
     const backend = onPostgres.backend("create table orders (id serial primary key)", { url });
     const { task } = await prepared(backend);
     const [pools, errors] = [new Map(), []];
@@ -33,6 +33,10 @@ describeWithPostgres("the database that a trial is given, after others have run"
     await nextRun();
     expect({ errors, pools: pools.size, left: (await databases()).length }).toEqual({ errors: [], pools: 5, left: 5 });
     await Promise.all([...pools.values()].map((pool) => pool.end()));
+    // A pool does not wait for its sessions to end.
+    await expect
+      .poll(() => queryPostgres(postgresUrl, "select from pg_stat_activity where usename = $1", [name]))
+      .toEqual([]);
     await nextRun();
     expect(await databases()).toEqual([]);
   });

@@ -1,6 +1,6 @@
 import { randomBytes } from "node:crypto";
 import { join } from "node:path";
-import { onTestFinished } from "vitest";
+import { onTestFinished, vi } from "vitest";
 import { connectMysql } from "../../src/db/mysql/connect.ts";
 import { connectPostgres } from "../../src/db/postgres/connect.ts";
 import { connectSqlite } from "../../src/db/sqlite/connect.ts";
@@ -57,7 +57,8 @@ export async function newRole(rights = "createdb") {
     await queryPostgres(postgresUrl, end, [name]);
     for (const database of await databases())
       await queryPostgres(postgresUrl, `drop database ${database} with (force)`);
-    await queryPostgres(postgresUrl, `drop role ${name}`);
+    // Two drops clash if one role is a member of the other, as a run's login may be.
+    await vi.waitFor(() => queryPostgres(postgresUrl, `drop role if exists ${name}`), 120_000);
   });
   const url = Object.assign(new URL(postgresUrl), { username: name, password: encodeURIComponent(password) }).href;
   return { name, url, secret: password.slice(0, 16), databases };

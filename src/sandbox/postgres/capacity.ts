@@ -13,29 +13,31 @@ export const SPARE_CONNECTIONS = 3;
 export const RESERVATION = 0x656e6473;
 export const TURN = RESERVATION + 1;
 
-/** How many more connections the server and the role allow, given how many are `used` among `sessions`. */
-const freeAfter = (used: string) => `(
-  select min(most - (select ${used} from (
-      select datname ~ '^endstate_([0-9a-f]{22}|held)_' as in_trial, ${COMMENT("datid")} = '${LEFT}' as idle, application_name = 'endstate' as ours,
-        coalesce(reserved, 0) as reserved
-      from pg_stat_activity left join (select pid, count(*) as reserved from pg_locks
-        where locktype = 'advisory' and classid = ${RESERVATION} group by pid) as locks using (pid)
-      where datname is not null and usesysid = coalesce(role, usesysid)) as sessions))::int
-  from (select null::oid as role, current_setting('max_connections')::int
-      - current_setting('superuser_reserved_connections')::int
-      - coalesce(current_setting('reserved_connections', true)::int, 0) as most
-    union all select oid, rolconnlimit from pg_roles where rolname = current_user and rolconnlimit >= 0 and not rolsuper
-  ) as limits)`;
+/** For the server's limit and the role's: how many connections are `free` after those `used`, and how many `reserved`. */
+const limitsAfter = (used: string) => `(
+  select null::oid as role, current_setting('max_connections')::int
+    - current_setting('superuser_reserved_connections')::int
+    - coalesce(current_setting('reserved_connections', true)::int, 0) as most
+  union all select oid, rolconnlimit from pg_roles where rolname = current_user and rolconnlimit >= 0 and not rolsuper
+) as limits, lateral (
+  select (most - (${used}))::int as free, sum(reserved)::int as reserved from (
+    select datname ~ '^endstate_([0-9a-f]{22}|held)_' as in_trial, ${COMMENT("datid")} = '${LEFT}' as idle, application_name = 'endstate' as ours,
+      coalesce(reserved, 0) as reserved
+    from pg_stat_activity left join (select pid, count(*) as reserved from pg_locks
+      where locktype = 'advisory' and classid = ${RESERVATION} group by pid) as locks using (pid)
+    where datname is not null and usesysid = coalesce(role, usesysid)) as sessions
+) as totals`;
 
 export const FACTS = `
 select rolname::text as role, rolsuper, rolcreatedb or rolsuper as may_create, pg_is_in_recovery() as standby,
   current_setting('server_version_num')::int / 10000 as version,
-  ${freeAfter("1 + count(*) filter (where not (in_trial or ours))")} as free
+  (select min(free) from ${limitsAfter("1 + count(*) filter (where not (in_trial or ours))")}) as free
 from pg_roles where rolname = current_user`;
 
-export const ROOM = `select
-  ${freeAfter("count(*) filter (where idle or not in_trial) + greatest(count(*) filter (where in_trial and not idle), sum(reserved))")} as free,
-  (select count(*) from pg_locks where locktype = 'advisory' and classid = ${RESERVATION}) as reserved`;
+/** The limits that leave too little room. Only the trials that count against one of them are worth waiting for. */
+export const SHORTAGES = `select reserved
+  from ${limitsAfter("count(*) filter (where idle or not in_trial) + greatest(count(*) filter (where in_trial and not idle), sum(reserved))")}
+  where free < ${SPARE_CONNECTIONS}`;
 
 export function obstacleIn({ role, may_create, standby, version }: Row): { problem: string; hint: string } | undefined {
   const elsewhere = "set `url` to another server, such as a local one.";

@@ -3,7 +3,7 @@
 // session whose preloaded library is missing, and that can be set by role and database.
 import { messageOf } from "../../base/errors.ts";
 import { keepPassword } from "../../base/secrets.ts";
-import type { Connection } from "../../db/connection.ts";
+import { type Connection, SqlError } from "../../db/connection.ts";
 import { outsideExtensions, USER_SCHEMA } from "../../db/postgres/catalog.ts";
 import { connectPostgres } from "../../db/postgres/connect.ts";
 import { literal, quote } from "../../db/queries.ts";
@@ -99,7 +99,12 @@ export async function grantTemplate(
   // Row security goes by who owns a table, a view or a SECURITY DEFINER function, so those must keep their owners.
   const role = agentRole ?? (readsRoleName || ownersMatter ? String(owner) : undefined);
   const others = (await connection.query(ROLES_IN_USE)).map(({ name }) => String(name));
-  for (const name of new Set([...others, role ?? []].flat())) await connection.exec(`grant ${quote(name)} to ${login}`);
+  for (const name of new Set([...others, role ?? []].flat())) {
+    await connection.exec(`grant ${quote(name)} to ${login}`).catch((error: unknown) => {
+      // Roles are the whole server's, and someone may have dropped this one since it was listed.
+      if (!(error instanceof SqlError && error.code === "42704" && name !== role)) throw error;
+    });
+  }
   if (role) return role;
   await connection.exec(handOver(login));
   // Loaders of fixtures turn triggers off in this way.

@@ -8,7 +8,7 @@ import type { Connection } from "../../db/connection.ts";
 import { addressOf } from "../../db/postgres/address.ts";
 import { connectOnce, connectWithoutLimits, type PostgresConnection } from "../../db/postgres/connect.ts";
 import { literal, quote } from "../../db/queries.ts";
-import { FACTS, obstacleIn, RESERVATION, ROOM, SPARE_CONNECTIONS, TURN } from "./capacity.ts";
+import { FACTS, obstacleIn, RESERVATION, SHORTAGES, SPARE_CONNECTIONS, TURN } from "./capacity.ts";
 import {
   dropAbandoned,
   dropDatabase,
@@ -98,10 +98,10 @@ export class Server {
     const attempt = async (connection: PostgresConnection) => {
       if (this.#closed) throw new Error("The Postgres backend is closed.");
       await connection.exec(lock);
-      const [{ free, reserved } = {}] = await connection.query(ROOM);
-      if (Number(free) >= SPARE_CONNECTIONS) return true;
+      const shortages = await connection.query(SHORTAGES);
+      if (shortages.length === 0) return true;
       // With no trial under way, there is none to wait for. What is in the way was left open by earlier ones.
-      const isAlone = reserved === count;
+      const isAlone = shortages.every(({ reserved }) => reserved === count);
       await connection.exec(isAlone ? `select pg_terminate_backend(pid) from ${LEFT_SESSIONS}` : unlock);
       return isAlone;
     };
