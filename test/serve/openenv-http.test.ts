@@ -1,4 +1,5 @@
-import { describe, expect, test } from "vitest";
+import { setImmediate as nextTick } from "node:timers/promises";
+import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { callTool, REFUND, SECRETS, serving } from "./support.ts";
 
 test("all six checks of `openenv validate` hold", async () => {
@@ -189,15 +190,19 @@ describe("limits", () => {
   });
 
   test("an idle session is swept and its socket closed, but not in the middle of a step", async () => {
-    let answer = (_reply) => {};
+    vi.useFakeTimers({ toFake: ["setTimeout", "clearTimeout"] });
+    onTestFinished(() => void vi.useRealTimers());
+    let answer = null;
     const user = { info: { name: "slow" }, seat: () => () => new Promise((resolve) => (answer = resolve)) };
     const { socket } = await serving({ idleSeconds: 1, user });
     const busy = await socket();
     busy.tell({ type: "reset", data: { test_uid: "refund" } });
     busy.tell({ type: "step", data: { type: "submit_message", content: "Which order?" } });
     await busy.next();
+    while (!answer) await nextTick();
 
     const idle = await socket();
+    vi.advanceTimersByTime(1000);
     expect(await idle.closed).toBe(1000);
     answer({ text: "O1" });
     expect((await busy.next()).data.observation.user_message).toBe("O1");
