@@ -17,10 +17,12 @@ const within = (dollars) => ["--prices", "prices.yaml", "--budget", `${dollars}`
 /** Two trials end at once. The others loop, and each step's prompt is longer than the last. */
 async function looping() {
   const bill = { dollars: 0, loops: true };
-  let calls = 0;
+  let [calls, tokens] = [0, 0];
   const model = await mockModel((request) => {
     const usage = { input: 100 + 200 * request.results.length };
-    bill.dollars += usage.input / 10_000;
+    // A sum of fractions would pass a ceiling that the run has met to the cent.
+    tokens += usage.input;
+    bill.dollars = tokens / 10_000;
     if (++calls <= 2 || !bill.loops) return { text: "No.", usage };
     return { calls: [{ tool: "cancel_order", args: { id: "ORD-0" } }], usage };
   });
