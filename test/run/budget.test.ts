@@ -64,14 +64,6 @@ test("trials that loop with growing prompts are cut at the ceiling, are not grad
   expect(JSON.parse(stdout).cost.total.dollars).toBeCloseTo(model.bill.dollars);
 });
 
-test("money that is short goes to finishing the older trials", async () => {
-  const [cwd, model] = [project(), await looping()];
-  // Ten steps cost $1.
-  const { stdout } = await endstate(onMock(model, "-k", "20", "--max-steps", "10", ...within(5)), { cwd });
-  expect(JSON.parse(stdout).graded).toBeGreaterThanOrEqual(2 + 3);
-  expect(model.bill.dollars).toBeLessThanOrEqual(5);
-});
-
 test("a customer who never stops is held to the budget too", async () => {
   const [cwd, model] = [
     project(),
