@@ -2,13 +2,12 @@
 
 import { createRequire } from "node:module";
 import { brotliDecompressSync, unzipSync } from "node:zlib";
-import type { buildConnector, Dispatcher } from "undici7";
+import type { Dispatcher } from "undici7";
 import { onAbort } from "../base/deadline.ts";
 import { EndstateError, messageOf, systemCode } from "../base/errors.ts";
 import { isLoopback } from "../base/hosts.ts";
 import { cached } from "../base/maps.ts";
 import { keepSecret } from "../base/secrets.ts";
-import { skipInterimAnswers } from "./interim.ts";
 
 const MAX_ANSWER_MB = 64;
 // Nothing arrives while a model reasons, so the caller sets the deadline.
@@ -110,20 +109,9 @@ const dispatchers = new Map<string, Promise<Dispatcher>>();
 export function dispatcherFor(server: URL, proxy = proxyFor(server)): Promise<Dispatcher> {
   return cached(dispatchers, proxy, async () => {
     // To import it, Node would first scan it for the names that it exports.
-    const undici: typeof import("undici7") = createRequire(import.meta.url)("undici7");
-    const { Agent, EnvHttpProxyAgent, Pool, buildConnector } = undici;
-    // A proxy's agent brings its own way to connect.
-    const factory = (origin: string | URL, { connect = buildConnector({}) }: { connect?: buildConnector.connector }) =>
-      new Pool(origin, {
-        ...LIMITS,
-        connect: (options, done) =>
-          connect(options, (...outcome) => {
-            if (outcome[1]) skipInterimAnswers(outcome[1]);
-            done(...outcome);
-          }),
-      });
-    if (!proxy) return new Agent({ factory });
-    return new EnvHttpProxyAgent({ factory, httpProxy: proxy, httpsProxy: proxy, proxyTunnel: false });
+    const { Agent, EnvHttpProxyAgent }: typeof import("undici7") = createRequire(import.meta.url)("undici7");
+    if (!proxy) return new Agent(LIMITS);
+    return new EnvHttpProxyAgent({ ...LIMITS, httpProxy: proxy, httpsProxy: proxy, proxyTunnel: false });
   });
 }
 

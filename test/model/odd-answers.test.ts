@@ -136,12 +136,8 @@ describe("an answer that was compressed unasked", () => {
   });
 });
 
-test.each([
-  ["100 Continue", "HTTP/1.1 100 Continue\r\n\r\n"],
-  ["100 twice, with a header", "HTTP/1.1 100 Continue\r\nVia: 1.1 a\r\n\r\nHTTP/1.1 100\r\n\r\n"],
-  ["102 and 103", "HTTP/1.1 102 Processing\r\n\r\nHTTP/1.1 103 Early Hints\r\nLink: </a>\r\n\r\n"],
-  ["103 and 100", "HTTP/1.1 103 Early Hints\r\n\r\nHTTP/1.1 100 Continue\r\n\r\n"],
-])("an answer is read whole after %s, each time", async (_, interim) => {
+test("an answer is read whole after 102 and 103, each time", async () => {
+  const interim = "HTTP/1.1 102 Processing\r\n\r\nHTTP/1.1 103 Early Hints\r\nLink: </a>\r\n\r\n";
   const server = createServer((request, response) => {
     request.socket.write(interim);
     response.end(interim);

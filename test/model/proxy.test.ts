@@ -12,8 +12,7 @@ async function proxyIn(variable, status) {
   const note = ({ method, url, headers }) => seen.push([method, url, headers["proxy-authorization"]]);
   const server = createServer((request, response) => {
     note(request);
-    if (status === 100) response.writeContinue();
-    else if (status) response.statusCode = status;
+    if (status) response.statusCode = status;
     response.end("from the proxy");
   }).on("connect", (request, socket) => {
     note(request);
@@ -58,9 +57,4 @@ test.each(["http", "https"])("a proxy that asks for a login stops the run at onc
     hint: expect.stringContaining("HTTPS_PROXY"),
   });
   expect(seen).toHaveLength(1);
-});
-
-test("a proxy may say 100 Continue unasked", async () => {
-  await proxyIn("HTTP_PROXY", 100);
-  expect(await post("http://models.invalid/v1")).toBe("from the proxy");
 });
