@@ -1,4 +1,5 @@
 import { solutionOf } from "../actors/scripted-agents/index.ts";
+import { withMovedDate } from "../base/clock.ts";
 import { playScript } from "../episode/play-script.ts";
 import type { PreparedTask } from "../episode/prepare.ts";
 import { defect, type Problem } from "./problem.ts";
@@ -16,23 +17,11 @@ export async function dateDependence(prepared: PreparedTask): Promise<Problem[]>
   const now = new Date(Date.now() + SHIFT_MS).toISOString();
   const { verdict } = await (world.backend
     ? play({ ...prepared, task: { ...task, world: { ...world, now } } })
-    : inTheFuture(() => play(prepared)));
+    : withMovedDate(
+        () => SHIFT_MS,
+        () => play(prepared),
+      ));
   if (verdict.status === "pass") return [];
   const what = verdict.error ?? verdict.findings.find(({ advisory }) => !advisory)?.message;
   return [defect(task, "date_dependent", `At another time the solution ends otherwise. ${what}`)];
-}
-
-/** Moves `Date` itself, so that a tool which passes over the world's clock is caught too. */
-async function inTheFuture<Result>(work: () => Promise<Result>): Promise<Result> {
-  const real = Date;
-  const now = () => real.now() + SHIFT_MS;
-  globalThis.Date = new Proxy(real, {
-    construct: (target, args, newTarget) => Reflect.construct(target, args.length > 0 ? args : [now()], newTarget),
-    get: (target, name) => (name === "now" ? now : Reflect.get(target, name)),
-  });
-  try {
-    return await work();
-  } finally {
-    globalThis.Date = real;
-  }
 }

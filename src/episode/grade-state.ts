@@ -2,12 +2,13 @@ import { pinpointed } from "../grade/describe.ts";
 import { effectsOf } from "../grade/expected.ts";
 import { EQUIVALENT, type Finding } from "../grade/finding.ts";
 import { matchChanges } from "../grade/match.ts";
-import { stampsInOtherUnit, withMovedDates } from "../grade/solution-times.ts";
+import { stampsInOtherUnit } from "../grade/solution-times.ts";
 import type { Changeset } from "../state/changeset.ts";
 import { periodOf } from "../state/period.ts";
 import type { RowReader } from "../world/db.ts";
 import type { TableShape, TableShapes } from "../world/table.ts";
 import { shapesOf } from "../world/world.ts";
+import { expectedAt } from "./expected-at.ts";
 import { gradedChanges, type PreparedTask } from "./prepare.ts";
 
 export interface StateVerdict {
@@ -32,7 +33,7 @@ export async function gradeState(
   const graded = gradedChanges(task, changes);
   const shapes = shapesOf(task.world);
   const source = (!task.expect && solved?.changes) || [];
-  const anyOf = solved && !task.expect ? withMovedDates(expected.anyOf, task, solved.period, period) : expected.anyOf;
+  const anyOf = await expectedAt(prepared, period);
   const findings = [
     ...(await matchChanges(graded, { ...expected, anyOf, period }, shapes)).map((one) => pinpointed(one, source)),
     ...stampsInOtherUnit(graded, source, shapes, expected.allow),

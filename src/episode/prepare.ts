@@ -1,5 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { EndstateError, messageOf, Outage } from "../base/errors.ts";
+import { type Json, leavesOf } from "../base/json.ts";
 import { shorten } from "../base/words.ts";
 import { refuseAmbiguous } from "../grade/ambiguous.ts";
 import { effectsOf } from "../grade/expected.ts";
@@ -79,13 +80,20 @@ export async function solveTask(task: Task, options?: Preparing): Promise<Prepar
   const prepared = await solveOnce(task, options);
   const { solved } = prepared;
   if (!solved || task.world.now !== undefined) return prepared;
-  const values = solved.changes.flatMap(({ after = {} }) => Object.values(after));
-  if (!values.some((value) => mayBeOffset(value, solved.period))) return prepared;
-  await sleep(1000);
-  return solveOnce(task, options);
+  const values = solved.changes.flatMap(({ after = {}, generated }) =>
+    leavesOf(after).flatMap(([[field = ""], value]) => (generated?.includes(field) ? [] : [value])),
+  );
+  if (!values.some((value) => mayBeOffset(value, solved.period, !task.expect))) return prepared;
+  await sleep(1050);
+  return solveOnce(task, options, new Set(values));
 }
 
-function solveOnce(task: Task, { allowAmbiguous }: Preparing = {}): Promise<PreparedTask> {
+/** `earlier` holds the values that the solution wrote a second ago. */
+export function solveOnce(
+  task: Task,
+  { allowAmbiguous }: Preparing = {},
+  earlier?: ReadonlySet<Json>,
+): Promise<PreparedTask> {
   const started = Date.now();
   return withSandbox(task, async (sandbox) => {
     const { solution, grading, allow } = task;
@@ -101,7 +109,7 @@ function solveOnce(task: Task, { allowAmbiguous }: Preparing = {}): Promise<Prep
     const period = periodOf(task.world, started);
     // A clock that stands still gives the same times in every trial.
     const moving = task.world.now === undefined ? period : undefined;
-    const anyOf = task.expect ?? [effectsOf(changes, shapesOf(task.world), task, moving)];
+    const anyOf = task.expect ?? [effectsOf(changes, shapesOf(task.world), task, moving, earlier)];
     return {
       task,
       expected: { anyOf, allow },

@@ -1,4 +1,4 @@
-import { isJsonList, type Json, own } from "../base/json.ts";
+import { isJsonList, type Json, mapParts, own } from "../base/json.ts";
 import { cached, groupBy } from "../base/maps.ts";
 import { type Change, type Changeset, isEffectTable } from "../state/changeset.ts";
 import { drawnIdsIn } from "../state/drawn-ids.ts";
@@ -6,7 +6,7 @@ import { UPDATED } from "../state/instants.ts";
 import { isJsonNull } from "../state/json-null.ts";
 import type { Period } from "../state/period.ts";
 import { changedFields } from "../state/rows.ts";
-import { asPattern, type Effect } from "../task/effect.ts";
+import { asPattern, type Effect, isMatcher } from "../task/effect.ts";
 import type { Task } from "../task/task.ts";
 import type { TableShapes } from "../world/table.ts";
 import { referenceTarget } from "../world/world.ts";
@@ -33,6 +33,7 @@ export function effectsByChange(
   shapes: TableShapes,
   { allow = [], user, given }: Partial<Pick<Task, "allow" | "user" | "given">> = {},
   period?: Period,
+  earlier?: ReadonlySet<Json>,
 ): Map<Change, Effect> {
   const changes = withoutRestoredLinks(made, shapes);
   // A UUID key counts as generated. But no one made up a UUID that the task itself holds, so no other will do.
@@ -62,6 +63,12 @@ export function effectsByChange(
     return target ? { ref: `${nameOf(target)}.${field}` } : value;
   };
 
+  const byTheClock = (pattern: Json): Json => {
+    if (!period || isMatcher(pattern)) return pattern;
+    const now = offsetOf(pattern, period, earlier);
+    return now === undefined ? mapParts(pattern, byTheClock) : fromNow(now, pattern);
+  };
+
   const patternFor = (change: Change, field: string): Json => {
     const shape = own(shapes, change.table);
     const value = own(change.after, field);
@@ -70,11 +77,8 @@ export function effectsByChange(
     if (isJsonNull(value) && !isEffectTable(change.table)) return null;
     const reference = own(shape?.references, field);
     if (reference) return following(value, reference);
-    const now = period && !isMadeUp(change, field) ? offsetOf(value, period) : undefined;
-    if (now !== undefined) return fromNow(now, value);
-    return value !== null && isMadeUp(change, field)
-      ? { generated: true }
-      : asPattern(withoutPaths(value, ignoredPaths(shape, field)));
+    if (value !== null && isMadeUp(change, field)) return { generated: true };
+    return byTheClock(asPattern(withoutPaths(value, ignoredPaths(shape, field))));
   };
 
   const comparer = new Comparer(shapes, allow, new Map(), period);

@@ -1,20 +1,43 @@
 // What a solution's times ask of a trial, beyond the effects that were made from them.
-import { type Json, mapFields, own } from "../base/json.ts";
+import { isJsonList, isJsonObject, type Json, leavesOf, mapFields, own } from "../base/json.ts";
 import { groupBy } from "../base/maps.ts";
 import type { Change, Changeset } from "../state/changeset.ts";
 import { instantOf, STAMP } from "../state/instants.ts";
 import { DAY, type Period, TIME_FORMS } from "../state/period.ts";
-import type { Effect, Expectation } from "../task/effect.ts";
+import { type Effect, type Expectation, isMatcher } from "../task/effect.ts";
 import type { Task } from "../task/task.ts";
 import type { TableShapes } from "../world/table.ts";
 import { Comparer } from "./compare.ts";
 import { wrongValue } from "./describe.ts";
 import type { Finding } from "./finding.ts";
-import { NEAR, unitOf } from "./times.ts";
+import { NEAR, readingIn, unitOf } from "./times.ts";
+
+const isDated = (value: Json | undefined, period: Period): value is string | number =>
+  typeof value === "number"
+    ? readingIn(value, period) !== undefined
+    : typeof value === "string" && /\d{4}-\d\d-\d\d/.test(value);
+
+export const holdsTime = (effects: readonly Effect[], period: Period) =>
+  effects.some((effect) => leavesOf(effect.with).some(([, value]) => isDated(value, period)));
+
+/** The effects, with the dates and times of another play of the same solution. All else stays as it is. */
+export function withTimesOf(other: readonly Effect[], effects: readonly Effect[], period: Period): Effect[] {
+  const taken = (value: Json, twin: Json | undefined): Json => {
+    if (isJsonList(value)) return isJsonList(twin) ? value.map((item, at) => taken(item, twin[at])) : value;
+    if (!isJsonObject(value)) return isDated(value, period) && isDated(twin, period) ? twin : value;
+    if (isMatcher(value) || !isJsonObject(twin)) return value;
+    return mapFields(value, (inner, key) => taken(inner, own(twin, key)));
+  };
+  return effects.map((effect, at) => {
+    const twin = other[at];
+    if (!effect.with || twin?.op !== effect.op || twin.table !== effect.table || twin.key !== effect.key) return effect;
+    return { ...effect, with: mapFields(effect.with, (value, field) => taken(value, own(twin.with, field))) };
+  });
+}
 
 /**
- * The effects for a trial that ran on another day than the solution. Nothing shows whether a date that the task does
- * not give was counted from today, so it may have moved along.
+ * The effects for a trial that ran on another day than a solution which cannot be played on that day. Nothing shows
+ * whether a date that the task does not give was counted from today, so it may have moved along.
  */
 export function withMovedDates(anyOf: Expectation["anyOf"], task: Task, solved: Period, trial: Period) {
   const daysIn = ({ from, to }: Period, zone: number) =>

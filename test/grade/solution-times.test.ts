@@ -1,14 +1,15 @@
 import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { gradeState } from "../../src/episode/grade-state.ts";
-import { prepareTask } from "../../src/episode/prepare.ts";
+import { prepareTask, withSandbox } from "../../src/episode/prepare.ts";
 import { matchChanges } from "../../src/grade/match.ts";
 import { defineWorld, table, tool, z } from "../../src/index.ts";
 import { periodOf } from "../../src/state/period.ts";
+import { readTask } from "../../src/task/task-syntax.ts";
 import { testSuite } from "../../src/testing/index.ts";
 import { shapesOf } from "../../src/world/world.ts";
 import { onSqlite } from "../sandbox/sql-support.ts";
 
-const DAY = 86_400_000;
+const [MINUTE, HOUR, DAY] = [60_000, 3_600_000, 86_400_000];
 const FIXED = "2031-06-04T09:00:00Z";
 
 function lend(due) {
@@ -40,6 +41,7 @@ function lend(due) {
 
 test.each([
   ["counts from the clock", () => `${new Date(Date.now() + 30 * DAY).toISOString().slice(0, 19)}Z`],
+  ["counts hours", () => `${new Date(Date.now() + 2 * HOUR).toISOString().slice(0, 19)}Z`],
   ["is fixed", () => FIXED],
 ])("a solution that runs on the full minute is met later, if its time %s", async (_, due) => {
   vi.useFakeTimers({ toFake: ["Date"], now: Date.parse(FIXED) - 30 * DAY + 200 });
@@ -98,29 +100,89 @@ describe("a time that is written with SQL", () => {
   test("follows the clock in seconds too", async () => {
     expect(await findings(solvedBy(extend(SECONDS)), extend(`${SECONDS} + 86400`), { days: 1 })).toEqual([]);
   });
-});
 
-describe("a date that the solution counts from today", () => {
-  const MIDNIGHT = Date.parse("2031-01-31T00:00:00Z");
-  const inDays = (days) => new Date(Date.now() + days * DAY).toISOString().slice(0, 10);
-  function startAt(now) {
-    vi.useFakeTimers({ toFake: ["Date"], now });
-    onTestFinished(() => void vi.useRealTimers());
-  }
-
-  test("is met after midnight", async () => {
-    startAt(MIDNIGHT - 30_000);
-    expect(await lend(() => inDays(14))).toHaveLength(2);
+  test("follows the clock by whole hours", async () => {
+    const task = solvedBy(extend(`${SECONDS} + 7200`));
+    expect(await findings(task, extend(`${SECONDS} + 7200 + 86400`), { days: 1 })).toEqual([]);
+    expect(await findings(task, extend(`${SECONDS} + 3600 + 86400`), { days: 1 })).toHaveLength(1);
   });
 
+  test("follows the day, unless the task names the date", async () => {
+    const due = (date) => `update loans set day = ${date}`;
+    expect(
+      await findings(solvedBy(due("date('now', '+14 days')")), due("date('now', '+19 days')"), { days: 5 }),
+    ).toEqual([]);
+    const [named, later] = [14, 19].map((days) => `'${new Date(Date.now() + days * DAY).toISOString().slice(0, 10)}'`);
+    expect(await findings(solvedBy(due(named)), due(later), { days: 5 })).toHaveLength(1);
+  });
+});
+
+describe("a time that the solution's tool works out", () => {
+  const MIDNIGHT = Date.parse("2031-01-31T00:00:00Z");
+  const NOON = MIDNIGHT + 12 * HOUR + 17_250;
+  const iso = (time) => new Date(time).toISOString();
+  const dayOf = (time) => iso(time).slice(0, 10);
+  const seconds = (time) => Math.floor(time / 1000);
+
+  /** Whether an agent passes with each of 1, 2 and 3, where the solution gives 2. */
+  async function passes(due, solvedAt, triedAt) {
+    vi.useFakeTimers({ toFake: ["Date"], now: solvedAt });
+    onTestFinished(() => void vi.useRealTimers());
+    const run = async ({ count }, { db, now }) => {
+      await db.loans.update("L-1", { due: due(count, now.getTime()) });
+      vi.advanceTimersByTime(1000);
+    };
+    const world = defineWorld({
+      name: "library",
+      tables: { loans: table({ row: z.object({ id: z.string(), due: z.json() }) }) },
+      seed: { loans: [{ id: "L-1", due: null }] },
+      tools: { lend: tool({ description: "Lend.", input: z.object({ count: z.number() }), run }) },
+    });
+    const written = { id: "lend", user: { says: "Lend it." }, solution: [{ tool: "lend", args: { count: 2 } }] };
+    const prepared = await prepareTask(readTask(written, [world], () => "a.yaml"));
+    const verdicts = [];
+    for (const count of [1, 2, 3]) {
+      vi.setSystemTime(triedAt);
+      await withSandbox(prepared.task, async (sandbox) => {
+        await sandbox.call("lend", { count }, 1);
+        const [period, clock] = [periodOf(world, triedAt), Date];
+        vi.setSystemTime(Math.max(solvedAt, period.to));
+        verdicts.push((await gradeState(prepared, await sandbox.changes(), sandbox.rows, period)).pass);
+        expect(Date).toBe(clock);
+      });
+    }
+    return verdicts;
+  }
+
   test.each([
-    ["on the same day", MIDNIGHT + 30_000, () => inDays(14), () => inDays(15)],
-    ["after midnight", MIDNIGHT - 30_000, () => inDays(14), () => inDays(15)],
-    ["if the customer named it", MIDNIGHT - 30_000, () => "2031-02-20", () => "2031-02-21"],
-  ])("is not met by the next day %s", async (_, now, right, wrong) => {
-    startAt(now);
-    let calls = 0;
-    await expect(lend(() => (calls++ === 0 ? right() : wrong()))).rejects.toThrow(/passed 0 of 2.*due/s);
+    ["hours, in seconds", (hours, now) => seconds(now + hours * HOUR)],
+    ["quarters of an hour", (count, now) => iso(now + count * 15 * MINUTE)],
+    ["days, inside an object", (days, now) => ({ until: [iso(now + days * DAY)] })],
+  ])("follows the clock by %s", async (_, due) => {
+    expect(await passes(due, NOON, NOON + 5 * MINUTE + 3000)).toEqual([false, true, false]);
+  });
+
+  test("stays fixed if it only happens to be whole minutes away", async () => {
+    const fixed = (hours) => seconds(NOON + hours * HOUR);
+    expect(await passes(fixed, NOON, NOON + 5 * MINUTE)).toEqual([false, true, false]);
+  });
+
+  describe.each([
+    ["after midnight", MIDNIGHT - 30_000, MIDNIGHT + 30_000],
+    ["when it is regraded the next day", NOON + DAY, NOON],
+  ])("%s", (_, solvedAt, triedAt) => {
+    test.each([
+      ["a date", (days, now) => dayOf(now + days * DAY)],
+      ["a date by the wall clock", (days) => dayOf(Date.now() + days * DAY)],
+      ["a day at 09:00", (days, now) => `${dayOf(now + days * DAY)}T09:00:00Z`],
+      [
+        "that in seconds, inside an object",
+        (days, now) => ({ at: seconds(now - (now % DAY) + days * DAY + 9 * HOUR) }),
+      ],
+      ["a fixed date", (days) => dayOf(MIDNIGHT + days * DAY)],
+    ])("only the right agent meets %s", async (_, due) => {
+      expect(await passes(due, solvedAt, triedAt)).toEqual([false, true, false]);
+    });
   });
 });
 
