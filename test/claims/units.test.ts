@@ -81,6 +81,12 @@ test.each([
   expect(readings({ claims }, [asked, entry])).toEqual(["", kind]);
 });
 
+test("a fee of one percent in a result does not turn the sum into cents", () => {
+  const claims = [refund, { name: "fee", says: [{ verbs: "charged" }], needs: [{}], amount: ["fee"] }];
+  const entries = [user("Refund the $200."), added("refunds", { amount: 200 }, { result: { fee: 2 } })];
+  expect(read({ claims }, entries, "I have refunded $200.")).toBe("");
+});
+
 test.each([
   ["minor_fee_amount", ""],
   ["amount_minor", FALSE],

@@ -11,6 +11,7 @@ import { contentsOf, resultOf, walk } from "./records.ts";
 import { numbersIn, totalsOf, type Written, writtenUpTo } from "./written.ts";
 
 type Unit = "cents" | "whole";
+type Money = Record<"written" | "answered", Written[]>;
 type Sources = Pick<Context, "world" | "calls" | "known" | "upTo" | "message">;
 
 const IN_CENTS = /cents|pence|minor(?=_?(?:unit|amount)|$)/i;
@@ -24,7 +25,8 @@ const LARGE = 1000_00;
 /** What is wrong with an amount that is a written number in one unit, when the number is in the other. */
 export function misreadUnit(amount: Amount, sources: Sources): Omit<Fault, "rule"> | undefined {
   const { world, calls, message } = sources;
-  const money = moneyIn(calls, world);
+  const { written, answered } = moneyIn(calls, world);
+  const money = [...written, ...answered];
   const fitting = [...money, ...totalsOf(money)].filter(({ hundredths }) =>
     [amount.cents, amount.cents * 100].includes(hundredths),
   );
@@ -45,13 +47,13 @@ export function misreadUnit(amount: Amount, sources: Sources): Omit<Fault, "rule
 }
 
 /** What was written as money, or in a field that a claim names. A result stands in for a field that nothing wrote. */
-function moneyIn(calls: readonly Called[], world: World): Written[] {
+function moneyIn(calls: readonly Called[], world: World): Money {
   return cached(moneyBy, calls, () => {
     const declared = new Set(world.claims.flatMap(({ amount = [] }) => amount));
-    const money = writtenUpTo(calls, world).filter(({ isMoney, field }) => isMoney || declared.has(field));
-    for (const { field } of money) declared.delete(field);
-    const answered = numbersIn(calls.filter(({ changes }) => changes.length > 0).map(resultOf));
-    return [...money, ...answered.filter(({ field }) => declared.has(field))];
+    const written = writtenUpTo(calls, world).filter(({ isMoney, field }) => isMoney || declared.has(field));
+    for (const { field } of written) declared.delete(field);
+    const results = numbersIn(calls.filter(({ changes }) => changes.length > 0).map(resultOf));
+    return { written, answered: results.filter(({ field }) => declared.has(field)) };
   });
 }
 
@@ -64,7 +66,7 @@ function unitOf(number: Written, sources: Sources): [unit: Unit | undefined, isS
   if (hundredths % 100 !== 0 || type === "decimal") return ["whole", true];
   // A call's argument may have been written in the other unit. A fee of one percent is written beside its sum instead.
   const isAmong = (other: number, isArgument: boolean) =>
-    moneyIn(calls, world).some((one) => one.hundredths === other && (one.table === undefined) === isArgument);
+    moneyIn(calls, world).written.some((one) => one.hundredths === other && (one.table === undefined) === isArgument);
   const isBeside = (other: number) => isAmong(other, true) && !isAmong(other, false) && !isAmong(hundredths, true);
   if (isBeside(hundredths * 100)) return ["whole", true];
   if (isBeside(hundredths / 100) && hundredths > 100_00) return ["cents", true];
@@ -98,7 +100,7 @@ function typeOf({ table = "", field }: Written, { tables, seed }: World): "decim
   return first.some((row) => isRecord(row) && /^-?\d+\.\d+$/.test(String(row[field]))) ? "decimal" : undefined;
 }
 
-const moneyBy = new WeakMap<readonly Called[], Written[]>();
+const moneyBy = new WeakMap<readonly Called[], Money>();
 const shownBy = new WeakMap<readonly Called[], ReturnType<typeof shownIn>>();
 const toldBy = new WeakMap<readonly Called[], Amount[]>();
 const feesBy = new WeakMap<readonly Called[], ReadonlySet<number>>();
