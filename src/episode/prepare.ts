@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { EndstateError, messageOf, Outage } from "../base/errors.ts";
-import { type Json, leavesOf } from "../base/json.ts";
+import { type Json, leavesOf, own } from "../base/json.ts";
 import { shorten } from "../base/words.ts";
 import { refuseAmbiguous } from "../grade/ambiguous.ts";
 import { effectsOf } from "../grade/expected.ts";
@@ -9,6 +9,7 @@ import { mayBeOffset } from "../grade/times.ts";
 import { openSandbox } from "../sandbox/memory.ts";
 import type { Changeset } from "../state/changeset.ts";
 import { type Period, periodOf } from "../state/period.ts";
+import { changedFields } from "../state/rows.ts";
 import type { Expectation } from "../task/effect.ts";
 import { looksFailed, playCalls } from "../task/script.ts";
 import { isAdvice, isGradedTable, type Task } from "../task/task.ts";
@@ -80,8 +81,10 @@ export async function solveTask(task: Task, options?: Preparing): Promise<Prepar
   const prepared = await solveOnce(task, options);
   const { solved } = prepared;
   if (!solved || task.world.now !== undefined) return prepared;
-  const values = solved.changes.flatMap(({ after = {}, generated }) =>
-    leavesOf(after).flatMap(([[field = ""], value]) => (generated?.includes(field) ? [] : [value])),
+  const values = solved.changes.flatMap(({ before = {}, after = {}, generated }) =>
+    changedFields(before, after)
+      .flatMap((field) => (generated?.includes(field) ? [] : leavesOf(own(after, field))))
+      .map(([, value]) => value),
   );
   if (!values.some((value) => mayBeOffset(value, solved.period, !task.expect))) return prepared;
   await sleep(1050);

@@ -1,6 +1,7 @@
 import { cached } from "../base/maps.ts";
 import { instructionsFor, offeredTools } from "../episode/briefing.ts";
 import type { PreparedTask } from "../episode/prepare.ts";
+import { holdsTime, withTimesOf } from "../grade/solution-times.ts";
 import { REQUESTS } from "../state/changeset.ts";
 import { digest } from "../state/digest.ts";
 import type { Task } from "../task/task.ts";
@@ -57,12 +58,13 @@ function describeWorld(task: Task): WorldRecord {
   };
 }
 
-function describeTask({ task, expected }: PreparedTask): TaskRecord {
+function describeTask({ task, expected, solved }: PreparedTask): TaskRecord {
   const { id, world, tags, given, user, instructions, expect, allow, solution, pitfalls, reply, limits, check } = task;
   const setup = cached(setups, world, () => setupDigests(world));
   const start = digest([setup.rows, given]);
   const briefing = digest([setup.words, user, instructions, limits]);
   const checks = [expect, allow, solution, pitfalls, reply, check && String(check)];
+  const isDated = solved && world.backend && !world.now && !expect && holdsTime(expected.anyOf.flat(), solved.period);
   return {
     id,
     world: world.name,
@@ -73,6 +75,16 @@ function describeTask({ task, expected }: PreparedTask): TaskRecord {
     briefing,
     ...(instructions !== undefined && { instructions }),
     expected,
+    ...(isDated && { solved: { period: solved.period, digest: digest([start, solution?.calls, allow]) } }),
     reply,
   };
+}
+
+/** A backend's clock cannot be set back, so a solution that is as it was keeps the dates that it gave in the run. */
+export function withRecordedTimes(prepared: PreparedTask, record: TaskRecord | undefined): PreparedTask {
+  const { expected, solved } = prepared;
+  if (!solved || !record?.solved || record.solved.digest !== describeTask(prepared).solved?.digest) return prepared;
+  const { period } = record.solved;
+  const anyOf = [withTimesOf(record.expected.anyOf.flat(), expected.anyOf.flat(), period)];
+  return { ...prepared, expected: { ...expected, anyOf }, solved: { ...solved, period } };
 }

@@ -1,5 +1,6 @@
 import type { ActorInfo } from "../actors/agent.ts";
 import type { JsonObject } from "../base/json.ts";
+import type { Period } from "../state/period.ts";
 import type { Expectation } from "../task/effect.ts";
 import type { Limits, ReplyChecks } from "../task/task.ts";
 import type { TableShapes } from "../world/table.ts";
@@ -97,6 +98,8 @@ export interface TaskRecord {
   readonly briefing: string;
   readonly instructions?: string;
   readonly expected: Expectation;
+  /** When a solution wrote the dates in `expected` on a backend, and a digest of what it was given. */
+  readonly solved?: { readonly period: Period; readonly digest: string };
   readonly reply: ReplyChecks;
 }
 

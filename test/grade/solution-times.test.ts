@@ -8,6 +8,9 @@ import { readTask } from "../../src/task/task-syntax.ts";
 import { testSuite } from "../../src/testing/index.ts";
 import { shapesOf } from "../../src/world/world.ts";
 import { onSqlite } from "../sandbox/sql-support.ts";
+import { endstate, scratch } from "../support/cli.ts";
+import { testLong } from "../support/needs.ts";
+import { jsonLines } from "../support/project.ts";
 
 const [MINUTE, HOUR, DAY] = [60_000, 3_600_000, 86_400_000];
 const FIXED = "2031-06-04T09:00:00Z";
@@ -184,6 +187,49 @@ describe("a time that the solution's tool works out", () => {
       expect(await passes(due, solvedAt, triedAt)).toEqual([false, true, false]);
     });
   });
+});
+
+testLong("a regrade on another day holds a database's trials to the dates of the run's day", async () => {
+  const tasks = ["fixed", "date", "nine"].flatMap((kind) =>
+    [1, 2, 3].map((days) => ({
+      id: `${kind}-${days}`,
+      user: { says: JSON.stringify({ kind, days }) },
+      solution: [{ tool: "lend", args: { kind, days: 2 } }],
+    })),
+  );
+  const cwd = scratch({
+    "schema.sql": "create table loans (id integer primary key, due text); insert into loans (id) values (1);",
+    "endstate.config.mjs": `import { defineSuite, defineWorld, tool, z } from "endstate";
+      import { sqlite } from "endstate/sqlite";
+      const lend = tool({
+        description: "Lend.",
+        input: z.object({ kind: z.string(), days: z.number() }),
+        run({ kind, days }, { db, now }) {
+          const day = new Date((kind === "fixed" ? ${Date.now()} : now.getTime()) + days * ${DAY}).toISOString().slice(0, 10);
+          return db.loans.update(1, { due: kind === "nine" ? day + "T09:00:00Z" : day });
+        },
+      });
+      export default defineSuite({ worlds: [defineWorld({ name: "library", backend: sqlite({ from: "schema.sql" }), tools: { lend } })] });`,
+    "tasks/all.json": JSON.stringify(tasks),
+    "agent.mjs": `export default async ({ call, message }) => (await call("lend", JSON.parse(message)), { text: "Well.", done: true });`,
+    "clock.cjs": `const shift = Number(process.env.SHIFT);
+      globalThis.Date = class extends Date {
+        constructor(...given) { super(...(given.length > 0 ? given : [Date.now()])); }
+        static now() { return super.now() + shift; }
+      };`,
+  });
+  const noon = Math.floor(Date.now() / DAY) * DAY + 12 * HOUR;
+  const passingAt = async (days, ...args) => {
+    const env = { NODE_OPTIONS: "--require ./clock.cjs", SHIFT: String(noon + days * DAY - Date.now()) };
+    const { code, stderr } = await endstate(args, { cwd, env });
+    expect(code, stderr).toBe(0);
+    const last = jsonLines(cwd, "out/verdicts.jsonl").slice(-tasks.length);
+    return last.flatMap(({ task, status }) => (status === "pass" ? task : [])).sort();
+  };
+  const right = ["date-2", "fixed-2", "nine-2"];
+  expect(await passingAt(-3, "run", ".", "--agent", "./agent.mjs", "-k", "1", "--out", "out")).toEqual(right);
+  expect(await passingAt(-2, "regrade", "out")).toEqual(right);
+  expect(await passingAt(-1, "regrade", "out")).toEqual(right);
 });
 
 test("a time in a form's field is read as a number", async () => {

@@ -15,7 +15,7 @@ import { SPELLING } from "../../grade/slips.ts";
 import type { Usage } from "../../model/usage.ts";
 import { printable } from "../../report/text.ts";
 import { judgeNamed } from "../../run/actors.ts";
-import { describeSuite } from "../../run/describe.ts";
+import { describeSuite, withRecordedTimes } from "../../run/describe.ts";
 import type { Manifest, TaskRecord } from "../../run/format.ts";
 import { type Run, readManifest, readRun } from "../../run/read.ts";
 import { recordRegrade } from "../../run/regraded.ts";
@@ -70,11 +70,12 @@ export async function regrade(folder: string, options: RegradeOptions, io: Io): 
     try {
       const run = await readRun(folder, { pastK: true });
       const ids = new Set(run.suite.tasks.map(({ id }) => id));
-      const prepared = await prepareTasks(
+      const today = await prepareTasks(
         suite.tasks.filter(({ id }) => ids.has(id)),
         { allowAmbiguous: true },
       );
       const before = new Map(run.suite.tasks.map((task) => [task.id, task]));
+      const prepared = today.map((one) => withRecordedTimes(one, before.get(one.task.id)));
       for (const { task } of prepared) {
         if (!judge && !(manifest.judge && sameRubrics(before.get(task.id), task))) requireCheckWithoutJudge(task);
       }
