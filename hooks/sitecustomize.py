@@ -250,7 +250,7 @@ class Timers:
     LONGEST, MOST_RUNS = 60, 3
 
     def __init__(self):
-        self.pending, self.at_start_up, self.runs = {}, None, {}
+        self.pending, self.at_start_up, self.old, self.runs = {}, None, {}, {}
 
     def add(self, seconds, place, wake):
         if seconds <= self.LONGEST:
@@ -266,11 +266,17 @@ class Timers:
         self.runs = {}
         if self.at_start_up is None:
             self.at_start_up = {mark for _, delay, place, _ in self.live() for mark in (delay, place)}
+        self.old = {wake: delay for _, delay, place, wake in self.live() if self.is_old(delay, place, wake)}
+
+    def is_old(self, delay, place, wake):
+        """A loop may wait next in another place, but only once its last wait is over."""
+        marks = self.at_start_up or set()
+        alike = [old in self.pending for old, its_delay in self.old.items() if its_delay == delay]
+        return wake in self.old or place in marks or (delay in marks and not (alike and all(alike)))
 
     def run(self, loops):
         """Runs the next job now, or each slow loop."""
-        old = self.at_start_up or set()
-        within = [timer[1:] for timer in self.live() if bool(old & set(timer[1:3])) == loops]
+        within = [timer[1:] for timer in self.live() if self.is_old(*timer[1:]) == loops]
         chosen = [wake for delay, _, wake in within if delay > Waits.LONGEST] if loops else self.next_jobs(within)
         for wake in chosen:
             self.pending.pop(wake, None)
@@ -361,7 +367,10 @@ class Waits:
     def listen(self):
         if self.pid != os.getpid():
             self.pid, self.delays, self.timers = os.getpid(), {}, Timers()
-            threading.Thread(target=self.answer, daemon=True).start()
+            # Not in the thread, or a turn could begin or end before the monitor knew of this process.
+            with contextlib.suppress(OSError):
+                monitor = socket.create_connection(("127.0.0.1", self.port), None)
+                threading.Thread(target=self.answer, args=[monitor], daemon=True).start()
 
     @contextlib.contextmanager
     def waiting(self, seconds, place=None, wake=None):
@@ -378,21 +387,22 @@ class Waits:
             self.delays.pop(wait, None)
             self.timers.pending.pop(wake, None)
 
-    def answer(self):
+    def answer(self, monitor):
         """A delay that was running before the turn may be a loop that polls for jobs, so it is waited for once."""
-        earlier, owed = set(), None
-        with contextlib.suppress(OSError), socket.create_connection(("127.0.0.1", self.port), None) as monitor:
+        earlier, owed = [], None
+        with contextlib.suppress(OSError), monitor:
             for question in iter(lambda: monitor.recv(1), b""):
                 delays, busy = self.delays.copy(), False
                 if question == b"t":
-                    earlier, owed = {delay for delay, _ in delays.values()}, None
+                    earlier, owed = [delay for delay, _ in delays.values()], None
                     self.timers.begin_turn()
                 elif question == b"?":
                     # It connects at its first timer. If no turn has begun since, then a turn set that timer.
                     self.timers.at_start_up = self.timers.at_start_up or set()
                     owed = set(delays) if owed is None else owed
-                    new = {wait for wait, (delay, place) in delays.items() if delay not in earlier and place not in self.timers.runs}
-                    busy = bool(new or owed & set(delays))
+                    # A loop waits once at a time, so a further wait of its delay is a job.
+                    now = [delay for delay, place in delays.values() if place not in self.timers.runs]
+                    busy = any(now.count(delay) > earlier.count(delay) for delay in set(now)) or bool(owed & set(delays))
                 else:
                     busy = self.timers.run(loops=question == b"l")
                 monitor.sendall(b"b" if busy else b"i")

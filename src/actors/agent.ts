@@ -80,8 +80,8 @@ export interface TurnResult {
 export interface Background {
   /** A timer, a process or the like is pending, which may or may not lead to anything. */
   readonly busy?: boolean;
-  /** It gave no answer, so its thread is at work. */
-  readonly blocked?: boolean;
+  /** It is in a long request or computation, or gave no answer. */
+  readonly working?: boolean;
   /** How long it must show no sign of work. The less it can tell, the longer. */
   readonly quietMs?: number;
   /** It has left a process running, which will be ended with the trial. */

@@ -42,7 +42,7 @@ export async function untilQuiet(trial: Trial, signal: AbortSignal, wasBusy = fa
     const seen = await signsOf(trial);
     const { writes, reads } = before ?? seen;
     const isLongStatement = before?.running && seen.running && seen.reads === reads;
-    const works = seen.sending || seen.blocked || isLongStatement || seen.writes !== writes;
+    const works = seen.sending || seen.working || isLongStatement || seen.writes !== writes;
     if (works) lastWork = now;
     const waits = seen.waiting && now - lastWork < WAITING_MS;
     if (works || waits || (seen.reads !== reads && now - lastWork < READING_MS)) lastSign = performance.now();
@@ -80,13 +80,13 @@ type Signs = Awaited<ReturnType<typeof signsOf>>;
 
 /** `reads` and `writes` are marks, which differ from an earlier one if there has been any since. */
 async function signsOf({ agent, sandbox, conversation, traffic }: Trial) {
-  const { busy, blocked, quietMs = 0 } = (await agent?.background?.()) ?? {};
+  const { busy, working, quietMs = 0 } = (await agent?.background?.()) ?? {};
   const { running, inTransaction, statements, writes } = (await sandbox.activity?.()) ?? {};
   const calls = callsOf(conversation);
   return {
     quietMs,
     running,
-    blocked,
+    working,
     sending: traffic.busy,
     waiting: busy || inTransaction || running,
     reads: `${statements} ${calls.length}`,

@@ -1,30 +1,46 @@
-// What a function agent puts off until after its reply counts, as it would in a process of its own.
+// What a function agent does or puts off after its reply counts, as it would in a process of its own.
 import { AsyncLocalStorage } from "node:async_hooks";
 import { createRequire } from "node:module";
 import { type AgentSeat, WATCHED_QUIET_MS } from "../actors/agent.ts";
-import type { PendingTimersClass } from "../actors/custom/timers.cjs";
+import type { PendingWorkClass } from "../actors/custom/pending-work.cjs";
+import type { AgentFunction } from "../actors/custom/protocol.ts";
 
-const PendingTimers: PendingTimersClass = createRequire(import.meta.url)("../../dist/actors/custom/timers.cjs");
-const scopes = new AsyncLocalStorage<InstanceType<PendingTimersClass> | undefined>();
+const PendingWork: PendingWorkClass = createRequire(import.meta.url)("../../dist/actors/custom/pending-work.cjs");
+const scopes = new AsyncLocalStorage<InstanceType<PendingWorkClass> | undefined>();
 let isWatching = false;
 
-/** `seatFor` gets the way to mark the agent's own code. No timer is waited for, since a test's time is short. */
-export function withTimers(seatFor: (own: <Result>(work: () => Result) => Result) => AgentSeat): AgentSeat {
-  if (!isWatching) PendingTimers.watch(() => scopes.getStore());
+/** `seatFor` gets `agent` with its own code marked. No timer is waited for, since a test's time is short. */
+export function withPendingWork(agent: AgentFunction, seatFor: (marked: AgentFunction) => AgentSeat): AgentSeat {
+  if (!isWatching) PendingWork.watch(() => scopes.getStore());
   isWatching = true;
-  const timers = new PendingTimers();
-  let hasRun = false;
+  let work: InstanceType<PendingWorkClass> | undefined;
+  let [calls, hasRun, wasBusy] = [0, false, false];
+
+  const marked: AgentFunction = (turn) => {
+    const call: typeof turn.call = (...args) => {
+      calls++;
+      return scopes.run(undefined, turn.call, ...args).finally(() => calls--);
+    };
+    work ??= new PendingWork(turn.databaseUrl);
+    work.beginTurn();
+    return scopes.run(work, agent, { ...turn, call });
+  };
+  const isBusy = async () => {
+    // What it does with a result that has just come must have begun.
+    await new Promise((resolve) => process.nextTick(resolve));
+    return calls > 0 || work?.isUnderWay() === true;
+  };
   return {
-    ...seatFor((work) => scopes.run(timers, work)),
-    background: async () => ({ quietMs: hasRun ? WATCHED_QUIET_MS : 0 }),
+    ...seatFor(marked),
+    async background() {
+      wasBusy = await isBusy();
+      return { busy: wasBusy, working: work?.isWorking(), quietMs: hasRun ? WATCHED_QUIET_MS : 0 };
+    },
     async runTimers(which) {
-      hasRun = timers.run(which);
+      // A short timer may have run by itself since we last asked.
+      if (which === "job" && !wasBusy && (await isBusy())) return true;
+      hasRun = work?.runTimers(which) ?? false;
       return hasRun;
     },
   };
-}
-
-/** For our own functions, when the agent calls them. */
-export function withoutTimers<Args extends unknown[], Result>(work: (...args: Args) => Result) {
-  return (...args: Args): Result => scopes.run(undefined, work, ...args);
 }

@@ -19,7 +19,7 @@ import { readTask } from "../task/task-syntax.ts";
 import { finalReply } from "../task/transcript.ts";
 import { failure, findingLines } from "./failure.ts";
 import type { LoadedSuite } from "./load.ts";
-import { withoutTimers, withTimers } from "./timers.ts";
+import { withPendingWork } from "./timers.ts";
 import { onTrialDatabase, withOwnVariables } from "./variables.ts";
 
 /** The agent that `assertPasses` runs, and how. */
@@ -63,10 +63,10 @@ function agentInProcess(agent: AgentFunction): AgentSource {
   return {
     info: functionAgent(agent).info,
     seat: (trial) =>
-      withTimers((own) =>
+      withPendingWork(agent, (marked) =>
         functionAgent((turn) => {
-          const call = withoutTimers(withOwnVariables(turn.call));
-          return onTrialDatabase(trial.task.world, turn.databaseUrl, () => own(() => agent({ ...turn, call })));
+          const call = withOwnVariables(turn.call);
+          return onTrialDatabase(trial.task.world, turn.databaseUrl, () => marked({ ...turn, call }));
         }).seat(trial),
       ),
   };

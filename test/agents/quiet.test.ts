@@ -31,11 +31,12 @@ describe("a write that comes after the reply counts", () => {
   });
 
   test("from an endpoint", async () => {
-    const renew = async (file) => using(await connectSqlite(file), (connection) => connection.exec(RENEW));
+    const renew = (opened) => using(opened, (connection) => connection.exec(RENEW));
     const endpoint = createServer(async (request, response) => {
-      const { databaseUrl } = await json(request);
+      // Loading the driver may take longer than the quiet time.
+      const opened = await connectSqlite((await json(request)).databaseUrl);
       response.end("Queued.");
-      setTimeout(renew, 200, databaseUrl);
+      setTimeout(renew, 200, opened);
     }).listen(0, "127.0.0.1");
     onTestFinished(() => void endpoint.close());
     await once(endpoint, "listening");
@@ -49,6 +50,25 @@ describe("a write that comes after the reply counts", () => {
     );
     expect(verdicts).toMatchObject([{ status: "pass" }]);
     expect(verdicts[0].unchecked ?? []).not.toContainEqual(expect.objectContaining({ check: "quiet" }));
+  });
+
+  test.each(["setInterval(() => {}, 400)", "(function poll() { setTimeout(poll, 400); })()"])(
+    "from sleeps that are as long as those of a loop: %s",
+    async (top) => {
+      const job = `setTimeout(() => setTimeout(() => setTimeout(() => sql("${RENEW}"), 400), 400), 400);`;
+      expect(await statusesOf({ "server.mjs": server(`${job} return { text: "Queued." };`, { top }) })).toEqual([
+        "pass",
+      ]);
+    },
+  );
+
+  test.each([
+    "setInterval(() => {}, 50_000)",
+    "const tidy = () => setTimeout(tidy, 50_000); \n setTimeout(tidy, 50_000)",
+  ])("from a long timer with the delay of a loop, in each trial of a reused app: %s", async (top) => {
+    const handler = `setTimeout(() => sql("${RENEW}"), 50_000); return { text: "Queued." };`;
+    const cwd = appProject({ "server.mjs": server(handler, { top }) }, { app: "reuse: true" });
+    expect((await runApp(cwd, { k: 3, flags: ["--concurrency", "1"] })).statuses).toEqual(Array(3).fill("pass"));
   });
 
   test("from a worker that `settle` waits for", async () => {
@@ -85,7 +105,7 @@ describe("a write that comes after the reply counts", () => {
   });
 
   test("from a timer that is run early, however soon we ask whether it is done", () => {
-    const script = `const work = require(${JSON.stringify(PENDING_WORK)});
+    const script = `const work = require(${JSON.stringify(PENDING_WORK)}).ofProcess();
       work.beginTurn();
       require("./job.cjs")(() => setImmediate(() => console.log(work.isBusy())));
       console.log(work.isBusy(), work.runTimers("job"), work.isBusy());`;
@@ -236,6 +256,18 @@ describeIf(spawnSync("python3", ["--version"]).status === 0, "needs python3")("i
     ["call_later", "threading.Thread(target=asyncio.run, args=[scheduled(50)]).start()"],
   ])("a job behind %s that outlasts the quiet time counts", async (_, queue) => {
     const files = { "app.py": pythonApp(queue) };
+    expect(await statusesOf(files, { app: 'start: "python3 app.py"' })).toEqual(["pass"]);
+  });
+
+  test.each([
+    [50, "time.sleep(50)"],
+    [1.2, "time.sleep(1.2), time.sleep(1.2)"],
+  ])("a job counts whose sleeps are as long as those of a loop, %d s", async (seconds, sleeps) => {
+    const loop = `import threading, time
+def tidy():
+    while True: time.sleep(${seconds})
+threading.Thread(target=tidy).start()\n`;
+    const files = { "app.py": loop + pythonApp(`threading.Thread(target=lambda: (${sleeps}, renew())).start()`) };
     expect(await statusesOf(files, { app: 'start: "python3 app.py"' })).toEqual(["pass"]);
   });
 

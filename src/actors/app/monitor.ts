@@ -18,8 +18,8 @@ function isResting({ questions: { oldest }, isMainThread }: Asked): boolean {
 }
 
 /**
- * Asks an app's Node and Python processes what they still have to do. Each answers b (busy), s (idle, and serves
- * HTTP), i (idle) or w (an idle worker thread).
+ * Asks an app's Node and Python processes what they still have to do. Each answers a (at work), b (busy), s (idle,
+ * and serves HTTP), i (idle) or w (an idle worker thread).
  */
 export class Monitor {
   static readonly PRELOAD = fileURLToPath(new URL("./preload.cjs", import.meta.url));
@@ -54,7 +54,7 @@ export class Monitor {
   async background(): Promise<Background> {
     const answers = await this.#ask("?");
     this.seesServer ||= answers.includes("s");
-    return { busy: answers.includes("b"), blocked: answers.includes(undefined) };
+    return { busy: answers.includes("b"), working: answers.includes("a") || answers.includes(undefined) };
   }
 
   async runTimers(which: Timers): Promise<boolean> {

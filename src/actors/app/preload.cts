@@ -2,8 +2,9 @@
 const channels: typeof import("node:diagnostics_channel") = require("node:diagnostics_channel");
 const net: typeof import("node:net") = require("node:net");
 const { isMainThread }: typeof import("node:worker_threads") = require("node:worker_threads");
-const work: import("../custom/pending-work.cjs").PendingWork = require("../custom/pending-work.cjs");
+const PendingWork: import("../custom/pending-work.cjs").PendingWorkClass = require("../custom/pending-work.cjs");
 
+const work = PendingWork.ofProcess();
 let idle = isMainThread ? "i" : "w";
 channels.subscribe("http.server.request.start", () => {
   idle = "s";
@@ -15,7 +16,7 @@ socket.setEncoding("utf8").on("data", (questions: string) => {
     if (question === "t") work.beginTurn();
     const isBusy =
       question === "?" ? work.isBusy() : question !== "t" && work.runTimers(question === "l" ? "loops" : "job");
-    socket.write(isBusy ? "b" : idle);
+    socket.write(question === "?" && work.isWorking() ? "a" : isBusy ? "b" : idle);
   }
 });
 // The app must run as it would without us.

@@ -6,11 +6,12 @@ import { EndstateError } from "../../base/errors.ts";
 import type { ToolReply } from "../../world/call.ts";
 import { answerOf, requestedCall } from "./invoke.ts";
 import type { FromModule, ToModule } from "./module-messages.ts";
-import type { PendingWork } from "./pending-work.cjs";
+import type { PendingWorkClass } from "./pending-work.cjs";
 import type { AgentContext, AgentFunction } from "./protocol.ts";
 import { answerForThrown } from "./thrown.ts";
 
-const work: PendingWork = createRequire(import.meta.url)("./pending-work.cjs");
+const PendingWork: PendingWorkClass = createRequire(import.meta.url)("./pending-work.cjs");
+const work = PendingWork.ofProcess();
 const [file = ""] = process.argv.splice(2);
 const toHarness = process.send?.bind(process);
 const send = (message: FromModule) => void toHarness?.(message);
@@ -64,7 +65,7 @@ try {
       // A result may have come just ahead of the question, and what the agent does with it must have begun.
       await nextTick();
       const busy = message.run ? work.runTimers(message.run) : awaited.size > 0 || work.isBusy();
-      return send({ kind: "busy", busy });
+      return send({ kind: "busy", busy, working: work.isWorking() });
     }
     work.beginTurn();
     const answer = await answerOf(agent, { ...message.request, call, signal: over.signal });

@@ -65,7 +65,7 @@ class Host {
   readonly process: AgentProcess;
   readonly #file: string;
   readonly #messages: AsyncIterator<unknown[]>;
-  readonly #questions = new Questions<Timers | undefined, boolean>((run) => this.send({ kind: "busy?", run }));
+  readonly #questions = new Questions<Timers | undefined, Background>((run) => this.send({ kind: "busy?", run }));
 
   constructor(file: string, env: NodeJS.ProcessEnv, turn: AgentTurn, echo: Launch["echo"]) {
     this.#file = file;
@@ -73,22 +73,21 @@ class Host {
     this.#messages = on(this.process.child, "message");
     // A call may also come after the reply.
     this.process.child.on("message", async (message: FromModule) => {
-      if (message.kind === "busy") this.#questions.take(message.busy);
+      if (message.kind === "busy") this.#questions.take(message);
       if (message.kind !== "call") return;
       // It fails only once the conversation has ended, which the episode knows.
       this.send({ kind: "result", id: message.id, reply: await callOne(turn, message.call).catch(() => undefined) });
     });
-    this.process.child.on("disconnect", () => this.#questions.answerAll(false));
+    this.process.child.on("disconnect", () => this.#questions.answerAll({ busy: false }));
   }
 
   async background(): Promise<Background> {
     if (!this.process.child.connected) return { busy: this.process.runs() };
-    const busy = await this.#questions.ask(undefined);
-    return { busy, blocked: busy === undefined };
+    return (await this.#questions.ask(undefined)) ?? { working: true };
   }
 
   async runTimers(which: Timers): Promise<boolean> {
-    return this.process.child.connected && (await this.#questions.ask(which)) !== false;
+    return this.process.child.connected && (await this.#questions.ask(which))?.busy !== false;
   }
 
   /** No task has been seen yet, so a failure here is one of set-up. */

@@ -1,72 +1,121 @@
-// Runs in the agent's own Node process, and tells whether it has work left that no database or server can see yet.
+// Runs beside an agent's Node code, and tells whether it has work left that no database or server can see yet.
 const channels: typeof import("node:diagnostics_channel") = require("node:diagnostics_channel");
 const { Socket }: typeof import("node:net") = require("node:net");
+const PendingOperations: import("./operations.cjs").PendingOperationsClass = require("./operations.cjs");
+const PendingRequests: import("./requests.cjs").PendingRequestsClass = require("./requests.cjs");
 const PendingTimers: import("./timers.cjs").PendingTimersClass = require("./timers.cjs");
 
-const UNDER_WAY = /^(FSReq|GetAddrInfoReq|ConnectWrap|Immediate)/;
+/** Quick requests may be those of a loop that never ends. */
+const LONG_MS = 1000;
 
-const timers = new PendingTimers();
-const requests = new Set<unknown>();
-let earlierChildren = 0;
-
-PendingTimers.watch(() => timers);
-
-const children = () => process.getActiveResourcesInfo().filter((kind) => kind === "ProcessWrap").length;
-
-const requestIn = (message: unknown) => (message as { request: NodeJS.EventEmitter }).request;
-channels.subscribe("undici:request:create", (message) => requests.add(requestIn(message)));
-// A body that nobody reads never ends, so the answer's headers must do.
-for (const end of ["undici:request:headers", "undici:request:error"]) {
-  channels.subscribe(end, (message) => requests.delete(requestIn(message)));
+interface Started {
+  /** Node has no public way to tell whether it keeps its parent alive. */
+  readonly process: { readonly _handle: { hasRef(): boolean } | null };
+  readonly worker: { readonly threadId: number };
 }
-channels.subscribe("http.client.request.start", (message) => {
-  const request = requestIn(message);
-  requests.add(request);
-  request.once("close", () => requests.delete(request));
-});
-channels.subscribe("http.client.response.finish", (message) => requests.delete(requestIn(message)));
 
-/** Connections to the trial's database that await its answer, with how much each had read when it asked. */
-const asking = new Map<import("node:net").Socket, number>();
-const address = process.env.DATABASE_URL ?? "";
-const databasePort = Number(/:(\d+)\//.exec(address)?.[1] ?? (address.startsWith("postgres") ? 5432 : 3306));
+/** Libraries start helpers that stay, such as a compiler or a pool's threads. */
+function isByOwnCode(): boolean {
+  const frames = String(new Error().stack).split("\n").slice(1);
+  return frames.find((frame) => !/node:|pending-work\.cjs/.test(frame))?.includes("node_modules") === false;
+}
 
-// A database shows a statement only once it has read it, and a session only once it has logged in.
-const { write } = Socket.prototype;
-Socket.prototype.write = function (this: import("node:net").Socket, ...args: unknown[]) {
-  const [bytes] = args;
-  if (Buffer.isBuffer(bytes) && this.remotePort === databasePort) {
-    // Postgres's login goes on after this step's answer. MySQL does not answer the closing of a statement.
-    if (bytes.subarray(5, 11).toString() === "SCRAM-") asking.set(this, Number.POSITIVE_INFINITY);
-    else if (!(bytes.length === 9 && bytes[4] === 0x19)) asking.set(this, this.bytesRead);
+class PendingWork {
+  /** From now on, all new work goes to the one that `owner` gives. */
+  static watch(owner: () => PendingWork | undefined): void {
+    const ofOwner =
+      <Part,>(part: (work: PendingWork) => Part) =>
+      () => {
+        const work = owner();
+        return work && part(work);
+      };
+    PendingTimers.watch(ofOwner((work) => work.#timers));
+    PendingRequests.watch(ofOwner((work) => work.#requests));
+    PendingOperations.watch(ofOwner((work) => work.#operations));
+
+    const children = ofOwner((work) => work.#children);
+    channels.subscribe("child_process", (message) => {
+      const [{ process: child }, isOwn] = [message as Started, isByOwnCode()];
+      children()?.push(() => child._handle !== null && (isOwn || child._handle.hasRef()));
+    });
+    channels.subscribe("worker_threads", (message) => {
+      if (isByOwnCode()) children()?.push(() => (message as Started).worker.threadId !== -1);
+    });
+
+    // A database shows a statement only once it has read it, and a session only once it has logged in.
+    const { write } = Socket.prototype;
+    Socket.prototype.write = function (this: import("node:net").Socket, ...args: unknown[]) {
+      const [work, bytes] = [owner(), args[0]];
+      if (work && Buffer.isBuffer(bytes) && this.remotePort === work.#databasePort) {
+        // Postgres's login goes on after this step's answer. MySQL does not answer the closing of a statement.
+        if (bytes.subarray(5, 11).toString() === "SCRAM-") work.#asking.set(this, Number.POSITIVE_INFINITY);
+        else if (!(bytes.length === 9 && bytes[4] === 0x19)) work.#asking.set(this, this.bytesRead);
+      }
+      return Reflect.apply(write, this, args);
+    };
   }
-  return Reflect.apply(write, this, args);
-};
 
-function awaitsDatabase(): boolean {
-  for (const [socket, read] of asking) if (socket.destroyed || socket.bytesRead > read) asking.delete(socket);
-  return asking.size > 0;
+  /** For a process that is the agent's alone. */
+  static ofProcess(): PendingWork {
+    const work = new PendingWork(process.env.DATABASE_URL);
+    PendingWork.watch(() => work);
+    return work;
+  }
+
+  readonly #timers = new PendingTimers();
+  readonly #requests = new PendingRequests();
+  readonly #operations = new PendingOperations();
+  /** Connections to the trial's database that await its answer, with how much each had read when it asked. */
+  readonly #asking = new Map<import("node:net").Socket, number>();
+  readonly #databasePort: number;
+  /** For each process and thread that was started since the turn began, whether it still runs. */
+  #children: (() => boolean)[] = [];
+  /** It had a request open before its first turn, as one that waits for a queue always has. */
+  #longPolls: boolean | undefined;
+
+  constructor(address = "") {
+    this.#databasePort = Number(/:(\d+)\//.exec(address)?.[1] ?? (address.startsWith("postgres") ? 5432 : 3306));
+  }
+
+  beginTurn(): void {
+    this.#timers.beginTurn();
+    this.#requests.beginTurn();
+    this.#operations.beginTurn();
+    this.#children = [];
+    this.#longPolls ??= this.#requests.awaited().length > 0;
+  }
+
+  isBusy(): boolean {
+    return this.#timers.areWaitedFor() || this.isUnderWay();
+  }
+
+  /** The same, but for timers. */
+  isUnderWay(): boolean {
+    return this.#awaitsOthers() || this.#awaitsDatabase() || this.#operations.hasSteps();
+  }
+
+  /** Whether it is in a long request or computation, which is sure to be work. */
+  isWorking(): boolean {
+    const starts = [...this.#operations.computations(), ...(this.#longPolls ? [] : this.#requests.awaited())];
+    return starts.some((start) => performance.now() - start > LONG_MS);
+  }
+
+  /** A timer may be the time-out of a request or a program that has yet to end. */
+  runTimers(which: "job" | "loops"): boolean {
+    return !(which === "job" && this.#awaitsOthers()) && this.#timers.run(which);
+  }
+
+  #awaitsOthers(): boolean {
+    const starts = [...this.#requests.awaited(), ...this.#operations.computations()];
+    return starts.length > 0 || this.#children.some((runs) => runs());
+  }
+
+  #awaitsDatabase(): boolean {
+    const asking = this.#asking;
+    for (const [socket, read] of asking) if (socket.destroyed || socket.bytesRead > read) asking.delete(socket);
+    return asking.size > 0;
+  }
 }
 
-function beginTurn(): void {
-  timers.beginTurn();
-  earlierChildren = children();
-}
-
-const awaitsOthers = () => requests.size > 0 || children() > earlierChildren;
-
-function isBusy(): boolean {
-  return (
-    timers.areWaitedFor() ||
-    awaitsOthers() ||
-    awaitsDatabase() ||
-    process.getActiveResourcesInfo().some((kind) => UNDER_WAY.test(kind))
-  );
-}
-
-/** A timer may be the time-out of a request or a program that has yet to end. */
-const runTimers: typeof timers.run = (which) => !(which === "job" && awaitsOthers()) && timers.run(which);
-
-const work = { beginTurn, isBusy, runTimers };
-export type PendingWork = typeof work;
-module.exports = work;
+export type PendingWorkClass = typeof PendingWork;
+module.exports = PendingWork;

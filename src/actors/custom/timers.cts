@@ -22,6 +22,8 @@ const NO_MAKER = /custom[\\/]timers\.cjs|node:(internal\/)?(async_hooks|timers)/
 const origins = new WeakMap<Timer, { stack?: string }>();
 const delayOf = (timer: Timer) => timer._idleTimeout;
 const dueAt = (timer: Timer) => timer._idleStart + timer._idleTimeout;
+const singleDelays = (timers: Timer[]) => timers.filter((timer) => timer._repeat === null).map(delayOf);
+const countOf = (delays: number[], delay: number) => delays.filter((one) => one === delay).length;
 
 const framesOf = (timer: Timer) =>
   String(origins.get(timer)?.stack)
@@ -73,13 +75,17 @@ class PendingTimers {
   #pruneAt = 1000;
   /** The delays and places of the timers that were set before the first turn. */
   #atStartUp: Set<number | string> | undefined;
-  #earlierDelays = new Set<number>();
+  /** Those of them, or their successors, that were pending when the last turn began. */
+  #old: Timer[] = [];
+  /** The short ones that were pending then, but for intervals. */
+  #earlierDelays: number[] = [];
   #owedOneRun: Map<Timer, number> | undefined;
 
   beginTurn(): void {
     this.#earlyRuns.clear();
     this.#atStartUp ??= new Set(this.#live().flatMap((one) => (mayBeJob(one) ? [delayOf(one), placeOf(one)] : [])));
-    this.#earlierDelays = new Set(this.#short().map(delayOf));
+    this.#old = this.#live().filter((timer) => mayBeJob(timer) && this.#isOld(timer));
+    this.#earlierDelays = singleDelays(this.#short());
     this.#owedOneRun = undefined;
   }
 
@@ -87,7 +93,12 @@ class PendingTimers {
   areWaitedFor(): boolean {
     if ([...this.#dueNow].some(([timer, start]) => !timer._destroyed && timer._idleStart === start)) return true;
     const short = this.#short();
-    const repeats = (timer: Timer) => timer._repeat !== null || this.#earlierDelays.has(delayOf(timer));
+    const delays = singleDelays(short);
+    // A loop has one timer at a time, so a further one of its delay is a job.
+    const ofLoops = [...new Set(this.#earlierDelays)].filter(
+      (delay) => countOf(delays, delay) <= countOf(this.#earlierDelays, delay),
+    );
+    const repeats = (timer: Timer) => timer._repeat !== null || ofLoops.includes(delayOf(timer));
     this.#owedOneRun ??= new Map(short.filter(repeats).map((timer) => [timer, timer._idleStart]));
     return short.some((timer) => !repeats(timer) || this.#owedOneRun?.get(timer) === timer._idleStart);
   }
@@ -95,14 +106,21 @@ class PendingTimers {
   /** Runs the next job now, or each slow loop. False if there was none. */
   run(which: "job" | "loops"): boolean {
     const within = this.#live().filter((timer) => delayOf(timer) <= LONGEST_EARLY_MS && mayBeJob(timer));
-    const isOld = (timer: Timer) => this.#atStartUp?.has(delayOf(timer)) || this.#atStartUp?.has(placeOf(timer));
     const chosen =
       which === "job"
-        ? this.#nextJobs(within.filter((timer) => !isOld(timer)))
-        : within.filter((timer) => (isOld(timer) || timer._repeat !== null) && delayOf(timer) > LONGEST_WAIT_MS);
+        ? this.#nextJobs(within.filter((timer) => !this.#isOld(timer)))
+        : within.filter((timer) => (this.#isOld(timer) || timer._repeat !== null) && delayOf(timer) > LONGEST_WAIT_MS);
     chosen.forEach(runNow);
     this.#dueNow = new Map(chosen.map((timer) => [timer, timer._idleStart]));
     return chosen.length > 0;
+  }
+
+  /** A loop may set its next timer from another place, but only once its last has run. */
+  #isOld(timer: Timer): boolean {
+    if (this.#old.includes(timer) || this.#atStartUp?.has(placeOf(timer))) return true;
+    if (!this.#atStartUp?.has(delayOf(timer))) return false;
+    const alike = this.#old.filter((old) => delayOf(old) === delayOf(timer));
+    return alike.length === 0 || alike.some((old) => old._destroyed);
   }
 
   /** Those that are due first. A later one may be their time-out, so none is run ahead of a loop that a turn began. */

@@ -1,0 +1,81 @@
+// The HTTP requests of an agent's Node code whose answers it still awaits.
+const channels: typeof import("node:diagnostics_channel") = require("node:diagnostics_channel");
+
+type Socket = import("node:net").Socket;
+type Request = NodeJS.EventEmitter & { readonly method: string; readonly upgrade?: unknown };
+interface Message {
+  readonly request: Request;
+  readonly socket: Socket;
+  readonly response: import("node:http").IncomingMessage;
+}
+
+interface Open {
+  readonly since: number;
+  readonly among: Map<Request, Open>;
+  socket?: Socket;
+  /** Set once the headers have come. A body that nobody reads may never end. */
+  isRead?: () => boolean;
+}
+
+const opened = new WeakMap<Request, Open>();
+
+/** undici pauses its parser when the reader lags. It has no public way to tell. */
+function isParsing(socket: Socket | undefined): boolean {
+  const key = socket && Object.getOwnPropertySymbols(socket).find(({ description }) => description === "parser");
+  return key !== undefined && Reflect.get(socket ?? {}, key)?.paused === false;
+}
+
+function end({ request }: Pick<Message, "request">): void {
+  opened.get(request)?.among.delete(request);
+}
+
+function answered(request: Request, headers: unknown, isRead: (open: Open) => boolean): void {
+  const open = opened.get(request);
+  if (!open) return;
+  // A subscription to events has no end. A model's streamed answer comes to a POST.
+  if (request.method === "GET" && String(headers).includes("text/event-stream")) end({ request });
+  open.isRead = () => isRead(open);
+}
+
+class PendingRequests {
+  /** From now on, each new request goes to the one that `owner` gives. */
+  static watch(owner: () => PendingRequests | undefined): void {
+    const on = (name: string, listener: (message: Message) => void) =>
+      channels.subscribe(name, (message) => listener(message as Message));
+    const begin = ({ request }: Message) => {
+      const requests = owner();
+      // undici tells of no end to one that becomes a WebSocket or a tunnel.
+      if (!requests || request.upgrade || request.method === "CONNECT") return false;
+      const open = { since: performance.now(), among: requests.#open };
+      opened.set(request, open);
+      requests.#open.set(request, open);
+      return true;
+    };
+    on("undici:request:create", begin);
+    on("undici:client:sendHeaders", ({ request, socket }) => Object.assign(opened.get(request) ?? {}, { socket }));
+    on("undici:request:headers", ({ request, response }) =>
+      answered(request, response.headers, ({ socket }) => isParsing(socket)),
+    );
+    on("undici:request:trailers", end);
+    on("undici:request:error", end);
+    on("http.client.request.start", (message) => begin(message) && message.request.once("close", () => end(message)));
+    on("http.client.response.finish", ({ request, response }) =>
+      answered(request, response.rawHeaders, () => response.readableFlowing !== null && !response.complete),
+    );
+  }
+
+  readonly #open = new Map<Request, Open>();
+
+  /** A body that is still coming by now is a stream that stays open. */
+  beginTurn(): void {
+    for (const [request, { isRead }] of this.#open) if (isRead) this.#open.delete(request);
+  }
+
+  /** When each of those that are awaited was made. */
+  awaited(): number[] {
+    return [...this.#open.values()].filter(({ isRead }) => isRead?.() ?? true).map(({ since }) => since);
+  }
+}
+
+export type PendingRequestsClass = typeof PendingRequests;
+module.exports = PendingRequests;
