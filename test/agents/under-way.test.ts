@@ -3,7 +3,9 @@
 import { once } from "node:events";
 import { createServer } from "node:http";
 import { join } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
 import { pathToFileURL } from "node:url";
+import { defineWorld, tool, z } from "endstate";
 import { testSuite } from "endstate/testing";
 import { describe, expect, onTestFinished, test } from "vitest";
 import { appProject, RENEW, runApp, server } from "../support/app.ts";
@@ -89,6 +91,25 @@ test.each([
 
 test("so does one after a request that outlasts any timer", async () => {
   expect(await outcomes(`fetch(SLOW + "/head/7000").then(renew)`)).toEqual(ALL_PASS);
+});
+
+test("so do a function's late calls, each of which waits for the last", async () => {
+  let done = 0;
+  const run = async () => {
+    await sleep(40);
+    return ++done;
+  };
+  const tools = { count: tool({ description: "Counts.", input: z.object({}), run }) };
+  const suite = testSuite(defineWorld({ name: "counter", tables: {}, tools }));
+  onTestFinished(() => suite.close());
+  const agent = ({ call }) => {
+    call("count", {})
+      .then(() => call("count", {}))
+      .then(() => call("count", {}));
+    return "Soon.";
+  };
+  await suite.assertPasses({ id: "count", user: { says: "Count." }, expect: [] }, { agent, k: 4 });
+  expect(done).toBe(12);
 });
 
 test("the time-out of a body that is being read is not run early", async () => {
