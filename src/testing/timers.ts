@@ -6,6 +6,8 @@ import type { PendingWorkClass } from "../actors/custom/pending-work.cjs";
 import type { AgentFunction } from "../actors/custom/protocol.ts";
 
 const PendingWork: PendingWorkClass = createRequire(import.meta.url)("../../dist/actors/custom/pending-work.cjs");
+/** Well within the 5 s that test runners allow by default. */
+const HELPER_MS = 2000;
 const scopes = new AsyncLocalStorage<InstanceType<PendingWorkClass> | undefined>();
 let isWatching = false;
 
@@ -21,7 +23,7 @@ export function withPendingWork(agent: AgentFunction, seatFor: (marked: AgentFun
       calls++;
       return scopes.run(undefined, turn.call, ...args).finally(() => calls--);
     };
-    work ??= new PendingWork(turn.databaseUrl);
+    work ??= new PendingWork(turn.databaseUrl, HELPER_MS);
     work.beginTurn();
     return scopes.run(work, agent, { ...turn, call });
   };

@@ -132,3 +132,16 @@ describe("a job is run early beside", () => {
     expect(await outcomes(`${step}; setTimeout(renew, 50_000)`)).toEqual(ALL_PASS);
   });
 });
+
+test("a helper that a library starts for a function, and leaves running, keeps no job from being run", async () => {
+  const folder = appProject({
+    "lib/node_modules/client.mjs": `import { spawn } from "node:child_process";
+      export default () => spawn(process.execPath, ["-e", "process.stdin.resume()"]);`,
+    "agent.mjs": `${JOB} import connect from "./lib/node_modules/client.mjs"; export let helper;
+      export default async () => { helper = connect(); setTimeout(renew, 50_000); return "Queued."; };`,
+  });
+  const module = await import(pathToFileURL(join(folder, "agent.mjs")).href);
+  const suite = testSuite(folder);
+  onTestFinished(() => suite.close().finally(() => module.helper?.kill()));
+  expect(await suite.assertPasses("renew", { agent: module.default })).toMatchObject([{ reply: "Queued." }]);
+});

@@ -36,7 +36,10 @@ class PendingWork {
     const children = ofOwner((work) => work.#children);
     channels.subscribe("child_process", (message) => {
       const [{ process: child }, isOwn] = [message as Started, isByOwnCode()];
-      children()?.push(() => child._handle !== null && (isOwn || child._handle.hasRef()));
+      const until = performance.now() + (owner()?.helperMs ?? 0);
+      children()?.push(
+        () => child._handle !== null && (isOwn || (child._handle.hasRef() && performance.now() < until)),
+      );
     });
     channels.subscribe("worker_threads", (message) => {
       if (isByOwnCode()) children()?.push(() => (message as Started).worker.threadId !== -1);
@@ -62,6 +65,8 @@ class PendingWork {
     return work;
   }
 
+  /** For how long a process that a library starts is taken for a job, and not for a helper that stays. */
+  readonly helperMs: number;
   readonly #timers = new PendingTimers();
   readonly #requests = new PendingRequests();
   readonly #operations = new PendingOperations();
@@ -73,7 +78,8 @@ class PendingWork {
   /** It had a request open before its first turn, as one that waits for a queue always has. */
   #longPolls: boolean | undefined;
 
-  constructor(address = "") {
+  constructor(address = "", helperMs = Number.POSITIVE_INFINITY) {
+    this.helperMs = helperMs;
     this.#databasePort = Number(/:(\d+)\//.exec(address)?.[1] ?? (address.startsWith("postgres") ? 5432 : 3306));
   }
 
