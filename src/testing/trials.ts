@@ -19,7 +19,7 @@ import { readTask } from "../task/task-syntax.ts";
 import { finalReply } from "../task/transcript.ts";
 import { failure, findingLines } from "./failure.ts";
 import type { LoadedSuite } from "./load.ts";
-import { withPendingWork } from "./timers.ts";
+import { withPendingWork } from "./pending-work.ts";
 import { onTrialDatabase, withOwnVariables } from "./variables.ts";
 
 /** The agent that `assertPasses` runs, and how. */
