@@ -166,3 +166,13 @@ test("`report` lists the partings in JSON and in Markdown", async () => {
   expect(readFileSync(join(cwd, "r.md"), "utf8")).toContain(`In 1 failure it ${partings[0].what}`);
   expect((await endstate(["report", folder, "--json", "--html", "r.html"], { cwd })).stdout).toBe(stdout);
 });
+
+test("`report` lists the partings alike, in whatever order the trials ended", async () => {
+  const folder = unsteady();
+  const partings = async () => JSON.parse((await endstate(["report", folder, "--json"])).stdout).partings;
+  const before = await partings();
+  const verdicts = join(folder, "verdicts.jsonl");
+  writeFileSync(verdicts, `${readFileSync(verdicts, "utf8").trimEnd().split("\n").reverse().join("\n")}\n`);
+  expect(before[0].failures).toHaveLength(3);
+  expect(await partings()).toEqual(before);
+});

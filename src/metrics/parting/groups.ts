@@ -57,7 +57,11 @@ export class SkippedTools {
       ),
     );
     const others = partings.filter(({ task, trial, leftOut }) => !leftOut || !telling(task, trial).includes(leftOut));
-    return [...groupBy([...never, ...others], ({ what }) => what)]
+    // Verdicts come in the order in which trials ended, which differs from run to run.
+    const all = [...never, ...others].sort((a, b) =>
+      a.task === b.task ? a.trial - b.trial : a.task < b.task ? -1 : 1,
+    );
+    return [...groupBy(all, ({ what }) => what)]
       .map(([what, alike]) => ({ what, failures: alike.map(({ task, trial }) => ({ task, trial })) }))
       .sort((a, b) => b.failures.length - a.failures.length || (a.what < b.what ? -1 : 1));
   }
