@@ -19,21 +19,25 @@ interface Open {
 
 const opened = new WeakMap<Request, Open>();
 
-/** undici pauses its parser when the reader lags. It has no public way to tell. */
-function isParsing(socket: Socket | undefined): boolean {
-  const key = socket && Object.getOwnPropertySymbols(socket).find(({ description }) => description === "parser");
-  return key !== undefined && Reflect.get(socket ?? {}, key)?.paused === false;
+function hidden(name: string, holder: object = {}): { readonly paused?: boolean } | undefined {
+  const key = Object.getOwnPropertySymbols(holder).find(({ description }) => description === name);
+  return key && Reflect.get(holder, key);
+}
+
+/** undici pauses when the reader lags. It has no public way to tell, and over HTTP/2 no parser. */
+function isParsing(request: Request, socket: Socket | undefined): boolean {
+  return (hidden("parser", socket) ?? hidden("controller", request))?.paused === false;
 }
 
 function end({ request }: Pick<Message, "request">): void {
   opened.get(request)?.among.delete(request);
 }
 
-function answered(request: Request, headers: unknown, isRead: (open: Open) => boolean): void {
+function answered(request: Request, headers: object, isRead: (open: Open) => boolean): void {
   const open = opened.get(request);
   if (!open) return;
   // A subscription to events has no end. A model's streamed answer comes to a POST.
-  if (request.method === "GET" && String(headers).includes("text/event-stream")) end({ request });
+  if (request.method === "GET" && Object.values(headers).join().includes("text/event-stream")) end({ request });
   open.isRead = () => isRead(open);
 }
 
@@ -54,7 +58,7 @@ class PendingRequests {
     on("undici:request:create", begin);
     on("undici:client:sendHeaders", ({ request, socket }) => Object.assign(opened.get(request) ?? {}, { socket }));
     on("undici:request:headers", ({ request, response }) =>
-      answered(request, response.headers, ({ socket }) => isParsing(socket)),
+      answered(request, response.headers, ({ socket }) => isParsing(request, socket)),
     );
     on("undici:request:trailers", end);
     on("undici:request:error", end);
