@@ -14,6 +14,7 @@ const JOB = `import { execFile, spawn } from "node:child_process";
 import { pbkdf2, randomBytes } from "node:crypto";
 import { readFile } from "node:fs/promises";
 import { get } from "node:http";
+import { PassThrough } from "node:stream";
 import { text } from "node:stream/consumers";
 import { promisify } from "node:util";
 import { Worker } from "node:worker_threads";
@@ -29,6 +30,7 @@ async function slowServer() {
     const [, kind, ms] = url.split("/");
     if (kind === "large") return void response.write(Buffer.alloc(1_000_000));
     if (kind === "events") return void response.setHeader("content-type", "text/event-stream").write(":\n\n");
+    if (kind === "silent") return void response.writeHead(200, { "content-type": "text/event-stream" });
     if (kind === "body") response.write("…");
     setTimeout(() => response.end("Done."), Number(ms));
   }).listen(0, "127.0.0.1");
@@ -124,10 +126,19 @@ describe("a job is run early beside", () => {
     ["a body that nobody reads", `globalThis.kept = await fetch(SLOW + "/large")`],
     ["the same with node:http", `await new Promise((resolve) => get(SLOW + "/large", resolve).on("error", () => {}))`],
     [
+      "one that is piped to a stream that nobody reads, as by node-fetch",
+      `(await new Promise((resolve) => get(SLOW + "/large", resolve).on("error", () => {}))).pipe(new PassThrough())`,
+    ],
+    [
       "a request that was upgraded",
       `(await (await import("undici7")).upgrade(SLOW, { protocol: "chat" })).socket.destroy()`,
     ],
     ["a subscription to events", `(await fetch(SLOW + "/events")).text().catch(() => {})`],
+    [
+      "subscriptions whose headers wait for the first event",
+      `const asking = { headers: { Accept: "text/event-stream" } };
+      fetch(SLOW + "/silent", asking).catch(() => {}); get(SLOW + "/silent", asking).on("error", () => {})`,
+    ],
   ])("%s", async (_, step) => {
     expect(await outcomes(`${step}; setTimeout(renew, 50_000)`)).toEqual(ALL_PASS);
   });

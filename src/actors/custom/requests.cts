@@ -2,7 +2,13 @@
 const channels: typeof import("node:diagnostics_channel") = require("node:diagnostics_channel");
 
 type Socket = import("node:net").Socket;
-type Request = NodeJS.EventEmitter & { readonly method: string; readonly upgrade?: unknown };
+interface Request extends NodeJS.EventEmitter {
+  readonly method: string;
+  readonly upgrade?: unknown;
+  /** undici has the first, and `node:http` the second. */
+  readonly headers?: object;
+  getHeaders?(): object;
+}
 interface Message {
   readonly request: Request;
   readonly socket: Socket;
@@ -17,6 +23,8 @@ interface Open {
   isRead?: () => boolean;
 }
 
+/** A subscription to them has no end. A model's streamed answer comes to a POST. */
+const EVENTS = "text/event-stream";
 const opened = new WeakMap<Request, Open>();
 
 function hidden(name: string, holder: object = {}): { readonly paused?: boolean } | undefined {
@@ -29,6 +37,16 @@ function isParsing(request: Request, socket: Socket | undefined): boolean {
   return (hidden("parser", socket) ?? hidden("controller", request))?.paused === false;
 }
 
+/** `node:http` stops once its buffer is full, as when it is piped to a stream that nobody reads. */
+function isReading({ complete, readableFlowing, readableLength, readableHighWaterMark }: Message["response"]): boolean {
+  return !complete && readableFlowing !== null && readableLength < readableHighWaterMark;
+}
+
+/** A server may hold its headers back until the first event. */
+function asksForEvents(request: Request): boolean {
+  return request.method === "GET" && Object.values(request.getHeaders?.() ?? request.headers ?? {}).includes(EVENTS);
+}
+
 function end({ request }: Pick<Message, "request">): void {
   opened.get(request)?.among.delete(request);
 }
@@ -36,8 +54,7 @@ function end({ request }: Pick<Message, "request">): void {
 function answered(request: Request, headers: object, isRead: (open: Open) => boolean): void {
   const open = opened.get(request);
   if (!open) return;
-  // A subscription to events has no end. A model's streamed answer comes to a POST.
-  if (request.method === "GET" && Object.values(headers).join().includes("text/event-stream")) end({ request });
+  if (request.method === "GET" && Object.values(headers).join().includes(EVENTS)) end({ request });
   open.isRead = () => isRead(open);
 }
 
@@ -49,7 +66,7 @@ class PendingRequests {
     const begin = ({ request }: Message) => {
       const requests = owner();
       // undici tells of no end to one that becomes a WebSocket or a tunnel.
-      if (!requests || request.upgrade || request.method === "CONNECT") return false;
+      if (!requests || request.upgrade || request.method === "CONNECT" || asksForEvents(request)) return false;
       const open = { since: performance.now(), among: requests.#open };
       opened.set(request, open);
       requests.#open.set(request, open);
@@ -64,7 +81,7 @@ class PendingRequests {
     on("undici:request:error", end);
     on("http.client.request.start", (message) => begin(message) && message.request.once("close", () => end(message)));
     on("http.client.response.finish", ({ request, response }) =>
-      answered(request, response.rawHeaders, () => response.readableFlowing !== null && !response.complete),
+      answered(request, response.rawHeaders, () => isReading(response)),
     );
   }
 
