@@ -1,10 +1,14 @@
 // Queued is not done: an agent may go on working after its reply.
 
+import { performance } from "node:perf_hooks";
+import { setTimeout } from "node:timers/promises";
 import type { AgentSeat } from "../actors/agent.ts";
-import { sleep } from "../base/deadline.ts";
 import { type Changeset, rowId, stepBetween } from "../state/changeset.ts";
 import { callsOf, type Entry } from "../task/transcript.ts";
 import type { Sandbox } from "../world/backend.ts";
+
+/** A user's test may fake the global clock and timers, and later this export too. */
+const sleep = setTimeout;
 
 const POLL_MS = 15;
 const LONGEST_WAIT_SECONDS = 30;
@@ -50,7 +54,7 @@ export async function untilQuiet(trial: Trial, signal: AbortSignal, wasBusy = fa
     else if (now - lastSign >= Math.max(seen.quietMs, before || wasBusy ? 2 * POLL_MS : 0)) return true;
     if (now - started > LONGEST_WAIT_SECONDS * 1000) return false;
     before = seen;
-    await sleep(pollMs, signal);
+    await sleep(pollMs, undefined, { signal }).catch(() => signal.throwIfAborted());
   }
 }
 

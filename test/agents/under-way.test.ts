@@ -7,7 +7,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { pathToFileURL } from "node:url";
 import { defineWorld, tool, z } from "endstate";
 import { testSuite } from "endstate/testing";
-import { describe, expect, onTestFinished, test } from "vitest";
+import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { appProject, RENEW, runApp, server } from "../support/app.ts";
 
 const JOB = `import { execFile, spawn } from "node:child_process";
@@ -145,6 +145,9 @@ describe("a job is run early beside", () => {
 });
 
 test("a helper that a library starts for a function, and leaves running, keeps no job from being run", async () => {
+  // It is given up on by the real clock.
+  vi.useFakeTimers({ toFake: ["performance"] });
+  onTestFinished(() => void vi.useRealTimers());
   const folder = appProject({
     "lib/node_modules/client.mjs": `import { spawn } from "node:child_process";
       export default () => spawn(process.execPath, ["-e", "process.stdin.resume()"]);`,

@@ -1,4 +1,5 @@
-import { expect, onTestFinished, test } from "vitest";
+import { stat } from "node:fs/promises";
+import { expect, onTestFinished, test, vi } from "vitest";
 import { testSuite } from "../../src/testing/index.ts";
 import { store } from "../support/store.ts";
 
@@ -27,6 +28,14 @@ const down = () => Promise.reject(Object.assign(new Error("overloaded"), { statu
 test("k passing trials come back with their changes", async () => {
   const trials = await open().assertPasses(task, { agent: inTurn(right, right), k: 2 });
   expect(trials).toMatchObject(Array(2).fill({ reply: "That is all.", changes: [{ table: "orders", key: "O1" }] }));
+});
+
+test("work after the reply is waited for while the test's timers are fake", async () => {
+  const suite = open();
+  vi.useFakeTimers();
+  onTestFinished(() => void vi.useRealTimers());
+  const agent = inTurn((call) => void stat(".").then(() => right(call)));
+  expect(await suite.assertPasses(task, { agent })).toMatchObject([{ changes: [{ key: "O1" }] }]);
 });
 
 test("failed trials are counted, and shown once for each way of failing", async () => {

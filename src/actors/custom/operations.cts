@@ -1,5 +1,6 @@
 // What Node does for an agent beside its thread: hashing and compressing, files, lookups and connections.
 const asyncHooks: typeof import("node:async_hooks") = require("node:async_hooks");
+const { performance }: typeof import("node:perf_hooks") = require("node:perf_hooks");
 const { isPromise }: typeof import("node:util/types") = require("node:util/types");
 
 const STEP = /^(FSREQPROMISE|FILEHANDLECLOSEREQ|GETADDRINFO|TCPCONNECTWRAP|PIPECONNECTWRAP|Immediate)/;

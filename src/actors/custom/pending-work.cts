@@ -1,6 +1,7 @@
 // Runs beside an agent's Node code, and tells whether it has work left that no database or server can see yet.
 const channels: typeof import("node:diagnostics_channel") = require("node:diagnostics_channel");
 const { Socket }: typeof import("node:net") = require("node:net");
+const { performance }: typeof import("node:perf_hooks") = require("node:perf_hooks");
 const PendingOperations: import("./operations.cjs").PendingOperationsClass = require("./operations.cjs");
 const PendingRequests: import("./requests.cjs").PendingRequestsClass = require("./requests.cjs");
 const PendingTimers: import("./timers.cjs").PendingTimersClass = require("./timers.cjs");

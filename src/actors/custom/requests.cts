@@ -1,5 +1,6 @@
 // The HTTP requests of an agent's Node code whose answers it still awaits.
 const channels: typeof import("node:diagnostics_channel") = require("node:diagnostics_channel");
+const { performance }: typeof import("node:perf_hooks") = require("node:perf_hooks");
 
 type Socket = import("node:net").Socket;
 interface Request extends NodeJS.EventEmitter {
