@@ -1,5 +1,5 @@
 // Preloaded into each Node process of an agent. Every client ends in a socket, so that is where requests are caught.
-const { appendFileSync, readFileSync }: typeof import("node:fs") = require("node:fs");
+const { appendFileSync, existsSync, readFileSync }: typeof import("node:fs") = require("node:fs");
 const children: typeof import("node:child_process") = require("node:child_process");
 const { subscribe }: typeof import("node:diagnostics_channel") = require("node:diagnostics_channel");
 const { delimiter }: typeof import("node:path") = require("node:path");
@@ -51,9 +51,13 @@ function redirectConnections({ rules, otherwise }: Guard): void {
 /** NODE_EXTRA_CA_CERTS would slow each start, and a client that brings its own roots ignores it. */
 function trustCertificate({ certificate }: Guard): void {
   const pem = readFileSync(certificate);
+  const { NODE_EXTRA_CA_CERTS: extra = "" } = process.env;
+  const theirs = existsSync(extra) && readFileSync(extra);
   wrap(tls, "createSecureContext", (create, args) => {
     const made = create(...args) as import("node:tls").SecureContext;
     made.context.addCACert(pem);
+    // Node 20 forgets its extra roots once a context gets another.
+    if (theirs && !(args[0] as { ca?: unknown } | undefined)?.ca) made.context.addCACert(theirs);
     return made;
   });
 }
