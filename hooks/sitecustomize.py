@@ -298,13 +298,29 @@ def place_of(frame):
     return (frame.f_code, frame.f_lineno)
 
 
+def is_library(frame):
+    return re.search("(site|dist)-packages", frame.f_code.co_filename)
+
+
+def is_standard(frame):
+    return frame.f_code.co_filename.startswith(os.path.dirname(os.__file__)) and not is_library(frame)
+
+
 def is_own_code(frame):
-    path = frame.f_code.co_filename
-    return not path.startswith(os.path.dirname(os.__file__)) and not re.search("(site|dist)-packages", path)
+    return not is_standard(frame) and not is_library(frame)
+
+
+def still_runs(child):
+    if child.returncode is not None or not hasattr(os, "waitid"):
+        return child.poll() is None
+    # `poll` would take its exit code from asyncio.
+    with contextlib.suppress(ChildProcessError):
+        return os.waitid(os.P_PID, child.pid, os.WEXITED | os.WNOHANG | os.WNOWAIT) is None
+    return False
 
 
 class Waits:
-    """Tells an app's monitor of sleeps and timers, behind which there may be work that no database can see yet."""
+    """Tells an app's monitor of sleeps, timers and children, behind which there may be work that no database can see yet."""
 
     # A shorter one ends before the app counts as quiet. A longer one is not waited for, since most are time-outs.
     SHORTEST, LONGEST = 0.25, 5
@@ -315,6 +331,17 @@ class Waits:
         AfterImport("asyncio", self.watch_asyncio)
         AfterImport("uvloop", lambda uvloop: wrap(uvloop.Loop, "call_later")(self.call_later))
         wrap(threading.Timer, "run")(self.run_timer)
+        wrap(subprocess.Popen, "__init__")(self.start_child)
+
+    def start_child(self, start, child, *args, **named):
+        start(child, *args, **named)
+        frame = sys._getframe()
+        while frame and (frame.f_code.co_filename == __file__ or is_standard(frame)):
+            frame = frame.f_back
+        # Libraries start helpers that stay.
+        if frame and is_own_code(frame):
+            self.listen()
+            self.children.add(child)
 
     def __call__(self, seconds):
         if seconds < self.SHORTEST or not is_own_code(sys._getframe(1)):
@@ -366,7 +393,7 @@ class Waits:
 
     def listen(self):
         if self.pid != os.getpid():
-            self.pid, self.delays, self.timers = os.getpid(), {}, Timers()
+            self.pid, self.delays, self.timers, self.children = os.getpid(), {}, Timers(), set()
             # Not in the thread, or a turn could begin or end before the monitor knew of this process.
             with contextlib.suppress(OSError):
                 monitor = socket.create_connection(("127.0.0.1", self.port), None)
@@ -389,12 +416,16 @@ class Waits:
 
     def answer(self, monitor):
         """A delay that was running before the turn may be a loop that polls for jobs, so it is waited for once."""
-        earlier, owed = [], None
+        earlier, owed, earlier_children = [], None, set()
         with contextlib.suppress(OSError), monitor:
             for question in iter(lambda: monitor.recv(1), b""):
                 delays, busy = self.delays.copy(), False
+                self.children.difference_update([child for child in self.children.copy() if not still_runs(child)])
+                awaits_child = bool(self.children - earlier_children)
                 if question == b"t":
-                    earlier, owed = [delay for delay, _ in delays.values()], None
+                    if self.timers.at_start_up is None:
+                        self.children.clear()
+                    earlier, owed, earlier_children = [delay for delay, _ in delays.values()], None, self.children.copy()
                     self.timers.begin_turn()
                 elif question == b"?":
                     # It connects at its first timer. If no turn has begun since, then a turn set that timer.
@@ -403,9 +434,12 @@ class Waits:
                     # A loop waits once at a time, so a further wait of its delay is a job.
                     now = [delay for delay, place in delays.values() if place not in self.timers.runs]
                     busy = any(now.count(delay) > earlier.count(delay) for delay in set(now)) or bool(owed & set(delays))
-                else:
+                    busy = busy or awaits_child
+                # A timer may be the time-out of a child.
+                elif question == b"l" or not awaits_child:
                     busy = self.timers.run(loops=question == b"l")
-                monitor.sendall(b"b" if busy else b"i")
+                answer = b"b" if busy else b"i"
+                monitor.sendall(answer.upper() if self.children else answer)
 
 
 def run_hidden_sitecustomize():

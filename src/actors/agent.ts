@@ -84,7 +84,7 @@ export interface Background {
   readonly working?: boolean;
   /** How long it must show no sign of work. The less it can tell, the longer. */
   readonly quietMs?: number;
-  /** It has left a process running, which will be ended with the trial. */
+  /** A process or thread that it started in a turn still runs. */
   readonly hasLeftProcess?: boolean;
 }
 

@@ -29,7 +29,7 @@ import { GateHost } from "./gated/host.ts";
 import { gradeTrial } from "./grade.ts";
 import type { StateVerdict } from "./grade-state.ts";
 import type { PreparedTask } from "./prepare.ts";
-import { LEFT_PROCESS, loopsTakeUp, NEVER_QUIET, runJobsEarly, untilQuiet } from "./quiet.ts";
+import { hasLeftProcess, LEFT_PROCESS, loopsTakeUp, NEVER_QUIET, runJobsEarly, untilQuiet } from "./quiet.ts";
 import { BASELINE, type VerdictRecord } from "./records.ts";
 import { TrialTraffic } from "./traffic.ts";
 import { checksReplies, UNSEEN_REPLIES, withoutReplyChecks } from "./without-replies.ts";
@@ -274,19 +274,22 @@ export class Episode {
     if (!this.#quiet) await this.#stopAgent();
     try {
       await this.#gate?.host.finish();
-      const evidence = await this.#read();
+      const evidence = await this.#readAtEnd();
       if (wasAborted) return { ...evidence, transcript: { ...evidence.transcript, ...STOPPED } };
-      if (!this.#quiet || !this.agent?.background) return evidence;
-      if (!this.agent.runTimers) {
-        const { hasLeftProcess } = await this.agent.background();
-        return hasLeftProcess ? { ...evidence, unchecked: [...(evidence.unchecked ?? []), LEFT_PROCESS] } : evidence;
-      }
-      if (!(await loopsTakeUp(this, evidence.changes, this.scope.signal))) return evidence;
+      if (!this.#quiet || !(await loopsTakeUp(this, evidence.changes, this.scope.signal))) return evidence;
       await this.#runTimers();
-      return await this.#read();
+      return await this.#readAtEnd();
     } finally {
       await this.#stopAgent();
     }
+  }
+
+  async #readAtEnd(): Promise<Evidence> {
+    if (!this.#quiet || !(await hasLeftProcess(this))) return this.#read();
+    const evidence = await this.#read();
+    // `settle` may have waited for it, or it may have written just after the reading.
+    if (!(await hasLeftProcess(this))) return this.#read();
+    return { ...evidence, unchecked: [...(evidence.unchecked ?? []), LEFT_PROCESS] };
   }
 
   async #runTimers(): Promise<void> {

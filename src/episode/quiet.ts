@@ -25,7 +25,7 @@ export const NEVER_QUIET = {
 const MOST_TIMERS = 20;
 export const LEFT_PROCESS = {
   check: "quiet",
-  reason: "a process that the agent left running was ended, with any work it had",
+  reason: "the agent left a process or thread running, which may have had work to do",
 };
 
 interface Trial {
@@ -78,6 +78,10 @@ export async function loopsTakeUp(trial: Trial, left: Changeset, signal: AbortSi
   await untilQuietOrGone(trial, signal);
   const written = new Set(left.map(rowId));
   return stepBetween(left, await trial.sandbox.changes()).some((change) => written.has(rowId(change)));
+}
+
+export async function hasLeftProcess({ agent }: Trial): Promise<boolean> {
+  return (await agent?.background?.().catch(() => undefined))?.hasLeftProcess === true;
 }
 
 type Signs = Awaited<ReturnType<typeof signsOf>>;

@@ -36,7 +36,8 @@ export function withPendingWork(agent: AgentFunction, seatFor: (marked: AgentFun
     ...seatFor(marked),
     async background() {
       wasBusy = await isBusy();
-      return { busy: wasBusy, working: work?.isWorking(), quietMs: hasRun ? WATCHED_QUIET_MS : 0 };
+      const quietMs = hasRun ? WATCHED_QUIET_MS : 0;
+      return { busy: wasBusy, working: work?.isWorking(), hasLeftProcess: work?.hasLeftProcess(), quietMs };
     },
     async runTimers(which) {
       // A short timer may have run by itself since we last asked.

@@ -169,11 +169,6 @@ describe("work that is put off for longer than a trial waits", () => {
       `let polls = 0; const limit = setTimeout(${WIPE}, 60_000);
       const poll = setInterval(() => ++polls === 2 && [limit, poll].forEach(clearTimeout), 20_000)`,
     ],
-    [
-      "the time-out of work that is still under way",
-      `const limit = setTimeout(${WIPE}, 60_000);
-      (await import("node:child_process")).execFile(process.execPath, ["-e", "process.stdin.resume()"], () => clearTimeout(limit))`,
-    ],
   ])("leaves a right agent alone: %s", async (_, later, options) => {
     expect(await outcomeOf(later, options)).toEqual(["pass"]);
   });
@@ -193,6 +188,12 @@ describe("work that is put off for longer than a trial waits", () => {
   test("changes nothing if it is a time-out, or the app's own daily job", async () => {
     const timeOuts = "setTimeout(() => {}, 30_000); setTimeout(() => process.exit(1), 3600_000)";
     expect(await outcomeOf(timeOuts, { top: `setInterval(${WIPE}, 86400_000);` })).toEqual(["pass"]);
+  });
+
+  test("leaves it unchecked, and runs no time-out, if a child is still at it", async () => {
+    const later = `const limit = setTimeout(${WIPE}, 60_000);
+      (await import("node:child_process")).execFile(process.execPath, ["-e", "process.stdin.resume()"], () => clearTimeout(limit))`;
+    expect(await outcomeOf(later)).toEqual(["pass", "quiet"]);
   });
 
   test("leaves it unchecked if a command's process is still at it", async () => {
@@ -228,7 +229,7 @@ describeWithPostgres("on Postgres", () => {
   });
 });
 
-const pythonApp = (queue) => `import asyncio, http.server, os, sqlite3, threading, time
+const pythonApp = (queue) => `import asyncio, http.server, os, sqlite3, subprocess, threading, time
 os.environ["DATABASE_URL"] = "real.db"
 def renew():
     with sqlite3.connect(os.environ["DATABASE_URL"]) as db: db.execute("${RENEW}")
@@ -238,6 +239,8 @@ async def after(seconds):
 async def scheduled(seconds):
     asyncio.get_running_loop().call_later(seconds, renew)
     await asyncio.Event().wait()
+async def after_child():
+    if await (await asyncio.create_subprocess_shell("sleep 2; exit 3")).wait() == 3: renew()
 class Handler(http.server.BaseHTTPRequestHandler):
     def do_POST(self):
         self.rfile.read(int(self.headers["content-length"]))
@@ -254,6 +257,8 @@ describeIf(spawnSync("python3", ["--version"]).status === 0, "needs python3")("i
     ["a long timer", "threading.Timer(50, renew).start()"],
     ["asyncio's long sleep", "threading.Thread(target=asyncio.run, args=[after(50)]).start()"],
     ["call_later", "threading.Thread(target=asyncio.run, args=[scheduled(50)]).start()"],
+    ["a child", "threading.Thread(target=lambda: (subprocess.run(['sleep', '2']), renew())).start()"],
+    ["asyncio's child", "threading.Thread(target=asyncio.run, args=[after_child()]).start()"],
   ])("a job behind %s that outlasts the quiet time counts", async (_, queue) => {
     const files = { "app.py": pythonApp(queue) };
     expect(await statusesOf(files, { app: 'start: "python3 app.py"' })).toEqual(["pass"]);
@@ -269,6 +274,18 @@ def tidy():
 threading.Thread(target=tidy).start()\n`;
     const files = { "app.py": loop + pythonApp(`threading.Thread(target=lambda: (${sleeps}, renew())).start()`) };
     expect(await statusesOf(files, { app: 'start: "python3 app.py"' })).toEqual(["pass"]);
+  });
+
+  test.each([
+    ["a turn", "", "subprocess.Popen(['sleep', '600']); renew()", ["quiet"]],
+    ["start-up", "import subprocess; subprocess.Popen(['sleep', '600'])\n", "renew()", []],
+  ])("only a turn's child leaves a trial unchecked by outlasting it: one of %s", async (_, top, queue, checks) => {
+    const { verdicts } = await runApp(
+      appProject({ "app.py": top + pythonApp(queue) }, { app: 'start: "python3 app.py"' }),
+    );
+    expect(verdicts.map(({ status, unchecked = [] }) => [status, unchecked.map(({ check }) => check)])).toEqual([
+      ["pass", checks],
+    ]);
   });
 
   test("a job that the first of two turns puts off counts", async () => {

@@ -114,6 +114,15 @@ test("so do a function's late calls, each of which waits for the last", async ()
   expect(done).toBe(12);
 });
 
+test.each([
+  ["process", `spawn(process.execPath, ["-e", "process.stdin.resume()"]).unref()`],
+  ["thread", `new Worker("setInterval(() => {}, 3_600_000)", { eval: true }).unref()`],
+])("a trial is not checked if a %s of the agent's own outlasts it", async (_, start) => {
+  const [app, module, inTest] = await outcomes(`${start}; renew()`);
+  expect([app, module]).toEqual(["pass,quiet", "pass,quiet"]);
+  expect(inTest).toMatch(/has no verdict.*left a process or thread running/);
+});
+
 test("the time-out of a body that is being read is not run early", async () => {
   const turn = `const stop = new AbortController(), limit = setTimeout(() => stop.abort(), 60_000);
     const response = await fetch(SLOW + "/body/500", { signal: stop.signal });

@@ -9,6 +9,7 @@ const RESTING_MS = 5000;
 interface Asked {
   readonly questions: Questions<string, string>;
   isMainThread: boolean;
+  hasLeftProcess?: boolean;
 }
 
 /** A launcher that waits for its child, or a pool's thread that waits for a job, is blocked but not at work. */
@@ -19,7 +20,7 @@ function isResting({ questions: { oldest }, isMainThread }: Asked): boolean {
 
 /**
  * Asks an app's Node and Python processes what they still have to do. Each answers a (at work), b (busy), s (idle,
- * and serves HTTP), i (idle) or w (an idle worker thread).
+ * and serves HTTP), i (idle) or w (an idle worker thread): in upper case if a process that it began in a turn runs.
  */
 export class Monitor {
   static readonly PRELOAD = fileURLToPath(new URL("./preload.cjs", import.meta.url));
@@ -32,8 +33,9 @@ export class Monitor {
     const asked: Asked = { questions: new Questions((question) => socket.write(question)), isMainThread: false };
     this.#processes.set(socket, asked);
     socket.setEncoding("utf8").on("data", (answers: string) => {
-      asked.isMainThread ||= /[is]/.test(answers);
-      for (const answer of answers) asked.questions.take(answer);
+      asked.isMainThread ||= /[is]/i.test(answers);
+      asked.hasLeftProcess = /[A-Z]$/.test(answers);
+      for (const answer of answers.toLowerCase()) asked.questions.take(answer);
     });
     socket.on("error", () => {});
     socket.on("close", () => {
@@ -54,7 +56,11 @@ export class Monitor {
   async background(): Promise<Background> {
     const answers = await this.#ask("?");
     this.seesServer ||= answers.includes("s");
-    return { busy: answers.includes("b"), working: answers.includes("a") || answers.includes(undefined) };
+    return {
+      busy: answers.includes("b"),
+      working: answers.includes("a") || answers.includes(undefined),
+      hasLeftProcess: [...this.#processes.values()].some((one) => one.hasLeftProcess),
+    };
   }
 
   async runTimers(which: Timers): Promise<boolean> {

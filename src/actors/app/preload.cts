@@ -16,7 +16,8 @@ socket.setEncoding("utf8").on("data", (questions: string) => {
     if (question === "t") work.beginTurn();
     const isBusy =
       question === "?" ? work.isBusy() : question !== "t" && work.runTimers(question === "l" ? "loops" : "job");
-    socket.write(question === "?" && work.isWorking() ? "a" : isBusy ? "b" : idle);
+    const answer = question === "?" && work.isWorking() ? "a" : isBusy ? "b" : idle;
+    socket.write(work.hasLeftProcess() ? answer.toUpperCase() : answer);
   }
 });
 // The app must run as it would without us.

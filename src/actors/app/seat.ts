@@ -35,11 +35,11 @@ export class AppSeat implements AgentSeat {
   async background(): Promise<Background> {
     const { monitor, processes } = this.#instance;
     const { workers = [], quietSeconds } = this.#app;
-    const { busy, working } = await monitor.background();
+    const { busy, ...others } = await monitor.background();
     if (processes?.death) throw processes.faultFor(processes.death);
     const usualMs = monitor.seesServer && workers.length === 0 ? ASKED_QUIET_MS : WATCHED_QUIET_MS;
     const quietMs = quietSeconds === undefined ? usualMs : quietSeconds * 1000;
-    return { busy: busy || this.#inTurn, working, quietMs };
+    return { ...others, busy: busy || this.#inTurn, quietMs };
   }
 
   runTimers(which: Timers): Promise<boolean> {

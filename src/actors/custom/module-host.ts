@@ -65,7 +65,7 @@ try {
       // A result may have come just ahead of the question, and what the agent does with it must have begun.
       await nextTick();
       const busy = message.run ? work.runTimers(message.run) : awaited.size > 0 || work.isBusy();
-      return send({ kind: "busy", busy, working: work.isWorking() });
+      return send({ kind: "busy", busy, working: work.isWorking(), hasLeftProcess: work.hasLeftProcess() });
     }
     work.beginTurn();
     const answer = await answerOf(agent, { ...message.request, call, signal: over.signal });

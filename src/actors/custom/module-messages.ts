@@ -15,7 +15,7 @@ export type FromModule =
   | { readonly kind: "loaded" }
   | { readonly kind: "unusable"; readonly code: ErrorCode; readonly message: string; readonly hint: string }
   | { readonly kind: "call"; readonly id: number; readonly call: RequestedCall }
-  | { readonly kind: "busy"; readonly busy: boolean; readonly working: boolean }
+  | { readonly kind: "busy"; readonly busy: boolean; readonly working: boolean; readonly hasLeftProcess: boolean }
   | { readonly kind: "answer"; readonly answer: Answer }
   /** An error that nothing caught, which may come at any time. */
   | { readonly kind: "stray"; readonly answer: Answer };

@@ -34,16 +34,16 @@ class PendingWork {
     PendingRequests.watch(ofOwner((work) => work.#requests));
     PendingOperations.watch(ofOwner((work) => work.#operations));
 
-    const children = ofOwner((work) => work.#children);
     channels.subscribe("child_process", (message) => {
-      const [{ process: child }, isOwn] = [message as Started, isByOwnCode()];
-      const until = performance.now() + (owner()?.helperMs ?? 0);
-      children()?.push(
-        () => child._handle !== null && (isOwn || (child._handle.hasRef() && performance.now() < until)),
-      );
+      const [work, { process: child }] = [owner(), message as Started];
+      if (!work) return;
+      const until = performance.now() + work.#helperMs;
+      if (isByOwnCode()) work.#addOwn(() => child._handle !== null);
+      else work.#children.push(() => child._handle?.hasRef() === true && performance.now() < until);
     });
     channels.subscribe("worker_threads", (message) => {
-      if (isByOwnCode()) children()?.push(() => (message as Started).worker.threadId !== -1);
+      const work = owner();
+      if (work && isByOwnCode()) work.#addOwn(() => (message as Started).worker.threadId !== -1);
     });
 
     // A database shows a statement only once it has read it, and a session only once it has logged in.
@@ -67,7 +67,7 @@ class PendingWork {
   }
 
   /** For how long a process that a library starts is taken for a job, and not for a helper that stays. */
-  readonly helperMs: number;
+  readonly #helperMs: number;
   readonly #timers = new PendingTimers();
   readonly #requests = new PendingRequests();
   readonly #operations = new PendingOperations();
@@ -76,11 +76,13 @@ class PendingWork {
   readonly #databasePort: number;
   /** For each process and thread that was started since the turn began, whether it still runs. */
   #children: (() => boolean)[] = [];
+  /** The same for those of its own code, since the first turn. */
+  #ownChildren: (() => boolean)[] | undefined;
   /** It had a request open before its first turn, as one that waits for a queue always has. */
   #longPolls: boolean | undefined;
 
   constructor(address = "", helperMs = Number.POSITIVE_INFINITY) {
-    this.helperMs = helperMs;
+    this.#helperMs = helperMs;
     this.#databasePort = Number(/:(\d+)\//.exec(address)?.[1] ?? (address.startsWith("postgres") ? 5432 : 3306));
   }
 
@@ -89,6 +91,7 @@ class PendingWork {
     this.#requests.beginTurn();
     this.#operations.beginTurn();
     this.#children = [];
+    this.#ownChildren = this.#ownChildren?.filter((runs) => runs()) ?? [];
     this.#longPolls ??= this.#requests.awaited().length > 0;
   }
 
@@ -107,9 +110,18 @@ class PendingWork {
     return starts.some((start) => performance.now() - start > LONG_MS);
   }
 
+  hasLeftProcess(): boolean {
+    return this.#ownChildren?.some((runs) => runs()) === true;
+  }
+
   /** A timer may be the time-out of a request or a program that has yet to end. */
   runTimers(which: "job" | "loops"): boolean {
     return !(which === "job" && this.#awaitsOthers()) && this.#timers.run(which);
+  }
+
+  #addOwn(runs: () => boolean): void {
+    this.#children.push(runs);
+    this.#ownChildren?.push(runs);
   }
 
   #awaitsOthers(): boolean {
