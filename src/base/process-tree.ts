@@ -1,6 +1,6 @@
 import { type ChildProcess, spawn, spawnSync } from "node:child_process";
 import { readdirSync, readFileSync } from "node:fs";
-import { setTimeout as sleep } from "node:timers/promises";
+import { sleep } from "./timers.ts";
 
 export const WINDOWS = process.platform === "win32";
 const GRACE_MS = 1000;

@@ -1,9 +1,9 @@
 import { type ChildProcess, spawn } from "node:child_process";
 import { delimiter, resolve } from "node:path";
-import { setImmediate } from "node:timers/promises";
 import { waitAtMost } from "./deadline.ts";
 import { errorSummary } from "./error-summary.ts";
 import { ProcessTree, WINDOWS } from "./process-tree.ts";
+import { nextTick } from "./timers.ts";
 
 const KEPT_LOG = 4000;
 /** How long output may take to arrive after an exit, when a process left in the background keeps the pipes open. */
@@ -58,7 +58,7 @@ export function startProcess([program = "", ...args]: readonly string[], options
     child.on("error", reject).once("exit", async (code, signal) => {
       await waitAtMost(DRAIN_SECONDS, closed);
       // After a busy spell the timer fires before the pipes are read, and the immediate after.
-      await setImmediate();
+      await nextTick();
       resolve({ code, how: code === null ? `it was killed by ${signal}` : `it exited with code ${code}` });
     });
   });

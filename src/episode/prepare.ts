@@ -1,6 +1,6 @@
-import { setTimeout as sleep } from "node:timers/promises";
 import { EndstateError, messageOf, Outage } from "../base/errors.ts";
 import { type Json, leavesOf, own } from "../base/json.ts";
+import { sleep } from "../base/timers.ts";
 import { shorten } from "../base/words.ts";
 import { refuseAmbiguous } from "../grade/ambiguous.ts";
 import { effectsOf } from "../grade/expected.ts";

@@ -1,14 +1,12 @@
 // Queued is not done: an agent may go on working after its reply.
 
+// A test may fake the global one.
 import { performance } from "node:perf_hooks";
-import { setTimeout } from "node:timers/promises";
 import type { AgentSeat } from "../actors/agent.ts";
+import { sleep } from "../base/timers.ts";
 import { type Changeset, rowId, stepBetween } from "../state/changeset.ts";
 import { callsOf, type Entry } from "../task/transcript.ts";
 import type { Sandbox } from "../world/backend.ts";
-
-/** A user's test may fake the global clock and timers, and later this export too. */
-const sleep = setTimeout;
 
 const POLL_MS = 15;
 const LONGEST_WAIT_SECONDS = 30;

@@ -1,8 +1,9 @@
 // No hook can keep an endpoint, or a program in Go or Java, from its usual database. So such an agent takes one trial
 // at a time until it is seen on a trial's database, and the run stops at the first sign that it works on another.
-import { setTimeout as sleep } from "node:timers/promises";
+
 import { EndstateError } from "../base/errors.ts";
 import { Semaphore } from "../base/semaphore.ts";
+import { sleep } from "../base/timers.ts";
 import { unlessWritten } from "../db/environment/other-databases.ts";
 import type { World } from "../world/world.ts";
 import type { Episode, EpisodeResult } from "./episode.ts";

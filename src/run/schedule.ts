@@ -1,5 +1,5 @@
 import { setMaxListeners } from "node:events";
-import { setImmediate as nextTick } from "node:timers/promises";
+import { nextTick } from "../base/timers.ts";
 import type { TrialId, UsageRecord, VerdictRecord } from "../episode/records.ts";
 import type { AttemptRecords } from "../episode/trial.ts";
 import { type Budget, OverBudget } from "./budget.ts";

@@ -1,6 +1,6 @@
 import { PassThrough } from "node:stream";
-import { setImmediate } from "node:timers/promises";
 import { StdioServerTransport, serveStdio } from "@modelcontextprotocol/server/stdio";
+import { nextTick } from "../base/timers.ts";
 import type { PreparedTask } from "../episode/prepare.ts";
 import type { Verdict } from "../grade/finding.ts";
 import { ServedEpisode } from "./episode.ts";
@@ -41,9 +41,9 @@ export async function toolsOverStdio<Result>(tools: ToolSet, stop: AbortSignal, 
     stop.addEventListener("abort", left);
     if (stop.aborted) left(undefined);
   });
-  await setImmediate();
+  await nextTick();
   const result = await finish();
-  await setImmediate();
+  await nextTick();
   await server.close();
   return result;
 }

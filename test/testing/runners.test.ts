@@ -74,6 +74,11 @@ test.each([
   await expectRunner(["--test", "--test-reporter=spec"], file, head, /pass 2\n.*fail 3/);
 });
 
+test("node:test does so while its timers are mocked", async () => {
+  const head = `${IMPORT} import { after as afterAll, mock, test } from "node:test"; mock.timers.enable();`;
+  await expectRunner(["--test", "--test-reporter=spec"], "a.test.mjs", head, /pass 2\n.*fail 3/);
+});
+
 describeWithPartners("Jest", () => {
   const jest = inExamples("node_modules/jest/bin/jest.js");
   const counts = /Tests: +3 failed, 2 passed/;

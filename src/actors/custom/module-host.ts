@@ -1,8 +1,8 @@
 // The program that holds an agent's module for one trial. Its argument is the module's path.
 import { createRequire } from "node:module";
-import { setImmediate as nextTick } from "node:timers/promises";
 import { pathToFileURL } from "node:url";
 import { EndstateError } from "../../base/errors.ts";
+import { nextTick } from "../../base/timers.ts";
 import type { ToolReply } from "../../world/call.ts";
 import { answerOf, requestedCall } from "./invoke.ts";
 import type { FromModule, ToModule } from "./module-messages.ts";

@@ -1,9 +1,10 @@
 // A task is said to be passable only once its text, loaded as a suite would load it, has been passed on a fresh
 // sandbox by a run that had no part in writing it.
-import { setTimeout as sleep } from "node:timers/promises";
+
 import { solutionOf } from "../../actors/scripted-agents/index.ts";
 import { EndstateError, messageWithHint } from "../../base/errors.ts";
 import type { Json } from "../../base/json.ts";
+import { sleep } from "../../base/timers.ts";
 import type { EpisodeResult } from "../../episode/episode.ts";
 import { playScript } from "../../episode/play-script.ts";
 import { type PreparedTask, prepareTask } from "../../episode/prepare.ts";

@@ -1,10 +1,10 @@
-import { setTimeout as sleep } from "node:timers/promises";
 import type { ConnectionOptions, QueryResult } from "mysql2/promise";
 import { EndstateError, messageOf, Outage } from "../../base/errors.ts";
 import { withoutBrackets } from "../../base/hosts.ts";
 import { isRecord, type Json } from "../../base/json.ts";
 import { importOptional } from "../../base/optional.ts";
 import { redact } from "../../base/secrets.ts";
+import { sleep } from "../../base/timers.ts";
 import type { Row } from "../../state/rows.ts";
 import { databaseOf, passwordOf, withoutPassword } from "../address.ts";
 import { type Connection, ownClients, SqlError, type SqlFault } from "../connection.ts";

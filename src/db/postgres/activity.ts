@@ -1,5 +1,5 @@
 // What sessions other than ours are doing in this connection's database.
-import { setTimeout as sleep } from "node:timers/promises";
+import { sleep } from "../../base/timers.ts";
 import type { Activity } from "../../world/backend.ts";
 import type { Connection } from "../connection.ts";
 import { prepared } from "./prepared.ts";

@@ -1,9 +1,9 @@
-import { setTimeout as sleep } from "node:timers/promises";
 import type { Client, CustomTypesConfig, DatabaseError } from "pg";
 import { closingOnFailure } from "../../base/clean-up.ts";
 import { EndstateError, messageOf, Outage, systemCode } from "../../base/errors.ts";
 import type { Json } from "../../base/json.ts";
 import { redact } from "../../base/secrets.ts";
+import { sleep } from "../../base/timers.ts";
 import { withoutPassword } from "../address.ts";
 import { type Connection, ownClients, SqlError, type SqlFault } from "../connection.ts";
 import { exactNumber, inUtc, parseExactly } from "../values.ts";

@@ -1,9 +1,9 @@
 import { existsSync, statSync } from "node:fs";
-import { setTimeout as sleep } from "node:timers/promises";
 import { pathToFileURL } from "node:url";
 import { EndstateError, messageOf, Outage } from "../../base/errors.ts";
 import { unreadable } from "../../base/files/text.ts";
 import { type Json, mapFields } from "../../base/json.ts";
+import { sleep } from "../../base/timers.ts";
 import { type Connection, SqlError, type SqlFault } from "../connection.ts";
 import { splitStatements } from "../statements.ts";
 import { bytesAsText, exactNumber } from "../values.ts";

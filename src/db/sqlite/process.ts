@@ -103,7 +103,8 @@ export class SqliteProcess {
 
   async #send(request: Request): Promise<Answer> {
     if (this.#ended) throw this.#ended;
-    // The timer also keeps this process alive while it waits. A migration may take as long as it likes.
+    this.#child.ref();
+    // A migration may take as long as it likes.
     const watchdog = setInterval(() => request.op === "query" && this.#child.kill("SIGKILL"), LONGEST_QUERY_MS);
     try {
       return await new Promise((resolve, reject) => {
@@ -112,6 +113,7 @@ export class SqliteProcess {
       });
     } finally {
       clearInterval(watchdog);
+      this.#child.unref();
     }
   }
 }

@@ -1,5 +1,5 @@
-import { setTimeout as sleep } from "node:timers/promises";
 import { EndstateError, Outage } from "../../base/errors.ts";
+import { sleep } from "../../base/timers.ts";
 import { suggest } from "../../base/words.ts";
 import { sqlAccess } from "../../db/access.ts";
 import { type Schema, storedTables } from "../../db/catalog.ts";

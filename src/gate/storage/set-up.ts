@@ -1,5 +1,5 @@
-import { setTimeout as sleep } from "node:timers/promises";
 import { EndstateError } from "../../base/errors.ts";
+import { sleep } from "../../base/timers.ts";
 import { type SqlTable, storedTables } from "../../db/catalog.ts";
 import { type Connection, isContention, SqlError } from "../../db/connection.ts";
 import { refuseIdleRules } from "../../db/idle-rules.ts";

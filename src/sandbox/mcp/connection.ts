@@ -1,5 +1,4 @@
 import { basename, resolve } from "node:path";
-import { setTimeout as sleep } from "node:timers/promises";
 import {
   type CallToolResult,
   Client,
@@ -16,6 +15,7 @@ import { messageOf, Outage, systemCode } from "../../base/errors.ts";
 import type { Json, JsonObject } from "../../base/json.ts";
 import { jsonIn } from "../../base/json.ts";
 import { keepSecretsIn, redact } from "../../base/secrets.ts";
+import { sleep } from "../../base/timers.ts";
 import { VERSION } from "../../base/version.ts";
 import { shorten } from "../../base/words.ts";
 import { Inheritance } from "../../db/environment/inheritance.ts";

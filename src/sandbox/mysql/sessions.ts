@@ -1,5 +1,5 @@
-import { setTimeout as sleep } from "node:timers/promises";
 import { Outage } from "../../base/errors.ts";
+import { sleep } from "../../base/timers.ts";
 import type { Connection } from "../../db/connection.ts";
 import { ignoreRejection } from "../../db/connection.ts";
 

@@ -21,7 +21,7 @@ export interface PostgresOptions extends SqlOptions {
  *
  * @example
  * ```ts
- * import { setTimeout as sleep } from "node:timers/promises";
+ * import { sleep } from "../../base/timers.ts";
  * import { postgres } from "endstate/postgres";
  *
  * export const backend = postgres({

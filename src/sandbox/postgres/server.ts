@@ -1,8 +1,8 @@
 import { createHmac, randomBytes, randomInt } from "node:crypto";
-import { setTimeout as sleep } from "node:timers/promises";
 import { closingOnFailure } from "../../base/clean-up.ts";
 import { EndstateError } from "../../base/errors.ts";
 import { oneAtATime } from "../../base/semaphore.ts";
+import { sleep } from "../../base/timers.ts";
 import { withoutPassword } from "../../db/address.ts";
 import type { Connection } from "../../db/connection.ts";
 import { addressOf } from "../../db/postgres/address.ts";

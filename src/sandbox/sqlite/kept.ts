@@ -2,10 +2,10 @@
 
 import { readFile, rm, writeFile } from "node:fs/promises";
 import { join } from "node:path";
-import { setTimeout as sleep } from "node:timers/promises";
 import { closingOnFailure } from "../../base/clean-up.ts";
 import { EndstateError, systemCode } from "../../base/errors.ts";
 import { fixedFolder, makeFolder, removeFolder } from "../../base/files/temporary.ts";
+import { sleep } from "../../base/timers.ts";
 import type { Schema } from "../../db/catalog.ts";
 import { isContention, SqlError } from "../../db/connection.ts";
 import { schemaChanges } from "../../db/difference.ts";
