@@ -6,7 +6,8 @@ import { defineWorld, rulesFor, z } from "endstate";
 import { openGate, sqlTool } from "endstate/gate";
 import pg from "pg";
 import { atMost } from "../support/measure.mjs";
-import { median, query, timed, url, withDatabase } from "../support/postgres.mjs";
+import { median } from "../support/median.mjs";
+import { query, timed, url, withDatabase } from "../support/postgres.mjs";
 
 const [AT_ONCE, ROUNDS] = [[1, 8, 32], 5];
 

@@ -9,7 +9,8 @@ import { connect } from "../../dist/db/connect.js";
 import { startGateServer } from "../../dist/serve/gate/host.js";
 import { cpuMs, growthRows } from "../support/growth.mjs";
 import { atMost, scratch } from "../support/measure.mjs";
-import { median, timed, url, withDatabase } from "../support/postgres.mjs";
+import { median } from "../support/median.mjs";
+import { timed, url, withDatabase } from "../support/postgres.mjs";
 
 const [FEW_ROWS, MANY_ROWS] = [1000, 100_000];
 

@@ -1,7 +1,8 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { openSandbox } from "../../dist/sandbox/memory.js";
 import { atMost } from "../support/measure.mjs";
-import { median, ms, ordersSuite, query, TEN_CHANGES, timed, url } from "../support/postgres.mjs";
+import { median } from "../support/median.mjs";
+import { ms, ordersSuite, query, TEN_CHANGES, timed, url } from "../support/postgres.mjs";
 
 const TRIALS = 7;
 /** An agent's turn takes seconds. The pool makes its copies meanwhile. */

@@ -1,16 +1,7 @@
 import pg from "pg";
 import { atLeast, atMost } from "../support/measure.mjs";
-import {
-  median,
-  ms,
-  ordersSql,
-  ordersSuite,
-  query,
-  TEN_CHANGES,
-  timed,
-  url,
-  withDatabase,
-} from "../support/postgres.mjs";
+import { median } from "../support/median.mjs";
+import { ms, ordersSql, ordersSuite, query, TEN_CHANGES, timed, url, withDatabase } from "../support/postgres.mjs";
 
 const [RESETS, CLONES] = [30, 5];
 

@@ -1,4 +1,6 @@
 // How the cost of a thing grows from a usual size to ten times that.
+import { median } from "./median.mjs";
+
 const LIMIT = 12;
 
 /** `npm run bench -- commands:report` measures only the rows of `commands` whose names match /report/. */
@@ -28,11 +30,12 @@ export async function growthRows(things) {
 async function growthRow({ name, size, unit, cost, lacks }) {
   if (lacks) return { name, value: `not measured: ${lacks}` };
   // The small sizes are cheap, and their difference is the noisiest figure. Measuring them on both sides of the large
-  // one also cancels a steady drift in the machine's speed.
-  const costs = [];
-  for (const n of [1, size, 10 * size, size, 1]) costs.push(await cost(n));
-  const base = (costs[0] + costs[4]) / 2;
-  const [usualWork, largeWork] = [(costs[1] + costs[3]) / 2 - base, costs[2] - base];
+  // one also cancels a steady drift in the machine's speed, and the median drops a stall.
+  const readings = [];
+  for (const n of [1, size, 1, size, 10 * size, size, 1, size, 1]) readings.push({ n, ms: await cost(n) });
+  const costOf = (wanted) => median(readings.filter(({ n }) => n === wanted).map(({ ms }) => ms));
+  const base = costOf(1);
+  const [usualWork, largeWork] = [costOf(size) - base, costOf(10 * size) - base];
   const eachMs = largeWork / (10 * size - 1);
   const ratio = (eachMs / (usualWork / (size - 1))) * 10;
   const [startUp, usual, large, each] = [base, usualWork, largeWork, eachMs].map(duration);

@@ -6,10 +6,10 @@ import { defineWorld } from "../../dist/index.js";
 import { postgres } from "../../dist/sandbox/postgres/index.js";
 import { assembleSuite } from "../../dist/suites/project.js";
 import { scratch } from "./measure.mjs";
+import { median } from "./median.mjs";
 
 export const url = process.env.ENDSTATE_TEST_POSTGRES;
 
-export const median = (values) => values.toSorted((a, b) => a - b)[Math.floor(values.length / 2)];
 export const ms = (values) => `${median(values).toFixed(1)} ms`;
 
 export async function timed(into, work) {
