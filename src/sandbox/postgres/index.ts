@@ -21,7 +21,7 @@ export interface PostgresOptions extends SqlOptions {
  *
  * @example
  * ```ts
- * import { sleep } from "../../base/timers.ts";
+ * import { setTimeout as sleep } from "node:timers/promises";
  * import { postgres } from "endstate/postgres";
  *
  * export const backend = postgres({
